@@ -1,0 +1,236 @@
+/* What the code that rootball-cc generates calls. Programs do not use this header.
+ *
+ * It ends up in preprocessed C and C++ of any standard, beside rootball.h or without it. So it
+ * includes nothing, offers no macros, and spells size_t and ptrdiff_t as the longs that they are.
+ *
+ * A failure prints its cause and exits. With host fallback, or a false `if`, directives do nothing.
+ * A guard is a char in the caller's frame. Only its address matters, so a jump into its scope or a
+ * longjmp out of it is harmless:
+ *
+ *     char guard __attribute__((cleanup(rootball_acc_end))) = rootball_acc_begin(&guard, &d);
+ */
+#ifndef ROOTBALL_ACC_H
+#define ROOTBALL_ACC_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+enum { ROOTBALL_ACC_ABI = 1 };
+
+/* ---- Shapes: rootball.h's own, under other names ---- */
+
+struct rootball_walk;
+typedef void rootball_acc_shape(struct rootball_walk *walk, const void *object);
+
+enum {
+    ROOTBALL_ACC_KIND_BLOCK = 0,
+    ROOTBALL_ACC_KIND_STRING = 1,
+    ROOTBALL_ACC_KIND_ALIAS = 2,
+    ROOTBALL_ACC_KIND_KEEP = 3,
+    ROOTBALL_ACC_KIND_MEMBER = 4,
+    ROOTBALL_ACC_KIND_FLEXIBLE = 5,
+    ROOTBALL_ACC_KIND_INFERRED = 6,
+    ROOTBALL_ACC_FLAG_CONST = 16,
+    ROOTBALL_ACC_FLAG_SINGLE = 32,
+    ROOTBALL_ACC_FLAG_VOID = 64,
+    ROOTBALL_ACC_FLAG_ROW = 128,
+    ROOTBALL_ACC_FLAG_END = 256
+};
+
+struct rootball_acc_site {
+    const char *text;
+    const char *file;
+    int line;
+    unsigned kind;
+    unsigned long size;
+};
+
+/* A shape casts its walk to this. It returns when `visit` gives 0, and raises `input` around the
+ * visits of input members. */
+struct __attribute__((__may_alias__)) rootball_acc_walk {
+    int (*visit)(struct rootball_walk *walk, const struct rootball_acc_site *site,
+                 const void *where, long first, long count, rootball_acc_shape *shape);
+    unsigned input;
+};
+
+/* The bytes from `address` to the end of its heap block or global, or 0: the room of a flexible
+ * array member. Shapes may call it. */
+unsigned long rootball_acc_room(const void *address);
+
+/* ---- Directives ---- */
+
+enum rootball_acc_clause {
+    ROOTBALL_ACC_COPY = 0,
+    ROOTBALL_ACC_COPYIN = 1,
+    ROOTBALL_ACC_COPYOUT = 2,
+    ROOTBALL_ACC_CREATE = 3, /* and device_resident in a function */
+    ROOTBALL_ACC_PRESENT = 4,
+    ROOTBALL_ACC_NO_CREATE = 5,
+    ROOTBALL_ACC_DELETE = 6,
+    ROOTBALL_ACC_ATTACH = 7, /* this and detach read only `text` and `slot` */
+    ROOTBALL_ACC_DETACH = 8,
+    ROOTBALL_ACC_SELF = 9,
+    ROOTBALL_ACC_DEVICE = 10,
+    ROOTBALL_ACC_DEVICEPTR = 11, /* a pointer whose value, `base`, is a device address */
+    ROOTBALL_ACC_IMPLICIT = 12   /* a kernel uses it, and no clause of its construct names it all */
+};
+
+enum rootball_acc_item_flag {
+    /* `base` is a pointer's value and there is no section: the item is the pointer's target. */
+    ROOTBALL_ACC_BARE = 1,
+    ROOTBALL_ACC_READ_ONLY = 2, /* the elements are const */
+    ROOTBALL_ACC_SHALLOW = 4,   /* --shallow: `shape` only describes, and no length is inferred */
+    ROOTBALL_ACC_ARROW = 8,     /* bare, and used only through ->: one object */
+    ROOTBALL_ACC_VISIBLE = 16   /* implicit, but in a clause of a data construct around this one */
+};
+
+/* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */
+struct rootball_acc_range {
+    long first, count;
+    unsigned long size; /* of what one subscript selects */
+    int indirect;       /* the range before this one selects pointers, which this one subscripts */
+};
+
+/* One variable of a clause:
+ *
+ *                  base     size           rank  slot    flags
+ *     s, s.n       &s       sizeof s       0
+ *     array        array    of an element  1                    as array[0:N]
+ *     p[lo:n]      p        sizeof *p      1
+ *     s.p[lo:n]    s.p      sizeof *s.p    1     &s.p
+ *     a[0:n][0:m]  a        sizeof **a     2
+ *     p, this      p        sizeof *p      0     &p      BARE
+ */
+struct rootball_acc_item {
+    unsigned clause;
+    unsigned flags;
+    const char *text; /* as written, without the sections: "s.p" */
+    const void *base;
+    unsigned long size;        /* of an innermost element; 1 for void */
+    rootball_acc_shape *shape; /* of an innermost element, or null */
+    /* Where the pointer `base` is kept, to attach it; null for an array. It can be null for a local
+     * pointer too, except that delete(p) needs it to undo a copyin of the variable p. */
+    const void *slot;
+    unsigned long rank;
+    const struct rootball_acc_range *ranges;
+};
+
+enum rootball_acc_construct {
+    ROOTBALL_ACC_ENTER_DATA = 0,
+    ROOTBALL_ACC_EXIT_DATA = 1,
+    ROOTBALL_ACC_UPDATE = 2,
+    ROOTBALL_ACC_DATA = 3,
+    ROOTBALL_ACC_DECLARE = 4, /* in a function: a data region up to the end of the scope */
+    ROOTBALL_ACC_PARALLEL = 5,
+    ROOTBALL_ACC_KERNELS = 6,
+    ROOTBALL_ACC_SERIAL = 7,
+    ROOTBALL_ACC_HOST_DATA = 8
+};
+
+enum rootball_acc_directive_flag {
+    ROOTBALL_ACC_IF_PRESENT = 1,
+    ROOTBALL_ACC_FINALIZE = 2,
+    ROOTBALL_ACC_DEFAULT_PRESENT = 4,
+    ROOTBALL_ACC_DEFAULT_NONE = 8,
+    ROOTBALL_ACC_WAIT_ALL = 16 /* a wait clause with no list */
+};
+
+enum { ROOTBALL_ACC_ASYNC_NOVAL = -1, ROOTBALL_ACC_ASYNC_SYNC = -2 };
+
+/* It and its arrays must live until the call returns, or until the region ends; its strings, for
+ * as long as the data stays on the device. */
+struct rootball_acc_directive {
+    const char *file;
+    int line;
+    unsigned construct;
+    unsigned flags;
+    int condition; /* the if clause, or 1. When it is 0, items and waits are not read. */
+    int async;
+    unsigned wait_count;
+    const int *waits;
+    unsigned long item_count;
+    const struct rootball_acc_item *items;
+};
+
+/* enter data, exit data and update. */
+void rootball_acc_execute(const struct rootball_acc_directive *directive);
+
+/* Around data, declare and compute constructs; `begin` returns 0. A compute construct goes on to
+ * GCC with the same `if` and `async` values, no `wait`, and in place of its data clauses
+ *     present(x)          for each struct, array or scalar x that is an item or holds one,
+ *     present(p[0:1])     for each pointer p that is an item, or present(p[first:1]).
+ * The launch hands the kernel their device addresses. */
+char rootball_acc_begin(char *guard, const struct rootball_acc_directive *directive);
+void rootball_acc_end(char *guard);
+
+/* host_data: what a variable of use_device stands for, given a pointer's value or an array's
+ * address. It reads the directive's file, line, flags and condition. */
+void *rootball_acc_use_device(const struct rootball_acc_directive *directive, const char *text,
+                              const void *host);
+
+/* Says where the next acc_ data routine is called, and the text of its host argument:
+ * (rootball_acc_at("f.c", 19, "counts"), acc_copyin(counts, size)). Such pairs may nest. */
+void rootball_acc_at(const char *file, int line, const char *text);
+
+/* ---- Variables ---- */
+
+enum rootball_acc_variable_flag {
+    ROOTBALL_ACC_CLEAR = 1,    /* a local with no initializer: zero it */
+    ROOTBALL_ACC_STATIC = 2,   /* a static local: it outlives its scope, and needs no pop */
+    ROOTBALL_ACC_DECLARED = 4, /* a global or static in declare create, copyin or device_resident */
+    ROOTBALL_ACC_LINKED = 8    /* a global in declare link */
+};
+
+/* A local whose address a pointer may hold, in host code only; `push` returns 0.
+ * char guard __attribute__((cleanup(rootball_acc_pop))) = rootball_acc_push(&guard, &x, ...); */
+char rootball_acc_push(char *guard, const volatile void *address, unsigned long size,
+                       const char *name, unsigned flags);
+void rootball_acc_pop(char *guard);
+
+struct rootball_acc_global {
+    const volatile void *address;
+    unsigned long size;
+    const char *name;
+    unsigned flags;
+};
+
+/* ---- Translation units ---- */
+
+/* A pointer member that this unit's device code uses, or that its shapes ask about. */
+struct rootball_acc_member {
+    const char *key; /* the same in every unit, such as "cell.flux" */
+    int used;        /* by this unit; the runtime sets it once any unit of the program uses it */
+};
+
+/* With none of these, the unit was built with --acc=gpu. A program has those of all its units. */
+enum rootball_acc_option {
+    ROOTBALL_ACC_OPTION_SIM = 1,
+    ROOTBALL_ACC_OPTION_MANAGED = 2,
+    ROOTBALL_ACC_OPTION_MULTICORE = 4,
+    ROOTBALL_ACC_OPTION_SHALLOW = 8,
+    ROOTBALL_ACC_OPTION_CHECK = 16
+};
+
+struct rootball_acc_unit {
+    unsigned abi; /* ROOTBALL_ACC_ABI; always the first member */
+    unsigned options;
+    const char *file;
+    unsigned long member_count;
+    struct rootball_acc_member *members;
+    unsigned long global_count;
+    const struct rootball_acc_global *globals;
+};
+
+/* Every unit, with directives or without, calls these from a constructor and a destructor of
+ * priority 101. The unit and its arrays are static. */
+void rootball_acc_register(const struct rootball_acc_unit *unit);
+void rootball_acc_unregister(const struct rootball_acc_unit *unit);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
