@@ -152,6 +152,9 @@ struct rootball_acc_directive {
     const int *waits;
     unsigned long item_count;
     const struct rootball_acc_item *items;
+    /* Null, or receives for each item what the device calls `base`: `base` itself if it travels as
+     * bits or the construct runs on the host. With a false `if` it is not written. */
+    void **addresses;
 };
 
 /* enter data, exit data and update. */
@@ -161,7 +164,7 @@ void rootball_acc_execute(const struct rootball_acc_directive *directive);
  * GCC with the same `if` and `async` values, no `wait`, and in place of its data clauses
  *     present(x)          for each struct, array or scalar x that is an item or holds one,
  *     present(p[0:1])     for each pointer p that is an item, or present(p[first:1]).
- * The launch hands the kernel their device addresses. */
+ * The launch hands the kernel their device addresses. A pointer may be shadowed instead. */
 char rootball_acc_begin(char *guard, const struct rootball_acc_directive *directive);
 void rootball_acc_end(char *guard);
 
@@ -204,6 +207,18 @@ struct rootball_acc_member {
     int used;        /* by this unit; the runtime sets it once any unit of the program uses it */
 };
 
+/* A struct that this unit defines, for units in which it is incomplete. */
+struct rootball_acc_type {
+    const char *key;
+    unsigned long size;
+    rootball_acc_shape *shape;
+};
+
+/* The type that some unit registered under `key`, or null. `cache` is a static of the caller's,
+ * null at first. Shapes may call it. */
+const struct rootball_acc_type *rootball_acc_find_type(const char *key,
+                                                       const struct rootball_acc_type **cache);
+
 /* With none of these, the unit was built with --acc=gpu. A program has those of all its units. */
 enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_SIM = 1,
@@ -221,6 +236,8 @@ struct rootball_acc_unit {
     struct rootball_acc_member *members;
     unsigned long global_count;
     const struct rootball_acc_global *globals;
+    unsigned long type_count;
+    const struct rootball_acc_type *types;
 };
 
 /* Every unit, with directives or without, calls these from a constructor and a destructor of
