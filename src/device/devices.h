@@ -1,0 +1,107 @@
+/* What Rootball's other libraries, its tools and its tests may know about devices. */
+#ifndef ROOTBALL_DEVICE_DEVICES_H
+#define ROOTBALL_DEVICE_DEVICES_H
+
+#include "core/backend.h"
+
+#include <stdatomic.h>
+
+/* ---- Opening ---- */
+
+/* rootball_open, except that a failure is recorded and not logged. */
+RBI_SHARED rootball_status rbi_open(const char *name, rootball_device **device);
+
+/* The kinds' names, from 0; NULL after the last. */
+RBI_SHARED const char *rbi_kind_name(size_t index);
+
+/* How many devices of a kind there are. Fails, with the reason, if there are none. */
+RBI_SHARED rootball_status rbi_count_devices(const char *kind, int *count);
+
+/* Lets the wrapper's runtime answer rootball_open(NULL), ahead of ROOTBALL_DEVICE. "cuda" and "sim"
+ * then give that device too if they mean the same memory, so that no byte gets two copies.
+ * `current` may call rbi_open("openacc"). If it succeeds with NULL, the usual choice is made. */
+RBI_SHARED void rbi_set_default_device(rootball_status (*current)(rootball_device **device));
+
+/* A function of the OpenACC runtime itself, past any library that interposes it; or NULL. */
+RBI_SHARED void *rbi_openacc_symbol(const char *name);
+
+/* ---- What a device's memory really is ---- */
+
+enum rbi_memory_kind {
+    RBI_MEMORY_OPAQUE, /* only the back end's copies reach it */
+    RBI_MEMORY_SIM,    /* the CPU can use its addresses */
+    RBI_MEMORY_CUDA    /* the driver's calls work between the back end's bind and unbind */
+};
+
+struct rbi_memory {
+    enum rbi_memory_kind kind;
+    int number;    /* the sim device, or the CUdevice */
+    void *context; /* the CUcontext; it can change after rootball_reset */
+};
+
+RBI_SHARED struct rbi_memory rbi_device_memory(const rootball_device *device);
+
+/* ---- The sim devices' memory ---- */
+
+enum {
+    RBI_SIM_ALIGNMENT = 256, /* as cuMemAlloc's */
+    /* Fills fresh and freed memory. It is huge as any number, and faults as a pointer. */
+    RBI_SIM_POISON = 0x7f
+};
+
+/* One range holds all sim devices. Both are 0 before the first allocation. */
+struct rbi_sim_range {
+    _Atomic uintptr_t start, size;
+};
+RBI_SHARED extern struct rbi_sim_range rbi_sim_range;
+
+/* Whether these bytes lie in the sim devices' range, allocated or not. Takes no lock. */
+static inline bool rbi_sim_contains(uintptr_t address, size_t size)
+{
+    uintptr_t total = atomic_load_explicit(&rbi_sim_range.size, memory_order_acquire);
+    uintptr_t offset = address - atomic_load_explicit(&rbi_sim_range.start, memory_order_relaxed);
+    return offset < total && size <= total - offset;
+}
+
+struct rbi_sim_block {
+    uintptr_t start;
+    size_t size; /* as asked for */
+    int number;  /* of its device */
+};
+
+/* The live allocation that holds this address. Takes no lock; a binary search. */
+RBI_SHARED bool rbi_sim_find(uintptr_t address, struct rbi_sim_block *block);
+
+RBI_SHARED int rbi_sim_count(void);
+RBI_SHARED uint64_t rbi_sim_capacity(void); /* of each device */
+RBI_SHARED rootball_status rbi_sim_allocate(int number, size_t size, uintptr_t *address);
+
+/* False if no live allocation starts here. */
+RBI_SHARED bool rbi_sim_release(uintptr_t address);
+
+/* What is live on one device. */
+struct rbi_sim_usage {
+    uint64_t allocations, bytes, staging_allocations, lanes;
+};
+RBI_SHARED struct rbi_sim_usage rbi_sim_usage(int number);
+
+/* ---- Failures on demand, for all sim devices together ---- */
+
+enum rbi_sim_event { RBI_SIM_ALLOCATION, RBI_SIM_STAGING, RBI_SIM_TRANSFER, RBI_SIM_EVENT_COUNT };
+
+/* Makes the nth such event from now fail, once; 1 is the next, and 0 cancels. Returns whether the
+ * previous request was still to happen. A failed transfer copies nothing. */
+RBI_SHARED bool rbi_sim_fail(enum rbi_sim_event event, uint64_t nth);
+
+/* ---- From the libgomp plugin ---- */
+
+/* As rbi_backend's queue_mark and queue_passed, on the calling thread's OpenACC device. */
+struct rbi_sim_queues {
+    void *(*mark)(int queue);
+    bool (*passed)(void *mark);
+};
+
+/* Says that OpenACC's radeon devices are the sim devices. */
+RBI_SHARED void rbi_sim_attach_plugin(const struct rbi_sim_queues *queues);
+
+#endif
