@@ -79,6 +79,10 @@ RBI_SHARED rootball_status rbi_sim_allocate(int number, size_t size, uintptr_t *
 /* False if no live allocation starts here. */
 RBI_SHARED bool rbi_sim_release(uintptr_t address);
 
+/* Fails if a piece's device side is not inside one live allocation, or on demand. */
+RBI_SHARED rootball_status rbi_sim_check_transfer(enum rbi_direction direction,
+                                                  const struct rbi_piece *pieces, size_t count);
+
 /* What is live on one device. */
 struct rbi_sim_usage {
     uint64_t allocations, bytes, staging_allocations, lanes;

@@ -38,8 +38,6 @@ struct rbi_plugin_observer {
 
     /* The host has waited for all work on a queue, or found it done by a test. */
     void (*waited)(int device, int queue);
-    /* Work submitted to `later` from now on follows the work on `earlier` so far. */
-    void (*ordered)(int device, int earlier, int later);
 
     /* libgomp's own device memory, acc_malloc's included. */
     void (*allocated)(int device, uintptr_t address, size_t size);

@@ -1,0 +1,205 @@
+/* The sim device: separate memory on the CPU, which fails on demand.
+ *
+ * It uses all the freedom that a GPU has, so that code which leans on more fails here too: a batch
+ * is copied only when it is waited for, last piece first, and only to and from live allocations. */
+#include "core/settings.h"
+#include "device/unit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct lane {
+    const struct rbi_piece *pieces;
+    size_t count;
+};
+
+static _Atomic uint64_t countdown[RBI_SIM_EVENT_COUNT];
+static _Atomic uint64_t staging_allocations[RBI_SIM_MAX_DEVICES], lanes[RBI_SIM_MAX_DEVICES];
+static pthread_once_t setting_read = PTHREAD_ONCE_INIT;
+
+static void read_failure_setting(void)
+{
+    static const char *const names[RBI_SIM_EVENT_COUNT] = {"allocation:", "staging:", "transfer:"};
+    const char *text = rbi_setting_text(RBI_SETTING_SIM_FAIL);
+    for (size_t event = 0; event < RBI_SIM_EVENT_COUNT; event++) {
+        size_t length = strlen(names[event]);
+        if (strncmp(text, names[event], length) != 0)
+            continue;
+        const char *digits = text + length;
+        if (digits[strspn(digits, "0123456789")] == '\0' &&
+            (countdown[event] = strtoull(digits, NULL, 10)) != 0)
+            return;
+    }
+    if (text[0])
+        rbi_log(ROOTBALL_WARNING,
+                "ROOTBALL_SIM_FAIL=%s is ignored; it takes allocation:N, staging:N or transfer:N, "
+                "counted from 1",
+                text);
+}
+
+bool rbi_sim_fail(enum rbi_sim_event event, uint64_t nth)
+{
+    pthread_once(&setting_read, read_failure_setting);
+    return atomic_exchange(&countdown[event], nth) != 0;
+}
+
+bool rbi_sim_must_fail(enum rbi_sim_event event)
+{
+    pthread_once(&setting_read, read_failure_setting);
+    uint64_t left = countdown[event];
+    while (left && !atomic_compare_exchange_weak(&countdown[event], &left, left - 1))
+        ;
+    return left == 1;
+}
+
+struct rbi_sim_usage rbi_sim_usage(int number)
+{
+    struct rbi_sim_usage usage = {.staging_allocations = staging_allocations[number],
+                                  .lanes = lanes[number]};
+    rbi_sim_count_allocations(number, &usage);
+    return usage;
+}
+
+static int number_of(const void *self)
+{
+    return ((const struct rbi_unit *)self)->memory_number;
+}
+
+static rootball_status allocate(void *self, size_t size, uintptr_t *address)
+{
+    return rbi_sim_allocate(number_of(self), size, address);
+}
+
+static void release(void *self, uintptr_t address, size_t size)
+{
+    if (!rbi_sim_release(address))
+        rbi_log(ROOTBALL_ERROR, "sim:%d has no allocation of %zu bytes to free at %#" PRIxPTR,
+                number_of(self), size, address);
+}
+
+static rootball_status allocate_staging(void *self, size_t size, void **memory)
+{
+    if (rbi_sim_must_fail(RBI_SIM_STAGING))
+        return rbi_fail(ROOTBALL_ERROR_MEMORY, "no host memory to stage %zu bytes, on demand",
+                        size);
+    RBI_TRY_DEVICE(rbi_map_staging(self, size, memory));
+    staging_allocations[number_of(self)]++;
+    return ROOTBALL_OK;
+}
+
+static void release_staging(void *self, void *memory, size_t size)
+{
+    rbi_unmap_staging(self, memory, size);
+    staging_allocations[number_of(self)]--;
+}
+
+static rootball_status open_lane(void *self, void **lane)
+{
+    /* Not from malloc: the engine's tables hold the only pointer, where leak checkers miss it. */
+    RBI_TRY_DEVICE(rbi_map_staging(self, sizeof(struct lane), lane));
+    lanes[number_of(self)]++;
+    return ROOTBALL_OK;
+}
+
+static void close_lane(void *self, void *lane)
+{
+    rbi_unmap_staging(self, lane, sizeof(struct lane));
+    lanes[number_of(self)]--;
+}
+
+/* `block` is the latest one found, which the next piece usually lies in too. */
+static rootball_status check_range(uintptr_t address, size_t size, struct rbi_sim_block *block)
+{
+    if ((address - block->start < block->size || rbi_sim_find(address, block)) &&
+        size <= block->size - (address - block->start))
+        return ROOTBALL_OK;
+    return rbi_fail(ROOTBALL_ERROR_DEVICE,
+                    "the %zu bytes at %#" PRIxPTR " are not inside one allocation on a sim device",
+                    size, address);
+}
+
+static rootball_status finish(void *self, void *opened)
+{
+    (void)self;
+    struct lane *lane = opened;
+    while (lane->count) {
+        const struct rbi_piece *piece = &lane->pieces[--lane->count];
+        if (piece->size)
+            memmove((void *)piece->to, (const void *)piece->from, piece->size);
+    }
+    return ROOTBALL_OK;
+}
+
+rootball_status rbi_sim_check_transfer(enum rbi_direction direction, const struct rbi_piece *pieces,
+                                       size_t count)
+{
+    if (rbi_sim_must_fail(RBI_SIM_TRANSFER))
+        return rbi_fail(ROOTBALL_ERROR_DEVICE, "a transfer failed on the sim device, on demand");
+    struct rbi_sim_block to = {0}, from = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i].size && direction != RBI_TO_HOST)
+            RBI_TRY_DEVICE(check_range(pieces[i].to, pieces[i].size, &to));
+        if (pieces[i].size && direction != RBI_TO_DEVICE)
+            RBI_TRY_DEVICE(check_range(pieces[i].from, pieces[i].size, &from));
+    }
+    return ROOTBALL_OK;
+}
+
+static rootball_status start(void *self, void *lane, enum rbi_direction direction,
+                             const struct rbi_piece *pieces, size_t count)
+{
+    (void)self;
+    RBI_TRY_DEVICE(rbi_sim_check_transfer(direction, pieces, count));
+    *(struct lane *)lane = (struct lane){pieces, count};
+    return ROOTBALL_OK;
+}
+
+static bool is_device_address(void *self, uintptr_t address)
+{
+    (void)self;
+    return rbi_sim_contains(address, 1);
+}
+
+void rbi_use_sim_memory(struct rbi_unit *unit, int number)
+{
+    unit->memory = RBI_MEMORY_SIM;
+    unit->memory_number = number;
+    unit->backend = (struct rbi_backend){.threaded = true,
+                                         .allocate = allocate,
+                                         .release = release,
+                                         .allocate_staging = allocate_staging,
+                                         .release_staging = release_staging,
+                                         .open_lane = open_lane,
+                                         .close_lane = close_lane,
+                                         .start = start,
+                                         .finish = finish,
+                                         .is_device_address = is_device_address};
+    snprintf(unit->description, sizeof unit->description, "simulated device in the CPU's memory");
+}
+
+static rootball_status count_devices(int *count)
+{
+    *count = rbi_sim_count();
+    if (*count == 0)
+        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "no sim device: ROOTBALL_SIM_DEVICES is 0");
+    return ROOTBALL_OK;
+}
+
+static rootball_status identify(int *number, uint64_t *variant)
+{
+    int count;
+    *variant = 0;
+    if (*number == RBI_CURRENT)
+        *number = 0;
+    return count_devices(&count);
+}
+
+static rootball_status set_up(struct rbi_unit *unit)
+{
+    rbi_use_sim_memory(unit, unit->number);
+    return ROOTBALL_OK;
+}
+
+const struct rbi_kind rbi_sim_kind = {"sim", count_devices, identify, set_up};

@@ -1,0 +1,26 @@
+/* The device's copies of `declare` variables. */
+#ifndef ROOTBALL_PLUGIN_DECLARED_H
+#define ROOTBALL_PLUGIN_DECLARED_H
+
+#include "plugin/plugin.h"
+
+enum { RBI_GOMP_DEVICE_GCN = 8 };
+
+/* libgomp's addr_pair. */
+struct rbi_address_pair {
+    uintptr_t start, end;
+};
+
+/* For libgomp's load_image and unload_image. `image` is one that rbi_plugin_rescan registered. */
+int rbi_declared_load(int device, const void *image, struct rbi_address_pair **table);
+void rbi_declared_unload(int device, const void *image);
+
+/* Puts the device's contents at the variables' host addresses. If it returns true, the other call
+ * must follow the kernel. */
+bool rbi_declared_swap_in(struct rbi_work *kernel);
+void rbi_declared_swap_out(void);
+
+/* Copies, but not to or from a variable while another thread's kernel has it swapped. */
+void rbi_declared_copy(struct rbi_piece piece);
+
+#endif

@@ -1,0 +1,276 @@
+/* Queues that put work off for as long as OpenACC allows.
+ *
+ * A GPU usually finishes before the host looks, which hides a missing wait. Here nothing runs until
+ * some thread waits for it or polls for it, and that thread does the work. One lock guards all
+ * queues and is dropped while an item runs, so threads work on different queues at once. */
+#include "plugin/queues.h"
+
+#include "device/devices.h"
+#include "plugin/declared.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Items hold device memory, so a launch that finds more than these runs the oldest. */
+    MOST_ITEMS = 4096,
+    MOST_NUMBER = 1 << 20, /* the search for a queue's number gives up here */
+    UNKNOWN_NUMBER = RBI_NO_QUEUE - 1
+};
+
+struct item {
+    struct item *next;
+    enum { WORK, CALLBACK, DEPENDENCY } kind;
+    struct rbi_work work;
+    void (*callback)(void *);
+    void *argument;
+    struct rbi_queue *earlier; /* must have done `ticket` items */
+    uint64_t ticket;
+    void *arguments[];
+};
+
+struct rbi_queue {
+    int device;
+    _Atomic int number;
+    struct item *first, *last;
+    uint64_t added, done;
+    bool busy, polled;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static _Thread_local const struct rbi_work *running_kernel;
+static _Thread_local struct rbi_queue *asked_for;
+
+static const struct rbi_plugin_observer nobody;
+const struct rbi_plugin_observer *rbi_plugin_observer = &nobody;
+
+void rbi_plugin_observe(const struct rbi_plugin_observer *observer)
+{
+    rbi_plugin_observer = observer;
+}
+
+const struct rbi_work *rbi_plugin_kernel(void)
+{
+    return running_kernel;
+}
+
+void rbi_plugin_stop(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    rbi_log(ROOTBALL_ERROR, "%s", message);
+    fflush(NULL);
+    _Exit(EXIT_FAILURE); /* libgomp's exit handler needs locks that its caller may hold */
+}
+
+void *rbi_plugin_calloc(size_t size)
+{
+    void *memory = calloc(1, size ? size : 1);
+    if (!memory)
+        rbi_plugin_stop("the sim device has no host memory for %zu bytes", size);
+    return memory;
+}
+
+static void perform(struct rbi_work *work)
+{
+    bool kernel = work->kind == RBI_WORK_KERNEL;
+    bool swapped = kernel && rbi_declared_swap_in(work);
+    RBI_NOTIFY(starting, work);
+    if (kernel) {
+        running_kernel = work;
+        work->function(work->arguments);
+        running_kernel = NULL;
+    } else {
+        rbi_declared_copy(work->piece);
+    }
+    RBI_NOTIFY(finished, work);
+    if (swapped)
+        rbi_declared_swap_out();
+}
+
+/* With the lock held. A dependency leaves its queue free, or two threads could block each other. */
+static void run_until(struct rbi_queue *queue, uint64_t ticket)
+{
+    while (queue->done < ticket) {
+        struct item *item = queue->first;
+        if (queue->busy) {
+            pthread_cond_wait(&progress, &lock);
+        } else if (item->kind == DEPENDENCY && item->earlier->done < item->ticket) {
+            run_until(item->earlier, item->ticket);
+        } else {
+            queue->first = item->next;
+            queue->busy = true;
+            pthread_mutex_unlock(&lock);
+            if (item->kind == WORK)
+                perform(&item->work);
+            else if (item->kind == CALLBACK)
+                item->callback(item->argument);
+            free(item);
+            pthread_mutex_lock(&lock);
+            queue->busy = false;
+            queue->done++;
+            pthread_cond_broadcast(&progress);
+        }
+    }
+}
+
+static void append(struct rbi_queue *queue, struct item *item)
+{
+    pthread_mutex_lock(&lock);
+    if (item->kind == DEPENDENCY)
+        item->ticket = item->earlier->added;
+    /* Only a launch is sure to hold none of libgomp's locks or the engine's. */
+    bool may_run = item->kind == WORK && item->work.kind == RBI_WORK_KERNEL;
+    *(queue->first ? &queue->last->next : &queue->first) = item;
+    queue->last = item;
+    queue->added++;
+    queue->polled = false;
+    if (may_run && queue->added - queue->done > MOST_ITEMS)
+        run_until(queue, queue->added - MOST_ITEMS);
+    pthread_mutex_unlock(&lock);
+}
+
+void rbi_queue_asked_for(struct rbi_queue *queue)
+{
+    asked_for = queue;
+}
+
+/* The queue of this number on the thread's device; NULL if it was never used. */
+static struct rbi_queue *queue_numbered(int number)
+{
+    static void *(*_Atomic get_stream)(int);
+    if (!get_stream)
+        get_stream = (void *(*)(int))rbi_openacc_symbol("acc_get_cuda_stream");
+    asked_for = NULL;
+    get_stream(number);
+    return asked_for;
+}
+
+static int number_of(struct rbi_queue *queue)
+{
+    for (int number = -1; queue->number == UNKNOWN_NUMBER; number++)
+        if (number == MOST_NUMBER || queue_numbered(number) == queue)
+            queue->number = number;
+    return queue->number;
+}
+
+void rbi_submit(struct rbi_work work, struct rbi_queue *queue)
+{
+    work.queue = queue ? number_of(queue) : RBI_NO_QUEUE;
+    if (!queue) {
+        RBI_NOTIFY(submitted, &work);
+        perform(&work);
+        return;
+    }
+    /* libgomp 12 has the arguments on its stack. Later ones send them by earlier work. */
+    size_t size = rbi_sim_contains((uintptr_t)work.arguments, 1)
+                      ? 0
+                      : work.argument_count * sizeof *work.arguments;
+    struct item *item = rbi_plugin_calloc(sizeof *item + size);
+    item->kind = WORK;
+    item->work = work;
+    if (size)
+        item->work.arguments = memcpy(item->arguments, work.arguments, size);
+    RBI_NOTIFY(submitted, &item->work);
+    append(queue, item);
+}
+
+struct rbi_queue *rbi_queue_create(int device)
+{
+    struct rbi_queue *queue = rbi_plugin_calloc(sizeof *queue);
+    queue->device = device;
+    queue->number = UNKNOWN_NUMBER;
+    return queue;
+}
+
+/* The memory that the work would use may be gone, but the callbacks free things. */
+void rbi_queue_destroy(struct rbi_queue *queue)
+{
+    for (struct item *item = queue->first, *next; item; item = next) {
+        next = item->next;
+        if (item->kind == WORK)
+            RBI_NOTIFY(abandoned, &item->work);
+        else if (item->kind == CALLBACK)
+            item->callback(item->argument);
+        free(item);
+    }
+    free(queue);
+}
+
+void rbi_queue_call(struct rbi_queue *queue, void (*callback)(void *), void *argument)
+{
+    struct item *item = rbi_plugin_calloc(sizeof *item);
+    item->kind = CALLBACK;
+    item->callback = callback;
+    item->argument = argument;
+    append(queue, item);
+}
+
+void rbi_queue_order(struct rbi_queue *earlier, struct rbi_queue *later)
+{
+    if (earlier == later)
+        return;
+    struct item *item = rbi_plugin_calloc(sizeof *item);
+    item->kind = DEPENDENCY;
+    item->earlier = earlier;
+    append(later, item);
+}
+
+void rbi_queue_wait(struct rbi_queue *queue)
+{
+    pthread_mutex_lock(&lock);
+    run_until(queue, queue->added);
+    pthread_mutex_unlock(&lock);
+    if (queue->number != UNKNOWN_NUMBER)
+        RBI_NOTIFY(waited, queue->device, queue->number);
+}
+
+/* libgomp itself tests once before it makes one queue follow another, so only asking twice with no
+ * new work between counts as polling. */
+bool rbi_queue_test(struct rbi_queue *queue)
+{
+    pthread_mutex_lock(&lock);
+    bool due = queue->polled || queue->done == queue->added;
+    queue->polled = true;
+    pthread_mutex_unlock(&lock);
+    if (due)
+        rbi_queue_wait(queue);
+    return due;
+}
+
+/* A mark is a flag that its queue sets. */
+static void pass(void *mark)
+{
+    *(atomic_bool *)mark = true;
+}
+
+static atomic_bool no_work = true;
+
+void *rbi_queue_mark(int number)
+{
+    struct rbi_queue *queue = queue_numbered(number);
+    pthread_mutex_lock(&lock);
+    bool idle = !queue || queue->done == queue->added;
+    pthread_mutex_unlock(&lock);
+    if (idle)
+        return &no_work;
+    atomic_bool *mark = rbi_plugin_calloc(sizeof *mark);
+    rbi_queue_call(queue, pass, mark);
+    return mark;
+}
+
+bool rbi_queue_passed(void *mark)
+{
+    if (!*(atomic_bool *)mark)
+        return false;
+    if (mark != &no_work)
+        free(mark);
+    return true;
+}
