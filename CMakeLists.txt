@@ -1,33 +1,43 @@
-cmake_minimum_required(VERSION 3.20)
-project(rootball VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.21)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
-endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-find_package(Threads REQUIRED)
-enable_testing()
+file(STRINGS include/rootball.h version REGEX "^#define ROOTBALL_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(rootball VERSION ${version} DESCRIPTION "Deep copy for GPU programs" LANGUAGES C)
 
-# What all of the project's own code is compiled with.
-add_library(rootball_flags INTERFACE)
-target_compile_options(rootball_flags INTERFACE -Wall -Wextra -Wconversion -Werror)
-target_compile_definitions(rootball_flags INTERFACE _GNU_SOURCE)
-target_include_directories(rootball_flags INTERFACE include src)
+# As part of another project, only the library and its sim plugin are built unless asked.
+option(ROOTBALL_WRAPPER "Build rootball-cc and its runtime, if libclang is found"
+  ${PROJECT_IS_TOP_LEVEL})
+option(ROOTBALL_MPI "Build librootball-mpi, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(ROOTBALL_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ROOTBALL_TESTS "Build the tests, if cmocka is found" ${PROJECT_IS_TOP_LEVEL})
+option(ROOTBALL_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(ROOTBALL_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+set(ROOTBALL_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined) or thread")
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/core/*.c src/device/*.c)
-add_library(rootball SHARED ${library_sources})
-target_include_directories(rootball PUBLIC include)
-target_link_libraries(rootball PRIVATE rootball_flags Threads::Threads ${CMAKE_DL_LIBS})
+include(cmake/Toolchain.cmake)
 
-file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt tests/*/CMakeLists.txt
-     examples/CMakeLists.txt bench/CMakeLists.txt)
-foreach(part ${parts})
-  get_filename_component(folder ${part} DIRECTORY)
-  add_subdirectory(${folder})
+file(GLOB library_sources CONFIGURE_DEPENDS
+  src/core/*.c src/device/*.c src/halo/*.c src/pickle/*.c src/insight/*.c)
+add_library(rootball_objects OBJECT ${library_sources})
+target_link_libraries(rootball_objects PRIVATE rootball_flags)
+
+add_library(rootball SHARED $<TARGET_OBJECTS:rootball_objects>)
+add_library(rootball_static STATIC $<TARGET_OBJECTS:rootball_objects>)
+add_library(rootball::rootball ALIAS rootball)
+add_library(rootball::static ALIAS rootball_static)
+set_target_properties(rootball_static PROPERTIES OUTPUT_NAME rootball EXPORT_NAME static)
+foreach(library rootball rootball_static)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${library} PRIVATE -pthread ${CMAKE_DL_LIBS})
 endforeach()
+
+# The library owns threads and exit handlers, so dlclose must leave it loaded.
+configure_file(cmake/rootball.map.in rootball.map @ONLY)
+set_target_properties(rootball PROPERTIES LINK_DEPENDS ${PROJECT_BINARY_DIR}/rootball.map)
+target_link_options(rootball PRIVATE
+  -Xlinker --version-script=${PROJECT_BINARY_DIR}/rootball.map LINKER:-z,nodelete)
+
+include(cmake/Parts.cmake)
+include(cmake/Install.cmake)

@@ -276,4 +276,9 @@ static rootball_status set_up(struct rbi_unit *unit)
     return rbi_use_cuda_memory(unit, unit->variant ? find_own_context : find_primary_context);
 }
 
-const struct rbi_kind rbi_cuda_kind = {"cuda", count_devices, identify, set_up};
+static rootball_status select_unit(struct rbi_unit *unit)
+{
+    return RBI_CUDA(CtxSetCurrent, unit->cuda.context);
+}
+
+const struct rbi_kind rbi_cuda_kind = {"cuda", count_devices, identify, set_up, select_unit};

@@ -14,8 +14,14 @@ RBI_SHARED rootball_status rbi_open(const char *name, rootball_device **device);
 /* The kinds' names, from 0; NULL after the last. */
 RBI_SHARED const char *rbi_kind_name(size_t index);
 
-/* How many devices of a kind there are. Fails, with the reason, if there are none. */
+/* How many devices of a kind there are; NULL is the default device's kind. Fails, with the reason,
+ * if there are none. */
 RBI_SHARED rootball_status rbi_count_devices(const char *kind, int *count);
+
+/* Opens a device and makes it the calling thread's current one of its kind, as cudaSetDevice,
+ * acc_set_device_num or omp_set_default_device would. `kind` may be NULL, as above. */
+RBI_SHARED rootball_status rbi_select_device(const char *kind, int number,
+                                             rootball_device **device);
 
 /* Lets the wrapper's runtime answer rootball_open(NULL), ahead of ROOTBALL_DEVICE. "cuda" and "sim"
  * then give that device too if they mean the same memory, so that no byte gets two copies.

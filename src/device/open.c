@@ -20,13 +20,20 @@ enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
 
 static struct rbi_unit *_Atomic units;
 static pthread_mutex_t creation = PTHREAD_MUTEX_INITIALIZER;
-static const struct rbi_kind *_Atomic automatic_kind;
 static rootball_status (*_Atomic wrapper_device)(rootball_device **);
 
 static struct rbi_unit *find_unit(const struct rbi_kind *kind, int number, uint64_t variant)
 {
     struct rbi_unit *unit = units;
     while (unit && (unit->kind != kind || unit->number != number || unit->variant != variant))
+        unit = unit->next;
+    return unit;
+}
+
+static struct rbi_unit *unit_of(const rootball_device *device)
+{
+    struct rbi_unit *unit = units;
+    while (unit && unit->device != device)
         unit = unit->next;
     return unit;
 }
@@ -110,7 +117,8 @@ static void prefer_wrapper_device(rootball_device **device)
     if (!ask || ask(&wrapped) != ROOTBALL_OK || !wrapped)
         return;
     struct rbi_memory ours = rbi_device_memory(*device), theirs = rbi_device_memory(wrapped);
-    if (ours.kind == theirs.kind && ours.number == theirs.number && ours.context == theirs.context)
+    if (ours.kind != RBI_MEMORY_OPAQUE && ours.kind == theirs.kind &&
+        ours.number == theirs.number && ours.context == theirs.context)
         *device = wrapped;
 }
 
@@ -131,7 +139,7 @@ static rootball_status open_named(const char *name, rootball_device **device)
         number = (int)strtol(digits, NULL, 10);
     }
     RBI_TRY_DEVICE(open_kind(kind, number, device));
-    if (kind == &rbi_cuda_kind || kind == &rbi_sim_kind)
+    if (kind != &rbi_openacc_kind) /* which the wrapper itself opens */
         prefer_wrapper_device(device);
     return ROOTBALL_OK;
 }
@@ -167,6 +175,14 @@ static const struct rbi_kind *choose_kind(void)
     return &rbi_sim_kind;
 }
 
+static const struct rbi_kind *automatic_kind(void)
+{
+    static const struct rbi_kind *_Atomic chosen;
+    if (!chosen)
+        chosen = choose_kind();
+    return chosen;
+}
+
 static rootball_status open_default(rootball_device **device)
 {
     rootball_status (*ask)(rootball_device **) = wrapper_device;
@@ -180,9 +196,7 @@ static rootball_status open_default(rootball_device **device)
         rootball_status status = open_named(name, device);
         return status ? rbi_fail(status, "ROOTBALL_DEVICE: %s", rootball_last_error()) : status;
     }
-    if (!automatic_kind)
-        automatic_kind = choose_kind();
-    return open_kind(automatic_kind, RBI_CURRENT, device);
+    return open_kind(automatic_kind(), RBI_CURRENT, device);
 }
 
 rootball_status rbi_open(const char *name, rootball_device **device)
@@ -202,11 +216,33 @@ const char *rbi_kind_name(size_t index)
     return index < KIND_COUNT ? kinds[index]->name : NULL;
 }
 
+/* Does not open a device, which on a GPU would leave a context behind. */
+static rootball_status kind_or_default(const char *name, const struct rbi_kind **kind)
+{
+    if (name)
+        return find_kind(name, strlen(name), kind);
+    name = rbi_setting_text(RBI_SETTING_DEVICE);
+    if (name[0] && !wrapper_device)
+        return find_kind(name, strcspn(name, ":"), kind);
+    *kind = wrapper_device ? &rbi_openacc_kind : automatic_kind();
+    return ROOTBALL_OK;
+}
+
 rootball_status rbi_count_devices(const char *kind, int *count)
 {
     const struct rbi_kind *found;
-    RBI_TRY_DEVICE(find_kind(kind, strlen(kind), &found));
+    RBI_TRY_DEVICE(kind_or_default(kind, &found));
     return found->count(count);
+}
+
+rootball_status rbi_select_device(const char *kind, int number, rootball_device **device)
+{
+    const struct rbi_kind *found;
+    RBI_TRY_DEVICE(kind_or_default(kind, &found));
+    RBI_TRY_DEVICE(open_kind(found, number, device));
+    RBI_TRY_DEVICE(found->select(unit_of(*device)));
+    prefer_wrapper_device(device);
+    return ROOTBALL_OK;
 }
 
 void rbi_set_default_device(rootball_status (*current)(rootball_device **device))
@@ -216,8 +252,8 @@ void rbi_set_default_device(rootball_status (*current)(rootball_device **device)
 
 struct rbi_memory rbi_device_memory(const rootball_device *device)
 {
-    for (struct rbi_unit *unit = units; unit; unit = unit->next)
-        if (unit->device == device)
-            return (struct rbi_memory){unit->memory, unit->memory_number, unit->cuda.context};
-    return (struct rbi_memory){.kind = RBI_MEMORY_OPAQUE};
+    struct rbi_unit *unit = unit_of(device);
+    if (!unit)
+        return (struct rbi_memory){.kind = RBI_MEMORY_OPAQUE};
+    return (struct rbi_memory){unit->memory, unit->memory_number, unit->cuda.context};
 }

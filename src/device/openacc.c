@@ -4,8 +4,8 @@
 #include "device/cuda_driver.h"
 #include "device/openacc_runtime.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const struct rbi_sim_queues *_Atomic plugin;
 
@@ -356,4 +356,12 @@ static rootball_status set_up(struct rbi_unit *unit)
     return ROOTBALL_OK;
 }
 
-const struct rbi_kind rbi_openacc_kind = {"openacc", count_devices, identify, set_up};
+static rootball_status select_unit(struct rbi_unit *unit)
+{
+    /* By the name that the program would call, since a wrapped one's runtime must hear of it. */
+    void (*set_number)(int, int) = (void (*)(int, int))dlsym(RTLD_DEFAULT, "acc_set_device_num");
+    (set_number ? set_number : rbi_oacc.set_device_num)(unit->number, (int)unit->variant);
+    return ROOTBALL_OK;
+}
+
+const struct rbi_kind rbi_openacc_kind = {"openacc", count_devices, identify, set_up, select_unit};

@@ -13,6 +13,7 @@
 #define OPENMP_CALLS(CALL)                                                                         \
     CALL(int, get_num_devices, void)                                                               \
     CALL(int, get_default_device, void)                                                            \
+    CALL(void, set_default_device, int device)                                                     \
     CALL(int, get_initial_device, void)                                                            \
     CALL(void *, target_alloc, size_t size, int device)                                            \
     CALL(void, target_free, void *address, int device)                                             \
@@ -221,4 +222,10 @@ static rootball_status set_up(struct rbi_unit *unit)
     return ROOTBALL_OK;
 }
 
-const struct rbi_kind rbi_openmp_kind = {"openmp", count_devices, identify, set_up};
+static rootball_status select_unit(struct rbi_unit *unit)
+{
+    omp.set_default_device(unit->number);
+    return ROOTBALL_OK;
+}
+
+const struct rbi_kind rbi_openmp_kind = {"openmp", count_devices, identify, set_up, select_unit};

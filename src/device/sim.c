@@ -17,6 +17,7 @@ struct lane {
 
 static _Atomic uint64_t countdown[RBI_SIM_EVENT_COUNT];
 static _Atomic uint64_t staging_allocations[RBI_SIM_MAX_DEVICES], lanes[RBI_SIM_MAX_DEVICES];
+static _Thread_local int current;
 static pthread_once_t setting_read = PTHREAD_ONCE_INIT;
 
 static void read_failure_setting(void)
@@ -192,7 +193,7 @@ static rootball_status identify(int *number, uint64_t *variant)
     int count;
     *variant = 0;
     if (*number == RBI_CURRENT)
-        *number = 0;
+        *number = current;
     return count_devices(&count);
 }
 
@@ -202,4 +203,10 @@ static rootball_status set_up(struct rbi_unit *unit)
     return ROOTBALL_OK;
 }
 
-const struct rbi_kind rbi_sim_kind = {"sim", count_devices, identify, set_up};
+static rootball_status select_unit(struct rbi_unit *unit)
+{
+    current = unit->number;
+    return ROOTBALL_OK;
+}
+
+const struct rbi_kind rbi_sim_kind = {"sim", count_devices, identify, set_up, select_unit};

@@ -9,7 +9,9 @@
 
 enum rbi_work_kind { RBI_WORK_KERNEL, RBI_WORK_COPY };
 
-/* A kernel, or a copy that went through libgomp: its own, and Rootball's flat ones on a queue. */
+/* A kernel, or a copy that went through libgomp: its own, and Rootball's flat ones on a queue. A
+ * queued send reads the host's bytes when it is submitted, unless a queue is still to write them.
+ */
 struct rbi_work {
     enum rbi_work_kind kind;
     int device; /* the sim device's number */

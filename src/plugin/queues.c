@@ -25,23 +25,27 @@ struct item {
     struct item *next;
     enum { WORK, CALLBACK, DEPENDENCY } kind;
     struct rbi_work work;
+    const void *source;
     void (*callback)(void *);
     void *argument;
     struct rbi_queue *earlier; /* must have done `ticket` items */
     uint64_t ticket;
-    void *arguments[];
+    void *captured[]; /* a kernel's arguments, or the bytes to send */
 };
 
 struct rbi_queue {
+    struct rbi_queue *next;
     int device;
     _Atomic int number;
     struct item *first, *last;
     uint64_t added, done;
+    size_t receipts; /* its copies to the host */
     bool busy, polled;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static struct rbi_queue *queues;
 static _Thread_local const struct rbi_work *running_kernel;
 static _Thread_local struct rbi_queue *asked_for;
 
@@ -78,7 +82,13 @@ void *rbi_plugin_calloc(size_t size)
     return memory;
 }
 
-static void perform(struct rbi_work *work)
+static bool is_copy(const struct rbi_work *work, enum rbi_direction direction)
+{
+    return work->kind == RBI_WORK_COPY && work->direction == direction;
+}
+
+/* `source` stands for a copy's own, if it is not NULL. */
+static void perform(struct rbi_work *work, const void *source)
 {
     bool kernel = work->kind == RBI_WORK_KERNEL;
     bool swapped = kernel && rbi_declared_swap_in(work);
@@ -88,7 +98,9 @@ static void perform(struct rbi_work *work)
         work->function(work->arguments);
         running_kernel = NULL;
     } else {
-        rbi_declared_copy(work->piece);
+        struct rbi_piece piece = work->piece;
+        piece.from = source ? (uintptr_t)source : piece.from;
+        rbi_declared_copy(piece);
     }
     RBI_NOTIFY(finished, work);
     if (swapped)
@@ -105,15 +117,16 @@ static void run_until(struct rbi_queue *queue, uint64_t ticket)
         } else if (item->kind == DEPENDENCY && item->earlier->done < item->ticket) {
             run_until(item->earlier, item->ticket);
         } else {
-            queue->first = item->next;
             queue->busy = true;
             pthread_mutex_unlock(&lock);
             if (item->kind == WORK)
-                perform(&item->work);
+                perform(&item->work, item->source);
             else if (item->kind == CALLBACK)
                 item->callback(item->argument);
-            free(item);
             pthread_mutex_lock(&lock);
+            queue->first = item->next;
+            queue->receipts -= is_copy(&item->work, RBI_TO_HOST);
+            free(item);
             queue->busy = false;
             queue->done++;
             pthread_cond_broadcast(&progress);
@@ -131,6 +144,7 @@ static void append(struct rbi_queue *queue, struct item *item)
     *(queue->first ? &queue->last->next : &queue->first) = item;
     queue->last = item;
     queue->added++;
+    queue->receipts += is_copy(&item->work, RBI_TO_HOST);
     queue->polled = false;
     if (may_run && queue->added - queue->done > MOST_ITEMS)
         run_until(queue, queue->added - MOST_ITEMS);
@@ -161,23 +175,53 @@ static int number_of(struct rbi_queue *queue)
     return queue->number;
 }
 
+/* Whether some queue is still to write any of these host bytes. */
+static bool awaits_receipt(uintptr_t host, size_t size)
+{
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (const struct rbi_queue *queue = queues; queue; queue = queue->next)
+        for (const struct item *item = queue->first; item && queue->receipts && !found;
+             item = item->next)
+            found = is_copy(&item->work, RBI_TO_HOST) &&
+                    host < item->work.piece.to + item->work.piece.size &&
+                    item->work.piece.to < host + size;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+/* libgomp counts on a send reading its source at once, as CUDA's does from pageable memory: it
+ * passes firstprivate values on the program's stack. Version 12 has a kernel's arguments on its
+ * own stack; later ones send them to the device. */
+static struct item *capture(struct rbi_work work)
+{
+    size_t size = 0;
+    if (work.kind == RBI_WORK_KERNEL && !rbi_sim_contains((uintptr_t)work.arguments, 1))
+        size = work.argument_count * sizeof *work.arguments;
+    else if (is_copy(&work, RBI_TO_DEVICE) && !awaits_receipt(work.piece.from, work.piece.size))
+        size = work.piece.size;
+
+    struct item *item = rbi_plugin_calloc(sizeof *item + size);
+    item->kind = WORK;
+    item->work = work;
+    if (size && work.kind == RBI_WORK_KERNEL) {
+        item->work.arguments = memcpy(item->captured, work.arguments, size);
+    } else if (size) {
+        item->source = item->captured;
+        rbi_declared_copy((struct rbi_piece){(uintptr_t)item->captured, work.piece.from, size});
+    }
+    return item;
+}
+
 void rbi_submit(struct rbi_work work, struct rbi_queue *queue)
 {
     work.queue = queue ? number_of(queue) : RBI_NO_QUEUE;
     if (!queue) {
         RBI_NOTIFY(submitted, &work);
-        perform(&work);
+        perform(&work, NULL);
         return;
     }
-    /* libgomp 12 has the arguments on its stack. Later ones send them by earlier work. */
-    size_t size = rbi_sim_contains((uintptr_t)work.arguments, 1)
-                      ? 0
-                      : work.argument_count * sizeof *work.arguments;
-    struct item *item = rbi_plugin_calloc(sizeof *item + size);
-    item->kind = WORK;
-    item->work = work;
-    if (size)
-        item->work.arguments = memcpy(item->arguments, work.arguments, size);
+    struct item *item = capture(work);
     RBI_NOTIFY(submitted, &item->work);
     append(queue, item);
 }
@@ -187,12 +231,23 @@ struct rbi_queue *rbi_queue_create(int device)
     struct rbi_queue *queue = rbi_plugin_calloc(sizeof *queue);
     queue->device = device;
     queue->number = UNKNOWN_NUMBER;
+    pthread_mutex_lock(&lock);
+    queue->next = queues;
+    queues = queue;
+    pthread_mutex_unlock(&lock);
     return queue;
 }
 
 /* The memory that the work would use may be gone, but the callbacks free things. */
 void rbi_queue_destroy(struct rbi_queue *queue)
 {
+    pthread_mutex_lock(&lock);
+    struct rbi_queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    pthread_mutex_unlock(&lock);
+
     for (struct item *item = queue->first, *next; item; item = next) {
         next = item->next;
         if (item->kind == WORK)
