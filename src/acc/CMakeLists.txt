@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(rootball_acc SHARED ${sources})
+set_target_properties(rootball_acc PROPERTIES OUTPUT_NAME rootball-acc)
+target_link_libraries(rootball_acc
+  PUBLIC rootball PRIVATE rootball_flags Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(rootball_acc PRIVATE -fno-plt)
+
+# The process's malloc and free lead here, so dlclose must leave the library loaded.
+target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
+
+# A sanitizer's runtime may call malloc before it can check anything.
+set_source_files_properties(heap.c extents.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

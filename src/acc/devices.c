@@ -1,0 +1,191 @@
+/* The current device. libgomp decides which it is, thread by thread; each thread remembers the
+ * answer until a routine that may change it, or a change in what is registered, starts a new epoch.
+ *
+ * Under --acc=sim and --acc=multicore, that device stands in for the GPU that a program asks for.
+ */
+#include "device/devices.h"
+#include "acc/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned epoch = 1;
+static bool started; /* libgomp refuses acc_init after that, and acc_shutdown before */
+
+void rbi_acc_invalidate(void)
+{
+    __atomic_fetch_add(&epoch, 1, __ATOMIC_RELEASE);
+}
+
+static int actual_type(int type)
+{
+    const unsigned options = rbi_acc_options();
+    if (options & ROOTBALL_ACC_OPTION_MULTICORE)
+        return type == RBI_GOMP_NONE ? type : RBI_GOMP_HOST;
+    if (!(options & ROOTBALL_ACC_OPTION_SIM) || type == RBI_GOMP_HOST || type == RBI_GOMP_NONE ||
+        type == RBI_GOMP_CURRENT)
+        return type;
+    if (type == RBI_GOMP_DEFAULT && rbi_gomp()->acc_get_device_type() == RBI_GOMP_HOST)
+        return type;
+    return RBI_GOMP_SIM;
+}
+
+static void note_start(void)
+{
+    __atomic_store_n(&started, true, __ATOMIC_RELAXED);
+}
+
+static int current_type(void)
+{
+    const int type = rbi_gomp()->acc_get_device_type();
+    const int wanted = actual_type(type);
+    if (wanted != type) {
+        rbi_gomp()->acc_set_device_type(wanted);
+        note_start();
+    }
+    return wanted;
+}
+
+static void open_current(struct rbi_acc_thread *thread)
+{
+    thread->device = NULL;
+    const int type = current_type();
+    if (type == RBI_GOMP_HOST || type == RBI_GOMP_NONE)
+        return;
+    rbi_gomp()->acc_deviceptr(&epoch); /* attaches this thread to the device */
+    note_start();
+    rbi_acc_start_inference();
+    rbi_acc_index_statics();
+    thread->device = rootball_open("openacc");
+    if (!thread->device)
+        exit(EXIT_FAILURE);
+    rbi_acc_map_declared(thread->device);
+}
+
+rootball_device *rbi_acc_device(struct rbi_acc_thread *thread)
+{
+    const unsigned now = __atomic_load_n(&epoch, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(thread->epoch != now, 0)) {
+        open_current(thread);
+        thread->epoch = now;
+    }
+    return thread->device;
+}
+
+static rootball_status default_device(rootball_device **device)
+{
+    *device = rbi_acc_device(rbi_acc_thread());
+    return ROOTBALL_OK;
+}
+
+__attribute__((constructor)) static void serve_the_library(void)
+{
+    rbi_set_default_device(default_device);
+}
+
+bool rbi_acc_is_device_address(rootball_device *device, uintptr_t address)
+{
+    void *self;
+    const struct rbi_backend *backend = rbi_device_backend(device, &self);
+    return backend->is_device_address && backend->is_device_address(self, address);
+}
+
+static bool is_same_hardware(const rootball_device *one, const rootball_device *other)
+{
+    const struct rbi_memory a = rbi_device_memory(one);
+    const struct rbi_memory b = rbi_device_memory(other);
+    return a.kind != RBI_MEMORY_OPAQUE && a.kind == b.kind && a.number == b.number;
+}
+
+void rbi_acc_refuse_second_copy(rootball_device *device, const struct rbi_request *request)
+{
+    const size_t size = (size_t)request->count * request->size;
+    uintptr_t address;
+    for (rootball_device *other = rbi_device_next(NULL); other; other = rbi_device_next(other))
+        if (other != device && is_same_hardware(device, other) &&
+            rbi_find(other, request->host, size, 0, &address) != RBI_ABSENT)
+            rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                                  "%s is on the device \"%s\", whose copy directives cannot use\n"
+                                  "  fix: give the library ROOTBALL_DEFAULT or "
+                                  "rootball_open(\"openacc\") in a program built with rootball-cc",
+                                  request->origin.text, rootball_device_name(other)),
+                         &request->origin);
+}
+
+/* ---- OpenACC's routines ---- */
+
+/* What waits in the engine's buffers must go out while its device is current. */
+static void leave_current(void)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    if (thread->device && thread->epoch == __atomic_load_n(&epoch, __ATOMIC_ACQUIRE))
+        rbi_acc_require(rbi_flush(thread->device), NULL);
+    thread->epoch = 0;
+}
+
+RBI_EXPORT int acc_get_num_devices(int type)
+{
+    return rbi_gomp()->acc_get_num_devices(actual_type(type));
+}
+
+RBI_EXPORT int acc_get_device_type(void)
+{
+    return current_type();
+}
+
+RBI_EXPORT int acc_get_device_num(int type)
+{
+    return rbi_gomp()->acc_get_device_num(actual_type(type));
+}
+
+RBI_EXPORT size_t acc_get_property(int number, int type, int property)
+{
+    return rbi_gomp()->acc_get_property(number, actual_type(type), property);
+}
+
+RBI_EXPORT const char *acc_get_property_string(int number, int type, int property)
+{
+    return rbi_gomp()->acc_get_property_string(number, actual_type(type), property);
+}
+
+RBI_EXPORT void acc_set_device_type(int type)
+{
+    leave_current();
+    rbi_gomp()->acc_set_device_type(actual_type(type));
+    note_start();
+}
+
+RBI_EXPORT void acc_set_device_num(int number, int type)
+{
+    leave_current();
+    rbi_gomp()->acc_set_device_num(number,
+                                   actual_type(type == RBI_GOMP_NONE ? current_type() : type));
+    note_start();
+}
+
+RBI_EXPORT void acc_init(int type)
+{
+    leave_current();
+    type = actual_type(type);
+    if (!__atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
+        rbi_gomp()->acc_init(type);
+    else if (type != RBI_GOMP_DEFAULT && type != rbi_gomp()->acc_get_device_type())
+        rbi_gomp()->acc_set_device_type(type);
+}
+
+RBI_EXPORT void acc_shutdown(int type)
+{
+    leave_current();
+    type = actual_type(type);
+    if (type != RBI_GOMP_HOST)
+        for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each))
+            if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) == 0) {
+                if (rootball_reset(each) != ROOTBALL_OK)
+                    exit(EXIT_FAILURE);
+                rbi_acc_drop_declared(each);
+            }
+    if (type == rbi_gomp()->acc_get_device_type() || type == RBI_GOMP_DEFAULT)
+        rbi_gomp()->acc_deviceptr(&epoch); /* libgomp refuses to end what has not begun */
+    rbi_gomp()->acc_shutdown(type);
+    rbi_acc_invalidate();
+}
