@@ -1,14 +1,14 @@
-variable->link /* Variables in a `declare` directive, which kernels reach by their symbols. They are
-                * part of the image that libgomp loads, and enter our table at those addresses, so
-                * that updates, links and shapes treat them like any other data. Of a `link`
-                * variable the image has only a pointer, which we set before each launch. */
+/* Variables in a `declare` directive, which kernels reach by their symbols. They are part of the
+ * image that libgomp loads, and enter our table at those addresses, so that updates, links and
+ * shapes treat them like any other data. Of a `link` variable the image has only a pointer, which
+ * we set before each launch. */
 #include "acc/runtime.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-    struct copy {
+struct copy {
     rootball_device *device;
     uintptr_t address; /* of the variable, or of a link's pointer */
     uintptr_t target;  /* what a link's pointer holds */
@@ -55,7 +55,7 @@ void rbi_acc_declare(const struct rootball_acc_global *global)
     }
     if (!variable->name && global->name)
         variable->name = strdup(global->name); /* the table may outlive the library */
-    if (on_sim() || variable->link)
+    if (variable->link)
         __atomic_store_n(&has_links, true, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&lock);
     rbi_acc_invalidate();
