@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 rootball_device *device;
 
@@ -147,4 +148,18 @@ bool is_instrumented(void)
     extern void __sanitizer_print_stack_trace(void) __attribute__((weak)); /* NOLINT */
     const char *preloaded = getenv("LD_PRELOAD");
     return __sanitizer_print_stack_trace || (preloaded && strstr(preloaded, "vgpreload"));
+}
+
+size_t memory_in_use(enum memory_column column)
+{
+    char text[128] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_non_null(file);
+    assert_non_null(fgets(text, sizeof text, file));
+    assert_int_equal(fclose(file), 0);
+    char *rest = text;
+    size_t pages = 0;
+    for (unsigned i = 0; i <= column; i++)
+        pages = strtoul(rest, &rest, 10);
+    return pages * (size_t)getpagesize();
 }

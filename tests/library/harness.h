@@ -33,6 +33,7 @@ int check_nothing_is_left(void **state);
 #define CASE(name) cmocka_unit_test_teardown(name, check_nothing_is_left)
 #define SUITE(name, ...)                                                                           \
     static const struct CMUnitTest name##_tests[] = {__VA_ARGS__};                                 \
+    extern const struct suite name##_suite;                                                        \
     const struct suite name##_suite = {#name, name##_tests, COUNT_OF(name##_tests)}
 
 /* Zeroed memory, an allocation of its own, that is freed after the test. */
@@ -75,6 +76,10 @@ const char *take_log(void);
 const char *place_in(const char *file, int line);
 
 uint64_t statistic(rootball_statistic which);
+
+/* The bytes of this process, by their column in /proc/self/statm. */
+enum memory_column { MEMORY_RESIDENT = 1, MEMORY_DATA = 5 };
+size_t memory_in_use(enum memory_column column);
 
 /* Ends the test as skipped, and says why. */
 void skip_because(const char *reason);

@@ -3,14 +3,17 @@
 #include "harness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_USAGE = 2, EXIT_SKIP = 77 };
 
-extern const struct suite structures_suite, rules_suite, updates_suite, errors_suite, model_suite;
+extern const struct suite structures_suite, rules_suite, updates_suite, errors_suite, model_suite,
+    cxx_suite, scale_suite, threads_suite, faults_suite;
 
-static const struct suite *const suites[] = {&structures_suite, &rules_suite, &updates_suite,
-                                             &errors_suite, &model_suite};
+static const struct suite *const suites[] = {&structures_suite, &rules_suite,   &updates_suite,
+                                             &errors_suite,     &model_suite,   &cxx_suite,
+                                             &scale_suite,      &threads_suite, &faults_suite};
 
 static int usage(void)
 {
@@ -40,7 +43,9 @@ int main(int argc, char **argv)
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     device = rootball_open(argv[1]);
     if (!device)
-        return strncmp(argv[1], "cuda", strlen("cuda")) == 0 ? EXIT_SKIP : 1;
+        return rootball_last_status() == ROOTBALL_ERROR_NO_DEVICE && getenv("TEST_NEEDS_GPU")
+                   ? EXIT_SKIP
+                   : 1;
     printf("on %s, %s\n", rootball_device_name(device), rootball_device_description(device));
     take_log();
     int failures = 0;

@@ -203,7 +203,7 @@ static const unsigned char *find(const void *host, size_t size)
     if (rbi_find(device, host, size, 0, &address) < RBI_CARRIED)
         fail_msg("%zu bytes at offset %zu are not on the device in one piece", size,
                  offset_of(host));
-    return (const unsigned char *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (const unsigned char *)address;
 }
 
 static void check_data(const unsigned char *host, size_t size)

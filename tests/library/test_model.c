@@ -170,7 +170,7 @@ static const void *address_of(const void *host, size_t size)
 {
     uintptr_t address = 0;
     assert_true(rbi_find(device, host, size, 0, &address) >= RBI_CARRIED);
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (const void *)address;
 }
 
 static void scribble(bool on_device)

@@ -153,7 +153,7 @@ TEST(a_changed_pointer_may_lead_anywhere)
 {
     int *other = make_ints(4, 0);
     int *other_there = rootball_copyin(device, other, 4, rootball_plain);
-    int *nowhere = (int *)0x1230; /* NOLINT(performance-no-int-to-ptr) */
+    int *nowhere = (int *)0x1230;
     struct view views[] = {{0, NULL}, {1, make_ints(1, 0)}};
     struct view *there = rootball_copyin(device, views, 2, view_shape);
     POKE(there[0].data, other_there + 2);
