@@ -13,6 +13,7 @@
 #include "device/loaded.h"
 #include "plugin/queues.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,8 +131,11 @@ void rbi_plugin_rescan(void)
 {
     enum { IMAGE_VERSION = 1 << 16 }; /* GCC 12's format, which later libgomps still read */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    void (*register_image)(unsigned, const void *, int, const void *) = (void (*)(
-        unsigned, const void *, int, const void *))rbi_openacc_symbol("GOMP_offload_register_ver");
+    /* By the name that a real image would call, since a wrapped program's runtime listens there. */
+    static const char name[] = "GOMP_offload_register_ver";
+    void (*register_image)(unsigned, const void *, int, const void *);
+    if (!(*(void **)&register_image = dlsym(RTLD_DEFAULT, name)))
+        *(void **)&register_image = rbi_openacc_symbol(name);
 
     pthread_mutex_lock(&lock);
     for (struct image *image; register_image && dl_iterate_phdr(scan_object, &image);) {

@@ -171,6 +171,16 @@ RBI_SHARED void *GOMP_OFFLOAD_alloc(int device, size_t size)
     return (void *)address;
 }
 
+static void release(void *memory)
+{
+    struct rbi_sim_block block;
+    if (!rbi_sim_find((uintptr_t)memory, &block))
+        rbi_plugin_stop("the device memory at %p was freed twice", memory);
+    RBI_NOTIFY(released, block.number, block.start, block.size);
+    rbi_sim_release(block.start);
+}
+
+/* cuMemFree lets queued work finish first, and GCC's code counts on that. */
 RBI_SHARED bool GOMP_OFFLOAD_free(int device, void *memory)
 {
     struct rbi_sim_block block;
@@ -179,8 +189,8 @@ RBI_SHARED bool GOMP_OFFLOAD_free(int device, void *memory)
         rbi_log(ROOTBALL_ERROR, "sim:%d has no allocation to free at %p", device, memory);
         return false;
     }
-    RBI_NOTIFY(released, block.number, address, block.size);
-    return rbi_sim_release(address);
+    rbi_queues_call(block.number, release, memory);
+    return true;
 }
 
 static bool copy(int device, enum rbi_direction direction, void *to, const void *from, size_t size,

@@ -48,6 +48,7 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static struct rbi_queue *queues;
 static _Thread_local const struct rbi_work *running_kernel;
 static _Thread_local struct rbi_queue *asked_for;
+static _Thread_local bool calling_back;
 
 static const struct rbi_plugin_observer nobody;
 const struct rbi_plugin_observer *rbi_plugin_observer = &nobody;
@@ -107,6 +108,13 @@ static void perform(struct rbi_work *work, const void *source)
         rbi_declared_swap_out();
 }
 
+static void call_back(const struct item *item)
+{
+    calling_back = true;
+    item->callback(item->argument);
+    calling_back = false;
+}
+
 /* With the lock held. A dependency leaves its queue free, or two threads could block each other. */
 static void run_until(struct rbi_queue *queue, uint64_t ticket)
 {
@@ -122,7 +130,7 @@ static void run_until(struct rbi_queue *queue, uint64_t ticket)
             if (item->kind == WORK)
                 perform(&item->work, item->source);
             else if (item->kind == CALLBACK)
-                item->callback(item->argument);
+                call_back(item);
             pthread_mutex_lock(&lock);
             queue->first = item->next;
             queue->receipts -= is_copy(&item->work, RBI_TO_HOST);
@@ -134,6 +142,15 @@ static void run_until(struct rbi_queue *queue, uint64_t ticket)
     }
 }
 
+/* With the lock held. */
+static void link_item(struct rbi_queue *queue, struct item *item)
+{
+    *(queue->first ? &queue->last->next : &queue->first) = item;
+    queue->last = item;
+    queue->added++;
+    queue->receipts += is_copy(&item->work, RBI_TO_HOST);
+}
+
 static void append(struct rbi_queue *queue, struct item *item)
 {
     pthread_mutex_lock(&lock);
@@ -141,10 +158,7 @@ static void append(struct rbi_queue *queue, struct item *item)
         item->ticket = item->earlier->added;
     /* Only a launch is sure to hold none of libgomp's locks or the engine's. */
     bool may_run = item->kind == WORK && item->work.kind == RBI_WORK_KERNEL;
-    *(queue->first ? &queue->last->next : &queue->first) = item;
-    queue->last = item;
-    queue->added++;
-    queue->receipts += is_copy(&item->work, RBI_TO_HOST);
+    link_item(queue, item);
     queue->polled = false;
     if (may_run && queue->added - queue->done > MOST_ITEMS)
         run_until(queue, queue->added - MOST_ITEMS);
@@ -253,19 +267,54 @@ void rbi_queue_destroy(struct rbi_queue *queue)
         if (item->kind == WORK)
             RBI_NOTIFY(abandoned, &item->work);
         else if (item->kind == CALLBACK)
-            item->callback(item->argument);
+            call_back(item);
         free(item);
     }
     free(queue);
 }
 
-void rbi_queue_call(struct rbi_queue *queue, void (*callback)(void *), void *argument)
+static struct item *callback_item(void (*callback)(void *), void *argument)
 {
     struct item *item = rbi_plugin_calloc(sizeof *item);
     item->kind = CALLBACK;
     item->callback = callback;
     item->argument = argument;
-    append(queue, item);
+    return item;
+}
+
+void rbi_queue_call(struct rbi_queue *queue, void (*callback)(void *), void *argument)
+{
+    append(queue, callback_item(callback, argument));
+}
+
+struct meeting {
+    atomic_size_t awaited;
+    void (*callback)(void *);
+    void *argument;
+};
+
+static void arrive(void *context)
+{
+    struct meeting *meeting = context;
+    if (--meeting->awaited != 0)
+        return;
+    meeting->callback(meeting->argument);
+    free(meeting);
+}
+
+void rbi_queues_call(int device, void (*callback)(void *), void *argument)
+{
+    struct meeting *meeting = rbi_plugin_calloc(sizeof *meeting);
+    *meeting = (struct meeting){1, callback, argument};
+    pthread_mutex_lock(&lock);
+    for (struct rbi_queue *queue = queues; queue && !calling_back; queue = queue->next) {
+        if (queue->device == device && queue->first) {
+            meeting->awaited++;
+            link_item(queue, callback_item(arrive, meeting));
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    arrive(meeting);
 }
 
 void rbi_queue_order(struct rbi_queue *earlier, struct rbi_queue *later)

@@ -22,6 +22,9 @@ void rbi_submit(struct rbi_work work, struct rbi_queue *queue);
 struct rbi_queue *rbi_queue_create(int device);
 void rbi_queue_destroy(struct rbi_queue *queue);
 void rbi_queue_call(struct rbi_queue *queue, void (*callback)(void *), void *argument);
+/* Calls back once the device's queues have done the work that they hold now. From a queue's own
+ * callback, which is in order already, it calls back at once. */
+void rbi_queues_call(int device, void (*callback)(void *), void *argument);
 void rbi_queue_order(struct rbi_queue *earlier, struct rbi_queue *later);
 void rbi_queue_wait(struct rbi_queue *queue);
 bool rbi_queue_test(struct rbi_queue *queue);
