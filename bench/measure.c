@@ -168,7 +168,7 @@ static void run_trial(const struct method *method, struct structure *structure,
                       const struct structure *whole)
 {
     struct trial trial = {method, structure, NULL, measure_runs(structure), 0, 0};
-    bool takes_long = method->is_slow && structure->blocks > SLOW_BLOCKS;
+    bool takes_long = method->is_slow && structure->blocks > 2 * SLOW_BLOCKS;
     if (method->is_slow && whole->bytes >= TINY_BYTES && trial.runs > SLOW_RUNS)
         trial.runs = SLOW_RUNS;
     if (takes_long)
@@ -195,7 +195,7 @@ static void run_trial(const struct method *method, struct structure *structure,
 static void measure_method(const struct method *method, struct structure *whole)
 {
     /* A kernel's time does not scale with the size, so that step always has the whole. */
-    bool part = method->is_slow && whole->blocks > SLOW_BLOCKS && !options.full &&
+    bool part = method->is_slow && whole->blocks > 2 * SLOW_BLOCKS && !options.full &&
                 !(whole->work->steps & KERNEL);
     if (!part && !method->make_pool) {
         if (!structure_root(whole))
