@@ -50,6 +50,9 @@ static void copy_out(struct structure *structure __attribute__((unused)))
 {
     struct mapped *root = records;
 #pragma omp target exit data map(from: root[0:count])
+    /* clang 19 leaves the root itself mapped, and the next entry would attach nothing to it. */
+    char *bytes = (char *)root;
+#pragma omp target exit data map(delete: bytes[0:count * sizeof *root])
 }
 /* clang-format on */
 
