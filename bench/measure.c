@@ -118,7 +118,7 @@ static void run_once(struct trial *trial, unsigned steps)
         trial->bookkeeping = method->bookkeeping();
     if (steps & KERNEL)
         time_kernels(trial);
-    if (steps & UPDATE_SELF)
+    if (steps & UPDATE_SELF && method->update_self)
         time_updates(trial);
     double out = timed(trial, COPY_OUT, method->copy_out);
     check_host(trial, 0);

@@ -25,7 +25,7 @@ struct method {
 };
 
 /* Works shrink by this factor where there is no GPU, and by more with --quick. */
-void measure_start(struct bench_options options, bool on_gpu);
+void measure_start(struct bench_options given, bool on_gpu);
 
 bool measure_wants(const struct work *work);
 struct structure measure_plan(const struct work *work);

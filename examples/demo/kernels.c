@@ -23,10 +23,12 @@ static void filter(struct candidate *population, int count, int i)
                         blue += near.blue;
                         n++;
                     }
+            /* NOLINTBEGIN(clang-analyzer-core.DivideZero): the pixel itself always counts. */
             struct pixel *out = &population[i].filtered.rows[y][x];
             out->red = (unsigned char)((red + n / 2) / n);
             out->green = (unsigned char)((green + n / 2) / n);
             out->blue = (unsigned char)((blue + n / 2) / n);
+            /* NOLINTEND(clang-analyzer-core.DivideZero) */
         }
 }
 

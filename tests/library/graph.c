@@ -34,7 +34,7 @@ size_t random_below(size_t bound)
     uint64_t z = random_state += 0x9e3779b97f4a7c15;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return (z ^ z >> 31) % bound;
+    return (size_t)((unsigned __int128)(z ^ z >> 31) * bound >> 64);
 }
 
 struct lengths *lengths_of(const struct vertex *vertex)

@@ -4,6 +4,7 @@
 
 #include "harness.h"
 
+/* NOLINTBEGIN(bugprone-sizeof-container): the macros do want the size of the object. */
 namespace
 {
 
@@ -188,6 +189,7 @@ TEST(unique_pointers)
 }
 
 } // namespace
+/* NOLINTEND(bugprone-sizeof-container) */
 
 extern "C" {
 SUITE(cxx, CASE(a_template_with_private_members),
