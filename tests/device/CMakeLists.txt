@@ -1,4 +1,6 @@
 # One conformance test, linked with each programming model's kernels, and the tests of each kind.
+include(${PROJECT_SOURCE_DIR}/examples/Offload.cmake)
+
 function(device_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FLAGS;LIBRARIES")
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
@@ -25,8 +27,8 @@ function(device_test name program)
   endif()
 endfunction()
 
-add_library(conformance OBJECT conformance.c)
-target_link_libraries(conformance PRIVATE rootball_flags)
+add_library(conformance STATIC conformance.c)
+target_link_libraries(conformance PRIVATE rootball rootball_flags ${CMOCKA_LIBRARY})
 device_program(conformance_plain kernels_plain.c LIBRARIES conformance)
 device_program(test_sim test_sim.c)
 device_program(test_cuda test_cuda.c)
@@ -52,36 +54,21 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   set_target_properties(fake_driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
   find_program(BATS bats)
-
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-prog-name=accel/nvptx-none/mkoffload
-    OUTPUT_VARIABLE mkoffload OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(IS_ABSOLUTE "${mkoffload}" AND NOT ROOTBALL_SANITIZE)
-    set(nvptx -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80 -no-pie
-      -fno-stack-protector -fcf-protection=none)
-    device_program(conformance_openacc kernels_openacc.c FLAGS -fopenacc ${nvptx} LIBRARIES conformance)
-    device_program(conformance_openmp kernels_openmp.c FLAGS -fopenmp ${nvptx} LIBRARIES conformance)
-    device_program(restart_openacc test_openacc_restart.c kernels_openacc.c FLAGS -fopenacc ${nvptx})
-  endif()
 endif()
 
-# clang has an OpenMP device on the CPU, with memory of its own. It cannot link GCC's sanitizers.
+if(HAVE_GCC_OFFLOAD)
+  set(acc ${GCC_OFFLOAD_FLAGS} -no-pie -fno-stack-protector -fcf-protection=none)
+  list(TRANSFORM acc REPLACE -fopenacc -fopenmp OUTPUT_VARIABLE omp)
+  device_program(conformance_openacc kernels_openacc.c FLAGS ${acc} LIBRARIES conformance)
+  device_program(conformance_openmp kernels_openmp.c FLAGS ${omp} LIBRARIES conformance)
+  device_program(restart_openacc test_openacc_restart.c kernels_openacc.c FLAGS ${acc})
+endif()
+
 set(conformance_clang conformance_clang)
-find_program(OFFLOAD_CLANG NAMES clang-19 clang-20 clang-21 clang-22 clang-18 clang)
-if(OFFLOAD_CLANG AND NOT ROOTBALL_SANITIZE)
-  file(REAL_PATH ${OFFLOAD_CLANG} clang)
-  cmake_path(SET llvm_lib NORMALIZE ${clang}/../../lib)
-  if(EXISTS ${llvm_lib}/libomptarget.so)
-    set(conformance_clang ${CMAKE_CURRENT_BINARY_DIR}/conformance_clang)
-    add_custom_command(OUTPUT ${conformance_clang}
-      COMMAND ${clang} -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu
-        -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
-        ${CMAKE_CURRENT_SOURCE_DIR}/kernels_openmp.c $<TARGET_OBJECTS:conformance>
-        $<TARGET_LINKER_FILE:rootball> ${CMOCKA_LIBRARY} -L${llvm_lib}
-        -Wl,-rpath,$<TARGET_FILE_DIR:rootball>:${llvm_lib} -o ${conformance_clang}
-      DEPENDS kernels_openmp.c harness.h conformance $<TARGET_OBJECTS:conformance> rootball
-      VERBATIM)
-    add_custom_target(conformance_on_clang ALL DEPENDS ${conformance_clang})
-  endif()
+if(CLANG_OFFLOAD_FLAGS)
+  set(conformance_clang ${CMAKE_CURRENT_BINARY_DIR}/conformance_clang)
+  offload_with_clang(conformance_on_clang ${conformance_clang} kernels_openmp.c
+    LIBRARIES conformance rootball FLAGS -I${PROJECT_SOURCE_DIR}/src -Wl,--no-as-needed ${CMOCKA_LIBRARY})
 endif()
 
 device_test(conformance.sim conformance_plain sim sim ENVIRONMENT ROOTBALL_DEVICE=sim)
