@@ -2,15 +2,17 @@
  *
  * The driver takes microseconds to start each copy, however small. So the small pieces of a batch
  * go in one kernel, which reads the list and the staged bytes straight from pinned memory. */
+#include "core/memory.h"
 #include "device/cuda_driver.h"
 #include "device/unit.h"
 
 enum {
-    SMALL = 64 << 10, /* from here on, the bus takes about as long as the driver's call */
-    FEW = 4,          /* this many copies cost about one launch */
-    WARPS = 8,        /* in a block */
-    SLICE = 256,      /* of an average piece, for each warp that shares it */
-    MOST_SLICES = 64
+    SMALL = 256 << 10, /* from here on, the bus takes longer than the driver's call */
+    FEW = 4,           /* this many copies cost about one launch */
+    WARPS = 8,         /* in a block */
+    SLICE = 256,       /* of an average piece, for each warp that shares it */
+    MOST_SLICES = 256,
+    LONGEST_SLICE = 4096 /* a warp waits for the bus at each step, so a longer one is no gain */
 };
 
 /* Copies `width` bytes at a time; each thread starts at its own element and strides. */
@@ -156,11 +158,11 @@ static rootball_status launch(struct rbi_cuda *cuda, void *stream, const struct 
     if (!kernel)
         return ROOTBALL_OK;
     size_t slices = bytes / small / SLICE + 1;
-    *limit = SMALL;
+    slices = RBI_MIN(slices, MOST_SLICES);
+    *limit = RBI_MIN(slices * LONGEST_SLICE, SMALL);
     void *parameters[] = {&pieces, &count, limit};
-    return RBI_CUDA(LaunchKernel, kernel, (unsigned)((count + WARPS - 1) / WARPS),
-                    (unsigned)(slices < MOST_SLICES ? slices : MOST_SLICES), 1, 32, WARPS, 1, 0,
-                    stream, parameters, NULL);
+    return RBI_CUDA(LaunchKernel, kernel, (unsigned)((count + WARPS - 1) / WARPS), (unsigned)slices,
+                    1, 32, WARPS, 1, 0, stream, parameters, NULL);
 }
 
 static rootball_status finish(void *self, void *lane)

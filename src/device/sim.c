@@ -29,8 +29,9 @@ static void read_failure_setting(void)
         if (strncmp(text, names[event], length) != 0)
             continue;
         const char *digits = text + length;
-        if (digits[strspn(digits, "0123456789")] == '\0' &&
-            (countdown[event] = strtoull(digits, NULL, 10)) != 0)
+        if (digits[strspn(digits, "0123456789")] == '\0')
+            countdown[event] = strtoull(digits, NULL, 10);
+        if (countdown[event])
             return;
     }
     if (text[0])

@@ -315,7 +315,7 @@ void rbi_queues_call(int device, void (*callback)(void *), void *argument)
     }
     pthread_mutex_unlock(&lock);
     arrive(meeting);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): the last to arrive frees the meeting
 
 void rbi_queue_order(struct rbi_queue *earlier, struct rbi_queue *later)
 {
