@@ -53,7 +53,6 @@ static void insertion_sort(struct rbi_span *items, size_t count)
 }
 
 /* Each level takes BUCKET_BITS off the range, so there are eight at most. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static void sort(struct rbi_span *items, struct rbi_span *scratch, size_t count)
 {
     if (count <= INSERTION_LIMIT) {

@@ -77,10 +77,13 @@ static const char *record(struct rbi_tour *tour, const struct rbi_stop *stop)
     bool brings = stop->kind == RBI_STOP_BLOCK || stop->kind == RBI_STOP_INLINE;
     if (brings && !rbi_spans_add(&writer->blocks.runs, stop->block.start, stop->block.end))
         return rbi_tour_no_memory;
-    if (stop->kind != RBI_STOP_INLINE &&
-        !rbi_spans_add(&writer->pointers, stop->where + stop->kind, stop->block.start))
-        return rbi_tour_no_memory;
-    return NULL;
+    if (stop->kind == RBI_STOP_INLINE)
+        return NULL;
+    /* Without a lower bound a pointer is an alias of its block, and need not be read again. */
+    bool unbiased =
+        brings && memcmp((const void *)stop->where, &stop->block.start, sizeof(void *)) == 0;
+    uintptr_t tagged = stop->where + (unbiased ? RBI_STOP_ALIAS : stop->kind);
+    return rbi_spans_add(&writer->pointers, tagged, stop->block.start) ? NULL : rbi_tour_no_memory;
 }
 
 static rootball_status collect(struct writer *writer)

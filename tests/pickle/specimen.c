@@ -27,7 +27,6 @@ static ANY_ALIGNMENT ROOTBALL_SHAPE(range_shape, struct range, range)
     ROOTBALL_ALIAS(range->end);
 }
 
-/* NOLINTNEXTLINE(readability-function-cognitive-complexity) */
 ANY_ALIGNMENT ROOTBALL_SHAPE(specimen_shape, struct specimen, s)
 {
     ROOTBALL_MEMBER(s->all, range_shape);

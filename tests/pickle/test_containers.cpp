@@ -22,8 +22,8 @@ struct branch {
 
 ROOTBALL_SHAPE(branch_shape, branch, b)
 {
-    ROOTBALL_VECTOR(b->leaves);
-    ROOTBALL_VECTOR_OBJECTS(b->twigs, branch_shape);
+    ROOTBALL_VECTOR(b->leaves);                      // NOLINT(bugprone-sizeof-container)
+    ROOTBALL_VECTOR_OBJECTS(b->twigs, branch_shape); // NOLINT(bugprone-sizeof-container)
     ROOTBALL_UNIQUE_PTR(b->graft, branch_shape);
 }
 

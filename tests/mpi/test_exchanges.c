@@ -1,0 +1,175 @@
+/* Halo exchanges on a ring of ranks. Each array is [left ghosts, owned, right ghosts]. */
+#include "harness.h"
+
+/* Past any MPI's eager limit, so that a send really waits for its receive. */
+enum { WIDTH = 20000, COUNT = 3 * WIDTH };
+
+static rootball_device *device;
+static double values[COUNT];
+
+static int left_of(int of)
+{
+    return (of + RANKS - 1) % RANKS;
+}
+
+static int right_of(int of)
+{
+    return (of + 1) % RANKS;
+}
+
+static double value_of(int owner, int round, int i)
+{
+    return owner * 1e6 + round * 1e5 + i;
+}
+
+static void set_values(int round)
+{
+    for (int i = 0; i < WIDTH; i++)
+        values[WIDTH + i] = value_of(rank, round, i);
+    CHECK_OK(rootball_update_device(device, values + WIDTH, WIDTH, rootball_plain));
+}
+
+static rootball_halo *ring(rootball_halo_type type)
+{
+    rootball_halo *halo = rootball_halo_create(device);
+    rootball_halo_add_array(halo, 0, values, COUNT, sizeof(double), type);
+    rootball_halo_add_range(halo, 0, ROOTBALL_HALO_SEND, left_of(rank), WIDTH, WIDTH);
+    rootball_halo_add_range(halo, 0, ROOTBALL_HALO_SEND, right_of(rank), WIDTH, WIDTH);
+    rootball_halo_add_range(halo, 0, ROOTBALL_HALO_RECEIVE, left_of(rank), 0, WIDTH);
+    rootball_halo_add_range(halo, 0, ROOTBALL_HALO_RECEIVE, right_of(rank), 2 * WIDTH, WIDTH);
+    return halo;
+}
+
+static void check_ghosts(int round, int times)
+{
+    CHECK_OK(rootball_update_self(device, values, COUNT, rootball_plain));
+    for (int i = 0; i < WIDTH; i++)
+        CHECK(values[i] == times * value_of(left_of(rank), round, i) &&
+              values[2 * WIDTH + i] == times * value_of(right_of(rank), round, i));
+}
+
+static void ghosts_arrive_and_stay_apart_from_other_messages(rootball_mpi_exchange *exchange)
+{
+    int mail = -1;
+    MPI_Request request;
+    MPI_Irecv(&mail, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+    for (int round = 0; round < 3; round++) {
+        set_values(round);
+        CHECK_OK(rootball_mpi_begin(exchange));
+        set_values(round + 1); /* what was begun does not see this */
+        CHECK_OK(rootball_mpi_finish(exchange, ROOTBALL_HALO_OVERWRITE));
+        check_ghosts(round, 1);
+    }
+    MPI_Send(&rank, 1, MPI_INT, right_of(rank), 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(mail == left_of(rank));
+
+    set_values(2);
+    CHECK_FAILS(rootball_mpi_finish(exchange, ROOTBALL_HALO_SUM), ROOTBALL_ERROR_ARGUMENT,
+                "not begun");
+    CHECK_OK(rootball_mpi_begin(exchange));
+    CHECK_FAILS(rootball_mpi_begin(exchange), ROOTBALL_ERROR_ARGUMENT, "begun already");
+    CHECK_OK(rootball_mpi_finish(exchange, ROOTBALL_HALO_SUM));
+    check_ghosts(2, 2);
+}
+
+static void a_rank_that_cannot_pack_tells_its_neighbours(rootball_mpi_exchange *exchange)
+{
+    if (rank == 1) {
+        CHECK_OK(rootball_delete(device, values));
+        CHECK_FAILS(rootball_mpi_begin(exchange), ROOTBALL_ERROR_ABSENT,
+                    "values[0:60000] is not on");
+        CHECK(rootball_copyin(device, values, COUNT, rootball_plain));
+    } else {
+        CHECK_OK(rootball_mpi_begin(exchange));
+        CHECK_FAILS(rootball_mpi_finish(exchange, ROOTBALL_HALO_OVERWRITE), ROOTBALL_ERROR_PEER,
+                    "rank 1 could not pack");
+    }
+    check_ghosts(2, 2);
+
+    set_values(5);
+    CHECK_OK(rootball_mpi_begin(exchange));
+    CHECK_OK(rootball_mpi_finish(exchange, ROOTBALL_HALO_OVERWRITE));
+    check_ghosts(5, 1);
+}
+
+static rootball_status try_to_connect(rootball_halo *halo)
+{
+    CHECK(!rootball_mpi_connect(halo, MPI_COMM_WORLD));
+    rootball_status status = rootball_last_status();
+    rootball_halo_destroy(halo);
+    return status;
+}
+
+/* A ring in which rank 2 has one more list. */
+static rootball_halo *odd_ring(rootball_halo_side side, int neighbour, int first)
+{
+    rootball_halo *halo = ring(ROOTBALL_HALO_DOUBLE);
+    if (rank == 2)
+        rootball_halo_add_range(halo, 0, side, neighbour, first, 1);
+    return halo;
+}
+
+static void bad_plans_fail_on_every_rank(void)
+{
+    const rootball_status bad = ROOTBALL_ERROR_ARGUMENT;
+    const rootball_status peer = ROOTBALL_ERROR_PEER;
+    const rootball_halo_side send = ROOTBALL_HALO_SEND;
+    CHECK_ALL_FAIL(try_to_connect(odd_ring(send, 0, COUNT)), 2, bad,
+                   "index 60000 is outside values");
+    CHECK_ALL_FAIL(try_to_connect(odd_ring(send, RANKS, 0)), 2, bad, "has neighbour 3");
+    CHECK_ALL_FAIL(try_to_connect(odd_ring(send, -1, 0)), 2, bad, "the neighbour is -1");
+    CHECK_ALL_FAIL(try_to_connect(rank ? ring(ROOTBALL_HALO_DOUBLE) : NULL), 0, bad,
+                   "plan is null");
+    CHECK_FAILS(try_to_connect(odd_ring(send, 0, 0)), peer,
+                "rank 2 sends 20001 elements in 160008 bytes to rank 0, which expects 20000");
+    CHECK_FAILS(try_to_connect(odd_ring(ROOTBALL_HALO_RECEIVE, 2, 0)), peer,
+                "rank 2 sends 0 elements in 0 bytes to rank 2, which expects 1");
+    CHECK_FAILS(try_to_connect(ring(rank ? ROOTBALL_HALO_DOUBLE : ROOTBALL_HALO_INT64)), peer,
+                "but of other types");
+
+    static double absent[COUNT];
+    rootball_halo *halo = ring(ROOTBALL_HALO_DOUBLE);
+    if (rank == 1)
+        rootball_halo_add_array(halo, 0, absent, COUNT, sizeof(double), ROOTBALL_HALO_DOUBLE);
+    CHECK_ALL_FAIL(try_to_connect(halo), 1, ROOTBALL_ERROR_ABSENT, "absent[0:60000] is not on");
+}
+
+/* Rank 0 is periodic with itself, and the others have no neighbours. */
+static void a_rank_may_be_its_own_neighbour_or_have_none(void)
+{
+    rootball_halo *halo = rootball_halo_create(device);
+    rootball_halo_add_array(halo, 0, values, COUNT, sizeof(double), ROOTBALL_HALO_DOUBLE);
+    if (rank == 0) {
+        rootball_halo_add_range(halo, 0, ROOTBALL_HALO_SEND, 0, WIDTH + 7, 1);
+        rootball_halo_add_range(halo, 0, ROOTBALL_HALO_RECEIVE, 0, 0, 1);
+    }
+    rootball_mpi_exchange *exchange = rootball_mpi_connect(halo, MPI_COMM_WORLD);
+    CHECK_OK(rootball_mpi_begin(exchange));
+    CHECK_OK(rootball_mpi_finish(exchange, ROOTBALL_HALO_OVERWRITE));
+    CHECK_OK(rootball_update_self(device, values, COUNT, rootball_plain));
+    CHECK((values[0] == values[WIDTH + 7]) == (rank == 0));
+    CHECK_OK(rootball_mpi_disconnect(exchange));
+    rootball_halo_destroy(halo);
+}
+
+void test_exchanges(rootball_device *on, rootball_halo_place expected_place)
+{
+    device = on;
+    CHECK(rootball_copyin(device, values, COUNT, rootball_plain));
+    bad_plans_fail_on_every_rank();
+
+    rootball_halo *halo = ring(ROOTBALL_HALO_DOUBLE);
+    rootball_mpi_exchange *exchange = rootball_mpi_connect(halo, MPI_COMM_WORLD);
+    CHECK(exchange && rootball_mpi_buffers(exchange) == expected_place);
+    CHECK(!rootball_mpi_connect(halo, MPI_COMM_WORLD));
+    ghosts_arrive_and_stay_apart_from_other_messages(exchange);
+    a_rank_that_cannot_pack_tells_its_neighbours(exchange);
+    CHECK_OK(rootball_mpi_begin(exchange));
+    CHECK_OK(rootball_mpi_disconnect(exchange));
+    rootball_halo_destroy(halo);
+
+    a_rank_may_be_its_own_neighbour_or_have_none();
+    CHECK_OK(rootball_delete(device, values));
+    CHECK(rootball_stat(device, ROOTBALL_PRESENT_BYTES) == 0);
+}
