@@ -115,19 +115,19 @@ ROOTBALL_API void rootball_plain(rootball_walk *walk, const void *object);
 
 /* `size` bytes of plain data behind any pointer, such as a void *. */
 #define ROOTBALL_BYTES(pointer, size)                                                              \
-    ROOTBALL_VISIT_(ROOTBALL_KIND_BLOCK_ | ROOTBALL_CONST_(pointer), #pointer, 1, &(pointer), 0,   \
-                    size, 0)
+    ROOTBALL_VISIT_(ROOTBALL_KIND_BLOCK_ | ROOTBALL_CONST_(pointer), #pointer, 1,                  \
+                    ROOTBALL_SLOT_(pointer), 0, size, 0)
 
 /* A NUL-terminated string, or null. */
 #define ROOTBALL_STRING(pointer)                                                                   \
-    ROOTBALL_VISIT_(ROOTBALL_KIND_STRING_ | ROOTBALL_CONST_(pointer), #pointer,                    \
-                    sizeof *(pointer), &(pointer), 0, 0, 0)
+    ROOTBALL_VISIT_(ROOTBALL_KIND_STRING_ | ROOTBALL_CONST_(pointer), #pointer, sizeof *(pointer), \
+                    ROOTBALL_SLOT_(pointer), 0, 0, 0)
 
 /* pointer[0:rows][0:columns]. For ragged or deeper tables, visit the table with ROOTBALL_ARRAY,
  * then each row in a loop. */
 #define ROOTBALL_TABLE(pointer, rows, columns)                                                     \
     do {                                                                                           \
-        const ptrdiff_t rootball_rows_ = (ptrdiff_t)(rows);                                        \
+        const ptrdiff_t rootball_rows_ = ROOTBALL_INTEGER_(rows);                                  \
         ROOTBALL_BLOCK_(#pointer, pointer, 0, rootball_rows_, 0);                                  \
         for (ptrdiff_t rootball_row_ = 0; rootball_row_ < rootball_rows_; rootball_row_++)         \
             ROOTBALL_BLOCK_(#pointer "[]", (pointer)[rootball_row_], 0, columns, 0);               \
@@ -150,18 +150,22 @@ ROOTBALL_API void rootball_plain(rootball_walk *walk, const void *object);
 
 /* A flexible array member of `count` elements: plain data, or objects. */
 #define ROOTBALL_FLEXIBLE(member, count)                                                           \
-    ROOTBALL_VISIT_(ROOTBALL_KIND_FLEXIBLE_, #member, sizeof *(member), member, 0, count, 0)
+    ROOTBALL_VISIT_(ROOTBALL_KIND_FLEXIBLE_, #member, sizeof *(member), ROOTBALL_INLINE_(member),  \
+                    0, count, 0)
 #define ROOTBALL_FLEXIBLE_OBJECTS(member, count, shape)                                            \
-    ROOTBALL_VISIT_(ROOTBALL_KIND_FLEXIBLE_, #member, sizeof *(member), member, 0, count,          \
-                    ROOTBALL_SHAPE_FOR_(&(member)[0], shape))
+    ROOTBALL_VISIT_(ROOTBALL_KIND_FLEXIBLE_, #member, sizeof *(member), ROOTBALL_INLINE_(member),  \
+                    0, count, ROOTBALL_SHAPE_FOR_(&(member)[0], shape))
 
 /* A pointer into, or just past, data that something else brings; or null. */
 #define ROOTBALL_ALIAS(pointer)                                                                    \
-    ROOTBALL_VISIT_(ROOTBALL_KIND_ALIAS_, #pointer, 1, &(pointer), 0, 0, 0)
+    ROOTBALL_VISIT_(ROOTBALL_KIND_ALIAS_, #pointer, 1, ROOTBALL_SLOT_(pointer), 0, 0, 0)
 
 /* A pointer that is not followed: a host-only handle or a device address. It travels as bits, as
  * an unvisited one does, but a copy to the host leaves it alone unless the device changed it. */
-#define ROOTBALL_KEEP(pointer) ROOTBALL_VISIT_(ROOTBALL_KIND_KEEP_, #pointer, 1, &(pointer), 0, 0, 0)
+#define ROOTBALL_KEEP(pointer)                                                                     \
+    ROOTBALL_VISIT_(ROOTBALL_KIND_KEEP_ +                                                          \
+                        ROOTBALL_REQUIRE_(sizeof(__typeof__(pointer)) == sizeof(void *)),          \
+                    #pointer, 1, &(pointer), 0, 0, 0)
 
 /* What the enclosed visits reach, at any depth, is sent and never comes back:
  * ROOTBALL_INPUT(ROOTBALL_ARRAY(c->table, 256)); */
@@ -175,7 +179,12 @@ ROOTBALL_API void rootball_plain(rootball_walk *walk, const void *object);
 #ifdef __cplusplus
 /* A std::vector of plain data or of objects, and a std::unique_ptr to one object. The device gets
  * the elements but not the spare capacity: kernels must not resize. */
-#define ROOTBALL_VECTOR(vector) ROOTBALL_VECTOR_(#vector, vector, 0)
+#define ROOTBALL_VECTOR(vector)                                                                    \
+    do {                                                                                           \
+        static_assert(__is_trivially_copyable(__typeof__(*(vector).data())),                       \
+                      "these elements need a shape: use ROOTBALL_VECTOR_OBJECTS");                 \
+        ROOTBALL_VECTOR_(#vector, vector, 0);                                                      \
+    } while (0)
 #define ROOTBALL_VECTOR_OBJECTS(vector, shape)                                                     \
     ROOTBALL_VECTOR_(#vector, vector, ROOTBALL_SHAPE_FOR_((vector).data(), shape))
 #define ROOTBALL_UNIQUE_PTR(owner, shape)                                                          \
@@ -192,6 +201,7 @@ ROOTBALL_API void rootball_plain(rootball_walk *walk, const void *object);
 /* Puts root[0:count] and all that `shape` reaches on the device, and returns the root's device
  * address, typed as `root` is, or NULL on failure. If the root is named already, this only counts.
  * rootball_create sends the skeleton (objects and pointer tables) and no plain arrays.
+ * A count of 0 moves nothing and returns an address that is only not NULL; an exit is still due.
  * A block must stay allocated until the structure has left or an update has dropped the block. */
 #define rootball_copyin(device, root, count, shape)                                                \
     ROOTBALL_TYPED_(root, rootball_enter_(device, ROOTBALL_VERB_COPY_,                             \
@@ -265,7 +275,7 @@ enum {
     ROOTBALL_KIND_KEEP_ = 3,
     ROOTBALL_KIND_MEMBER_ = 4,
     ROOTBALL_KIND_FLEXIBLE_ = 5,
-    ROOTBALL_KIND_INFERRED_ = 6, /* the length is the allocation's; rootball-cc emits these */
+    ROOTBALL_KIND_INFERRED_ = 6, /* from rootball-cc; with count 0, as long as the allocation */
     ROOTBALL_KIND_MASK_ = 15,
     ROOTBALL_FLAG_CONST_ = 16,
     ROOTBALL_FLAG_SINGLE_ = 32, /* inferred: one object, which fills its allocation */
@@ -291,11 +301,15 @@ struct rootball_walk {
     unsigned input_;
 };
 
+/* Both keep a slip from compiling: a false condition, and a pointer where a number belongs. */
+#define ROOTBALL_REQUIRE_(condition) (unsigned)(0 * sizeof(char[(condition) ? 1 : -1]))
+#define ROOTBALL_INTEGER_(number) (ptrdiff_t)((number)*1)
+
 #define ROOTBALL_ROOT_PARAMETERS_                                                                  \
     const void *root, ptrdiff_t count, size_t size, unsigned flags, rootball_shape *shape,         \
         const char *text, const char *file, int line
 #define ROOTBALL_ROOT_(text, root, count, shape)                                                   \
-    root, (ptrdiff_t)(count), sizeof *(root), ROOTBALL_CONST_(root),                               \
+    root, ROOTBALL_INTEGER_(count), sizeof *(root), ROOTBALL_CONST_(root),                         \
         ROOTBALL_SHAPE_FOR_(root, shape), text, __FILE__, __LINE__
 
 ROOTBALL_API void *rootball_enter_(rootball_device *device, int verb, ROOTBALL_ROOT_PARAMETERS_);
@@ -311,7 +325,7 @@ ROOTBALL_API rootball_status rootball_draw_(rootball_device *device, const char 
     do {                                                                                           \
         static const rootball_site_ rootball_here_ = {text, __FILE__, __LINE__, kind, size};       \
         if (!rootball_walk_->visit_(rootball_walk_, &rootball_here_, (const void *)(where),        \
-                                    (ptrdiff_t)(first), (ptrdiff_t)(count), shape))                \
+                                    ROOTBALL_INTEGER_(first), ROOTBALL_INTEGER_(count), shape))    \
             return;                                                                                \
     } while (0)
 
@@ -326,8 +340,19 @@ extern "C++" {
 template <class T> char (&rootball_constness_(T *))[1];
 template <class T> char (&rootball_constness_(const T *))[2];
 template <class T> T *rootball_decay_(T *);
-template <class T> inline T *rootball_typed_(T *, void *address) { return (T *)address; }
-template <class T> inline const void *rootball_slot_(T *const __restrict *slot) { return slot; }
+template <class T> inline T *rootball_typed_(T *, void *address)
+{
+    return (T *)address;
+}
+template <class T> inline const void *rootball_slot_(T *const __restrict *slot)
+{
+    return (const void *)slot;
+}
+template <class T> inline const void *rootball_inline_(T *array)
+{
+    return (const void *)array;
+}
+template <class T> void rootball_inline_(T *const *pointer) = delete;
 template <class T> struct rootball_shape_of_ {
     static rootball_shape *cast(void (*shape)(rootball_walk *, const T *))
     {
@@ -340,6 +365,7 @@ template <class T> rootball_shape_of_<T> rootball_element_(const T *);
 
 #define ROOTBALL_CONST_(pointer) (sizeof(rootball_constness_(pointer)) == 2 ? 16U : 0U)
 #define ROOTBALL_SLOT_(pointer) rootball_slot_(&(pointer))
+#define ROOTBALL_INLINE_(member) rootball_inline_(&(member))
 #define ROOTBALL_TYPED_(root, address) rootball_typed_((decltype(rootball_decay_(root)))0, address)
 #define ROOTBALL_SHAPE_FOR_(pointer, shape) decltype(rootball_element_(pointer))::cast(shape)
 
@@ -358,13 +384,16 @@ template <class T> rootball_shape_of_<T> rootball_element_(const T *);
 #else
 
 /* Only a const target makes the conditional's type const void *. */
-#define ROOTBALL_CONST_(pointer) _Generic(1 ? (pointer) : (void *)1, const void *: 16U, default: 0U)
-/* An embedded array in place of a pointer has no association, and does not compile. */
+#define ROOTBALL_CONST_(pointer)                                                                   \
+    _Generic(1 ? (pointer) : (void *)1, const void * : 16U, default : 0U)
+/* An array decays, and so changes its type; a pointer does not. */
+#define ROOTBALL_IS_POINTER_(member)                                                               \
+    __builtin_types_compatible_p(__typeof__(member), __typeof__(1 ? (member) : (member)))
 #define ROOTBALL_SLOT_(pointer)                                                                    \
-    _Generic((const __typeof__(pointer) *)0, __typeof__(&*(pointer)) const *: &(pointer),          \
-        __typeof__(&*(pointer)) const __restrict *: &(pointer))
-#define ROOTBALL_TYPED_(root, address)                                                             \
-    __extension__({ (__typeof__(&*(root)))(address); })
+    (&(pointer) +                                                                                  \
+     ROOTBALL_REQUIRE_(ROOTBALL_IS_POINTER_(pointer) && __builtin_classify_type(pointer) == 5))
+#define ROOTBALL_INLINE_(member) ((member) + ROOTBALL_REQUIRE_(!ROOTBALL_IS_POINTER_(member)))
+#define ROOTBALL_TYPED_(root, address) __extension__({ (__typeof__(&*(root)))(address); })
 /* A shape for another type has no association, and does not compile. */
 #define ROOTBALL_SHAPE_FOR_(pointer, shape)                                                        \
     ((rootball_shape *)(void (*)(void)) _Generic((shape),                                          \

@@ -24,11 +24,11 @@ enum rbi_request_flag {
 };
 
 struct rbi_request {
-    const void *host; /* the first element */
-    ptrdiff_t count;  /* validated by the engine; for an exit, 0 means the whole entry */
-    size_t size;      /* of one element */
-    ptrdiff_t first;  /* the first element's index, for paths */
-    bool scalar;      /* paths read "s.flux", not "s[0].flux" */
+    const void *host;      /* the first element */
+    ptrdiff_t count;       /* validated by the engine; for an exit, 0 means the whole entry */
+    size_t size;           /* of one element */
+    ptrdiff_t first;       /* the first element's index, for paths */
+    bool scalar;           /* paths read "s.flux", not "s[0].flux" */
     rootball_shape *shape; /* NULL for flat data */
     unsigned flags;
     int queue;
@@ -114,6 +114,8 @@ struct rbi_inference {
     bool (*extent)(void *scope, uintptr_t pointer, size_t size, struct rbi_extent *extent);
     /* Whether libgomp's own table may hold these bytes; asked for whole 64 KB windows. */
     bool (*may_be_foreign)(uintptr_t host, size_t size);
+    /* Optional: whether the device sees this address as it is, so that a pointer to it is kept. */
+    bool (*is_shared)(uintptr_t host);
 };
 
 /* Set once, before the first request. The engine itself warns of pointers that resolve to nothing
@@ -157,7 +159,8 @@ struct rbi_bytes {
 /* Any function may be NULL. `request` is NULL for what rbi_forget or a reset releases. */
 struct rbi_observer {
     /* Before and after each verb, without the lock. */
-    void (*starting)(rootball_device *device, const struct rbi_request *request, enum rbi_verb verb);
+    void (*starting)(rootball_device *device, const struct rbi_request *request,
+                     enum rbi_verb verb);
     void (*finished)(rootball_device *device, const struct rbi_request *request,
                      const struct rbi_outcome *outcome);
     /* For every block, or 64 KB of one, with the lock held: it must not call the engine. Having

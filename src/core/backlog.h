@@ -1,0 +1,27 @@
+/* Small transfers that wait, to go as one. A hand-written deep copy makes millions of them. */
+#ifndef ROOTBALL_CORE_BACKLOG_H
+#define ROOTBALL_CORE_BACKLOG_H
+
+#include "core/stream.h"
+
+/* A larger transfer is worth the bus's latency by itself. */
+enum { RBI_BACKLOG_LARGEST = 16 << 10 };
+
+struct rbi_backlog {
+    struct rbi_batch batches[2]; /* by direction */
+    struct rbi_backlog_notes *notes;
+};
+
+rootball_status rbi_backlog_prepare(rootball_device *device);
+
+/* Takes a copy of the pieces' bytes. */
+rootball_status rbi_backlog_write(rootball_device *device, const struct rbi_piece *pieces,
+                                  size_t count);
+
+/* The bytes reach piece.to by the next flush. */
+rootball_status rbi_backlog_read(rootball_device *device, struct rbi_piece piece);
+
+rootball_status rbi_backlog_flush(rootball_device *device);
+void rbi_backlog_close(rootball_device *device);
+
+#endif

@@ -1,0 +1,157 @@
+/* Gives fresh bytes their device addresses. They lie in host order and keep their position within
+ * a 64-byte line, so a device address is a host address plus a difference. In a window that is
+ * mostly wanted, the difference is the same throughout; in others, unwanted lines are squeezed
+ * out, so that the cost follows the data and not the address range.
+ *
+ * The line of the byte just past a block is always kept, so an end pointer is never also a pointer
+ * into some other block. A block keeps the alignment of its host address. */
+#include "core/explain.h"
+#include "core/plan.h"
+
+static inline size_t line_of(size_t position)
+{
+    return position & ~(size_t)(RBI_LINE - 1);
+}
+
+static inline size_t alignment_of(struct rbi_want piece)
+{
+    size_t own = (size_t)1 << __builtin_ctz(piece.start | (unsigned)RBI_MAX_ALIGNMENT);
+    size_t inside = (size_t)1 << (piece.flags >> RBI_WANT_ALIGNMENT_SHIFT);
+    /* A block that goes on into the next window is aligned there in every way. */
+    return piece.last == RBI_WINDOW - 1 ? RBI_MAX_ALIGNMENT : RBI_MAX(own, inside);
+}
+
+/* Closes the gap before each group of pieces whose lines touch, as far as their alignment lets it.
+ * Returns how much was taken out. */
+static size_t squeeze(struct rbi_part *part)
+{
+    size_t removed = 0, reach = part->first_line;
+    for (struct rbi_want *first = part->pieces, *end = first + part->piece_count; first < end;) {
+        if (!(first->flags & RBI_WANT_FRESH)) {
+            first++;
+            continue;
+        }
+        size_t gap = line_of(first->start) - reach + removed, alignment = RBI_LINE;
+        struct rbi_want *beyond = first;
+        for (reach = first->start; beyond < end && line_of(beyond->start) <= reach; beyond++) {
+            if (!(beyond->flags & RBI_WANT_FRESH))
+                continue;
+            alignment = RBI_MAX(alignment, alignment_of(*beyond));
+            reach = line_of(beyond->last + (size_t)1) + RBI_LINE;
+        }
+        /* The groups before keep their places, so less may be taken out here than was there. */
+        removed = gap & ~(alignment - 1);
+        for (; first < beyond; first++)
+            first->offset = (uint16_t)(line_of(first->start) - part->first_line - removed);
+    }
+    return removed;
+}
+
+void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
+{
+    (void)plan;
+    (void)scratch;
+    if (!part->fresh_count)
+        return;
+    struct rbi_want *piece = part->pieces, *end = piece + part->piece_count;
+    while (!(piece->flags & RBI_WANT_FRESH))
+        piece++;
+    size_t first = line_of(piece->start), reach = first, gaps = 0, alignment = RBI_LINE;
+    for (; piece < end; piece++) {
+        if (!(piece->flags & RBI_WANT_FRESH))
+            continue;
+        size_t line = line_of(piece->start);
+        gaps += line > reach ? line - reach : 0;
+        reach = line_of(piece->last + (size_t)1) + RBI_LINE;
+        alignment = RBI_MAX(alignment, alignment_of(*piece));
+        piece->offset = (uint16_t)(line - first);
+    }
+    part->first_line = (uint32_t)first;
+    part->alignment = (uint32_t)alignment;
+    /* Up to a quarter more bytes costs less than a search for every pointer. */
+    part->dense = 4 * gaps <= reach - first;
+    part->extent = (uint32_t)(reach - first - (part->dense ? 0 : squeeze(part)));
+}
+
+static bool is_fresh_at(const struct rbi_part *part, size_t piece, size_t position)
+{
+    return part->fresh_count && (part->pieces[piece].flags & RBI_WANT_FRESH) &&
+           part->pieces[piece].start <= position && position <= part->pieces[piece].last;
+}
+
+/* Whether the fresh bytes of parts[i] go on from those of the part before with no gap. */
+static bool continues(const struct rbi_plan *plan, size_t i)
+{
+    if (!i || i == plan->parts.count)
+        return false;
+    const struct rbi_part *before = plan->parts.items[i - 1], *part = plan->parts.items[i];
+    return before->base + RBI_WINDOW == part->base && is_fresh_at(part, 0, 0) &&
+           is_fresh_at(before, before->piece_count - 1, RBI_WINDOW - 1);
+}
+
+/* Parts that get one range of the pool. */
+struct group {
+    size_t first, end, size, alignment;
+};
+
+/* Takes whole chains of continuing parts for as long as they fit a shared slab. */
+static struct group next_group(struct rbi_plan *plan, size_t first)
+{
+    struct group group = {first, first, 0, RBI_LINE}, grown = group;
+    bool continued = false;
+    for (size_t i = first; i < plan->parts.count; i++) {
+        struct rbi_part *part = plan->parts.items[i];
+        if (part->fresh_count) {
+            part->offset =
+                continued ? grown.size - RBI_LINE
+                          : grown.size + ((part->first_line - grown.size) & (part->alignment - 1));
+            grown.size = part->offset + part->extent;
+            grown.alignment = RBI_MAX(grown.alignment, part->alignment);
+        }
+        grown.end = i + 1;
+        if ((continued = continues(plan, i + 1)))
+            continue;
+        if (group.size && grown.size + RBI_MAX_ALIGNMENT > RBI_SHARED_SLAB)
+            break;
+        group = grown;
+    }
+    return group;
+}
+
+static rootball_status place_group(struct rbi_plan *plan, struct group group)
+{
+    struct rbi_placement *placement = NULL;
+    rootball_status status =
+        rbi_pool_take(plan->device, group.size + group.alignment - RBI_LINE, &placement);
+    if (status)
+        return status;
+    uintptr_t start = rbi_round_up(placement->low, group.alignment);
+    bool is_first = true;
+    for (size_t i = group.first; i < group.end; i++) {
+        struct rbi_part *part = plan->parts.items[i];
+        if (!part->fresh_count)
+            continue;
+        if (!is_first && !(placement = rbi_pool_split(placement, start + part->offset)))
+            return rbi_fail_host_memory();
+        is_first = false;
+        placement->origin = start + part->offset;
+        placement->birth = plan->birth;
+        placement->runs = part->fresh_count;
+        part->placement = placement;
+    }
+    return ROOTBALL_OK;
+}
+
+rootball_status rbi_place(struct rbi_plan *plan)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (size_t first = 0; first < plan->parts.count && !status;) {
+        struct group group = next_group(plan, first);
+        if (group.size)
+            status = place_group(plan, group);
+        first = group.end;
+    }
+    return status == ROOTBALL_ERROR_MEMORY
+               ? rbi_explain_no_room(plan->device, plan->request, plan->bytes)
+               : status;
+}

@@ -1,0 +1,262 @@
+/* Shares the walk among threads. It starts on one, and calls for others only once it has done some
+ * work and has more that can be split, so a small structure or a single list never wakes them.
+ * While a thread is idle, busy ones give away their oldest tasks, which are the largest. */
+#include "core/explain.h"
+#include "core/walk.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    VISITS_ALONE = 2048,         /* about what waking the threads costs */
+    VISITS_BETWEEN_SHARES = 128, /* so that tiny tasks are not passed to and fro */
+    VISITS_A_THREAD = 4096,
+    WINDOWS_A_THREAD = 64
+};
+
+static struct rbi_walker *enlist(struct rbi_plan *plan, unsigned worker)
+{
+    struct rbi_walkers *all = plan->device->walkers;
+    if (!all->walkers[worker] &&
+        !(all->walkers[worker] = rbi_alloc_sparse(sizeof(struct rbi_walker))))
+        return NULL;
+    struct rbi_walker *walker = all->walkers[worker];
+    walker->visitor.visit_ = rbi_walk_visit;
+    walker->all = all;
+    walker->plan = plan;
+    walker->arena = &all->scratch[worker].arena;
+    return walker;
+}
+
+static bool can_share(const struct rbi_walker *walker)
+{
+    return walker->tasks.count > 1 || (walker->tasks.count && walker->tasks.items->count > 1);
+}
+
+static void share(struct rbi_walker *walker)
+{
+    struct rbi_walkers *all = walker->all;
+    struct rbi_task *oldest = walker->tasks.items, given = *oldest;
+    walker->visits_at_last_share = walker->visits;
+    /* With many small tasks, one each would not be worth the taker's while. */
+    size_t count = oldest->count > 1 ? 1 : walker->tasks.count / 64 + 1;
+    pthread_mutex_lock(&all->lock);
+    if (RBI_RESERVE(all->shared, count)) {
+        memcpy(all->shared.items + all->shared.count, oldest, count * sizeof *oldest);
+        if (given.count > 1) {
+            oldest->count -= given.count /= 2;
+            given.start += oldest->count * given.size;
+            all->shared.items[all->shared.count] = given;
+        } else {
+            walker->tasks.count -= count;
+            memmove(oldest, oldest + count, walker->tasks.count * sizeof *oldest);
+        }
+        all->available = all->shared.count += count;
+        all->hunger -= (int)count;
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+/* Waits for a task. False once no thread has any work left. */
+static bool take(struct rbi_walker *walker, bool was_busy)
+{
+    struct rbi_walkers *all = walker->all;
+    all->hunger++;
+    all->busy -= was_busy;
+    for (unsigned spins = 0;;) {
+        if (all->available || !all->busy) {
+            pthread_mutex_lock(&all->lock);
+            bool taken = all->shared.count, finished = !taken && !all->busy;
+            if (taken) {
+                all->busy++;
+                all->available = --all->shared.count;
+                if (!RBI_PUSH(walker->tasks, all->shared.items[all->shared.count]))
+                    rbi_plan_fault(walker->plan, RBI_FAULT_MEMORY, 0);
+            }
+            pthread_mutex_unlock(&all->lock);
+            if (taken || finished)
+                return taken;
+        }
+        if (!rbi_spin(&spins))
+            nanosleep(&(struct timespec){0, 50000}, NULL);
+    }
+}
+
+/* The objects that a shape found are walked in the order that it named them. */
+static void reverse(struct rbi_task *first, struct rbi_task *end)
+{
+    for (; end - first > 1; first++) {
+        struct rbi_task swapped = *first;
+        *first = *--end;
+        *end = swapped;
+    }
+}
+
+/* Returns early, with tasks left, if it is alone and should not be. */
+static void run_tasks(struct rbi_walker *walker, bool may_call_help)
+{
+    struct rbi_walkers *all = walker->all;
+    while (walker->tasks.count) {
+        if (atomic_load_explicit(&walker->plan->fault, memory_order_relaxed)) {
+            walker->tasks.count = 0;
+            return;
+        }
+        size_t since = walker->visits - walker->visits_at_last_share;
+        if (may_call_help && since >= VISITS_ALONE && can_share(walker))
+            return;
+        if (since >= VISITS_BETWEEN_SHARES && can_share(walker) &&
+            atomic_load_explicit(&all->hunger, memory_order_relaxed) > 0)
+            share(walker);
+
+        size_t top = walker->tasks.count - 1;
+        struct rbi_task task = walker->tasks.items[top];
+        size_t found = walker->tasks.count -= task.count == 1;
+        rbi_walk_some(walker, &task);
+        if (found > top)
+            walker->tasks.items[top] = task;
+        reverse(walker->tasks.items + found, walker->tasks.items + walker->tasks.count);
+        if (found > top && !task.count)
+            memmove(walker->tasks.items + top, walker->tasks.items + found,
+                    (--walker->tasks.count - top) * sizeof task);
+    }
+}
+
+static void work(void *context, unsigned worker)
+{
+    struct rbi_walker *walker = enlist(context, worker);
+    if (!walker)
+        return;
+    if (worker == 0 || take(walker, false))
+        do
+            run_tasks(walker, false);
+        while (take(walker, true));
+}
+
+static int by_base(const void *left, const void *right)
+{
+    uintptr_t a = (*(struct rbi_part *const *)left)->base;
+    uintptr_t b = (*(struct rbi_part *const *)right)->base;
+    return (a > b) - (a < b);
+}
+
+/* Where the windows lie close together, the directory lists them in order faster than a sort. */
+static void sort_parts(struct rbi_plan *plan)
+{
+    struct rbi_part **parts = plan->parts.items;
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    bool sorted = true;
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        sorted = sorted && parts[i]->base >= high;
+        low = RBI_MIN(low, parts[i]->base);
+        high = RBI_MAX(high, parts[i]->base);
+    }
+    if (sorted)
+        return;
+    if ((high - low) / RBI_WINDOW > 16 * plan->parts.count) {
+        qsort(parts, plan->parts.count, RBI_ITEM_SIZE(plan->parts), by_base);
+        return;
+    }
+    for (uintptr_t base = low; base <= high; base += RBI_WINDOW) {
+        *parts = rbi_walk_part(plan, base);
+        parts += *parts != NULL;
+    }
+}
+
+static void collect(struct rbi_plan *plan, unsigned threads)
+{
+    for (unsigned i = 0; i < threads; i++) {
+        struct rbi_walker *walker = plan->device->walkers->walkers[i];
+        if (!walker)
+            continue;
+        plan->visits += walker->visits;
+        if (!RBI_RESERVE(plan->parts, walker->parts.count))
+            rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
+        for (size_t k = 0; k < walker->parts.count && !plan->fault; k++)
+            plan->parts.items[plan->parts.count++] = walker->parts.items[k];
+        for (size_t k = 0; k < walker->unresolved_count && !plan->fault; k++)
+            rbi_warn_unresolved(plan->device, plan->request, walker->unresolved[k].site,
+                                walker->unresolved[k].where);
+    }
+    if (!plan->fault)
+        sort_parts(plan);
+    size_t worth = plan->visits / VISITS_A_THREAD + plan->parts.count / WINDOWS_A_THREAD;
+    unsigned team = worth > 1 && !plan->device->call.watched ? rbi_team_size() : 1;
+    plan->threads = (unsigned)RBI_MIN(team, RBI_MAX(worth, 1));
+}
+
+void rbi_walk(struct rbi_plan *plan)
+{
+    rootball_device *device = plan->device;
+    if (!device->walkers && (device->walkers = rbi_alloc_sparse(sizeof *device->walkers)))
+        pthread_mutex_init(&device->walkers->lock, NULL);
+    struct rbi_walkers *all = device->walkers;
+    struct rbi_walker *walker = all ? enlist(plan, 0) : NULL;
+    if (!walker) {
+        rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
+        return;
+    }
+    plan->scratch = all->scratch;
+    all->parallel = false;
+    atomic_store_explicit(&all->hunger, 0, memory_order_relaxed);
+    atomic_store_explicit(&all->common_flags, ~0U, memory_order_relaxed);
+
+    const struct rbi_request *root = plan->request;
+    rootball_shape *shape = rbi_request_shape(root);
+    unsigned flags =
+        (root->flags & RBI_READ_ONLY ? 0 : RBI_WANT_WRITABLE) | (shape ? RBI_WANT_ESSENTIAL : 0);
+    struct rbi_task task = {(uintptr_t)root->host,
+                            (size_t)root->count,
+                            root->size,
+                            shape,
+                            (uint16_t)flags,
+                            false,
+                            false};
+    if (rbi_walk_log_block(walker, task.start, task.count * root->size, flags | RBI_WANT_ROOT) &&
+        shape && !RBI_PUSH(walker->tasks, task))
+        rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
+    run_tasks(walker, true);
+
+    unsigned threads = walker->tasks.count ? rbi_team_size() : 1;
+    if (walker->tasks.count) {
+        all->parallel = threads > 1;
+        all->busy = 1;
+        rbi_team_run(threads, work, plan);
+    }
+    collect(plan, threads);
+    all->threads_used = RBI_MAX(threads, plan->threads);
+}
+
+struct rbi_part *rbi_walk_part(const struct rbi_plan *plan, uintptr_t host)
+{
+    return rbi_directory_get(&plan->device->walkers->parts, host);
+}
+
+static void forget_walker(struct rbi_walker *walker)
+{
+    for (const struct rbi_bin *bin = walker->bins; bin; bin = bin->next_of_thread)
+        rbi_cell_set(rbi_directory_cell(&walker->directory, bin->part->base), NULL);
+    for (size_t i = 0; i < walker->parts.count; i++)
+        rbi_cell_set(rbi_directory_cell(&walker->all->parts, walker->parts.items[i]->base), NULL);
+    RBI_RELEASE(walker->large_blocks);
+    RBI_CLEAR(walker->tasks);
+    RBI_CLEAR(walker->parts);
+    walker->bins = NULL;
+    walker->visits = walker->visits_at_last_share = walker->unresolved_count = 0;
+}
+
+void rbi_walk_forget(struct rbi_plan *plan)
+{
+    struct rbi_walkers *all = plan->device->walkers;
+    if (!plan->scratch)
+        return;
+    for (unsigned i = 0; i < all->threads_used; i++)
+        if (all->walkers[i])
+            forget_walker(all->walkers[i]);
+    for (unsigned i = 0; i < all->threads_used; i++) {
+        rbi_arena_release(&all->scratch[i].arena);
+        RBI_CLEAR(all->scratch[i].wants);
+        RBI_CLEAR(all->scratch[i].other_wants);
+        RBI_CLEAR(all->scratch[i].ranges);
+    }
+    RBI_CLEAR(all->shared);
+}

@@ -1,0 +1,64 @@
+/* The state of the fast walk, shared by its visits (walk.c) and its scheduling (tasks.c). */
+#ifndef ROOTBALL_CORE_WALK_H
+#define ROOTBALL_CORE_WALK_H
+
+#include "core/plan.h"
+
+/* Objects whose shapes are still to be run. */
+struct rbi_task {
+    uintptr_t start;
+    size_t count, size;
+    rootball_shape *shape;
+    uint16_t flags; /* of their bytes */
+    bool input;
+    bool unlogged; /* a lone object is logged by whoever claims it */
+};
+
+enum { RBI_UNRESOLVED_SITES = 8 };
+
+struct rbi_walker {
+    rootball_walk visitor;
+    struct rbi_walkers *all;
+    struct rbi_plan *plan;
+    struct rbi_arena *arena;
+    RBI_VECTOR(struct rbi_task) tasks;
+    struct rbi_bin *bins;
+    RBI_VECTOR(struct rbi_part *) parts; /* that it was the first to reach */
+    struct rbi_map large_blocks;
+    size_t visits, visits_at_last_share;
+    unsigned depth;
+    uint16_t object_flags;
+    size_t unresolved_count;
+    struct rbi_unresolved {
+        const rootball_site_ *site;
+        uintptr_t where;
+    } unresolved[RBI_UNRESOLVED_SITES];
+    struct rbi_directory directory; /* of its bins */
+};
+
+/* A device keeps these from one walk to the next. */
+struct rbi_walkers {
+    struct rbi_walker *walkers[RBI_MAX_THREADS];
+    struct rbi_scratch scratch[RBI_MAX_THREADS];
+    unsigned threads_used;
+    bool parallel;
+    atomic_uint common_flags; /* that every claimed object was logged with */
+
+    _Alignas(64) pthread_mutex_t lock;
+    RBI_VECTOR(struct rbi_task) shared;
+    _Alignas(64) atomic_int hunger; /* idle threads less shared tasks */
+    _Alignas(64) atomic_size_t available;
+    atomic_uint busy;
+
+    struct rbi_directory parts;
+};
+
+/* walk.c */
+int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                   ptrdiff_t first, ptrdiff_t count, rootball_shape *shape);
+bool rbi_walk_log_block(struct rbi_walker *walker, uintptr_t start, size_t size, unsigned flags);
+
+/* Runs the shapes of the task's first few objects, and takes those off it. */
+void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task);
+
+#endif
