@@ -58,7 +58,7 @@ static void start(void)
     static struct rbi_inference inference = {.extent = rbi_acc_extent,
                                              .may_be_foreign = may_be_foreign};
     if (rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED)
-        (void)0; // IS_SHARED
+        inference.is_shared = rbi_is_managed;
     rbi_set_inference(&inference);
     __atomic_store_n(&rbi_heap_forgets, true, __ATOMIC_RELAXED);
 }
