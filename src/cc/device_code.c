@@ -1,0 +1,121 @@
+/* Device code is every kernel, every routine, and all that they call. */
+#include "cc/program.h"
+
+static void reach_code(struct program *program, struct code *code);
+
+static void reach_function(struct program *program, struct function *function)
+{
+    if (function->on_device)
+        return;
+    function->on_device = true;
+    read_function(program, function);
+    if (function->pattern)
+        function->pattern->on_device = true;
+    reach_code(program, &function->code);
+}
+
+static void report_obstacles(struct program *program, const struct code *code)
+{
+    EACH (obstacle, code->obstacles) {
+        /* Each instance of a template has it again. */
+        const char *seen = format("obstacle %zu", obstacle->offset);
+        if (is_system_offset(program, obstacle->offset) || map_get(&program->by_identity, seen))
+            continue;
+        map_put(&program->by_identity, seen, program);
+        report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
+    }
+}
+
+/* A guess by name must not bring errors or routines, so it only adds members. */
+static void use_members_by_name(struct program *program, const char *name)
+{
+    EACH (function, program->functions)
+        if (!(*function)->is_system && equal((*function)->name, name))
+            EACH (member, (*function)->code.members)
+                mark_used(program, *member);
+}
+
+static void reach_code(struct program *program, struct code *code)
+{
+    if (program->options.target != TARGET_MULTICORE)
+        report_obstacles(program, code);
+    EACH (member, code->members)
+        mark_used(program, *member);
+    EACH (name, code->callees_by_name)
+        use_members_by_name(program, *name);
+    EACH (callee, code->callees)
+        reach_function(program, *callee);
+}
+
+static bool is_named_by(const struct program *program, const struct directive *routine,
+                        const struct function *function)
+{
+    const struct source *source = program->source;
+    if (routine->head.values.count)
+        return token_is(source, routine->head.values.items[0].end - 1, function->name);
+    size_t next = routine->line.end;
+    if (token_is(source, next, "extern") && token(source, next + 1)->kind == TOKEN_LITERAL)
+        next += 2;
+    while (token_is(source, next, "[") && closing_bracket(source, next))
+        next = closing_bracket(source, next) + 1;
+    EACH (declaration, function->declarations) {
+        size_t first = span_of(source, *declaration).first;
+        if (routine->line.end <= first && first <= next)
+            return true;
+    }
+    return false;
+}
+
+static void bind_routine(struct program *program, const struct directive *routine)
+{
+    EACH (function, program->functions)
+        if (is_named_by(program, routine, *function))
+            (*function)->routine = routine;
+}
+
+static void bind_declare(struct program *program, const struct directive *directive)
+{
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            struct variable *variable = operand->meaning ? operand->meaning->variable : NULL;
+            /* The last global of that name before the directive is the one in its scope. */
+            EACH (each, program->variables)
+                if (directive->is_global && (*each)->is_static &&
+                    !is_function(clang_getCursorSemanticParent((*each)->cursor)) &&
+                    (*each)->offset < token(program->source, directive->line.first)->start &&
+                    token_is(program->source, operand->base.end - 1, (*each)->name))
+                    variable = *each;
+            if (variable && variable->is_static && clause->kind != CLAUSE_PRESENT &&
+                (directive->is_global || !operand->ranges.count) &&
+                (directive->is_global || clause->kind != CLAUSE_DEVICEPTR))
+                variable->declared = clause;
+        }
+    }
+}
+
+static void reach_kernel(struct program *program, struct kernel *kernel)
+{
+    EACH (capture, kernel->captures)
+        mark_used(program, flow_key(capture->variable->cursor));
+    reach_code(program, &kernel->code);
+}
+
+void find_device_code(struct program *program)
+{
+    for (size_t at = 0; at < program->used_keys.count; at++)
+        mark_used(program, program->used_keys.items[at]);
+    EACH (each, program->directives) {
+        if ((*each)->kind == DIRECTIVE_ROUTINE)
+            bind_routine(program, *each);
+        else if ((*each)->kind == DIRECTIVE_DECLARE)
+            bind_declare(program, *each);
+    }
+    for (size_t at = 0; at < program->functions.count; at++) {
+        struct function *function = program->functions.items[at];
+        if (function->routine || (function->pattern && function->pattern->routine))
+            reach_function(program, function);
+    }
+    EACH (each, program->directives)
+        if ((*each)->kernel)
+            reach_kernel(program, (*each)->kernel);
+}

@@ -1,0 +1,12 @@
+/* EMBEDDED_FOLDER holds the preprocessed files. */
+#include "cc/embedded.h"
+
+#define EMBED(name)                                                                                \
+    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n"              \
+            ".incbin \"" EMBEDDED_FOLDER "/" #name ".txt\"\n.byte 0\n.popsection")
+
+EMBED(c_prelude);
+EMBED(cxx_prelude);
+EMBED(cxx_shapes);
+EMBED(cxx_vector);
+EMBED(cxx_unique_ptr);

@@ -1,0 +1,197 @@
+/* Members that reach a kernel through a copy:
+ *     double *u = grid->u;        or        saxpy(grid->u, ...);
+ * Assignments, arguments and results make a graph over keys, in which whatever flows into a used
+ * key is used. It ignores order and calling context, so it may follow too much, never too little.
+ * A parameter of a function from another unit is a question that the runtime answers. */
+#include "cc/program.h"
+
+#include <string.h>
+
+static bool may_hold_address(CXType type)
+{
+    return is_reference(type) || innermost(classify(type)).form != FORM_SCALAR;
+}
+
+static const char *parameter_key(CXCursor function, int index)
+{
+    return format("%s#%d", name_of(function), index);
+}
+
+const char *flow_key(CXCursor declaration)
+{
+    if (declaration.kind == CXCursor_FieldDecl)
+        return member_key(declaration);
+    CXCursor owner = clang_getCursorSemanticParent(declaration);
+    if (declaration.kind == CXCursor_ParmDecl) {
+        cursor_list siblings = children_of(owner);
+        int index = 0;
+        EACH (sibling, siblings) {
+            if (clang_equalCursors(*sibling, declaration))
+                return parameter_key(owner, index);
+            index += sibling->kind == CXCursor_ParmDecl;
+        }
+    }
+    return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
+}
+
+struct gathering {
+    struct program *program;
+    string_list *keys;
+};
+
+static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const struct gathering *gathering = data;
+    if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_LambdaExpr)
+        return CXChildVisit_Continue;
+    if (cursor.kind != CXCursor_CallExpr && cursor.kind != CXCursor_DeclRefExpr &&
+        cursor.kind != CXCursor_MemberRefExpr)
+        return CXChildVisit_Recurse;
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (cursor.kind == CXCursor_CallExpr && is_function(named)) {
+        if (named.kind != CXCursor_Constructor &&
+            !may_hold_address(clang_getCursorResultType(named)))
+            return CXChildVisit_Continue;
+        add_once(gathering->keys, format("%s#result", name_of(named)));
+    } else if ((named.kind == CXCursor_FieldDecl || named.kind == CXCursor_VarDecl ||
+                named.kind == CXCursor_ParmDecl) &&
+               may_hold_address(clang_getCursorType(named))) {
+        add_once(gathering->keys, flow_key(named));
+    }
+    return CXChildVisit_Recurse;
+}
+
+static void gather_sources(struct program *program, CXCursor value, string_list *keys)
+{
+    struct gathering gathering = {program, keys};
+    if (gather(value, value, &gathering) == CXChildVisit_Recurse)
+        clang_visitChildren(value, gather, &gathering);
+}
+
+static void add_flow(struct program *program, const char *target, CXCursor value)
+{
+    string_list *sources = map_get(&program->sources, target);
+    if (!sources) {
+        sources = allocate(sizeof *sources);
+        map_put(&program->sources, target, sources);
+    }
+    gather_sources(program, value, sources);
+}
+
+static void note_assignment(struct program *program, CXCursor assignment)
+{
+    cursor_list sides = children_of(assignment);
+    if (sides.count != 2)
+        return;
+    CXCursor target = unwrapped(sides.items[0]);
+    while (target.kind == CXCursor_ArraySubscriptExpr || target.kind == CXCursor_UnaryOperator)
+        target = unwrapped(children_of(target).items[0]);
+    target = clang_getCursorReferenced(target);
+    if (clang_isDeclaration(target.kind))
+        add_flow(program, flow_key(target), sides.items[1]);
+}
+
+static void note_arguments(struct program *program, CXCursor call)
+{
+    CXCursor callee = clang_getCursorReferenced(call);
+    if (!is_function(callee) || function_for(program, callee)->is_system)
+        return;
+    int parameters = clang_Cursor_getNumArguments(callee);
+    /* An operator's call lists its object first. */
+    int skipped =
+        starts_with(name_of(callee), "operator") && clang_Cursor_getNumArguments(call) > parameters;
+    for (int index = 0; index < parameters; index++) {
+        if (!may_hold_address(
+                clang_getCursorType(clang_Cursor_getArgument(callee, (unsigned)index))))
+            continue;
+        const char *key = parameter_key(callee, index);
+        add_flow(program, key, clang_Cursor_getArgument(call, (unsigned)(index + skipped)));
+        if (!function_for(program, callee)->is_defined)
+            add_once(&program->foreign_parameters, key);
+    }
+}
+
+void note_flow(struct program *program, const struct function *function, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_VarDecl && may_hold_address(clang_getCursorType(cursor))) {
+        CXCursor value = clang_Cursor_getVarDeclInitializer(cursor);
+        if (!clang_Cursor_isNull(value))
+            add_flow(program, flow_key(cursor), value);
+    } else if (cursor.kind == CXCursor_BinaryOperator &&
+               clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
+               may_hold_address(clang_getCursorType(cursor))) {
+        note_assignment(program, cursor);
+    } else if (cursor.kind == CXCursor_CallExpr) {
+        note_arguments(program, cursor);
+    } else if (cursor.kind == CXCursor_ReturnStmt &&
+               may_hold_address(clang_getCursorResultType(function->cursor))) {
+        add_flow(program, format("%s#result", function->name), cursor);
+    }
+}
+
+void note_operand_use(struct program *program, CXCursor expression)
+{
+    gather_sources(program, expression, &program->used_keys);
+}
+
+/* Adds `key` and all that flows into it to the set, and to the list if they are new. */
+static void close_over(const struct program *program, const char *key, struct map *set,
+                       string_list *list)
+{
+    string_list waiting = {0};
+    APPEND(waiting, key);
+    while (waiting.count) {
+        key = waiting.items[--waiting.count];
+        if (map_get(set, key))
+            continue;
+        map_put(set, key, set);
+        add_once(list, key);
+        const string_list *sources = map_get(&program->sources, key);
+        for (size_t at = 0; sources && at < sources->count; at++)
+            APPEND(waiting, sources->items[at]);
+    }
+}
+
+void mark_used(struct program *program, const char *key)
+{
+    close_over(program, key, &program->used, &program->used_keys);
+}
+
+bool is_used(const struct program *program, const char *key)
+{
+    return map_get(&program->used, key) != NULL;
+}
+
+static size_t member_index(struct program *program, const char *key)
+{
+    for (size_t index = 0; index < program->member_keys.count; index++)
+        if (equal(program->member_keys.items[index], key))
+            return index;
+    APPEND(program->member_keys, key);
+    return program->member_keys.count - 1;
+}
+
+static bool flows_into(struct program *program, const char *key, const char *parameter)
+{
+    const char *name = format("into %s", parameter);
+    struct map *reached = map_get(&program->sources, name);
+    if (!reached) {
+        reached = allocate(sizeof *reached);
+        close_over(program, parameter, reached, &(string_list){0});
+        map_put(&program->sources, name, reached);
+    }
+    return map_get(reached, key) != NULL;
+}
+
+const char *usage_test(struct program *program, const char *key)
+{
+    if (is_used(program, key))
+        return "1";
+    struct text test = {0};
+    text_add(&test, "(rootball_members_[%zu].used", member_index(program, key));
+    EACH (parameter, program->foreign_parameters)
+        if (flows_into(program, key, *parameter))
+            text_add(&test, " || rootball_members_[%zu].used", member_index(program, *parameter));
+    return format("%s)", test.data);
+}

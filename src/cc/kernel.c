@@ -1,0 +1,436 @@
+/* A compute construct goes on to GCC, without its data clauses. Each variable that the kernel uses
+ * reaches it in one of these ways:
+ *
+ *   a pointer             shadowed by a local that holds the device address
+ *   C's arrays and structs, and scalars in a data clause
+ *                         present(x); the launch hook gives the kernel the table's copy
+ *   C++'s objects, `this` each use becomes (*address). GCC then never has to map the class, which
+ *                         it refuses for static members, std::string and captures of a lambda
+ *   a template's T        as (*holder): a pointer to an object, or an array of one scalar
+ *   other scalars         are left to GCC */
+#include "cc/lower.h"
+
+struct launch {
+    struct lowering *lowering;
+    const struct source *source;
+    const struct directive *directive;
+    struct text outer;      /* declarations that still see the user's variables */
+    struct text shadows;    /* declarations that hide them */
+    struct text write_back; /* statements after the kernel */
+    struct text clauses;
+    string_list shadowed;
+    size_t temporaries;
+};
+
+enum { NO_ITEM = -1 };
+
+bool assigns(const struct source *source, const struct directive *construct, const char *name)
+{
+    for (size_t at = construct->statement.first; at < construct->statement.end; at++)
+        if (token_is(source, at, name) && !token_in(source, at - 1, ". -> *") &&
+            (token_in(source, at + 1, "= += -= *= /= %= &= |= ^= ++ --") ||
+             (token_in(source, at - 1, "++ --") && !token_in(source, at + 1, "[ -> . ("))))
+            return true;
+    return false;
+}
+
+static bool is_reduced(const struct launch *launch, const char *name)
+{
+    EACH (each, launch->lowering->program->directives) {
+        if ((*each)->line.first < launch->directive->line.first ||
+            (*each)->line.first >= launch->directive->statement.end)
+            continue;
+        EACH (clause, (*each)->clauses)
+            EACH (operand, clause->operands)
+                if (clause->kind == CLAUSE_REDUCTION &&
+                    token_is(launch->source, operand->base.end - 1, name))
+                    return true;
+    }
+    return false;
+}
+
+static bool is_loop_index(const struct launch *launch, const struct capture *capture)
+{
+    EACH (use, capture->uses)
+        if (token_is(launch->source, use->first - 2, "for") &&
+            token_is(launch->source, use->end, "="))
+            return true;
+    return false;
+}
+
+/* GCC would reach such a variable through a closure or a tuple, on the host. */
+static bool is_indirect(const struct launch *launch, const struct variable *variable)
+{
+    const struct function *function = launch->directive->function;
+    return variable->cursor.kind == CXCursor_UnexposedDecl ||
+           (function->is_lambda && !variable->is_static &&
+            !span_holds(launch->source, function->extent, variable->offset));
+}
+
+/* ---- Which clause names a variable ---- */
+
+struct naming {
+    const struct clause *clause;
+    const struct operand *operand;
+};
+
+static struct naming naming_in(const struct directive *directive, const struct variable *variable)
+{
+    struct naming found = {0};
+    EACH (clause, directive->clauses) {
+        if (!is_data_clause(clause) || clause->kind == CLAUSE_ATTACH ||
+            clause->kind == CLAUSE_USE_DEVICE)
+            continue;
+        /* With copy(p) and copy(p[0:n]), the kernel needs the section's address. */
+        EACH (operand, clause->operands)
+            if (operand->meaning && operand->meaning->variable == variable &&
+                (!found.operand || operand->ranges.count))
+                found = (struct naming){clause, operand};
+    }
+    return found;
+}
+
+/* In a data construct around the kernel, or in a `declare` before it. */
+static struct naming visible_naming(const struct launch *launch, const struct variable *variable)
+{
+    struct naming found = {0};
+    EACH (each, launch->lowering->program->directives) {
+        const struct directive *other = *each;
+        if (other == launch->directive)
+            break;
+        bool is_around =
+            other->kind == DIRECTIVE_DATA && other->statement.end > launch->directive->line.first;
+        bool is_declare =
+            other->kind == DIRECTIVE_DECLARE && other->function == launch->directive->function;
+        if ((is_around || is_declare) && naming_in(other, variable).clause)
+            found = naming_in(other, variable);
+    }
+    return found;
+}
+
+static long item_of(const struct lowering *lowering, const struct operand *operand)
+{
+    for (size_t index = 0; operand && index < lowering->operands.count; index++)
+        if (lowering->operands.items[index] == operand)
+            return (long)index;
+    return NO_ITEM;
+}
+
+/* ---- Ways into the kernel ---- */
+
+static const char *new_temporary(struct launch *launch, const char *name)
+{
+    return local_name(launch->lowering, format("%s_%zu_", name, launch->temporaries++));
+}
+
+static const char *device_address(const struct launch *launch, long item, const char *on_host)
+{
+    if (item == NO_ITEM)
+        return format("(void *)%s", on_host);
+    return format("(%s.condition ? %s[%ld] : (void *)%s)",
+                  local_name(launch->lowering, "directive"),
+                  local_name(launch->lowering, "addresses"), item, on_host);
+}
+
+static void pass_address(struct launch *launch, const char *name)
+{
+    text_add(&launch->clauses, " %s(%s)",
+             launch->directive->kind == DIRECTIVE_KERNELS ? "deviceptr" : "firstprivate", name);
+}
+
+static void replace_uses(struct launch *launch, const struct capture *capture, const char *text)
+{
+    EACH (use, capture->uses)
+        replace_span(&launch->lowering->program->edits, *use, text);
+}
+
+static void pass_pointer(struct launch *launch, const struct capture *capture, const char *object,
+                         long item)
+{
+    const char *name = capture->variable->name, *temporary = new_temporary(launch, name);
+    bool is_qualified = false;
+    EACH (use, capture->uses)
+        is_qualified |= use->end - use->first > 1;
+    const char *address = device_address(launch, item, object);
+    if (is_qualified) {
+        text_add(&launch->outer, "__typeof__(%s) %s = (__typeof__(%s))%s;\n", object, temporary,
+                 object, address);
+        replace_uses(launch, capture, temporary);
+        pass_address(launch, temporary);
+        return;
+    }
+    text_add(&launch->outer, "void *%s = %s;\n", temporary, address);
+    text_add(&launch->shadows, "__typeof__(%s) %s = (__typeof__(%s))%s;\n", name, name, name,
+             temporary);
+    APPEND(launch->shadowed, name);
+    pass_address(launch, name);
+}
+
+static void pass_object(struct launch *launch, const struct capture *capture, const char *object,
+                        long item)
+{
+    const char *temporary = new_temporary(launch, capture->variable->name);
+    const char *address = capture->variable->type.form == FORM_ARRAY
+                              ? object
+                              : format("__builtin_addressof(%s)", object);
+    text_add(&launch->outer, "__typeof__(%s) *%s = (__typeof__(%s) *)%s;\n", object, temporary,
+             object, device_address(launch, item, address));
+    replace_uses(launch, capture, format("(*%s)", temporary));
+    pass_address(launch, temporary);
+}
+
+static void pass_unknown(struct launch *launch, const struct capture *capture, const char *object,
+                         long item)
+{
+    const char *temporary = new_temporary(launch, capture->variable->name);
+    const char *choice = format("::rootball_cxx::either<__typeof__(%s)>", object);
+    text_add(&launch->outer, "typename %s::holder %s; %s::fill(%s, %s, %s);\n", choice, temporary,
+             choice, temporary, object,
+             device_address(launch, item, format("%s::address(%s)", choice, object)));
+    replace_uses(launch, capture, format("(*%s)", temporary));
+    text_add(&launch->clauses, " %s(%s)",
+             launch->directive->kind == DIRECTIVE_KERNELS ? "copyin" : "firstprivate", temporary);
+}
+
+static bool is_constant(const struct variable *variable)
+{
+    CXEvalResult value = variable->type.is_const ? clang_Cursor_Evaluate(variable->cursor) : NULL;
+    if (value)
+        clang_EvalResult_dispose(value);
+    return value != NULL;
+}
+
+static bool changes_on_host(const struct launch *launch, const char *name)
+{
+    return is_reduced(launch, name) || (launch->directive->kind == DIRECTIVE_KERNELS &&
+                                        assigns(launch->source, launch->directive, name));
+}
+
+static void pass_copy(struct launch *launch, const struct variable *variable)
+{
+    const char *name = variable->name, *temporary = new_temporary(launch, name);
+    if (is_constant(variable))
+        return;
+    text_add(&launch->outer, "__typeof__(%s) *%s = &%s;\n", name, temporary, name);
+    text_add(&launch->shadows, "__typeof__(%s) %s = *%s;\n", name, name, temporary);
+    if (changes_on_host(launch, name))
+        text_add(&launch->write_back, "*%s = %s; ", temporary, name);
+}
+
+static bool is_only_dereferenced(const struct launch *launch, const struct capture *capture)
+{
+    EACH (use, capture->uses)
+        if (!token_is(launch->source, use->end, "->"))
+            return false;
+    return true;
+}
+
+static long implicit_item(struct launch *launch, const struct capture *capture, const char *object,
+                          struct naming visible)
+{
+    struct type type = capture->variable->type;
+    const char *flags = visible.clause ? "ROOTBALL_ACC_VISIBLE" : "0";
+    if (type.form == FORM_POINTER && is_only_dereferenced(launch, capture))
+        flags = format("%s | ROOTBALL_ACC_ARROW", flags);
+    if (type.is_const && !capture->variable->is_reference && type.form != FORM_POINTER &&
+        type.form != FORM_UNKNOWN && capture->variable->is_static)
+        flags = format("%s | ROOTBALL_ACC_READ_ONLY", flags);
+    return (long)add_implicit(launch->lowering, type, object, flags);
+}
+
+/* Whether a clause names a part of the variable, such as s.p[0:n]. */
+static bool is_partly_named(const struct launch *launch, const struct variable *variable)
+{
+    for (const struct directive *outer = launch->directive; outer; outer = outer->parent)
+        EACH (clause, outer->clauses)
+            EACH (operand, clause->operands)
+                if (token_is(launch->source, operand->base.first, variable->name))
+                    return true;
+    return false;
+}
+
+static void check_default_none(struct launch *launch, const struct capture *capture)
+{
+    const struct variable *variable = capture->variable;
+    if (equal(default_of(launch->source, launch->directive), "none") &&
+        !is_partly_named(launch, variable))
+        error_at(launch->lowering->program->source, capture->uses.items[0].first,
+                 format("'%s' is in no data clause, and the construct says default(none)",
+                        variable->name));
+}
+
+/* The variable itself, which a clause names, lives on the device. */
+static void pass_named_scalar(struct launch *launch, const struct capture *capture,
+                              const char *object, long item)
+{
+    const struct variable *variable = capture->variable;
+    bool must_keep_name = is_reduced(launch, variable->name) || is_loop_index(launch, capture);
+    bool is_plain = !variable->is_reference && !is_indirect(launch, variable) &&
+                    variable->type.form != FORM_UNKNOWN;
+    if (must_keep_name && is_indirect(launch, variable)) {
+        pass_copy(launch, variable);
+        return;
+    }
+    if (item == NO_ITEM) {
+        struct type scalar = {.form = FORM_SCALAR, .is_const = variable->type.is_const};
+        item = (long)add_implicit(launch->lowering, scalar, object, "ROOTBALL_ACC_VISIBLE");
+    }
+    if (is_plain || must_keep_name)
+        text_add(&launch->clauses, " present(%s)", object);
+    else
+        pass_object(launch, capture, object, item);
+}
+
+static bool names_variable_itself(const struct launch *launch, struct naming naming)
+{
+    return naming.clause && !naming.operand->ranges.count &&
+           !means_target(launch->lowering, naming.clause, naming.operand);
+}
+
+static bool suits_hook(const struct launch *launch, const struct variable *variable)
+{
+    if (variable->type.self.kind == CXType_IncompleteArray)
+        return false;
+    return !launch->lowering->program->is_cxx ||
+           (innermost(variable->type).form <= FORM_POINTER && !variable->is_reference &&
+            !is_indirect(launch, variable));
+}
+
+static void pass_variable(struct launch *launch, const struct capture *capture)
+{
+    const struct variable *variable = capture->variable;
+    const char *object = span_text(launch->source, capture->uses.items[0]);
+    struct naming own = naming_in(launch->directive, variable);
+    struct naming naming = own.clause ? own : visible_naming(launch, variable);
+    enum form form = variable->type.form;
+    if (form == FORM_UNKNOWN &&
+        (changes_on_host(launch, variable->name) || is_loop_index(launch, capture)))
+        form = FORM_SCALAR;
+    /* A section of a container is one of its data: the container still needs an item. */
+    long item = form == FORM_RECORD && own.clause && own.operand->ranges.count
+                    ? NO_ITEM
+                    : item_of(launch->lowering, own.operand);
+    if (variable->declared && !(own.clause && own.operand->ranges.count && form == FORM_POINTER)) {
+        if (own.clause && variable->declared->kind == CLAUSE_LINK)
+            text_add(&launch->clauses, " present(%s)", object);
+        return;
+    }
+    if (form == FORM_SCALAR && !naming.clause) {
+        if (is_indirect(launch, variable))
+            pass_copy(launch, variable);
+        return;
+    }
+    if (form == FORM_SCALAR || (form == FORM_POINTER && names_variable_itself(launch, naming))) {
+        pass_named_scalar(launch, capture, object, item);
+        return;
+    }
+    if (!naming.clause && form != FORM_UNKNOWN)
+        check_default_none(launch, capture);
+    if (form == FORM_UNKNOWN && own.clause && names_variable_itself(launch, own)) {
+        pass_object(launch, capture, object, item);
+        return;
+    }
+    bool is_device_address = naming.clause && naming.clause->kind == CLAUSE_DEVICEPTR;
+    if ((item == NO_ITEM || form == FORM_UNKNOWN) && !is_device_address)
+        item = implicit_item(launch, capture, object, naming);
+    if (form == FORM_POINTER)
+        pass_pointer(launch, capture, object, item);
+    else if (form == FORM_UNKNOWN)
+        pass_unknown(launch, capture, object, item);
+    else if (suits_hook(launch, variable) && !is_device_address)
+        text_add(&launch->clauses, " present(%s)", object);
+    else
+        pass_object(launch, capture, object, item);
+}
+
+static void pass_this(struct launch *launch)
+{
+    struct lowering *lowering = launch->lowering;
+    const struct kernel *kernel = launch->directive->kernel;
+    if (!kernel->this_tokens.count && !kernel->member_tokens.count)
+        return;
+    long item = NO_ITEM;
+    EACH (operand, lowering->operands)
+        if (is_one_of(span_text(launch->source, (*operand)->base), "this *this"))
+            item = item_of(lowering, *operand);
+    if (item == NO_ITEM)
+        item = (long)add_implicit(lowering, (struct type){.form = FORM_UNKNOWN}, "this",
+                                  equal(default_of(launch->source, launch->directive), "none")
+                                      ? "ROOTBALL_ACC_VISIBLE"
+                                      : "0");
+    const char *self = local_name(lowering, "this");
+    text_add(&launch->outer, "__typeof__(this) %s = (__typeof__(this))%s;\n", self,
+             device_address(launch, item, "this"));
+    EACH (index, kernel->this_tokens)
+        replace_span(&lowering->program->edits, (struct span){*index, *index + 1}, self);
+    EACH (index, kernel->member_tokens)
+        insert_before(&lowering->program->edits, *index, format("%s->", self));
+    pass_address(launch, self);
+}
+
+/* ---- The directive that GCC gets ---- */
+
+static bool mentions_shadow(const struct launch *launch, struct span span)
+{
+    for (size_t at = span.first; at < span.end; at++)
+        if (contains(&launch->shadowed, token_text(launch->source, at)))
+            return true;
+    return false;
+}
+
+static const char *clause_for_gcc(struct launch *launch, const struct clause *clause)
+{
+    const char *description = local_name(launch->lowering, "directive");
+    switch (clause->kind) {
+    case CLAUSE_ASYNC:
+        return format(" async(%s.async)", description);
+    case CLAUSE_IF:
+    case CLAUSE_SELF:
+    case CLAUSE_WAIT:
+        return "";
+    case CLAUSE_DEFAULT:
+        return equal(default_of(launch->source, launch->directive), "none") ? " default(none)" : "";
+    case CLAUSE_NUM_GANGS:
+    case CLAUSE_NUM_WORKERS:
+    case CLAUSE_VECTOR_LENGTH:
+        /* The host evaluates these, so they must not see a device address. */
+        if (clause->values.count == 1 && mentions_shadow(launch, clause->values.items[0])) {
+            const char *temporary = new_temporary(launch, "size");
+            text_add(&launch->outer, "int %s = (int)(%s);\n", temporary,
+                     span_text(launch->source, clause->values.items[0]));
+            return format(" %s(%s)", token_text(launch->source, clause->whole.first), temporary);
+        }
+        break;
+    default:
+        break;
+    }
+    return is_data_clause(clause) ? "" : format(" %s", span_text(launch->source, clause->whole));
+}
+
+void lower_compute(struct lowering *lowering)
+{
+    const struct directive *directive = lowering->directive;
+    struct launch launch = {lowering, lowering->program->source, directive, .temporaries = 0};
+    EACH (clause, directive->clauses)
+        EACH (operand, clause->operands)
+            if (is_data_clause(clause))
+                add_operand(lowering, clause, operand);
+    EACH (capture, directive->kernel->captures)
+        pass_variable(&launch, capture);
+    pass_this(&launch);
+
+    struct text pragma = {0};
+    text_add(&pragma, "#pragma acc %s%s", directive->name, directive->with_loop ? " loop" : "");
+    EACH (clause, directive->clauses)
+        text_add(&pragma, "%s", clause_for_gcc(&launch, clause));
+    if (find_clause(directive, CLAUSE_IF) || find_clause(directive, CLAUSE_SELF))
+        text_add(&pragma, " if(%s.condition)", local_name(lowering, "directive"));
+
+    struct edits *edits = &lowering->program->edits;
+    replace_span(edits, directive->line,
+                 format("{\n%s%s%s{\n%s%s%s\n", describe(lowering), begin_region(lowering),
+                        text_string(&launch.outer), text_string(&launch.shadows), pragma.data,
+                        text_string(&launch.clauses)));
+    insert_after(edits, directive->statement.end - 1,
+                 format("%s} }\n", text_string(&launch.write_back)));
+}

@@ -1,0 +1,136 @@
+/* Locals that a pointer member may point at, and calls of the acc_ data routines.
+ *
+ * The runtime knows heap blocks and globals by itself. It learns of a local from a push after its
+ * declaration, and forgets it when the scope ends. That costs a few nanoseconds and keeps the
+ * variable out of registers, so it is done only in functions that may lead to a directive. */
+#include "cc/program.h"
+
+static bool may_lead_to_directive(const struct function *function)
+{
+    if (function->has_data_directive ||
+        (!function->is_defined && !function->is_system && !function->on_device))
+        return true;
+    return function->pattern && function->pattern->has_data_directive;
+}
+
+static void find_callers_of_directives(struct program *program)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        EACH (each, program->functions) {
+            struct function *caller = (*each)->pattern ? (*each)->pattern : *each;
+            EACH (callee, (*each)->code.callees) {
+                if (caller->has_data_directive || !may_lead_to_directive(*callee))
+                    continue;
+                caller->has_data_directive = grew = true;
+            }
+        }
+    }
+}
+
+static const char *push(const struct program *program, const struct variable *variable)
+{
+    const char *name = variable->name, *guard = format("rootball_local%zu_", variable->offset);
+    const char *address = format(
+        !program->is_cxx || variable->type.form == FORM_ARRAY ? "&%s" : "__builtin_addressof(%s)",
+        name);
+    const char *flags = !variable->is_static ? "0"
+                        : variable->declared ? "ROOTBALL_ACC_STATIC | ROOTBALL_ACC_DECLARED"
+                                             : "ROOTBALL_ACC_STATIC";
+    /* C++ allows no jump past an initializer, and C89 no statement among declarations. */
+    return format("char %s __attribute__((%s))%s rootball_acc_push(&%s, %s, sizeof(%s), %s, %s);\n",
+                  guard, variable->is_static ? "unused" : "cleanup(rootball_acc_pop)",
+                  program->is_cxx ? ";" : " =", guard, address, name, quoted(name), flags);
+}
+
+static bool is_tracked(const struct variable *variable)
+{
+    enum CX_StorageClass storage = clang_Cursor_getStorageClass(variable->cursor);
+    return (variable->escapes || variable->declared) && !variable->is_reference &&
+           storage != CX_SC_Register && storage != CX_SC_Extern && *variable->name &&
+           !clang_isInvalidDeclaration(variable->cursor);
+}
+
+static bool is_in_kernel(const struct program *program, size_t index)
+{
+    EACH (each, program->directives)
+        if (is_compute(*each) && (*each)->statement.first <= index &&
+            index < (*each)->statement.end)
+            return true;
+    return false;
+}
+
+/* Locals are cleared so that unset pointers are null. Arrays of numbers can be spared that, and so
+ * can all of the device's. */
+static void track_statement(struct program *program, const struct function *function,
+                            CXCursor statement)
+{
+    struct span span = span_of(program->source, statement);
+    bool on_device = function->on_device || is_in_kernel(program, span.first);
+    bool can_spare = !token_is(program->source, span.first, "["), has_aggregate = false;
+    cursor_list declarations = children_of(statement);
+    EACH (declaration, declarations) {
+        if (declaration->kind != CXCursor_VarDecl) {
+            can_spare = false;
+            continue;
+        }
+        const struct variable *variable = variable_for(program, *declaration);
+        has_aggregate |= variable->type.form >= FORM_ARRAY;
+        can_spare &=
+            !variable->is_static && (on_device || innermost(variable->type).form == FORM_SCALAR);
+        if (!on_device && function->has_data_directive && is_tracked(variable))
+            insert_after(&program->edits, span.end - 1, push(program, variable));
+    }
+    if (can_spare && has_aggregate)
+        insert_before(&program->edits,
+                      span.first + token_is(program->source, span.first, "__extension__"),
+                      "__attribute__((uninitialized))\n");
+}
+
+static bool is_constexpr(const struct program *program, const struct function *function)
+{
+    for (size_t at = function->extent.first; token(program->source, at)->start < function->offset;
+         at++)
+        if (token_in(program->source, at, "constexpr consteval"))
+            return true;
+    return false;
+}
+
+void track_locals(struct program *program)
+{
+    find_callers_of_directives(program);
+    EACH (each, program->functions)
+        EACH (statement, (*each)->statements)
+            if (!is_constexpr(program, *each))
+                track_statement(program, *each, *statement);
+}
+
+static struct span first_argument(const struct source *source, size_t open)
+{
+    size_t end = open + 1, close = closing_bracket(source, open);
+    while (end < close && !token_is(source, end, ","))
+        end = (closing_bracket(source, end) ? closing_bracket(source, end) : end) + 1;
+    return (struct span){open + 1, end};
+}
+
+void mark_runtime_calls(struct program *program)
+{
+    const struct source *source = program->source;
+    EACH (each, program->runtime_calls) {
+        struct span call = each->call;
+        size_t name = call.first + token_is(source, call.first, "::");
+        const struct source_line *line = line_at(source, token(source, name)->start);
+        insert_before(&program->edits, call.first,
+                      format("(rootball_acc_at(%s, %u, %s), ", quoted(line->file->name),
+                             line->number,
+                             quoted(span_text(source, first_argument(source, name + 1)))));
+        insert_after(&program->edits, call.end - 1, ")");
+        /* If no device address is handed out, the runtime can send many small blocks as one. */
+        if (each->is_discarded &&
+            token_in(source, name, "acc_copyin acc_pcopyin acc_present_or_copyin"))
+            replace_span(&program->edits, (struct span){name, name + 1}, "rootball_acc_copyin_");
+        if (each->is_discarded &&
+            token_in(source, name, "acc_create acc_pcreate acc_present_or_create"))
+            replace_span(&program->edits, (struct span){name, name + 1}, "rootball_acc_create_");
+    }
+}

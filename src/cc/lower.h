@@ -1,0 +1,52 @@
+/* Directives become calls on the runtime. The code for one directive describes it in local
+ * variables, whose names carry the directive's number, and hands that description over. */
+#ifndef ROOTBALL_CC_LOWER_H
+#define ROOTBALL_CC_LOWER_H
+
+#include "cc/shapes.h"
+
+struct lowering {
+    struct program *program;
+    const struct directive *directive;
+    size_t number;
+    struct text filling; /* statements that describe the items, run only if the `if` holds */
+    size_t item_count, range_count;
+    LIST(const struct operand *) operands; /* of the first items: those that clauses name */
+};
+
+/* Such as "rootball_items3_". */
+const char *local_name(const struct lowering *lowering, const char *what);
+
+/* ---- items.c: each adds one item ---- */
+
+void add_operand(struct lowering *lowering, const struct clause *clause,
+                 const struct operand *operand);
+
+/* A variable that a kernel uses. `flags` is an expression. Returns the item's index. */
+size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
+                    const char *flags);
+
+/* Whether the operand is a pointer with no section that stands for its target. */
+bool means_target(const struct lowering *lowering, const struct clause *clause,
+                  const struct operand *operand);
+
+/* ---- lower.c ---- */
+
+/* Declares the description, and fills it in. */
+const char *describe(const struct lowering *lowering);
+
+/* "none", "present" or "": the default of the directive, or of a data construct around it. */
+const char *default_of(const struct source *source, const struct directive *directive);
+
+/* Begins the region, which ends with the block. */
+const char *begin_region(const struct lowering *lowering);
+
+/* ---- kernel.c and host_data.c ---- */
+
+void lower_compute(struct lowering *lowering);
+void lower_host_data(struct lowering *lowering);
+
+/* Whether the statement of the construct assigns to a variable of this name. */
+bool assigns(const struct source *source, const struct directive *construct, const char *name);
+
+#endif

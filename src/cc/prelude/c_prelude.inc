@@ -1,0 +1,99 @@
+/* Goes before the user's code, in any C or C++ standard. It includes no system header, since the
+ * user's feature macros are still to come. */
+#include "rootball_acc.h"
+
+#define HELPER static __inline__ __attribute__((always_inline, artificial, unused))
+#define ACQUIRE 2 /* __ATOMIC_ACQUIRE, which is a macro too */
+#define ACQUIRE_RELEASE 4
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* OpenACC's routines under other names, so as not to clash with openacc.h. */
+void rootball_init_(int type) __asm__("acc_init");
+void rootball_shutdown_(int type) __asm__("acc_shutdown");
+void rootball_set_device_type_(int type) __asm__("acc_set_device_type");
+int rootball_get_device_type_(void) __asm__("acc_get_device_type");
+void rootball_set_device_num_(int number, int type) __asm__("acc_set_device_num");
+void rootball_set_default_async_(int queue) __asm__("acc_set_default_async");
+void rootball_copyin_async_(const void *, unsigned long, int) __asm__("acc_copyin_async");
+void rootball_create_async_(const void *, unsigned long, int) __asm__("acc_create_async");
+
+/* The second keeps, of the first's attributes, the one that makes a function the device's. */
+#pragma acc routine seq
+void rootball_routine_(void);
+__attribute__((copy(rootball_routine_))) void rootball_device_(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+HELPER void rootball_acc_copyin_(const void *host, unsigned long size)
+{
+    rootball_copyin_async_(host, size, ROOTBALL_ACC_ASYNC_SYNC);
+}
+
+HELPER void rootball_acc_create_(const void *host, unsigned long size)
+{
+    rootball_create_async_(host, size, ROOTBALL_ACC_ASYNC_SYNC);
+}
+
+HELPER void rootball_range_(struct rootball_acc_range *range, long first, long count,
+                            unsigned long size, int indirect)
+{
+    range->first = first;
+    range->count = count;
+    range->size = size;
+    range->indirect = indirect;
+}
+
+HELPER void rootball_item_(struct rootball_acc_item *item, unsigned clause, unsigned flags,
+                           const char *text, const void *base, unsigned long size,
+                           rootball_acc_shape *shape, const void *slot, unsigned long rank,
+                           const struct rootball_acc_range *ranges)
+{
+    item->clause = clause;
+    item->flags = flags;
+    item->text = text;
+    item->base = base;
+    item->size = size;
+    item->shape = shape;
+    item->slot = slot;
+    item->rank = rank;
+    item->ranges = ranges;
+}
+
+static __inline__ int rootball_visit_(struct rootball_walk *walk,
+                                      const struct rootball_acc_site *site, const void *where,
+                                      long first, long count, rootball_acc_shape *shape)
+{
+    return ((struct rootball_acc_walk *)walk)->visit(walk, site, where, first, count, shape);
+}
+
+/* The bytes of an object's allocation from its flexible array member on. */
+static __inline__ long rootball_tail_(const void *object, const void *member)
+{
+    long room = (long)rootball_acc_room(object) - ((const char *)member - (const char *)object);
+    return room > 0 ? room : 0;
+}
+
+/* A struct that is incomplete here; just bytes if no unit has described it. */
+static __inline__ const struct rootball_acc_type *rootball_opaque_(const char *key)
+{
+    static const struct rootball_acc_type bytes = {"", 1, 0};
+    const struct rootball_acc_type *cache = 0, *type = rootball_acc_find_type(key, &cache);
+    return type ? type : &bytes;
+}
+
+static __inline__ int rootball_visit_opaque_(struct rootball_walk *walk,
+                                             struct rootball_acc_site *site, const void *where,
+                                             const char *key,
+                                             const struct rootball_acc_type **cache)
+{
+    const struct rootball_acc_type *type = rootball_acc_find_type(key, cache);
+    unsigned long unknown = 1;
+    if (type && __atomic_load_n(&site->size, ACQUIRE) != type->size)
+        __atomic_compare_exchange_n(&site->size, &unknown, type->size, 0, ACQUIRE_RELEASE, ACQUIRE);
+    return rootball_visit_(walk, site, where, 0, 0, type ? type->shape : 0);
+}

@@ -1,0 +1,133 @@
+/* Goes before the user's C++11 or later. What needs complete types is only declared here, and is
+ * defined in cxx_shapes.inc at the end of the unit, where g++ instantiates it. */
+#include "c_prelude.inc"
+
+namespace
+{
+namespace rootball_cxx
+{
+
+/* Makes each class's rootball_list_ this unit's own, as it reads this unit's table. */
+struct unit {
+};
+
+/* The types of a class's bases and members, as its rootball_holds_. A library's class is followed
+ * only if the member that holds it is used; the user's own members answer for themselves. */
+template <bool is_library, class... Parts> struct holds {
+};
+
+template <class T> rootball_acc_shape *shape_of();
+template <class T> unsigned long size_of();
+
+/* `Site` has text(), file() and line(). Each returns 0 when the walk is to stop. */
+template <class Site, class T> int member(rootball_walk *walk, const void *where, bool is_used);
+template <class Site, class T> int excluded(rootball_walk *walk, const void *where);
+template <class T> int base(rootball_walk *walk, const void *where);
+
+template <class T> struct bare {
+    typedef T type;
+};
+template <class T> struct bare<const T> : bare<T> {
+};
+template <class T> struct bare<volatile T> : bare<T> {
+};
+template <class T> struct bare<const volatile T> : bare<T> {
+};
+template <class T> struct bare<T *__restrict> {
+    typedef T *type;
+};
+
+template <class T> struct is_const {
+    enum { value = 0 };
+};
+template <class T> struct is_const<const T> {
+    enum { value = 1 };
+};
+
+template <class T> struct is_array {
+    enum { value = 0 };
+};
+template <class T> struct is_array<T[]> {
+    enum { value = 1 };
+};
+template <class T, unsigned long N> struct is_array<T[N]> {
+    enum { value = 1 };
+};
+
+/* How a variable of a template's type reaches a kernel or a host_data block. Both `holder` and
+ * `view` give it back when they are dereferenced. */
+template <class T, class Bare = typename bare<T>::type,
+          bool is_object = __is_class(T) || __is_union(T) || is_array<T>::value>
+struct either {
+    enum { is_pointer = 0, is_scalar = 0 };
+    typedef T target;
+    typedef T *holder, *view;
+    static const void *address(T &object) { return (const void *)__builtin_addressof(object); }
+    static void fill(holder &holder, T &, void *address) { holder = (T *)address; }
+    static void fill_view(view &view, void *address) { view = (T *)address; }
+};
+
+template <class T, class Bare> struct either<T, Bare, false> : either<T, Bare, true> {
+    enum { is_scalar = 1 };
+    typedef Bare holder[1];
+    static void fill(holder &holder, T &value, void *) { holder[0] = value; }
+};
+
+template <class T, class Target> struct either<T, Target *, false> {
+    enum { is_pointer = 1, is_scalar = 0 };
+    typedef Target target;
+    typedef Target *holder[1], *view[1];
+    static const void *address(Target *pointer) { return (const void *)pointer; }
+    static void fill(holder &holder, Target *, void *address) { holder[0] = (Target *)address; }
+    static void fill_view(view &view, void *address) { view[0] = (Target *)address; }
+};
+
+/* Sections of pointers, arrays and containers alike. */
+template <class T> T *data(T *pointer)
+{
+    return pointer;
+}
+template <class T> auto data(T &container) -> decltype(container.data())
+{
+    return container.data();
+}
+template <class T> auto data(T &owner) -> decltype(&*owner.get())
+{
+    return owner.get();
+}
+
+template <class T, unsigned long N> unsigned long length(T (&)[N])
+{
+    return N;
+}
+template <class T> auto length(T &container) -> decltype(container.size())
+{
+    return container.size();
+}
+
+template <class T> const void *slot(T *&pointer)
+{
+    return &pointer;
+}
+template <class T> const void *slot(T *const &pointer)
+{
+    return &pointer;
+}
+template <class T> const void *slot(T *&&)
+{
+    return 0;
+}
+template <class T> const void *slot(const T &)
+{
+    return 0;
+}
+
+template <class T> int is_indirect(T *)
+{
+    static_assert(either<T>::is_pointer || is_array<T>::value,
+                  "only the first section can be of a container; name the outer one alone");
+    return either<T>::is_pointer;
+}
+
+} // namespace rootball_cxx
+} // namespace

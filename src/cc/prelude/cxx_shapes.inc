@@ -1,0 +1,272 @@
+/* Goes after the user's C++. slots<T> knows the pointers inside one T:
+ *     is_flat    it has none
+ *     is_users   it is the user's class, or an array of such
+ *     follow, keep
+ * The unit's `captures` come before this text, and the standard containers after it. */
+namespace
+{
+namespace rootball_cxx
+{
+
+enum : unsigned {
+    KEEP = ROOTBALL_ACC_KIND_KEEP,
+    INFERRED = ROOTBALL_ACC_KIND_INFERRED,
+    MEMBER = ROOTBALL_ACC_KIND_MEMBER
+};
+
+template <class T> struct slots;
+template <class T> using slots_of = slots<typename bare<T>::type>;
+
+template <class T, class = void> struct extent {
+    enum : unsigned long { is_known = 0, size = 1 };
+};
+template <class T> struct extent<T, decltype(void(sizeof(T)))> {
+    enum : unsigned long { is_known = 1, size = sizeof(T) };
+};
+template <> struct extent<void> {
+    enum : unsigned long { is_known = 0, size = 1 };
+};
+template <class R, class... A> struct extent<R(A...), void> : extent<void> {
+};
+
+template <class T> unsigned long size_of()
+{
+    return extent<typename bare<T>::type>::size;
+}
+
+template <class Site, unsigned kind, unsigned long size>
+int visit(rootball_walk *walk, const void *where, long count, rootball_acc_shape *shape)
+{
+    static const rootball_acc_site site = {Site::text(), Site::file(), Site::line(), kind, size};
+    return rootball_visit_(walk, &site, where, 0, count, shape);
+}
+
+/* An element of a table or a container has no name of its own. */
+struct element {
+    static constexpr const char *text() { return "*o"; }
+    static constexpr const char *file() { return ""; }
+    static constexpr int line() { return 0; }
+};
+template <class Site> struct is_element {
+    enum { value = 0 };
+};
+template <> struct is_element<element> {
+    enum { value = 1 };
+};
+
+template <class T>
+__attribute__((no_sanitize_address)) void shape(rootball_walk *walk, const void *object)
+{
+    slots<T>::whole(walk, object);
+}
+
+template <class T, bool is_known = extent<T>::is_known> struct shape_for {
+    static rootball_acc_shape *get()
+    {
+        return slots<T>::is_flat ? (rootball_acc_shape *)0 : &shape<T>;
+    }
+    enum { is_polymorphic = __is_polymorphic(T) };
+};
+template <class T> struct shape_for<T, false> {
+    static rootball_acc_shape *get() { return 0; }
+    enum { is_polymorphic = 0 };
+};
+template <class T> rootball_acc_shape *shape_of()
+{
+    return shape_for<typename bare<T>::type>::get();
+}
+
+/* Any word of an unknown type may be a pointer that the host changes meanwhile. */
+template <class Site, class T> int keep_words(rootball_walk *walk, const void *where)
+{
+    bool is_aligned = (unsigned long)where % sizeof(void *) == 0;
+    for (unsigned long at = 0; is_aligned && at + sizeof(void *) <= sizeof(T); at += sizeof(void *))
+        if (!visit<Site, KEEP, 1>(walk, (const char *)where + at, 0, 0))
+            return 0;
+    return 1;
+}
+
+/* What most kinds of slots have in common. */
+template <class T> struct plain_slots {
+    enum { is_flat = 0, is_users = 0 };
+    static int whole(rootball_walk *walk, const void *where)
+    {
+        return slots<T>::template follow<element>(walk, where);
+    }
+    template <class Site> static int keep(rootball_walk *walk, const void *where)
+    {
+        return keep_words<Site, T>(walk, where);
+    }
+};
+
+/* ---- Classes ---- */
+
+template <class Holds> struct summary {
+    enum { is_flat = 1, is_listed = 0, is_users = 0 };
+};
+template <bool is_library> struct summary<holds<is_library>> {
+    enum { is_flat = 1, is_listed = 1, is_users = !is_library };
+};
+template <bool is_library, class First, class... Rest>
+struct summary<holds<is_library, First, Rest...>> {
+    enum {
+        is_flat = slots_of<First>::is_flat && summary<holds<is_library, Rest...>>::is_flat,
+        is_listed = 1,
+        is_users = !is_library
+    };
+};
+
+template <class T> typename T::rootball_holds_ listing(int);
+template <class T> void listing(long);
+
+/* g++ calls the member for a lambda's capture x __x. Each of `Names` tries one such name. */
+template <class T, class Names> struct closure {
+    enum { is_flat = 1, is_closure = 0 };
+    static int whole(rootball_walk *, const T *) { return 1; }
+};
+template <class T, class First, class... Rest> struct closure<T, holds<false, First, Rest...>> {
+    typedef summary<decltype(First::template listing<T>(0))> first;
+    typedef closure<T, holds<false, Rest...>> rest;
+    enum {
+        is_flat = first::is_flat && rest::is_flat,
+        is_closure = first::is_listed || rest::is_closure
+    };
+    static int whole(rootball_walk *walk, const T *object)
+    {
+        return First::visit(walk, object, 0) && rest::whole(walk, object);
+    }
+};
+
+template <class T>
+auto visit_class(rootball_walk *walk, const T *object, int)
+    -> decltype(object->rootball_list_(walk, unit()))
+{
+    return object->rootball_list_(walk, unit());
+}
+template <class T> int visit_class(rootball_walk *walk, const T *object, long)
+{
+    return closure<T, captures>::is_closure
+               ? closure<T, captures>::whole(walk, object)
+               : slots<T>::is_flat || keep_words<element, T>(walk, object);
+}
+
+template <class T, bool is_class = __is_class(T) || __is_union(T)> struct other_slots {
+    enum { is_flat = 1, is_users = 0 };
+    static int whole(rootball_walk *, const void *) { return 1; }
+    template <class Site> static int follow(rootball_walk *, const void *) { return 1; }
+    template <class Site> static int keep(rootball_walk *, const void *) { return 1; }
+};
+
+template <class T> struct other_slots<T, true> : plain_slots<T> {
+    typedef summary<decltype(listing<T>(0))> listed;
+    typedef closure<T, captures> lambda;
+    enum {
+        is_flat = listed::is_listed    ? (bool)listed::is_flat
+                  : lambda::is_closure ? (bool)lambda::is_flat
+                                       : __is_trivially_copyable(T) || sizeof(T) < sizeof(void *),
+        is_users = listed::is_users
+    };
+    static int whole(rootball_walk *walk, const void *where)
+    {
+        return visit_class(walk, (const T *)where, 0);
+    }
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        return visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
+    }
+};
+
+template <class T> struct slots : other_slots<T> {
+};
+
+/* ---- Pointers, references and arrays ---- */
+
+template <class T> struct is_void {
+    enum { value = 0 };
+};
+template <> struct is_void<void> {
+    enum { value = 1 };
+};
+
+/* With a count of 0, the target is as long as its allocation. */
+template <class Site, class T, unsigned flags = 0>
+int follow_pointer(rootball_walk *walk, const void *where, long count)
+{
+    typedef typename bare<T>::type target;
+    return visit<Site,
+                 INFERRED | flags |
+                     (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST : 0) |
+                     (is_void<target>::value ? ROOTBALL_ACC_FLAG_VOID : 0),
+                 extent<target>::size>(walk, where, count, shape_of<T>());
+}
+
+template <class T> struct slots<T *> : plain_slots<T *> {
+    typedef typename bare<T>::type target;
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        /* Behind a pointer to a polymorphic base, there is one object of some larger class. */
+        return follow_pointer<Site, T,
+                              (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
+                                  (shape_for<target>::is_polymorphic ? ROOTBALL_ACC_FLAG_SINGLE
+                                                                     : 0)>(walk, where, 0);
+    }
+    template <class Site> static int keep(rootball_walk *walk, const void *where)
+    {
+        return (unsigned long)where % sizeof(void *) != 0 ||
+               visit<Site, KEEP, extent<target>::size>(walk, where, 0, shape_of<T>());
+    }
+};
+
+template <class T> struct slots<T &> : slots<T *> {
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        return follow_pointer<Site, T>(walk, where, extent<typename bare<T>::type>::is_known);
+    }
+};
+template <class T> struct slots<T &&> : slots<T &> {
+};
+
+template <class R, class... A> struct slots<R (*)(A...)> : other_slots<int> {
+};
+template <class R, class... A> struct slots<R (&)(A...)> : other_slots<int> {
+};
+
+template <class T, unsigned long N> struct slots<T[N]> : plain_slots<T[N]> {
+    enum { is_flat = slots_of<T>::is_flat, is_users = slots_of<T>::is_users };
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        return visit<Site, MEMBER, sizeof(T)>(walk, where, N, shape_of<T>());
+    }
+};
+
+template <class T> struct slots<T[]> : other_slots<int> {
+    enum { is_flat = 0 };
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        long count = rootball_tail_((const char *)where - 1, where) / (long)sizeof(T);
+        return visit<Site, ROOTBALL_ACC_KIND_FLEXIBLE, sizeof(T)>(walk, where, count,
+                                                                  shape_of<T>());
+    }
+};
+
+/* ---- What the classes' own functions call ---- */
+
+template <class Site, class T> int excluded(rootball_walk *walk, const void *where)
+{
+    return slots_of<T>::is_flat || slots_of<T>::template keep<Site>(walk, where);
+}
+
+template <class Site, class T> int member(rootball_walk *walk, const void *where, bool is_used)
+{
+    if (slots_of<T>::is_flat || !(is_used || slots_of<T>::is_users))
+        return excluded<Site, T>(walk, where);
+    return slots_of<T>::template follow<Site>(walk, where);
+}
+
+template <class T> int base(rootball_walk *walk, const void *where)
+{
+    return slots_of<T>::is_flat || slots_of<T>::whole(walk, where);
+}
+
+} // namespace rootball_cxx
+} // namespace

@@ -1,0 +1,27 @@
+/* A vector ends with three pointers: begin, end and end of storage. The device gets the elements
+ * but not the spare capacity, where destroyed ones may still lie. */
+namespace
+{
+namespace rootball_cxx
+{
+
+template <class T, class A> struct slots<::std::vector<T, A>> : plain_slots<::std::vector<T, A>> {
+    typedef ::std::vector<T, A> vector;
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        void *const *ends = (void *const *)((const vector *)where + 1) - 3;
+        long count = (long)((const vector *)where)->size();
+        if (count == 0)
+            return keep_words<Site, vector>(walk, where);
+        return follow_pointer<Site, T>(walk, ends, count) &&
+               visit<Site, ROOTBALL_ACC_KIND_ALIAS + (unsigned)ROOTBALL_ACC_FLAG_END, 1>(
+                   walk, ends + 1, 0, 0) &&
+               visit<Site, KEEP, 1>(walk, ends + 2, 0, 0);
+    }
+};
+
+template <class A> struct slots<::std::vector<bool, A>> : other_slots<::std::vector<bool, A>> {
+};
+
+} // namespace rootball_cxx
+} // namespace

@@ -1,0 +1,175 @@
+/* What the rewriter knows of one translation unit, and the passes that find and use it.
+ * rewrite.c calls them in the order in which they are listed here. */
+#ifndef ROOTBALL_CC_PROGRAM_H
+#define ROOTBALL_CC_PROGRAM_H
+
+#include "cc/directive.h"
+#include "cc/edits.h"
+#include "cc/options.h"
+#include "cc/types.h"
+
+struct variable {
+    CXCursor cursor;
+    const char *name;
+    size_t offset;
+    struct type type;
+    bool is_static; /* a global, or a static local or member */
+    bool is_reference;
+    bool escapes;                  /* some pointer may come to hold its address */
+    bool is_named_whole;           /* a pointer that a data clause names with no section */
+    const struct clause *declared; /* by a `declare` directive that stays GCC's */
+};
+
+typedef LIST(struct variable *) variable_list;
+
+/* What the base of a data clause's operand is. */
+struct meaning {
+    CXCursor expression;
+    struct type type;
+    struct variable *variable; /* if it is just that */
+};
+
+/* Something that the device cannot do. It is an error once the device is known to get there. */
+struct obstacle {
+    size_t offset;
+    const char *message;
+};
+
+/* What the body of a kernel, or of a function outside its kernels, refers to. */
+struct code {
+    LIST(struct function *) callees;
+    string_list callees_by_name; /* calls that libclang does not resolve */
+    string_list members;         /* keys, as of member_key() */
+    variable_list statics;
+    LIST(struct obstacle) obstacles;
+    bool needs_inlining; /* it calls what cannot be marked as a device function */
+};
+
+/* A function, a lambda, a template or one instance of a template. */
+struct function {
+    CXCursor cursor; /* the definition, if the unit has it */
+    const char *name;
+    size_t offset;
+    struct span extent;
+    struct function *outer;   /* around a lambda or a local class's method */
+    struct function *pattern; /* of an instance: the function that the source spells */
+    cursor_list declarations; /* in the user's files */
+    cursor_list statements;   /* those that declare locals, outside kernels */
+    string_list unreadable;   /* locals whose declaration libclang did not understand */
+    struct code code;
+    const struct directive *routine;
+    bool is_defined, is_system, is_lambda, is_template, is_read;
+    bool has_data_directive;
+    bool on_device; /* a routine, or called from a kernel */
+};
+
+/* A variable from outside a compute construct, and the places inside that name it. */
+struct capture {
+    struct variable *variable;
+    span_list uses;
+};
+
+struct kernel {
+    LIST(struct capture) captures;
+    LIST(size_t) this_tokens, member_tokens; /* `this` as written, and where it is implied */
+    struct code code;
+};
+
+enum treatment { TREAT_INFER, TREAT_FOLLOW, TREAT_EXCLUDE, TREAT_DEVICEPTR, TREAT_ALIAS };
+
+/* What pragmas and attributes say of one member. */
+struct declaration {
+    enum treatment treatment;
+    struct operand bounds; /* with no ranges, the length is inferred */
+    bool is_input;
+    size_t token;
+};
+
+struct runtime_call {
+    struct span call;
+    bool is_discarded;
+};
+
+struct program {
+    struct source *source;
+    struct options options;
+    bool is_cxx;
+    CXTranslationUnit unit;
+    directive_list directives;
+    struct edits edits;
+
+    LIST(struct function *) functions;
+    variable_list variables;
+    cursor_list records;  /* definitions: the user's, and those of system headers outside std */
+    cursor_list typedefs; /* the same */
+    LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
+    string_list lambda_captures;
+    struct map by_identity;  /* functions and variables */
+    struct map declarations; /* by the offset of the field */
+
+    /* Members, variables and parameters, by key: "cell.flux", "saxpy#0". */
+    struct map sources; /* to the string_list of those whose values get there */
+    struct map used;    /* by device code */
+    string_list used_keys, foreign_parameters;
+
+    /* What the generated code holds */
+    string_list member_keys;
+    struct map shapes;
+    size_t shape_count;
+    struct text shape_prototypes, shape_bodies;
+    bool needs_inlining;
+};
+
+/* ---- Reading ---- */
+
+/* parse.c: has libclang parse the text, with each directive turned into code that names its
+ * operands. `flags` are GCC's. */
+void parse_program(struct program *program, const string_list *flags);
+
+/* walk.c: fills in functions, variables, records, kernels and the operands' meanings. */
+void read_program(struct program *program);
+
+/* declarations.c: ties shape pragmas and counted_by to members, and takes them out of the text. */
+void read_declarations(struct program *program);
+void remove_declarations(struct program *program);
+
+/* device_code.c: which functions run on the device and which members they use. */
+void find_device_code(struct program *program);
+
+/* parse.c: refuses directives and device code that libclang could not understand. */
+void check_understanding(struct program *program);
+
+/* ---- Writing: each adds to program->edits ---- */
+
+void lower_directives(struct program *program); /* lower.c */
+void mark_routines(struct program *program);    /* routines.c */
+void track_locals(struct program *program);     /* locals.c */
+void mark_runtime_calls(struct program *program);
+void restore_fallthrough_comments(struct program *program); /* comments.c */
+void write_unit(struct program *program);                   /* unit.c */
+
+/* ---- Look-ups ---- */
+
+/* walk.c */
+struct function *function_for(struct program *program, CXCursor declaration);
+struct variable *variable_for(struct program *program, CXCursor declaration);
+void read_function(struct program *program, struct function *function);
+bool is_system_offset(const struct program *program, size_t offset);
+
+/* The directive on whose line this token is, or NULL. */
+struct directive *directive_at(const struct program *program, size_t token);
+
+/* declarations.c; NULL if nothing is declared. */
+const struct declaration *declaration_of(const struct program *program, CXCursor field);
+
+/* flow.c: values flow from members to the variables that kernels use. */
+const char *flow_key(CXCursor declaration);
+void note_flow(struct program *program, const struct function *function, CXCursor cursor);
+void note_operand_use(struct program *program, CXCursor expression);
+void mark_used(struct program *program, const char *key);
+bool is_used(const struct program *program, const char *key);
+
+/* A C expression: whether any unit of the program uses the member on the device. */
+const char *usage_test(struct program *program, const char *key);
+
+#endif

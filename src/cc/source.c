@@ -1,0 +1,304 @@
+/* The lexer. Preprocessed text has no macros or continuation lines left, so it only tells words,
+ * literals and punctuation apart, and follows the line markers. */
+#include "cc/source.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct lexer {
+    struct source *source;
+    const char *at, *end;
+    struct source_line line;
+    bool line_is_listed, in_pragma;
+    struct map files;
+};
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte == '\\' ||
+           (unsigned char)byte >= 0x80;
+}
+
+static const char *line_end(const struct lexer *lexer, const char *at)
+{
+    const char *newline = memchr(at, '\n', (size_t)(lexer->end - at));
+    return newline ? newline : lexer->end;
+}
+
+static const char *skip_quoted(const struct lexer *lexer, const char *at)
+{
+    char quote = *at++;
+    while (at < lexer->end && *at != quote && *at != '\n')
+        at += *at == '\\' && at + 1 < lexer->end && at[1] != '\n' ? 2 : 1;
+    return at < lexer->end && *at == quote ? at + 1 : at;
+}
+
+static const char *skip_raw_string(const struct lexer *lexer, const char *quote)
+{
+    size_t length = strcspn(quote + 1, "( \n");
+    if (quote[1 + length] != '(')
+        return skip_quoted(lexer, quote);
+    const char *close = format(")%.*s\"", (int)length, quote + 1);
+    const char *found = memmem(quote + 1, (size_t)(lexer->end - quote - 1), close, length + 2);
+    return found ? found + length + 2 : skip_quoted(lexer, quote);
+}
+
+static const char *skip_number(const char *at)
+{
+    while (is_word_byte(*at) || *at == '.' || (*at == '\'' && is_word_byte(at[1])) ||
+           ((*at == '+' || *at == '-') && strchr("eEpP", at[-1])))
+        at++;
+    return at;
+}
+
+/* ">>" stays two tokens, as it may close two templates. */
+static size_t punctuation_length(const char *at)
+{
+    if (starts_with(at, "..."))
+        return 3;
+    if (at[1] == '=' && *at && strchr("+-*/%&|^=!<>", *at))
+        return 2;
+    return (at[1] == *at && *at && strchr("+-&|:<", *at)) || (*at == '-' && at[1] == '>') ? 2 : 1;
+}
+
+static void add_token(struct lexer *lexer, enum token_kind kind, const char *end)
+{
+    struct source *source = lexer->source;
+    if (!lexer->line_is_listed)
+        APPEND(source->lines, lexer->line);
+    lexer->line_is_listed = true;
+    APPEND(source->tokens,
+           (struct token){kind, (size_t)(lexer->at - source->text), (size_t)(end - source->text)});
+}
+
+static void start_line(struct lexer *lexer, const char *start)
+{
+    lexer->line.start = (size_t)(start - lexer->source->text);
+    lexer->line.number++;
+    lexer->line_is_listed = false;
+}
+
+/* Moves over a token or comment that may hold newlines. */
+static void advance_to(struct lexer *lexer, const char *end)
+{
+    for (; lexer->at < end; lexer->at++)
+        if (*lexer->at == '\n')
+            start_line(lexer, lexer->at + 1);
+}
+
+static void read_token(struct lexer *lexer)
+{
+    const char *at = lexer->at, *end = at;
+    enum token_kind kind = TOKEN_LITERAL;
+    if (isdigit((unsigned char)*at) || (*at == '.' && isdigit((unsigned char)at[1]))) {
+        end = skip_number(at + 1);
+    } else if (is_word_byte(*at)) {
+        while (is_word_byte(*end))
+            end++;
+        if (*end == '"' && is_one_of(copy_text(at, (size_t)(end - at)), "R LR uR UR u8R"))
+            end = skip_raw_string(lexer, end);
+        else
+            kind = TOKEN_WORD;
+    } else if (*at == '"' || *at == '\'') {
+        end = skip_quoted(lexer, at);
+    } else {
+        kind = TOKEN_PUNCTUATION;
+        end += punctuation_length(at);
+    }
+    add_token(lexer, kind, end);
+    advance_to(lexer, end);
+}
+
+static const char *unquoted(const char *literal)
+{
+    struct text name = {0};
+    for (const char *at = literal + 1; at[0] && at[1]; at++) {
+        bool escaped = *at == '\\';
+        at += escaped;
+        text_append(&name, escaped && *at == 'n' ? "\n" : at, 1);
+    }
+    return text_string(&name);
+}
+
+/* A user's file is marked as a system header wherever a system macro expands, so the marker that
+ * first names a file is the one that counts. */
+static const struct source_file *find_file(struct lexer *lexer, const char *literal, bool is_system)
+{
+    struct source_file *file = map_get(&lexer->files, literal);
+    if (!file) {
+        file = allocate(sizeof *file);
+        *file = (struct source_file){unquoted(literal), literal, is_system};
+        map_put(&lexer->files, literal, file);
+    }
+    return file;
+}
+
+static void read_marker(struct lexer *lexer, const char *digits)
+{
+    char *after;
+    lexer->line.number = (unsigned)strtoul(digits, &after, 10) - 1;
+    after += strspn(after, " ");
+    if (*after != '"')
+        return;
+    const char *flags = skip_quoted(lexer, after);
+    size_t length = (size_t)(line_end(lexer, flags) - flags);
+    bool is_system = memchr(flags, '3', length) != NULL;
+    lexer->line.flags = !is_system ? "" : memchr(flags, '4', length) ? " 3 4" : " 3";
+    lexer->line.file = find_file(lexer, copy_text(after, (size_t)(flags - after)), is_system);
+    if (lexer->line.start == 0)
+        lexer->source->main_file = lexer->line.file;
+}
+
+static void read_hash_line(struct lexer *lexer)
+{
+    const char *word = lexer->at + 1 + strspn(lexer->at + 1, " \t");
+    if (starts_with(word, "pragma")) {
+        add_token(lexer, TOKEN_PRAGMA, word + strlen("pragma"));
+        lexer->at = word + strlen("pragma");
+        lexer->in_pragma = true;
+        return;
+    }
+    if (isdigit((unsigned char)*word))
+        read_marker(lexer, word);
+    lexer->at = line_end(lexer, lexer->at);
+}
+
+static void end_pragma(struct lexer *lexer)
+{
+    if (lexer->in_pragma)
+        add_token(lexer, TOKEN_PRAGMA_END, lexer->at);
+    lexer->in_pragma = false;
+}
+
+static void step(struct lexer *lexer)
+{
+    const char *at = lexer->at;
+    if (*at == '\n') {
+        end_pragma(lexer);
+        start_line(lexer, ++lexer->at);
+    } else if (isspace((unsigned char)*at)) {
+        lexer->at++;
+    } else if (*at == '#' && !lexer->line_is_listed && !lexer->in_pragma) {
+        read_hash_line(lexer);
+    } else if (*at == '/' && at[1] == '/') {
+        lexer->at = line_end(lexer, at);
+    } else if (*at == '/' && at[1] == '*') {
+        const char *close = memmem(at + 2, (size_t)(lexer->end - at - 2), "*/", 2);
+        advance_to(lexer, close ? close + 2 : lexer->end);
+    } else {
+        read_token(lexer);
+    }
+}
+
+struct source *read_source(char *text, size_t length, const char *name)
+{
+    struct source *source = allocate(sizeof *source);
+    source->text = text;
+    source->length = length;
+    struct source_file *file = allocate(sizeof *file);
+    *file = (struct source_file){name, quoted(name), false};
+    source->main_file = file;
+
+    struct lexer lexer = {.source = source, .at = text, .end = text + length};
+    lexer.line = (struct source_line){0, file, 1, ""};
+    add_token(&lexer, TOKEN_END, text);
+    lexer.line_is_listed = false;
+    while (lexer.at < lexer.end)
+        step(&lexer);
+    end_pragma(&lexer);
+    add_token(&lexer, TOKEN_END, lexer.end);
+    return source;
+}
+
+const struct source_line *line_at(const struct source *source, size_t offset)
+{
+    size_t low = 0, high = source->lines.count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(source->lines.items[middle].start <= offset ? &low : &high) = middle;
+    }
+    return &source->lines.items[low];
+}
+
+size_t token_at(const struct source *source, size_t offset)
+{
+    size_t low = 0, high = source->tokens.count - 1;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(source->tokens.items[middle].end <= offset ? &low : &high) = middle;
+    }
+    return high;
+}
+
+const struct token *token(const struct source *source, size_t index)
+{
+    return &source->tokens.items[index < source->tokens.count ? index : source->tokens.count - 1];
+}
+
+bool token_is(const struct source *source, size_t index, const char *spelling)
+{
+    const struct token *found = token(source, index);
+    size_t length = strlen(spelling);
+    return found->end - found->start == length &&
+           memcmp(source->text + found->start, spelling, length) == 0;
+}
+
+bool token_in(const struct source *source, size_t index, const char *spellings)
+{
+    const struct token *found = token(source, index);
+    char word[64]; /* longer than any word that is asked for */
+    size_t length = found->end - found->start;
+    if (length >= sizeof word)
+        return false;
+    memcpy(word, source->text + found->start, length);
+    word[length] = '\0';
+    return is_one_of(word, spellings);
+}
+
+const char *token_text(const struct source *source, size_t index)
+{
+    const struct token *found = token(source, index);
+    return copy_text(source->text + found->start, found->end - found->start);
+}
+
+const char *span_text(const struct source *source, struct span span)
+{
+    struct text text = {0};
+    for (size_t index = span.first; index < span.end; index++) {
+        const struct token *next = token(source, index);
+        if (index > span.first && token(source, index - 1)->end != next->start)
+            text_append(&text, " ", 1);
+        text_append(&text, source->text + next->start, next->end - next->start);
+    }
+    return text_string(&text);
+}
+
+bool span_holds(const struct source *source, struct span span, size_t offset)
+{
+    return !span_is_empty(span) && token(source, span.first)->start <= offset &&
+           offset < token(source, span.end - 1)->end;
+}
+
+size_t closing_bracket(const struct source *source, size_t open)
+{
+    if (!token_in(source, open, "( [ {"))
+        return 0;
+    const char *closer = token_is(source, open, "(")   ? ")"
+                         : token_is(source, open, "[") ? "]"
+                                                       : "}";
+    size_t depth = 0, pragmas = 0;
+    for (size_t index = open; token(source, index)->kind != TOKEN_END; index++) {
+        const struct token *next = token(source, index);
+        pragmas += next->kind == TOKEN_PRAGMA;
+        if (next->kind == TOKEN_PRAGMA_END && pragmas-- == 0)
+            return 0;
+        if (next->kind != TOKEN_PUNCTUATION || pragmas)
+            continue;
+        char byte = source->text[next->start];
+        depth += byte == '(' || byte == '[' || byte == '{';
+        if ((byte == ')' || byte == ']' || byte == '}') && --depth == 0)
+            return token_is(source, index, closer) ? index : 0;
+    }
+    return 0;
+}
