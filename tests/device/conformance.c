@@ -227,7 +227,7 @@ static void queues_keep_order_and_marks_pass(void **state)
 static void the_other_table_is_shared(void **state)
 {
     struct rig *rig = *state;
-    int ours[8], theirs[8] = {0};
+    int ours[8] = {0}, theirs[8] = {0};
     if (!backend->publish)
         skip();
     assert_int_equal(backend->find_foreign(self, ours, sizeof ours), 0);

@@ -20,7 +20,7 @@ static void add_to_table(int index, int amount)
 static void memory_is_separate(void **state)
 {
     (void)state;
-    int values[2] = {1, 2}, unset[2] = {0}, inside = 0;
+    int values[2] = {1, 2}, unset[4096] = {0}, inside = 0;
 #pragma acc parallel copyin(values) copyout(unset, inside)
     {
         values[0] = 5;

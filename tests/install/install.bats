@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Rootball as others get it: installed and moved, from its packages, and as a subproject.
+# BUILD and SOURCE are the folders of a finished build.
+bats_require_minimum_version 1.5.0
+
+setup_file() {
+    unset "${!ROOTBALL_@}" LD_LIBRARY_PATH MAKEFLAGS
+    export PREFIX="$BATS_FILE_TMPDIR/moved é" PROJECT=$BATS_TEST_DIRNAME/project
+    cmake --install "$BUILD" --prefix "$BATS_FILE_TMPDIR/first" >/dev/null
+    mv "$BATS_FILE_TMPDIR/first" "$PREFIX"
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Builds and runs the outside project, with these arguments for CMake.
+try_project() {
+    cmake -S "$PROJECT" -B outside "$@"
+    cmake --build outside -j 2
+    run -0 outside/blur
+    [[ $output == "openacc:0: 9 18 27" ]]
+    outside/round_trip
+}
+
+public_symbols() {
+    nm -D --defined-only "$1" | awk '$2 != "A" && $3 !~ /^rbi_/ { print $3 }' | LC_ALL=C sort
+}
+
+@test "the public symbols are those of the list" {
+    diff "$BATS_TEST_DIRNAME/symbols.txt" <(public_symbols "$PREFIX/lib/librootball.so")
+}
+
+@test "the library has a soname and needs libc alone" {
+    run -0 readelf -d "$PREFIX/lib/librootball.so"
+    [[ $output == *"soname: [librootball.so.0]"* ]]
+    run -0 ldd "$PREFIX/lib/librootball.so"
+    run -1 grep -Ev 'linux-vdso|/ld-|lib(c|pthread|dl)\.so' <<<"$output"
+}
+
+@test "the static library defines no name that a program could have" {
+    run -0 nm -g --defined-only "$PREFIX/lib/librootball.a"
+    run -1 grep -Ev '^$|:$| (rbi|rootball)_' <<<"$output"
+}
+
+@test "nothing installed leads back to the build or the source" {
+    run -1 grep -rIF -e "$BUILD" -e "$SOURCE" "$PREFIX/lib"
+    for file in "$PREFIX"/bin/* "$PREFIX"/lib/*.so "$PREFIX"/lib/rootball/*.so; do
+        run -0 ldd "$file"
+        [[ $output != *"not found"* && $output != *"$BUILD"* ]]
+    done
+    "$PREFIX/bin/rootball" info --has sim
+    [[ -s $PREFIX/share/man/man1/rootball.1 ]]
+}
+
+@test "find_package serves a project after the install has moved" {
+    options=(-DCMAKE_PREFIX_PATH="$PREFIX")
+    [[ -e $PREFIX/bin/rootball-shapes ]] && options+=(-DWITH_SHAPES=ON)
+    [[ -e $PREFIX/lib/librootball-mpi.so ]] && options+=(-DWITH_MPI=ON)
+    try_project "${options[@]}"
+    [[ ! -e $PREFIX/bin/rootball-shapes ]] || outside/generated
+}
+
+@test "pkg-config serves a plain command line" {
+    ln -s "$PREFIX" prefix # a shell would split the flags at the space
+    read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs rootball-sim)
+    gcc "$PROJECT/blur.c" "${flags[@]}" -o blur
+    run -0 ./blur
+    [[ $output == "openacc:0: 9 18 27" ]]
+}
+
+@test "the installed wrapper builds a program" {
+    [[ -e $PREFIX/bin/rootball-cc ]] || skip "the wrapper was not built"
+    "$PREFIX/bin/rootball-cc" --acc=sim "$SOURCE/tests/cases/c/jagged.c" -o jagged
+    ./jagged | diff - "$SOURCE/tests/cases/c/jagged.out"
+    [[ -x $PREFIX/bin/rootball-c++ ]]
+}
+
+@test "the .deb holds an install that works" {
+    command -v dpkg-shlibdeps || skip "this is not Debian or Ubuntu"
+    cpack --config "$BUILD/CPackConfig.cmake" -B packages
+    run -0 dpkg-deb --field packages/rootball_*.deb Depends
+    [[ $output == *libc6* ]]
+    dpkg-deb --extract packages/rootball_*.deb root
+    diff <(cd "$PREFIX" && find . | sort) <(cd root/usr && find . | sort)
+    try_project -DCMAKE_PREFIX_PATH="$PWD/root/usr"
+}
+
+@test "the source tarball, fetched from git, builds the library alone with only a C compiler" {
+    cpack --config "$BUILD/CPackSourceConfig.cmake" -B packages
+    tar -xf packages/rootball-*.tar.gz
+    mv rootball-*/ repository
+    [[ -f repository/.ci/run && ! -e repository/.git && ! -e repository/build ]]
+    git -C repository init -q -b main
+    git -C repository add .
+    git -C repository -c user.name=test -c user.email=test commit -qm source
+    CXX=false try_project -DROOTBALL_URL="file://$PWD/repository"
+    run -1 grep -Ei '^[a-z_]*(clang|mpi_|cuda|cxx_comp)' outside/CMakeCache.txt
+}
