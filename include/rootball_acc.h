@@ -188,6 +188,9 @@ enum rootball_acc_variable_flag {
 
 /* A local whose address a pointer may hold, in host code only; `push` returns 0.
  * char guard __attribute__((cleanup(rootball_acc_pop))) = rootball_acc_push(&guard, &x, ...); */
+#ifndef __clang__ /* or GCC warns that an uninitialized local may be read */
+__attribute__((__access__(__none__, 2)))
+#endif
 char rootball_acc_push(char *guard, const volatile void *address, unsigned long size,
                        const char *name, unsigned flags);
 void rootball_acc_pop(char *guard);

@@ -24,7 +24,7 @@ enum {
     HEADER = 8,       /* glibc's blocks hold 16 n + 8 bytes, so rounding up to that is free */
     SMALL_MAX = 1032, /* as far as glibc's own thread cache goes */
     CLASSES = (SMALL_MAX - HEADER) / ALIGNMENT + 1,
-    KEPT_MAX = 32,   /* blocks of a class: at most 1 MB a thread */
+    KEPT_MAX = 4096, /* grains of 16 bytes in a class: a thread keeps 4 MB at the very most */
     INLINE_CLEAR = 8 /* up to this class, a few stores beat a call of memset */
 };
 
@@ -35,7 +35,7 @@ struct kept {
 
 struct cache {
     struct kept *first[CLASSES];
-    uint8_t count[CLASSES];
+    uint32_t grains[CLASSES];
 };
 
 static struct {
@@ -195,7 +195,9 @@ void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, 
 INLINE void clear_small(char *block, size_t bin)
 {
     if (bin > INLINE_CLEAR) {
-        memset(block, 0, bin * ALIGNMENT + HEADER);
+        size_t size = bin * ALIGNMENT + HEADER;
+        __asm__("" : "+r"(size)); /* or the compiler, knowing its range, uses a slow string move */
+        memset(block, 0, size);
         return;
     }
     memset(block, 0, HEADER);
@@ -214,7 +216,7 @@ INLINE void *allocate(size_t size, const void *caller)
     struct kept *block = own ? own->first[bin] : NULL;
     if (block) {
         own->first[bin] = block->next;
-        own->count[bin]--;
+        own->grains[bin] -= (uint32_t)bin;
     } else if (!(block = next.malloc(bin * ALIGNMENT + HEADER))) {
         return NULL;
     }
@@ -300,10 +302,10 @@ INLINE void release(void *block, const void *caller)
     }
     struct cache *own = cache;
     const size_t bin = class_of(size);
-    if (own && size <= SMALL_MAX && own->count[bin] < KEPT_MAX) {
+    if (own && size <= SMALL_MAX && own->grains[bin] < KEPT_MAX) {
         *(struct kept *)block = (struct kept){own->first[bin], &cache_key};
         own->first[bin] = block;
-        own->count[bin]++;
+        own->grains[bin] += (uint32_t)bin;
         return;
     }
     if (__builtin_expect(!own, 0) && caching && !thread_ended)

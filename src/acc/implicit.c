@@ -7,7 +7,10 @@
 
 enum {
     /* Between p and the entry for p[5:10] lie at most a few other small entries. */
-    BASE_SEARCH_ENTRIES = 8
+    BASE_SEARCH_ENTRIES = 8,
+    /* How far p may lie before its block, and how far to look if that block is unknown. */
+    BASE_SEARCH_MARGIN = 1 << 16,
+    BASE_SEARCH_BYTES = 1 << 26
 };
 
 struct base_search {
@@ -33,7 +36,11 @@ static bool match_base(const struct rbi_entry *entry, void *context)
 static uintptr_t start_in_table(rootball_device *device, uintptr_t pointer)
 {
     struct base_search search = {pointer, 0, BASE_SEARCH_ENTRIES};
-    rbi_list_entries(device, (const void *)pointer, PTRDIFF_MAX - pointer, match_base, &search);
+    struct rbi_extent extent;
+    size_t reach = BASE_SEARCH_BYTES;
+    if (rbi_acc_extent(rbi_acc_thread(), pointer, 0, &extent))
+        reach = extent.start + extent.size - pointer + BASE_SEARCH_MARGIN;
+    rbi_list_entries(device, (const void *)pointer, reach, match_base, &search);
     return search.start;
 }
 
@@ -223,6 +230,8 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     const struct rootball_acc_item *item = one->item;
     const uintptr_t pointer = one->host;
     uintptr_t address;
+    if (rbi_acc_is_device_address(job->device, pointer))
+        return 0;
     if (translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
                           &address))
         return address - pointer;
@@ -231,8 +240,6 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
         has_target ||
         (!must_be_present(job, item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
          (!(item->flags & ROOTBALL_ACC_SHALLOW) || item->clause != ROOTBALL_ACC_IMPLICIT));
-    if (rbi_acc_is_device_address(job->device, pointer))
-        return 0;
     struct rbi_acc_block block = absent_block(job, item);
     if (has_target && (!block.count || (item->flags & ROOTBALL_ACC_SHALLOW)))
         block = *one;
