@@ -89,20 +89,25 @@ void model_reach(const void *start, size_t size)
     free(stack);
 }
 
-bool model_may_refuse(void)
+void model_begin_handover(void)
 {
-    const struct allocation *with_guarded = NULL;
-    const struct allocation *with_new = NULL;
     FOR_EACH_BYTE(at)
     {
-        if (model.bytes[at].guarded)
-            with_guarded = in;
-        if (model.bytes[at].reached && !model.bytes[at].holders)
-            with_new = in;
-        if (with_guarded == in && with_new == in)
-            return true;
+        model.bytes[at].former_holders = model.bytes[at].holders;
+        model.bytes[at].was_guarded = model.bytes[at].guarded;
     }
-    return false;
+}
+
+void model_end_handover(void)
+{
+    FOR_EACH_BYTE(at)
+    {
+        struct model_byte *byte = &model.bytes[at];
+        if (byte->holders && byte->former_holders && !(byte->holders & byte->former_holders)) {
+            byte->unset = !byte->in_pointer;
+            byte->guarded |= byte->was_guarded;
+        }
+    }
 }
 
 void model_send(enum model_send what)
@@ -206,13 +211,23 @@ static const unsigned char *find(const void *host, size_t size)
     return (const unsigned char *)address;
 }
 
+static void fail_at(const char *side, size_t at, int value)
+{
+    const struct model_byte *byte = &model.bytes[at];
+    fail_msg("the %s has %d at offset %zu; the model has %d on the host and %d on the device, "
+             "holders %#x, writers %#x%s%s%s",
+             side, value, at, model.host[at], model.device[at], byte->holders, byte->writers,
+             byte->named ? ", named" : "", byte->guarded ? ", guarded" : "",
+             byte->in_pointer ? ", pointer" : "");
+}
+
 static void check_data(const unsigned char *host, size_t size)
 {
     unsigned char *seen = zeroed(size, 1);
     assert_true(device_read(device, seen, find(host, size), size));
     for (size_t i = 0, at = offset_of(host); i < size; i++, at++)
         if (seen[i] != model.device[at])
-            fail_msg("the device has %d at offset %zu, not %d", seen[i], at, model.device[at]);
+            fail_at("device", at, seen[i]);
     free(seen);
 }
 
@@ -224,6 +239,15 @@ static void check_pointer(const void *seen, const void *host, int first, size_t 
         assert_null(seen);
 }
 
+/* Just past its block, a cursor may belong to a block that starts there. */
+static void check_cursor(const struct vertex *vertex, struct vertex seen)
+{
+    if (!vertex->cursor)
+        assert_null(seen.cursor);
+    else if (seen.cursor - seen.bytes != vertex->cursor - vertex->bytes)
+        assert_ptr_equal(seen.cursor, find(vertex->cursor, 1));
+}
+
 static void check_vertex(const struct vertex *vertex)
 {
     const struct lengths *lengths = lengths_of(vertex);
@@ -232,10 +256,7 @@ static void check_vertex(const struct vertex *vertex)
     check_pointer(seen.kids, vertex->kids, 0, (size_t)lengths->nkids * sizeof *vertex);
     check_pointer(seen.bytes, vertex->bytes, lengths->first, (size_t)lengths->nbytes);
     check_pointer(seen.constants, vertex->constants, 0, (size_t)lengths->nconstants);
-    if (vertex->cursor)
-        assert_int_equal(seen.cursor - seen.bytes, vertex->cursor - vertex->bytes);
-    else
-        assert_null(seen.cursor);
+    check_cursor(vertex, seen);
     if (vertex->bytes)
         check_data(vertex->bytes + lengths->first, (size_t)lengths->nbytes);
     if (vertex->constants)
@@ -264,11 +285,7 @@ static void check_host(void)
     size_t at = 0;
     while (graph.arena[at] == model.host[at])
         at++;
-    const struct model_byte *byte = &model.bytes[at];
-    fail_msg("the host has %d at offset %zu, not %d (device %d, holders %#x, writers %#x%s%s%s)",
-             graph.arena[at], at, model.host[at], model.device[at], byte->holders, byte->writers,
-             byte->named ? ", named" : "", byte->guarded ? ", guarded" : "",
-             byte->in_pointer ? ", pointer" : "");
+    fail_at("host", at, graph.arena[at]);
 }
 
 void model_check(void)

@@ -11,9 +11,11 @@ enum { MODEL_ENTRIES = 4 };
 
 struct model_byte {
     unsigned char holders, writers; /* a bit for each entry */
+    unsigned char former_holders;
+    bool was_guarded : 1;
     bool named : 1;
     bool guarded : 1;
-    bool unset : 1; /* created, so the device may hold anything */
+    bool unset : 1; /* so the device may hold anything */
     bool in_vertex : 1;
     bool in_pointer : 1;
     bool reached : 1, reached_writably : 1;
@@ -47,8 +49,10 @@ static inline struct model_byte *byte_at(const void *host)
 /* Marks these bytes and all that their vertices reach, for the verbs below to work on. */
 void model_reach(const void *start, size_t size);
 
-/* Whether the reach adds bytes to an allocation whose device address was once handed out. */
-bool model_may_refuse(void);
+/* Around the updates of several entries. One update also relinks the others that share its objects,
+ * in any order, so a block that changes hands may either stay or be dropped and sent again. */
+void model_begin_handover(void);
+void model_end_handover(void);
 
 enum model_send { SEND_NEW_SKELETON, SEND_NEW, SEND_NEW_AND_POINTERS, SEND_ALL };
 

@@ -166,6 +166,42 @@ TEST(a_kernel_swaps_two_vectors)
     assert_int_equal(matrix.rows[1].capacity(), 50);
 }
 
+/* Allocators without headers put one block right after another. */
+struct from_shelf {
+    using value_type = int;
+    template <class> struct rebind {
+        using other = from_shelf;
+    };
+    static int *allocate(size_t count)
+    {
+        static int shelf[64];
+        static size_t used;
+        used += count;
+        return shelf + used - count;
+    }
+    static void deallocate(int *, size_t) {}
+};
+using shelved = std::vector<int, from_shelf>;
+
+ROOTBALL_SHAPE(shelved_shape, shelved, values)
+{
+    ROOTBALL_VECTOR(*values);
+}
+
+TEST(a_vectors_end_stays_with_its_block)
+{
+    shelved rows[2];
+    rows[0].resize(4);
+    shelved *there = rootball_copyin(device, rows, 2, shelved_shape);
+    rows[1].resize(4);
+    assert_ok(rootball_update_device(device, rows, 2, shelved_shape));
+    for (int i = 0; i < 2; i++) {
+        ends<int> seen = peek(reinterpret_cast<ends<int> *>(there + i));
+        assert_int_equal(seen.end - seen.begin, 4);
+    }
+    assert_ok(rootball_copyout(device, rows));
+}
+
 struct owner {
     std::unique_ptr<owner> next;
     int value = 0;
@@ -194,5 +230,6 @@ TEST(unique_pointers)
 extern "C" {
 SUITE(cxx, CASE(a_template_with_private_members),
       CASE(a_friend_a_base_class_and_a_pointer_into_the_object), CASE(vectors_of_vectors),
-      CASE(a_vector_grows_and_empties), CASE(a_kernel_swaps_two_vectors), CASE(unique_pointers));
+      CASE(a_vector_grows_and_empties), CASE(a_kernel_swaps_two_vectors),
+      CASE(a_vectors_end_stays_with_its_block), CASE(unique_pointers));
 }

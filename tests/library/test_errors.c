@@ -142,7 +142,7 @@ TEST(an_update_of_a_member_that_never_went)
     struct cell *there = rootball_copyin(device, cells, 2, flux_shape);
     POKE(PEEK(there[0].flux)[0], -1);
     assert_int_equal(rootball_update_self(device, cells, 2, cell_shape), ROOTBALL_ERROR_ABSENT);
-    assert_refused(ROOTBALL_ERROR_ABSENT, "cells[0].rows", "fix:");
+    assert_refused(ROOTBALL_ERROR_ABSENT, "cells[", "].rows", "fix:");
     assert_cells_on_host(cells, 2);
     assert_ok(rootball_delete(device, cells));
 }

@@ -31,13 +31,6 @@ RBI_PRINTF(1) static void note(const char *format, ...)
                            vertex_shape)                                                           \
          : (uintptr_t)verb(device, (unsigned char *)(start), size, rootball_plain))
 
-static void expect_refusal_is_allowed(void)
-{
-    note("    refused\n");
-    assert_refused(ROOTBALL_ERROR_PARTIAL, "fix:");
-    assert_true(model_may_refuse());
-}
-
 static int entry_named(const struct allocation *root)
 {
     for (int entry = 0; entry < MODEL_ENTRIES; entry++)
@@ -65,15 +58,13 @@ static void enter(void)
     uintptr_t address = bare ? CALL(rootball_create, root->start, root->size)
                              : CALL(rootball_copyin, root->start, root->size);
     model_reach(root->start, root->size);
+    assert_true(address);
     if (again) {
-        assert_true(address);
         model.entries[entry].count++;
-    } else if (address) {
+    } else {
         model_send(bare ? SEND_NEW_SKELETON : SEND_NEW);
         model_name(entry, root);
         model_hold(entry);
-    } else {
-        expect_refusal_is_allowed();
     }
 }
 
@@ -101,13 +92,9 @@ static void update_device(int entry, bool pointers_only)
     uintptr_t status = pointers_only ? CALL(rootball_update_pointers, root->start, root->size)
                                      : CALL(rootball_update_device, root->start, root->size);
     model_reach(root->start, root->size);
-    if (status == ROOTBALL_OK) {
-        model_send(pointers_only ? SEND_NEW_AND_POINTERS : SEND_ALL);
-        model_hold(entry);
-    } else {
-        expect_refusal_is_allowed();
-        leave_for_good(entry);
-    }
+    assert_ok(status);
+    model_send(pointers_only ? SEND_NEW_AND_POINTERS : SEND_ALL);
+    model_hold(entry);
 }
 
 static void update_self(int entry)
@@ -120,13 +107,13 @@ static void update_self(int entry)
 static void bring_all_entries_up_to_date(void)
 {
     int first = (int)random_below(MODEL_ENTRIES);
-    for (int i = 0; i < MODEL_ENTRIES; i++) {
-        int entry = (first + i) % MODEL_ENTRIES;
-        if (model.entries[entry].count && random_below(10))
-            update_device(entry, random_below(2));
-        else
-            leave_for_good(entry);
-    }
+    if (random_below(4) == 0)
+        leave_for_good(first);
+    model_begin_handover();
+    for (int i = 0; i < MODEL_ENTRIES; i++)
+        if (model.entries[(first + i) % MODEL_ENTRIES].count)
+            update_device((first + i) % MODEL_ENTRIES, random_below(2));
+    model_end_handover();
 }
 
 /* A vertex that one of these entries holds, if a few tries find one. */
