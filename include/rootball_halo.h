@@ -65,32 +65,33 @@ ROOTBALL_API void rootball_halo_destroy(rootball_halo *halo);
  * device, named or carried, at the commit and at each pack and unpack. It is looked up each time,
  * so its device copy may move, or leave and come back. */
 #define rootball_halo_add_array(halo, group, array, count, size, type)                             \
-    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_HOST_, array, (ptrdiff_t)(count), size, \
-                             type, #array, __FILE__, __LINE__)
+    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_HOST_, array, ROOTBALL_INTEGER_(count), \
+                             size, type, #array, __FILE__, __LINE__)
 
 /* The same for whichever array a host pointer names at each pack and unpack, so that the plan
  * follows swapped and reallocated buffers. `pointer` is its address, as in &mesh->u, and must stay
  * valid as long as the plan is used. */
 #define rootball_halo_add_pointer(halo, group, pointer, count, size, type)                         \
-    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_POINTER_, ROOTBALL_SLOT_(*(pointer)),   \
-                             (ptrdiff_t)(count), size, type, #pointer, __FILE__, __LINE__)
+    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_POINTER_,                               \
+                             (const void *)ROOTBALL_SLOT_(*(pointer)), ROOTBALL_INTEGER_(count),   \
+                             size, type, #pointer, __FILE__, __LINE__)
 
 /* The same by device address, such as cudaMalloc's. The program keeps it valid. */
 #define rootball_halo_add_device_array(halo, group, array, count, size, type)                      \
-    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_DEVICE_, array, (ptrdiff_t)(count),     \
-                             size, type, #array, __FILE__, __LINE__)
+    rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_DEVICE_, array,                         \
+                             ROOTBALL_INTEGER_(count), size, type, #array, __FILE__, __LINE__)
 
 /* Appends indices[0:count] to what the group sends to, or receives from, a neighbour: any number
  * from 0, such as a rank. The indices are 32-bit or 64-bit integers on the host, and are copied. */
 #define rootball_halo_add_indices(halo, group, side, neighbour, indices, count)                    \
-    rootball_halo_add_indices_(halo, group, side, neighbour, indices, (ptrdiff_t)(count),          \
+    rootball_halo_add_indices_(halo, group, side, neighbour, indices, ROOTBALL_INTEGER_(count),    \
                                sizeof *(indices) + 0 * sizeof(*(indices) % 2), #indices, __FILE__, \
                                __LINE__)
 
 /* The same for the indices from `first` to first + count - 1. */
 #define rootball_halo_add_range(halo, group, side, neighbour, first, count)                        \
-    rootball_halo_add_range_(halo, group, side, neighbour, (ptrdiff_t)(first), (ptrdiff_t)(count), \
-                             __FILE__, __LINE__)
+    rootball_halo_add_range_(halo, group, side, neighbour, ROOTBALL_INTEGER_(first),               \
+                             ROOTBALL_INTEGER_(count), __FILE__, __LINE__)
 
 /* Checks every index and array, and puts the plan on the device. Nothing can be added afterwards,
  * and all that follows needs it. A second commit only checks the arrays again. */

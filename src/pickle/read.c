@@ -15,6 +15,9 @@
 
 #define FIX_MISMATCH "\n  fix: unpickle with the type and shape that pickled it"
 
+/* Links are resolved after each 16 KB of the arena, while that is still in the cache. */
+enum { RESOLVE_BATCH = 16384 / RBI_BYTES_PER_LINK_BYTE };
+
 struct reader {
     struct rbi_tour tour;
     struct rbi_image_header header;
@@ -115,6 +118,16 @@ static bool take_number(const unsigned char **at, const unsigned char *end, uint
     return false;
 }
 
+/* For the bytes [first, past) of the links section. A link in the padding does no harm: no visit
+ * can reach it, which check_all_visited notices. */
+static void resolve_links(struct reader *reader, size_t first, size_t past)
+{
+    uintptr_t *words = (uintptr_t *)reader->arena;
+    for (size_t i = first; i < past; i++)
+        for (unsigned bits = reader->links[i]; bits; bits &= bits - 1)
+            words[i * 8 + (size_t)__builtin_ctz(bits)] += (uintptr_t)words;
+}
+
 static rootball_status copy_runs(struct reader *reader)
 {
     /* The links section bounds the arena, so a small image cannot ask for much memory. */
@@ -128,6 +141,7 @@ static rootball_status copy_runs(struct reader *reader)
     struct rbi_spans *runs = &reader->blocks.runs;
     size_t end = 0;
     size_t copied = 0;
+    size_t resolved = 0;
     for (const unsigned char *at = reader->runs; at < reader->links;) {
         uint64_t gap;
         uint64_t size;
@@ -141,17 +155,14 @@ static rootball_status copy_runs(struct reader *reader)
         memcpy(start, reader->data + copied, size);
         copied += size;
         end += gap + size;
+        size_t complete = end / RBI_BYTES_PER_LINK_BYTE;
+        if (complete - resolved >= RESOLVE_BATCH) {
+            resolve_links(reader, resolved, complete);
+            resolved = complete;
+        }
     }
+    resolve_links(reader, resolved, reader->header.links_size);
     return copied == reader->header.data_size ? ROOTBALL_OK : corrupt("it has data in no block");
-}
-
-/* A link in the padding does no harm: no visit can reach it, which check_all_visited notices. */
-static void resolve_links(struct reader *reader)
-{
-    uintptr_t *words = (uintptr_t *)reader->arena;
-    for (size_t i = 0; i < reader->header.links_size; i++)
-        for (unsigned bits = reader->links[i]; bits; bits &= bits - 1)
-            words[i * 8 + (size_t)__builtin_ctz(bits)] += (uintptr_t)reader->arena;
 }
 
 /* ---- The shape's visits ---- */
@@ -249,7 +260,6 @@ static rootball_status build(struct reader *reader, rootball_shape *shape, void 
     rootball_status status = copy_runs(reader);
     if (status != ROOTBALL_OK)
         return status;
-    resolve_links(reader);
     if (reader->header.root_count > 0)
         *root = (void *)((uintptr_t)reader->arena + reader->header.root_offset);
     status = check_structure(reader, *root, shape);

@@ -117,18 +117,30 @@ void rbi_spans_merge(struct rbi_spans *spans, uintptr_t *starts)
     spans->count = runs;
 }
 
-/* The last run that starts at or before `address`, or else the first. */
-static size_t search(const struct rbi_span *runs, size_t count, size_t hint, uintptr_t address)
+static bool holds(const struct rbi_span *run, uintptr_t address)
 {
-    size_t first = hint > NEARBY ? hint - NEARBY : 0;
-    size_t last = hint + NEARBY < count ? hint + NEARBY : count - 1;
-    if (runs[first].start <= address && address <= runs[last].end) {
-        while (runs[hint].start > address)
-            hint--;
-        while (hint < last && runs[hint + 1].start <= address)
-            hint++;
-        return hint;
-    }
+    return run->start <= address && address <= run->end;
+}
+
+/* Moves *at a few steps at most, to the last run that starts at or before `address`. */
+static bool step_to(const struct rbi_spans *runs, size_t *at, uintptr_t address)
+{
+    const struct rbi_span *items = runs->items;
+    size_t i = *at;
+    size_t last = i + NEARBY < runs->count ? i + NEARBY : runs->count - 1;
+    if (address < items[i > NEARBY ? i - NEARBY : 0].start || address > items[last].end)
+        return false;
+    while (items[i].start > address)
+        i--;
+    while (i < last && items[i + 1].start <= address)
+        i++;
+    *at = i;
+    return true;
+}
+
+/* The last run that starts at or before `address`, or else the first. */
+static size_t search(const struct rbi_span *runs, size_t count, uintptr_t address)
+{
     size_t found = 0;
     while (count > 1) {
         size_t half = count / 2;
@@ -142,13 +154,18 @@ static size_t search(const struct rbi_span *runs, size_t count, size_t hint, uin
 
 const struct rbi_span *rbi_finder_find(struct rbi_finder *finder, uintptr_t address)
 {
-    if (finder->runs.count == 0)
+    const struct rbi_spans *runs = &finder->runs;
+    if (runs->count == 0)
         return NULL;
     size_t *recent = &finder->recent[address / PAGE % RBI_FINDER_PAGES];
-    const struct rbi_span *run = &finder->runs.items[*recent];
-    if (run->start <= address && address <= run->end)
-        return run;
-    *recent = search(finder->runs.items, finder->runs.count, *recent, address);
-    run = &finder->runs.items[*recent];
-    return run->start <= address && address <= run->end ? run : NULL;
+    size_t at = *recent;
+    if (holds(&runs->items[at], address))
+        return &runs->items[at];
+    if (!step_to(runs, &at, address)) {
+        at = finder->recent[(address / PAGE - 1) % RBI_FINDER_PAGES];
+        if (!step_to(runs, &at, address))
+            at = search(runs->items, runs->count, address);
+    }
+    *recent = at;
+    return holds(&runs->items[at], address) ? &runs->items[at] : NULL;
 }

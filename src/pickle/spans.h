@@ -41,9 +41,18 @@ bool rbi_spans_sort(struct rbi_spans *spans);
  * the starts that went into run i. */
 void rbi_spans_merge(struct rbi_spans *spans, uintptr_t *starts);
 
+/* Blocks mostly come in the order of their addresses, but at strides that the CPU does not foresee.
+ */
+static inline void rbi_prefetch_past(uintptr_t address)
+{
+    enum { DISTANCE = 3072 }; /* the small blocks of a few memory latencies */
+    __builtin_prefetch((const void *)(address + DISTANCE));
+}
+
 enum { RBI_FINDER_PAGES = 1024 };
 
-/* Searches merged spans, beginning where it last found an address of the same page. */
+/* Searches merged spans, beginning where it last found an address of this page or the one before.
+ */
 struct rbi_finder {
     struct rbi_spans runs;
     size_t recent[RBI_FINDER_PAGES];

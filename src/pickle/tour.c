@@ -163,6 +163,7 @@ static INLINE bool bring(struct rbi_tour *tour, struct section section)
         __builtin_add_overflow(section.pointer + (uintptr_t)bias, bytes, &end))
         return refuse(tour, "has bounds that overflow");
     uintptr_t start = end - (uintptr_t)bytes;
+    rbi_prefetch_past(start);
     if (!report(tour, section.where ? RBI_STOP_BLOCK : RBI_STOP_INLINE, section.where, start, end))
         return false;
 

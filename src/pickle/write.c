@@ -220,6 +220,8 @@ static rootball_status store_pointer(struct writer *writer, uintptr_t where,
     if (!run)
         return blame(writer, where, "is an alias of data that the shape does not bring",
                      "visit that data too, or use ROOTBALL_KEEP to store null");
+    rbi_prefetch_past((uintptr_t)writer->data +
+                      writer->data_offsets[run - writer->blocks.runs.items]);
     uintptr_t value = target;
     if (kind == RBI_STOP_BLOCK)
         memcpy(&value, (const void *)where, sizeof value);

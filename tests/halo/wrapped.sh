@@ -12,6 +12,7 @@ if [[ $1 == --acc=gpu ]] && ! "$build/bin/rootball" info --has cuda; then
 fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"$build/bin/rootball-cc" "$@" -O2 "$(dirname "$0")/data/wrapped.c" -o "$scratch/wrapped"
+"$build/bin/rootball-cc" "$@" -O2 -I"$build/include" "$(dirname "$0")/data/wrapped.c" \
+    -o "$scratch/wrapped"
 "$scratch/wrapped" >"$scratch/output" 2>&1 || echo "exit status $?" >>"$scratch/output"
 diff -u <(echo "ends 2002, ages 1000 1, sum 1003002") "$scratch/output"

@@ -68,7 +68,7 @@ int main(void)
             exit(1);
         rootball_halo_destroy(halo);
 
-        #pragma acc serial copy(ends)
+        #pragma acc parallel num_gangs(1) copy(ends)
         ends = line.heat[0] + line.heat[OWNED + 1];
     }
 
