@@ -10,7 +10,7 @@ available() { [[ -n $(apt-cache madison "$1" 2>/dev/null) ]]; }
 llvm_version() {
     local test version
     for test in installed available; do
-        for version in 19 20 21 22 18 17 16; do
+        for version in 19 20 21 22 18 17; do
             if "$test" "libclang-$version-dev"; then
                 echo "$version"
                 return
@@ -35,7 +35,7 @@ wanted() {
         "libclang-$llvm-dev" libdw-dev uthash-dev
     [[ $1 == build ]] && return
     echo libcmocka-dev bats git file dpkg-dev xz-utils ninja-build graphviz valgrind \
-        libopenmpi-dev openmpi-bin "clang-$llvm" "libomp-$llvm-dev"
+        libopenmpi-dev openmpi-bin "clang-$llvm" "clang-tools-$llvm" "libomp-$llvm-dev"
     [[ $1 == test ]] && return
     echo clang-format clang-tidy shellcheck
 }

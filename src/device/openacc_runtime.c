@@ -18,17 +18,26 @@ void *rbi_openacc_symbol(const char *name)
     return runtime ? dlsym(runtime, name) : NULL;
 }
 
-/* Returns the first name that is missing, or NULL. */
-static const char *find_calls(void)
+static rootball_status find_calls(void)
 {
+    if (!rbi_openacc_symbol("acc_init"))
+        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                        "no OpenACC runtime is loaded in this program\n"
+                        "  fix: link it with -fopenacc, and libgomp as a shared library");
 #define FIND(result, name, ...) *(void **)&rbi_oacc.name = rbi_openacc_symbol("acc_" #name);
 #define NEED(result, name, ...)                                                                    \
     if (!rbi_oacc.name)                                                                            \
-        return "acc_" #name;
+        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "the OpenACC runtime lacks acc_" #name);
     RBI_OPENACC_CALLS(FIND)
     RBI_OPENACC_EXTRAS(FIND)
     RBI_OPENACC_CALLS(NEED)
-    return NULL;
+
+    /* Any other call would end the process. */
+    if (rbi_oacc.get_num_devices(RBI_ACC_DEVICE_DEFAULT) == 0)
+        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                        "OpenACC has no device of the type that ACC_DEVICE_TYPE names\n"
+                        "  fix: unset it");
+    return ROOTBALL_OK;
 }
 
 rootball_status rbi_load_openacc(void)
@@ -38,17 +47,10 @@ rootball_status rbi_load_openacc(void)
     if (loaded)
         return ROOTBALL_OK;
     pthread_mutex_lock(&lock);
-    const char *missing = loaded ? NULL : find_calls();
-    loaded = !missing;
+    rootball_status status = loaded ? ROOTBALL_OK : find_calls();
+    loaded = status == ROOTBALL_OK;
     pthread_mutex_unlock(&lock);
-    if (!missing)
-        return ROOTBALL_OK;
-    if (rbi_openacc_symbol("acc_init"))
-        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "the OpenACC runtime is too old: it lacks %s",
-                        missing);
-    return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
-                    "no OpenACC runtime is loaded in this program\n"
-                    "  fix: link it with -fopenacc, and libgomp as a shared library");
+    return status;
 }
 
 int rbi_openacc_type(void)

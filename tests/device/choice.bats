@@ -4,7 +4,9 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
-    export LD_LIBRARY_PATH=$PROGRAMS/fake${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    # libgomp's NVIDIA plugin would want more of the fake driver than it has.
+    ln -s "$BIN/../lib/rootball/librootball-no-gpu.so" "$BATS_TEST_TMPDIR/libgomp-plugin-nvptx.so.1"
+    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR:$PROGRAMS/fake${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     unset "${!ROOTBALL_@}" ACC_DEVICE_TYPE
 }
 
@@ -52,8 +54,13 @@ setup() {
     [[ $output == *"driver does not start: "*"(error 803)"* ]]
 
     : >"$BATS_TEST_TMPDIR/libcuda.so.1"
-    LD_LIBRARY_PATH=$BATS_TEST_TMPDIR run -0 "$BIN/rootball" info
+    run -0 "$BIN/rootball" info
     [[ $output == *"no NVIDIA driver: "* ]]
+}
+
+@test "info survives a device type that libgomp lacks" {
+    ACC_DEVICE_TYPE=nvidia run -0 "$BIN/rootball" info
+    [[ $output == *"no device of the type that ACC_DEVICE_TYPE names"*"sim:0"* ]]
 }
 
 @test "info shows a changed setting, and answers --has" {
