@@ -83,7 +83,10 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_READ_ONLY = 2, /* the elements are const */
     ROOTBALL_ACC_SHALLOW = 4,   /* --shallow: `shape` only describes, and no length is inferred */
     ROOTBALL_ACC_ARROW = 8,     /* bare, and used only through ->: one object */
-    ROOTBALL_ACC_VISIBLE = 16   /* implicit, but in a clause of a data construct around this one */
+    ROOTBALL_ACC_VISIBLE = 16,  /* implicit, but in a clause of a data construct around this one */
+    /* Bare, and only compared or subtracted. At the end of a section, it means that end, and not
+     * the rest of the allocation. */
+    ROOTBALL_ACC_COMPARED = 32
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */

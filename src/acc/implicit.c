@@ -243,7 +243,8 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     struct rbi_acc_block block = absent_block(job, item);
     if (has_target && (!block.count || (item->flags & ROOTBALL_ACC_SHALLOW)))
         block = *one;
-    const bool is_end = bytes_of(&block).start + bytes_of(&block).size == pointer;
+    const bool is_end = (item->flags & ROOTBALL_ACC_COMPARED) ||
+                        bytes_of(&block).start + bytes_of(&block).size == pointer;
     if ((is_end || !may_copy) && translate_through(job->device, pointer, pointer, 0, 0, &address))
         return address - pointer;
     if (may_copy && block.count)

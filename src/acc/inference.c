@@ -32,10 +32,13 @@ bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_e
         return false;
     if (rbi_extent_at(pointer, extent))
         return true;
-    if (!locate(scope, pointer, element, &object))
-        return false;
-    *extent = object.extent;
-    return true;
+    if (locate(scope, pointer, element, &object)) {
+        *extent = object.extent;
+        return true;
+    }
+    /* What libgomp holds needs no length: one element is enough to attach it. */
+    *extent = (struct rbi_extent){pointer, element};
+    return rbi_acc_foreign_data && rbi_gomp()->acc_is_present((const void *)pointer, element);
 }
 
 unsigned long rootball_acc_room(const void *address)

@@ -16,8 +16,9 @@
 
 #define GRAIN ((size_t)1 << RBI_POOL_GRAIN_BITS)
 #define CHUNK_SIZE ((size_t)128 << 20) /* address space only, until it is touched */
-#define LARGE_SIZE ((size_t)16 << 20)  /* from here, the driver's call costs less than the faults  \
-                                        */
+#define LARGE_SIZE                                                                                 \
+    ((size_t)16 << 20) /* from here, the driver's call costs less than the faults                  \
+                        */
 #define MAX_CLASS_ALIGNMENT ((size_t)64 << 10)
 #define MIN_PREFETCH ((size_t)64 << 10) /* the driver moves this much for a single fault */
 
