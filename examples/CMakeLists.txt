@@ -30,6 +30,29 @@ function(add_openacc_example name)
   endif()
 endfunction()
 
+function(add_directives_demo)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
+  set(modes sim)
+  if(HAVE_GCC_OFFLOAD)
+    list(APPEND modes gpu)
+  endif()
+  set(programs "")
+  foreach(mode ${modes})
+    set(program ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-${mode})
+    add_custom_command(OUTPUT ${program}
+      COMMAND ${CMAKE_COMMAND} -E env ROOTBALL_CC=${CMAKE_C_COMPILER} $<TARGET_FILE:rootball-cc>
+        --acc=${mode} -O2 ${ROOTBALL_SANITIZE_FLAGS} -I${PROJECT_SOURCE_DIR}/include ${sources}
+        -o ${program}
+      DEPENDS ${sources} demo/image.h demo/population.h rootball-cc VERBATIM)
+    list(APPEND programs ${program})
+  endforeach()
+  add_custom_target(demo-directives-programs ALL DEPENDS ${programs})
+  add_example_test(demo-directives.sim ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-sim -o /dev/null)
+  if(HAVE_GCC_OFFLOAD)
+    add_example_test(demo-directives.gpu ${with_gpu} ${program} -o /dev/null)
+  endif()
+endfunction()
+
 # Relative paths in IMAGES start at the top of the project, where make is run.
 function(add_demo_target target program)
   add_custom_target(${target}
@@ -42,7 +65,13 @@ endfunction()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   set(demo_sources demo/main.c demo/image.c demo/kernels.c)
   add_openacc_example(demo-library SOURCES ${demo_sources} demo/with_library.c ARGUMENTS -o /dev/null)
-  add_demo_target(demo demo-library)
+  add_demo_target(demo-library demo-library)
+  if(TARGET rootball-cc)
+    add_directives_demo(${demo_sources} demo/with_directives.c)
+    add_demo_target(demo demo-directives)
+  else()
+    add_demo_target(demo demo-library)
+  endif()
   add_example_test(demo.files ${PROJECT_SOURCE_DIR}/tests/library/demo.sh $<TARGET_FILE:demo-library-sim>)
 
   foreach(recipe first graph members time_steps errors)

@@ -28,7 +28,7 @@ int main(void)
     struct town *start = rootball_copyin(device, &ash, 1, town_shape);
     EXPECT(start);
     char initial = 0;
-#pragma acc serial deviceptr(start) copyout(initial)
+#pragma acc parallel num_gangs(1) deviceptr(start) copyout(initial)
     {
         initial = start->roads[0]->roads[0]->name[0];
         start->roads[0]->roads[0] = start; /* a device address */

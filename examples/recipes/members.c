@@ -58,7 +58,7 @@ int main(void)
     rootball_device *device = rootball_open("openacc");
     EXPECT(rootball_copyin(device, s, 1, solver_shape));
     /* clang-format off */
-#pragma acc serial present(s[0:1])
+#pragma acc parallel num_gangs(1) present(s[0:1])
     /* clang-format on */
     for (int i = 1; i <= s->n; i++) {
         s->history[i - 1] = s->weights[i - 1] * s->u[i] + s->ends[1].table[i - 1];

@@ -62,7 +62,7 @@ TEST(bookkeeping_for_a_large_block)
 
 TEST(one_survivor_does_not_keep_everything)
 {
-    enum { COUNT = 2000, LENGTH = 8000 };
+    enum { COUNT = 6000, LENGTH = 8000 };
     struct view *views = TAKE(struct view, COUNT);
     for (int i = 0; i < COUNT; i++)
         views[i] = (struct view){LENGTH, TAKE(int, LENGTH)};
