@@ -281,7 +281,7 @@ enum {
     ROOTBALL_FLAG_SINGLE_ = 32, /* inferred: one object, which fills its allocation */
     ROOTBALL_FLAG_VOID_ = 64,   /* inferred: a void *, which returns as bits if not attached */
     ROOTBALL_FLAG_ROW_ = 128,   /* inferred: an element of a pointer table */
-    ROOTBALL_FLAG_END_ = 256    /* alias: bits if it points at nothing, as an empty vector's end */
+    ROOTBALL_FLAG_END_ = 256    /* alias: the end of the array that the word before it begins */
 };
 
 enum { ROOTBALL_VERB_COPY_ = 0, ROOTBALL_VERB_BARE_ = 1, ROOTBALL_VERB_SELF_ = 2 };

@@ -42,7 +42,7 @@ static bool build_window(struct rbi_plan *plan, struct rbi_part *part)
 {
     struct rbi_window *window = part->unpublished = rbi_window_create(part->base);
     struct rbi_room room = {.runs = part->piece_count,
-                            .placements = 1,
+                            .placements = 1 + (part->tail > 0),
                             .extras = plan->name && part->has_root,
                             .hashes = guards(plan) && plan->holds};
     if (!window || !rbi_window_reserve(window, room) ||
@@ -94,7 +94,7 @@ static bool reserve_in_window(struct rbi_plan *plan, struct rbi_part *part,
                               struct rbi_scratch *scratch)
 {
     struct rbi_room room = {.runs = part->fresh_count,
-                            .placements = part->fresh_count > 0,
+                            .placements = (size_t)(part->fresh_count > 0) + (part->tail > 0),
                             .extras = (plan->name && part->has_root) ||
                                       (plan->holds && part->fresh_count < part->piece_count),
                             .hashes = guards(plan) && plan->holds &&
@@ -120,6 +120,7 @@ static void insert_fresh(const struct rbi_plan *plan, struct rbi_part *part)
 {
     struct rbi_window *window = part->window;
     uint16_t place = rbi_window_add_place(window, part->placement);
+    part->placement->runs = part->fresh_count;
     size_t left = part->fresh_count, unmoved = window->run_count;
     for (const struct rbi_want *piece = part->pieces + part->piece_count - 1; left; piece--) {
         if (!(piece->flags & RBI_WANT_FRESH))
@@ -190,9 +191,20 @@ static void publish(struct rbi_plan *plan, struct rbi_part *part)
 {
     struct rbi_window *window = part->window = part->unpublished;
     rbi_window_add_place(window, part->placement);
+    part->placement->runs = part->fresh_count;
     window->uniform = part->dense;
     window->delta = part->placement->origin - part->base - part->first_line;
     rbi_table_add_window(&plan->device->table, window);
+}
+
+static void move_tail(const struct rbi_part *part)
+{
+    struct rbi_window *window = part->window;
+    uint16_t place = rbi_window_add_place(window, part->tail_placement);
+    part->placement->runs -= part->tail_placement->runs = part->piece_count - part->tail;
+    for (size_t run = window->run_count - part->tail_placement->runs; run < window->run_count;
+         run++)
+        window->runs[run].place = place;
 }
 
 static void announce_placed(rootball_device *device, const struct rbi_part *part)
@@ -238,6 +250,8 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
         struct rbi_part *part = plan->parts.items[i];
         if (part->unpublished)
             publish(plan, part);
+        if (part->tail_placement)
+            move_tail(part);
         for (size_t k = 0; plan->holds && k < part->claim_count; k++)
             plan->hold->claims[claims++] = part->claims[k];
         if (plan->holds)

@@ -72,6 +72,10 @@ RBI_SHARED rootball_status rbi_before_kernel(rootball_device *device);
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */
 RBI_SHARED void rbi_forget(const void *host, size_t size);
 
+/* How many 64 KB windows of all devices have present bytes, by bits 16 to 31 of their address.
+ * Where that is 0, rbi_forget has nothing to do, which a hook on free can test without a call. */
+RBI_SHARED extern _Atomic uint32_t rbi_window_filter[1 << 16];
+
 /* Copies between host memory and device addresses, on the fast path, without the table. */
 RBI_SHARED rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
                                     struct rbi_piece piece);

@@ -47,6 +47,17 @@ static size_t squeeze(struct rbi_part *part)
     return removed;
 }
 
+/* The first of the touching pieces that end a part; 0 if there is nothing fresh before them. */
+static uint32_t find_tail(const struct rbi_part *part)
+{
+    const struct rbi_want *pieces = part->pieces;
+    uint32_t tail = part->piece_count - 1;
+    while (tail && pieces[tail - 1].last + 1 == pieces[tail].start &&
+           (pieces[tail - 1].flags & RBI_WANT_FRESH))
+        tail--;
+    return tail && (pieces[tail - 1].flags & RBI_WANT_FRESH) ? tail : 0;
+}
+
 void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
 {
     (void)plan;
@@ -66,6 +77,7 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
         alignment = RBI_MAX(alignment, alignment_of(*piece));
         piece->offset = (uint16_t)(line - first);
     }
+    part->tail = end[-1].last == RBI_WINDOW - 1 ? find_tail(part) : 0;
     part->first_line = (uint32_t)first;
     part->alignment = (uint32_t)alignment;
     /* Up to a quarter more bytes costs less than a search for every pointer. */
@@ -89,31 +101,49 @@ static bool continues(const struct rbi_plan *plan, size_t i)
            is_fresh_at(before, before->piece_count - 1, RBI_WINDOW - 1);
 }
 
-/* Parts that get one range of the pool. */
+/* Parts that get one range of the pool. Blocks cross most windows' edges, so a group may also end
+ * just before a part's tail, with which the next group then starts. */
 struct group {
     size_t first, end, size, alignment;
+    bool starts_at_tail, ends_at_tail;
 };
 
-/* Takes whole chains of continuing parts for as long as they fit a shared slab. */
-static struct group next_group(struct rbi_plan *plan, size_t first)
+static size_t head_extent(const struct rbi_part *part)
 {
-    struct group group = {first, first, 0, RBI_LINE}, grown = group;
+    struct rbi_want last = part->pieces[part->tail - 1];
+    return last.offset + line_of(last.last + (size_t)1) + RBI_LINE - line_of(last.start);
+}
+
+/* Puts a part's fresh pieces, from `skipped` bytes after its origin on, at the end of a group. */
+static void add_part(struct group *group, struct rbi_part *part, size_t skipped, bool continued)
+{
+    size_t padding = (part->first_line + skipped - group->size) & (part->alignment - 1);
+    part->offset = continued ? group->size - RBI_LINE : group->size + padding - skipped;
+    group->size = part->offset + part->extent;
+    group->alignment = RBI_MAX(group->alignment, part->alignment);
+}
+
+/* Takes whole blocks for as long as they fit a shared slab. */
+static struct group next_group(struct rbi_plan *plan, size_t first, bool at_tail)
+{
+    struct group group = {first, first, 0, RBI_LINE, at_tail, false}, grown = group;
     bool continued = false;
     for (size_t i = first; i < plan->parts.count; i++) {
         struct rbi_part *part = plan->parts.items[i];
-        if (part->fresh_count) {
-            part->offset =
-                continued ? grown.size - RBI_LINE
-                          : grown.size + ((part->first_line - grown.size) & (part->alignment - 1));
-            grown.size = part->offset + part->extent;
-            grown.alignment = RBI_MAX(grown.alignment, part->alignment);
-        }
+        bool only_tail = at_tail && i == first;
+        if (part->fresh_count)
+            add_part(&grown, part, only_tail ? part->pieces[part->tail].offset : 0, continued);
         grown.end = i + 1;
-        if ((continued = continues(plan, i + 1)))
-            continue;
-        if (group.size && grown.size + RBI_MAX_ALIGNMENT > RBI_SHARED_SLAB)
+        struct group candidate = grown;
+        if ((continued = continues(plan, i + 1))) {
+            if (only_tail || !part->tail)
+                continue;
+            candidate.ends_at_tail = true;
+            candidate.size = part->offset + head_extent(part);
+        }
+        if (group.size && candidate.size + RBI_MAX_ALIGNMENT > RBI_SHARED_SLAB)
             break;
-        group = grown;
+        group = candidate;
     }
     return group;
 }
@@ -133,11 +163,10 @@ static rootball_status place_group(struct rbi_plan *plan, struct group group)
             continue;
         if (!is_first && !(placement = rbi_pool_split(placement, start + part->offset)))
             return rbi_fail_host_memory();
-        is_first = false;
         placement->origin = start + part->offset;
         placement->birth = plan->birth;
-        placement->runs = part->fresh_count;
-        part->placement = placement;
+        *(is_first && group.starts_at_tail ? &part->tail_placement : &part->placement) = placement;
+        is_first = false;
     }
     return ROOTBALL_OK;
 }
@@ -145,11 +174,10 @@ static rootball_status place_group(struct rbi_plan *plan, struct group group)
 rootball_status rbi_place(struct rbi_plan *plan)
 {
     rootball_status status = ROOTBALL_OK;
-    for (size_t first = 0; first < plan->parts.count && !status;) {
-        struct group group = next_group(plan, first);
+    for (struct group group = {0}; group.end < plan->parts.count && !status;) {
+        group = next_group(plan, group.end - group.ends_at_tail, group.ends_at_tail);
         if (group.size)
             status = place_group(plan, group);
-        first = group.end;
     }
     return status == ROOTBALL_ERROR_MEMORY
                ? rbi_explain_no_room(plan->device, plan->request, plan->bytes)

@@ -64,8 +64,7 @@ static rootball_status add_move(struct rbi_plan *plan, struct moving *moving, ui
     while (is_joined_at(plan, move.end))
         take_in(plan, move.end, &move.start, &move.end);
     RBI_EACH_RUN (at, &plan->device->table, move.start, move.end)
-        if (rbi_run_name(at.window, at.index) || (rbi_at_run(at)->state & RBI_RUN_PINNED) ||
-            rbi_run_place(at.window, at.index)->foreign)
+        if (rbi_run_is_fixed(at.window, at.index))
             return rbi_explain_fixed(plan->device, plan->request, seam, at);
     return RBI_PUSH(moving->moves, move) ? ROOTBALL_OK : rbi_fail_host_memory();
 }
@@ -271,7 +270,9 @@ static rootball_status switch_over(struct moving *moving)
                 (struct rbi_piece){rbi_table_translate(&device->table, patch->where, 0),
                                    (uintptr_t)&patch->on_device, sizeof(void *)};
     }
-    return rbi_copy_pieces(device, RBI_TO_DEVICE, moving->pieces.items, count);
+    /* The backlog keeps what it fails to send, for the next transfer to try again. */
+    rootball_status status = rbi_backlog_write(device, moving->pieces.items, count);
+    return status ? status : rbi_backlog_flush(device);
 }
 
 static void discard(struct moving *moving)
@@ -297,6 +298,8 @@ rootball_status rbi_move_conflicts(struct rbi_plan *plan)
             rbi_explain_no_room(device, plan->request, plan->bytes);
     if (!status && !reserve(&moving))
         status = rbi_fail_host_memory();
+    if (!status)
+        status = rbi_backlog_prepare(device);
     /* Kernels that are still running have the old addresses. */
     if (!status && device->backend->wait && !(status = rbi_bind(device)))
         status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);

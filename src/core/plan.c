@@ -88,21 +88,21 @@ static void sum_up(struct rbi_plan *plan)
     }
 }
 
+static rootball_status compare_all(struct rbi_plan *plan, rbi_part_step *step)
+{
+    rootball_status status = rbi_plan_each(plan, step);
+    if (!status)
+        sum_up(plan);
+    return status;
+}
+
 rootball_status rbi_plan_make(struct rbi_plan *plan)
 {
     rbi_walk(plan);
-    rootball_status status = plan->fault ? fault_status(plan) : rbi_plan_each(plan, rbi_survey);
-    if (status)
-        return status;
-    sum_up(plan);
-    return plan->has_specials ? rbi_plan_each(plan, rbi_resolve_aliases) : ROOTBALL_OK;
-}
-
-static rootball_status compare_again(struct rbi_plan *plan)
-{
-    rootball_status status = rbi_plan_each(plan, rbi_compare);
-    sum_up(plan);
-    return status;
+    rootball_status status = plan->fault ? fault_status(plan) : compare_all(plan, rbi_survey);
+    if (!status && plan->has_specials)
+        status = rbi_plan_each(plan, rbi_resolve_aliases);
+    return !status && plan->has_joined ? compare_all(plan, rbi_compare) : status;
 }
 
 /* Lists, as ranges of one byte, the places where a piece begins or ends inside a run. */
@@ -144,14 +144,14 @@ rootball_status rbi_plan_settle(struct rbi_plan *plan, bool move)
     rootball_status status = plan->fresh_count ? rbi_import_foreign(plan, &imported) : ROOTBALL_OK;
     plan->leaves_unheld = imported;
     if (!status && imported)
-        status = compare_again(plan);
+        status = compare_all(plan, rbi_compare);
     if (!status && move && plan->conflicted) {
         plan->leaves_unheld = true;
         if (!(status = rbi_move_conflicts(plan)))
-            status = compare_again(plan);
+            status = compare_all(plan, rbi_compare);
     }
     if (!status && plan->cuts && !(status = cut_runs(plan)))
-        status = compare_again(plan);
+        status = compare_all(plan, rbi_compare);
     return status;
 }
 
@@ -166,6 +166,8 @@ void rbi_plan_discard(struct rbi_plan *plan)
             rbi_window_destroy(part->unpublished);
         if (plan->half_made && part->placement)
             rbi_release_placement(plan->device, part->placement);
+        if (plan->half_made && part->tail_placement)
+            rbi_release_placement(plan->device, part->tail_placement);
     }
     rbi_walk_forget(plan);
     RBI_RELEASE(plan->parts);

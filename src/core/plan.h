@@ -90,6 +90,10 @@ struct rbi_part {
     bool dense;
     size_t offset; /* within its range of the pool */
 
+    /* Its last block, if that goes on into the next window and starts a new range of the pool */
+    struct rbi_placement *tail_placement;
+    uint32_t tail;
+
     /* What the commit puts in place of slots [first_slot, end_slot) */
     rbi_slot *new_slots;
     struct rbi_slot_extra *new_slot_extras;
@@ -150,7 +154,7 @@ struct rbi_plan {
     struct rbi_hold *hold;
     enum rbi_sending sending;
     bool with_root; /* it is sent as if it were fresh, or fetched */
-    atomic_bool has_changed_link;
+    atomic_bool has_changed_link, has_joined;
     struct rbi_scratch *scratch; /* by worker */
 };
 
@@ -184,7 +188,7 @@ rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step);
 void rbi_plan_fault(struct rbi_plan *plan, enum rbi_fault_kind kind, uintptr_t at);
 
 /* The wanted stretch that holds a host address, or NULL. */
-const struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host);
+struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host);
 
 void rbi_walk(struct rbi_plan *plan);
 void rbi_walk_forget(struct rbi_plan *plan);

@@ -13,7 +13,7 @@ enum { RBI_LINE = 64, RBI_MAX_ALIGNMENT = 4096 };
 
 /* Blocks that need not be neighbours are spread over slabs of this size, so that one survivor
  * does not keep everything from the driver. */
-enum { RBI_SHARED_SLAB = 32 << 20 };
+enum { RBI_SHARED_SLAB = 16 << 20 };
 
 struct rbi_placement {
     uintptr_t low, high;

@@ -155,7 +155,7 @@ static void compare_guarded(struct rbi_job *job, struct rbi_window *window,
     bool unchanged =
         *recorded == hash || *recorded == RBI_HASH_PENDING ||
         (*recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(job->device, window, segment->run));
-    segment->skipped = unchanged && !segment->forced;
+    segment->skipped = unchanged && !(segment->flags & RBI_SEGMENT_FORCED);
     if (job->transfer->kind == RBI_INSPECT)
         *recorded = unchanged ? hash : RBI_HASH_CHANGED;
     else if (*recorded != RBI_HASH_BLANK || !segment->skipped)

@@ -94,7 +94,8 @@ static bool stage_run(struct staging *staging, size_t run, size_t start, size_t 
         return false;
     span->whole_runs += from_start && to_end;
     staging->batch->segments.items[staging->batch->segments.count++] = (struct rbi_segment){
-        (uint16_t)start, (uint16_t)last, (uint16_t)run, forced, false, placement->span};
+        (uint16_t)start, (uint16_t)last, (uint16_t)run, forced ? RBI_SEGMENT_FORCED : 0,
+        false,           placement->span};
     if (staging->sends && !to_end)
         close_span(window, run);
     staging->next_run = run + 1;
@@ -149,12 +150,15 @@ static void place_segments(struct staging *staging, struct rbi_mover *mover, siz
     struct rbi_batch *batch = staging->batch;
     for (size_t i = 0; i < batch->spans.count; i++)
         place_span(staging, mover, &batch->spans.items[i]);
+    const struct rbi_span *previous = NULL;
     for (size_t i = first; i < batch->segments.count; i++) {
         struct rbi_segment *segment = &batch->segments.items[i];
         const struct rbi_span *span = &batch->spans.items[segment->staged];
         uintptr_t address =
             staging->window->base + segment->start + rbi_run_delta(staging->window, segment->run);
         segment->staged = (uint32_t)(span->staged + (address - span->low));
+        segment->flags |= span == previous ? 0 : RBI_SEGMENT_NEW_SPAN;
+        previous = span;
     }
 }
 
@@ -188,21 +192,29 @@ static bool stage_uniform(struct staging *staging, struct rbi_mover *mover, stru
     place_span(staging, mover, &span);
     uint32_t shift = span.staged - (uint32_t)low;
     for (size_t i = 0; i < count; i++)
-        segments[i] = (struct rbi_segment){runs[i].start, runs[i].last, (uint16_t)i,
-                                           forced,        false,        runs[i].start + shift};
+        segments[i] = (struct rbi_segment){runs[i].start, runs[i].last,
+                                           (uint16_t)i,   forced ? RBI_SEGMENT_FORCED : 0,
+                                           false,         runs[i].start + shift};
     batch->segments.count += count;
     return true;
+}
+
+/* A run is picked once, or once for each range that has a part of it. */
+static size_t most_segments(const struct rbi_item *item)
+{
+    size_t runs = item->window->run_count;
+    return item->count == 1 ? RBI_MIN(runs, item->ranges->size) : runs + item->count;
 }
 
 static bool stage_item(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     const struct rbi_item *item = &job->items[mover->item];
     struct rbi_window *window = item->window;
-    size_t first = batch->segments.count, most = window->run_count + item->count;
-    if (!RBI_RESERVE(batch->segments, 2 * most) || !RBI_RESERVE(batch->groups, 1))
+    size_t first = batch->segments.count, most = most_segments(item);
+    if (!RBI_RESERVE(batch->segments, most) || !RBI_RESERVE(batch->groups, 1))
         return false;
     batch->spans.count = 0;
-    if (!RBI_RESERVE(batch->spans, RBI_MIN(2 * most, RBI_BATCH_PIECES)))
+    if (!RBI_RESERVE(batch->spans, RBI_MIN(most, RBI_BATCH_PIECES)))
         return false;
 
     struct staging staging = {

@@ -7,10 +7,15 @@
 #include "core/device.h"
 #include "core/transfer.h"
 
+enum rbi_segment_flag {
+    RBI_SEGMENT_FORCED = 1,  /* by RBI_PICK_ALL */
+    RBI_SEGMENT_NEW_SPAN = 2 /* the segment before it is in another span */
+};
+
 struct rbi_segment {
     uint16_t start, last; /* in the window */
     uint16_t run;
-    bool forced;  /* by RBI_PICK_ALL */
+    uint8_t flags;
     bool skipped; /* does not reach the host after all */
     uint32_t staged;
 };
@@ -73,7 +78,8 @@ static inline size_t rbi_stretch_length(const struct rbi_segment *first, size_t 
     size_t length = 1;
     for (const struct rbi_segment *next = first + 1; length < count; length++, next++)
         if (next->run != next[-1].run + 1 || next->staged - next->start != shift ||
-            next->start - next[-1].last > PAGE || next->skipped)
+            next->start - next[-1].last > PAGE || next->skipped ||
+            (next->flags & RBI_SEGMENT_NEW_SPAN))
             break;
     return length;
 }

@@ -142,6 +142,11 @@ static void work(void *context, unsigned worker)
             break;
         }
     }
+    for (struct rbi_batch *batch = pair; batch < pair + 2; batch++) {
+        RBI_CLEAR(batch->segments);
+        RBI_CLEAR(batch->spans);
+        RBI_CLEAR(batch->groups);
+    }
     if (binds && backend->unbind)
         backend->unbind(device->self);
 }

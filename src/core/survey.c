@@ -217,15 +217,35 @@ void rbi_survey(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch
     rbi_compare(plan, part, scratch);
 }
 
-const struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host)
+struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host)
 {
     const struct rbi_part *part = rbi_walk_part(plan, host);
     if (!part || !part->want_count)
         return NULL;
-    const struct rbi_want *want = part->wants;
+    struct rbi_want *want = part->wants;
     for (size_t count = part->want_count; count > 1; count -= count / 2)
         want += want[count / 2].start <= (uint16_t)host ? count / 2 : 0;
     return want->start <= (uint16_t)host && (uint16_t)host <= want->last ? want : NULL;
+}
+
+static bool is_fixed(const struct rbi_table *table, const struct rbi_want *want, uintptr_t host)
+{
+    struct rbi_at at;
+    return rbi_table_run(table, host, &at)
+               ? rbi_run_is_fixed(at.window, at.index)
+               : (__atomic_load_n(&want->flags, __ATOMIC_RELAXED) & RBI_WANT_ROOT) != 0;
+}
+
+/* An alias where two blocks touch may be the end of one or the start of the other. Made one block,
+ * they are neighbours on the device too, and it is right either way. */
+static void join_at(struct rbi_plan *plan, struct rbi_want *lower, struct rbi_want *upper,
+                    uintptr_t seam)
+{
+    const struct rbi_table *table = &plan->device->table;
+    if (lower == upper || is_fixed(table, lower, seam - 1) || is_fixed(table, upper, seam))
+        return;
+    __atomic_or_fetch(&upper->flags, RBI_WANT_JOINED, __ATOMIC_RELAXED);
+    plan->has_joined = true;
 }
 
 /* An alias belongs first to what this structure brings, and then to anything that is present. */
@@ -234,14 +254,18 @@ void rbi_resolve_aliases(struct rbi_plan *plan, struct rbi_part *part, struct rb
     (void)scratch;
     const struct rbi_table *table = &plan->device->table;
     for (struct rbi_special *special = part->specials; special; special = special->next) {
-        uintptr_t where = part->base + special->position, pointer = rbi_load64((const void *)where);
-        struct rbi_at at;
-        if (!special->alias || rbi_plan_want(plan, pointer))
+        if (!special->alias)
             continue;
-        if (rbi_plan_want(plan, pointer - 1))
-            special->bias = rbi_table_run(table, pointer, &at) ? -1 : 0;
-        else if (!(special->alias->kind & ROOTBALL_FLAG_END_) &&
-                 !rbi_table_target(table, pointer, &at))
+        uintptr_t where = part->base + special->position, pointer = rbi_load64((const void *)where);
+        struct rbi_want *lower = rbi_plan_want(plan, pointer - 1),
+                        *upper = rbi_plan_want(plan, pointer);
+        bool is_end = special->alias->kind & ROOTBALL_FLAG_END_;
+        struct rbi_at at;
+        if (lower && (is_end || !upper))
+            special->bias = upper || rbi_table_run(table, pointer, &at) ? -1 : 0;
+        else if (lower)
+            join_at(plan, lower, upper, pointer);
+        else if (!upper && !is_end && !rbi_table_target(table, pointer, &at))
             rbi_plan_fault(plan, RBI_FAULT_ALIAS, where);
     }
 }

@@ -1,6 +1,8 @@
 /* Finding, adding and dropping what the present table holds. */
 #include "core/device.h"
 
+_Atomic uint32_t rbi_window_filter[1 << 16];
+
 bool rbi_table_next(const struct rbi_table *table, uintptr_t start, uintptr_t end,
                     struct rbi_at *at)
 {
@@ -89,6 +91,7 @@ void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window)
     if (window->next)
         window->next->previous = window;
     table->windows = window;
+    rbi_window_filter[(uint16_t)(window->base >> 16)]++;
     rbi_cell_set(rbi_directory_cell(&table->directory, window->base), window);
 }
 
@@ -127,6 +130,7 @@ void rbi_table_drop_window(rootball_device *device, struct rbi_window *window)
     if (window->next)
         window->next->previous = window->previous;
     rbi_cell_set(rbi_directory_cell(&table->directory, window->base), NULL);
+    rbi_window_filter[(uint16_t)(window->base >> 16)]--;
     rbi_window_destroy(window);
 }
 

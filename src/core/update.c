@@ -71,9 +71,25 @@ static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_foun
     return status;
 }
 
-/* Commits and sends a settled plan. With `whole`, it is all that `name` is to hold. */
+typedef RBI_VECTOR(struct rbi_hold *) holds;
+
+/* Bytes that a failed send was to fill count as absent again. */
+static void drop_unsent(const struct rbi_plan *plan)
+{
+    for (size_t i = 0; plan->hold && i < plan->hold->count; i++) {
+        struct rbi_range claim = plan->hold->claims[i];
+        if (claim.pick != RBI_PICK_OWN)
+            continue;
+        RBI_EACH_CLAIMED_RUN (at, &plan->device->table, plan->hold, claim)
+            rbi_at_run(at)->state |= RBI_RUN_DOOMED;
+        rbi_table_sweep_range(plan->device, claim.start, claim.start + claim.size);
+    }
+}
+
+/* Commits and sends a settled plan. With `whole`, it is all that `name` is to hold, and the old
+ * hold goes to `replaced`: a block may be passing from one structure to another. */
 static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool whole,
-                             enum rbi_sending sending)
+                             enum rbi_sending sending, holds *replaced)
 {
     struct rbi_hold *old = name ? name->hold : NULL;
     plan->replaces_slots = whole;
@@ -84,19 +100,21 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
         return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
                                 "has new pointers, but no structure on the device holds it\n"
                                 "  fix: enter it with its shape first");
-    rootball_status status = rbi_plan_commit(plan);
+    rootball_status status =
+        RBI_RESERVE(*replaced, 1) ? rbi_plan_commit(plan) : rbi_fail_host_memory();
     if (status)
         return status;
-    status = rbi_plan_send(plan, sending, false);
-    if (name && (status || (whole && sending == RBI_SEND_ALL)))
+    if ((status = rbi_plan_send(plan, sending, false)))
+        drop_unsent(plan);
+    if (name && (status || (whole && sending >= RBI_SEND_LINKS)))
         name->torn = status;
-    if (plan->holds && !whole)
+    if (plan->holds && whole) {
+        replaced->items[replaced->count++] = old;
+        name->hold = plan->hold;
+    } else if (plan->holds) {
         rbi_hold_add(plan->device, name, plan->hold);
-    if (!plan->holds || !whole)
-        return status;
-    name->hold = plan->hold;
-    rootball_status released = rbi_hold_release(plan->device, old, NULL);
-    return status ? status : released;
+    }
+    return status;
 }
 
 static rootball_status prepare(struct rbi_plan *plan)
@@ -106,12 +124,12 @@ static rootball_status prepare(struct rbi_plan *plan)
 }
 
 /* Brings a name's record and pointers up to date with the host. */
-static rootball_status relink(rootball_device *device, struct rbi_name *name)
+static rootball_status relink(rootball_device *device, struct rbi_name *name, holds *replaced)
 {
     struct rbi_plan plan = {.device = device, .request = &name->request};
     rootball_status status = prepare(&plan);
     if (!status)
-        status = apply(&plan, name, true, RBI_SEND_FRESH);
+        status = apply(&plan, name, true, name->torn ? RBI_SEND_LINKS : RBI_SEND_FRESH, replaced);
     rbi_plan_discard(&plan);
     return status;
 }
@@ -189,13 +207,14 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     bool whole = is_whole(attempt, found);
     struct rbi_plan plan = {.device = device, .request = request};
     names stale = {0};
+    holds replaced = {0};
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !is_wrapped(request) && !list_stale_holders(&plan, name, whole, &stale))
         status = rbi_fail_host_memory();
     if (!status && stale.count) {
         rbi_plan_discard(&plan);
         for (size_t i = 0; i < stale.count && !status; i++)
-            status = relink(device, stale.items[i]);
+            status = relink(device, stale.items[i], &replaced);
         plan = (struct rbi_plan){.device = device, .request = request};
         status = status ? status : rbi_plan_make(&plan);
     }
@@ -203,10 +222,15 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
         if (!name && rbi_plan_has_changed_link(&plan))
             name = holder_of(&device->table, attempt->start);
         status = apply(&plan, name, whole,
-                       request->flags & RBI_LINKS_ONLY ? RBI_SEND_LINKS : RBI_SEND_ALL);
+                       request->flags & RBI_LINKS_ONLY ? RBI_SEND_LINKS : RBI_SEND_ALL, &replaced);
     }
     rbi_plan_discard(&plan);
+    for (size_t i = 0; i < replaced.count; i++) {
+        rootball_status released = rbi_hold_release(device, replaced.items[i], NULL);
+        status = status ? status : released;
+    }
     RBI_RELEASE(stale);
+    RBI_RELEASE(replaced);
     return status;
 }
 

@@ -325,6 +325,16 @@ static bool visit_declared(struct rbi_walker *walker, const rootball_site_ *site
            bring(walker, block, site->size, shape, flags_for(walker, site));
 }
 
+static bool visit_alias(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where)
+{
+    uintptr_t pointer = rbi_load64((const void *)where);
+    /* An empty vector's end goes wherever its begin does. */
+    if (!pointer ||
+        ((site->kind & ROOTBALL_FLAG_END_) && pointer == rbi_load64((const void **)where - 1)))
+        return log_loose(walker, where, RBI_SLOT_LINK, pointer);
+    return log_link(walker, where, 0, site);
+}
+
 /* The byte before a flexible member is its struct's, so logging it too makes the two one block. */
 static bool visit_flexible(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t member,
                            ptrdiff_t count, rootball_shape *shape)
@@ -474,7 +484,7 @@ __attribute__((noinline)) static bool visit_any(struct rbi_walker *walker,
     case ROOTBALL_KIND_BLOCK_:
         return visit_declared(walker, site, where, first, count, shape);
     case ROOTBALL_KIND_ALIAS_:
-        return log_link(walker, where, 0, rbi_load64((const void *)where) ? site : NULL);
+        return visit_alias(walker, site, where);
     case ROOTBALL_KIND_MEMBER_:
         return visit_member(walker, site, where, count, shape);
     case ROOTBALL_KIND_FLEXIBLE_:

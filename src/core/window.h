@@ -139,6 +139,13 @@ static inline bool rbi_run_is_guarded(const struct rbi_window *window, size_t in
     return (window->runs[index].state & RBI_RUN_GUARDED) && !rbi_run_name(window, index);
 }
 
+/* Whether the run may never move on the device. */
+static inline bool rbi_run_is_fixed(const struct rbi_window *window, size_t index)
+{
+    return rbi_run_name(window, index) || (window->runs[index].state & RBI_RUN_PINNED) ||
+           rbi_run_place(window, index)->foreign;
+}
+
 /* The first run that ends at or after `position`, or run_count. */
 static inline size_t rbi_first_run(const struct rbi_window *window, size_t position)
 {
