@@ -33,6 +33,9 @@ foreach(library rootball rootball_static)
   target_link_libraries(${library} PRIVATE -pthread ${CMAKE_DL_LIBS})
 endforeach()
 
+# Nothing calls the code behind ROOTBALL_TIMES and its kin, so a static link must ask for it.
+target_link_options(rootball_static INTERFACE LINKER:-u,rbi_insight_start)
+
 # The library owns threads and exit handlers, so dlclose must leave it loaded.
 configure_file(cmake/rootball.map.in rootball.map @ONLY)
 set_target_properties(rootball PROPERTIES LINK_DEPENDS ${PROJECT_BINARY_DIR}/rootball.map)
