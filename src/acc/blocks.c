@@ -114,6 +114,11 @@ static void wait_for_queue(struct rbi_acc_job *job)
     rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
 }
 
+static bool may_overtake(const struct rbi_acc_job *job)
+{
+    return job->thread->has_queued && job->queue == RBI_NO_QUEUE;
+}
+
 /* ---- Entry ---- */
 
 static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_request *request,
@@ -132,6 +137,10 @@ static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_req
         return ROOTBALL_OK;
     default:
         rbi_acc_refuse_second_copy(job->device, request);
+        if (may_overtake(job) && !(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)) &&
+            rbi_find(job->device, request->host, size_of(request), 0, &entered->address) !=
+                RBI_NAMED)
+            rbi_acc_drain_queues(job->thread);
         return rbi_enter(job->device, request, entered);
     }
 }
@@ -198,11 +207,26 @@ static void exit_from_libgomp(const struct rbi_request *request)
         (finalize ? gomp->acc_delete_finalize : gomp->acc_delete)(request->host, size_of(request));
 }
 
+static bool take_count(const struct rbi_entry *entry, void *count)
+{
+    *(uint64_t *)count = entry->structured + entry->dynamic;
+    return false;
+}
+
+static bool exit_only_counts(const struct rbi_acc_job *job, const struct rbi_request *request)
+{
+    uint64_t count = 0;
+    rbi_list_entries(job->device, request->host, 1, take_count, &count);
+    return count > 1 && !(request->flags & RBI_FINALIZE);
+}
+
 static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
 {
     const bool copies = request->flags & RBI_COPY;
     switch (owner_of(job, request)) {
     case MANAGED:
+        if (copies && may_overtake(job))
+            rbi_acc_drain_queues(job->thread);
         if (copies)
             rbi_managed_prefetch((uintptr_t)request->host, size_of(request), RBI_TO_HOST,
                                  job->queue);
@@ -212,6 +236,8 @@ static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
         exit_from_libgomp(request);
         break;
     default:
+        if (may_overtake(job) && !exit_only_counts(job, request))
+            rbi_acc_drain_queues(job->thread);
         request->flags |= RBI_IF_PRESENT | RBI_MORE;
         job->must_flush |= copies;
         rbi_acc_require(rbi_exit(job->device, request), &request->origin);
@@ -257,6 +283,8 @@ void rbi_acc_update(struct rbi_acc_job *job, const struct rbi_acc_block *block)
     struct rbi_request request = request_for(job, block);
     const bool to_host = block->item->clause == ROOTBALL_ACC_SELF;
     const enum rbi_direction direction = to_host ? RBI_TO_HOST : RBI_TO_DEVICE;
+    if (may_overtake(job))
+        rbi_acc_drain_queues(job->thread);
     switch (owner_of(job, &request)) {
     case MANAGED:
         rbi_managed_prefetch(block->host, size_of(&request), direction, job->queue);

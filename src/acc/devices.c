@@ -10,7 +10,9 @@
 #include <string.h>
 
 static unsigned epoch = 1;
-static bool started; /* libgomp refuses acc_init after that, and acc_shutdown before */
+
+/* libgomp refuses acc_init once started, and does not start again by itself after acc_shutdown. */
+static enum stage { NEW, STARTED, SHUT_DOWN } stage;
 
 void rbi_acc_invalidate(void)
 {
@@ -30,9 +32,10 @@ static int actual_type(int type)
     return RBI_GOMP_SIM;
 }
 
-static void note_start(void)
+/* Returns the stage before. */
+static enum stage note_start(void)
 {
-    __atomic_store_n(&started, true, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&stage, STARTED, __ATOMIC_RELAXED);
 }
 
 static int current_type(void)
@@ -46,14 +49,20 @@ static int current_type(void)
     return wanted;
 }
 
+static void start(int type)
+{
+    if (note_start() == SHUT_DOWN)
+        rbi_gomp()->acc_set_device_type(type);
+    rbi_gomp()->acc_deviceptr(&epoch); /* attaches this thread to the device */
+}
+
 static void open_current(struct rbi_acc_thread *thread)
 {
     thread->device = NULL;
     const int type = current_type();
     if (type == RBI_GOMP_HOST || type == RBI_GOMP_NONE)
         return;
-    rbi_gomp()->acc_deviceptr(&epoch); /* attaches this thread to the device */
-    note_start();
+    start(type);
     rbi_acc_start_inference();
     rbi_acc_index_statics();
     thread->device = rootball_open("openacc");
@@ -167,7 +176,7 @@ RBI_EXPORT void acc_init(int type)
 {
     leave_current();
     type = actual_type(type);
-    if (!__atomic_exchange_n(&started, true, __ATOMIC_RELAXED))
+    if (note_start() != STARTED)
         rbi_gomp()->acc_init(type);
     else if (type != RBI_GOMP_DEFAULT && type != rbi_gomp()->acc_get_device_type())
         rbi_gomp()->acc_set_device_type(type);
@@ -185,7 +194,8 @@ RBI_EXPORT void acc_shutdown(int type)
                 rbi_acc_drop_declared(each);
             }
     if (type == rbi_gomp()->acc_get_device_type() || type == RBI_GOMP_DEFAULT)
-        rbi_gomp()->acc_deviceptr(&epoch); /* libgomp refuses to end what has not begun */
+        start(type); /* libgomp refuses to end what has not begun */
     rbi_gomp()->acc_shutdown(type);
+    __atomic_store_n(&stage, SHUT_DOWN, __ATOMIC_RELAXED);
     rbi_acc_invalidate();
 }

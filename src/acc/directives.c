@@ -55,8 +55,10 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
                                 .flags = flags | RBI_WRAPPED};
     if (!job->device)
         return false;
-    if (job->queue != RBI_NO_QUEUE)
+    if (job->queue != RBI_NO_QUEUE) {
         job->flags |= RBI_QUEUED;
+        thread->has_queued = true;
+    }
     if (directive->flags & ROOTBALL_ACC_FINALIZE)
         job->flags |= RBI_FINALIZE;
     if (directive->flags & ROOTBALL_ACC_WAIT_ALL)
@@ -282,7 +284,10 @@ char rootball_acc_begin(char *guard, const struct rootball_acc_directive *direct
                                                            .first_binding = thread->bindings.count,
                                                            .awaits_launch = is_compute(directive)};
     if (on_device) {
+        const size_t first_hold = thread->holds.count;
         enter_items(&job);
+        if (job.ends_with_wait)
+            rbi_acc_fill_stand_ins(&job, first_hold);
         thread->regions.items[thread->regions.count - 1].ends_with_wait = job.ends_with_wait;
     } else if (directive->condition && directive->addresses) {
         for (size_t i = 0; i < directive->item_count; i++)

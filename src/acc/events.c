@@ -17,6 +17,7 @@ void rbi_acc_observe(const struct rbi_acc_observer *observer)
         return;
     }
     rbi_acc_observers[count] = observer;
+    rbi_heap_is_observed |= observer->allocated || observer->freeing;
     if (observer->allocated)
         rbi_heap_want_callers();
 }

@@ -4,12 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-enum {
-    FINEST_BITS = 8,
-    LEVEL_BITS = 4,
-    REACH = 1 << LEVEL_BITS,
-    OFFSET_BITS = RBI_REGION_BITS - RBI_GRAIN_BITS /* a cell is the size, then the start's grain */
-};
+enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS };
 
 struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
 
@@ -38,7 +33,7 @@ static struct rbi_region *make_region(uintptr_t address)
 
 static unsigned granule_bits(unsigned level)
 {
-    return FINEST_BITS + LEVEL_BITS * level;
+    return RBI_FINEST_BITS + LEVEL_BITS * level;
 }
 
 static unsigned level_for(size_t size)
@@ -57,8 +52,9 @@ static uint64_t *cell_for(struct rbi_region *region, unsigned level, uintptr_t a
 /* `address` is any in the cell's region. */
 static struct rbi_extent decode(uint64_t cell, uintptr_t address)
 {
-    const uintptr_t offset = (cell & ((1U << OFFSET_BITS) - 1)) << RBI_GRAIN_BITS;
-    return (struct rbi_extent){address - rbi_region_offset(address) + offset, cell >> OFFSET_BITS};
+    const uintptr_t offset = (cell & ((1U << RBI_OFFSET_BITS) - 1)) << RBI_GRAIN_BITS;
+    return (struct rbi_extent){address - rbi_region_offset(address) + offset,
+                               cell >> RBI_OFFSET_BITS};
 }
 
 static void note_largest(size_t size)
@@ -72,18 +68,17 @@ static void note_largest(size_t size)
 void rbi_extent_record_any(uintptr_t start, size_t size)
 {
     struct rbi_region *region = make_region(start);
-    if (!region || size >> (64 - OFFSET_BITS))
+    if (!region || size >> (64 - RBI_OFFSET_BITS))
         return;
     if (size < RBI_TINY_LIMIT) {
-        __atomic_store_n(rbi_tiny_cell(region, start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
+        rbi_extent_record_tiny(region, start, size);
         return;
     }
     const unsigned level = level_for(size);
     if (level == RBI_LEVELS - 1)
         note_largest(size);
-    const uint64_t cell =
-        (uint64_t)size << OFFSET_BITS | rbi_region_offset(start) >> RBI_GRAIN_BITS;
-    __atomic_store_n(cell_for(region, level, start), cell, __ATOMIC_RELAXED);
+    __atomic_store_n(cell_for(region, level, start), rbi_extent_cell(start, size),
+                     __ATOMIC_RELAXED);
 }
 
 static uint64_t *find_large(struct rbi_region *region, uintptr_t start, struct rbi_extent *extent)
@@ -98,8 +93,16 @@ static uint64_t *find_large(struct rbi_region *region, uintptr_t start, struct r
     return NULL;
 }
 
-bool rbi_extent_remove_large(struct rbi_region *region, uintptr_t start, size_t *size)
+bool rbi_extent_remove(uintptr_t start, size_t *size)
 {
+    struct rbi_region *region = rbi_region_of(start);
+    if (!region)
+        return false;
+    const size_t small = rbi_extent_small_size(region, start);
+    if (small != SIZE_MAX) {
+        rbi_extent_remove_small(region, start, *size = small);
+        return true;
+    }
     struct rbi_extent extent;
     uint64_t *cell = find_large(region, start, &extent);
     if (!cell)

@@ -16,8 +16,11 @@ enum {
     RBI_ADDRESS_BITS = 48,
     RBI_REGION_BITS = 28,
     RBI_GRAIN_BITS = 4,
-    RBI_TINY_LIMIT = 255, /* below this, a size plus one fits a byte */
-    RBI_LEVELS = 6,       /* of larger blocks, with granules of 256 bytes to a whole region */
+    RBI_TINY_LIMIT = 255,   /* below this, a size plus one fits a byte */
+    RBI_SMALL_LIMIT = 4096, /* below this, a block is tiny or on the finest level */
+    RBI_FINEST_BITS = 8,
+    RBI_OFFSET_BITS = RBI_REGION_BITS - RBI_GRAIN_BITS, /* a cell: the size, then the start */
+    RBI_LEVELS = 6, /* of larger blocks, with granules of 256 bytes to a whole region */
     RBI_POOL_GRAIN_BITS = 21
 };
 
@@ -46,33 +49,59 @@ static inline uint8_t *rbi_tiny_cell(struct rbi_region *region, uintptr_t addres
     return &region->tiny[rbi_region_offset(address) >> RBI_GRAIN_BITS];
 }
 
+static inline uint64_t *rbi_finest_cell(struct rbi_region *region, uintptr_t address)
+{
+    return &region->cells[rbi_region_offset(address) >> RBI_FINEST_BITS];
+}
+
+static inline void rbi_extent_record_tiny(struct rbi_region *region, uintptr_t start, size_t size)
+{
+    __atomic_store_n(rbi_tiny_cell(region, start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
+}
+
+static inline uint64_t rbi_extent_cell(uintptr_t start, size_t size)
+{
+    return (uint64_t)size << RBI_OFFSET_BITS | rbi_region_offset(start) >> RBI_GRAIN_BITS;
+}
+
 void rbi_extent_record_any(uintptr_t start, size_t size);
-bool rbi_extent_remove_large(struct rbi_region *region, uintptr_t start, size_t *size);
 
 /* Without memory for the tables, the block stays unknown. */
 static inline void rbi_extent_record(uintptr_t start, size_t size)
 {
     struct rbi_region *region = rbi_region_of(start);
-    if (__builtin_expect(region && size < RBI_TINY_LIMIT, 1))
-        __atomic_store_n(rbi_tiny_cell(region, start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
+    if (region && size < RBI_TINY_LIMIT)
+        rbi_extent_record_tiny(region, start, size);
+    else if (region && size < RBI_SMALL_LIMIT)
+        __atomic_store_n(rbi_finest_cell(region, start), rbi_extent_cell(start, size),
+                         __ATOMIC_RELAXED);
     else
         rbi_extent_record_any(start, size);
 }
 
-/* Returns false if no block starts here. */
-static inline bool rbi_extent_remove(uintptr_t start, size_t *size)
+/* The size of the block that starts here, if it is below RBI_SMALL_LIMIT; else SIZE_MAX. */
+static inline size_t rbi_extent_small_size(struct rbi_region *region, uintptr_t start)
 {
-    struct rbi_region *region = rbi_region_of(start);
-    if (!region || start % (1 << RBI_GRAIN_BITS))
-        return false;
-    uint8_t *cell = rbi_tiny_cell(region, start);
-    const uint8_t value = __atomic_load_n(cell, __ATOMIC_RELAXED);
-    if (!value)
-        return rbi_extent_remove_large(region, start, size);
-    __atomic_store_n(cell, 0, __ATOMIC_RELAXED);
-    *size = value - 1U;
-    return true;
+    if (start % (1 << RBI_GRAIN_BITS))
+        return SIZE_MAX;
+    const uint8_t tiny = __atomic_load_n(rbi_tiny_cell(region, start), __ATOMIC_RELAXED);
+    if (tiny)
+        return tiny - 1U;
+    const uint64_t cell = __atomic_load_n(rbi_finest_cell(region, start), __ATOMIC_RELAXED);
+    const size_t size = cell >> RBI_OFFSET_BITS;
+    return cell && cell == rbi_extent_cell(start, size) ? size : SIZE_MAX;
 }
+
+static inline void rbi_extent_remove_small(struct rbi_region *region, uintptr_t start, size_t size)
+{
+    if (size < RBI_TINY_LIMIT)
+        __atomic_store_n(rbi_tiny_cell(region, start), 0, __ATOMIC_RELAXED);
+    else
+        __atomic_store_n(rbi_finest_cell(region, start), 0, __ATOMIC_RELAXED);
+}
+
+/* Returns false if no block starts here. */
+bool rbi_extent_remove(uintptr_t start, size_t *size);
 
 /* The block that starts at `pointer`. */
 bool rbi_extent_at(uintptr_t pointer, struct rbi_extent *extent);
@@ -83,11 +112,16 @@ bool rbi_extent_around(uintptr_t pointer, struct rbi_extent *extent);
 /* Marks whole grains of the managed pool. Returns false without memory for the tables. */
 bool rbi_extent_mark_managed(uintptr_t start, size_t size, bool managed);
 
+static inline bool rbi_region_is_managed(const struct rbi_region *region, uintptr_t address)
+{
+    return __atomic_load_n(&region->managed[rbi_region_offset(address) >> RBI_POOL_GRAIN_BITS],
+                           __ATOMIC_RELAXED);
+}
+
 static inline bool rbi_is_managed(uintptr_t address)
 {
     const struct rbi_region *region = rbi_region_of(address);
-    const size_t grain = rbi_region_offset(address) >> RBI_POOL_GRAIN_BITS;
-    return region && __atomic_load_n(&region->managed[grain], __ATOMIC_RELAXED);
+    return region && rbi_region_is_managed(region, address);
 }
 
 #pragma GCC visibility pop

@@ -24,8 +24,7 @@ enum {
     HEADER = 8,       /* glibc's blocks hold 16 n + 8 bytes, so rounding up to that is free */
     SMALL_MAX = 1032, /* as far as glibc's own thread cache goes */
     CLASSES = (SMALL_MAX - HEADER) / ALIGNMENT + 1,
-    KEPT_MAX = 4096, /* grains of 16 bytes in a class: a thread keeps 4 MB at the very most */
-    INLINE_CLEAR = 8 /* up to this class, a few stores beat a call of memset */
+    KEPT_MAX = 4096 /* grains of 16 bytes in a class: a thread keeps 4 MB at the very most */
 };
 
 struct kept {
@@ -47,7 +46,7 @@ static struct {
     void (*free)(void *);
 } next;
 
-bool rbi_heap_forgets;
+bool rbi_heap_forgets, rbi_heap_is_observed;
 RBI_THREAD_LOCAL const void *rbi_heap_new_caller;
 
 /* Redirected calls may miss a free, so no size can be trusted enough to reuse a block. */
@@ -192,36 +191,48 @@ void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, 
     return block;
 }
 
+/* A few stores beat a call of memset. They may overlap. */
 INLINE void clear_small(char *block, size_t bin)
 {
-    if (bin > INLINE_CLEAR) {
-        size_t size = bin * ALIGNMENT + HEADER;
-        __asm__("" : "+r"(size)); /* or the compiler, knowing its range, uses a slow string move */
-        memset(block, 0, size);
-        return;
-    }
-    memset(block, 0, HEADER);
-    for (char *at = block + HEADER; bin > 0; bin--, at += ALIGNMENT) {
-        memset(at, 0, ALIGNMENT);
+    char *end = block + bin * ALIGNMENT + HEADER;
+    memset(block, 0, ALIGNMENT);
+    memset(end - ALIGNMENT, 0, ALIGNMENT);
+    for (char *at = block + HEADER; at + 2 * ALIGNMENT <= end; at += 2 * ALIGNMENT) {
+        memset(at, 0, 2 * ALIGNMENT);
         __asm__("" : "+r"(at)); /* or the compiler makes the loop a call of memset */
     }
 }
 
+static __attribute__((noinline)) void *prepare_any(void *block, size_t size)
+{
+    if (block) {
+        memset(block, 0, padded(size));
+        rbi_extent_record((uintptr_t)block, size);
+    }
+    return block;
+}
+
+static __attribute__((noinline)) void *allocate_uncached(size_t size, const void *caller)
+{
+    if (size > SMALL_MAX || !caching || rbi_heap_is_observed)
+        return rbi_heap_allocate(RBI_HEAP_ORDINARY, ALIGNMENT, size, caller);
+    return prepare_any(next.malloc(padded(size)), size);
+}
+
+/* The common case makes no call and saves no register. A kept block's region exists. */
 INLINE void *allocate(size_t size, const void *caller)
 {
     struct cache *own = cache;
-    if (__builtin_expect(size > SMALL_MAX || !caching || rbi_acc_observers[0], 0))
-        return rbi_heap_allocate(RBI_HEAP_ORDINARY, ALIGNMENT, size, caller);
     const size_t bin = class_of(size);
-    struct kept *block = own ? own->first[bin] : NULL;
-    if (block) {
-        own->first[bin] = block->next;
-        own->grains[bin] -= (uint32_t)bin;
-    } else if (!(block = next.malloc(bin * ALIGNMENT + HEADER))) {
-        return NULL;
-    }
+    if (__builtin_expect(size > SMALL_MAX || !own || !own->first[bin] || rbi_heap_is_observed, 0))
+        return allocate_uncached(size, caller);
+    struct kept *block = own->first[bin];
+    own->first[bin] = block->next;
+    own->grains[bin] -= (uint32_t)bin;
+    if (size >= RBI_TINY_LIMIT)
+        return prepare_any(block, size);
     clear_small((char *)block, bin);
-    rbi_extent_record((uintptr_t)block, size);
+    rbi_extent_record_tiny(rbi_region_of((uintptr_t)block), (uintptr_t)block, size);
     return block;
 }
 
@@ -252,6 +263,13 @@ int rbi_heap_allocate_into(enum rbi_heap_kind kind, void **block, size_t alignme
 }
 
 /* ---- Release ---- */
+
+/* For a block that lies in at most two of the engine's windows. */
+INLINE bool may_be_present(uintptr_t start, size_t size)
+{
+    return rbi_window_filter[(uint16_t)(start >> 16)] |
+           rbi_window_filter[(uint16_t)((start + size) >> 16)];
+}
 
 INLINE void forget(void *block, size_t size, const void *caller)
 {
@@ -286,31 +304,54 @@ static void start_cache(void)
         pthread_setspecific(cache_key, cache);
 }
 
-INLINE void release(void *block, const void *caller)
+/* Returns false if the cache has no room. */
+INLINE bool keep(struct cache *own, void *block, size_t size)
+{
+    const size_t bin = class_of(size);
+    if (own->grains[bin] >= KEPT_MAX)
+        return false;
+    *(struct kept *)block = (struct kept){own->first[bin], &cache_key};
+    own->first[bin] = block;
+    own->grains[bin] += (uint32_t)bin;
+    return true;
+}
+
+static __attribute__((noinline)) void release_any(void *block, const void *caller)
 {
     size_t size;
     if (!block)
         return;
-    if (__builtin_expect(!rbi_extent_remove((uintptr_t)block, &size), 0)) {
+    if (!rbi_extent_remove((uintptr_t)block, &size)) {
         free_unknown(block);
         return;
     }
     forget(block, size, caller);
-    if (__builtin_expect(rbi_is_managed((uintptr_t)block), 0)) {
+    if (rbi_is_managed((uintptr_t)block)) {
         rbi_managed_release(block, size);
         return;
     }
+    if (!cache && caching && !thread_ended)
+        start_cache();
+    if (!cache || size > SMALL_MAX || !keep(cache, block, size))
+        next.free(block);
+}
+
+/* The common case makes no call and saves no register. */
+INLINE void release(void *block, const void *caller)
+{
+    const uintptr_t start = (uintptr_t)block;
     struct cache *own = cache;
-    const size_t bin = class_of(size);
-    if (own && size <= SMALL_MAX && own->grains[bin] < KEPT_MAX) {
-        *(struct kept *)block = (struct kept){own->first[bin], &cache_key};
-        own->first[bin] = block;
-        own->grains[bin] += (uint32_t)bin;
+    struct rbi_region *region = rbi_region_of(start);
+    const size_t size = region ? rbi_extent_small_size(region, start) : SIZE_MAX;
+    if (__builtin_expect(!own || size > SMALL_MAX || rbi_heap_is_observed ||
+                             rbi_region_is_managed(region, start) || may_be_present(start, size),
+                         0)) {
+        release_any(block, caller);
         return;
     }
-    if (__builtin_expect(!own, 0) && caching && !thread_ended)
-        start_cache();
-    next.free(block);
+    rbi_extent_remove_small(region, start, size);
+    if (!keep(own, block, size))
+        next.free(block);
 }
 
 void rbi_heap_free(void *block, const void *caller)

@@ -17,6 +17,9 @@ enum rbi_heap_kind { RBI_HEAP_ORDINARY, RBI_HEAP_MANAGED };
 /* Set once a device is in use; until then there is nothing to forget. */
 extern bool rbi_heap_forgets;
 
+/* Set if an observer wants to hear of blocks, which the fast paths do not report. */
+extern bool rbi_heap_is_observed;
+
 /* Set while operator new runs, whose call of malloc would hide the program's. */
 extern RBI_THREAD_LOCAL const void *rbi_heap_new_caller;
 

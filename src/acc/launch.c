@@ -118,6 +118,8 @@ static void run(struct rbi_acc_thread *thread, const struct rbi_acc_launch *laun
     const struct rbi_gomp *gomp = rbi_gomp();
     const struct rbi_origin origin = {NULL, launch->construct ? launch->construct->file : NULL,
                                       launch->construct ? launch->construct->line : 0};
+    if (launch->queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(thread);
     rbi_acc_set_links(launch->device);
     rbi_acc_require(rbi_before_kernel(launch->device), &origin);
     RBI_ACC_TELL(launching, launch);
@@ -129,6 +131,7 @@ static void run(struct rbi_acc_thread *thread, const struct rbi_acc_launch *laun
         dimensions[1], dimensions[2], KEY_ASYNC << KEY_SHIFT | OPERAND_MASK, launch->queue, 0);
     thread->in_libgomp = false;
     thread->launch = NULL;
+    thread->has_queued |= launch->queue != RBI_NO_QUEUE;
     RBI_ACC_TELL(launched, launch);
 }
 

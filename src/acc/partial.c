@@ -74,7 +74,7 @@ uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_b
     if (posix_memalign(&memory, ALIGNMENT, sizeof(struct stand_in) + 2 * size))
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_MEMORY, "out of host memory"), &origin);
     struct stand_in *stand_in = memory;
-    *stand_in = (struct stand_in){{block->host, size}, 0, job->device, &origin};
+    *stand_in = (struct stand_in){{block->host, size}, 0, job->device, NULL};
     rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
     memcpy(bytes_of(stand_in), (const void *)block->host, size);
     memcpy(bytes_of(stand_in) + size, (const void *)block->host, size);
@@ -90,19 +90,34 @@ uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_b
     struct rbi_acc_hold *hold = &job->thread->holds.items[job->thread->holds.count - 1];
     hold->stage = RBI_ACC_STAND_IN;
     rbi_acc_attach_members(&now, block->item, stand_in->original, copy.host);
-    rbi_acc_require(rbi_before_kernel(job->device), &origin);
-    each_member(stand_in, lay_over);
     job->ends_with_wait = true;
     return stand_in->address - block->host;
 }
 
-void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit)
+static struct stand_in *stand_in_of(const struct rbi_request *exit)
 {
     struct stand_in *stand_in = (struct stand_in *)(uintptr_t)exit->host - 1;
+    stand_in->origin = &exit->origin;
+    return stand_in;
+}
+
+void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold)
+{
+    for (size_t i = first_hold; i < job->thread->holds.count; i++) {
+        const struct rbi_acc_hold *hold = &job->thread->holds.items[i];
+        if (hold->stage != RBI_ACC_STAND_IN)
+            continue;
+        rbi_acc_require(rbi_before_kernel(job->device), &hold->exit.origin);
+        each_member(stand_in_of(&hold->exit), lay_over);
+    }
+}
+
+void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit)
+{
+    struct stand_in *stand_in = stand_in_of(exit);
     const size_t size = stand_in->original.size;
     const char *after = bytes_of(stand_in);
     char *original = (char *)stand_in->original.start;
-    stand_in->origin = &exit->origin;
     each_member(stand_in, put_back);
     rbi_acc_require(rbi_exit(job->device, exit), &exit->origin);
     rbi_acc_require(rbi_flush(job->device), &exit->origin);

@@ -28,7 +28,15 @@ void rbi_acc_wait(struct rbi_acc_thread *thread, int queue, int waiter)
     else
         gomp->acc_wait_async(queue, waiter);
     thread->in_libgomp = false;
+    if (queue == RBI_ACC_ALL_QUEUES && waiter == RBI_NO_QUEUE)
+        thread->has_queued = false;
     RBI_ACC_TELL(waited, device, queue, waiter);
+}
+
+void rbi_acc_drain_queues(struct rbi_acc_thread *thread)
+{
+    if (thread->has_queued && !(rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK))
+        rbi_acc_wait(thread, RBI_ACC_ALL_QUEUES, RBI_NO_QUEUE);
 }
 
 RBI_EXPORT void acc_wait_async(int queue, int waiter)

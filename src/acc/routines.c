@@ -171,6 +171,7 @@ RBI_EXPORT void acc_free(void *address)
 {
     const struct rbi_origin origin = take_origin();
     rootball_device *device = current_device();
+    rbi_acc_drain_queues(rbi_acc_thread());
     if (device)
         rbi_acc_require(rbi_flush(device), &origin);
     if (device || !address)
@@ -222,6 +223,9 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
     if (!to || !from)
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT, "acc_memcpy was given a null pointer"),
                      &origin);
+    if (queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(thread);
+    thread->has_queued |= queue != RBI_NO_QUEUE;
     if (device)
         rbi_acc_require(rbi_before_kernel(device), &origin);
     if (device && !managed && queue != RBI_NO_QUEUE && direction != RBI_WITHIN_DEVICE) {

@@ -95,6 +95,7 @@ struct rbi_acc_thread {
     RBI_LIST(struct rbi_acc_binding) bindings;
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
+    bool has_queued; /* it may have work on a queue */
     bool in_libgomp;
     const struct rbi_acc_launch *launch;
 };
@@ -132,6 +133,11 @@ static inline int rbi_acc_queue(const struct rbi_acc_thread *thread, int async)
 
 /* Makes `waiter`, a queue or RBI_NO_QUEUE for the host, wait for `queue` or RBI_ACC_ALL_QUEUES. */
 void rbi_acc_wait(struct rbi_acc_thread *thread, int queue, int waiter);
+
+/* Under plain GCC a synchronous transfer or kernel comes after the work on all queues, since it
+ * uses CUDA's default stream. Programs that lack a wait depend on that, so it holds here too,
+ * except under --check, which is to find them. */
+void rbi_acc_drain_queues(struct rbi_acc_thread *thread);
 
 /* The same for a wait clause as GCC passes it. */
 void rbi_acc_wait_for_list(struct rbi_acc_thread *thread, int async, int count, va_list *queues);
@@ -270,6 +276,9 @@ void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_i
 
 /* Gives a kernel a whole struct, some of whose members are on the device. Returns the shift. */
 uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_block *block);
+
+/* Lays the members over the stand-ins, once their pointers are attached. */
+void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold);
 void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit);
 
 /* ---- directives.c ---- */

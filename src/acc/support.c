@@ -8,6 +8,8 @@
 void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
     rbi_conclude(status, origin);
+    if (status == ROOTBALL_ERROR_DEVICE) /* a queued kernel's fault can surface in a transfer */
+        RBI_ACC_TELL(failed, NULL);
     exit(EXIT_FAILURE);
 }
 

@@ -1,0 +1,93 @@
+/* Programs that are correct by the standard, in which inference carries more than they name. */
+#include "check.h"
+
+struct pair { int n; int *a, *b; };
+
+static int first_of(struct pair *p, int second)
+{
+    int value = 0;
+    #pragma acc serial present(p[0:1]) copy(value)
+    value = second ? p->b[0] : p->a[0];
+    return value;
+}
+
+static void host_changes_survive_a_copy_out(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc enter data copyin(p)
+    CHECK(!acc_is_present(p.a, 4));
+    p.a[0] = 99;
+    #pragma acc exit data copyout(p)
+    CHECK(p.a[0] == 99);
+}
+
+static void naming_carried_bytes_sends_them(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc enter data copyin(p)
+    p.a[0] = 7;
+    #pragma acc enter data copyin(p.a[0:4])
+    CHECK(first_of(&p, 0) == 7 && acc_is_present(p.a, 16));
+    #pragma acc serial present(p)
+    p.a[1] = 8;
+    #pragma acc exit data delete(p.a[0:4])
+    #pragma acc exit data copyout(p)
+    CHECK(p.a[1] == 1);
+}
+
+static void freed_members_are_dropped(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc enter data copyin(p)
+    #pragma acc serial present(p)
+    p.b[0] = 55;
+    free(p.b);
+    int *reused = counting(4, 70);
+    #pragma acc parallel loop copy(reused[0:4])
+    for (int i = 0; i < 4; i++)
+        reused[i]++;
+    #pragma acc exit data copyout(p)
+    CHECK(reused[0] == 71);
+}
+
+static __attribute__((noinline)) void point_at_a_local(struct pair *p)
+{
+    int local[4] = {1, 2, 3, 4};
+    p->b = local;
+    #pragma acc enter data copyin(p[0:1])
+    #pragma acc serial present(p[0:1])
+    p->b[0] = 66;
+}
+
+static __attribute__((noinline)) void leave_from_the_same_depth(struct pair *p)
+{
+    volatile int cover[64];
+    for (int i = 0; i < 64; i++)
+        cover[i] = 5;
+    #pragma acc exit data copyout(p[0:1])
+    for (int i = 0; i < 64; i++)
+        CHECK(cover[i] == 5);
+}
+
+static void an_update_passes_over_named_members(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc enter data copyin(p, p.a[0:4])
+    p.a[0] = 40;
+    p.b[0] = 41;
+    #pragma acc update device(p)
+    CHECK(first_of(&p, 0) == 0 && first_of(&p, 1) == 41);
+    #pragma acc exit data delete(p.a[0:4], p)
+}
+
+int main(void)
+{
+    struct pair p = {0};
+    host_changes_survive_a_copy_out();
+    naming_carried_bytes_sends_them();
+    freed_members_are_dropped();
+    point_at_a_local(&p);
+    leave_from_the_same_depth(&p);
+    an_update_passes_over_named_members();
+    puts("ok");
+}

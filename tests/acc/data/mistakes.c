@@ -1,0 +1,40 @@
+#include "check.h"
+
+#include <sys/mman.h>
+
+extern void register_unit(const unsigned *unit) __asm__("rootball_acc_register");
+
+int main(int argc, char **argv)
+{
+    int *heights = counting(10, 0), length = argc - 5;
+    const char *mistake = argv[1];
+    if (!strcmp(mistake, "absent")) {
+        #pragma acc serial present(heights[0:10]) /* absent */
+        heights[0] = 1;
+    } else if (!strcmp(mistake, "partial")) {
+        #pragma acc enter data copyin(heights[0:5]) /* first half */
+        #pragma acc enter data copyin(heights[2:8]) /* partial */
+    } else if (!strcmp(mistake, "default")) {
+        #pragma acc serial default(present) /* default */
+        heights[0] = 1;
+    } else if (!strcmp(mistake, "routine")) {
+        acc_update_self(heights, 40); /* routine */
+    } else if (!strcmp(mistake, "use_device")) {
+        #pragma acc host_data use_device(heights) /* use_device */
+        printf("%p\n", (void *)heights);
+    } else if (!strcmp(mistake, "negative")) {
+        #pragma acc enter data copyin(heights[0:length]) /* negative */
+    } else if (!strcmp(mistake, "unknown")) {
+        int *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        #pragma acc serial /* unknown */
+        mapped[0] = 1;
+        return 1;
+    } else if (!strcmp(mistake, "abi")) {
+        register_unit(&(unsigned){9999});
+    } else if (!strcmp(mistake, "twice")) {
+        free(counting(10, 0));
+        free(heights);
+        free(heights);
+    }
+    return 0;
+}

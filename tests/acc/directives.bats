@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# Directives and routines at run time, on sim. The programs are in data/.
+# shellcheck disable=SC2154 # common.bash sets data
+load common
+
+@test "sections: tables of any depth, offsets, gaps, and clauses that name the same data" {
+    wrapped "$data/sections.c" -o program
+    passes ./program
+}
+
+@test "sections mean the same with --shallow" {
+    wrapped --shallow "$data/sections.c" -o program
+    passes ./program
+}
+
+@test "what kernels use implicitly: pointers, globals, literals, locals, partly present structs" {
+    wrapped "$data/implicit.c" "$data/no_directives.c" -o program
+    passes ./program
+}
+
+@test "inferred data never disturbs a correct program" {
+    wrapped "$data/guard.c" -o program
+    passes ./program
+}
+
+@test "the routines, queues, devices, declare variables and threads" {
+    wrapped "$data/routines.c" -o program
+    passes ./program
+}
+
+@test "mistakes are named, with their lines" {
+    wrapped "$data/mistakes.c" -o program
+    fails_with "./program absent" "$(line_of mistakes.c '/* absent */')" heights "not present"
+    fails_with "./program partial" "$(line_of mistakes.c '/* partial */')" heights \
+        "partially present" "$(line_of mistakes.c '/* first half */')"
+    fails_with "./program default" "$(line_of mistakes.c '/* default */')" heights "not present"
+    fails_with "./program routine" "$(line_of mistakes.c '/* routine */')" heights "not present"
+    fails_with "./program use_device" "$(line_of mistakes.c '/* use_device */')" heights "not present"
+    fails_with "./program negative" "$(line_of mistakes.c '/* negative */')" heights -3
+    fails_with "./program unknown" "warning" "$(line_of mistakes.c '/* unknown */')" mapped "fix:"
+    fails_with "./program abi" "another version" "rebuild"
+}
+
+@test "a second free stops the program" {
+    needs_no_sanitizer
+    wrapped -fno-builtin "$data/mistakes.c" -o program
+    fails_with "./program twice" "double free"
+}

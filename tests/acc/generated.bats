@@ -1,0 +1,16 @@
+#!/usr/bin/env bats
+# A correct OpenACC program stays correct: libgomp's own table, on the sim device, is the oracle.
+# SEEDS chooses other programs, as in SEEDS="$(seq 100 300)".
+load common
+
+@test "generated programs print the same under plain GCC and under the wrapper" {
+    for seed in ${SEEDS:-1 2 3 4 5 6 7 8 9 10 11 12}; do
+        echo "seed $seed"
+        "$GENERATE" "$seed" >program.c
+        plain_on_sim -O0 program.c -o reference
+        wrapped -O0 program.c -o program
+        ./reference >expected
+        ./program >output 2>&1
+        diff expected output
+    done
+}

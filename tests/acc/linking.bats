@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Wrapped code beside code that is not, and under the tools that replace malloc.
+# shellcheck disable=SC2154 # common.bash sets data
+load common
+
+@test "objects built by plain GCC, and library calls, see the wrapped program's device copy" {
+    plain -c "$data/mixed_plain.c"
+    wrapped -I"$BUILD/include" "$data/mixed.c" mixed_plain.o -o program
+    passes ./program
+}
+
+@test "so does a plain shared library" {
+    plain -fPIC -shared "$data/mixed_plain.c" -o libplain.so
+    wrapped -I"$BUILD/include" "$data/mixed.c" "$PWD/libplain.so" -o program
+    passes ./program
+}
+
+@test "a plain OpenACC program links a wrapped library, which libgomp and libc precede" {
+    wrapped -fPIC -shared "$data/plugin.c" -o libwrapped.so
+    plain_on_sim -DLINKED "$data/plugin_host.c" "$PWD/libwrapped.so" -o program
+    passes ./program
+}
+
+@test "a plain program loads and unloads a wrapped library, twice" {
+    wrapped -fPIC -shared "$data/plugin.c" -o libwrapped.so
+    gcc "${sanitize[@]}" -I"$data" "$data/plugin_host.c" -o program
+    passes ./program "$PWD/libwrapped.so"
+}
+
+@test "data that a plain program entered before it loaded a wrapped library has one copy" {
+    wrapped -fPIC -shared "$data/plugin.c" -o libwrapped.so
+    plain_on_sim "$data/plugin_host.c" -o program
+    passes ./program "$PWD/libwrapped.so"
+}
+
+@test "lengths are inferred under AddressSanitizer" {
+    needs_no_sanitizer
+    wrapped -fsanitize=address "$data/implicit.c" "$data/no_directives.c" -o program
+    passes ./program
+}
+
+@test "lengths are inferred under ThreadSanitizer" {
+    needs_no_sanitizer
+    wrapped -fsanitize=thread "$data/guard.c" -o program
+    passes setarch -R ./program
+}
+
+@test "lengths are inferred under Valgrind" {
+    needs_no_sanitizer
+    command -v valgrind || skip "Valgrind is not installed"
+    wrapped "$data/guard.c" -o program
+    passes valgrind -q --error-exitcode=1 ./program
+}
+
+@test "new and new[] are measured, with and without a sanitizer" {
+    "$BUILD/bin/rootball-c++" --acc=sim -O1 -I"$data" "${sanitize[@]}" -c "$data/new.cpp"
+    "$BUILD/bin/rootball-c++" --acc=sim "${sanitize[@]}" new.o -o program
+    passes ./program
+    if ((${#sanitize[@]} == 0)); then
+        "$BUILD/bin/rootball-c++" --acc=sim -fsanitize=address new.o -o program
+        passes ./program
+    fi
+}
