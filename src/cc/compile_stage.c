@@ -3,6 +3,7 @@
  * turns out to have no directive is then compiled as it stands, and libclang is never loaded. Any
  * other goes through the rewriter, and the result is compiled as preprocessed text. */
 #include "cc/driver.h"
+#include "check/build.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -32,10 +33,17 @@ static void add_default_flags(string_list *command, const struct options *option
     }
     if (options->target == TARGET_SIM)
         add_words(command, "-fno-builtin-acc_on_device");
-    if (options->check)
-        add_words(command, "-fsanitize=kernel-address --param=asan-stack=0 --param=asan-globals=0 "
-                           "--param=asan-instrumentation-with-call-threshold=0 "
-                           "-U__SANITIZE_ADDRESS__");
+}
+
+static void add_check_flags(string_list *command)
+{
+    EACH (argument, *command)
+        if (starts_with(*argument, "-fsanitize=") &&
+            (strstr(*argument, "address") || strstr(*argument, "thread")))
+            die("--check cannot be combined with %s\n  fix: use one at a time; --acc=sim works "
+                "with either sanitizer",
+                *argument);
+    add_words(command, RBI_CHECK_COMPILE_FLAGS);
 }
 
 static struct compilation read_command(const struct options *options, const string_list *command)
@@ -58,6 +66,8 @@ static struct compilation read_command(const struct options *options, const stri
                 APPEND(*list, command->items[++at]);
         }
     }
+    if (options->check)
+        add_check_flags(&compilation.common);
     return compilation;
 }
 

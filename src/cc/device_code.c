@@ -69,7 +69,7 @@ static bool is_named_by(const struct program *program, const struct directive *r
 static void bind_routine(struct program *program, const struct directive *routine)
 {
     EACH (function, program->functions)
-        if (is_named_by(program, routine, *function))
+        if (!(*function)->routine && is_named_by(program, routine, *function))
             (*function)->routine = routine;
 }
 

@@ -134,6 +134,8 @@ static _Noreturn void run_gcc(const string_list *arguments)
         add_words(&command, "-foffload=nvptx-none");
     if (line.options.show_source)
         add_words(&command, "-E");
+    add_words(&command, "-idirafter");
+    APPEND(command, library_path("../include"));
     add_words(&command, "-wrapper");
     APPEND(command, stage_argument(&line));
     add_all(&command, &line.gcc);

@@ -170,9 +170,8 @@ static void pass_object(struct launch *launch, const struct capture *capture, co
                         long item)
 {
     const char *temporary = new_temporary(launch, capture->variable->name);
-    const char *address = capture->variable->type.form == FORM_ARRAY
-                              ? object
-                              : format("__builtin_addressof(%s)", object);
+    const char *address =
+        capture->type.form == FORM_ARRAY ? object : format("__builtin_addressof(%s)", object);
     text_add(&launch->outer, "__typeof__(%s) *%s = (__typeof__(%s) *)%s;\n", object, temporary,
              object, device_address(launch, item, address));
     replace_uses(launch, capture, format("(*%s)", temporary));
@@ -225,13 +224,43 @@ static bool is_only_dereferenced(const struct launch *launch, const struct captu
     return true;
 }
 
+static bool is_pointer_at(const struct program *program, size_t index)
+{
+    EACH (variable, program->variables)
+        if ((*variable)->type.form == FORM_POINTER &&
+            token_is(program->source, index, (*variable)->name))
+            return !token_in(program->source, index + 1, "[ -> (");
+    return false;
+}
+
+/* An end pointer is only compared or subtracted, and brings no data of its own. */
+static bool is_only_compared(const struct launch *launch, const struct capture *capture)
+{
+    static const char comparisons[] = "< <= > >= == !=";
+    const struct source *source = launch->source;
+    EACH (use, capture->uses) {
+        size_t before = use->first - 1, after = use->end;
+        bool is_right = (token_in(source, before, comparisons) || token_is(source, before, "-")) &&
+                        !token_in(source, after, "[ -> + - ++ --");
+        bool is_left =
+            !token_in(source, before, "* & + ++ --") &&
+            (token_in(source, after, comparisons) ||
+             (token_is(source, after, "-") && is_pointer_at(launch->lowering->program, after + 1)));
+        if (!is_left && !is_right)
+            return false;
+    }
+    return true;
+}
+
 static long implicit_item(struct launch *launch, const struct capture *capture, const char *object,
                           struct naming visible)
 {
-    struct type type = capture->variable->type;
+    struct type type = capture->type;
     const char *flags = visible.clause ? "ROOTBALL_ACC_VISIBLE" : "0";
     if (type.form == FORM_POINTER && is_only_dereferenced(launch, capture))
         flags = format("%s | ROOTBALL_ACC_ARROW", flags);
+    if (type.form == FORM_POINTER && is_only_compared(launch, capture))
+        flags = format("%s | ROOTBALL_ACC_COMPARED", flags);
     if (type.is_const && !capture->variable->is_reference && type.form != FORM_POINTER &&
         type.form != FORM_UNKNOWN && capture->variable->is_static)
         flags = format("%s | ROOTBALL_ACC_READ_ONLY", flags);
@@ -287,9 +316,10 @@ static bool names_variable_itself(const struct launch *launch, struct naming nam
            !means_target(launch->lowering, naming.clause, naming.operand);
 }
 
-static bool suits_hook(const struct launch *launch, const struct variable *variable)
+static bool suits_hook(const struct launch *launch, const struct capture *capture)
 {
-    if (variable->type.self.kind == CXType_IncompleteArray)
+    const struct variable *variable = capture->variable;
+    if (capture->type.self.kind == CXType_IncompleteArray)
         return false;
     return !launch->lowering->program->is_cxx ||
            (innermost(variable->type).form <= FORM_POINTER && !variable->is_reference &&
@@ -302,7 +332,7 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
     const char *object = span_text(launch->source, capture->uses.items[0]);
     struct naming own = naming_in(launch->directive, variable);
     struct naming naming = own.clause ? own : visible_naming(launch, variable);
-    enum form form = variable->type.form;
+    enum form form = capture->type.form;
     if (form == FORM_UNKNOWN &&
         (changes_on_host(launch, variable->name) || is_loop_index(launch, capture)))
         form = FORM_SCALAR;
@@ -337,7 +367,7 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
         pass_pointer(launch, capture, object, item);
     else if (form == FORM_UNKNOWN)
         pass_unknown(launch, capture, object, item);
-    else if (suits_hook(launch, variable) && !is_device_address)
+    else if (suits_hook(launch, capture) && !is_device_address)
         text_add(&launch->clauses, " present(%s)", object);
     else
         pass_object(launch, capture, object, item);

@@ -1,6 +1,7 @@
 /* Adds Rootball's libraries to a link. They go in front of libgomp and the C and C++ libraries,
  * whose functions they interpose. */
 #include "cc/driver.h"
+#include "check/build.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,7 @@ static void add_runtime(string_list *command, const struct options *options)
     add_folder(command, library_path(""));
     add_words(command, "--push-state --no-as-needed -Bdynamic");
     if (options->check)
-        add_words(command, "-lrootball-check");
+        add_words(command, RBI_CHECK_LINK_FLAGS);
     add_words(command, "-lrootball-acc -lrootball");
     if (options->target == TARGET_SIM) {
         add_folder(command, library_path("rootball"));

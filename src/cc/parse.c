@@ -95,6 +95,7 @@ static string_list clang_arguments(const struct program *program, const string_l
                                            "-D__builtin_goacc_parlevel_id(x)=(x)",
                                            "-D__builtin_goacc_parlevel_size(x)=(x)",
                                            "-D__builtin_va_arg_pack()=0",
+                                           "-D__builtin_tgmath(...)=((__VA_ARGS__), 0.0)",
                                            "-D__builtin_va_arg_pack_len()=0"};
     static const char *const for_c[] = {"-xc",
                                         "-std=gnu17",

@@ -66,6 +66,7 @@ struct function {
 /* A variable from outside a compute construct, and the places inside that name it. */
 struct capture {
     struct variable *variable;
+    struct type type; /* as it is there: an array may get its size only later */
     span_list uses;
 };
 

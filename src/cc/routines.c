@@ -128,13 +128,60 @@ static bool is_free_function(const struct function *function)
            !is_record(clang_getCursorLexicalParent(function->declarations.items[0]));
 }
 
+/* Past those in a block, which the rest of the unit does not see. */
+static CXCursor first_declaration(const struct function *function)
+{
+    EACH (declaration, function->declarations)
+        if (!is_function(clang_getCursorLexicalParent(*declaration)))
+            return *declaration;
+    return function->declarations.items[0];
+}
+
+/* GCC takes a routine directive only before the function's definition and first use. */
+static bool comes_too_late(const struct source *source, const struct function *function)
+{
+    struct span first = span_of(source, first_declaration(function));
+    if (function->is_defined && function->extent.end <= function->routine->line.first)
+        return true;
+    for (size_t at = first.end; at < function->routine->line.first; at++)
+        if (token_is(source, at, function->name))
+            return true;
+    return false;
+}
+
+static void put_routine_first(struct program *program, const struct function *function,
+                              const char *clauses)
+{
+    const struct source *source = program->source;
+    struct span first = span_of(source, first_declaration(function));
+    size_t end = statement_end(source, first.end);
+    /* Only the form with a name can pick one out of `int f(void), g(void);`. */
+    if (!program->is_cxx && end && !clang_isCursorDefinition(first_declaration(function)))
+        insert_after(&program->edits, end - 1,
+                     format("#pragma acc routine(%s) %s\n", function->name, clauses));
+    else
+        insert_before(&program->edits, first.first, format("#pragma acc routine %s\n", clauses));
+}
+
+static const char *clauses_of(const struct source *source, const struct directive *routine)
+{
+    struct text clauses = {0};
+    EACH (clause, routine->clauses)
+        text_add(&clauses, " %s", span_text(source, clause->whole));
+    return text_string(&clauses);
+}
+
 static void mark_function(struct program *program, struct function *function)
 {
     const char *level = loop_level(program, function);
-    bool has_directive = function->routine && function->routine->is_global;
-    if (!has_directive && level && is_free_function(function)) {
-        size_t first = span_of(program->source, function->declarations.items[0]).first;
-        insert_before(&program->edits, first, format("#pragma acc routine %s\n", level));
+    bool has_directive = function->routine && function->routine->is_global &&
+                         !comes_too_late(program->source, function);
+    if (function->routine && !has_directive)
+        replace_span(&program->edits, function->routine->line, "");
+    if (!has_directive && (function->routine || level) && is_free_function(function)) {
+        put_routine_first(program, function,
+                          function->routine ? clauses_of(program->source, function->routine)
+                                            : level);
         has_directive = true;
     }
     if (!has_directive)
@@ -142,10 +189,10 @@ static void mark_function(struct program *program, struct function *function)
     bool is_marked = can_be_marked(function);
     EACH (each, program->functions)
         is_marked |= (*each)->pattern == function && (*each)->on_device && calls_itself(*each);
-    /* GCC takes a routine directive only before the first use, and that may be an earlier one. */
-    EACH (declaration, function->declarations)
-        if (is_marked && !has_directive)
-            add_attribute(program, *declaration, DEVICE_ATTRIBUTE);
+
+    /* Only one declaration gets it: GCC crashes when it merges two copies of the attribute. */
+    if (is_marked && !has_directive)
+        add_attribute(program, first_declaration(function), DEVICE_ATTRIBUTE);
     if ((is_marked || has_directive) && function->is_defined && program->is_cxx &&
         (function->is_template || needs_inlining(&function->code)))
         flatten(program, function);
@@ -184,9 +231,10 @@ void mark_routines(struct program *program)
         if (!function->on_device || function->is_system)
             continue;
         declare_constants(program, function);
-        if (function->routine && !function->routine->is_global && !is_free_function(function))
-            replace_span(&program->edits, function->routine->line, "");
-        if (!function->pattern && (function->declarations.count || function->is_lambda))
+
+        if (function->is_lambda)
+            remove_loop_directives(program, function);
+        if (!function->pattern && function->declarations.count)
             mark_function(program, function);
     }
     EACH (each, program->directives) {

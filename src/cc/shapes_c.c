@@ -263,13 +263,13 @@ const char *c_shape_of(struct program *program, struct type type)
     const char *body = type.form == FORM_RECORD    ? record_body(program, type)
                        : type.form == FORM_POINTER ? visit_pointer(program, type, itself)
                                                    : visit_embedded(program, type, itself);
-    text_add(
-        &program->shape_bodies,
-        "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
-        "*rootball_o_) {\n%sreturn 1; }\n"
-        "__attribute__((no_sanitize_address)) static void %s(struct rootball_walk *walk, const "
-        "void *object) { %sbody(walk, (const char *)object); }\n\n",
-        name, body, name, name);
+    text_add(&program->shape_bodies,
+             "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
+             "*rootball_o_) {\n%sreturn 1; }\n"
+             "__attribute__((no_sanitize_address, no_sanitize_thread)) static void %s(struct "
+             "rootball_walk *walk, const "
+             "void *object) { %sbody(walk, (const char *)object); }\n\n",
+             name, body, name, name);
     return name;
 }
 

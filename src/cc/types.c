@@ -174,7 +174,7 @@ const char *identity_of(CXCursor declaration)
 static size_t offset_at(CXSourceLocation location)
 {
     unsigned offset = 0;
-    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    clang_getFileLocation(location, NULL, NULL, NULL, &offset);
     return offset;
 }
 

@@ -156,7 +156,8 @@ static bool is_private_at(const struct walk *walk, const char *name, size_t inde
     return false;
 }
 
-static void capture(const struct walk *walk, struct variable *variable, struct span use)
+static void capture(const struct walk *walk, struct variable *variable, CXCursor name,
+                    struct span use)
 {
     struct kernel *kernel = walk->construct->kernel;
     if (span_holds(walk->program->source, walk->construct->statement, variable->offset) ||
@@ -168,7 +169,7 @@ static void capture(const struct walk *walk, struct variable *variable, struct s
             return;
         }
     }
-    struct capture first = {.variable = variable};
+    struct capture first = {.variable = variable, .type = type_of(name)};
     APPEND(first.uses, use);
     APPEND(kernel->captures, first);
 }
@@ -186,7 +187,7 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
     if (walk->function->is_lambda && !variable->is_static)
         add_once(&program->lambda_captures, variable->name);
     if (walk->construct && cursor.kind != CXCursor_VariableRef)
-        capture(walk, variable, use);
+        capture(walk, variable, cursor, use);
 }
 
 static void note_name(const struct walk *walk, CXCursor cursor)
@@ -199,10 +200,9 @@ static void note_name(const struct walk *walk, CXCursor cursor)
 }
 
 /* Whether nothing but a qualifier stands before the member's name. */
-static bool has_implied_this(const struct source *source, CXCursor cursor, struct span span)
+static bool has_implied_this(const struct source *source, struct span span)
 {
-    size_t name = token_at(source, offset_of(cursor));
-    for (size_t at = span.first; at < name; at++)
+    for (size_t at = span.first; at < span.end; at++)
         if (token_in(source, at, ". ->"))
             return false;
     return !token_in(source, span.first - 1, ". ->");
@@ -220,7 +220,7 @@ static void note_member(const struct walk *walk, CXCursor cursor)
     struct span span = span_of(source, cursor);
     struct kernel *kernel = walk->construct->kernel;
     /* A conversion operator is a member expression that spells only its object. */
-    if (!walk->program->is_cxx || !has_implied_this(source, cursor, span) ||
+    if (!walk->program->is_cxx || !has_implied_this(source, span) ||
         (member.kind == CXCursor_ConversionFunction && !token_is(source, span.first, "operator")))
         return;
     EACH (known, kernel->member_tokens)

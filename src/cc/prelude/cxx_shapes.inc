@@ -55,7 +55,7 @@ template <> struct is_element<element> {
 };
 
 template <class T>
-__attribute__((no_sanitize_address)) void shape(rootball_walk *walk, const void *object)
+__attribute__((no_sanitize_address, no_sanitize_thread)) void shape(rootball_walk *walk, const void *object)
 {
     slots<T>::whole(walk, object);
 }
