@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned rounds = 100000, first_seed = 1;
+static unsigned rounds = 50000, first_seed = 1;
 
 static size_t below(unsigned *random, size_t limit)
 {

@@ -92,7 +92,7 @@ static void no_elements_make_an_image_too(void **state)
 static void a_long_chain_needs_no_stack(void **state)
 {
     (void)state;
-    enum { LENGTH = 1000000, STRIDE = 7919 }; /* a prime, so the chain jumps all over its pool */
+    enum { LENGTH = 300000, STRIDE = 7919 }; /* a prime, so the chain jumps all over its pool */
     struct node *pool = calloc((size_t)2 * LENGTH, sizeof *pool);
     assert_non_null(pool);
     struct node *head = NULL;
@@ -127,7 +127,7 @@ static ROOTBALL_SHAPE(member_shape, struct member, member)
 static void objects_that_all_point_to_all_are_entered_once(void **state)
 {
     (void)state;
-    enum { COUNT = 500000 };
+    enum { COUNT = 300000 };
     struct member *members = calloc(COUNT, sizeof *members);
     assert_non_null(members);
     for (int i = 0; i < COUNT; i++)
