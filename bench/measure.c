@@ -122,7 +122,7 @@ static void run_once(struct trial *trial, unsigned steps)
         time_updates(trial);
     double out = timed(trial, COPY_OUT, method->copy_out);
     check_host(trial, 0);
-    samples_of(trial, IN_AND_OUT)[trial->run] = in + out;
+    samples_of(trial, IN_AND_OUT)[trial->run] = (method->is_lazy ? kernel : in) + out;
     samples_of(trial, ROUND_TRIP)[trial->run] = in + kernel + out;
     if (method->is_lazy)
         samples_of(trial, COPY_IN)[trial->run] = kernel;
@@ -139,9 +139,9 @@ static void print_rows(const struct trial *trial, unsigned steps, const struct s
             continue;
         char note[128] = "";
         int length = scale > 1 ? snprintf(note, sizeof note, "scaled from 1/%.0f ", scale) : 0;
-        bool is_kernel = method->is_lazy && step == COPY_IN;
+        bool is_kernel = method->is_lazy && step & (COPY_IN | IN_AND_OUT);
         (void)snprintf(note + length, sizeof note - (size_t)length, "%s",
-                       is_kernel      ? "the first kernel"
+                       is_kernel      ? "with the first kernel"
                        : method->note ? method->note
                                       : "");
         bench_row(work, step_names[i], method->name,

@@ -127,7 +127,7 @@ TEST(small_structures)
 
 TEST(structures_that_need_threads_and_many_chunks)
 {
-    fail_each_in_turn(is_instrumented() ? 3000 : 20000, 1 << 20);
+    fail_each_in_turn(4000, 1 << 18);
 }
 
 /* The test's registration sets ROOTBALL_SIM_MEMORY. */

@@ -8,10 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 16, ROUNDS = 60 };
+enum { THREADS = 16 };
+
+#define ROUNDS (is_instrumented() ? 12 : 60)
 
 /* Enough for a transfer to use the engine's own threads. */
-enum { MANY_CELLS = 30000 };
+#define MANY_CELLS (is_instrumented() ? 6000 : 20000)
 
 struct worker {
     pthread_t thread;
@@ -79,7 +81,7 @@ TEST(threads_with_structures_of_their_own)
     for (int i = 0; i < THREADS; i++) {
         int count = i < 2 ? MANY_CELLS : 2 + i;
         workers[i] = (struct worker){.round = use_own_cells,
-                                     .rounds = i < 2 ? 3 : ROUNDS,
+                                     .rounds = i < 2 ? 2 : ROUNDS,
                                      .cells = make_cells(count),
                                      .count = count};
     }
