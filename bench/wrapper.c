@@ -1,0 +1,232 @@
+/* What the wrapper costs and gains. One source is built by rootball-cc (WRAPPED) and by plain GCC,
+ * and each build prints its side of the rows. */
+#include "gpu.h"
+#include "measure.h"
+
+#include <openacc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef WRAPPED
+#define COMPILER "rootball-cc"
+#else
+#define COMPILER "GCC"
+#endif
+
+enum { MAX_RUNS = 99 };
+
+static struct bench_options options;
+static bool on_gpu;
+
+/* ---- records ---- */
+
+static uint64_t visit(struct structure *structure)
+{
+    struct record *records = structure->records;
+    const size_t count = structure->count;
+    uint64_t sum = 0;
+#pragma acc parallel loop present(records [0:count]) reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) {
+        const struct record record = records[i];
+        for (uint32_t k = 0; k < record.n; k++)
+            sum += record.values[k]++ * (i + 1 + k);
+        for (uint32_t k = 0; k < (uint32_t)record.nrows * record.ncolumns; k++)
+            sum += record.rows[k / record.ncolumns][k % record.ncolumns]++ * (i + 1 + k);
+    }
+    return sum;
+}
+
+static void enter_by_hand(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc enter data copyin(records [0:structure->count])
+    for (struct record *r = records; r < records + structure->count; r++) {
+#pragma acc enter data copyin(r->values [0:r->n], r->rows [0:r->nrows])
+        for (size_t k = 0; k < r->nrows; k++) {
+            uint32_t *row = r->rows[k];
+#pragma acc enter data copyin(row [0:r->ncolumns])
+            acc_attach((void **)&r->rows[k]);
+        }
+    }
+}
+
+static void exit_by_hand(struct structure *structure)
+{
+    struct record *records = structure->records;
+    for (struct record *r = records; r < records + structure->count; r++) {
+        for (size_t k = 0; k < r->nrows; k++)
+            acc_copyout(r->rows[k], r->ncolumns * sizeof(uint32_t));
+        acc_copyout(r->values, r->n * sizeof(uint32_t));
+        acc_delete(r->rows, r->nrows * sizeof(void *));
+    }
+#pragma acc exit data delete (records [0:structure->count])finalize
+}
+
+/* Sends may wait in a buffer until a kernel needs them, so the time must include one. */
+static void enter_and_launch(struct structure *structure)
+{
+    enter_by_hand(structure);
+#pragma acc parallel num_gangs(1)
+    {
+    }
+}
+
+static void enter_by_clause(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc enter data copyin(records [0:structure->count])
+}
+
+static void exit_by_clause(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc exit data copyout(records [0:structure->count])
+}
+
+static void measure_records(void)
+{
+    static const struct method by_hand = {.name = COMPILER ", directives by hand",
+                                          .peer = DIRECTIVES,
+                                          .is_slow = true,
+                                          .copy_in = enter_and_launch,
+                                          .copy_out = exit_by_hand,
+                                          .kernel = visit};
+    static const struct method by_clause = {.name = COMPILER ", one clause",
+                                            .copy_in = enter_by_clause,
+                                            .copy_out = exit_by_clause,
+                                            .kernel = visit};
+    const struct method *methods[] = {&by_hand, &by_clause};
+    struct work work = works[0];
+    work.steps = COPY_IN | COPY_OUT;
+    measure_start(options, on_gpu);
+    if (measure_wants(&work))
+        measure(&work, methods, strcmp(COMPILER, "GCC") == 0 ? 1 : 2);
+}
+
+/* ---- A plain array ---- */
+
+static void measure_array(void)
+{
+    const size_t n = options.quick ? 1 << 16 : on_gpu ? 1 << 26 : 1 << 23;
+    uint32_t *a = malloc(n * sizeof *a);
+    double in[MAX_RUNS + 1], out[MAX_RUNS + 1];
+    for (size_t i = 0; i < n; i++)
+        a[i] = (uint32_t)i;
+    for (int run = 0; run <= options.runs; run++) {
+        double start = bench_now();
+#pragma acc data copy(a [0:n])
+        {
+            in[run] = bench_now() - start;
+#pragma acc parallel loop
+            for (size_t i = 0; i < n; i++)
+                a[i]++;
+            start = bench_now();
+        }
+        out[run] = bench_now() - start;
+    }
+    for (size_t i = 0; i < n; i++)
+        if (a[i] != i + (size_t)options.runs + 1)
+            bench_fail("array: element %zu is wrong", i);
+    const size_t runs = (size_t)options.runs;
+    bench_row("array", "copy in", COMPILER, bench_median(in + 1, runs), n * sizeof *a, NULL);
+    bench_row("array", "copy out", COMPILER, bench_median(out + 1, runs), n * sizeof *a, NULL);
+    free(a);
+#ifndef WRAPPED
+    if (!on_gpu || !gpu_open())
+        return;
+    void *pinned = gpu_allocate(PINNED_MEMORY, n * sizeof *a);
+    void *device = gpu_allocate(DEVICE_MEMORY, n * sizeof *a);
+    for (size_t run = 0; run < runs; run++) {
+        const double start = bench_now();
+        gpu_send(device, pinned, n * sizeof *a);
+        in[run] = bench_now() - start;
+        gpu_receive(pinned, device, n * sizeof *a);
+        out[run] = bench_now() - start - in[run];
+    }
+    bench_row("array", "copy in", "pinned flat", bench_median(in, runs), n * sizeof *a, NULL);
+    bench_row("array", "copy out", "pinned flat", bench_median(out, runs), n * sizeof *a, NULL);
+#endif
+}
+
+/* ---- A launch on present data ---- */
+
+static void measure_launch(void)
+{
+    enum { N = 4, SAMPLES = 41 };
+    const int launches = options.quick ? 10 : 200;
+    int *a = calloc(N, sizeof *a), *b = calloc(N, sizeof *b), *c = calloc(N, sizeof *c);
+    double times[SAMPLES];
+#pragma acc data copy(a [0:N], b [0:N], c [0:N])
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        const double start = bench_now();
+        for (int launch = 0; launch < launches; launch++) {
+#pragma acc parallel loop present(a [0:N], b [0:N], c [0:N])
+            for (int i = 0; i < N; i++)
+                a[i] += b[i] + c[i] + 1;
+        }
+        times[sample] = (bench_now() - start) / launches;
+    }
+    if (a[N - 1] != SAMPLES * launches)
+        bench_fail("launch: the kernels' sum is wrong");
+    const double median = bench_median(times, SAMPLES);
+    bench_row("launch", "three arrays", COMPILER, median, 0, NULL);
+#ifndef WRAPPED
+    bench_row("launch", "three arrays", "GCC + 1 us", median + 1e-6, 0, "the bound");
+#endif
+    free(a);
+    free(b);
+    free(c);
+}
+
+/* ---- malloc and free, with other data on the device ---- */
+
+static double time_allocations(size_t batch, size_t total)
+{
+    void *volatile *blocks = malloc(batch * sizeof *blocks);
+    const double start = bench_now();
+    for (size_t done = 0; done < total; done += batch) {
+        for (size_t i = 0; i < batch; i++)
+            blocks[i] = malloc(16 + (done + i) % 31 * 8);
+        for (size_t i = 0; i < batch; i++)
+            free(blocks[i]);
+    }
+    const double seconds = bench_now() - start;
+    free((void *)blocks);
+    return seconds / (double)total;
+}
+
+static void measure_malloc(void)
+{
+    enum { SAMPLES = 15 };
+    static const struct {
+        const char *step;
+        size_t batch;
+    } loops[] = {{"one at a time", 1}, {"100 at a time", 100}, {"100,000 at a time", 100000}};
+    int present[4] = {0};
+#pragma acc data copyin(present)
+    for (size_t k = 0; k < sizeof loops / sizeof *loops; k++) {
+        double times[SAMPLES];
+        for (int sample = 0; sample < SAMPLES; sample++)
+            times[sample] = time_allocations(loops[k].batch, options.quick ? 100000 : 400000);
+        bench_row("malloc", loops[k].step, COMPILER, bench_median(times, SAMPLES), 0,
+                  "a malloc and a free of 16 to 256 bytes");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    enum { NO_DEVICE = 77 };
+    options = bench_start(argc, argv);
+    options.runs = options.runs < MAX_RUNS ? options.runs : MAX_RUNS;
+    if (acc_get_num_devices(acc_device_not_host) == 0)
+        return NO_DEVICE;
+    on_gpu = acc_get_device_type() == acc_device_nvidia;
+    if (bench_wants("malloc"))
+        measure_malloc();
+    if (bench_wants("launch"))
+        measure_launch();
+    measure_records();
+    if (bench_wants("array"))
+        measure_array();
+    return 0;
+}
