@@ -49,7 +49,7 @@ static enum owner owner_of_absent(uintptr_t host, size_t size)
 }
 
 /* The library and acc_map_data can put managed bytes in the table, which then has the say. */
-static enum owner owner_of(const struct rbi_acc_job *job, const struct rbi_request *request)
+static enum owner search_owner(const struct rbi_acc_job *job, const struct rbi_request *request)
 {
     uintptr_t address;
     const enum owner owner = owner_of_absent((uintptr_t)request->host, size_of(request));
@@ -57,6 +57,13 @@ static enum owner owner_of(const struct rbi_acc_job *job, const struct rbi_reque
         rbi_find(job->device, request->host, size_of(request), 0, &address) != RBI_ABSENT)
         return ENGINE;
     return owner;
+}
+
+static inline enum owner owner_of(const struct rbi_acc_job *job, const struct rbi_request *request)
+{
+    return rbi_acc_foreign_data || rbi_is_managed((uintptr_t)request->host)
+               ? search_owner(job, request)
+               : ENGINE;
 }
 
 enum rbi_presence rbi_acc_find(rootball_device *device, uintptr_t host, size_t size, unsigned flags,
@@ -103,10 +110,10 @@ static struct rbi_request link_request(const struct rbi_acc_job *job,
                                 .origin = rbi_acc_origin(job, link->item)};
 }
 
-static void hold(struct rbi_acc_job *job, enum rbi_acc_stage stage, const struct rbi_request *exit)
+static void hold(struct rbi_acc_job *job, enum rbi_acc_held kind, const struct rbi_request *exit)
 {
     if (job->flags & RBI_STRUCTURED)
-        *RBI_APPEND(job->thread->holds) = (struct rbi_acc_hold){stage, *exit};
+        *RBI_APPEND(job->thread->holds) = (struct rbi_acc_hold){kind, *exit};
 }
 
 static void wait_for_queue(struct rbi_acc_job *job)
@@ -159,8 +166,7 @@ rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_
     request.flags &= ~(unsigned)(RBI_COPY | RBI_PRESENT | RBI_HAND_OUT);
     if (job->copies_back && !block->is_table)
         request.flags |= RBI_COPY;
-    const bool is_target = block->item->slot || rbi_acc_has_tables(block->item);
-    hold(job, is_target && !block->is_table ? RBI_ACC_TARGET : RBI_ACC_ROOT, &request);
+    hold(job, RBI_ACC_DATA, &request);
     return ROOTBALL_OK;
 }
 
@@ -258,21 +264,23 @@ void rbi_acc_detach(struct rbi_acc_job *job, const struct rbi_acc_block *block)
     rbi_acc_require(rbi_detach(job->device, &request), &request.origin);
 }
 
+/* In reverse, so that the clause that brought some data is the one that takes it away. A link goes
+ * after its target. */
 void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
 {
     struct rbi_acc_thread *thread = job->thread;
-    for (unsigned stage = RBI_ACC_STAND_IN; stage <= RBI_ACC_ROOT; stage++)
-        for (size_t i = thread->holds.count; i > first; i--) {
-            struct rbi_request *exit = &thread->holds.items[i - 1].exit;
-            if (thread->holds.items[i - 1].stage != stage)
-                continue;
-            if (stage == RBI_ACC_LINK)
-                rbi_acc_require(rbi_detach(job->device, exit), &exit->origin);
-            else if (stage == RBI_ACC_STAND_IN)
-                rbi_acc_exit_stand_in(job, exit);
-            else
-                exit_owned(job, exit);
-        }
+    for (size_t i = thread->holds.count; i > first; i--) {
+        struct rbi_acc_hold *held = &thread->holds.items[i - 1];
+        if (held->kind == RBI_ACC_DATA)
+            exit_owned(job, &held->exit);
+        else if (held->kind == RBI_ACC_STAND_IN)
+            rbi_acc_exit_stand_in(job, &held->exit);
+    }
+    for (size_t i = first; i < thread->holds.count; i++) {
+        const struct rbi_acc_hold *held = &thread->holds.items[i];
+        if (held->kind == RBI_ACC_LINK)
+            rbi_acc_require(rbi_detach(job->device, &held->exit), &held->exit.origin);
+    }
     thread->holds.count = first;
 }
 

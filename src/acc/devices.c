@@ -176,26 +176,42 @@ RBI_EXPORT void acc_init(int type)
 {
     leave_current();
     type = actual_type(type);
-    if (note_start() != STARTED)
+    const enum stage before = note_start();
+    if (before == NEW)
         rbi_gomp()->acc_init(type);
-    else if (type != RBI_GOMP_DEFAULT && type != rbi_gomp()->acc_get_device_type())
+    else if (before == SHUT_DOWN ||
+             (type != RBI_GOMP_DEFAULT && type != rbi_gomp()->acc_get_device_type()))
         rbi_gomp()->acc_set_device_type(type);
 }
 
+static void reset_tables(void)
+{
+    for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each)) {
+        if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) != 0)
+            continue;
+        if (rootball_reset(each) != ROOTBALL_OK)
+            exit(EXIT_FAILURE);
+        rbi_acc_drop_declared(each);
+    }
+}
+
+/* libgomp refuses to end what has not begun; the standard says to do nothing. */
 RBI_EXPORT void acc_shutdown(int type)
 {
+    const struct rbi_gomp *gomp = rbi_gomp();
+    const int current = current_type();
+    type = type == RBI_GOMP_DEFAULT ? current : actual_type(type);
+    if (type == RBI_GOMP_HOST || __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED ||
+        gomp->acc_get_num_devices(type) == 0)
+        return;
     leave_current();
-    type = actual_type(type);
-    if (type != RBI_GOMP_HOST)
-        for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each))
-            if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) == 0) {
-                if (rootball_reset(each) != ROOTBALL_OK)
-                    exit(EXIT_FAILURE);
-                rbi_acc_drop_declared(each);
-            }
-    if (type == rbi_gomp()->acc_get_device_type() || type == RBI_GOMP_DEFAULT)
-        start(type); /* libgomp refuses to end what has not begun */
-    rbi_gomp()->acc_shutdown(type);
-    __atomic_store_n(&stage, SHUT_DOWN, __ATOMIC_RELAXED);
+    if (current == RBI_GOMP_HOST)
+        gomp->acc_set_device_type(type);
+    reset_tables();
+    gomp->acc_shutdown(type);
+    if (current == RBI_GOMP_HOST)
+        gomp->acc_set_device_type(current);
+    else
+        __atomic_store_n(&stage, SHUT_DOWN, __ATOMIC_RELAXED);
     rbi_acc_invalidate();
 }

@@ -78,6 +78,8 @@ static void finish_job(const struct rbi_acc_job *job)
 
 static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visit)
 {
+    if (!item->slot && item->rank < 2)
+        return;
     if (item->rank && !moves_nothing(item))
         rbi_acc_each_part(job, item, RBI_ACC_LINKS, visit);
     else if (item->slot && (is_link_clause(item) ||

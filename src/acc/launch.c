@@ -66,23 +66,36 @@ static bool is_value(unsigned kind)
     return kind == RBI_MAP_INTEGER || kind == RBI_MAP_FIRSTPRIVATE || kind == RBI_MAP_DEVICEPTR;
 }
 
-/* The newest wins: a struct comes after its first member, which has the same address. */
+/* The newest wins: a struct comes after its first member, which has the same address. An empty
+ * section may be a pointer that the wrapper has translated already. */
+static bool find_shift(const struct rbi_acc_thread *thread, size_t first, uintptr_t host,
+                       bool empty, uintptr_t *shift)
+{
+    *shift = 0;
+    for (size_t i = thread->bindings.count; i > first; i--) {
+        const struct rbi_acc_binding *binding = &thread->bindings.items[i - 1];
+        if (empty && binding->base + binding->shift == host)
+            return true;
+        if (binding->start == host || binding->base == host) {
+            *shift = binding->shift;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void apply_bindings(const struct rbi_acc_thread *thread, size_t first,
                            const struct rbi_acc_arguments *arguments, bool all_kinds)
 {
     for (size_t i = 0; i < arguments->count; i++) {
         const uintptr_t host = (uintptr_t)arguments->hosts[i];
         const unsigned kind = kind_of(arguments, i);
-        if (all_kinds ? is_value(kind) : !is_data(kind))
+        uintptr_t shift;
+        if ((all_kinds ? is_value(kind) : !is_data(kind)) ||
+            (!find_shift(thread, first, host, !all_kinds && !arguments->sizes[i], &shift) &&
+             !all_kinds))
             continue;
-        size_t b = thread->bindings.count;
-        while (b > first && thread->bindings.items[b - 1].start != host &&
-               thread->bindings.items[b - 1].base != host)
-            b--;
-        if (b == first && !all_kinds)
-            continue;
-        arguments->hosts[i] =
-            (void *)(host + (b > first ? thread->bindings.items[b - 1].shift : 0));
+        arguments->hosts[i] = (void *)(host + shift);
         arguments->sizes[i] = 0;
         arguments->kinds[i] = RBI_MAP_INTEGER;
     }
@@ -96,9 +109,10 @@ static bool needs_our_table(rootball_device *device, const struct rbi_acc_argume
     uintptr_t address;
     for (size_t i = 0; i < arguments->count; i++) {
         const unsigned kind = kind_of(arguments, i);
-        if (!is_value(kind) && (!wrapped || !is_data(kind) || kind == RBI_MAP_PRESENT ||
-                                rbi_acc_find(device, (uintptr_t)arguments->hosts[i],
-                                             arguments->sizes[i], 0, &address) != RBI_ABSENT))
+        if (!is_value(kind) &&
+            (!wrapped || !is_data(kind) || kind == RBI_MAP_PRESENT || !arguments->sizes[i] ||
+             rbi_acc_find(device, (uintptr_t)arguments->hosts[i], arguments->sizes[i], 0,
+                          &address) != RBI_ABSENT))
             return true;
     }
     return false;

@@ -88,7 +88,7 @@ uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_b
     rbi_acc_enter(&now, &copy);
     stand_in->address = now.address;
     struct rbi_acc_hold *hold = &job->thread->holds.items[job->thread->holds.count - 1];
-    hold->stage = RBI_ACC_STAND_IN;
+    hold->kind = RBI_ACC_STAND_IN;
     rbi_acc_attach_members(&now, block->item, stand_in->original, copy.host);
     job->ends_with_wait = true;
     return stand_in->address - block->host;
@@ -105,7 +105,7 @@ void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold)
 {
     for (size_t i = first_hold; i < job->thread->holds.count; i++) {
         const struct rbi_acc_hold *hold = &job->thread->holds.items[i];
-        if (hold->stage != RBI_ACC_STAND_IN)
+        if (hold->kind != RBI_ACC_STAND_IN)
             continue;
         rbi_acc_require(rbi_before_kernel(job->device), &hold->exit.origin);
         each_member(stand_in_of(&hold->exit), lay_over);

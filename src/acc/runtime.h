@@ -55,13 +55,11 @@ struct rbi_acc_local {
     const char *name;
 };
 
-/* The order in which an exit undoes things: stand-ins give their members back, what a pointer leads
- * to leaves, then its link, then what holds the pointer. */
-enum rbi_acc_stage { RBI_ACC_STAND_IN, RBI_ACC_TARGET, RBI_ACC_LINK, RBI_ACC_ROOT };
+enum rbi_acc_held { RBI_ACC_DATA, RBI_ACC_STAND_IN, RBI_ACC_LINK };
 
 /* Something that a region must undo at its end. */
 struct rbi_acc_hold {
-    enum rbi_acc_stage stage;
+    enum rbi_acc_held kind;
     struct rbi_request exit;
 };
 

@@ -64,7 +64,7 @@ static struct rbi_acc_block block_of(const struct rbi_acc_job *job,
     for (; d + 1 < end && ranges[d].count == 1; d++)
         array += offset_of(&ranges[d], 0);
     const size_t size = ranges[end - 1].size ? ranges[end - 1].size : 1;
-    const ptrdiff_t each = (ptrdiff_t)(ranges[d].size / size);
+    const ptrdiff_t each = ranges[d].size == size ? 1 : (ptrdiff_t)(ranges[d].size / size);
     struct rbi_acc_block block = {.item = item,
                                   .host = array + offset_of(&ranges[d], 0),
                                   .first = (ptrdiff_t)((size_t)ranges[d].first * (size_t)each),

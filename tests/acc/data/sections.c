@@ -83,6 +83,16 @@ static void sections_that_skip_the_start(void)
     CHECK(p[7] == 7 && p[8] == 108 && array[11] == 111 && array[12] == 0);
 }
 
+static int *global_view;
+
+static void two_names_for_a_section(int *other)
+{
+    global_view = other;
+    #pragma acc parallel loop copy(global_view[0:4])
+    for (int i = 0; i < 4; i++)
+        other[i] *= 2;
+}
+
 struct vector { int n; int *v; double weight[4]; };
 
 static void members_alone(void)
@@ -112,6 +122,8 @@ int main(void)
     part_of_a_matrix(3);
     scale(same, same, 4);
     CHECK(same[3] == 8);
+    two_names_for_a_section(same);
+    CHECK(same[3] == 16);
     sections_that_skip_the_start();
     members_alone();
     puts("ok");
