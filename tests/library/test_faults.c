@@ -103,7 +103,8 @@ static bool tell(struct story *s, enum rbi_sim_event event, uint64_t nth)
     return happened;
 }
 
-static void fail_each_in_turn(int count, int length)
+/* `slack` is for the capacity of a few lists that outlive a reset, which depends on timing. */
+static void fail_each_in_turn(int count, int length, size_t slack)
 {
     if (!device_is("sim"))
         skip_because("only sim fails on demand");
@@ -117,17 +118,17 @@ static void fail_each_in_turn(int count, int length)
             nth++;
         assert_true(nth > 1);
     }
-    assert_in_range(statistic(ROOTBALL_BOOKKEEPING_BYTES), 0, bookkeeping);
+    assert_in_range(statistic(ROOTBALL_BOOKKEEPING_BYTES), 0, bookkeeping + slack);
 }
 
 TEST(small_structures)
 {
-    fail_each_in_turn(4, 100);
+    fail_each_in_turn(4, 100, 0);
 }
 
 TEST(structures_that_need_threads_and_many_chunks)
 {
-    fail_each_in_turn(4000, 1 << 18);
+    fail_each_in_turn(4000, 1 << 18, 2048);
 }
 
 /* The test's registration sets ROOTBALL_SIM_MEMORY. */

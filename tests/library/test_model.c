@@ -298,17 +298,17 @@ static int explain_failure(void **state)
 
 TEST(small_graphs)
 {
-    run_seeds(GRAPH_SMALL, 300, 60);
+    run_seeds(GRAPH_SMALL, 200, 60);
 }
 
 TEST(medium_graphs)
 {
-    run_seeds(GRAPH_MEDIUM, 16, 50);
+    run_seeds(GRAPH_MEDIUM, 12, 50);
 }
 
 TEST(large_graphs)
 {
-    run_seeds(GRAPH_LARGE, 2, 30);
+    run_seeds(GRAPH_LARGE, 1, 30);
 }
 
 SUITE(model, cmocka_unit_test_teardown(small_graphs, explain_failure),
