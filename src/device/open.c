@@ -7,6 +7,7 @@
  * With no name, data must go where the program's kernels run. What the program imports tells which
  * runtime launches them. If that runtime has no device, no other choice would be right. */
 #include "core/settings.h"
+#include "device/cuda_driver.h"
 #include "device/loaded.h"
 #include "device/unit.h"
 
@@ -164,11 +165,10 @@ static const struct rbi_kind *kind_of_kernels(void)
 
 static const struct rbi_kind *choose_kind(void)
 {
-    int count;
     const struct rbi_kind *kind = kind_of_kernels();
     if (kind)
         return kind;
-    if (rbi_cuda_kind.count(&count) == ROOTBALL_OK)
+    if (rbi_cuda_driver()) /* which also holds at exit, when its calls fail */
         return &rbi_cuda_kind;
     rbi_log(ROOTBALL_NOTE, "there is no GPU, so the default device is sim, in the CPU's memory; "
                            "ROOTBALL_DEVICE=sim chooses it without this note");
