@@ -32,6 +32,10 @@ target_link_libraries(conformance PRIVATE rootball rootball_flags ${CMOCKA_LIBRA
 device_program(conformance_plain kernels_plain.c LIBRARIES conformance)
 device_program(test_sim test_sim.c)
 device_program(test_cuda test_cuda.c)
+add_library(fake_driver SHARED fake_driver.c fake_unsupported.c)
+target_link_libraries(fake_driver PRIVATE rootball_flags)
+set_target_properties(fake_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
 
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # GCC does not count a variable in a directive as used.
@@ -49,10 +53,6 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   device_program(default_openacc default_device.c FLAGS -fopenacc -foffload=disable)
   device_program(default_plugin default_device.c ${on_sim})
   device_program(settings_table settings_table.c)
-  add_library(fake_driver SHARED fake_driver.c)
-  target_link_libraries(fake_driver PRIVATE rootball_flags)
-  set_target_properties(fake_driver PROPERTIES
-    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
   find_program(BATS bats)
 endif()
 
@@ -84,6 +84,10 @@ device_test(restart.sim restart_plugin)
 device_test(restart.nvidia restart_openacc GPU)
 device_test(cuda test_cuda GPU)
 device_test(cuda.exit test_cuda exit GPU)
+set(fake "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fake;FAKE_CUDA_INIT=0")
+device_test(fake-driver.conformance conformance_plain cuda cuda ENVIRONMENT "${fake}")
+device_test(fake-driver.contexts test_cuda ENVIRONMENT "${fake}")
+device_test(fake-driver.exit test_cuda exit ENVIRONMENT "${fake}")
 if(BATS)
   device_test(choice ${BATS} ${CMAKE_CURRENT_SOURCE_DIR}/choice.bats
     ENVIRONMENT "BIN=${PROJECT_BINARY_DIR}/bin;PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}")

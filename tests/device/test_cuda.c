@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "device/cuda_driver.h"
+#include "fake_driver.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -50,7 +51,10 @@ static void copies_wait_for_blocking_streams(void **state)
     void *module, *kernel, *streams[2] = {NULL};
     assert_ok(rbi_select_device("cuda", 0, &device));
     assert_ptr_equal(rootball_open("cuda"), device);
-    assert_ok(RBI_CUDA(ModuleLoadData, &module, slow_source));
+    int loaded = rbi_cu.ModuleLoadData(&module, slow_source);
+    if (loaded == FAKE_NOT_SUPPORTED)
+        skip();
+    assert_int_equal(loaded, RBI_CU_SUCCESS);
     assert_ok(RBI_CUDA(ModuleGetFunction, &kernel, module, "slow"));
     assert_ok(RBI_CUDA(StreamCreate, &streams[1], 0));
     for (int i = 0; i < 2; i++) {

@@ -1,0 +1,7 @@
+#ifndef ROOTBALL_TESTS_DEVICE_FAKE_DRIVER_H
+#define ROOTBALL_TESTS_DEVICE_FAKE_DRIVER_H
+
+/* CUDA_ERROR_NOT_SUPPORTED: the fake driver's answer to all that needs a real GPU. */
+enum { FAKE_NOT_SUPPORTED = 801 };
+
+#endif
