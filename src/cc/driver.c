@@ -100,10 +100,11 @@ static const char *stage_argument(const struct command_line *line)
 static void add_target_flags(string_list *command, const struct options *options)
 {
     add_words(command, "-fopenacc");
-    /* GCC 12's default, sm_35, is gone from CUDA 13, whose ptxas would refuse to verify it. */
+    /* GCC 12's default, sm_35, is gone from CUDA 13, whose ptxas would refuse to verify it. With
+     * PIC, a recursive function calls itself through an alias, which nvptx does not have. */
     if (offloads(options))
         add_words(command, "-foffload-options=-lm -foffload-options=-misa=sm_80 "
-                           "-foffload-options=-Wa,--no-verify -no-pie");
+                           "-foffload-options=-Wa,--no-verify -foffload-options=-fno-pic -no-pie");
     else
         add_words(command, "-foffload=disable");
     if (options->target == TARGET_MULTICORE)

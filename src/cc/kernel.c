@@ -1,7 +1,8 @@
 /* A compute construct goes on to GCC, without its data clauses. Each variable that the kernel uses
  * reaches it in one of these ways:
  *
- *   a pointer             shadowed by a local that holds the device address
+ *   a pointer             shadowed by a local that holds the device address; in `kernels`,
+ *                         present(p[0:1]) for the launch hook
  *   C's arrays and structs, and scalars in a data clause
  *                         present(x); the launch hook gives the kernel the table's copy
  *   C++'s objects, `this` each use becomes (*address). GCC then never has to map the class, which
@@ -144,6 +145,16 @@ static void replace_uses(struct launch *launch, const struct capture *capture, c
         replace_span(&launch->lowering->program->edits, *use, text);
 }
 
+/* In `kernels`, GCC parallelises loops over pointers only if it maps them itself. */
+static bool suits_section(const struct launch *launch, const struct capture *capture)
+{
+    struct type target = element_of(capture->type);
+    return launch->directive->kind == DIRECTIVE_KERNELS && !capture->variable->is_reference &&
+           !is_indirect(launch, capture->variable) && !is_variably_modified(capture->type) &&
+           !is_void(target) && clang_Type_getSizeOf(target.self) > 0 &&
+           (innermost(target).form <= FORM_POINTER || !launch->lowering->program->is_cxx);
+}
+
 static void pass_pointer(struct launch *launch, const struct capture *capture, const char *object,
                          long item)
 {
@@ -151,6 +162,10 @@ static void pass_pointer(struct launch *launch, const struct capture *capture, c
     bool is_qualified = false;
     EACH (use, capture->uses)
         is_qualified |= use->end - use->first > 1;
+    if (item != NO_ITEM && !is_qualified && suits_section(launch, capture)) {
+        text_add(&launch->clauses, " present(%s[0:1])", name);
+        return;
+    }
     const char *address = device_address(launch, item, object);
     if (is_qualified) {
         text_add(&launch->outer, "__typeof__(%s) %s = (__typeof__(%s))%s;\n", object, temporary,

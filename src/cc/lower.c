@@ -15,7 +15,9 @@ static const char *value_of(const struct lowering *lowering, enum clause_kind ki
         return if_absent;
     if (!clause->values.count)
         return if_bare;
-    return format("(%s)", span_text(lowering->program->source, clause->values.items[0]));
+    const char *value = span_text(lowering->program->source, clause->values.items[0]);
+    /* GCC 12's openacc.h lacks this constant. */
+    return equal(value, "acc_async_default") ? "(-3)" : format("(%s)", value);
 }
 
 static const char *construct_constant(enum directive_kind kind)
