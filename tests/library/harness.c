@@ -146,8 +146,13 @@ bool device_is(const char *kind)
 bool is_instrumented(void)
 {
     extern void __sanitizer_print_stack_trace(void) __attribute__((weak)); /* NOLINT */
+    return __sanitizer_print_stack_trace || is_under_valgrind();
+}
+
+bool is_under_valgrind(void)
+{
     const char *preloaded = getenv("LD_PRELOAD");
-    return __sanitizer_print_stack_trace || (preloaded && strstr(preloaded, "vgpreload"));
+    return preloaded && strstr(preloaded, "vgpreload");
 }
 
 size_t memory_in_use(enum memory_column column)
