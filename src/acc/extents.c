@@ -65,13 +65,13 @@ static void note_largest(size_t size)
         ;
 }
 
-void rbi_extent_record_any(uintptr_t start, size_t size)
+void rbi_extent_record(uintptr_t start, size_t size)
 {
     struct rbi_region *region = make_region(start);
     if (!region || size >> (64 - RBI_OFFSET_BITS))
         return;
-    if (size < RBI_TINY_LIMIT) {
-        rbi_extent_record_tiny(region, start, size);
+    if (size < RBI_SMALL_LIMIT) {
+        rbi_extent_record_small(region, start, size);
         return;
     }
     const unsigned level = level_for(size);

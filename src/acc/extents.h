@@ -32,11 +32,15 @@ struct rbi_region {
 
 extern struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
 
+/* For the address of a block that was recorded once. */
+static inline struct rbi_region *rbi_known_region(uintptr_t address)
+{
+    return __atomic_load_n(&rbi_regions[address >> RBI_REGION_BITS], __ATOMIC_ACQUIRE);
+}
+
 static inline struct rbi_region *rbi_region_of(uintptr_t address)
 {
-    if (address >> RBI_ADDRESS_BITS)
-        return NULL;
-    return __atomic_load_n(&rbi_regions[address >> RBI_REGION_BITS], __ATOMIC_ACQUIRE);
+    return address >> RBI_ADDRESS_BITS ? NULL : rbi_known_region(address);
 }
 
 static inline uintptr_t rbi_region_offset(uintptr_t address)
@@ -54,30 +58,23 @@ static inline uint64_t *rbi_finest_cell(struct rbi_region *region, uintptr_t add
     return &region->cells[rbi_region_offset(address) >> RBI_FINEST_BITS];
 }
 
-static inline void rbi_extent_record_tiny(struct rbi_region *region, uintptr_t start, size_t size)
-{
-    __atomic_store_n(rbi_tiny_cell(region, start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
-}
-
 static inline uint64_t rbi_extent_cell(uintptr_t start, size_t size)
 {
     return (uint64_t)size << RBI_OFFSET_BITS | rbi_region_offset(start) >> RBI_GRAIN_BITS;
 }
 
-void rbi_extent_record_any(uintptr_t start, size_t size);
-
-/* Without memory for the tables, the block stays unknown. */
-static inline void rbi_extent_record(uintptr_t start, size_t size)
+/* For a size below RBI_SMALL_LIMIT. */
+static inline void rbi_extent_record_small(struct rbi_region *region, uintptr_t start, size_t size)
 {
-    struct rbi_region *region = rbi_region_of(start);
-    if (region && size < RBI_TINY_LIMIT)
-        rbi_extent_record_tiny(region, start, size);
-    else if (region && size < RBI_SMALL_LIMIT)
+    if (size < RBI_TINY_LIMIT)
+        __atomic_store_n(rbi_tiny_cell(region, start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
+    else
         __atomic_store_n(rbi_finest_cell(region, start), rbi_extent_cell(start, size),
                          __ATOMIC_RELAXED);
-    else
-        rbi_extent_record_any(start, size);
 }
+
+/* Without memory for the tables, the block stays unknown. */
+void rbi_extent_record(uintptr_t start, size_t size);
 
 /* The size of the block that starts here, if it is below RBI_SMALL_LIMIT; else SIZE_MAX. */
 static inline size_t rbi_extent_small_size(struct rbi_region *region, uintptr_t start)

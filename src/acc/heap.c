@@ -191,35 +191,26 @@ void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, 
     return block;
 }
 
-/* A few stores beat a call of memset. They may overlap. */
-INLINE void clear_small(char *block, size_t bin)
+INLINE void *prepare_small(struct rbi_region *region, void *block, size_t size)
 {
-    char *end = block + bin * ALIGNMENT + HEADER;
-    memset(block, 0, ALIGNMENT);
-    memset(end - ALIGNMENT, 0, ALIGNMENT);
-    for (char *at = block + HEADER; at + 2 * ALIGNMENT <= end; at += 2 * ALIGNMENT) {
-        memset(at, 0, 2 * ALIGNMENT);
-        __asm__("" : "+r"(at)); /* or the compiler makes the loop a call of memset */
-    }
-}
-
-static __attribute__((noinline)) void *prepare_any(void *block, size_t size)
-{
-    if (block) {
-        memset(block, 0, padded(size));
-        rbi_extent_record((uintptr_t)block, size);
-    }
-    return block;
+    size_t cleared = class_of(size) * ALIGNMENT + HEADER;
+    rbi_extent_record_small(region, (uintptr_t)block, size);
+    __asm__("" : "+r"(cleared)); /* or the compiler, knowing its range, uses a slow string move */
+    return memset(block, 0, cleared);
 }
 
 static __attribute__((noinline)) void *allocate_uncached(size_t size, const void *caller)
 {
     if (size > SMALL_MAX || !caching || rbi_heap_is_observed)
         return rbi_heap_allocate(RBI_HEAP_ORDINARY, ALIGNMENT, size, caller);
-    return prepare_any(next.malloc(padded(size)), size);
+    void *block = next.malloc(padded(size));
+    struct rbi_region *region = block ? rbi_region_of((uintptr_t)block) : NULL;
+    if (region)
+        return prepare_small(region, block, size);
+    return block ? rbi_heap_adopt(memset(block, 0, padded(size)), size, caller) : NULL;
 }
 
-/* The common case makes no call and saves no register. A kept block's region exists. */
+/* The common case saves no register. */
 INLINE void *allocate(size_t size, const void *caller)
 {
     struct cache *own = cache;
@@ -229,11 +220,7 @@ INLINE void *allocate(size_t size, const void *caller)
     struct kept *block = own->first[bin];
     own->first[bin] = block->next;
     own->grains[bin] -= (uint32_t)bin;
-    if (size >= RBI_TINY_LIMIT)
-        return prepare_any(block, size);
-    clear_small((char *)block, bin);
-    rbi_extent_record_tiny(rbi_region_of((uintptr_t)block), (uintptr_t)block, size);
-    return block;
+    return prepare_small(rbi_known_region((uintptr_t)block), block, size);
 }
 
 void *rbi_heap_allocate_array(enum rbi_heap_kind kind, size_t count, size_t size,

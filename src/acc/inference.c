@@ -25,13 +25,12 @@ bool rbi_acc_locate(void *scope, uintptr_t address, struct rbi_acc_object *objec
     return locate(scope, address, 1, object);
 }
 
-bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_extent *extent)
+static __attribute__((noinline)) bool search_extent(void *scope, uintptr_t pointer, size_t element,
+                                                    struct rbi_extent *extent)
 {
     struct rbi_acc_object object;
     if (rbi_is_managed(pointer))
         return false;
-    if (rbi_extent_at(pointer, extent))
-        return true;
     if (locate(scope, pointer, element, &object)) {
         *extent = object.extent;
         return true;
@@ -39,6 +38,17 @@ bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_e
     /* What libgomp holds needs no length: one element is enough to attach it. */
     *extent = (struct rbi_extent){pointer, element};
     return rbi_acc_foreign_data && rbi_gomp()->acc_is_present((const void *)pointer, element);
+}
+
+/* Most pointers hold the start of a small heap block. */
+bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_extent *extent)
+{
+    struct rbi_region *region = rbi_region_of(pointer);
+    const size_t size = region ? rbi_extent_small_size(region, pointer) : SIZE_MAX;
+    if (size == SIZE_MAX || rbi_region_is_managed(region, pointer))
+        return search_extent(scope, pointer, element, extent);
+    *extent = (struct rbi_extent){pointer, size};
+    return true;
 }
 
 unsigned long rootball_acc_room(const void *address)
