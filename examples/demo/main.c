@@ -16,7 +16,6 @@
 enum { RADII = 4, NOISE = 48, SAMPLES = 3 };
 
 struct source {
-    const char *name;
     struct image original, noisy;
 };
 
@@ -109,8 +108,7 @@ static void report_transfers(const double times[MOMENTS])
            rootball_stat(device, ROOTBALL_BYTES_RECEIVED));
 }
 
-static bool run(const struct source *sources, struct candidate *population, int count,
-                const char *output)
+static bool run(char **paths, struct candidate *population, int count, const char *output)
 {
     double times[MOMENTS];
     acc_init(acc_get_device_type());
@@ -119,14 +117,14 @@ static bool run(const struct source *sources, struct candidate *population, int 
         return false;
     printf("mean square error for a radius of 0 to %d:\n", RADII - 1);
     for (int i = 0; i < count; i++) {
-        const struct source *source = &sources[i / RADII];
+        const char *name = paths ? paths[i / RADII] : "a sample";
         if (!agrees_with_host(&population[i], i == best)) {
-            (void)fprintf(stderr, "demo: %s: the device and the host disagree\n", source->name);
+            (void)fprintf(stderr, "demo: %s: the device and the host disagree\n", name);
             return false;
         }
         printf("%9.2f%c", population[i].error, i == best ? '*' : ' ');
         if (i % RADII == RADII - 1)
-            printf(" %s, %d x %d\n", source->name, source->noisy.width, source->noisy.height);
+            printf(" %s, %d x %d\n", name, population[i].noisy->width, population[i].noisy->height);
     }
     report_transfers(times);
     if (!image_write(output, &population[best].filtered))
@@ -144,7 +142,6 @@ static bool is_same_file(const char *a, const char *b)
 
 static bool load(struct source *source, const char *path, const char *output)
 {
-    source->name = path;
     if (!is_same_file(path, output))
         return image_read(path, &source->original);
     (void)fprintf(stderr, "demo: %s: the result would overwrite it; use a copy\n", path);
@@ -160,7 +157,7 @@ static bool denoise(char **paths, int path_count, const char *output)
     for (int i = 0; done && i < count; i++) {
         struct source *s = &sources[i];
         if (!path_count)
-            *s = (struct source){.name = "a sample", .original = make_sample(i)};
+            s->original = make_sample(i);
         else if (!(done = load(s, paths[i], output)))
             break;
         s->noisy = add_noise(&s->original);
@@ -168,7 +165,7 @@ static bool denoise(char **paths, int path_count, const char *output)
             population[i * RADII + radius] = (struct candidate){
                 &s->original, &s->noisy, image_make(s->noisy.width, s->noisy.height), radius, 0};
     }
-    done = done && run(sources, population, count * RADII, output);
+    done = done && run(path_count ? paths : NULL, population, count * RADII, output);
     for (int i = 0; sources && population && i < count * RADII; i++) {
         image_free(&population[i].filtered);
         image_free(&sources[i / RADII].original);
