@@ -40,6 +40,15 @@ TEST(entering_again_only_counts)
     assert_int_equal(cells[0].flux[0], 7);
 }
 
+TEST(an_empty_array_enters_and_leaves)
+{
+    struct cell *cells = make_cells(1);
+    assert_non_null(rootball_copyin(device, cells, 0, cell_shape));
+    assert_absent(cells->flux);
+    assert_ok(rootball_update_self(device, cells, 0, cell_shape));
+    assert_ok(rootball_copyout(device, cells));
+}
+
 TEST(delete_brings_nothing_back)
 {
     struct cell *cells = make_cells(2);
@@ -312,7 +321,8 @@ TEST(reset_deletes_everything_and_the_handle_still_works)
 }
 
 SUITE(rules, CASE(present_data_is_attached_not_copied), CASE(entering_again_only_counts),
-      CASE(delete_brings_nothing_back), CASE(naming_carried_bytes_sends_nothing_and_keeps_them),
+      CASE(an_empty_array_enters_and_leaves), CASE(delete_brings_nothing_back),
+      CASE(naming_carried_bytes_sends_nothing_and_keeps_them),
       CASE(carried_bytes_stay_until_their_last_holder_leaves),
       CASE(a_holder_of_a_shared_list_holds_all_of_it), CASE(exit_goes_by_what_entry_recorded),
       CASE(sorted_structs_come_back_with_host_pointers), CASE(a_relinked_list_comes_back),
