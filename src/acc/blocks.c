@@ -164,7 +164,7 @@ rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_
     if (status != ROOTBALL_OK || !entered.counted)
         return status;
     request.flags &= ~(unsigned)(RBI_COPY | RBI_PRESENT | RBI_HAND_OUT);
-    if (job->copies_back && !block->is_table)
+    if (job->copies_back && !(block->is_table && rbi_acc_is_read_only(block->host)))
         request.flags |= RBI_COPY;
     hold(job, RBI_ACC_DATA, &request);
     return ROOTBALL_OK;
@@ -219,11 +219,11 @@ static bool take_count(const struct rbi_entry *entry, void *count)
     return false;
 }
 
-static bool exit_only_counts(const struct rbi_acc_job *job, const struct rbi_request *request)
+bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host)
 {
     uint64_t count = 0;
-    rbi_list_entries(job->device, request->host, 1, take_count, &count);
-    return count > 1 && !(request->flags & RBI_FINALIZE);
+    rbi_list_entries(job->device, (const void *)host, 1, take_count, &count);
+    return count > 1 && !(job->flags & RBI_FINALIZE);
 }
 
 static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
@@ -242,7 +242,7 @@ static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
         exit_from_libgomp(request);
         break;
     default:
-        if (may_overtake(job) && !exit_only_counts(job, request))
+        if (may_overtake(job) && !rbi_acc_exit_only_counts(job, (uintptr_t)request->host))
             rbi_acc_drain_queues(job->thread);
         request->flags |= RBI_IF_PRESENT | RBI_MORE;
         job->must_flush |= copies;

@@ -216,6 +216,8 @@ static void visit_bare(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *vis
 static void exit_item(struct rbi_acc_job *job, item_t *item)
 {
     job->item_flags = item->clause == ROOTBALL_ACC_COPYOUT ? RBI_COPY : 0;
+    if (item->clause == ROOTBALL_ACC_COPYOUT && rbi_acc_has_tables(item))
+        rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
     if (is_bare(item) && !moves_nothing(item))
         visit_bare(job, item, rbi_acc_exit);
     else if (!moves_nothing(item))
@@ -242,6 +244,8 @@ static void update_items(struct rbi_acc_job *job)
     job->item_flags = directive->flags & ROOTBALL_ACC_IF_PRESENT ? RBI_IF_PRESENT : 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
+        if (rbi_acc_has_tables(item))
+            rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
         if (is_bare(item))
             visit_bare(job, item, rbi_acc_update);
         else

@@ -196,7 +196,8 @@ struct rbi_acc_block {
     ptrdiff_t first, count;
     size_t size;
     bool is_table;
-    bool has_gaps; /* it spans elements that the section leaves out */
+    size_t row_bias; /* of a table: from each pointer to its section */
+    bool has_gaps;   /* it spans elements that the section leaves out */
 };
 
 enum rbi_acc_part {
@@ -249,8 +250,15 @@ bool rbi_acc_is_own_entry(rootball_device *device, uintptr_t host, size_t size);
 rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block);
 rbi_acc_visit rbi_acc_enter, rbi_acc_exit, rbi_acc_attach, rbi_acc_detach, rbi_acc_update;
 
+/* Whether the entry at `host` would outlast this directive's exit. */
+bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host);
+
 /* Undoes the holds from `first` on. */
 void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first);
+
+/* ---- tables.c ---- */
+
+rbi_acc_visit rbi_acc_match_rows;
 
 /* ---- implicit.c ---- */
 

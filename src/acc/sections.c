@@ -71,6 +71,8 @@ static struct rbi_acc_block block_of(const struct rbi_acc_job *job,
                                   .size = size,
                                   .is_table = end < item->rank,
                                   .has_gaps = !is_whole(ranges, d + 1, end)};
+    if (block.is_table)
+        block.row_bias = offset_of(&ranges[end], 0);
     if (!empty && __builtin_mul_overflow(ranges[d].count, each, &block.count))
         block.count = PTRDIFF_MAX; /* which the engine refuses by name */
     return block;

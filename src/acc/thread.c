@@ -56,14 +56,19 @@ static void drop_newest(struct rbi_acc_thread *thread)
         rbi_forget((const void *)local.extent.start, local.extent.size);
 }
 
-/* Entries of deeper frames are dead, and so is an earlier one for the same guard, with all after
- * it. A frame's entries are few. */
+/* An entry is dead if its guard lay on the stack where this call now does. So is an earlier one for
+ * the same guard, which only the entries of this frame can be; and so are all that follow either.
+ */
 static void drop_abandoned(struct rbi_acc_thread *thread, const char *guard, uintptr_t frame)
 {
+    enum { SLACK = 256 }; /* the stack pointer varies a little within a function */
     size_t keep = thread->locals.count;
-    for (size_t i = keep; i > 0 && thread->locals.items[i - 1].frame <= frame; i--)
-        if (thread->locals.items[i - 1].frame < frame || thread->locals.items[i - 1].guard == guard)
+    for (size_t i = keep; i > 0 && thread->locals.items[i - 1].frame <= frame + SLACK; i--) {
+        const struct rbi_acc_local *local = &thread->locals.items[i - 1];
+        const uintptr_t at = (uintptr_t)local->guard;
+        if ((local->frame < at && at < frame) || local->guard == guard)
             keep = i - 1;
+    }
     while (thread->locals.count > keep)
         drop_newest(thread);
 }

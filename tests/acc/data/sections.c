@@ -50,6 +50,35 @@ static void a_region_releases_the_rows_that_it_entered(void)
     CHECK(first[1] == 9 && !acc_is_present(first, 4) && !rows[0]);
 }
 
+static void swap_on_device(int **t)
+{
+    #pragma acc serial present(t[0:3][1:2])
+    {
+        int *first = t[0];
+        t[0] = t[2];
+        t[2] = first;
+        t[0][1]++;
+    }
+}
+
+static void rows_change_places(void)
+{
+    int *a = counting(3, 0), *b = counting(3, 10), *c = counting(3, 20), *rows[3] = {a, b, c}, **t = rows;
+    #pragma acc data copy(t[0:3][1:2])
+    swap_on_device(t);
+    CHECK(t[0] == c && t[1] == b && t[2] == a && c[1] == 22);
+
+    #pragma acc enter data copyin(t[0:3][1:2])
+    swap_on_device(t);
+    #pragma acc update self(t[0:3][1:2])
+    CHECK(t[0] == a && t[2] == c && a[1] == 2);
+    t[1] = c, t[2] = b;
+    #pragma acc update device(t[0:3][1:2])
+    swap_on_device(t);
+    #pragma acc exit data copyout(t[0:3][1:2])
+    CHECK(t[0] == b && t[1] == c && t[2] == a && b[1] == 12 && !acc_is_present(b + 1, 4));
+}
+
 static void part_of_a_matrix(int n)
 {
     int m[5][5] = {{0}};
@@ -119,6 +148,7 @@ int main(void)
     tables_with_null_rows_and_offsets();
     rows_of_one_block_stay_together();
     a_region_releases_the_rows_that_it_entered();
+    rows_change_places();
     part_of_a_matrix(3);
     scale(same, same, 4);
     CHECK(same[3] == 8);
