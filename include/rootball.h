@@ -388,7 +388,7 @@ template <class T> rootball_shape_of_<T> rootball_element_(const T *);
     _Generic(1 ? (pointer) : (void *)1, const void * : 16U, default : 0U)
 /* An array decays, and so changes its type; a pointer does not. */
 #define ROOTBALL_IS_POINTER_(member)                                                               \
-    __builtin_types_compatible_p(__typeof__(member), __typeof__(1 ? (member) : (member)))
+    __builtin_types_compatible_p(__typeof__(member), __typeof__(1 ? (member) : 0))
 #define ROOTBALL_SLOT_(pointer)                                                                    \
     (&(pointer) +                                                                                  \
      ROOTBALL_REQUIRE_(ROOTBALL_IS_POINTER_(pointer) && __builtin_classify_type(pointer) == 5))

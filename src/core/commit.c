@@ -26,12 +26,17 @@ static inline struct rbi_run_extra new_extra(const struct rbi_plan *plan, struct
                                   plan->holds};
 }
 
-static inline void write_run(const struct rbi_plan *plan, struct rbi_window *window, size_t run,
-                             struct rbi_want piece, uint16_t place)
+static inline struct rbi_run new_run(const struct rbi_part *part, bool guarded,
+                                     struct rbi_want piece, uint16_t place)
 {
-    window->runs[run] =
-        (struct rbi_run){piece.start, piece.last,
-                         (uint16_t)(piece.offset | new_run_flags(guards(plan), piece)), place};
+    return (struct rbi_run){
+        piece.start, piece.last,
+        (uint16_t)(rbi_piece_offset(part, piece) | new_run_flags(guarded, piece)), place};
+}
+
+static void start_record(const struct rbi_plan *plan, struct rbi_window *window, size_t run,
+                         struct rbi_want piece)
+{
     if (window->extras)
         window->extras[run] = new_extra(plan, piece);
     if (window->hashes)
@@ -48,13 +53,15 @@ static bool build_window(struct rbi_plan *plan, struct rbi_part *part)
     if (!window || !rbi_window_reserve(window, room) ||
         !rbi_directory_cell(&plan->device->table.directory, part->base))
         return false;
-    uint64_t digest = 0;
-    for (size_t i = 0; i < part->piece_count; i++) {
-        write_run(plan, window, i, part->pieces[i], 0);
-        digest += rbi_run_digest(part->base, part->pieces[i], plan->birth);
-    }
+
+    const struct rbi_want *pieces = part->pieces;
+    struct rbi_run *runs = window->runs;
+    bool guarded = guards(plan);
+    for (size_t i = 0; i < room.runs; i++)
+        runs[i] = new_run(part, guarded, pieces[i], 0);
+    for (size_t i = 0; (room.extras || room.hashes) && i < room.runs; i++)
+        start_record(plan, window, i, pieces[i]);
     window->run_count = part->piece_count;
-    part->digest = digest;
     part->whole.pick = RBI_PICK_OWN;
     part->claims = &part->whole;
     part->claim_count = 1;
@@ -128,7 +135,8 @@ static void insert_fresh(const struct rbi_plan *plan, struct rbi_part *part)
         window->run_count = (uint32_t)unmoved;
         size_t at = rbi_first_run(window, piece->start);
         rbi_window_move_runs(window, at + left, at, unmoved - at);
-        write_run(plan, window, at + --left, *piece, place);
+        window->runs[at + --left] = new_run(part, guards(plan), *piece, place);
+        start_record(plan, window, at + left, *piece);
         unmoved = at;
     }
 }
@@ -139,9 +147,7 @@ static void take_present(const struct rbi_plan *plan, struct rbi_window *window,
     uint16_t *state = &window->runs[run].state;
     if (piece.flags & RBI_WANT_VACANT) {
         *state |= (uint16_t)new_run_flags(guards(plan), piece);
-        window->extras[run] = new_extra(plan, piece);
-        if (window->hashes)
-            window->hashes[run] = RBI_HASH_BLANK;
+        start_record(plan, window, run, piece);
         return;
     }
     *state |= piece.flags & RBI_RUN_JOINED;
@@ -174,14 +180,12 @@ static void apply(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scrat
     if (part->fresh_count)
         insert_fresh(plan, part);
     window->run_count = (uint32_t)run_count;
-    part->digest = 0;
-    for (const struct rbi_want *piece = part->pieces; piece < part->pieces + part->piece_count;
-         piece++) {
-        run = rbi_run_of(window, run, *piece);
-        if (!(piece->flags & RBI_WANT_FRESH))
-            take_present(plan, window, run, *piece);
-        if (plan->holds)
-            part->digest += rbi_run_digest(part->base, *piece, rbi_run_extra(window, run).birth);
+    bool changes_runs = !part->identical || plan->holds || plan->name;
+    for (size_t i = 0; changes_runs && i < part->piece_count; i++) {
+        if (part->pieces[i].flags & RBI_WANT_FRESH)
+            continue;
+        run = rbi_run_of(window, run, part->pieces[i]);
+        take_present(plan, window, run, part->pieces[i]);
     }
     if (part->new_slots)
         splice_slots(part);
@@ -221,7 +225,9 @@ static bool make_hold(struct rbi_plan *plan)
     size_t count = 0;
     for (size_t i = 0; i < plan->parts.count; i++)
         count += plan->parts.items[i]->claim_count;
-    return (plan->hold = rbi_hold_create(count, plan->birth));
+    if ((plan->hold = rbi_hold_create(count, plan->birth)))
+        plan->hold->digest = plan->digest;
+    return plan->hold;
 }
 
 rootball_status rbi_plan_commit(struct rbi_plan *plan)
@@ -254,8 +260,7 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
             move_tail(part);
         for (size_t k = 0; plan->holds && k < part->claim_count; k++)
             plan->hold->claims[claims++] = part->claims[k];
-        if (plan->holds)
-            plan->hold->digest += part->digest;
+
         part->whole.pick = RBI_PICK_ALL;
         if (device->call.watched)
             announce_placed(device, part);

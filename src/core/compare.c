@@ -30,7 +30,7 @@ static void add_present(struct comparison *comparison, struct rbi_want piece, si
         part->has_vacant = true;
     }
     part->cuts |= piece.start != window->runs[run].start || piece.last != window->runs[run].last;
-    part->digest += rbi_run_digest(part->base, piece, extra.birth);
+    part->youngest = RBI_MAX(part->youngest, extra.birth);
     add_piece(comparison, piece, rbi_run_delta(window, run));
 }
 
@@ -42,6 +42,7 @@ static size_t compare_want(struct comparison *comparison, struct rbi_want want, 
         run = rbi_run_of(window, run, want);
     for (;; want.flags |= RBI_WANT_JOINED) {
         struct rbi_want piece = want;
+        piece.flags &= (uint16_t) ~(RBI_WANT_FRESH | RBI_WANT_VACANT);
         if (run < window->run_count && window->runs[run].start <= want.start) {
             piece.last = RBI_MIN(want.last, window->runs[run].last);
             add_present(comparison, piece, run);
@@ -75,28 +76,33 @@ static bool compare_with_window(struct rbi_part *part, struct rbi_scratch *scrat
     return part->pieces;
 }
 
+/* The usual case of an update: the window holds this structure alone, and nothing has changed. */
+static bool compare_if_identical(struct rbi_part *part)
+{
+    const struct rbi_window *window = part->window;
+    if (part->want_count != window->run_count || window->extras || window->place_count != 1)
+        return false;
+    struct rbi_want *wants = part->wants;
+    unsigned differences = 0;
+    for (size_t i = 0; i < part->want_count; i++) {
+        struct rbi_run run = window->runs[i];
+        differences |= (unsigned)((wants[i].start ^ run.start) | (wants[i].last ^ run.last) |
+                                  (wants[i].flags & ~run.state & RBI_RUN_JOINED));
+        wants[i].flags &= (uint16_t)~RBI_WANT_FRESH;
+    }
+    part->youngest = differences ? 0 : rbi_run_place(window, 0)->birth;
+    return !differences;
+}
+
 void rbi_compare(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
 {
     part->window = rbi_table_window(&plan->device->table, part->base);
     part->conflicted = part->cuts = part->has_vacant = false;
-    part->digest = part->fresh_count = 0;
-
-    unsigned all_flags = 0, all_sizes = 0, state = part->window ? 0 : RBI_WANT_FRESH;
-    size_t bytes = part->want_count;
-    for (struct rbi_want *want = part->wants; want < part->wants + part->want_count; want++) {
-        all_flags |= want->flags;
-        bytes += (size_t)(want->last - want->start);
-        all_sizes |= (unsigned)(want->last - want->start) + 1;
-        want->flags =
-            (uint16_t)((want->flags & ~(unsigned)(RBI_WANT_FRESH | RBI_WANT_VACANT)) | state);
-    }
-    part->has_root = all_flags & RBI_WANT_ROOT;
-    part->has_large = all_sizes >= RBI_LARGE_BLOCK;
-    part->bytes = bytes;
-    if (!part->window || !part->want_count) {
-        part->pieces = part->wants;
-        part->piece_count = part->fresh_count = part->want_count;
-    } else if (!compare_with_window(part, scratch)) {
+    part->pieces = part->wants;
+    part->piece_count = part->want_count;
+    part->fresh_count = part->window ? 0 : part->want_count;
+    if (!part->window || !part->want_count || (part->identical = compare_if_identical(part)))
+        return;
+    if (!compare_with_window(part, scratch))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
-    }
 }

@@ -6,21 +6,27 @@
 /* From here on the C library's copy is as fast. */
 enum { LONG_BLOCK = 1024 };
 
+/* The processor's own prefetching stops at each page. */
+enum { AHEAD = 3072 };
+
 typedef void block_copy(unsigned char *to, const unsigned char *from, size_t size);
-typedef void segments_copy(enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-                           const struct rbi_segment *segments, size_t count);
+typedef void runs_copy(enum rbi_direction direction, const struct rbi_stretch *stretch);
 
 __attribute__((always_inline)) static inline void
-copy_each(block_copy *copy, enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-          const struct rbi_segment *segments, size_t count)
+copy_each(block_copy *copy, enum rbi_direction direction, const struct rbi_stretch *stretch)
 {
-    for (const struct rbi_segment *segment = segments; segment < segments + count; segment++) {
-        unsigned char *host = (void *)(window + segment->start),
-                      *staged = staging + segment->staged;
-        if (direction == RBI_TO_HOST)
-            copy(host, staged, rbi_segment_size(segment));
-        else
-            copy(staged, host, rbi_segment_size(segment));
+    uintptr_t host = stretch->window->base;
+    uintptr_t to = direction == RBI_TO_HOST ? host : stretch->staged,
+              from = to ^ host ^ stretch->staged;
+    const struct rbi_run *run = stretch->window->runs + stretch->run,
+                         *last = run + (stretch->run_end - stretch->run - 1);
+    for (size_t start = stretch->start, final = stretch->end;; start = (++run)->start) {
+        __builtin_prefetch((void *)(to + start + AHEAD), 1);
+        __builtin_prefetch((void *)(from + start + AHEAD));
+        copy((void *)(to + start), (void *)(from + start),
+             (run == last ? final : run->last + 1U) - start);
+        if (run == last)
+            return;
     }
 }
 
@@ -29,10 +35,9 @@ static inline void block_portable(unsigned char *to, const unsigned char *from, 
     memcpy(to, from, size);
 }
 
-static void copy_portable(enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-                          const struct rbi_segment *segments, size_t count)
+static void copy_portable(enum rbi_direction direction, const struct rbi_stretch *stretch)
 {
-    copy_each(block_portable, direction, window, staging, segments, count);
+    copy_each(block_portable, direction, stretch);
 }
 
 #ifdef __x86_64__
@@ -57,11 +62,9 @@ block_avx2(unsigned char *to, const unsigned char *from, size_t size)
 }
 
 __attribute__((target("avx2"))) static void copy_avx2(enum rbi_direction direction,
-                                                      uintptr_t window, unsigned char *staging,
-                                                      const struct rbi_segment *segments,
-                                                      size_t count)
+                                                      const struct rbi_stretch *stretch)
 {
-    copy_each(block_avx2, direction, window, staging, segments, count);
+    copy_each(block_avx2, direction, stretch);
 }
 
 /* The last move is masked. */
@@ -78,15 +81,14 @@ block_avx512(unsigned char *to, const unsigned char *from, size_t size)
     _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
 }
 
-__attribute__((target("avx512bw"))) static void
-copy_avx512(enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-            const struct rbi_segment *segments, size_t count)
+__attribute__((target("avx512bw"))) static void copy_avx512(enum rbi_direction direction,
+                                                            const struct rbi_stretch *stretch)
 {
-    copy_each(block_avx512, direction, window, staging, segments, count);
+    copy_each(block_avx512, direction, stretch);
 }
 #endif
 
-static segments_copy *chosen = copy_portable;
+static runs_copy *chosen = copy_portable;
 
 static void choose(void)
 {
@@ -100,11 +102,10 @@ static void choose(void)
 #endif
 }
 
-void rbi_copy_segments(enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-                       const struct rbi_segment *segments, size_t count)
+void rbi_copy_runs(enum rbi_direction direction, const struct rbi_stretch *stretch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
     /* A sanitizer sees what memcpy touches, and so can report a block that was freed. */
-    (rbi_host_is_checked() ? copy_portable : chosen)(direction, window, staging, segments, count);
+    (rbi_host_is_checked() ? copy_portable : chosen)(direction, stretch);
 }

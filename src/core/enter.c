@@ -39,8 +39,14 @@ static rootball_status only_find(struct rbi_attempt *attempt, struct rbi_found f
 }
 
 /* Whether what is present of the root is all guarded and unchanged, and so counts as absent. */
-static rootball_status is_as_if_absent(const struct rbi_attempt *attempt, bool *as_if_absent)
+static rootball_status is_as_if_absent(const struct rbi_attempt *attempt, struct rbi_at run,
+                                       bool *as_if_absent)
 {
+    if (run.window && rbi_run_is_guarded(run.window, run.index) &&
+        rbi_guard_is_untouched(attempt->device, run.window, run.index)) {
+        *as_if_absent = run.window->hashes[run.index] != RBI_HASH_CHANGED;
+        return ROOTBALL_OK;
+    }
     rootball_status status = rbi_guard_cut(attempt->device, attempt->start, attempt->end);
     *as_if_absent = true;
     RBI_EACH_RUN (at, &attempt->device->table, attempt->start, attempt->end)
@@ -81,9 +87,8 @@ static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_name *na
 {
     rootball_device *device = attempt->device;
     struct rbi_at at;
-    rbi_table_run(&device->table, name->start, &at);
-    name->delta = rbi_run_delta(at.window, at.index);
     if (!status && device->backend->publish && !(name->request.flags & RBI_WRAPPED) &&
+        rbi_table_run(&device->table, name->start, &at) &&
         !rbi_run_place(at.window, at.index)->foreign && !(status = rbi_bind(device))) {
         status = device->backend->publish(device->self, name->request.host,
                                           name->start + name->delta, name->end - name->start);
@@ -100,7 +105,8 @@ static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_name *na
 
 /* A hand-written deep copy names, one by one, blocks that inference has brought already. Walking
  * again from each would take quadratic time, so such a name borrows from the first holder. */
-static rootball_status name_carried(struct rbi_attempt *attempt, bool as_if_absent)
+static rootball_status name_carried(struct rbi_attempt *attempt, struct rbi_found found,
+                                    bool as_if_absent)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
@@ -121,21 +127,31 @@ static rootball_status name_carried(struct rbi_attempt *attempt, bool as_if_abse
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
         at.window->extras[at.index].name = name;
     attempt->only_counted = !as_if_absent;
-    return conclude(attempt, name,
-                    sends ? rbi_transfer_flat(device, RBI_SEND, name->start, name->end)
-                          : ROOTBALL_OK);
+    name->delta = found.delta;
+    if (sends && found.run.window)
+        status = rbi_transfer_run(device, found.run, found.run.window->hashes[found.run.index]);
+    else if (sends)
+        status = rbi_transfer_flat(device, RBI_SEND, name->start, name->end);
+    return conclude(attempt, name, status);
 }
 
 static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *plan,
                                   bool as_if_absent)
 {
     bool copies = attempt->request->flags & RBI_COPY;
+    struct rbi_part *part = plan->parts.items[0];
+    if (copies && !plan->holds && plan->parts.count == 1 && part->piece_count == 1 &&
+        part->fresh_count && !rbi_is_queued(plan->device, plan->request))
+        return rbi_transfer_run(
+            plan->device,
+            (struct rbi_at){part->window, rbi_first_run(part->window, part->pieces->start)},
+            RBI_HASH_BLANK);
     if (attempt->waited || !rbi_is_queued(plan->device, plan->request))
         return rbi_plan_send(plan, copies ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL, as_if_absent);
-    uintptr_t delta = rbi_table_translate(&plan->device->table, attempt->start, 0) - attempt->start;
-    return copies && plan->fresh_count
-               ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start, attempt->end, delta)
-               : ROOTBALL_OK;
+
+    return copies && plan->fresh_count ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start,
+                                                        attempt->end, plan->name->delta)
+                                       : ROOTBALL_OK;
 }
 
 static rootball_status bring(struct rbi_attempt *attempt, struct rbi_found found, bool as_if_absent)
@@ -163,6 +179,7 @@ static rootball_status bring(struct rbi_attempt *attempt, struct rbi_found found
         return status;
     }
     plan.name->hold = plan.hold;
+    plan.name->delta = rbi_table_translate(&device->table, attempt->start, 0) - attempt->start;
     if (borrows)
         start_borrowing(&device->table, plan.name);
     status = send_entry(attempt, &plan, as_if_absent);
@@ -189,12 +206,13 @@ static rootball_status enter(struct rbi_attempt *attempt)
          as_if_absent = false;
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    rootball_status status = absent ? ROOTBALL_OK : is_as_if_absent(attempt, &as_if_absent);
+    rootball_status status =
+        absent ? ROOTBALL_OK : is_as_if_absent(attempt, found.run, &as_if_absent);
     if (status)
         return status;
     if (found.presence == RBI_CARRIED &&
         (!deep || ((request->flags & RBI_WRAPPED) && has_same_links(attempt))))
-        return name_carried(attempt, as_if_absent);
+        return name_carried(attempt, found, as_if_absent);
     return bring(attempt, found, as_if_absent);
 }
 

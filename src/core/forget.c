@@ -40,6 +40,17 @@ static bool is_near_present(const rootball_device *device, uintptr_t start, size
     return false;
 }
 
+/* The runtime's own small blocks come and go beside the program's data, at every launch. */
+static bool is_known_absent(rootball_device *device, struct rbi_extent extent)
+{
+    if (pthread_mutex_trylock(&device->lock))
+        return false;
+    struct rbi_at at = {NULL, 0};
+    bool absent = !rbi_table_next(&device->table, extent.start, extent.start + extent.size, &at);
+    pthread_mutex_unlock(&device->lock);
+    return absent;
+}
+
 static void leave_note(rootball_device *device, struct rbi_extent extent)
 {
     pthread_mutex_lock(&device->forget_lock);
@@ -59,7 +70,8 @@ static void leave_note(rootball_device *device, struct rbi_extent extent)
 
 void rbi_forget(const void *host, size_t size)
 {
+    const struct rbi_extent extent = {(uintptr_t)host, size};
     for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
-        if (size && is_near_present(device, (uintptr_t)host, size))
-            leave_note(device, (struct rbi_extent){(uintptr_t)host, size});
+        if (size && is_near_present(device, extent.start, size) && !is_known_absent(device, extent))
+            leave_note(device, extent);
 }

@@ -3,66 +3,60 @@
  * several times faster than many short ones. */
 #include "core/stage.h"
 
-/* A pointer that is known to point into a run needs no search if its window is uniform. */
-static inline uintptr_t translate_trusted(const struct rbi_table *table, uintptr_t pointer)
-{
-    const struct rbi_window *target = rbi_table_window(table, pointer);
-    return RBI_LIKELY(target && target->uniform) ? pointer + target->delta
-                                                 : rbi_table_translate(table, pointer, 0);
-}
+/* A gap under a page lies in pages that are mapped, so it can be read. */
+enum { PAGE = 4096 };
 
-/* `staged` is where the window's first byte would be. */
-static void rewrite_pointers(const struct rbi_table *table, const struct rbi_group *group,
-                             uintptr_t staged, size_t start, size_t end)
+void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch)
 {
-    const struct rbi_window *window = group->window;
-    bool trusted = group->trusted && !window->slot_extras;
+    const struct rbi_window *window = stretch->window;
+    bool trusted = stretch->trusted && !window->slot_extras;
     rbi_slot *slots = window->slots;
-    for (size_t i = rbi_first_slot(window, start), count = window->slot_count;
-         i < count && rbi_slot_position(slots[i]) + sizeof(void *) <= end; i++) {
-        void *where = (void *)(staged + rbi_slot_position(slots[i]));
+    size_t end = rbi_first_slot(window, RBI_MAX(stretch->end, 7) - 7);
+    uintptr_t staged = stretch->staged, near = UINTPTR_MAX, delta = 0;
+    for (size_t i = rbi_first_slot(window, stretch->start); i < end; i++) {
+        rbi_slot slot = slots[i];
+        void *where = (void *)(staged + rbi_slot_position(slot));
         uintptr_t value = rbi_load64(where);
-        if (value && (rbi_slot_flags(slots[i]) & RBI_SLOT_KIND)) {
-            value = trusted ? translate_trusted(table, value)
-                            : rbi_table_translate(table, value, rbi_slot_extra(window, i).bias);
-            rbi_store64(where, value);
+        if (!value || !(rbi_slot_flags(slot) & RBI_SLOT_KIND)) {
+            rbi_slot_record(&slots[i], value);
+            continue;
         }
-        rbi_slot_record(&slots[i], value);
+        /* A pointer that is known to point into a run needs no search if its window is uniform. */
+        if (!RBI_LIKELY(rbi_window_base(value) == near)) {
+            const struct rbi_window *target = trusted ? rbi_table_window(table, value) : NULL;
+            if (!target || !target->uniform) {
+                value = rbi_table_translate(table, value, rbi_slot_extra(window, i).bias);
+                rbi_store64(where, value);
+                rbi_slot_record(&slots[i], value);
+                continue;
+            }
+            near = target->base;
+            delta = target->delta;
+        }
+        rbi_store64(where, value + delta);
+        slots[i] = (slot & ~RBI_SLOT_VALUE_MASK) | (value + delta);
     }
 }
 
-static void gather_stretch(struct rbi_job *job, const struct rbi_group *group,
-                           unsigned char *staging, const struct rbi_segment *first, size_t count)
+static void gather_stretch(struct rbi_job *job, struct rbi_mover *mover,
+                           const struct rbi_stretch *stretch)
 {
-    struct rbi_window *window = group->window;
-    size_t end = first[count - 1].last + (size_t)1;
-    if (job->exact) {
-        rbi_copy_segments(RBI_TO_DEVICE, window->base, staging, first, count);
-        rbi_host_define(staging + first->staged, end - first->start);
+    struct rbi_window *window = stretch->window;
+    void *staged = (void *)(stretch->staged + stretch->start);
+    if (rbi_account(job, mover, stretch) >= PAGE || job->exact) {
+        rbi_copy_runs(RBI_TO_DEVICE, stretch);
+        rbi_host_define(staged, stretch->end - stretch->start);
     } else {
-        memcpy(staging + first->staged, (void *)(window->base + first->start), end - first->start);
+        memcpy(staged, (void *)(window->base + stretch->start), stretch->end - stretch->start);
     }
-    rewrite_pointers(&job->device->table, group, (uintptr_t)staging + first->staged - first->start,
-                     first->start, end);
-    for (const struct rbi_segment *segment = first; window->hashes && segment < first + count;
-         segment++) {
-        struct rbi_run run = window->runs[segment->run];
-        if (rbi_run_is_guarded(window, segment->run) && segment->start == run.start &&
-            segment->last == run.last)
-            window->hashes[segment->run] =
-                rbi_guard_hash(staging + segment->staged, rbi_segment_size(segment));
-    }
+    rbi_rewrite_pointers(&job->device->table, stretch);
+    for (size_t run = stretch->run; window->hashes && run < stretch->run_end; run++)
+        if (rbi_stretch_guards(stretch, run))
+            window->hashes[run] = rbi_stretch_hash(stretch, run);
 }
 
 void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
-    for (size_t i = 0; i < batch->groups.count; i++) {
-        const struct rbi_group *group = &batch->groups.items[i];
-        const struct rbi_segment *segments = batch->segments.items + group->first;
-        for (size_t done = 0, length; done < group->count; done += length) {
-            length = rbi_stretch_length(segments + done, group->count - done);
-            gather_stretch(job, group, batch->staging, segments + done, length);
-            rbi_account(job, mover, group->window, segments + done, length);
-        }
-    }
+    for (size_t i = 0; i < batch->stretches.count; i++)
+        gather_stretch(job, mover, &batch->stretches.items[i]);
 }

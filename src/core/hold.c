@@ -152,6 +152,26 @@ static void release_claim(rootball_device *device, const struct rbi_hold *hold,
         rbi_table_sweep_range(device, claim.start, claim.start + claim.size);
 }
 
+/* The windows were last touched on other cores, and each would otherwise cost several misses. */
+static void prefetch_claims(const struct rbi_table *table, const struct rbi_hold *hold, size_t now)
+{
+    enum { AHEAD = 4 };
+    const struct rbi_window *windows[3];
+    if (now + 3 * AHEAD >= hold->count)
+        return;
+    for (size_t i = 0; i < 3; i++)
+        if (!(windows[i] = rbi_table_window(table, hold->claims[now + (i + 1) * AHEAD].start)))
+            return;
+    __builtin_prefetch(windows[2], 1);
+    __builtin_prefetch(&windows[2]->places, 1);
+    __builtin_prefetch(windows[1]->places, 1);
+    __builtin_prefetch(windows[1]->runs, 1);
+    __builtin_prefetch(windows[1]->runs + windows[1]->run_count - 1);
+    __builtin_prefetch(windows[1]->slots, 1);
+    __builtin_prefetch(windows[1]->hashes, 1);
+    __builtin_prefetch(windows[0]->places[0], 1);
+}
+
 static void simplify_windows(const struct rbi_table *table, const struct rbi_hold *hold)
 {
     for (size_t i = 0; i < hold->count; i++) {
@@ -170,8 +190,10 @@ rootball_status rbi_hold_release(rootball_device *device, struct rbi_hold *hold,
     rbi_ranges survivors = {0};
     uint64_t dropped = device->table.dropped;
     for (const struct rbi_hold *link = hold; link; link = link->older) {
-        for (size_t i = 0; i < link->count; i++)
+        for (size_t i = 0; i < link->count; i++) {
+            prefetch_claims(&device->table, link, i);
             release_claim(device, link, link->claims[i], leaving, &survivors);
+        }
         simplify_windows(&device->table, link);
     }
     if (!status && device->table.dropped != dropped)

@@ -11,7 +11,7 @@ struct rbi_hold {
     struct rbi_hold *older; /* a partial update adds a hold to the chain */
     size_t added_until_merge;
     uint64_t birth;
-    uint64_t digest;   /* of the runs, to recognise the same set again */
+    uint64_t digest;   /* of what was wanted, to recognise the same again */
     size_t dependants; /* names that borrow from it, now that its own has gone */
     size_t count;
     struct rbi_range claims[]; /* window by window */

@@ -42,7 +42,7 @@ static size_t squeeze(struct rbi_part *part)
         /* The groups before keep their places, so less may be taken out here than was there. */
         removed = gap & ~(alignment - 1);
         for (; first < beyond; first++)
-            first->offset = (uint16_t)(line_of(first->start) - part->first_line - removed);
+            first->removed = (uint16_t)removed;
     }
     return removed;
 }
@@ -64,25 +64,26 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
     (void)scratch;
     if (!part->fresh_count)
         return;
-    struct rbi_want *piece = part->pieces, *end = piece + part->piece_count;
-    while (!(piece->flags & RBI_WANT_FRESH))
-        piece++;
-    size_t first = line_of(piece->start), reach = first, gaps = 0, alignment = RBI_LINE;
-    for (; piece < end; piece++) {
-        if (!(piece->flags & RBI_WANT_FRESH))
-            continue;
-        size_t line = line_of(piece->start);
-        gaps += line > reach ? line - reach : 0;
-        reach = line_of(piece->last + (size_t)1) + RBI_LINE;
-        alignment = RBI_MAX(alignment, alignment_of(*piece));
-        piece->offset = (uint16_t)(line - first);
-    }
-    part->tail = end[-1].last == RBI_WINDOW - 1 ? find_tail(part) : 0;
-    part->first_line = (uint32_t)first;
+    struct rbi_want *first = part->pieces, *last = first + part->piece_count - 1;
+    part->tail = last->last == RBI_WINDOW - 1 ? find_tail(part) : 0;
+    while (!(first->flags & RBI_WANT_FRESH))
+        first++;
+    while (!(last->flags & RBI_WANT_FRESH))
+        last--;
+    part->first_line = (uint32_t)line_of(first->start);
+    size_t extent = line_of(last->last + (size_t)1) + RBI_LINE - part->first_line;
+    /* Squeezed, a block would take a line more than its size. A quarter more than that costs less
+     * than a search for every pointer. */
+    size_t squeezed = (part->bytes + (size_t)part->piece_count * RBI_LINE) * part->fresh_count /
+                      part->piece_count;
+    part->dense = 3 * extent <= 4 * squeezed;
+    part->extent = (uint32_t)(extent - (part->dense ? 0 : squeeze(part)));
+
+    size_t alignment = part->extent >= 4 * RBI_MAX_ALIGNMENT ? RBI_MAX_ALIGNMENT : RBI_LINE;
+    for (; first <= last && alignment < RBI_MAX_ALIGNMENT; first++)
+        if (first->flags & RBI_WANT_FRESH)
+            alignment = RBI_MAX(alignment, alignment_of(*first));
     part->alignment = (uint32_t)alignment;
-    /* Up to a quarter more bytes costs less than a search for every pointer. */
-    part->dense = 4 * gaps <= reach - first;
-    part->extent = (uint32_t)(reach - first - (part->dense ? 0 : squeeze(part)));
 }
 
 static bool is_fresh_at(const struct rbi_part *part, size_t piece, size_t position)
@@ -111,7 +112,8 @@ struct group {
 static size_t head_extent(const struct rbi_part *part)
 {
     struct rbi_want last = part->pieces[part->tail - 1];
-    return last.offset + line_of(last.last + (size_t)1) + RBI_LINE - line_of(last.start);
+    return rbi_piece_offset(part, last) + line_of(last.last + (size_t)1) + RBI_LINE -
+           line_of(last.start);
 }
 
 /* Puts a part's fresh pieces, from `skipped` bytes after its origin on, at the end of a group. */
@@ -132,7 +134,8 @@ static struct group next_group(struct rbi_plan *plan, size_t first, bool at_tail
         struct rbi_part *part = plan->parts.items[i];
         bool only_tail = at_tail && i == first;
         if (part->fresh_count)
-            add_part(&grown, part, only_tail ? part->pieces[part->tail].offset : 0, continued);
+            add_part(&grown, part, only_tail ? rbi_piece_offset(part, part->pieces[part->tail]) : 0,
+                     continued);
         grown.end = i + 1;
         struct group candidate = grown;
         if ((continued = continues(plan, i + 1))) {

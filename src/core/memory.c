@@ -1,6 +1,8 @@
 /* Size classes over mmap. There are sixteen classes to a doubling, because the table's arrays are
- * most of the bookkeeping and rounding them up counts against it. */
+ * most of the bookkeeping and rounding them up counts against it. Small blocks, of which a transfer
+ * makes thousands on every thread, pass through a cache of the thread's own. */
 #include "core/memory.h"
+#include "core/team.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,18 +22,52 @@ enum {
     CLASS_COUNT = 16 * 13,
     HUGE_PAGE = 2 << 20,
     REGION = 16 << 20,
-    ARENA_BLOCK = 64 << 10
+    ARENA_BLOCK = 64 << 10,
+    CACHED_CLASSES = 16,
+    BUNDLE = 64 /* blocks that go to and from a cache at once */
 };
 
+/* A class's list is of bundles if the class is cached, and otherwise of single blocks. */
+struct free_block {
+    struct free_block *next, *next_bundle;
+};
+
+/* These locks are held for a few instructions, so sleeping on one would cost far more. */
 static struct size_class {
-    _Alignas(64) pthread_mutex_t lock;
-    void *free;
-    size_t in_use;
+    _Alignas(64) atomic_bool locked;
+    struct free_block *free;
 } classes[CLASS_COUNT];
 
-static pthread_mutex_t region_lock = PTHREAD_MUTEX_INITIALIZER;
+/* When its thread ends, a cache waits for the next one. */
+struct cache {
+    struct cache *next;
+    atomic_bool taken;
+    atomic_size_t in_use; /* what its threads allocated, less what they freed */
+    struct {
+        struct free_block *free, *full;
+        size_t count;
+    } lists[CACHED_CLASSES];
+};
+
+static _Atomic(struct cache *) caches;
+static _Thread_local struct cache *own_cache;
+static pthread_key_t cache_key;
+static struct cache spare_cache; /* only counts, for a thread that could get none */
+
+static atomic_bool region_locked;
 static uintptr_t region_next, region_end;
-static atomic_size_t large_in_use;
+
+static void lock(atomic_bool *locked)
+{
+    for (unsigned spins = 0; atomic_exchange_explicit(locked, true, memory_order_acquire);)
+        while (atomic_load_explicit(locked, memory_order_relaxed))
+            rbi_spin(&spins);
+}
+
+static void unlock(atomic_bool *locked)
+{
+    atomic_store_explicit(locked, false, memory_order_release);
+}
 
 static size_t class_of(size_t size)
 {
@@ -68,11 +104,11 @@ void rbi_free_sparse(void *memory, size_t size)
 
 static void *carve(size_t size)
 {
-    pthread_mutex_lock(&region_lock);
+    lock(&region_locked);
     if (region_end - region_next < size) {
         char *region = map(REGION, 0);
         if (!region) {
-            pthread_mutex_unlock(&region_lock);
+            unlock(&region_locked);
             return NULL;
         }
         /* A program with little data should not pay for clearing a huge page. */
@@ -84,32 +120,141 @@ static void *carve(size_t size)
     }
     void *block = (void *)region_next;
     region_next += size;
-    pthread_mutex_unlock(&region_lock);
+    unlock(&region_locked);
     return block;
+}
+
+static void leave_cache(void *cache)
+{
+    own_cache = NULL;
+    ((struct cache *)cache)->taken = false;
+}
+
+static void lock_all(void)
+{
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        lock(&classes[i].locked);
+    lock(&region_locked);
+}
+
+static void unlock_all(void)
+{
+    unlock(&region_locked);
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        unlock(&classes[i].locked);
+}
+
+/* Early, so that a fork takes these locks after the devices'. */
+__attribute__((constructor(101))) static void start(void)
+{
+    pthread_key_create(&cache_key, leave_cache);
+    pthread_atfork(lock_all, unlock_all, unlock_all);
+}
+
+__attribute__((noinline)) static struct cache *take_cache(void)
+{
+    struct cache *cache = caches;
+    while (cache && atomic_exchange(&cache->taken, true))
+        cache = cache->next;
+    if (!cache) {
+        if (!(cache = rbi_alloc_sparse(sizeof *cache)))
+            return NULL;
+        cache->taken = true;
+        for (cache->next = caches; !atomic_compare_exchange_weak(&caches, &cache->next, cache);)
+            continue;
+    }
+    own_cache = cache;
+    pthread_setspecific(cache_key, cache);
+    return cache;
+}
+
+static inline struct cache *count_use(size_t change)
+{
+    struct cache *cache = own_cache;
+    if (RBI_LIKELY(cache) || (cache = take_cache()))
+        atomic_store_explicit(&cache->in_use,
+                              atomic_load_explicit(&cache->in_use, memory_order_relaxed) + change,
+                              memory_order_relaxed);
+    else
+        spare_cache.in_use += change;
+    return cache;
+}
+
+static struct free_block *take_bundle(size_t index)
+{
+    struct size_class *class = &classes[index];
+    lock(&class->locked);
+    struct free_block *bundle = class->free;
+    if (bundle)
+        class->free = bundle->next_bundle;
+    unlock(&class->locked);
+    size_t size = size_of_class(index), count = index < CACHED_CLASSES ? BUNDLE : 1;
+    char *fresh = bundle ? NULL : carve(count * size);
+    while (fresh && count--) {
+        struct free_block *block = (struct free_block *)(void *)(fresh + count * size);
+        ASAN_UNPOISON_MEMORY_REGION(block, sizeof *block);
+        block->next = bundle;
+        bundle = block;
+    }
+    return bundle;
+}
+
+static void give_bundle(size_t index, struct free_block *bundle)
+{
+    struct size_class *class = &classes[index];
+    lock(&class->locked);
+    bundle->next_bundle = class->free;
+    class->free = bundle;
+    unlock(&class->locked);
+}
+
+static inline struct free_block *take_cached(struct cache *cache, size_t index)
+{
+    __typeof__(*cache->lists) *list = &cache->lists[index];
+    if (!list->free) {
+        if (!(list->free = list->full ? list->full : take_bundle(index)))
+            return NULL;
+        list->full = NULL;
+        list->count = BUNDLE;
+    }
+    struct free_block *block = list->free;
+    list->free = block->next;
+    list->count--;
+    __builtin_prefetch(list->free, 1);
+    return block;
+}
+
+static inline void give_cached(struct cache *cache, size_t index, struct free_block *block)
+{
+    __typeof__(*cache->lists) *list = &cache->lists[index];
+    if (list->count == BUNDLE) {
+        if (list->full)
+            give_bundle(index, list->full);
+        list->full = list->free;
+        list->free = NULL;
+        list->count = 0;
+    }
+    block->next = list->free;
+    list->free = block;
+    list->count++;
 }
 
 void *rbi_alloc(size_t size)
 {
-    if (size > LARGEST_CLASS) {
-        void *block = map(size, 0);
-        if (block) {
-            (void)madvise(block, size, MADV_HUGEPAGE);
-            large_in_use += size;
-        }
-        return block;
-    }
-    size_t index = class_of(size + !size);
-    struct size_class *class = &classes[index];
-    pthread_mutex_lock(&class->lock);
-    void *block = class->free;
+    size_t index = class_of(size + !size),
+           whole = size > LARGEST_CLASS ? size : size_of_class(index);
+    struct cache *cache = count_use(whole);
+    void *block = NULL;
+    if (index < CACHED_CLASSES)
+        block = cache ? take_cached(cache, index) : NULL;
+    else if (size <= LARGEST_CLASS)
+        block = take_bundle(index);
+    else if ((block = map(size, 0)))
+        (void)madvise(block, size, MADV_HUGEPAGE);
     if (block)
-        class->free = *(void **)block;
+        ASAN_UNPOISON_MEMORY_REGION(block, size);
     else
-        block = carve(size_of_class(index));
-    class->in_use += block != NULL;
-    pthread_mutex_unlock(&class->lock);
-    if (block)
-        ASAN_UNPOISON_MEMORY_REGION(block, RBI_MAX(size, sizeof block));
+        count_use(-whole);
     return block;
 }
 
@@ -123,19 +268,18 @@ void rbi_free(void *block, size_t size)
 {
     if (!block)
         return;
+    size_t index = class_of(size + !size),
+           whole = size > LARGEST_CLASS ? size : size_of_class(index);
+    struct cache *cache = count_use(-whole);
     if (size > LARGEST_CLASS) {
         munmap(block, size);
-        large_in_use -= size;
         return;
     }
-    size_t index = class_of(size + !size);
-    struct size_class *class = &classes[index];
-    ASAN_POISON_MEMORY_REGION((void **)block + 1, size_of_class(index) - sizeof block);
-    pthread_mutex_lock(&class->lock);
-    *(void **)block = class->free;
-    class->free = block;
-    class->in_use--;
-    pthread_mutex_unlock(&class->lock);
+    ASAN_POISON_MEMORY_REGION((struct free_block *)block + 1, whole - sizeof(struct free_block));
+    if (index >= CACHED_CLASSES)
+        give_bundle(index, block);
+    else if (cache)
+        give_cached(cache, index, block);
 }
 
 rootball_status rbi_fail_host_memory(void)
@@ -145,12 +289,9 @@ rootball_status rbi_fail_host_memory(void)
 
 size_t rbi_memory_in_use(void)
 {
-    size_t total = large_in_use;
-    for (size_t i = 0; i < CLASS_COUNT; i++) {
-        pthread_mutex_lock(&classes[i].lock);
-        total += classes[i].in_use * size_of_class(i);
-        pthread_mutex_unlock(&classes[i].lock);
-    }
+    size_t total = spare_cache.in_use;
+    for (const struct cache *cache = caches; cache; cache = cache->next)
+        total += cache->in_use;
     return total;
 }
 
@@ -158,14 +299,14 @@ void rbi_memory_trim(void)
 {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     for (size_t i = class_of(page); i < CLASS_COUNT; i++) {
-        pthread_mutex_lock(&classes[i].lock);
-        for (void *block = classes[i].free; block; block = *(void **)block) {
-            uintptr_t start = rbi_round_up((uintptr_t)block + sizeof block, page);
+        lock(&classes[i].locked);
+        for (const struct free_block *block = classes[i].free; block; block = block->next_bundle) {
+            uintptr_t start = rbi_round_up((uintptr_t)(block + 1), page);
             uintptr_t end = ((uintptr_t)block + size_of_class(i)) & ~(page - 1);
             if (start < end)
                 (void)madvise((void *)start, end - start, MADV_DONTNEED);
         }
-        pthread_mutex_unlock(&classes[i].lock);
+        unlock(&classes[i].locked);
     }
 }
 

@@ -85,6 +85,7 @@ static void sum_up(struct rbi_plan *plan)
         plan->bytes += part->bytes;
         plan->fresh_count += part->fresh_count + part->has_vacant;
         plan->digest += part->digest;
+        plan->youngest = RBI_MAX(plan->youngest, part->youngest);
     }
 }
 

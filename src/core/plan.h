@@ -17,7 +17,7 @@ enum rbi_want_flag {
     RBI_WANT_JOINED = RBI_RUN_JOINED,
     RBI_WANT_ESSENTIAL = 4, /* sent even by a create: the skeleton, and what is inferred */
     RBI_WANT_ROOT = 8,
-    RBI_WANT_FRESH = 16,         /* absent */
+    RBI_WANT_FRESH = 16,         /* absent, as all are taken to be until they are compared */
     RBI_WANT_VACANT = 32,        /* has device memory, from a move, but no data */
     RBI_WANT_ALIGNMENT_SHIFT = 8 /* log2 of the strictest alignment of a block that starts inside */
 };
@@ -28,7 +28,7 @@ enum { RBI_LARGE_BLOCK = 4096 };
 struct rbi_want {
     uint16_t start, last;
     uint16_t flags;
-    uint16_t offset; /* if fresh: from its placement's origin to its first line */
+    uint16_t removed; /* if fresh: the bytes that were squeezed out before it */
 };
 
 /* A log's chunks are linked from the newest back. */
@@ -81,7 +81,9 @@ struct rbi_part {
     bool cuts;       /* a run is partly wanted */
     bool has_root, has_vacant, has_large;
     size_t bytes;
-    uint64_t digest; /* of the runs, as a hold has it */
+    uint64_t digest;   /* of the wants */
+    uint64_t youngest; /* the latest birth of a present piece */
+    bool identical;    /* the pieces are the window's runs, all of them */
 
     /* The fresh pieces' layout */
     struct rbi_window *unpublished;
@@ -150,7 +152,7 @@ struct rbi_plan {
     bool leaves_unheld; /* it put runs in the table that only a commit would hold */
     bool half_made;     /* it has windows and placements that are not in the table */
     size_t bytes, fresh_count;
-    uint64_t digest, birth;
+    uint64_t digest, youngest, birth;
     struct rbi_hold *hold;
     enum rbi_sending sending;
     bool with_root; /* it is sent as if it were fresh, or fetched */
@@ -198,10 +200,10 @@ rootball_status rbi_place(struct rbi_plan *plan);
 rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
 rootball_status rbi_move_conflicts(struct rbi_plan *plan);
 
-static inline uint64_t rbi_run_digest(uintptr_t base, struct rbi_want piece, uint64_t birth)
+/* From the origin of a fresh piece's placement to its first line. */
+static inline unsigned rbi_piece_offset(const struct rbi_part *part, struct rbi_want piece)
 {
-    return rbi_mix(base + piece.start,
-                   birth << 17 | (uint64_t)piece.last << 1 | (piece.flags & RBI_WANT_WRITABLE));
+    return (piece.start & ~(RBI_LINE - 1U)) - part->first_line - piece.removed;
 }
 
 /* Advances `run` to the one that a present piece is. */

@@ -119,86 +119,93 @@ static bool is_link(const struct rbi_table *table, struct rbi_window *window, rb
     return kind == RBI_SLOT_WEAK ? verdict->has_link : kind != RBI_SLOT_KEPT;
 }
 
-/* `staged` is where the window's first byte would be. */
-static void restore_pointers(struct rbi_job *job, struct rbi_window *window, uintptr_t staged,
-                             size_t start, size_t end)
+static uintptr_t take_changed(struct rbi_job *job, struct rbi_window *window, size_t index,
+                              uintptr_t value, struct table_verdict *verdict)
 {
-    struct table_verdict verdict = {0, false};
-    for (size_t i = rbi_first_slot(window, start); i < window->slot_count; i++) {
-        rbi_slot slot = window->slots[i];
-        size_t position = rbi_slot_position(slot);
-        if (position + sizeof(void *) > end)
-            break;
-        uintptr_t value = rbi_load64((void *)(staged + position));
-        if (RBI_LIKELY(rbi_slot_holds(slot, value))) {
-            value = rbi_load64((void *)(window->base + position));
-        } else {
-            /* Another thread may be reading the flags, in block_has_link. */
-            rbi_slot_record(&slot, value);
-            __atomic_store_n(&window->slots[i], slot, __ATOMIC_RELAXED);
-            if (is_link(&job->device->table, window, slot, &verdict))
-                value = reverse(job, window, i, value);
-        }
-        rbi_store64((void *)(staged + position), value);
-    }
+    /* Another thread may be reading the flags, in block_has_link. */
+    rbi_slot slot = window->slots[index];
+    rbi_slot_record(&slot, value);
+    __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
+    return is_link(&job->device->table, window, slot, verdict) ? reverse(job, window, index, value)
+                                                               : value;
 }
 
-static void compare_guarded(struct rbi_job *job, struct rbi_window *window,
-                            const unsigned char *staging, struct rbi_segment *segment)
+/* Takes a few runs at a time, so that the copy of one lot has fetched the next lot's pointers. */
+static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
+                          const struct rbi_stretch *stretch)
 {
-    struct rbi_run run = window->runs[segment->run];
-    if (!rbi_run_is_guarded(window, segment->run) || segment->start != run.start ||
-        segment->last != run.last)
-        return;
-    uint64_t *recorded = &window->hashes[segment->run];
-    uint64_t hash = rbi_guard_hash(staging + segment->staged, rbi_segment_size(segment));
+    enum { LOT = 32 };
+    struct rbi_window *window = stretch->window;
+    struct table_verdict verdict = {0, false};
+    const rbi_slot *slots = window->slots;
+    uintptr_t staged = stretch->staged, host = window->base;
+    size_t i = rbi_first_slot(window, stretch->start),
+           end = rbi_first_slot(window, RBI_MAX(stretch->end, 7) - 7);
+    for (uint32_t run = stretch->run; run < stretch->run_end; run += LOT) {
+        struct rbi_stretch lot =
+            rbi_stretch_part(stretch, run, RBI_MIN(run + LOT, stretch->run_end));
+        for (size_t position; i < end && (position = rbi_slot_position(slots[i])) < lot.end; i++) {
+            uintptr_t value = rbi_load64((void *)(staged + position));
+            value = RBI_LIKELY(value == (slots[i] & RBI_SLOT_VALUE_MASK)) ||
+                            rbi_slot_holds(slots[i], value)
+                        ? rbi_load64((void *)(host + position))
+                        : take_changed(job, window, i, value, &verdict);
+            rbi_store64((void *)(staged + position), value);
+        }
+        rbi_copy_runs(RBI_TO_HOST, &lot);
+    }
+    rbi_account(job, mover, stretch);
+}
+
+/* Compares a guarded run with its hash, and takes the new one. */
+static bool is_unchanged(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run)
+{
+    uint64_t *recorded = &stretch->window->hashes[run], hash = rbi_stretch_hash(stretch, run);
     bool unchanged =
         *recorded == hash || *recorded == RBI_HASH_PENDING ||
-        (*recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(job->device, window, segment->run));
-    segment->skipped = unchanged && !(segment->flags & RBI_SEGMENT_FORCED);
+        (*recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(job->device, stretch->window, run));
     if (job->transfer->kind == RBI_INSPECT)
         *recorded = unchanged ? hash : RBI_HASH_CHANGED;
-    else if (*recorded != RBI_HASH_BLANK || !segment->skipped)
+    else if (*recorded != RBI_HASH_BLANK || !unchanged || stretch->forced)
         *recorded = hash;
+    return unchanged;
 }
 
-static void skip_read_only(const struct rbi_read_only *read_only, const struct rbi_window *window,
-                           struct rbi_segment *segments, size_t count)
+static bool comes_back(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run,
+                       bool near_read_only)
 {
-    if (!rbi_read_only_overlaps(read_only, window->base, RBI_WINDOW))
-        return;
-    for (struct rbi_segment *segment = segments; segment < segments + count; segment++)
-        if (rbi_read_only_overlaps(read_only, window->base + segment->start,
-                                   rbi_segment_size(segment)))
-            segment->skipped = true;
+    const struct rbi_window *window = stretch->window;
+    bool unchanged = rbi_stretch_guards(stretch, run) && is_unchanged(job, stretch, run);
+    return job->transfer->kind == RBI_FETCH && (stretch->forced || !unchanged) &&
+           !(near_read_only &&
+             rbi_read_only_overlaps(&job->device->read_only, window->base + window->runs[run].start,
+                                    window->runs[run].last + 1U - window->runs[run].start));
 }
 
-static void scatter_group(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch,
-                          const struct rbi_group *group)
+static void scatter_stretch(struct rbi_job *job, struct rbi_mover *mover,
+                            const struct rbi_stretch *stretch)
 {
-    struct rbi_window *window = group->window;
-    struct rbi_segment *segments = batch->segments.items + group->first;
-    for (size_t i = 0; window->hashes && i < group->count; i++)
-        compare_guarded(job, window, batch->staging, &segments[i]);
-    if (job->transfer->kind == RBI_INSPECT)
+    bool near_read_only =
+        rbi_read_only_overlaps(&job->device->read_only, stretch->window->base + stretch->start,
+                               stretch->end - stretch->start);
+    if (!stretch->window->hashes && !near_read_only) {
+        write_stretch(job, mover, stretch);
         return;
-    skip_read_only(&job->device->read_only, window, segments, group->count);
-
-    for (size_t done = 0, length; done < group->count; done += length) {
-        const struct rbi_segment *first = &segments[done];
-        length = first->skipped ? 1 : rbi_stretch_length(first, group->count - done);
-        if (first->skipped)
+    }
+    for (uint32_t first = stretch->run, run = first; run <= stretch->run_end; run++) {
+        if (run < stretch->run_end && comes_back(job, stretch, run, near_read_only))
             continue;
-        restore_pointers(job, window, (uintptr_t)batch->staging + first->staged - first->start,
-                         first->start, first[length - 1].last + (size_t)1);
-        rbi_copy_segments(RBI_TO_HOST, window->base, batch->staging, first, length);
-        rbi_account(job, mover, window, first, length);
+        if (first < run) {
+            struct rbi_stretch part = rbi_stretch_part(stretch, first, run);
+            write_stretch(job, mover, &part);
+        }
+        first = run + 1;
     }
 }
 
 void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     rbi_host_define(batch->staging, batch->used);
-    for (size_t i = 0; i < batch->groups.count; i++)
-        scatter_group(job, mover, batch, &batch->groups.items[i]);
+    for (size_t i = 0; i < batch->stretches.count; i++)
+        scatter_stretch(job, mover, &batch->stretches.items[i]);
 }

@@ -19,10 +19,13 @@ static bool is_stale(const struct rbi_plan *plan, const struct rbi_part *part, s
 static bool are_unchanged(const struct rbi_part *part)
 {
     const rbi_slot *old = part->window->slots + part->first_slot;
-    unsigned differences = part->end_slot - part->first_slot != part->slot_count;
-    for (size_t i = 0; i < part->slot_count && !(differences & 1); i++)
-        differences |= (unsigned)(old[i] >> 48 ^ (part->slots[i] | RBI_SLOT_WALKED)) << 1;
-    return !differences && !part->specials && !part->window->slot_extras;
+    if (part->end_slot - part->first_slot != part->slot_count || part->specials ||
+        part->window->slot_extras)
+        return false;
+    unsigned differences = 0;
+    for (size_t i = 0; i < part->slot_count; i++)
+        differences |= (unsigned)(old[i] >> 48) ^ (part->slots[i] | RBI_SLOT_WALKED);
+    return !differences;
 }
 
 static void add_slot(struct rbi_part *part, rbi_slot slot, struct rbi_slot_extra extra)
@@ -89,8 +92,9 @@ static bool fill_new_window(struct rbi_part *part)
     struct rbi_room room = {.slots = part->slot_count, .slot_extras = has_bias(part)};
     if (!rbi_window_reserve(window, room))
         return false;
-    for (size_t i = 0; i < part->slot_count; i++)
-        window->slots[i] = rbi_slot_make(part->slots[i] | RBI_SLOT_WALKED, 0);
+    rbi_slot *slots = window->slots;
+    for (size_t i = 0; i < room.slots; i++)
+        slots[i] = rbi_slot_make(part->slots[i] | RBI_SLOT_WALKED, 0);
     window->slot_count = part->slot_count;
     if (room.slot_extras) {
         memset(window->slot_extras, 0, part->slot_count * sizeof *window->slot_extras);

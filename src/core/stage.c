@@ -1,4 +1,4 @@
-/* Turns ranges of host addresses into segments, spans and pieces. A send may write the gaps in a
+/* Turns ranges of host addresses into stretches, spans and pieces. A send may write the gaps in a
  * span, so its spans end at any present byte that is not picked. A fetch may read anything. */
 #include "core/stage.h"
 
@@ -15,7 +15,9 @@ struct staging {
     struct rbi_window *window;
     size_t budget;   /* bytes that its spans may still take */
     size_t next_run; /* after the latest one that was staged */
-    bool sends;
+    size_t first_stretch;
+    uintptr_t delta; /* of the latest stretch */
+    bool sends, trusted;
 };
 
 static bool is_picked(const struct rbi_transfer *transfer, const struct rbi_window *window,
@@ -78,7 +80,23 @@ static struct rbi_span *extend_span(struct staging *staging, struct rbi_placemen
     return span;
 }
 
-/* Until the spans have their places, a segment's `staged` is its span's index. */
+/* Until the spans have their places, a stretch's `staged` is its span's index. */
+static void add_to_stretch(struct staging *staging, struct rbi_stretch one, uintptr_t delta)
+{
+    struct rbi_batch *batch = staging->batch;
+    struct rbi_stretch *last = &batch->stretches.items[batch->stretches.count];
+    if (batch->stretches.count > staging->first_stretch && (--last)->run_end == one.run &&
+        last->staged == one.staged && last->forced == one.forced && delta == staging->delta &&
+        one.start == staging->window->runs[one.run].start &&
+        last->end > staging->window->runs[one.run - 1].last) {
+        last->run_end = one.run_end;
+        last->end = one.end;
+    } else {
+        batch->stretches.items[batch->stretches.count++] = one;
+    }
+    staging->delta = delta;
+}
+
 static bool stage_run(struct staging *staging, size_t run, size_t start, size_t last, bool forced)
 {
     struct rbi_window *window = staging->window;
@@ -87,15 +105,17 @@ static bool stage_run(struct staging *staging, size_t run, size_t start, size_t 
         close_spans_over(staging, run);
     if (staging->sends && !from_start)
         close_span(window, run);
-    uintptr_t origin = window->base + rbi_run_delta(window, run);
+    uintptr_t delta = rbi_run_delta(window, run), origin = window->base + delta;
     struct rbi_placement *placement = rbi_run_place(window, run);
     struct rbi_span *span = extend_span(staging, placement, origin + start, origin + last + 1);
     if (!span)
         return false;
     span->whole_runs += from_start && to_end;
-    staging->batch->segments.items[staging->batch->segments.count++] = (struct rbi_segment){
-        (uint16_t)start, (uint16_t)last, (uint16_t)run, forced ? RBI_SEGMENT_FORCED : 0,
-        false,           placement->span};
+    add_to_stretch(staging,
+                   (struct rbi_stretch){window, (uint32_t)run, (uint32_t)run + 1, (uint32_t)start,
+                                        (uint32_t)last + 1, placement->span, forced,
+                                        staging->trusted},
+                   delta);
     if (staging->sends && !to_end)
         close_span(window, run);
     staging->next_run = run + 1;
@@ -145,27 +165,23 @@ static void place_span(struct staging *staging, struct rbi_mover *mover, struct 
     mover->reach = alone ? placement->high : span->high;
 }
 
-static void place_segments(struct staging *staging, struct rbi_mover *mover, size_t first)
+static void place_stretches(struct staging *staging, struct rbi_mover *mover)
 {
     struct rbi_batch *batch = staging->batch;
     for (size_t i = 0; i < batch->spans.count; i++)
         place_span(staging, mover, &batch->spans.items[i]);
-    const struct rbi_span *previous = NULL;
-    for (size_t i = first; i < batch->segments.count; i++) {
-        struct rbi_segment *segment = &batch->segments.items[i];
-        const struct rbi_span *span = &batch->spans.items[segment->staged];
-        uintptr_t address =
-            staging->window->base + segment->start + rbi_run_delta(staging->window, segment->run);
-        segment->staged = (uint32_t)(span->staged + (address - span->low));
-        segment->flags |= span == previous ? 0 : RBI_SEGMENT_NEW_SPAN;
-        previous = span;
+    for (size_t i = staging->first_stretch; i < batch->stretches.count; i++) {
+        struct rbi_stretch *stretch = &batch->stretches.items[i];
+        const struct rbi_span *span = &batch->spans.items[stretch->staged];
+        uintptr_t origin = staging->window->base + rbi_run_delta(staging->window, stretch->run);
+        stretch->staged = (uintptr_t)batch->staging + span->staged + (origin - span->low);
     }
 }
 
 /* The usual item: a whole window that lies on the device as it does on the host. */
 static bool stage_uniform(struct staging *staging, struct rbi_mover *mover, struct rbi_range range)
 {
-    const struct rbi_window *window = staging->window;
+    struct rbi_window *window = staging->window;
     const struct rbi_run *runs = window->runs;
     size_t count = window->run_count, low = runs[0].start, high = runs[count - 1].last + (size_t)1;
     const struct rbi_placement *placement = rbi_run_place(window, 0);
@@ -178,7 +194,7 @@ static bool stage_uniform(struct staging *staging, struct rbi_mover *mover, stru
         return false;
 
     struct rbi_batch *batch = staging->batch;
-    struct rbi_segment *segments = batch->segments.items + batch->segments.count;
+
     unsigned every = ~0U, any = 0;
     for (size_t i = 0; !forced && i < count; i++) {
         every &= runs[i].state;
@@ -190,17 +206,16 @@ static bool stage_uniform(struct staging *staging, struct rbi_mover *mover, stru
     struct rbi_span span = {origin + low, origin + high, placement, (uint32_t)count, 0};
     staging->budget -= high - low + RBI_LINE;
     place_span(staging, mover, &span);
-    uint32_t shift = span.staged - (uint32_t)low;
-    for (size_t i = 0; i < count; i++)
-        segments[i] = (struct rbi_segment){runs[i].start, runs[i].last,
-                                           (uint16_t)i,   forced ? RBI_SEGMENT_FORCED : 0,
-                                           false,         runs[i].start + shift};
-    batch->segments.count += count;
+    batch->stretches.items[batch->stretches.count++] =
+        (struct rbi_stretch){window,          0,
+                             (uint32_t)count, (uint32_t)low,
+                             (uint32_t)high,  (uintptr_t)batch->staging + span.staged - low,
+                             forced,          staging->trusted};
     return true;
 }
 
 /* A run is picked once, or once for each range that has a part of it. */
-static size_t most_segments(const struct rbi_item *item)
+static size_t most_stretches(const struct rbi_item *item)
 {
     size_t runs = item->window->run_count;
     return item->count == 1 ? RBI_MIN(runs, item->ranges->size) : runs + item->count;
@@ -209,34 +224,35 @@ static size_t most_segments(const struct rbi_item *item)
 static bool stage_item(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     const struct rbi_item *item = &job->items[mover->item];
-    struct rbi_window *window = item->window;
-    size_t first = batch->segments.count, most = most_segments(item);
-    if (!RBI_RESERVE(batch->segments, most) || !RBI_RESERVE(batch->groups, 1))
+    struct staging staging = {.job = job,
+                              .batch = batch,
+                              .window = item->window,
+                              .budget = RBI_BATCH_BYTES - batch->used,
+                              .first_stretch = batch->stretches.count,
+                              .sends = job->transfer->kind == RBI_SEND,
+                              .trusted = item->trusted};
+    if (!RBI_RESERVE(batch->stretches, 1))
         return false;
-    batch->spans.count = 0;
-    if (!RBI_RESERVE(batch->spans, RBI_MIN(most, RBI_BATCH_PIECES)))
-        return false;
-
-    struct staging staging = {
-        job, batch, window, RBI_BATCH_BYTES - batch->used, 0, job->transfer->kind == RBI_SEND};
     if (item->count == 1 && !mover->position && stage_uniform(&staging, mover, *item->ranges)) {
         mover->range = 1;
-    } else {
-        window->span_stamp += 2;
-        while (mover->range < item->count &&
-               stage_range(&staging, item->ranges[mover->range], &mover->position))
-            mover->range++;
-        place_segments(&staging, mover, first);
+        return true;
     }
-    if (batch->segments.count > first)
-        batch->groups.items[batch->groups.count++] = (struct rbi_group){
-            window, (uint32_t)first, (uint32_t)(batch->segments.count - first), item->trusted};
+    size_t most = most_stretches(item);
+    batch->spans.count = 0;
+    if (!RBI_RESERVE(batch->stretches, most) ||
+        !RBI_RESERVE(batch->spans, RBI_MIN(most, RBI_BATCH_PIECES)))
+        return false;
+    item->window->span_stamp += 2;
+    while (mover->range < item->count &&
+           stage_range(&staging, item->ranges[mover->range], &mover->position))
+        mover->range++;
+    place_stretches(&staging, mover);
     return true;
 }
 
 bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
-    batch->segments.count = batch->groups.count = 0;
+    batch->stretches.count = 0;
     while (batch->used < job->batch_size && batch->piece_count < RBI_BATCH_PIECES &&
            batch->used + RBI_WINDOW + RBI_LINE <= RBI_BATCH_BYTES) {
         if (mover->item == mover->item_end) {

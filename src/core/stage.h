@@ -1,35 +1,25 @@
-/* How a batch's staging buffer maps to the table. A segment is the picked part of one run. A span
- * is a stretch of device memory around segments of one placement, staged as it lies, gaps and
- * all. Neighbouring spans make one piece for the bus. A group is one window's segments. */
+/* How a batch's staging buffer maps to the table. A span is device memory of one placement, staged
+ * as it lies, gaps and all; neighbouring spans make one piece for the bus. A stretch is a row of
+ * runs in one span that lie there as they do on the host. */
 #ifndef ROOTBALL_CORE_STAGE_H
 #define ROOTBALL_CORE_STAGE_H
 
 #include "core/device.h"
 #include "core/transfer.h"
 
-enum rbi_segment_flag {
-    RBI_SEGMENT_FORCED = 1,  /* by RBI_PICK_ALL */
-    RBI_SEGMENT_NEW_SPAN = 2 /* the segment before it is in another span */
-};
-
-struct rbi_segment {
-    uint16_t start, last; /* in the window */
-    uint16_t run;
-    uint8_t flags;
-    bool skipped; /* does not reach the host after all */
-    uint32_t staged;
+struct rbi_stretch {
+    struct rbi_window *window;
+    uint32_t run, run_end;
+    uint32_t start, end; /* in the window; they may cut the first and the last run */
+    uintptr_t staged;    /* where the window's first byte would be */
+    bool forced;         /* by RBI_PICK_ALL */
+    bool trusted;
 };
 
 struct rbi_span {
     uintptr_t low, high;
     const struct rbi_placement *placement;
     uint32_t whole_runs, staged;
-};
-
-struct rbi_group {
-    struct rbi_window *window;
-    uint32_t first, count;
-    bool trusted;
 };
 
 /* One thread's place in a transfer, and what it has moved. */
@@ -60,32 +50,39 @@ void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *
 void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
 bool rbi_scatter_prepare(struct rbi_job *job);
 
-/* copy.c: copies exactly the segments' bytes, with the widest instructions that may be used. */
-void rbi_copy_segments(enum rbi_direction direction, uintptr_t window, unsigned char *staging,
-                       const struct rbi_segment *segments, size_t count);
+/* gather.c: turns the staged pointers into device pointers, and records them. */
+void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch);
 
-static inline size_t rbi_segment_size(const struct rbi_segment *segment)
+/* copy.c: copies exactly the runs' bytes, with the widest instructions that may be used. */
+void rbi_copy_runs(enum rbi_direction direction, const struct rbi_stretch *stretch);
+
+/* The part of a stretch that is in these of its runs. */
+static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stretch, uint32_t run,
+                                                  uint32_t run_end)
 {
-    return (size_t)segment->last + 1 - segment->start;
+    struct rbi_stretch part = *stretch;
+    part.run = run;
+    part.run_end = run_end;
+    part.start = RBI_MAX(stretch->start, stretch->window->runs[run].start);
+    part.end = RBI_MIN(stretch->end, stretch->window->runs[run_end - 1].last + 1U);
+    return part;
 }
 
-/* How many segments, from the first on, are staged as they lie on the host, with nothing present
- * between them. A gap under a page lies in pages that are mapped, so it can be read. */
-static inline size_t rbi_stretch_length(const struct rbi_segment *first, size_t count)
+/* Whether the stretch has all of a guarded run. */
+static inline bool rbi_stretch_guards(const struct rbi_stretch *stretch, size_t run)
 {
-    enum { PAGE = 4096 };
-    uint32_t shift = first->staged - first->start;
-    size_t length = 1;
-    for (const struct rbi_segment *next = first + 1; length < count; length++, next++)
-        if (next->run != next[-1].run + 1 || next->staged - next->start != shift ||
-            next->start - next[-1].last > PAGE || next->skipped ||
-            (next->flags & RBI_SEGMENT_NEW_SPAN))
-            break;
-    return length;
+    const struct rbi_window *window = stretch->window;
+    return rbi_run_is_guarded(window, run) && window->runs[run].start >= stretch->start &&
+           window->runs[run].last < stretch->end;
 }
 
-/* Counts a stretch as moved, and tells the observers. */
-void rbi_account(struct rbi_job *job, struct rbi_mover *mover, struct rbi_window *window,
-                 const struct rbi_segment *segments, size_t count);
+static inline uint64_t rbi_stretch_hash(const struct rbi_stretch *stretch, size_t index)
+{
+    struct rbi_run run = stretch->window->runs[index];
+    return rbi_guard_hash((const void *)(stretch->staged + run.start), run.last + 1U - run.start);
+}
+
+/* Counts a stretch as moved, and tells the observers. Returns a bound on its widest gap. */
+size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch);
 
 #endif

@@ -49,9 +49,8 @@ void rbi_batches_close(rootball_device *device, struct rbi_batch *batches, size_
 {
     for (size_t i = 0; i < count; i++) {
         device->backend->close_lane(device->self, batches[i].lane);
-        RBI_RELEASE(batches[i].segments);
+        RBI_RELEASE(batches[i].stretches);
         RBI_RELEASE(batches[i].spans);
-        RBI_RELEASE(batches[i].groups);
     }
     device->backend->release_staging(device->self, batches->staging, count * STAGING_SIZE);
     memset(batches, 0, count * sizeof *batches);
@@ -143,9 +142,8 @@ static void work(void *context, unsigned worker)
         }
     }
     for (struct rbi_batch *batch = pair; batch < pair + 2; batch++) {
-        RBI_CLEAR(batch->segments);
+        RBI_CLEAR(batch->stretches);
         RBI_CLEAR(batch->spans);
-        RBI_CLEAR(batch->groups);
     }
     if (binds && backend->unbind)
         backend->unbind(device->self);

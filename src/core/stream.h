@@ -19,9 +19,8 @@ struct rbi_batch {
     bool in_flight;
 
     /* How the staged bytes map to the table: see stage.h. */
-    RBI_VECTOR(struct rbi_segment) segments;
+    RBI_VECTOR(struct rbi_stretch) stretches;
     RBI_VECTOR(struct rbi_span) spans;
-    RBI_VECTOR(struct rbi_group) groups;
 };
 
 struct rbi_ring {

@@ -27,12 +27,22 @@ static char *copy_log(const struct rbi_log *log, char *end)
     return end;
 }
 
-static bool are_apart(const struct rbi_want *wants, size_t count)
+/* Takes the wants' totals. Returns whether they are in order and apart, and so final. */
+static bool add_up(struct rbi_part *part, const struct rbi_want *wants, size_t count)
 {
-    unsigned touching = 0;
-    for (size_t i = 1; i < count; i++)
-        touching |= wants[i].start <= wants[i - 1].last;
-    return !touching;
+    int gaps = 0, end = 0;
+    unsigned flags = 0, sizes = 0, bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        gaps |= wants[i].start - end;
+        end = wants[i].last + 1;
+        flags |= wants[i].flags;
+        sizes |= (unsigned)end - wants[i].start;
+        bytes += (unsigned)end - wants[i].start;
+    }
+    part->has_root = flags & RBI_WANT_ROOT;
+    part->has_large = sizes >= RBI_LARGE_BLOCK;
+    part->bytes = bytes;
+    return gaps >= 0;
 }
 
 /* Gives up, with the list still whole, once it is clear that a radix sort is faster. */
@@ -87,7 +97,7 @@ static size_t merge_block(const struct rbi_want *from, size_t count, struct rbi_
                 starts = RBI_MAX(starts, (unsigned)__builtin_ctzll(position | RBI_MAX_ALIGNMENT));
         }
         size_t next = taken < count ? RBI_MIN(end, from[taken].start) : end;
-        unsigned flags = 0;
+        unsigned flags = RBI_WANT_FRESH;
         for (size_t k = 0; k < PROPERTIES; k++) {
             flags |= until[k] > position ? properties[k] : 0;
             next = until[k] > position ? RBI_MIN(next, until[k]) : next;
@@ -127,20 +137,24 @@ static bool survey_blocks(struct rbi_part *part, struct rbi_scratch *scratch)
         end = copy_log(&bin->blocks, end);
 
     size_t count = size / sizeof *wants;
-    if (!are_apart(wants, count)) {
+    if (!add_up(part, wants, count)) {
         if (!RBI_RESERVE(scratch->wants, 2 * count))
             return false;
         struct rbi_want *spare = scratch->wants.items;
         if (!insertion_sort(wants, count))
             radix_sort(wants, spare, count);
-        if (!are_apart(wants, count)) {
+        if (!add_up(part, wants, count)) {
             count = merge(wants, count, spare);
+            add_up(part, spare, count);
             part->wants = count * sizeof *wants <= size
                               ? memcpy(wants, spare, count * sizeof *wants)
                               : rbi_arena_copy(&scratch->arena, spare, count * sizeof *wants);
         }
     }
     part->want_count = (uint32_t)count;
+    if (part->wants)
+        part->digest =
+            rbi_mix(part->base, rbi_hash((const void *)part->wants, count * sizeof *wants));
     return part->wants;
 }
 
@@ -184,10 +198,10 @@ static bool survey_slots(struct rbi_part *part, struct rbi_scratch *scratch)
         }
     }
     size_t count = size / sizeof *slots;
-    unsigned disorder = 0;
+    int steps = 0;
     for (size_t i = 1; i < count; i++)
-        disorder |= slots[i] / 8 <= slots[i - 1] / 8;
-    part->slot_count = (uint32_t)(disorder ? sort_slots(slots, count) : count);
+        steps |= slots[i] - (slots[i - 1] | 7) - 1;
+    part->slot_count = (uint32_t)(steps < 0 ? sort_slots(slots, count) : count);
     return true;
 }
 
@@ -195,8 +209,9 @@ static bool survey_slots(struct rbi_part *part, struct rbi_scratch *scratch)
 static void check_slots(struct rbi_plan *plan, const struct rbi_part *part)
 {
     const struct rbi_want *want = part->wants, *end = want + part->want_count;
-    for (size_t i = 0; i < part->slot_count; i++) {
-        size_t position = part->slots[i] & ~7U;
+    for (const uint16_t *slot = part->slots, *slots_end = slot + part->slot_count;
+         slot < slots_end;) {
+        unsigned position = *slot & ~7U;
         while (want < end && want->last < position)
             want++;
         if (want == end || want->start > position ||
@@ -204,6 +219,8 @@ static void check_slots(struct rbi_plan *plan, const struct rbi_part *part)
             rbi_plan_fault(plan, RBI_FAULT_STRAY, part->base + position);
             return;
         }
+        for (unsigned last = want->last; ++slot < slots_end && (*slot | 7U) <= last;)
+            continue;
     }
 }
 

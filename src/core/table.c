@@ -15,7 +15,7 @@ bool rbi_table_next(const struct rbi_table *table, uintptr_t start, uintptr_t en
     for (; from < end; from = rbi_window_base(from) + RBI_WINDOW) {
         if (!(at->window = rbi_table_window(table, from)))
             continue;
-        at->index = rbi_first_run(at->window, (uint16_t)from);
+        at->index = rbi_first_run_near(at->window, (uint16_t)from);
         if (at->index < at->window->run_count)
             return rbi_at_start(*at) < end;
     }
@@ -24,13 +24,15 @@ bool rbi_table_next(const struct rbi_table *table, uintptr_t start, uintptr_t en
 
 struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
-    struct rbi_found found = {RBI_ABSENT, 0, NULL};
+    struct rbi_found found = {.presence = RBI_ABSENT};
     uintptr_t covered = start;
     RBI_EACH_RUN (at, table, start, end) {
         struct rbi_name *name = rbi_run_name(at.window, at.index);
         if (name && name->start <= start && end <= name->end)
-            return (struct rbi_found){RBI_NAMED, name->delta, name};
+            return (struct rbi_found){.presence = RBI_NAMED, .delta = name->delta, .name = name};
         uintptr_t delta = rbi_run_delta(at.window, at.index);
+        if (!name && rbi_at_start(at) == start && rbi_at_end(at) == end)
+            return (struct rbi_found){RBI_CARRIED, delta, NULL, at};
         if (found.presence == RBI_ABSENT)
             found.delta = delta;
         if (rbi_at_start(at) <= covered && delta == found.delta)

@@ -76,6 +76,7 @@ struct rbi_found {
     enum rbi_presence presence;
     uintptr_t delta;       /* if carried or named */
     struct rbi_name *name; /* the first that overlaps */
+    struct rbi_at run;     /* if the bytes are exactly one carried run; else its window is NULL */
 };
 
 struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, uintptr_t end);

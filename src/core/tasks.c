@@ -37,7 +37,7 @@ static void share(struct rbi_walker *walker)
 {
     struct rbi_walkers *all = walker->all;
     struct rbi_task *oldest = walker->tasks.items, given = *oldest;
-    walker->visits_at_last_share = walker->visits;
+
     /* With many small tasks, one each would not be worth the taker's while. */
     size_t count = oldest->count > 1 ? 1 : walker->tasks.count / 64 + 1;
     pthread_mutex_lock(&all->lock);
@@ -95,22 +95,19 @@ static void reverse(struct rbi_task *first, struct rbi_task *end)
 /* Returns early, with tasks left, if it is alone and should not be. */
 static void run_tasks(struct rbi_walker *walker, bool may_call_help)
 {
-    struct rbi_walkers *all = walker->all;
-    while (walker->tasks.count) {
-        if (atomic_load_explicit(&walker->plan->fault, memory_order_relaxed)) {
-            walker->tasks.count = 0;
-            return;
+    while (walker->tasks.count &&
+           !atomic_load_explicit(&walker->plan->fault, memory_order_relaxed)) {
+        if (rbi_walk_should_share(walker)) {
+            if (may_call_help && can_share(walker))
+                return;
+            if (can_share(walker))
+                share(walker);
+            walker->next_share = walker->visits + VISITS_BETWEEN_SHARES;
         }
-        size_t since = walker->visits - walker->visits_at_last_share;
-        if (may_call_help && since >= VISITS_ALONE && can_share(walker))
-            return;
-        if (since >= VISITS_BETWEEN_SHARES && can_share(walker) &&
-            atomic_load_explicit(&all->hunger, memory_order_relaxed) > 0)
-            share(walker);
-
         size_t top = walker->tasks.count - 1;
         struct rbi_task task = walker->tasks.items[top];
         size_t found = walker->tasks.count -= task.count == 1;
+        walker->unwinding = false;
         rbi_walk_some(walker, &task);
         if (found > top)
             walker->tasks.items[top] = task;
@@ -119,6 +116,7 @@ static void run_tasks(struct rbi_walker *walker, bool may_call_help)
             memmove(walker->tasks.items + top, walker->tasks.items + found,
                     (--walker->tasks.count - top) * sizeof task);
     }
+    walker->tasks.count = 0;
 }
 
 static void work(void *context, unsigned worker)
@@ -197,7 +195,9 @@ void rbi_walk(struct rbi_plan *plan)
     }
     plan->scratch = all->scratch;
     all->parallel = false;
-    atomic_store_explicit(&all->hunger, 0, memory_order_relaxed);
+    /* The threads that are not yet called count as one that is idle. */
+    atomic_store_explicit(&all->hunger, 1, memory_order_relaxed);
+    walker->next_share = VISITS_ALONE;
     atomic_store_explicit(&all->common_flags, ~0U, memory_order_relaxed);
 
     const struct rbi_request *root = plan->request;
@@ -220,6 +220,7 @@ void rbi_walk(struct rbi_plan *plan)
     if (walker->tasks.count) {
         all->parallel = threads > 1;
         all->busy = 1;
+        all->hunger = 0;
         rbi_team_run(threads, work, plan);
     }
     collect(plan, threads);
@@ -241,7 +242,8 @@ static void forget_walker(struct rbi_walker *walker)
     RBI_CLEAR(walker->tasks);
     RBI_CLEAR(walker->parts);
     walker->bins = NULL;
-    walker->visits = walker->visits_at_last_share = walker->unresolved_count = 0;
+    walker->hot.shape = NULL;
+    walker->visits = walker->next_share = walker->unresolved_count = 0;
 }
 
 void rbi_walk_forget(struct rbi_plan *plan)

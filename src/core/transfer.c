@@ -42,29 +42,37 @@ void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, u
     device->call.bytes += bytes;
 }
 
-void rbi_account(struct rbi_job *job, struct rbi_mover *mover, struct rbi_window *window,
-                 const struct rbi_segment *segments, size_t count)
+static void observe(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch)
 {
-    size_t continued = 0, bytes = count;
-    const struct rbi_run *runs = &window->runs[segments->run];
-    for (size_t i = 0; i < count; i++) {
-        bytes += (size_t)(segments[i].last - segments[i].start);
-        continued += (runs[i].state & RBI_RUN_JOINED) != 0;
-    }
-    mover->blocks += count - continued;
-    mover->bytes += bytes;
-
-    const struct rbi_call *call = &job->device->call;
     bool sent = job->transfer->kind == RBI_SEND;
-    for (size_t i = 0; i < count && (call->watched || call->digested); i++) {
-        uintptr_t host = window->base + segments[i].start;
-        size_t size = rbi_segment_size(&segments[i]);
-        if (sent && call->digested)
+    for (uint32_t run = stretch->run; run < stretch->run_end; run++) {
+        struct rbi_stretch part = rbi_stretch_part(stretch, run, run + 1);
+        uintptr_t host = part.window->base + part.start;
+        size_t size = part.end - part.start;
+        if (sent && job->device->call.digested)
             mover->digest += rbi_mix(host, rbi_hash((const void *)host, size));
         rbi_announce(job->device,
                      (struct rbi_bytes){sent ? RBI_SENT : RBI_RECEIVED, host,
-                                        host + rbi_run_delta(window, segments[i].run), 0, size});
+                                        host + rbi_run_delta(part.window, run), 0, size});
     }
+}
+
+size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch)
+{
+    const struct rbi_run *runs = stretch->window->runs + stretch->run;
+    size_t count = stretch->run_end - stretch->run;
+    unsigned joined = runs->state & RBI_RUN_JOINED, gaps = 0, widest = 0;
+    for (size_t i = 1; i < count; i++) {
+        unsigned gap = runs[i].start - 1U - runs[i - 1].last;
+        gaps += gap;
+        widest |= gap;
+        joined += runs[i].state & RBI_RUN_JOINED;
+    }
+    mover->blocks += count - joined / RBI_RUN_JOINED;
+    mover->bytes += stretch->end - stretch->start - gaps;
+    if (job->device->call.watched || job->device->call.digested)
+        observe(job, mover, stretch);
+    return widest;
 }
 
 static bool fill(void *context, unsigned worker, struct rbi_batch *batch)
@@ -199,4 +207,27 @@ rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kin
             : rbi_fail_host_memory();
     RBI_RELEASE(ranges);
     return status;
+}
+
+/* Setting up a job costs several times what so small a block does. */
+rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known)
+{
+    unsigned char staged[1024];
+    uintptr_t host = rbi_at_start(at);
+    uint32_t start = (uint16_t)host, size = (uint32_t)(rbi_at_end(at) - host);
+    if (size > sizeof staged || !rbi_transfer_may_wait(device, size) || device->call.digested)
+        return rbi_transfer_flat(device, RBI_SEND, host, host + size);
+    memcpy(staged, (const void *)host, size);
+    rbi_host_define(staged, size);
+    rbi_rewrite_pointers(&device->table,
+                         &(struct rbi_stretch){.window = at.window,
+                                               .start = start,
+                                               .end = start + size,
+                                               .staged = (uintptr_t)staged - start});
+    rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
+    if (known >= RBI_HASH_STATES && known == rbi_guard_hash(staged, size))
+        return ROOTBALL_OK;
+    return rbi_backlog_write(
+        device,
+        &(struct rbi_piece){host + rbi_run_delta(at.window, at.index), (uintptr_t)staged, size}, 1);
 }

@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_CORE_TRANSFER_H
 #define ROOTBALL_CORE_TRANSFER_H
 
-#include "core/window.h"
+#include "core/table.h"
 
 /* Which of the runs in a range are meant. All but the first skip what must not come back. */
 enum rbi_pick {
@@ -79,6 +79,9 @@ rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_tr
 /* Sends or fetches all the present bytes in [start, end). */
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end);
+
+/* Sends one run that is not guarded. If its bytes have the hash `known`, they are there already. */
+rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known);
 
 /* What a window costs to move, in bytes' worth of time, however little of it is present. */
 enum { RBI_WINDOW_COST = 1024 };

@@ -73,6 +73,12 @@ static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_foun
 
 typedef RBI_VECTOR(struct rbi_hold *) holds;
 
+static bool is_held_as_is(const struct rbi_plan *plan, const struct rbi_hold *hold)
+{
+    return hold && !hold->older && !plan->fresh_count && hold->digest == plan->digest &&
+           plan->youngest <= hold->birth;
+}
+
 /* Bytes that a failed send was to fill count as absent again. */
 static void drop_unsent(const struct rbi_plan *plan)
 {
@@ -94,8 +100,7 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
     struct rbi_hold *old = name ? name->hold : NULL;
     plan->replaces_slots = whole;
     plan->own_holders = old != NULL;
-    plan->holds = whole ? !old || old->older || plan->fresh_count || old->digest != plan->digest
-                        : rbi_plan_has_changed_link(plan);
+    plan->holds = whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan);
     if (plan->holds && !name)
         return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
                                 "has new pointers, but no structure on the device holds it\n"
@@ -174,9 +179,8 @@ static bool list_stale_holders(struct rbi_plan *plan, struct rbi_name *root, boo
     bool holds_itself = root && root->hold;
     addresses shared = {0};
     bool complete = list_shared_objects(plan, holds_itself, &shared);
-    if ((shared.count || !whole) &&
-        (rbi_plan_has_changed_link(plan) ||
-         (whole && holds_itself && root->hold->digest != plan->digest))) {
+    if ((shared.count || !whole) && (rbi_plan_has_changed_link(plan) ||
+                                     (whole && holds_itself && !is_held_as_is(plan, root->hold)))) {
         if (!whole && root && can_relink(root))
             complete = complete && RBI_PUSH(*stale, root);
         for (struct rbi_name *name = table->names; name && shared.count; name = name->next) {

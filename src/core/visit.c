@@ -9,34 +9,22 @@
  * size the system call costs more than a thousandth of the copy. */
 enum { SUSPICIOUS_SIZE = 16 << 20 };
 
-static struct rbi_inference inference;
+struct rbi_inference rbi_inference;
 
 void rbi_set_inference(const struct rbi_inference *functions)
 {
-    inference = *functions;
+    rbi_inference = *functions;
 }
 
 bool rbi_may_be_foreign(uintptr_t host, size_t size)
 {
-    return !inference.may_be_foreign || inference.may_be_foreign(host, size);
+    return !rbi_inference.may_be_foreign || rbi_inference.may_be_foreign(host, size);
 }
 
 bool rbi_points_to_shared(uintptr_t where, ptrdiff_t first, size_t size)
 {
-    return inference.is_shared &&
-           inference.is_shared(rbi_load64((const void *)where) + (uintptr_t)first * size);
-}
-
-bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t count, size_t size,
-                      struct rbi_extent *extent)
-{
-    if (count > 0) {
-        struct rbi_block block;
-        rbi_measure(pointer, 0, count, size, &block);
-        *extent = (struct rbi_extent){block.start, block.size};
-        return block.size;
-    }
-    return inference.extent && inference.extent(scope, pointer, size, extent) && extent->size;
+    return rbi_inference.is_shared &&
+           rbi_inference.is_shared(rbi_load64((const void *)where) + (uintptr_t)first * size);
 }
 
 const char *rbi_check_slot(uintptr_t where)

@@ -6,6 +6,8 @@
 #include "core/directory.h"
 #include "core/engine.h"
 
+extern __attribute__((visibility("hidden"))) struct rbi_inference rbi_inference;
+
 struct rbi_block {
     uintptr_t start;
     size_t size;
@@ -37,8 +39,17 @@ ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size);
 
 /* The allocation that an inferred pointer points into or just past; or with a positive count, as a
  * container has, that many elements. */
-bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t count, size_t size,
-                      struct rbi_extent *extent);
+static inline bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t count, size_t size,
+                                    struct rbi_extent *extent)
+{
+    if (count <= 0)
+        return rbi_inference.extent && rbi_inference.extent(scope, pointer, size, extent) &&
+               extent->size;
+    struct rbi_block block;
+    rbi_measure(pointer, 0, count, size, &block);
+    *extent = (struct rbi_extent){block.start, block.size};
+    return block.size;
+}
 
 /* The block for an inferred pointer, given the part [low, high) of the allocation to bring. */
 struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointer, uintptr_t low,

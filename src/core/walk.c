@@ -3,8 +3,9 @@
  * pointers need no care here: survey.c sorts and merges the logs.
  *
  * Only objects must not be walked twice, or a cycle would never end. They are claimed in a shared
- * bitmap for each window and shape, with a bit for every 8 bytes. Claimed objects wait on a stack,
- * so a long list needs no deep recursion. */
+ * bitmap for each window and shape, with a bit for every 8 bytes. A shape is run at once, which
+ * keeps the logs in address order, unless the recursion is deep or another thread is idle: then
+ * the objects wait on a stack. */
 #include "core/walk.h"
 #include "core/visit.h"
 
@@ -12,9 +13,9 @@ enum {
     SMALLEST_CHUNK = 48,
     LARGEST_CHUNK = 2048,
     CLAIM_SPAN = 512, /* the bytes that one word of the bitmap covers */
-    /* Short arrays of objects are walked at once, which keeps the logs in address order. */
-    SHORT_ARRAY = 64,
-    MAX_DEPTH = 3,
+    SHORT_ARRAY = 64, /* a longer one goes on the stack, where it can be split */
+    MAX_DEPTH = 24,
+    OBJECTS_AHEAD = 16, /* whose tables are fetched early */
     /* Above these sizes a block that many pointers share is remembered, not logged each time. */
     LARGE_DATA = RBI_WINDOW,
     LARGE_OBJECTS = 2048
@@ -96,7 +97,8 @@ static inline bool append(struct rbi_walker *walker, struct rbi_log *log, const 
 
 static inline struct rbi_want want_for(uintptr_t start, size_t size, unsigned flags)
 {
-    return (struct rbi_want){(uint16_t)start, (uint16_t)(start + size - 1), (uint16_t)flags, 0};
+    return (struct rbi_want){(uint16_t)start, (uint16_t)(start + size - 1),
+                             (uint16_t)(flags | RBI_WANT_FRESH), 0};
 }
 
 bool rbi_walk_log_block(struct rbi_walker *walker, uintptr_t start, size_t size, unsigned flags)
@@ -144,8 +146,8 @@ static bool log_link(struct rbi_walker *walker, uintptr_t where, ptrdiff_t bias,
     return true;
 }
 
-static struct rbi_visited *find_visited(struct rbi_walker *walker, struct rbi_bin *bin,
-                                        rootball_shape *shape, bool input)
+__attribute__((noinline)) static struct rbi_visited *
+find_visited(struct rbi_walker *walker, struct rbi_bin *bin, rootball_shape *shape, bool input)
 {
     struct rbi_visited *head = atomic_load(&bin->part->visited), *made = NULL;
     do {
@@ -164,13 +166,13 @@ static struct rbi_visited *find_visited(struct rbi_walker *walker, struct rbi_bi
     return bin->visited = made;
 }
 
-static inline _Atomic uint64_t *visited_word(struct rbi_walker *walker, const struct rbi_task *task)
+static inline _Atomic uint64_t *visited_word(struct rbi_walker *walker, struct rbi_bin *bin,
+                                             uintptr_t object, rootball_shape *shape, bool input)
 {
-    struct rbi_bin *bin = bin_at(walker, task->start);
     struct rbi_visited *visited = bin ? bin->visited : NULL;
-    if (bin && (!visited || visited->shape != task->shape || visited->input != task->input))
-        visited = find_visited(walker, bin, task->shape, task->input);
-    return visited ? &visited->bits[(uint16_t)task->start / CLAIM_SPAN] : NULL;
+    if (bin && !RBI_LIKELY(visited && visited->shape == shape && visited->input == input))
+        visited = find_visited(walker, bin, shape, input);
+    return visited ? &visited->bits[(uint16_t)object / CLAIM_SPAN] : NULL;
 }
 
 static inline uint64_t visited_bit(uintptr_t object)
@@ -179,8 +181,8 @@ static inline uint64_t visited_bit(uintptr_t object)
 }
 
 /* Returns those of `bits` that nobody had. */
-static uint64_t claim(struct rbi_walker *walker, _Atomic uint64_t *word, uint64_t bits,
-                      unsigned flags)
+static inline uint64_t claim(struct rbi_walker *walker, _Atomic uint64_t *word, uint64_t bits,
+                             unsigned flags)
 {
     uint64_t before = atomic_load_explicit(word, memory_order_acquire);
     if ((before & bits) == bits)
@@ -200,40 +202,74 @@ static bool was_logged_with(const struct rbi_walker *walker, unsigned flags)
     return !(flags & ~atomic_load_explicit(&walker->all->common_flags, memory_order_relaxed));
 }
 
-void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
+static inline void prefetch_behind(const struct rbi_hot_members *hot, uintptr_t object)
 {
-    uintptr_t first = task->start, limit = (first | (CLAIM_SPAN - 1)) + 1;
-    _Atomic uint64_t *word = visited_word(walker, task);
-    uint64_t bits = 0;
-    for (; task->count && task->start < limit; task->start += task->size, task->count--)
-        bits |= visited_bit(task->start);
-    if (!word)
-        return;
-    /* What is smaller than a pointer is in no cycle, but may have a flexible member. */
-    if (task->size >= sizeof(void *))
-        bits = claim(walker, word, bits, task->flags);
-    if (task->unlogged && (bits || !was_logged_with(walker, task->flags)) &&
-        !rbi_walk_log_block(walker, first, task->size, task->flags))
-        return;
-
-    for (uintptr_t object = first; object != task->start; object += task->size) {
-        if (!(bits & visited_bit(object)))
-            continue;
-        walker->visitor.input_ = task->input;
-        walker->object_flags = task->flags;
-        task->shape(&walker->visitor, (const void *)object);
+    for (size_t i = 0; i < hot->count; i++) {
+        const char *target = (const char *)rbi_load64((const void *)(object + hot->offsets[i]));
+        __builtin_prefetch(target);
+        __builtin_prefetch(target + RBI_LINE / 2 - 1);
     }
 }
 
-static bool is_healthy(const struct rbi_walker *walker)
+void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
+{
+    uintptr_t first = task->start, limit = (first | (CLAIM_SPAN - 1)) + 1, end = first;
+    size_t size = task->size, left = task->count;
+    uint64_t bits = 0;
+    for (; left && end < limit; end += size, left--)
+        bits |= visited_bit(end);
+    task->start = end;
+    task->count = left;
+    /* What is smaller than a pointer is in no cycle, but may have a flexible member. */
+    if (!task->claimed && size >= sizeof(void *)) {
+        _Atomic uint64_t *word =
+            visited_word(walker, bin_at(walker, first), first, task->shape, task->input);
+        bits = word ? claim(walker, word, bits, task->flags) : 0;
+    }
+    bool is_long = left > SHORT_ARRAY && bits;
+    if (is_long && walker->hot.shape != task->shape)
+        rbi_probe(&walker->hot, task->shape, first, size);
+
+    walker->object_flags = task->flags;
+    rootball_shape *shape = task->shape;
+    for (uintptr_t object = first; object != end; object += size) {
+        if (is_long)
+            prefetch_behind(&walker->hot, object + OBJECTS_AHEAD * size);
+        walker->visitor.input_ = task->input;
+        if (bits & visited_bit(object))
+            shape(&walker->visitor, (const void *)object);
+    }
+}
+
+static inline bool is_healthy(const struct rbi_walker *walker)
 {
     return !atomic_load_explicit(&walker->plan->fault, memory_order_relaxed);
 }
 
-static bool walk_now(struct rbi_walker *walker, struct rbi_task task)
+static inline bool may_recurse(struct rbi_walker *walker)
 {
+    if (walker->depth == MAX_DEPTH || rbi_walk_should_share(walker))
+        walker->unwinding = true;
+    return !walker->unwinding;
+}
+
+__attribute__((noinline)) static bool walk_later(struct rbi_walker *walker, struct rbi_task task)
+{
+    __builtin_prefetch((const void *)task.start);
+
+    return RBI_PUSH(walker->tasks, task) || fail(walker, RBI_FAULT_MEMORY);
+}
+
+static bool walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t size,
+                         rootball_shape *shape, unsigned flags)
+{
+
     unsigned input = walker->visitor.input_;
     uint16_t object_flags = walker->object_flags;
+    struct rbi_task task = {block.objects,   block.count, size, shape,
+                            (uint16_t)flags, input != 0,  false};
+    if (block.count > SHORT_ARRAY || !may_recurse(walker))
+        return walk_later(walker, task);
     walker->depth++;
     while (task.count && is_healthy(walker))
         rbi_walk_some(walker, &task);
@@ -243,10 +279,36 @@ static bool walk_now(struct rbi_walker *walker, struct rbi_task task)
     return is_healthy(walker);
 }
 
-static bool walk_later(struct rbi_walker *walker, struct rbi_task task)
+static inline bool log_block_in(struct rbi_walker *walker, struct rbi_bin *bin, uintptr_t start,
+                                size_t size, unsigned flags)
 {
-    __builtin_prefetch((const void *)task.start);
-    return RBI_PUSH(walker->tasks, task) || fail(walker, RBI_FAULT_MEMORY);
+    struct rbi_want want = want_for(start, size, flags);
+    return RBI_LIKELY(size <= RBI_WINDOW - (size_t)(uint16_t)start)
+               ? append(walker, &bin->blocks, &want, sizeof want)
+               : rbi_walk_log_block(walker, start, size, flags);
+}
+
+/* A lone object, which many pointers may reach, is logged only by the one that claims it. */
+static inline bool walk_object(struct rbi_walker *walker, struct rbi_bin *bin, uintptr_t object,
+                               size_t size, rootball_shape *shape, unsigned flags)
+{
+    _Atomic uint64_t *word = visited_word(walker, bin, object, shape, walker->visitor.input_);
+    if (!word)
+        return false;
+    if (!claim(walker, word, visited_bit(object), flags))
+        return was_logged_with(walker, flags) || rbi_walk_log_block(walker, object, size, flags);
+    if (!log_block_in(walker, bin, object, size, flags))
+        return false;
+    if (!may_recurse(walker))
+        return walk_later(walker, (struct rbi_task){object, 1, size, shape, (uint16_t)flags,
+                                                    walker->visitor.input_ != 0, true});
+    uint16_t object_flags = walker->object_flags;
+    walker->object_flags = (uint16_t)flags;
+    walker->depth++;
+    shape(&walker->visitor, (const void *)object);
+    walker->depth--;
+    walker->object_flags = object_flags;
+    return is_healthy(walker);
 }
 
 static bool stops_at(const struct rbi_plan *plan, uintptr_t object)
@@ -284,27 +346,11 @@ static bool bring(struct rbi_walker *walker, struct rbi_block block, size_t size
         return is_repeat(walker, block, NULL, flags) ||
                rbi_walk_log_block(walker, block.start, block.size, flags);
 
-    struct rbi_task task = {block.objects,
-                            block.count,
-                            size,
-                            shape,
-                            (uint16_t)flags,
-                            walker->visitor.input_ != 0,
-                            block.size == size && size >= sizeof(void *)};
-    if (task.unlogged) {
-        _Atomic uint64_t *word = visited_word(walker, &task);
-        if (word && (atomic_load_explicit(word, memory_order_acquire) & visited_bit(task.start)) &&
-            was_logged_with(walker, flags))
-            return true;
-        return word && walk_later(walker, task);
-    }
-    if (is_repeat(walker, block, shape, flags))
-        return true;
-    if (!rbi_walk_log_block(walker, block.start, block.size, flags))
-        return false;
-    return block.count <= SHORT_ARRAY && block.count > 1 && walker->depth < MAX_DEPTH
-               ? walk_now(walker, task)
-               : walk_later(walker, task);
+    if (block.size == size && size >= sizeof(void *))
+        return walk_object(walker, bin_at(walker, block.start), block.start, size, shape, flags);
+    return is_repeat(walker, block, shape, flags) ||
+           (rbi_walk_log_block(walker, block.start, block.size, flags) &&
+            walk_objects(walker, block, size, shape, flags));
 }
 
 static inline unsigned flags_for(const struct rbi_walker *walker, const rootball_site_ *site)
@@ -464,10 +510,10 @@ static bool visit_inferred(struct rbi_walker *walker, const rootball_site_ *site
            bring(walker, block, site->size, shape, flags_for(walker, site) | RBI_WANT_ESSENTIAL);
 }
 
-__attribute__((noinline)) static bool visit_any(struct rbi_walker *walker,
-                                                const rootball_site_ *site, uintptr_t where,
-                                                ptrdiff_t first, ptrdiff_t count,
-                                                rootball_shape *shape)
+__attribute__((noinline)) static int visit_any(struct rbi_walker *walker,
+                                               const rootball_site_ *site, uintptr_t where,
+                                               ptrdiff_t first, ptrdiff_t count,
+                                               rootball_shape *shape)
 {
     if (shape == rootball_plain)
         shape = NULL;
@@ -492,36 +538,98 @@ __attribute__((noinline)) static bool visit_any(struct rbi_walker *walker,
     case ROOTBALL_KIND_INFERRED_:
         return visit_inferred(walker, site, where, count, shape);
     default:
-        return log_slot(walker, where, RBI_SLOT_KEPT);
+        return log_slot(walker, where, RBI_SLOT_KEPT) != NULL;
     }
 }
 
-/* The commonest visit, a plain array within one window, is done here with no further call. */
+/* The slot's bin, if its log has room. */
+static inline struct rbi_bin *ready_bin(struct rbi_walker *walker, uintptr_t slot)
+{
+    struct rbi_bin *bin =
+        slot % sizeof(void *) ? NULL : rbi_directory_get(&walker->directory, slot);
+    return bin && bin->slots.next != bin->slots.end ? bin : NULL;
+}
+
+static inline void log_ready_link(struct rbi_bin *bin, uintptr_t slot)
+{
+    uint16_t link = (uint16_t)(slot | RBI_SLOT_LINK);
+    char *at = bin->slots.next;
+    bin->slots.next = at + sizeof link;
+    memcpy(at, &link, sizeof link);
+}
+
+/* The three functions below are short cuts for the commonest visits. A target whose window has a
+ * bin is valid host memory, and not shared with the device. */
+
+__attribute__((noinline)) static int visit_one_object(struct rbi_walker *walker,
+                                                      const rootball_site_ *site, uintptr_t slot,
+                                                      struct rbi_bin *here, ptrdiff_t count,
+                                                      rootball_shape *shape)
+{
+    uintptr_t pointer = rbi_load64((const void *)slot);
+    struct rbi_bin *there = rbi_directory_get(&walker->directory, pointer);
+    if (!(pointer | (uintptr_t)count)) {
+        log_ready_link(here, slot);
+        return 1;
+    }
+    if (!RBI_LIKELY(count == 1 && there && site->size >= sizeof(void *) && !walker->plan->stop &&
+                    shape != rootball_plain))
+        return visit_any(walker, site, slot, 0, count, shape);
+    log_ready_link(here, slot);
+    return walk_object(walker, there, pointer, site->size, shape,
+                       flags_for(walker, site) | RBI_WANT_ESSENTIAL);
+}
+
+/* For a pointer to the start of a small allocation, far from anything that is named. */
+__attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
+                                                      const rootball_site_ *site, uintptr_t slot,
+                                                      struct rbi_bin *here, ptrdiff_t count,
+                                                      rootball_shape *shape)
+{
+    const struct rbi_plan *plan = walker->plan;
+    uintptr_t pointer = rbi_load64((const void *)slot), root = (uintptr_t)plan->request->host;
+    struct rbi_bin *there = rbi_directory_get(&walker->directory, pointer);
+    const struct rbi_window *window = rbi_table_window(&plan->device->table, pointer);
+    struct rbi_extent extent;
+    if (!RBI_LIKELY(there && !(window && window->extras) &&
+                    rbi_infer_extent(plan->request->scope, pointer, count, site->size, &extent) &&
+                    extent.start == pointer &&
+                    extent.size <= RBI_WINDOW - (size_t)(uint16_t)pointer &&
+                    (pointer + extent.size <= root || pointer >= rbi_request_end(plan->request))))
+        return visit_any(walker, site, slot, 0, count, shape);
+    log_ready_link(here, slot);
+    unsigned flags = flags_for(walker, site) | RBI_WANT_ESSENTIAL;
+    if (!shape || shape == rootball_plain)
+        return log_block_in(walker, there, pointer, extent.size, flags);
+    return bring(walker, rbi_inferred_block(site, pointer, pointer, pointer + extent.size),
+                 site->size, shape, flags);
+}
+
+/* A plain array within one window is done here, with no further call. */
 int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
                    ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
 {
     struct rbi_walker *walker = (struct rbi_walker *)visitor;
     uintptr_t slot = (uintptr_t)where;
-    struct rbi_bin *here = rbi_directory_get(&walker->directory, slot);
+    struct rbi_bin *here = first ? NULL : ready_bin(walker, slot);
     walker->visits++;
-    if (!RBI_LIKELY(!(rbi_site_kind(site) | (uintptr_t)first | (uintptr_t)shape |
-                      slot % sizeof(void *) | ((size_t)count | site->size) >> 16) &&
-                    here && here->slots.next != here->slots.end))
+    if (here && rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_)
+        return visit_allocation(walker, site, slot, here, count, shape);
+    if (!RBI_LIKELY(here && !(rbi_site_kind(site) | ((size_t)count | site->size) >> 16)))
         return visit_any(walker, site, slot, first, count, shape);
+    if (shape)
+        return visit_one_object(walker, site, slot, here, count, shape);
 
     uintptr_t pointer = rbi_load64(where);
     size_t size = (size_t)count * site->size;
     struct rbi_bin *there = rbi_directory_get(&walker->directory, pointer);
     if (!RBI_LIKELY(size - 1 < RBI_WINDOW - (size_t)(uint16_t)pointer && there &&
                     there->blocks.next != there->blocks.end))
-        return visit_any(walker, site, slot, first, count, shape);
-
-    uint16_t link = (uint16_t)(slot | RBI_SLOT_LINK);
+        return visit_any(walker, site, slot, 0, count, NULL);
     struct rbi_want want = want_for(pointer, size, flags_for(walker, site));
-    char *slots = here->slots.next, *blocks = there->blocks.next;
-    here->slots.next = slots + sizeof link;
-    there->blocks.next = blocks + sizeof want;
-    memcpy(slots, &link, sizeof link);
-    memcpy(blocks, &want, sizeof want);
+    char *at = there->blocks.next;
+    there->blocks.next = at + sizeof want;
+    log_ready_link(here, slot);
+    memcpy(at, &want, sizeof want);
     return 1;
 }

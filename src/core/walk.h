@@ -11,10 +11,19 @@ struct rbi_task {
     rootball_shape *shape;
     uint16_t flags; /* of their bytes */
     bool input;
-    bool unlogged; /* a lone object is logged by whoever claims it */
+    bool claimed;
 };
 
 enum { RBI_UNRESOLVED_SITES = 8 };
+
+/* The pointers of a shape's objects behind which the walk reads, by offset. */
+struct rbi_hot_members {
+    rootball_shape *shape;
+    size_t count, offsets[4];
+};
+
+/* probe.c: finds them by running the shape on one object. */
+void rbi_probe(struct rbi_hot_members *hot, rootball_shape *shape, uintptr_t object, size_t size);
 
 struct rbi_walker {
     rootball_walk visitor;
@@ -25,8 +34,10 @@ struct rbi_walker {
     struct rbi_bin *bins;
     RBI_VECTOR(struct rbi_part *) parts; /* that it was the first to reach */
     struct rbi_map large_blocks;
-    size_t visits, visits_at_last_share;
+    size_t visits, next_share; /* it shares no work before so many visits */
     unsigned depth;
+    bool unwinding; /* new objects wait on the stack, until the running shapes have returned */
+    struct rbi_hot_members hot;
     uint16_t object_flags;
     size_t unresolved_count;
     struct rbi_unresolved {
@@ -57,6 +68,12 @@ struct rbi_walkers {
 int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
                    ptrdiff_t first, ptrdiff_t count, rootball_shape *shape);
 bool rbi_walk_log_block(struct rbi_walker *walker, uintptr_t start, size_t size, unsigned flags);
+
+static inline bool rbi_walk_should_share(const struct rbi_walker *walker)
+{
+    return walker->visits >= walker->next_share &&
+           atomic_load_explicit(&walker->all->hunger, memory_order_relaxed) > 0;
+}
 
 /* Runs the shapes of the task's first few objects, and takes those off it. */
 void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task);

@@ -62,7 +62,7 @@ struct rbi_window {
     bool uniform;
     bool pending; /* on the guard's list */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
-    uint32_t place_count, place_capacity, place_hint, span_stamp;
+    uint32_t place_count, place_capacity, place_hint, run_hint, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
     uint64_t *hashes;
@@ -155,6 +155,17 @@ static inline size_t rbi_first_run(const struct rbi_window *window, size_t posit
     for (; count > 1; count -= count / 2)
         low = window->runs[low + count / 2 - 1].last < position ? low + count / 2 : low;
     return low + (window->runs[low].last < position);
+}
+
+/* The same, for the thread that holds the lock: one call looks at one run again and again, and
+ * the next call tends to look at the run after it. */
+static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
+{
+    for (uint32_t run = window->run_hint; run < RBI_MIN(window->run_hint + 2, window->run_count);
+         run++)
+        if (window->runs[run].start <= position && position <= window->runs[run].last)
+            return window->run_hint = run;
+    return window->run_hint = (uint32_t)rbi_first_run(window, position);
 }
 
 /* The first slot at or after `position`, or slot_count. */
