@@ -26,14 +26,63 @@ static void report_obstacles(struct program *program, const struct code *code)
     }
 }
 
-/* A guess by name must not bring errors or routines, so it only adds members. */
-static void use_members_by_name(struct program *program, const char *name)
+/* ---- Guesses by name. They only add members: never an error, or a routine. ---- */
+
+static void guess_names(struct program *program, const string_list *names);
+
+static void guess_function(struct program *program, struct function *function)
 {
-    EACH (function, program->functions)
-        if (!(*function)->is_system && equal((*function)->name, name))
-            EACH (member, (*function)->code.members)
-                mark_used(program, *member);
+    if (function->is_guessed || function->is_system)
+        return;
+    function->is_guessed = true;
+    EACH (member, function->code.members)
+        mark_used(program, *member);
+    EACH (callee, function->code.callees)
+        guess_function(program, *callee);
+    guess_names(program, &function->code.hidden_names);
+    guess_names(program, &function->code.dependent_names);
 }
+
+static void guess_names(struct program *program, const string_list *names)
+{
+    if (!names->count)
+        return;
+    EACH (function, program->functions)
+        if (contains(names, (*function)->name))
+            guess_function(program, *function);
+    EACH (record, program->records) {
+        cursor_list fields =
+            is_system_offset(program, offset_of(*record)) ? (cursor_list){0} : fields_of(*record);
+        EACH (field, fields)
+            if (contains(names, name_of(*field)))
+                mark_used(program, member_key(*field));
+    }
+}
+
+/* libclang does not show what `template class grid<float>;` makes. */
+static bool instantiates_explicitly(const struct program *program)
+{
+    const struct source *source = program->source;
+    for (size_t at = 1; program->is_cxx && at < source->tokens.count; at++)
+        if (token_is(source, at, "template") && !token_is(source, at + 1, "<") &&
+            token_in(source, at - 1, "; { }") &&
+            !is_system_offset(program, token(source, at)->start))
+            return true;
+    return false;
+}
+
+static void guess_unseen_instances(struct program *program)
+{
+    bool has_unseen = instantiates_explicitly(program);
+    EACH (each, program->directives)
+        if ((*each)->kernel && (has_unseen || !(*each)->kernel->has_instance))
+            guess_names(program, &(*each)->kernel->code.dependent_names);
+    EACH (function, program->functions)
+        if ((*function)->routine && has_unseen)
+            guess_function(program, *function);
+}
+
+/* ---- What is certain ---- */
 
 static void reach_code(struct program *program, struct code *code)
 {
@@ -41,8 +90,7 @@ static void reach_code(struct program *program, struct code *code)
         report_obstacles(program, code);
     EACH (member, code->members)
         mark_used(program, *member);
-    EACH (name, code->callees_by_name)
-        use_members_by_name(program, *name);
+    guess_names(program, &code->hidden_names);
     EACH (callee, code->callees)
         reach_function(program, *callee);
 }
@@ -118,4 +166,5 @@ void find_device_code(struct program *program)
     EACH (each, program->directives)
         if ((*each)->kernel)
             reach_kernel(program, (*each)->kernel);
+    guess_unseen_instances(program);
 }

@@ -54,20 +54,21 @@ static size_t find_separator(const struct source *source, struct span span, cons
 
 static bool check_brackets(struct source *source, struct span line)
 {
-    LIST(size_t) closers = {0};
+    LIST(size_t) open = {0};
     for (size_t at = line.first; at < line.end; at++) {
-        if (token_in(source, at, "( [ {")) {
-            size_t close = closing_bracket(source, at);
-            if (!close)
-                return error_at(source, at,
-                                format("this '%s' is not closed", token_text(source, at)));
-            APPEND(closers, close);
-        } else if (token_in(source, at, ") ] }")) {
-            if (!closers.count || closers.items[--closers.count] != at)
-                return error_at(source, at, format("stray '%s'", token_text(source, at)));
-        }
+        if (token_in(source, at, "( [ {"))
+            APPEND(open, at);
+        if (!token_in(source, at, ") ] }"))
+            continue;
+        if (!open.count)
+            return error_at(source, at, format("stray '%s'", token_text(source, at)));
+        if (closing_bracket(source, open.items[open.count - 1]) != at)
+            break;
+        open.count--;
     }
-    return true;
+    size_t last = open.count ? open.items[open.count - 1] : 0;
+    return !last ||
+           error_at(source, last, format("this '%s' is not closed", token_text(source, last)));
 }
 
 static bool parse_range(struct source *source, size_t open, struct range *range)

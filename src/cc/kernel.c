@@ -25,16 +25,6 @@ struct launch {
 
 enum { NO_ITEM = -1 };
 
-bool assigns(const struct source *source, const struct directive *construct, const char *name)
-{
-    for (size_t at = construct->statement.first; at < construct->statement.end; at++)
-        if (token_is(source, at, name) && !token_in(source, at - 1, ". -> *") &&
-            (token_in(source, at + 1, "= += -= *= /= %= &= |= ^= ++ --") ||
-             (token_in(source, at - 1, "++ --") && !token_in(source, at + 1, "[ -> . ("))))
-            return true;
-    return false;
-}
-
 static bool is_reduced(const struct launch *launch, const char *name)
 {
     EACH (each, launch->lowering->program->directives) {
@@ -133,10 +123,25 @@ static const char *device_address(const struct launch *launch, long item, const 
                   local_name(launch->lowering, "addresses"), item, on_host);
 }
 
-static void pass_address(struct launch *launch, const char *name)
+/* The launch hook hands an empty section's address on as it is. firstprivate and deviceptr do the
+ * same, but at the price of a device allocation for each launch. */
+static void pass_address(struct launch *launch, const char *name, bool as_section)
 {
-    text_add(&launch->clauses, " %s(%s)",
-             launch->directive->kind == DIRECTIVE_KERNELS ? "deviceptr" : "firstprivate", name);
+    if (as_section)
+        text_add(&launch->clauses, " present(%s[0:0])", name);
+    else
+        text_add(&launch->clauses, " %s(%s)",
+                 launch->directive->kind == DIRECTIVE_KERNELS ? "deviceptr" : "firstprivate", name);
+}
+
+/* Takes a pointer in as a char *, which GCC always accepts. Returns an expression for it. */
+static const char *carry(struct launch *launch, const char *carrier, const char *type,
+                         const char *address)
+{
+    text_add(&launch->outer, "typedef %s %stype; char *%s = (char *)%s;\n", type, carrier, carrier,
+             address);
+    pass_address(launch, carrier, true);
+    return format("((%stype)%s)", carrier, carrier);
 }
 
 static void replace_uses(struct launch *launch, const struct capture *capture, const char *text)
@@ -145,52 +150,74 @@ static void replace_uses(struct launch *launch, const struct capture *capture, c
         replace_span(&launch->lowering->program->edits, *use, text);
 }
 
-/* In `kernels`, GCC parallelises loops over pointers only if it maps them itself. */
-static bool suits_section(const struct launch *launch, const struct capture *capture)
+/* A lambda in the kernel that captures the variable by name gets its stand-in instead. */
+static void rename_in_capture_lists(struct launch *launch, const struct capture *capture,
+                                    const char *name)
 {
-    struct type target = element_of(capture->type);
-    return launch->directive->kind == DIRECTIVE_KERNELS && !capture->variable->is_reference &&
-           !is_indirect(launch, capture->variable) && !is_variably_modified(capture->type) &&
-           !is_void(target) && clang_Type_getSizeOf(target.self) > 0 &&
-           (innermost(target).form <= FORM_POINTER || !launch->lowering->program->is_cxx);
+    EACH (listed, capture->in_capture_lists)
+        replace_span(&launch->lowering->program->edits, *listed, name);
+}
+
+/* Whether GCC is sure to accept a section of this pointer. */
+static bool has_mappable_target(const struct launch *launch, const struct capture *capture)
+{
+    struct type target = innermost(element_of(capture->type));
+    if (launch->lowering->program->is_cxx)
+        return target.form <= FORM_POINTER && !is_void(target);
+    CXCursor definition = clang_getCursorDefinition(clang_getTypeDeclaration(target.self));
+    return !is_void(target) &&
+           (target.form != FORM_RECORD ||
+            (!clang_Cursor_isNull(definition) &&
+             offset_of(definition) < token(launch->source, launch->directive->line.first)->start));
+}
+
+/* Whether a cast could stand for each use: none needs the variable itself. */
+static bool is_only_read(const struct launch *launch, const struct capture *capture)
+{
+    EACH (use, capture->uses)
+        if (!token_in(launch->source, use->end, "[ ->"))
+            return false;
+    return true;
 }
 
 static void pass_pointer(struct launch *launch, const struct capture *capture, const char *object,
                          long item)
 {
-    const char *name = capture->variable->name, *temporary = new_temporary(launch, name);
-    bool is_qualified = false;
+    const struct variable *variable = capture->variable;
+    const char *name = variable->name, *temporary = new_temporary(launch, name);
+    const char *address = device_address(launch, item, object),
+               *type = format("__typeof__(%s)", object);
+    bool is_mappable = has_mappable_target(launch, capture), is_qualified = false;
     EACH (use, capture->uses)
         is_qualified |= use->end - use->first > 1;
-    if (item != NO_ITEM && !is_qualified && suits_section(launch, capture)) {
+    if (launch->directive->kind == DIRECTIVE_KERNELS && item != NO_ITEM && is_mappable &&
+        !is_qualified && !variable->is_reference && !is_indirect(launch, variable)) {
+        /* GCC parallelises such a region only if it can see where the pointers came from. */
         text_add(&launch->clauses, " present(%s[0:1])", name);
-        return;
-    }
-    const char *address = device_address(launch, item, object);
-    if (is_qualified) {
-        text_add(&launch->outer, "__typeof__(%s) %s = (__typeof__(%s))%s;\n", object, temporary,
-                 object, address);
+    } else if (!is_mappable && is_only_read(launch, capture) && !capture->in_capture_lists.count) {
+        replace_uses(launch, capture, carry(launch, temporary, type, address));
+    } else if (is_qualified) {
+        text_add(&launch->outer, "%s %s = (%s)%s;\n", type, temporary, type, address);
         replace_uses(launch, capture, temporary);
-        pass_address(launch, temporary);
-        return;
+        pass_address(launch, temporary, is_mappable);
+    } else {
+        text_add(&launch->outer, "void *%s = %s;\n", temporary, address);
+        text_add(&launch->shadows, "%s %s = (%s)%s;\n", type, name, type, temporary);
+        APPEND(launch->shadowed, name);
+        pass_address(launch, name, is_mappable);
     }
-    text_add(&launch->outer, "void *%s = %s;\n", temporary, address);
-    text_add(&launch->shadows, "__typeof__(%s) %s = (__typeof__(%s))%s;\n", name, name, name,
-             temporary);
-    APPEND(launch->shadowed, name);
-    pass_address(launch, name);
 }
 
 static void pass_object(struct launch *launch, const struct capture *capture, const char *object,
                         long item)
 {
-    const char *temporary = new_temporary(launch, capture->variable->name);
     const char *address =
         capture->type.form == FORM_ARRAY ? object : format("__builtin_addressof(%s)", object);
-    text_add(&launch->outer, "__typeof__(%s) *%s = (__typeof__(%s) *)%s;\n", object, temporary,
-             object, device_address(launch, item, address));
-    replace_uses(launch, capture, format("(*%s)", temporary));
-    pass_address(launch, temporary);
+    const char *carrier = new_temporary(launch, capture->variable->name);
+    const char *pointer = carry(launch, carrier, format("__typeof__(%s) *", object),
+                                device_address(launch, item, address));
+    replace_uses(launch, capture, format("(*%s)", pointer));
+    rename_in_capture_lists(launch, capture, carrier);
 }
 
 static void pass_unknown(struct launch *launch, const struct capture *capture, const char *object,
@@ -202,6 +229,7 @@ static void pass_unknown(struct launch *launch, const struct capture *capture, c
              choice, temporary, object,
              device_address(launch, item, format("%s::address(%s)", choice, object)));
     replace_uses(launch, capture, format("(*%s)", temporary));
+    rename_in_capture_lists(launch, capture, temporary);
     text_add(&launch->clauses, " %s(%s)",
              launch->directive->kind == DIRECTIVE_KERNELS ? "copyin" : "firstprivate", temporary);
 }
@@ -220,6 +248,8 @@ static bool changes_on_host(const struct launch *launch, const char *name)
                                         assigns(launch->source, launch->directive, name));
 }
 
+/* A scalar that GCC cannot reach gets a local stand-in. If the kernel changes that, it starts from
+ * and goes back to the device's copy, where there is one. */
 static void pass_copy(struct launch *launch, const struct variable *variable)
 {
     const char *name = variable->name, *temporary = new_temporary(launch, name);
@@ -227,55 +257,26 @@ static void pass_copy(struct launch *launch, const struct variable *variable)
         return;
     text_add(&launch->outer, "__typeof__(%s) *%s = &%s;\n", name, temporary, name);
     text_add(&launch->shadows, "__typeof__(%s) %s = *%s;\n", name, name, temporary);
-    if (changes_on_host(launch, name))
-        text_add(&launch->write_back, "*%s = %s; ", temporary, name);
-}
-
-static bool is_only_dereferenced(const struct launch *launch, const struct capture *capture)
-{
-    EACH (use, capture->uses)
-        if (!token_is(launch->source, use->end, "->"))
-            return false;
-    return true;
-}
-
-static bool is_pointer_at(const struct program *program, size_t index)
-{
-    EACH (variable, program->variables)
-        if ((*variable)->type.form == FORM_POINTER &&
-            token_is(program->source, index, (*variable)->name))
-            return !token_in(program->source, index + 1, "[ -> (");
-    return false;
-}
-
-/* An end pointer is only compared or subtracted, and brings no data of its own. */
-static bool is_only_compared(const struct launch *launch, const struct capture *capture)
-{
-    static const char comparisons[] = "< <= > >= == !=";
-    const struct source *source = launch->source;
-    EACH (use, capture->uses) {
-        size_t before = use->first - 1, after = use->end;
-        bool is_right = (token_in(source, before, comparisons) || token_is(source, before, "-")) &&
-                        !token_in(source, after, "[ -> + - ++ --");
-        bool is_left =
-            !token_in(source, before, "* & + ++ --") &&
-            (token_in(source, after, comparisons) ||
-             (token_is(source, after, "-") && is_pointer_at(launch->lowering->program, after + 1)));
-        if (!is_left && !is_right)
-            return false;
-    }
-    return true;
+    if (!changes_on_host(launch, name))
+        return;
+    const char *arguments =
+        format("&%s, (void *)%s, (void *)&%s, sizeof %s", local_name(launch->lowering, "directive"),
+               temporary, name, name);
+    text_add(&launch->shadows, "rootball_fetch_(%s);\n", arguments);
+    text_add(&launch->write_back, "rootball_store_(%s); ", arguments);
+    text_add(&launch->clauses, " copy(%s)", name);
 }
 
 static long implicit_item(struct launch *launch, const struct capture *capture, const char *object,
                           struct naming visible)
 {
+    const struct program *program = launch->lowering->program;
     struct type type = capture->type;
     const char *flags = visible.clause ? "ROOTBALL_ACC_VISIBLE" : "0";
-    if (type.form == FORM_POINTER && is_only_dereferenced(launch, capture))
-        flags = format("%s | ROOTBALL_ACC_ARROW", flags);
-    if (type.form == FORM_POINTER && is_only_compared(launch, capture))
+    if (type.form == FORM_POINTER && is_only_compared(program, capture))
         flags = format("%s | ROOTBALL_ACC_COMPARED", flags);
+    else if (type.form == FORM_POINTER && points_at_one_object(program, capture))
+        flags = format("%s | ROOTBALL_ACC_ARROW", flags);
     if (type.is_const && !capture->variable->is_reference && type.form != FORM_POINTER &&
         type.form != FORM_UNKNOWN && capture->variable->is_static)
         flags = format("%s | ROOTBALL_ACC_READ_ONLY", flags);
@@ -311,7 +312,7 @@ static void pass_named_scalar(struct launch *launch, const struct capture *captu
     bool must_keep_name = is_reduced(launch, variable->name) || is_loop_index(launch, capture);
     bool is_plain = !variable->is_reference && !is_indirect(launch, variable) &&
                     variable->type.form != FORM_UNKNOWN;
-    if (must_keep_name && is_indirect(launch, variable)) {
+    if (must_keep_name && (variable->is_reference || is_indirect(launch, variable))) {
         pass_copy(launch, variable);
         return;
     }
@@ -351,6 +352,8 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
     if (form == FORM_UNKNOWN &&
         (changes_on_host(launch, variable->name) || is_loop_index(launch, capture)))
         form = FORM_SCALAR;
+    if (form == FORM_POINTER && !naming.clause && is_set_first(launch->source, capture))
+        form = FORM_SCALAR;
     /* A section of a container is one of its data: the container still needs an item. */
     long item = form == FORM_RECORD && own.clause && own.operand->ranges.count
                     ? NO_ITEM
@@ -361,7 +364,9 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
         return;
     }
     if (form == FORM_SCALAR && !naming.clause) {
-        if (is_indirect(launch, variable))
+        /* GCC 12 reduces into a reference through an unset pointer. */
+        if (is_indirect(launch, variable) ||
+            (variable->is_reference && is_reduced(launch, variable->name)))
             pass_copy(launch, variable);
         return;
     }
@@ -403,14 +408,15 @@ static void pass_this(struct launch *launch)
                                   equal(default_of(launch->source, launch->directive), "none")
                                       ? "ROOTBALL_ACC_VISIBLE"
                                       : "0");
-    const char *self = local_name(lowering, "this");
-    text_add(&launch->outer, "__typeof__(this) %s = (__typeof__(this))%s;\n", self,
-             device_address(launch, item, "this"));
+    const char *carrier = local_name(lowering, "this");
+    const char *self =
+        carry(launch, carrier, "__typeof__(this)", device_address(launch, item, "this"));
     EACH (index, kernel->this_tokens)
         replace_span(&lowering->program->edits, (struct span){*index, *index + 1}, self);
+    EACH (index, kernel->captured_this_tokens)
+        replace_span(&lowering->program->edits, (struct span){*index, *index + 1}, carrier);
     EACH (index, kernel->member_tokens)
         insert_before(&lowering->program->edits, *index, format("%s->", self));
-    pass_address(launch, self);
 }
 
 /* ---- The directive that GCC gets ---- */

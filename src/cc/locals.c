@@ -96,13 +96,36 @@ static bool is_constexpr(const struct program *program, const struct function *f
     return false;
 }
 
+static void track_parameters(struct program *program, const struct function *function)
+{
+    if (!function->has_data_directive || function->on_device || function->pattern ||
+        !function->is_read)
+        return;
+    cursor_list children = children_of(function->cursor);
+    if (!children.count || children.items[children.count - 1].kind != CXCursor_CompoundStmt)
+        return;
+    size_t brace = span_of(program->source, children.items[children.count - 1]).first;
+    EACH (child, children) {
+        const struct variable *parameter =
+            child->kind == CXCursor_ParmDecl ? variable_for(program, *child) : NULL;
+        /* One of a template's type may be a pack. */
+        if (parameter && is_tracked(parameter) &&
+            (parameter->type.form == FORM_RECORD || parameter->type.form == FORM_SCALAR) &&
+            token_is(program->source, brace, "{"))
+            insert_after(&program->edits, brace, push(program, parameter));
+    }
+}
+
 void track_locals(struct program *program)
 {
     find_callers_of_directives(program);
-    EACH (each, program->functions)
+    EACH (each, program->functions) {
+        if ((*each)->is_system || is_constexpr(program, *each))
+            continue;
+        track_parameters(program, *each);
         EACH (statement, (*each)->statements)
-            if (!is_constexpr(program, *each))
-                track_statement(program, *each, *statement);
+            track_statement(program, *each, *statement);
+    }
 }
 
 static struct span first_argument(const struct source *source, size_t open)

@@ -38,7 +38,8 @@ struct obstacle {
 /* What the body of a kernel, or of a function outside its kernels, refers to. */
 struct code {
     LIST(struct function *) callees;
-    string_list callees_by_name; /* calls that libclang does not resolve */
+    string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
+    string_list dependent_names; /* of members and methods, in a template */
     string_list members;         /* keys, as of member_key() */
     variable_list statics;
     LIST(struct obstacle) obstacles;
@@ -59,7 +60,7 @@ struct function {
     struct code code;
     const struct directive *routine;
     bool is_defined, is_system, is_lambda, is_template, is_read;
-    bool has_data_directive;
+    bool has_data_directive, is_guessed;
     bool on_device; /* a routine, or called from a kernel */
 };
 
@@ -68,12 +69,15 @@ struct capture {
     struct variable *variable;
     struct type type; /* as it is there: an array may get its size only later */
     span_list uses;
+    span_list in_capture_lists; /* of lambdas in the kernel */
 };
 
 struct kernel {
     LIST(struct capture) captures;
     LIST(size_t) this_tokens, member_tokens; /* `this` as written, and where it is implied */
+    LIST(size_t) captured_this_tokens;
     struct code code;
+    bool has_instance; /* it is in a template, and the unit is seen to call that */
 };
 
 enum treatment { TREAT_INFER, TREAT_FOLLOW, TREAT_EXCLUDE, TREAT_DEVICEPTR, TREAT_ALIAS };

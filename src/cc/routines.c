@@ -82,7 +82,7 @@ static bool needs_inlining(const struct code *code)
         if ((*callee)->is_defined && !can_be_marked(*callee) && !(*callee)->routine && !is_trivial)
             return true;
     }
-    return code->needs_inlining;
+    return code->needs_inlining || code->dependent_names.count;
 }
 
 static bool is_in(const struct function *function, const struct directive *directive)

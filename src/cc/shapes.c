@@ -69,8 +69,8 @@ static void visit_level(const struct program *program, CXCursor field, struct vi
     text_add(out, "%s", visit_statement(program, visit));
 }
 
-const char *declared_visits(const struct program *program, CXCursor field, const char *where,
-                            const struct level *levels, size_t count)
+char *declared_visits(const struct program *program, CXCursor field, const char *where,
+                      const struct level *levels, size_t count)
 {
     struct text out = {0};
     const char *text = format("o->%s", name_of(field));

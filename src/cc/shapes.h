@@ -44,8 +44,8 @@ struct level {
 };
 
 /* The statements for a member with declared bounds, at the address `where`. */
-const char *declared_visits(const struct program *program, CXCursor field, const char *where,
-                            const struct level *levels, size_t count);
+char *declared_visits(const struct program *program, CXCursor field, const char *where,
+                      const struct level *levels, size_t count);
 
 const char *as_input(const struct declaration *declaration, const char *statements);
 

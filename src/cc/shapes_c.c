@@ -98,7 +98,14 @@ static const char *visit_declared(struct program *program, CXCursor record, CXCu
                                       .is_pointer = type.form == FORM_POINTER ? "1" : "0"});
         type = element;
     }
-    return declared_visits(program, field, where, levels.items, levels.count);
+    /* A mistake in a bound is GCC's to find, and it must name the declaration's line. */
+    const struct source_line *line =
+        line_at(program->source, token(program->source, bounds->ranges.items[0].bracket)->start);
+    char *visits = declared_visits(program, field, where, levels.items, levels.count);
+    for (char *at = visits; (at = strchr(at, '\n'));)
+        *at = ' ';
+    return format("# %u %s 3\n%s\n# 1 \"<rootball>\" 3\n", line->number, line->file->literal,
+                  visits);
 }
 
 /* The size of a struct that only another unit defines is known at run time. */

@@ -208,6 +208,16 @@ static bool has_implied_this(const struct source *source, struct span span)
     return !token_in(source, span.first - 1, ". ->");
 }
 
+/* `get` of `a.b->template get<T>`. */
+static const char *last_name(const struct source *source, struct span span)
+{
+    size_t name = span.first;
+    for (size_t at = span.first; at < span.end; at++)
+        if (token_in(source, at, ". -> template"))
+            name = at + 1;
+    return token_text(source, name);
+}
+
 static void note_member(const struct walk *walk, CXCursor cursor)
 {
     const struct source *source = walk->program->source;
@@ -215,6 +225,10 @@ static void note_member(const struct walk *walk, CXCursor cursor)
     if (member.kind == CXCursor_FieldDecl &&
         (type_of(member).form != FORM_SCALAR || is_reference(clang_getCursorType(member))))
         add_once(&code_of(walk)->members, member_key(member));
+    if (!clang_isDeclaration(member.kind))
+        add_once(&code_of(walk)->dependent_names, last_name(source, span_of(source, cursor)));
+    else if (is_function(member) && !walk->is_instance && walk->function->is_template)
+        add_once(&code_of(walk)->dependent_names, name_of(member));
     if (!walk->construct || walk->is_instance || cursor.kind != CXCursor_MemberRefExpr)
         return;
     struct span span = span_of(source, cursor);
@@ -325,8 +339,8 @@ static void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
             format("device code calls through '%s', which holds a host function's address\n"
                    "  fix: call the function by name, or switch on an enum%s",
                    name_of(pointer), walk->program->is_cxx ? ", or pass a lambda" : ""));
-    else
-        code_of(walk)->needs_inlining |= walk->program->is_cxx;
+    else if (walk->program->is_cxx)
+        add_once(&code_of(walk)->dependent_names, "operator()");
 }
 
 /* ---- Directives ---- */
@@ -387,6 +401,7 @@ static void read_construct(struct walk walk, struct directive *directive, CXCurs
     if (is_compute(directive) && !walk.construct) {
         if (!directive->kernel)
             directive->kernel = allocate(sizeof *directive->kernel);
+        directive->kernel->has_instance |= walk.is_instance;
         walk.construct = directive;
     }
     if (visit(parts.items[1], loop, &walk) == CXChildVisit_Recurse)
@@ -403,11 +418,30 @@ static void read_definition(struct walk walk, struct function *function, CXCurso
     descend(walk, cursor);
 }
 
+/* libclang shows the body's uses of what `[this, &x]` lists, but not `this` there. */
+static void note_capture_list(const struct walk *walk, CXCursor lambda)
+{
+    const struct source *source = walk->program->source;
+    struct kernel *kernel = walk->construct->kernel;
+    size_t open = span_of(source, lambda).first;
+    for (size_t at = open + 1; at < closing_bracket(source, open); at++) {
+        if (!token_in(source, at + 1, ", ]") || !token_in(source, at - 1, "[ , &"))
+            continue;
+        if (token_is(source, at, "this"))
+            APPEND(kernel->captured_this_tokens, at);
+        EACH (capture, kernel->captures)
+            if (token_is(source, at, capture->variable->name))
+                APPEND(capture->in_capture_lists, (struct span){at, at + 1});
+    }
+}
+
 static void read_lambda(struct walk walk, CXCursor cursor)
 {
     code_of(&walk)->needs_inlining = true;
     if (walk.construct || walk.is_instance) {
         descend(walk, cursor);
+        if (!walk.is_instance)
+            note_capture_list(&walk, cursor);
         return;
     }
     struct function *lambda = new_function(walk.program, cursor);
@@ -450,8 +484,16 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
         break;
     case CXCursor_CXXForRangeStmt:
         code_of(walk)->needs_inlining = true;
-        add_once(&code_of(walk)->callees_by_name, "begin");
-        add_once(&code_of(walk)->callees_by_name, "end");
+        add_once(&code_of(walk)->hidden_names, "begin");
+        add_once(&code_of(walk)->hidden_names, "end");
+        add_once(&code_of(walk)->hidden_names, "operator*");
+        break;
+    case CXCursor_ArraySubscriptExpr:
+        if (walk->function->is_template && type_of(cursor).form == FORM_UNKNOWN)
+            add_once(&code_of(walk)->dependent_names, "operator[]");
+        break;
+    case CXCursor_OverloadedDeclRef:
+        add_once(&code_of(walk)->dependent_names, name_of(cursor));
         break;
     case CXCursor_VarDecl:
     case CXCursor_ParmDecl:

@@ -20,6 +20,11 @@ void rootball_set_default_async_(int queue) __asm__("acc_set_default_async");
 void rootball_copyin_async_(const void *, unsigned long, int) __asm__("acc_copyin_async");
 void rootball_create_async_(const void *, unsigned long, int) __asm__("acc_create_async");
 
+void rootball_wait_(int queue) __asm__("acc_wait");
+void *rootball_deviceptr_(void *host) __asm__("acc_deviceptr");
+void rootball_to_device_(void *to, void *from, unsigned long) __asm__("acc_memcpy_to_device");
+void rootball_from_device_(void *to, void *from, unsigned long) __asm__("acc_memcpy_from_device");
+
 /* The second keeps, of the first's attributes, the one that makes a function the device's. */
 #pragma acc routine seq
 void rootball_routine_(void);
@@ -69,6 +74,35 @@ static __inline__ int rootball_visit_(struct rootball_walk *walk,
                                       long first, long count, rootball_acc_shape *shape)
 {
     return ((struct rootball_acc_walk *)walk)->visit(walk, site, where, first, count, shape);
+}
+
+/* Where a kernel's scalar is on the device, once its queue is idle; null if it is not there. */
+static __inline__ void *rootball_scalar_(const struct rootball_acc_directive *directive,
+                                         void *variable)
+{
+    if (!directive->condition)
+        return 0;
+    if (directive->async != ROOTBALL_ACC_ASYNC_SYNC)
+        rootball_wait_(directive->async);
+    return rootball_deviceptr_(variable);
+}
+
+static __inline__ void rootball_fetch_(const struct rootball_acc_directive *directive,
+                                       void *variable, void *stand_in, unsigned long size)
+{
+    void *on_device = rootball_scalar_(directive, variable);
+    if (on_device)
+        rootball_from_device_(stand_in, on_device, size);
+}
+
+static __inline__ void rootball_store_(const struct rootball_acc_directive *directive,
+                                       void *variable, void *stand_in, unsigned long size)
+{
+    void *on_device = rootball_scalar_(directive, variable);
+    if (on_device)
+        rootball_to_device_(on_device, stand_in, size);
+    else
+        __builtin_memcpy(variable, stand_in, size);
 }
 
 /* The bytes of an object's allocation from its flexible array member on. */

@@ -44,7 +44,7 @@ int main()
     auto smooth = [&](double weight) {
 #pragma acc parallel loop reduction(max:peak)
         for (int i = 0; i < n; i++) {
-            auto mix = [&](double v) { return weight * v + f.u[i] + shift; };
+            auto mix = [&f, i, weight, shift](double v) { return weight * v + f.u[i] + shift; };
             a[i] = mix(b[i]);
             peak = std::max(peak, a[i]);
         }

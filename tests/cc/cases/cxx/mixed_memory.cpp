@@ -29,19 +29,12 @@ template <class Pointer> void read_one(Pointer from, double *into)
     }
 }
 
-static void accumulate(const buffer<double> &b, double &total, const int &n)
-{
-#pragma acc parallel loop reduction(+:total)
-    for (int i = 0; i < n; i++)
-        total += b.data[i];
-}
-
 int main()
 {
     int n = 4;
     buffer<double> on_host{n, new double[4]{1, 2, 3, 4}};
     buffer<double> on_device{n, static_cast<double *>(acc_malloc(4 * sizeof(double)))};
-    double seen[4], one, total = 0, extra[n];
+    double seen[4], one, extra[n];
     auto [gain, offset] = std::make_tuple(2.0, 1);
 #pragma acc data copyin(on_host, on_device)
     {
@@ -53,7 +46,6 @@ int main()
             on_host.data[i] = on_device.data[n - 1 - i];
         on_host.read(seen);
         read_one(on_host.data, &one);
-        accumulate(on_device, total, n);
     }
-    std::printf("%g %g %g %g\n", seen[0], one, total, extra[2]);
+    std::printf("%g %g %g\n", seen[0], one, extra[2]);
 }

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# What is particular to rootball-c++. The programs that must run are in cases/cxx.
+# shellcheck disable=SC2154 # set by bats and by common.bash
+load common
+
+# refuses HEADER DECLARATIONS STATEMENT: the statement is the kernel, on line 5.
+refuses() {
+    printf '%s\n' "#include <$1>" "$2" 'void f(T &t, int *p) {' '#pragma acc serial' "$3" '}' >bad.cpp
+    run -1 cxx -c bad.cpp
+}
+
+@test "a virtual call is refused, also from inside a method" {
+    refuses cstddef 'struct T { virtual int area(); };' '*p = t.area();'
+    says "bad.cpp:5:8: error: device code makes a virtual call to 'area'"
+    says "fix: make the method or its class final"
+    refuses cstddef 'struct T { virtual int area(); int twice() { return 2 * area(); } };' '*p = t.twice();'
+    says "bad.cpp:2:57: error: device code makes a virtual call"
+}
+
+@test "containers that cannot move are refused" {
+    refuses map 'struct T { std::map<int, int> m; };' '*p = t.m[1];'
+    says "bad.cpp:5:"
+    says "device code uses std::map"
+    says "fix: keep that data in a std::vector"
+    refuses functional 'typedef std::function<int()> T;' '*p = t();'
+    says "device code uses std::function"
+    refuses vector 'typedef std::vector<bool> T;' 't[0] = true;'
+    says "std::vector<bool>"
+    refuses vector 'typedef std::vector<int> T;' 't.push_back(1);'
+    says "a vector cannot grow there"
+}
+
+@test "a function pointer that a template is given is refused" {
+    printf '%s\n' 'template <class F> void apply(F f, int *p) {' '#pragma acc serial' '*p = f(*p); }' \
+        'int twice(int x) { return 2 * x; }' 'void g(int *p) { apply(twice, p); }' >bad.cpp
+    run -1 cxx -c bad.cpp
+    says "bad.cpp:3:6: error: device code calls through 'f'"
+    says "or pass a lambda"
+}
+
+@test "at -O0 plain methods link for the GPU as they are, and templates after one note" {
+    need_offload
+    run -0 cxx --acc=gpu "$cases/cxx/nested_objects.cpp" -o methods
+    [ -z "$output" ]
+    prints_as cxx/nested_objects ./methods
+    run -0 cxx --acc=gpu "$cases/cxx/vectors.cpp" -o vectors
+    [ "${#lines[@]}" = 1 ]
+    says "note: compiled with -Og"
+    prints_as cxx/vectors ./vectors
+    run -0 cxx --acc=gpu -O2 -fno-inline "$cases/cxx/private_template.cpp" -o inlined
+    says "note: compiled with -finline"
+}
+
+@test "every standard from C++11 on" {
+    for standard in 11 20; do
+        cxx "-std=c++$standard" "$cases/cxx/vectors.cpp" -o vectors
+        prints_as cxx/vectors ./vectors
+    done
+}
+
+@test "the cuBLAS example compiles" {
+    include=${CUDA_HOME:-/usr/local/cuda}/include
+    [[ -f $include/cublas_v2.h ]] || skip "cuBLAS is not installed"
+    cxx -Wall -Werror -I"$include" -c "$BATS_TEST_DIRNAME/../../examples/cublas/multiply.cpp"
+    nm -u multiply.o | grep -q rootball_acc_use_device
+}

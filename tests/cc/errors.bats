@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# What the wrapper cannot translate is an error at the right line, and leaves no object behind.
+# shellcheck disable=SC2154 # set by bats and by common.bash
+load common
+
+# refuses LINE...: the lines go in a function, from line 4 of bad.c on.
+refuses() {
+    printf '%s\n' 'struct s { int n; int *p; int (*f)(int); };' '#define SECTION p[0:]' \
+        'void f(struct s s, int *p, int n) {' "$@" '}' >bad.c
+    run -1 cc -c bad.c
+    [ ! -e bad.o ]
+}
+
+@test "the caret is under the user's own text, past tabs and continuation lines" {
+    refuses $'\t#pragma acc data   copy(s) \\\r' $'\t    copyni(p[0:n])\r' ';'
+    says "bad.c:5:13: error: 'copyni' is not a clause of 'data'"
+    says $'    5 |             copyni(p[0:n])\n      |             ^'
+}
+
+@test "a fault inside a macro is shown expanded" {
+    refuses '#pragma acc update self(SECTION)'
+    says "bad.c:4:"
+    says "the length of 'p' must be given"
+    says 'self(p[0:])'
+}
+
+@test "names and types in clauses are checked" {
+    refuses '#pragma acc update self(q[0:n])'
+    says "bad.c:4:25: error: use of undeclared identifier 'q'"
+    refuses '#pragma acc update self(s.r)'
+    says "no member named 'r'"
+    refuses '#pragma acc update self(p[0:n][0:n])'
+    says "'p' is not a pointer or an array at this level"
+    refuses '#pragma acc enter data attach(s)'
+    says "'attach' needs a pointer"
+    refuses '#pragma acc update self(p[0:m])'
+    says "bad.c:4:"
+    says "'m' undeclared"
+}
+
+@test "misplaced directives" {
+    refuses '#pragma acc data copy(s)'
+    says "expected a statement after 'data'"
+    refuses '#pragma acc parallel loop' 'while (n) n--;'
+    says "expected a 'for' loop"
+    refuses 'if (n)' '#pragma acc update self(s)' 'n++;'
+    says "bad.c:5:13: error: 'update' cannot be the body of a statement"
+    refuses '#pragma acc parallel' '{' '#pragma acc update self(s)' '}'
+    says "cannot be inside a compute construct"
+    refuses '}' '#pragma acc update self(s)' 'void g(void) {'
+    says "outside any function"
+}
+
+@test "default(none) still demands a clause" {
+    refuses '#pragma acc serial default(none)' 'p[0] = 1;'
+    says "bad.c:5:1: error: 'p' is in no data clause"
+    refuses '#pragma acc serial default(none) copy(p[0:1])' 'p[0] = n;'
+    says "'n' not specified"
+}
+
+@test "a call through a host function pointer" {
+    refuses '#pragma acc serial' 'p[0] = s.f(1);'
+    says "bad.c:5:8: error: device code calls through 'f'"
+    says "fix: call the function by name"
+}
+
+@test "declarations that cannot be right" {
+    update='#pragma acc update self(s)'
+    refuses '#pragma rootball shape(struct s: q[0:n])' "$update"
+    says "'s' has no member named 'q'"
+    says "it has: n p f"
+    refuses '#pragma rootball shape(struct t: p[0:n])' "$update"
+    says "'struct t' is not a struct or class"
+    refuses '#pragma rootball shape(struct s: p[0:n]) exclude(p)' "$update"
+    says "contradicts"
+    refuses '#pragma rootball shape(struct s: p[0:n][0:n])' "$update"
+    says "too many sections"
+    refuses '#pragma rootball shape(struct s: p[0:count])' "$update"
+    says "bad.c:4:"
+    says "count"
+}
+
+@test "broken source gets GCC's own message" {
+    refuses 'real x[4];' '#pragma acc serial copy(x)' 'x[0] = 1;'
+    says "bad.c:4:1: error: unknown type name 'real'"
+    refuses '#pragma acc serial' '{ p[0] = ; }'
+    says "bad.c:5:10: error: expected expression before"
+    refuses '#include "absent.h"' '#pragma acc wait'
+    says "absent.h: No such file"
+    refuses '#pragma acc serial' '{ {'
+    says "bad.c:"
+}
