@@ -10,7 +10,7 @@
 typedef const struct rootball_acc_item item_t;
 
 /* The turn in which an item enters. */
-enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS, TURNS };
+enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
 
 static bool is_compute(const struct rootball_acc_directive *directive)
 {
@@ -80,15 +80,17 @@ static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visi
 {
     if (!item->slot && item->rank < 2)
         return;
-    if (item->rank && !moves_nothing(item))
+    if (item->rank > 1 && !moves_nothing(item)) {
         rbi_acc_each_part(job, item, RBI_ACC_LINKS, visit);
-    else if (item->slot && (is_link_clause(item) ||
-                            (is_bare(item) && item->base && item->clause != ROOTBALL_ACC_IMPLICIT &&
-                             item->clause != ROOTBALL_ACC_DEVICEPTR)))
-        visit(job, &(struct rbi_acc_block){
-                       .item = item,
-                       .host = (uintptr_t)item->slot,
-                       .first = item->rank ? item->ranges->first * (long)item->ranges->size : 0});
+        return;
+    }
+    const struct rootball_acc_range *range = item->rank ? item->ranges : NULL;
+    const bool has_target = item->base && (range ? range->count > 0 : is_bare(item));
+    if (item->slot &&
+        (is_link_clause(item) || (has_target && item->clause < ROOTBALL_ACC_DEVICEPTR)))
+        visit(job, &(struct rbi_acc_block){.item = item,
+                                           .host = (uintptr_t)item->slot,
+                                           .first = range ? range->first * (long)range->size : 0});
 }
 
 /* ---- Entry ---- */
@@ -115,7 +117,7 @@ static void choose_transfers(struct rbi_acc_job *job, item_t *item)
     const bool allocates = item->clause <= ROOTBALL_ACC_CREATE;
     for (size_t i = 0; allocates && !(in && out) && i < directive->item_count; i++) {
         item_t *other = &directive->items[i];
-        if (other->base == item->base && other->clause <= ROOTBALL_ACC_CREATE &&
+        if (other != item && other->base == item->base && other->clause <= ROOTBALL_ACC_CREATE &&
             rbi_acc_first_block(job, other).host == rbi_acc_first_block(job, item).host) {
             in |= sends(other);
             out |= receives(other);
@@ -184,8 +186,9 @@ static void enter_items(struct rbi_acc_job *job)
     unsigned turns = 0;
     for (size_t i = 0; i < count; i++)
         turns |= 1U << turn_of(&directive->items[i]);
-    for (unsigned turn = 0; turn < TURNS; turn++)
-        for (size_t k = 0; (turns >> turn & 1) && k < count; k++) {
+    for (; turns; turns &= turns - 1)
+        for (size_t k = 0; k < count; k++) {
+            const enum turn turn = (enum turn)__builtin_ctz(turns);
             /* In s.a[0:n], s.a[0].b[0:m], the later one is the deeper. */
             const size_t i = turn == TARGETS ? count - 1 - k : k;
             if (turn_of(&directive->items[i]) == turn)

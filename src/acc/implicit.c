@@ -5,6 +5,8 @@
  * copied. Null pointers, device addresses and what resolves to nothing travel as bits. */
 #include "acc/runtime.h"
 
+#include <pthread.h>
+
 enum {
     /* Between p and the entry for p[5:10] lie at most a few other small entries. */
     BASE_SEARCH_ENTRIES = 8,
@@ -230,8 +232,6 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     const struct rootball_acc_item *item = one->item;
     const uintptr_t pointer = one->host;
     uintptr_t address;
-    if (rbi_acc_is_device_address(job->device, pointer))
-        return 0;
     if (translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
                           &address))
         return address - pointer;
@@ -256,6 +256,21 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     return 0;
 }
 
+/* Threads that share a target take turns, so that the later ones find the first one's copy. The
+ * lock is recursive because a failure runs the program's exit handlers. */
+static uintptr_t enter_in_turn(struct rbi_acc_job *job, const struct rbi_acc_block *one)
+{
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    if (rbi_acc_is_device_address(job->device, one->host))
+        return 0;
+    pthread_mutex_lock(&lock);
+    count_if_present(job, one);
+    const uintptr_t shift =
+        job->address ? job->address - one->host : enter_absent_pointer(job, one);
+    pthread_mutex_unlock(&lock);
+    return shift;
+}
+
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     const uintptr_t pointer = (uintptr_t)item->base;
@@ -272,7 +287,7 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
         return rbi_acc_enter_stand_in(job, &one);
     const struct rbi_origin origin = rbi_acc_origin(job, item);
     rbi_acc_require(status, &origin);
-    return job->address ? job->address - pointer : enter_absent_pointer(job, &one);
+    return job->address ? job->address - pointer : enter_in_turn(job, &one);
 }
 
 struct section_search {

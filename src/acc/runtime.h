@@ -176,7 +176,7 @@ extern bool rbi_acc_foreign_data;
 
 /* ---- declared.c ---- */
 
-void rbi_acc_declare(const struct rootball_acc_global *variable);
+void rbi_acc_declare(const struct rootball_acc_global *global);
 void rbi_acc_undeclare(const volatile void *address);
 void rbi_acc_map_declared(rootball_device *device);
 void rbi_acc_drop_declared(rootball_device *device);

@@ -82,6 +82,13 @@ struct rbi_acc_block rbi_acc_first_block(const struct rbi_acc_job *job,
                                          const struct rootball_acc_item *item)
 {
     const uintptr_t base = (uintptr_t)item->base;
+    const struct rootball_acc_range *range = item->ranges;
+    if (item->rank == 1 && base && range->count > 0 && range->size) /* by far the commonest */
+        return (struct rbi_acc_block){.item = item,
+                                      .host = base + offset_of(range, 0),
+                                      .first = range->first,
+                                      .count = range->count,
+                                      .size = range->size};
     if (item->rank)
         return block_of(job, item, 0, base);
     return (struct rbi_acc_block){
