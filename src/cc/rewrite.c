@@ -1,7 +1,7 @@
 /* rootball-rewrite LANGUAGE NAME FILE [OPTION...]: rewrites the preprocessed FILE in place.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang. */
-#include "cc/program.h"
+#include "cc/passes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,13 +23,22 @@ static void analyse(struct program *program, const string_list *flags)
     read_declarations(program);
     find_device_code(program);
     check_understanding(program);
+    if (program->source->errors)
+        return;
+    give_advice(program, flags);
+    if (program->options.info)
+        give_info(program);
 }
 
 static void translate(struct program *program)
 {
-    mark_routines(program);
-    lower_directives(program);
-    track_locals(program);
+    if (program->options.target == TARGET_MULTICORE) {
+        lower_to_openmp(program);
+    } else {
+        mark_routines(program);
+        lower_directives(program);
+        track_locals(program);
+    }
     mark_runtime_calls(program);
     write_unit(program);
 }

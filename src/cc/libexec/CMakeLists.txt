@@ -16,8 +16,9 @@ endforeach()
 set_source_files_properties(${sources}/embedded.c PROPERTIES OBJECT_DEPENDS "${texts}"
   COMPILE_DEFINITIONS EMBEDDED_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" COMPILE_OPTIONS -fno-lto)
 
-set(passes rewrite.c lower.c items.c kernel.c pointer_uses.c host_data.c routines.c locals.c comments.c
+set(passes rewrite.c lower.c items.c kernel.c host_data.c routines.c locals.c comments.c
   shapes.c shapes_c.c shapes_cxx.c unit.c embedded.c)
+list(APPEND passes uses.c schedule.c advice.c info.c multicore.c)
 list(TRANSFORM passes PREPEND ${sources}/)
 add_executable(rootball_rewrite ${passes})
 target_link_libraries(rootball_rewrite PRIVATE rootball_cc_analysis)
