@@ -3,7 +3,11 @@
  * flushes first. An index by device line finds both kinds of overlap. */
 #include "core/device.h"
 
-enum { INDEX_BITS = 15, INDEX_SIZE = 1 << INDEX_BITS };
+enum {
+    INDEX_BITS = 15,
+    INDEX_SIZE = 1 << INDEX_BITS,
+    MOST_BYTES = 512 << 10 /* keeps the index half empty */
+};
 
 struct rbi_backlog_notes {
     uintptr_t destinations[RBI_BATCH_PIECES];
@@ -63,7 +67,7 @@ static rootball_status make_room(rootball_device *device, enum rbi_direction dir
     rootball_status status = rbi_backlog_prepare(device);
     const struct rbi_batch *batch = &device->backlog.batches[direction];
     bool full =
-        batch->piece_count == RBI_BATCH_PIECES || batch->used + RBI_LINE + size > RBI_BATCH_BYTES;
+        batch->piece_count == RBI_BATCH_PIECES || batch->used + RBI_LINE + size > MOST_BYTES;
     return !status && full ? rbi_backlog_flush(device) : status;
 }
 
@@ -77,6 +81,7 @@ rootball_status rbi_backlog_write(rootball_device *device, const struct rbi_piec
         if (status)
             return status;
         const unsigned char *bytes = (const void *)piece->from;
+        rbi_ahead_drop(&device->ahead, piece->to, piece->size);
         overlap_writes(backlog, piece->to, piece->size, bytes);
         index_write(backlog->notes, batch->piece_count, piece->to, piece->size);
         rbi_batch_add(batch, RBI_TO_DEVICE, piece->to, piece->size);
@@ -99,18 +104,37 @@ rootball_status rbi_backlog_read(rootball_device *device, struct rbi_piece piece
     return ROOTBALL_OK;
 }
 
+static rootball_status carry(rootball_device *device, const struct rbi_batch *batch,
+                             enum rbi_direction direction, size_t count)
+{
+    device->totals[ROOTBALL_TRANSFERS]++;
+    rootball_status status = rbi_bind(device);
+    if (!status)
+        status = device->backend->start(device->self, batch->lane, direction, batch->pieces, count);
+    return status ? status : device->backend->finish(device->self, batch->lane);
+}
+
+rootball_status rbi_backlog_read_now(rootball_device *device, uintptr_t address, size_t size,
+                                     const unsigned char **bytes)
+{
+    rootball_status status = rbi_backlog_prepare(device);
+    if (status || (status = rbi_backlog_flush(device)))
+        return status;
+    struct rbi_batch *batch = &device->backlog.batches[RBI_TO_HOST];
+    *bytes = batch->staging;
+    *batch->pieces = (struct rbi_piece){(uintptr_t)batch->staging, address, size};
+    return carry(device, batch, RBI_TO_HOST, 1);
+}
+
 static rootball_status run(rootball_device *device, enum rbi_direction direction)
 {
     struct rbi_batch *batch = &device->backlog.batches[direction];
     size_t count = batch->piece_count;
     if (!count)
         return ROOTBALL_OK;
-    rootball_status status = rbi_bind(device);
-    if (!status)
-        status = device->backend->start(device->self, batch->lane, direction, batch->pieces, count);
-    if (status || (status = device->backend->finish(device->self, batch->lane)))
+    rootball_status status = carry(device, batch, direction, count);
+    if (status)
         return status;
-    device->totals[ROOTBALL_TRANSFERS]++;
     struct rbi_backlog_notes *notes = device->backlog.notes;
     for (size_t i = 0; direction == RBI_TO_HOST && i < count; i++)
         memcpy((void *)notes->destinations[i], (void *)batch->pieces[i].to, batch->pieces[i].size);

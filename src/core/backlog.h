@@ -21,6 +21,10 @@ rootball_status rbi_backlog_write(rootball_device *device, const struct rbi_piec
 /* The bytes reach piece.to by the next flush. */
 rootball_status rbi_backlog_read(rootball_device *device, struct rbi_piece piece);
 
+/* Flushes, and reads up to a batch of bytes, which are valid until the backlog is next used. */
+rootball_status rbi_backlog_read_now(rootball_device *device, uintptr_t address, size_t size,
+                                     const unsigned char **bytes);
+
 rootball_status rbi_backlog_flush(rootball_device *device);
 void rbi_backlog_close(rootball_device *device);
 

@@ -170,12 +170,9 @@ static void splice_slots(struct rbi_part *part)
                count * sizeof *window->slot_extras);
 }
 
-static void apply(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
+static void change_window(struct rbi_plan *plan, struct rbi_part *part)
 {
-    (void)scratch;
     struct rbi_window *window = part->window;
-    if (!window || !part->piece_count)
-        return;
     size_t run = 0, run_count = window->run_count + part->fresh_count;
     if (part->fresh_count)
         insert_fresh(plan, part);
@@ -191,14 +188,14 @@ static void apply(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scrat
         splice_slots(part);
 }
 
-static void publish(struct rbi_plan *plan, struct rbi_part *part)
+static void publish(struct rbi_plan *plan, struct rbi_part *part, struct rbi_window_list *list)
 {
     struct rbi_window *window = part->window = part->unpublished;
     rbi_window_add_place(window, part->placement);
     part->placement->runs = part->fresh_count;
     window->uniform = part->dense;
     window->delta = part->placement->origin - part->base - part->first_line;
-    rbi_table_add_window(&plan->device->table, window);
+    rbi_table_add_window(&plan->device->table, window, list);
 }
 
 static void move_tail(const struct rbi_part *part)
@@ -209,6 +206,16 @@ static void move_tail(const struct rbi_part *part)
     for (size_t run = window->run_count - part->tail_placement->runs; run < window->run_count;
          run++)
         window->runs[run].place = place;
+}
+
+static void apply(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
+{
+    if (part->unpublished)
+        publish(plan, part, &scratch->published);
+    else if (part->piece_count)
+        change_window(plan, part);
+    if (part->tail_placement)
+        move_tail(part);
 }
 
 static void announce_placed(rootball_device *device, const struct rbi_part *part)
@@ -247,23 +254,17 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
         return status;
 
     plan->half_made = plan->leaves_unheld = false;
-    bool all_new = true;
-    for (size_t i = 0; i < plan->parts.count; i++)
-        all_new = all_new && !plan->parts.items[i]->window;
-    if (!all_new)
-        rbi_plan_each(plan, apply);
     for (size_t i = 0, claims = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = plan->parts.items[i];
-        if (part->unpublished)
-            publish(plan, part);
-        if (part->tail_placement)
-            move_tail(part);
         for (size_t k = 0; plan->holds && k < part->claim_count; k++)
             plan->hold->claims[claims++] = part->claims[k];
 
         part->whole.pick = RBI_PICK_ALL;
-        if (device->call.watched)
-            announce_placed(device, part);
     }
+    rbi_plan_each(plan, apply);
+    for (unsigned i = 0; i < plan->threads; i++)
+        rbi_table_take_list(&device->table, &plan->scratch[i].published);
+    for (size_t i = 0; device->call.watched && i < plan->parts.count; i++)
+        announce_placed(device, plan->parts.items[i]);
     return ROOTBALL_OK;
 }

@@ -91,13 +91,15 @@ static bool compare_if_identical(struct rbi_part *part)
         wants[i].flags &= (uint16_t)~RBI_WANT_FRESH;
     }
     part->youngest = differences ? 0 : rbi_run_place(window, 0)->birth;
+    part->first_delta = rbi_run_delta(window, 0);
+    part->last_delta = rbi_run_delta(window, window->run_count - 1);
     return !differences;
 }
 
 void rbi_compare(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
 {
     part->window = rbi_table_window(&plan->device->table, part->base);
-    part->conflicted = part->cuts = part->has_vacant = false;
+    part->identical = part->conflicted = part->cuts = part->has_vacant = false;
     part->pieces = part->wants;
     part->piece_count = part->want_count;
     part->fresh_count = part->window ? 0 : part->want_count;

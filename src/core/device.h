@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_CORE_DEVICE_H
 #define ROOTBALL_CORE_DEVICE_H
 
+#include "core/ahead.h"
 #include "core/backlog.h"
 #include "core/guard.h"
 #include "core/hash.h"
@@ -30,6 +31,7 @@ struct rootball_device {
     struct rbi_pool pool;
     struct rbi_ring ring;
     struct rbi_backlog backlog;
+    struct rbi_ahead ahead;
     struct rbi_guard guard;
     struct rbi_read_only read_only;
     struct rbi_walkers *walkers;

@@ -51,4 +51,11 @@ static inline void rbi_cell_set(rbi_cell *cell, void *value)
     atomic_store_explicit(cell, value, memory_order_release);
 }
 
+static inline void rbi_directory_clear(struct rbi_directory *directory, uintptr_t address)
+{
+    rbi_cell *leaf = atomic_load_explicit(&directory->leaves[address >> 32], memory_order_acquire);
+    if (leaf)
+        rbi_cell_set(&leaf[(uint16_t)(address >> 16)], NULL);
+}
+
 #endif

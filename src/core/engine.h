@@ -68,6 +68,10 @@ RBI_SHARED rootball_status rbi_flush(rootball_device *device);
  * and tells the guard that the device may change data from now on. Cheap with nothing waiting. */
 RBI_SHARED rootball_status rbi_before_kernel(rootball_device *device);
 
+/* Optional, once for each rbi_before_kernel whose work is known to have finished. While none is
+ * unfinished, small copies to the host are served from larger reads. */
+RBI_SHARED void rbi_after_kernel(rootball_device *device);
+
 /* These bytes were freed or left their scope: every device drops those that are only carried.
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */
 RBI_SHARED void rbi_forget(const void *host, size_t size);

@@ -101,8 +101,9 @@ rootball_status rbi_guard_before_send(rootball_device *device, const struct rbi_
     rbi_ranges cut = {0};
     bool complete = true;
     for (const struct rbi_item *item = items; item < items + count; item++) {
-        for (size_t i = 0;
-             item->window->hashes && i < item->count && item->ranges[i].size < RBI_WINDOW; i++) {
+        for (size_t i = 0; !item->whole_runs && i < item->count &&
+                           item->ranges[i].size < RBI_WINDOW && item->window->hashes;
+             i++) {
             size_t start = (uint16_t)item->ranges[i].start;
             complete = complete && add_if_cut(&cut, item->window, start) &&
                        add_if_cut(&cut, item->window, start + item->ranges[i].size);

@@ -43,10 +43,13 @@ void rbi_host_define(const void *bytes, size_t size)
 
 bool rbi_host_is_mapped(uintptr_t start, size_t size)
 {
-    uintptr_t first = start & ~((uintptr_t)sysconf(_SC_PAGESIZE) - 1);
-    /* Valgrind takes this call for a read of every byte. */
-    return ask_valgrind(VALGRIND_IS_RUNNING, 0, 0) ||
-           !syscall(SYS_msync, first, start + size - first, MS_ASYNC) || errno != ENOMEM;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), first = start & ~(page - 1);
+    unsigned char resident;
+    /* Valgrind takes msync for a read of every byte, so there only the last page is tried. */
+    long failed = ask_valgrind(VALGRIND_IS_RUNNING, 0, 0)
+                      ? mincore((void *)((start + size - 1) & ~(page - 1)), 1, &resident)
+                      : syscall(SYS_msync, first, start + size - first, MS_ASYNC);
+    return !failed || errno != ENOMEM;
 }
 
 static int read_version(struct dl_phdr_info *object, size_t size, void *version)

@@ -58,6 +58,13 @@ static uint32_t find_tail(const struct rbi_part *part)
     return tail && (pieces[tail - 1].flags & RBI_WANT_FRESH) ? tail : 0;
 }
 
+static size_t head_extent(const struct rbi_part *part)
+{
+    struct rbi_want last = part->pieces[part->tail - 1];
+    return rbi_piece_offset(part, last) + line_of(last.last + (size_t)1) + RBI_LINE -
+           line_of(last.start);
+}
+
 void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch)
 {
     (void)plan;
@@ -70,6 +77,8 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
         first++;
     while (!(last->flags & RBI_WANT_FRESH))
         last--;
+    part->fresh_from_start = first->start == 0;
+    part->fresh_to_end = last->last == RBI_WINDOW - 1;
     part->first_line = (uint32_t)line_of(first->start);
     size_t extent = line_of(last->last + (size_t)1) + RBI_LINE - part->first_line;
     /* Squeezed, a block would take a line more than its size. A quarter more than that costs less
@@ -84,12 +93,7 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
         if (first->flags & RBI_WANT_FRESH)
             alignment = RBI_MAX(alignment, alignment_of(*first));
     part->alignment = (uint32_t)alignment;
-}
-
-static bool is_fresh_at(const struct rbi_part *part, size_t piece, size_t position)
-{
-    return part->fresh_count && (part->pieces[piece].flags & RBI_WANT_FRESH) &&
-           part->pieces[piece].start <= position && position <= part->pieces[piece].last;
+    part->head_extent = part->tail ? (uint32_t)head_extent(part) : 0;
 }
 
 /* Whether the fresh bytes of parts[i] go on from those of the part before with no gap. */
@@ -98,8 +102,8 @@ static bool continues(const struct rbi_plan *plan, size_t i)
     if (!i || i == plan->parts.count)
         return false;
     const struct rbi_part *before = plan->parts.items[i - 1], *part = plan->parts.items[i];
-    return before->base + RBI_WINDOW == part->base && is_fresh_at(part, 0, 0) &&
-           is_fresh_at(before, before->piece_count - 1, RBI_WINDOW - 1);
+    return before->base + RBI_WINDOW == part->base && before->fresh_to_end &&
+           part->fresh_from_start;
 }
 
 /* Parts that get one range of the pool. Blocks cross most windows' edges, so a group may also end
@@ -108,13 +112,6 @@ struct group {
     size_t first, end, size, alignment;
     bool starts_at_tail, ends_at_tail;
 };
-
-static size_t head_extent(const struct rbi_part *part)
-{
-    struct rbi_want last = part->pieces[part->tail - 1];
-    return rbi_piece_offset(part, last) + line_of(last.last + (size_t)1) + RBI_LINE -
-           line_of(last.start);
-}
 
 /* Puts a part's fresh pieces, from `skipped` bytes after its origin on, at the end of a group. */
 static void add_part(struct group *group, struct rbi_part *part, size_t skipped, bool continued)
@@ -131,7 +128,7 @@ static struct group next_group(struct rbi_plan *plan, size_t first, bool at_tail
     struct group group = {first, first, 0, RBI_LINE, at_tail, false}, grown = group;
     bool continued = false;
     for (size_t i = first; i < plan->parts.count; i++) {
-        struct rbi_part *part = plan->parts.items[i];
+        struct rbi_part *part = rbi_plan_part(plan, i);
         bool only_tail = at_tail && i == first;
         if (part->fresh_count)
             add_part(&grown, part, only_tail ? rbi_piece_offset(part, part->pieces[part->tail]) : 0,
@@ -142,7 +139,7 @@ static struct group next_group(struct rbi_plan *plan, size_t first, bool at_tail
             if (only_tail || !part->tail)
                 continue;
             candidate.ends_at_tail = true;
-            candidate.size = part->offset + head_extent(part);
+            candidate.size = part->offset + part->head_extent;
         }
         if (group.size && candidate.size + RBI_MAX_ALIGNMENT > RBI_SHARED_SLAB)
             break;

@@ -41,6 +41,7 @@ rootball_status rootball_reset(rootball_device *device)
         if (device->backend->wait)
             status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
         rbi_backlog_close(device);
+        rbi_ahead_close(&device->ahead);
         drop_everything(device);
         rbi_give_back_released(device, 0);
         rbi_stream_close(device);

@@ -23,8 +23,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     REGION = 16 << 20,
     ARENA_BLOCK = 64 << 10,
-    CACHED_CLASSES = 16,
-    BUNDLE = 64 /* blocks that go to and from a cache at once */
+    CACHED_CLASSES = 96 /* up to 8 KB */
 };
 
 /* A class's list is of bundles if the class is cached, and otherwise of single blocks. */
@@ -80,6 +79,12 @@ static size_t class_of(size_t size)
 static size_t size_of_class(size_t index)
 {
     return index < 16 ? 16 * (index + 1) : (index % 16 + 17) << (index / 16 + 3);
+}
+
+/* How many blocks go to and from a cache at once: some 16 KB of them. */
+static size_t bundle_length(size_t index)
+{
+    return index < CACHED_CLASSES ? (size_t)64 >> index / 16 : 1;
 }
 
 static void *map(size_t size, int flags)
@@ -188,7 +193,7 @@ static struct free_block *take_bundle(size_t index)
     if (bundle)
         class->free = bundle->next_bundle;
     unlock(&class->locked);
-    size_t size = size_of_class(index), count = index < CACHED_CLASSES ? BUNDLE : 1;
+    size_t size = size_of_class(index), count = bundle_length(index);
     char *fresh = bundle ? NULL : carve(count * size);
     while (fresh && count--) {
         struct free_block *block = (struct free_block *)(void *)(fresh + count * size);
@@ -215,7 +220,7 @@ static inline struct free_block *take_cached(struct cache *cache, size_t index)
         if (!(list->free = list->full ? list->full : take_bundle(index)))
             return NULL;
         list->full = NULL;
-        list->count = BUNDLE;
+        list->count = bundle_length(index);
     }
     struct free_block *block = list->free;
     list->free = block->next;
@@ -227,7 +232,7 @@ static inline struct free_block *take_cached(struct cache *cache, size_t index)
 static inline void give_cached(struct cache *cache, size_t index, struct free_block *block)
 {
     __typeof__(*cache->lists) *list = &cache->lists[index];
-    if (list->count == BUNDLE) {
+    if (list->count == bundle_length(index)) {
         if (list->full)
             give_bundle(index, list->full);
         list->full = list->free;

@@ -43,7 +43,7 @@ static void run_steps(void *context, unsigned worker)
     struct rbi_plan *plan = each->plan;
     for (size_t first; (first = atomic_fetch_add(&each->next, each->share)) < plan->parts.count;)
         for (size_t i = first; i < RBI_MIN(first + each->share, plan->parts.count); i++)
-            each->step(plan, plan->parts.items[i], &plan->scratch[worker]);
+            each->step(plan, rbi_plan_part(plan, i), &plan->scratch[worker]);
 }
 
 rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step)
@@ -76,8 +76,11 @@ static void sum_up(struct rbi_plan *plan)
     plan->conflicted = plan->cuts = false;
     plan->bytes = plan->fresh_count = plan->digest = 0;
     for (size_t i = 0; i < plan->parts.count; i++) {
-        struct rbi_part *part = plan->parts.items[i];
-        if (part->window || (i && plan->parts.items[i - 1]->window))
+        struct rbi_part *part = rbi_plan_part(plan, i);
+        const struct rbi_part *before = plan->parts.items[i - !!i];
+        bool in_one_piece =
+            part->identical && before->identical && part->first_delta == before->last_delta;
+        if (!in_one_piece && (part->window || before->window))
             part->conflicted = part->conflicted || !crosses_cleanly(&plan->device->table, part);
         plan->conflicted = plan->conflicted || part->conflicted;
         plan->cuts = plan->cuts || part->cuts;

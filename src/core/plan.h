@@ -56,7 +56,7 @@ struct rbi_bin {
     struct rbi_log slots;  /* of uint16_t: position plus kind */
     struct rbi_visited *visited;
     struct rbi_part *part;
-    struct rbi_bin *sibling, *next_of_thread;
+    struct rbi_bin *sibling;
     struct rbi_special *specials;
     bool loose; /* a link here may point at nothing */
 };
@@ -81,20 +81,21 @@ struct rbi_part {
     bool cuts;       /* a run is partly wanted */
     bool has_root, has_vacant, has_large;
     size_t bytes;
-    uint64_t digest;   /* of the wants */
-    uint64_t youngest; /* the latest birth of a present piece */
-    bool identical;    /* the pieces are the window's runs, all of them */
+    uint64_t digest;                   /* of the wants */
+    uint64_t youngest;                 /* the latest birth of a present piece */
+    uintptr_t first_delta, last_delta; /* if identical */
+    bool identical;                    /* the pieces are the window's runs, all of them */
 
     /* The fresh pieces' layout */
     struct rbi_window *unpublished;
     struct rbi_placement *placement;
     uint32_t extent, alignment, first_line;
-    bool dense;
+    bool dense, fresh_from_start, fresh_to_end;
     size_t offset; /* within its range of the pool */
 
     /* Its last block, if that goes on into the next window and starts a new range of the pool */
     struct rbi_placement *tail_placement;
-    uint32_t tail;
+    uint32_t tail, head_extent;
 
     /* What the commit puts in place of slots [first_slot, end_slot) */
     rbi_slot *new_slots;
@@ -131,6 +132,7 @@ struct rbi_scratch {
     _Alignas(64) struct rbi_arena arena;
     RBI_VECTOR(struct rbi_want) wants, other_wants;
     rbi_ranges ranges;
+    struct rbi_window_list published;
 };
 
 struct rbi_plan {
@@ -199,6 +201,16 @@ rbi_part_step rbi_survey, rbi_compare, rbi_resolve_aliases, rbi_lay_out, rbi_mer
 rootball_status rbi_place(struct rbi_plan *plan);
 rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
 rootball_status rbi_move_conflicts(struct rbi_plan *plan);
+
+/* For the first pass over the parts after other threads have had them. */
+static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t i)
+{
+    enum { AHEAD = 6 };
+    for (size_t at = 0; i + AHEAD < plan->parts.count && at < sizeof(struct rbi_part) + RBI_LINE;
+         at += RBI_LINE)
+        __builtin_prefetch((const char *)plan->parts.items[i + AHEAD] + at, 1);
+    return plan->parts.items[i];
+}
 
 /* From the origin of a fresh piece's placement to its first line. */
 static inline unsigned rbi_piece_offset(const struct rbi_part *part, struct rbi_want piece)

@@ -134,6 +134,7 @@ void rbi_pool_trim(rootball_device *device, size_t keep)
             continue;
         unlist_free(pool, slab->first);
         device->backend->release(device->self, slab->address, slab->size);
+        rbi_ahead_drop(&device->ahead, slab->address, slab->size);
         pool->held -= slab->size;
         remove_slab(pool, slab);
     }
@@ -301,9 +302,10 @@ static struct rbi_slab *slab_at(const struct rbi_pool *pool, uintptr_t address)
     return slab && address - slab->address < slab->size ? slab : NULL;
 }
 
-bool rbi_pool_contains(const struct rbi_pool *pool, uintptr_t address)
+struct rbi_extent rbi_pool_slab(const struct rbi_pool *pool, uintptr_t address)
 {
-    return slab_at(pool, address);
+    const struct rbi_slab *slab = slab_at(pool, address);
+    return slab ? (struct rbi_extent){slab->address, slab->size} : (struct rbi_extent){0, 0};
 }
 
 const struct rbi_placement *rbi_pool_find(rootball_device *device, uintptr_t address)

@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_CORE_POOL_H
 #define ROOTBALL_CORE_POOL_H
 
-#include "core/backend.h"
+#include "core/engine.h"
 #include "core/memory.h"
 
 #include <pthread.h>
@@ -59,7 +59,13 @@ rootball_status rbi_pool_retire(rootball_device *device, struct rbi_placement *l
 /* Returns empty slabs to the driver until no more than `keep` bytes of them are left. */
 void rbi_pool_trim(rootball_device *device, size_t keep);
 
-bool rbi_pool_contains(const struct rbi_pool *pool, uintptr_t address);
+/* The slab that holds a device address; its size is 0 if there is none. */
+struct rbi_extent rbi_pool_slab(const struct rbi_pool *pool, uintptr_t address);
+
+static inline bool rbi_pool_contains(const struct rbi_pool *pool, uintptr_t address)
+{
+    return rbi_pool_slab(pool, address).size;
+}
 
 /* The placement in use that holds a device address, or NULL. Any thread, while the pool rests. */
 const struct rbi_placement *rbi_pool_find(rootball_device *device, uintptr_t address);

@@ -35,7 +35,7 @@ static void finish(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scra
     part->item = (struct rbi_item){
         part->window,
         rbi_arena_copy(&scratch->arena, ranges->items, ranges->count * sizeof *ranges->items),
-        ranges->count, !part->loose};
+        ranges->count, !part->loose, false};
     if (!picking->complete || !part->item.ranges)
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
 }
@@ -85,9 +85,7 @@ static bool sends_whole_window(const struct rbi_plan *plan, const struct rbi_par
 {
     if (part->unpublished)
         return plan->sending != RBI_SEND_ESSENTIAL;
-    return plan->sending == RBI_SEND_ALL && part->piece_count == part->window->run_count &&
-           !part->window->extras && part->window->place_count == 1 &&
-           !rbi_run_place(part->window, 0)->foreign;
+    return plan->sending == RBI_SEND_ALL && part->identical && !plan->holds;
 }
 
 static void select_to_send(struct rbi_plan *plan, struct rbi_part *part,
@@ -128,9 +126,9 @@ rootball_status rbi_plan_send(struct rbi_plan *plan, enum rbi_sending sending, b
     plan->with_root = root_is_fresh;
     bool all_whole = true;
     for (size_t i = 0; i < plan->parts.count; i++) {
-        struct rbi_part *part = plan->parts.items[i];
+        struct rbi_part *part = rbi_plan_part(plan, i);
         if (part->piece_count && sends_whole_window(plan, part))
-            part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose};
+            part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose, true};
         else
             all_whole = false;
     }

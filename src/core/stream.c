@@ -112,8 +112,15 @@ static void complete(struct running *running, unsigned worker, struct rbi_batch 
 static rootball_status start(struct running *running, struct rbi_batch *batch)
 {
     rootball_device *device = running->device;
-    if (running->stream->may_wait)
+    const struct rbi_stream *stream = running->stream;
+    if (stream->is_small && stream->direction == RBI_TO_DEVICE)
         return rbi_backlog_write(device, batch->pieces, batch->piece_count);
+    if (stream->is_small) {
+        rootball_status status = rbi_ahead_read(device, batch->pieces, batch->piece_count);
+        if (!status)
+            stream->drain(stream->context, 0, batch);
+        return status;
+    }
     running->transfers++;
     rootball_status status = device->backend->start(
         device->self, batch->lane, running->stream->direction, batch->pieces, batch->piece_count);
@@ -152,7 +159,9 @@ static void work(void *context, unsigned worker)
 rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream *stream)
 {
     rootball_status status = rbi_stream_prepare(device, stream->threads);
-    if (!status && !stream->may_wait && !(status = rbi_bind(device)))
+    if (!stream->is_small && stream->direction != RBI_TO_HOST)
+        rbi_ahead_drop(&device->ahead, 0, SIZE_MAX);
+    if (!status && !stream->is_small && !(status = rbi_bind(device)))
         status = rbi_backlog_flush(device);
     if (status)
         return status;

@@ -7,9 +7,9 @@
 #include "core/memory.h"
 #include "core/team.h"
 
-/* A copy of this size keeps the bus busy for ten times as long as it takes to start, and two
- * buffers still fit a core's cache. */
-enum { RBI_BATCH_BYTES = 576 << 10, RBI_BATCH_PIECES = 4096 };
+/* With smaller batches the threads queue for the driver; larger ones no longer fit a core's cache.
+ */
+enum { RBI_BATCH_BYTES = 1088 << 10, RBI_BATCH_PIECES = 4096 };
 
 struct rbi_batch {
     _Alignas(64) void *lane;
@@ -32,7 +32,7 @@ struct rbi_ring {
 struct rbi_stream {
     enum rbi_direction direction;
     unsigned threads;
-    bool may_wait; /* a small send may go to the backlog */
+    bool is_small; /* it may go to the backlog, or come from what was read ahead */
     /* Adds pieces to an empty batch; adding none ends this worker's part. */
     bool (*fill)(void *context, unsigned worker, struct rbi_batch *batch);
     /* Takes the bytes of a batch that came to the host. */

@@ -87,22 +87,34 @@ bool rbi_table_reverse(rootball_device *device, uintptr_t address, struct rbi_at
     return reverse_exactly(device, address, at) || reverse_exactly(device, address - 1, at);
 }
 
-void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window)
+void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window,
+                          struct rbi_window_list *list)
 {
-    window->next = table->windows;
-    if (window->next)
-        window->next->previous = window;
-    table->windows = window;
+    window->next = list->first;
+    *(list->first ? &list->first->previous : &list->last) = window;
+    list->first = window;
     rbi_window_filter[(uint16_t)(window->base >> 16)]++;
     rbi_cell_set(rbi_directory_cell(&table->directory, window->base), window);
+}
+
+void rbi_table_take_list(struct rbi_table *table, struct rbi_window_list *list)
+{
+    if (!list->first)
+        return;
+    if ((list->last->next = table->windows))
+        table->windows->previous = list->last;
+    table->windows = list->first;
+    *list = (struct rbi_window_list){NULL, NULL};
 }
 
 struct rbi_window *rbi_table_open_window(struct rbi_table *table, uintptr_t host)
 {
     struct rbi_window *window = rbi_table_window(table, host);
+    struct rbi_window_list list = {NULL, NULL};
     if (!window && rbi_directory_cell(&table->directory, host) &&
         (window = rbi_window_create(rbi_window_base(host))))
-        rbi_table_add_window(table, window);
+        rbi_table_add_window(table, window, &list);
+    rbi_table_take_list(table, &list);
     return window;
 }
 
@@ -131,7 +143,7 @@ void rbi_table_drop_window(rootball_device *device, struct rbi_window *window)
     *(window->previous ? &window->previous->next : &table->windows) = window->next;
     if (window->next)
         window->next->previous = window->previous;
-    rbi_cell_set(rbi_directory_cell(&table->directory, window->base), NULL);
+    rbi_directory_clear(&table->directory, window->base);
     rbi_window_filter[(uint16_t)(window->base >> 16)]--;
     rbi_window_destroy(window);
 }

@@ -113,8 +113,15 @@ static inline bool rbi_table_link_changed(const struct rbi_table *table,
 /* The run that a device address lies in, or else just past. */
 bool rbi_table_reverse(rootball_device *device, uintptr_t address, struct rbi_at *at);
 
-/* Makes a window findable; its directory cell must exist. */
-void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window);
+struct rbi_window_list {
+    struct rbi_window *first, *last;
+};
+
+/* Makes a window findable; its directory cell must exist. Each thread adds to a list of its own,
+ * which the table then takes. */
+void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window,
+                          struct rbi_window_list *list);
+void rbi_table_take_list(struct rbi_table *table, struct rbi_window_list *list);
 
 /* The window at `host`, made if need be. NULL if memory is exhausted. */
 struct rbi_window *rbi_table_open_window(struct rbi_table *table, uintptr_t host);

@@ -130,53 +130,51 @@ static void work(void *context, unsigned worker)
         while (take(walker, true));
 }
 
-static int by_base(const void *left, const void *right)
+static int by_address(const void *left, const void *right)
 {
-    uintptr_t a = (*(struct rbi_part *const *)left)->base;
-    uintptr_t b = (*(struct rbi_part *const *)right)->base;
+    uintptr_t a = *(const uintptr_t *)left, b = *(const uintptr_t *)right;
     return (a > b) - (a < b);
 }
 
-/* Where the windows lie close together, the directory lists them in order faster than a sort. */
-static void sort_parts(struct rbi_plan *plan)
+/* Lists the parts in order. Windows come in rows, so only the first of each row is sorted. */
+static bool list_parts(struct rbi_plan *plan, struct rbi_walker *const *walkers, unsigned threads)
 {
-    struct rbi_part **parts = plan->parts.items;
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    bool sorted = true;
-    for (size_t i = 0; i < plan->parts.count; i++) {
-        sorted = sorted && parts[i]->base >= high;
-        low = RBI_MIN(low, parts[i]->base);
-        high = RBI_MAX(high, parts[i]->base);
+    RBI_VECTOR(uintptr_t) rows = {0};
+    size_t count = 0;
+    bool complete = true;
+    for (unsigned i = 0; i < threads; i++) {
+        for (size_t k = 0; walkers[i] && k < walkers[i]->windows.count; k++) {
+            uintptr_t base = rbi_window_base(walkers[i]->windows.items[k]);
+            if (!rbi_walk_part(plan, base - RBI_WINDOW))
+                complete = complete && RBI_PUSH(rows, base);
+        }
+        count += walkers[i] ? walkers[i]->parts : 0;
     }
-    if (sorted)
-        return;
-    if ((high - low) / RBI_WINDOW > 16 * plan->parts.count) {
-        qsort(parts, plan->parts.count, RBI_ITEM_SIZE(plan->parts), by_base);
-        return;
+    if (rows.count > 1)
+        qsort(rows.items, rows.count, sizeof *rows.items, by_address);
+    complete = complete && RBI_RESERVE(plan->parts, count);
+    for (size_t i = 0; i < rows.count && complete; i++) {
+        struct rbi_part *part;
+        for (uintptr_t base = rows.items[i];
+             (!i || base != rows.items[i - 1]) && (part = rbi_walk_part(plan, base));
+             base += RBI_WINDOW)
+            plan->parts.items[plan->parts.count++] = part;
     }
-    for (uintptr_t base = low; base <= high; base += RBI_WINDOW) {
-        *parts = rbi_walk_part(plan, base);
-        parts += *parts != NULL;
-    }
+    RBI_RELEASE(rows);
+    return complete;
 }
 
 static void collect(struct rbi_plan *plan, unsigned threads)
 {
-    for (unsigned i = 0; i < threads; i++) {
-        struct rbi_walker *walker = plan->device->walkers->walkers[i];
-        if (!walker)
-            continue;
-        plan->visits += walker->visits;
-        if (!RBI_RESERVE(plan->parts, walker->parts.count))
-            rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
-        for (size_t k = 0; k < walker->parts.count && !plan->fault; k++)
-            plan->parts.items[plan->parts.count++] = walker->parts.items[k];
-        for (size_t k = 0; k < walker->unresolved_count && !plan->fault; k++)
-            rbi_warn_unresolved(plan->device, plan->request, walker->unresolved[k].site,
-                                walker->unresolved[k].where);
+    struct rbi_walker *const *walkers = plan->device->walkers->walkers;
+    for (unsigned i = 0; i < threads && !plan->fault; i++) {
+        plan->visits += walkers[i] ? walkers[i]->visits : 0;
+        for (size_t k = 0; walkers[i] && k < walkers[i]->unresolved_count; k++)
+            rbi_warn_unresolved(plan->device, plan->request, walkers[i]->unresolved[k].site,
+                                walkers[i]->unresolved[k].where);
     }
-    if (!plan->fault)
-        sort_parts(plan);
+    if (!plan->fault && !list_parts(plan, walkers, threads))
+        rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
     size_t worth = plan->visits / VISITS_A_THREAD + plan->parts.count / WINDOWS_A_THREAD;
     unsigned team = worth > 1 && !plan->device->call.watched ? rbi_team_size() : 1;
     plan->threads = (unsigned)RBI_MIN(team, RBI_MAX(worth, 1));
@@ -234,14 +232,14 @@ struct rbi_part *rbi_walk_part(const struct rbi_plan *plan, uintptr_t host)
 
 static void forget_walker(struct rbi_walker *walker)
 {
-    for (const struct rbi_bin *bin = walker->bins; bin; bin = bin->next_of_thread)
-        rbi_cell_set(rbi_directory_cell(&walker->directory, bin->part->base), NULL);
-    for (size_t i = 0; i < walker->parts.count; i++)
-        rbi_cell_set(rbi_directory_cell(&walker->all->parts, walker->parts.items[i]->base), NULL);
+    for (size_t i = 0; i < walker->windows.count; i++) {
+        rbi_directory_clear(&walker->directory, walker->windows.items[i]);
+        rbi_directory_clear(&walker->all->parts, walker->windows.items[i]);
+    }
     RBI_RELEASE(walker->large_blocks);
     RBI_CLEAR(walker->tasks);
-    RBI_CLEAR(walker->parts);
-    walker->bins = NULL;
+    walker->parts = 0;
+    RBI_CLEAR(walker->windows);
     walker->hot.shape = NULL;
     walker->visits = walker->next_share = walker->unresolved_count = 0;
 }

@@ -135,7 +135,8 @@ static rootball_status run_job(struct rbi_job *job)
 
     struct rbi_stream stream = {sends ? RBI_TO_DEVICE : RBI_TO_HOST,
                                 threads,
-                                sends && rbi_transfer_may_wait(device, bytes),
+                                sends ? rbi_transfer_may_wait(device, bytes)
+                                      : rbi_ahead_suits(device, bytes),
                                 fill,
                                 drain,
                                 job};
@@ -182,7 +183,7 @@ rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_tr
         if (items.count && items.items[items.count - 1].window == window)
             items.items[items.count - 1].count++;
         else if (window)
-            complete = RBI_PUSH(items, (struct rbi_item){window, &ranges[i], 1, false});
+            complete = RBI_PUSH(items, (struct rbi_item){window, &ranges[i], 1, false, false});
     }
     rootball_status status = complete
                                  ? rbi_transfer_items(device, transfer, items.items, items.count)
@@ -197,7 +198,8 @@ rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kin
     const struct rbi_transfer transfer = {.kind = kind};
     if (rbi_window_base(start) == rbi_window_base(end - 1)) {
         const struct rbi_range range = {start, (uint32_t)(end - start), RBI_PICK_ALL};
-        const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false};
+        const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false,
+                                      false};
         return rbi_transfer_items(device, &transfer, &item, item.window != NULL);
     }
     rbi_ranges ranges = {0};

@@ -53,7 +53,8 @@ struct rbi_item {
     struct rbi_window *window;
     const struct rbi_range *ranges;
     size_t count;
-    bool trusted; /* each link in them is null or points into a run */
+    bool trusted;    /* each link in them is null or points into a run */
+    bool whole_runs; /* they are known to cut none */
 };
 
 enum rbi_transfer_kind {

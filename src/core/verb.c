@@ -98,6 +98,8 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
              device->backend->queue_copy(device->self, attempt->request->queue, direction, piece)))
         return status;
     device->totals[ROOTBALL_TRANSFERS]++;
+    /* Nothing tells when it has run. */
+    device->ahead.unfinished++;
     note_flat(device, direction, start, end, delta);
     return ROOTBALL_OK;
 }
@@ -147,7 +149,14 @@ rootball_status rbi_before_kernel(rootball_device *device)
     if (!status && device->guard.pending.count)
         status = rbi_guard_settle(device);
     device->guard.last_kernel = device->table.clock;
+    device->ahead.unfinished++;
+    rbi_ahead_drop(&device->ahead, 0, SIZE_MAX);
     return rbi_unlock(device, status);
+}
+
+void rbi_after_kernel(rootball_device *device)
+{
+    device->ahead.unfinished--;
 }
 
 rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
@@ -158,5 +167,8 @@ rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
     if (status || (direction != RBI_TO_HOST && (status = rbi_before_kernel(device))))
         return status;
     rbi_lock(device, NULL);
-    return rbi_unlock(device, rbi_copy_pieces(device, direction, &piece, 1));
+    status = rbi_copy_pieces(device, direction, &piece, 1);
+    if (direction != RBI_TO_HOST)
+        rbi_after_kernel(device);
+    return rbi_unlock(device, status);
 }

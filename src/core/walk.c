@@ -41,28 +41,30 @@ static struct rbi_part *open_part(struct rbi_walker *walker, uintptr_t address)
     if (part || !cell)
         return part;
     struct rbi_part *made = rbi_arena_take(walker->arena, sizeof *made);
-    if (!made || !RBI_RESERVE(walker->parts, 1))
+    if (!made)
         return NULL;
     memset(made, 0, sizeof *made);
     made->base = rbi_window_base(address);
     if (!atomic_compare_exchange_strong(cell, &part, made))
         return part;
-    return walker->parts.items[walker->parts.count++] = made;
+    walker->parts++;
+    return made;
 }
 
 __attribute__((noinline)) static struct rbi_bin *open_bin(struct rbi_walker *walker,
                                                           uintptr_t address)
 {
     rbi_cell *cell = rbi_directory_cell(&walker->directory, address);
-    struct rbi_part *part = open_part(walker, address);
+    struct rbi_part *part =
+        cell && RBI_PUSH(walker->windows, address) ? open_part(walker, address) : NULL;
     struct rbi_bin *bin = rbi_arena_take(walker->arena, sizeof *bin);
-    if (!cell || !part || !bin) {
+    if (!part || !bin) {
         fail(walker, RBI_FAULT_MEMORY);
         return NULL;
     }
-    *bin = (struct rbi_bin){.part = part, .next_of_thread = walker->bins};
+    *bin = (struct rbi_bin){.part = part};
     bin->sibling = atomic_exchange(&part->bins, bin);
-    walker->bins = bin;
+
     rbi_cell_set(cell, bin);
     return bin;
 }

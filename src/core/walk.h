@@ -31,8 +31,8 @@ struct rbi_walker {
     struct rbi_plan *plan;
     struct rbi_arena *arena;
     RBI_VECTOR(struct rbi_task) tasks;
-    struct rbi_bin *bins;
-    RBI_VECTOR(struct rbi_part *) parts; /* that it was the first to reach */
+    RBI_VECTOR(uintptr_t) windows; /* where it has bins */
+    size_t parts;                  /* that it was the first to reach */
     struct rbi_map large_blocks;
     size_t visits, next_share; /* it shares no work before so many visits */
     unsigned depth;
