@@ -1,8 +1,8 @@
 /* Shares the walk among threads. It starts on one, and calls for others only once it has done some
  * work and has more that can be split, so a small structure or a single list never wakes them.
  * While a thread is idle, busy ones give away their oldest tasks, which are the largest. */
+#include "core/bins.h"
 #include "core/explain.h"
-#include "core/walk.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -209,7 +209,7 @@ void rbi_walk(struct rbi_plan *plan)
                             (uint16_t)flags,
                             false,
                             false};
-    if (rbi_walk_log_block(walker, task.start, task.count * root->size, flags | RBI_WANT_ROOT) &&
+    if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_WANT_ROOT) &&
         shape && !RBI_PUSH(walker->tasks, task))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
     run_tasks(walker, true);

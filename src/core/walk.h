@@ -67,7 +67,6 @@ struct rbi_walkers {
 /* walk.c */
 int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
                    ptrdiff_t first, ptrdiff_t count, rootball_shape *shape);
-bool rbi_walk_log_block(struct rbi_walker *walker, uintptr_t start, size_t size, unsigned flags);
 
 static inline bool rbi_walk_should_share(const struct rbi_walker *walker)
 {
@@ -75,7 +74,7 @@ static inline bool rbi_walk_should_share(const struct rbi_walker *walker)
            atomic_load_explicit(&walker->all->hunger, memory_order_relaxed) > 0;
 }
 
-/* Runs the shapes of the task's first few objects, and takes those off it. */
+/* objects.c: runs the shapes of the task's first few objects, and takes those off it. */
 void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task);
 
 #endif
