@@ -1,0 +1,61 @@
+/* What GCC's -fsanitize=thread calls before each load and store. One look at the shadow settles
+ * nearly all of them: the host expects a state of 0, and a kernel RBI_LIVE. */
+#include "check/check.h"
+
+#include <string.h>
+
+_Thread_local struct rbi_check_thread rbi_checked;
+
+__attribute__((always_inline)) static inline void check(const void *caller, uintptr_t address,
+                                                        size_t size, unsigned flags)
+{
+    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    uint64_t mask = RBI_EACH_BYTE(flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK);
+    uint64_t low = 0, high = 0;
+    if (RBI_LIKELY(chunk)) {
+        memcpy(&low, &chunk->state[address % RBI_CHUNK], sizeof low);
+        memcpy(&high, &chunk->state[address % RBI_CHUNK + (size > 8 ? size - 8 : 0)], sizeof high);
+    }
+    mask >>= size < 8 ? 64 - 8 * size : 0;
+    if (!RBI_LIKELY(!(((low ^ rbi_checked.expected) | (high ^ rbi_checked.expected)) & mask)))
+        rbi_judge(caller, address, size, flags);
+}
+
+void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags)
+{
+    unsigned mask = flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK;
+    if (rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)rbi_checked.expected & mask) <
+        size)
+        rbi_judge(caller, (uintptr_t)start, size, flags);
+}
+
+#define DEFINE_ACCESS(name, size, flags)                                                           \
+    RBI_SHARED void __tsan_##name##size(void *address)                                             \
+    {                                                                                              \
+        check(RBI_CALLER, (uintptr_t)address, size, flags);                                        \
+    }
+
+#define DEFINE_ACCESSES(name, flags)                                                               \
+    DEFINE_ACCESS(name, 1, flags)                                                                  \
+    DEFINE_ACCESS(name, 2, flags)                                                                  \
+    DEFINE_ACCESS(name, 4, flags)                                                                  \
+    DEFINE_ACCESS(name, 8, flags)                                                                  \
+    DEFINE_ACCESS(name, 16, flags)                                                                 \
+    RBI_SHARED void __tsan_##name##_range(void *address, size_t size)                              \
+    {                                                                                              \
+        if (RBI_LIKELY(size - 1 < 16))                                                             \
+            check(RBI_CALLER, (uintptr_t)address, size, flags);                                    \
+        else                                                                                       \
+            rbi_check_range(RBI_CALLER, address, size, flags);                                     \
+    }
+
+DEFINE_ACCESSES(read, RBI_LOAD)
+DEFINE_ACCESSES(write, RBI_STORE)
+
+RBI_SHARED void __tsan_vptr_update(void **slot, void *table)
+{
+    (void)table;
+    check(RBI_CALLER, (uintptr_t)slot, sizeof *slot, RBI_STORE);
+}
+
+RBI_SHARED void __tsan_init(void) {}

@@ -1,0 +1,194 @@
+/* The checker's parts.
+ *
+ *   access.c, atomics.c, libc.c   what the program's loads and stores call
+ *   judge.c                       the closer look at one access
+ *   twins.c                       how transfers and stores change the shadow
+ *   verbs.c, lifetime.c, queues.c what the engine, the heap and the plugin tell
+ *   report.c, explain.c           counting and wording, with names.c and places.c */
+#ifndef ROOTBALL_CHECK_CHECK_H
+#define ROOTBALL_CHECK_CHECK_H
+
+#include "check/shadow.h"
+#include "insight/acc/roots.h"
+#include "plugin/plugin.h"
+
+#pragma GCC visibility push(hidden)
+
+#define RBI_CALLER __builtin_return_address(0)
+#define RBI_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* A kernel, or a copy on a queue. */
+struct rbi_job {
+    struct rbi_job *previous, *next; /* while it is queued */
+    struct rbi_work work;
+    uint32_t clock;
+    rootball_device *device;
+    struct rbi_origin origin;
+    bool overtakes; /* earlier work is still queued */
+    bool overtaken; /* later work has read the device already */
+    uintptr_t stack_top;
+    size_t root_count;
+    struct rbi_root roots[];
+};
+
+struct rbi_check_thread {
+    uint64_t expected; /* in each byte, the state that needs no closer look */
+    struct rbi_job *kernel;
+    unsigned own_work; /* the checker itself is running */
+    unsigned verbs;    /* the engine is, and calls the program's shapes */
+    bool failed;       /* its latest verb did */
+    const struct rbi_request *request;
+    const struct rbi_acc_launch *launch;
+};
+
+extern _Thread_local struct rbi_check_thread rbi_checked;
+
+/* ---- Accesses ---- */
+
+enum rbi_access_flag {
+    RBI_LOAD = 0,
+    RBI_STORE = 1,
+    RBI_BULK = 2,  /* by memcpy or its kin, which mean every byte */
+    RBI_ATOMIC = 4 /* its order among queues does not matter */
+};
+
+enum {
+    RBI_LOAD_MASK = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_GONE | RBI_PENDING,
+    RBI_STORE_MASK = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_GONE | RBI_SYNCED
+};
+
+struct rbi_access {
+    const void *caller;
+    uintptr_t address;
+    size_t size;
+    unsigned flags;
+    const uint8_t *values; /* at `address`, except for a declare variable in a kernel */
+};
+
+/* Checks an access of any size, before it happens. */
+void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags);
+void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
+
+/* ---- twins.c ---- */
+
+uint32_t rbi_map_of(rootball_device *device);
+uint32_t rbi_map_count(void);
+
+/* A host byte's record on any device, and a device byte's if its twin is still its own; or 0. */
+uint32_t rbi_host_record(uintptr_t host);
+uint32_t rbi_twin_record(uintptr_t address);
+
+void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
+                    const struct rbi_bytes *bytes);
+void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address);
+void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request,
+                      const struct rbi_bytes *bytes);
+void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
+void rbi_twins_sent(uintptr_t host, uintptr_t address, size_t size);
+void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin);
+
+/* Device bytes got values from somewhere other than their twins. */
+void rbi_twins_filled(uintptr_t address, size_t size);
+
+void rbi_note_host_store(const struct rbi_access *access);
+void rbi_note_device_store(const struct rbi_access *access);
+
+/* The offset of the first stale or unset element that the load would use, or its size. */
+size_t rbi_find_stale(const struct rbi_access *access);
+size_t rbi_find_unset(const struct rbi_access *access);
+
+/* A kernel finds the device's contents in declare variables, so the host's are put aside first. */
+void rbi_save_declared(void);
+
+/* ---- queues.c ---- */
+
+uint32_t rbi_queue_clock(void);
+
+/* Whether the host wrote here after the running kernel was queued. */
+bool rbi_is_written_later(uintptr_t host);
+
+/* A transfer that is no job read these device bytes. */
+bool rbi_has_queued_work(void);
+void rbi_note_fetch(uintptr_t address, size_t size, const struct rbi_origin *origin);
+
+void rbi_note_kernel_access(const struct rbi_access *access);
+void rbi_note_early_read(const struct rbi_access *access);
+
+/* Retires the bytes once the work that is queued now has run. */
+void rbi_retire_later(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
+
+/* A kernel that was queued before the running one, and has not run. */
+bool rbi_find_overtaken(struct rbi_origin *origin, int *queue);
+
+/* As the program ends: finds what work that nobody waited for would have shown. */
+void rbi_settle_queues(void);
+
+/* ---- verbs.c and lifetime.c ---- */
+
+/* A recent clause that would have copied this host byte, but only counted. */
+bool rbi_find_idle_copy(uintptr_t host, enum rbi_verb verb, struct rbi_origin *origin);
+
+/* The recent host_data or acc_deviceptr that gave the nearest address at or before this one. */
+bool rbi_find_translation(uintptr_t address, struct rbi_origin *origin);
+
+void rbi_lifetime_allocated(const void *block, size_t size, const void *caller);
+void rbi_lifetime_freeing(const void *block, size_t size, const void *caller);
+void rbi_lifetime_leaving_scope(const struct rbi_acc_object *local);
+void rbi_lifetime_before_verb(rootball_device *device, const struct rbi_request *request,
+                              enum rbi_verb verb);
+void rbi_lifetime_check_block(const struct rbi_bytes *bytes);
+void rbi_lifetime_after_verb(rootball_device *device, const struct rbi_request *request);
+void rbi_lifetime_at_end(void);
+
+/* ---- report.c and explain.c ---- */
+
+enum rbi_fault_kind {
+    RBI_FAULT_HOST_MEMORY,
+    RBI_FAULT_DEVICE_MEMORY,
+    RBI_FAULT_OUTSIDE,
+    RBI_FAULT_RELEASED,
+    RBI_FAULT_UNSET_ON_DEVICE,
+    RBI_FAULT_UNSET_ON_HOST,
+    RBI_FAULT_STALE_ON_DEVICE,
+    RBI_FAULT_STALE_ON_HOST,
+    RBI_FAULT_EARLY_READ, /* the host read what a queue was still to write */
+    RBI_FAULT_OVERTAKEN   /* a transfer or kernel did */
+};
+
+struct rbi_fault {
+    enum rbi_fault_kind kind;
+    struct rbi_access access;  /* from the byte at fault on */
+    const struct rbi_job *job; /* the queued work that came too late */
+    struct rbi_origin reader;  /* what overtook it; a kernel has no text */
+    const void *reader_caller;
+};
+
+enum { RBI_MESSAGE_MAX = 4096 };
+
+struct rbi_message {
+    size_t length;
+    char text[RBI_MESSAGE_MAX];
+};
+
+void rbi_say(struct rbi_message *message, const char *format, ...) RBI_PRINTF(2);
+
+/* Reports a fault the first time, and counts it after that. */
+void rbi_report(const struct rbi_fault *fault);
+
+/* The same for a fault that `word` describes, unless it says nothing. It may use names.h. */
+void rbi_report_worded(void (*word)(struct rbi_message *message, const void *context),
+                       const void *context);
+
+/* Adds a line on the size and origin of the host object at this address, if that is known. */
+void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what);
+void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message);
+
+/* Prints what is still due and the counts, once. Returns whether anything was reported. */
+bool rbi_conclude_check(void);
+
+/* For a fault that would corrupt the program or crash it. */
+_Noreturn void rbi_stop_program(void);
+
+#pragma GCC visibility pop
+
+#endif

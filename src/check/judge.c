@@ -1,0 +1,138 @@
+/* The closer look at an access whose bytes are not in the expected state. */
+#include "check/check.h"
+
+#include "check/names.h"
+#include "device/devices.h"
+
+#include <link.h>
+
+static void report_at(enum rbi_fault_kind kind, const struct rbi_access *access, size_t offset)
+{
+    if (offset >= access->size)
+        return;
+    struct rbi_fault fault = {.kind = kind, .access = *access};
+    fault.access.address += offset;
+    fault.access.size -= offset;
+    rbi_report(&fault);
+    if (kind <= RBI_FAULT_RELEASED && !rbi_is_readable((uintptr_t)access->values + offset))
+        rbi_stop_program();
+}
+
+/* ---- What a kernel has without any directive ---- */
+
+struct segment_search {
+    uintptr_t address;
+    struct rbi_extent found;
+};
+
+static int find_constant(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct segment_search *search = context;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        struct rbi_extent extent = {object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
+        if (search->address - extent.start < extent.size &&
+            (segment->p_type == PT_GNU_RELRO ||
+             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))))
+            search->found = extent;
+    }
+    return search->found.size != 0;
+}
+
+/* Literals and constant tables are part of a GPU's image too. */
+static bool is_constant(uintptr_t address)
+{
+    static _Thread_local struct rbi_extent known[2];
+    struct segment_search search = {.address = address};
+    struct rbi_acc_object object;
+    if (address - known[0].start < known[0].size || address - known[1].start < known[1].size)
+        return true;
+    if ((rbi_acc_locate(NULL, address, &object) && object.storage == RBI_ACC_HEAP) ||
+        !dl_iterate_phdr(find_constant, &search))
+        return false;
+    known[1] = known[0];
+    known[0] = search.found;
+    return true;
+}
+
+static bool is_own_frame(const struct rbi_job *kernel, uintptr_t address)
+{
+    uintptr_t bottom = (uintptr_t)__builtin_frame_address(0);
+    return address - bottom < kernel->stack_top - bottom ||
+           address - (uintptr_t)kernel->work.arguments <
+               kernel->work.argument_count * sizeof *kernel->work.arguments;
+}
+
+/* A kernel reaches a declare variable at its host address. Returns whether there is more to do. */
+static bool judge_outside_device(const struct rbi_job *kernel, struct rbi_access *access)
+{
+    uintptr_t host = access->address;
+    const struct rbi_declared *declared = rbi_plugin_declared(host);
+    uint32_t record = declared ? rbi_owner(rbi_map_of(kernel->device), host) : 0;
+    if (record) {
+        access->address += rbi_record(record)->delta;
+        return true;
+    }
+    if (declared && !declared->link)
+        return false;
+    if (!is_constant(host) || rbi_is_behind_host_pointer(access))
+        report_at(RBI_FAULT_HOST_MEMORY, access, 0);
+    return false;
+}
+
+static void judge_in_kernel(const struct rbi_job *kernel, struct rbi_access *access)
+{
+    if (!(rbi_state_of(access->address) & RBI_LIVE) && !rbi_sim_contains(access->address, 1) &&
+        !judge_outside_device(kernel, access))
+        return;
+    size_t good = rbi_first_unlike(access->address, access->size, RBI_LIVE, RBI_LIVE);
+    if (good < access->size) {
+        bool released = !good && rbi_was_released(access->address);
+        report_at(released ? RBI_FAULT_RELEASED : RBI_FAULT_OUTSIDE, access, good);
+        access->size = good;
+    }
+    if (!access->size)
+        return;
+    if (kernel->overtakes || kernel->overtaken)
+        rbi_note_kernel_access(access);
+    if (access->flags & RBI_STORE) {
+        rbi_note_device_store(access);
+        return;
+    }
+    size_t unset = rbi_find_unset(access);
+    report_at(RBI_FAULT_UNSET_ON_DEVICE, access, unset);
+    if (unset == access->size)
+        report_at(RBI_FAULT_STALE_ON_DEVICE, access, rbi_find_stale(access));
+}
+
+static void judge_on_host(const struct rbi_access *access)
+{
+    if (rbi_sim_contains(access->address, 1) || (rbi_state_of(access->address) & RBI_LIVE)) {
+        report_at(RBI_FAULT_DEVICE_MEMORY, access, 0);
+    } else if (access->flags & RBI_STORE) {
+        rbi_note_host_store(access);
+    } else if (rbi_first_unlike(access->address, access->size, RBI_PENDING, 0) < access->size) {
+        rbi_note_early_read(access);
+    } else {
+        size_t stale = rbi_find_stale(access);
+        report_at(RBI_FAULT_STALE_ON_HOST, access, stale);
+        if (stale == access->size)
+            report_at(RBI_FAULT_UNSET_ON_HOST, access, rbi_find_unset(access));
+    }
+}
+
+void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags)
+{
+    const struct rbi_job *kernel = rbi_checked.kernel;
+    if (rbi_checked.own_work || !size ||
+        (kernel ? is_own_frame(kernel, address) : rbi_checked.verbs))
+        return;
+    struct rbi_access access = {caller, address, size, flags, (const uint8_t *)address};
+    rbi_checked.own_work++;
+    if (kernel)
+        judge_in_kernel(kernel, &access);
+    else
+        judge_on_host(&access);
+    rbi_checked.own_work--;
+}

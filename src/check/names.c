@@ -1,0 +1,332 @@
+/* Finds the path to an address by tracing from roots: the running kernel's variables, then those of
+ * recent directives, newest first, and last every named entry. A remembered root may have died
+ * since, so the trace enters no block that cannot be read. */
+#include "check/names.h"
+
+#include "device/devices.h"
+#include "insight/insight.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    REMEMBERED = 512,
+    REACH = 1 << 16, /* how far from its block a stray index is still taken to belong to it */
+    JUST_BEYOND = 16 /* no two heap blocks are closer */
+};
+
+struct remembered {
+    uint64_t time;
+    rootball_device *device;
+    struct rbi_root root;
+};
+
+struct search {
+    const struct rbi_query *query;
+    struct rbi_name *name;
+    rootball_device *device;
+    const struct rootball_acc_item *item;
+    /* The best so far: a higher rank, or else a smaller distance. */
+    int rank;
+    uintptr_t distance;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct remembered remembered[REMEMBERED];
+static uint64_t remembered_time;
+
+static void remember(rootball_device *device, struct rbi_root root)
+{
+    uint64_t key = (uintptr_t)root.item.text * 31 + (uintptr_t)root.item.base + (uint64_t)root.line;
+    pthread_mutex_lock(&lock);
+    remembered[(key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % REMEMBERED] =
+        (struct remembered){++remembered_time, device, root};
+    pthread_mutex_unlock(&lock);
+}
+
+void rbi_remember_item(rootball_device *device, const struct rootball_acc_directive *directive,
+                       const struct rootball_acc_item *item)
+{
+    if (item->base && item->clause != ROOTBALL_ACC_DEVICEPTR)
+        remember(device, rbi_root_of(directive, item));
+}
+
+static struct rbi_root root_of_request(const struct rbi_request *request)
+{
+    const char *base = (const char *)request->host - request->first * (ptrdiff_t)request->size;
+    return (struct rbi_root){
+        .item = {.flags = request->flags & RBI_SHALLOW ? ROOTBALL_ACC_SHALLOW : 0,
+                 .text = request->origin.text,
+                 .base = base,
+                 .size = request->size,
+                 .shape = request->shape,
+                 .rank = !request->scalar},
+        .ranges = {{request->first, request->count, request->size, 0}},
+        .file = request->origin.file,
+        .line = request->origin.line};
+}
+
+void rbi_remember_request(rootball_device *device, const struct rbi_request *request)
+{
+    remember(device, root_of_request(request));
+}
+
+/* ---- Memory ---- */
+
+bool rbi_is_readable(uintptr_t address)
+{
+    struct rbi_sim_block block;
+    uintptr_t page = (uintptr_t)getpagesize();
+    if (rbi_sim_contains(address, 1))
+        return rbi_sim_find(address, &block) || (rbi_state_of(address) & RBI_GONE) ||
+               rbi_sim_find(address - RBI_SIM_ALIGNMENT, &block);
+    return msync((void *)(address / page * page), 1, MS_ASYNC) == 0;
+}
+
+static uintptr_t live_within(uintptr_t address, size_t reach)
+{
+    for (size_t distance = 1; distance <= reach; distance++) {
+        if (rbi_state_of(address - distance) & RBI_LIVE)
+            return address - distance;
+        if (rbi_state_of(address + distance) & RBI_LIVE)
+            return address + distance;
+    }
+    return 0;
+}
+
+/* Beyond the end is the commoner slip, so the block before wins if the address continues it. */
+uintptr_t rbi_nearest_live(uintptr_t address)
+{
+    for (size_t distance = 1; distance <= JUST_BEYOND / 2; distance++)
+        if (rbi_state_of(address - distance) & RBI_LIVE)
+            return address - distance;
+    return live_within(address, REACH);
+}
+
+/* The pool reuses memory, so what lies beyond a block has often been something else's. */
+bool rbi_was_released(uintptr_t address)
+{
+    return (rbi_state_of(address) & RBI_GONE) && !live_within(address, JUST_BEYOND / 2);
+}
+
+/* ---- Paths ---- */
+
+static unsigned kind_of(const struct rbi_edge *edge)
+{
+    return edge->site->kind & ROOTBALL_KIND_MASK_;
+}
+
+static bool has_slot(const struct rbi_edge *edge)
+{
+    return edge->parent && kind_of(edge) != ROOTBALL_KIND_MEMBER_ &&
+           kind_of(edge) != ROOTBALL_KIND_FLEXIBLE_;
+}
+
+static void append_index(char path[RBI_PATH_MAX], ptrdiff_t index)
+{
+    size_t length = strlen(path);
+    (void)snprintf(path + length, RBI_PATH_MAX - length, "[%td]", index);
+}
+
+static bool is_scalar_size(size_t size)
+{
+    return size == sizeof(short) || size == sizeof(float) || size == sizeof(double);
+}
+
+static void spell_element(const struct search *search, const struct rbi_edge *edge)
+{
+    const struct rbi_query *query = search->query;
+    char *path = search->name->element;
+    ptrdiff_t size = (ptrdiff_t)RBI_MAX(edge->site->size, 1),
+              offset = (ptrdiff_t)(query->element - edge->pointer);
+    size_t within = (size_t)((offset % size + size) % size), leaf = search->item->size;
+    /* An acc_ routine or a void pointer counts bytes, which the program does not. */
+    if (size == 1 && is_scalar_size(query->size) && offset % (ptrdiff_t)query->size == 0) {
+        rbi_edge_path(edge, path);
+        append_index(path, offset / (ptrdiff_t)query->size);
+        return;
+    }
+    rbi_element_path(edge, query->element, path);
+    size_t length = strlen(path);
+    if (!edge->parent && search->item->rank == 2 && !edge->shape && leaf && leaf < (size_t)size) {
+        append_index(path, (ptrdiff_t)(within / leaf));
+    } else if (query->size < (size_t)size) {
+        rbi_add_member(query->caller, (size_t)size, within, query->size, path);
+        if (path[length] && edge->count == 1 && length > 3 &&
+            strncmp(path + length - 3, "[0].", 4) == 0) {
+            memcpy(path + length - 3, "->", 2);
+            memmove(path + length - 1, path + length + 1, strlen(path + length));
+        }
+    }
+}
+
+static void describe(const struct search *search, const struct rbi_edge *edge, bool is_pointer)
+{
+    struct rbi_name *name = search->name;
+    *name =
+        (struct rbi_name){.found = true,
+                          .block = {edge->start, edge->size},
+                          .first = edge->first,
+                          .count = edge->count,
+                          .where = has_slot(edge) ? edge->where : 0,
+                          .kind = kind_of(edge),
+                          .is_row = edge->parent && (!edge->in_object || *edge->site->text == '*'),
+                          .is_pointer = is_pointer,
+                          .is_host_pointer = search->rank > 1 && !is_pointer,
+                          .is_deviceptr = search->item->clause == ROOTBALL_ACC_DEVICEPTR,
+                          .is_shallow = search->item->flags & ROOTBALL_ACC_SHALLOW};
+    rbi_edge_path(edge, name->pointer);
+    if (edge->parent)
+        rbi_edge_path(edge->parent, name->holder);
+    bool is_object = edge->parent ? kind_of(edge) == ROOTBALL_KIND_MEMBER_
+                                  : edge->site->kind & ROOTBALL_FLAG_SINGLE_;
+    if (is_object || is_pointer)
+        memcpy(name->section, name->pointer, RBI_PATH_MAX);
+    else
+        (void)snprintf(name->section, RBI_PATH_MAX, "%.460s[%td:%td]", name->pointer, edge->first,
+                       edge->count);
+    if (is_pointer)
+        memcpy(name->element, name->pointer, RBI_PATH_MAX);
+    else
+        spell_element(search, edge);
+}
+
+static int rank_of(const struct search *search, const struct rbi_edge *edge)
+{
+    if (!search->query->through_host_pointer)
+        return 1;
+    if (!has_slot(edge) || rbi_pointer_as_sent(search->device, edge->where) != RBI_POINTER_HOST)
+        return 1;
+    return kind_of(edge) == ROOTBALL_KIND_KEEP_ ? 2 : 3;
+}
+
+static enum rbi_step consider(struct rbi_edge *edge, void *context)
+{
+    struct search *search = context;
+    const struct rbi_query *query = search->query;
+    struct rbi_acc_object object;
+    if (has_slot(edge) && edge->where == query->element && query->anchor == query->element &&
+        query->size == sizeof(void *) && !query->through_host_pointer) {
+        search->rank = 4;
+        describe(search, edge, true);
+        return RBI_STOP;
+    }
+    bool holds = query->anchor - edge->start < edge->size;
+    /* Memory of unknown length is the pointer's if it starts close by. */
+    bool may_hold = !edge->size && edge->pointer && has_slot(edge) && query->through_host_pointer &&
+                    query->anchor - edge->pointer < REACH && rank_of(search, edge) > 1;
+    if (holds || may_hold) {
+        int rank = rank_of(search, edge) - (may_hold ? 1 : 0);
+        uintptr_t distance = query->anchor - edge->pointer;
+        if (rank > search->rank || (rank == search->rank && (distance < search->distance ||
+                                                             (distance == search->distance &&
+                                                              edge->parent && !has_slot(edge))))) {
+            search->rank = rank;
+            search->distance = distance;
+            describe(search, edge, false);
+            search->name->is_host_pointer |= may_hold;
+        }
+    }
+    if (!edge->shape || !edge->size || rbi_acc_locate(NULL, edge->start, &object))
+        return RBI_DESCEND;
+    return rbi_is_readable(edge->start) && rbi_is_readable(edge->start + edge->size - 1)
+               ? RBI_DESCEND
+               : RBI_SKIP;
+}
+
+static void search_root(struct search *search, rootball_device *device, const struct rbi_root *root)
+{
+    struct rbi_request request = rbi_root_request(device, root);
+    search->device = device;
+    search->item = &root->item;
+    if (request.count > 0 && search->rank < 4)
+        rbi_trace(&request, RBI_TRACE_KEPT, consider, search);
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct remembered *a = left, *b = right;
+    return (a->time < b->time) - (a->time > b->time);
+}
+
+static bool is_settled(const struct search *search)
+{
+    return search->rank > search->query->through_host_pointer;
+}
+
+static void search_remembered(struct search *search)
+{
+    struct remembered *roots = rbi_check_allocate(sizeof remembered);
+    pthread_mutex_lock(&lock);
+    memcpy(roots, remembered, sizeof remembered);
+    pthread_mutex_unlock(&lock);
+    qsort(roots, REMEMBERED, sizeof *roots, newest_first);
+    for (size_t i = 0; i < REMEMBERED && roots[i].time && !search->rank; i++)
+        search_root(search, roots[i].device, &roots[i].root);
+    free(roots);
+}
+
+static bool search_entry(const struct rbi_entry *entry, void *context)
+{
+    struct search *search = context;
+    struct rbi_root root = root_of_request(&entry->request);
+    search_root(search, search->device, &root);
+    return !is_settled(search);
+}
+
+static void search_kernel(struct search *search)
+{
+    const struct rbi_job *kernel = rbi_checked.kernel;
+    for (size_t i = 0; kernel && i < kernel->root_count; i++)
+        search_root(search, kernel->device, &kernel->roots[i]);
+}
+
+static void name_without_path(const struct rbi_query *query, struct rbi_name *name)
+{
+    struct rbi_acc_object object;
+    const char *entered = rbi_record(rbi_host_record(query->anchor))->entered.text;
+    if (rbi_acc_locate(rbi_acc_scope(), query->anchor, &object) && object.name)
+        (void)snprintf(name->pointer, RBI_PATH_MAX, "%s", object.name);
+    else if (entered)
+        (void)snprintf(name->pointer, RBI_PATH_MAX, "data of %s", entered);
+    else
+        (void)snprintf(name->pointer, RBI_PATH_MAX, "the data at %p", (void *)query->element);
+    memcpy(name->element, name->pointer, RBI_PATH_MAX);
+    memcpy(name->section, name->pointer, RBI_PATH_MAX);
+}
+
+void rbi_find_name(const struct rbi_query *query, struct rbi_name *name)
+{
+    struct search search = {.query = query, .name = name};
+    *name = (struct rbi_name){0};
+    search_kernel(&search);
+    if (!search.rank)
+        search_remembered(&search);
+    for (rootball_device *device = rbi_device_next(NULL); device && !search.rank;
+         device = rbi_device_next(device)) {
+        search.device = device;
+        rbi_list_entries(device, NULL, SIZE_MAX, search_entry, &search);
+    }
+    if (!name->found)
+        name_without_path(query, name);
+}
+
+bool rbi_is_behind_host_pointer(const struct rbi_access *access)
+{
+    enum { UNKNOWN, NO, YES };
+    static _Atomic uint8_t verdicts[UINT16_MAX + 1];
+    _Atomic uint8_t *verdict = &verdicts[rbi_site_for(access->caller)];
+    if (*verdict == UNKNOWN) {
+        struct rbi_name name = {0};
+        struct search search = {
+            .query = &(struct rbi_query){access->address, access->address, SIZE_MAX, NULL, true},
+            .name = &name};
+        search_kernel(&search);
+        *verdict = search.rank == 3 ? YES : NO;
+    }
+    return *verdict == YES;
+}

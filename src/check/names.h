@@ -1,0 +1,75 @@
+/* Addresses in the program's own words: paths for its data (names.c), lines for its code
+ * (places.c). Except where it says otherwise, this is slow, and for one report at a time. */
+#ifndef ROOTBALL_CHECK_NAMES_H
+#define ROOTBALL_CHECK_NAMES_H
+
+#include "check/check.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Quick, on any thread: these keep the newest roots that each line has named. */
+void rbi_remember_item(rootball_device *device, const struct rootball_acc_directive *directive,
+                       const struct rootball_acc_item *item);
+void rbi_remember_request(rootball_device *device, const struct rbi_request *request);
+
+struct rbi_query {
+    uintptr_t anchor;  /* a host byte in the block that is wanted */
+    uintptr_t element; /* the host address to name, in that block or near it */
+    size_t size;
+    const void *caller;
+    bool through_host_pointer; /* prefers a pointer that the device holds as it is */
+};
+
+struct rbi_name {
+    bool found;
+    char pointer[RBI_PATH_MAX], element[RBI_PATH_MAX];
+    char section[RBI_PATH_MAX]; /* the block, as a clause would have it */
+    struct rbi_extent block;
+    ptrdiff_t first, count;
+    uintptr_t where; /* of the pointer; 0 for a root */
+    unsigned kind;   /* of its site */
+    bool is_row, is_pointer, is_host_pointer;
+    bool is_deviceptr, is_shallow; /* its root */
+    char holder[RBI_PATH_MAX];     /* what the pointer lies in */
+};
+
+/* Without a path, `element` and `pointer` are the best words there are. */
+void rbi_find_name(const struct rbi_query *query, struct rbi_name *name);
+
+/* Whether a kernel got to this constant through a pointer that was copied as it is. Quick after
+ * the first time for each site. */
+bool rbi_is_behind_host_pointer(const struct rbi_access *access);
+
+/* Quick: whether a device byte that is not live was, and is not just beyond live ones. */
+bool rbi_was_released(uintptr_t address);
+
+/* The nearest live byte within reach of a stray index, or 0. */
+uintptr_t rbi_nearest_live(uintptr_t address);
+
+/* A system call. */
+bool rbi_is_readable(uintptr_t address);
+
+struct rbi_place {
+    char text[RBI_PATH_MAX]; /* "solve.c:45" */
+    bool is_own;             /* a line that is not in a system header */
+    bool in_system_code;     /* though it may have been inlined at such a line */
+    bool in_main;
+};
+
+struct rbi_place rbi_place_of(const void *return_address);
+struct rbi_place rbi_place_of_origin(const struct rbi_origin *origin);
+
+/* As rbi_place_of for a frame of the calling thread, or else its nearest caller that is the
+ * program's own code. */
+struct rbi_place rbi_own_place(const void *return_address);
+
+/* Quick: the innermost return address of this thread outside Rootball and libgomp. */
+const void *rbi_program_caller(void);
+
+/* Adds ".member" for an offset in a struct of this size, if the access's line spells one. */
+void rbi_add_member(const void *return_address, size_t struct_size, size_t offset, size_t size,
+                    char path[RBI_PATH_MAX]);
+
+#pragma GCC visibility pop
+
+#endif

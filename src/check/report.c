@@ -1,0 +1,171 @@
+/* Says each fault once, counts its repeats, and turns a successful exit into a failure.
+ *
+ * A repeat is recognised at once by its instruction and data. An unrolled loop has several
+ * instructions for a line, so a new one is also compared by its first line, less the indices. */
+#include "check/check.h"
+
+#include "insight/insight.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uthash.h>
+
+enum { MOST_PRINTED = 50 }; /* later faults are mostly the consequences of these */
+
+struct report {
+    UT_hash_handle hh;
+    unsigned long long count;
+    char headline[];
+};
+
+struct repeat {
+    struct key {
+        const void *caller, *data;
+        uintptr_t kind;
+    } key;
+    struct report *report;
+    UT_hash_handle hh;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct report *reports;
+static struct repeat *repeats;
+static pid_t process;
+
+void rbi_say(struct rbi_message *message, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message->text + message->length, RBI_MESSAGE_MAX - message->length, format,
+                    arguments);
+    va_end(arguments);
+    message->length += strlen(message->text + message->length);
+}
+
+static void fold_addresses(char *text)
+{
+    for (char *at = text; (at = strstr(at, " 0x")); at++) {
+        const char *rest = at + 3 + strspn(at + 3, "0123456789abcdef");
+        memmove(at + 3, rest, strlen(rest) + 1);
+    }
+}
+
+static struct report *publish(const struct rbi_message *message)
+{
+    size_t length = strcspn(message->text, "\n");
+    struct report *fresh = rbi_check_allocate(sizeof *fresh + length + 1), *known;
+    memcpy(fresh->headline, message->text, length);
+    rbi_fold_path(fresh->headline);
+    fold_addresses(fresh->headline);
+    HASH_FIND_STR(reports, fresh->headline, known);
+    if (known) {
+        free(fresh);
+        return known;
+    }
+    HASH_ADD_KEYPTR(hh, reports, fresh->headline, strlen(fresh->headline), fresh);
+    if (HASH_COUNT(reports) <= MOST_PRINTED)
+        rbi_log(ROOTBALL_ERROR, "%s", message->text);
+    if (HASH_COUNT(reports) == 1)
+        rbi_insight_failed();
+    return fresh;
+}
+
+/* The variable that entered the data tells apart the arrays that one function is called with. */
+static struct key key_of(const struct rbi_fault *fault)
+{
+    uintptr_t address = fault->access.address;
+    uint32_t record = rbi_host_record(address);
+    bool is_stray = fault->kind == RBI_FAULT_HOST_MEMORY || fault->kind == RBI_FAULT_OUTSIDE;
+    record = record ? record : rbi_owner(RBI_OWN_MAP, address);
+    return (struct key){fault->access.caller, is_stray ? NULL : rbi_record(record)->entered.text,
+                        fault->kind + ((uintptr_t)fault->reader.line << 8)};
+}
+
+void rbi_report(const struct rbi_fault *fault)
+{
+    struct key key = key_of(fault);
+    struct repeat *repeat;
+    rbi_checked.own_work++;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(hh, repeats, &key, sizeof key, repeat);
+    if (!repeat) {
+        struct rbi_message message = {0};
+        rbi_explain(fault, &message);
+        repeat = rbi_check_allocate(sizeof *repeat);
+        *repeat = (struct repeat){.key = key, .report = publish(&message)};
+        HASH_ADD(hh, repeats, key, sizeof key, repeat);
+    }
+    repeat->report->count++;
+    pthread_mutex_unlock(&lock);
+    rbi_checked.own_work--;
+}
+
+void rbi_report_worded(void (*word)(struct rbi_message *message, const void *context),
+                       const void *context)
+{
+    struct rbi_message message = {0};
+    rbi_checked.own_work++;
+    pthread_mutex_lock(&lock);
+    word(&message, context);
+    if (message.length)
+        publish(&message)->count++;
+    pthread_mutex_unlock(&lock);
+    rbi_checked.own_work--;
+}
+
+/* A forked child has its parent's reports, which are the parent's to conclude. */
+bool rbi_conclude_check(void)
+{
+    static atomic_bool concluded;
+    if (getpid() != process)
+        return false;
+    if (atomic_exchange(&concluded, true))
+        return reports;
+    rbi_checked.own_work++;
+    if (rbi_checked.own_work == 1 && !rbi_checked.verbs && !rbi_checked.kernel)
+        rbi_lifetime_at_end();
+    pthread_mutex_lock(&lock);
+    unsigned count = HASH_COUNT(reports), listed = 0;
+    struct rbi_message message = {0};
+    for (const struct report *each = reports; each && listed++ < MOST_PRINTED; each = each->hh.next)
+        if (each->count > 1)
+            rbi_say(&message, "\n  %llu times: %s", each->count, each->headline);
+    if (count > MOST_PRINTED)
+        rbi_say(&message, "\n  only the first %d were printed", MOST_PRINTED);
+    if (count)
+        rbi_log(ROOTBALL_NOTE, "--check found %u error%s%s", count, count > 1 ? "s" : "",
+                message.text);
+    pthread_mutex_unlock(&lock);
+    rbi_checked.own_work--;
+    return count;
+}
+
+void rbi_stop_program(void)
+{
+    rbi_checked.own_work++;
+    rbi_conclude_check();
+    rbi_log(ROOTBALL_NOTE, "the program cannot go on after that");
+    (void)fflush(NULL);
+    _exit(EXIT_FAILURE);
+}
+
+/* Registered before the program starts, so it runs after the program's handlers and destructors. */
+static void at_end(int status, void *unused)
+{
+    (void)unused;
+    if (rbi_conclude_check() && status == EXIT_SUCCESS) {
+        (void)fflush(NULL);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    process = getpid();
+    (void)on_exit(at_end, NULL);
+}

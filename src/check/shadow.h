@@ -1,0 +1,119 @@
+/* What the checker knows of each byte, on the host and on the sim devices alike.
+ *
+ * A byte's state says at a glance whether an access needs a closer look. Its owner, a record that
+ * many bytes share, leads to its twin on the other side and to the directives that explain it.
+ * All of this lies in address space that costs memory only where it is touched. Reading takes no
+ * lock, and nothing here calls malloc except rbi_record_for. */
+#ifndef ROOTBALL_CHECK_SHADOW_H
+#define ROOTBALL_CHECK_SHADOW_H
+
+#include "core/memory.h"
+
+enum rbi_state {
+    RBI_LIVE = 1,     /* a kernel may touch it, and the host may not */
+    RBI_STALE = 2,    /* its twin was written since they were last the same */
+    RBI_UNSET = 4,    /* never written on the device; on the host, a copy of such a byte */
+    RBI_SYNCED = 8,   /* a store must make its twin stale */
+    RBI_PENDING = 16, /* host: a queue is still to write it */
+    RBI_AHEAD = 32,   /* device: it made its twin stale */
+    RBI_ROOT = 32,    /* host: the first byte of a named entry */
+    RBI_GONE = 64,    /* device: released; host: its newer twin was */
+    RBI_FREED = 128   /* host: freed or out of scope, while it has a twin */
+};
+
+enum {
+    RBI_CHUNK_BITS = 26,
+    RBI_CHUNK = 1 << RBI_CHUNK_BITS,
+    RBI_CHUNKS = 1 << (48 - RBI_CHUNK_BITS),
+    RBI_OWNER_LINE = 64,
+    RBI_SHADOW_PAGE = 4096,
+    RBI_WRITER_GRAIN = 4,
+    RBI_BLOCK_GRAIN = 16,
+    /* Owners: a device byte's record, or what became of a host byte; then a host byte's record on
+     * each sim device. */
+    RBI_OWN_MAP = 0,
+    RBI_MAPS = 1 + 64
+};
+
+/* A place in the program's code, as a small number; 0 is unknown. */
+typedef uint16_t rbi_site;
+
+struct rbi_chunk {
+    uint8_t state[RBI_CHUNK + RBI_OWNER_LINE]; /* a wide access may overhang */
+    uint8_t seen[RBI_CHUNK];                   /* the byte's value when either twin became stale */
+    uint32_t taken[RBI_CHUNK];                 /* who read it too early: see queues.c */
+    rbi_site writer[RBI_CHUNK / RBI_WRITER_GRAIN];
+    rbi_site allocator[RBI_CHUNK / RBI_BLOCK_GRAIN];
+    uint32_t written_at[RBI_CHUNK / RBI_OWNER_LINE]; /* host: the queues' clock */
+    uint32_t owners[RBI_MAPS][RBI_CHUNK / RBI_OWNER_LINE];
+    bool in_use[RBI_CHUNK / RBI_SHADOW_PAGE]; /* some state here may not be 0 */
+};
+
+extern __attribute__((visibility("hidden"))) struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
+
+static inline struct rbi_chunk *rbi_chunk_if_any(uintptr_t address)
+{
+    return __atomic_load_n(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], __ATOMIC_ACQUIRE);
+}
+
+struct rbi_chunk *rbi_make_chunk(uintptr_t address);
+
+static inline struct rbi_chunk *rbi_chunk(uintptr_t address)
+{
+    struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    return chunk ? chunk : rbi_make_chunk(address);
+}
+
+/* An element of one of the chunk's arrays. Those for the next rbi_room() bytes follow it. */
+#define RBI_SHADOW(array, address, grain)                                                          \
+    (&rbi_chunk(address)->array[(address) % RBI_CHUNK / (grain)])
+#define RBI_STATE(address) RBI_SHADOW(state, address, 1)
+
+static inline size_t rbi_room(uintptr_t address, size_t size)
+{
+    return RBI_MIN(size, RBI_CHUNK - address % RBI_CHUNK);
+}
+
+static inline uint8_t rbi_state_of(uintptr_t address)
+{
+    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    return chunk ? chunk->state[address % RBI_CHUNK] : 0;
+}
+
+void rbi_change_state(uintptr_t start, size_t size, unsigned clear, unsigned set);
+
+/* The offset of the first byte whose state under `mask` is not `expected`, or `size`. */
+size_t rbi_first_unlike(uintptr_t start, size_t size, unsigned mask, unsigned expected);
+
+/* Immutable, and kept for ever. */
+struct rbi_record {
+    rootball_device *device; /* NULL for memory that the program allocated and never mapped */
+    uintptr_t delta;         /* device address less host address */
+    struct rbi_origin entered, left;
+    uint32_t map;
+    rbi_site allocated; /* of the program's own device memory */
+    bool mapped;        /* the device memory outlives the entry */
+    bool by_copy;       /* `left` is a transfer to the host, not the end of the entry */
+};
+
+/* The number of the record with these contents, whose padding must be zero. */
+uint32_t rbi_record_for(const struct rbi_record *record);
+const struct rbi_record *rbi_record(uint32_t number); /* all zero for 0 */
+
+void rbi_set_owner(uint32_t map, uintptr_t start, size_t size, uint32_t record);
+
+/* The record that owns `start`; shortens *size to the bytes that have the same, in one chunk. */
+uint32_t rbi_owner_of_run(uint32_t map, uintptr_t start, size_t *size);
+
+static inline uint32_t rbi_owner(uint32_t map, uintptr_t address)
+{
+    return rbi_owner_of_run(map, address, &(size_t){1});
+}
+
+rbi_site rbi_site_for(const void *return_address);
+const void *rbi_site_address(rbi_site site);
+
+/* Ends the program if there is no memory. */
+void *rbi_check_allocate(size_t size);
+
+#endif

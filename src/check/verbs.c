@@ -1,0 +1,243 @@
+/* Follows the engine and the wrapper's runtime: what moves where, and what the program asked. */
+#include "check/check.h"
+
+#include "check/names.h"
+#include "device/devices.h"
+#include "halo/kernel.h"
+
+#include <pthread.h>
+
+enum { RECENT = 64 };
+
+/* Something that a directive did to some bytes, kept for the sake of a later report. */
+struct event {
+    struct rbi_extent bytes;
+    struct rbi_origin origin;
+    enum rbi_verb verb;
+    bool deep;
+};
+
+struct events {
+    size_t count;
+    struct event ring[RECENT];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct events idle_copies, translations;
+static _Thread_local const struct rootball_acc_directive *current_directive;
+
+static void remember(struct events *events, struct event event)
+{
+    pthread_mutex_lock(&lock);
+    events->ring[events->count++ % RECENT] = event;
+    pthread_mutex_unlock(&lock);
+}
+
+static const struct event *recent(const struct events *events, size_t age)
+{
+    return age < RBI_MIN(events->count, RECENT) ? &events->ring[(events->count - 1 - age) % RECENT]
+                                                : NULL;
+}
+
+/* Carried bytes lie outside the root, but their record has the root's name. */
+bool rbi_find_idle_copy(uintptr_t host, enum rbi_verb verb, struct rbi_origin *origin)
+{
+    const struct rbi_origin *entered = &rbi_record(rbi_host_record(host))->entered;
+    const struct event *event;
+    pthread_mutex_lock(&lock);
+    for (size_t age = 0; (event = recent(&idle_copies, age)); age++) {
+        const struct rbi_origin *root = &rbi_record(rbi_host_record(event->bytes.start))->entered;
+        if (event->verb == verb && (host - event->bytes.start < event->bytes.size ||
+                                    (event->deep && entered->text && root->text == entered->text &&
+                                     root->line == entered->line))) {
+            *origin = event->origin;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return event;
+}
+
+bool rbi_find_translation(uintptr_t address, struct rbi_origin *origin)
+{
+    const struct rbi_origin *entered = &rbi_record(rbi_owner(RBI_OWN_MAP, address))->entered;
+    const struct event *event;
+    uintptr_t nearest = UINTPTR_MAX;
+    pthread_mutex_lock(&lock);
+    for (size_t age = 0; (event = recent(&translations, age)); age++) {
+        uintptr_t start = event->bytes.start;
+        if (address - start < nearest &&
+            rbi_record(rbi_owner(RBI_OWN_MAP, start))->entered.text == entered->text) {
+            nearest = address - start;
+            *origin = event->origin;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return nearest != UINTPTR_MAX;
+}
+
+/* ---- The engine ---- */
+
+static bool is_sim(const rootball_device *device)
+{
+    return rbi_device_memory(device).kind == RBI_MEMORY_SIM;
+}
+
+static void starting(rootball_device *device, const struct rbi_request *request, enum rbi_verb verb)
+{
+    rbi_checked.own_work++;
+    if (is_sim(device))
+        rbi_lifetime_before_verb(device, request, verb);
+    if (!(request->flags & RBI_WRAPPED) && request->count)
+        rbi_remember_request(device, request);
+    rbi_checked.own_work--;
+    rbi_checked.verbs++;
+    rbi_checked.request = request;
+}
+
+static void on_bytes(rootball_device *device, const struct rbi_request *request,
+                     const struct rbi_bytes *bytes)
+{
+    if (!rbi_sim_contains(bytes->address, bytes->size))
+        return;
+    struct rbi_origin origin = request ? request->origin : (struct rbi_origin){0};
+    bool is_queued =
+        (rbi_state_of(bytes->host) & RBI_PENDING) && request && (request->flags & RBI_QUEUED);
+    rbi_checked.own_work++;
+    if (bytes->event == RBI_PLACED)
+        rbi_lifetime_check_block(bytes);
+    if (bytes->event == RBI_PLACED || bytes->event == RBI_MOVED) {
+        rbi_twins_link(device, request, bytes);
+    } else if (bytes->event == RBI_SENT) {
+        rbi_twins_sent(bytes->host, bytes->address, bytes->size);
+    } else if (bytes->event == RBI_RELEASED) {
+        rbi_twins_unlink(device, request, bytes);
+    } else if (!is_queued) {
+        rbi_twins_received(bytes->host, bytes->address, bytes->size, origin);
+        if (rbi_has_queued_work())
+            rbi_note_fetch(bytes->address, bytes->size, &origin);
+    }
+    rbi_checked.own_work--;
+}
+
+static bool is_implicit(const struct rbi_request *request)
+{
+    const struct rootball_acc_directive *directive = current_directive;
+    for (size_t i = 0; (request->flags & RBI_WRAPPED) && directive && i < directive->item_count;
+         i++)
+        if (directive->items[i].text == request->origin.text)
+            return directive->items[i].clause == ROOTBALL_ACC_IMPLICIT;
+    return false;
+}
+
+/* An entry that no event has told of is acc_map_data's, or a declare variable. */
+static void note_entry(rootball_device *device, const struct rbi_request *request)
+{
+    uintptr_t host = (uintptr_t)request->host, address;
+    size_t size = (size_t)request->count * request->size;
+    if (!rbi_owner(rbi_map_of(device), host)) {
+        if (rbi_find(device, request->host, size, 0, &address) != RBI_NAMED ||
+            !rbi_sim_contains(address, size))
+            return;
+        rbi_twins_adopt(device, request, address);
+    }
+    rbi_change_state(host, 1, 0, RBI_ROOT);
+}
+
+/* Carried bytes that the device has not changed are fetched with no event. */
+static enum rbi_step note_fetched(struct rbi_edge *edge, void *device)
+{
+    uint32_t record = edge->size && !edge->input ? rbi_owner(rbi_map_of(device), edge->start) : 0;
+    if (record && edge->parent && (rbi_state_of(edge->start) & RBI_ROOT))
+        return RBI_SKIP;
+    if (record && edge->parent)
+        rbi_note_fetch(edge->start + rbi_record(record)->delta,
+                       rbi_first_unlike(edge->start + rbi_record(record)->delta, edge->size,
+                                        RBI_LIVE, RBI_LIVE),
+                       &rbi_checked.request->origin);
+    return record ? RBI_DESCEND : RBI_SKIP;
+}
+
+static void note_outcome(rootball_device *device, const struct rbi_request *request,
+                         const struct rbi_outcome *outcome)
+{
+    enum rbi_verb verb = outcome->verb;
+    struct rbi_extent bytes = {(uintptr_t)request->host, (size_t)request->count * request->size};
+    bool deep =
+        request->shape && request->shape != rootball_plain && !(request->flags & RBI_SHALLOW);
+    if (verb == RBI_VERB_ENTER && bytes.size && !(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
+        note_entry(device, request);
+    if (verb <= RBI_VERB_EXIT && outcome->only_counted && (request->flags & RBI_COPY) &&
+        !is_implicit(request))
+        remember(
+            &idle_copies,
+            (struct event){{bytes.start, bytes.size + !bytes.size}, request->origin, verb, deep});
+    if (verb == RBI_VERB_UPDATE_SELF && deep && rbi_has_queued_work())
+        rbi_trace(request, 0, note_fetched, device);
+}
+
+static void finished(rootball_device *device, const struct rbi_request *request,
+                     const struct rbi_outcome *outcome)
+{
+    rbi_checked.own_work++;
+    rbi_checked.failed = outcome->status != ROOTBALL_OK;
+    if (!rbi_checked.failed && is_sim(device))
+        note_outcome(device, request, outcome);
+    rbi_lifetime_after_verb(device, request);
+    rbi_checked.request = NULL;
+    rbi_checked.verbs--;
+    rbi_checked.own_work--;
+}
+
+/* ---- The wrapper's runtime ---- */
+
+static void on_directive(rootball_device *device, const struct rootball_acc_directive *directive,
+                         bool ending)
+{
+    current_directive = directive;
+    for (size_t i = 0; !ending && i < directive->item_count; i++)
+        rbi_remember_item(device, directive, &directive->items[i]);
+}
+
+static void launching(const struct rbi_acc_launch *launch)
+{
+    rbi_checked.launch = launch;
+}
+
+static void launched(const struct rbi_acc_launch *launch)
+{
+    (void)launch;
+    rbi_checked.launch = NULL;
+}
+
+static void translated(rootball_device *device, const struct rbi_origin *origin, const void *host,
+                       uintptr_t address)
+{
+    (void)device, (void)host;
+    if (address)
+        remember(&translations, (struct event){.bytes = {address, 1}, .origin = *origin});
+}
+
+static void halo_wrote(uintptr_t address, size_t size)
+{
+    rbi_checked.own_work++;
+    rbi_note_device_store(
+        &(struct rbi_access){NULL, address, size, RBI_STORE, (const uint8_t *)address});
+    rbi_checked.own_work--;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    static const struct rbi_acc_observer observer = {.directive = on_directive,
+                                                     .launching = launching,
+                                                     .launched = launched,
+                                                     .translated = translated,
+                                                     .allocated = rbi_lifetime_allocated,
+                                                     .freeing = rbi_lifetime_freeing,
+                                                     .leaving_scope = rbi_lifetime_leaving_scope};
+    rbi_program_caller(); /* the first backtrace loads a library, which free's hook must not */
+    rbi_observe(
+        &(struct rbi_observer){.starting = starting, .finished = finished, .bytes = on_bytes});
+    rbi_acc_observe(&observer);
+    rbi_halo_watch(halo_wrote);
+}
