@@ -8,5 +8,6 @@ target_compile_options(rootball_acc PRIVATE -fno-plt)
 # The process's malloc and free lead here, so dlclose must leave the library loaded.
 target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
 
-# A sanitizer's runtime may call malloc before it can check anything.
-set_source_files_properties(heap.c extents.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+# A sanitizer's runtime may call malloc before it can check anything, as a thread starts.
+set_source_files_properties(heap.c extents.c redirect.c
+  PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -6,6 +6,7 @@
 #include "device/devices.h"
 #include "acc/runtime.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,20 +50,23 @@ static int current_type(void)
     return wanted;
 }
 
-static void start(int type)
+int rbi_acc_start_libgomp(void)
 {
+    const int type = current_type();
+    if (type == RBI_GOMP_HOST || type == RBI_GOMP_NONE)
+        return RBI_GOMP_HOST;
     if (note_start() == SHUT_DOWN)
         rbi_gomp()->acc_set_device_type(type);
     rbi_gomp()->acc_deviceptr(&epoch); /* attaches this thread to the device */
+    return type;
 }
 
 static void open_current(struct rbi_acc_thread *thread)
 {
     thread->device = NULL;
-    const int type = current_type();
-    if (type == RBI_GOMP_HOST || type == RBI_GOMP_NONE)
+    thread->has_launched = false;
+    if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
         return;
-    start(type);
     rbi_acc_start_inference();
     rbi_acc_index_statics();
     thread->device = rootball_open("openacc");
@@ -79,6 +83,30 @@ rootball_device *rbi_acc_device(struct rbi_acc_thread *thread)
         thread->epoch = now;
     }
     return thread->device;
+}
+
+/* libgomp allocates and frees a few bytes on the GPU for each launch. CUDA cuts small allocations
+ * from pages of 2 MB, and maps and unmaps one every time unless something else lives on it. Under
+ * plain GCC the program's data usually does, but ours lies in the engine's slabs. */
+static struct {
+    pthread_mutex_t lock;
+    RBI_LIST(const rootball_device *) devices;
+} anchored = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void rbi_acc_keep_small_memory(struct rbi_acc_thread *thread)
+{
+    if (thread->has_launched)
+        return;
+    thread->has_launched = true;
+    if (rbi_device_memory(thread->device).kind != RBI_MEMORY_CUDA)
+        return;
+    pthread_mutex_lock(&anchored.lock);
+    size_t i = 0;
+    while (i < anchored.devices.count && anchored.devices.items[i] != thread->device)
+        i++;
+    if (i == anchored.devices.count && rbi_gomp()->acc_malloc(sizeof(void *)))
+        *RBI_APPEND(anchored.devices) = thread->device;
+    pthread_mutex_unlock(&anchored.lock);
 }
 
 static rootball_status default_device(rootball_device **device)
@@ -186,6 +214,7 @@ RBI_EXPORT void acc_init(int type)
 
 static void reset_tables(void)
 {
+    anchored.devices.count = 0;
     for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each)) {
         if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) != 0)
             continue;

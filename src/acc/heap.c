@@ -46,11 +46,12 @@ static struct {
     void (*free)(void *);
 } next;
 
-bool rbi_heap_forgets, rbi_heap_is_observed;
+bool rbi_heap_is_observed;
 RBI_THREAD_LOCAL const void *rbi_heap_new_caller;
 
 /* Redirected calls may miss a free, so no size can be trusted enough to reuse a block. */
 static bool redirected;
+static bool checked; /* by Valgrind or AddressSanitizer */
 static bool caching;
 static pthread_key_t cache_key;
 static RBI_THREAD_LOCAL struct cache *cache;
@@ -107,6 +108,9 @@ static void decide_on_interposition(void)
     void *probe = allocate(1);
     redirected = !rbi_extent_at((uintptr_t)probe, &extent);
     release(probe);
+    /* Valgrind is the one that keeps a call of this very library's malloc from arriving. */
+    checked =
+        dlsym(RTLD_DEFAULT, "__asan_init") || (redirected && rbi_is_own_address((void *)allocate));
     if (redirected)
         bind_next(rbi_first_definition);
     else
@@ -127,11 +131,14 @@ INLINE size_t class_of(size_t size)
     return size <= HEADER ? 1 : (size + HEADER - 1) / ALIGNMENT;
 }
 
-/* What to ask the allocator for, so that the block can serve its whole class later. Valgrind and
- * the sanitizers must see the exact size. */
+/* What to ask the allocator for, so that the block can serve its whole class later. Other
+ * allocators may leave no gap, and an end pointer must not look like the next block. Memory
+ * checkers leave one, and must see the exact size. */
 INLINE size_t padded(size_t size)
 {
-    return size > SMALL_MAX || redirected ? size : class_of(size) * ALIGNMENT + HEADER;
+    if (redirected)
+        return size + (!checked && size < SIZE_MAX);
+    return size > SMALL_MAX ? size : class_of(size) * ALIGNMENT + HEADER;
 }
 
 static void announce(void *block, size_t size, const void *caller)
@@ -174,11 +181,11 @@ static void *allocate_ordinary(size_t alignment, size_t size)
     if (!have_next())
         return NULL;
     if (alignment <= ALIGNMENT && size > SMALL_MAX)
-        return next.calloc(1, size);
+        return next.calloc(1, padded(size));
     void *block =
         alignment > ALIGNMENT ? next.memalign(alignment, padded(size)) : next.malloc(padded(size));
     if (block)
-        clear(block, size);
+        clear(block, padded(size));
     return block;
 }
 
@@ -261,7 +268,7 @@ INLINE bool may_be_present(uintptr_t start, size_t size)
 INLINE void forget(void *block, size_t size, const void *caller)
 {
     RBI_ACC_TELL(freeing, block, size, caller);
-    if (__atomic_load_n(&rbi_heap_forgets, __ATOMIC_RELAXED))
+    if (size > SMALL_MAX || may_be_present((uintptr_t)block, size))
         rbi_forget(block, size);
 }
 
@@ -382,13 +389,13 @@ void *rbi_heap_reallocate(enum rbi_heap_kind kind, void *block, size_t size, con
     const bool known = rbi_extent_remove((uintptr_t)block, &old_size);
     if (known && size <= PTRDIFF_MAX)
         forget(block, old_size, caller);
-    if (redirected)
+    if (redirected && (!known || next.usable_size(block) != padded(old_size)))
         old_size = next.usable_size(block); /* the record may be that of an earlier block */
     char *moved = have_next() ? next.realloc(block, padded(size)) : NULL;
     if (!moved && known)
         rbi_heap_adopt(block, old_size, caller);
-    if (moved && size > old_size)
-        clear(moved + old_size, size - old_size);
+    if (moved && padded(size) > old_size)
+        clear(moved + old_size, padded(size) - old_size);
     return rbi_heap_adopt(moved, size, caller);
 }
 

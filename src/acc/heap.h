@@ -14,9 +14,6 @@
 
 enum rbi_heap_kind { RBI_HEAP_ORDINARY, RBI_HEAP_MANAGED };
 
-/* Set once a device is in use; until then there is nothing to forget. */
-extern bool rbi_heap_forgets;
-
 /* Set if an observer wants to hear of blocks, which the fast paths do not report. */
 extern bool rbi_heap_is_observed;
 
@@ -57,6 +54,8 @@ void rbi_rebind_imports(const void *inside, rbi_import_chooser *choose);
 
 /* The definition that the process uses, never an executable's stub for it; or NULL. */
 void *rbi_first_definition(const char *name);
+
+bool rbi_is_own_address(const void *address);
 
 /* How many objects the process has ever loaded. */
 unsigned long long rbi_count_loads(void);

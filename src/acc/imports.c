@@ -156,6 +156,13 @@ void *rbi_first_definition(const char *name)
     return NULL;
 }
 
+bool rbi_is_own_address(const void *address)
+{
+    static const char here;
+    Dl_info found, own;
+    return dladdr(address, &found) && dladdr(&here, &own) && found.dli_fbase == own.dli_fbase;
+}
+
 static int take_count(struct dl_phdr_info *object, size_t size, void *count)
 {
     (void)size;

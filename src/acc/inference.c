@@ -73,7 +73,6 @@ static void start(void)
     if (rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED)
         inference.is_shared = rbi_is_managed;
     rbi_set_inference(&inference);
-    __atomic_store_n(&rbi_heap_forgets, true, __ATOMIC_RELAXED);
 }
 
 void rbi_acc_start_inference(void)

@@ -134,6 +134,7 @@ static void run(struct rbi_acc_thread *thread, const struct rbi_acc_launch *laun
                                       launch->construct ? launch->construct->line : 0};
     if (launch->queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(thread);
+    rbi_acc_keep_small_memory(thread);
     rbi_acc_set_links(launch->device);
     rbi_acc_require(rbi_before_kernel(launch->device), &origin);
     RBI_ACC_TELL(launching, launch);
@@ -146,6 +147,8 @@ static void run(struct rbi_acc_thread *thread, const struct rbi_acc_launch *laun
     thread->in_libgomp = false;
     thread->launch = NULL;
     thread->has_queued |= launch->queue != RBI_NO_QUEUE;
+    if (launch->queue == RBI_NO_QUEUE)
+        rbi_after_kernel(launch->device);
     RBI_ACC_TELL(launched, launch);
 }
 

@@ -109,6 +109,7 @@ void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold)
             continue;
         rbi_acc_require(rbi_before_kernel(job->device), &hold->exit.origin);
         each_member(stand_in_of(&hold->exit), lay_over);
+        rbi_after_kernel(job->device);
     }
 }
 
@@ -118,7 +119,9 @@ void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *ex
     const size_t size = stand_in->original.size;
     const char *after = bytes_of(stand_in);
     char *original = (char *)stand_in->original.start;
+    rbi_acc_require(rbi_before_kernel(job->device), &exit->origin);
     each_member(stand_in, put_back);
+    rbi_after_kernel(job->device);
     rbi_acc_require(rbi_exit(job->device, exit), &exit->origin);
     rbi_acc_require(rbi_flush(job->device), &exit->origin);
     each_member(stand_in, mark_unchanged);

@@ -180,13 +180,6 @@ static const struct replacement *replacement_for(const char *name)
     return NULL;
 }
 
-static bool is_in_this_library(void *address)
-{
-    Dl_info found, own;
-    return dladdr(address, &found) && dladdr(&this_library, &own) &&
-           found.dli_fbase == own.dli_fbase;
-}
-
 static bool is_managed_allocator(const struct replacement *row, const void *slot_value)
 {
     return row->managed && slot_value == row->managed;
@@ -229,7 +222,7 @@ static void find_originals(void)
 
 static void redirect_everywhere(void)
 {
-    if (!is_in_this_library(rbi_first_definition("GOACC_parallel_keyed")) && !replaces_openacc) {
+    if (!rbi_is_own_address(rbi_first_definition("GOACC_parallel_keyed")) && !replaces_openacc) {
         Dl_info own;
         dladdr(&this_library, &own);
         this_library = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);

@@ -163,21 +163,21 @@ RBI_EXPORT void *acc_hostptr(void *address)
 RBI_EXPORT void *acc_malloc(size_t size)
 {
     take_origin();
-    current_device();
+    rbi_acc_start_libgomp();
     return rbi_gomp()->acc_malloc(size);
 }
 
 RBI_EXPORT void acc_free(void *address)
 {
     const struct rbi_origin origin = take_origin();
-    rootball_device *device = current_device();
-    rbi_acc_drain_queues(rbi_acc_thread());
-    if (device)
-        rbi_acc_require(rbi_flush(device), &origin);
-    if (device || !address)
-        rbi_gomp()->acc_free(address);
-    else
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    rbi_acc_drain_queues(thread);
+    if (thread->device && current_device())
+        rbi_acc_require(rbi_flush(thread->device), &origin);
+    if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
         free(address);
+    else
+        rbi_gomp()->acc_free(address);
 }
 
 static struct rbi_request mapping(void *host, size_t size)
@@ -240,6 +240,8 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
         rbi_acc_require(
             rbi_copy(device, direction, (struct rbi_piece){(uintptr_t)to, (uintptr_t)from, size}),
             &origin);
+    if (device)
+        rbi_after_kernel(device);
 }
 
 #define DEFINE_COPY(name, direction)                                                               \

@@ -93,7 +93,8 @@ struct rbi_acc_thread {
     RBI_LIST(struct rbi_acc_binding) bindings;
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
-    bool has_queued; /* it may have work on a queue */
+    bool has_queued;   /* it may have work on a queue */
+    bool has_launched; /* on `device` */
     bool in_libgomp;
     const struct rbi_acc_launch *launch;
 };
@@ -116,6 +117,12 @@ void rbi_acc_invalidate(void);
 
 /* The thread's current device, ready for requests; NULL for the host. */
 rootball_device *rbi_acc_device(struct rbi_acc_thread *thread);
+
+/* Starts libgomp's current device, but not our table for it, and returns its type. */
+int rbi_acc_start_libgomp(void);
+
+/* Call before a launch; see devices.c. */
+void rbi_acc_keep_small_memory(struct rbi_acc_thread *thread);
 
 bool rbi_acc_is_device_address(rootball_device *device, uintptr_t address);
 

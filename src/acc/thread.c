@@ -52,8 +52,7 @@ static void drop_newest(struct rbi_acc_thread *thread)
 {
     const struct rbi_acc_object local = describe(&thread->locals.items[--thread->locals.count]);
     RBI_ACC_TELL(leaving_scope, &local);
-    if (__atomic_load_n(&rbi_heap_forgets, __ATOMIC_RELAXED))
-        rbi_forget((const void *)local.extent.start, local.extent.size);
+    rbi_forget((const void *)local.extent.start, local.extent.size);
 }
 
 /* An entry is dead if its guard lay on the stack where this call now does. So is an earlier one for
