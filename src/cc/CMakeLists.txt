@@ -18,7 +18,7 @@ target_include_directories(rootball_cc_text SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR}
 target_link_libraries(rootball_cc_text PUBLIC rootball_flags)
 
 add_library(rootball_cc_analysis STATIC
-  types.c parse.c walk.c flow.c declarations.c device_code.c)
+  types.c parse.c walk.c calls.c flow.c declarations.c device_code.c pointer_uses.c)
 target_include_directories(rootball_cc_analysis SYSTEM PUBLIC ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(rootball_cc_analysis PUBLIC rootball_cc_text ${LIBCLANG_LIBRARY})
 
@@ -39,3 +39,7 @@ function(add_driver target name variable compiler)
 endfunction()
 add_driver(rootball-cc rootball-cc ROOTBALL_CC gcc)
 add_driver(rootball-cxx rootball-c++ ROOTBALL_CXX g++)
+
+add_executable(rootball-shapes generator/main.c generator/generate.c)
+target_link_libraries(rootball-shapes PRIVATE rootball_cc_analysis rootball_cc_stages)
+set_target_properties(rootball-shapes PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

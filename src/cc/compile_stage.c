@@ -130,24 +130,36 @@ static bool needs_rewriting(const struct text *text)
            !mentions(text, "\n# 1 \"<rootball>\"");
 }
 
-/* GCC's offload linker refuses device code that was compiled with -fopenmp as well. */
-static void drop_unused_openmp(struct compilation *compilation, const struct text *text)
+/* GCC's offload linker refuses device code that was compiled with -fopenmp as well. The simd
+ * directives, which <math.h> has too, need only -fopenmp-simd. */
+static bool drop_unused_openmp(struct compilation *compilation, const struct text *text)
 {
     if (!offloads(compilation->options) || !contains(&compilation->common, "-fopenmp"))
-        return;
-    bool has_device_code =
-        mentions(text, "#pragma acc parallel") || mentions(text, "#pragma acc kernels") ||
-        mentions(text, "#pragma acc serial") || mentions(text, "#pragma acc routine") ||
-        mentions(text, "#pragma acc declare");
-    if (!has_device_code)
-        return;
-    if (mentions(text, "#pragma omp"))
-        die("%s has both OpenMP directives and OpenACC device code, which GCC cannot offload "
-            "together\n  fix: keep the two in separate files, or compile this one without -fopenmp",
-            compilation->input);
+        return true;
+    struct source *source = read_source(text->data, text->length, compilation->input);
+    size_t openmp = 0;
+    bool has_device_code = false;
+    for (size_t at = 1; at < source->tokens.count; at++) {
+        if (token(source, at)->kind != TOKEN_PRAGMA)
+            continue;
+        has_device_code |= token_is(source, at + 1, "acc") &&
+                           token_in(source, at + 2, "parallel kernels serial routine declare");
+        if (!openmp && token_is(source, at + 1, "omp") &&
+            !token_is(source, at + 2 + token_is(source, at + 2, "declare"), "simd"))
+            openmp = at + 1;
+    }
+    if (has_device_code && openmp) {
+        error_at(
+            source, openmp,
+            "GCC cannot offload a file that has both OpenMP directives and OpenACC device code\n"
+            "  fix: keep the two in separate files, or compile this one without -fopenmp");
+        fputs(source->messages.data, stderr);
+        return false;
+    }
     EACH (argument, compilation->common)
-        if (equal(*argument, "-fopenmp"))
+        if (!openmp && equal(*argument, "-fopenmp"))
             *argument = "-fopenmp-simd";
+    return true;
 }
 
 static void allow_inlining(struct compilation *compilation)
@@ -176,8 +188,8 @@ static int rewrite(const struct compilation *compilation, const string_list *own
     APPEND(command, path);
     add_all(&command, own_arguments);
     EACH (argument, compilation->common)
-        if (starts_with(*argument, "-f") || starts_with(*argument, "-std=") ||
-            equal(*argument, "-ansi"))
+        if (starts_with(*argument, "-f") || starts_with(*argument, "-W") ||
+            equal(*argument, "-w") || starts_with(*argument, "-std=") || equal(*argument, "-ansi"))
             APPEND(command, *argument);
     return run_command(&command, refusals, NULL);
 }
@@ -203,6 +215,8 @@ static int rewrite_and_compile(struct compilation *compilation, const string_lis
         allow_inlining(compilation);
     else if (outcome != REWRITE_DONE && outcome != REWRITE_REFUSED)
         return 1;
+    if (compilation->options->info && compilation->options->target != TARGET_MULTICORE)
+        add_words(&compilation->common, "-fopt-info-optimized-omp");
     if (outcome == REWRITE_REFUSED)
         add_words(&compilation->common, "-w -fsyntax-only");
     int status = compile_text(compilation, path);
@@ -254,7 +268,8 @@ int compile_stage(const struct options *options, const string_list *own_argument
     if (can_read_twice(compilation.input) && !contains(command, "-fpreprocessed"))
         text = expand_declarations(text, &preprocess);
     must_write(path, &text);
-    drop_unused_openmp(&compilation, &text);
+    if (!drop_unused_openmp(&compilation, &text))
+        return 1;
     if (!needs_rewriting(&text))
         return compile_text(&compilation, path);
     return rewrite_and_compile(&compilation, own_arguments, path, scratch);

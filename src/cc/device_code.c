@@ -36,7 +36,7 @@ static void guess_function(struct program *program, struct function *function)
         return;
     function->is_guessed = true;
     EACH (member, function->code.members)
-        mark_used(program, *member);
+        mark_used(program, member->key);
     EACH (callee, function->code.callees)
         guess_function(program, *callee);
     guess_names(program, &function->code.hidden_names);
@@ -89,7 +89,8 @@ static void reach_code(struct program *program, struct code *code)
     if (program->options.target != TARGET_MULTICORE)
         report_obstacles(program, code);
     EACH (member, code->members)
-        mark_used(program, *member);
+        (use_reaches_one_object(program, member->span) ? mark_used_as_one : mark_used)(program,
+                                                                                       member->key);
     guess_names(program, &code->hidden_names);
     EACH (callee, code->callees)
         reach_function(program, *callee);
@@ -150,8 +151,9 @@ static void reach_kernel(struct program *program, struct kernel *kernel)
 
 void find_device_code(struct program *program)
 {
-    for (size_t at = 0; at < program->used_keys.count; at++)
-        mark_used(program, program->used_keys.items[at]);
+    const string_list named_in_clauses = program->used_keys;
+    EACH (key, named_in_clauses)
+        mark_used(program, *key);
     EACH (each, program->directives) {
         if ((*each)->kind == DIRECTIVE_ROUTINE)
             bind_routine(program, *each);

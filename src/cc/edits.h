@@ -12,10 +12,11 @@ struct edits {
     struct text prologue, epilogue; /* before and after all of the user's code */
 };
 
-/* Text that ends with a newline is generated code, set on lines of its own; it may hold pragmas.
- * Other text goes inline. Insertions at one place keep the order of the calls. */
-void insert_before(struct edits *edits, size_t token, const char *text);
-void insert_after(struct edits *edits, size_t token, const char *text);
+/* `index` is a token's. Text that ends with a newline is generated code, set on lines of its own;
+ * it may hold pragmas. Other text goes inline. Insertions at one place keep the order of the calls.
+ */
+void insert_before(struct edits *edits, size_t index, const char *text);
+void insert_after(struct edits *edits, size_t index, const char *text);
 
 /* Edits inside a replaced span are dropped. */
 void replace_span(struct edits *edits, struct span span, const char *text);

@@ -153,9 +153,24 @@ static void close_over(const struct program *program, const char *key, struct ma
     }
 }
 
-void mark_used(struct program *program, const char *key)
+static const char *array_key(const char *key)
+{
+    return format("%s[]", key);
+}
+
+void mark_used_as_one(struct program *program, const char *key)
 {
     close_over(program, key, &program->used, &program->used_keys);
+}
+
+void mark_used(struct program *program, const char *key)
+{
+    string_list indexed = {0};
+    mark_used_as_one(program, key);
+    close_over(program, key, &program->indexed, &indexed);
+    EACH (each, indexed)
+        if (strchr(*each, '.'))
+            mark_used_as_one(program, array_key(*each));
 }
 
 bool is_used(const struct program *program, const char *key)
@@ -184,14 +199,25 @@ static bool flows_into(struct program *program, const char *key, const char *par
     return map_get(reached, key) != NULL;
 }
 
-const char *usage_test(struct program *program, const char *key)
+/* `asked` is the member's key, or its array key. Another unit's parameter may well be indexed. */
+static const char *test_for(struct program *program, const char *key, const char *asked)
 {
-    if (is_used(program, key))
+    if (is_used(program, asked))
         return "1";
     struct text test = {0};
-    text_add(&test, "(rootball_members_[%zu].used", member_index(program, key));
+    text_add(&test, "(rootball_members_[%zu].used", member_index(program, asked));
     EACH (parameter, program->foreign_parameters)
         if (flows_into(program, key, *parameter))
             text_add(&test, " || rootball_members_[%zu].used", member_index(program, *parameter));
     return format("%s)", test.data);
+}
+
+const char *usage_test(struct program *program, const char *key)
+{
+    return test_for(program, key, key);
+}
+
+const char *array_test(struct program *program, const char *key)
+{
+    return test_for(program, key, array_key(key));
 }

@@ -141,7 +141,10 @@ static const char *carry(struct launch *launch, const char *carrier, const char 
     text_add(&launch->outer, "typedef %s %stype; char *%s = (char *)%s;\n", type, carrier, carrier,
              address);
     pass_address(launch, carrier, true);
-    return format("((%stype)%s)", carrier, carrier);
+    /* It stands among the user's code, where warnings about casts apply. */
+    return format(launch->lowering->program->is_cxx ? "(reinterpret_cast<%stype>(%s))"
+                                                    : "((%stype)(void *)%s)",
+                  carrier, carrier);
 }
 
 static void replace_uses(struct launch *launch, const struct capture *capture, const char *text)
@@ -349,6 +352,13 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
     struct naming own = naming_in(launch->directive, variable);
     struct naming naming = own.clause ? own : visible_naming(launch, variable);
     enum form form = capture->type.form;
+    if (token_is(launch->source, token_at(launch->source, variable->offset) - 1, "...")) {
+        error_at(launch->lowering->program->source, capture->uses.items[0].first,
+                 format("a kernel cannot use the parameter pack '%s'\n  fix: capture it in a "
+                        "lambda outside the kernel, and call that",
+                        variable->name));
+        return;
+    }
     if (form == FORM_UNKNOWN &&
         (changes_on_host(launch, variable->name) || is_loop_index(launch, capture)))
         form = FORM_SCALAR;

@@ -3,6 +3,7 @@
 #include "cc/driver.h"
 #include "check/build.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -65,6 +66,29 @@ static const char *options_object(const struct options *options)
     return options->target == TARGET_MULTICORE ? library_path("rootball/multicore.o") : NULL;
 }
 
+/* Only now does it show that another file did not compile a kernel's helper for the device. */
+static int link_and_explain(const string_list *linker)
+{
+    static const char symptom[] = "unresolved symbol ";
+    const char *path = temporary_file(".txt");
+    int status = run_command(linker, NULL, path);
+    struct text messages = {0};
+    if (!read_file(path, &messages))
+        return status;
+    fputs(messages.data, stderr);
+    const char *name = strstr(messages.data, symptom);
+    if (status != 0 && name) {
+        name += strlen(symptom);
+        fprintf(stderr,
+                "rootball-cc: error: device code calls %.*s, which was not compiled for the GPU\n"
+                "  fix: if it is yours, put `#pragma acc routine seq` on its prototype, in a "
+                "header that the file which defines it includes; "
+                "if it is a library's, call it on the host\n",
+                (int)strcspn(name, "\n"), name);
+    }
+    return status;
+}
+
 int link_stage(const struct options *options, const string_list *command)
 {
     /* With -r or -nostdlib, GCC adds no libraries either. */
@@ -89,5 +113,7 @@ int link_stage(const struct options *options, const string_list *command)
         }
         APPEND(linker, *argument);
     }
+    if (offloads(options))
+        return link_and_explain(&linker);
     become_command(&linker);
 }

@@ -46,19 +46,4 @@ const char *begin_region(const struct lowering *lowering);
 void lower_compute(struct lowering *lowering);
 void lower_host_data(struct lowering *lowering);
 
-/* ---- pointer_uses.c ---- */
-
-/* A scratch variable: the kernel is sure to set it before it reads it. */
-bool is_set_first(const struct source *source, const struct capture *capture);
-
-/* An end pointer is only compared or subtracted, and brings no data of its own. */
-bool is_only_compared(const struct program *program, const struct capture *capture);
-
-/* Used only as `p->m` or `*p`, here and in the functions that it is handed to. Its target then
- * needs no known allocation, and may lie in any caller's frame. */
-bool points_at_one_object(const struct program *program, const struct capture *capture);
-
-/* Whether the statement of the construct assigns to a variable of this name. */
-bool assigns(const struct source *source, const struct directive *construct, const char *name);
-
 #endif

@@ -1,5 +1,5 @@
 /* How a kernel uses a pointer, as far as the tokens around each use tell. */
-#include "cc/lower.h"
+#include "cc/program.h"
 
 /* Helpers that hand a pointer on rarely go deeper; recursion must end somewhere. */
 enum { MAX_CALL_DEPTH = 6 };
@@ -117,6 +117,11 @@ static bool reaches_one_object(const struct program *program, struct span use, u
         return true;
     return depth < MAX_CALL_DEPTH && token_in(source, before, "( ,") &&
            token_in(source, after, ") ,") && argument_reaches_one_object(program, use, depth);
+}
+
+bool use_reaches_one_object(const struct program *program, struct span use)
+{
+    return reaches_one_object(program, use, 0);
 }
 
 /* Old code ends a struct with `data[1]` and allocates more. */

@@ -35,12 +35,17 @@ struct obstacle {
     const char *message;
 };
 
+struct mention {
+    const char *key; /* as of member_key() */
+    struct span span;
+};
+
 /* What the body of a kernel, or of a function outside its kernels, refers to. */
 struct code {
     LIST(struct function *) callees;
     string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
     string_list dependent_names; /* of members and methods, in a template */
-    string_list members;         /* keys, as of member_key() */
+    LIST(struct mention) members;
     variable_list statics;
     LIST(struct obstacle) obstacles;
     bool needs_inlining; /* it calls what cannot be marked as a device function */
@@ -113,13 +118,13 @@ struct program {
     struct map declarations; /* by the offset of the field */
 
     /* Members, variables and parameters, by key: "cell.flux", "saxpy#0". */
-    struct map sources; /* to the string_list of those whose values get there */
-    struct map used;    /* by device code */
+    struct map sources;       /* to the string_list of those whose values get there */
+    struct map used, indexed; /* by device code; "cell.flux[]" is used if cell.flux is indexed */
     string_list used_keys, foreign_parameters;
 
     /* What the generated code holds */
     string_list member_keys;
-    struct map shapes;
+    struct map shapes, embedded_types;
     size_t shape_count;
     struct text shape_prototypes, shape_bodies;
     bool needs_inlining;
@@ -162,7 +167,7 @@ void read_function(struct program *program, struct function *function);
 bool is_system_offset(const struct program *program, size_t offset);
 
 /* The directive on whose line this token is, or NULL. */
-struct directive *directive_at(const struct program *program, size_t token);
+struct directive *directive_at(const struct program *program, size_t index);
 
 /* declarations.c; NULL if nothing is declared. */
 const struct declaration *declaration_of(const struct program *program, CXCursor field);
@@ -174,7 +179,30 @@ void note_operand_use(struct program *program, CXCursor expression);
 void mark_used(struct program *program, const char *key);
 bool is_used(const struct program *program, const char *key);
 
-/* A C expression: whether any unit of the program uses the member on the device. */
+/* As mark_used(), for a pointer that this use does not index. */
+void mark_used_as_one(struct program *program, const char *key);
+
+/* C expressions: whether any unit of the program uses the member on the device, and whether any
+ * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);
+const char *array_test(struct program *program, const char *key);
+
+/* ---- pointer_uses.c ---- */
+
+/* A scratch variable: the kernel is sure to set it before it reads it. */
+bool is_set_first(const struct source *source, const struct capture *capture);
+
+/* An end pointer is only compared or subtracted, and brings no data of its own. */
+bool is_only_compared(const struct program *program, const struct capture *capture);
+
+/* Used only as `p->m` or `*p`, here and in the functions that it is handed to. Its target then
+ * needs no known allocation, and may lie in any caller's frame. */
+bool points_at_one_object(const struct program *program, const struct capture *capture);
+
+/* Whether the statement of the construct assigns to a variable of this name. */
+bool assigns(const struct source *source, const struct directive *construct, const char *name);
+
+/* The same for one use of any pointer expression. */
+bool use_reaches_one_object(const struct program *program, struct span use);
 
 #endif

@@ -104,6 +104,35 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
     return format("%s\n", out.data);
 }
 
+static bool is_embedded_anywhere(struct program *program, struct type type)
+{
+    if (!program->embedded_types.entries) {
+        map_put(&program->embedded_types, "", program);
+        EACH (record, program->records) {
+            cursor_list fields = is_system_offset(program, offset_of(*record)) ? (cursor_list){0}
+                                                                               : fields_of(*record);
+            EACH (field, fields)
+                if (innermost(type_of(*field)).form == FORM_RECORD)
+                    map_put(&program->embedded_types,
+                            identity_of(clang_getTypeDeclaration(innermost(type_of(*field)).self)),
+                            program);
+        }
+    }
+    return map_get(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self))) !=
+           NULL;
+}
+
+const char *one_object_test(struct program *program, CXCursor field)
+{
+    struct type type = type_of(field), target = element_of(type);
+    if (type.form != FORM_POINTER || target.form != FORM_RECORD ||
+        is_reference(clang_getCursorType(field)) || declaration_of(program, field) ||
+        !is_embedded_anywhere(program, target))
+        return "0";
+    const char *is_array = array_test(program, member_key(field));
+    return equal(is_array, "1") ? "0" : format("!%s", is_array);
+}
+
 const char *as_input(const struct declaration *declaration, const char *statements)
 {
     if (!declaration || !declaration->is_input)

@@ -47,6 +47,10 @@ struct level {
 char *declared_visits(const struct program *program, CXCursor field, const char *where,
                       const struct level *levels, size_t count);
 
+/* An expression: whether a pointer member means one object, although its allocation may be larger.
+ * That holds if its target's type is embedded in some struct, and no device code indexes it. */
+const char *one_object_test(struct program *program, CXCursor field);
+
 const char *as_input(const struct declaration *declaration, const char *statements);
 
 #endif

@@ -224,9 +224,13 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     /* The members of an embedded struct answer for themselves. */
     bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
     const char *used = is_embedded ? "1" : usage_test(program, member_key(field));
-    if (equal(used, "1"))
-        return follow(program, type, visit);
-    return format("if %s {\n%s} else {\n%s}\n", used, follow(program, type, visit), kept);
+    const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
+    if (!equal(is_one, "0")) {
+        visit.kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_SINGLE";
+        followed = format("if (%s) {\n%s} else {\n%s}\n", is_one,
+                          visit_pointer(program, type, visit), followed);
+    }
+    return equal(used, "1") ? followed : format("if %s {\n%s} else {\n%s}\n", used, followed, kept);
 }
 
 static const char *record_body(struct program *program, struct type type)

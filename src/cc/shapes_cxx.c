@@ -65,9 +65,15 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
         treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR
             ? format("excluded<rootball_s_, decltype(%s)>(rootball_w_, %s)", name, where)
             : format("member<rootball_s_, decltype(%s)>(rootball_w_, %s, %s)", name, where, used);
+    const char *is_one = is_library ? "0" : one_object_test(program, field);
+    call = format("::rootball_cxx::%s", call);
+    if (!equal(is_one, "0"))
+        call = format("(%s && %s ? ::rootball_cxx::one_object<rootball_s_, "
+                      "decltype(%s)>(rootball_w_, %s) : %s)",
+                      used, is_one, name, where, call);
     /* A union's slot may hold something else, so it is only visited when it must be. */
     bool in_union = clang_getCursorSemanticParent(field).kind == CXCursor_UnionDecl;
-    return as_input(declaration, format("{ %s }; if (%s && !::rootball_cxx::%s) return 0; }\n",
+    return as_input(declaration, format("{ %s }; if (%s && !%s) return 0; }\n",
                                         site_class(program, "rootball_s_", text, offset_of(field)),
                                         in_union ? used : "1", call));
 }

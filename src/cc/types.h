@@ -22,7 +22,7 @@ struct type {
     bool is_const;  /* an array is, if its elements are */
 };
 
-struct type classify(CXType type);
+struct type classify(CXType given);
 
 /* Of a variable or an expression. A parameter that is written as an array is a pointer. */
 struct type type_of(CXCursor cursor);

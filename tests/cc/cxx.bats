@@ -11,7 +11,7 @@ refuses() {
 
 @test "a virtual call is refused, also from inside a method" {
     refuses cstddef 'struct T { virtual int area(); };' '*p = t.area();'
-    says "bad.cpp:5:8: error: device code makes a virtual call to 'area'"
+    says "bad.cpp:5:6: error: device code makes a virtual call to 'area'"
     says "fix: make the method or its class final"
     refuses cstddef 'struct T { virtual int area(); int twice() { return 2 * area(); } };' '*p = t.twice();'
     says "bad.cpp:2:57: error: device code makes a virtual call"
@@ -63,4 +63,11 @@ refuses() {
     [[ -f $include/cublas_v2.h ]] || skip "cuBLAS is not installed"
     cxx -Wall -Werror -I"$include" -c "$BATS_TEST_DIRNAME/../../examples/cublas/multiply.cpp"
     nm -u multiply.o | grep -q rootball_acc_use_device
+}
+
+@test "a parameter pack in a kernel is refused" {
+    printf '%s\n' 'void add(int *p, int k);' 'template <class... A> void launch(A... a) {' \
+        '#pragma acc serial' 'add(a...); }' 'void g(int *p) { launch(p, 1); }' >bad.cpp
+    run -1 cxx -c bad.cpp
+    says "bad.cpp:4:5: error: a kernel cannot use the parameter pack 'a'"
 }

@@ -162,11 +162,22 @@ END
 @test "OpenMP works beside offloading in separate files, and gets a remedy in one" {
     need_offload
     printf 'void spin(int *a) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) a[i]++; }\n' >host.c
-    cc --acc=gpu -w -fopenmp host.c "$cases/c/images.c" -o both
+    cc --acc=gpu -Ofast -include math.h -fopenmp host.c "$cases/c/images.c" -o both
     prints_as c/images ./both
     cat host.c "$cases/c/images.c" >mixed.c
     run -1 cc --acc=gpu -fopenmp -c mixed.c
+    says "mixed.c:2:9: error"
     says "keep the two in separate files"
+}
+
+@test "a helper that another file left on the host gets a remedy at the link" {
+    need_offload
+    echo 'int helper(int x) { return x; }' >helper.c
+    printf 'int helper(int);\nint main(int n, char **v) {\n#pragma acc parallel copy(n)\nn = helper(n);\nreturn n; }\n' >main.c
+    run -1 cc --acc=gpu main.c helper.c
+    says "device code calls helper, which was not compiled for the GPU"
+    printf '#pragma acc routine seq\nint helper(int);\n' >helper.h
+    cc --acc=gpu -include helper.h main.c helper.c
 }
 
 @test "implicit routines link for the GPU, recursive ones too" {

@@ -22,6 +22,7 @@ template <class T> unsigned long size_of();
 /* `Site` has text(), file() and line(). Each returns 0 when the walk is to stop. */
 template <class Site, class T> int member(rootball_walk *walk, const void *where, bool is_used);
 template <class Site, class T> int excluded(rootball_walk *walk, const void *where);
+template <class Site, class T> int one_object(rootball_walk *walk, const void *where);
 template <class T> int base(rootball_walk *walk, const void *where);
 
 template <class T> struct bare {

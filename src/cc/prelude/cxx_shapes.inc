@@ -55,7 +55,8 @@ template <> struct is_element<element> {
 };
 
 template <class T>
-__attribute__((no_sanitize_address, no_sanitize_thread)) void shape(rootball_walk *walk, const void *object)
+__attribute__((no_sanitize_address, no_sanitize_thread)) void shape(rootball_walk *walk,
+                                                                    const void *object)
 {
     slots<T>::whole(walk, object);
 }
@@ -261,6 +262,12 @@ template <class Site, class T> int member(rootball_walk *walk, const void *where
     if (slots_of<T>::is_flat || !(is_used || slots_of<T>::is_users))
         return excluded<Site, T>(walk, where);
     return slots_of<T>::template follow<Site>(walk, where);
+}
+
+template <class Site, class T> int one_object(rootball_walk *walk, const void *where)
+{
+    return follow_pointer<Site, typename either<T>::target, ROOTBALL_ACC_FLAG_SINGLE>(walk, where,
+                                                                                      0);
 }
 
 template <class T> int base(rootball_walk *walk, const void *where)

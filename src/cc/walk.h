@@ -1,0 +1,29 @@
+/* Where the walk over the user's code stands. */
+#ifndef ROOTBALL_CC_WALK_H
+#define ROOTBALL_CC_WALK_H
+
+#include "cc/program.h"
+
+struct walk {
+    struct program *program;
+    struct function *function;
+    struct directive *construct; /* the compute construct that the cursor is in */
+    bool is_instance;
+};
+
+static inline struct code *code_of(const struct walk *walk)
+{
+    return walk->construct ? &walk->construct->kernel->code : &walk->function->code;
+}
+
+/* A structured binding has no cursor kind of its own. */
+static inline bool is_variable(CXCursor declaration)
+{
+    return declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_ParmDecl ||
+           declaration.kind == CXCursor_UnexposedDecl;
+}
+
+/* calls.c */
+void note_call(const struct walk *walk, CXCursor call, CXCursor parent);
+
+#endif
