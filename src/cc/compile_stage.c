@@ -3,6 +3,7 @@
  * turns out to have no directive is then compiled as it stands, and libclang is never loaded. Any
  * other goes through the rewriter, and the result is compiled as preprocessed text. */
 #include "cc/driver.h"
+#include "cc/source.h"
 #include "check/build.h"
 
 #include <errno.h>
