@@ -354,8 +354,7 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
     enum form form = capture->type.form;
     if (token_is(launch->source, token_at(launch->source, variable->offset) - 1, "...")) {
         error_at(launch->lowering->program->source, capture->uses.items[0].first,
-                 format("a kernel cannot use the parameter pack '%s'\n  fix: capture it in a "
-                        "lambda outside the kernel, and call that",
+                 format("a kernel cannot use the parameter pack '%s'\n  fix: " PACK_REMEDY,
                         variable->name));
         return;
     }

@@ -29,6 +29,8 @@ struct meaning {
     struct variable *variable; /* if it is just that */
 };
 
+#define PACK_REMEDY "take one lambda or struct, which names each argument, in place of the pack"
+
 /* Something that the device cannot do. It is an error once the device is known to get there. */
 struct obstacle {
     size_t offset;

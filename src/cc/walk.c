@@ -142,12 +142,28 @@ static void capture(const struct walk *walk, struct variable *variable, CXCursor
     APPEND(kernel->captures, first);
 }
 
+/* g++ gives such captures names that no shape can spell. Plain values need no shape. */
+static bool is_captured_pack(const struct walk *walk, const struct variable *variable)
+{
+    const struct source *source = walk->program->source;
+    return walk->is_instance && variable->cursor.kind == CXCursor_ParmDecl &&
+           (variable->type.form != FORM_SCALAR || variable->is_reference) &&
+           variable->offset < walk->function->offset &&
+           token_is(source, token_at(source, variable->offset) - 1, "...");
+}
+
 static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor declaration)
 {
     struct program *program = walk->program;
     struct variable *variable = variable_for(program, declaration);
     if (variable->is_static)
         APPEND(code_of(walk)->statics, variable);
+    if (is_captured_pack(walk, variable))
+        APPEND(code_of(walk)->obstacles,
+               (struct obstacle){offset_of(cursor),
+                                 format("device code captures the parameter pack '%s', whose "
+                                        "pointers cannot be followed\n  fix: " PACK_REMEDY,
+                                        variable->name)});
     if (walk->is_instance)
         return;
     struct span use = span_of(program->source, cursor);

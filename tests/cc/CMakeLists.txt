@@ -7,20 +7,19 @@ target_link_libraries(test_directives PRIVATE rootball_cc_text ${CMOCKA_LIBRARY}
 add_test(NAME cc.directives COMMAND test_directives)
 
 # With --check, a kernel that touches host memory fails, where plain sim would let it pass.
-set(modes sim)
-set(sim_flags --acc=sim ${ROOTBALL_SANITIZE_FLAGS})
+set(sim --acc=sim ${ROOTBALL_SANITIZE_FLAGS})
+set(strictest ${sim})
 if(TARGET rootball_check AND NOT ROOTBALL_SANITIZE)
-  list(APPEND modes check)
-  set(check_flags --check)
+  set(strictest --check)
 endif()
 set(shared_cases ${PROJECT_SOURCE_DIR}/tests/cases)
 set(runner ${shared_cases}/run ${PROJECT_BINARY_DIR}/bin)
 foreach(language c cxx)
-  add_test(NAME cc.cases.${language} COMMAND ${runner} ${shared_cases}/${language} ${sim_flags})
-  foreach(mode ${modes})
-    add_test(NAME cc.styles.${language}.${mode}
-      COMMAND ${runner} ${CMAKE_CURRENT_SOURCE_DIR}/cases/${language} ${${mode}_flags})
-  endforeach()
+  add_test(NAME cc.cases.${language} COMMAND ${runner} ${shared_cases}/${language} ${sim})
+  add_test(NAME cc.styles.${language}
+    COMMAND ${runner} ${CMAKE_CURRENT_SOURCE_DIR}/cases/${language} ${strictest})
+  # These programs leave their memory for the end of the process to free.
+  set_tests_properties(cc.styles.${language} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endforeach()
 
 find_program(BATS bats)

@@ -70,4 +70,7 @@ refuses() {
         '#pragma acc serial' 'add(a...); }' 'void g(int *p) { launch(p, 1); }' >bad.cpp
     run -1 cxx -c bad.cpp
     says "bad.cpp:4:5: error: a kernel cannot use the parameter pack 'a'"
+    sed -i '2s/$/ auto f = [=] { add(a...); };/; 4s/.*/f(); }/' bad.cpp
+    run -1 cxx -c bad.cpp
+    says "device code captures the parameter pack 'a'"
 }

@@ -83,6 +83,6 @@ int main()
         rows[i][i] = 1.5;
     }
     double *out = new double[3]();
-    launch(3, [](int i, double *to, double by) { to[i] = i * by; }, out, 2.5);
+    launch(3, [out](int i, int from, double by) { out[i] = from + i * by; }, 0, 2.5);
     printf("%ld %d %g %d %g\n", t.corner(), s[1], rows[1][1], d->read(), out[2]);
 }
