@@ -187,7 +187,7 @@ static void device_memory(struct story *story)
     say_access(story);
     SAY("%s%s", story->record->device ? "device memory: the device's copy of " : "",
         story->name.element);
-    if (story->record->device && rbi_find_translation(address, &given))
+    if (story->record->device && rbi_find_translation(address, &given) && given.file)
         SAY("\n  the device address of %s was taken at %s", given.text, AT(&given));
     say_origins(story);
     SAY("\n  fix: only pass a device address on, to kernels and GPU libraries; the host reads its "

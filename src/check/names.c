@@ -156,6 +156,10 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
         append_index(path, (ptrdiff_t)(within / leaf));
     } else if (query->size < (size_t)size) {
         rbi_add_member(query->caller, (size_t)size, within, query->size, path);
+        /* A declare variable's entry has no type. */
+        if (!path[length] && !edge->parent && !search->item->rank &&
+            rbi_plugin_declared(query->anchor) && (size_t)size % query->size == 0)
+            append_index(path, offset / (ptrdiff_t)query->size);
         if (path[length] && edge->count == 1 && length > 3 &&
             strncmp(path + length - 3, "[0].", 4) == 0) {
             memcpy(path + length - 3, "->", 2);

@@ -55,6 +55,16 @@ static void fold_addresses(char *text)
     }
 }
 
+/* The two halves of `a[i] += 1` are one fault. */
+static bool is_other_half(const struct report *report, const char *headline)
+{
+    const char *wrote = strstr(headline, " wrote ");
+    size_t before = wrote ? (size_t)(wrote - headline) : 0;
+    return wrote && strncmp(report->headline, headline, before) == 0 &&
+           strncmp(report->headline + before, " read ", strlen(" read ")) == 0 &&
+           strcmp(report->headline + before + strlen(" read "), wrote + strlen(" wrote ")) == 0;
+}
+
 static struct report *publish(const struct rbi_message *message)
 {
     size_t length = strcspn(message->text, "\n");
@@ -63,6 +73,8 @@ static struct report *publish(const struct rbi_message *message)
     rbi_fold_path(fresh->headline);
     fold_addresses(fresh->headline);
     HASH_FIND_STR(reports, fresh->headline, known);
+    for (struct report *each = reports; each && !known; each = each->hh.next)
+        known = is_other_half(each, fresh->headline) ? each : NULL;
     if (known) {
         free(fresh);
         return known;
@@ -118,6 +130,13 @@ void rbi_report_worded(void (*word)(struct rbi_message *message, const void *con
     rbi_checked.own_work--;
 }
 
+/* Up to the explanation that follows a second colon. */
+static int brief_length(const char *headline)
+{
+    const char *first = strstr(headline, ": "), *second = first ? strstr(first + 1, ": ") : NULL;
+    return (int)(second ? (size_t)(second - headline) : strlen(headline));
+}
+
 /* A forked child has its parent's reports, which are the parent's to conclude. */
 bool rbi_conclude_check(void)
 {
@@ -134,7 +153,8 @@ bool rbi_conclude_check(void)
     struct rbi_message message = {0};
     for (const struct report *each = reports; each && listed++ < MOST_PRINTED; each = each->hh.next)
         if (each->count > 1)
-            rbi_say(&message, "\n  %llu times: %s", each->count, each->headline);
+            rbi_say(&message, "\n  %llu times: %.*s", each->count, brief_length(each->headline),
+                    each->headline);
     if (count > MOST_PRINTED)
         rbi_say(&message, "\n  only the first %d were printed", MOST_PRINTED);
     if (count)

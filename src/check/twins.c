@@ -366,6 +366,18 @@ static void move_shadow(uintptr_t to, uintptr_t from, size_t size)
     }
 }
 
+/* A buffer that is refilled and then entered on the next device was never meant for the last. */
+static void excuse_other_devices(uintptr_t host, size_t size)
+{
+    for (uint32_t map = 1; map < map_count; map++)
+        for (size_t at = 0; at < size;) {
+            struct pair pair = pair_at_host(map, host + at, size - at);
+            if (pair.record)
+                rbi_change_state(pair.address, pair.size, RBI_STALE, 0);
+            at += pair.size;
+        }
+}
+
 void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
                     const struct rbi_bytes *bytes)
 {
@@ -377,6 +389,7 @@ void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
         move_shadow(bytes->address, bytes->old_address, bytes->size);
         entered = rbi_record(old)->entered;
     } else {
+        excuse_other_devices(bytes->host, bytes->size);
         /* The pool hands out used memory. */
         memset((void *)bytes->address, RBI_SIM_POISON, bytes->size);
         rbi_change_state(bytes->address, bytes->size, UINT8_MAX, RBI_LIVE | RBI_UNSET);

@@ -220,7 +220,8 @@ static void finished(rootball_device *device, const struct rbi_request *request,
                                   wrapped && occasion ? occasion : ++occasions, outcome->began,
                                   outcome->ended, outcome->blocks, outcome->bytes, request->host,
                                   outcome->digest});
-    note_line(device, &request->origin);
+    if (!wrapped || !in_ending)
+        note_line(device, &request->origin);
     if (!wrapped)
         log_due_table();
     if (outcome->verb == RBI_VERB_ENTER && !outcome->only_counted)
