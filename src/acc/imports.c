@@ -23,6 +23,8 @@ enum {
 #error "the OpenACC runtime knows the relocations of x86-64 and AArch64 only"
 #endif
 
+void __tsan_init(void) __attribute__((weak));
+
 struct rebinding {
     const void *inside;
     rbi_import_chooser *choose;
@@ -103,8 +105,12 @@ static bool is_left_alone(const char *path)
                                         "libubsan.so",    "vgpreload_",         "ld-linux",
                                         "libjemalloc",    "libtcmalloc",        "libmimalloc"};
     const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    /* libc allocates while ThreadSanitizer sets up a thread, when no lock can be taken yet. */
+    if (__tsan_init && strncmp(name, "libc.so", strlen("libc.so")) == 0)
+        return true;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strncmp(slash ? slash + 1 : path, names[i], strlen(names[i])) == 0)
+        if (strncmp(name, names[i], strlen(names[i])) == 0)
             return true;
     return false;
 }
