@@ -8,7 +8,7 @@
     "acc_update_self acc_copyin_async acc_create_async acc_copyout_async acc_delete_async "        \
     "acc_copyout_finalize_async acc_delete_finalize_async acc_update_device_async "                \
     "acc_update_self_async acc_attach acc_attach_async acc_detach acc_detach_async "               \
-    "acc_detach_finalize acc_detach_finalize_async acc_map_data acc_unmap_data"
+    "acc_detach_finalize acc_detach_finalize_async acc_map_data acc_unmap_data acc_deviceptr"
 
 #define UNSUPPORTED_CONTAINERS                                                                     \
     "map multimap set multiset unordered_map unordered_multimap unordered_set "                    \

@@ -2,8 +2,8 @@
  * so macros, _Pragma, conditionals, encodings and dependency files are all GCC's. A file that
  * turns out to have no directive is then compiled as it stands, and libclang is never loaded. Any
  * other goes through the rewriter, and the result is compiled as preprocessed text. */
+#include "cc/directive.h"
 #include "cc/driver.h"
-#include "cc/source.h"
 #include "check/build.h"
 
 #include <errno.h>
@@ -131,36 +131,15 @@ static bool needs_rewriting(const struct text *text)
            !mentions(text, "\n# 1 \"<rootball>\"");
 }
 
-/* GCC's offload linker refuses device code that was compiled with -fopenmp as well. The simd
- * directives, which <math.h> has too, need only -fopenmp-simd. */
-static bool drop_unused_openmp(struct compilation *compilation, const struct text *text)
+/* GCC's offload linker refuses device code that was compiled with -fopenmp as well. */
+static void drop_unused_openmp(struct compilation *compilation, const struct text *text)
 {
-    if (!offloads(compilation->options) || !contains(&compilation->common, "-fopenmp"))
-        return true;
-    struct source *source = read_source(text->data, text->length, compilation->input);
-    size_t openmp = 0;
-    bool has_device_code = false;
-    for (size_t at = 1; at < source->tokens.count; at++) {
-        if (token(source, at)->kind != TOKEN_PRAGMA)
-            continue;
-        has_device_code |= token_is(source, at + 1, "acc") &&
-                           token_in(source, at + 2, "parallel kernels serial routine declare");
-        if (!openmp && token_is(source, at + 1, "omp") &&
-            !token_is(source, at + 2 + token_is(source, at + 2, "declare"), "simd"))
-            openmp = at + 1;
-    }
-    if (has_device_code && openmp) {
-        error_at(
-            source, openmp,
-            "GCC cannot offload a file that has both OpenMP directives and OpenACC device code\n"
-            "  fix: keep the two in separate files, or compile this one without -fopenmp");
-        fputs(source->messages.data, stderr);
-        return false;
-    }
+    if (!offloads(compilation->options) || !contains(&compilation->common, "-fopenmp") ||
+        first_openmp_directive(read_source(text->data, text->length, compilation->input)))
+        return;
     EACH (argument, compilation->common)
-        if (!openmp && equal(*argument, "-fopenmp"))
+        if (equal(*argument, "-fopenmp"))
             *argument = "-fopenmp-simd";
-    return true;
 }
 
 static void allow_inlining(struct compilation *compilation)
@@ -269,8 +248,7 @@ int compile_stage(const struct options *options, const string_list *own_argument
     if (can_read_twice(compilation.input) && !contains(command, "-fpreprocessed"))
         text = expand_declarations(text, &preprocess);
     must_write(path, &text);
-    if (!drop_unused_openmp(&compilation, &text))
-        return 1;
+    drop_unused_openmp(&compilation, &text);
     if (!needs_rewriting(&text))
         return compile_text(&compilation, path);
     return rewrite_and_compile(&compilation, own_arguments, path, scratch);

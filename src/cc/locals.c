@@ -43,10 +43,23 @@ static const char *push(const struct program *program, const struct variable *va
                   program->is_cxx ? ";" : " =", guard, address, name, quoted(name), flags);
 }
 
-static bool is_tracked(const struct variable *variable)
+static bool is_in_a_clause(const struct program *program, const struct variable *variable)
 {
+    EACH (each, program->directives)
+        EACH (clause, (*each)->clauses)
+            EACH (operand, clause->operands)
+                if (operand->meaning && operand->meaning->variable == variable)
+                    return variable->type.form != FORM_POINTER || variable->is_named_whole;
+    return false;
+}
+
+static bool is_tracked(const struct program *program, const struct variable *variable)
+{
+    /* The checker compares each clause with its variable's size and lifetime. */
+    bool is_checked = program->options.check &&
+                      (variable->type.form == FORM_ARRAY || is_in_a_clause(program, variable));
     enum CX_StorageClass storage = clang_Cursor_getStorageClass(variable->cursor);
-    return (variable->escapes || variable->declared) && !variable->is_reference &&
+    return (variable->escapes || variable->declared || is_checked) && !variable->is_reference &&
            storage != CX_SC_Register && storage != CX_SC_Extern && *variable->name &&
            !clang_isInvalidDeclaration(variable->cursor);
 }
@@ -78,7 +91,7 @@ static void track_statement(struct program *program, const struct function *func
         has_aggregate |= variable->type.form >= FORM_ARRAY;
         can_spare &=
             !variable->is_static && (on_device || innermost(variable->type).form == FORM_SCALAR);
-        if (!on_device && function->has_data_directive && is_tracked(variable))
+        if (!on_device && function->has_data_directive && is_tracked(program, variable))
             insert_after(&program->edits, span.end - 1, push(program, variable));
     }
     if (can_spare && has_aggregate)
@@ -109,7 +122,7 @@ static void track_parameters(struct program *program, const struct function *fun
         const struct variable *parameter =
             child->kind == CXCursor_ParmDecl ? variable_for(program, *child) : NULL;
         /* One of a template's type may be a pack. */
-        if (parameter && is_tracked(parameter) &&
+        if (parameter && is_tracked(program, parameter) &&
             (parameter->type.form == FORM_RECORD || parameter->type.form == FORM_SCALAR) &&
             token_is(program->source, brace, "{"))
             insert_after(&program->edits, brace, push(program, parameter));

@@ -83,7 +83,7 @@ struct text expand_declarations(struct text preprocessed, const string_list *pre
         return preprocessed;
     string_list command = {0};
     APPEND(command, preprocess->items[0]);
-    add_words(&command, "-E -P -quiet -undef -nostdinc -w");
+    add_words(&command, "-E -P -undef -nostdinc -w");
     APPEND(command, write_macro_file(preprocess));
     const char *expanded = run_preprocessor(&command).data;
 

@@ -148,6 +148,9 @@ void remove_declarations(struct program *program);
 /* device_code.c: which functions run on the device and which members they use. */
 void find_device_code(struct program *program);
 
+/* device_code.c: keeps a unit with OpenMP off the GPU, and refuses it if that cannot be. */
+void check_openmp(struct program *program);
+
 /* parse.c: refuses directives and device code that libclang could not understand. */
 void check_understanding(struct program *program);
 

@@ -23,6 +23,8 @@ static void analyse(struct program *program, const string_list *flags)
     read_declarations(program);
     find_device_code(program);
     check_understanding(program);
+    if (contains(flags, "-fopenmp"))
+        check_openmp(program);
     if (program->source->errors)
         return;
     give_advice(program, flags);

@@ -162,6 +162,8 @@ END
 @test "OpenMP works beside offloading in separate files, and gets a remedy in one" {
     need_offload
     printf 'void spin(int *a) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) a[i]++; }\n' >host.c
+    printf '#pragma acc routine seq\nint f(int);\n#pragma acc routine seq\nstatic inline int g(void) { return 1; }\n' >>host.c
+    echo "int f(int x); int h(int *a) { _Pragma(\"acc update self(a[0:1])\") return g(); }" >>host.c
     cc --acc=gpu -Ofast -include math.h -fopenmp host.c "$cases/c/images.c" -o both
     prints_as c/images ./both
     cat host.c "$cases/c/images.c" >mixed.c
