@@ -135,14 +135,14 @@ static void say_pointer_fix(const struct story *story, bool is_present)
         SAY("\n  fix: look for a pointer that Rootball cannot see, in a union, an integer or plain "
             "bytes");
     else if (name->where && name->kind == ROOTBALL_KIND_KEEP_ && !shallow)
-        SAY("\n  fix: %s is not followed: declare it with #pragma rootball shape, and do not "
+        SAY("\n  fix: %s is not followed: declare it with #pragma acc shape, and do not "
             "exclude it",
             name->pointer);
     else if (name->where && is_present)
         SAY("\n  fix: %sattach it once both are present: enter data attach(%s)",
             shallow ? "build without --shallow, or " : "", name->pointer);
     else if (!name->block.size)
-        SAY("\n  fix: declare its length with #pragma rootball shape, or name it: %s[0:n]",
+        SAY("\n  fix: declare its length with #pragma acc shape, or name it: %s[0:n]",
             name->pointer);
     else
         SAY("\n  fix: %scopy it%s: copyin(%s)", shallow ? "build without --shallow, or " : "",
@@ -280,6 +280,20 @@ static void unset_on_host(struct story *story)
         AT(&story->record->left));
 }
 
+/* An update of the whole block would overwrite what the other side has changed in it, which the
+ * state `newer` marks; or, with a deep one, behind it. */
+static void say_update(const struct story *story, const char *when, const char *clause,
+                       unsigned newer)
+{
+    const struct rbi_name *name = &story->name;
+    size_t size = name->block.size;
+    bool is_safe = !name->has_pointers && rbi_first_unlike(name->block.start + story->record->delta,
+                                                           size, newer, 0) == size;
+    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s", when, clause,
+        is_safe ? name->section : name->element,
+        is_safe ? "" : ", and so for the rest that changed");
+}
+
 static void stale_on_device(struct story *story)
 {
     struct rbi_origin idle;
@@ -292,12 +306,12 @@ static void stale_on_device(struct story *story)
     say_writer(story, "the host", story->host);
     if (rbi_find_idle_copy(story->host, RBI_VERB_ENTER, &idle))
         SAY("\n  the copy at %s moved nothing, since it was present already", AT(&idle));
-    if (name->is_pointer && name->is_shallow)
-        SAY("\n  fix: after the change, detach and attach it: enter data attach(%s)",
-            name->pointer);
+    if (!name->is_pointer)
+        say_update(story, "after the change", "device", RBI_AHEAD);
+    else if (rbi_host_record(*(const uintptr_t *)story->host))
+        SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", name->pointer);
     else
-        SAY("\n  fix: after the change, add #pragma acc update device(%s)",
-            name->is_pointer ? name->holder : name->section);
+        SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n])", name->pointer);
 }
 
 static void stale_on_host(struct story *story)
@@ -318,8 +332,10 @@ static void stale_on_host(struct story *story)
     if (rbi_find_idle_copy(story->host, RBI_VERB_EXIT, &idle))
         SAY("\n  the copy back at %s moved nothing, since something else keeps it present",
             AT(&idle));
-    SAY("\n  fix: before the read, add #pragma acc update self(%s)",
-        story->name.is_pointer ? story->name.holder : story->name.section);
+    if (story->name.is_pointer)
+        SAY("\n  fix: before the read, add #pragma acc update self(%s)", story->name.holder);
+    else
+        say_update(story, "before the read", "self", RBI_STALE);
 }
 
 static void early_read(struct story *story)

@@ -58,16 +58,14 @@ void rbi_remember_item(rootball_device *device, const struct rootball_acc_direct
 static struct rbi_root root_of_request(const struct rbi_request *request)
 {
     const char *base = (const char *)request->host - request->first * (ptrdiff_t)request->size;
-    return (struct rbi_root){
-        .item = {.flags = request->flags & RBI_SHALLOW ? ROOTBALL_ACC_SHALLOW : 0,
-                 .text = request->origin.text,
-                 .base = base,
-                 .size = request->size,
-                 .shape = request->shape,
-                 .rank = !request->scalar},
-        .ranges = {{request->first, request->count, request->size, 0}},
-        .file = request->origin.file,
-        .line = request->origin.line};
+    return (struct rbi_root){.item = {.text = request->origin.text,
+                                      .base = base,
+                                      .size = request->size,
+                                      .shape = request->shape,
+                                      .rank = !request->scalar},
+                             .ranges = {{request->first, request->count, request->size, 0}},
+                             .file = request->origin.file,
+                             .line = request->origin.line};
 }
 
 void rbi_remember_request(rootball_device *device, const struct rbi_request *request)
@@ -182,7 +180,7 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
                           .is_pointer = is_pointer,
                           .is_host_pointer = search->rank > 1 && !is_pointer,
                           .is_deviceptr = search->item->clause == ROOTBALL_ACC_DEVICEPTR,
-                          .is_shallow = search->item->flags & ROOTBALL_ACC_SHALLOW};
+                          .has_pointers = edge->shape};
     rbi_edge_path(edge, name->pointer);
     if (edge->parent)
         rbi_edge_path(edge->parent, name->holder);

@@ -29,8 +29,9 @@ struct rbi_name {
     uintptr_t where; /* of the pointer; 0 for a root */
     unsigned kind;   /* of its site */
     bool is_row, is_pointer, is_host_pointer;
-    bool is_deviceptr, is_shallow; /* its root */
-    char holder[RBI_PATH_MAX];     /* what the pointer lies in */
+    bool is_deviceptr;         /* its root */
+    bool has_pointers;         /* the block */
+    char holder[RBI_PATH_MAX]; /* what the pointer lies in */
 };
 
 /* Without a path, `element` and `pointer` are the best words there are. */

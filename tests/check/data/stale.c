@@ -76,7 +76,7 @@ SCENARIO(swap_on_host)
         }
         double *old = f.now;
         f.now = f.next; // swap_on_host: the host wrote it at @
-        f.next = old;
+        f.next = old; // swap_on_host: enter data attach(f.now)
     }
 }
 
@@ -86,10 +86,22 @@ SCENARIO(scalar_member)
     double *x = ramp(n);
     #pragma acc data copyin(o) copy(x[0:n])
     {
-        o.dt = 0.25;
+        o.dt = 0.25; // scalar_member: update device(o)
         #pragma acc parallel loop
         for (int i = 0; i < n; i++)
             x[i] *= o.dt; // scalar_member: @: a kernel read o.dt, which is stale
+    }
+}
+
+SCENARIO(boundary_beside_results)
+{
+    double *u = ramp(n);
+    #pragma acc data copy(u[0:n])
+    for (int step = 0; step < 2; step++) {
+        #pragma acc parallel loop
+        for (int i = 1; i < n; i++)
+            u[i] += u[0]; // boundary_beside_results: @: a kernel read u[0], which is stale
+        u[0] = 9; // boundary_beside_results: update device(u[0]), and so
     }
 }
 
