@@ -34,7 +34,7 @@ unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY)
 unset(CMAKE_ARCHIVE_OUTPUT_DIRECTORY)
 
 if(ROOTBALL_EXAMPLES)
-  foreach(folder examples examples/halo bench)
+  foreach(folder examples examples/halo examples/tutorial bench)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
       add_subdirectory(${folder})
     endif()

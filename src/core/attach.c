@@ -33,12 +33,20 @@ static rootball_status refuse(const struct rbi_attempt *attempt, const char *pro
                : rbi_explain_root(attempt->request, ROOTBALL_ERROR_ABSENT, problem);
 }
 
+static uintptr_t translate_near(const struct rbi_table *table, uintptr_t pointer, ptrdiff_t bias)
+{
+    struct rbi_at at;
+    return pointer && rbi_table_run_near(table, pointer + (uintptr_t)bias, &at)
+               ? pointer + rbi_run_delta(at.window, at.index)
+               : rbi_table_translate(table, pointer, bias);
+}
+
 /* The pointer's value for the device; the same as on the host if its target is absent. */
 static rootball_status translate(const struct rbi_attempt *attempt, uintptr_t pointer,
                                  uintptr_t *value)
 {
     uintptr_t foreign = 0, data = pointer + (uintptr_t)attempt->bias;
-    *value = rbi_table_translate(&attempt->device->table, pointer, attempt->bias);
+    *value = translate_near(&attempt->device->table, pointer, attempt->bias);
     rootball_status status = pointer && *value == pointer
                                  ? rbi_find_foreign(attempt->device, data, 1, &foreign)
                                  : ROOTBALL_OK;
@@ -49,7 +57,7 @@ static rootball_status translate(const struct rbi_attempt *attempt, uintptr_t po
 static rootball_status attach(struct rbi_attempt *attempt)
 {
     struct rbi_at at;
-    if (!rbi_table_run(&attempt->device->table, attempt->start, &at))
+    if (!rbi_table_run_near(&attempt->device->table, attempt->start, &at))
         return refuse(attempt, "cannot be attached: the pointer itself is not present\n"
                                "  fix: put the struct or table that holds it on the device first");
     const char *problem = rbi_check_slot(attempt->start);
@@ -63,7 +71,7 @@ static rootball_status attach(struct rbi_attempt *attempt)
                                         "  fix: put its target on the device first");
 
     struct rbi_window *window = at.window;
-    size_t slot = rbi_first_slot(window, (uint16_t)attempt->start);
+    size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
     bool known = has_slot_at(window, slot, attempt->start);
     attempt->only_counted = known && rbi_slot_holds(window->slots[slot], value) &&
                             (rbi_slot_extra(window, slot).attachments ||
@@ -81,6 +89,7 @@ static rootball_status attach(struct rbi_attempt *attempt)
     unsigned flags = RBI_SLOT_LINK | (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_WALKED);
     window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | flags, value);
     window->slot_extras[slot].bias = attempt->bias;
+    attempt->device->table.has_biases |= attempt->bias != 0;
     window->slot_extras[slot].attachments++;
     return ROOTBALL_OK;
 }
@@ -89,11 +98,11 @@ static rootball_status detach(struct rbi_attempt *attempt)
 {
     const struct rbi_table *table = &attempt->device->table;
     struct rbi_at at;
-    if (!rbi_table_run(table, attempt->start, &at))
+    if (!rbi_table_run_near(table, attempt->start, &at))
         return refuse(attempt, "cannot be detached: the pointer itself is not present\n"
                                "  fix: detach it before the struct or table that holds it leaves");
     struct rbi_window *window = at.window;
-    size_t slot = rbi_first_slot(window, (uint16_t)attempt->start);
+    size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
     attempt->only_counted = true;
     if (!has_slot_at(window, slot, attempt->start) || !rbi_slot_extra(window, slot).attachments)
         return ROOTBALL_OK;
@@ -103,7 +112,7 @@ static rootball_status detach(struct rbi_attempt *attempt)
 
     /* A pointer that a shape follows stays good for as long as its target is there. */
     uintptr_t pointer = left ? 0 : rbi_load64(attempt->request->host);
-    uintptr_t value = walked ? rbi_table_translate(table, pointer, extra->bias) : pointer;
+    uintptr_t value = walked ? translate_near(table, pointer, extra->bias) : pointer;
     if (!left && !rbi_slot_holds(window->slots[slot], value)) {
         if (rbi_must_wait(attempt))
             return ROOTBALL_OK;

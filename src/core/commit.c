@@ -59,7 +59,9 @@ static bool build_window(struct rbi_plan *plan, struct rbi_part *part)
     bool guarded = guards(plan);
     for (size_t i = 0; i < room.runs; i++)
         runs[i] = new_run(part, guarded, pieces[i], 0);
-    for (size_t i = 0; (room.extras || room.hashes) && i < room.runs; i++)
+    /* A send of everything takes the hashes itself. */
+    bool starts_records = room.extras || (room.hashes && plan->sending == RBI_SEND_ESSENTIAL);
+    for (size_t i = 0; starts_records && i < room.runs; i++)
         start_record(plan, window, i, pieces[i]);
     window->run_count = part->piece_count;
     part->whole.pick = RBI_PICK_OWN;
@@ -254,6 +256,7 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
         return status;
 
     plan->half_made = plan->leaves_unheld = false;
+    device->table.has_biases |= plan->has_specials;
     for (size_t i = 0, claims = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = plan->parts.items[i];
         for (size_t k = 0; plan->holds && k < part->claim_count; k++)

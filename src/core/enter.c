@@ -62,8 +62,8 @@ static bool has_same_links(const struct rbi_attempt *attempt)
     const struct rbi_table *table = &attempt->device->table;
     bool any = false;
     RBI_EACH_RUN (at, table, attempt->start, attempt->end) {
-        const struct rbi_window *window = at.window;
-        for (size_t i = rbi_first_slot(window, rbi_at_run(at)->start);
+        struct rbi_window *window = at.window;
+        for (size_t i = rbi_first_slot_near(window, rbi_at_run(at)->start);
              i < window->slot_count && rbi_slot_position(window->slots[i]) <= rbi_at_run(at)->last;
              i++) {
             if (rbi_table_link_changed(table, window, i) &&
@@ -147,7 +147,7 @@ static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *
             (struct rbi_at){part->window, rbi_first_run(part->window, part->pieces->start)},
             RBI_HASH_BLANK);
     if (attempt->waited || !rbi_is_queued(plan->device, plan->request))
-        return rbi_plan_send(plan, copies ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL, as_if_absent);
+        return rbi_plan_send(plan, as_if_absent);
 
     return copies && plan->fresh_count ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start,
                                                         attempt->end, plan->name->delta)
@@ -167,6 +167,8 @@ static rootball_status bring(struct rbi_attempt *attempt, struct rbi_found found
     struct rbi_plan plan = {.device = device,
                             .request = request,
                             .stop = borrows ? RBI_STOP_AT_PRESENT : RBI_STOP_NOWHERE,
+                            .sending =
+                                request->flags & RBI_COPY ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL,
                             .holds = rbi_request_shape(request)};
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, true)) &&

@@ -99,7 +99,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
 
     /* Bytes that another runtime also has stay on the device, so its own count decides. */
     struct rbi_at at;
-    rbi_table_run(&device->table, start, &at);
+    rbi_table_run_near(&device->table, start, &at);
     unsigned const_flags = flags & RBI_WRAPPED ? flags : name->request.flags;
     if (!(flags & RBI_COPY) || (const_flags & RBI_READ_ONLY) ||
         rbi_run_place(at.window, at.index)->foreign)

@@ -8,12 +8,13 @@ enum { PAGE = 4096 };
 
 void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch)
 {
-    const struct rbi_window *window = stretch->window;
+    struct rbi_window *window = stretch->window;
     bool trusted = stretch->trusted && !window->slot_extras;
     rbi_slot *slots = window->slots;
-    size_t end = rbi_first_slot(window, RBI_MAX(stretch->end, 7) - 7);
+    size_t first = rbi_first_slot_near(window, stretch->start),
+           end = rbi_first_slot_near(window, RBI_MAX(stretch->end, 7) - 7);
     uintptr_t staged = stretch->staged, near = UINTPTR_MAX, delta = 0;
-    for (size_t i = rbi_first_slot(window, stretch->start); i < end; i++) {
+    for (size_t i = first; i < end; i++) {
         rbi_slot slot = slots[i];
         void *where = (void *)(staged + rbi_slot_position(slot));
         uintptr_t value = rbi_load64(where);

@@ -39,7 +39,7 @@ static inline uint64_t rbi_hash(const unsigned char *bytes, size_t size)
     uint64_t tail = 0;
     while (size)
         tail = tail << 8 | bytes[--size];
-    return rbi_mix(even, rbi_mix(tail, odd));
+    return even + (tail ? rbi_mix(tail, odd) : odd);
 }
 
 /* From two words, the first nonzero, to two words. Starts zeroed. */

@@ -31,14 +31,22 @@ static uintptr_t ask_valgrind(uintptr_t request, uintptr_t first, uintptr_t seco
     return answer;
 }
 
+static bool under_valgrind;
+
+__attribute__((constructor(101))) static void look_for_valgrind(void)
+{
+    under_valgrind = ask_valgrind(VALGRIND_IS_RUNNING, 0, 0);
+}
+
 bool rbi_host_is_checked(void)
 {
-    return __sanitizer_get_ownership || ask_valgrind(VALGRIND_IS_RUNNING, 0, 0);
+    return __sanitizer_get_ownership || under_valgrind;
 }
 
 void rbi_host_define(const void *bytes, size_t size)
 {
-    ask_valgrind(VALGRIND_MAKE_DEFINED, (uintptr_t)bytes, size);
+    if (under_valgrind)
+        ask_valgrind(VALGRIND_MAKE_DEFINED, (uintptr_t)bytes, size);
 }
 
 bool rbi_host_is_mapped(uintptr_t start, size_t size)
@@ -46,9 +54,8 @@ bool rbi_host_is_mapped(uintptr_t start, size_t size)
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), first = start & ~(page - 1);
     unsigned char resident;
     /* Valgrind takes msync for a read of every byte, so there only the last page is tried. */
-    long failed = ask_valgrind(VALGRIND_IS_RUNNING, 0, 0)
-                      ? mincore((void *)((start + size - 1) & ~(page - 1)), 1, &resident)
-                      : syscall(SYS_msync, first, start + size - first, MS_ASYNC);
+    long failed = under_valgrind ? mincore((void *)((start + size - 1) & ~(page - 1)), 1, &resident)
+                                 : syscall(SYS_msync, first, start + size - first, MS_ASYNC);
     return !failed || errno != ENOMEM;
 }
 

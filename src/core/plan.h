@@ -139,6 +139,8 @@ struct rbi_plan {
     rootball_device *device;
     const struct rbi_request *request;
     enum rbi_stop stop;
+    enum rbi_sending sending;
+
     struct rbi_name *name; /* to put on the root's runs, or NULL */
     bool holds;            /* the commit makes a hold */
     bool replaces_slots;   /* slots that it did not find go, in runs that are its alone */
@@ -156,7 +158,7 @@ struct rbi_plan {
     size_t bytes, fresh_count;
     uint64_t digest, youngest, birth;
     struct rbi_hold *hold;
-    enum rbi_sending sending;
+
     bool with_root; /* it is sent as if it were fresh, or fetched */
     atomic_bool has_changed_link, has_joined;
     struct rbi_scratch *scratch; /* by worker */
@@ -173,7 +175,7 @@ rootball_status rbi_plan_settle(struct rbi_plan *plan, bool move);
 rootball_status rbi_plan_commit(struct rbi_plan *plan);
 
 /* `root_is_fresh` sends the root as if it had been absent. */
-rootball_status rbi_plan_send(struct rbi_plan *plan, enum rbi_sending sending, bool root_is_fresh);
+rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh);
 rootball_status rbi_plan_fetch(struct rbi_plan *plan, const struct rbi_transfer *transfer,
                                bool with_root);
 

@@ -33,7 +33,7 @@ static bool index_biases(struct rbi_job *job)
 {
     for (const struct rbi_item *item = job->items; item < job->items + job->item_count; item++) {
         const struct rbi_window *window = item->window;
-        for (size_t i = 0; i < window->slot_count; i++) {
+        for (size_t i = 0; window->slot_extras && i < window->slot_count; i++) {
             uintptr_t value = window->slots[i] & RBI_SLOT_VALUE_MASK;
             if (!value || !offset_bias(window, i))
                 continue;
@@ -49,7 +49,7 @@ static bool index_biases(struct rbi_job *job)
 bool rbi_scatter_prepare(struct rbi_job *job)
 {
     return rbi_read_only_refresh(&job->device->read_only) &&
-           (!biases_differ(job) || index_biases(job));
+           (!job->device->table.has_biases || !biases_differ(job) || index_biases(job));
 }
 
 /* Whether the block around a run holds a link. */
@@ -139,8 +139,8 @@ static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
     struct table_verdict verdict = {0, false};
     const rbi_slot *slots = window->slots;
     uintptr_t staged = stretch->staged, host = window->base;
-    size_t i = rbi_first_slot(window, stretch->start),
-           end = rbi_first_slot(window, RBI_MAX(stretch->end, 7) - 7);
+    size_t i = rbi_first_slot_near(window, stretch->start),
+           end = rbi_first_slot_near(window, RBI_MAX(stretch->end, 7) - 7);
     for (uint32_t run = stretch->run; run < stretch->run_end; run += LOT) {
         struct rbi_stretch lot =
             rbi_stretch_part(stretch, run, RBI_MIN(run + LOT, stretch->run_end));

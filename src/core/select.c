@@ -120,9 +120,8 @@ static rootball_status transfer_selection(struct rbi_plan *plan,
     return rbi_transfer_items(plan->device, transfer, items, count);
 }
 
-rootball_status rbi_plan_send(struct rbi_plan *plan, enum rbi_sending sending, bool root_is_fresh)
+rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh)
 {
-    plan->sending = sending;
     plan->with_root = root_is_fresh;
     bool all_whole = true;
     for (size_t i = 0; i < plan->parts.count; i++) {

@@ -125,10 +125,10 @@ static bool stage_run(struct staging *staging, size_t run, size_t start, size_t 
 /* Stages a range from *position on. Returns false, with *position moved, if the batch filled. */
 static bool stage_range(struct staging *staging, struct rbi_range range, size_t *position)
 {
-    const struct rbi_window *window = staging->window;
+    struct rbi_window *window = staging->window;
     size_t low = RBI_MAX((uint16_t)range.start, *position);
     size_t high = (uint16_t)range.start + (size_t)range.size - 1;
-    for (size_t run = rbi_first_run(window, low);
+    for (size_t run = rbi_first_run_near(window, low);
          run < window->run_count && window->runs[run].start <= high; run++) {
         if (!is_picked(staging->job->transfer, window, run, range.pick))
             continue;

@@ -46,7 +46,7 @@ struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, 
 bool rbi_table_has_slots(const struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
     for (; start < end; start = rbi_window_base(start) + RBI_WINDOW) {
-        const struct rbi_window *window = rbi_table_window(table, start);
+        struct rbi_window *window = rbi_table_window(table, start);
         if (window && rbi_window_has_slots(window, (uint16_t)start, end - 1 - window->base))
             return true;
     }
@@ -151,7 +151,7 @@ void rbi_table_drop_window(rootball_device *device, struct rbi_window *window)
 void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t first, size_t end)
 {
     if (first < end) {
-        size_t slot = rbi_first_slot(window, window->runs[first].start);
+        size_t slot = rbi_first_slot_near(window, window->runs[first].start);
         size_t runs_kept = first, slots_kept = slot;
         for (size_t i = first; i < end; i++) {
             size_t slots = 0;
@@ -184,8 +184,8 @@ void rbi_table_sweep_range(rootball_device *device, uintptr_t start, uintptr_t e
         struct rbi_window *window = rbi_table_window(&device->table, start);
         if (!window)
             continue;
-        size_t beyond = rbi_first_run(window, end - 1 - window->base) + 1;
-        rbi_table_sweep(device, window, rbi_first_run(window, (uint16_t)start),
+        size_t beyond = rbi_first_run_near(window, end - 1 - window->base) + 1;
+        rbi_table_sweep(device, window, rbi_first_run_near(window, (uint16_t)start),
                         RBI_MIN(beyond, window->run_count));
     }
 }

@@ -25,6 +25,7 @@ struct rbi_table {
     struct rbi_window *windows;
     struct rbi_name *names;
     uint64_t name_count, borrowers;
+    bool has_biases;  /* some slot may have one */
     uint64_t dropped; /* grows whenever runs go */
     uint64_t clock;   /* gives births and holds their order */
     struct rbi_directory directory;
@@ -63,6 +64,17 @@ static inline uintptr_t rbi_at_start(struct rbi_at at)
 static inline uintptr_t rbi_at_end(struct rbi_at at)
 {
     return at.window->base + rbi_at_run(at)->last + 1;
+}
+
+/* rbi_table_run for the thread that holds the lock, which is faster for runs near the last. */
+static inline bool rbi_table_run_near(const struct rbi_table *table, uintptr_t host,
+                                      struct rbi_at *at)
+{
+    *at = (struct rbi_at){rbi_table_window(table, host), 0};
+    if (!at->window)
+        return false;
+    at->index = rbi_first_run_near(at->window, (uint16_t)host);
+    return at->index < at->window->run_count && at->window->runs[at->index].start <= (uint16_t)host;
 }
 
 /* Steps through the runs that overlap [start, end). Begin with a zeroed `at`. */

@@ -98,6 +98,7 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
                              enum rbi_sending sending, holds *replaced)
 {
     struct rbi_hold *old = name ? name->hold : NULL;
+    plan->sending = sending;
     plan->replaces_slots = whole;
     plan->own_holders = old != NULL;
     plan->holds = whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan);
@@ -109,7 +110,7 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
         RBI_RESERVE(*replaced, 1) ? rbi_plan_commit(plan) : rbi_fail_host_memory();
     if (status)
         return status;
-    if ((status = rbi_plan_send(plan, sending, false)))
+    if ((status = rbi_plan_send(plan, false)))
         drop_unsent(plan);
     if (name && (status || (whole && sending >= RBI_SEND_LINKS)))
         name->torn = status;

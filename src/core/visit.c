@@ -93,15 +93,31 @@ ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size)
     return count;
 }
 
+/* C++'s new[] puts the count before the elements, in a header as long as their alignment. */
+static size_t array_header(uintptr_t pointer, uintptr_t low, uintptr_t high, size_t size)
+{
+    for (size_t header = 8; header <= RBI_MIN(size, pointer - low) && size % header == 0;
+         header *= 2) {
+        size_t bytes = high - low - header;
+        if (bytes % size == 0 && (pointer - low - header) % size == 0 &&
+            rbi_load64((const void *)(low + header - 8)) == bytes / size)
+            return header;
+    }
+    return 0;
+}
+
 struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointer, uintptr_t low,
                                     uintptr_t high)
 {
-    struct rbi_block block = {low, high - low, pointer, site->size && high - pointer >= site->size};
-    /* An allocation that is no whole array of the type holds something else around the object. */
-    if (block.size > site->size && site->size && !(site->kind & ROOTBALL_FLAG_SINGLE_) &&
-        block.size % site->size == 0 && (pointer == low || (pointer - low) % site->size == 0)) {
-        block.objects = low;
-        block.count = block.size / site->size;
-    }
+    size_t size = site->size;
+    struct rbi_block block = {low, high - low, pointer, size && high - pointer >= size};
+    if (!size || block.size == size || (site->kind & ROOTBALL_FLAG_SINGLE_))
+        return block;
+    /* Unless the allocation is an array of the type, only what follows the pointer is known to be.
+     */
+    size_t header = pointer == low ? 0 : array_header(pointer, low, high, size);
+    if (pointer == low || header || (block.size % size == 0 && (pointer - low) % size == 0))
+        block.objects = low + header;
+    block.count = (high - block.objects) / size;
     return block;
 }

@@ -62,7 +62,7 @@ struct rbi_window {
     bool uniform;
     bool pending; /* on the guard's list */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
-    uint32_t place_count, place_capacity, place_hint, run_hint, span_stamp;
+    uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
     uint64_t *hashes;
@@ -157,12 +157,12 @@ static inline size_t rbi_first_run(const struct rbi_window *window, size_t posit
     return low + (window->runs[low].last < position);
 }
 
-/* The same, for the thread that holds the lock: one call looks at one run again and again, and
- * the next call tends to look at the run after it. */
+/* The same, for the thread that has the window to itself: one call looks at one run again and
+ * again, and the next call tends to look at a neighbour. */
 static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
 {
-    for (uint32_t run = window->run_hint; run < RBI_MIN(window->run_hint + 2, window->run_count);
-         run++)
+    for (uint32_t run = window->run_hint - !!window->run_hint;
+         run < RBI_MIN(window->run_hint + 3, window->run_count); run++)
         if (window->runs[run].start <= position && position <= window->runs[run].last)
             return window->run_hint = run;
     return window->run_hint = (uint32_t)rbi_first_run(window, position);
@@ -180,9 +180,23 @@ static inline size_t rbi_first_slot(const struct rbi_window *window, size_t posi
     return low + (rbi_slot_position(window->slots[low]) < position);
 }
 
-static inline bool rbi_window_has_slots(const struct rbi_window *window, size_t start, size_t last)
+/* Likewise, for the thread that has the window to itself. */
+static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t position)
 {
-    size_t slot = rbi_first_slot(window, start & ~(size_t)7);
+    enum { REACH = 4 };
+    uint32_t slot = RBI_MIN(window->slot_hint, window->slot_count),
+             end = RBI_MIN(slot + REACH, window->slot_count);
+    while (slot < end && rbi_slot_position(window->slots[slot]) < position)
+        slot++;
+    if ((slot && rbi_slot_position(window->slots[slot - 1]) >= position) ||
+        (slot < window->slot_count && rbi_slot_position(window->slots[slot]) < position))
+        slot = (uint32_t)rbi_first_slot(window, position);
+    return window->slot_hint = slot;
+}
+
+static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start, size_t last)
+{
+    size_t slot = rbi_first_slot_near(window, start & ~(size_t)7);
     return slot < window->slot_count && rbi_slot_position(window->slots[slot]) <= last;
 }
 
