@@ -111,11 +111,13 @@ struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointe
 {
     size_t size = site->size;
     struct rbi_block block = {low, high - low, pointer, size && high - pointer >= size};
-    if (!size || block.size == size || (site->kind & ROOTBALL_FLAG_SINGLE_))
+    if (!size || block.size == size)
+        return block;
+    size_t header = pointer == low ? 0 : array_header(pointer, low, high, size);
+    if (!header && (site->kind & ROOTBALL_FLAG_SINGLE_))
         return block;
     /* Unless the allocation is an array of the type, only what follows the pointer is known to be.
      */
-    size_t header = pointer == low ? 0 : array_header(pointer, low, high, size);
     if (pointer == low || header || (block.size % size == 0 && (pointer - low) % size == 0))
         block.objects = low + header;
     block.count = (high - block.objects) / size;
