@@ -116,6 +116,37 @@ static struct rbi_acc_block absent_block(const struct rbi_acc_job *job,
     return block;
 }
 
+struct member_search {
+    size_t element;
+    bool found;
+};
+
+static bool match_member(const struct rbi_entry *entry, void *context)
+{
+    struct member_search *search = context;
+    search->found = (size_t)entry->request.count * entry->request.size < search->element;
+    return false;
+}
+
+/* The whole array of structs around the pointer, if what is named of it is a member, as after
+ * copy(z[1].n): such an entry is no neighbour at which the array ends. */
+static bool find_array_with_members(const struct rbi_acc_job *job, struct rbi_acc_block *block)
+{
+    struct member_search search = {block->size, false};
+    struct rbi_extent extent;
+    if ((block->item->flags & ROOTBALL_ACC_ARROW) ||
+        !rbi_acc_extent(job->thread, block->host, block->size, &extent) ||
+        extent.size % block->size || (block->host - extent.start) % block->size)
+        return false;
+    rbi_list_entries(job->device, (const void *)extent.start, extent.size, match_member, &search);
+    if (search.found) {
+        block->first = -(ptrdiff_t)((block->host - extent.start) / block->size);
+        block->host = extent.start;
+        block->count = (ptrdiff_t)(extent.size / block->size);
+    }
+    return search.found;
+}
+
 static bool take_entry(const struct rbi_entry *entry, void *context)
 {
     struct rbi_acc_block *block = context;
@@ -283,8 +314,9 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     if (start != pointer && translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
     const rootball_status status = count_if_present(job, &one);
-    if (status == ROOTBALL_ERROR_PARTIAL)
-        return rbi_acc_enter_stand_in(job, &one);
+    struct rbi_acc_block whole = one;
+    if ((!job->address && find_array_with_members(job, &whole)) || status == ROOTBALL_ERROR_PARTIAL)
+        return rbi_acc_enter_stand_in(job, &whole);
     const struct rbi_origin origin = rbi_acc_origin(job, item);
     rbi_acc_require(status, &origin);
     return job->address ? job->address - pointer : enter_in_turn(job, &one);

@@ -142,6 +142,17 @@ static void members_alone(void)
     CHECK(s.v[7] == -7 && !acc_is_present(p, 1));
 }
 
+static void a_member_of_one_element(int which)
+{
+    struct vector *z = calloc(3, sizeof *z);
+    z[which].n = 4;
+    #pragma acc data copy(z[which].n)
+    #pragma acc parallel loop
+    for (int i = 0; i < 3; i++)
+        z[i].weight[3] = ++z[i].n;
+    CHECK(z[which].n == 5 && z[which].weight[3] == 5 && z[2].weight[3] == 1);
+}
+
 int main(void)
 {
     int *same = counting(4, 1);
@@ -156,5 +167,7 @@ int main(void)
     CHECK(same[3] == 16);
     sections_that_skip_the_start();
     members_alone();
+    a_member_of_one_element(0);
+    a_member_of_one_element(1);
     puts("ok");
 }
