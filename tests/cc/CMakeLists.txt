@@ -6,8 +6,12 @@ add_executable(test_directives test_directives.c)
 target_link_libraries(test_directives PRIVATE rootball_cc_text ${CMOCKA_LIBRARY})
 add_test(NAME cc.directives COMMAND test_directives)
 
+# UBSan is for the wrapper and its runtime, not the programs: GCC cannot put it in device code.
+set(user_sanitizers ${ROOTBALL_SANITIZE_FLAGS})
+list(REMOVE_ITEM user_sanitizers -fsanitize=undefined)
+
 # With --check, a kernel that touches host memory fails, where plain sim would let it pass.
-set(sim --acc=sim ${ROOTBALL_SANITIZE_FLAGS})
+set(sim --acc=sim ${user_sanitizers})
 set(strictest ${sim})
 if(TARGET rootball_check AND NOT ROOTBALL_SANITIZE)
   set(strictest --check)
@@ -23,7 +27,7 @@ foreach(language c cxx)
 endforeach()
 
 find_program(BATS bats)
-list(JOIN ROOTBALL_SANITIZE_FLAGS " " sanitize)
+list(JOIN user_sanitizers " " sanitize)
 foreach(suite manners errors cxx)
   if(BATS)
     add_test(NAME cc.${suite} COMMAND ${BATS} ${CMAKE_CURRENT_SOURCE_DIR}/${suite}.bats)

@@ -5,13 +5,24 @@ namespace
 namespace rootball_cxx
 {
 
+/* A pointer to one element of a vector leads the walk over all of that vector's storage, and so to
+ * destroyed elements too. Their own vectors still have a size, but no memory. */
+template <class T> bool is_destroyed(const void *begin, unsigned long size, ::std::allocator<T> *)
+{
+    return rootball_acc_room(begin) < size;
+}
+inline bool is_destroyed(const void *, unsigned long, ...)
+{
+    return false;
+}
+
 template <class T, class A> struct slots<::std::vector<T, A>> : plain_slots<::std::vector<T, A>> {
     typedef ::std::vector<T, A> vector;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         void *const *ends = (void *const *)((const vector *)where + 1) - 3;
         long count = (long)((const vector *)where)->size();
-        if (count == 0)
+        if (count == 0 || is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
             return keep_words<Site, vector>(walk, where);
         return follow_pointer<Site, T>(walk, ends, count) &&
                visit<Site, ROOTBALL_ACC_KIND_ALIAS + (unsigned)ROOTBALL_ACC_FLAG_END, 1>(
