@@ -3,7 +3,8 @@
  *   access.c, atomics.c, libc.c   what the program's loads and stores call
  *   judge.c                       the closer look at one access
  *   twins.c                       how transfers and stores change the shadow
- *   verbs.c, lifetime.c, queues.c what the engine, the heap and the plugin tell
+ *   verbs.c, lifetime.c           what the engine and the heap tell
+ *   queues.c, promises.c          missing waits
  *   report.c, explain.c           counting and wording, with names.c and places.c */
 #ifndef ROOTBALL_CHECK_CHECK_H
 #define ROOTBALL_CHECK_CHECK_H
@@ -37,6 +38,7 @@ struct rbi_check_thread {
     unsigned own_work; /* the checker itself is running */
     unsigned verbs;    /* the engine is, and calls the program's shapes */
     bool failed;       /* its latest verb did */
+    bool queued_fetch; /* that verb has just left a copy to the host on a queue */
     const struct rbi_request *request;
     const struct rbi_acc_launch *launch;
 };
@@ -122,6 +124,17 @@ bool rbi_find_overtaken(struct rbi_origin *origin, int *queue);
 
 /* As the program ends: finds what work that nobody waited for would have shown. */
 void rbi_settle_queues(void);
+
+/* ---- promises.c ---- */
+
+enum { RBI_PROMISED = 1 << 30 }; /* in a host byte's `taken` */
+
+/* Before the bytes count as received. */
+void rbi_promise(const struct rbi_bytes *bytes, const struct rbi_request *request);
+void rbi_keep_promises(rootball_device *device, int queue, int waiter);
+
+/* For a load of pending bytes. Returns false if a queue really is still to write them. */
+bool rbi_check_promised(const struct rbi_access *access);
 
 /* ---- verbs.c and lifetime.c ---- */
 

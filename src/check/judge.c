@@ -113,7 +113,8 @@ static void judge_on_host(const struct rbi_access *access)
     } else if (access->flags & RBI_STORE) {
         rbi_note_host_store(access);
     } else if (rbi_first_unlike(access->address, access->size, RBI_PENDING, 0) < access->size) {
-        rbi_note_early_read(access);
+        if (!rbi_check_promised(access))
+            rbi_note_early_read(access);
     } else {
         size_t stale = rbi_find_stale(access);
         report_at(RBI_FAULT_STALE_ON_HOST, access, stale);

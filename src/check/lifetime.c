@@ -114,7 +114,7 @@ static void word_too_large(struct rbi_message *message, const void *context)
     if (name.found)
         bytes = name.block;
     const char *text = name.found ? name.pointer : request->origin.text;
-    size_t element = name.count ? bytes.size / (size_t)name.count : 1;
+    size_t element = name.count ? RBI_MAX(bytes.size / (size_t)name.count, 1) : 1;
     rbi_say(message, "%s: ", rbi_place_of_origin(&request->origin).text);
     if (element > 1 && !(request->scalar && !name.found))
         rbi_say(message, "%s[%td:%td] is %zu bytes", text, name.first, name.count, bytes.size);

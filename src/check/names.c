@@ -30,6 +30,7 @@ struct search {
     struct rbi_name *name;
     rootball_device *device;
     const struct rootball_acc_item *item;
+    bool may_lock;
     /* The best so far: a higher rank, or else a smaller distance. */
     int rank;
     uintptr_t distance;
@@ -156,7 +157,7 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
         rbi_add_member(query->caller, (size_t)size, within, query->size, path);
         /* A declare variable's entry has no type. */
         if (!path[length] && !edge->parent && !search->item->rank &&
-            rbi_plugin_declared(query->anchor) && (size_t)size % query->size == 0)
+            rbi_plugin_declared(query->anchor) && query->size && (size_t)size % query->size == 0)
             append_index(path, offset / (ptrdiff_t)query->size);
         if (path[length] && edge->count == 1 && length > 3 &&
             strncmp(path + length - 3, "[0].", 4) == 0) {
@@ -201,7 +202,9 @@ static int rank_of(const struct search *search, const struct rbi_edge *edge)
 {
     if (!search->query->through_host_pointer)
         return 1;
-    if (!has_slot(edge) || rbi_pointer_as_sent(search->device, edge->where) != RBI_POINTER_HOST)
+    uint32_t record = has_slot(edge) ? rbi_host_record(edge->where) : 0;
+    if (!record || memcmp((const void *)(edge->where + rbi_record(record)->delta), &edge->pointer,
+                          sizeof edge->pointer) != 0)
         return 1;
     return kind_of(edge) == ROOTBALL_KIND_KEEP_ ? 2 : 3;
 }
@@ -242,7 +245,7 @@ static enum rbi_step consider(struct rbi_edge *edge, void *context)
 
 static void search_root(struct search *search, rootball_device *device, const struct rbi_root *root)
 {
-    struct rbi_request request = rbi_root_request(device, root);
+    struct rbi_request request = rbi_root_request(search->may_lock ? device : NULL, root);
     search->device = device;
     search->item = &root->item;
     if (request.count > 0 && search->rank < 4)
@@ -283,6 +286,7 @@ static bool search_entry(const struct rbi_entry *entry, void *context)
 static void search_kernel(struct search *search)
 {
     const struct rbi_job *kernel = rbi_checked.kernel;
+    search->may_lock = !kernel || rbi_table_is_free(kernel->device);
     for (size_t i = 0; kernel && i < kernel->root_count; i++)
         search_root(search, kernel->device, &kernel->roots[i]);
 }
@@ -308,7 +312,7 @@ void rbi_find_name(const struct rbi_query *query, struct rbi_name *name)
     search_kernel(&search);
     if (!search.rank)
         search_remembered(&search);
-    for (rootball_device *device = rbi_device_next(NULL); device && !search.rank;
+    for (rootball_device *device = rbi_device_next(NULL); device && search.may_lock && !search.rank;
          device = rbi_device_next(device)) {
         search.device = device;
         rbi_list_entries(device, NULL, SIZE_MAX, search_entry, &search);

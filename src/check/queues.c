@@ -134,6 +134,7 @@ static void check_early_reads(const struct rbi_job *job, bool runs)
     for (size_t at = 0, step; host_read_early && at < piece->size; at += step) {
         uintptr_t host = piece->to + at;
         uint32_t mark = *RBI_SHADOW(taken, host, 1), size = mark >> 16;
+        mark = mark & RBI_PROMISED ? 0 : mark;
         step = mark ? RBI_MIN(size <= sizeof(double) ? size : 1, piece->size - at) : 1;
         if (!mark)
             continue;
@@ -187,6 +188,7 @@ static void submitted(struct rbi_work *work)
         queued_count++;
     }
     pthread_mutex_unlock(&lock);
+    rbi_checked.queued_fetch = is_copy(work, RBI_TO_HOST) && rbi_checked.verbs;
     if (is_copy(work, RBI_TO_HOST))
         rbi_change_state(work->piece.to, work->piece.size, 0, RBI_PENDING);
     if (work->queue != RBI_NO_QUEUE)

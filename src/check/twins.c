@@ -251,7 +251,7 @@ void rbi_note_host_store(const struct rbi_access *access)
             }
             host += pair.size;
         }
-    rbi_change_state(access->address, access->size, HOST_NEWS | RBI_SYNCED, 0);
+    rbi_change_state(access->address, access->size, HOST_NEWS | RBI_SYNCED | RBI_PENDING, 0);
 }
 
 static void make_host_stale(struct pair pair, const uint8_t *values)

@@ -101,8 +101,8 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
     if (!rbi_sim_contains(bytes->address, bytes->size))
         return;
     struct rbi_origin origin = request ? request->origin : (struct rbi_origin){0};
-    bool is_queued =
-        (rbi_state_of(bytes->host) & RBI_PENDING) && request && (request->flags & RBI_QUEUED);
+    bool is_queued = rbi_checked.queued_fetch;
+    rbi_checked.queued_fetch = false;
     rbi_checked.own_work++;
     if (bytes->event == RBI_PLACED)
         rbi_lifetime_check_block(bytes);
@@ -113,6 +113,8 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
     } else if (bytes->event == RBI_RELEASED) {
         rbi_twins_unlink(device, request, bytes);
     } else if (!is_queued) {
+        if (request && (request->flags & RBI_QUEUED))
+            rbi_promise(bytes, request);
         rbi_twins_received(bytes->host, bytes->address, bytes->size, origin);
         if (rbi_has_queued_work())
             rbi_note_fetch(bytes->address, bytes->size, &origin);
@@ -232,6 +234,7 @@ __attribute__((constructor)) static void start(void)
                                                      .launching = launching,
                                                      .launched = launched,
                                                      .translated = translated,
+                                                     .waited = rbi_keep_promises,
                                                      .allocated = rbi_lifetime_allocated,
                                                      .freeing = rbi_lifetime_freeing,
                                                      .leaving_scope = rbi_lifetime_leaving_scope};

@@ -78,7 +78,8 @@ static void check_table_setting(void)
 static void log_tables(const char *when)
 {
     for (rootball_device *device = rbi_device_next(NULL); device; device = rbi_device_next(device))
-        rbi_log_table(device, when);
+        if (rbi_table_is_free(device))
+            rbi_log_table(device, when);
 }
 
 static void log_due_table(void)

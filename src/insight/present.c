@@ -4,6 +4,7 @@
 #include "core/device.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 /* A table that was copied by hand has an entry for each row, so one line's entries are folded. */
 enum { LISTED_FOR_A_LINE = 8 };
@@ -78,6 +79,17 @@ void rbi_log_table(rootball_device *device, const char *when)
     RBI_RELEASE(listing.text);
     RBI_RELEASE(listing.lines);
     RBI_RELEASE(listing.folded);
+}
+
+bool rbi_table_is_free(rootball_device *device)
+{
+    enum { SECOND = 1000000000, PATIENCE = SECOND / 5 };
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += (end.tv_nsec + PATIENCE) / SECOND;
+    end.tv_nsec = (end.tv_nsec + PATIENCE) % SECOND;
+    return pthread_mutex_timedlock(&device->lock, &end) == 0 &&
+           pthread_mutex_unlock(&device->lock) == 0;
 }
 
 rootball_status rootball_log_table(rootball_device *device)

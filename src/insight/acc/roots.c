@@ -66,7 +66,8 @@ static void widen_bare(rootball_device *device, const struct rootball_acc_item *
     struct rbi_acc_object object = {.extent = {base, 0}};
     if (item->flags & ROOTBALL_ACC_ARROW)
         return;
-    rbi_list_entries(device, item->base, 1, take_extent, &object.extent);
+    if (device)
+        rbi_list_entries(device, item->base, 1, take_extent, &object.extent);
     if (!object.extent.size && !rbi_acc_locate(request->scope, base, &object))
         return;
     size_t before = (base - object.extent.start) / request->size;

@@ -19,7 +19,8 @@ RBI_SHARED struct rbi_root rbi_root_of(const struct rootball_acc_directive *dire
                                        const struct rootball_acc_item *item);
 
 /* The request for what the root means now: a bare pointer means its entry, or else its allocation.
- * It has a count of 0 if there is nothing. It is valid until the thread's next call. */
+ * With a NULL device no entry is looked for. It has a count of 0 if there is nothing. It is valid
+ * until the thread's next call. */
 RBI_SHARED struct rbi_request rbi_root_request(rootball_device *device,
                                                const struct rbi_root *root);
 

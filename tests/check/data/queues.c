@@ -33,7 +33,7 @@ SCENARIO(reduction_not_awaited)
     #pragma acc parallel loop reduction(+:sum) async(2)
     for (int i = 0; i < n; i++)
         sum += i;
-    use(sum); // reduction_not_awaited: @: the host read
+    use(sum); // reduction_not_awaited: @: the host read a result before queue 2
     #pragma acc wait // reduction_not_awaited: wait(2)
 }
 
@@ -63,6 +63,45 @@ SCENARIO(deep_update_overtakes)
     }
 }
 
+SCENARIO(member_not_awaited)
+{
+    struct state s = {n, ramp(n)};
+    #pragma acc enter data copyin(s)
+    #pragma acc parallel loop present(s) async(1)
+    for (int i = 0; i < n; i++)
+        s.u[i] = 0;
+    #pragma acc update self(s.u[0:n]) async(1) // member_not_awaited: the directive at @
+    use(s.u[2]); // member_not_awaited: @: the host read s.u[2] before queue 1
+    #pragma acc exit data delete(s) wait(1)
+}
+
+SCENARIO(deep_copy_not_awaited)
+{
+    struct state s = {n, ramp(n)};
+    #pragma acc parallel loop copy(s) async
+    for (int i = 0; i < n; i++)
+        s.u[i] = 0;
+    use(s.u[s.n - 1]); // deep_copy_not_awaited: @: the host read s.u[15] before the default queue
+}
+
+SCENARIO(deep_copy_awaited)
+{
+    struct state s = {n, ramp(n)};
+    for (int step = 0; step < 3; step++) {
+        #pragma acc parallel loop copy(s) async(step)
+        for (int i = 0; i < n; i++)
+            s.u[i] += 1;
+        use(s.n);
+        if (step == 0)
+            acc_wait(0);
+        while (step == 1 && !acc_async_test(1))
+            continue;
+        #pragma acc wait(2) async(5)
+        #pragma acc wait(5)
+        use(s.u[1]);
+    }
+}
+
 SCENARIO(kernel_overtakes)
 {
     double *x = ramp(n), *y = ramp(n);
@@ -88,6 +127,16 @@ SCENARIO(region_ends_first)
             x[i] = 0;
     }
     #pragma acc wait
+}
+
+SCENARIO(found_at_shutdown)
+{
+    double *x = ramp(n);
+    #pragma acc enter data create(x[0:n])
+    #pragma acc parallel loop async(1)
+    for (int i = 0; i < n; i++)
+        x[i] += 1; // found_at_shutdown: @: a kernel read x[0], which was only created
+    acc_shutdown(acc_get_device_type());
 }
 
 SCENARIO(pipeline)
