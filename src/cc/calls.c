@@ -41,6 +41,19 @@ static bool is_host_function_pointer(const struct walk *walk, CXCursor pointer)
            !span_holds(walk->program->source, walk->construct->statement, offset_of(pointer));
 }
 
+/* A std::optional moves as bits, which is right only for plain data. */
+static bool hides_pointers(const char *class, CXCursor owner)
+{
+    if (!equal(class, "optional"))
+        return false;
+    struct type held =
+        classify(clang_Type_getTemplateArgumentAsType(clang_getCursorType(owner), 0));
+    return held.form == FORM_POINTER ||
+           (held.form == FORM_RECORD && is_in_std(clang_getTypeDeclaration(held.self)) &&
+            is_one_of(name_of(clang_getTypeDeclaration(held.self)),
+                      "vector unique_ptr shared_ptr"));
+}
+
 static void check_method(const struct walk *walk, CXCursor call, CXCursor method)
 {
     CXCursor owner = clang_getCursorSemanticParent(method);
@@ -51,7 +64,8 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
             format("device code makes a virtual call to '%s'\n  fix: make the method or its "
                    "class final, call it as %s::%s, or switch on a tag member",
                    name, class, name));
-    } else if (is_one_of(class, UNSUPPORTED_CONTAINERS) && is_in_std(owner)) {
+    } else if ((is_one_of(class, UNSUPPORTED_CONTAINERS) || hides_pointers(class, owner)) &&
+               is_in_std(owner)) {
         add_obstacle(walk, call,
                      format("device code uses std::%s, which cannot be moved to the device\n"
                             "  fix: keep that data in a std::vector, a std::array or a plain array",

@@ -104,18 +104,26 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
     return format("%s\n", out.data);
 }
 
+static void note_embedded(struct program *program, CXCursor part)
+{
+    struct type type = innermost(type_of(part));
+    if (type.form == FORM_RECORD)
+        map_put(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self)),
+                program);
+}
+
+/* As a member or as a base. */
 static bool is_embedded_anywhere(struct program *program, struct type type)
 {
     if (!program->embedded_types.entries) {
         map_put(&program->embedded_types, "", program);
         EACH (record, program->records) {
-            cursor_list fields = is_system_offset(program, offset_of(*record)) ? (cursor_list){0}
-                                                                               : fields_of(*record);
-            EACH (field, fields)
-                if (innermost(type_of(*field)).form == FORM_RECORD)
-                    map_put(&program->embedded_types,
-                            identity_of(clang_getTypeDeclaration(innermost(type_of(*field)).self)),
-                            program);
+            if (is_system_offset(program, offset_of(*record)))
+                continue;
+            cursor_list parts = children_of(*record);
+            EACH (part, parts)
+                if (part->kind == CXCursor_FieldDecl || part->kind == CXCursor_CXXBaseSpecifier)
+                    note_embedded(program, *part);
         }
     }
     return map_get(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self))) !=

@@ -191,7 +191,7 @@ static void step(struct lexer *lexer)
     }
 }
 
-struct source *read_source(char *text, size_t length, const char *name)
+static struct source *tokenize(char *text, size_t length, const char *name)
 {
     struct source *source = allocate(sizeof *source);
     source->text = text;
@@ -209,6 +209,43 @@ struct source *read_source(char *text, size_t length, const char *name)
     end_pragma(&lexer);
     add_token(&lexer, TOKEN_END, lexer.end);
     return source;
+}
+
+static void append_utf8(struct text *out, unsigned long code)
+{
+    static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    text_add(out, "%c", (int)(leads[more] | code >> (6 * more)));
+    while (more-- > 0)
+        text_add(out, "%c", (int)(0x80 | (code >> (6 * more) & 0x3F)));
+}
+
+/* gcc -E spells a Greek letter in a name as \U000003c1, where libclang and the user have UTF-8. */
+static struct text with_utf8_names(const struct source *source)
+{
+    enum { DIGITS = 8 };
+    struct text out = {0};
+    const char *copied = source->text;
+    for (const char *at = copied; (at = strstr(at, "\\U")); at++) {
+        if (token(source, token_at(source, (size_t)(at - source->text)))->kind != TOKEN_WORD ||
+            token(source, token_at(source, (size_t)(at - source->text)))->start >
+                (size_t)(at - source->text) ||
+            !starts_with(at, "\\U000") || strspn(at + 2, "0123456789abcdefABCDEF") < DIGITS)
+            continue;
+        text_append(&out, copied, (size_t)(at - copied));
+        append_utf8(&out, strtoul(copy_text(at + 2, DIGITS), NULL, 16));
+        copied = at + 2 + DIGITS;
+    }
+    if (out.length)
+        text_append(&out, copied, source->length - (size_t)(copied - source->text));
+    return out;
+}
+
+struct source *read_source(char *text, size_t length, const char *name)
+{
+    struct source *source = tokenize(text, length, name);
+    struct text respelled = with_utf8_names(source);
+    return respelled.length ? tokenize(respelled.data, respelled.length, name) : source;
 }
 
 const struct source_line *line_at(const struct source *source, size_t offset)

@@ -24,6 +24,8 @@ refuses() {
     says "fix: keep that data in a std::vector"
     refuses functional 'typedef std::function<int()> T;' '*p = t();'
     says "device code uses std::function"
+    refuses optional 'typedef std::optional<int *> T;' '*p = **t;'
+    says "device code uses std::optional"
     refuses vector 'typedef std::vector<bool> T;' 't[0] = true;'
     says "std::vector<bool>"
     refuses vector 'typedef std::vector<int> T;' 't.push_back(1);'

@@ -205,11 +205,12 @@ template <class T> struct slots<T *> : plain_slots<T *> {
     typedef typename bare<T>::type target;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        /* Behind a pointer to a polymorphic base, there is one object of some larger class. */
+        /* In a table of pointers to a polymorphic base, each is one object of some larger class. */
         return follow_pointer<Site, T,
                               (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
-                                  (shape_for<target>::is_polymorphic ? ROOTBALL_ACC_FLAG_SINGLE
-                                                                     : 0)>(walk, where, 0);
+                                  (is_element<Site>::value && shape_for<target>::is_polymorphic
+                                       ? ROOTBALL_ACC_FLAG_SINGLE
+                                       : 0)>(walk, where, 0);
     }
     template <class Site> static int keep(rootball_walk *walk, const void *where)
     {
