@@ -20,14 +20,15 @@ fi
 
 # time_demo METHOD PROGRAM
 time_demo() {
-    local run start times=()
+    local run start said note="" times=()
     for ((run = 0; run < runs; run++)); do
         start=$(date +%s%N)
-        "$2" -o /dev/null >/dev/null
+        said=$("$2" -o /dev/null 2>&1) || note="with a report"
         times+=($(($(date +%s%N) - start)))
+        [[ $said == *"the host agrees"* ]] || { echo "$said" >&2 && exit 1; }
     done
-    printf 'check\tthe whole demo\t%s\t%se-9\ts\t0\t\n' "$1" \
-        "$(printf '%s\n' "${times[@]}" | sort -n | sed -n "$((runs / 2 + 1))p")"
+    printf 'check\tthe whole demo\t%s\t%se-9\ts\t0\t%s\n' "$1" \
+        "$(printf '%s\n' "${times[@]}" | sort -n | sed -n "$((runs / 2 + 1))p")" "$note"
 }
 time_demo "rootball-cc --acc=sim" "$programs/sim"
 time_demo "rootball-cc --check" "$programs/check"

@@ -2,7 +2,7 @@
  *
  *   access.c, atomics.c, libc.c   what the program's loads and stores call
  *   judge.c                       the closer look at one access
- *   twins.c                       how transfers and stores change the shadow
+ *   twins.c, overwritten.c        how transfers and stores change the shadow
  *   verbs.c, lifetime.c           what the engine and the heap tell
  *   queues.c, promises.c          missing waits
  *   report.c, explain.c           counting and wording, with names.c and places.c */
@@ -92,6 +92,10 @@ void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct r
 /* Device bytes got values from somewhere other than their twins. */
 void rbi_twins_filled(uintptr_t address, size_t size);
 
+/* The same record, with the directive that took its bytes off the device or copied them back. */
+uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, bool by_copy);
+
+extern _Atomic bool rbi_host_has_stored; /* to a byte with a twin, ever */
 void rbi_note_host_store(const struct rbi_access *access);
 void rbi_note_device_store(const struct rbi_access *access);
 
@@ -101,6 +105,12 @@ size_t rbi_find_unset(const struct rbi_access *access);
 
 /* A kernel finds the device's contents in declare variables, so the host's are put aside first. */
 void rbi_save_declared(void);
+
+/* ---- overwritten.c: around a verb that may copy to the host ---- */
+
+void rbi_before_fetch(rootball_device *device, const struct rbi_request *request,
+                      enum rbi_verb verb);
+void rbi_after_fetch(const struct rbi_request *request);
 
 /* ---- queues.c ---- */
 

@@ -132,8 +132,8 @@ static void say_pointer_fix(const struct story *story, bool is_present)
         SAY("\n  fix: %s holds a host address: use present or copy in place of deviceptr",
             name->pointer);
     else if (!name->found)
-        SAY("\n  fix: look for a pointer that Rootball cannot see, in a union, an integer or plain "
-            "bytes");
+        SAY("\n  fix: name what holds the pointer in a data clause, not in firstprivate; a pointer "
+            "in a union or an integer is not followed");
     else if (name->where && name->kind == ROOTBALL_KIND_KEEP_ && !shallow)
         SAY("\n  fix: %s is not followed: declare it with #pragma acc shape, and do not "
             "exclude it",
@@ -314,12 +314,31 @@ static void stale_on_device(struct story *story)
         SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n])", name->pointer);
 }
 
+static void overwritten(struct story *story)
+{
+    struct rbi_acc_object object;
+    bool is_named = rbi_acc_locate(rbi_acc_scope(), story->host, &object) && object.name;
+    SAY("%s%s, where a copy from the device undid the host's own change",
+        is_named ? "part of " : "", is_named ? object.name : story->name.element);
+    say_writer(story, "the host", story->host);
+    SAY("\n  it went to the device at %s, in the allocation that %s points into, and came back at "
+        "%s",
+        AT(&story->record->entered), story->name.pointer, AT(&story->record->left));
+    SAY("\n  fix: declare the length of %s with #pragma acc shape, or update the device after the "
+        "change",
+        story->name.pointer);
+}
+
 static void stale_on_host(struct story *story)
 {
     struct rbi_origin idle;
     bool has_left = rbi_state_of(story->fault->access.address) & RBI_GONE;
     start_on_host(story);
     say_access(story);
+    if (has_left && story->record->by_copy) {
+        overwritten(story);
+        return;
+    }
     SAY("%s, which is stale: a kernel has changed it on the device", story->name.element);
     say_origins(story);
     say_writer(story, "a kernel", has_left ? story->host : story->address);

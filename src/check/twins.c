@@ -29,6 +29,7 @@ struct pair {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct saved *_Atomic saved_variables;
 static _Atomic uint32_t map_count = 1;
+_Atomic bool rbi_host_has_stored;
 
 uint32_t rbi_map_of(rootball_device *device)
 {
@@ -245,6 +246,8 @@ void rbi_note_host_store(const struct rbi_access *access)
         for (uintptr_t host = access->address; host < end;) {
             struct pair pair = pair_at_host(map, host, end - host);
             if (pair.record && !(rbi_state_of(host) & RBI_FREED)) {
+                if (!rbi_host_has_stored)
+                    rbi_host_has_stored = true;
                 make_device_stale(pair);
                 note_writer(access, host, pair.size);
                 note_time(host, pair.size);
@@ -305,7 +308,7 @@ void rbi_twins_filled(uintptr_t address, size_t size)
     }
 }
 
-static uint32_t record_after(uint32_t number, struct rbi_origin left, bool by_copy)
+uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, bool by_copy)
 {
     struct rbi_record record;
     memcpy(&record, rbi_record(number), sizeof record);
@@ -325,7 +328,7 @@ void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct r
     size_t at = rbi_first_unlike(address, size, RBI_UNSET, 0);
     if (at == size || !rbi_record(record)->device)
         return;
-    rbi_set_owner(RBI_OWN_MAP, host, size, record_after(record, origin, true));
+    rbi_set_owner(RBI_OWN_MAP, host, size, rbi_record_after(record, origin, true));
     while (at < size) {
         size_t unset = rbi_first_unlike(address + at, size - at, RBI_UNSET, RBI_UNSET);
         rbi_change_state(host + at, unset, 0, RBI_UNSET);
@@ -366,6 +369,14 @@ static void move_shadow(uintptr_t to, uintptr_t from, size_t size)
     }
 }
 
+/* Stores only where there is something to clear, which leaves untouched shadow so. */
+static void forget_writers(uintptr_t address, size_t size)
+{
+    for (uintptr_t end = address + size; address < end; address += RBI_WRITER_GRAIN)
+        if (*RBI_SHADOW(writer, address, RBI_WRITER_GRAIN))
+            *RBI_SHADOW(writer, address, RBI_WRITER_GRAIN) = 0;
+}
+
 /* A buffer that is refilled and then entered on the next device was never meant for the last. */
 static void excuse_other_devices(uintptr_t host, size_t size)
 {
@@ -385,12 +396,13 @@ void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
     if (bytes->event == RBI_MOVED) {
         uint32_t old = rbi_owner(RBI_OWN_MAP, bytes->old_address);
         rbi_set_owner(RBI_OWN_MAP, bytes->old_address, bytes->size,
-                      record_after(old, entered, false));
+                      rbi_record_after(old, entered, false));
         move_shadow(bytes->address, bytes->old_address, bytes->size);
         entered = rbi_record(old)->entered;
     } else {
         excuse_other_devices(bytes->host, bytes->size);
         /* The pool hands out used memory. */
+        forget_writers(bytes->address, bytes->size);
         memset((void *)bytes->address, RBI_SIM_POISON, bytes->size);
         rbi_change_state(bytes->address, bytes->size, UINT8_MAX, RBI_LIVE | RBI_UNSET);
     }
@@ -455,7 +467,7 @@ void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request
         return;
     bool mapped = rbi_record(record)->mapped;
     if (request && !mapped && note_losses(bytes))
-        rbi_set_owner(RBI_OWN_MAP, bytes->host, bytes->size, record_after(record, left, false));
+        rbi_set_owner(RBI_OWN_MAP, bytes->host, bytes->size, rbi_record_after(record, left, false));
     rbi_set_owner(map, bytes->host, bytes->size, 0);
     if (!rbi_host_record(bytes->host))
         rbi_change_state(bytes->host, bytes->size, RBI_STALE | RBI_SYNCED | RBI_ROOT | RBI_FREED,
@@ -471,7 +483,7 @@ void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request
 /* By now the memory may have been given out again. */
 void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left)
 {
-    uint32_t retired = record_after(record, left, false);
+    uint32_t retired = rbi_record_after(record, left, false);
     for (uintptr_t address = bytes->address, end = address + bytes->size; address < end;) {
         struct pair pair = pair_at_device(address, end - address);
         const struct rbi_record *owner = rbi_record(rbi_owner(RBI_OWN_MAP, address));

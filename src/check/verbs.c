@@ -86,8 +86,10 @@ static bool is_sim(const rootball_device *device)
 static void starting(rootball_device *device, const struct rbi_request *request, enum rbi_verb verb)
 {
     rbi_checked.own_work++;
-    if (is_sim(device))
+    if (is_sim(device)) {
         rbi_lifetime_before_verb(device, request, verb);
+        rbi_before_fetch(device, request, verb);
+    }
     if (!(request->flags & RBI_WRAPPED) && request->count)
         rbi_remember_request(device, request);
     rbi_checked.own_work--;
@@ -185,6 +187,7 @@ static void finished(rootball_device *device, const struct rbi_request *request,
     rbi_checked.failed = outcome->status != ROOTBALL_OK;
     if (!rbi_checked.failed && is_sim(device))
         note_outcome(device, request, outcome);
+    rbi_after_fetch(request);
     rbi_lifetime_after_verb(device, request);
     rbi_checked.request = NULL;
     rbi_checked.verbs--;

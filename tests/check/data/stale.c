@@ -117,6 +117,35 @@ SCENARIO(refilled_by_memset)
     }
 }
 
+SCENARIO(counter_beside_an_array)
+{
+    struct { double grid[16]; int step; } run = {{0}, 0};
+    struct field f = {n, run.grid};
+    #pragma acc data copy(f) // counter_beside_an_array: came back at @
+    for (int t = 0; t < 5; t++) {
+        run.step++; // counter_beside_an_array: the host wrote it at @
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++)
+            f.now[i]++;
+    }
+    use(run.step); // counter_beside_an_array: @: the host read part of run, where a copy
+}
+
+SCENARIO(host_copy_spoilt_to_prove_an_update)
+{
+    struct field f = {n, ramp(n), ramp(n)};
+    #pragma acc data copyin(f)
+    {
+        #pragma acc parallel loop
+        for (int i = 1; i < n; i++)
+            f.now[i] = f.next[i] = 0;
+        memset(f.now, 0xff, n * sizeof *f.now);
+        f.next[3] = -1;
+        #pragma acc update self(f)
+        use(f.now[0] + f.next[3]);
+    }
+}
+
 SCENARIO(copyin_for_copy)
 {
     double *x = ramp(n);
