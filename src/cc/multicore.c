@@ -227,15 +227,16 @@ static bool is_changed(const use_list *uses, const struct variable *variable)
 static void add_firstprivate(struct rewriting *out, const struct variable *variable,
                              struct span spelling)
 {
-    const char *name = variable->name;
+    const char *name = variable->name, *value = span_text(out->source, spelling);
     if (variable->cursor.kind != CXCursor_UnexposedDecl &&
+        !is_record(clang_getCursorSemanticParent(variable->cursor)) &&
         clang_getCursorTLSKind(variable->cursor) == CXTLS_None) {
-        add_clause(out, "firstprivate(", name, span_text(out->source, spelling));
+        add_clause(out, "firstprivate(", name, value);
         return;
     }
-    /* No clause may name a thread-local variable or a structured binding. */
-    text_add(&out->outside, "__typeof__(%s) rootball_%s_ = %s;\n", name, name, name);
-    text_add(&out->inside, "{ __typeof__(%s) %s = rootball_%s_;\n", name, name, name);
+    /* No clause may name a thread-local variable, a static member or a structured binding. */
+    text_add(&out->outside, "__typeof__(%s) rootball_%s_ = %s;\n", value, name, value);
+    text_add(&out->inside, "{ __typeof__(%s) %s = rootball_%s_;\n", value, name, name);
     out->open_blocks++;
 }
 
@@ -422,13 +423,14 @@ static void lower_kernels_loop(struct rewriting *out)
         else
             text_add(&kept, " firstprivate(%s) lastprivate(conditional: %s)", name, name);
     }
-    const char *team = "#pragma omp parallel num_threads((int)rootball_most_)";
+    const char *team = " num_threads((int)rootball_most_)";
     const char *loop =
         format(" schedule(static)%s%s%s\n", collapse_clause(out), privates, text_string(&kept));
     out->open_blocks += out->inside.length > 0;
     finish(out,
-           out->inside.length ? format("%s\n{\n%s#pragma omp for%s", team, out->inside.data, loop)
-                              : format("%s for%s", team, loop),
+           out->inside.length ? format("#pragma omp parallel%s\n{\n%s#pragma omp for%s", team,
+                                       out->inside.data, loop)
+                              : format("#pragma omp parallel for%s%s", team, loop),
            "");
 }
 

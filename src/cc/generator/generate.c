@@ -168,7 +168,8 @@ static void ask_for_length(const struct visitor *visitor, struct type type)
     struct text sections = {0}, integers = {0};
     for (struct type level = type_of(visitor->field);
          level.form == FORM_POINTER || level.form == FORM_ARRAY; level = element_of(level))
-        text_add(&sections, level.form == FORM_ARRAY && !is_flexible(level) ? "[0:%lld]" : "[0:LENGTH]",
+        text_add(&sections,
+                 level.form == FORM_ARRAY && !is_flexible(level) ? "[0:%lld]" : "[0:LENGTH]",
                  clang_getArraySize(level.self));
     cursor_list fields = members_of(visitor->record);
     EACH (field, fields)
@@ -301,7 +302,9 @@ static void visit_block(struct visitor visitor, const char *pointer, struct sect
 {
     bool from_zero = equal(section.first, "0");
     const char *bounds = from_zero ? section.count : format("%s, %s", section.first, section.count);
-    const char *shape = has_own_shape(&visitor, target) ? shape_for(visitor.generator, definition_of(target)) : NULL;
+    const char *shape = has_own_shape(&visitor, target)
+                            ? shape_for(visitor.generator, definition_of(target))
+                            : NULL;
     if (shape && from_zero && equal(section.count, "1")) {
         write_visit(&visitor, format("OBJECT(%s, %s)", pointer, shape));
         return;
@@ -312,15 +315,16 @@ static void visit_block(struct visitor visitor, const char *pointer, struct sect
     write_line(&visitor, format("if (%s) {", pointer));
     visitor.depth++;
     if (shape) {
- write_visit(&visitor, format("%s(%s, %s, %s)", from_zero ? "OBJECTS" : "OBJECT_SECTION", pointer, bounds, shape));
- } else {
-    write_visit(&visitor, format("%s(%s, %s)",
-                                 is_void(target) ? "BYTES"
-                                 : from_zero     ? "ARRAY"
-                                                 : "SECTION",
-                                 pointer, bounds));
-    visit_elements(visitor, pointer, section, target);
-}
+        write_visit(&visitor, format("%s(%s, %s, %s)", from_zero ? "OBJECTS" : "OBJECT_SECTION",
+                                     pointer, bounds, shape));
+    } else {
+        write_visit(&visitor, format("%s(%s, %s)",
+                                     is_void(target) ? "BYTES"
+                                     : from_zero     ? "ARRAY"
+                                                     : "SECTION",
+                                     pointer, bounds));
+        visit_elements(visitor, pointer, section, target);
+    }
     visitor.depth--;
     write_line(&visitor, "}");
 }
@@ -395,9 +399,9 @@ static void visit_container(struct visitor visitor, const char *value, struct ty
                (has_own_shape(&visitor, element) || !has_visits(element))) {
         write_visit(&visitor, format("UNIQUE_PTR(%s, %s)", value, shape));
     } else {
-        refuse(&visitor, format("is a std::%s that cannot be moved to a device", name),
-               format("keep that data in a std::vector, or say exclude(%s)",
-                      name_of(visitor.field)));
+        refuse(
+            &visitor, format("is a std::%s that cannot be moved to a device", name),
+            format("keep that data in a std::vector, or say exclude(%s)", name_of(visitor.field)));
     }
 }
 
@@ -441,7 +445,8 @@ static void visit_field(struct visitor visitor)
     bool is_bound = is_reference(clang_getCursorType(visitor.field));
     if (!has_visits(type) && !is_flexible(type) && !is_bound)
         return;
-    if (is_excluded && (type.form != FORM_POINTER || in_union || is_bound || !is_reachable(&visitor)))
+    if (is_excluded &&
+        (type.form != FORM_POINTER || in_union || is_bound || !is_reachable(&visitor)))
         return;
     if (is_bound)
         refuse(&visitor, "is a reference", format("make it a pointer, or say exclude(%s)", name));
@@ -499,8 +504,8 @@ static void write_shape(struct generator *generator, size_t index)
         type = format("%s_type", name);
     }
     /* A friend must not be static, and C's plain inline would need another definition. */
-    const char *head =
-        format("%s ROOTBALL_SHAPE(%s, %s, o)", program->is_cxx ? "inline" : "static inline", name, type);
+    const char *head = format("%s ROOTBALL_SHAPE(%s, %s, o)",
+                              program->is_cxx ? "inline" : "static inline", name, type);
     struct text body = {0};
     visit_fields((struct visitor){.generator = generator, .owner = "o->", .out = &body}, record);
     text_add(&generator->declarations, "%s;\n", head);

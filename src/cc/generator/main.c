@@ -57,11 +57,13 @@ static void take(struct request *request, int option, const char *value)
 
 static struct request read_request(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"declare", required_argument, NULL, 'd'},
-        {"type", required_argument, NULL, 't'},   {"depfile", required_argument, NULL, 'M'},
-        {"std", required_argument, NULL, 's'},    {"help", no_argument, NULL, 'h'},
-        {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"declare", required_argument, NULL, 'd'},
+                                            {"type", required_argument, NULL, 't'},
+                                            {"depfile", required_argument, NULL, 'M'},
+                                            {"std", required_argument, NULL, 's'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     /* A compiler's -std= is a long option with one dash. */
     for (int at = 1; at < argc; at++)
         argv[at] = starts_with(argv[at], "-std=") ? format("-%s", argv[at]) : argv[at];

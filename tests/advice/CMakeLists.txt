@@ -1,0 +1,11 @@
+if(NOT TARGET rootball-cc)
+  return()
+endif()
+
+find_program(BATS bats)
+if(BATS)
+  add_test(NAME advice COMMAND ${BATS} ${CMAKE_CURRENT_SOURCE_DIR}/advice.bats)
+else()
+  add_test(NAME advice COMMAND sh -c "echo 'bats is not installed'; exit 77")
+endif()
+set_tests_properties(advice PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})

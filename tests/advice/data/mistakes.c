@@ -1,0 +1,84 @@
+/* A line that ends in a comment gets a warning that holds the comment's text. Others get none. */
+#include <math.h>
+struct totals { double energy; };
+
+void repeated(int n, double *a, double (*b)[8])
+{
+    double local[4];
+#pragma acc parallel
+    for (int i = 0; i < n; i++) // every gang repeats
+        a[i] += 1;
+#pragma acc parallel
+    for (int i = 0; i < n; i++) // every gang repeats
+#pragma acc loop
+        for (int j = 0; j < 8; j++)
+            b[i][j] += 1;
+#pragma acc parallel private(local)
+    {
+        for (int k = 0; k < 4; k++)
+            local[k] = k;
+        for (int step = 0; step < 4; step++)
+#pragma acc loop
+            for (int i = 0; i < n; i++)
+                a[i] += local[step];
+    }
+#pragma acc parallel num_gangs(1)
+    for (int i = 1; i < n; i++)
+        a[i] += a[i - 1];
+}
+
+double sums(int n, double *a, double (*b)[8], struct totals *all)
+{
+    double sum = 0, product = 1, most = 0, least = 0, t;
+    int count = 0;
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) {
+        sum += a[i]; // reduction(+:sum)
+        product = a[i] * product; // reduction(*:product)
+        most = fmax(most, a[i]); // reduction(max:most)
+        if (a[i] < least)
+            least = a[i]; // reduction(min:least)
+        if (a[i] > 0) count++; // reduction(+:count)
+        all->energy += a[i]; // acc atomic
+    }
+#pragma acc parallel loop gang
+    for (int i = 0; i < n; i++) {
+        double row = 0;
+#pragma acc loop vector
+        for (int j = 0; j < 8; j++)
+            row += b[i][j]; // reduction(+:row)
+        a[i] = row;
+    }
+#pragma acc parallel loop reduction(+ : sum) copy(count)
+    for (int i = 0; i < n; i++) {
+        t = 0;
+        for (int j = 0; j < 8; j++)
+            t += b[i][j];
+        sum += t;
+#pragma acc atomic
+        count++;
+    }
+#pragma acc kernels
+    for (int i = 0; i < n; i++)
+        sum += a[i];
+    return sum + product + most + least + count;
+}
+
+double scale = 2, declared = 3;
+#pragma acc declare copyin(declared)
+static const double table[2] = {1, 2};
+
+static double scaled(double x)
+{
+    x += declared + table[x > 0];
+    return x * scale; // declare create(scale)
+}
+
+void routines(int n, double *a)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) {
+#pragma acc routine seq // move it to file scope
+        a[i] = scaled(a[i]);
+    }
+}

@@ -1,0 +1,357 @@
+/* The limits of inference in docs/limits.md, one function each: limits NAME.
+ *
+ * With DECLARED, each has the remedy that the page gives. Without it, the code is as a user would
+ * first write it, for --acc=managed. spoil() overwrites the host's data once it has been copied,
+ * since on sim a kernel can read the host's memory unnoticed. */
+#include <openacc.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <wchar.h>
+
+#ifdef DECLARED
+#define REMEDY(text) _Pragma(#text)
+#else
+#define REMEDY(text)
+#endif
+
+enum { N = 4, SUM = 10 };
+
+static void spoil(void *data, size_t size)
+{
+#ifndef MANAGED
+    memset(data, 0, size);
+#endif
+}
+
+static int *filled(int *values)
+{
+    for (int i = 0; i < N; i++)
+        values[i] = i + 1;
+    return values;
+}
+
+static int *numbers(void)
+{
+    return filled(malloc(N * sizeof(int)));
+}
+
+static int offset_pointer(void)
+{
+    struct shifted {
+        int *v;
+        REMEDY(rootball shape(v[8 : N]))
+    } *s = malloc(sizeof *s);
+    int sum = 0;
+    s->v = numbers() - 8;
+#pragma acc data copyin(s[0 : 1])
+    {
+        spoil(s->v + 8, N * sizeof(int));
+#pragma acc parallel loop reduction(+ : sum)
+        for (int i = 8; i < 8 + N; i++)
+            sum += s->v[i];
+    }
+    return sum == SUM;
+}
+
+static int dangling_pointer(void)
+{
+    struct stale {
+        int use_old, *old;
+        REMEDY(rootball exclude(old))
+    } *s = calloc(1, sizeof *s);
+    int *new_owner = numbers(), seen = -1, came_along;
+    s->old = new_owner; /* as after free and malloc */
+#pragma acc data copyin(s[0 : 1])
+    {
+        came_along = acc_deviceptr(new_owner) && acc_deviceptr(new_owner) != new_owner;
+#pragma acc parallel copyout(seen)
+        seen = s->use_old ? *s->old : 0;
+    }
+    return seen == 0 && !came_along;
+}
+
+static int mixed_pool(void)
+{
+    struct row {
+        int *values;
+        REMEDY(rootball shape(values[0 : N]))
+    };
+    struct pooled {
+        struct row *rows;
+        REMEDY(rootball shape(rows[0 : 1]))
+    } *s = malloc(sizeof *s);
+    char *pool = calloc(1, 256);
+    int sum = 0, *bystander = numbers(), came_along;
+    s->rows = (struct row *)pool;
+    s->rows->values = filled((int *)(pool + 64));
+    *(int **)(pool + 128) = bystander;
+#pragma acc data copyin(s[0 : 1])
+    {
+        came_along = acc_deviceptr(bystander) && acc_deviceptr(bystander) != bystander;
+        spoil(pool + 64, N * sizeof(int));
+#pragma acc parallel loop reduction(+ : sum)
+        for (int i = 0; i < N; i++)
+            sum += s->rows->values[i];
+    }
+    return sum == SUM && !came_along;
+}
+
+static int number_in_union(void)
+{
+    struct tagged {
+        int is_pointer;
+#ifdef DECLARED
+        struct {
+#else
+        union {
+#endif
+            int *pointer;
+            uintptr_t number;
+        };
+    } *s = calloc(2, sizeof *s);
+    int *values = numbers(), right = 0;
+    uintptr_t number = (uintptr_t)values;
+    s[0].pointer = values;
+    s[1].number = number;
+#pragma acc data copyin(s[0 : 2])
+    {
+        spoil(values, N * sizeof(int));
+#pragma acc parallel copyout(right)
+        right = s[0].pointer[3] == 4 && s[1].number == number;
+    }
+    return right;
+}
+
+static int pointer_in_integer(void)
+{
+#ifdef DECLARED
+    typedef int *address;
+#else
+    typedef uintptr_t address;
+#endif
+    struct disguised {
+        address values;
+    } *s = malloc(sizeof *s);
+    int seen = 0;
+    s->values = (address)numbers();
+#pragma acc data copyin(s[0 : 1])
+    {
+        spoil((int *)s->values, N * sizeof(int));
+#pragma acc parallel copyout(seen)
+        seen = ((int *)s->values)[3];
+    }
+    return seen == 4;
+}
+
+static int void_pointer(void)
+{
+    struct inner {
+        int *values;
+    } *inner = malloc(sizeof *inner);
+    struct erased {
+#ifdef DECLARED
+        struct inner *context;
+#else
+        void *context;
+#endif
+    } *s = malloc(sizeof *s);
+    int seen = 0;
+    s->context = inner;
+    inner->values = numbers();
+#pragma acc data copyin(s[0 : 1])
+    {
+        spoil(inner->values, N * sizeof(int));
+#pragma acc parallel copyout(seen)
+        seen = ((struct inner *)s->context)->values[3];
+    }
+    return seen == 4;
+}
+
+static int struct_hack(void)
+{
+    struct message {
+        int *scale;
+#ifdef DECLARED
+        uintptr_t data[];
+#else
+        uintptr_t data[1];
+#endif
+    } *message = malloc(sizeof *message + N * sizeof(uintptr_t));
+    struct envelope {
+        struct message *message;
+    } *s = malloc(sizeof *s);
+    int same = 0;
+    uintptr_t number = (uintptr_t)numbers();
+    s->message = message;
+    message->scale = (int *)number;
+    for (int i = 0; i < N; i++)
+        message->data[i] = number;
+#pragma acc parallel loop copyin(s[0 : 1]) reduction(+ : same)
+    for (int i = 0; i < N; i++)
+        same += *s->message->scale * (s->message->data[i] == number);
+    return same == N;
+}
+
+static struct {
+    int first[N], second[N];
+} neighbours;
+
+static int end_pointer(void)
+{
+    struct range {
+        int *begin, *end;
+        REMEDY(rootball shape(begin[0 : N]) alias(end))
+    } *s = malloc(sizeof *s);
+    long length = 0;
+#ifdef MANAGED
+    s->begin = numbers();
+#else
+    s->begin = neighbours.first;
+#endif
+    s->end = s->begin + N;
+#pragma acc data copyin(s[0 : 1])
+    {
+#pragma acc parallel copyout(length)
+        length = s->end - s->begin;
+#ifndef MANAGED
+        length += acc_deviceptr(&neighbours.second[1]) != NULL;
+#endif
+    }
+    return length == N;
+}
+
+struct elsewhere {
+    int *values;
+    REMEDY(rootball shape(values))
+};
+int sum_member(struct elsewhere *s);
+int with_frame(int (*use)(int *));
+int *plain_global(void);
+
+int sum_values(const int *values)
+{
+    int sum = 0;
+#pragma acc parallel loop default(present) reduction(+ : sum)
+    for (int i = 0; i < N; i++)
+        sum += values[i];
+    return sum;
+}
+
+static int argument_from_plain_file(void)
+{
+    struct elsewhere *s = malloc(sizeof *s);
+    int sum;
+    s->values = numbers();
+#pragma acc data copyin(s[0 : 1])
+    {
+        spoil(s->values, N * sizeof(int));
+        sum = sum_member(s);
+    }
+    return sum == SUM;
+}
+
+/* ---- Memory with no known length ---- */
+
+static int sum_borrowed(int *values)
+{
+    struct borrowed {
+        int *values;
+        REMEDY(rootball shape(values[0 : N]))
+    } s = {filled(values)};
+    int sum = 0;
+#pragma acc data copyin(s)
+    {
+        spoil(values, N * sizeof(int));
+#pragma acc parallel loop reduction(+ : sum)
+        for (int i = 0; i < N; i++)
+            sum += s.values[i];
+    }
+    return sum == SUM;
+}
+
+static int callers_frame(void)
+{
+    return with_frame(sum_borrowed);
+}
+
+static void *borrow(void *values)
+{
+    return sum_borrowed(values) ? values : NULL;
+}
+
+static int other_threads_frame(void)
+{
+    int values[N];
+    pthread_t thread;
+    void *result = NULL;
+    return !pthread_create(&thread, NULL, borrow, values) && !pthread_join(thread, &result) && result;
+}
+
+static int mapped_memory(void)
+{
+    return sum_borrowed(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+static int thread_local_array(void)
+{
+    static __thread int values[N];
+    return sum_borrowed(values);
+}
+
+static int stripped_global(void)
+{
+    return sum_borrowed(plain_global());
+}
+
+static int wide_literal(void)
+{
+    struct label {
+        const wchar_t *text;
+        REMEDY(rootball shape(text[0 : wcslen(text) + 1]))
+    } s = {L"wide"};
+    uintptr_t on_host = (uintptr_t)s.text;
+    int right = 0;
+#pragma acc parallel copyin(s) copyout(right)
+    right = (uintptr_t)s.text != on_host && s.text[3] == L'e';
+    return right;
+}
+
+#define TRY(name)                                                                                  \
+    if (strcmp(argv[at], #name) == 0)                                                              \
+    passed = name()
+
+int main(int argc, char **argv)
+{
+    int failures = 0;
+#ifdef MANAGED
+    if (acc_get_num_devices(acc_device_nvidia) == 0) {
+        puts("this needs an NVIDIA GPU");
+        return 77;
+    }
+#endif
+    for (int at = 1; at < argc; at++) {
+        int passed = 0;
+        TRY(offset_pointer);
+        TRY(dangling_pointer);
+        TRY(mixed_pool);
+        TRY(number_in_union);
+        TRY(pointer_in_integer);
+        TRY(void_pointer);
+        TRY(struct_hack);
+        TRY(end_pointer);
+        TRY(argument_from_plain_file);
+        TRY(callers_frame);
+        TRY(other_threads_frame);
+        TRY(mapped_memory);
+        TRY(thread_local_array);
+        TRY(stripped_global);
+        TRY(wide_literal);
+        printf("%s %s\n", argv[at], passed ? "works" : "FAILS");
+        failures += !passed;
+    }
+    return failures > 0;
+}

@@ -1,0 +1,22 @@
+/* A file with no directive, of which the wrapper knows nothing. */
+struct elsewhere {
+    int *values;
+};
+int sum_values(const int *values);
+
+int sum_member(struct elsewhere *s)
+{
+    return sum_values(s->values);
+}
+
+int with_frame(int (*use)(int *))
+{
+    int values[4];
+    return use(values);
+}
+
+int *plain_global(void)
+{
+    static int values[4];
+    return values;
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# `rootball shapes`. BUILD is the build folder, and SANITIZE the flags that it was built with.
+bats_require_minimum_version 1.5.0
+
+setup() {
+    data=$BATS_TEST_DIRNAME/data
+    read -ra sanitize <<<"${SANITIZE:-}"
+    cd "$BATS_TEST_TMPDIR" || return
+    printf '%s\n' 'struct cell {' '    int n;' '    double *flux;' '    int **rows;' '};' >cell.h
+}
+
+shapes() {
+    "$BUILD/bin/rootball" shapes "$@"
+}
+
+# moves HEADER SOURCE COMPILER [FLAG...]
+moves() {
+    command -v "$3" >/dev/null || skip "$3 is not installed"
+    [[ $3 == g* || ${#sanitize[@]} == 0 ]] || skip "$3 lacks the build's sanitizer"
+    shapes "$data/$1" -o shapes.h
+    "${@:3}" "${sanitize[@]}" -I. -I"$data" -I"$BUILD/include" "$data/$2" -L"$BUILD/lib" \
+        -lrootball -o program
+    LD_LIBRARY_PATH=$BUILD/lib ./program
+}
+
+strict=(-Wall -Wextra -Werror -Wno-unknown-pragmas)
+
+@test "C shapes move a mesh, built with gcc" {
+    moves mesh.h move_mesh.c gcc -std=c11 "${strict[@]}"
+}
+
+@test "C shapes move a mesh, built with clang" {
+    moves mesh.h move_mesh.c "$(command -v clang || echo clang-19)" "${strict[@]}"
+}
+
+@test "C shapes move a mesh, built with nvcc" {
+    moves mesh.h move_mesh.c nvcc -x cu
+}
+
+@test "C++ shapes move bases, templates, containers and private members" {
+    moves classes.h move_classes.cpp g++ -std=c++11 "${strict[@]}"
+}
+
+@test "each unknown length is asked for by name, and the old output stays" {
+    echo old >shapes.h
+    run -1 shapes cell.h -o shapes.h
+    [[ $output == *"cell.h:3:13: error: how long is 'flux' in 'struct cell'?"* ]]
+    [[ $output == *"--declare='shape(struct cell: rows[0:LENGTH][0:LENGTH])'"* ]]
+    [[ $output == *"the integer members are: n"* ]]
+    [[ $(<shapes.h) == old ]]
+}
+
+@test "answers come from the command line, with its macros" {
+    run -0 shapes cell.h -DW=4 --declare='shape(struct cell: flux[0:W*n]) exclude(rows)'
+    [[ $output == *"ROOTBALL_ARRAY(o->flux, 4*o->n);"* && $output == *"ROOTBALL_KEEP(o->rows);"* ]]
+    run -1 shapes cell.h --declare='shape(struct cell: flax[0:n])'
+    [[ $output == *"has no member named 'flax'"* ]]
+}
+
+@test "a header with a BOM, CRLF and an odd path, and the types that it includes" {
+    mkdir "é dir"
+    printf '\xef\xbb\xbfstruct v {\r\n int n;\r\n int *p __attribute__((counted_by(n)));\r\n};\r\n' \
+        >"é dir/a b.h"
+    echo '#include "a b.h"' >"é dir/all.h"
+    shapes "é dir/all.h" --type=v -o out.h --depfile=out.d
+    grep -qF 'ROOTBALL_ARRAY(o->p, o->n);' out.h
+    grep -qF 'é\ dir/a\ b.h' out.d
+}
+
+@test "what cannot work is refused with its cause" {
+    run -1 shapes missing.h
+    [[ $output == *"cannot read missing.h"* ]]
+    run -1 shapes cell.h -o ./cell.h
+    [[ $output == *"overwrite"* ]] && grep -q flux cell.h
+    run -2 shapes
+    echo 'struct a { real *p; };' >bad.h
+    run -1 shapes bad.h
+    [[ $output == *"bad.h:1:12: error: unknown type name 'real'"* ]]
+    printf '%s\n' '#include <map>' 'class b { const char *p; public: std::map<int, int> m; };' >b.hpp
+    run -1 shapes b.hpp
+    [[ $output == *"friend ROOTBALL_SHAPE(b_shape, b, o);"* && $output == *"std::map"* ]]
+}
