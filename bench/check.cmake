@@ -12,7 +12,7 @@ foreach(option acc=sim check)
   add_custom_command(OUTPUT check/${name}
     COMMAND ${CMAKE_COMMAND} -E env ROOTBALL_CC=${CMAKE_C_COMPILER} $<TARGET_FILE:rootball-cc>
       --${option} -O2 ${demo} -o check/${name}
-    DEPENDS ${demo} rootball-cc rootball_check VERBATIM)
+    DEPENDS ${demo} rootball-cc rootball_check rootball_access VERBATIM)
 endforeach()
 add_custom_target(bench_check DEPENDS check/sim check/check)
 add_dependencies(bench_programs bench_check)

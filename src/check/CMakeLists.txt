@@ -7,14 +7,28 @@ if(NOT LIBDW_INCLUDE_DIR OR NOT LIBDW_LIBRARY OR NOT UTHASH_INCLUDE_DIR)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/access.c$")
 add_library(rootball_check SHARED ${sources})
 set_target_properties(rootball_check PROPERTIES OUTPUT_NAME rootball-check)
 target_include_directories(rootball_check SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR} ${UTHASH_INCLUDE_DIR})
 target_link_libraries(rootball_check PRIVATE
   rootball_acc rootball_plugin rootball_flags ${LIBDW_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-# It answers a sanitizer's calls itself, so it cannot be built with one.
-target_compile_options(rootball_check PRIVATE -O3 -fno-sanitize=all -ftls-model=initial-exec)
 target_link_options(rootball_check PRIVATE LINKER:-z,nodelete)
+
+# The part that goes into each program.
+add_library(rootball_access STATIC access.c)
+set_target_properties(rootball_access PROPERTIES OUTPUT_NAME rootball-access
+  ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/rootball)
+target_link_libraries(rootball_access PRIVATE rootball_flags)
+add_dependencies(rootball_check rootball_access)
+if(ROOTBALL_INSTALL)
+  install(TARGETS rootball_access ARCHIVE DESTINATION lib/rootball)
+endif()
+
+# They answer a sanitizer's calls themselves, so they cannot be built with one.
+foreach(target rootball_check rootball_access)
+  target_compile_options(${target} PRIVATE -O3 -fno-sanitize=all -fno-lto -ftls-model=initial-exec)
+endforeach()
 
 foreach(driver rootball-cc rootball-cxx)
   if(TARGET ${driver})

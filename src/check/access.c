@@ -1,10 +1,10 @@
 /* What GCC's -fsanitize=thread calls before each load and store. One look at the shadow settles
- * nearly all of them: the host expects a state of 0, and a kernel RBI_LIVE. */
+ * nearly all of them: the host expects a state of 0, and a kernel RBI_LIVE.
+ *
+ * This file is linked into the program itself: with direct calls it runs twice as fast. */
 #include "check/check.h"
 
 #include <string.h>
-
-_Thread_local struct rbi_check_thread rbi_checked;
 
 __attribute__((always_inline)) static inline void check(const void *caller, uintptr_t address,
                                                         size_t size, unsigned flags)
@@ -19,14 +19,6 @@ __attribute__((always_inline)) static inline void check(const void *caller, uint
     mask >>= size < 8 ? 64 - 8 * size : 0;
     if (!RBI_LIKELY(!(((low ^ rbi_checked.expected) | (high ^ rbi_checked.expected)) & mask)))
         rbi_judge(caller, address, size, flags);
-}
-
-void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags)
-{
-    unsigned mask = flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK;
-    if (rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)rbi_checked.expected & mask) <
-        size)
-        rbi_judge(caller, (uintptr_t)start, size, flags);
 }
 
 #define DEFINE_ACCESS(name, size, flags)                                                           \

@@ -32,6 +32,7 @@
 
 /* For the linker. */
 #define RBI_CHECK_LINK_FLAGS                                                                       \
-    "-lrootball-check" RBI_CHECK_LIBC(RBI_CHECK_WRAP) RBI_CHECK_OTHERS(RBI_CHECK_WRAP)
+    "-lrootball-access -lrootball-check" RBI_CHECK_LIBC(RBI_CHECK_WRAP)                            \
+        RBI_CHECK_OTHERS(RBI_CHECK_WRAP)
 
 #endif

@@ -43,7 +43,7 @@ struct rbi_check_thread {
     const struct rbi_acc_launch *launch;
 };
 
-extern _Thread_local struct rbi_check_thread rbi_checked;
+RBI_SHARED extern _Thread_local struct rbi_check_thread rbi_checked;
 
 /* ---- Accesses ---- */
 
@@ -68,8 +68,9 @@ struct rbi_access {
 };
 
 /* Checks an access of any size, before it happens. */
-void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags);
-void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
+RBI_SHARED void rbi_check_range(const void *caller, const volatile void *start, size_t size,
+                                unsigned flags);
+RBI_SHARED void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
 
 /* ---- twins.c ---- */
 

@@ -6,6 +6,8 @@
 
 #include <link.h>
 
+_Thread_local struct rbi_check_thread rbi_checked;
+
 static void report_at(enum rbi_fault_kind kind, const struct rbi_access *access, size_t offset)
 {
     if (offset >= access->size)
@@ -136,4 +138,12 @@ void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flag
     else
         judge_on_host(&access);
     rbi_checked.own_work--;
+}
+
+void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags)
+{
+    unsigned mask = flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK;
+    if (rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)rbi_checked.expected & mask) <
+        size)
+        rbi_judge(caller, (uintptr_t)start, size, flags);
 }

@@ -49,7 +49,7 @@ struct rbi_chunk {
     bool in_use[RBI_CHUNK / RBI_SHADOW_PAGE]; /* some state here may not be 0 */
 };
 
-extern __attribute__((visibility("hidden"))) struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
+RBI_SHARED extern struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
 
 static inline struct rbi_chunk *rbi_chunk_if_any(uintptr_t address)
 {
