@@ -9,11 +9,12 @@
 
 /* clang-format off */
 
-/* The C library's functions that touch the program's memory unseen. */
+/* The C library's functions that touch the program's memory unseen. Not read and write: C
+ * programs may have functions of their own by those names. */
 #define RBI_CHECK_LIBC(X)                                                                          \
     X(memcpy) X(memmove) X(mempcpy) X(memset) X(memcmp) X(memchr) X(bzero) X(strlen) X(strnlen)    \
     X(strcpy) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strcmp) X(strncmp) X(strchr) X(strrchr)  \
-    X(strstr) X(strdup) X(puts) X(fputs) X(fwrite) X(fread) X(read) X(write) X(qsort)
+    X(strstr) X(strdup) X(puts) X(fputs) X(fwrite) X(fread) X(qsort)
 #define RBI_CHECK_OTHERS(X)                                                                        \
     X(acc_memcpy_to_device) X(acc_memcpy_from_device) X(acc_memcpy_device) X(abort)                \
     X(__assert_fail) X(_exit) X(_Exit)

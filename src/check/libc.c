@@ -196,24 +196,12 @@ RBI_SHARED size_t __wrap_fwrite(const void *items, size_t size, size_t count, FI
     return fwrite(items, size, count, file);
 }
 
-RBI_SHARED ssize_t __wrap_write(int file, const void *bytes, size_t size)
-{
-    READS(bytes, size);
-    return write(file, bytes, size);
-}
-
 /* The shadow wants the old values, so all that may be written counts. What a short read leaves
  * unchanged is then not found stale, since its value is the same. */
 RBI_SHARED size_t __wrap_fread(void *items, size_t size, size_t count, FILE *file)
 {
     WRITES(items, size * count);
     return fread(items, size, count, file);
-}
-
-RBI_SHARED ssize_t __wrap_read(int file, void *bytes, size_t size)
-{
-    WRITES(bytes, size);
-    return read(file, bytes, size);
 }
 
 /* ---- OpenACC's copies, which go past the engine's table ---- */
