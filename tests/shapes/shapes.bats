@@ -57,6 +57,14 @@ strict=(-Wall -Wextra -Werror -Wno-unknown-pragmas)
     [[ $output == *"has no member named 'flax'"* ]]
 }
 
+@test "a table of children needs one length, and a table of other structs two" {
+    echo 'struct p { int x; }; struct t { int n; struct t **kids; struct p **rows; };' >t.h
+    run -0 shapes t.h --declare='shape(t: kids[0:n]) exclude(rows)'
+    [[ $output == *"ROOTBALL_OBJECT(o->kids[i1], t_shape);"* ]]
+    run -1 shapes t.h --declare='shape(t: kids[0:n], rows[0:n])'
+    [[ $output == *"how long is 'rows'"* ]]
+}
+
 @test "a header with a BOM, CRLF and an odd path, and the types that it includes" {
     mkdir "é dir"
     printf '\xef\xbb\xbfstruct v {\r\n int n;\r\n int *p __attribute__((counted_by(n)));\r\n};\r\n' \
@@ -79,4 +87,25 @@ strict=(-Wall -Wextra -Werror -Wno-unknown-pragmas)
     printf '%s\n' '#include <map>' 'class b { const char *p; public: std::map<int, int> m; };' >b.hpp
     run -1 shapes b.hpp
     [[ $output == *"friend ROOTBALL_SHAPE(b_shape, b, o);"* && $output == *"std::map"* ]]
+}
+
+@test "CMake writes the shapes again when an included header changes" {
+    echo '#define LENGTH 2' >length.h
+    printf '%s\n' '#include "length.h"' 'struct v { int *p;' '#pragma acc shape(p[0:LENGTH])' '};' >v.h
+    echo '#include "shapes.h"' >use.c
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.21)
+project(use C)
+add_executable(rootball::tool IMPORTED)
+set_target_properties(rootball::tool PROPERTIES IMPORTED_LOCATION "$BUILD/bin/rootball")
+include("$BATS_TEST_DIRNAME/../../cmake/RootballShapes.cmake")
+add_library(use OBJECT use.c)
+target_include_directories(use PRIVATE "$BUILD/include")
+rootball_shapes(use v.h shapes.h)
+END
+    cmake -B out && cmake --build out
+    grep -qF '(o->p, 2)' out/rootball_shapes/use/shapes.h
+    echo '#define LENGTH 3' >length.h
+    cmake --build out
+    grep -qF '(o->p, 3)' out/rootball_shapes/use/shapes.h
 }

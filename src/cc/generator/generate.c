@@ -275,15 +275,14 @@ static bool leads_to(struct type type, CXCursor goal, string_list *seen)
     return false;
 }
 
-/* `kids` beside `nkids` may well be an array, so a link is assumed only by its usual names. */
+/* `kids` beside `nkids` may well be an array, so a link needs a usual name or a table. */
 static bool is_link(const struct visitor *visitor, struct type target)
 {
     const char *name = name_of(visitor->field);
-    if (target.form != FORM_RECORD)
-        return false;
-    return visitor->range > 0 || type_of(visitor->field).form != FORM_POINTER ||
-           (is_one_of(name, "next prev previous left right parent sibling") &&
-            leads_to(target, visitor->record, &(string_list){0}));
+    bool is_element = type_of(visitor->field).form != FORM_POINTER || visitor->range > 0;
+    return target.form == FORM_RECORD &&
+           (is_element || is_one_of(name, "next prev previous left right parent sibling")) &&
+           leads_to(target, visitor->record, &(string_list){0});
 }
 
 static bool is_handle(struct type target)

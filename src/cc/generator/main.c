@@ -117,7 +117,7 @@ static const char *write_answers(const struct request *request)
     return path;
 }
 
-static string_list preprocessor(const struct request *request, bool is_cxx, const char *answers)
+static string_list preprocessor(const struct request *request, bool is_cxx)
 {
     const char *compiler = getenv(is_cxx ? "ROOTBALL_CXX" : "ROOTBALL_CC");
     string_list command = {0};
@@ -130,6 +130,12 @@ static string_list preprocessor(const struct request *request, bool is_cxx, cons
     add_all(&command, &request->flags);
     APPEND(command, "-idirafter");
     APPEND(command, library_path("../include"));
+    return command;
+}
+
+static string_list reading(const struct request *request, bool is_cxx, const char *answers)
+{
+    string_list command = preprocessor(request, is_cxx);
     APPEND(command, "-include");
     APPEND(command, request->header);
     APPEND(command, answers);
@@ -149,7 +155,7 @@ static bool is_cxx_header(const struct request *request, const char *answers)
     if (looks_like_cxx(request->header) || (request->standard && strstr(request->standard, "++")))
         return true;
     for (int is_cxx = 0; is_cxx <= 1; is_cxx++) {
-        string_list command = preprocessor(request, is_cxx, answers);
+        string_list command = reading(request, is_cxx, answers);
         command.items[1] = "-fsyntax-only";
         if (run_command(&command, NULL, "/dev/null") == 0)
             return is_cxx;
@@ -159,7 +165,7 @@ static bool is_cxx_header(const struct request *request, const char *answers)
 
 static struct source *preprocess(const struct request *request, bool is_cxx, const char *answers)
 {
-    string_list command = preprocessor(request, is_cxx, answers);
+    string_list command = reading(request, is_cxx, answers);
     const char *path = temporary_file(".i");
     struct text text = {0};
     if (run_command(&command, path, NULL) != 0 || !read_file(path, &text))
@@ -260,27 +266,16 @@ static void save(const char *path, const struct text *text)
         fail(EXIT_FAILURE, format("cannot write %s: %s", path, strerror(errno)));
 }
 
-static void add_make_name(struct text *out, const char *name)
-{
-    for (; *name; name++)
-        text_add(out, "%s%c", *name == '$' ? "$" : strchr(" #", *name) ? "\\" : "", *name);
-}
-
 static void write_depfile(const struct program *program, const struct request *request)
 {
-    struct text text = {0};
-    string_list files = {0};
-    EACH (line, program->source->lines)
-        if (!line->file->is_system && is_same_file(line->file->name, line->file->name))
-            add_once(&files, line->file->name);
-    add_make_name(&text, request->output ? request->output : "-");
-    text_add(&text, ":");
-    EACH (file, files) {
-        text_add(&text, " ");
-        add_make_name(&text, *file);
-    }
-    text_add(&text, "\n");
-    save(request->depfile, &text);
+    string_list command = preprocessor(request, program->is_cxx);
+    add_words(&command, "-MM -MF");
+    APPEND(command, request->depfile);
+    APPEND(command, "-MQ");
+    APPEND(command, request->output ? request->output : "-");
+    APPEND(command, request->header);
+    if (run_command(&command, NULL, NULL) != 0)
+        exit(EXIT_FAILURE);
 }
 
 int main(int argc, char **argv)
