@@ -3,7 +3,7 @@
 #include "core/settings.h"
 #include "core/stage.h"
 
-/* From here on the C library's copy is as fast. */
+/* From here on the C library's copy is as fast as AVX2. */
 enum { LONG_BLOCK = 1024 };
 
 /* The processor's own prefetching stops at each page. */
@@ -67,16 +67,15 @@ __attribute__((target("avx2"))) static void copy_avx2(enum rbi_direction directi
     copy_each(block_avx2, direction, stretch);
 }
 
-/* The last move is masked. */
+/* The last move is masked. With its prefetching this beats memcpy on long blocks too. */
 __attribute__((target("avx512bw"))) static inline void
 block_avx512(unsigned char *to, const unsigned char *from, size_t size)
 {
-    if (size >= LONG_BLOCK) {
-        memcpy(to, from, size);
-        return;
-    }
-    for (; size > 64; size -= 64, to += 64, from += 64)
+    for (; size > 64; size -= 64, to += 64, from += 64) {
+        __builtin_prefetch(from + AHEAD, 0, 2);
+        __builtin_prefetch(to + AHEAD, 0, 2);
         _mm512_storeu_si512(to, _mm512_loadu_si512(from));
+    }
     __mmask64 mask = ~UINT64_C(0) >> (64 - size);
     _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
 }
@@ -86,26 +85,47 @@ __attribute__((target("avx512bw"))) static void copy_avx512(enum rbi_direction d
 {
     copy_each(block_avx512, direction, stretch);
 }
+
+__attribute__((target("avx512bw"))) static void long_avx512(unsigned char *to,
+                                                            const unsigned char *from, size_t size)
+{
+    /* Staged bytes lie in their lines as the host's do, so this aligns both sides. */
+    size_t head = RBI_MIN(size, 64 - (uintptr_t)to % 64);
+    block_avx512(to, from, head);
+    if (size > head)
+        block_avx512(to + head, from + head, size - head);
+}
 #endif
 
 static runs_copy *chosen = copy_portable;
+static block_copy *chosen_long = block_portable;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void choose(void)
 {
 #ifdef __x86_64__
     enum { AUTO, AVX512, AVX2 };
     uint64_t widest = rbi_setting_number(RBI_SETTING_SIMD);
-    if (widest <= AVX512 && __builtin_cpu_supports("avx512bw"))
+    /* A sanitizer sees what memcpy touches, and so can report a block that was freed. */
+    if (rbi_host_is_checked())
+        return;
+    if (widest <= AVX512 && __builtin_cpu_supports("avx512bw")) {
         chosen = copy_avx512;
-    else if (widest <= AVX2 && __builtin_cpu_supports("avx2"))
+        chosen_long = long_avx512;
+    } else if (widest <= AVX2 && __builtin_cpu_supports("avx2")) {
         chosen = copy_avx2;
+    }
 #endif
 }
 
 void rbi_copy_runs(enum rbi_direction direction, const struct rbi_stretch *stretch)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
-    /* A sanitizer sees what memcpy touches, and so can report a block that was freed. */
-    (rbi_host_is_checked() ? copy_portable : chosen)(direction, stretch);
+    chosen(direction, stretch);
+}
+
+void rbi_copy_long(void *to, const void *from, size_t size)
+{
+    pthread_once(&once, choose);
+    chosen_long(to, from, size);
 }

@@ -48,7 +48,8 @@ static void gather_stretch(struct rbi_job *job, struct rbi_mover *mover,
         rbi_copy_runs(RBI_TO_DEVICE, stretch);
         rbi_host_define(staged, stretch->end - stretch->start);
     } else {
-        memcpy(staged, (void *)(window->base + stretch->start), stretch->end - stretch->start);
+        rbi_copy_long(staged, (void *)(window->base + stretch->start),
+                      stretch->end - stretch->start);
     }
     rbi_rewrite_pointers(&job->device->table, stretch);
     for (size_t run = stretch->run; window->hashes && run < stretch->run_end; run++)

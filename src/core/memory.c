@@ -287,11 +287,6 @@ void rbi_free(void *block, size_t size)
         give_cached(cache, index, block);
 }
 
-rootball_status rbi_fail_host_memory(void)
-{
-    return rbi_fail(ROOTBALL_ERROR_MEMORY, "the host has no memory left for Rootball's tables");
-}
-
 size_t rbi_memory_in_use(void)
 {
     size_t total = spare_cache.in_use;

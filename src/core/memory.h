@@ -25,7 +25,12 @@ void rbi_free(void *block, size_t size);
 void *rbi_alloc_sparse(size_t size);
 void rbi_free_sparse(void *memory, size_t size);
 
-rootball_status rbi_fail_host_memory(void);
+static inline rootball_status rbi_fail_host_memory(void)
+{
+    rbi_fail(ROOTBALL_ERROR_MEMORY, "the host has no memory left for Rootball's tables");
+    return ROOTBALL_ERROR_MEMORY;
+}
+
 size_t rbi_memory_in_use(void);
 void rbi_memory_trim(void);
 
@@ -65,6 +70,9 @@ static inline void *rbi_arena_take(struct rbi_arena *arena, size_t size)
     size = rbi_round_up(size + !size, 8);
     if ((uintptr_t)arena->end - (uintptr_t)arena->next < size)
         return rbi_arena_extend(arena, size);
+    /* The next records' memory was last used by another core, if at all. */
+    for (size_t ahead = 0; ahead < RBI_MIN(size, 512); ahead += 64)
+        __builtin_prefetch(arena->next + size + 512 - ahead, 1);
     arena->next += size;
     return arena->next - size;
 }

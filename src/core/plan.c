@@ -11,7 +11,7 @@ void rbi_plan_fault(struct rbi_plan *plan, enum rbi_fault_kind kind, uintptr_t a
 
 static rootball_status fault_status(const struct rbi_plan *plan)
 {
-    switch (plan->fault) {
+    switch (atomic_load(&plan->fault)) {
     case RBI_NO_FAULT:
         return ROOTBALL_OK;
     case RBI_FAULT_VISIT:

@@ -35,7 +35,7 @@ struct rbi_job {
     rootball_device *device;
     const struct rbi_transfer *transfer;
     const struct rbi_item *items;
-    size_t item_count, items_a_batch, batch_size;
+    size_t item_count, items_a_batch, batch_size, threads;
     bool exact;            /* the gaps between blocks must not be read */
     struct rbi_map biases; /* by value last transferred, where slots differ in bias */
     _Alignas(64) atomic_size_t next_item;
@@ -55,6 +55,9 @@ void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretc
 
 /* copy.c: copies exactly the runs' bytes, with the widest instructions that may be used. */
 void rbi_copy_runs(enum rbi_direction direction, const struct rbi_stretch *stretch);
+
+/* copy.c: memcpy for long stretches that are not in the cache. */
+void rbi_copy_long(void *to, const void *from, size_t size);
 
 /* The part of a stretch that is in these of its runs. */
 static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stretch, uint32_t run,

@@ -154,10 +154,8 @@ void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t 
         size_t slot = rbi_first_slot_near(window, window->runs[first].start);
         size_t runs_kept = first, slots_kept = slot;
         for (size_t i = first; i < end; i++) {
-            size_t slots = 0;
-            while (slot + slots < window->slot_count &&
-                   rbi_slot_position(window->slots[slot + slots]) <= window->runs[i].last)
-                slots++;
+            /* What is behind `slot` is stale, but all lower, so the search still works. */
+            size_t slots = rbi_first_slot_near(window, window->runs[i].last + (size_t)1) - slot;
             struct rbi_run_extra extra = rbi_run_extra(window, i);
             if ((extra.name || extra.holders) && !(window->runs[i].state & RBI_RUN_DOOMED)) {
                 rbi_window_move_runs(window, runs_kept++, i, 1);

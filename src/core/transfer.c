@@ -129,6 +129,7 @@ static rootball_status run_job(struct rbi_job *job)
     bool sends = job->transfer->kind == RBI_SEND;
     size_t bytes = estimate_bytes(job->items, job->item_count);
     unsigned threads = rbi_stream_threads(device, bytes);
+    job->threads = threads;
     job->batch_size = rbi_stream_batch_size(bytes, threads);
     job->items_a_batch = RBI_MAX(2, job->batch_size / (bytes / job->item_count + RBI_LINE)) - 1;
     memset(job->movers, 0, threads * sizeof *job->movers);
