@@ -92,7 +92,7 @@ static void list_field(struct account *account, const char *path, CXCursor field
     const char *length =
         ranges ? format("%s as declared", declared_length(account->source, &declaration->bounds))
         : is_vector(type) ? "with its size()"
-                          : "as long as its allocation";
+                          : "with the length of its allocation";
     if (!is_embedded)
         add_verdict(account, path,
                     format("followed, %s%s%s", length, declaration ? "" : ": device code uses it",
@@ -133,7 +133,8 @@ static void list_record(struct account *account, const char *path, struct type t
 static void list_members(struct account *account, const char *path, struct type type)
 {
     if (type.form == FORM_POINTER)
-        add_verdict(account, path, "followed, as long as its allocation: it is a table's row");
+        add_verdict(account, path,
+                    "followed, with the length of its allocation: it is a table's row");
     if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
         list_members(account, format("%s[]", path), element_of(type));
     else if (held_by(type).form != FORM_UNKNOWN)

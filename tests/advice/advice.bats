@@ -72,7 +72,7 @@ says() {
     run -0 compile --info info.c
     says "info.c:15:13: note: " "copy(cells[0 : count])" \
         "cells[].flux: followed, [0:n] as declared" \
-        "cells[].guessed: followed, as long as its allocation: device code uses it" \
+        "cells[].guessed: followed, with the length of its allocation: device code uses it" \
         "cells[].rows[]: followed" "cells[].cursor: an alias" "cells[].buffer: a device pointer" \
         "input only" "cells[].label: left behind, unless" "cells[].log: left behind: it is excluded" \
         "implicit copy(out[its allocation])" "implicit firstprivate(count)" \

@@ -12,9 +12,10 @@ function(add_limits_program name)
 endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union pointer_in_integer
-  void_pointer struct_hack end_pointer argument_from_plain_file)
+  embedded_structs cast_to_larger_struct void_pointer struct_hack end_pointer
+  argument_from_plain_file)
 set(of_unknown_length callers_frame other_threads_frame mapped_memory thread_local_array
-  stripped_global wide_literal)
+  alloca_memory compound_literal stripped_global wide_literal)
 
 add_limits_program(declared --acc=sim -DDECLARED ${ROOTBALL_SANITIZE_FLAGS})
 add_limits_program(inferred --acc=sim ${ROOTBALL_SANITIZE_FLAGS})

@@ -100,6 +100,61 @@ static int mixed_pool(void)
     return sum == SUM && !came_along;
 }
 
+static int embedded_structs(void)
+{
+    struct slot {
+        int *value;
+    };
+    struct shelf {
+        struct slot slots[2];
+        int *bystander;
+    } *shelf = malloc(sizeof *shelf);
+    struct view {
+        struct slot *slots;
+        REMEDY(rootball shape(slots[0 : 2]))
+    } *s = malloc(sizeof *s);
+    int sum = 0, *bystander = numbers(), came_along;
+    *shelf = (struct shelf){{{numbers()}, {numbers()}}, bystander};
+    s->slots = shelf->slots;
+#pragma acc data copyin(s[0 : 1])
+    {
+        came_along = acc_deviceptr(bystander) && acc_deviceptr(bystander) != bystander;
+        spoil(shelf->slots[1].value, N * sizeof(int));
+#pragma acc parallel loop reduction(+ : sum)
+        for (int i = 0; i < 2; i++)
+            sum += s->slots[i].value[3];
+    }
+    return sum == 8 && !came_along;
+}
+
+static int cast_to_larger_struct(void)
+{
+    struct base {
+        int kind;
+    };
+    struct derived {
+        struct base base;
+        int *values;
+    } *derived = malloc(sizeof *derived);
+    struct holder {
+#ifdef DECLARED
+        struct derived *object;
+#else
+        struct base *object;
+#endif
+    } *s = malloc(sizeof *s);
+    int seen = 0;
+    s->object = (void *)derived;
+    *derived = (struct derived){{1}, numbers()};
+#pragma acc data copyin(s[0 : 1])
+    {
+        spoil(derived->values, N * sizeof(int));
+#pragma acc parallel copyout(seen)
+        seen = ((struct derived *)s->object)->values[3];
+    }
+    return seen == 4;
+}
+
 static int number_in_union(void)
 {
     struct tagged {
@@ -296,6 +351,17 @@ static int mapped_memory(void)
     return sum_borrowed(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
+static int alloca_memory(void)
+{
+    int *values = __builtin_alloca(N * sizeof(int));
+    return sum_borrowed(values);
+}
+
+static int compound_literal(void)
+{
+    return sum_borrowed((int[N]){0});
+}
+
 static int thread_local_array(void)
 {
     static __thread int values[N];
@@ -338,6 +404,8 @@ int main(int argc, char **argv)
         TRY(offset_pointer);
         TRY(dangling_pointer);
         TRY(mixed_pool);
+        TRY(embedded_structs);
+        TRY(cast_to_larger_struct);
         TRY(number_in_union);
         TRY(pointer_in_integer);
         TRY(void_pointer);
@@ -347,6 +415,8 @@ int main(int argc, char **argv)
         TRY(callers_frame);
         TRY(other_threads_frame);
         TRY(mapped_memory);
+        TRY(alloca_memory);
+        TRY(compound_literal);
         TRY(thread_local_array);
         TRY(stripped_global);
         TRY(wide_literal);
