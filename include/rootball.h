@@ -35,6 +35,7 @@ extern "C" {
 
 /* ---- Errors ---- */
 
+/* Later versions may add values. */
 typedef enum rootball_status {
     ROOTBALL_OK = 0,
     ROOTBALL_ERROR_ARGUMENT = 1,  /* a bad argument or setting */
@@ -77,6 +78,8 @@ typedef struct rootball_device rootball_device;
  * ROOTBALL_DEVICE, or else the best device there is. The same device always gives the same
  * handle. Returns NULL on failure, and every function refuses a NULL device. */
 ROOTBALL_API rootball_device *rootball_open(const char *name);
+
+/* A call, not a constant: it follows the calling thread's current device. */
 #define ROOTBALL_DEFAULT rootball_open(NULL)
 
 /* Deletes all data on the device and frees all that Rootball holds for it. The handle stays valid.
@@ -199,10 +202,11 @@ ROOTBALL_API void rootball_plain(rootball_walk *walk, const void *object);
 /* ---- Moving structures ---- */
 
 /* Puts root[0:count] and all that `shape` reaches on the device, and returns the root's device
- * address, typed as `root` is, or NULL on failure. If the root is named already, this only counts.
- * rootball_create sends the skeleton (objects and pointer tables) and no plain arrays.
- * A count of 0 moves nothing and returns an address that is only not NULL; an exit is still due.
- * A block must stay allocated until the structure has left or an update has dropped the block. */
+ * address, typed as `root` is, or NULL on failure. If the root is named already, this only counts,
+ * whatever the shape; rootball_update_pointers adds to a structure. rootball_create sends the
+ * skeleton (objects and pointer tables) and no plain arrays. A count of 0 moves nothing and returns
+ * an address that is only not NULL; an exit is still due. A block must stay allocated until the
+ * structure has left or an update has dropped the block. */
 #define rootball_copyin(device, root, count, shape)                                                \
     ROOTBALL_TYPED_(root, rootball_enter_(device, ROOTBALL_VERB_COPY_,                             \
                                           ROOTBALL_ROOT_(#root, root, count, shape)))

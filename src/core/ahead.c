@@ -7,12 +7,17 @@ enum {
     STREAK = 8 /* a program that fetches a few values after each kernel gains nothing */
 };
 
-bool rbi_ahead_suits(rootball_device *device, size_t bytes)
+bool rbi_ahead_is_possible(const rootball_device *device, size_t bytes)
 {
     const struct rbi_request *request = device->call.request;
     return bytes <= LARGEST_READ && request && (request->flags & RBI_WRAPPED) &&
            !device->guard.exposed && !device->call.watched && !device->pool.foreign_slabs &&
-           !device->ahead.unfinished && ++device->ahead.streak > STREAK;
+           !device->ahead.unfinished;
+}
+
+bool rbi_ahead_suits(rootball_device *device, size_t bytes)
+{
+    return rbi_ahead_is_possible(device, bytes) && ++device->ahead.streak > STREAK;
 }
 
 static rootball_status refill(rootball_device *device, struct rbi_ahead_copy *copy,

@@ -22,7 +22,10 @@ struct rbi_ahead {
     } copies[RBI_AHEAD_COPIES];
 };
 
-/* Counts a read of this size by the current call, and says whether rbi_ahead_read should do it. */
+/* Whether the current call may read so many bytes through rbi_ahead_read. */
+bool rbi_ahead_is_possible(const rootball_device *device, size_t bytes);
+
+/* Counts such a read, and says whether it is time to. */
 bool rbi_ahead_suits(rootball_device *device, size_t bytes);
 
 rootball_status rbi_ahead_read(rootball_device *device, const struct rbi_piece *pieces,

@@ -14,7 +14,8 @@ struct rbi_call {
     const struct rbi_request *request; /* may be NULL */
     struct rbi_placement *released;
     uint64_t blocks, bytes, digest;
-    atomic_bool relinked; /* a fetch changed a host pointer */
+    atomic_uintptr_t overwritten; /* a guarded block that both sides had changed */
+    atomic_bool relinked;         /* a fetch changed a host pointer */
     bool bound;
     bool watched;  /* an observer follows every byte */
     bool digested; /* an observer wants digests */

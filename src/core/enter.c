@@ -197,11 +197,15 @@ static rootball_status enter(struct rbi_attempt *attempt)
     if (found.presence == RBI_NAMED) {
         ++*(request->flags & RBI_STRUCTURED ? &found.name->structured : &found.name->dynamic);
         attempt->only_counted = true;
+        if (!(request->flags & RBI_WRAPPED) && rbi_request_shape(request) && !found.name->hold &&
+            !found.name->borrows)
+            rbi_warn_shape_ignored(device, request, found.name);
         return succeed(attempt, found.delta, true);
     }
     if (attempt->start == attempt->end || (request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
         return only_find(attempt, found);
-    if (found.name)
+    if (found.name || (found.presence == RBI_ABSENT && !device->pool.foreign_slabs &&
+                       rbi_pool_contains(&device->pool, attempt->start)))
         return rbi_explain_presence(device, request, RBI_PARTLY_PRESENT);
 
     bool deep = rbi_request_shape(request), absent = found.presence == RBI_ABSENT,

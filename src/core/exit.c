@@ -60,7 +60,15 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
         status = rbi_hold_fetch(attempt->device, name, start, end, false);
     else if (start < end)
         status = rbi_fetch_flat(attempt, start, end, found);
-    return !status && name->borrows ? fetch_borrowed(attempt, name) : status;
+    if (!status && name->borrows)
+        status = fetch_borrowed(attempt, name);
+    if (!status && attempt->device->call.overwritten) {
+        struct rbi_request described = name->request;
+        described.scope = attempt->request->scope;
+        described.origin = attempt->request->origin;
+        rbi_warn_if_overwritten(attempt->device, &described);
+    }
+    return status;
 }
 
 static bool can_stay_on_queue(const struct rbi_attempt *attempt, const struct rbi_name *name)

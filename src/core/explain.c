@@ -139,7 +139,12 @@ rootball_status rbi_explain_presence(rootball_device *device, const struct rbi_r
 {
     char root[RBI_PATH_MAX], line[LINE_MAX_LENGTH];
     spell_root(request, root);
+    if (rbi_pool_contains(&device->pool, (uintptr_t)request->host))
+        return rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                        "%s is a device address\n  fix: pass the host's address of the same data",
+                        root);
     if (presence == RBI_ABSENT)
+
         return rbi_fail(
             ROOTBALL_ERROR_ABSENT, "%s is not present on %s\n  fix: put it there first, with %s",
             root, device->name,
@@ -212,11 +217,49 @@ rootball_status rbi_explain_no_room(rootball_device *device, const struct rbi_re
                     cause, bytes, search.path, search.edge.size, device->pool.held);
 }
 
+static bool is_first_warning(rootball_device *device, const void *place, int line)
+{
+    return place && !rbi_map_get(&device->warned_sites, (uintptr_t)place, (uintptr_t)line) &&
+           rbi_map_put(&device->warned_sites, (uintptr_t)place, (uintptr_t)line);
+}
+
+void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *request)
+{
+    uintptr_t host = atomic_load_explicit(&device->call.overwritten, memory_order_relaxed);
+    if (!host || !(request->flags & RBI_WRAPPED) ||
+        !is_first_warning(device, request->origin.file, request->origin.line))
+        return;
+    struct search search;
+    find(&search, request, BLOCK, host);
+    rbi_log(
+        ROOTBALL_WARNING,
+        "%s:%d: both the host and the device changed the block behind %s; the host's changes are "
+        "lost\n"
+        "  a pointer with no declared length brings the whole variable or allocation around it\n"
+        "  fix: declare its length with #pragma acc shape, or update the device after the host "
+        "writes",
+        request->origin.file, request->origin.line, search.path);
+}
+
+void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,
+                            const struct rbi_name *name)
+{
+    if (!is_first_warning(device, request->origin.file, request->origin.line))
+        return;
+    char root[RBI_PATH_MAX], entry[LINE_MAX_LENGTH];
+    spell_root(request, root);
+    spell_entry(name, entry);
+    rbi_log(ROOTBALL_WARNING,
+            "%s:%d: %s is present with no shape, so this only counts, and its pointers are not "
+            "followed\n  %s\n"
+            "  fix: call rootball_update_pointers with this shape",
+            request->origin.file, request->origin.line, root, entry);
+}
+
 void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *request,
                          const rootball_site_ *site, uintptr_t where)
 {
-    if (rbi_map_get(&device->warned_sites, (uintptr_t)site, 0) ||
-        !rbi_map_put(&device->warned_sites, (uintptr_t)site, 0))
+    if (!is_first_warning(device, site, 0))
         return;
     struct search search;
     find(&search, request, SLOT, where);

@@ -35,6 +35,8 @@ static rootball_status run_locked(struct rbi_attempt *attempt, struct rbi_outcom
     rbi_lock(device, attempt->request);
     attempt->wants_wait = false;
     rootball_status status = step(attempt);
+    if (!status && attempt->verb == RBI_VERB_UPDATE_SELF)
+        rbi_warn_if_overwritten(device, attempt->request);
     outcome->blocks = device->call.blocks;
     outcome->bytes = device->call.bytes;
     outcome->digest = device->call.digest;
@@ -109,7 +111,7 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
 {
     rootball_device *device = attempt->device;
     if (!(attempt->request->flags & RBI_MORE) || found.presence != RBI_NAMED ||
-        !rbi_transfer_may_wait(device, end - start) ||
+        rbi_ahead_is_possible(device, end - start) || !rbi_transfer_may_wait(device, end - start) ||
         rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end))
         return rbi_transfer_flat(device, RBI_FETCH, start, end);
     note_flat(device, RBI_TO_HOST, start, end, found.delta);
