@@ -9,8 +9,10 @@
 
 #ifdef WRAPPED
 #define COMPILER "rootball-cc"
+#define IS_PLAIN_GCC false
 #else
 #define COMPILER "GCC"
+#define IS_PLAIN_GCC true
 #endif
 
 enum { MAX_RUNS = 99 };
@@ -87,7 +89,7 @@ static void measure_records(void)
 {
     static const struct method by_hand = {.name = COMPILER ", directives by hand",
                                           .peer = DIRECTIVES,
-                                          .is_slow = true,
+                                          .is_slow = IS_PLAIN_GCC,
                                           .copy_in = enter_and_launch,
                                           .copy_out = exit_by_hand,
                                           .kernel = visit};
@@ -100,7 +102,7 @@ static void measure_records(void)
     work.steps = COPY_IN | COPY_OUT;
     measure_start(options, on_gpu);
     if (measure_wants(&work))
-        measure(&work, methods, strcmp(COMPILER, "GCC") == 0 ? 1 : 2);
+        measure(&work, methods, IS_PLAIN_GCC ? 1 : 2);
 }
 
 /* ---- A plain array ---- */
