@@ -66,7 +66,7 @@ static uint64_t kernel(struct structure *structure)
 
 static size_t bookkeeping(void)
 {
-    return rootball_stat(device, ROOTBALL_BOOKKEEPING_BYTES);
+    return rootball_stat(device, ROOTBALL_STAT_BOOKKEEPING_BYTES);
 }
 
 static const struct method library = {.name = "rootball",

@@ -56,9 +56,9 @@ ROOTBALL_API rootball_status rootball_last_status(void);
 ROOTBALL_API const char *rootball_last_error(void);
 
 typedef enum rootball_severity {
-    ROOTBALL_NOTE = 0,
-    ROOTBALL_WARNING = 1,
-    ROOTBALL_ERROR = 2
+    ROOTBALL_SEVERITY_NOTE = 0,
+    ROOTBALL_SEVERITY_WARNING = 1,
+    ROOTBALL_SEVERITY_ERROR = 2
 } rootball_severity;
 
 /* Every failure, warning and report goes to stderr, or to this function once it is set. It may be
@@ -256,16 +256,16 @@ ROOTBALL_API rootball_status rootball_log_table(rootball_device *device);
 
 typedef enum rootball_statistic {
     /* Now */
-    ROOTBALL_NAMED_ENTRIES = 0,
-    ROOTBALL_PRESENT_BYTES = 1,     /* named and carried, without padding */
-    ROOTBALL_DEVICE_BYTES = 2,      /* taken from the driver, the pool included */
-    ROOTBALL_BOOKKEEPING_BYTES = 3, /* host memory in use by the tables of all devices */
+    ROOTBALL_STAT_NAMED_ENTRIES = 0,
+    ROOTBALL_STAT_PRESENT_BYTES = 1,     /* named and carried, without padding */
+    ROOTBALL_STAT_DEVICE_BYTES = 2,      /* taken from the driver, the pool included */
+    ROOTBALL_STAT_BOOKKEEPING_BYTES = 3, /* host memory in use by the tables of all devices */
     /* Totals since the device was opened */
-    ROOTBALL_BLOCKS_SENT = 4,
-    ROOTBALL_BYTES_SENT = 5,
-    ROOTBALL_BLOCKS_RECEIVED = 6,
-    ROOTBALL_BYTES_RECEIVED = 7,
-    ROOTBALL_TRANSFERS = 8 /* requests to the driver */
+    ROOTBALL_STAT_BLOCKS_SENT = 4,
+    ROOTBALL_STAT_BYTES_SENT = 5,
+    ROOTBALL_STAT_BLOCKS_RECEIVED = 6,
+    ROOTBALL_STAT_BYTES_RECEIVED = 7,
+    ROOTBALL_STAT_TRANSFERS = 8 /* requests to the driver */
 } rootball_statistic;
 
 ROOTBALL_API uint64_t rootball_stat(rootball_device *device, rootball_statistic which);

@@ -2,10 +2,10 @@
  * packs them all into a byte buffer on the device, and one unpacks.
  *
  *     rootball_halo *halo = rootball_halo_create(device);
- *     rootball_halo_add_array(halo, CELLS, mesh->density, cells, sizeof(double),
- * ROOTBALL_HALO_DOUBLE); rootball_halo_add_indices(halo, CELLS, ROOTBALL_HALO_SEND, left, border,
- * border_count); rootball_halo_add_range(halo, CELLS, ROOTBALL_HALO_RECEIVE, left, owned,
- * ghost_count); rootball_halo_commit(halo);
+ *     rootball_halo_add_array(halo, 0, mesh->u, cells, sizeof(double), ROOTBALL_HALO_DOUBLE);
+ *     rootball_halo_add_indices(halo, 0, ROOTBALL_HALO_SEND, left, border, border_count);
+ *     rootball_halo_add_range(halo, 0, ROOTBALL_HALO_RECEIVE, left, owned, ghost_count);
+ *     rootball_halo_commit(halo);
  *     ...
  *     rootball_halo_pack(halo, send_buffer, ROOTBALL_HALO_ON_DEVICE);
  *
@@ -66,7 +66,8 @@ ROOTBALL_API void rootball_halo_destroy(rootball_halo *halo);
  * so its device copy may move, or leave and come back. */
 #define rootball_halo_add_array(halo, group, array, count, size, type)                             \
     rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_HOST_, array, ROOTBALL_INTEGER_(count), \
-                             size, type, #array, __FILE__, __LINE__)
+                             size, type, ROOTBALL_HALO_TYPE_OF_(array), #array, __FILE__,          \
+                             __LINE__)
 
 /* The same for whichever array a host pointer names at each pack and unpack, so that the plan
  * follows swapped and reallocated buffers. `pointer` is its address, as in &mesh->u, and must stay
@@ -74,12 +75,14 @@ ROOTBALL_API void rootball_halo_destroy(rootball_halo *halo);
 #define rootball_halo_add_pointer(halo, group, pointer, count, size, type)                         \
     rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_POINTER_,                               \
                              (const void *)ROOTBALL_SLOT_(*(pointer)), ROOTBALL_INTEGER_(count),   \
-                             size, type, #pointer, __FILE__, __LINE__)
+                             size, type, ROOTBALL_HALO_TYPE_OF_(*(pointer)), #pointer, __FILE__,   \
+                             __LINE__)
 
 /* The same by device address, such as cudaMalloc's. The program keeps it valid. */
 #define rootball_halo_add_device_array(halo, group, array, count, size, type)                      \
     rootball_halo_add_array_(halo, group, ROOTBALL_HALO_BY_DEVICE_, array,                         \
-                             ROOTBALL_INTEGER_(count), size, type, #array, __FILE__, __LINE__)
+                             ROOTBALL_INTEGER_(count), size, type, ROOTBALL_HALO_TYPE_OF_(array),  \
+                             #array, __FILE__, __LINE__)
 
 /* Appends indices[0:count] to what the group sends to, or receives from, a neighbour: any number
  * from 0, such as a rank. The indices are 32-bit or 64-bit integers on the host, and are copied. */
@@ -138,7 +141,8 @@ enum { ROOTBALL_HALO_BY_HOST_ = 0, ROOTBALL_HALO_BY_POINTER_ = 1, ROOTBALL_HALO_
 ROOTBALL_API rootball_status rootball_halo_add_array_(rootball_halo *halo, int group, int naming,
                                                       const void *address, ptrdiff_t count,
                                                       size_t size, rootball_halo_type type,
-                                                      const char *text, const char *file, int line);
+                                                      rootball_halo_type declared, const char *text,
+                                                      const char *file, int line);
 ROOTBALL_API rootball_status rootball_halo_add_indices_(rootball_halo *halo, int group,
                                                         rootball_halo_side side, int neighbour,
                                                         const void *indices, ptrdiff_t count,
@@ -149,8 +153,36 @@ ROOTBALL_API rootball_status rootball_halo_add_range_(rootball_halo *halo, int g
                                                       ptrdiff_t first, ptrdiff_t count,
                                                       const char *file, int line);
 
+/* What an array of plain numbers is declared as, so that a wrong `type` is refused. */
 #ifdef __cplusplus
+} /* extern "C" */
+
+extern "C++" {
+inline rootball_halo_type rootball_halo_type_of_(const volatile void *)
+{
+    return ROOTBALL_HALO_BYTES;
 }
+inline rootball_halo_type rootball_halo_type_of_(const int32_t *)
+{
+    return ROOTBALL_HALO_INT32;
+}
+inline rootball_halo_type rootball_halo_type_of_(const int64_t *)
+{
+    return ROOTBALL_HALO_INT64;
+}
+inline rootball_halo_type rootball_halo_type_of_(const float *)
+{
+    return ROOTBALL_HALO_FLOAT;
+}
+inline rootball_halo_type rootball_halo_type_of_(const double *)
+{
+    return ROOTBALL_HALO_DOUBLE;
+}
+}
+#define ROOTBALL_HALO_TYPE_OF_(array) rootball_halo_type_of_(array)
+#else
+#define ROOTBALL_HALO_TYPE_OF_(array)                                                              \
+    _Generic((array), int32_t *: ROOTBALL_HALO_INT32, int64_t *: ROOTBALL_HALO_INT64, float *: ROOTBALL_HALO_FLOAT, double *: ROOTBALL_HALO_DOUBLE, default: ROOTBALL_HALO_BYTES)
 #endif
 
 #endif

@@ -100,12 +100,13 @@ static void report_transfers(const double times[MOMENTS])
     rootball_device *device = rootball_open("openacc");
     printf("device:   %s, %s\n", rootball_device_name(device), rootball_device_description(device));
     printf("copy in:  %8.2f ms, %ju blocks, %ju bytes\n", 1e3 * (times[COPIED_IN] - times[STARTED]),
-           rootball_stat(device, ROOTBALL_BLOCKS_SENT), rootball_stat(device, ROOTBALL_BYTES_SENT));
+           rootball_stat(device, ROOTBALL_STAT_BLOCKS_SENT),
+           rootball_stat(device, ROOTBALL_STAT_BYTES_SENT));
     printf("kernels:  %8.2f ms\n", 1e3 * (times[EVALUATED] - times[COPIED_IN]));
     printf("copy out: %8.2f ms, %ju blocks, %ju bytes\n",
            1e3 * (times[COPIED_OUT] - times[EVALUATED]),
-           rootball_stat(device, ROOTBALL_BLOCKS_RECEIVED),
-           rootball_stat(device, ROOTBALL_BYTES_RECEIVED));
+           rootball_stat(device, ROOTBALL_STAT_BLOCKS_RECEIVED),
+           rootball_stat(device, ROOTBALL_STAT_BYTES_RECEIVED));
 }
 
 static bool run(char **paths, struct candidate *population, int count, const char *output)

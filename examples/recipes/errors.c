@@ -24,7 +24,7 @@ static ROOTBALL_SHAPE(zone_shape, struct zone, z)
 
 static void log_to_file(rootball_severity severity, const char *message, void *file)
 {
-    if (severity != ROOTBALL_NOTE)
+    if (severity != ROOTBALL_SEVERITY_NOTE)
         (void)fprintf(file, "%s\n", message);
 }
 

@@ -183,7 +183,7 @@ static bool is_managed_link(const struct rbi_acc_job *job, const struct rbi_requ
         return false;
     const uintptr_t target = *(const uintptr_t *)request->host;
     if (target && !rbi_is_managed(target) && !rbi_acc_is_device_address(job->device, target))
-        rbi_log(ROOTBALL_WARNING,
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "%s:%d: %s is kept in managed memory but points outside it, where a kernel cannot "
                 "follow\n  fix: allocate its target on the heap",
                 request->origin.file ? request->origin.file : "?", request->origin.line,

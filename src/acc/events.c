@@ -13,7 +13,8 @@ void rbi_acc_observe(const struct rbi_acc_observer *observer)
     while (rbi_acc_observers[count])
         count++;
     if (count == MAX_OBSERVERS) {
-        rbi_log(ROOTBALL_WARNING, "more than %d observers of the OpenACC runtime", MAX_OBSERVERS);
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "more than %d observers of the OpenACC runtime",
+                MAX_OBSERVERS);
         return;
     }
     rbi_acc_observers[count] = observer;

@@ -236,7 +236,7 @@ static void report_unresolved(const struct rbi_acc_job *job, const struct rootba
 {
     RBI_ACC_TELL(unresolved, job->directive, item);
     if (!(item->flags & ROOTBALL_ACC_SHALLOW) && item->clause != ROOTBALL_ACC_NO_CREATE)
-        rbi_log(ROOTBALL_WARNING,
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "%s:%d: %s points at no data on the device and at no allocation of known size, so "
                 "it stays a host address\n  fix: give its length, as in copy(%s[0:n])",
                 job->directive->file, job->directive->line, item->text, item->text);

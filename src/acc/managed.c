@@ -259,7 +259,7 @@ void *rbi_managed_allocate(size_t alignment, size_t size)
     if (block)
         rbi_extent_record(block, size);
     else if (available)
-        rbi_log(ROOTBALL_WARNING,
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "the GPU has no room for more managed memory: further blocks are ordinary host "
                 "memory, which kernels reach only through data clauses");
     return (void *)block;

@@ -81,7 +81,7 @@ static struct report *publish(const struct rbi_message *message)
     }
     HASH_ADD_KEYPTR(hh, reports, fresh->headline, strlen(fresh->headline), fresh);
     if (HASH_COUNT(reports) <= MOST_PRINTED)
-        rbi_log(ROOTBALL_ERROR, "%s", message->text);
+        rbi_log(ROOTBALL_SEVERITY_ERROR, "%s", message->text);
     if (HASH_COUNT(reports) == 1)
         rbi_insight_failed();
     return fresh;
@@ -158,7 +158,7 @@ bool rbi_conclude_check(void)
     if (count > MOST_PRINTED)
         rbi_say(&message, "\n  only the first %d were printed", MOST_PRINTED);
     if (count)
-        rbi_log(ROOTBALL_NOTE, "--check found %u error%s%s", count, count > 1 ? "s" : "",
+        rbi_log(ROOTBALL_SEVERITY_NOTE, "--check found %u error%s%s", count, count > 1 ? "s" : "",
                 message.text);
     pthread_mutex_unlock(&lock);
     rbi_checked.own_work--;
@@ -169,7 +169,7 @@ void rbi_stop_program(void)
 {
     rbi_checked.own_work++;
     rbi_conclude_check();
-    rbi_log(ROOTBALL_NOTE, "the program cannot go on after that");
+    rbi_log(ROOTBALL_SEVERITY_NOTE, "the program cannot go on after that");
     (void)fflush(NULL);
     _exit(EXIT_FAILURE);
 }

@@ -10,8 +10,9 @@
 
 static _Noreturn void run_out(void)
 {
-    rbi_log(ROOTBALL_ERROR, "--check is out of memory for its records\n"
-                            "  fix: use a smaller input, and lift any limit on address space");
+    rbi_log(ROOTBALL_SEVERITY_ERROR,
+            "--check is out of memory for its records\n"
+            "  fix: use a smaller input, and lift any limit on address space");
     _exit(EXIT_FAILURE);
 }
 

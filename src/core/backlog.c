@@ -107,7 +107,7 @@ rootball_status rbi_backlog_read(rootball_device *device, struct rbi_piece piece
 static rootball_status carry(rootball_device *device, const struct rbi_batch *batch,
                              enum rbi_direction direction, size_t count)
 {
-    device->totals[ROOTBALL_TRANSFERS]++;
+    device->totals[ROOTBALL_STAT_TRANSFERS]++;
     rootball_status status = rbi_bind(device);
     if (!status)
         status = device->backend->start(device->self, batch->lane, direction, batch->pieces, count);

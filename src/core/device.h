@@ -38,7 +38,7 @@ struct rootball_device {
     struct rbi_walkers *walkers;
     struct rbi_map warned_sites;
     RBI_VECTOR(const void *) empty_roots;
-    uint64_t totals[ROOTBALL_TRANSFERS + 1];
+    uint64_t totals[ROOTBALL_STAT_TRANSFERS + 1];
 
     /* What was freed, until the next call drops it. */
     pthread_mutex_t forget_lock;

@@ -232,7 +232,7 @@ void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *
     struct search search;
     find(&search, request, BLOCK, host);
     rbi_log(
-        ROOTBALL_WARNING,
+        ROOTBALL_SEVERITY_WARNING,
         "%s:%d: both the host and the device changed the block behind %s; the host's changes are "
         "lost\n"
         "  a pointer with no declared length brings the whole variable or allocation around it\n"
@@ -249,7 +249,7 @@ void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *r
     char root[RBI_PATH_MAX], entry[LINE_MAX_LENGTH];
     spell_root(request, root);
     spell_entry(name, entry);
-    rbi_log(ROOTBALL_WARNING,
+    rbi_log(ROOTBALL_SEVERITY_WARNING,
             "%s:%d: %s is present with no shape, so this only counts, and its pointers are not "
             "followed\n  %s\n"
             "  fix: call rootball_update_pointers with this shape",
@@ -263,7 +263,7 @@ void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *requ
         return;
     struct search search;
     find(&search, request, SLOT, where);
-    rbi_log(ROOTBALL_WARNING,
+    rbi_log(ROOTBALL_SEVERITY_WARNING,
             "%s:%d: %s points to memory of unknown length, so it is not followed\n"
             "  it holds %p, which is in no known allocation; a kernel must not use it\n"
             "  fix: declare its length with #pragma acc shape, or set it to null if it is unset",

@@ -59,8 +59,8 @@ static void leave_note(rootball_device *device, struct rbi_extent extent)
     atomic_store_explicit(&device->has_forgotten, true, memory_order_release);
     pthread_mutex_unlock(&device->forget_lock);
     if (!noted)
-        rbi_log(ROOTBALL_ERROR, "the host has no memory left, so %s keeps a copy of freed data",
-                device->name);
+        rbi_log(ROOTBALL_SEVERITY_ERROR,
+                "the host has no memory left, so %s keeps a copy of freed data", device->name);
     if (many && !pthread_mutex_trylock(&device->lock)) {
         device->call.request = NULL;
         rbi_drop_forgotten(device);

@@ -74,16 +74,16 @@ static uint64_t present_bytes(const struct rbi_table *table)
 static uint64_t statistic(const rootball_device *device, rootball_statistic which)
 {
     switch (which) {
-    case ROOTBALL_NAMED_ENTRIES:
+    case ROOTBALL_STAT_NAMED_ENTRIES:
         return device->table.name_count;
-    case ROOTBALL_PRESENT_BYTES:
+    case ROOTBALL_STAT_PRESENT_BYTES:
         return present_bytes(&device->table);
-    case ROOTBALL_DEVICE_BYTES:
+    case ROOTBALL_STAT_DEVICE_BYTES:
         return device->pool.held;
-    case ROOTBALL_BOOKKEEPING_BYTES:
+    case ROOTBALL_STAT_BOOKKEEPING_BYTES:
         return rbi_memory_in_use();
     default:
-        return (unsigned)which <= ROOTBALL_TRANSFERS ? device->totals[which] : 0;
+        return (unsigned)which <= ROOTBALL_STAT_TRANSFERS ? device->totals[which] : 0;
     }
 }
 

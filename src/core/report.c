@@ -63,7 +63,7 @@ rootball_status rbi_conclude(rootball_status status, const struct rbi_origin *or
         return status;
     if (origin && origin->file)
         rbi_fail(status, "%s:%d: %s", origin->file, origin->line, last_error);
-    rbi_log(ROOTBALL_ERROR, "%s", last_error);
+    rbi_log(ROOTBALL_SEVERITY_ERROR, "%s", last_error);
     return last_status = status;
 }
 
@@ -96,7 +96,7 @@ static bool is_repeat(const char *text)
 static void deliver(rootball_severity severity, const char *message)
 {
     pthread_mutex_lock(&log_lock);
-    bool repeat = severity == ROOTBALL_WARNING && is_repeat(strchr(message, ':') + 2);
+    bool repeat = severity == ROOTBALL_SEVERITY_WARNING && is_repeat(strchr(message, ':') + 2);
     rootball_logger *logger = program_logger;
     void *context = program_context;
     pthread_mutex_unlock(&log_lock);
@@ -138,6 +138,6 @@ __attribute__((destructor)) static void log_repeats(void)
     for (const struct warning *warning = warnings; warning < warnings + REMEMBERED_WARNINGS;
          warning++)
         if (warning->count > 1)
-            rbi_log(ROOTBALL_NOTE, "%llu times in all: %s", (unsigned long long)warning->count,
-                    warning->summary);
+            rbi_log(ROOTBALL_SEVERITY_NOTE, "%llu times in all: %s",
+                    (unsigned long long)warning->count, warning->summary);
 }

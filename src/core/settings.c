@@ -90,8 +90,8 @@ static void suggest(const char *variable)
         }
     }
     if (nearest)
-        rbi_log(ROOTBALL_WARNING, "there is no setting %.*s; did you mean %s?", (int)length,
-                variable, nearest);
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "there is no setting %.*s; did you mean %s?",
+                (int)length, variable, nearest);
 }
 
 static void read_environment(void)
@@ -101,7 +101,7 @@ static void read_environment(void)
         const struct rbi_setting_row *row = &rows[i];
         const char *text = getenv(row->name);
         if (text && *text && !parse(row, text, &numbers[i])) {
-            rbi_log(ROOTBALL_WARNING, "%s=%s is not %s%s; using %s", row->name, text,
+            rbi_log(ROOTBALL_SEVERITY_WARNING, "%s=%s is not %s%s; using %s", row->name, text,
                     expected[row->type], row->choices, row->fallback);
             text = NULL;
         }

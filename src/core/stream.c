@@ -171,6 +171,6 @@ rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream 
     atomic_init(&running.transfers, 0);
     atomic_init(&running.status, ROOTBALL_OK);
     rbi_team_run(stream->threads, work, &running);
-    device->totals[ROOTBALL_TRANSFERS] += running.transfers;
+    device->totals[ROOTBALL_STAT_TRANSFERS] += running.transfers;
     return running.status ? rbi_fail(running.status, "%s", running.message) : ROOTBALL_OK;
 }

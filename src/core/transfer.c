@@ -36,8 +36,8 @@ void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, u
                         uint64_t bytes)
 {
     bool sent = direction == RBI_TO_DEVICE;
-    device->totals[sent ? ROOTBALL_BLOCKS_SENT : ROOTBALL_BLOCKS_RECEIVED] += blocks;
-    device->totals[sent ? ROOTBALL_BYTES_SENT : ROOTBALL_BYTES_RECEIVED] += bytes;
+    device->totals[sent ? ROOTBALL_STAT_BLOCKS_SENT : ROOTBALL_STAT_BLOCKS_RECEIVED] += blocks;
+    device->totals[sent ? ROOTBALL_STAT_BYTES_SENT : ROOTBALL_STAT_BYTES_RECEIVED] += bytes;
     device->call.blocks += blocks;
     device->call.bytes += bytes;
 }

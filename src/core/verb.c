@@ -99,7 +99,7 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
         (status =
              device->backend->queue_copy(device->self, attempt->request->queue, direction, piece)))
         return status;
-    device->totals[ROOTBALL_TRANSFERS]++;
+    device->totals[ROOTBALL_STAT_TRANSFERS]++;
     /* Nothing tells when it has run. */
     device->ahead.unfinished++;
     note_flat(device, direction, start, end, delta);

@@ -89,7 +89,7 @@ static void *copy_kernel(struct rbi_cuda *cuda)
         (RBI_CUDA(ModuleLoadData, &cuda->module, kernel_source) != ROOTBALL_OK ||
          RBI_CUDA(ModuleGetFunction, &cuda->copy_kernel, cuda->module, "rootball_copy") !=
              ROOTBALL_OK))
-        rbi_log(ROOTBALL_WARNING, "small copies will be slow: %s", rootball_last_error());
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "small copies will be slow: %s", rootball_last_error());
     cuda->module_tried = true;
     void *kernel = cuda->copy_kernel;
     pthread_mutex_unlock(&cuda->lock);

@@ -170,8 +170,9 @@ static const struct rbi_kind *choose_kind(void)
         return kind;
     if (rbi_cuda_driver()) /* which also holds at exit, when its calls fail */
         return &rbi_cuda_kind;
-    rbi_log(ROOTBALL_NOTE, "there is no GPU, so the default device is sim, in the CPU's memory; "
-                           "ROOTBALL_DEVICE=sim chooses it without this note");
+    rbi_log(ROOTBALL_SEVERITY_NOTE,
+            "there is no GPU, so the default device is sim, in the CPU's memory; "
+            "ROOTBALL_DEVICE=sim chooses it without this note");
     return &rbi_sim_kind;
 }
 

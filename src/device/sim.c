@@ -35,7 +35,7 @@ static void read_failure_setting(void)
             return;
     }
     if (text[0])
-        rbi_log(ROOTBALL_WARNING,
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "ROOTBALL_SIM_FAIL=%s is ignored; it takes allocation:N, staging:N or transfer:N, "
                 "counted from 1",
                 text);
@@ -77,8 +77,9 @@ static rootball_status allocate(void *self, size_t size, uintptr_t *address)
 static void release(void *self, uintptr_t address, size_t size)
 {
     if (!rbi_sim_release(address))
-        rbi_log(ROOTBALL_ERROR, "sim:%d has no allocation of %zu bytes to free at %#" PRIxPTR,
-                number_of(self), size, address);
+        rbi_log(ROOTBALL_SEVERITY_ERROR,
+                "sim:%d has no allocation of %zu bytes to free at %#" PRIxPTR, number_of(self),
+                size, address);
 }
 
 static rootball_status allocate_staging(void *self, size_t size, void **memory)

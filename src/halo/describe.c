@@ -93,8 +93,8 @@ static rootball_status append_array(rootball_halo *halo, const struct rbi_halo_a
 
 rootball_status rootball_halo_add_array_(rootball_halo *halo, int group, int naming,
                                          const void *address, ptrdiff_t count, size_t size,
-                                         rootball_halo_type type, const char *text,
-                                         const char *file, int line)
+                                         rootball_halo_type type, rootball_halo_type declared,
+                                         const char *text, const char *file, int line)
 {
     bool is_address_of = naming == ROOTBALL_HALO_BY_POINTER_ && text[0] == '&';
     struct rbi_halo_array array = {.group = group,
@@ -107,6 +107,12 @@ rootball_status rootball_halo_add_array_(rootball_halo *halo, int group, int nam
     rootball_status status = check_open(halo);
     if (status == ROOTBALL_OK)
         status = check_array(&array);
+    if (status == ROOTBALL_OK && type != ROOTBALL_HALO_BYTES && declared != ROOTBALL_HALO_BYTES &&
+        type != declared)
+        status = rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                          "%s is declared with another type of number than the one given\n  fix: "
+                          "pass its own type, or cast it to void * if that is meant",
+                          array.origin.text);
     if (status == ROOTBALL_OK)
         status = append_array(halo, &array);
     return conclude(halo, status, &array.origin);

@@ -70,8 +70,8 @@ static void check_table_setting(void)
         size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
         if (!is_word(word, length, "exit") && !is_word(word, length, "error") &&
             (!digits || colon + 1 + digits != word + length))
-            rbi_log(ROOTBALL_WARNING, "ROOTBALL_TABLE: \"%.*s\" is not exit, error or FILE:LINE",
-                    (int)length, word);
+            rbi_log(ROOTBALL_SEVERITY_WARNING,
+                    "ROOTBALL_TABLE: \"%.*s\" is not exit, error or FILE:LINE", (int)length, word);
     }
 }
 
@@ -153,7 +153,7 @@ static bool verify_entry(const struct rbi_entry *entry, void *context)
     const struct rbi_request *request = &entry->request;
     if (request->shape && request->shape != rootball_plain && !(request->flags & RBI_WRAPPED) &&
         rbi_verify(deed->device, request) == ROOTBALL_ERROR_POINTERS)
-        rbi_log(ROOTBALL_WARNING, "%s:%d: %s", deed->origin.file, deed->origin.line,
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "%s:%d: %s", deed->origin.file, deed->origin.line,
                 rootball_last_error());
     return true;
 }

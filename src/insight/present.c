@@ -71,10 +71,10 @@ void rbi_log_table(rootball_device *device, const char *when)
                      origin->text ? origin->text : "?", rbi_size_words(seen[1]).text);
         add_place(&listing.text, origin);
     }
-    rbi_log(ROOTBALL_NOTE, "the present table of %s%s: %s named entr%s, %s with carried data%s",
-            device->name, when, rbi_count_words(listing.entries).text,
-            listing.entries == 1 ? "y" : "ies",
-            rbi_size_words(rootball_stat(device, ROOTBALL_PRESENT_BYTES)).text,
+    rbi_log(ROOTBALL_SEVERITY_NOTE,
+            "the present table of %s%s: %s named entr%s, %s with carried data%s", device->name,
+            when, rbi_count_words(listing.entries).text, listing.entries == 1 ? "y" : "ies",
+            rbi_size_words(rootball_stat(device, ROOTBALL_STAT_PRESENT_BYTES)).text,
             listing.entries ? rbi_text_string(&listing.text) : "");
     RBI_RELEASE(listing.text);
     RBI_RELEASE(listing.lines);

@@ -103,8 +103,8 @@ FILE *rbi_open_output(const char *setting, const char *path)
         rbi_text_add(&own, "%.*s.%d%s", (int)(extension - path), path, rbi_rank(), extension);
     FILE *file = fopen(rbi_text_string(&own), "we");
     if (!file)
-        rbi_log(ROOTBALL_WARNING, "%s: cannot write %s: %s", setting, rbi_text_string(&own),
-                strerror(errno));
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "%s: cannot write %s: %s", setting,
+                rbi_text_string(&own), strerror(errno));
     RBI_RELEASE(own);
     return file;
 }
@@ -113,5 +113,6 @@ void rbi_close_output(const char *setting, FILE *file)
 {
     bool failed = ferror(file);
     if (fclose(file) != 0 || failed)
-        rbi_log(ROOTBALL_WARNING, "%s: the file is incomplete: %s", setting, strerror(errno));
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "%s: the file is incomplete: %s", setting,
+                strerror(errno));
 }

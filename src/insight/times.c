@@ -169,7 +169,7 @@ void rbi_times_log(void)
     if (shown < sorted.count)
         rbi_text_add(&out, "\n  and %zu cheaper rows, which a trace has", sorted.count - shown);
     add_advice(&out, sorted.items, sorted.count);
-    rbi_log(ROOTBALL_NOTE, "time for each line, longest first%s", rbi_text_string(&out));
+    rbi_log(ROOTBALL_SEVERITY_NOTE, "time for each line, longest first%s", rbi_text_string(&out));
     RBI_RELEASE(out);
     RBI_RELEASE(sorted);
 }

@@ -45,7 +45,8 @@ static void hide_gpus(void)
     snprintf(path, sizeof path, "%.*s" RBI_NO_GPU_FILE,
              slash ? (int)(slash + 1 - self.dli_fname) : 0, self.dli_fname);
     if (!dlopen(path, RTLD_LAZY))
-        rbi_log(ROOTBALL_WARNING, "a GPU may be chosen before the sim device: %s", dlerror());
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "a GPU may be chosen before the sim device: %s",
+                dlerror());
 }
 
 /* If libgomp turned the plugin down, kernels would quietly run in the host's memory. */
@@ -186,7 +187,7 @@ RBI_SHARED bool GOMP_OFFLOAD_free(int device, void *memory)
     struct rbi_sim_block block;
     uintptr_t address = (uintptr_t)memory;
     if (!rbi_sim_find(address, &block) || block.start != address) {
-        rbi_log(ROOTBALL_ERROR, "sim:%d has no allocation to free at %p", device, memory);
+        rbi_log(ROOTBALL_SEVERITY_ERROR, "sim:%d has no allocation to free at %p", device, memory);
         return false;
     }
     rbi_queues_call(block.number, release, memory);

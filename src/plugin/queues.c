@@ -70,7 +70,7 @@ void rbi_plugin_stop(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    rbi_log(ROOTBALL_ERROR, "%s", message);
+    rbi_log(ROOTBALL_SEVERITY_ERROR, "%s", message);
     fflush(NULL);
     _Exit(EXIT_FAILURE); /* libgomp's exit handler needs locks that its caller may hold */
 }

@@ -9,7 +9,7 @@ rootball_device *device;
 int check_nothing_is_left(void **state)
 {
     (void)state;
-    if (rootball_stat(device, ROOTBALL_PRESENT_BYTES) == 0)
+    if (rootball_stat(device, ROOTBALL_STAT_PRESENT_BYTES) == 0)
         return 0;
     rootball_reset(device);
     return 1;

@@ -93,6 +93,8 @@ static void a_failed_addition_fails_the_commit(void **state)
     const rootball_status bad = ROOTBALL_ERROR_ARGUMENT;
     assert_fails(add_doubles(halo, density, -1), bad, "has -1 elements");
     assert_fails(add_doubles(halo, NULL, 1), bad, "is null");
+    assert_fails(rootball_halo_add_array(halo, 0, density, 1, 8, ROOTBALL_HALO_FLOAT), bad,
+                 "density is declared with another type");
     assert_fails(rootball_halo_add_array(halo, 0, density, 1, 0, ROOTBALL_HALO_BYTES), bad,
                  "0 bytes");
     assert_fails(rootball_halo_add_indices(halo, 0, SEND, 0, small, 1), bad, "indices have 4 or 8");

@@ -88,10 +88,10 @@ static void a_device_buffer_keeps_data_off_the_host(void **state)
     void *buffer = rootball_halo_buffer(halo, SEND, ON_DEVICE);
     const double *shadow = rootball_halo_buffer(halo, SEND, ON_HOST);
 
-    uint64_t transfers = rootball_stat(device, ROOTBALL_TRANSFERS);
+    uint64_t transfers = rootball_stat(device, ROOTBALL_STAT_TRANSFERS);
     assert_ok(rootball_halo_pack(halo, buffer, ON_DEVICE));
     assert_ok(rootball_halo_unpack(halo, buffer, ON_DEVICE, ROOTBALL_HALO_OVERWRITE));
-    assert_int_equal(rootball_stat(device, ROOTBALL_TRANSFERS), transfers);
+    assert_int_equal(rootball_stat(device, ROOTBALL_STAT_TRANSFERS), transfers);
     assert_true(shadow[0] == 0 && ring[0] == 0);
 
     rootball_halo_destroy(halo);

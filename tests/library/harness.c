@@ -30,7 +30,7 @@ static void record(rootball_severity severity, const char *message, void *contex
     pthread_mutex_lock(&unread.lock);
     size_t used = strlen(unread.text);
     (void)snprintf(unread.text + used, LOG_SIZE - used, "%s\n", message);
-    unread.errors += severity == ROOTBALL_ERROR;
+    unread.errors += severity == ROOTBALL_SEVERITY_ERROR;
     pthread_mutex_unlock(&unread.lock);
 }
 
@@ -91,8 +91,8 @@ const char *place_in(const char *file, int line)
 int check_nothing_is_left(void **state)
 {
     (void)state;
-    uint64_t entries = statistic(ROOTBALL_NAMED_ENTRIES);
-    uint64_t bytes = statistic(ROOTBALL_PRESENT_BYTES);
+    uint64_t entries = statistic(ROOTBALL_STAT_NAMED_ENTRIES);
+    uint64_t bytes = statistic(ROOTBALL_STAT_PRESENT_BYTES);
     if (entries || bytes) {
         print_error("left on the device: %ju entries, %ju bytes\n", entries, bytes);
         rootball_reset(device);

@@ -298,7 +298,7 @@ void model_check(void)
         if (model.bytes[at].unset)
             adopt_unset(at, end);
     }
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), present);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), present);
     for (int i = 0; i < SAMPLES; i++) {
         const struct vertex *vertex = random_vertex();
         if (byte_at(vertex)->holders)

@@ -95,7 +95,7 @@ TEST(a_friend_a_base_class_and_a_pointer_into_the_object)
     series *there = rootball_copyin(device, &one, 1, series_shape);
     assert_int_equal(peek(peek(&there->name) + 3), 'e');
     assert_int_equal(peek(peek(there->slot()) + 1), 5);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), sizeof one + sizeof "base");
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), sizeof one + sizeof "base");
     assert_ok(rootball_copyout(device, &one));
 }
 

@@ -118,7 +118,7 @@ TEST(a_failed_update_changes_nothing)
     assert_refused(ROOTBALL_ERROR_SHAPE, LINE_ABOVE, "cells[2].flux", "fix:");
     assert_cells_on_device(there, 3);
     assert_absent(cells[0].flux);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), 3 * CELL_BYTES);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), 3 * CELL_BYTES);
     assert_ok(rootball_delete(device, cells));
 }
 
@@ -261,7 +261,7 @@ TEST(no_such_device)
     assert_false(rootball_is_present(NULL, &view, 1));
     assert_null(rootball_device_address(NULL, &view));
     assert_null(rootball_host_address(NULL, &view));
-    assert_int_equal(rootball_stat(NULL, ROOTBALL_NAMED_ENTRIES), 0);
+    assert_int_equal(rootball_stat(NULL, ROOTBALL_STAT_NAMED_ENTRIES), 0);
     take_log();
 }
 

@@ -65,17 +65,17 @@ static void assert_host_is_whole(const struct story *s)
 
 static void take_step(bool (*step)(struct story *), struct story *s, enum rbi_sim_event event)
 {
-    uint64_t entries = statistic(ROOTBALL_NAMED_ENTRIES);
-    uint64_t bytes = statistic(ROOTBALL_PRESENT_BYTES);
+    uint64_t entries = statistic(ROOTBALL_STAT_NAMED_ENTRIES);
+    uint64_t bytes = statistic(ROOTBALL_STAT_PRESENT_BYTES);
     if (step(s))
         return;
     if (event == RBI_SIM_TRANSFER) {
         assert_refused(ROOTBALL_ERROR_DEVICE, "test_faults.c", "s->");
     } else {
         assert_refused(ROOTBALL_ERROR_MEMORY, "test_faults.c", "s->");
-        assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), bytes);
+        assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), bytes);
     }
-    assert_int_equal(statistic(ROOTBALL_NAMED_ENTRIES), entries);
+    assert_int_equal(statistic(ROOTBALL_STAT_NAMED_ENTRIES), entries);
     assert_host_is_whole(s);
     assert_true(step(s));
 }
@@ -94,7 +94,7 @@ static bool tell(struct story *s, enum rbi_sim_event event, uint64_t nth)
     assert_host_is_whole(s);
     assert_ptr_equal(s->cells[s->count - 1].flux, s->spare);
     s->cells[s->count - 1] = last;
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), 0);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), 0);
     assert_ok(rootball_trim(device));
     assert_int_equal(rbi_sim_usage(0).allocations, 0);
     assert_ok(rootball_reset(device));
@@ -111,14 +111,14 @@ static void fail_each_in_turn(int count, int length, size_t slack)
     struct story story = {make_cells(count), NULL, count, length, make_ints(length, 0), {0}};
     story.view.data = story.spare;
     tell(&story, RBI_SIM_TRANSFER, 0);
-    uint64_t bookkeeping = statistic(ROOTBALL_BOOKKEEPING_BYTES);
+    uint64_t bookkeeping = statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES);
     for (enum rbi_sim_event event = 0; event < RBI_SIM_EVENT_COUNT; event++) {
         uint64_t nth = 1;
         while (tell(&story, event, nth))
             nth++;
         assert_true(nth > 1);
     }
-    assert_in_range(statistic(ROOTBALL_BOOKKEEPING_BYTES), 0, bookkeeping + slack);
+    assert_in_range(statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES), 0, bookkeeping + slack);
 }
 
 TEST(small_structures)
@@ -161,10 +161,10 @@ static void enter_with_little_memory(struct cell *cells, int count, rlim_t limit
     bool entered = rootball_copyin(device, cells, count, cell_shape);
     setrlimit(RLIMIT_DATA, &usual);
     if (!entered && (rootball_last_status() != ROOTBALL_ERROR_MEMORY ||
-                     statistic(ROOTBALL_PRESENT_BYTES) != 0 ||
+                     statistic(ROOTBALL_STAT_PRESENT_BYTES) != 0 ||
                      !rootball_copyin(device, cells, count, cell_shape)))
         _exit(2);
-    bool whole = statistic(ROOTBALL_PRESENT_BYTES) == (size_t)count * CELL_BYTES &&
+    bool whole = statistic(ROOTBALL_STAT_PRESENT_BYTES) == (size_t)count * CELL_BYTES &&
                  rootball_verify(device, cells, count, cell_shape) == ROOTBALL_OK;
     _exit(whole ? !entered : 3);
 }

@@ -26,11 +26,11 @@ TEST(entering_again_only_counts)
 {
     struct cell *cells = make_cells(3);
     struct cell *there = rootball_copyin(device, cells, 3, cell_shape);
-    uint64_t transfers = statistic(ROOTBALL_TRANSFERS);
+    uint64_t transfers = statistic(ROOTBALL_STAT_TRANSFERS);
     assert_ptr_equal(rootball_copyin(device, cells, 3, cell_shape), there);
     assert_ptr_equal(rootball_create(device, cells + 1, 2, cell_shape), there + 1);
-    assert_int_equal(statistic(ROOTBALL_TRANSFERS), transfers);
-    assert_int_equal(statistic(ROOTBALL_NAMED_ENTRIES), 1);
+    assert_int_equal(statistic(ROOTBALL_STAT_TRANSFERS), transfers);
+    assert_int_equal(statistic(ROOTBALL_STAT_NAMED_ENTRIES), 1);
 
     POKE(PEEK(there[0].flux)[0], 7);
     assert_ok(rootball_copyout(device, cells + 1));
@@ -179,9 +179,9 @@ TEST(create_sends_the_skeleton_only)
     struct cell *cells = make_cells(2);
     cells[1].flux = make_ints(LARGE, 0);
     cells[1].n = LARGE;
-    uint64_t sent = statistic(ROOTBALL_BYTES_SENT);
+    uint64_t sent = statistic(ROOTBALL_STAT_BYTES_SENT);
     struct cell *there = rootball_create(device, cells, 2, cell_shape);
-    assert_in_range(statistic(ROOTBALL_BYTES_SENT) - sent, 1, LARGE);
+    assert_in_range(statistic(ROOTBALL_STAT_BYTES_SENT) - sent, 1, LARGE);
     assert_int_equal(PEEK(there[1].n), LARGE);
     assert_ok(rootball_verify(device, cells, 2, cell_shape));
     int **rows = PEEK(there[1].rows);
@@ -291,21 +291,21 @@ TEST(statistics_count_blocks_and_bytes)
 {
     enum { BLOCKS = 1 + 10 * (2 + ROWS) };
     struct cell *cells = make_cells(10);
-    uint64_t before[ROOTBALL_TRANSFERS + 1];
-    for (rootball_statistic which = 0; which <= ROOTBALL_TRANSFERS; which++)
+    uint64_t before[ROOTBALL_STAT_TRANSFERS + 1];
+    for (rootball_statistic which = 0; which <= ROOTBALL_STAT_TRANSFERS; which++)
         before[which] = statistic(which);
 #define GROWTH(which) (statistic(which) - before[which])
     assert_non_null(rootball_copyin(device, cells, 10, cell_shape));
-    assert_int_equal(GROWTH(ROOTBALL_BLOCKS_SENT), BLOCKS);
-    assert_int_equal(GROWTH(ROOTBALL_BYTES_SENT), 10 * CELL_BYTES);
-    assert_int_equal(GROWTH(ROOTBALL_TRANSFERS), 1);
-    assert_true(statistic(ROOTBALL_DEVICE_BYTES) >= statistic(ROOTBALL_PRESENT_BYTES));
+    assert_int_equal(GROWTH(ROOTBALL_STAT_BLOCKS_SENT), BLOCKS);
+    assert_int_equal(GROWTH(ROOTBALL_STAT_BYTES_SENT), 10 * CELL_BYTES);
+    assert_int_equal(GROWTH(ROOTBALL_STAT_TRANSFERS), 1);
+    assert_true(statistic(ROOTBALL_STAT_DEVICE_BYTES) >= statistic(ROOTBALL_STAT_PRESENT_BYTES));
     assert_ok(rootball_copyout(device, cells));
-    assert_int_equal(GROWTH(ROOTBALL_BLOCKS_RECEIVED), BLOCKS);
-    assert_int_equal(GROWTH(ROOTBALL_BYTES_RECEIVED), 10 * CELL_BYTES);
+    assert_int_equal(GROWTH(ROOTBALL_STAT_BLOCKS_RECEIVED), BLOCKS);
+    assert_int_equal(GROWTH(ROOTBALL_STAT_BYTES_RECEIVED), 10 * CELL_BYTES);
 #undef GROWTH
     assert_ok(rootball_trim(device));
-    assert_int_equal(statistic(ROOTBALL_DEVICE_BYTES), 0);
+    assert_int_equal(statistic(ROOTBALL_STAT_DEVICE_BYTES), 0);
 }
 
 TEST(reset_deletes_everything_and_the_handle_still_works)
@@ -314,7 +314,7 @@ TEST(reset_deletes_everything_and_the_handle_still_works)
     assert_non_null(rootball_copyin(device, cells, 2, cell_shape));
     assert_ok(rootball_reset(device));
     assert_absent(cells);
-    assert_int_equal(statistic(ROOTBALL_DEVICE_BYTES), 0);
+    assert_int_equal(statistic(ROOTBALL_STAT_DEVICE_BYTES), 0);
     assert_ptr_equal(rootball_open(rootball_device_name(device)), device);
     assert_cells_on_device(rootball_copyin(device, cells, 2, cell_shape), 2);
     assert_ok(rootball_delete(device, cells));

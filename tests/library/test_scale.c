@@ -16,7 +16,7 @@ TEST(a_list_of_ten_million_nodes)
     for (size_t i = 0; i < count; i++)
         nodes[i] = (struct node){i + 1 < count ? &nodes[i + 1] : NULL, (long)i};
     assert_non_null(rootball_copyin(device, nodes, 1, node_shape));
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), count * sizeof *nodes);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), count * sizeof *nodes);
     struct node *there = rootball_device_address(device, &nodes[count - 2]);
     POKE(PEEK(there->next)->value, -1);
     assert_ok(rootball_copyout(device, nodes));
@@ -29,8 +29,8 @@ TEST(a_list_of_ten_million_nodes)
 /* The promise: 16 bytes a pointer and a tenth of the data. */
 static void assert_bookkeeping_within_bound(uint64_t before, size_t pointers)
 {
-    assert_in_range(statistic(ROOTBALL_BOOKKEEPING_BYTES) - before, 1,
-                    16 * pointers + statistic(ROOTBALL_PRESENT_BYTES) / 10);
+    assert_in_range(statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES) - before, 1,
+                    16 * pointers + statistic(ROOTBALL_STAT_PRESENT_BYTES) / 10);
 }
 
 TEST(bookkeeping_for_many_small_blocks)
@@ -38,7 +38,7 @@ TEST(bookkeeping_for_many_small_blocks)
     enum { COUNT = 50000 };
     struct cell *cells = make_cells(COUNT);
     assert_ok(rootball_reset(device));
-    uint64_t before = statistic(ROOTBALL_BOOKKEEPING_BYTES);
+    uint64_t before = statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES);
     struct cell *there = rootball_copyin(device, cells, COUNT, cell_shape);
     assert_bookkeeping_within_bound(before, COUNT * (2 + ROWS));
     assert_cells_on_device(there, 100);
@@ -54,7 +54,7 @@ TEST(bookkeeping_for_a_large_block)
 {
     struct view view = {1 << 24, TAKE(int, 1 << 24)};
     assert_ok(rootball_reset(device));
-    uint64_t before = statistic(ROOTBALL_BOOKKEEPING_BYTES);
+    uint64_t before = statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES);
     assert_non_null(rootball_copyin(device, &view, 1, view_shape));
     assert_bookkeeping_within_bound(before, 1);
     assert_ok(rootball_delete(device, &view));
@@ -71,7 +71,7 @@ TEST(one_survivor_does_not_keep_everything)
     assert_non_null(rootball_copyin(device, &survivor, 1, view_shape));
     assert_ok(rootball_delete(device, views));
     assert_ok(rootball_trim(device));
-    assert_in_range(statistic(ROOTBALL_DEVICE_BYTES), 1, sizeof(int) * COUNT * LENGTH / 3);
+    assert_in_range(statistic(ROOTBALL_STAT_DEVICE_BYTES), 1, sizeof(int) * COUNT * LENGTH / 3);
     assert_ok(rootball_delete(device, &survivor));
 }
 
@@ -94,12 +94,12 @@ TEST(a_million_cycles_in_flat_memory)
     for (size_t step = 0; step < WARM_UP; step++)
         cycle(&view, space, step);
     size_t resident = memory_in_use(MEMORY_RESIDENT);
-    uint64_t bookkeeping = statistic(ROOTBALL_BOOKKEEPING_BYTES);
-    uint64_t on_device = statistic(ROOTBALL_DEVICE_BYTES);
+    uint64_t bookkeeping = statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES);
+    uint64_t on_device = statistic(ROOTBALL_STAT_DEVICE_BYTES);
     for (size_t step = 0; step < cycles; step++)
         cycle(&view, space, step);
-    assert_in_range(statistic(ROOTBALL_BOOKKEEPING_BYTES), 0, bookkeeping + (1 << 16));
-    assert_in_range(statistic(ROOTBALL_DEVICE_BYTES), 0, on_device);
+    assert_in_range(statistic(ROOTBALL_STAT_BOOKKEEPING_BYTES), 0, bookkeeping + (1 << 16));
+    assert_in_range(statistic(ROOTBALL_STAT_DEVICE_BYTES), 0, on_device);
     if (!is_instrumented())
         assert_in_range(memory_in_use(MEMORY_RESIDENT), 0, resident + SLACK);
 }

@@ -10,7 +10,7 @@ TEST(array_of_structs_with_arrays_and_tables)
     struct cell *there = rootball_copyin(device, cells, 4, cell_shape);
     assert_ptr_not_equal(there, cells);
     assert_cells_on_device(there, 4);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), 4 * CELL_BYTES);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), 4 * CELL_BYTES);
     assert_ok(rootball_verify(device, cells, 4, cell_shape));
 
     int **rows = PEEK(there[2].rows);
@@ -68,7 +68,7 @@ TEST(strings)
     char *words[] = {memcpy(TAKE(char, 6), "hello", 6), TAKE(char, 1), NULL, "literal",
                      memset(TAKE(char, LONG + 1), 'x', LONG)};
     char **there = rootball_copyin(device, words, 5, word_shape);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), sizeof words + 6 + 1 + 8 + LONG + 1);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), sizeof words + 6 + 1 + 8 + LONG + 1);
     assert_int_equal(PEEK(PEEK(there[1])[0]), '\0');
     assert_null(PEEK(there[2]));
     assert_int_equal(PEEK(PEEK(there[3])[6]), 'l');
@@ -120,7 +120,7 @@ TEST(tree_entered_at_a_leaf)
     add_children(&top.children[2], 2);
     struct tree *leaf = &top.children[0].children[1];
     struct tree *there = rootball_copyin(device, leaf, 1, tree_shape);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), 8 * sizeof top);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), 8 * sizeof top);
     struct tree *parent = PEEK(there->parent);
     assert_ptr_equal(PEEK(parent->children) + 1, there);
     struct tree *cousins = PEEK(parent[2].children);
@@ -135,7 +135,7 @@ TEST(shared_overlapping_and_touching_blocks)
     int *all = make_ints(30, 0);
     struct view views[] = {{8, all + 6}, {10, all}, {10, all}, {2, all + 3}, {6, all + 14}};
     struct view *there = rootball_copyin(device, views, 5, view_shape);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), sizeof views + 20 * sizeof *all);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), sizeof views + 20 * sizeof *all);
     int *start = PEEK(there[1].data);
     for (int i = 0; i < 5; i++)
         assert_ptr_equal(PEEK(there[i].data), start + (views[i].data - all));

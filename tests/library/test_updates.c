@@ -35,7 +35,7 @@ TEST(a_smaller_shape_or_range_updates_less)
     assert_int_equal(PEEK(PEEK(there[0].flux)[0]), 0);
     assert_int_equal(PEEK(row_there[0]), -1);
     assert_ok(rootball_verify(device, cells, 3, cell_shape));
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), 3 * CELL_BYTES);
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), 3 * CELL_BYTES);
     assert_ok(rootball_delete(device, cells));
 }
 
@@ -85,7 +85,7 @@ TEST(new_swapped_and_dropped_blocks)
     assert_null(PEEK(there[2].data));
     assert_int_equal(PEEK(PEEK(there[3].data)[6]), 36);
     assert_absent(dropped);
-    assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES), sizeof views + 12 * sizeof(int));
+    assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES), sizeof views + 12 * sizeof(int));
     dropped[0] = -1;
     assert_ok(rootball_copyout(device, views));
     assert_int_equal(dropped[0], -1);
@@ -100,7 +100,7 @@ TEST(a_block_grows_and_shrinks_in_place)
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         view.n = lengths[i];
         assert_ok(rootball_update_device(device, &view, 1, view_shape));
-        assert_int_equal(statistic(ROOTBALL_PRESENT_BYTES),
+        assert_int_equal(statistic(ROOTBALL_STAT_PRESENT_BYTES),
                          sizeof view + (size_t)view.n * sizeof(int));
         if (view.n)
             assert_int_equal(PEEK(PEEK(there->data)[view.n - 1]), view.n - 1);

@@ -171,5 +171,5 @@ void test_exchanges(rootball_device *on, rootball_halo_place expected_place)
 
     a_rank_may_be_its_own_neighbour_or_have_none();
     CHECK_OK(rootball_delete(device, values));
-    CHECK(rootball_stat(device, ROOTBALL_PRESENT_BYTES) == 0);
+    CHECK(rootball_stat(device, ROOTBALL_STAT_PRESENT_BYTES) == 0);
 }

@@ -214,8 +214,9 @@ static void inspect(const struct rbi_acc_launch *launch, const struct note *note
     say_variables(&message, note);
     say_findings(&message, &findings);
     if (verifies && message.length)
-        rbi_log(ROOTBALL_WARNING, "%s:%d: this %s construct is launched with bad pointers%s%s",
-                note->origin.file, note->origin.line, note->origin.text, message.text, pointer_fix);
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: this %s construct is launched with bad pointers%s%s", note->origin.file,
+                note->origin.line, note->origin.text, message.text, pointer_fix);
 }
 
 /* Under the checker, a wait of ours would hide a missing one of the program's. */
@@ -344,8 +345,8 @@ static void report_fault(const struct note *note, const char *how)
                 rbi_trace(&request, 0, judge_as_sent, &findings);
     }
     say_findings(&message, &findings);
-    rbi_log(ROOTBALL_ERROR, "%s:%d: the kernel of this %s construct %s%s%s", note->origin.file,
-            note->origin.line, note->origin.text, how, message.text,
+    rbi_log(ROOTBALL_SEVERITY_ERROR, "%s:%d: the kernel of this %s construct %s%s%s",
+            note->origin.file, note->origin.line, note->origin.text, how, message.text,
             message.length ? pointer_fix
                            : "\n  every pointer that it was given was resolved, so suspect an index"
                              "\n  fix: build with --check, which needs no GPU, to find the access");
