@@ -13,14 +13,15 @@ exec) exec "${@:2}" ;;
 esac
 
 # CTest's files have absolute paths. The build folder may lie inside the source, so it goes first.
-{ read -r old_build && read -r old_source; } <origin
+{ read -r old_build && read -r old_source && read -r old_cmake; } <origin
 while IFS= read -r -d '' file; do
     text=$(<"$file")
+    text=${text//"$old_cmake"/"$(command -v cmake)"}
     text=${text//"$old_build"/@BUILD@}
     text=${text//"$old_source"/"$PWD/source"}
     printf '%s\n' "${text//@BUILD@/"$PWD/build"}" >"$file"
 done < <(find build -name CTestTestfile.cmake -print0)
-printf '%s\n' "$PWD/build" "$PWD/source" >origin
+printf '%s\n' "$PWD/build" "$PWD/source" "$(command -v cmake)" >origin
 
 (($#)) || set -- -L gpu
 exec ctest --test-dir build --output-on-failure --no-tests=error "$@"

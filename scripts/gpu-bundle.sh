@@ -18,7 +18,7 @@ tar -C "$build" -c --exclude={CMakeFiles,Testing,packages,./include,'*.a','*.o',
 cp -R "$source"/{include,tests,examples,bench,docs} "$bundle/source"
 cp "$source/scripts/gpu-bundle-run.sh" "$bundle/run"
 ln -s ../source/include "$bundle/build/include"
-printf '%s\n' "$build" "$source" >"$bundle/origin"
+printf '%s\n' "$build" "$source" "$(cached "$build" CMAKE_COMMAND)" >"$bundle/origin"
 find "$bundle/build" -type f -executable -exec strip --strip-debug {} + 2>/dev/null || true
 
 # Offloaded code works only with the libgomp of the GCC that built it.

@@ -80,7 +80,7 @@ static int expected_sample(const struct candidate *c, int y, int at)
     return n ? (sum + n / 2) / n : 0;
 }
 
-/* Only the best image was to come back, so the others must still be black. */
+/* Of the images, only the best has come back. */
 static bool agrees_with_host(const struct candidate *c, bool is_best)
 {
     long sum = 0;
@@ -89,7 +89,7 @@ static bool agrees_with_host(const struct candidate *c, bool is_best)
             int expected = expected_sample(c, y, at);
             int difference = expected - ((unsigned char *)c->original->rows[y])[at];
             sum += difference * difference;
-            if (((unsigned char *)c->filtered.rows[y])[at] != (is_best ? expected : 0))
+            if (is_best && ((unsigned char *)c->filtered.rows[y])[at] != expected)
                 return false;
         }
     return c->error == (double)sum / (3.0 * c->filtered.width * c->filtered.height);

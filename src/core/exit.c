@@ -56,6 +56,9 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     rootball_status status = rbi_check_not_torn(name);
     if (status)
         return status;
+    /* The checker has a finer report of its own. */
+    attempt->device->call.watches_host =
+        (attempt->request->flags & RBI_WRAPPED) && !attempt->device->call.watched;
     if (name->hold)
         status = rbi_hold_fetch(attempt->device, name, start, end, false);
     else if (start < end)

@@ -226,8 +226,7 @@ static bool is_first_warning(rootball_device *device, const void *place, int lin
 void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *request)
 {
     uintptr_t host = atomic_load_explicit(&device->call.overwritten, memory_order_relaxed);
-    if (!host || !(request->flags & RBI_WRAPPED) ||
-        !is_first_warning(device, request->origin.file, request->origin.line))
+    if (!host || !is_first_warning(device, request->origin.file, request->origin.line))
         return;
     struct search search;
     find(&search, request, BLOCK, host);

@@ -38,6 +38,11 @@ __attribute__((constructor(101))) static void look_for_valgrind(void)
     under_valgrind = ask_valgrind(VALGRIND_IS_RUNNING, 0, 0);
 }
 
+bool rbi_host_is_valgrind(void)
+{
+    return under_valgrind;
+}
+
 bool rbi_host_is_checked(void)
 {
     return __sanitizer_get_ownership || under_valgrind;

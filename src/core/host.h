@@ -8,6 +8,8 @@
 /* Whether a sanitizer or Valgrind is there to object if the gaps between blocks are read. */
 bool rbi_host_is_checked(void);
 
+bool rbi_host_is_valgrind(void);
+
 /* Tells Valgrind that these bytes are defined: padding is hashed and compared like the rest. */
 void rbi_host_define(const void *bytes, size_t size);
 

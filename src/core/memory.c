@@ -55,6 +55,7 @@ static struct cache spare_cache; /* only counts, for a thread that could get non
 
 static atomic_bool region_locked;
 static uintptr_t region_next, region_end;
+static void *huge_regions; /* linked through their first word */
 
 static void lock(atomic_bool *locked)
 {
@@ -119,9 +120,11 @@ static void *carve(size_t size)
         /* A program with little data should not pay for clearing a huge page. */
         size_t modest = region_end ? 0 : HUGE_PAGE / 2;
         (void)madvise(region + modest, REGION - modest, MADV_HUGEPAGE);
-        ASAN_POISON_MEMORY_REGION(region, REGION);
-        region_next = (uintptr_t)region;
-        region_end = region_next + REGION;
+        *(void **)(void *)region = huge_regions;
+        huge_regions = region;
+        region_next = (uintptr_t)region + 64;
+        region_end = (uintptr_t)region + REGION;
+        ASAN_POISON_MEMORY_REGION((void *)region_next, region_end - region_next);
     }
     void *block = (void *)region_next;
     region_next += size;
@@ -297,6 +300,11 @@ size_t rbi_memory_in_use(void)
 
 void rbi_memory_trim(void)
 {
+    /* Or the kernel would fill the holes again, to make huge pages. */
+    lock(&region_locked);
+    for (; huge_regions; huge_regions = *(void **)huge_regions)
+        (void)madvise(huge_regions, REGION, MADV_NOHUGEPAGE);
+    unlock(&region_locked);
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     for (size_t i = class_of(page); i < CLASS_COUNT; i++) {
         lock(&classes[i].locked);

@@ -179,7 +179,8 @@ static bool is_unchanged(struct rbi_job *job, const struct rbi_stretch *stretch,
     bool unchanged =
         *recorded == hash || *recorded == RBI_HASH_PENDING ||
         (*recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(job->device, stretch->window, run));
-    if (!unchanged && !stretch->forced && job->transfer->kind == RBI_FETCH)
+    if (!unchanged && !stretch->forced && job->transfer->kind == RBI_FETCH &&
+        job->device->call.watches_host)
         note_if_host_changed(job, stretch->window, run);
     if (job->transfer->kind == RBI_INSPECT)
         *recorded = unchanged ? hash : RBI_HASH_CHANGED;

@@ -2,7 +2,7 @@
  * it is open, so a thread that wakes late delays nobody. One job runs at a time; a second caller
  * works alone. */
 #include "core/team.h"
-#include "core/memory.h"
+#include "core/host.h"
 #include "core/settings.h"
 
 #include <linux/futex.h>
@@ -58,6 +58,9 @@ unsigned rbi_team_size(void)
     uint64_t asked = rbi_setting_number(RBI_SETTING_THREADS);
     if (asked)
         return (unsigned)RBI_MIN(asked, RBI_MAX_THREADS);
+    /* It runs one thread at a time, and takes a thread that never ends for a leak. */
+    if (rbi_host_is_valgrind())
+        return 1;
     cpu_set_t mask;
     long cores =
         sched_getaffinity(0, sizeof mask, &mask) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&mask);

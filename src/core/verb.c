@@ -35,8 +35,7 @@ static rootball_status run_locked(struct rbi_attempt *attempt, struct rbi_outcom
     rbi_lock(device, attempt->request);
     attempt->wants_wait = false;
     rootball_status status = step(attempt);
-    if (!status && attempt->verb == RBI_VERB_UPDATE_SELF)
-        rbi_warn_if_overwritten(device, attempt->request);
+
     outcome->blocks = device->call.blocks;
     outcome->bytes = device->call.bytes;
     outcome->digest = device->call.digest;

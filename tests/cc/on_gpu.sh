@@ -60,6 +60,7 @@ build) build "$2" "$3" ;;
 run) run "$(realpath "$2")" ;;
 test)
     "$2/bin/rootball" info --has cuda || exit 77
+    "$tests/can_wrap.sh" "$2" || exit 77
     folder=$(mktemp -d)
     trap 'rm -rf "$folder"' EXIT
     build "$2" "$folder" && run "$folder"

@@ -3,10 +3,7 @@
 set -euo pipefail
 build=$1
 shift
-if [[ ! -x $build/bin/rootball-cc ]]; then
-    echo "skipped: this build has no rootball-cc"
-    exit 77
-fi
+"$(dirname "$0")/../can_wrap.sh" "$build" || exit 77
 if [[ $1 == --acc=gpu ]] && ! "$build/bin/rootball" info --has cuda; then
     exit 77
 fi

@@ -143,16 +143,16 @@ bool device_is(const char *kind)
     return strncmp(rootball_device_name(device), kind, strlen(kind)) == 0;
 }
 
+static bool is_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload");
+}
+
 bool is_instrumented(void)
 {
     extern void __sanitizer_print_stack_trace(void) __attribute__((weak)); /* NOLINT */
     return __sanitizer_print_stack_trace || is_under_valgrind();
-}
-
-bool is_under_valgrind(void)
-{
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "vgpreload");
 }
 
 size_t memory_in_use(enum memory_column column)

@@ -87,7 +87,6 @@ bool device_is(const char *kind);
 
 /* Whether a sanitizer or Valgrind watches, which makes huge tests slow and memory figures void. */
 bool is_instrumented(void);
-bool is_under_valgrind(void);
 
 #ifdef __cplusplus
 }

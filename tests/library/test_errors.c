@@ -42,8 +42,7 @@ TEST(lengths_and_bounds_that_overflow)
 TEST(a_length_of_terabytes_is_refused_quickly)
 {
     static double values[1];
-    if (is_under_valgrind())
-        skip_because("under Valgrind the library cannot ask which memory is mapped");
+
     struct span span = {0, (ptrdiff_t)1 << 41, values};
     assert_null(rootball_copyin(device, &span, 1, span_shape));
     assert_non_null(strstr(take_log(), "span.values"));

@@ -13,7 +13,7 @@ endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union pointer_in_integer
   embedded_structs cast_to_larger_struct void_pointer struct_hack end_pointer
-  argument_from_plain_file)
+    argument_from_plain_file part_of_an_allocation)
 set(of_unknown_length callers_frame other_threads_frame mapped_memory thread_local_array
   alloca_memory compound_literal stripped_global wide_literal)
 

@@ -127,6 +127,26 @@ static int embedded_structs(void)
     return sum == 8 && !came_along;
 }
 
+static int part_of_an_allocation(void)
+{
+    struct run {
+        int values[N], step;
+    } *run = calloc(1, sizeof *run);
+    struct view {
+        int *values;
+        REMEDY(rootball shape(values[0 : N]))
+    } *s = malloc(sizeof *s);
+    s->values = run->values;
+#pragma acc data copy(s[0 : 1])
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            s->values[i] = i;
+        run->step++;
+    }
+    return run->values[3] == 3 && run->step == 1;
+}
+
 static int cast_to_larger_struct(void)
 {
     struct base {
@@ -405,6 +425,7 @@ int main(int argc, char **argv)
         TRY(dangling_pointer);
         TRY(mixed_pool);
         TRY(embedded_structs);
+        TRY(part_of_an_allocation);
         TRY(cast_to_larger_struct);
         TRY(number_in_union);
         TRY(pointer_in_integer);
