@@ -4,6 +4,7 @@ BEGIN { FS = "\t" }
 
 function amount(value, unit) {
     if (unit == "B") return sprintf("%.3f MB", value / 1e6)
+    if (value < 1e-6) return sprintf("%.1f ns", value * 1e9)
     if (value < 1e-4) return sprintf("%.1f us", value * 1e6)
     return sprintf(value < 1e-2 ? "%.3f ms" : value < 1 ? "%.1f ms" : "%.0f ms", value * 1e3)
 }

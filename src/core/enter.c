@@ -126,7 +126,7 @@ static rootball_status name_carried(struct rbi_attempt *attempt, struct rbi_foun
         start_borrowing(&device->table, name);
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
         at.window->extras[at.index].name = name;
-    attempt->only_counted = !as_if_absent;
+    attempt->only_counted = name->has_changes = !as_if_absent;
     name->delta = found.delta;
     if (sends && found.run.window)
         status = rbi_transfer_run(device, found.run, found.run.window->hashes[found.run.index]);
@@ -181,6 +181,7 @@ static rootball_status bring(struct rbi_attempt *attempt, struct rbi_found found
         return status;
     }
     plan.name->hold = plan.hold;
+    plan.name->has_changes = found.presence != RBI_ABSENT && !as_if_absent;
     plan.name->delta = rbi_table_translate(&device->table, attempt->start, 0) - attempt->start;
     if (borrows)
         start_borrowing(&device->table, plan.name);

@@ -12,10 +12,12 @@ static void unname_run(rootball_device *device, const struct rbi_name *name, str
                             (name->mapped ? RBI_RUN_DOOMED : 0));
     if (!at.window->extras[at.index].holders || !(run->state & RBI_RUN_GUARDED))
         return;
-    if (rbi_window_reserve(at.window, (struct rbi_room){.hashes = true}))
-        rbi_guard_reset(device, at);
-    else
+    if (!rbi_window_reserve(at.window, (struct rbi_room){.hashes = true}))
         run->state &= (uint16_t)~RBI_RUN_GUARDED;
+    else if (name->has_changes)
+        at.window->hashes[at.index] = RBI_HASH_CHANGED;
+    else
+        rbi_guard_reset(device, at);
 }
 
 rootball_status rbi_end_name(rootball_device *device, struct rbi_name *name)
@@ -121,7 +123,10 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
-    return status ? status : rbi_end_name(device, name);
+    if (status)
+        return status;
+    name->has_changes = name->has_changes && end - start < name->end - name->start;
+    return rbi_end_name(device, name);
 }
 
 static rootball_status exit_unnamed(struct rbi_attempt *attempt, struct rbi_found found)

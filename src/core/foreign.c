@@ -140,11 +140,5 @@ rootball_status rbi_restore_foreign(rootball_device *device, const struct rbi_ho
             }
         }
     }
-    rbi_ranges_sort(&slots);
-    rootball_status status =
-        complete ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
-                                       slots.items, slots.count)
-                 : rbi_fail_host_memory();
-    RBI_RELEASE(slots);
-    return status;
+    return rbi_send_list(device, &slots, complete);
 }

@@ -98,13 +98,7 @@ static rootball_status restore_dangling(rootball_device *device, const rbi_range
                            rbi_ranges_add(&dangling, where, where + sizeof(void *), RBI_PICK_ALL);
         }
     }
-    rbi_ranges_sort(&dangling);
-    rootball_status status =
-        complete ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
-                                       dangling.items, dangling.count)
-                 : rbi_fail_host_memory();
-    RBI_RELEASE(dangling);
-    return status;
+    return rbi_send_list(device, &dangling, complete);
 }
 
 static bool claims_whole_window(const struct rbi_hold *hold, struct rbi_range claim,

@@ -15,10 +15,12 @@ struct rbi_name {
     struct rbi_hold *hold;   /* what its shape carries */
     struct rbi_hold *patron; /* what it borrows from a holder that has left */
     struct rbi_name *next, *previous;
-    bool borrows;   /* it named bytes that were carried, and relies on their holder for the rest */
-    bool mapped;    /* by rbi_map: only rbi_unmap ends it */
-    bool published; /* in the back end's own table */
-    bool torn;      /* an update failed half way, so the device's copy cannot be trusted */
+    bool borrows; /* it named bytes that were carried, and relies on their holder for the rest */
+    bool has_changes; /* it named guarded bytes that the device had changed, which have not come
+                         back */
+    bool mapped;      /* by rbi_map: only rbi_unmap ends it */
+    bool published;   /* in the back end's own table */
+    bool torn;        /* an update failed half way, so the device's copy cannot be trusted */
 };
 
 struct rbi_table {

@@ -193,6 +193,17 @@ rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_tr
     return status;
 }
 
+rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool complete)
+{
+    rbi_ranges_sort(ranges);
+    rootball_status status =
+        complete ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
+                                       ranges->items, ranges->count)
+                 : rbi_fail_host_memory();
+    RBI_RELEASE(*ranges);
+    return status;
+}
+
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end)
 {

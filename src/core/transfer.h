@@ -77,6 +77,9 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
 rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_transfer *transfer,
                                     const struct rbi_range *ranges, size_t count);
 
+/* Sorts, sends and frees a list of ranges; or fails if the list is not `complete`. */
+rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool complete);
+
 /* Sends or fetches all the present bytes in [start, end). */
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end);

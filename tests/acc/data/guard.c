@@ -80,6 +80,41 @@ static void an_update_passes_over_named_members(void)
     #pragma acc exit data delete(p.a[0:4], p)
 }
 
+static void earlier_changes_survive_a_copyin(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc data copy(p)
+    {
+        #pragma acc serial
+        p.a[2] = 77;
+        #pragma acc serial copyin(p.a[0:4])
+        p.b[0] = p.a[2];
+    }
+    CHECK(p.a[2] == 77 && p.b[0] == 77);
+}
+
+/* Rows of small fetches are served from memory that was read ahead, which each write must spoil. */
+static void small_fetches_see_every_write(void)
+{
+    enum { N = 64 };
+    int *a = counting(N, 0);
+    #pragma acc data copyin(a[0:N])
+    for (int round = 1; round <= 3; round++) {
+        #pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            a[i] = 100 * round + i;
+        for (int i = 0; i < N; i++) {
+            if (i % 20 == 19) {
+                a[i] = -round;
+                #pragma acc update device(a[i:1])
+                a[i] = 0;
+            }
+            #pragma acc update self(a[i:1])
+            CHECK(a[i] == (i % 20 == 19 ? -round : 100 * round + i));
+        }
+    }
+}
+
 int main(void)
 {
     struct pair p = {0};
@@ -89,5 +124,7 @@ int main(void)
     point_at_a_local(&p);
     leave_from_the_same_depth(&p);
     an_update_passes_over_named_members();
+    earlier_changes_survive_a_copyin();
+    small_fetches_see_every_write();
     puts("ok");
 }
