@@ -72,7 +72,7 @@ rootball_status rbi_copy_pieces(rootball_device *device, enum rbi_direction dire
     struct raw raw = {.direction = direction,
                       .pieces = pieces,
                       .count = count,
-                      .batch_size = rbi_stream_batch_size(bytes, threads),
+                      .batch_size = rbi_stream_batch_size(direction, bytes, threads),
                       .device = device,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
     return rbi_stream_run(

@@ -250,18 +250,6 @@ static bool stage_item(struct rbi_job *job, struct rbi_mover *mover, struct rbi_
     return true;
 }
 
-/* The first shares differ in size, so that the bus starts early and the threads take turns on it.
- * The last are small, so that all end together. */
-static size_t next_share(const struct rbi_job *job, const struct rbi_mover *mover)
-{
-    size_t full = job->items_a_batch, least = full / 3 + 1;
-    size_t next = atomic_load_explicit(&job->next_item, memory_order_relaxed);
-    size_t share = mover->item_end
-                       ? (job->item_count - RBI_MIN(next, job->item_count)) / job->threads
-                       : full * (size_t)(mover - job->movers + 1) / job->threads;
-    return RBI_MIN(full, RBI_MAX(least, share));
-}
-
 bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     batch->stretches.count = 0;
@@ -269,13 +257,13 @@ bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *b
            batch->used + RBI_WINDOW + RBI_LINE <= RBI_BATCH_BYTES) {
         if (mover->item == mover->item_end) {
             /* The next share is not this one's neighbour, and would cost a second piece. */
-            if (batch->used >= job->batch_size / 8 && job->threads > 1)
+            if (batch->used >= job->batch_size / 4)
                 break;
-            size_t share = next_share(job, mover), next = atomic_fetch_add(&job->next_item, share);
+            size_t next = atomic_fetch_add(&job->next_item, job->items_a_batch);
             if (next >= job->item_count)
                 break;
             mover->item = next;
-            mover->item_end = RBI_MIN(next + share, job->item_count);
+            mover->item_end = RBI_MIN(next + job->items_a_batch, job->item_count);
         }
         if (!stage_item(job, mover, batch))
             return false;

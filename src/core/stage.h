@@ -35,7 +35,7 @@ struct rbi_job {
     rootball_device *device;
     const struct rbi_transfer *transfer;
     const struct rbi_item *items;
-    size_t item_count, items_a_batch, batch_size, threads;
+    size_t item_count, items_a_batch, batch_size;
     bool exact;            /* the gaps between blocks must not be read */
     struct rbi_map biases; /* by value last transferred, where slots differ in bias */
     _Alignas(64) atomic_size_t next_item;

@@ -17,10 +17,13 @@ unsigned rbi_stream_threads(const rootball_device *device, size_t bytes)
     return (unsigned)RBI_MIN(team, bytes / BYTES_A_THREAD);
 }
 
-size_t rbi_stream_batch_size(size_t bytes, unsigned threads)
+size_t rbi_stream_batch_size(enum rbi_direction direction, size_t bytes, unsigned threads)
 {
     size_t share = RBI_MAX(bytes / threads / 4, SMALLEST_BATCH);
-    return RBI_MIN(share, RBI_BATCH_BYTES);
+    /* A lone thread meets no queue, and a fetch gains more from batches that fit a core's cache. */
+    size_t most = direction == RBI_TO_HOST || threads == 1 ? RBI_BATCH_BYTES / 2 + (32 << 10)
+                                                           : RBI_BATCH_BYTES;
+    return RBI_MIN(share, most);
 }
 
 rootball_status rbi_batches_open(rootball_device *device, struct rbi_batch *batches, size_t count)

@@ -7,9 +7,9 @@
 #include "core/memory.h"
 #include "core/team.h"
 
-/* With smaller batches the threads queue for the driver; larger ones no longer fit a core's cache.
+/* With smaller batches the threads queue for the driver.
  */
-enum { RBI_BATCH_BYTES = 1088 << 10, RBI_BATCH_PIECES = 4096 };
+enum { RBI_BATCH_BYTES = 2112 << 10, RBI_BATCH_PIECES = 4096 };
 
 struct rbi_batch {
     _Alignas(64) void *lane;
@@ -44,7 +44,7 @@ struct rbi_stream {
 unsigned rbi_stream_threads(const rootball_device *device, size_t bytes);
 
 /* How full their batches should be, so that all have work. */
-size_t rbi_stream_batch_size(size_t bytes, unsigned threads);
+size_t rbi_stream_batch_size(enum rbi_direction direction, size_t bytes, unsigned threads);
 
 /* Opens the batches beforehand, for callers that must not fail to allocate later. */
 rootball_status rbi_stream_prepare(rootball_device *device, unsigned threads);

@@ -16,7 +16,7 @@
 
 enum {
     DEFAULT_THREADS = 16, /* enough to fill the bus */
-    WOKEN_AT_ONCE = 4,
+
     PAUSES = 2048,
     YIELDS = 1024, /* under a millisecond, which bridges the serial steps of one transfer */
     JOINED_MASK = 0xff,
@@ -67,13 +67,6 @@ unsigned rbi_team_size(void)
     return (unsigned)RBI_MAX(1, RBI_MIN(cores, DEFAULT_THREADS));
 }
 
-/* Waking a thread takes its waker many microseconds, so those that are woken help. */
-static void wake_some(void)
-{
-    if (team.sleepers && (team.state & OPEN))
-        syscall(SYS_futex, &team.posted, FUTEX_WAKE_PRIVATE, WOKEN_AT_ONCE, NULL, NULL, 0);
-}
-
 static void await_job(unsigned seen)
 {
     for (unsigned spins = 0; atomic_load(&team.posted) == seen;) {
@@ -82,7 +75,6 @@ static void await_job(unsigned seen)
         team.sleepers++;
         syscall(SYS_futex, &team.posted, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
         team.sleepers--;
-        wake_some();
     }
 }
 
@@ -154,7 +146,8 @@ void rbi_team_run(unsigned threads, void (*work)(void *context, unsigned worker)
     unsigned job = (atomic_load(&team.posted) + 1) & 0xffff;
     team.state = job << JOB_SHIFT | threads << THREADS_SHIFT | OPEN;
     team.posted = job;
-    wake_some();
+    if (team.sleepers)
+        syscall(SYS_futex, &team.posted, FUTEX_WAKE_PRIVATE, RBI_MAX_THREADS, NULL, NULL, 0);
     if (team.started + 1 < threads)
         start_threads(threads);
 

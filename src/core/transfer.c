@@ -129,18 +129,18 @@ static rootball_status run_job(struct rbi_job *job)
     bool sends = job->transfer->kind == RBI_SEND;
     size_t bytes = estimate_bytes(job->items, job->item_count);
     unsigned threads = rbi_stream_threads(device, bytes);
-    job->threads = threads;
-    job->batch_size = rbi_stream_batch_size(bytes, threads);
+    enum rbi_direction direction = sends ? RBI_TO_DEVICE : RBI_TO_HOST;
+    job->batch_size = rbi_stream_batch_size(direction, bytes, threads);
     job->items_a_batch = RBI_MAX(2, job->batch_size / (bytes / job->item_count + RBI_LINE)) - 1;
     memset(job->movers, 0, threads * sizeof *job->movers);
 
-    struct rbi_stream stream = {sends ? RBI_TO_DEVICE : RBI_TO_HOST,
-                                threads,
-                                sends ? rbi_transfer_may_wait(device, bytes)
-                                      : rbi_ahead_suits(device, bytes),
-                                fill,
-                                drain,
-                                job};
+    struct rbi_stream stream = {
+        direction,
+        threads,
+        sends ? rbi_transfer_may_wait(device, bytes) : rbi_ahead_suits(device, bytes),
+        fill,
+        drain,
+        job};
     rootball_status status = rbi_stream_run(device, &stream);
     for (const struct rbi_mover *mover = job->movers; mover < job->movers + threads; mover++) {
         rbi_transfer_count(device, stream.direction, mover->blocks, mover->bytes);

@@ -4,9 +4,11 @@
  * just takes up the successor. Otherwise it refuses all work, since its addresses may by now be
  * someone else's; except at exit, where destructors run after the driver's and libgomp's, and what
  * they free or send no longer matters. */
+#include "core/team.h"
 #include "device/cuda_driver.h"
 #include "device/unit.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -106,6 +108,22 @@ static void release(void *self, uintptr_t address, size_t size)
     ((struct rbi_unit *)self)->cuda.held--;
 }
 
+struct touching {
+    volatile char *memory;
+    size_t size;
+    atomic_size_t next;
+};
+
+/* Most of the time that pinning takes goes into clearing new pages, which threads can share. */
+static void touch_pages(void *context, unsigned worker)
+{
+    (void)worker;
+    struct touching *touching = context;
+    for (size_t start; (start = atomic_fetch_add(&touching->next, HUGE_PAGE)) < touching->size;)
+        for (size_t at = start; at < start + HUGE_PAGE && at < touching->size; at += 4096)
+            touching->memory[at] = 0;
+}
+
 /* Pinning our own pages, rather than taking the driver's, lets them be huge, which pins faster,
  * and keeps them mapped if the context goes. */
 static rootball_status register_staging(void *self, size_t size, void **memory, unsigned flags)
@@ -114,6 +132,8 @@ static rootball_status register_staging(void *self, size_t size, void **memory, 
     if (size >= HUGE_PAGE)
         madvise(*memory, size, MADV_HUGEPAGE);
     madvise(*memory, size, MADV_WIPEONFORK); /* copy on write would part us from the pinned page */
+    if (size >= 4 * (size_t)HUGE_PAGE)
+        rbi_team_run(rbi_team_size(), touch_pages, &(struct touching){*memory, size, 0});
     rootball_status status =
         rbi_cuda_gone() ? ROOTBALL_OK : RBI_CUDA(MemHostRegister, *memory, size, flags);
     if (status != ROOTBALL_OK)
