@@ -198,11 +198,28 @@ void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, 
     return block;
 }
 
+/* Clears `size` bytes, from `half` to twice that, by stores from both ends. */
+INLINE void *clear_ends(char *block, size_t size, size_t half)
+{
+    typedef char grain __attribute__((vector_size(16), aligned(1), may_alias));
+    grain zero = {0};
+    __asm__("" : "+x"(zero)); /* or the compiler makes this a slow string move */
+#pragma GCC unroll 16
+    for (size_t at = 0; at < half; at += sizeof zero)
+        *(grain *)(block + at) = *(grain *)(block + size - sizeof zero - at) = zero;
+    return block;
+}
+
+/* For the smallest blocks, calling memset would cost more than the clearing does. */
 INLINE void *prepare_small(struct rbi_region *region, void *block, size_t size)
 {
     size_t cleared = class_of(size) * ALIGNMENT + HEADER;
     rbi_extent_record_small(region, (uintptr_t)block, size);
-    __asm__("" : "+r"(cleared)); /* or the compiler, knowing its range, uses a slow string move */
+    if (cleared <= 64)
+        return cleared <= 32 ? clear_ends(block, cleared, 16) : clear_ends(block, cleared, 32);
+    if (cleared <= 192)
+        return cleared <= 128 ? clear_ends(block, cleared, 64) : clear_ends(block, cleared, 96);
+    __asm__("" : "+r"(cleared)); /* likewise */
     return memset(block, 0, cleared);
 }
 
