@@ -14,3 +14,14 @@ load common
         diff expected output
     done
 }
+
+@test "a deep structure that changes at random gives what it gives without OpenACC" {
+    plain -fno-openacc "$data/random_deep.c" -o reference
+    wrapped "$data/random_deep.c" -o program
+    for seed in ${SEEDS:-$(seq 40)}; do
+        echo "seed $seed"
+        ./reference "$seed" >expected
+        ./program "$seed" >output 2>&1
+        diff expected output
+    done
+}
