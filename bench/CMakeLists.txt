@@ -4,6 +4,12 @@ set(BENCH_TABLE_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/table.c)
 file(MAKE_DIRECTORY ${BENCH_PROGRAMS})
 add_custom_target(bench_programs ALL)
 
+# Leaves a note under the table in place of a program that cannot be built.
+function(skip_bench_program name note)
+  file(GENERATE OUTPUT ${BENCH_PROGRAMS}/${name} CONTENT "#!/bin/sh\necho '${note}'\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endfunction()
+
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part ${parts})
   include(${part})

@@ -12,12 +12,6 @@ function(add_bench_program target name)
   add_dependencies(bench_programs ${target})
 endfunction()
 
-# Leaves a note under the table in place of a program that cannot be built.
-function(skip_bench_program name note)
-  file(GENERATE OUTPUT ${BENCH_PROGRAMS}/${name} CONTENT "#!/bin/sh\necho '${note}'\n"
-    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-endfunction()
-
 add_bench_program(bench_library 1-library library.c packer.c peers.c)
 target_link_libraries(bench_library PRIVATE rootball)
 

@@ -135,8 +135,8 @@ static const char *mutated_directive(uint64_t *state)
 {
     static const char *const valid[] = {
         "parallel loop gang(static:*) copy(a[0:n][:m], s.p[i:1]) reduction(+:x, y) if(n > 0) async",
-        "enter data copyin(readonly: this[0:1], z[i]->p[lo:hi - lo]) wait(queues: 1, 2) "
-        "attach(s.p)",
+        ("enter data copyin(readonly: this[0:1], z[i]->p[lo:hi - lo]) wait(queues: 1, 2) "
+         "attach(s.p)"),
         "update self(a[k ? 0 : 1:n]) device(b) if_present device_type(nvidia) async(1)",
         "shape(rows[0:nr][0:nc], v[1:n]) init_needed(n) exclude(log)",
         "kernels default(none) deviceptr(s.p) no_create(ns::g) num_gangs(f(1, 2))",
