@@ -29,6 +29,7 @@ load common
 }
 
 @test "under --acc=multicore the routines work on the host's memory, whatever device is asked for" {
+    [[ ${sanitize[*]} != *thread* ]] || skip "libgomp is not built for ThreadSanitizer"
     "$BUILD/bin/rootball-cc" --acc=multicore -O1 -I"$data" "${sanitize[@]}" "$data/multicore.c" -o program
     passes ./program
 }

@@ -32,7 +32,10 @@ static void set_values(int round)
 static rootball_halo *ring(rootball_halo_type type)
 {
     rootball_halo *halo = rootball_halo_create(device);
-    rootball_halo_add_array(halo, 0, (void *)values, COUNT, sizeof(double), type);
+    if (type == ROOTBALL_HALO_DOUBLE)
+        rootball_halo_add_array(halo, 0, values, COUNT, sizeof(double), type);
+    else
+        rootball_halo_add_array(halo, 0, (void *)values, COUNT, sizeof(double), type);
     rootball_halo_add_range(halo, 0, ROOTBALL_HALO_SEND, left_of(rank), WIDTH, WIDTH);
     rootball_halo_add_range(halo, 0, ROOTBALL_HALO_SEND, right_of(rank), WIDTH, WIDTH);
     rootball_halo_add_range(halo, 0, ROOTBALL_HALO_RECEIVE, left_of(rank), 0, WIDTH);
