@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A correct OpenACC program stays correct: libgomp's own table, on the sim device, is the oracle.
 # SEEDS chooses other programs, as in SEEDS="$(seq 100 300)".
+# shellcheck disable=SC2154 # common.bash sets data
 load common
 
 @test "generated programs print the same under plain GCC and under the wrapper" {

@@ -61,3 +61,40 @@ load common
         passes ./program
     fi
 }
+
+@test "a block from before a wrapped library was loaded needs a declared length" {
+    cat >host.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    int *early = calloc(4, sizeof *early);
+    int (*is_carried)(int *) = (int (*)(int *))dlsym(dlopen(argv[argc - 1], RTLD_NOW), "is_carried");
+    puts(is_carried(early) ? "ok" : "left behind");
+}
+END
+    cat >library.c <<'END'
+#include <openacc.h>
+struct bag { int n; int *v; };
+#ifdef DECLARED
+#pragma acc shape(v[0:n])
+#endif
+int is_carried(int *values)
+{
+    struct bag bag = {4, values};
+    long there = 0;
+    #pragma acc serial copyin(bag) copy(there)
+    there = (long)&bag.v[0];
+    return there != (long)values;
+}
+END
+    needs_no_sanitizer
+    gcc host.c -o host
+    wrapped -fPIC -shared library.c -o inferred.so
+    wrapped -fPIC -shared -DDECLARED library.c -o declared.so
+    ./host ./inferred.so >said 2>&1
+    grep -q 'bag.v points to memory of unknown length' said
+    grep -q 'left behind' said
+    passes ./host ./declared.so
+}
