@@ -170,18 +170,31 @@ void rbi_acc_drop_declared(rootball_device *device)
 
 /* ---- Links ---- */
 
-static bool set_link(const struct rbi_entry *entry, void *context)
+struct link_query {
+    uintptr_t host, target;
+};
+
+static bool take_target(const struct rbi_entry *entry, void *context)
 {
-    const struct variable *variable = context;
-    struct copy *copy = copy_on(variable, rbi_acc_thread()->device);
-    const uintptr_t target =
-        entry->address - ((uintptr_t)entry->request.host - variable->extent.start);
-    if (copy && copy->target != target) {
-        copy->target = target;
-        const struct rbi_piece piece = {copy->address, (uintptr_t)&target, sizeof target};
-        rbi_acc_require(rbi_copy(copy->device, RBI_TO_DEVICE, piece), &entry->request.origin);
-    }
+    struct link_query *query = context;
+    query->target = entry->address - ((uintptr_t)entry->request.host - query->host);
     return false;
+}
+
+/* An absent variable's link is null: the memory that it had may be another's by now. */
+static void set_link(const struct variable *variable, struct copy *copy)
+{
+    const struct rbi_request request = request_for(variable);
+    struct link_query query = {.host = variable->extent.start};
+    rbi_list_entries(copy->device, request.host, request.size, take_target, &query);
+    if (copy->target == query.target)
+        return;
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    if (copy->target && thread->has_queued) /* those kernels are yet to read the old link */
+        rbi_acc_wait(thread, RBI_ACC_ALL_QUEUES, RBI_NO_QUEUE);
+    copy->target = query.target;
+    const struct rbi_piece piece = {copy->address, (uintptr_t)&query.target, sizeof query.target};
+    rbi_acc_require(rbi_copy(copy->device, RBI_TO_DEVICE, piece), &request.origin);
 }
 
 void rbi_acc_set_links(rootball_device *device)
@@ -189,9 +202,10 @@ void rbi_acc_set_links(rootball_device *device)
     if (!__atomic_load_n(&has_links, __ATOMIC_RELAXED))
         return;
     pthread_mutex_lock(&lock);
-    for (struct variable *each = variables; each; each = each->next)
-        if (each->link && !each->gone)
-            rbi_list_entries(device, (const void *)each->extent.start, each->extent.size, set_link,
-                             each);
+    for (const struct variable *each = variables; each; each = each->next) {
+        struct copy *copy = each->link && !each->gone ? copy_on(each, device) : NULL;
+        if (copy)
+            set_link(each, copy);
+    }
     pthread_mutex_unlock(&lock);
 }

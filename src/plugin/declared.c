@@ -192,6 +192,20 @@ void rbi_declared_unload(int device, const void *image)
     pthread_mutex_unlock(&swap_lock);
 }
 
+void rbi_declared_unlink(const struct rbi_sim_block *block)
+{
+    if (!images)
+        return;
+    pthread_mutex_lock(&swap_lock);
+    for (struct image *image = images; image; image = image->next)
+        for (struct variable *v = image->variables; v < image->variables + image->count; v++) {
+            uintptr_t *link = v->declared.link ? (uintptr_t *)v->copies[block->number] : NULL;
+            if (link && *link - block->start < block->size)
+                *link = 0;
+        }
+    pthread_mutex_unlock(&swap_lock);
+}
+
 /* Sets where the device's contents are, and returns how many bytes of them there are. */
 static size_t locate(struct variable *variable, int device)
 {

@@ -15,6 +15,11 @@ struct rbi_address_pair {
 int rbi_declared_load(int device, const void *image, struct rbi_address_pair **table);
 void rbi_declared_unload(int device, const void *image);
 
+/* libgomp leaves a link's address behind when it unmaps. This clears those into a block that is
+ * about to be released. */
+struct rbi_sim_block;
+void rbi_declared_unlink(const struct rbi_sim_block *block);
+
 /* Puts the device's contents at the variables' host addresses. If it returns true, the other call
  * must follow the kernel. */
 bool rbi_declared_swap_in(struct rbi_work *kernel);

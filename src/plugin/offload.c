@@ -178,6 +178,7 @@ static void release(void *memory)
     if (!rbi_sim_find((uintptr_t)memory, &block))
         rbi_plugin_stop("the device memory at %p was freed twice", memory);
     RBI_NOTIFY(released, block.number, block.start, block.size);
+    rbi_declared_unlink(&block);
     rbi_sim_release(block.start);
 }
 

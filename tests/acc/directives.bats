@@ -28,6 +28,13 @@ load common
     passes ./program
 }
 
+@test "a link variable that has left the device no longer reaches its old memory" {
+    wrapped "$data/links.c" -o program
+    passes ./program
+    plain_on_sim "$data/links.c" -o program
+    passes ./program
+}
+
 @test "mistakes are named, with their lines" {
     wrapped "$data/mistakes.c" -o program
     fails_with "./program absent" "$(line_of mistakes.c '/* absent */')" heights "not present"
