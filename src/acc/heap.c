@@ -24,7 +24,9 @@ enum {
     HEADER = 8,       /* glibc's blocks hold 16 n + 8 bytes, so rounding up to that is free */
     SMALL_MAX = 1032, /* as far as glibc's own thread cache goes */
     CLASSES = (SMALL_MAX - HEADER) / ALIGNMENT + 1,
-    KEPT_MAX = 4096 /* grains of 16 bytes in a class: a thread keeps 4 MB at the very most */
+    /* Blocks in a class, so a thread keeps 9 MB at the very most. With more, those kept from a mass
+     * free lie all over it, and stop the allocator from joining the rest. */
+    KEPT_MAX = 256
 };
 
 struct kept {
@@ -34,7 +36,7 @@ struct kept {
 
 struct cache {
     struct kept *first[CLASSES];
-    uint32_t grains[CLASSES];
+    uint32_t count[CLASSES];
 };
 
 static struct {
@@ -243,7 +245,7 @@ INLINE void *allocate(size_t size, const void *caller)
         return allocate_uncached(size, caller);
     struct kept *block = own->first[bin];
     own->first[bin] = block->next;
-    own->grains[bin] -= (uint32_t)bin;
+    own->count[bin]--;
     return prepare_small(rbi_known_region((uintptr_t)block), block, size);
 }
 
@@ -319,11 +321,11 @@ static void start_cache(void)
 INLINE bool keep(struct cache *own, void *block, size_t size)
 {
     const size_t bin = class_of(size);
-    if (own->grains[bin] >= KEPT_MAX)
+    if (own->count[bin] >= KEPT_MAX)
         return false;
     *(struct kept *)block = (struct kept){own->first[bin], &cache_key};
     own->first[bin] = block;
-    own->grains[bin] += (uint32_t)bin;
+    own->count[bin]++;
     return true;
 }
 
