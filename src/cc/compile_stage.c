@@ -1,7 +1,7 @@
 /* Steps in for cc1 and cc1plus. The source is preprocessed by GCC itself, with the user's options,
  * so macros, _Pragma, conditionals, encodings and dependency files are all GCC's. A file that
- * turns out to have no directive is then compiled as it stands, and libclang is never loaded. Any
- * other goes through the rewriter, and the result is compiled as preprocessed text. */
+ * turns out to have no directive is then compiled as it stands. Any other goes through the
+ * rewriter, and the result is compiled as preprocessed text. */
 #include "cc/directive.h"
 #include "cc/driver.h"
 #include "check/build.h"
@@ -22,6 +22,10 @@ struct compilation {
     string_list common;       /* the program and its options, without the three below */
     string_list dependencies; /* -MD and its kin */
     const char *input, *output;
+    const string_list *own_arguments;
+    const char *text_path; /* the preprocessed text, which is rewritten in place */
+    const char *refusals;  /* where the rewriter's standard output goes */
+    struct standby rewriter;
 };
 
 static void add_default_flags(string_list *command, const struct options *options)
@@ -84,8 +88,9 @@ static string_list with_files(const string_list *options, const char *input, con
     return command;
 }
 
-static _Noreturn void compile_untouched(const struct compilation *compilation)
+static _Noreturn void compile_untouched(struct compilation *compilation)
 {
+    end_standby(&compilation->rewriter);
     string_list command = with_files(&compilation->common, compilation->input, compilation->output);
     add_all(&command, &compilation->dependencies);
     become_command(&command);
@@ -158,39 +163,41 @@ static void allow_inlining(struct compilation *compilation)
     add_words(&compilation->common, "-finline -fno-semantic-interposition");
 }
 
-static int rewrite(const struct compilation *compilation, const string_list *own_arguments,
-                   const char *path, const char *refusals)
+static void start_rewriter(struct compilation *compilation)
 {
     string_list command = {0};
     APPEND(command, library_path("rootball/rootball-rewrite"));
     APPEND(command, ends_with(compilation->common.items[0], "cc1plus") ? "c++" : "c");
     APPEND(command, compilation->input);
-    APPEND(command, path);
-    add_all(&command, own_arguments);
+    APPEND(command, compilation->text_path);
+    add_all(&command, compilation->own_arguments);
     EACH (argument, compilation->common)
         if (starts_with(*argument, "-f") || starts_with(*argument, "-W") ||
             equal(*argument, "-w") || starts_with(*argument, "-std=") || equal(*argument, "-ansi"))
             APPEND(command, *argument);
-    return run_command(&command, refusals, NULL);
+    compilation->refusals = temporary_file(".txt");
+    compilation->rewriter = start_standby(&command, compilation->refusals);
 }
 
-static int compile_text(const struct compilation *compilation, const char *path)
+static int compile_text(const struct compilation *compilation)
 {
     if (compilation->options->show_source) {
-        struct text rewritten = must_read(path);
+        struct text rewritten = must_read(compilation->text_path);
         must_write(compilation->output ? compilation->output : "-", &rewritten);
         return 0;
     }
-    string_list command = with_files(&compilation->common, path, compilation->output);
+    string_list command =
+        with_files(&compilation->common, compilation->text_path, compilation->output);
     /* That warning is the preprocessor's, and has been given. */
     add_words(&command, "-fpreprocessed -Wno-unused-macros");
     return run_command(&command, NULL, NULL);
 }
 
-static int rewrite_and_compile(struct compilation *compilation, const string_list *own_arguments,
-                               const char *path, const char *scratch)
+static int rewrite_and_compile(struct compilation *compilation)
 {
-    int outcome = rewrite(compilation, own_arguments, path, scratch);
+    if (!compilation->rewriter.process)
+        start_rewriter(compilation);
+    int outcome = run_standby(&compilation->rewriter);
     if (outcome == REWRITE_NEEDS_INLINING)
         allow_inlining(compilation);
     else if (outcome != REWRITE_DONE && outcome != REWRITE_REFUSED)
@@ -199,9 +206,9 @@ static int rewrite_and_compile(struct compilation *compilation, const string_lis
         add_words(&compilation->common, "-fopt-info-optimized-omp");
     if (outcome == REWRITE_REFUSED)
         add_words(&compilation->common, "-w -fsyntax-only");
-    int status = compile_text(compilation, path);
+    int status = compile_text(compilation);
     if (status == 0 && outcome == REWRITE_REFUSED) {
-        show_messages(scratch);
+        show_messages(compilation->refusals);
         return 1;
     }
     return status;
@@ -214,6 +221,40 @@ static bool can_read_twice(const char *path)
            (stat(path, &status) != 0 || S_ISREG(status.st_mode));
 }
 
+/* Only a guess: directives can also come from headers and macros, or be conditioned out. */
+static bool seems_to_have_directives(const char *path)
+{
+    struct text source = {0};
+    return can_read_twice(path) && read_file(path, &source) && mentions(&source, "pragma acc");
+}
+
+static int compile_source(struct compilation *compilation, bool is_preprocessed)
+{
+    const char *messages = temporary_file(".txt");
+    bool is_repeatable = can_read_twice(compilation->input) && !compilation->options->show_source;
+    string_list preprocess = with_files(&compilation->common, compilation->input, NULL);
+    add_words(&preprocess, "-E");
+    int status = 0;
+    if (!is_preprocessed) {
+        string_list first_pass = with_files(&preprocess, "-o", NULL);
+        APPEND(first_pass, compilation->text_path);
+        add_all(&first_pass, &compilation->dependencies);
+        status = run_command(&first_pass, NULL, messages);
+    }
+    struct text text = must_read(is_preprocessed ? compilation->input : compilation->text_path);
+    if (status == 0 && is_repeatable && !needs_rewriting(&text))
+        compile_untouched(compilation);
+    show_messages(messages);
+    if (status != 0)
+        return status;
+
+    if (can_read_twice(compilation->input) && !is_preprocessed)
+        text = expand_declarations(text, &preprocess);
+    must_write(compilation->text_path, &text);
+    drop_unused_openmp(compilation, &text);
+    return needs_rewriting(&text) ? rewrite_and_compile(compilation) : compile_text(compilation);
+}
+
 int compile_stage(const struct options *options, const string_list *own_arguments,
                   const string_list *command)
 {
@@ -224,32 +265,12 @@ int compile_stage(const struct options *options, const string_list *own_argument
     if (contains(command, "-E") && !options->show_source)
         compile_untouched(&compilation);
 
-    const char *path = temporary_file(".i"), *scratch = temporary_file(".txt");
-    bool is_repeatable = can_read_twice(compilation.input) && !options->show_source;
-    string_list preprocess = with_files(&compilation.common, compilation.input, NULL);
-    add_words(&preprocess, "-E");
-    struct text text;
-    int status = 0;
-    if (contains(command, "-fpreprocessed")) {
-        text = must_read(compilation.input);
-    } else {
-        string_list first_pass = with_files(&preprocess, "-o", NULL);
-        APPEND(first_pass, path);
-        add_all(&first_pass, &compilation.dependencies);
-        status = run_command(&first_pass, NULL, scratch);
-        text = must_read(path);
-    }
-    if (status == 0 && is_repeatable && !needs_rewriting(&text))
-        compile_untouched(&compilation);
-    show_messages(scratch);
-    if (status != 0)
-        return status;
-
-    if (can_read_twice(compilation.input) && !contains(command, "-fpreprocessed"))
-        text = expand_declarations(text, &preprocess);
-    must_write(path, &text);
-    drop_unused_openmp(&compilation, &text);
-    if (!needs_rewriting(&text))
-        return compile_text(&compilation, path);
-    return rewrite_and_compile(&compilation, own_arguments, path, scratch);
+    compilation.own_arguments = own_arguments;
+    compilation.text_path = temporary_file(".i");
+    /* Loading libclang takes as long as preprocessing does, so the two run side by side. */
+    if (seems_to_have_directives(compilation.input))
+        start_rewriter(&compilation);
+    int status = compile_source(&compilation, contains(command, "-fpreprocessed"));
+    end_standby(&compilation.rewriter);
+    return status;
 }

@@ -5,6 +5,8 @@
 
 #include "cc/options.h"
 
+#include <sys/types.h>
+
 /* Each takes the command that GCC meant to run, and returns its exit status or never returns. */
 int compile_stage(const struct options *options, const string_list *own_arguments,
                   const string_list *command);
@@ -27,6 +29,18 @@ const char *temporary_file(const char *suffix);
 /* Returns the exit status. Streams with a path are sent to that file. */
 int run_command(const string_list *command, const char *out_path, const char *error_path);
 _Noreturn void become_command(const string_list *command);
+
+/* A program that is slow to load and to unload, which it then does beside other work. Its standard
+ * input is a socket: it begins on a byte, and answers with its status, or leaves on end of file. */
+struct standby {
+    const char *name;
+    pid_t process; /* 0 for none */
+    int socket;
+};
+
+struct standby start_standby(const string_list *command, const char *out_path);
+int run_standby(struct standby *standby);
+void end_standby(struct standby *standby);
 
 /* Appends each of the space-separated `words`. */
 void add_words(string_list *command, const char *words);

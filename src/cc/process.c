@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,7 +31,7 @@ const char *library_path(const char *below)
     return *below ? format("%s/%s", real, below) : real;
 }
 
-/* A fixed table, as a signal handler reads it. One compilation makes at most seven. */
+/* A fixed table, as a signal handler reads it. One compilation makes at most eight. */
 static const char *volatile temporaries[8];
 
 static void remove_temporaries(void)
@@ -78,27 +79,73 @@ static char **as_vector(const string_list *command)
     return memcpy(vector, command->items, command->count * sizeof *vector);
 }
 
-int run_command(const string_list *command, const char *out_path, const char *error_path)
+/* `input` is a descriptor, or -1 to share ours. */
+static pid_t spawn(const string_list *command, int input, const char *out_path,
+                   const char *error_path)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    if (input >= 0)
+        posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     if (out_path)
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out_path, O_WRONLY | O_TRUNC, 0);
     if (error_path)
         posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, error_path, O_WRONLY | O_TRUNC,
                                          0);
     pid_t child;
-    int status =
+    int error =
         posix_spawnp(&child, command->items[0], &actions, NULL, as_vector(command), environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (status != 0)
-        die("cannot run %s: %s", command->items[0], strerror(status));
+    if (error != 0)
+        die("cannot run %s: %s", command->items[0], strerror(error));
+    return child;
+}
+
+static int wait_for(pid_t child, const char *name)
+{
+    int status;
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR)
-            die("lost track of %s: %s", command->items[0], strerror(errno));
+            die("lost track of %s: %s", name, strerror(errno));
     if (WIFSIGNALED(status))
-        die("%s ended with the signal \"%s\"", command->items[0], strsignal(WTERMSIG(status)));
+        die("%s ended with the signal \"%s\"", name, strsignal(WTERMSIG(status)));
     return WEXITSTATUS(status);
+}
+
+int run_command(const string_list *command, const char *out_path, const char *error_path)
+{
+    return wait_for(spawn(command, -1, out_path, error_path), command->items[0]);
+}
+
+struct standby start_standby(const string_list *command, const char *out_path)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        die("cannot run %s: %s", command->items[0], strerror(errno));
+    pid_t child = spawn(command, ends[1], out_path, NULL);
+    close(ends[1]);
+    return (struct standby){command->items[0], child, ends[0]};
+}
+
+int run_standby(struct standby *standby)
+{
+    unsigned char status = 0;
+    if (TEMP_FAILURE_RETRY(send(standby->socket, &status, 1, MSG_NOSIGNAL)) == 1 &&
+        TEMP_FAILURE_RETRY(read(standby->socket, &status, 1)) == 1)
+        return status;
+    close(standby->socket);
+    int failure = wait_for(standby->process, standby->name);
+    standby->process = 0;
+    return failure ? failure : 1;
+}
+
+void end_standby(struct standby *standby)
+{
+    if (!standby->process)
+        return;
+    close(standby->socket);
+    TEMP_FAILURE_RETRY(waitpid(standby->process, NULL, 0));
+    standby->process = 0;
 }
 
 void become_command(const string_list *command)

@@ -1,10 +1,11 @@
 /* rootball-rewrite LANGUAGE NAME FILE [OPTION...]: rewrites the preprocessed FILE in place.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
- * that only files with directives pay for loading libclang. */
+ * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
 #include "cc/passes.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -85,6 +86,12 @@ int main(int argc, char **argv)
             APPEND(flags, argv[at]);
     settle_options(&program.options);
 
+    /* Parsing on a thread of its own would cost libclang a second heap. */
+    setenv("LIBCLANG_NOTHREADS", "1", 1);
+    unsigned char byte;
+    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) != 1)
+        _exit(REWRITE_DONE);
+
     struct text text = {0};
     if (!read_file(path, &text))
         die("cannot read %s: %s", path, strerror(errno));
@@ -96,7 +103,8 @@ int main(int argc, char **argv)
     struct text rewritten = apply_edits(&program.edits);
     if (!write_file(path, rewritten.data, rewritten.length))
         die("cannot write %s: %s", path, strerror(errno));
-    /* Taking libclang down would cost as much as a small file's parse. */
     fflush(NULL);
-    _exit((int)status);
+    byte = (unsigned char)status;
+    /* Taking libclang down would cost as much as a small file's parse. */
+    _exit(write(STDIN_FILENO, &byte, 1) == 1 ? REWRITE_DONE : REWRITE_FAILED);
 }
