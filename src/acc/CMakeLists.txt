@@ -5,6 +5,12 @@ target_link_libraries(rootball_acc
   PUBLIC rootball PRIVATE rootball_flags Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(rootball_acc PRIVATE -fno-plt)
 
+# Only the wrapper puts this folder on the include path.
+configure_file(include/openacc.h ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rootball/include/openacc.h COPYONLY)
+if(ROOTBALL_INSTALL)
+  install(DIRECTORY include DESTINATION lib/rootball)
+endif()
+
 # The process's malloc and free lead here, so dlclose must leave the library loaded.
 target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
 

@@ -126,6 +126,47 @@ static bool may_overtake(const struct rbi_acc_job *job)
     return job->thread->has_queued && job->queue == RBI_NO_QUEUE;
 }
 
+/* ---- Update ---- */
+
+static void update_owned(struct rbi_acc_job *job, struct rbi_request request,
+                         enum rbi_direction direction)
+{
+    const bool to_host = direction == RBI_TO_HOST;
+    if (may_overtake(job))
+        rbi_acc_drain_queues(job->thread);
+    switch (owner_of(job, &request)) {
+    case MANAGED:
+        rbi_managed_prefetch((uintptr_t)request.host, size_of(&request), direction, job->queue);
+        break;
+    case LIBGOMP:
+        wait_for_queue(job);
+        (to_host ? rbi_gomp()->acc_update_self : rbi_gomp()->acc_update_device)(request.host,
+                                                                                size_of(&request));
+        break;
+    default:
+        request.flags |= to_host ? RBI_MORE : 0;
+        job->must_flush |= to_host;
+        rbi_acc_refuse_second_copy(job->device, &request);
+        rbi_acc_require(rbi_update(job->device, &request, direction), &request.origin);
+    }
+}
+
+void rbi_acc_send(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    update_owned(job, request_for(job, block), RBI_TO_DEVICE);
+}
+
+void rbi_acc_fetch(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    update_owned(job, request_for(job, block), RBI_TO_HOST);
+}
+
+void rbi_acc_fetch_at_end(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_request request = request_for(job, block);
+    hold(job, RBI_ACC_FETCH, &request);
+}
+
 /* ---- Entry ---- */
 
 static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_request *request,
@@ -213,17 +254,34 @@ static void exit_from_libgomp(const struct rbi_request *request)
         (finalize ? gomp->acc_delete_finalize : gomp->acc_delete)(request->host, size_of(request));
 }
 
-static bool take_count(const struct rbi_entry *entry, void *count)
+struct counts {
+    uint64_t structured, dynamic;
+};
+
+static bool take_counts(const struct rbi_entry *entry, void *counts)
 {
-    *(uint64_t *)count = entry->structured + entry->dynamic;
+    *(struct counts *)counts = (struct counts){entry->structured, entry->dynamic};
     return false;
+}
+
+static struct counts counts_at(const struct rbi_acc_job *job, uintptr_t host)
+{
+    struct counts counts = {0};
+    rbi_list_entries(job->device, (const void *)host, 1, take_counts, &counts);
+    return counts;
 }
 
 bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host)
 {
-    uint64_t count = 0;
-    rbi_list_entries(job->device, (const void *)host, 1, take_count, &count);
-    return count > 1 && !(job->flags & RBI_FINALIZE);
+    const struct counts counts = counts_at(job, host);
+    return counts.structured + counts.dynamic > 1 && !(job->flags & RBI_FINALIZE);
+}
+
+bool rbi_acc_exits_end(const struct rbi_acc_job *job, uintptr_t host, uint64_t exits)
+{
+    const struct counts counts = counts_at(job, host);
+    return !counts.structured && counts.dynamic &&
+           (counts.dynamic <= exits || (job->flags & RBI_FINALIZE));
 }
 
 static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
@@ -275,6 +333,8 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
             exit_owned(job, &held->exit);
         else if (held->kind == RBI_ACC_STAND_IN)
             rbi_acc_exit_stand_in(job, &held->exit);
+        else if (held->kind == RBI_ACC_FETCH)
+            update_owned(job, held->exit, RBI_TO_HOST);
     }
     for (size_t i = first; i < thread->holds.count; i++) {
         const struct rbi_acc_hold *held = &thread->holds.items[i];
@@ -282,30 +342,4 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
             rbi_acc_require(rbi_detach(job->device, &held->exit), &held->exit.origin);
     }
     thread->holds.count = first;
-}
-
-/* ---- Update ---- */
-
-void rbi_acc_update(struct rbi_acc_job *job, const struct rbi_acc_block *block)
-{
-    struct rbi_request request = request_for(job, block);
-    const bool to_host = block->item->clause == ROOTBALL_ACC_SELF;
-    const enum rbi_direction direction = to_host ? RBI_TO_HOST : RBI_TO_DEVICE;
-    if (may_overtake(job))
-        rbi_acc_drain_queues(job->thread);
-    switch (owner_of(job, &request)) {
-    case MANAGED:
-        rbi_managed_prefetch(block->host, size_of(&request), direction, job->queue);
-        break;
-    case LIBGOMP:
-        wait_for_queue(job);
-        (to_host ? rbi_gomp()->acc_update_self : rbi_gomp()->acc_update_device)(request.host,
-                                                                                size_of(&request));
-        break;
-    default:
-        request.flags |= to_host ? RBI_MORE : 0;
-        job->must_flush |= to_host;
-        rbi_acc_refuse_second_copy(job->device, &request);
-        rbi_acc_require(rbi_update(job->device, &request, direction), &request.origin);
-    }
 }

@@ -53,18 +53,22 @@ static int current_type(void)
 int rbi_acc_start_libgomp(void)
 {
     const int type = current_type();
-    if (type == RBI_GOMP_HOST || type == RBI_GOMP_NONE)
+    if (type == RBI_GOMP_NONE ||
+        (type == RBI_GOMP_HOST && __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED))
         return RBI_GOMP_HOST;
     if (note_start() == SHUT_DOWN)
         rbi_gomp()->acc_set_device_type(type);
-    rbi_gomp()->acc_deviceptr(&epoch); /* attaches this thread to the device */
-    return type;
+    /* This attaches the thread to a device: for a new thread, the one that was chosen last.
+     * Until then, libgomp reports the default type. */
+    rbi_gomp()->acc_deviceptr(&epoch);
+    return current_type();
 }
 
 static void open_current(struct rbi_acc_thread *thread)
 {
     thread->device = NULL;
     thread->has_launched = false;
+    thread->has_queued |= thread->left_queued;
     if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
         return;
     rbi_acc_start_inference();
@@ -157,12 +161,47 @@ static void leave_current(void)
     struct rbi_acc_thread *thread = rbi_acc_thread();
     if (thread->device && thread->epoch == __atomic_load_n(&epoch, __ATOMIC_ACQUIRE))
         rbi_acc_require(rbi_flush(thread->device), NULL);
+    thread->left_queued |= thread->has_queued;
     thread->epoch = 0;
+}
+
+/* libgomp takes the device's number along to the new type, though the host has only number 0. */
+static void choose_type(int type)
+{
+    const struct rbi_gomp *gomp = rbi_gomp();
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    const int before = gomp->acc_get_device_type();
+    const int number = type == RBI_GOMP_HOST ? gomp->acc_get_device_num(before) : 0;
+    if (type == RBI_GOMP_HOST && gomp->acc_get_device_num(type) + number > 0) {
+        gomp->acc_set_device_num(0, before);
+        thread->parked_number = number;
+    }
+    gomp->acc_set_device_type(type);
+    if (thread->parked_number && gomp->acc_get_device_type() != RBI_GOMP_HOST) {
+        gomp->acc_set_device_num(thread->parked_number, type);
+        thread->parked_number = 0;
+    }
+}
+
+/* acc_device_current too, which libgomp refuses. */
+static int named_type(int type)
+{
+    return type == RBI_GOMP_CURRENT ? current_type() : actual_type(type);
+}
+
+/* Turns a query's device into libgomp's terms. It ends the program for one that does not exist. */
+static bool find_device(int *number, int *type)
+{
+    const int current = rbi_acc_start_libgomp();
+    if (*type == RBI_GOMP_CURRENT)
+        *number = rbi_gomp()->acc_get_device_num(current);
+    *type = named_type(*type);
+    return *number >= 0 && *number < rbi_gomp()->acc_get_num_devices(*type);
 }
 
 RBI_EXPORT int acc_get_num_devices(int type)
 {
-    return rbi_gomp()->acc_get_num_devices(actual_type(type));
+    return rbi_gomp()->acc_get_num_devices(named_type(type));
 }
 
 RBI_EXPORT int acc_get_device_type(void)
@@ -172,31 +211,36 @@ RBI_EXPORT int acc_get_device_type(void)
 
 RBI_EXPORT int acc_get_device_num(int type)
 {
-    return rbi_gomp()->acc_get_device_num(actual_type(type));
+    type = named_type(type);
+    return rbi_gomp()->acc_get_num_devices(type) ? rbi_gomp()->acc_get_device_num(type) : -1;
 }
 
 RBI_EXPORT size_t acc_get_property(int number, int type, int property)
 {
-    return rbi_gomp()->acc_get_property(number, actual_type(type), property);
+    return find_device(&number, &type) ? rbi_gomp()->acc_get_property(number, type, property) : 0;
 }
 
 RBI_EXPORT const char *acc_get_property_string(int number, int type, int property)
 {
-    return rbi_gomp()->acc_get_property_string(number, actual_type(type), property);
+    return find_device(&number, &type) ? rbi_gomp()->acc_get_property_string(number, type, property)
+                                       : NULL;
 }
 
 RBI_EXPORT void acc_set_device_type(int type)
 {
     leave_current();
-    rbi_gomp()->acc_set_device_type(actual_type(type));
+    choose_type(actual_type(type));
     note_start();
 }
 
+/* The standard has this choose the type too; libgomp keeps the one that a thread has. */
 RBI_EXPORT void acc_set_device_num(int number, int type)
 {
     leave_current();
-    rbi_gomp()->acc_set_device_num(number,
-                                   actual_type(type == RBI_GOMP_NONE ? current_type() : type));
+    type = type == RBI_GOMP_NONE ? current_type() : named_type(type);
+    if ((type == RBI_GOMP_HOST) != (rbi_gomp()->acc_get_device_type() == RBI_GOMP_HOST))
+        choose_type(type);
+    rbi_gomp()->acc_set_device_num(number, type);
     note_start();
 }
 
@@ -204,27 +248,30 @@ RBI_EXPORT void acc_init(int type)
 {
     leave_current();
     type = actual_type(type);
+    const int current = rbi_gomp()->acc_get_device_type();
     const enum stage before = note_start();
-    if (before == NEW)
+    if (before == NEW && current != RBI_GOMP_HOST) /* the host starts with no word to us */
         rbi_gomp()->acc_init(type);
-    else if (before == SHUT_DOWN ||
-             (type != RBI_GOMP_DEFAULT && type != rbi_gomp()->acc_get_device_type()))
-        rbi_gomp()->acc_set_device_type(type);
+    else if (before != STARTED || (type != RBI_GOMP_DEFAULT && type != current))
+        choose_type(type);
+}
+
+void rbi_acc_empty_device(rootball_device *device)
+{
+    if (rootball_reset(device) != ROOTBALL_OK)
+        exit(EXIT_FAILURE);
+    rbi_acc_drop_declared(device);
 }
 
 static void reset_tables(void)
 {
     anchored.devices.count = 0;
-    for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each)) {
-        if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) != 0)
-            continue;
-        if (rootball_reset(each) != ROOTBALL_OK)
-            exit(EXIT_FAILURE);
-        rbi_acc_drop_declared(each);
-    }
+    for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each))
+        if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) == 0)
+            rbi_acc_empty_device(each);
 }
 
-/* libgomp refuses to end what has not begun; the standard says to do nothing. */
+/* libgomp refuses to end what has not begun, which the standard allows. */
 RBI_EXPORT void acc_shutdown(int type)
 {
     const struct rbi_gomp *gomp = rbi_gomp();

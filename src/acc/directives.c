@@ -69,11 +69,12 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
     return true;
 }
 
-static void finish_job(const struct rbi_acc_job *job)
+static void finish_job(struct rbi_acc_job *job)
 {
     const struct rbi_origin origin = {NULL, job->directive->file, job->directive->line};
     if (job->must_flush)
         rbi_acc_require(rbi_flush(job->device), &origin);
+    job->must_flush = false;
 }
 
 static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visit)
@@ -85,9 +86,9 @@ static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visi
         return;
     }
     const struct rootball_acc_range *range = item->rank ? item->ranges : NULL;
-    const bool has_target = item->base && (range ? range->count > 0 : is_bare(item));
+    const bool is_pointer = range || (item->base && is_bare(item)); /* s.p[0:0] attaches too */
     if (item->slot &&
-        (is_link_clause(item) || (has_target && item->clause < ROOTBALL_ACC_DEVICEPTR)))
+        (is_link_clause(item) || (is_pointer && item->clause < ROOTBALL_ACC_DEVICEPTR)))
         visit(job, &(struct rbi_acc_block){.item = item,
                                            .host = (uintptr_t)item->slot,
                                            .first = range ? range->first * (long)range->size : 0});
@@ -95,36 +96,11 @@ static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visi
 
 /* ---- Entry ---- */
 
-static bool sends(item_t *item)
+static void choose_transfers(struct rbi_acc_job *job, item_t *item,
+                             const struct rbi_acc_overlap *overlap)
 {
-    return item->clause == ROOTBALL_ACC_COPY || item->clause == ROOTBALL_ACC_COPYIN ||
-           item->clause == ROOTBALL_ACC_IMPLICIT;
-}
-
-static bool receives(item_t *item)
-{
-    return item->clause == ROOTBALL_ACC_COPY || item->clause == ROOTBALL_ACC_COPYOUT ||
-           item->clause == ROOTBALL_ACC_IMPLICIT;
-}
-
-/* Two clauses can name the same data, as in copyin(in[0:n]) copyout(out[0:n]) with in == out. The
- * first to enter and the last to leave must then do the work of both. */
-static void choose_transfers(struct rbi_acc_job *job, item_t *item)
-{
-    bool in = sends(item);
-    bool out = receives(item);
-    const struct rootball_acc_directive *directive = job->directive;
-    const bool allocates = item->clause <= ROOTBALL_ACC_CREATE;
-    for (size_t i = 0; allocates && !(in && out) && i < directive->item_count; i++) {
-        item_t *other = &directive->items[i];
-        if (other != item && other->base == item->base && other->clause <= ROOTBALL_ACC_CREATE &&
-            rbi_acc_first_block(job, other).host == rbi_acc_first_block(job, item).host) {
-            in |= sends(other);
-            out |= receives(other);
-        }
-    }
-    job->copies_back = out;
-    job->item_flags = in ? RBI_COPY : 0;
+    job->copies_back = overlap->receives;
+    job->item_flags = overlap->sends ? RBI_COPY : 0;
     if (item->clause == ROOTBALL_ACC_PRESENT)
         job->item_flags = RBI_PRESENT;
     if (item->clause == ROOTBALL_ACC_NO_CREATE)
@@ -155,12 +131,12 @@ static uintptr_t enter_section(struct rbi_acc_job *job, item_t *item,
     return address - first->host;
 }
 
-static void enter_item(struct rbi_acc_job *job, size_t index)
+static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_acc_overlap *overlap)
 {
     item_t *item = &job->directive->items[index];
     const uintptr_t base = (uintptr_t)item->base;
     struct rbi_acc_binding binding = {.base = base, .start = base};
-    choose_transfers(job, item);
+    choose_transfers(job, item, overlap);
     if (moves_nothing(item)) {
         binding.shift = 0;
     } else if (is_bare(item)) {
@@ -179,10 +155,27 @@ static void enter_item(struct rbi_acc_job *job, size_t index)
         *RBI_APPEND(job->thread->bindings) = binding;
 }
 
+/* An item that lies in another one brings that in first, out of its turn. */
+static void enter_once(struct rbi_acc_job *job, size_t index, struct rbi_acc_overlap *overlaps)
+{
+    struct rbi_acc_overlap *own = &overlaps[index];
+    struct rbi_acc_overlap *outer = &overlaps[own->outer];
+    if (own->entered)
+        return;
+    if (outer != own)
+        enter_once(job, own->outer, overlaps);
+    own->entered = true;
+    enter_item(job, index, own);
+    if (outer != own && outer->was_absent)
+        rbi_acc_enter_inside(job, &job->directive->items[index], outer);
+}
+
 static void enter_items(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
     const size_t count = directive->item_count;
+    struct rbi_acc_overlap overlaps[count + 1];
+    rbi_acc_find_overlaps(job, overlaps);
     unsigned turns = 0;
     for (size_t i = 0; i < count; i++)
         turns |= 1U << turn_of(&directive->items[i]);
@@ -192,7 +185,7 @@ static void enter_items(struct rbi_acc_job *job)
             /* In s.a[0:n], s.a[0].b[0:m], the later one is the deeper. */
             const size_t i = turn == TARGETS ? count - 1 - k : k;
             if (turn_of(&directive->items[i]) == turn)
-                enter_item(job, i);
+                enter_once(job, i, overlaps);
         }
     for (size_t i = 0; i < count; i++)
         if (!is_table_query(&directive->items[i]))
@@ -233,6 +226,7 @@ static void exit_item(struct rbi_acc_job *job, item_t *item)
 static void exit_items(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
+    rbi_acc_fetch_overlaps(job);
     for (size_t i = directive->item_count; i > 0; i--)
         if (directive->items[i - 1].slot)
             exit_item(job, &directive->items[i - 1]);
@@ -247,12 +241,15 @@ static void update_items(struct rbi_acc_job *job)
     job->item_flags = directive->flags & ROOTBALL_ACC_IF_PRESENT ? RBI_IF_PRESENT : 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
+        rbi_acc_visit *update = item->clause == ROOTBALL_ACC_SELF ? rbi_acc_fetch : rbi_acc_send;
+        if (update == rbi_acc_send) /* it may send what an earlier clause is to fetch */
+            finish_job(job);
         if (rbi_acc_has_tables(item))
             rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
         if (is_bare(item))
-            visit_bare(job, item, rbi_acc_update);
+            visit_bare(job, item, update);
         else
-            rbi_acc_each_part(job, item, RBI_ACC_RUNS, rbi_acc_update);
+            rbi_acc_each_part(job, item, RBI_ACC_RUNS, update);
     }
 }
 

@@ -10,7 +10,6 @@ enum rbi_gomp_device {
     RBI_GOMP_NONE = 0,
     RBI_GOMP_DEFAULT = 1,
     RBI_GOMP_HOST = 2,
-    RBI_GOMP_NVIDIA = 5,
     RBI_GOMP_SIM = 8 /* the sim plugin takes the place of AMD's */
 };
 
@@ -37,14 +36,17 @@ enum rbi_gomp_map {
     RBI_MAP_DELETE_EMPTY_SECTION = 31,
     RBI_MAP_ATTACH = 80,
     RBI_MAP_DETACH = 81,
-    RBI_MAP_FORCE = 128, /* with the first four and detach */
+    RBI_MAP_UNORDERED_STRUCT = 92, /* from GCC 14 */
+    RBI_MAP_FORCE = 128,           /* with the first four and detach */
     RBI_MAP_MASK = 255
 };
 
-/* GCC passes its flags inverted. */
+/* GCC passes these inverted. The first is a false `if`; the second, from GCC 14, a true `self`. */
+enum { RBI_GOMP_HOST_FALLBACK = 1, RBI_GOMP_LOCAL_DEVICE = 2 };
+
 static inline bool rbi_gomp_falls_back(int flags)
 {
-    return ~flags & 1;
+    return ~flags & (RBI_GOMP_HOST_FALLBACK | RBI_GOMP_LOCAL_DEVICE);
 }
 
 #define RBI_GOMP_MAPS size_t count, void **hosts, size_t *sizes, unsigned short *kinds
@@ -70,6 +72,7 @@ static inline bool rbi_gomp_falls_back(int flags)
     X(void, acc_wait_all, void)                                                                    \
     X(void, acc_wait_all_async, int)                                                               \
     X(void *, acc_get_cuda_stream, int)                                                            \
+    X(int, acc_set_cuda_stream, int, void *)                                                       \
     X(void *, acc_malloc, size_t)                                                                  \
     X(void, acc_free, void *)                                                                      \
     X(void, acc_memcpy_to_device_async, void *, const void *, size_t, int)                         \

@@ -168,7 +168,13 @@ RBI_EXPORT void GOACC_parallel_keyed(int flags, void (*kernel)(void *), RBI_GOMP
     struct rbi_acc_thread *thread = rbi_acc_thread();
     const struct rbi_acc_region *construct = claim_construct(thread);
     const size_t depth = thread->regions.count;
-    rootball_device *device = rbi_gomp_falls_back(flags) ? NULL : rbi_acc_device(thread);
+    if (rbi_gomp_falls_back(flags)) {
+        rbi_acc_start_libgomp();
+        rbi_gomp()->GOACC_parallel_keyed(~RBI_GOMP_HOST_FALLBACK, kernel, count, hosts, sizes,
+                                         kinds, 0);
+        return;
+    }
+    rootball_device *device = rbi_acc_device(thread);
     if (!device) {
         rbi_gomp()->GOACC_parallel_keyed(flags, kernel, count, hosts, sizes, kinds, 0);
         return;

@@ -56,6 +56,7 @@ static int clause_for(enum rootball_acc_construct construct, unsigned kind)
     case RBI_MAP_POINTER:
     case RBI_MAP_ALWAYS_POINTER:
     case RBI_MAP_STRUCT:
+    case RBI_MAP_UNORDERED_STRUCT:
     case RBI_MAP_INTEGER:
     case RBI_MAP_FIRSTPRIVATE:
     case RBI_MAP_DEVICEPTR:
@@ -93,9 +94,12 @@ static void add_link(struct item_list *list, int clause, const void *slot, size_
 /* A kernel reaches the members, which are the next arguments, through the struct's address. */
 static void add_struct(struct item_list *list, const struct rbi_acc_arguments *arguments, size_t i)
 {
-    const size_t last = i + arguments->sizes[i];
     const char *start = arguments->hosts[i];
-    const char *end = (const char *)arguments->hosts[last] + arguments->sizes[last];
+    const char *end = start;
+    for (size_t member = i + 1; member <= i + arguments->sizes[i]; member++) {
+        const char *past = (const char *)arguments->hosts[member] + arguments->sizes[member];
+        end = past > end ? past : end;
+    }
     struct rootball_acc_item *item = add_bytes(list, ROOTBALL_ACC_IMPLICIT, start, 0);
     item->rank = 0;
     item->size = (size_t)(end - start);
@@ -111,7 +115,7 @@ static void add_argument(struct item_list *list, enum rootball_acc_construct con
         add_link(list, clause, arguments->hosts[i], arguments->sizes[i]);
     } else if (clause != SKIP) {
         add_bytes(list, clause, arguments->hosts[i], arguments->sizes[i]);
-    } else if (is_kernel && kind == RBI_MAP_STRUCT) {
+    } else if (is_kernel && (kind == RBI_MAP_STRUCT || kind == RBI_MAP_UNORDERED_STRUCT)) {
         add_struct(list, arguments, i);
     } else if (is_kernel && (kind == RBI_MAP_POINTER || kind == RBI_MAP_ALWAYS_POINTER)) {
         add_bytes(list, ROOTBALL_ACC_COPYIN, arguments->hosts[i], sizeof(void *));
@@ -120,7 +124,7 @@ static void add_argument(struct item_list *list, enum rootball_acc_construct con
     const bool forced = kind & RBI_MAP_FORCE;
     if (construct == ROOTBALL_ACC_EXIT_DATA && (forced || kind == RBI_MAP_DELETE))
         list->directive_flags |= ROOTBALL_ACC_FINALIZE;
-    if (construct == ROOTBALL_ACC_UPDATE && clause != SKIP && !forced)
+    if (construct == ROOTBALL_ACC_UPDATE && (kind == RBI_MAP_TO || kind == RBI_MAP_FROM))
         list->directive_flags |= ROOTBALL_ACC_IF_PRESENT;
 }
 

@@ -1,6 +1,7 @@
 /* Waits, and the default queue, which libgomp lacks. The queues themselves are libgomp's. */
 #include "acc/runtime.h"
 
+#include <sched.h>
 #include <stdarg.h>
 
 /* Whatever follows a wait may read the device by other means, so nothing stays in our buffers. */
@@ -111,10 +112,36 @@ RBI_EXPORT int acc_async_test_all(void)
     return test(rbi_acc_thread(), RBI_ACC_ALL_QUEUES);
 }
 
+RBI_EXPORT int acc_wait_any(int count, int queues[])
+{
+    if (count < 0 || (count && !queues))
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT, "acc_wait_any was given %d queues at %p",
+                              count, (void *)queues),
+                     NULL);
+    for (;; sched_yield()) {
+        bool any = false;
+        for (int i = 0; i < count; i++) {
+            if (queues[i] == ROOTBALL_ACC_ASYNC_SYNC)
+                continue;
+            if (acc_async_test(queues[i]))
+                return i;
+            any = true;
+        }
+        if (!any)
+            return -1;
+    }
+}
+
 RBI_EXPORT void *acc_get_cuda_stream(int queue)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
     return settle(thread) ? rbi_gomp()->acc_get_cuda_stream(rbi_acc_queue(thread, queue)) : NULL;
+}
+
+RBI_EXPORT int acc_set_cuda_stream(int queue, void *stream)
+{
+    rbi_acc_start_libgomp();
+    return rbi_gomp()->acc_set_cuda_stream(rbi_acc_queue(rbi_acc_thread(), queue), stream);
 }
 
 /* Below acc_async_sync lies acc_async_default, which restores the first default. */

@@ -40,6 +40,11 @@ static void *call(struct routine routine, void *host, size_t size, int async)
         routine.clause == ROOTBALL_ACC_ATTACH || routine.clause == ROOTBALL_ACC_DETACH;
     /* acc_delete(p, 0) is how programs for other compilers say "all of it". */
     const bool is_bare = !size && routine.construct == ROOTBALL_ACC_EXIT_DATA && !is_link;
+    /* So that it has a count to end, acc_copyin(p, 0) counts what is present there. */
+    if (!size && routine.construct == ROOTBALL_ACC_ENTER_DATA && !is_link) {
+        routine.clause = ROOTBALL_ACC_NO_CREATE;
+        size = 1;
+    }
     const struct rootball_acc_range range = {.count = size > PTRDIFF_MAX ? -1 : (long)size,
                                              .size = 1};
     const struct rootball_acc_item item = {.clause = routine.clause,
@@ -124,7 +129,6 @@ RBI_EXPORT int acc_is_present(void *host, size_t size)
 {
     rootball_device *device = current_device();
     uintptr_t address;
-    take_origin();
     return host && (!device || rbi_acc_find(device, (uintptr_t)host, size ? size : 1, 0,
                                             &address) == RBI_NAMED);
 }
@@ -147,7 +151,6 @@ RBI_EXPORT void *acc_hostptr(void *address)
 {
     rootball_device *device = current_device();
     uintptr_t again = 0;
-    take_origin();
     if (!device || rbi_is_managed((uintptr_t)address))
         return address;
     const uintptr_t host = rbi_find_host(device, (uintptr_t)address);
@@ -162,18 +165,30 @@ RBI_EXPORT void *acc_hostptr(void *address)
 
 RBI_EXPORT void *acc_malloc(size_t size)
 {
-    take_origin();
     rbi_acc_start_libgomp();
     return rbi_gomp()->acc_malloc(size);
 }
 
+/* libgomp's own check for this looks in its own table. */
+static void refuse_if_mapped(void *address)
+{
+    const void *host = rbi_is_managed((uintptr_t)address) ? NULL : acc_hostptr(address);
+    if (host)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "acc_free was given the device copy of the host data at %p\n"
+                              "  fix: use acc_delete, or first acc_unmap_data if it was mapped",
+                              host),
+                     NULL);
+}
+
 RBI_EXPORT void acc_free(void *address)
 {
-    const struct rbi_origin origin = take_origin();
     struct rbi_acc_thread *thread = rbi_acc_thread();
     rbi_acc_drain_queues(thread);
-    if (thread->device && current_device())
-        rbi_acc_require(rbi_flush(thread->device), &origin);
+    if (thread->device && current_device()) {
+        refuse_if_mapped(address);
+        rbi_acc_require(rbi_flush(thread->device), NULL);
+    }
     if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
         free(address);
     else

@@ -2,7 +2,7 @@
  * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
  * break into blocks and links, and those go to the engine:
  *
- *     routines.c plain.c -> directives.c -> implicit.c partial.c -> sections.c -> blocks.c
+ *   routines.c plain.c -> directives.c -> overlaps.c implicit.c partial.c -> sections.c -> blocks.c
  *
  * launch.c then hands the kernel its device addresses. */
 #ifndef ROOTBALL_ACC_RUNTIME_H
@@ -55,7 +55,7 @@ struct rbi_acc_local {
     const char *name;
 };
 
-enum rbi_acc_held { RBI_ACC_DATA, RBI_ACC_STAND_IN, RBI_ACC_LINK };
+enum rbi_acc_held { RBI_ACC_DATA, RBI_ACC_STAND_IN, RBI_ACC_LINK, RBI_ACC_FETCH };
 
 /* Something that a region must undo at its end. */
 struct rbi_acc_hold {
@@ -93,7 +93,9 @@ struct rbi_acc_thread {
     RBI_LIST(struct rbi_acc_binding) bindings;
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
-    bool has_queued;   /* it may have work on a queue */
+    int parked_number; /* of the device that it left for the host */
+    bool has_queued;   /* it may have work on a queue of `device` */
+    bool left_queued;  /* or on one of a device that it has left */
     bool has_launched; /* on `device` */
     bool in_libgomp;
     const struct rbi_acc_launch *launch;
@@ -120,6 +122,9 @@ rootball_device *rbi_acc_device(struct rbi_acc_thread *thread);
 
 /* Starts libgomp's current device, but not our table for it, and returns its type. */
 int rbi_acc_start_libgomp(void);
+
+/* Ends the life of all data on a device. */
+void rbi_acc_empty_device(rootball_device *device);
 
 /* Call before a launch; see devices.c. */
 void rbi_acc_keep_small_memory(struct rbi_acc_thread *thread);
@@ -255,10 +260,16 @@ bool rbi_acc_is_own_entry(rootball_device *device, uintptr_t host, size_t size);
 
 /* Sets job->address. In a region, records what the end must undo. */
 rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block);
-rbi_acc_visit rbi_acc_enter, rbi_acc_exit, rbi_acc_attach, rbi_acc_detach, rbi_acc_update;
+rbi_acc_visit rbi_acc_enter, rbi_acc_exit, rbi_acc_attach, rbi_acc_detach;
+
+/* Updates: of the device, of the host, and of the host when the region ends. */
+rbi_acc_visit rbi_acc_send, rbi_acc_fetch, rbi_acc_fetch_at_end;
 
 /* Whether the entry at `host` would outlast this directive's exit. */
 bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host);
+
+/* Whether this many of an exit data directive's clauses would end the entry at `host`. */
+bool rbi_acc_exits_end(const struct rbi_acc_job *job, uintptr_t host, uint64_t exits);
 
 /* Undoes the holds from `first` on. */
 void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first);
@@ -293,6 +304,28 @@ uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_b
 /* Lays the members over the stand-ins, once their pointers are attached. */
 void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold);
 void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit);
+
+/* ---- overlaps.c ---- */
+
+/* How an item stands to the others of its directive. */
+struct rbi_acc_overlap {
+    struct rbi_extent bytes;
+    size_t outer;         /* the largest item that holds this one, which may be itself */
+    bool sends, receives; /* for itself, or for an item with the same bytes */
+    bool was_absent;      /* before the directive; set only if it is another's `outer` */
+    bool entered;
+};
+
+/* Fills one for each item. */
+void rbi_acc_find_overlaps(const struct rbi_acc_job *job, struct rbi_acc_overlap *overlaps);
+
+/* The transfers that an item needs beyond those of the one around it, which has just entered. */
+void rbi_acc_enter_inside(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                          const struct rbi_acc_overlap *outer);
+
+/* Before exit data: the copy-outs that another clause of the directive could keep from happening.
+ */
+void rbi_acc_fetch_overlaps(struct rbi_acc_job *job);
 
 /* ---- directives.c ---- */
 

@@ -16,8 +16,8 @@
     X(strcpy) X(stpcpy) X(strncpy) X(strcat) X(strncat) X(strcmp) X(strncmp) X(strchr) X(strrchr)  \
     X(strstr) X(strdup) X(puts) X(fputs) X(fwrite) X(fread) X(qsort)
 #define RBI_CHECK_OTHERS(X)                                                                        \
-    X(acc_memcpy_to_device) X(acc_memcpy_from_device) X(acc_memcpy_device) X(abort)                \
-    X(__assert_fail) X(_exit) X(_Exit)
+    X(acc_memcpy_to_device) X(acc_memcpy_from_device) X(acc_memcpy_device)                         \
+    X(acc_memcpy_device_async) X(abort) X(__assert_fail) X(_exit) X(_Exit)
 
 /* clang-format on */
 

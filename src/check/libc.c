@@ -208,7 +208,7 @@ RBI_SHARED size_t __wrap_fread(void *items, size_t size, size_t count, FILE *fil
 
 void acc_memcpy_to_device(void *to, void *from, size_t size);
 void acc_memcpy_from_device(void *to, void *from, size_t size);
-void acc_memcpy_device(void *to, void *from, size_t size);
+void acc_memcpy_device_async(void *to, void *from, size_t size, int queue);
 
 /* An address that is not the device's at all is the runtime's to refuse. */
 static void check_device_side(const void *caller, const void *start, size_t size, unsigned flags)
@@ -241,12 +241,23 @@ RBI_SHARED void __wrap_acc_memcpy_from_device(void *to, void *from, size_t size)
         rbi_twins_received((uintptr_t)to, (uintptr_t)from, size, (struct rbi_origin){0});
 }
 
+/* The runtime waits for the queue and copies at once, so the plugin never reports this. */
+static void copy_within_device(const void *caller, void *to, void *from, size_t size, int queue)
+{
+    check_device_side(caller, from, size, RBI_LOAD);
+    check_device_side(caller, to, size, RBI_STORE);
+    acc_memcpy_device_async(to, from, size, queue);
+    rbi_twins_filled((uintptr_t)to, size);
+}
+
 RBI_SHARED void __wrap_acc_memcpy_device(void *to, void *from, size_t size)
 {
-    check_device_side(RBI_CALLER, from, size, RBI_LOAD);
-    check_device_side(RBI_CALLER, to, size, RBI_STORE);
-    acc_memcpy_device(to, from, size);
-    rbi_twins_filled((uintptr_t)to, size);
+    copy_within_device(RBI_CALLER, to, from, size, RBI_NO_QUEUE);
+}
+
+RBI_SHARED void __wrap_acc_memcpy_device_async(void *to, void *from, size_t size, int queue)
+{
+    copy_within_device(RBI_CALLER, to, from, size, queue);
 }
 
 /* ---- Ends that run no exit handlers. A wrong result often leads to one. ---- */

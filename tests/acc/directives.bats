@@ -35,6 +35,33 @@ load common
     passes ./program
 }
 
+@test "clauses that overlap, empty sections and null arguments act as the standard says" {
+    wrapped "$data/clauses.c" -o program
+    passes ./program
+    wrapped --shallow "$data/clauses.c" -o program
+    passes ./program
+}
+
+@test "devices are chosen, queried and waited for as the standard says" {
+    wrapped -isystem "$BUILD/lib/rootball/include" -Werror=implicit "$data/devices.c" -o program
+    export ROOTBALL_SIM_DEVICES=2
+    for case in threads late_init after_host_kernel types queries missing_wait numbered \
+        within_device; do
+        passes ./program $case
+    done
+    ACC_DEVICE_TYPE=host passes ./program threads
+    ACC_DEVICE_TYPE=host passes ./program after_host_kernel
+    fails_with "./program no_device" acc_wait_device "device 2" "there are 2"
+    fails_with "./program absent_source" acc_memcpy_d2d source "not present on device 1"
+}
+
+@test "--check follows copies within and between devices" {
+    needs_no_sanitizer
+    wrapped --check -isystem "$BUILD/lib/rootball/include" "$data/devices.c" -o program
+    passes ./program within_device
+    ROOTBALL_SIM_DEVICES=2 passes ./program numbered
+}
+
 @test "mistakes are named, with their lines" {
     wrapped "$data/mistakes.c" -o program
     fails_with "./program absent" "$(line_of mistakes.c '/* absent */')" heights "not present"
@@ -46,6 +73,8 @@ load common
     fails_with "./program negative" "$(line_of mistakes.c '/* negative */')" heights -3
     fails_with "./program unknown" "warning" "$(line_of mistakes.c '/* unknown */')" mapped "fix:"
     fails_with "./program abi" "another version" "rebuild"
+    fails_with "./program remap" "$(line_of mistakes.c '/* remap */')" heights "already present"
+    fails_with "./program free_copy" acc_free "device copy" acc_delete
 }
 
 @test "a second free stops the program" {

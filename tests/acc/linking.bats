@@ -9,7 +9,14 @@ load common
     passes ./program
 }
 
-@test "so does a plain shared library" {
+@test "plain objects may use GCC 14's flags and kinds, and clauses that overlap" {
+    plain -c "$data/plain_calls.c"
+    wrapped plain_calls.o -o program
+    passes ./program
+    fails_with "./program absent" "not present"
+}
+
+@test "a plain shared library sees that copy too" {
     plain -fPIC -shared "$data/mixed_plain.c" -o libplain.so
     wrapped -I"$BUILD/include" "$data/mixed.c" "$PWD/libplain.so" -o program
     passes ./program

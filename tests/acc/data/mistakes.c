@@ -29,6 +29,11 @@ int main(int argc, char **argv)
         #pragma acc serial /* unknown */
         mapped[0] = 1;
         return 1;
+    } else if (!strcmp(mistake, "remap")) {
+        acc_copyin(heights, 40);
+        acc_map_data(heights, acc_malloc(40), 40); /* remap */
+    } else if (!strcmp(mistake, "free_copy")) {
+        acc_free(acc_copyin(heights, 40));
     } else if (!strcmp(mistake, "abi")) {
         register_unit(&(unsigned){9999});
     } else if (!strcmp(mistake, "twice")) {
