@@ -66,14 +66,26 @@ struct errand {
     void *context;
 };
 
+/* libgomp's acc_set_device_num keeps the thread's type. Its acc_set_device_type keeps the number,
+ * and only 0 is sure to exist in both. */
+static void choose(int number, int type)
+{
+    int before = rbi_oacc.get_device_type();
+    if (before != type) {
+        rbi_oacc.set_device_num(0, before);
+        rbi_oacc.set_device_type(type);
+    }
+    rbi_oacc.set_device_num(number, type);
+}
+
 static void *run_errand(void *argument)
 {
     const struct errand *errand = argument;
     /* Choosing a device also makes it the one that new threads get, so choose back. */
     int type = rbi_openacc_type(), number = rbi_oacc.get_device_num(type);
-    rbi_oacc.set_device_num(errand->unit->number, (int)errand->unit->variant);
+    choose(errand->unit->number, (int)errand->unit->variant);
     errand->task(errand->context);
-    rbi_oacc.set_device_num(number, type);
+    choose(number, type);
     return NULL;
 }
 

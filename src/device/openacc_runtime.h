@@ -9,6 +9,7 @@
     CALL(int, get_num_devices, int type)                                                           \
     CALL(int, get_device_type, void)                                                               \
     CALL(int, get_device_num, int type)                                                            \
+    CALL(void, set_device_type, int type)                                                          \
     CALL(void, set_device_num, int number, int type)                                               \
     CALL(void *, malloc, size_t size)                                                              \
     CALL(void, free, void *address)                                                                \

@@ -137,6 +137,23 @@ static void another_device_leaves_this_threads_region_alone(void **state)
     assert_ok(rootball_delete(second, &row));
 }
 
+static void a_device_works_while_the_host_is_current(void **state)
+{
+    (void)state;
+    int values[2] = {3, 4};
+    struct row row = {2, values};
+    rootball_device *second = rootball_open("openacc:1");
+    acc_set_device_type(acc_device_host);
+    const struct row *copy = rootball_copyin(second, &row, 1, row_shape);
+    assert_int_equal(acc_get_device_type(), acc_device_host);
+    acc_set_device_type(acc_device_radeon);
+    assert_true(rbi_sim_contains((uintptr_t)copy, sizeof *copy));
+    acc_set_device_num(1, acc_device_radeon);
+    assert_ptr_equal(acc_deviceptr(&row), copy);
+    acc_set_device_num(0, acc_device_radeon);
+    assert_ok(rootball_delete(second, &row));
+}
+
 static void *count_on_own_queue(void *argument)
 {
     int *result = argument, queue = *result, count[1] = {0};
@@ -243,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_long_queue_holds_little),
         cmocka_unit_test(declared_variables_are_separate),
         cmocka_unit_test(another_device_leaves_this_threads_region_alone),
+        cmocka_unit_test(a_device_works_while_the_host_is_current),
         cmocka_unit_test(threads_have_their_queues),
         cmocka_unit_test(the_observer_hears_of_work)};
     return cmocka_run_group_tests(tests, NULL, NULL);
