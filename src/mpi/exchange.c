@@ -18,7 +18,7 @@ enum { TAG = 0 };
 struct transfer {
     rootball_halo_side side;
     int neighbour;
-    char *start;
+    size_t offset; /* in its side's buffer */
     struct rbi_mpi_bytes bytes;
 };
 
@@ -32,6 +32,7 @@ struct rootball_mpi_exchange {
     MPI_Status *statuses;
     int count;
     bool begun;
+    bool on_device; /* whether this round's messages use device memory */
 };
 
 static rootball_status no_memory(void)
@@ -68,9 +69,8 @@ static rootball_status add_transfers(rootball_mpi_exchange *exchange, rootball_h
             continue;
         exchange->requests[exchange->count] = MPI_REQUEST_NULL;
         struct transfer *transfer = &exchange->transfers[exchange->count++];
-        *transfer = (struct transfer){.side = side,
-                                      .neighbour = halo->neighbours[i],
-                                      .start = (char *)exchange->buffers[side] + message->offset};
+        *transfer = (struct transfer){
+            .side = side, .neighbour = halo->neighbours[i], .offset = message->offset};
         status = rbi_mpi_make_bytes(message->size, &transfer->bytes);
     }
     return status;
@@ -200,29 +200,34 @@ rootball_mpi_exchange *rootball_mpi_connect(rootball_halo *halo, MPI_Comm comm)
 /* An MPI that takes device memory works in the calling thread's context. */
 static rootball_status bind_for_mpi(const rootball_mpi_exchange *exchange)
 {
-    return exchange->place == ROOTBALL_HALO_ON_DEVICE ? rbi_halo_bind(exchange->halo) : ROOTBALL_OK;
+    return exchange->on_device ? rbi_halo_bind(exchange->halo) : ROOTBALL_OK;
 }
 
 static void unbind_for_mpi(const rootball_mpi_exchange *exchange)
 {
-    if (exchange->place == ROOTBALL_HALO_ON_DEVICE)
+    if (exchange->on_device)
         rbi_halo_unbind(exchange->halo);
 }
 
-/* The receives come first in the list, so they are posted first. */
+/* The receives come first in the list, so they are posted first. A rank that could not pack keeps
+ * off its device, which may have failed, or been reset and given the buffers' memory to others. */
 static rootball_status post(rootball_mpi_exchange *exchange, bool packed)
 {
+    exchange->on_device = packed && exchange->place == ROOTBALL_HALO_ON_DEVICE;
     rootball_status status = bind_for_mpi(exchange);
     if (status != ROOTBALL_OK)
         return status;
     for (int i = 0; status == ROOTBALL_OK && i < exchange->count; i++) {
         const struct transfer *transfer = &exchange->transfers[i];
         struct rbi_mpi_bytes bytes = transfer->bytes;
+        char *buffer = packed ? exchange->buffers[transfer->side]
+                              : exchange->halo->buffers[transfer->side].host;
+        char *start = buffer + transfer->offset;
         status =
             transfer->side == ROOTBALL_HALO_RECEIVE
-                ? RBI_MPI(MPI_Irecv, transfer->start, bytes.count, bytes.type, transfer->neighbour,
-                          TAG, exchange->group.comm, &exchange->requests[i])
-                : RBI_MPI(MPI_Isend, transfer->start, packed ? bytes.count : 0, bytes.type,
+                ? RBI_MPI(MPI_Irecv, start, bytes.count, bytes.type, transfer->neighbour, TAG,
+                          exchange->group.comm, &exchange->requests[i])
+                : RBI_MPI(MPI_Isend, start, packed ? bytes.count : 0, bytes.type,
                           transfer->neighbour, TAG, exchange->group.comm, &exchange->requests[i]);
     }
     unbind_for_mpi(exchange);

@@ -96,6 +96,29 @@ static void a_rank_that_cannot_pack_tells_its_neighbours(rootball_mpi_exchange *
     check_ghosts(5, 1);
 }
 
+/* The plan's device buffers are gone by then, and their memory may hold anything. */
+static void a_rank_that_was_reset_receives_nothing_on_its_device(void)
+{
+    static double newcomer[4 * COUNT];
+    rootball_halo *halo = ring(ROOTBALL_HALO_DOUBLE);
+    rootball_mpi_exchange *exchange = rootball_mpi_connect(halo, MPI_COMM_WORLD);
+    if (rank == 1) {
+        CHECK_OK(rootball_reset(device));
+        CHECK(rootball_copyin(device, newcomer, 4 * COUNT, rootball_plain));
+        CHECK_FAILS(rootball_mpi_begin(exchange), ROOTBALL_ERROR_ABSENT, "by a reset");
+        CHECK_OK(rootball_copyout(device, newcomer));
+        for (int i = 0; i < 4 * COUNT; i++)
+            CHECK(newcomer[i] == 0);
+        CHECK(rootball_copyin(device, values, COUNT, rootball_plain));
+    } else {
+        CHECK_OK(rootball_mpi_begin(exchange));
+        CHECK_FAILS(rootball_mpi_finish(exchange, ROOTBALL_HALO_OVERWRITE), ROOTBALL_ERROR_PEER,
+                    "rank 1 could not pack");
+    }
+    CHECK_OK(rootball_mpi_disconnect(exchange));
+    rootball_halo_destroy(halo);
+}
+
 static rootball_status try_to_connect(rootball_halo *halo)
 {
     CHECK(!rootball_mpi_connect(halo, MPI_COMM_WORLD));
@@ -173,6 +196,7 @@ void test_exchanges(rootball_device *on, rootball_halo_place expected_place)
     rootball_halo_destroy(halo);
 
     a_rank_may_be_its_own_neighbour_or_have_none();
+    a_rank_that_was_reset_receives_nothing_on_its_device();
     CHECK_OK(rootball_delete(device, values));
     CHECK(rootball_stat(device, ROOTBALL_STAT_PRESENT_BYTES) == 0);
 }
