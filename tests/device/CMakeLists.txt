@@ -37,6 +37,12 @@ target_link_libraries(fake_driver PRIVATE rootball_flags)
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
 
+if(TARGET rootball_acc)
+  set(runtime ${PROJECT_SOURCE_DIR}/src/acc)
+  device_program(test_managed test_managed.c ${runtime}/managed.c ${runtime}/extents.c
+    LIBRARIES fake_driver)
+endif()
+
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # GCC does not count a variable in a directive as used.
   set_source_files_properties(kernels_openacc.c kernels_openmp.c test_plugin.c
@@ -88,6 +94,7 @@ set(fake "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fake;FAKE_CUDA_INIT=0")
 device_test(fake-driver.conformance conformance_plain cuda cuda ENVIRONMENT "${fake}")
 device_test(fake-driver.contexts test_cuda ENVIRONMENT "${fake}")
 device_test(fake-driver.exit test_cuda exit ENVIRONMENT "${fake}")
+device_test(fake-driver.managed test_managed ENVIRONMENT "${fake}")
 if(BATS)
   device_test(choice ${BATS} ${CMAKE_CURRENT_SOURCE_DIR}/choice.bats
     ENVIRONMENT "BIN=${PROJECT_BINARY_DIR}/bin;PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}")

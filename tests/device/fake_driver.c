@@ -1,9 +1,11 @@
 /* A libcuda.so.1 with contexts, memory and copies on the CPU, and no kernels, so that the cuda back
  * end's bookkeeping is tested without a GPU. cuInit returns the number in FAKE_CUDA_INIT, or says
  * that there is no GPU. Like the real one, it shuts down in an exit handler. */
+#include "fake_driver.h"
 #include "device/cuda_driver.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +21,18 @@ static _Thread_local int top;
 static _Alignas(ALIGNMENT) char memory[MEMORY];
 static size_t used;
 
+void (*fake_listener)(const char *call, const char *detail);
+static _Thread_local char detail[64];
+
+static void tell(const char *call)
+{
+    if (fake_listener)
+        fake_listener(call, detail);
+    detail[0] = '\0';
+}
+
 #define NEEDS_DRIVER                                                                               \
+    tell(__func__);                                                                                \
     if (shut_down)                                                                                 \
     return RBI_CU_ERROR_DEINITIALIZED
 #define NEEDS_CONTEXT                                                                              \
@@ -44,6 +57,7 @@ static void shut_driver_down(void)
 RBI_SHARED int cuInit(void)
 {
     const char *result = getenv("FAKE_CUDA_INIT");
+    tell(__func__);
     atexit(shut_driver_down);
     return result ? (int)strtol(result, NULL, 10) : RBI_CU_ERROR_NO_DEVICE;
 }
@@ -61,14 +75,34 @@ RBI_SHARED int cuCtxGetId(const struct context *context, unsigned long long *id)
     return *id ? RBI_CU_SUCCESS : DESTROYED;
 }
 
-RBI_SHARED int cuMemAlloc_v2(char **address, size_t size)
+static int allocate(char **address, size_t size)
 {
-    NEEDS_CONTEXT;
     if (size > MEMORY - used)
         return RBI_CU_ERROR_OUT_OF_MEMORY;
     *address = memory + used;
     used += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     return RBI_CU_SUCCESS;
+}
+
+RBI_SHARED int cuMemAlloc_v2(char **address, size_t size)
+{
+    NEEDS_CONTEXT;
+    return allocate(address, size);
+}
+
+RBI_SHARED int cuMemAllocManaged(char **address, size_t size, unsigned flags)
+{
+    snprintf(detail, sizeof detail, "(%zu MB, flags %u)", size >> 20, flags);
+    NEEDS_CONTEXT;
+    return allocate(address, size);
+}
+
+RBI_SHARED int cuMemPrefetchAsync(const char *address, size_t size, int device, void *stream)
+{
+    snprintf(detail, sizeof detail, "(%zu MB, device %d, stream %zu)", size >> 20, device,
+             (size_t)stream);
+    NEEDS_CONTEXT;
+    return (size_t)(address - memory) < used ? RBI_CU_SUCCESS : FAKE_NOT_SUPPORTED;
 }
 
 static void classify(unsigned count, const int *attributes, unsigned **values, uintptr_t address)
@@ -79,6 +113,7 @@ static void classify(unsigned count, const int *attributes, unsigned **values, u
 }
 
 /* Each takes only the leading parameters that it uses. */
+CALL(cuDeviceGet, DRIVER, *device = ordinal, int *device, int ordinal)
 CALL(cuDeviceGetCount, DRIVER, *count = 1, int *count)
 CALL(cuDeviceGetName, DRIVER, memcpy(name, "fake", sizeof "fake"), char *name)
 CALL(cuDeviceGetAttribute, DRIVER, *value = 1, int *value)

@@ -4,4 +4,8 @@
 /* CUDA_ERROR_NOT_SUPPORTED: the fake driver's answer to all that needs a real GPU. */
 enum { FAKE_NOT_SUPPORTED = 801 };
 
+/* Hears of each call that the fake driver serves, by its symbol. `detail` is "" for most. */
+__attribute__((visibility("default"))) extern void (*fake_listener)(const char *call,
+                                                                    const char *detail);
+
 #endif

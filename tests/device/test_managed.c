@@ -1,0 +1,103 @@
+/* The managed pool alone, over the fake driver: each step makes exactly these calls. */
+#include "harness.h"
+
+#include "acc/runtime.h"
+#include "fake_driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MB = 1 << 20, QUEUE = 5 };
+
+/* ---- In place of the rest of the runtime ---- */
+
+unsigned rbi_acc_options(void)
+{
+    return ROOTBALL_ACC_OPTION_MANAGED;
+}
+
+void *rbi_acc_resize(void *memory, size_t count, size_t size)
+{
+    return reallocarray(memory, count, size);
+}
+
+static void *stream_of(int queue)
+{
+    return (void *)(intptr_t)(10 * queue);
+}
+
+const struct rbi_gomp *rbi_gomp(void)
+{
+    static const struct rbi_gomp gomp = {.acc_get_cuda_stream = stream_of};
+    return &gomp;
+}
+
+/* ---- The tests, which follow on from each other ---- */
+
+static char calls[1024];
+
+static void note_call(const char *call, const char *detail)
+{
+    size_t used = strlen(calls);
+    snprintf(calls + used, sizeof calls - used, "%s%s ", call, detail);
+}
+
+static void assert_calls(const char *expected)
+{
+    assert_string_equal(calls, expected);
+    calls[0] = '\0';
+}
+
+#define IN_CONTEXT(inner) "cuCtxGetCurrent cuCtxSetCurrent " inner "cuCtxSetCurrent "
+#define ALLOCATION(megabytes)                                                                      \
+    IN_CONTEXT("cuMemGetInfo_v2 cuMemAllocManaged(" #megabytes " MB, flags 1) ")
+
+static void the_first_block_starts_the_gpu(void **state)
+{
+    (void)state;
+    char *block = rbi_managed_allocate(16, 100);
+    assert_non_null(block);
+    assert_calls("cuInit cuCtxGetDevice cuDeviceGet cuDevicePrimaryCtxRetain " IN_CONTEXT(
+        "cuMemGetInfo_v2 ") ALLOCATION(130));
+    rbi_managed_release(block, 100);
+    assert_ptr_equal(rbi_managed_allocate(16, 100), block);
+    assert_calls("");
+}
+
+static void a_large_block_is_the_drivers_and_is_prefetched(void **state)
+{
+    (void)state;
+    const size_t size = (size_t)20 * MB;
+    char *block = rbi_managed_allocate(16, size);
+    assert_calls(ALLOCATION(24));
+    rbi_managed_prefetch((uintptr_t)block, 100, RBI_TO_DEVICE, RBI_NO_QUEUE);
+    assert_calls("");
+    rbi_managed_prefetch((uintptr_t)block, MB, RBI_TO_DEVICE, RBI_NO_QUEUE);
+    assert_calls("cuCtxGetDevice cuMemPrefetchAsync(1 MB, device 0, stream 0) ");
+    rbi_managed_prefetch((uintptr_t)block, size, RBI_TO_HOST, QUEUE);
+    assert_calls("cuMemPrefetchAsync(20 MB, device -1, stream 50) ");
+    rbi_managed_release(block, size);
+    assert_calls(IN_CONTEXT("cuMemFree_v2 "));
+}
+
+static void the_pool_takes_no_more_than_is_free(void **state)
+{
+    (void)state;
+    assert_null(rbi_managed_allocate(16, (size_t)110 * MB));
+    assert_calls(IN_CONTEXT("cuMemGetInfo_v2 "));
+}
+
+int main(void)
+{
+    unsetenv("ACC_DEVICE_TYPE");
+    unsetenv("ACC_DEVICE_NUM");
+    fake_listener = note_call;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_block_starts_the_gpu),
+        cmocka_unit_test(a_large_block_is_the_drivers_and_is_prefetched),
+        cmocka_unit_test(the_pool_takes_no_more_than_is_free)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
