@@ -7,8 +7,8 @@
 #include "acc/extents.h"
 #include "acc/heap.h"
 #include "acc/runtime.h"
+#include "device/cuda_driver.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -16,9 +16,7 @@
 
 #define GRAIN ((size_t)1 << RBI_POOL_GRAIN_BITS)
 #define CHUNK_SIZE ((size_t)128 << 20) /* address space only, until it is touched */
-#define LARGE_SIZE                                                                                 \
-    ((size_t)16 << 20) /* from here, the driver's call costs less than the faults                  \
-                        */
+#define LARGE_SIZE ((size_t)16 << 20)  /* the driver's call now costs less than the faults */
 #define MAX_CLASS_ALIGNMENT ((size_t)64 << 10)
 #define MIN_PREFETCH ((size_t)64 << 10) /* the driver moves this much for a single fault */
 
@@ -26,28 +24,8 @@ enum {
     STEP = 16,
     LINEAR_BITS = 10, /* up to 1 KB, classes are STEP apart; then four to each doubling */
     LINEAR_CLASSES = (1 << LINEAR_BITS) / STEP,
-    CLASSES = LINEAR_CLASSES + 4 * (24 - LINEAR_BITS) + 1,
-    CU_ATTACH_GLOBAL = 1,
-    CU_HOST = -1
+    CLASSES = LINEAR_CLASSES + 4 * (24 - LINEAR_BITS) + 1
 };
-
-#define DRIVER_CALLS(X)                                                                            \
-    X(cuInit, unsigned)                                                                            \
-    X(cuDeviceGet, int *, int)                                                                     \
-    X(cuDevicePrimaryCtxRetain, void **, int)                                                      \
-    X(cuCtxGetCurrent, void **)                                                                    \
-    X(cuCtxSetCurrent, void *)                                                                     \
-    X(cuCtxGetDevice, int *)                                                                       \
-    X(cuMemGetInfo_v2, size_t *, size_t *)                                                         \
-    X(cuMemAllocManaged, uintptr_t *, size_t, unsigned)                                            \
-    X(cuMemFree_v2, uintptr_t)                                                                     \
-    X(cuMemPrefetchAsync, uintptr_t, size_t, int, void *)
-
-static struct {
-#define DECLARE(name, ...) int (*name)(__VA_ARGS__);
-    DRIVER_CALLS(DECLARE)
-#undef DECLARE
-} driver;
 
 struct large_block {
     uintptr_t start, allocation;
@@ -80,24 +58,13 @@ static void unlock_pool(void)
 
 /* ---- Memory from the driver ---- */
 
-static bool load_driver(void)
-{
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    bool complete = library;
-#define LOAD(name, ...)                                                                            \
-    complete = complete && (driver.name = (int (*)(__VA_ARGS__))dlsym(library, #name));
-    DRIVER_CALLS(LOAD)
-#undef LOAD
-    return complete;
-}
-
 /* Returns what to make current afterwards. A thread with no context keeps the pool's, which libgomp
  * then shares in place of making its own. */
 static void *enter_context(void)
 {
     void *before = NULL;
-    driver.cuCtxGetCurrent(&before);
-    driver.cuCtxSetCurrent(pool.context);
+    rbi_cu.CtxGetCurrent(&before);
+    rbi_cu.CtxSetCurrent(pool.context);
     return before ? before : pool.context;
 }
 
@@ -107,16 +74,16 @@ static bool open_gpu(void)
     const char *number = getenv("ACC_DEVICE_NUM");
     int device = 0;
     size_t total;
-    if ((type && strcasecmp(type, "host") == 0) || !load_driver() || driver.cuInit(0))
+    if ((type && strcasecmp(type, "host") == 0) || !rbi_cuda_load() || rbi_cu.Init(0))
         return false;
-    if (driver.cuCtxGetDevice(&device) &&
-        driver.cuDeviceGet(&device, number ? (int)strtol(number, NULL, 10) : 0))
+    if (rbi_cu.CtxGetDevice(&device) &&
+        rbi_cu.DeviceGet(&device, number ? (int)strtol(number, NULL, 10) : 0))
         return false;
-    if (driver.cuDevicePrimaryCtxRetain(&pool.context, device))
+    if (rbi_cu.DevicePrimaryCtxRetain(&pool.context, device))
         return false;
     void *before = enter_context();
-    const int failure = driver.cuMemGetInfo_v2(&pool.budget, &total);
-    driver.cuCtxSetCurrent(before);
+    const int failure = rbi_cu.MemGetInfo(&pool.budget, &total);
+    rbi_cu.CtxSetCurrent(before);
     return !failure;
 }
 
@@ -144,10 +111,10 @@ static uintptr_t obtain(size_t size)
         allocation = memory == MAP_FAILED ? 0 : (uintptr_t)memory;
     } else {
         void *before = enter_context();
-        if (driver.cuMemGetInfo_v2(&free_now, &total) || size > free_now ||
-            driver.cuMemAllocManaged(&allocation, size, CU_ATTACH_GLOBAL))
+        if (rbi_cu.MemGetInfo(&free_now, &total) || size > free_now ||
+            rbi_cu.MemAllocManaged(&allocation, size, RBI_CU_MEM_ATTACH_GLOBAL))
             allocation = 0;
-        driver.cuCtxSetCurrent(before);
+        rbi_cu.CtxSetCurrent(before);
     }
     pool.budget -= allocation ? size : 0;
     return allocation;
@@ -161,8 +128,8 @@ static void give_back(uintptr_t allocation, size_t size)
         return;
     }
     void *before = enter_context();
-    driver.cuMemFree_v2(allocation);
-    driver.cuCtxSetCurrent(before);
+    rbi_cu.MemFree(allocation);
+    rbi_cu.CtxSetCurrent(before);
 }
 
 static size_t round_up(size_t size, size_t unit)
@@ -283,10 +250,10 @@ void rbi_managed_release(void *block, size_t size)
 /* Only advice, so failures do not matter. libgomp has made its context current. */
 void rbi_managed_prefetch(uintptr_t start, size_t size, enum rbi_direction direction, int queue)
 {
-    int device = CU_HOST;
+    int device = RBI_CU_DEVICE_CPU;
     if (pool.state != ON_GPU || size < MIN_PREFETCH ||
-        (direction == RBI_TO_DEVICE && driver.cuCtxGetDevice(&device)))
+        (direction == RBI_TO_DEVICE && rbi_cu.CtxGetDevice(&device)))
         return;
     void *stream = queue == RBI_NO_QUEUE ? NULL : rbi_gomp()->acc_get_cuda_stream(queue);
-    driver.cuMemPrefetchAsync(start, size, device, stream);
+    rbi_cu.MemPrefetchAsync(start, size, device, stream);
 }

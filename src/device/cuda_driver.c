@@ -3,11 +3,11 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 struct rbi_cuda_driver rbi_cu;
+static bool loaded;
 static char refusal[400]; /* empty if the driver works */
 
 static const struct {
@@ -34,6 +34,8 @@ static const char *words(int (*look_up)(int, const char **), int result)
 
 static void initialize(void)
 {
+    if (!rbi_cuda_load())
+        return;
     int count = 0, result = rbi_cu.Init(0);
     if (result == RBI_CU_SUCCESS)
         result = rbi_cu.DeviceGetCount(&count);
@@ -63,13 +65,20 @@ static void load(void)
         }
     }
     find_call(library, "cuCtxGetId", offsetof(struct rbi_cuda_driver, CtxGetId));
-    initialize();
+    loaded = true;
+}
+
+bool rbi_cuda_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return loaded;
 }
 
 const struct rbi_cuda_driver *rbi_cuda_driver(void)
 {
-    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
-    pthread_once(&loaded, load);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize);
     if (!refusal[0])
         return &rbi_cu;
     rbi_fail(ROOTBALL_ERROR_NO_DEVICE,

@@ -5,10 +5,11 @@
 
 #include "core/report.h"
 
+#include <stdbool.h>
+
 /* CALL(name after "cu", the symbol's suffix, parameters). CUDA 10's driver has all of these. */
 #define RBI_CUDA_CALLS(CALL)                                                                       \
     CALL(Init, "", unsigned flags)                                                                 \
-    CALL(DriverGetVersion, "", int *version)                                                       \
     CALL(GetErrorName, "", int result, const char **text)                                          \
     CALL(GetErrorString, "", int result, const char **text)                                        \
     CALL(DeviceGet, "", int *device, int ordinal)                                                  \
@@ -31,10 +32,7 @@
     CALL(MemFreeHost, "", void *memory)                                                            \
     CALL(MemHostRegister, "_v2", void *memory, size_t size, unsigned flags)                        \
     CALL(MemHostUnregister, "", void *memory)                                                      \
-    CALL(MemGetAddressRange, "_v2", uintptr_t *start, size_t *size, uintptr_t address)             \
     CALL(MemPrefetchAsync, "", uintptr_t address, size_t size, int device, void *stream)           \
-    CALL(MemAdvise, "", uintptr_t address, size_t size, int advice, int device)                    \
-    CALL(MemsetD8Async, "", uintptr_t address, unsigned char value, size_t size, void *stream)     \
     CALL(MemcpyHtoD, "_v2", uintptr_t to, const void *from, size_t size)                           \
     CALL(MemcpyDtoH, "_v2", void *to, uintptr_t from, size_t size)                                 \
     CALL(MemcpyHtoDAsync, "_v2", uintptr_t to, const void *from, size_t size, void *stream)        \
@@ -44,15 +42,11 @@
          uintptr_t address)                                                                        \
     CALL(StreamCreate, "", void **stream, unsigned flags)                                          \
     CALL(StreamDestroy, "_v2", void *stream)                                                       \
-    CALL(StreamQuery, "", void *stream)                                                            \
     CALL(StreamSynchronize, "", void *stream)                                                      \
-    CALL(StreamWaitEvent, "", void *stream, void *event, unsigned flags)                           \
     CALL(EventCreate, "", void **event, unsigned flags)                                            \
     CALL(EventDestroy, "_v2", void *event)                                                         \
     CALL(EventRecord, "", void *event, void *stream)                                               \
     CALL(EventQuery, "", void *event)                                                              \
-    CALL(EventSynchronize, "", void *event)                                                        \
-    CALL(EventElapsedTime, "", float *milliseconds, void *start, void *end)                        \
     CALL(ModuleLoadData, "", void **module, const void *image)                                     \
     CALL(ModuleUnload, "", void *module)                                                           \
     CALL(ModuleGetFunction, "", void **function, void *module, const char *name)                   \
@@ -87,14 +81,13 @@ enum {
     RBI_CU_POINTER_ATTRIBUTE_CONTEXT = 1,
     RBI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     RBI_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
-    RBI_CU_MEMORYTYPE_HOST = 1,
     RBI_CU_MEMORYTYPE_DEVICE = 2,
 
-    RBI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
-    RBI_CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY = 83,
-    RBI_CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
     RBI_CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM = 91
 };
+
+/* Fills rbi_cu, once, and calls nothing in the driver. False if there is none, or it is too old. */
+RBI_SHARED bool rbi_cuda_load(void);
 
 /* Loads and initializes the driver, once. Without a driver or a GPU it returns NULL, after
  * rbi_fail(ROOTBALL_ERROR_NO_DEVICE) with the reason. */
@@ -103,7 +96,7 @@ RBI_SHARED const struct rbi_cuda_driver *rbi_cuda_driver(void);
 /* OK for success; otherwise rbi_fail() with the name of the `call` and the driver's words. */
 RBI_SHARED rootball_status rbi_cuda_check(int result, const char *call);
 
-/* The table, for code that runs only after rbi_cuda_driver() has succeeded. */
+/* The table, for code that runs only after one of the first two has succeeded. */
 RBI_SHARED extern struct rbi_cuda_driver rbi_cu;
 
 /* RBI_CUDA(StreamSynchronize, stream) calls the driver and gives a rootball_status. */
