@@ -96,19 +96,28 @@ static void a_rank_that_cannot_pack_tells_its_neighbours(rootball_mpi_exchange *
     check_ghosts(5, 1);
 }
 
-/* The plan's device buffers are gone by then, and their memory may hold anything. */
+static uintptr_t last_received_at;
+
+/* MPI's profiling interface lets this stand before the real one. */
+__attribute__((visibility("default"))) int MPI_Irecv(void *buffer, int count, MPI_Datatype type,
+                                                     int source, int tag, MPI_Comm comm,
+                                                     MPI_Request *request)
+{
+    last_received_at = (uintptr_t)buffer;
+    return PMPI_Irecv(buffer, count, type, source, tag, comm, request);
+}
+
+/* The plan's device buffers are gone by then, and their memory may be another's. */
 static void a_rank_that_was_reset_receives_nothing_on_its_device(void)
 {
-    static double newcomer[4 * COUNT];
+    const rootball_halo_side side = ROOTBALL_HALO_RECEIVE;
     rootball_halo *halo = ring(ROOTBALL_HALO_DOUBLE);
     rootball_mpi_exchange *exchange = rootball_mpi_connect(halo, MPI_COMM_WORLD);
     if (rank == 1) {
+        uintptr_t on_host = (uintptr_t)rootball_halo_buffer(halo, side, ROOTBALL_HALO_ON_HOST);
         CHECK_OK(rootball_reset(device));
-        CHECK(rootball_copyin(device, newcomer, 4 * COUNT, rootball_plain));
         CHECK_FAILS(rootball_mpi_begin(exchange), ROOTBALL_ERROR_ABSENT, "by a reset");
-        CHECK_OK(rootball_copyout(device, newcomer));
-        for (int i = 0; i < 4 * COUNT; i++)
-            CHECK(newcomer[i] == 0);
+        CHECK(last_received_at - on_host < rootball_halo_size(halo, side));
         CHECK(rootball_copyin(device, values, COUNT, rootball_plain));
     } else {
         CHECK_OK(rootball_mpi_begin(exchange));
