@@ -56,6 +56,14 @@ static void unlock_pool(void)
     pthread_mutex_unlock(&pool.lock);
 }
 
+/* CUDA does not survive fork, so a child's new blocks are host memory. */
+static void resume_in_child(void)
+{
+    if (pool.state == ON_GPU)
+        pool.state = UNAVAILABLE;
+    unlock_pool();
+}
+
 /* ---- Memory from the driver ---- */
 
 /* Returns what to make current afterwards. A thread with no context keeps the pool's, which libgomp
@@ -96,7 +104,7 @@ static void open_pool(void)
     } else {
         pool.state = open_gpu() ? ON_GPU : UNAVAILABLE;
     }
-    pthread_atfork(lock_pool, unlock_pool, unlock_pool);
+    pthread_atfork(lock_pool, unlock_pool, resume_in_child);
 }
 
 static uintptr_t obtain(size_t size)
@@ -123,10 +131,10 @@ static uintptr_t obtain(size_t size)
 static void give_back(uintptr_t allocation, size_t size)
 {
     pool.budget += size;
-    if (pool.state == ON_SIM) {
+    if (pool.state == ON_SIM)
         munmap((void *)allocation, size);
+    if (pool.state != ON_GPU)
         return;
-    }
     void *before = enter_context();
     rbi_cu.MemFree(allocation);
     rbi_cu.CtxSetCurrent(before);

@@ -90,6 +90,23 @@ static void the_pool_takes_no_more_than_is_free(void **state)
     assert_calls(IN_CONTEXT("cuMemGetInfo_v2 "));
 }
 
+static void a_forked_child_leaves_the_driver_alone(void **state)
+{
+    (void)state;
+    const size_t size = (size_t)16 * MB;
+    void *inherited = rbi_managed_allocate(16, size);
+    assert_calls(ALLOCATION(20));
+    pid_t child = fork();
+    if (child == 0) {
+        rbi_managed_release(inherited, size);
+        _exit(rbi_managed_allocate(16, 100) || calls[0]);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_non_null(rbi_managed_allocate(16, 100));
+}
+
 int main(void)
 {
     unsetenv("ACC_DEVICE_TYPE");
@@ -98,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_block_starts_the_gpu),
         cmocka_unit_test(a_large_block_is_the_drivers_and_is_prefetched),
-        cmocka_unit_test(the_pool_takes_no_more_than_is_free)};
+        cmocka_unit_test(the_pool_takes_no_more_than_is_free),
+        cmocka_unit_test(a_forked_child_leaves_the_driver_alone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
