@@ -37,6 +37,13 @@ target_link_libraries(fake_driver PRIVATE rootball_flags)
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake)
 
+find_path(CUDA_HEADERS cudaTypedefs.h HINTS /usr/local/cuda/include)
+if(CUDA_HEADERS AND CMAKE_CXX_COMPILER)
+  device_program(test_cuda_header test_cuda_header.cpp)
+  target_include_directories(test_cuda_header SYSTEM PRIVATE ${CUDA_HEADERS})
+  target_compile_features(test_cuda_header PRIVATE cxx_std_17)
+endif()
+
 if(TARGET rootball_acc)
   set(runtime ${PROJECT_SOURCE_DIR}/src/acc)
   device_program(test_managed test_managed.c ${runtime}/managed.c ${runtime}/extents.c
@@ -88,6 +95,7 @@ device_test(sim test_sim)
 device_test(plugin test_plugin)
 device_test(restart.sim restart_plugin)
 device_test(restart.nvidia restart_openacc GPU)
+device_test(cuda-header test_cuda_header)
 device_test(cuda test_cuda GPU)
 device_test(cuda.exit test_cuda exit GPU)
 set(fake "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fake;FAKE_CUDA_INIT=0")
