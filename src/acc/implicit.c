@@ -93,6 +93,19 @@ static bool narrow_gap(const struct rbi_entry *entry, void *context)
     return taken.start + taken.size <= gap->pointer;
 }
 
+/* The tail of a struct that ends in data[1] need not be a whole number of structs. A shape can only
+ * be given whole ones, so with a shape the rest comes along only as part of a single struct. */
+static void add_remainder(struct rbi_acc_block *block, size_t remainder)
+{
+    if (block->count == 1) {
+        block->size += remainder;
+    } else if (!block->item->shape) {
+        block->first *= (ptrdiff_t)block->size;
+        block->count = block->count * (ptrdiff_t)block->size + (ptrdiff_t)remainder;
+        block->size = 1;
+    }
+}
+
 /* The elements around the pointer that no entry names, up to the ends of its allocation. */
 static struct rbi_acc_block absent_block(const struct rbi_acc_job *job,
                                          const struct rootball_acc_item *item)
@@ -111,6 +124,9 @@ static struct rbi_acc_block absent_block(const struct rbi_acc_job *job,
             block.host -= before * size;
             block.first = -(ptrdiff_t)before;
             block.count = (ptrdiff_t)((gap.end - block.host) / size);
+            const size_t remainder = (gap.end - block.host) % size;
+            if (remainder && (size_t)block.count > before)
+                add_remainder(&block, remainder);
         }
     }
     return block;
@@ -242,6 +258,23 @@ static void report_unresolved(const struct rbi_acc_job *job, const struct rootba
                 job->directive->file, job->directive->line, item->text, item->text);
 }
 
+static void warn_of_remainder(const struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const char *text = block->item->text;
+    struct rbi_extent extent;
+    if (block->count < 2 || block->first || !block->item->shape ||
+        !rbi_acc_extent(job->thread, block->host, block->size, &extent) ||
+        extent.start != block->host)
+        return;
+    const size_t remainder = extent.size - bytes_of(block).size;
+    if (remainder && remainder < block->size)
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: the allocation of %s is no whole number of structs, so its last %zu bytes "
+                "stay on the host\n  fix: end the struct in data[] and not data[1], or give the "
+                "length, as in copy(%s[0:n])",
+                job->directive->file, job->directive->line, text, remainder, text);
+}
+
 /* The program never asked for this copy, so it must not land later, on what the host does next. */
 static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block *block)
 {
@@ -253,6 +286,7 @@ static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block
     }
     if (rbi_acc_is_read_only(block->host))
         now.item_flags |= RBI_READ_ONLY;
+    warn_of_remainder(job, block);
     rbi_acc_enter(&now, block);
     rbi_acc_attach_members(job, block->item, bytes_of(block), block->host);
     return now.address - block->host;

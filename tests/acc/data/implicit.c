@@ -81,6 +81,21 @@ static void bare_present_and_delete(void)
     CHECK(p[2] == 50 && !acc_is_present(p, 4));
 }
 
+/* No allocation here is a whole number of structs. */
+static void tails_of_length_one(void)
+{
+    struct plain { int n; double d[1]; } *v = malloc(sizeof *v + 7 * sizeof(double));
+    struct deep { int *scale; double d[1]; } *w = malloc(sizeof *w + sizeof(double));
+    v->d[v->n = 7] = 3;
+    w->scale = counting(1, 2);
+    #pragma acc serial
+    {
+        int last = v->n;
+        w->d[last - 6] = v->d[last] *= *w->scale;
+    }
+    CHECK(v->d[v->n] == 6 && w->d[v->n - 6] == 6);
+}
+
 int main(void)
 {
     struct sources in_callers_frame = {counting(2, 5)};
@@ -92,5 +107,6 @@ int main(void)
     bump(&in_callers_frame);
     CHECK(in_callers_frame.heap[1] == 7);
     bare_present_and_delete();
+    tails_of_length_one();
     puts("ok");
 }
