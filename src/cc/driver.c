@@ -135,6 +135,8 @@ static _Noreturn void run_gcc(const string_list *arguments)
         add_words(&command, "-foffload=nvptx-none");
     if (line.options.show_source)
         add_words(&command, "-E");
+    add_words(&command, "-isystem");
+    APPEND(command, library_path("rootball/include"));
     add_words(&command, "-idirafter");
     APPEND(command, library_path("../include"));
     add_words(&command, "-wrapper");
