@@ -1,6 +1,7 @@
 /* Enters a plan in the table. Everything that can fail comes first and means nothing to the
  * program; new windows are built whole on the side. The rest cannot fail. */
 #include "core/hold.h"
+#include "core/outputs.h"
 #include "core/plan.h"
 
 static inline bool is_new(struct rbi_want piece)
@@ -41,6 +42,8 @@ static void start_record(const struct rbi_plan *plan, struct rbi_window *window,
         window->extras[run] = new_extra(plan, piece);
     if (window->hashes)
         window->hashes[run] = RBI_HASH_BLANK;
+    if (window->returned)
+        window->returned[run] = RBI_NO_OUTPUT;
 }
 
 static bool build_window(struct rbi_plan *plan, struct rbi_part *part)

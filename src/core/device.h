@@ -14,8 +14,9 @@ struct rbi_call {
     const struct rbi_request *request; /* may be NULL */
     struct rbi_placement *released;
     uint64_t blocks, bytes, digest;
-    bool watches_host; /* a copy-out looks for the host's changes, unlike an update, which is meant
-                          to undo them */
+    bool copies_out;
+    bool seeks_disputes;
+    atomic_bool disputed;         /* a guarded block that only the host seems to have changed */
     atomic_uintptr_t overwritten; /* a guarded block that both sides had changed */
     atomic_bool relinked;         /* a fetch changed a host pointer */
     bool bound;

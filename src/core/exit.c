@@ -1,6 +1,7 @@
 /* Exit: count down, and with the last count bring the data back and end the name. */
 #include "core/explain.h"
 #include "core/hold.h"
+#include "core/outputs.h"
 #include "core/plan.h"
 #include "core/verb.h"
 
@@ -8,6 +9,8 @@ static void unname_run(rootball_device *device, const struct rbi_name *name, str
 {
     struct rbi_run *run = rbi_at_run(at);
     at.window->extras[at.index].name = NULL;
+    if (at.window->returned)
+        at.window->returned[at.index] = RBI_NO_OUTPUT;
     run->state = (uint16_t)((run->state & ~(unsigned)RBI_RUN_PINNED) | RBI_RUN_WAS_NAMED |
                             (name->mapped ? RBI_RUN_DOOMED : 0));
     if (!at.window->extras[at.index].holders || !(run->state & RBI_RUN_GUARDED))
@@ -58,9 +61,7 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     rootball_status status = rbi_check_not_torn(name);
     if (status)
         return status;
-    /* The checker has a finer report of its own. */
-    attempt->device->call.watches_host =
-        (attempt->request->flags & RBI_WRAPPED) && !attempt->device->call.watched;
+    attempt->device->call.copies_out = true;
     if (name->hold)
         status = rbi_hold_fetch(attempt->device, name, start, end, false);
     else if (start < end)

@@ -95,8 +95,8 @@ static bool add_if_cut(rbi_ranges *cut, struct rbi_window *window, size_t positi
            !rbi_run_is_guarded(window, at.index) || add_once(cut, at);
 }
 
-rootball_status rbi_guard_before_send(rootball_device *device, const struct rbi_item *items,
-                                      size_t count)
+rootball_status rbi_guard_before_transfer(rootball_device *device, const struct rbi_item *items,
+                                          size_t count)
 {
     rbi_ranges cut = {0};
     bool complete = true;
@@ -105,6 +105,8 @@ rootball_status rbi_guard_before_send(rootball_device *device, const struct rbi_
                            item->ranges[i].size < RBI_WINDOW && item->window->hashes;
              i++) {
             size_t start = (uint16_t)item->ranges[i].start;
+            if (item->ranges[i].pick != RBI_PICK_ALL)
+                continue;
             complete = complete && add_if_cut(&cut, item->window, start) &&
                        add_if_cut(&cut, item->window, start + item->ranges[i].size);
         }

@@ -10,7 +10,9 @@
 struct rbi_guard {
     bool exposed;         /* the program has a device address, so kernels may run unannounced */
     uint64_t last_kernel; /* the table's clock at the latest one */
-    RBI_VECTOR(uintptr_t) pending; /* windows with RBI_HASH_PENDING runs */
+    uint64_t kernels;     /* so far */
+    _Atomic uint32_t newest_output; /* the stamp when one was last found, or 0 */
+    RBI_VECTOR(uintptr_t) pending;  /* windows with RBI_HASH_PENDING runs */
 };
 
 static inline uint64_t rbi_guard_hash(const unsigned char *bytes, size_t size)
@@ -32,9 +34,9 @@ rootball_status rbi_guard_disturb_bytes(rootball_device *device, uintptr_t start
 /* Disturbs these bytes, and makes them whole runs. */
 rootball_status rbi_guard_cut(rootball_device *device, uintptr_t start, uintptr_t end);
 
-/* Disturbs the runs that a send writes only in part. */
-rootball_status rbi_guard_before_send(rootball_device *device, const struct rbi_item *items,
-                                      size_t count);
+/* Disturbs the runs that a transfer moves only in part, which no hash can follow. */
+rootball_status rbi_guard_before_transfer(rootball_device *device, const struct rbi_item *items,
+                                          size_t count);
 
 /* Declares a run unchanged as it is now. Its window must have hashes. */
 void rbi_guard_reset(rootball_device *device, struct rbi_at at);

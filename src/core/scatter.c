@@ -157,44 +157,12 @@ static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
     rbi_account(job, mover, stretch);
 }
 
-/* An inferred block can be more than the program has in mind, such as the struct around an array.
- * If the host has changed plain data that is about to be overwritten, that must not go unsaid. */
-static void note_if_host_changed(struct rbi_job *job, struct rbi_window *window, size_t index)
-{
-    struct rbi_run run = window->runs[index];
-    uintptr_t host = window->base + run.start;
-    if (window->hashes[index] < RBI_HASH_STATES ||
-        rbi_window_has_slots(window, run.start, run.last))
-        return;
-    uint64_t hash = rbi_guard_hash((const void *)host, run.last + 1U - run.start);
-    rbi_host_define(&hash, sizeof hash);
-    if (hash != window->hashes[index])
-        atomic_store_explicit(&job->device->call.overwritten, host, memory_order_relaxed);
-}
-
-/* Compares a guarded run with its hash, and takes the new one. */
-static bool is_unchanged(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run)
-{
-    uint64_t *recorded = &stretch->window->hashes[run], hash = rbi_stretch_hash(stretch, run);
-    bool unchanged =
-        *recorded == hash || *recorded == RBI_HASH_PENDING ||
-        (*recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(job->device, stretch->window, run));
-    if (!unchanged && !stretch->forced && job->transfer->kind == RBI_FETCH &&
-        job->device->call.watches_host)
-        note_if_host_changed(job, stretch->window, run);
-    if (job->transfer->kind == RBI_INSPECT)
-        *recorded = unchanged ? hash : RBI_HASH_CHANGED;
-    else if (*recorded != RBI_HASH_BLANK || !unchanged || stretch->forced)
-        *recorded = hash;
-    return unchanged;
-}
-
 static bool comes_back(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run,
                        bool near_read_only)
 {
     const struct rbi_window *window = stretch->window;
-    bool unchanged = rbi_stretch_guards(stretch, run) && is_unchanged(job, stretch, run);
-    return job->transfer->kind == RBI_FETCH && (stretch->forced || !unchanged) &&
+    return (rbi_stretch_guards(stretch, run) ? rbi_passes_guard(job, stretch, run)
+                                             : job->transfer->kind == RBI_FETCH) &&
            !(near_read_only &&
              rbi_read_only_overlaps(&job->device->read_only, window->base + window->runs[run].start,
                                     window->runs[run].last + 1U - window->runs[run].start));

@@ -50,6 +50,10 @@ void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *
 void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
 bool rbi_scatter_prepare(struct rbi_job *job);
 
+/* changes.c: compares a guarded run with its hash, and takes the new one. Returns whether the run
+ * is to be written to the host. */
+bool rbi_passes_guard(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run);
+
 /* gather.c: turns the staged pointers into device pointers, and records them. */
 void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch);
 

@@ -15,6 +15,7 @@ struct rbi_name {
     struct rbi_hold *hold;   /* what its shape carries */
     struct rbi_hold *patron; /* what it borrows from a holder that has left */
     struct rbi_name *next, *previous;
+    uint32_t outputs_spread; /* the guard's newest_output when they last were */
     bool borrows; /* it named bytes that were carried, and relies on their holder for the rest */
     bool has_changes; /* it named guarded bytes that the device had changed, which have not come
                          back */

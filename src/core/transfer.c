@@ -154,8 +154,9 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
 {
     if (!count)
         return ROOTBALL_OK;
-    rootball_status status =
-        transfer->kind == RBI_SEND ? rbi_guard_before_send(device, items, count) : ROOTBALL_OK;
+    rootball_status status = transfer->kind == RBI_INSPECT
+                                 ? ROOTBALL_OK
+                                 : rbi_guard_before_transfer(device, items, count);
     if (status)
         return status;
     /* The movers are cleared only as far as they are used. */

@@ -3,6 +3,7 @@
  * entry, and walks for a part. */
 #include "core/explain.h"
 #include "core/hold.h"
+#include "core/outputs.h"
 #include "core/plan.h"
 #include "core/verb.h"
 
@@ -56,8 +57,8 @@ static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root
     return status;
 }
 
-static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_found found,
-                                    bool with_root)
+static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found found,
+                                  bool with_root)
 {
     rootball_device *device = attempt->device;
     rootball_status status = rbi_check_not_torn(found.name);
@@ -69,6 +70,35 @@ static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_foun
     for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
         status = fetch_reached(attempt, with_root);
     return status;
+}
+
+static bool has_outputs_to_spread(const rootball_device *device, const struct rbi_name *whole)
+{
+    return device->guard.newest_output != (whole ? whole->outputs_spread : 0);
+}
+
+/* Where the host's copy differs from one that the device seems to have left alone, it matters
+ * whether kernels write that member. Only then is it worth a walk to find out. */
+static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_found found,
+                                    bool with_root)
+{
+    rootball_device *device = attempt->device;
+    if (!is_wrapped(attempt->request))
+        return fetch_deep(attempt, found, with_root);
+    struct rbi_name *whole = is_whole(attempt, found) ? found.name : NULL;
+    device->call.seeks_disputes = has_outputs_to_spread(device, whole);
+    rootball_status status = fetch_deep(attempt, found, with_root);
+    if (!status && !device->call.seeks_disputes && has_outputs_to_spread(device, whole)) {
+        device->call.seeks_disputes = true;
+        status = fetch_deep(attempt, found, false);
+    }
+    bool added;
+    if (status || !device->call.disputed ||
+        (status = rbi_spread_outputs(device, attempt->request, &added)))
+        return status;
+    if (whole)
+        whole->outputs_spread = device->guard.newest_output;
+    return added ? fetch_deep(attempt, found, false) : ROOTBALL_OK;
 }
 
 typedef RBI_VECTOR(struct rbi_hold *) holds;
@@ -114,6 +144,8 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
         drop_unsent(plan);
     if (name && (status || (whole && sending >= RBI_SEND_LINKS)))
         name->torn = status;
+    if (plan->holds)
+        name->outputs_spread = 0;
     if (plan->holds && whole) {
         replaced->items[replaced->count++] = old;
         name->hold = plan->hold;

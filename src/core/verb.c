@@ -150,6 +150,7 @@ rootball_status rbi_before_kernel(rootball_device *device)
     if (!status && device->guard.pending.count)
         status = rbi_guard_settle(device);
     device->guard.last_kernel = device->table.clock;
+    device->guard.kernels++;
     device->ahead.unfinished++;
     rbi_ahead_drop(&device->ahead, 0, SIZE_MAX);
     return rbi_unlock(device, status);

@@ -66,6 +66,7 @@ struct rbi_window {
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
     uint64_t *hashes;
+    uint32_t *returned; /* see outputs.h */
     rbi_slot *slots;
     struct rbi_slot_extra *slot_extras;
     struct rbi_placement **places; /* with holes */
@@ -203,7 +204,7 @@ static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start,
 /* Room for what is to be added. Reserving changes no meaning, and after it, adding cannot fail. */
 struct rbi_room {
     size_t runs, slots, placements;
-    bool extras, hashes, slot_extras;
+    bool extras, hashes, returned, slot_extras;
 };
 
 struct rbi_window *rbi_window_create(uintptr_t base);

@@ -115,6 +115,75 @@ static void small_fetches_see_every_write(void)
     }
 }
 
+struct cell { int n; int *tally; };
+
+static void count(struct cell *cells)
+{
+    #pragma acc parallel loop present(cells[0:2])
+    for (int c = 0; c < 2; c++)
+        cells[c].tally[0] = c * cells[0].n;
+}
+
+/* Each step's results equal the last step's, and the first cell's are what was sent. */
+static void equal_results_return_again(void)
+{
+    struct cell cells[2] = {{7, counting(1, 0)}, {7, counting(1, 0)}};
+    #pragma acc enter data copyin(cells)
+    for (int step = 0; step < 3; step++) {
+        cells[0].tally[0] += 100;
+        cells[1].tally[0] += 100;
+        count(cells);
+        #pragma acc update self(cells)
+        CHECK(cells[0].tally[0] == 0 && cells[1].tally[0] == 7);
+    }
+    cells[1].tally[0] = 9; /* no kernel follows */
+    #pragma acc exit data copyout(cells)
+    CHECK(cells[1].tally[0] == 9);
+}
+
+static void inputs_stay_beside_results(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc data copy(p)
+    for (int step = 0; step < 3; step++) {
+        #pragma acc serial
+        p.a[0] = p.b[0];
+        p.b[1] = 50 + step;
+        #pragma acc update self(p)
+        CHECK(p.a[0] == 10 && p.b[1] == 50 + step);
+        p.a[0] = 0;
+    }
+}
+
+static void a_partial_update_is_remembered(void)
+{
+    struct pair p = {4, counting(4, 0), counting(4, 10)};
+    #pragma acc data copy(p)
+    {
+        #pragma acc serial
+        p.a[1] = 77, p.b[1] = 78, p.b[3] = 79;
+        #pragma acc update self(p.a[0:2], p.b[0:2])
+        CHECK(p.a[1] == 77 && p.b[1] == 78);
+        #pragma acc serial
+        p.a[1] = 1;
+    }
+    CHECK(p.a[1] == 1 && p.b[3] == 79);
+}
+
+/* The table is followed by its rows, whose numbers are no pointers of unknown length. */
+static void one_allocation_holds_table_and_rows(void)
+{
+    struct { double **rows; } m = {malloc(2 * sizeof(double *) + 6 * sizeof(double))};
+    for (int r = 0; r < 2; r++) {
+        m.rows[r] = (double *)(m.rows + 2) + 3 * r;
+        for (int i = 0; i < 3; i++)
+            m.rows[r][i] = 1.5 + r;
+    }
+    #pragma acc serial copy(m)
+    m.rows[1][2] += m.rows[0][0];
+    CHECK(m.rows[1][2] == 4);
+}
+
 int main(void)
 {
     struct pair p = {0};
@@ -126,5 +195,9 @@ int main(void)
     an_update_passes_over_named_members();
     earlier_changes_survive_a_copyin();
     small_fetches_see_every_write();
+    equal_results_return_again();
+    inputs_stay_beside_results();
+    a_partial_update_is_remembered();
+    one_allocation_holds_table_and_rows();
     puts("ok");
 }
