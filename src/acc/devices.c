@@ -3,7 +3,6 @@
  *
  * Under --acc=sim and --acc=multicore, that device stands in for the GPU that a program asks for.
  */
-#include "device/devices.h"
 #include "acc/runtime.h"
 
 #include <pthread.h>

@@ -2,16 +2,10 @@
 #ifndef ROOTBALL_ACC_GOMP_H
 #define ROOTBALL_ACC_GOMP_H
 
+#include "device/devices.h"
+
 #include <stdbool.h>
 #include <stddef.h>
-
-enum rbi_gomp_device {
-    RBI_GOMP_CURRENT = -1,
-    RBI_GOMP_NONE = 0,
-    RBI_GOMP_DEFAULT = 1,
-    RBI_GOMP_HOST = 2,
-    RBI_GOMP_SIM = 8 /* the sim plugin takes the place of AMD's */
-};
 
 /* The low byte of an argument's kind. */
 enum rbi_gomp_map {

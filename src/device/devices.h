@@ -28,6 +28,24 @@ RBI_SHARED rootball_status rbi_select_device(const char *kind, int number,
  * `current` may call rbi_open("openacc"). If it succeeds with NULL, the usual choice is made. */
 RBI_SHARED void rbi_set_default_device(rootball_status (*current)(rootball_device **device));
 
+/* acc_device_t and acc_device_property_t as GCC has them. NVIDIA's shares the default and the host.
+ */
+enum {
+    RBI_GOMP_CURRENT = -1,
+    RBI_GOMP_NONE = 0,
+    RBI_GOMP_DEFAULT = 1,
+    RBI_GOMP_HOST = 2,
+    RBI_GOMP_NOT_HOST = 4,
+    RBI_GOMP_SIM = 8 /* the sim plugin takes the place of AMD's */
+};
+enum {
+    RBI_GOMP_MEMORY = 1,
+    RBI_GOMP_FREE_MEMORY = 2,
+    RBI_GOMP_NAME = 0x10001,
+    RBI_GOMP_VENDOR = 0x10002,
+    RBI_GOMP_DRIVER = 0x10003
+};
+
 /* A function of the OpenACC runtime itself, past any library that interposes it; or NULL. */
 RBI_SHARED void *rbi_openacc_symbol(const char *name);
 

@@ -273,7 +273,7 @@ static uintptr_t find_foreign(void *self, const void *host, size_t size)
 
 static rootball_status check_type(int type)
 {
-    if (type > RBI_ACC_DEVICE_HOST)
+    if (type > RBI_GOMP_HOST)
         return ROOTBALL_OK;
     return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
                     "OpenACC runs kernels on the host here, in the host's own memory: it found no "
@@ -321,8 +321,7 @@ static void use_standard_memory(struct rbi_unit *unit)
     unit->copy = copy;
     const char *name = NULL;
     if (rbi_oacc.get_property_string)
-        name =
-            rbi_oacc.get_property_string(unit->number, (int)unit->variant, RBI_ACC_PROPERTY_NAME);
+        name = rbi_oacc.get_property_string(unit->number, (int)unit->variant, RBI_GOMP_NAME);
     snprintf(unit->description, sizeof unit->description, "%s", name ? name : "OpenACC device");
 }
 
@@ -337,7 +336,7 @@ static rootball_status set_up(struct rbi_unit *unit)
         RBI_TRY_DEVICE(rbi_use_cuda_memory(unit, find_context));
         backend->queue_mark = cuda_mark;
         backend->queue_passed = cuda_passed;
-    } else if (plugin && unit->variant == RBI_ACC_DEVICE_RADEON) {
+    } else if (plugin && unit->variant == RBI_GOMP_SIM) {
         rbi_use_sim_memory(unit, unit->number);
         backend->queue_mark = sim_mark;
         backend->queue_passed = sim_passed;

@@ -33,7 +33,7 @@ static rootball_status find_calls(void)
     RBI_OPENACC_CALLS(NEED)
 
     /* Any other call would end the process. */
-    if (rbi_oacc.get_num_devices(RBI_ACC_DEVICE_DEFAULT) == 0)
+    if (rbi_oacc.get_num_devices(RBI_GOMP_DEFAULT) == 0)
         return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
                         "OpenACC has no device of the type that ACC_DEVICE_TYPE names\n"
                         "  fix: unset it");

@@ -38,14 +38,6 @@ struct rbi_openacc {
 #undef RBI_OPENACC_MEMBER
 };
 
-/* GCC's values. NVIDIA's runtime shares the first two. */
-enum {
-    RBI_ACC_DEVICE_DEFAULT = 1,
-    RBI_ACC_DEVICE_HOST = 2,
-    RBI_ACC_DEVICE_RADEON = 8,
-    RBI_ACC_PROPERTY_NAME = 0x10001
-};
-
 /* Valid once rbi_load_openacc has succeeded. */
 extern struct rbi_openacc rbi_oacc;
 rootball_status rbi_load_openacc(void);

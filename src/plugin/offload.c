@@ -15,16 +15,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* From libgomp's plugin interface and openacc.h. */
+/* From libgomp's plugin interface. */
 enum { CAP_NATIVE_EXEC = 1 << 1, CAP_OPENACC = 1 << 3 };
-enum { DEVICE_NONE = 0, DEVICE_HOST = 2, DEVICE_NOT_HOST = 4 };
-enum {
-    PROPERTY_MEMORY = 1,
-    PROPERTY_FREE_MEMORY = 2,
-    PROPERTY_NAME = 0x10001,
-    PROPERTY_VENDOR = 0x10002,
-    PROPERTY_DRIVER = 0x10003
-};
 union property {
     const char *text;
     size_t value;
@@ -61,7 +53,7 @@ __attribute__((constructor)) static void join_libgomp(void)
 
     int (*count_devices)(int) = (int (*)(int))rbi_openacc_symbol("acc_get_num_devices");
     if (count_devices)
-        count_devices(RBI_GOMP_DEVICE_GCN);
+        count_devices(RBI_GOMP_SIM);
     if (!accepted)
         rbi_plugin_stop(
             "this libgomp does not accept the sim device: its plugin interface is not that of "
@@ -89,7 +81,7 @@ RBI_SHARED unsigned GOMP_OFFLOAD_get_caps(void)
 
 RBI_SHARED int GOMP_OFFLOAD_get_type(void)
 {
-    return RBI_GOMP_DEVICE_GCN;
+    return RBI_GOMP_SIM;
 }
 
 RBI_SHARED int GOMP_OFFLOAD_get_num_devices(void)
@@ -137,15 +129,15 @@ RBI_SHARED void GOMP_OFFLOAD_openacc_destroy_thread_data(void *data)
 RBI_SHARED union property GOMP_OFFLOAD_openacc_get_property(int device, int property)
 {
     switch (property) {
-    case PROPERTY_MEMORY:
+    case RBI_GOMP_MEMORY:
         return (union property){.value = rbi_sim_capacity()};
-    case PROPERTY_FREE_MEMORY:
+    case RBI_GOMP_FREE_MEMORY:
         return (union property){.value = rbi_sim_capacity() - rbi_sim_usage(device).bytes};
-    case PROPERTY_NAME:
+    case RBI_GOMP_NAME:
         return (union property){.text = "sim"};
-    case PROPERTY_VENDOR:
+    case RBI_GOMP_VENDOR:
         return (union property){.text = "Rootball"};
-    case PROPERTY_DRIVER:
+    case RBI_GOMP_DRIVER:
         return (union property){.text = rootball_version()};
     default:
         return (union property){.value = 0};
@@ -157,8 +149,8 @@ RBI_SHARED union property GOMP_OFFLOAD_openacc_get_property(int device, int prop
 RBI_SHARED int acc_on_device(int type)
 {
     if (rbi_plugin_kernel())
-        return type == DEVICE_NOT_HOST || type == RBI_GOMP_DEVICE_GCN;
-    return type == DEVICE_HOST || type == DEVICE_NONE;
+        return type == RBI_GOMP_NOT_HOST || type == RBI_GOMP_SIM;
+    return type == RBI_GOMP_HOST || type == RBI_GOMP_NONE;
 }
 
 /* ---- Memory ---- */
