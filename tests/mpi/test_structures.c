@@ -45,6 +45,42 @@ static void wildcards_find_each_sender(void)
     CHECK(senders == 6);
 }
 
+/* Sizes alternate around the eager limit, so a probe and a receive that matched apart would show.
+ */
+static void wildcards_keep_each_senders_order(void)
+{
+    enum { MESSAGES = 6, LONG = 100000 };
+    static int numbers[LONG];
+    for (int i = 0; rank > 0 && i < MESSAGES; i++) {
+        numbers[0] = i;
+        CHECK_OK(
+            rootball_mpi_send(numbers, i % 2 ? LONG : rank, rootball_plain, 0, 20, MPI_COMM_WORLD));
+    }
+    int next[RANKS] = {0};
+    for (int i = 0; rank == 0 && i < MESSAGES * (RANKS - 1); i++) {
+        int *copy;
+        size_t count;
+        MPI_Status status;
+        CHECK_OK(rootball_mpi_receive(&copy, &count, rootball_plain, MPI_ANY_SOURCE, 20,
+                                      MPI_COMM_WORLD, &status));
+        int sender = status.MPI_SOURCE;
+        CHECK(copy[0] == next[sender]++ && count == (size_t)(copy[0] % 2 ? LONG : sender));
+        CHECK_OK(rootball_free_unpickled(copy));
+    }
+}
+
+static void intercommunicators_are_refused(void)
+{
+    MPI_Comm half, between;
+    MPI_Comm_split(MPI_COMM_WORLD, rank > 0, rank, &half);
+    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, rank > 0 ? 0 : 1, 30, &between);
+    struct link *root = &first;
+    CHECK_FAILS(rootball_mpi_broadcast(&root, NULL, link_shape, 0, between),
+                ROOTBALL_ERROR_ARGUMENT, "intercommunicator");
+    MPI_Comm_free(&between);
+    MPI_Comm_free(&half);
+}
+
 static rootball_status receive_from(int source, struct link **copy)
 {
     return rootball_mpi_receive(copy, NULL, link_shape, source, 0, MPI_COMM_WORLD,
@@ -107,6 +143,8 @@ void test_structures(void)
 {
     wildcards_find_each_sender();
     MPI_Barrier(MPI_COMM_WORLD);
+    wildcards_keep_each_senders_order();
+    intercommunicators_are_refused();
     a_receiver_learns_what_went_wrong();
     a_broadcast_reaches_all_or_none();
 }
