@@ -41,7 +41,7 @@ find_path(CUDA_HEADERS cudaTypedefs.h HINTS /usr/local/cuda/include)
 if(CUDA_HEADERS AND CMAKE_CXX_COMPILER)
   device_program(test_cuda_header test_cuda_header.cpp)
   target_include_directories(test_cuda_header SYSTEM PRIVATE ${CUDA_HEADERS})
-  target_compile_features(test_cuda_header PRIVATE cxx_std_17)
+  target_compile_options(test_cuda_header PRIVATE -std=c++17)
 endif()
 
 if(TARGET rootball_acc)
