@@ -16,13 +16,21 @@ load common
     done
 }
 
-@test "a deep structure that changes at random gives what it gives without OpenACC" {
-    plain -fno-openacc "$data/random_deep.c" -o reference
-    wrapped "$data/random_deep.c" -o program
+same_without_openacc() {
+    plain -fno-openacc "$data/$1" -o reference
+    wrapped "$data/$1" -o program
     for seed in ${SEEDS:-$(seq 40)}; do
         echo "seed $seed"
         ./reference "$seed" >expected
         ./program "$seed" >output 2>&1
         diff expected output
     done
+}
+
+@test "a deep structure that changes at random gives what it gives without OpenACC" {
+    same_without_openacc random_deep.c
+}
+
+@test "results that repeat return, whatever the host has made of the last ones" {
+    same_without_openacc random_results.c
 }
