@@ -143,7 +143,7 @@ void rbi_plugin_rescan(void)
             describe(&image->variables[i], image->table[2][i]);
         image->next = images;
         images = image;
-        register_image(IMAGE_VERSION, image->table, RBI_GOMP_DEVICE_GCN, image);
+        register_image(IMAGE_VERSION, image->table, RBI_GOMP_SIM, image);
     }
     pthread_mutex_unlock(&lock);
 }

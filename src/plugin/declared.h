@@ -4,8 +4,6 @@
 
 #include "plugin/plugin.h"
 
-enum { RBI_GOMP_DEVICE_GCN = 8 };
-
 /* libgomp's addr_pair. */
 struct rbi_address_pair {
     uintptr_t start, end;
