@@ -71,7 +71,9 @@ void rbi_acc_wait_for_list(struct rbi_acc_thread *thread, int async, int count, 
     for (int i = 0; i < count; i++) {
         const int queue = va_arg(*queues, int);
         /* GCC writes a wait clause with no list so. */
-        rbi_acc_wait(thread, queue == ROOTBALL_ACC_ASYNC_NOVAL ? RBI_ACC_ALL_QUEUES : queue,
+        rbi_acc_wait(thread,
+                     queue == ROOTBALL_ACC_ASYNC_NOVAL ? RBI_ACC_ALL_QUEUES
+                                                       : rbi_acc_queue(thread, queue),
                      rbi_acc_queue(thread, async));
     }
 }
@@ -154,5 +156,6 @@ RBI_EXPORT void acc_set_default_async(int queue)
 
 RBI_EXPORT int acc_get_default_async(void)
 {
-    return rbi_acc_thread()->default_queue;
+    const int queue = rbi_acc_thread()->default_queue;
+    return queue == ROOTBALL_ACC_ASYNC_NOVAL ? RBI_ACC_FIRST_DEFAULT : queue;
 }

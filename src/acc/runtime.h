@@ -136,8 +136,15 @@ void rbi_acc_refuse_second_copy(rootball_device *device, const struct rbi_reques
 
 /* ---- queues.c ---- */
 
+/* libgomp's default queue has no number, and a program that saves and restores the default needs
+ * one. This is seldom in use, and small enough to count on from: libgomp indexes a table by it. */
+enum { RBI_ACC_FIRST_DEFAULT = 4095 };
+
+/* libgomp's name for the queue of an async argument. */
 static inline int rbi_acc_queue(const struct rbi_acc_thread *thread, int async)
 {
+    if (async == RBI_ACC_FIRST_DEFAULT)
+        return ROOTBALL_ACC_ASYNC_NOVAL;
     return async == ROOTBALL_ACC_ASYNC_NOVAL ? thread->default_queue : async;
 }
 

@@ -43,10 +43,10 @@ load common
 }
 
 @test "devices are chosen, queried and waited for as the standard says" {
-    wrapped -isystem "$BUILD/lib/rootball/include" -Werror=implicit "$data/devices.c" -o program
+    wrapped -Werror=implicit "$data/devices.c" -o program
     export ROOTBALL_SIM_DEVICES=2
     for case in threads late_init after_host_kernel types queries missing_wait numbered \
-        within_device; do
+        within_device default_queue; do
         passes ./program $case
     done
     ACC_DEVICE_TYPE=host passes ./program threads
@@ -57,7 +57,7 @@ load common
 
 @test "--check follows copies within and between devices" {
     needs_no_sanitizer
-    wrapped --check -isystem "$BUILD/lib/rootball/include" "$data/devices.c" -o program
+    wrapped --check "$data/devices.c" -o program
     passes ./program within_device
     ROOTBALL_SIM_DEVICES=2 passes ./program numbered
 }

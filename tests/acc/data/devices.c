@@ -76,17 +76,28 @@ static void queries(void)
     CHECK(!acc_get_property(-1, GPU, acc_property_memory));
     CHECK(!acc_get_property_string(2, GPU, acc_property_name));
     CHECK(!strcmp(acc_get_property_string(7, acc_device_current, acc_property_name), "sim"));
-
-    acc_set_default_async(4);
-    CHECK(acc_get_default_async() == 4);
-    acc_set_default_async(acc_async_default);
-    CHECK(acc_get_default_async() == acc_async_noval);
 }
 
 static void add_later(int *p, int queue)
 {
     #pragma acc serial present(p[0:2]) async(queue)
     p[0]++;
+}
+
+static void default_queue(void)
+{
+    int *p = counting(2, 0), first = acc_get_default_async();
+    acc_copyin(p, 8);
+    add_later(p, acc_async_noval);
+    acc_update_self_async(p, 8, first);
+    acc_set_default_async(4);
+    #pragma acc wait(first)
+    CHECK(first >= 0 && p[0] == 1 && acc_get_default_async() == 4);
+    acc_set_default_async(first);
+    CHECK(acc_get_default_async() == first);
+    acc_set_default_async(4);
+    acc_set_default_async(acc_async_default);
+    CHECK(acc_get_default_async() == first);
 }
 
 /* Wrong by the standard, but right under plain GCC. */
@@ -180,6 +191,6 @@ int main(int argc, char **argv)
 #define CASE(name) !strcmp(argv[argc - 1], #name) ? name() :
     CASE(threads) CASE(late_init) CASE(after_host_kernel) CASE(types) CASE(queries)
     CASE(missing_wait) CASE(numbered) CASE(within_device) CASE(no_device) CASE(absent_source)
-    abort();
+    CASE(default_queue) abort();
     puts("ok");
 }
