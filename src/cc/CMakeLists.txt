@@ -18,7 +18,7 @@ target_include_directories(rootball_cc_text SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR}
 target_link_libraries(rootball_cc_text PUBLIC rootball_flags)
 
 add_library(rootball_cc_analysis STATIC
-  types.c parse.c walk.c calls.c flow.c declarations.c device_code.c pointer_uses.c)
+  types.c parse.c walk.c calls.c flow.c declarations.c device_code.c pointer_uses.c casts.c)
 target_include_directories(rootball_cc_analysis SYSTEM PUBLIC ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(rootball_cc_analysis PUBLIC rootball_cc_text ${LIBCLANG_LIBRARY})
 
@@ -27,6 +27,13 @@ target_link_libraries(rootball_cc_stages PUBLIC rootball_cc_text)
 set_target_properties(rootball_cc_text rootball_cc_analysis rootball_cc_stages PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# What libexec builds into the rewriter.
+set(preludes c_prelude assert_on_gpu cxx_prelude cxx_shapes cxx_casts
+  cxx_vector cxx_unique_ptr cxx_tuple cxx_optional cxx_variant)
+set(passes lower.c items.c kernel.c captures.c reductions.c device_idioms.c
+  host_data.c routines.c locals.c comments.c
+  shapes.c shapes_c.c shapes_cxx.c unit.c embedded.c
+  uses.c schedule.c advice.c info.c multicore.c)
 add_subdirectory(libexec)
 
 function(add_driver target name variable compiler)

@@ -1,5 +1,6 @@
 /* Warnings about code that compiles, and then runs slowly or computes something else than was
  * meant. A false alarm costs more trust than a missed one, so each asks for plain evidence. */
+#include "cc/casts.h"
 #include "cc/passes.h"
 #include "cc/schedule.h"
 
@@ -236,6 +237,16 @@ static bool is_accounted_for(const struct adviser *adviser, const struct directi
            picks_one_iteration(adviser->source, loop, use->name.first);
 }
 
+static bool is_reduced_by(const struct source *source, const struct directive *loop,
+                          struct span target)
+{
+    EACH (clause, loop->clauses)
+        EACH (operand, clause->operands)
+            if (clause->kind == CLAUSE_REDUCTION && spells(source, target.first, operand->base))
+                return true;
+    return false;
+}
+
 static void check_sums(struct adviser *adviser, const struct directive *loop)
 {
     const struct source *source = adviser->source;
@@ -250,7 +261,7 @@ static void check_sums(struct adviser *adviser, const struct directive *loop)
         target.first -= token_is(source, target.first - 1, "*");
         const char *operation = operation_on(source, target), *name = span_text(source, target);
         bool is_variable = target.end - target.first == use->name.end - use->name.first;
-        if (!operation || mentions(source, target, "[") ||
+        if (!operation || mentions(source, target, "[") || is_reduced_by(source, loop, target) ||
             (is_variable && use->variable->type.form == FORM_POINTER) ||
             is_accounted_for(adviser, loop, &uses, use))
             continue;
@@ -315,6 +326,20 @@ static void check_globals(struct adviser *adviser, const struct function *functi
     }
 }
 
+/* ---- Casts ---- */
+
+static void check_casts(struct adviser *adviser)
+{
+    const struct program *program = adviser->program;
+    if (program->options.shallow || program->options.target == TARGET_MANAGED)
+        return;
+    EACH (cast, program->casts) {
+        struct doubt doubt = doubt_about(program, cast);
+        if (doubt.problem)
+            advise(adviser, token_at(adviser->source, cast->offset), doubt.problem, doubt.fix);
+    }
+}
+
 void give_advice(struct program *program, const string_list *flags)
 {
     struct adviser adviser = {.program = program, .source = program->source};
@@ -336,4 +361,5 @@ void give_advice(struct program *program, const string_list *flags)
             function->code.statics.count)
             check_globals(&adviser, function);
     }
+    check_casts(&adviser);
 }

@@ -41,19 +41,6 @@ static bool is_host_function_pointer(const struct walk *walk, CXCursor pointer)
            !span_holds(walk->program->source, walk->construct->statement, offset_of(pointer));
 }
 
-/* A std::optional moves as bits, which is right only for plain data. */
-static bool hides_pointers(const char *class, CXCursor owner)
-{
-    if (!equal(class, "optional"))
-        return false;
-    struct type held =
-        classify(clang_Type_getTemplateArgumentAsType(clang_getCursorType(owner), 0));
-    return held.form == FORM_POINTER ||
-           (held.form == FORM_RECORD && is_in_std(clang_getTypeDeclaration(held.self)) &&
-            is_one_of(name_of(clang_getTypeDeclaration(held.self)),
-                      "vector unique_ptr shared_ptr"));
-}
-
 static void check_method(const struct walk *walk, CXCursor call, CXCursor method)
 {
     CXCursor owner = clang_getCursorSemanticParent(method);
@@ -64,8 +51,7 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
             format("device code makes a virtual call to '%s'\n  fix: make the method or its "
                    "class final, call it as %s::%s, or switch on a tag member",
                    name, class, name));
-    } else if ((is_one_of(class, UNSUPPORTED_CONTAINERS) || hides_pointers(class, owner)) &&
-               is_in_std(owner)) {
+    } else if (is_one_of(class, UNSUPPORTED_CONTAINERS) && is_in_std(owner)) {
         add_obstacle(walk, call,
                      format("device code uses std::%s, which cannot be moved to the device\n"
                             "  fix: keep that data in a std::vector, a std::array or a plain array",
@@ -77,6 +63,38 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
                             "  fix: give it its size on the host, before it goes to the device",
                             name));
     }
+}
+
+static bool is_standard(struct type type, const char *name)
+{
+    CXCursor declaration = clang_getTypeDeclaration(type.self);
+    return type.form == FORM_RECORD && equal(name_of(declaration), name) && is_in_std(declaration);
+}
+
+/* One that holds only plain data is never without a value. */
+static bool holds_plain_data(struct type variant)
+{
+    for (int at = 0; at < clang_Type_getNumTemplateArguments(variant.self); at++)
+        if (!clang_isPODType(clang_Type_getTemplateArgumentAsType(variant.self, (unsigned)at)))
+            return false;
+    return true;
+}
+
+/* The headers define these exceptions inline, and GCC's offload compiler crashes on them. */
+static void check_throwing_access(const struct walk *walk, CXCursor call, CXCursor callee)
+{
+    const char *name = name_of(callee);
+    if (!is_one_of(name, "get visit value") || !is_in_std(callee))
+        return;
+    int count = clang_Cursor_getNumArguments(call);
+    struct type last = count > 0 ? type_of(clang_Cursor_getArgument(call, (unsigned)count - 1))
+                                 : type_of(clang_getCursorSemanticParent(callee));
+    if (is_standard(last, "optional") ||
+        (is_standard(last, "variant") && (equal(name, "get") || !holds_plain_data(last))))
+        add_obstacle(walk, call,
+                     format("device code calls '%s', which throws an exception that the device "
+                            "lacks\n  fix: use %s",
+                            name, equal(name, "value") ? "* or value_or" : "std::get_if"));
 }
 
 /* What `(*table[i])(x)` takes its function from. */
@@ -114,6 +132,8 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         APPEND(code_of(walk)->callees, function_for(walk->program, callee));
         if (callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction)
             check_method(walk, call, callee);
+        if (walk->program->is_cxx)
+            check_throwing_access(walk, call, callee);
         return;
     }
     CXCursor pointer = pointer_called(call);

@@ -1,5 +1,5 @@
 /* Device code is every kernel, every routine, and all that they call. */
-#include "cc/program.h"
+#include "cc/casts.h"
 
 static void reach_code(struct program *program, struct code *code);
 
@@ -18,11 +18,9 @@ static void report_obstacles(struct program *program, const struct code *code)
 {
     EACH (obstacle, code->obstacles) {
         /* Each instance of a template has it again. */
-        const char *seen = format("obstacle %zu", obstacle->offset);
-        if (is_system_offset(program, obstacle->offset) || map_get(&program->by_identity, seen))
-            continue;
-        map_put(&program->by_identity, seen, program);
-        report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
+        if (!is_system_offset(program, obstacle->offset) &&
+            is_first_time(program, format("obstacle %zu", obstacle->offset)))
+            report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
     }
 }
 
@@ -151,6 +149,7 @@ static void reach_kernel(struct program *program, struct kernel *kernel)
 
 void find_device_code(struct program *program)
 {
+    connect_indirect_calls(program);
     const string_list named_in_clauses = program->used_keys;
     EACH (key, named_in_clauses)
         mark_used(program, *key);
@@ -169,6 +168,8 @@ void find_device_code(struct program *program)
         if ((*each)->kernel)
             reach_kernel(program, (*each)->kernel);
     guess_unseen_instances(program);
+    if (program->options.target != TARGET_MULTICORE)
+        find_casts(program);
 }
 
 /* A routine's prototype sends nothing, and an inline routine is in the kernel's unit as well. */

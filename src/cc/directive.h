@@ -46,8 +46,6 @@ struct operand {
     struct meaning *meaning; /* of the base; see program.h */
 };
 
-typedef LIST(struct span) span_list;
-
 struct clause {
     enum clause_kind kind;
     struct span whole;

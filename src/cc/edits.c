@@ -47,6 +47,38 @@ static int by_place(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
+bool is_replaced(const struct edits *edits, size_t index)
+{
+    size_t offset = token(edits->source, index)->start;
+    EACH (edit, edits->list)
+        if (edit->start <= offset && offset < edit->end)
+            return true;
+    return false;
+}
+
+const char *edited_text(const struct edits *edits, struct span span)
+{
+    const struct source *source = edits->source;
+    struct text out = {0};
+    for (size_t at = span.first, copied = 0; at < span.end; at++) {
+        const struct token *each = token(source, at);
+        if (each->start < copied)
+            continue;
+        text_add(&out, "%s",
+                 at > span.first && token(source, at - 1)->end < each->start ? " " : "");
+        const struct edit *replacement = NULL;
+        EACH (edit, edits->list) {
+            if (edit->start == each->start && edit->side == BEFORE_TOKEN)
+                text_add(&out, "%s", edit->text);
+            if (edit->start == each->start && edit->side == IN_PLACE && !replacement)
+                replacement = edit;
+        }
+        text_add(&out, "%s", replacement ? replacement->text : token_text(source, at));
+        copied = replacement ? replacement->end : each->end;
+    }
+    return text_string(&out);
+}
+
 static void mark_line(struct text *out, const struct source_line *line, const char *flags)
 {
     bool at_start = !out->length || out->data[out->length - 1] == '\n';

@@ -21,6 +21,12 @@ void insert_after(struct edits *edits, size_t index, const char *text);
 /* Edits inside a replaced span are dropped. */
 void replace_span(struct edits *edits, struct span span, const char *text);
 
+/* Whether a replaced span holds the token. */
+bool is_replaced(const struct edits *edits, size_t index);
+
+/* The span on one line, with the inline edits that it has so far. */
+const char *edited_text(const struct edits *edits, struct span span);
+
 struct text apply_edits(struct edits *edits);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_CC_EMBEDDED_H
 #define ROOTBALL_CC_EMBEDDED_H
 
-extern const char c_prelude[], cxx_prelude[], cxx_shapes[], cxx_vector[], cxx_unique_ptr[];
+extern const char c_prelude[], assert_on_gpu[], cxx_prelude[], cxx_shapes[], cxx_casts[];
+extern const char cxx_vector[], cxx_unique_ptr[], cxx_tuple[], cxx_optional[], cxx_variant[];
 
 #endif

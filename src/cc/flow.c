@@ -69,14 +69,19 @@ static void gather_sources(struct program *program, CXCursor value, string_list 
         clang_visitChildren(value, gather, &gathering);
 }
 
-static void add_flow(struct program *program, const char *target, CXCursor value)
+static string_list *sources_of(struct program *program, const char *target)
 {
     string_list *sources = map_get(&program->sources, target);
     if (!sources) {
         sources = allocate(sizeof *sources);
         map_put(&program->sources, target, sources);
     }
-    gather_sources(program, value, sources);
+    return sources;
+}
+
+static void add_flow(struct program *program, const char *target, CXCursor value)
+{
+    gather_sources(program, value, sources_of(program, target));
 }
 
 static void note_assignment(struct program *program, CXCursor assignment)
@@ -92,9 +97,65 @@ static void note_assignment(struct program *program, CXCursor assignment)
         add_flow(program, flow_key(target), sides.items[1]);
 }
 
+/* get(s, &p), or a reference to a pointer: what the callee stores there flows back. */
+static void note_result_argument(struct program *program, CXCursor parameter, const char *key,
+                                 CXCursor argument)
+{
+    struct type type = type_of(parameter);
+    argument = unwrapped(argument);
+    if (argument.kind == CXCursor_UnaryOperator && element_of(type).form == FORM_POINTER)
+        argument = unwrapped(children_of(argument).items[0]);
+    else if (!is_reference(clang_getCursorType(parameter)) || type.form != FORM_POINTER)
+        return;
+    CXCursor target = clang_getCursorReferenced(argument);
+    if (argument.kind == CXCursor_DeclRefExpr || argument.kind == CXCursor_MemberRefExpr)
+        add_once(sources_of(program, flow_key(target)), key);
+}
+
+/* A call through a pointer may reach any function of that type. */
+static const char *indirect_key(CXType function, int index)
+{
+    return format("@%s#%d", take_string(clang_getTypeSpelling(clang_getCanonicalType(function))),
+                  index);
+}
+
+static void note_indirect_arguments(struct program *program, CXCursor call)
+{
+    cursor_list parts = children_of(call);
+    CXType type = parts.count ? type_of(parts.items[0]).self : (CXType){CXType_Invalid};
+    type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
+    if (type.kind != CXType_FunctionProto)
+        return;
+    program->has_indirect_calls = true;
+    for (int index = 0; index < clang_Cursor_getNumArguments(call); index++)
+        add_flow(program, indirect_key(type, index),
+                 clang_Cursor_getArgument(call, (unsigned)index));
+}
+
+void connect_indirect_calls(struct program *program)
+{
+    EACH (each, program->functions) {
+        CXCursor function = (*each)->cursor;
+        int parameters = program->has_indirect_calls && !(*each)->is_system && !(*each)->is_lambda
+                             ? clang_Cursor_getNumArguments(function)
+                             : 0;
+        for (int index = 0; index < parameters; index++) {
+            const char *key = parameter_key(function, index);
+            const char *indirect = indirect_key(clang_getCursorType(function), index);
+            if (!map_get(&program->sources, indirect))
+                continue;
+            add_once(sources_of(program, key), indirect);
+            if (!(*each)->is_defined)
+                add_once(&program->foreign_parameters, key);
+        }
+    }
+}
+
 static void note_arguments(struct program *program, CXCursor call)
 {
     CXCursor callee = clang_getCursorReferenced(call);
+    if (!is_function(callee))
+        note_indirect_arguments(program, call);
     if (!is_function(callee) || function_for(program, callee)->is_system)
         return;
     int parameters = clang_Cursor_getNumArguments(callee);
@@ -102,11 +163,13 @@ static void note_arguments(struct program *program, CXCursor call)
     int skipped =
         starts_with(name_of(callee), "operator") && clang_Cursor_getNumArguments(call) > parameters;
     for (int index = 0; index < parameters; index++) {
-        if (!may_hold_address(
-                clang_getCursorType(clang_Cursor_getArgument(callee, (unsigned)index))))
+        CXCursor parameter = clang_Cursor_getArgument(callee, (unsigned)index);
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)(index + skipped));
+        if (!may_hold_address(clang_getCursorType(parameter)))
             continue;
         const char *key = parameter_key(callee, index);
-        add_flow(program, key, clang_Cursor_getArgument(call, (unsigned)(index + skipped)));
+        add_flow(program, key, argument);
+        note_result_argument(program, parameter, key, argument);
         if (!function_for(program, callee)->is_defined)
             add_once(&program->foreign_parameters, key);
     }

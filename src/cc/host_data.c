@@ -2,38 +2,19 @@
  * from a template. A pointer variable is shadowed. Any other operand is replaced wherever the
  * statement spells it, so that an array keeps its size. */
 #include "cc/lower.h"
-
-static bool same_tokens(const struct source *source, struct span wanted, size_t first)
-{
-    for (size_t at = wanted.first; at < wanted.end; at++)
-        if (!token_is(source, first + at - wanted.first, token_text(source, at)))
-            return false;
-    return true;
-}
+#include "cc/schedule.h"
 
 static void replace_spellings(const struct lowering *lowering, const struct operand *operand,
                               const char *text)
 {
     struct program *program = lowering->program;
-    const struct source *source = program->source;
-    struct span wanted = operand->base, statement = lowering->directive->statement;
-    bool is_member =
-        token_is(source, wanted.first, "this") && token_is(source, wanted.first + 1, "->");
-    wanted.first += is_member ? 2 : 0;
-    for (size_t at = statement.first; at < statement.end; at++) {
-        const struct directive *inner = directive_at(program, at);
-        if (inner) {
-            /* A kernel finds the device's copy by itself. */
-            at = (is_compute(inner) ? inner->statement.end : inner->line.end) - 1;
-            continue;
-        }
-        bool after_this = !operand->meaning->variable && token_is(source, at - 1, "->") &&
-                          token_is(source, at - 2, "this");
-        if (same_tokens(source, wanted, at) && (after_this || !token_in(source, at - 1, ". -> ::")))
-            replace_span(&program->edits,
-                         (struct span){after_this ? at - 2 : at, at + wanted.end - wanted.first},
-                         text);
-    }
+    span_list places = spellings_of(program->source, operand->base, lowering->directive->statement,
+                                    !operand->meaning->variable);
+    /* A kernel finds the device's copy by itself. */
+    EACH (place, places)
+        if (!directive_at(program, place->first) &&
+            !construct_of(directive_around(program, place->first)))
+            replace_span(&program->edits, *place, text);
 }
 
 static void translate(struct lowering *lowering, const struct operand *operand, struct text *outer,

@@ -1,6 +1,7 @@
 /* One operand becomes one struct rootball_acc_item. Sizes and bounds stay expressions, for GCC to
  * work out; libclang only says which levels are pointers. Where it cannot, in a template, the
  * functions of rootball_cxx answer for each instance. */
+#include "cc/casts.h"
 #include "cc/lower.h"
 
 struct item {
@@ -177,6 +178,25 @@ static bool is_this(const struct operand *operand)
     return operand->meaning->expression.kind == CXCursor_CXXThisExpr;
 }
 
+/* A parameter ends with its function. If no other clause there names it, then enter data, exit
+ * data and update can only be about its target. */
+static bool outlives_parameter(const struct lowering *lowering, const struct variable *variable)
+{
+    const struct directive *directive = lowering->directive;
+    if (!variable || variable->cursor.kind != CXCursor_ParmDecl || variable->is_reference ||
+        variable->type.form != FORM_POINTER || variable->escapes ||
+        lowering->program->options.shallow)
+        return false;
+    size_t mentions = 0;
+    EACH (each, lowering->program->directives)
+        EACH (clause, (*each)->clauses)
+            EACH (operand, clause->operands)
+                mentions +=
+                    (*each)->function == directive->function && clause->kind != CLAUSE_PRESENT &&
+                    token_is(lowering->program->source, operand->base.first, variable->name);
+    return mentions == 1;
+}
+
 bool means_target(const struct lowering *lowering, const struct clause *clause,
                   const struct operand *operand)
 {
@@ -189,6 +209,9 @@ bool means_target(const struct lowering *lowering, const struct clause *clause,
         (variable->is_named_whole || variable->declared) &&
         assigns(lowering->program->source, lowering->directive, variable->name))
         return false;
+    if (!has_statement(lowering->directive) && lowering->directive->kind != DIRECTIVE_DECLARE &&
+        outlives_parameter(lowering, variable))
+        return true;
     return clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_DELETE ||
            clause->kind == CLAUSE_NO_CREATE || clause->kind == CLAUSE_DEVICEPTR;
 }
@@ -254,6 +277,38 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
         add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
     APPEND(lowering->operands, operand);
     finish(lowering, &item);
+}
+
+/* The item is a copy of the pointer, whose shape, that of a table's row, tries each cast. */
+void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named)
+{
+    struct program *program = lowering->program;
+    bool is_cxx_target = type.form >= FORM_RECORD ||
+                         (type.form == FORM_POINTER &&
+                          (element_of(type).form >= FORM_RECORD || is_void(element_of(type))));
+    if (!program->casts.count || program->options.shallow ||
+        !(program->is_cxx ? is_cxx_target
+                          : !is_named && any_cast_applies(program, element_of(type), NULL)))
+        return;
+    const char *held = format("%s[%zu]", local_name(lowering, "held"), lowering->held_count++);
+    const char *choice = format("::rootball_cxx::either<__typeof__(%s)>", object);
+    const char *clause =
+        program->is_cxx ? "ROOTBALL_ACC_IMPLICIT"
+                        : format("%s && !rootball_deviceptr_((void *)%s) ? ROOTBALL_ACC_IMPLICIT "
+                                 ": ROOTBALL_ACC_DEVICEPTR",
+                                 held, held);
+    const char *item = format("&%s[%zu]", local_name(lowering, "items"), lowering->item_count++);
+    text_add(&lowering->filling, "%s = %s;\n", held,
+             !program->is_cxx || type.form == FORM_POINTER || equal(object, "this")
+                 ? object
+                 : format("%s::address(%s)", choice, object));
+    text_add(&lowering->filling,
+             "rootball_item_(%s, %s, 0, %s, &%s, sizeof(void *), %s, 0, 0, 0);\n", item, clause,
+             quoted(object), held, program->is_cxx ? "0" : c_shape_of(program, type));
+    if (program->is_cxx)
+        text_add(&lowering->filling,
+                 "::rootball_cxx::aim_at_whole<typename %s::target>(%s, &%s, %d);\n", choice, item,
+                 held, is_named);
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,

@@ -1,6 +1,8 @@
 /* Rewrites each directive that is not GCC's alone. A construct and its statement become one block,
  * so they still serve as the body of an `if`, and the region ends however the block is left. */
 #include "cc/lower.h"
+#include "cc/schedule.h"
+#include "cc/standins.h"
 
 const char *local_name(const struct lowering *lowering, const char *what)
 {
@@ -109,6 +111,9 @@ const char *describe(const struct lowering *lowering)
         wait_count, local_name(lowering, "waits"), lowering->item_count,
         local_name(lowering, "items"),
         is_compute(directive) ? local_name(lowering, "addresses") : "0");
+    if (lowering->held_count)
+        text_add(&out, "const void *%s[%zu];\n", local_name(lowering, "held"),
+                 lowering->held_count);
     if (lowering->filling.length || waits.length)
         text_add(&out, "if (%s.condition) {\n%s%s}\n", description, text_string(&waits),
                  text_string(&lowering->filling));
@@ -286,6 +291,8 @@ static void lower(struct lowering *lowering)
         replace_span(&lowering->program->edits, directive->line, "");
         break;
     default:
+        if (!construct_of(directive))
+            lower_range_loop(lowering->program, directive);
         if (directive->for_devices || directive->kind == DIRECTIVE_WAIT)
             respell(lowering);
     }
@@ -297,4 +304,5 @@ void lower_directives(struct program *program)
     for (size_t number = program->directives.count; number-- > 0;)
         lower(&(struct lowering){
             .program = program, .directive = program->directives.items[number], .number = number});
+    lower_failures(program);
 }

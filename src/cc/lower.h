@@ -11,6 +11,7 @@ struct lowering {
     size_t number;
     struct text filling; /* statements that describe the items, run only if the `if` holds */
     size_t item_count, range_count;
+    size_t held_count;                     /* of pointers that add_whole() makes items of */
     LIST(const struct operand *) operands; /* of the first items: those that clauses name */
 };
 
@@ -25,6 +26,10 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
 /* A variable that a kernel uses. `flags` is an expression. Returns the item's index. */
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
                     const char *flags);
+
+/* Device code may cast the variable, or its target, to a larger type: that must enter whole. An
+ * object that `is_named` by a clause, or must be present, is taken as the clause has it. */
+void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named);
 
 /* Whether the operand is a pointer with no section that stands for its target. */
 bool means_target(const struct lowering *lowering, const struct clause *clause,

@@ -9,6 +9,7 @@
  * gangs of the first round share the loops, and the others get no iterations. */
 #include "cc/passes.h"
 #include "cc/schedule.h"
+#include "cc/standins.h"
 
 /* The gang is known across files, for routines; rootball_gangs_ is 0 outside constructs. */
 static const char prologue[] =
@@ -32,6 +33,7 @@ struct rewriting {
     struct text inside; /* what each thread does first */
     size_t open_blocks;
     string_list named; /* by `clauses` */
+    stand_in_list stand_ins;
 };
 
 static void add_clause(struct rewriting *out, const char *opening, const char *name,
@@ -314,8 +316,8 @@ static void add_construct_reductions(struct rewriting *out)
         EACH (operand, clause->operands)
             if (clause->kind == CLAUSE_REDUCTION)
                 add_clause(out, format("reduction(%s:", span_text(out->source, clause->modifier)),
-                           token_text(out->source, operand->base.end - 1),
-                           span_text(out->source, operand->whole));
+                           reduced_name(out->source, operand),
+                           edited_text(&out->program->edits, operand->whole));
 }
 
 /* Declares how many threads the construct is to have. */
@@ -489,16 +491,34 @@ static bool is_collapsed_into(const struct source *source, const struct directiv
                 : collapse && depth == 1 && !token_is(source, collapse->values.items[0].first, "1");
 }
 
+static void lower_construct(struct rewriting *out)
+{
+    const struct directive *construct = out->directive;
+    struct edits *edits = &out->program->edits;
+    if (construct->kind == DIRECTIVE_KERNELS) {
+        count_gangs(out, false);
+        lower_loop(out);
+    } else {
+        lower_parallel(out);
+    }
+    struct text before = {0}, after = {0};
+    EACH (each, out->stand_ins) {
+        text_add(&before, "__typeof__(%s) %s = %s; ", each->object, each->name, each->object);
+        text_add(&after, "%s = %s; ", each->object, each->name);
+    }
+    if (!out->stand_ins.count)
+        return;
+    insert_before(edits, construct->line.first, format("{ %s\n", before.data));
+    insert_after(edits, construct->statement.end - 1, format("%s}\n", after.data));
+}
+
 static void lower(struct rewriting *out)
 {
     const struct directive *directive = out->directive;
     struct edits *edits = &out->program->edits;
     const struct clause *form = find_clause(directive, CLAUSE_ATOMIC_FORM);
-    if (directive->kind == DIRECTIVE_PARALLEL || directive->kind == DIRECTIVE_SERIAL) {
-        lower_parallel(out);
-    } else if (directive->kind == DIRECTIVE_KERNELS) {
-        count_gangs(out, false);
-        lower_loop(out);
+    if (is_compute(directive)) {
+        lower_construct(out);
     } else if (directive->kind == DIRECTIVE_LOOP && !is_collapsed_into(out->source, directive)) {
         lower_loop(out);
     } else if (directive->kind == DIRECTIVE_ATOMIC) {
@@ -518,6 +538,10 @@ void lower_to_openmp(struct program *program)
 {
     directive_list all = program->directives, device_choices = {0};
     text_add(&program->edits.prologue, "%s", prologue);
+    stand_in_list *stand_ins = allocate(all.count * sizeof *stand_ins);
+    for (size_t number = 0; number < all.count; number++)
+        if (is_compute(all.items[number]))
+            stand_ins[number] = replace_reduced_members(program, all.items[number]);
     /* Last to first, so that of two constructs that end together the inner one closes first. */
     for (size_t number = all.count; number-- > 0;) {
         struct directive *directive = all.items[number];
@@ -527,8 +551,10 @@ void lower_to_openmp(struct program *program)
         }
         if (is_compute(directive) || is_loop(directive) || directive->kind == DIRECTIVE_ATOMIC)
             remove_openmp(program, directive);
-        lower(&(struct rewriting){
-            .program = program, .source = program->source, .directive = directive});
+        lower(&(struct rewriting){.program = program,
+                                  .source = program->source,
+                                  .directive = directive,
+                                  .stand_ins = stand_ins[number]});
     }
     /* These are calls on the runtime, as for any device. */
     program->directives = device_choices;

@@ -84,7 +84,23 @@ struct kernel {
     LIST(size_t) this_tokens, member_tokens; /* `this` as written, and where it is implied */
     LIST(size_t) captured_this_tokens;
     struct code code;
-    bool has_instance; /* it is in a template, and the unit is seen to call that */
+    cursor_list bodies; /* as spelled, and in each instance of a template */
+    bool has_instance;  /* it is in a template, and the unit is seen to call that */
+};
+
+enum cast_kind {
+    CAST_OBJECT, /* from a base class, or another struct */
+    CAST_SELF,   /* from a base whose template is given the derived class */
+    CAST_VOID,
+    CAST_BYTES /* from any other pointer, a sum or an integer */
+};
+
+/* Device code reads the target of a pointer or reference as a larger type. */
+struct cast {
+    enum cast_kind kind;
+    struct type from, to;
+    const char *member; /* the key of the void * that it reads; NULL if that may be any */
+    size_t offset;
 };
 
 enum treatment { TREAT_INFER, TREAT_FOLLOW, TREAT_EXCLUDE, TREAT_DEVICEPTR, TREAT_ALIAS };
@@ -115,20 +131,24 @@ struct program {
     cursor_list records;  /* definitions: the user's, and those of system headers outside std */
     cursor_list typedefs; /* the same */
     LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
+    LIST(struct cast) casts;
     string_list lambda_captures;
     struct map by_identity;  /* functions and variables */
+    struct map done;         /* see is_first_time() */
     struct map declarations; /* by the offset of the field */
 
     /* Members, variables and parameters, by key: "cell.flux", "saxpy#0". */
     struct map sources;       /* to the string_list of those whose values get there */
     struct map used, indexed; /* by device code; "cell.flux[]" is used if cell.flux is indexed */
     string_list used_keys, foreign_parameters;
+    bool has_indirect_calls;
 
     /* What the generated code holds */
     string_list member_keys;
     struct map shapes, embedded_types;
     size_t shape_count;
-    struct text shape_prototypes, shape_bodies;
+    struct text late_prelude; /* prototypes of shapes, and helpers that not every unit needs */
+    struct text shape_bodies;
     bool needs_inlining;
 };
 
@@ -171,6 +191,9 @@ struct variable *variable_for(struct program *program, CXCursor declaration);
 void read_function(struct program *program, struct function *function);
 bool is_system_offset(const struct program *program, size_t offset);
 
+/* True once for each key. */
+bool is_first_time(struct program *program, const char *key);
+
 /* The directive on whose line this token is, or NULL. */
 struct directive *directive_at(const struct program *program, size_t index);
 
@@ -180,6 +203,7 @@ const struct declaration *declaration_of(const struct program *program, CXCursor
 /* flow.c: values flow from members to the variables that kernels use. */
 const char *flow_key(CXCursor declaration);
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
+void connect_indirect_calls(struct program *program); /* once all flows are noted */
 void note_operand_use(struct program *program, CXCursor expression);
 void mark_used(struct program *program, const char *key);
 bool is_used(const struct program *program, const char *key);

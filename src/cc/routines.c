@@ -47,10 +47,8 @@ static void add_lambda_attribute(struct program *program, const struct function 
 
 static void flatten(struct program *program, struct function *function)
 {
-    const char *done = format("flattened %zu", function->offset);
-    if (map_get(&program->by_identity, done))
+    if (!is_first_time(program, format("flattened %zu", function->offset)))
         return;
-    map_put(&program->by_identity, done, function);
     program->needs_inlining = true;
     if (function->is_lambda)
         add_lambda_attribute(program, function, FLATTEN_ATTRIBUTE);
@@ -211,12 +209,10 @@ static void declare_constants(struct program *program, const struct function *fu
             (program->is_cxx && variable->type.form == FORM_SCALAR) ||
             clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable->cursor)))
             continue;
-        const char *done = format("declared %zu", variable->offset);
         size_t end =
             statement_end(program->source, token_at(program->source, offset_of(variable->cursor)));
-        if (!end || map_get(&program->by_identity, done))
+        if (!end || !is_first_time(program, format("declared %zu", variable->offset)))
             continue;
-        map_put(&program->by_identity, done, variable);
         static const struct clause implied = {.kind = CLAUSE_COPYIN};
         variable->declared = &implied;
         insert_after(&program->edits, end - 1,

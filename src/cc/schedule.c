@@ -64,6 +64,13 @@ static const struct use *first_use(const struct program *program, const use_list
     return NULL;
 }
 
+const char *reduced_name(const struct source *source, const struct operand *operand)
+{
+    bool is_qualified = token_is(source, operand->base.end - 2, "::");
+    return is_qualified ? token_text(source, operand->base.end - 1)
+                        : span_text(source, operand->base);
+}
+
 static bool is_reduced(const reduction_list *reductions, const char *name)
 {
     EACH (reduction, *reductions)
@@ -93,13 +100,13 @@ reduction_list reductions_of(struct program *program, const struct directive *lo
             if (clause->kind != CLAUSE_REDUCTION || !is_within(*each, loop))
                 continue;
             EACH (operand, clause->operands) {
-                const char *name = token_text(source, operand->base.end - 1);
+                const char *name = reduced_name(source, operand);
                 const struct use *use = first_use(program, &uses, loop, name);
                 bool adds_up =
                     *each == loop || (use && !starts_afresh(program, &uses, use->variable));
                 if (adds_up && !is_reduced(&found, name))
                     APPEND(found, (struct reduction){name, span_text(source, clause->modifier),
-                                                     span_text(source, operand->whole),
+                                                     edited_text(&program->edits, operand->whole),
                                                      use ? use->variable : NULL});
             }
         }

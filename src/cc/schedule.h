@@ -35,6 +35,9 @@ struct reduction {
 
 typedef LIST(struct reduction) reduction_list;
 
+/* A variable's name without its scope; a member's or an element's whole text. */
+const char *reduced_name(const struct source *source, const struct operand *operand);
+
 /* The loop's own, and those of inner loops that add up over its iterations as well. */
 reduction_list reductions_of(struct program *program, const struct directive *loop);
 

@@ -32,7 +32,8 @@ const char *write_cxx_shapes(struct program *program);
 struct visit {
     const char *text, *kind, *size;
     const char *where, *first, *count, *shape;
-    size_t offset; /* of the member's declaration */
+    size_t offset;      /* of the member's declaration */
+    const char *member; /* its key; NULL for a table's row */
 };
 
 const char *visit_statement(const struct program *program, struct visit visit);

@@ -1,5 +1,6 @@
 /* Shapes for C's types. They stand at the end of the unit, where every type is complete, and reach
  * members by libclang's offsets; an assertion compares each struct's size with GCC's. */
+#include "cc/casts.h"
 #include "cc/shapes.h"
 
 #include <string.h>
@@ -120,20 +121,46 @@ static const char *visit_opaque(const struct program *program, struct type targe
                   visit.where, quoted(record_key(clang_getTypeDeclaration(target.self))));
 }
 
-static const char *visit_pointer(struct program *program, struct type pointer, struct visit visit)
+static const char *visit_target(struct program *program, struct type target, struct visit visit)
 {
-    struct type target = innermost(element_of(pointer));
-    bool is_followed = starts_with(visit.kind, "ROOTBALL_ACC_KIND_INFERRED");
-    if (is_followed)
-        visit.kind =
-            format("%s%s%s%s", visit.kind, target.is_const ? " | ROOTBALL_ACC_FLAG_CONST" : "",
-                   is_void(target) ? " | ROOTBALL_ACC_FLAG_VOID" : "",
-                   has_tail(target) ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
-    if (is_followed && target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target)))
-        return visit_opaque(program, target, visit);
     visit.size = size_text(target);
     visit.shape = c_shape_of(program, target);
     return visit_statement(program, visit);
+}
+
+/* The engine runs each of these shapes only if its type fits in the allocation. */
+static const char *visit_cast_targets(struct program *program, struct type target,
+                                      struct visit visit)
+{
+    struct text out = {0};
+    const char *kind = visit.kind;
+    EACH (cast, program->casts) {
+        bool is_one = !is_void(target) || has_tail(cast->to);
+        visit.kind = format("%s%s", kind, is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
+        if (cast_applies(cast, target, visit.member))
+            text_add(&out, "%s", visit_target(program, cast->to, visit));
+    }
+    return text_string(&out);
+}
+
+static const char *visit_pointer(struct program *program, struct type pointer, struct visit visit)
+{
+    struct type target = innermost(element_of(pointer));
+    if (!starts_with(visit.kind, "ROOTBALL_ACC_KIND_INFERRED"))
+        return visit_target(program, target, visit);
+    /* In a table of pointers to a base, each is one object of some larger type. */
+    bool is_one = has_tail(target) ||
+                  (!visit.member && !is_void(target) && any_cast_applies(program, target, NULL));
+    visit.kind = format("%s%s%s%s", visit.kind, target.is_const ? " | ROOTBALL_ACC_FLAG_CONST" : "",
+                        is_void(target) ? " | ROOTBALL_ACC_FLAG_VOID" : "",
+                        is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
+    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
+    const char *own =
+        is_opaque ? visit_opaque(program, target, visit) : visit_target(program, target, visit);
+    if (!program->casts.count)
+        return own;
+    return format("if (!rootball_is_number_(%s)) {\n%s%s}\n", visit.where, own,
+                  visit_cast_targets(program, target, visit));
 }
 
 /* The elements of an embedded array or struct. */
@@ -205,7 +232,8 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     long long offset = byte_offset(record, field);
     struct visit visit = {.text = format("o->%s", name_of(field)),
                           .where = format("(rootball_o_ + %lld)", offset),
-                          .offset = offset_of(field)};
+                          .offset = offset_of(field),
+                          .member = member_key(field)};
     /* A slot that may hold something else, or that is packed, is only visited when it must be. */
     bool can_keep = clang_getCursorSemanticParent(field).kind != CXCursor_UnionDecl &&
                     offset % POINTER_ALIGNMENT == 0 &&
@@ -266,7 +294,7 @@ const char *c_shape_of(struct program *program, struct type type)
         return name;
     name = format("rootball_shape%zu_", program->shape_count++);
     map_put(&program->shapes, key, name);
-    text_add(&program->shape_prototypes, "static rootball_acc_shape %s;\n", name);
+    text_add(&program->late_prelude, "static rootball_acc_shape %s;\n", name);
 
     struct visit itself = {.text = "*o",
                            .kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_ROW",

@@ -1,13 +1,25 @@
 /* Gives each class a member function that lists its members, and a typedef that lists their types.
  * From inside the class, private members, bases and a template's arguments need no special care,
  * and a declared bound means what it says. Neither addition changes the class's layout. */
+#include "cc/casts.h"
 #include "cc/embedded.h"
 #include "cc/shapes.h"
 
 #include <string.h>
 
 /* Standard classes whose members are plain pointers and values. */
-#define LIBRARY_CLASSES "array pair span valarray __shared_ptr reference_wrapper __normal_iterator"
+#define LIBRARY_CLASSES                                                                            \
+    "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
+    "basic_string_view initializer_list"
+
+/* Standard classes with slots of their own, which only a unit that has the class can compile. */
+static const struct {
+    const char *name, *slots;
+} containers[] = {{"vector", cxx_vector},
+                  {"unique_ptr", cxx_unique_ptr},
+                  {"tuple", cxx_tuple},
+                  {"optional", cxx_optional},
+                  {"variant", cxx_variant}};
 
 static const char *site_class(const struct program *program, const char *name, const char *text,
                               size_t offset)
@@ -135,6 +147,10 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     if (!token_is(program->source, brace, "}") ||
         (!types.length && clang_isPODType(clang_getCursorType(record))))
         return;
+    const char *derived = derived_parameter(program, record);
+    if (derived)
+        insert_before(&program->edits, brace,
+                      format("public: typedef %s rootball_derived_;\n", derived));
     bool as_template = can_have_templates(record);
     insert_before(
         &program->edits, brace,
@@ -158,9 +174,9 @@ static void add_capture(const struct program *program, const char *name, size_t 
                         struct text *out)
 {
     const char *site = format("capture%zu", index);
-    /* A captured `this` is one object, wherever it lives. */
-    const char *type = format(
-        equal(name, "this") ? "decltype(*((T *)0)->__%s)" : "decltype(((T *)0)->__%s)", name);
+    const char *type = format("decltype(((T *)0)->__%s)", name);
+    if (equal(name, "this"))
+        type = format("typename captured_this<%s>::type", type);
     text_add(
         out,
         "%s\ntemplate <class T> static holds<false, %s> listing(int);\n"
@@ -184,9 +200,21 @@ static const char *describe_captures(struct program *program)
     return format("%stypedef holds<false%s> captures;\n} }\n", out.data, list.data);
 }
 
+static const char *describe_casts(const struct program *program)
+{
+    struct text list = {0};
+    EACH (cast, program->casts) {
+        const char *from = global_cxx_name(cast->from), *to = global_cxx_name(cast->to);
+        if (cast->kind != CAST_BYTES && from && to)
+            text_add(&list, ", cast<%s%s, ::%s>", is_void(cast->from) ? "" : "::", from, to);
+    }
+    return format("namespace { namespace rootball_cxx { typedef holds<false%s> casts; } }\n",
+                  text_string(&list));
+}
+
 const char *write_cxx_shapes(struct program *program)
 {
-    bool has_vector = false, has_unique_ptr = false;
+    struct text library = {0};
     EACH (record, program->records) {
         const char *name = name_of(*record);
         if (clang_Cursor_isAnonymousRecordDecl(*record))
@@ -197,12 +225,14 @@ const char *write_cxx_shapes(struct program *program)
             if (is_spoken_of(program, *record))
                 extend_class(program, *record, false);
         } else if (record->kind == CXCursor_ClassTemplate) {
-            has_vector |= equal(name, "vector");
-            has_unique_ptr |= equal(name, "unique_ptr");
+            for (size_t at = 0; at < COUNT_OF(containers); at++)
+                if (equal(name, containers[at].name) &&
+                    !strstr(text_string(&library), containers[at].slots))
+                    text_add(&library, "%s", containers[at].slots);
             if (is_one_of(name, LIBRARY_CLASSES))
                 extend_class(program, *record, true);
         }
     }
-    return format("%s%s%s%s", describe_captures(program), cxx_shapes, has_vector ? cxx_vector : "",
-                  has_unique_ptr ? cxx_unique_ptr : "");
+    return format("%s%s%s%s%s", describe_captures(program), describe_casts(program), cxx_shapes,
+                  text_string(&library), program->casts.count ? cxx_casts : "");
 }

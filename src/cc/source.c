@@ -317,6 +317,29 @@ bool span_holds(const struct source *source, struct span span, size_t offset)
            offset < token(source, span.end - 1)->end;
 }
 
+bool spells(const struct source *source, size_t first, struct span wanted)
+{
+    for (size_t at = wanted.first; at < wanted.end; at++)
+        if (!token_is(source, first + at - wanted.first, token_text(source, at)))
+            return false;
+    return true;
+}
+
+span_list spellings_of(const struct source *source, struct span wanted, struct span within,
+                       bool may_be_member)
+{
+    span_list places = {0};
+    if (token_is(source, wanted.first, "this") && token_is(source, wanted.first + 1, "->"))
+        wanted.first += 2;
+    for (size_t at = within.first; at < within.end; at++) {
+        bool after_this =
+            may_be_member && token_is(source, at - 1, "->") && token_is(source, at - 2, "this");
+        if (spells(source, at, wanted) && (after_this || !token_in(source, at - 1, ". -> ::")))
+            APPEND(places, (struct span){after_this ? at - 2 : at, at + wanted.end - wanted.first});
+    }
+    return places;
+}
+
 size_t closing_bracket(const struct source *source, size_t open)
 {
     if (!token_in(source, open, "( [ {"))

@@ -25,6 +25,8 @@ struct span {
     size_t first, end;
 };
 
+typedef LIST(struct span) span_list;
+
 struct source_file {
     const char *name;
     const char *literal; /* the name as line markers spell it, in quotes */
@@ -71,6 +73,14 @@ static inline bool span_is_empty(struct span span)
 {
     return span.first >= span.end;
 }
+
+/* Whether the tokens from `first` on are those of `wanted`. */
+bool spells(const struct source *source, size_t first, struct span wanted);
+
+/* Where `within` spells `wanted`, and not as a member of something else. If it `may_be_member`, a
+ * `this->` before either makes no difference. */
+span_list spellings_of(const struct source *source, struct span wanted, struct span within,
+                       bool may_be_member);
 
 /* The bracket that closes the one at `open`, or 0 if there is none. */
 size_t closing_bracket(const struct source *source, size_t open);

@@ -97,7 +97,7 @@ void write_unit(struct program *program)
     string_list members = member_rows(program), globals = global_rows(program);
 
     text_add(prologue, "%s%s", program->is_cxx ? cxx_prelude : c_prelude,
-             text_string(&program->shape_prototypes));
+             text_string(&program->late_prelude));
     add_table(prologue, "struct rootball_acc_member rootball_members_", &members);
 
     text_add(epilogue, "#pragma pack()\n%s", shapes);

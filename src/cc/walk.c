@@ -31,6 +31,14 @@ struct directive *directive_at(const struct program *program, size_t index)
     return NULL;
 }
 
+bool is_first_time(struct program *program, const char *key)
+{
+    if (map_get(&program->done, key))
+        return false;
+    map_put(&program->done, key, program);
+    return true;
+}
+
 static bool is_in_template(CXCursor cursor)
 {
     for (; clang_isDeclaration(cursor.kind); cursor = clang_getCursorSemanticParent(cursor))
@@ -152,6 +160,26 @@ static bool is_captured_pack(const struct walk *walk, const struct variable *var
            token_is(source, token_at(source, variable->offset) - 1, "...");
 }
 
+/* Only an instance shows that `Traits::weights` is an array or an object. */
+static void capture_dependent(const struct walk *walk, struct variable *variable, struct span use)
+{
+    const struct source *source = walk->program->source;
+    struct kernel *kernel = walk->construct->kernel;
+    struct capture *same = NULL;
+    EACH (known, kernel->captures) {
+        EACH (other, known->uses)
+            if (other->first == use.first)
+                return;
+        if (equal(span_text(source, known->uses.items[0]), span_text(source, use)))
+            same = known;
+    }
+    if (!same) {
+        APPEND(kernel->captures, (struct capture){variable, .type.form = FORM_UNKNOWN});
+        same = &kernel->captures.items[kernel->captures.count - 1];
+    }
+    APPEND(same->uses, use);
+}
+
 static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor declaration)
 {
     struct program *program = walk->program;
@@ -164,9 +192,14 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
                                  format("device code captures the parameter pack '%s', whose "
                                         "pointers cannot be followed\n  fix: " PACK_REMEDY,
                                         variable->name)});
-    if (walk->is_instance)
-        return;
     struct span use = span_of(program->source, cursor);
+    if (walk->is_instance) {
+        if (walk->construct && variable->is_static && variable->type.form != FORM_SCALAR &&
+            token_is(program->source, use.end - 2, "::") &&
+            !is_private_at(walk, variable->name, use.first))
+            capture_dependent(walk, variable, use);
+        return;
+    }
     variable->escapes = variable->escapes || lets_address_out(program, variable, use);
     if (walk->function->is_lambda && !variable->is_static)
         add_once(&program->lambda_captures, variable->name);
@@ -181,6 +214,8 @@ static void note_name(const struct walk *walk, CXCursor cursor)
         note_variable(walk, cursor, named);
     else if (is_function(named))
         APPEND(code_of(walk)->callees, function_for(walk->program, named));
+    else if (named.kind == CXCursor_FieldDecl) /* a kernel may be given &Class::member */
+        add_once(&walk->program->used_keys, member_key(named));
 }
 
 /* Whether nothing but a qualifier stands before the member's name. */
@@ -202,6 +237,20 @@ static const char *last_name(const struct source *source, struct span span)
     return token_text(source, name);
 }
 
+/* (&s.x)[d] reads the members of that type which follow x. */
+static void note_neighbours(const struct walk *walk, CXCursor member)
+{
+    cursor_list fields = fields_of(owner_of(member));
+    bool follows = false;
+    EACH (field, fields) {
+        if (follows && !clang_equalTypes(type_of(*field).self, type_of(member).self))
+            break;
+        if (follows)
+            APPEND(code_of(walk)->members, (struct mention){.key = member_key(*field)});
+        follows |= offset_of(*field) == offset_of(member);
+    }
+}
+
 static void note_member(const struct walk *walk, CXCursor cursor)
 {
     const struct source *source = walk->program->source;
@@ -210,6 +259,10 @@ static void note_member(const struct walk *walk, CXCursor cursor)
         (type_of(member).form != FORM_SCALAR || is_reference(clang_getCursorType(member))))
         APPEND(code_of(walk)->members,
                (struct mention){member_key(member), span_of(source, cursor)});
+    if (member.kind == CXCursor_FieldDecl && type_of(member).form == FORM_POINTER &&
+        token_is(source, span_of(source, cursor).first - 1, "&") &&
+        token_in(source, span_of(source, cursor).end, ") ;"))
+        note_neighbours(walk, member);
     if (!clang_isDeclaration(member.kind))
         add_once(&code_of(walk)->dependent_names, last_name(source, span_of(source, cursor)));
     else if (is_function(member) && !walk->is_instance && walk->function->is_template)
@@ -287,6 +340,7 @@ static void read_construct(struct walk walk, struct directive *directive, CXCurs
         if (!directive->kernel)
             directive->kernel = allocate(sizeof *directive->kernel);
         directive->kernel->has_instance |= walk.is_instance;
+        APPEND(directive->kernel->bodies, loop);
         walk.construct = directive;
     }
     if (visit(parts.items[1], loop, &walk) == CXChildVisit_Recurse)
@@ -367,6 +421,13 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_CallExpr:
         note_call(walk, cursor, parent);
         break;
+    case CXCursor_CXXDynamicCastExpr:
+    case CXCursor_CXXTypeidExpr:
+        APPEND(code_of(walk)->obstacles,
+               (struct obstacle){offset_of(cursor),
+                                 "device code asks for an object's class, which only the host's "
+                                 "vtable knows\n  fix: test a tag member, and use static_cast"});
+        break;
     case CXCursor_CXXForRangeStmt:
         code_of(walk)->needs_inlining = true;
         add_once(&code_of(walk)->hidden_names, "begin");
@@ -426,10 +487,8 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
     }
     if (is_record(cursor) && clang_isCursorDefinition(cursor)) {
         /* libclang shows a record again below each declarator that follows its braces. */
-        const char *seen = format("record %s", identity_of(cursor));
-        if (map_get(&program->by_identity, seen))
+        if (!is_first_time(program, format("record %s", identity_of(cursor))))
             return CXChildVisit_Continue;
-        map_put(&program->by_identity, seen, program);
         APPEND(program->records, cursor);
     }
     if (cursor.kind == CXCursor_TypedefDecl || cursor.kind == CXCursor_TypeAliasDecl)

@@ -24,12 +24,32 @@ refuses() {
     says "fix: keep that data in a std::vector"
     refuses functional 'typedef std::function<int()> T;' '*p = t();'
     says "device code uses std::function"
-    refuses optional 'typedef std::optional<int *> T;' '*p = **t;'
-    says "device code uses std::optional"
     refuses vector 'typedef std::vector<bool> T;' 't[0] = true;'
     says "std::vector<bool>"
     refuses vector 'typedef std::vector<int> T;' 't.push_back(1);'
     says "a vector cannot grow there"
+}
+
+@test "what needs a vtable or an exception is refused" {
+    refuses cstddef 'struct T { virtual ~T(); }; struct U : T {};' '*p = !dynamic_cast<U *>(&t);'
+    says "bad.cpp:5:7: error: device code asks for an object's class"
+    refuses variant 'typedef std::variant<int, char> T;' '*p = std::get<0>(t);'
+    says "fix: use std::get_if"
+    refuses optional 'typedef std::optional<int> T;' '*p = t.value();'
+    says "fix: use * or value_or"
+}
+
+@test "a cast to a local class is a warning" {
+    printf '%s\n' 'struct B { int k; }; void f(B **b) { struct D : B { int *p; };' \
+        '#pragma acc serial' '*static_cast<D *>(b[0])->p = 1; }' >local.cpp
+    run -0 cxx -c local.cpp
+    says "local.cpp:3:2: warning: the pointers in 'D' are not followed: the class is local"
+}
+
+@test "at() and assert link for the GPU" {
+    need_offload
+    cxx --acc=gpu -O2 "$BATS_TEST_DIRNAME/cases/cxx/idioms.cpp" -o idioms
+    cc --acc=gpu "$BATS_TEST_DIRNAME/cases/c/reductions.c" -o reductions
 }
 
 @test "a function pointer that a template is given is refused" {

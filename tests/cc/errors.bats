@@ -51,6 +51,38 @@ refuses() {
     says "outside any function"
 }
 
+@test "reductions and private copies that GCC cannot make" {
+    refuses '#pragma acc parallel loop reduction(max:p[0:2])' 'for (int i = 0; i < n; i++) p[0] = i;'
+    says "bad.c:5:29: error: GCC has no reductions on arrays"
+    refuses '#pragma acc parallel' 'for (int i = 0; i < n; i++)' '#pragma acc loop reduction(+:p[i])' \
+        'for (int j = 0; j < n; j++) p[i] += j;'
+    says "cannot reduce into 'p[i]', since 'i' changes in the kernel"
+    refuses '#pragma acc parallel loop private(p[0:n])' 'for (int i = 0; i < n; i++) p[0] = i;'
+    says "GCC cannot make 'p[0:n]' private"
+    refuses 'int v[n];' '#pragma acc parallel loop private(v)' 'for (int i = 0; i < n; i++) v[0] = i;'
+    says "GCC cannot make 'v' private"
+}
+
+# warns CLAUSE STATEMENT: the statement is the kernel, on line 4 of cast.c.
+warns() {
+    echo 'struct base { int kind; }; struct big { struct base base; int *p; };' >cast.h
+    printf '%s\n' '#include "cast.h"' 'void f(struct base *b, struct big *big, char *bytes) {' \
+        "#pragma acc serial $1" "$2" '}' >cast.c
+    run -0 cc -c cast.c
+}
+
+@test "a cast whose pointers cannot be followed is a warning" {
+    warns '' '*((struct big *)(bytes - 8))->p = 1;'
+    says "cast.c:4:3: warning: the pointers in 'struct big' are not followed: this cast makes one"
+    warns 'copy(b[0:1])' '*((struct big *)b)->p = 1;'
+    says "device code casts to 'struct big', but 'b[0:1]' enters only its base"
+    warns 'present(b)' '*((struct big *)b)->p = 1;'
+    says "not followed by the data clauses of other files"
+    says "fix: enter the data in this file, or name each such object in a data clause"
+    warns 'copy(big[0:1]) present(b)' '*((struct big *)b)->p = 1;'
+    [[ $output != *"struct big"* ]]
+}
+
 @test "default(none) still demands a clause" {
     refuses '#pragma acc serial default(none)' 'p[0] = 1;'
     says "bad.c:5:1: error: 'p' is in no data clause"

@@ -4,7 +4,7 @@ set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rootball)
 set(abi_header ${PROJECT_SOURCE_DIR}/include/rootball_acc.h)
 file(MAKE_DIRECTORY ${folder})
 
-foreach(name c_prelude cxx_prelude cxx_shapes cxx_vector cxx_unique_ptr)
+foreach(name ${preludes})
   string(REGEX MATCH "^cxx" is_cxx ${name})
   add_custom_command(OUTPUT ${name}.txt
     COMMAND ${CMAKE_C_COMPILER} -E -P -undef -nostdinc -w -x c "$<$<BOOL:${is_cxx}>:-D__cplusplus>"
@@ -16,9 +16,7 @@ endforeach()
 set_source_files_properties(${sources}/embedded.c PROPERTIES OBJECT_DEPENDS "${texts}"
   COMPILE_DEFINITIONS EMBEDDED_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" COMPILE_OPTIONS -fno-lto)
 
-set(passes rewrite.c lower.c items.c kernel.c host_data.c routines.c locals.c comments.c
-  shapes.c shapes_c.c shapes_cxx.c unit.c embedded.c)
-list(APPEND passes uses.c schedule.c advice.c info.c multicore.c)
+list(APPEND passes rewrite.c)
 list(TRANSFORM passes PREPEND ${sources}/)
 add_executable(rootball_rewrite ${passes})
 target_link_libraries(rootball_rewrite PRIVATE rootball_cc_analysis)

@@ -76,6 +76,15 @@ static __inline__ int rootball_visit_(struct rootball_walk *walk,
     return ((struct rootball_acc_walk *)walk)->visit(walk, site, where, first, count, shape);
 }
 
+/* An object that is tried as a type which it is not may have a number in place of a pointer. */
+static __inline__ __attribute__((no_sanitize_address, no_sanitize_thread)) int
+rootball_is_number_(const void *slot)
+{
+    unsigned long word;
+    __builtin_memcpy(&word, slot, sizeof word);
+    return word >> 47 || (word && word < 4096);
+}
+
 /* Where a kernel's scalar is on the device, once its queue is idle; null if it is not there. */
 static __inline__ void *rootball_scalar_(const struct rootball_acc_directive *directive,
                                          void *variable)

@@ -25,6 +25,13 @@ template <class Site, class T> int excluded(rootball_walk *walk, const void *whe
 template <class Site, class T> int one_object(rootball_walk *walk, const void *where);
 template <class T> int base(rootball_walk *walk, const void *where);
 
+/* Device code casts a From to a To. */
+template <class From, class To> struct cast {
+};
+
+/* Makes an implicit item of the larger object that the pointer in `held` may lead to. */
+template <class T> void aim_at_whole(rootball_acc_item *item, const void **held, bool is_named);
+
 template <class T> struct bare {
     typedef T type;
 };
@@ -36,6 +43,16 @@ template <class T> struct bare<const volatile T> : bare<T> {
 };
 template <class T> struct bare<T *__restrict> {
     typedef T *type;
+};
+
+/* The member for [*this] is the object, and that for [this] a pointer to exactly one. */
+template <class T> struct captured_this {
+    typedef T type;
+};
+template <class T> struct captured_this<T *> {
+    typedef T &type;
+};
+template <class T> struct captured_this<T *const> : captured_this<T *> {
 };
 
 template <class T> struct is_const {
@@ -104,6 +121,24 @@ template <class T, unsigned long N> unsigned long length(T (&)[N])
 template <class T> auto length(T &container) -> decltype(container.size())
 {
     return container.size();
+}
+
+/* A range-based `for`, as a counted loop. */
+template <class T, unsigned long N> long distance(T (&)[N])
+{
+    return N;
+}
+template <class T> auto distance(T &&range) -> decltype((long)(range.end() - range.begin()))
+{
+    return (long)(range.end() - range.begin());
+}
+template <class T, unsigned long N> T &element_at(T (&array)[N], long index)
+{
+    return array[index];
+}
+template <class T> auto element_at(T &&range, long index) -> decltype(*(range.begin() + index))
+{
+    return *(range.begin() + index);
 }
 
 template <class T> const void *slot(T *&pointer)

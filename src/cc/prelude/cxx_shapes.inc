@@ -2,7 +2,7 @@
  *     is_flat    it has none
  *     is_users   it is the user's class, or an array of such
  *     follow, keep
- * The unit's `captures` come before this text, and the standard containers after it. */
+ * The unit's `captures` and `casts` come before this text, and the standard containers after it. */
 namespace
 {
 namespace rootball_cxx
@@ -47,6 +47,9 @@ struct element {
     static constexpr const char *file() { return ""; }
     static constexpr int line() { return 0; }
 };
+/* Nor has what a tuple or a variant holds, but that is no row. */
+struct part : element {
+};
 template <class Site> struct is_element {
     enum { value = 0 };
 };
@@ -77,14 +80,26 @@ template <class T> rootball_acc_shape *shape_of()
     return shape_for<typename bare<T>::type>::get();
 }
 
-/* Any word of an unknown type may be a pointer that the host changes meanwhile. */
-template <class Site, class T> int keep_words(rootball_walk *walk, const void *where)
+template <class Site, class T, unsigned kind>
+int visit_words(rootball_walk *walk, const void *where)
 {
     bool is_aligned = (unsigned long)where % sizeof(void *) == 0;
     for (unsigned long at = 0; is_aligned && at + sizeof(void *) <= sizeof(T); at += sizeof(void *))
-        if (!visit<Site, KEEP, 1>(walk, (const char *)where + at, 0, 0))
+        if (!visit<Site, kind, 1>(walk, (const char *)where + at, 0, 0))
             return 0;
     return 1;
+}
+
+/* Any word of an unknown type may be a pointer that the host changes meanwhile. */
+template <class Site, class T> int keep_words(rootball_walk *walk, const void *where)
+{
+    return visit_words<Site, T, KEEP>(walk, where);
+}
+
+/* Nothing is followed, but a pointer that a kernel stores in any word comes back as the host's. */
+template <class T> int link_words(rootball_walk *walk, const void *where)
+{
+    return visit_words<part, T, ROOTBALL_ACC_KIND_BLOCK>(walk, where);
 }
 
 /* What most kinds of slots have in common. */
@@ -115,6 +130,15 @@ struct summary<holds<is_library, First, Rest...>> {
         is_listed = 1,
         is_users = !is_library
     };
+};
+
+/* For a standard class that holds `Parts`, and whose own slots have a `whole`. */
+template <class T, class... Parts> struct library_slots : plain_slots<T> {
+    enum { is_flat = summary<holds<true, Parts...>>::is_flat };
+    template <class Site> static int follow(rootball_walk *walk, const void *where)
+    {
+        return visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
+    }
 };
 
 template <class T> typename T::rootball_holds_ listing(int);
@@ -189,16 +213,26 @@ template <> struct is_void<void> {
     enum { value = 1 };
 };
 
+/* The larger types that a pointer to T may lead to. cxx_casts.inc has the case that there are any.
+ */
+template <class T, class Casts = casts> struct views {
+    enum { any = 0 };
+    template <class Site> static int follow(rootball_walk *, const void *) { return 1; }
+};
+
 /* With a count of 0, the target is as long as its allocation. */
 template <class Site, class T, unsigned flags = 0>
-int follow_pointer(rootball_walk *walk, const void *where, long count)
+int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_be_larger = true)
 {
     typedef typename bare<T>::type target;
+    if (!__is_same(casts, holds<false>) && rootball_is_number_(where))
+        return 1;
     return visit<Site,
                  INFERRED | flags |
                      (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST : 0) |
                      (is_void<target>::value ? ROOTBALL_ACC_FLAG_VOID : 0),
-                 extent<target>::size>(walk, where, count, shape_of<T>());
+                 extent<target>::size>(walk, where, count, shape_of<T>()) &&
+           (!may_be_larger || views<target>::template follow<Site>(walk, where));
 }
 
 template <class T> struct slots<T *> : plain_slots<T *> {
@@ -208,7 +242,8 @@ template <class T> struct slots<T *> : plain_slots<T *> {
         /* In a table of pointers to a polymorphic base, each is one object of some larger class. */
         return follow_pointer<Site, T,
                               (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
-                                  (is_element<Site>::value && shape_for<target>::is_polymorphic
+                                  (is_element<Site>::value && !is_void<target>::value &&
+                                           (shape_for<target>::is_polymorphic || views<target>::any)
                                        ? ROOTBALL_ACC_FLAG_SINGLE
                                        : 0)>(walk, where, 0);
     }

@@ -24,7 +24,7 @@ template <class T, class A> struct slots<::std::vector<T, A>> : plain_slots<::st
         long count = (long)((const vector *)where)->size();
         if (count == 0 || is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
             return keep_words<Site, vector>(walk, where);
-        return follow_pointer<Site, T>(walk, ends, count) &&
+        return follow_pointer<Site, T>(walk, ends, count, false) &&
                visit<Site, ROOTBALL_ACC_KIND_ALIAS + (unsigned)ROOTBALL_ACC_FLAG_END, 1>(
                    walk, ends + 1, 0, 0) &&
                visit<Site, KEEP, 1>(walk, ends + 2, 0, 0);

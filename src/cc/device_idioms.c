@@ -1,0 +1,86 @@
+/* Ordinary C and C++ that GCC 12 refuses in device code, or compiles into a crash. */
+#include "cc/embedded.h"
+#include "cc/schedule.h"
+#include "cc/standins.h"
+
+/* ---- for (auto &x : range) ---- */
+
+/* The colon of a range-based `for`, or 0. */
+static size_t range_colon(const struct source *source, size_t open)
+{
+    for (size_t at = open + 1; at < closing_bracket(source, open); at++) {
+        if (token_in(source, at, "; ?"))
+            return 0;
+        if (token_is(source, at, ":"))
+            return at;
+        at = closing_bracket(source, at) ? closing_bracket(source, at) : at;
+    }
+    return 0;
+}
+
+void lower_range_loop(struct program *program, const struct directive *directive)
+{
+    const struct source *source = program->source;
+    size_t loop = directive->statement.first, close = closing_bracket(source, loop + 1);
+    size_t colon = is_loop(directive) && program->is_cxx ? range_colon(source, loop + 1) : 0;
+    if (!colon || !token_is(source, loop, "for"))
+        return;
+    const char *range = edited_text(&program->edits, (struct span){colon + 1, close});
+    const char *index = format("rootball_index%zu_", loop);
+    replace_span(&program->edits, (struct span){loop + 1, close + 1},
+                 format("(long %s = 0; %s < ::rootball_cxx::distance(%s); %s++) "
+                        "{ %s = ::rootball_cxx::element_at(%s, %s);",
+                        index, index, range, index,
+                        span_text(source, (struct span){loop + 2, colon}), range, index));
+    insert_after(&program->edits, directive->statement.end - 1, "}");
+}
+
+/* ---- Failures ---- */
+
+/* The GPU's C library has neither glibc's assert nor exceptions, so there they end the kernel. */
+static void trap_on_gpu(struct program *program, struct span code)
+{
+    const struct source *source = program->source;
+    for (size_t at = code.first; at < code.end; at++) {
+        if (!token_is(source, at + 1, "(") || token(source, at)->kind != TOKEN_WORD)
+            continue;
+        const char *name = token_text(source, at);
+        size_t first = at - 2 * token_is(source, at - 1, "::");
+        bool is_assert = equal(name, "__assert_fail");
+        bool is_throw = starts_with(name, "__throw_") && !token_is(source, first - 1, "void");
+        if (!(is_assert || is_throw) || !is_first_time(program, format("trap %zu", at)))
+            continue;
+        if (is_assert) {
+            replace_span(&program->edits, (struct span){at, at + 1}, "rootball_assert_fail_");
+            if (is_first_time(program, "assert"))
+                text_add(&program->late_prelude, "%s", assert_on_gpu);
+        } else {
+            insert_before(&program->edits, first,
+                          "(__builtin_acc_on_device(5) ? __builtin_trap() : ");
+            insert_after(&program->edits, closing_bracket(source, at + 1), ")");
+        }
+    }
+}
+
+/* GCC takes these for variables, and copies them back into read-only memory. */
+static void spell_function_name(struct program *program, const struct directive *construct)
+{
+    for (size_t at = construct->statement.first; at < construct->statement.end; at++)
+        if (token_in(program->source, at, "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))
+            replace_span(&program->edits, (struct span){at, at + 1},
+                         quoted(construct->function->name));
+}
+
+void lower_failures(struct program *program)
+{
+    bool is_for_gpu = offloads(&program->options);
+    EACH (each, program->directives) {
+        if (is_compute(*each))
+            spell_function_name(program, *each);
+        if (is_compute(*each) && is_for_gpu)
+            trap_on_gpu(program, (*each)->statement);
+    }
+    EACH (each, program->functions)
+        if ((*each)->on_device && (*each)->is_defined && is_for_gpu)
+            trap_on_gpu(program, (*each)->extent);
+}
