@@ -2,10 +2,11 @@
  *
  *   access.c, atomics.c, libc.c   what the program's loads and stores call
  *   judge.c                       the closer look at one access
- *   twins.c, overwritten.c        how transfers and stores change the shadow
+ *   twins.h                       how stores and transfers change the shadow, and what is stale
+ *   undone.h                      copies that overwrite newer data
  *   verbs.c, lifetime.c           what the engine and the heap tell
  *   queues.c, promises.c          missing waits
- *   report.c, explain.c           counting and wording, with names.c and places.c */
+ *   report.c, story.h, names.h    counting and wording */
 #ifndef ROOTBALL_CHECK_CHECK_H
 #define ROOTBALL_CHECK_CHECK_H
 
@@ -18,6 +19,12 @@
 #define RBI_CALLER __builtin_return_address(0)
 #define RBI_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
+/* The newer values that one copy is about to overwrite. */
+struct rbi_risks {
+    struct rbi_risk *list;
+    bool has_news; /* it also moves values that the other side lacks */
+};
+
 /* A kernel, or a copy on a queue. */
 struct rbi_job {
     struct rbi_job *previous, *next; /* while it is queued */
@@ -25,8 +32,10 @@ struct rbi_job {
     uint32_t clock;
     rootball_device *device;
     struct rbi_origin origin;
-    bool overtakes; /* earlier work is still queued */
-    bool overtaken; /* later work has read the device already */
+    bool overtakes;   /* earlier work is still queued */
+    bool overtaken;   /* later work has read the device already */
+    bool has_strayed; /* out of a block: what lies further on may once have been another */
+    struct rbi_risks risks;
     uintptr_t stack_top;
     size_t root_count;
     struct rbi_root roots[];
@@ -72,47 +81,6 @@ RBI_SHARED void rbi_check_range(const void *caller, const volatile void *start, 
                                 unsigned flags);
 RBI_SHARED void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
 
-/* ---- twins.c ---- */
-
-uint32_t rbi_map_of(rootball_device *device);
-uint32_t rbi_map_count(void);
-
-/* A host byte's record on any device, and a device byte's if its twin is still its own; or 0. */
-uint32_t rbi_host_record(uintptr_t host);
-uint32_t rbi_twin_record(uintptr_t address);
-
-void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
-                    const struct rbi_bytes *bytes);
-void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address);
-void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request,
-                      const struct rbi_bytes *bytes);
-void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
-void rbi_twins_sent(uintptr_t host, uintptr_t address, size_t size);
-void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin);
-
-/* Device bytes got values from somewhere other than their twins. */
-void rbi_twins_filled(uintptr_t address, size_t size);
-
-/* The same record, with the directive that took its bytes off the device or copied them back. */
-uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, bool by_copy);
-
-extern _Atomic bool rbi_host_has_stored; /* to a byte with a twin, ever */
-void rbi_note_host_store(const struct rbi_access *access);
-void rbi_note_device_store(const struct rbi_access *access);
-
-/* The offset of the first stale or unset element that the load would use, or its size. */
-size_t rbi_find_stale(const struct rbi_access *access);
-size_t rbi_find_unset(const struct rbi_access *access);
-
-/* A kernel finds the device's contents in declare variables, so the host's are put aside first. */
-void rbi_save_declared(void);
-
-/* ---- overwritten.c: around a verb that may copy to the host ---- */
-
-void rbi_before_fetch(rootball_device *device, const struct rbi_request *request,
-                      enum rbi_verb verb);
-void rbi_after_fetch(const struct rbi_request *request);
-
 /* ---- queues.c ---- */
 
 uint32_t rbi_queue_clock(void);
@@ -149,7 +117,9 @@ bool rbi_check_promised(const struct rbi_access *access);
 
 /* ---- verbs.c and lifetime.c ---- */
 
-/* A recent clause that would have copied this host byte, but only counted. */
+/* A recent clause that would have copied this host byte, but only counted. RBI_VERB_ATTACH asks
+ * for one that found it carried already, in a larger allocation; RBI_VERB_UPDATE_SELF for a deep
+ * one that the guard kept from fetching a kernel's store. */
 bool rbi_find_idle_copy(uintptr_t host, enum rbi_verb verb, struct rbi_origin *origin);
 
 /* The recent host_data or acc_deviceptr that gave the nearest address at or before this one. */
@@ -164,7 +134,7 @@ void rbi_lifetime_check_block(const struct rbi_bytes *bytes);
 void rbi_lifetime_after_verb(rootball_device *device, const struct rbi_request *request);
 void rbi_lifetime_at_end(void);
 
-/* ---- report.c and explain.c ---- */
+/* ---- report.c and story.c ---- */
 
 enum rbi_fault_kind {
     RBI_FAULT_HOST_MEMORY,
@@ -175,6 +145,7 @@ enum rbi_fault_kind {
     RBI_FAULT_UNSET_ON_HOST,
     RBI_FAULT_STALE_ON_DEVICE,
     RBI_FAULT_STALE_ON_HOST,
+    RBI_FAULT_UNDONE,
     RBI_FAULT_EARLY_READ, /* the host read what a queue was still to write */
     RBI_FAULT_OVERTAKEN   /* a transfer or kernel did */
 };

@@ -1,23 +1,26 @@
 /* The closer look at an access whose bytes are not in the expected state. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "check/names.h"
+#include "check/undone.h"
 #include "device/devices.h"
 
 #include <link.h>
 
 _Thread_local struct rbi_check_thread rbi_checked;
 
-static void report_at(enum rbi_fault_kind kind, const struct rbi_access *access, size_t offset)
+/* An offset beyond the access is no fault. */
+static bool report_at(enum rbi_fault_kind kind, const struct rbi_access *access, size_t offset)
 {
     if (offset >= access->size)
-        return;
+        return false;
     struct rbi_fault fault = {.kind = kind, .access = *access};
     fault.access.address += offset;
     fault.access.size -= offset;
     rbi_report(&fault);
     if (kind <= RBI_FAULT_RELEASED && !rbi_is_readable((uintptr_t)access->values + offset))
         rbi_stop_program();
+    return true;
 }
 
 /* ---- What a kernel has without any directive ---- */
@@ -83,14 +86,15 @@ static bool judge_outside_device(const struct rbi_job *kernel, struct rbi_access
     return false;
 }
 
-static void judge_in_kernel(const struct rbi_job *kernel, struct rbi_access *access)
+static void judge_in_kernel(struct rbi_job *kernel, struct rbi_access *access)
 {
     if (!(rbi_state_of(access->address) & RBI_LIVE) && !rbi_sim_contains(access->address, 1) &&
         !judge_outside_device(kernel, access))
         return;
     size_t good = rbi_first_unlike(access->address, access->size, RBI_LIVE, RBI_LIVE);
     if (good < access->size) {
-        bool released = !good && rbi_was_released(access->address);
+        bool released = !good && !kernel->has_strayed && rbi_was_released(access->address);
+        kernel->has_strayed |= !released;
         report_at(released ? RBI_FAULT_RELEASED : RBI_FAULT_OUTSIDE, access, good);
         access->size = good;
     }
@@ -102,9 +106,8 @@ static void judge_in_kernel(const struct rbi_job *kernel, struct rbi_access *acc
         rbi_note_device_store(access);
         return;
     }
-    size_t unset = rbi_find_unset(access);
-    report_at(RBI_FAULT_UNSET_ON_DEVICE, access, unset);
-    if (unset == access->size)
+    if (!report_at(RBI_FAULT_UNSET_ON_DEVICE, access, rbi_find_unset(access)) &&
+        !report_at(RBI_FAULT_UNDONE, access, rbi_find_undone(access)))
         report_at(RBI_FAULT_STALE_ON_DEVICE, access, rbi_find_stale(access));
 }
 
@@ -117,17 +120,15 @@ static void judge_on_host(const struct rbi_access *access)
     } else if (rbi_first_unlike(access->address, access->size, RBI_PENDING, 0) < access->size) {
         if (!rbi_check_promised(access))
             rbi_note_early_read(access);
-    } else {
-        size_t stale = rbi_find_stale(access);
-        report_at(RBI_FAULT_STALE_ON_HOST, access, stale);
-        if (stale == access->size)
-            report_at(RBI_FAULT_UNSET_ON_HOST, access, rbi_find_unset(access));
+    } else if (!report_at(RBI_FAULT_UNDONE, access, rbi_find_undone(access)) &&
+               !report_at(RBI_FAULT_STALE_ON_HOST, access, rbi_find_stale(access))) {
+        report_at(RBI_FAULT_UNSET_ON_HOST, access, rbi_find_unset(access));
     }
 }
 
 void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags)
 {
-    const struct rbi_job *kernel = rbi_checked.kernel;
+    struct rbi_job *kernel = rbi_checked.kernel;
     if (rbi_checked.own_work || !size ||
         (kernel ? is_own_frame(kernel, address) : rbi_checked.verbs))
         return;

@@ -1,5 +1,5 @@
 /* The functions that build.h has the linker wrap, in the program's own objects only. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "device/devices.h"
 

@@ -2,7 +2,7 @@
  *
  * Freeing named data is no fault yet, since a delete may follow. Its bytes are marked, and the
  * verdict comes with a transfer or with the end of the program. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "check/names.h"
 #include "device/devices.h"

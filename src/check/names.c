@@ -3,6 +3,7 @@
  * since, so the trace enters no block that cannot be read. */
 #include "check/names.h"
 
+#include "check/twins.h"
 #include "device/devices.h"
 #include "insight/insight.h"
 
@@ -106,10 +107,27 @@ uintptr_t rbi_nearest_live(uintptr_t address)
     return live_within(address, REACH);
 }
 
+/* Whether a section would have this byte if it were long enough. It must be at the byte's old
+ * place, or have come after the byte had left. */
+static bool continues_section(uintptr_t address, ptrdiff_t step)
+{
+    uintptr_t anchor = address;
+    for (int left = RBI_SHADOW_PAGE; left && !(rbi_state_of(anchor) & RBI_LIVE); left--)
+        anchor += (uintptr_t)step;
+    uint32_t record = rbi_twin_record(anchor);
+    uintptr_t delta = rbi_record(record)->delta;
+    struct rbi_acc_object object;
+    uint32_t old = rbi_owner(RBI_OWN_MAP, address);
+    return record && (record > old || delta == rbi_record(old)->delta) &&
+           rbi_acc_locate(rbi_acc_scope(), anchor - delta, &object) &&
+           address - delta - object.extent.start < object.extent.size;
+}
+
 /* The pool reuses memory, so what lies beyond a block has often been something else's. */
 bool rbi_was_released(uintptr_t address)
 {
-    return (rbi_state_of(address) & RBI_GONE) && !live_within(address, JUST_BEYOND / 2);
+    return (rbi_state_of(address) & RBI_GONE) && !live_within(address, JUST_BEYOND / 2) &&
+           !continues_section(address, -1) && !continues_section(address, 1);
 }
 
 /* ---- Paths ---- */
@@ -175,6 +193,7 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
                           .block = {edge->start, edge->size},
                           .first = edge->first,
                           .count = edge->count,
+                          .element_size = RBI_MAX(edge->site->size, 1),
                           .where = has_slot(edge) ? edge->where : 0,
                           .kind = kind_of(edge),
                           .is_row = edge->parent && (!edge->in_object || *edge->site->text == '*'),

@@ -26,6 +26,7 @@ struct rbi_name {
     char section[RBI_PATH_MAX]; /* the block, as a clause would have it */
     struct rbi_extent block;
     ptrdiff_t first, count;
+    size_t element_size;
     uintptr_t where; /* of the pointer; 0 for a root */
     unsigned kind;   /* of its site */
     bool is_row, is_pointer, is_host_pointer;
@@ -41,7 +42,7 @@ void rbi_find_name(const struct rbi_query *query, struct rbi_name *name);
  * the first time for each site. */
 bool rbi_is_behind_host_pointer(const struct rbi_access *access);
 
-/* Quick: whether a device byte that is not live was, and is not just beyond live ones. */
+/* Whether a device byte that is not live was, and is not just beyond live ones. */
 bool rbi_was_released(uintptr_t address);
 
 /* The nearest live byte within reach of a stray index, or 0. */

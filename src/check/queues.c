@@ -5,9 +5,10 @@
  * still queued leaves its time on those bytes, and if the earlier work then writes them, the reader
  * needed it. The host's reads of bytes that a queue is still to write leave their site instead, and
  * are faults if the values turn out to differ. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "check/names.h"
+#include "check/undone.h"
 #include "device/devices.h"
 
 #include <pthread.h>
@@ -54,6 +55,11 @@ bool rbi_is_written_later(uintptr_t host)
 static bool is_copy(const struct rbi_work *work, enum rbi_direction direction)
 {
     return work->kind == RBI_WORK_COPY && work->direction == direction;
+}
+
+static bool is_between_twins(uintptr_t host, uintptr_t address)
+{
+    return rbi_record(rbi_owner(RBI_OWN_MAP, address))->delta == address - host;
 }
 
 /* ---- Reads that came too early ---- */
@@ -206,9 +212,30 @@ static void start_kernel(struct rbi_job *job, const struct rbi_work *work, uintp
         RBI_EACH_BYTE(job->overtakes || job->overtaken ? RBI_LIVE | RBI_GONE : RBI_LIVE);
 }
 
+static void start_copy(struct rbi_job *job, const struct rbi_piece *piece)
+{
+    if (job->work.direction == RBI_TO_HOST) {
+        if (job->overtakes)
+            stamp(piece->from, piece->size, job->clock);
+        check_early_reads(job, true);
+        job->risks.has_news = rbi_note_results(piece->from, piece->size);
+        if (is_between_twins(piece->to, piece->from))
+            rbi_before_receive(&job->risks, piece->from, piece->size, false);
+        return;
+    }
+    if (job->overtaken)
+        check_overtaken(job, (struct rbi_access){NULL, piece->to, piece->size, RBI_STORE, NULL});
+    if (is_between_twins(piece->from, piece->to))
+        rbi_before_send(&job->risks, piece->to, piece->size);
+}
+
 static void starting(struct rbi_work *work)
 {
     struct rbi_job *job = work->note;
+    const struct rbi_piece *piece = &work->piece;
+    if (!job && is_copy(work, RBI_TO_HOST) && !rbi_checked.verbs &&
+        memcmp((const void *)piece->to, (const void *)piece->from, piece->size) != 0)
+        rbi_note_results(piece->from, piece->size);
     if (!job)
         return;
     rbi_checked.own_work++;
@@ -221,17 +248,11 @@ static void starting(struct rbi_work *work)
                    work->kind == RBI_WORK_COPY && !job->origin.text
                        ? (struct rbi_origin){"its data", job->origin.file, job->origin.line}
                        : job->origin);
-    if (work->kind == RBI_WORK_KERNEL) {
-        /* The kernel is called from the frame that called this. */
+    /* The kernel is called from the frame that called this. */
+    if (work->kind == RBI_WORK_KERNEL)
         start_kernel(job, work, (uintptr_t)__builtin_dwarf_cfa());
-    } else if (work->direction == RBI_TO_HOST) {
-        if (job->overtakes)
-            stamp(work->piece.from, work->piece.size, job->clock);
-        check_early_reads(job, true);
-    } else if (job->overtaken) {
-        check_overtaken(
-            job, (struct rbi_access){NULL, work->piece.to, work->piece.size, RBI_STORE, NULL});
-    }
+    else
+        start_copy(job, piece);
     rbi_checked.own_work--;
 }
 
@@ -282,7 +303,7 @@ static void finish_send(const struct rbi_job *job, const struct rbi_piece *piece
 
 static void finished(struct rbi_work *work)
 {
-    const struct rbi_job *job = work->note;
+    struct rbi_job *job = work->note;
     const struct rbi_piece *piece = &work->piece;
     rbi_checked.own_work++;
     if (work->kind == RBI_WORK_KERNEL) {
@@ -290,12 +311,13 @@ static void finished(struct rbi_work *work)
         rbi_checked.expected = 0;
     } else if (work->direction != RBI_TO_HOST) {
         finish_send(job, piece);
-    } else if (job &&
-               rbi_record(rbi_owner(RBI_OWN_MAP, piece->from))->delta == piece->from - piece->to) {
+    } else if (job && is_between_twins(piece->to, piece->from)) {
         rbi_twins_received(piece->to, piece->from, piece->size, job->origin);
     } else {
         rbi_change_state(piece->to, piece->size, RBI_STALE | RBI_UNSET | RBI_GONE, 0);
     }
+    if (job)
+        rbi_after_copy(&job->risks, job->origin, false);
     forget_job(work);
     rbi_checked.own_work--;
 }

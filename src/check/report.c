@@ -2,7 +2,7 @@
  *
  * A repeat is recognised at once by its instruction and data. An unrolled loop has several
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "insight/insight.h"
 

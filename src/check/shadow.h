@@ -10,15 +10,17 @@
 #include "core/memory.h"
 
 enum rbi_state {
-    RBI_LIVE = 1,     /* a kernel may touch it, and the host may not */
-    RBI_STALE = 2,    /* its twin was written since they were last the same */
-    RBI_UNSET = 4,    /* never written on the device; on the host, a copy of such a byte */
-    RBI_SYNCED = 8,   /* a store must make its twin stale */
-    RBI_PENDING = 16, /* host: a queue is still to write it */
-    RBI_AHEAD = 32,   /* device: it made its twin stale */
-    RBI_ROOT = 32,    /* host: the first byte of a named entry */
-    RBI_GONE = 64,    /* device: released; host: its newer twin was */
-    RBI_FREED = 128   /* host: freed or out of scope, while it has a twin */
+    RBI_LIVE = 1,       /* a kernel may touch it, and the host may not */
+    RBI_STALE = 2,      /* its twin was written since they were last the same */
+    RBI_UNSET = 4,      /* never written on the device; on the host, a copy of such a byte */
+    RBI_SYNCED = 8,     /* a store must make its twin stale */
+    RBI_PENDING = 16,   /* host: a queue is still to write it */
+    RBI_UNDONE = 16,    /* device: a copy overwrote its newer value, or its twin's */
+    RBI_AHEAD = 32,     /* device: it made its twin stale */
+    RBI_ROOT = 32,      /* host: the first byte of a named entry */
+    RBI_GONE = 64,      /* device: released; host: its newer value was released or overwritten */
+    RBI_FREED = 128,    /* host: freed or out of scope, while it has a twin */
+    RBI_CONTESTED = 128 /* device: both sides wrote it since they were last the same */
 };
 
 enum {
@@ -42,9 +44,10 @@ struct rbi_chunk {
     uint8_t state[RBI_CHUNK + RBI_OWNER_LINE]; /* a wide access may overhang */
     uint8_t seen[RBI_CHUNK];                   /* the byte's value when either twin became stale */
     uint32_t taken[RBI_CHUNK];                 /* who read it too early: see queues.c */
+    uint16_t undone_by[RBI_CHUNK];             /* host, with RBI_GONE: see undone.c */
     rbi_site writer[RBI_CHUNK / RBI_WRITER_GRAIN];
     rbi_site allocator[RBI_CHUNK / RBI_BLOCK_GRAIN];
-    uint32_t written_at[RBI_CHUNK / RBI_OWNER_LINE]; /* host: the queues' clock */
+    uint32_t written_at[RBI_CHUNK / RBI_OWNER_LINE]; /* on the queues' clock */
     uint32_t owners[RBI_MAPS][RBI_CHUNK / RBI_OWNER_LINE];
     bool in_use[RBI_CHUNK / RBI_SHADOW_PAGE]; /* some state here may not be 0 */
 };
@@ -85,6 +88,13 @@ void rbi_change_state(uintptr_t start, size_t size, unsigned clear, unsigned set
 /* The offset of the first byte whose state under `mask` is not `expected`, or `size`. */
 size_t rbi_first_unlike(uintptr_t start, size_t size, unsigned mask, unsigned expected);
 
+/* Why a kernel's stores did not reach the host when their bytes left the device. */
+enum rbi_parting {
+    RBI_NOT_ASKED,   /* the directive copies nothing back */
+    RBI_AS_INPUT,    /* it does, but not const or input data */
+    RBI_AS_UNCHANGED /* the guard found the values that were sent */
+};
+
 /* Immutable, and kept for ever. */
 struct rbi_record {
     rootball_device *device; /* NULL for memory that the program allocated and never mapped */
@@ -93,10 +103,10 @@ struct rbi_record {
     uint32_t map;
     rbi_site allocated; /* of the program's own device memory */
     bool mapped;        /* the device memory outlives the entry */
-    bool by_copy;       /* `left` is a transfer to the host, not the end of the entry */
+    enum rbi_parting parting;
 };
 
-/* The number of the record with these contents, whose padding must be zero. */
+/* The number of the record with these contents, whose padding must be zero. New ones count up. */
 uint32_t rbi_record_for(const struct rbi_record *record);
 const struct rbi_record *rbi_record(uint32_t number); /* all zero for 0 */
 

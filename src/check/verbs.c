@@ -1,7 +1,8 @@
 /* Follows the engine and the wrapper's runtime: what moves where, and what the program asked. */
-#include "check/check.h"
+#include "check/twins.h"
 
 #include "check/names.h"
+#include "check/undone.h"
 #include "device/devices.h"
 #include "halo/kernel.h"
 
@@ -25,6 +26,7 @@ struct events {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct events idle_copies, translations;
 static _Thread_local const struct rootball_acc_directive *current_directive;
+static _Thread_local struct rbi_risks risks; /* of the running verb */
 
 static void remember(struct events *events, struct event event)
 {
@@ -88,7 +90,7 @@ static void starting(rootball_device *device, const struct rbi_request *request,
     rbi_checked.own_work++;
     if (is_sim(device)) {
         rbi_lifetime_before_verb(device, request, verb);
-        rbi_before_fetch(device, request, verb);
+        rbi_before_fetching_verb(&risks, device, request, verb);
     }
     if (!(request->flags & RBI_WRAPPED) && request->count)
         rbi_remember_request(device, request);
@@ -111,12 +113,15 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
     if (bytes->event == RBI_PLACED || bytes->event == RBI_MOVED) {
         rbi_twins_link(device, request, bytes);
     } else if (bytes->event == RBI_SENT) {
+        if (request)
+            rbi_before_send(&risks, bytes->address, bytes->size);
         rbi_twins_sent(bytes->host, bytes->address, bytes->size);
     } else if (bytes->event == RBI_RELEASED) {
         rbi_twins_unlink(device, request, bytes);
     } else if (!is_queued) {
         if (request && (request->flags & RBI_QUEUED))
             rbi_promise(bytes, request);
+        risks.has_news |= rbi_note_results(bytes->address, bytes->size);
         rbi_twins_received(bytes->host, bytes->address, bytes->size, origin);
         if (rbi_has_queued_work())
             rbi_note_fetch(bytes->address, bytes->size, &origin);
@@ -151,14 +156,33 @@ static void note_entry(rootball_device *device, const struct rbi_request *reques
 /* Carried bytes that the device has not changed are fetched with no event. */
 static enum rbi_step note_fetched(struct rbi_edge *edge, void *device)
 {
+    const struct rbi_origin *origin = &rbi_checked.request->origin;
     uint32_t record = edge->size && !edge->input ? rbi_owner(rbi_map_of(device), edge->start) : 0;
-    if (record && edge->parent && (rbi_state_of(edge->start) & RBI_ROOT))
+    if (!record || !edge->parent)
+        return record ? RBI_DESCEND : RBI_SKIP;
+    if (rbi_state_of(edge->start) & RBI_ROOT)
         return RBI_SKIP;
-    if (record && edge->parent)
-        rbi_note_fetch(edge->start + rbi_record(record)->delta,
-                       rbi_first_unlike(edge->start + rbi_record(record)->delta, edge->size,
-                                        RBI_LIVE, RBI_LIVE),
-                       &rbi_checked.request->origin);
+    uintptr_t address = edge->start + rbi_record(record)->delta;
+    size_t size = rbi_first_unlike(address, edge->size, RBI_LIVE, RBI_LIVE);
+    if (rbi_has_queued_work())
+        rbi_note_fetch(address, size, origin);
+    if (rbi_first_unlike(address, size, RBI_CONTESTED, 0) < size)
+        remember(&idle_copies,
+                 (struct event){{edge->start, size}, *origin, RBI_VERB_UPDATE_SELF, false});
+    return RBI_DESCEND;
+}
+
+/* The first pointer into a pool takes all of it along, so a later one finds its part there. */
+static enum rbi_step note_carried_before(struct rbi_edge *edge, void *device)
+{
+    uint32_t record = edge->size ? rbi_owner(rbi_map_of(device), edge->start) : 0;
+    size_t size = edge->start + edge->size - edge->pointer;
+    if (record && edge->parent && edge->first < 0 &&
+        (edge->site->kind & ROOTBALL_KIND_MASK_) == ROOTBALL_KIND_INFERRED_ &&
+        rbi_first_unlike(edge->pointer + rbi_record(record)->delta, size, RBI_STALE, 0) < size)
+        remember(&idle_copies,
+                 (struct event){
+                     {edge->pointer, size}, rbi_checked.request->origin, RBI_VERB_ATTACH, false});
     return record ? RBI_DESCEND : RBI_SKIP;
 }
 
@@ -176,7 +200,10 @@ static void note_outcome(rootball_device *device, const struct rbi_request *requ
         remember(
             &idle_copies,
             (struct event){{bytes.start, bytes.size + !bytes.size}, request->origin, verb, deep});
-    if (verb == RBI_VERB_UPDATE_SELF && deep && rbi_has_queued_work())
+    if (verb == RBI_VERB_ENTER && deep && !outcome->only_counted && rbi_host_has_stored &&
+        (request->flags & RBI_WRAPPED))
+        rbi_trace(request, 0, note_carried_before, device);
+    if (verb == RBI_VERB_UPDATE_SELF && deep && (rbi_has_queued_work() || rbi_host_has_stored))
         rbi_trace(request, 0, note_fetched, device);
 }
 
@@ -187,7 +214,7 @@ static void finished(rootball_device *device, const struct rbi_request *request,
     rbi_checked.failed = outcome->status != ROOTBALL_OK;
     if (!rbi_checked.failed && is_sim(device))
         note_outcome(device, request, outcome);
-    rbi_after_fetch(request);
+    rbi_after_copy(&risks, request->origin, outcome->verb == RBI_VERB_EXIT);
     rbi_lifetime_after_verb(device, request);
     rbi_checked.request = NULL;
     rbi_checked.verbs--;

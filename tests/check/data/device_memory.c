@@ -103,3 +103,22 @@ SCENARIO(excluded_member)
     for (int i = 0; i < n; i++)
         e.kept[i] = 0; // excluded_member: @: a kernel wrote host memory through e.kept
 }
+
+SCENARIO(member_into_a_shorter_section)
+{
+    struct mesh m = {n, NULL, ramp(n)};
+    double *w = m.weight, sum = 0;
+    for (int length = n; length >= 4; length /= 4) {
+        #pragma acc parallel loop copyin(w[0:length]) copy(m) reduction(+:sum)
+        for (int i = 0; i < n; i++)
+            sum += m.weight[i]; // member_into_a_shorter_section: past the end of the section on the device
+    }
+    use(sum);
+}
+
+SCENARIO(member_that_counts_from_two)
+{
+    struct mesh m = {n, NULL, ramp(n) - 2};
+    #pragma acc serial copy(m)
+    m.weight[2] = 0; // member_that_counts_from_two: #pragma acc shape(weight[2:n]), where n is 16
+}

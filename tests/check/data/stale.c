@@ -226,3 +226,69 @@ SCENARIO(declared_and_updated)
     #pragma acc update self(table)
     use(table[3] + gravity);
 }
+
+SCENARIO(same_values_and_an_update)
+{
+    struct field f = {n, calloc(n, sizeof(double))};
+    #pragma acc data copyin(f)
+    {
+        f.now[1] = 7;
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++)
+            f.now[i] = 0;
+        #pragma acc update self(f) // same_values_and_an_update: the update at @ left it out
+        use(f.now[1]); // same_values_and_an_update: update self(f.now[0:16])
+    }
+}
+
+SCENARIO(same_values_and_a_copy_out)
+{
+    struct field f = {n, calloc(n, sizeof(double))};
+    #pragma acc data copy(f) // same_values_and_a_copy_out: the copy back at @ left it out: kernels stored only
+    {
+        f.now[1] = 7;
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++)
+            f.now[i] = 0;
+    }
+    use(f.now[1]); // same_values_and_a_copy_out: update self(f.now[0:16])
+}
+
+SCENARIO(same_values_fetched_by_name)
+{
+    struct field f = {n, calloc(n, sizeof(double))};
+    #pragma acc data copy(f)
+    {
+        f.now[1] = 7;
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++)
+            f.now[i] = 0;
+        #pragma acc update self(f.now[0:n])
+    }
+    if (f.now[1] != 0)
+        abort();
+}
+
+SCENARIO(written_through_a_const_member)
+{
+    double *x = ramp(n);
+    struct { const double *values; } view = {x};
+    #pragma acc parallel loop copy(view) // written_through_a_const_member: the copy back at @ left it out
+    for (int i = 0; i < n; i++)
+        ((double *)view.values)[i] = 0;
+    use(x[1]); // written_through_a_const_member: fix: take const
+}
+
+SCENARIO(parts_of_a_pool_filled_in_turn)
+{
+    double *pool = calloc(2 * n, sizeof *pool), sum = 0;
+    struct field f[2] = {{n, pool}, {n, pool + n}};
+    for (int k = 0; k < 2; k++) {
+        f[k].now[0] = 1;
+        #pragma acc enter data copyin(f[k:1]) // parts_of_a_pool_filled_in_turn: the copy at @ did not send it
+    }
+    #pragma acc serial present(f[1:1]) copy(sum)
+    sum = f[1].now[0]; // parts_of_a_pool_filled_in_turn: #pragma acc shape(now[0:n])
+    use(sum);
+    #pragma acc exit data delete(f[0:1], f[1:1])
+}

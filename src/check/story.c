@@ -1,0 +1,143 @@
+/* The lines that many reports have, and the choice of a story for each fault. */
+#include "check/story.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void rbi_name_story(struct rbi_story *story, uintptr_t anchor)
+{
+    const struct rbi_fault *fault = story->fault;
+    size_t size = fault->access.flags & RBI_BULK ? SIZE_MAX : fault->access.size;
+    rbi_find_name(&(struct rbi_query){anchor, story->host, size, fault->access.caller,
+                                      fault->kind == RBI_FAULT_HOST_MEMORY},
+                  &story->name);
+}
+
+void rbi_start_on_device(struct rbi_story *story, uintptr_t anchor)
+{
+    story->record = rbi_record(rbi_owner(RBI_OWN_MAP, anchor));
+    story->address = story->fault->access.address;
+    story->host = story->address - story->record->delta;
+    if (story->record->device)
+        rbi_name_story(story, anchor - story->record->delta);
+    else
+        (void)snprintf(story->name.element, RBI_PATH_MAX, "%s",
+                       story->record->allocated ? "memory from acc_malloc" : "device memory");
+}
+
+void rbi_start_on_host(struct rbi_story *story)
+{
+    story->host = story->fault->access.address;
+    uint32_t twin = rbi_host_record(story->host);
+    bool has_left = !twin || (rbi_state_of(story->host) & (RBI_GONE | RBI_UNSET));
+    story->record = rbi_record(has_left ? rbi_owner(RBI_OWN_MAP, story->host) : twin);
+    story->address = story->host + story->record->delta;
+    rbi_name_story(story, story->host);
+}
+
+void rbi_say_access(const struct rbi_story *story)
+{
+    SAY("%s: %s %s ", rbi_own_place(story->fault->access.caller).text, story->who, story->did);
+}
+
+void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what)
+{
+    static const char *const kinds[] = {[RBI_ACC_GLOBAL] = "global", [RBI_ACC_LOCAL] = "local"};
+    struct rbi_acc_object object;
+    if (!rbi_acc_locate(rbi_acc_scope(), host, &object) ||
+        host - object.extent.start >= object.extent.size) {
+        rbi_say(message, "\n  %s is in no allocation that Rootball knows", what);
+        return;
+    }
+    rbi_say(message, "\n  %s (%zu bytes) ", what, object.extent.size);
+    rbi_site site = *RBI_SHADOW(allocator, object.extent.start, RBI_BLOCK_GRAIN);
+    struct rbi_place place = rbi_place_of(rbi_site_address(site));
+    if (object.storage == RBI_ACC_HEAP && place.is_own)
+        rbi_say(message, "was allocated at %s", place.text);
+    else if (object.storage == RBI_ACC_HEAP)
+        rbi_say(message, "is on the heap");
+    else if (object.storage == RBI_ACC_LITERAL)
+        rbi_say(message, "is a constant");
+    else
+        rbi_say(message, "is the %s variable %s", kinds[object.storage],
+                object.name ? object.name : "");
+}
+
+void rbi_say_origins(const struct rbi_story *story)
+{
+    const struct rbi_record *record = story->record;
+    if (record->allocated)
+        SAY("\n  it was allocated at %s", rbi_place_of(rbi_site_address(record->allocated)).text);
+    if (!record->device)
+        return;
+    if (rbi_plugin_declared(story->host)) {
+        SAY("\n  it is in a declare directive, so the device has a copy of its own");
+        return;
+    }
+    struct rbi_acc_object object;
+    uintptr_t start =
+        story->name.found && !story->name.is_pointer ? story->name.block.start : story->host;
+    if (rbi_acc_locate(rbi_acc_scope(), start, &object) && object.storage == RBI_ACC_HEAP)
+        rbi_say_allocation(story->message, start, "its block");
+    SAY("\n  it was put on the device%s%s at %s", record->entered.text ? " with " : "",
+        record->entered.text ? record->entered.text : "", AT(&record->entered));
+}
+
+void rbi_say_writer(const struct rbi_story *story, const char *who, uintptr_t written)
+{
+    struct rbi_place place =
+        rbi_place_of(rbi_site_address(*RBI_SHADOW(writer, written, RBI_WRITER_GRAIN)));
+    if (place.is_own)
+        SAY("\n  %s wrote it at %s", who, place.text);
+}
+
+const char *rbi_queue_words(int queue, char words[32])
+{
+    (void)snprintf(words, 32, queue < 0 ? "the default queue" : "queue %d", queue);
+    return words;
+}
+
+void rbi_say_wait(const struct rbi_story *story, int queue, const char *before)
+{
+    if (queue < 0)
+        SAY("\n  fix: put #pragma acc wait before %s", before);
+    else
+        SAY("\n  fix: put #pragma acc wait(%d) before %s", queue, before);
+}
+
+void rbi_say_shape(const struct rbi_story *story, ptrdiff_t first)
+{
+    const char *member = story->name.pointer;
+    for (const char *at = member; *at; at++)
+        if (*at == '.' || *at == '>')
+            member = at + 1;
+    int length = (int)strcspn(member, "[");
+    SAY("#pragma acc shape(%.*s", length, member);
+    for (const char *index = member + length; (index = strchr(index, '[')); index++)
+        SAY("[0:rows]");
+    SAY("[%td:n])", first);
+}
+
+void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
+{
+    static void (*const tellers[])(struct rbi_story *) = {
+        [RBI_FAULT_HOST_MEMORY] = rbi_tell_host_memory,
+        [RBI_FAULT_DEVICE_MEMORY] = rbi_tell_device_memory,
+        [RBI_FAULT_OUTSIDE] = rbi_tell_outside,
+        [RBI_FAULT_RELEASED] = rbi_tell_released,
+        [RBI_FAULT_UNSET_ON_DEVICE] = rbi_tell_unset_on_device,
+        [RBI_FAULT_UNSET_ON_HOST] = rbi_tell_unset_on_host,
+        [RBI_FAULT_STALE_ON_DEVICE] = rbi_tell_stale_on_device,
+        [RBI_FAULT_STALE_ON_HOST] = rbi_tell_stale_on_host,
+        [RBI_FAULT_UNDONE] = rbi_tell_undone,
+        [RBI_FAULT_EARLY_READ] = rbi_tell_early_read,
+        [RBI_FAULT_OVERTAKEN] = rbi_tell_overtaken};
+    bool is_copy = fault->kind == RBI_FAULT_OUTSIDE || fault->kind == RBI_FAULT_RELEASED;
+    struct rbi_story story = {.fault = fault,
+                              .message = message,
+                              .who = rbi_checked.kernel ? "a kernel"
+                                     : is_copy          ? "acc_memcpy"
+                                                        : "the host",
+                              .did = fault->access.flags & RBI_STORE ? "wrote" : "read"};
+    tellers[fault->kind](&story);
+}

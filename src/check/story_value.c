@@ -1,0 +1,218 @@
+/* Reports of a load that gets the wrong value. */
+#include "check/story.h"
+
+#include "check/undone.h"
+
+#include <string.h>
+
+void rbi_tell_unset_on_device(struct rbi_story *story)
+{
+    struct rbi_origin other;
+    int queue;
+    char words[32];
+    rbi_start_on_device(story, story->fault->access.address);
+    rbi_say_access(story);
+    SAY("%s, which was only created: nothing has written it on the device", story->name.element);
+    rbi_say_origins(story);
+    if (rbi_find_idle_copy(story->host, RBI_VERB_ENTER, &other))
+        SAY("\n  the copy at %s moved nothing, since it was present already", AT(&other));
+    if (rbi_find_overtaken(&other, &queue)) {
+        SAY("\n  the work on %s from %s has not been waited for", rbi_queue_words(queue, words),
+            AT(&other));
+        rbi_say_wait(story, queue, "this kernel, if that work writes it");
+    } else if (story->record->device) {
+        SAY("\n  fix: use copyin or copy in place of create or copyout, or update device(%s)",
+            story->name.section);
+    } else {
+        SAY("\n  fix: fill it first, in a kernel or with acc_memcpy_to_device");
+    }
+}
+
+void rbi_tell_unset_on_host(struct rbi_story *story)
+{
+    rbi_start_on_host(story);
+    rbi_say_access(story);
+    SAY("%s, which came from the device, where nothing had written it", story->name.element);
+    rbi_say_origins(story);
+    SAY("\n  it was copied back at %s\n  fix: use copy in place of copyout or create, or write "
+        "every element",
+        AT(&story->record->left));
+}
+
+/* An update of the whole block would overwrite what the other side has changed in it, which the
+ * state `newer` marks; or, with a deep one, behind it. */
+static void say_update(const struct rbi_story *story, const char *when, const char *clause,
+                       unsigned newer)
+{
+    const struct rbi_name *name = &story->name;
+    size_t size = name->block.size;
+    bool is_safe = !name->has_pointers && rbi_first_unlike(name->block.start + story->record->delta,
+                                                           size, newer, 0) == size;
+    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s", when, clause,
+        is_safe ? name->section : name->element,
+        is_safe ? "" : ", and so for the rest that changed");
+}
+
+static void say_pool(const struct rbi_story *story, const struct rbi_origin *idle)
+{
+    SAY("\n  the copy at %s did not send it: the whole allocation had gone with an earlier pointer"
+        "\n  fix: let each part move by itself, with ",
+        AT(idle));
+    rbi_say_shape(story, 0);
+    SAY("; or add update device(%s), and so for the rest that changed", story->name.element);
+}
+
+void rbi_tell_stale_on_device(struct rbi_story *story)
+{
+    struct rbi_origin idle;
+    const struct rbi_name *name = &story->name;
+    rbi_start_on_device(story, story->fault->access.address);
+    rbi_say_access(story);
+    SAY("%s%s, which is stale: the host has changed it", name->is_pointer ? "the pointer " : "",
+        name->element);
+    rbi_say_origins(story);
+    rbi_say_writer(story, "the host", story->host);
+    if (rbi_find_idle_copy(story->host, RBI_VERB_ENTER, &idle))
+        SAY("\n  the copy at %s moved nothing, since it was present already", AT(&idle));
+    if (!name->is_pointer && rbi_find_idle_copy(story->host, RBI_VERB_ATTACH, &idle))
+        say_pool(story, &idle);
+    else if (!name->is_pointer)
+        say_update(story, "after the change", "device", RBI_AHEAD);
+    else if (rbi_host_record(*(const uintptr_t *)story->host))
+        SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", name->pointer);
+    else
+        SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n])", name->pointer);
+}
+
+static void say_parting(const struct rbi_story *story)
+{
+    const struct rbi_record *record = story->record;
+    if (record->parting == RBI_NOT_ASKED)
+        SAY("\n  the device's copy was dropped when the directive at %s ended its stay"
+            "\n  fix: use copy or copyout in place of copyin, create or delete",
+            AT(&record->left));
+    else if (record->parting == RBI_AS_INPUT)
+        SAY("\n  the copy back at %s left it out: it went to the device through a pointer to "
+            "const, "
+            "or as input\n  fix: take const, or input, off the member that led to it then",
+            AT(&record->left));
+    else
+        SAY("\n  the copy back at %s left it out: kernels stored only what the device had been sent"
+            "\n  fix: before that, add #pragma acc update self(%s), which always moves it",
+            AT(&record->left), story->name.section);
+}
+
+void rbi_tell_stale_on_host(struct rbi_story *story)
+{
+    struct rbi_origin idle;
+    bool has_left = rbi_state_of(story->fault->access.address) & RBI_GONE;
+    rbi_start_on_host(story);
+    rbi_say_access(story);
+    SAY("%s, which is stale: a kernel has changed it on the device", story->name.element);
+    rbi_say_origins(story);
+    rbi_say_writer(story, "a kernel", has_left ? story->host : story->address);
+    if (has_left) {
+        say_parting(story);
+        return;
+    }
+    if (rbi_find_idle_copy(story->host, RBI_VERB_EXIT, &idle))
+        SAY("\n  the copy back at %s moved nothing, since something else keeps it present",
+            AT(&idle));
+    if (rbi_find_idle_copy(story->host, RBI_VERB_UPDATE_SELF, &idle))
+        SAY("\n  the update at %s left it out: kernels stored only what the device had been sent",
+            AT(&idle));
+    if (story->name.is_pointer)
+        SAY("\n  fix: before the read, add #pragma acc update self(%s)", story->name.holder);
+    else
+        say_update(story, "before the read", "self", RBI_STALE);
+}
+
+static void say_undone_fix(const struct rbi_story *story, const struct rbi_undoing *undoing)
+{
+    const struct rbi_name *name = &story->name;
+    bool is_sent = undoing->direction == RBI_TO_DEVICE;
+    if (undoing->may_be_meant) {
+        SAY("\n  fix: that copy goes the wrong way: use update %s, or put one before it",
+            is_sent ? "self" : "device");
+    } else if (is_sent) {
+        SAY("\n  fix: update only the members or elements that the host changed, or put update "
+            "self(%s) before its change; after a swap of pointers, use enter data attach",
+            name->section);
+    } else if (undoing->is_inferred && name->where) {
+        SAY("\n  all of the allocation that %s points into came back"
+            "\n  fix: update the device after the change; or, if this is no part of that member, "
+            "declare its length: ",
+            name->pointer);
+        rbi_say_shape(story, 0);
+    } else {
+        SAY("\n  fix: after the change, add #pragma acc update device(%s); or copy back only what "
+            "kernels change",
+            name->element);
+    }
+}
+
+void rbi_tell_undone(struct rbi_story *story)
+{
+    struct rbi_acc_object object;
+    if (rbi_checked.kernel)
+        rbi_start_on_device(story, story->fault->access.address);
+    else
+        rbi_start_on_host(story);
+    uintptr_t marked = story->host;
+    while (marked < story->host + RBI_WORD && !rbi_undoing_at(marked))
+        marked++;
+    const struct rbi_undoing *undoing = rbi_undoing_at(marked);
+    if (!undoing) {
+        rbi_say_access(story);
+        SAY("%s, while another thread wrote it", story->name.element);
+        return;
+    }
+    bool is_sent = undoing->direction == RBI_TO_DEVICE;
+    bool is_part = undoing->is_inferred && rbi_acc_locate(rbi_acc_scope(), story->host, &object) &&
+                   object.name;
+    rbi_say_access(story);
+    SAY("%s%s, where a copy %s", is_part ? "part of " : "",
+        is_part ? object.name : story->name.element,
+        is_sent ? "to the device undid a kernel's change"
+                : "from the device undid the host's own change");
+    SAY("\n  it was put on the device at %s", AT(&undoing->entered));
+    rbi_say_writer(story, is_sent ? "a kernel" : "the host", marked);
+    SAY(is_sent ? "\n  the host's older value was sent at %s"
+                : "\n  the device's older value came back at %s",
+        AT(&undoing->copy));
+    say_undone_fix(story, undoing);
+}
+
+void rbi_tell_early_read(struct rbi_story *story)
+{
+    const struct rbi_job *job = story->fault->job;
+    char words[32];
+    story->host = story->fault->access.address;
+    rbi_name_story(story, story->host);
+    SAY("%s: the host read %s before %s was waited for\n  the directive at %s copies it back on "
+        "that queue",
+        rbi_place_of(story->fault->access.caller).text,
+        strstr(story->name.element, " 0x") ? "a result" : story->name.element,
+        rbi_queue_words(job->work.queue, words), AT(&job->origin));
+    rbi_say_wait(story, job->work.queue, "the read");
+}
+
+void rbi_tell_overtaken(struct rbi_story *story)
+{
+    const struct rbi_fault *fault = story->fault;
+    const struct rbi_job *job = fault->job;
+    char words[32];
+    rbi_start_on_device(story, fault->access.address);
+    SAY("%s: %s %s before %s was waited for",
+        (fault->reader_caller ? rbi_place_of(fault->reader_caller)
+                              : rbi_place_of_origin(&fault->reader))
+            .text,
+        fault->reader.text ? "a copy to the host read" : "a kernel read", story->name.element,
+        rbi_queue_words(job->work.queue, words));
+    if (fault->access.caller)
+        SAY("\n  the kernel that was queued at %s writes it, at %s", AT(&job->origin),
+            rbi_own_place(fault->access.caller).text);
+    else
+        SAY("\n  the directive at %s sends it on that queue", AT(&job->origin));
+    rbi_say_wait(story, job->work.queue, "it, or use the same queue");
+}
