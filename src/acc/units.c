@@ -86,6 +86,36 @@ static void rescan_declared(void)
     loads_seen = loads;
 }
 
+/* The link's own unit may come last, so the first with --check looks back at the others. */
+static void warn_if_unchecked(void)
+{
+    static bool has_looked_back, has_warned;
+    if (!(rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK))
+        return;
+    for (size_t i = has_looked_back ? units.count - 1 : 0; i < units.count && !has_warned; i++) {
+        has_warned = !(units.items[i]->options & ROOTBALL_ACC_OPTION_CHECK);
+        if (has_warned)
+            rbi_log(ROOTBALL_SEVERITY_WARNING,
+                    "%s was built without --check, so its loads and stores are not checked\n"
+                    "  fix: pass --check to every compile, and to the link",
+                    units.items[i]->file);
+    }
+    has_looked_back = true;
+}
+
+static void warn_if_sim_is_missing(const struct rootball_acc_unit *unit)
+{
+    static bool has_warned;
+    if (has_warned || rbi_plugin_rescan || !(unit->options & ROOTBALL_ACC_OPTION_SIM))
+        return;
+    has_warned = true;
+    rbi_log(ROOTBALL_SEVERITY_WARNING,
+            "%s was compiled with --acc=sim, but the program was linked without it, so its kernels "
+            "run on the host's own memory\n"
+            "  fix: pass --acc=sim to the link too",
+            unit->file);
+}
+
 void rootball_acc_register(const struct rootball_acc_unit *unit)
 {
     if (unit->abi != ROOTBALL_ACC_ABI)
@@ -100,6 +130,8 @@ void rootball_acc_register(const struct rootball_acc_unit *unit)
     *RBI_APPEND(units) = unit;
     for (size_t i = 0; i < unit->member_count; i++)
         add_member(&unit->members[i]);
+    warn_if_unchecked();
+    warn_if_sim_is_missing(unit);
     pthread_mutex_unlock(&lock);
     rbi_acc_add_globals(unit);
     const bool managed =

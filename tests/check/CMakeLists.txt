@@ -16,6 +16,8 @@ foreach(kind bugs c cxx)
     ${PROJECT_SOURCE_DIR}/tests/cases/run ${bin} ${PROJECT_SOURCE_DIR}/tests/cases/${kind} --check)
 endforeach()
 
+add_check_test(links ${CMAKE_CURRENT_SOURCE_DIR}/links.sh ${bin})
+
 # Optimisation changes which loads and stores there are, and what is inlined.
 file(GLOB programs CONFIGURE_DEPENDS data/*.c data/*.cpp)
 foreach(program ${programs})
