@@ -153,6 +153,10 @@ static void add_advice(rbi_text *out, struct row *const *sorted, size_t count)
 void rbi_times_log(void)
 {
     RBI_VECTOR(struct row *) sorted = {0};
+    if (!rows.count)
+        rbi_log(ROOTBALL_SEVERITY_NOTE,
+                "ROOTBALL_TIMES has nothing to show: no data moved, and no kernel ran on a device\n"
+                "  fix: with no GPU, OpenACC runs on the host: build with --acc=sim");
     if (!rows.count || !RBI_RESERVE(sorted, rows.count))
         return;
     for (size_t i = 0; i < rows.count; i++)

@@ -42,6 +42,12 @@ json() {
     [[ $status == 0 && -z $output && -z $(ls) ]]
 }
 
+@test "times say why there are none, where kernels ran on the host" {
+    wrap "$data/steps.c"
+    ACC_DEVICE_TYPE=host ROOTBALL_TIMES=1 run ./program
+    says "ROOTBALL_TIMES has nothing to show" "--acc=sim"
+}
+
 @test "a picture is folded by member, with bad pointers in red" {
     "$mesh" small.dot 100
     "$mesh" large.dot 5000
