@@ -4,7 +4,8 @@
  *   judge.c                       the closer look at one access
  *   twins.h                       how stores and transfers change the shadow, and what is stale
  *   undone.h                      copies that overwrite newer data
- *   verbs.c, lifetime.c           what the engine and the heap tell
+ *   verbs.c                       what the engine tells
+ *   bounds.c, lifetime.c          clauses against allocations
  *   queues.c, promises.c          missing waits
  *   report.c, story.h, names.h    counting and wording */
 #ifndef ROOTBALL_CHECK_CHECK_H
@@ -12,6 +13,7 @@
 
 #include "check/shadow.h"
 #include "insight/acc/roots.h"
+#include "insight/insight.h"
 #include "plugin/plugin.h"
 
 #pragma GCC visibility push(hidden)
@@ -115,7 +117,7 @@ void rbi_keep_promises(rootball_device *device, int queue, int waiter);
 /* For a load of pending bytes. Returns false if a queue really is still to write them. */
 bool rbi_check_promised(const struct rbi_access *access);
 
-/* ---- verbs.c and lifetime.c ---- */
+/* ---- verbs.c, bounds.c and lifetime.c ---- */
 
 /* A recent clause that would have copied this host byte, but only counted. RBI_VERB_ATTACH asks
  * for one that found it carried already, in a larger allocation; RBI_VERB_UPDATE_SELF for a deep
@@ -125,13 +127,16 @@ bool rbi_find_idle_copy(uintptr_t host, enum rbi_verb verb, struct rbi_origin *o
 /* The recent host_data or acc_deviceptr that gave the nearest address at or before this one. */
 bool rbi_find_translation(uintptr_t address, struct rbi_origin *origin);
 
+void rbi_bounds_before_verb(const struct rbi_request *request, enum rbi_verb verb,
+                            struct rbi_extent bytes);
+void rbi_bounds_placed(const struct rbi_bytes *bytes);
+void rbi_bounds_after_verb(const struct rbi_request *request);
+
 void rbi_lifetime_allocated(const void *block, size_t size, const void *caller);
 void rbi_lifetime_freeing(const void *block, size_t size, const void *caller);
 void rbi_lifetime_leaving_scope(const struct rbi_acc_object *local);
 void rbi_lifetime_before_verb(rootball_device *device, const struct rbi_request *request,
-                              enum rbi_verb verb);
-void rbi_lifetime_check_block(const struct rbi_bytes *bytes);
-void rbi_lifetime_after_verb(rootball_device *device, const struct rbi_request *request);
+                              enum rbi_verb verb, struct rbi_extent bytes);
 void rbi_lifetime_at_end(void);
 
 /* ---- report.c and story.c ---- */
@@ -157,15 +162,6 @@ struct rbi_fault {
     struct rbi_origin reader;  /* what overtook it; a kernel has no text */
     const void *reader_caller;
 };
-
-enum { RBI_MESSAGE_MAX = 4096 };
-
-struct rbi_message {
-    size_t length;
-    char text[RBI_MESSAGE_MAX];
-};
-
-void rbi_say(struct rbi_message *message, const char *format, ...) RBI_PRINTF(2);
 
 /* Reports a fault the first time, and counts it after that. */
 void rbi_report(const struct rbi_fault *fault);

@@ -1,5 +1,6 @@
-/* Addresses in the program's own words: paths for its data (names.c), lines for its code
- * (places.c). Except where it says otherwise, this is slow, and for one report at a time. */
+/* Addresses in the program's own words: paths for its data (names.c, nearby.c, members.c), lines
+ * for its code (places.c). Except where it says otherwise, this is slow, and for one report at a
+ * time. */
 #ifndef ROOTBALL_CHECK_NAMES_H
 #define ROOTBALL_CHECK_NAMES_H
 
@@ -44,6 +45,8 @@ bool rbi_is_behind_host_pointer(const struct rbi_access *access);
 
 /* Whether a device byte that is not live was, and is not just beyond live ones. */
 bool rbi_was_released(uintptr_t address);
+
+enum { RBI_REACH = 1 << 16 }; /* how far from its block a stray index is taken to belong to it */
 
 /* The nearest live byte within reach of a stray index, or 0. */
 uintptr_t rbi_nearest_live(uintptr_t address);

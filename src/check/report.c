@@ -4,10 +4,7 @@
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
 #include "check/twins.h"
 
-#include "insight/insight.h"
-
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,16 +33,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct report *reports;
 static struct repeat *repeats;
 static pid_t process;
-
-void rbi_say(struct rbi_message *message, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message->text + message->length, RBI_MESSAGE_MAX - message->length, format,
-                    arguments);
-    va_end(arguments);
-    message->length += strlen(message->text + message->length);
-}
 
 static void fold_addresses(char *text)
 {

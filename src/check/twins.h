@@ -61,9 +61,6 @@ const uint8_t *rbi_host_values(uintptr_t host);
 
 /* ---- values.c ---- */
 
-/* A pointer is the same on both sides if it leads to twins, or to device memory that has none. */
-bool rbi_are_alike(const uint8_t *on_host, const uint8_t *on_device, size_t size);
-
 /* Of the bytes whose state has `flag`, whether any is no longer as it was seen. */
 bool rbi_has_changed(uintptr_t at, const uint8_t *values, size_t size, const uint8_t *states,
                      unsigned flag);

@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-bool rbi_are_alike(const uint8_t *on_host, const uint8_t *on_device, size_t size)
+/* A pointer is the same on both sides if it leads to twins, or to device memory that has none. */
+static bool are_alike(const uint8_t *on_host, const uint8_t *on_device, size_t size)
 {
     uintptr_t host, address;
     if (memcmp(on_host, on_device, size) == 0)
@@ -42,7 +43,7 @@ bool rbi_is_newer_on_host(struct rbi_pair word, const uint8_t *on_device)
     const uint8_t *on_host = rbi_host_values(word.host), *states = RBI_STATE(word.address);
     return !rbi_has_changed(word.address, on_device, word.size, states, RBI_STALE) &&
            rbi_has_changed(word.host, on_host, word.size, states, RBI_STALE) &&
-           !rbi_are_alike(on_host, on_device, word.size);
+           !are_alike(on_host, on_device, word.size);
 }
 
 /* A store over a change of the host's is newer, even if the device had that value before. */
@@ -52,7 +53,7 @@ bool rbi_is_newer_on_device(struct rbi_pair word)
     bool is_newer = rbi_has_changed(word.address, on_device, word.size, states, RBI_AHEAD);
     for (size_t i = 0; i < word.size; i++)
         is_newer |= (states[i] & RBI_AHEAD) && (states[i] & RBI_CONTESTED);
-    return is_newer && !rbi_are_alike((const uint8_t *)word.host, on_device, word.size);
+    return is_newer && !are_alike((const uint8_t *)word.host, on_device, word.size);
 }
 
 static bool is_stale_on_device(uintptr_t address, const uint8_t *values, size_t size)

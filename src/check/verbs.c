@@ -85,11 +85,25 @@ static bool is_sim(const rootball_device *device)
     return rbi_device_memory(device).kind == RBI_MEMORY_SIM;
 }
 
+/* Nothing, for a verb that moves no data or a size that the engine will refuse. */
+static struct rbi_extent extent_of(const struct rbi_request *request, enum rbi_verb verb)
+{
+    size_t size;
+    if (verb >= RBI_VERB_ATTACH || request->count < 0 ||
+        __builtin_mul_overflow((size_t)request->count, request->size, &size) ||
+        size > rbi_sim_capacity())
+        return (struct rbi_extent){0};
+    return (struct rbi_extent){(uintptr_t)request->host, size};
+}
+
 static void starting(rootball_device *device, const struct rbi_request *request, enum rbi_verb verb)
 {
     rbi_checked.own_work++;
     if (is_sim(device)) {
-        rbi_lifetime_before_verb(device, request, verb);
+        struct rbi_extent bytes = extent_of(request, verb);
+        rbi_lifetime_before_verb(device, request, verb, bytes);
+        if (bytes.size)
+            rbi_bounds_before_verb(request, verb, bytes);
         rbi_before_fetching_verb(&risks, device, request, verb);
     }
     if (!(request->flags & RBI_WRAPPED) && request->count)
@@ -109,7 +123,7 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
     rbi_checked.queued_fetch = false;
     rbi_checked.own_work++;
     if (bytes->event == RBI_PLACED)
-        rbi_lifetime_check_block(bytes);
+        rbi_bounds_placed(bytes);
     if (bytes->event == RBI_PLACED || bytes->event == RBI_MOVED) {
         rbi_twins_link(device, request, bytes);
     } else if (bytes->event == RBI_SENT) {
@@ -190,7 +204,7 @@ static void note_outcome(rootball_device *device, const struct rbi_request *requ
                          const struct rbi_outcome *outcome)
 {
     enum rbi_verb verb = outcome->verb;
-    struct rbi_extent bytes = {(uintptr_t)request->host, (size_t)request->count * request->size};
+    struct rbi_extent bytes = extent_of(request, verb);
     bool deep =
         request->shape && request->shape != rootball_plain && !(request->flags & RBI_SHALLOW);
     if (verb == RBI_VERB_ENTER && bytes.size && !(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
@@ -215,7 +229,7 @@ static void finished(rootball_device *device, const struct rbi_request *request,
     if (!rbi_checked.failed && is_sim(device))
         note_outcome(device, request, outcome);
     rbi_after_copy(&risks, request->origin, outcome->verb == RBI_VERB_EXIT);
-    rbi_lifetime_after_verb(device, request);
+    rbi_bounds_after_verb(request);
     rbi_checked.request = NULL;
     rbi_checked.verbs--;
     rbi_checked.own_work--;

@@ -5,6 +5,12 @@
 #include "insight/insight.h"
 #include "insight/text.h"
 
+/* The settings, once rbi_insight_start has read them. */
+extern struct rbi_wanted {
+    bool any, times, spans, verify;
+    const char *table, *graph;
+} rbi_wanted;
+
 /* One verb, or one kernel. */
 struct rbi_deed {
     rootball_device *device;
@@ -30,6 +36,13 @@ struct rbi_span {
 void rbi_timeline_open(const char *path);
 void rbi_timeline_add(const struct rbi_span *span);
 void rbi_timeline_close(void);
+
+/* table_setting.c. A line's table is due from its verb or launch until the thread's next one. */
+void rbi_check_table_setting(void);
+void rbi_note_line(rootball_device *device, const struct rbi_origin *origin);
+void rbi_note_failure(bool failed);
+void rbi_log_due_table(void);
+void rbi_log_last_tables(void);
 
 /* present.c. `when` follows the device's name. */
 void rbi_log_table(rootball_device *device, const char *when);

@@ -2,59 +2,26 @@
  * one faults. That needs no setting, so each launch leaves a small note of its variables. After a
  * fault the device cannot be read, and the report comes from the table's record of what was sent.
  */
-#include "insight/acc/roots.h"
+#include "insight/acc/findings.h"
 
 #include "acc/runtime.h"
 #include "core/memory.h"
 #include "core/settings.h"
-#include "insight/insight.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_QUEUED = 8, /* different constructs that are remembered until their queue is waited for */
-    MOST_ROOTS = 8,
-    MOST_MEMBERS = 12,
-    MESSAGE_MAX = 4096
-};
-
-struct note {
-    rootball_device *device;
-    struct rbi_origin origin;
-    int queue;
-    size_t root_count, unresolved_count;
-    struct rbi_root roots[MOST_ROOTS];
-    const char *unresolved[MOST_ROOTS];
-};
-
-/* Bad pointers, one for each member. */
-struct findings {
-    rootball_device *device;
-    bool kept_too;
-    size_t count;
-    struct finding {
-        const rootball_site_ *site;
-        const char *fault;
-        size_t pointers;
-        char path[RBI_PATH_MAX];
-    } list[MOST_MEMBERS];
-};
-
-struct message {
-    size_t length;
-    char text[MESSAGE_MAX];
-};
+/* Different constructs that are remembered until their queue is waited for. */
+enum { MOST_QUEUED = 8 };
 
 /* Too large for every thread's own storage, so those that launch take it from the heap. */
 struct history {
-    struct note current, queued[MOST_QUEUED];
+    struct rbi_note current, queued[MOST_QUEUED];
     size_t queued_count;
     uint64_t began;
     bool is_waiting;   /* for a queue, to time it */
@@ -82,113 +49,6 @@ static void end_thread(void *memory)
     free(memory);
 }
 
-/* ---- Bad pointers ---- */
-
-RBI_PRINTF(2) static void say(struct message *message, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message->text + message->length, MESSAGE_MAX - message->length, format,
-                    arguments);
-    va_end(arguments);
-    message->length += strlen(message->text + message->length);
-}
-
-static bool is_device_address(const rootball_device *device, uintptr_t address)
-{
-    void *self;
-    const struct rbi_backend *backend = rbi_device_backend(device, &self);
-    return backend->is_device_address && backend->is_device_address(self, address);
-}
-
-static const char *fault_of(rootball_device *device, const struct rbi_edge *edge,
-                            enum rbi_pointer_state state)
-{
-    if (state == RBI_POINTER_RELEASED)
-        return "leads to data that is no longer on the device";
-    if (state == RBI_POINTER_WILD)
-        return "holds no device address";
-    if ((edge->site->kind & ROOTBALL_KIND_MASK_) == ROOTBALL_KIND_KEEP_)
-        return "is not followed, and holds a host address";
-    if (!edge->size)
-        return "holds a host address: the length of its data is unknown";
-    return rbi_find(device, (const void *)edge->start, 1, 0, NULL) == RBI_ABSENT
-               ? "holds a host address: its data was never copied"
-               : "holds a host address: its data is on the device, but it was never attached";
-}
-
-static void add_finding(struct rbi_edge *edge, enum rbi_pointer_state state, uintptr_t on_device,
-                        void *context)
-{
-    (void)on_device;
-    struct findings *findings = context;
-    struct finding *finding = findings->list, *end = finding + findings->count;
-    if (state < RBI_POINTER_HOST)
-        return;
-    while (finding < end && finding->site != edge->site)
-        finding++;
-    if (finding == findings->list + MOST_MEMBERS)
-        return;
-    if (finding == end) {
-        findings->count++;
-        *finding = (struct finding){edge->site, fault_of(findings->device, edge, state), 0, ""};
-        rbi_edge_path(edge, finding->path);
-    }
-    finding->pointers++;
-}
-
-static enum rbi_step judge_as_sent(struct rbi_edge *edge, void *context)
-{
-    struct findings *findings = context;
-    unsigned kind = edge->site->kind & ROOTBALL_KIND_MASK_;
-    if (!edge->parent || edge->problem || kind == ROOTBALL_KIND_MEMBER_ ||
-        kind == ROOTBALL_KIND_FLEXIBLE_ || (kind == ROOTBALL_KIND_KEEP_ && !findings->kept_too))
-        return RBI_DESCEND;
-    enum rbi_pointer_state state = rbi_pointer_as_sent(findings->device, edge->where);
-    if (state >= RBI_POINTER_HOST && !is_device_address(findings->device, edge->pointer))
-        add_finding(edge, state, 0, findings);
-    return state == RBI_POINTER_NONE ? RBI_SKIP : RBI_DESCEND;
-}
-
-static void say_findings(struct message *message, const struct findings *findings)
-{
-    for (const struct finding *each = findings->list; each < findings->list + findings->count;
-         each++) {
-        say(message, "\n  %s %s", each->path, each->fault);
-        if (each->pointers > 1)
-            say(message, " (and %zu more of that member)", each->pointers - 1);
-    }
-}
-
-static bool is_host_deviceptr(rootball_device *device, const struct rbi_root *root)
-{
-    struct rbi_acc_object object;
-    uintptr_t base = (uintptr_t)root->item.base;
-    return root->item.clause == ROOTBALL_ACC_DEVICEPTR && base &&
-           rbi_acc_locate(rbi_acc_scope(), base, &object) && !is_device_address(device, base);
-}
-
-static void say_variables(struct message *message, const struct note *note)
-{
-    for (size_t i = 0; i < note->unresolved_count; i++)
-        say(message, "\n  %s holds a host address: no clause put its data on the device",
-            note->unresolved[i]);
-    for (size_t i = 0; i < note->root_count; i++)
-        if (is_host_deviceptr(note->device, &note->roots[i]))
-            say(message, "\n  %s is in a deviceptr clause, but holds a host address",
-                note->roots[i].item.text);
-}
-
-/* The structure that a root stands for, if it is on the device. */
-static bool find_structure(rootball_device *device, const struct rbi_root *root,
-                           struct rbi_request *request)
-{
-    *request = rbi_root_request(device, root);
-    return request->shape && request->count > 0 &&
-           rbi_find(device, request->host, (size_t)request->count * request->size, 0, NULL) !=
-               RBI_ABSENT;
-}
-
 static const char pointer_fix[] =
     "\n  fix: copy and attach what the kernel follows, or declare its length; --check shows the "
     "line";
@@ -196,23 +56,23 @@ static const char pointer_fix[] =
 /* ---- Before a launch ---- */
 
 /* Another kernel may be the one that uses a bad member, so the program goes on. */
-static void inspect(const struct rbi_acc_launch *launch, const struct note *note)
+static void inspect(const struct rbi_acc_launch *launch, const struct rbi_note *note)
 {
     bool verifies = rbi_setting_number(RBI_SETTING_VERIFY);
-    struct findings findings = {.device = launch->device};
-    struct message message = {0};
+    struct rbi_findings findings = {.device = launch->device};
+    struct rbi_message message = {0};
     for (size_t i = 0; launch->construct && i < launch->construct->item_count; i++) {
         struct rbi_root root = rbi_root_of(launch->construct, &launch->construct->items[i]);
         struct rbi_request request;
-        if (!find_structure(launch->device, &root, &request))
+        if (!rbi_find_structure(launch->device, &root, &request))
             continue;
         rbi_insight_draw(launch->device, &request);
         if (verifies)
-            rbi_conclude(rbi_audit(launch->device, &request, 0, add_finding, &findings),
+            rbi_conclude(rbi_audit(launch->device, &request, 0, rbi_add_finding, &findings),
                          &note->origin);
     }
-    say_variables(&message, note);
-    say_findings(&message, &findings);
+    rbi_say_variables(&message, note);
+    rbi_say_findings(&message, &findings);
     if (verifies && message.length)
         rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "%s:%d: this %s construct is launched with bad pointers%s%s", note->origin.file,
@@ -239,7 +99,7 @@ static bool is_timed(void)
     return rbi_setting_number(RBI_SETTING_TIMES) || *rbi_setting_text(RBI_SETTING_TRACE);
 }
 
-static void take_note(struct note *note, const struct rbi_acc_launch *launch)
+static void take_note(struct rbi_note *note, const struct rbi_acc_launch *launch)
 {
     static const char *const names[] = {"parallel", "kernels", "serial"};
     const struct rootball_acc_directive *construct = launch->construct;
@@ -251,7 +111,7 @@ static void take_note(struct note *note, const struct rbi_acc_launch *launch)
         return;
     note->origin = (struct rbi_origin){names[construct->construct - ROOTBALL_ACC_PARALLEL],
                                        construct->file, construct->line};
-    for (size_t i = 0; i < construct->item_count && note->root_count < MOST_ROOTS; i++) {
+    for (size_t i = 0; i < construct->item_count && note->root_count < RBI_MOST_ROOTS; i++) {
         const struct rootball_acc_item *item = &construct->items[i];
         if (item->shape || item->rank > 1 || item->clause == ROOTBALL_ACC_DEVICEPTR)
             note->roots[note->root_count++] = rbi_root_of(construct, item);
@@ -261,7 +121,7 @@ static void take_note(struct note *note, const struct rbi_acc_launch *launch)
 static void remember_queued(struct history *own)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const struct note *current = &own->current;
+    const struct rbi_note *current = &own->current;
     pthread_once(&once, watch_exit);
     last_to_queue = own;
     size_t i = 0;
@@ -270,7 +130,7 @@ static void remember_queued(struct history *own)
         i++;
     i -= i == MOST_QUEUED;
     own->queued_count += i == own->queued_count;
-    memcpy(&own->queued[i], current, offsetof(struct note, roots[current->root_count]));
+    memcpy(&own->queued[i], current, offsetof(struct rbi_note, roots[current->root_count]));
     memcpy(own->queued[i].unresolved, current->unresolved, sizeof current->unresolved);
 }
 
@@ -315,7 +175,7 @@ static void unresolved(const struct rootball_acc_directive *construct,
                        const struct rootball_acc_item *item)
 {
     struct history *own = construct->construct >= ROOTBALL_ACC_PARALLEL ? history() : NULL;
-    if (own && own->current.unresolved_count < MOST_ROOTS)
+    if (own && own->current.unresolved_count < RBI_MOST_ROOTS)
         own->current.unresolved[own->current.unresolved_count++] = item->text;
 }
 
@@ -323,7 +183,7 @@ static void waited(rootball_device *device, int queue, int waiter)
 {
     struct history *own = own_history;
     for (size_t i = own && waiter == RBI_NO_QUEUE ? own->queued_count : 0; i > 0; i--) {
-        struct note *note = &own->queued[i - 1];
+        struct rbi_note *note = &own->queued[i - 1];
         if (note->device == device && (queue == RBI_ACC_ALL_QUEUES || note->queue == queue) &&
             i != own->queued_count--)
             *note = own->queued[own->queued_count];
@@ -332,19 +192,19 @@ static void waited(rootball_device *device, int queue, int waiter)
 
 /* ---- After a fault ---- */
 
-static void report_fault(const struct note *note, const char *how)
+static void report_fault(const struct rbi_note *note, const char *how)
 {
-    struct findings findings = {.device = note->device};
-    struct message message = {0};
-    say_variables(&message, note);
+    struct rbi_findings findings = {.device = note->device};
+    struct rbi_message message = {0};
+    rbi_say_variables(&message, note);
     for (int pass = 0; pass < 2 && !findings.count && (!pass || !message.length); pass++) {
         findings.kept_too = pass;
         struct rbi_request request;
         for (size_t i = 0; i < note->root_count; i++)
-            if (find_structure(note->device, &note->roots[i], &request))
-                rbi_trace(&request, 0, judge_as_sent, &findings);
+            if (rbi_find_structure(note->device, &note->roots[i], &request))
+                rbi_trace(&request, 0, rbi_judge_as_sent, &findings);
     }
-    say_findings(&message, &findings);
+    rbi_say_findings(&message, &findings);
     rbi_log(ROOTBALL_SEVERITY_ERROR, "%s:%d: the kernel of this %s construct %s%s%s",
             note->origin.file, note->origin.line, note->origin.text, how, message.text,
             message.length ? pointer_fix

@@ -1,0 +1,26 @@
+/* The debug information that places.c finds, and members.c reads too. */
+#ifndef ROOTBALL_CHECK_LINES_H
+#define ROOTBALL_CHECK_LINES_H
+
+#include "check/names.h"
+
+#include <elfutils/libdw.h>
+
+#pragma GCC visibility push(hidden)
+
+struct rbi_line {
+    Dwarf_Die *unit;
+    const char *file;
+    int number;
+};
+
+/* The innermost line that is the program's own, where there is one. */
+struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place);
+
+const char *rbi_folder_of(const struct rbi_line *line);
+bool rbi_is_system_file(const char *file);
+Dwarf_Word rbi_number_in(Dwarf_Die *die, unsigned name); /* 0 if there is no such attribute */
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,111 @@
+/* Names a member. Shapes know only the pointers of a type, and not its name. But few structs of a
+ * unit have the same size, and a member at this offset that the access's line mentions too. */
+#include "check/lines.h"
+
+#include <ctype.h>
+#include <dwarf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct member_search {
+    size_t struct_size, offset, size;
+    const char *source;
+    char path[RBI_PATH_MAX];
+};
+
+static bool spells(const char *source, const char *word)
+{
+    for (const char *at = source; (at = strstr(at, word)); at++) {
+        unsigned char before = at > source ? (unsigned char)at[-1] : ' ';
+        unsigned char after = (unsigned char)at[strlen(word)];
+        if (!isalnum(before) && before != '_' && !isalnum(after) && after != '_')
+            return true;
+    }
+    return false;
+}
+
+static bool type_of(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), type) &&
+           dwarf_peel_type(type, type) == 0 && dwarf_aggregate_size(type, size) == 0 && *size;
+}
+
+static bool is_struct(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_structure_type || dwarf_tag(die) == DW_TAG_class_type;
+}
+
+/* Adds to the path, and returns whether the source has any of the names that it added. */
+static bool spell_inside(Dwarf_Die *outer, size_t offset, struct member_search *search)
+{
+    Dwarf_Die die, type;
+    Dwarf_Word size;
+    size_t length = strlen(search->path);
+    if (dwarf_tag(outer) == DW_TAG_array_type && type_of(outer, &type, &size)) {
+        if (dwarf_child(outer, &die) != 0 || dwarf_siblingof(&die, &die) == 0)
+            return false; /* several dimensions */
+        (void)snprintf(search->path + length, RBI_PATH_MAX - length, "[%zu]", offset / size);
+        return size > search->size && spell_inside(&type, offset % size, search);
+    }
+    for (int end = is_struct(outer) ? dwarf_child(outer, &die) : 1; !end;
+         end = dwarf_siblingof(&die, &die)) {
+        size_t start = rbi_number_in(&die, DW_AT_data_member_location);
+        if (!dwarf_hasattr(&die, DW_AT_data_member_location) || !type_of(&die, &type, &size) ||
+            offset - start >= size)
+            continue;
+        const char *name = dwarf_diename(&die);
+        if (name && *name == '_')
+            return false;
+        if (name)
+            (void)snprintf(search->path + length, RBI_PATH_MAX - length, ".%s", name);
+        bool inner = size > search->size && spell_inside(&type, offset - start, search);
+        return inner || (name && spells(search->source, name));
+    }
+    return false;
+}
+
+static bool find_struct(Dwarf_Die *parent, struct member_search *search)
+{
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        const char *file = is_struct(&die) ? dwarf_decl_file(&die) : NULL;
+        search->path[0] = '\0';
+        if (file && !rbi_is_system_file(file) &&
+            rbi_number_in(&die, DW_AT_byte_size) == search->struct_size &&
+            spell_inside(&die, search->offset, search))
+            return true;
+        if (find_struct(&die, search))
+            return true;
+    }
+    return false;
+}
+
+static char *read_source(const struct rbi_line *line)
+{
+    char *path, *text = NULL;
+    size_t capacity = 0;
+    bool is_whole = *line->file == '/';
+    if (asprintf(&path, "%s/%s", is_whole ? "" : rbi_folder_of(line), line->file + is_whole) < 0)
+        return NULL;
+    FILE *file = fopen(path, "re");
+    for (int number = 0; file && number < line->number && getline(&text, &capacity, file) > 0;)
+        number++;
+    if (file)
+        (void)fclose(file);
+    free(path);
+    return text;
+}
+
+void rbi_add_member(const void *return_address, size_t struct_size, size_t offset, size_t size,
+                    char path[RBI_PATH_MAX])
+{
+    struct rbi_place place;
+    struct rbi_line line = rbi_find_line(return_address, &place);
+    char *source = line.file ? read_source(&line) : NULL;
+    struct member_search search = {struct_size, offset, size, source, ""};
+    if (source && find_struct(line.unit, &search))
+        strncat(path, search.path, RBI_PATH_MAX - 1 - strlen(path));
+    free(source);
+}
