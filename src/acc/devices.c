@@ -164,12 +164,21 @@ static void leave_current(void)
     thread->epoch = 0;
 }
 
+/* A program may choose another type because the one that ACC_DEVICE_TYPE names has no device, and
+ * then libgomp would end it for asking. */
+static int type_before_choice(void)
+{
+    const bool has_none = __atomic_load_n(&stage, __ATOMIC_RELAXED) == NEW &&
+                          !rbi_gomp()->acc_get_num_devices(RBI_GOMP_DEFAULT);
+    return has_none ? RBI_GOMP_HOST : rbi_gomp()->acc_get_device_type();
+}
+
 /* libgomp takes the device's number along to the new type, though the host has only number 0. */
 static void choose_type(int type)
 {
     const struct rbi_gomp *gomp = rbi_gomp();
     struct rbi_acc_thread *thread = rbi_acc_thread();
-    const int before = gomp->acc_get_device_type();
+    const int before = type_before_choice();
     const int number = type == RBI_GOMP_HOST ? gomp->acc_get_device_num(before) : 0;
     if (type == RBI_GOMP_HOST && gomp->acc_get_device_num(type) + number > 0) {
         gomp->acc_set_device_num(0, before);
@@ -237,7 +246,7 @@ RBI_EXPORT void acc_set_device_num(int number, int type)
 {
     leave_current();
     type = type == RBI_GOMP_NONE ? current_type() : named_type(type);
-    if ((type == RBI_GOMP_HOST) != (rbi_gomp()->acc_get_device_type() == RBI_GOMP_HOST))
+    if ((type == RBI_GOMP_HOST) != (type_before_choice() == RBI_GOMP_HOST))
         choose_type(type);
     rbi_gomp()->acc_set_device_num(number, type);
     note_start();
@@ -247,11 +256,17 @@ RBI_EXPORT void acc_init(int type)
 {
     leave_current();
     type = actual_type(type);
-    const int current = rbi_gomp()->acc_get_device_type();
+    const int current = type_before_choice();
+    if (current == RBI_GOMP_HOST) { /* which libgomp may have started with no word to us */
+        if (type != RBI_GOMP_DEFAULT || __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED)
+            choose_type(type);
+        note_start();
+        return;
+    }
     const enum stage before = note_start();
-    if (before == NEW && current != RBI_GOMP_HOST) /* the host starts with no word to us */
+    if (before == NEW)
         rbi_gomp()->acc_init(type);
-    else if (before != STARTED || (type != RBI_GOMP_DEFAULT && type != current))
+    else if (before == SHUT_DOWN || (type != RBI_GOMP_DEFAULT && type != current))
         choose_type(type);
 }
 

@@ -49,6 +49,7 @@ load common
         within_device default_queue; do
         passes ./program $case
     done
+    ACC_DEVICE_TYPE=unheard_of passes ./program host_instead
     ACC_DEVICE_TYPE=host passes ./program threads
     ACC_DEVICE_TYPE=host passes ./program after_host_kernel
     fails_with "./program no_device" acc_wait_device "device 2" "there are 2"

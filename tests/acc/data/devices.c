@@ -38,6 +38,12 @@ static void threads(void)
     CHECK(!new_thread_is_on_host());
 }
 
+static void host_instead(void)
+{
+    acc_set_device_type(acc_device_host);
+    CHECK(is_on_host());
+}
+
 static void late_init(void)
 {
     CHECK(acc_get_property(0, GPU, acc_property_memory) > 0);
@@ -191,6 +197,6 @@ int main(int argc, char **argv)
 #define CASE(name) !strcmp(argv[argc - 1], #name) ? name() :
     CASE(threads) CASE(late_init) CASE(after_host_kernel) CASE(types) CASE(queries)
     CASE(missing_wait) CASE(numbered) CASE(within_device) CASE(no_device) CASE(absent_source)
-    CASE(default_queue) abort();
+    CASE(default_queue) CASE(host_instead) abort();
     puts("ok");
 }
