@@ -50,7 +50,27 @@ public_symbols() {
         [[ $output != *"not found"* && $output != *"$BUILD"* ]]
     done
     "$PREFIX/bin/rootball" info --has sim
-    [[ -s $PREFIX/share/man/man1/rootball.1 ]]
+}
+
+@test "each command has a man page" {
+    command -v scdoc || skip "scdoc is not installed"
+    for command in "$PREFIX"/bin/*; do
+        [[ -s $PREFIX/share/man/man1/${command##*/}.1 ]]
+    done
+}
+
+@test "every link in the installed manual leads to a file" {
+    cd "$PREFIX/share/doc/rootball"
+    run -0 grep -roE --include='*.md' '\]\([^):#]+[)#]' .
+    for link in "${lines[@]}"; do
+        target=${link#*:](}
+        ls -d "$(dirname "${link%%:*}")/${target%?}"
+    done
+}
+
+@test "the installed headers are the public ones, and need no other" {
+    [[ $(cd "$PREFIX/include" && echo *) == "rootball.h rootball_halo.h rootball_mpi.h rootball_pickle.h" ]]
+    run -1 grep -rF rootball_acc "$PREFIX/include"
 }
 
 @test "find_package serves a project after the install has moved" {
@@ -69,11 +89,22 @@ public_symbols() {
     [[ $output == "openacc:0: 9 18 27" ]]
 }
 
+@test "pkg-config links the static library" {
+    ln -s "$PREFIX" prefix
+    read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs rootball-static)
+    gcc "$PROJECT/round_trip.c" "${flags[@]}" -o round_trip
+    run -0 readelf -d round_trip
+    [[ $output != *librootball* ]]
+    ROOTBALL_TIMES=1 run -0 ./round_trip
+    [[ $output == *"time for each line"* ]]
+}
+
 @test "the installed wrapper builds a program" {
     [[ -e $PREFIX/bin/rootball-cc ]] || skip "the wrapper was not built"
     "$PREFIX/bin/rootball-cc" --acc=sim "$SOURCE/tests/cases/c/jagged.c" -o jagged
     ./jagged | diff - "$SOURCE/tests/cases/c/jagged.out"
-    [[ -x $PREFIX/bin/rootball-c++ ]]
+    "$PREFIX/bin/rootball-c++" --acc=sim -x c++ - -o empty <<<'int main() {}'
+    ./empty
 }
 
 @test "the .deb holds an install that works" {
