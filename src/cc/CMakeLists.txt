@@ -13,12 +13,13 @@ endif()
 
 # Tokens, directives and edits: all that needs no libclang.
 add_library(rootball_cc_text STATIC
-  support.c options.c source.c diagnostics.c directive.c statement.c edits.c)
+  support.c options.c lexer.c source.c diagnostics.c directive.c statement.c edits.c)
 target_include_directories(rootball_cc_text SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR})
 target_link_libraries(rootball_cc_text PUBLIC rootball_flags)
 
 add_library(rootball_cc_analysis STATIC
-  types.c parse.c walk.c calls.c flow.c declarations.c device_code.c pointer_uses.c casts.c)
+  types.c parse.c program.c walk.c names.c calls.c flow.c declarations.c device_code.c
+  openmp_units.c pointer_uses.c casts.c)
 target_include_directories(rootball_cc_analysis SYSTEM PUBLIC ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(rootball_cc_analysis PUBLIC rootball_cc_text ${LIBCLANG_LIBRARY})
 
@@ -31,9 +32,10 @@ set_target_properties(rootball_cc_text rootball_cc_analysis rootball_cc_stages P
 set(preludes c_prelude assert_on_gpu cxx_prelude cxx_shapes cxx_casts
   cxx_vector cxx_unique_ptr cxx_tuple cxx_optional cxx_variant)
 set(passes lower.c items.c kernel.c captures.c reductions.c device_idioms.c
-  host_data.c routines.c locals.c comments.c
+  host_data.c routines.c locals.c runtime_calls.c comments.c
   shapes.c shapes_c.c shapes_cxx.c unit.c embedded.c
-  uses.c schedule.c advice.c info.c multicore.c)
+  uses.c schedule.c advice.c info.c
+  multicore/directives.c multicore/clauses.c multicore/sharing.c)
 add_subdirectory(libexec)
 
 function(add_driver target name variable compiler)
@@ -47,6 +49,7 @@ endfunction()
 add_driver(rootball-cc rootball-cc ROOTBALL_CC gcc)
 add_driver(rootball-cxx rootball-c++ ROOTBALL_CXX g++)
 
-add_executable(rootball-shapes generator/main.c generator/generate.c)
+add_executable(rootball-shapes
+  generator/main.c generator/generate.c generator/visits.c generator/records.c)
 target_link_libraries(rootball-shapes PRIVATE rootball_cc_analysis rootball_cc_stages)
 set_target_properties(rootball-shapes PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

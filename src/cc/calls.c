@@ -15,11 +15,6 @@
     "unordered_multiset list forward_list deque queue stack priority_queue function any "          \
     "basic_string _Bit_reference basic_ostream"
 
-static void add_obstacle(const struct walk *walk, CXCursor cursor, const char *message)
-{
-    APPEND(code_of(walk)->obstacles, (struct obstacle){offset_of(cursor), message});
-}
-
 static bool is_final(CXCursor declaration)
 {
     cursor_list children = children_of(declaration);
@@ -65,12 +60,6 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
     }
 }
 
-static bool is_standard(struct type type, const char *name)
-{
-    CXCursor declaration = clang_getTypeDeclaration(type.self);
-    return type.form == FORM_RECORD && equal(name_of(declaration), name) && is_in_std(declaration);
-}
-
 /* One that holds only plain data is never without a value. */
 static bool holds_plain_data(struct type variant)
 {
@@ -89,8 +78,8 @@ static void check_throwing_access(const struct walk *walk, CXCursor call, CXCurs
     int count = clang_Cursor_getNumArguments(call);
     struct type last = count > 0 ? type_of(clang_Cursor_getArgument(call, (unsigned)count - 1))
                                  : type_of(clang_getCursorSemanticParent(callee));
-    if (is_standard(last, "optional") ||
-        (is_standard(last, "variant") && (equal(name, "get") || !holds_plain_data(last))))
+    if (equal(standard_name(last), "optional") ||
+        (equal(standard_name(last), "variant") && (equal(name, "get") || !holds_plain_data(last))))
         add_obstacle(walk, call,
                      format("device code calls '%s', which throws an exception that the device "
                             "lacks\n  fix: use %s",

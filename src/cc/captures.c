@@ -8,33 +8,11 @@
  *                         it refuses for static members, std::string and captures of a lambda
  *   a template's T        as (*holder): a pointer to an object, or an array of one scalar
  *   other scalars         are left to GCC */
+#include "cc/casts.h"
 #include "cc/launch.h"
+#include "cc/schedule.h"
 
 enum { NO_ITEM = -1 };
-
-static bool is_reduced(const struct launch *launch, const char *name)
-{
-    EACH (each, launch->lowering->program->directives) {
-        if ((*each)->line.first < launch->directive->line.first ||
-            (*each)->line.first >= launch->directive->statement.end)
-            continue;
-        EACH (clause, (*each)->clauses)
-            EACH (operand, clause->operands)
-                if (clause->kind == CLAUSE_REDUCTION &&
-                    token_is(launch->source, operand->base.end - 1, name))
-                    return true;
-    }
-    return false;
-}
-
-static bool is_loop_index(const struct launch *launch, const struct capture *capture)
-{
-    EACH (use, capture->uses)
-        if (token_is(launch->source, use->first - 2, "for") &&
-            token_is(launch->source, use->end, "="))
-            return true;
-    return false;
-}
 
 /* GCC would reach such a variable through a closure or a tuple, on the host. */
 static bool is_indirect(const struct launch *launch, const struct variable *variable)
@@ -154,7 +132,7 @@ static bool has_mappable_target(const struct launch *launch, const struct captur
     struct type target = innermost(element_of(capture->type));
     if (launch->lowering->program->is_cxx)
         return target.form <= FORM_POINTER && !is_void(target);
-    CXCursor definition = clang_getCursorDefinition(clang_getTypeDeclaration(target.self));
+    CXCursor definition = definition_of(target);
     return !is_void(target) &&
            (target.form != FORM_RECORD ||
             (!clang_Cursor_isNull(definition) &&
@@ -234,8 +212,9 @@ static bool is_constant(const struct variable *variable)
 
 static bool changes_on_host(const struct launch *launch, const char *name)
 {
-    return is_reduced(launch, name) || (launch->directive->kind == DIRECTIVE_KERNELS &&
-                                        assigns(launch->source, launch->directive, name));
+    return is_reduced_within(launch->lowering->program, launch->directive, name) ||
+           (launch->directive->kind == DIRECTIVE_KERNELS &&
+            assigns(launch->source, launch->directive, name));
 }
 
 void exchange_scalar(struct launch *launch, const char *address, const char *copy)
@@ -302,7 +281,9 @@ static void pass_named_scalar(struct launch *launch, const struct capture *captu
                               const char *object, long item)
 {
     const struct variable *variable = capture->variable;
-    bool must_keep_name = is_reduced(launch, variable->name) || is_loop_index(launch, capture);
+    bool must_keep_name =
+        is_reduced_within(launch->lowering->program, launch->directive, variable->name) ||
+        is_loop_index(launch->source, capture);
     bool is_plain = !variable->is_reference && !is_indirect(launch, variable) &&
                     variable->type.form != FORM_UNKNOWN;
     if (must_keep_name && (variable->is_reference || is_indirect(launch, variable))) {
@@ -354,7 +335,7 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
         return;
     }
     if (form == FORM_UNKNOWN &&
-        (changes_on_host(launch, variable->name) || is_loop_index(launch, capture)))
+        (changes_on_host(launch, variable->name) || is_loop_index(launch->source, capture)))
         form = FORM_SCALAR;
     if (form == FORM_POINTER && !naming.clause && is_set_first(launch->source, capture))
         form = FORM_SCALAR;
@@ -370,7 +351,8 @@ static void pass_variable(struct launch *launch, const struct capture *capture)
     if (form == FORM_SCALAR && !naming.clause) {
         /* GCC 12 reduces into a reference through an unset pointer. */
         if (is_indirect(launch, variable) ||
-            (variable->is_reference && is_reduced(launch, variable->name)))
+            (variable->is_reference &&
+             is_reduced_within(launch->lowering->program, launch->directive, variable->name)))
             pass_copy(launch, variable);
         return;
     }

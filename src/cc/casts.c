@@ -17,36 +17,12 @@ static bool is_same(struct type a, struct type b)
            equal(identity_of(declaration_of_type(a)), identity_of(declaration_of_type(b)));
 }
 
-static enum CXVisitorResult add_field(CXCursor field, CXClientData list)
-{
-    APPEND(*(cursor_list *)list, field);
-    return CXVisit_Continue;
-}
-
-static cursor_list members_of(struct type type)
-{
-    cursor_list fields = {0};
-    if (type.form == FORM_RECORD)
-        clang_Type_visitFields(type.self, add_field, &fields);
-    return fields;
-}
-
-static cursor_list bases_of(struct type type)
-{
-    cursor_list children = children_of(clang_getCursorDefinition(declaration_of_type(type))),
-                bases = {0};
-    EACH (child, children)
-        if (child->kind == CXCursor_CXXBaseSpecifier)
-            APPEND(bases, *child);
-    return bases;
-}
-
 /* As a base, or as the first member, at any depth. */
 static bool extends(struct type whole, struct type part)
 {
     if (whole.form != FORM_RECORD)
         return false;
-    cursor_list parts = bases_of(whole), fields = members_of(whole);
+    cursor_list parts = bases_of(definition_of(whole)), fields = members_of(definition_of(whole));
     if (fields.count)
         APPEND(parts, fields.items[0]);
     EACH (each, parts)
@@ -55,11 +31,11 @@ static bool extends(struct type whole, struct type part)
     return false;
 }
 
-static bool has_used_pointers(const struct program *program, struct type type)
+bool has_used_pointers(const struct program *program, struct type type)
 {
     if (type.form != FORM_RECORD)
         return false;
-    cursor_list fields = members_of(type), bases = bases_of(type);
+    cursor_list fields = members_of(definition_of(type)), bases = bases_of(definition_of(type));
     EACH (field, fields) {
         struct type held = innermost(type_of(*field));
         bool is_own = held.form == FORM_RECORD && !is_in_std(declaration_of_type(held));

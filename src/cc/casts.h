@@ -18,6 +18,9 @@ const char *derived_parameter(const struct program *program, CXCursor class_temp
 /* How the end of a C++ unit can spell the type; NULL if it cannot. */
 const char *global_cxx_name(struct type type);
 
+/* Whether the struct has, at any depth, a pointer or a container that device code uses. */
+bool has_used_pointers(const struct program *program, struct type type);
+
 /* What keeps a cast's larger type from being moved whole. */
 struct doubt {
     const char *problem, *fix; /* NULL if nothing does */

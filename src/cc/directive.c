@@ -387,6 +387,16 @@ directive_list parse_directives(struct source *source)
     return directives;
 }
 
+const char *default_of(const struct source *source, const struct directive *directive)
+{
+    for (; directive; directive = directive->parent) {
+        const struct clause *clause = find_clause(directive, CLAUSE_DEFAULT);
+        if (clause)
+            return span_text(source, clause->values.items[0]);
+    }
+    return "";
+}
+
 const struct clause *find_clause(const struct directive *directive, enum clause_kind kind)
 {
     EACH (clause, directive->clauses)

@@ -90,6 +90,9 @@ size_t statement_end(const struct source *source, size_t first);
 
 const struct clause *find_clause(const struct directive *directive, enum clause_kind kind);
 
+/* "none", "present" or "": the default of the directive, or of a data construct around it. */
+const char *default_of(const struct source *source, const struct directive *directive);
+
 static inline bool is_compute(const struct directive *directive)
 {
     return directive->kind <= DIRECTIVE_SERIAL;

@@ -17,20 +17,14 @@ static void add_verdict(struct account *account, const char *path, const char *v
     text_add(&account->lines, "\n    %s: %s", path, verdict);
 }
 
-static bool is_vector(struct type type)
-{
-    CXCursor record = clang_getTypeDeclaration(type.self);
-    return type.form == FORM_RECORD && is_in_std(record) && equal(name_of(record), "vector");
-}
-
 /* What a standard container or smart pointer holds; FORM_UNKNOWN for any other type. */
 static struct type held_by(struct type type)
 {
-    CXCursor record = clang_getTypeDeclaration(type.self);
-    if (type.form != FORM_RECORD || !is_in_std(record) ||
-        !is_one_of(name_of(record), "vector array unique_ptr shared_ptr span valarray"))
+    if (type.form != FORM_RECORD ||
+        !is_one_of(standard_name(type),
+                   "vector array unique_ptr shared_ptr span valarray optional"))
         return (struct type){.form = FORM_UNKNOWN};
-    return classify(clang_Type_getTemplateArgumentAsType(type.self, 0));
+    return argument_of(type);
 }
 
 static bool holds_pointers(struct type type)
@@ -91,8 +85,8 @@ static void list_field(struct account *account, const char *path, CXCursor field
     size_t ranges = declaration ? declaration->bounds.ranges.count : 0;
     const char *length =
         ranges ? format("%s as declared", declared_length(account->source, &declaration->bounds))
-        : is_vector(type) ? "with its size()"
-                          : "with the length of its allocation";
+        : equal(standard_name(type), "vector") ? "with its size()"
+                                               : "with the length of its allocation";
     if (!is_embedded)
         add_verdict(account, path,
                     format("followed, %s%s%s", length, declaration ? "" : ": device code uses it",
@@ -104,12 +98,6 @@ static void list_field(struct account *account, const char *path, CXCursor field
     list_members(account, path, type);
 }
 
-static enum CXVisitorResult add_field(CXCursor field, CXClientData list)
-{
-    APPEND(*(cursor_list *)list, field);
-    return CXVisit_Continue;
-}
-
 static void list_record(struct account *account, const char *path, struct type type)
 {
     CXCursor record = clang_getTypeDeclaration(type.self);
@@ -117,16 +105,14 @@ static void list_record(struct account *account, const char *path, struct type t
     if (contains(&account->records, identity) || is_in_std(record))
         return;
     APPEND(account->records, identity);
-    cursor_list children = children_of(clang_getCursorDefinition(record)), fields = {0};
+    cursor_list children = children_of(definition_of(type)), fields = members_of(record);
     EACH (child, children)
         if (child->kind == CXCursor_CXXBaseSpecifier)
             list_members(account, path, type_of(*child));
     if (clang_Type_getSizeOf(type.self) < 0)
         add_verdict(account, path, "incomplete here: the file that defines it gives its members");
-    clang_Type_visitFields(type.self, add_field, &fields);
     EACH (field, fields)
-        list_field(account, *name_of(*field) ? format("%s.%s", path, name_of(*field)) : path,
-                   *field);
+        list_field(account, format("%s.%s", path, name_of(*field)), *field);
 }
 
 /* `path` is an object of this type. */
@@ -186,27 +172,9 @@ static bool is_in_clause(const struct source *source, const struct directive *di
     return false;
 }
 
-static bool is_reduced_inside(const struct program *program, const struct directive *construct,
-                              const char *name)
-{
-    EACH (each, program->directives)
-        if (is_within(*each, construct) &&
-            operand_naming(program->source, *each, CLAUSE_REDUCTION, name))
-            return true;
-    return false;
-}
-
-static const char *default_clause(const struct source *source, const struct directive *directive)
-{
-    for (; directive; directive = directive->parent)
-        if (find_clause(directive, CLAUSE_DEFAULT))
-            return span_text(source, find_clause(directive, CLAUSE_DEFAULT)->values.items[0]);
-    return "";
-}
-
 static void list_implicit(struct account *account, const struct directive *construct)
 {
-    bool must_be_present = equal(default_clause(account->source, construct), "present");
+    bool must_be_present = equal(default_of(account->source, construct), "present");
     const char *verb = must_be_present ? "present" : "copy";
     const char *unless = must_be_present ? "" : ", unless it is present";
     EACH (capture, construct->kernel->captures) {
@@ -216,7 +184,7 @@ static void list_implicit(struct account *account, const struct directive *const
             continue;
         if (capture->type.form == FORM_SCALAR) {
             bool returns = construct->kind == DIRECTIVE_KERNELS ||
-                           is_reduced_inside(account->program, construct, name);
+                           is_reduced_within(account->program, construct, name);
             text_add(&account->lines, "\n  implicit %s(%s)", returns ? "copy" : "firstprivate",
                      name);
         } else if (capture->type.form == FORM_POINTER && account->program->options.shallow) {

@@ -1,9 +1,9 @@
-/* Locals that a pointer member may point at, and calls of the acc_ data routines.
+/* Locals that a pointer member may point at.
  *
  * The runtime knows heap blocks and globals by itself. It learns of a local from a push after its
  * declaration, and forgets it when the scope ends. That costs a few nanoseconds and keeps the
  * variable out of registers, so it is done only in functions that may lead to a directive. */
-#include "cc/program.h"
+#include "cc/schedule.h"
 
 static bool may_lead_to_directive(const struct function *function)
 {
@@ -64,22 +64,13 @@ static bool is_tracked(const struct program *program, const struct variable *var
            !clang_isInvalidDeclaration(variable->cursor);
 }
 
-static bool is_in_kernel(const struct program *program, size_t index)
-{
-    EACH (each, program->directives)
-        if (is_compute(*each) && (*each)->statement.first <= index &&
-            index < (*each)->statement.end)
-            return true;
-    return false;
-}
-
 /* Locals are cleared so that unset pointers are null. Arrays of numbers can be spared that, and so
  * can all of the device's. */
 static void track_statement(struct program *program, const struct function *function,
                             CXCursor statement)
 {
     struct span span = span_of(program->source, statement);
-    bool on_device = function->on_device || is_in_kernel(program, span.first);
+    bool on_device = function->on_device || construct_of(directive_around(program, span.first));
     bool can_spare = !token_is(program->source, span.first, "["), has_aggregate = false;
     cursor_list declarations = children_of(statement);
     EACH (declaration, declarations) {
@@ -138,35 +129,5 @@ void track_locals(struct program *program)
         track_parameters(program, *each);
         EACH (statement, (*each)->statements)
             track_statement(program, *each, *statement);
-    }
-}
-
-static struct span first_argument(const struct source *source, size_t open)
-{
-    size_t end = open + 1, close = closing_bracket(source, open);
-    while (end < close && !token_is(source, end, ","))
-        end = (closing_bracket(source, end) ? closing_bracket(source, end) : end) + 1;
-    return (struct span){open + 1, end};
-}
-
-void mark_runtime_calls(struct program *program)
-{
-    const struct source *source = program->source;
-    EACH (each, program->runtime_calls) {
-        struct span call = each->call;
-        size_t name = call.first + token_is(source, call.first, "::");
-        const struct source_line *line = line_at(source, token(source, name)->start);
-        insert_before(&program->edits, call.first,
-                      format("(rootball_acc_at(%s, %u, %s), ", quoted(line->file->name),
-                             line->number,
-                             quoted(span_text(source, first_argument(source, name + 1)))));
-        insert_after(&program->edits, call.end - 1, ")");
-        /* If no device address is handed out, the runtime can send many small blocks as one. */
-        if (each->is_discarded &&
-            token_in(source, name, "acc_copyin acc_pcopyin acc_present_or_copyin"))
-            replace_span(&program->edits, (struct span){name, name + 1}, "rootball_acc_copyin_");
-        if (each->is_discarded &&
-            token_in(source, name, "acc_create acc_pcreate acc_present_or_create"))
-            replace_span(&program->edits, (struct span){name, name + 1}, "rootball_acc_create_");
     }
 }

@@ -33,16 +33,6 @@ static const char *construct_constant(enum directive_kind kind)
     return format("ROOTBALL_ACC_%s", names[kind]);
 }
 
-const char *default_of(const struct source *source, const struct directive *directive)
-{
-    for (; directive; directive = directive->parent) {
-        const struct clause *clause = find_clause(directive, CLAUSE_DEFAULT);
-        if (clause)
-            return span_text(source, clause->values.items[0]);
-    }
-    return "";
-}
-
 static const char *directive_flags(const struct lowering *lowering)
 {
     const struct directive *directive = lowering->directive;

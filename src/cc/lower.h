@@ -40,9 +40,6 @@ bool means_target(const struct lowering *lowering, const struct clause *clause,
 /* Declares the description, and fills it in. */
 const char *describe(const struct lowering *lowering);
 
-/* "none", "present" or "": the default of the directive, or of a data construct around it. */
-const char *default_of(const struct source *source, const struct directive *directive);
-
 /* Begins the region, which ends with the block. */
 const char *begin_region(const struct lowering *lowering);
 

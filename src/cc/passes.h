@@ -10,7 +10,7 @@ void give_advice(struct program *program, const string_list *flags);
 /* info.c: the notes of --info. */
 void give_info(struct program *program);
 
-/* multicore.c: turns every directive into OpenMP, or takes it out. */
+/* multicore/directives.c: turns every directive into OpenMP, or takes it out. */
 void lower_to_openmp(struct program *program);
 
 #endif

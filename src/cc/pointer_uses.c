@@ -16,6 +16,14 @@ bool assigns(const struct source *source, const struct directive *construct, con
     return false;
 }
 
+bool is_loop_index(const struct source *source, const struct capture *capture)
+{
+    EACH (use, capture->uses)
+        if (token_is(source, use->first - 2, "for") && token_is(source, use->end, "="))
+            return true;
+    return false;
+}
+
 bool is_set_first(const struct source *source, const struct capture *capture)
 {
     struct span use = capture->uses.items[0];
@@ -129,7 +137,7 @@ static bool may_overrun_its_type(struct type type)
 {
     if (type.form != FORM_RECORD)
         return type.form == FORM_ARRAY || is_void(type);
-    cursor_list fields = fields_of(clang_getCursorDefinition(clang_getTypeDeclaration(type.self)));
+    cursor_list fields = fields_of(definition_of(type));
     return fields.count && clang_getArraySize(type_of(fields.items[fields.count - 1]).self) == 1;
 }
 

@@ -168,7 +168,7 @@ void remove_declarations(struct program *program);
 /* device_code.c: which functions run on the device and which members they use. */
 void find_device_code(struct program *program);
 
-/* device_code.c: keeps a unit with OpenMP off the GPU, and refuses it if that cannot be. */
+/* openmp_units.c: keeps a unit with OpenMP off the GPU, and refuses it if that cannot be. */
 void check_openmp(struct program *program);
 
 /* parse.c: refuses directives and device code that libclang could not understand. */
@@ -176,19 +176,22 @@ void check_understanding(struct program *program);
 
 /* ---- Writing: each adds to program->edits ---- */
 
-void lower_directives(struct program *program); /* lower.c */
-void mark_routines(struct program *program);    /* routines.c */
-void track_locals(struct program *program);     /* locals.c */
-void mark_runtime_calls(struct program *program);
+void lower_directives(struct program *program);             /* lower.c */
+void mark_routines(struct program *program);                /* routines.c */
+void track_locals(struct program *program);                 /* locals.c */
+void mark_runtime_calls(struct program *program);           /* runtime_calls.c */
 void restore_fallthrough_comments(struct program *program); /* comments.c */
 void write_unit(struct program *program);                   /* unit.c */
 
 /* ---- Look-ups ---- */
 
-/* walk.c */
+/* walk.c: for a function that read_program() left out, such as a system header's. */
+void read_function(struct program *program, struct function *function);
+
+/* program.c */
+struct function *new_function(struct program *program, CXCursor cursor);
 struct function *function_for(struct program *program, CXCursor declaration);
 struct variable *variable_for(struct program *program, CXCursor declaration);
-void read_function(struct program *program, struct function *function);
 bool is_system_offset(const struct program *program, size_t offset);
 
 /* True once for each key. */
@@ -217,6 +220,8 @@ const char *usage_test(struct program *program, const char *key);
 const char *array_test(struct program *program, const char *key);
 
 /* ---- pointer_uses.c ---- */
+
+bool is_loop_index(const struct source *source, const struct capture *capture);
 
 /* A scratch variable: the kernel is sure to set it before it reads it. */
 bool is_set_first(const struct source *source, const struct capture *capture);

@@ -64,6 +64,16 @@ static const struct use *first_use(const struct program *program, const use_list
     return NULL;
 }
 
+bool is_reduced_within(const struct program *program, const struct directive *construct,
+                       const char *name)
+{
+    EACH (each, program->directives)
+        if (is_within(*each, construct) &&
+            operand_naming(program->source, *each, CLAUSE_REDUCTION, name))
+            return true;
+    return false;
+}
+
 const char *reduced_name(const struct source *source, const struct operand *operand)
 {
     bool is_qualified = token_is(source, operand->base.end - 2, "::");

@@ -28,6 +28,10 @@ const char *why_undivided(struct program *program, const struct directive *loop)
 /* Why a `parallel` or `serial` construct has one gang whatever the machine; NULL if it has not. */
 const char *why_one_gang(struct program *program, const struct directive *construct);
 
+/* Whether the construct, or a loop in it, has a reduction on the variable. */
+bool is_reduced_within(const struct program *program, const struct directive *construct,
+                       const char *name);
+
 struct reduction {
     const char *name, *operation, *operand;
     const struct variable *variable; /* NULL for a member */

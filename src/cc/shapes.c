@@ -4,7 +4,7 @@
 
 static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
 {
-    CXCursor definition = clang_getCursorDefinition(clang_getTypeDeclaration(type.self));
+    CXCursor definition = definition_of(type);
     return type.form == FORM_RECORD &&
            (clang_Cursor_isNull(definition) ||
             offset_of(definition) > token(program->source, place)->start);

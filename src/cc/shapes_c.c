@@ -7,11 +7,6 @@
 
 enum { POINTER_ALIGNMENT = sizeof(void *) };
 
-static CXCursor definition_of(struct type type)
-{
-    return clang_getCursorDefinition(clang_getTypeDeclaration(type.self));
-}
-
 static bool needs_shape(struct type type)
 {
     type = innermost(type);

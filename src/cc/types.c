@@ -224,3 +224,50 @@ CXCursor unwrapped(CXCursor expression)
     }
     return expression;
 }
+
+CXCursor definition_of(struct type type)
+{
+    return clang_getCursorDefinition(clang_getTypeDeclaration(type.self));
+}
+
+const char *standard_name(struct type type)
+{
+    CXCursor declaration = clang_getTypeDeclaration(type.self);
+    return type.form >= FORM_RECORD && is_in_std(declaration) ? name_of(declaration) : "";
+}
+
+struct type argument_of(struct type type)
+{
+    return classify(clang_Type_getTemplateArgumentAsType(type.self, 0));
+}
+
+CXCursor pattern_of(CXCursor record)
+{
+    CXCursor pattern = clang_getSpecializedCursorTemplate(record);
+    return clang_Cursor_isNull(pattern) || children_of(record).count ? record : pattern;
+}
+
+static enum CXVisitorResult add_member(CXCursor field, CXClientData list)
+{
+    if (*name_of(field) && !strchr(name_of(field), '('))
+        APPEND(*(cursor_list *)list, field);
+    else if (type_of(field).form == FORM_RECORD)
+        clang_Type_visitFields(type_of(field).self, add_member, list);
+    return CXVisit_Continue;
+}
+
+cursor_list members_of(CXCursor record)
+{
+    cursor_list fields = {0};
+    clang_Type_visitFields(clang_getCursorType(record), add_member, &fields);
+    return fields;
+}
+
+cursor_list bases_of(CXCursor record)
+{
+    cursor_list children = children_of(pattern_of(record)), bases = {0};
+    EACH (child, children)
+        if (child->kind == CXCursor_CXXBaseSpecifier)
+            APPEND(bases, *child);
+    return bases;
+}

@@ -45,6 +45,23 @@ cursor_list children_of(CXCursor cursor);
 /* A record's fields, or a template's, with those of its anonymous structs and unions. */
 cursor_list fields_of(CXCursor record);
 
+/* The same for a template's instance too, whose members then have their real types. */
+cursor_list members_of(CXCursor record);
+
+/* For an instance, those that its template spells. */
+cursor_list bases_of(CXCursor record);
+
+/* The template, for an instance whose parts libclang does not show; else the record itself. */
+CXCursor pattern_of(CXCursor record);
+
+CXCursor definition_of(struct type type);
+
+/* "vector" for a std::vector, also in a template; "" for a type that is not the library's. */
+const char *standard_name(struct type type);
+
+/* The first of a template's. */
+struct type argument_of(struct type type);
+
 /* The record that a field is named in, past anonymous ones. */
 CXCursor owner_of(CXCursor field);
 

@@ -95,7 +95,7 @@ static enum access access_of(const struct search *search, CXCursor parent, struc
 }
 
 /* A value would be converted first, so a bare name as an argument is bound to a reference. */
-static void note_bindings(struct search *search, CXCursor cursor)
+static void note_references(struct search *search, CXCursor cursor)
 {
     if (cursor.kind != CXCursor_CallExpr &&
         !(cursor.kind == CXCursor_VarDecl && is_reference(clang_getCursorType(cursor))))
@@ -115,7 +115,7 @@ static enum CXChildVisitResult find_uses(CXCursor cursor, CXCursor parent, CXCli
     if (span.end <= search->span.first || span.first >= search->span.end ||
         cursor.kind == CXCursor_UnaryExpr)
         return CXChildVisit_Continue;
-    note_bindings(search, cursor);
+    note_references(search, cursor);
     CXCursor named = cursor.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(cursor)
                                                          : clang_getNullCursor();
     if ((named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl ||

@@ -23,6 +23,16 @@ static inline bool is_variable(CXCursor declaration)
            declaration.kind == CXCursor_UnexposedDecl;
 }
 
+static inline void add_obstacle(const struct walk *walk, CXCursor cursor, const char *message)
+{
+    APPEND(code_of(walk)->obstacles, (struct obstacle){offset_of(cursor), message});
+}
+
+/* names.c */
+void note_name(const struct walk *walk, CXCursor cursor);
+void note_member(const struct walk *walk, CXCursor cursor);
+void note_bindings(const struct walk *walk, CXCursor declaration);
+
 /* calls.c */
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent);
 
