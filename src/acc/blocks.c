@@ -126,6 +126,23 @@ static bool may_overtake(const struct rbi_acc_job *job)
     return job->thread->has_queued && job->queue == RBI_NO_QUEUE;
 }
 
+static bool arrives_late(const struct rbi_acc_job *job, const struct rbi_request *request,
+                         rootball_status status)
+{
+    return status == ROOTBALL_ERROR_ABSENT &&
+           rbi_acc_follow_late(job->thread, job->device, (uintptr_t)request->host,
+                               request->origin.text);
+}
+
+static rootball_status update_in_engine(const struct rbi_acc_job *job,
+                                        const struct rbi_request *request,
+                                        enum rbi_direction direction)
+{
+    const rootball_status status = rbi_update(job->device, request, direction);
+    return arrives_late(job, request, status) ? rbi_update(job->device, request, direction)
+                                              : status;
+}
+
 /* ---- Update ---- */
 
 static void update_owned(struct rbi_acc_job *job, struct rbi_request request,
@@ -147,7 +164,7 @@ static void update_owned(struct rbi_acc_job *job, struct rbi_request request,
         request.flags |= to_host ? RBI_MORE : 0;
         job->must_flush |= to_host;
         rbi_acc_refuse_second_copy(job->device, &request);
-        rbi_acc_require(rbi_update(job->device, &request, direction), &request.origin);
+        rbi_acc_require(update_in_engine(job, &request, direction), &request.origin);
     }
 }
 
@@ -200,7 +217,9 @@ rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_
     struct rbi_entered entered = {0};
     if (block->is_table || block->has_gaps)
         request.flags |= RBI_COPY;
-    const rootball_status status = enter_owned(job, &request, &entered);
+    rootball_status status = enter_owned(job, &request, &entered);
+    if (arrives_late(job, &request, status))
+        status = enter_owned(job, &request, &entered);
     job->address = status == ROOTBALL_OK ? entered.address : 0;
     if (status != ROOTBALL_OK || !entered.counted)
         return status;

@@ -355,7 +355,10 @@ void *rootball_acc_use_device(const struct rootball_acc_directive *directive, co
     uintptr_t address = 0;
     if (!device)
         return (void *)(uintptr_t)host;
-    const bool found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
+    bool found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
+    if (!found && !(directive->flags & ROOTBALL_ACC_IF_PRESENT) &&
+        rbi_acc_follow_late(thread, device, (uintptr_t)host, text))
+        found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
     RBI_ACC_TELL(translated, device, &origin, host, found ? address : 0);
     rbi_acc_require(rbi_before_kernel(device), &origin);
     if (found)

@@ -161,6 +161,9 @@ void rbi_acc_wait_for_list(struct rbi_acc_thread *thread, int async, int count, 
 
 /* ---- units.c, statics.c, symbols.c: what is known of static storage ---- */
 
+/* Has every type's member of this name followed. Returns whether any was not yet. */
+bool rbi_acc_use_members_named(const char *name, size_t length);
+
 void rbi_acc_add_static(const struct rootball_acc_global *variable);
 void rbi_acc_add_globals(const struct rootball_acc_unit *unit);
 void rbi_acc_remove_globals(const struct rootball_acc_unit *unit);
@@ -302,6 +305,13 @@ struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
 /* Attaches again the open regions' slots that lie in `bytes`, whose stand-in is at `host`. */
 void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
                             struct rbi_extent bytes, uintptr_t host);
+
+/* ---- late.c ---- */
+
+/* For data that was expected on the device. Returns true if it is there now, as a member of a
+ * structure that is. Otherwise it may record a better explanation, with `text` for its name. */
+bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,
+                         const char *text);
 
 /* ---- partial.c ---- */
 

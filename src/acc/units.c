@@ -55,16 +55,43 @@ static struct member *member_for(const char *key)
     return *link;
 }
 
-static void add_member(struct rootball_acc_member *own)
+static void answer(struct member *member)
 {
-    struct member *member = member_for(own->key);
-    member->used |= own->used != 0;
-    *RBI_APPEND(member->askers) = &own->used;
     while (member->used && member->askers.count) {
         int *used = member->askers.items[--member->askers.count];
         if (!*used)
             __atomic_store_n(used, 1, __ATOMIC_RELAXED);
     }
+}
+
+static void add_member(struct rootball_acc_member *own)
+{
+    struct member *member = member_for(own->key);
+    member->used |= own->used != 0;
+    *RBI_APPEND(member->askers) = &own->used;
+    answer(member);
+}
+
+/* The key "cell.flux[]" asks whether the member is an array, which it then may be. */
+static bool is_key_of(const char *key, const char *name, size_t length)
+{
+    const char *dot = strrchr(key, '.');
+    return dot && strncmp(dot + 1, name, length) == 0 &&
+           (!dot[1 + length] || dot[1 + length] == '[');
+}
+
+bool rbi_acc_use_members_named(const char *name, size_t length)
+{
+    bool any = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (struct member *member = members[i]; member; member = member->next)
+            if (!member->used && is_key_of(member->key, name, length)) {
+                any = member->used = true;
+                answer(member);
+            }
+    pthread_mutex_unlock(&lock);
+    return any;
 }
 
 static void remove_member(const struct rootball_acc_member *own)

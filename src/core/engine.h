@@ -19,8 +19,9 @@ enum rbi_request_flag {
     RBI_HAND_OUT = 1 << 8,   /* the program will see the device address */
     RBI_MORE = 1 << 9,       /* a small flat transfer may wait for the next call or rbi_flush */
     RBI_QUEUED = 1 << 10,    /* `queue` is set */
-    RBI_WRAPPED = 1 << 11    /* from a directive or acc_ routine: frees reach rbi_forget; sends may
+    RBI_WRAPPED = 1 << 11,   /* from a directive or acc_ routine: frees reach rbi_forget; sends may
                                 wait for rbi_before_kernel; roots are not published */
+    RBI_CHANGES_ONLY = 1 << 12 /* with RBI_LINKS_ONLY: only the pointers that the host changed */
 };
 
 struct rbi_request {

@@ -146,7 +146,6 @@ rootball_status rbi_explain_presence(rootball_device *device, const struct rbi_r
                         "%s is a device address\n  fix: pass the host's address of the same data",
                         root);
     if (presence == RBI_ABSENT)
-
         return rbi_fail(
             ROOTBALL_ERROR_ABSENT, "%s is not present on %s\n  fix: put it there first, with %s",
             root, device->name,

@@ -236,6 +236,13 @@ static struct rbi_name *holder_of(const struct rbi_table *table, uintptr_t host)
     return name;
 }
 
+static enum rbi_sending sending_of(const struct rbi_request *request)
+{
+    if (!(request->flags & RBI_LINKS_ONLY))
+        return RBI_SEND_ALL;
+    return request->flags & RBI_CHANGES_ONLY ? RBI_SEND_FRESH : RBI_SEND_LINKS;
+}
+
 static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_found found)
 {
     rootball_device *device = attempt->device;
@@ -258,8 +265,7 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
         if (!name && rbi_plan_has_changed_link(&plan))
             name = holder_of(&device->table, attempt->start);
-        status = apply(&plan, name, whole,
-                       request->flags & RBI_LINKS_ONLY ? RBI_SEND_LINKS : RBI_SEND_ALL, &replaced);
+        status = apply(&plan, name, whole, sending_of(request), &replaced);
     }
     rbi_plan_discard(&plan);
     for (size_t i = 0; i < replaced.count; i++) {

@@ -63,6 +63,14 @@ load common
     ROOTBALL_SIM_DEVICES=2 passes ./program numbered
 }
 
+@test "a member is followed once a directive turns out to need it" {
+    wrapped "$data/late.c" "$data/late_middle.c" -o program
+    passes ./program
+    fails_with "./program excluded" "$(line_of late.c '/* add */')" "m[0].log" "left behind"
+    fails_with "./program reordered" "not present" "m[0].terms" "has changed"
+    fails_with "./program replaced" "m[1].probe" "has changed" "$(line_of late.c '/* entered */')"
+}
+
 @test "mistakes are named, with their lines" {
     wrapped "$data/mistakes.c" -o program
     fails_with "./program absent" "$(line_of mistakes.c '/* absent */')" heights "not present"
