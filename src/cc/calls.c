@@ -8,7 +8,9 @@
     "acc_update_self acc_copyin_async acc_create_async acc_copyout_async acc_delete_async "        \
     "acc_copyout_finalize_async acc_delete_finalize_async acc_update_device_async "                \
     "acc_update_self_async acc_attach acc_attach_async acc_detach acc_detach_async "               \
-    "acc_detach_finalize acc_detach_finalize_async acc_map_data acc_unmap_data acc_deviceptr"
+    "acc_detach_finalize acc_detach_finalize_async acc_map_data acc_unmap_data acc_deviceptr "     \
+    "acc_memcpy_to_device acc_memcpy_from_device acc_memcpy_device acc_memcpy_to_device_async "    \
+    "acc_memcpy_from_device_async acc_memcpy_device_async"
 
 #define UNSUPPORTED_CONTAINERS                                                                     \
     "map multimap set multiset unordered_map unordered_multimap unordered_set "                    \
@@ -112,6 +114,14 @@ static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor p
     APPEND(walk->program->runtime_calls, (struct runtime_call){span, is_discarded});
 }
 
+static void note_swap(const struct walk *walk, CXCursor call, CXCursor callee)
+{
+    CXCursor last =
+        clang_Cursor_getArgument(call, (unsigned)clang_Cursor_getNumArguments(call) - 1);
+    if (is_in_std(callee) && type_of(last).form == FORM_RECORD)
+        APPEND(walk->program->swaps, last);
+}
+
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
 {
     CXCursor callee = clang_getCursorReferenced(call);
@@ -121,6 +131,14 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         APPEND(code_of(walk)->callees, function_for(walk->program, callee));
         if (callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction)
             check_method(walk, call, callee);
+        if (callee.kind == CXCursor_Constructor &&
+            !clang_CXXConstructor_isMoveConstructor(callee) &&
+            equal(standard_name(type_of(call)), "vector"))
+            add_obstacle(walk, call,
+                         "device code makes a std::vector, which needs new\n"
+                         "  fix: take a reference, " ALLOCATION_REMEDY);
+        if (walk->program->is_cxx && !walk->construct && equal(name_of(callee), "swap"))
+            note_swap(walk, call, callee);
         if (walk->program->is_cxx)
             check_throwing_access(walk, call, callee);
         return;

@@ -410,8 +410,50 @@ static void pass_this(struct launch *launch)
             insert_before(&lowering->program->edits, *index, format("%s->", self));
 }
 
+/* GCC copies a firstprivate object as bits, so it is handed one that holds device addresses. */
+static void pass_firstprivate(struct launch *launch, const struct variable *variable)
+{
+    struct lowering *lowering = launch->lowering;
+    const char *name = variable->name, *bytes = new_temporary(launch, name);
+    size_t item = add_private_copy(lowering, variable->type, name, bytes);
+    const char *address = device_address(launch, (long)item, bytes);
+    text_add(
+        &launch->outer,
+        "typedef __typeof__(%s) %stype; __typeof__(%s) %sroom "
+        "__attribute__((aligned(__alignof__(%s))));\n"
+        "void *%sfound = rootball_translated_(&%s, (void *)%s(%s), %s, %s, %sroom, sizeof %s);\n",
+        name, bytes, bytes, bytes, name, bytes, local_name(lowering, "directive"),
+        lowering->program->is_cxx ? "__builtin_addressof" : "&", name, bytes, address, bytes,
+        bytes);
+    text_add(&launch->shadows, "%stype %s = *(%stype *)%sfound;\n", bytes, name, bytes, bytes);
+}
+
+/* In a template it may be a lambda, or a view. */
+static bool needs_translation(const struct program *program, struct type type)
+{
+    return type.form == FORM_UNKNOWN || has_used_pointers(program, type);
+}
+
+static void pass_firstprivates(struct launch *launch)
+{
+    struct program *program = launch->lowering->program;
+    EACH (clause, launch->directive->clauses) {
+        EACH (operand, clause->operands) {
+            if (clause->kind != CLAUSE_FIRSTPRIVATE || program->options.shallow)
+                break;
+            const struct variable *variable =
+                variable_named(program, launch->directive->statement, operand->base);
+            if (variable && !operand->ranges.count &&
+                operand->base.end == operand->base.first + 1 &&
+                needs_translation(program, variable->type))
+                pass_firstprivate(launch, variable);
+        }
+    }
+}
+
 void pass_captures(struct launch *launch)
 {
+    pass_firstprivates(launch);
     EACH (capture, launch->directive->kernel->captures)
         pass_variable(launch, capture);
     pass_this(launch);

@@ -55,7 +55,7 @@ static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClient
             return CXChildVisit_Continue;
         add_once(gathering->keys, format("%s#result", name_of(named)));
     } else if ((named.kind == CXCursor_FieldDecl || named.kind == CXCursor_VarDecl ||
-                named.kind == CXCursor_ParmDecl) &&
+                named.kind == CXCursor_ParmDecl || named.kind == CXCursor_UnexposedDecl) &&
                may_hold_address(clang_getCursorType(named))) {
         add_once(gathering->keys, flow_key(named));
     }
@@ -77,6 +77,11 @@ static string_list *sources_of(struct program *program, const char *target)
         map_put(&program->sources, target, sources);
     }
     return sources;
+}
+
+void add_source(struct program *program, const char *target, const char *source)
+{
+    add_once(sources_of(program, target), source);
 }
 
 static void add_flow(struct program *program, const char *target, CXCursor value)
@@ -109,7 +114,7 @@ static void note_result_argument(struct program *program, CXCursor parameter, co
         return;
     CXCursor target = clang_getCursorReferenced(argument);
     if (argument.kind == CXCursor_DeclRefExpr || argument.kind == CXCursor_MemberRefExpr)
-        add_once(sources_of(program, flow_key(target)), key);
+        add_source(program, flow_key(target), key);
 }
 
 /* A call through a pointer may reach any function of that type. */
@@ -144,7 +149,7 @@ void connect_indirect_calls(struct program *program)
             const char *indirect = indirect_key(clang_getCursorType(function), index);
             if (!map_get(&program->sources, indirect))
                 continue;
-            add_once(sources_of(program, key), indirect);
+            add_source(program, key, indirect);
             if (!(*each)->is_defined)
                 add_once(&program->foreign_parameters, key);
         }
@@ -175,6 +180,25 @@ static void note_arguments(struct program *program, CXCursor call)
     }
 }
 
+void note_initializers(struct program *program, CXCursor constructor)
+{
+    cursor_list parts = children_of(constructor);
+    for (size_t at = 0; at + 1 < parts.count; at++) {
+        CXCursor member = clang_getCursorReferenced(parts.items[at]);
+        if (parts.items[at].kind == CXCursor_MemberRef &&
+            may_hold_address(clang_getCursorType(member)))
+            add_flow(program, flow_key(member), parts.items[at + 1]);
+    }
+}
+
+/* Its parts are the element's variable, the range and the body. */
+static void note_range(struct program *program, CXCursor loop)
+{
+    cursor_list parts = children_of(loop);
+    if (parts.count >= 3 && clang_isDeclaration(parts.items[parts.count - 3].kind))
+        add_flow(program, flow_key(parts.items[parts.count - 3]), parts.items[parts.count - 2]);
+}
+
 void note_flow(struct program *program, const struct function *function, CXCursor cursor)
 {
     if (cursor.kind == CXCursor_VarDecl && may_hold_address(clang_getCursorType(cursor))) {
@@ -185,6 +209,10 @@ void note_flow(struct program *program, const struct function *function, CXCurso
                clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
                may_hold_address(clang_getCursorType(cursor))) {
         note_assignment(program, cursor);
+    } else if (cursor.kind == CXCursor_UnexposedDecl) {
+        add_flow(program, flow_key(cursor), cursor);
+    } else if (cursor.kind == CXCursor_CXXForRangeStmt) {
+        note_range(program, cursor);
     } else if (cursor.kind == CXCursor_CallExpr) {
         note_arguments(program, cursor);
     } else if (cursor.kind == CXCursor_ReturnStmt &&

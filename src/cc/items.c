@@ -241,9 +241,31 @@ static bool check_pointer_operand(struct lowering *lowering, const struct clause
                            span_text(source, operand->base)));
 }
 
+/* A unique_ptr ends with its pointer, and a vector with its begin, end and end of storage. */
+static void attach_container(struct lowering *lowering, const struct clause *clause,
+                             const struct operand *operand)
+{
+    bool is_vector = equal(standard_name(operand->meaning->type), "vector");
+    for (int back = is_vector ? 3 : 1; back > is_vector; back--) {
+        struct item item =
+            new_item(lowering, clause_constant(clause->kind),
+                     span_text(lowering->program->source, operand->base), (struct type){0});
+        item.slot = format("(void *const *)(__builtin_addressof%s + 1) - %d", item.object, back);
+        item.base = format("*(%s)", item.slot);
+        item.object = "(char)0";
+        APPEND(lowering->operands, operand);
+        finish(lowering, &item);
+    }
+}
+
 void add_operand(struct lowering *lowering, const struct clause *clause,
                  const struct operand *operand)
 {
+    if ((clause->kind == CLAUSE_ATTACH || clause->kind == CLAUSE_DETACH) &&
+        is_one_of(standard_name(operand->meaning->type), "vector unique_ptr")) {
+        attach_container(lowering, clause, operand);
+        return;
+    }
     const struct meaning *meaning = operand->meaning;
     struct item item = new_item(lowering, clause_constant(clause->kind),
                                 span_text(lowering->program->source, operand->base), meaning->type);
@@ -290,7 +312,8 @@ void add_whole(struct lowering *lowering, struct type type, const char *object, 
         !(program->is_cxx ? is_cxx_target
                           : !is_named && any_cast_applies(program, element_of(type), NULL)))
         return;
-    const char *held = format("%s[%zu]", local_name(lowering, "held"), lowering->held_count++);
+    const char *held = local_name(lowering, format("held%zu_", lowering->item_count));
+    text_add(&lowering->storage, "const void *%s;\n", held);
     const char *choice = format("::rootball_cxx::either<__typeof__(%s)>", object);
     const char *clause =
         program->is_cxx ? "ROOTBALL_ACC_IMPLICIT"
@@ -309,6 +332,23 @@ void add_whole(struct lowering *lowering, struct type type, const char *object, 
         text_add(&lowering->filling,
                  "::rootball_cxx::aim_at_whole<typename %s::target>(%s, &%s, %d);\n", choice, item,
                  held, is_named);
+}
+
+size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
+                        const char *bytes)
+{
+    struct item item = new_item(lowering, "ROOTBALL_ACC_COPY", object, type);
+    if (lowering->program->is_cxx)
+        item.clause = format(
+            "(__is_class(__typeof__%s) && __is_trivially_copyable(__typeof__%s) && "
+            "%s ? ROOTBALL_ACC_COPY : ROOTBALL_ACC_DEVICEPTR)",
+            item.object, item.object, shape_expression(lowering->program, type, item.object));
+    item.base = bytes;
+    text_add(&lowering->storage, "char %s[sizeof %s] __attribute__((aligned(__alignof__%s)));\n",
+             bytes, item.object, item.object);
+    text_add(&lowering->filling, "__builtin_memcpy(%s, (const void *)%s, sizeof %s);\n", bytes,
+             address_of(lowering, item.object), bytes);
+    return finish(lowering, &item);
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,

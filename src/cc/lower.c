@@ -101,9 +101,7 @@ const char *describe(const struct lowering *lowering)
         wait_count, local_name(lowering, "waits"), lowering->item_count,
         local_name(lowering, "items"),
         is_compute(directive) ? local_name(lowering, "addresses") : "0");
-    if (lowering->held_count)
-        text_add(&out, "const void *%s[%zu];\n", local_name(lowering, "held"),
-                 lowering->held_count);
+    text_add(&out, "%s", text_string(&lowering->storage));
     if (lowering->filling.length || waits.length)
         text_add(&out, "if (%s.condition) {\n%s%s}\n", description, text_string(&waits),
                  text_string(&lowering->filling));
@@ -194,11 +192,13 @@ static void lower_device_choice(struct lowering *lowering)
         const char *type = types
                                ? device_type_of(lowering->program->source, types->values.items[at])
                                : "rootball_get_device_type_()";
-        if (directive->kind != DIRECTIVE_SET)
+        if (directive->kind != DIRECTIVE_SET && number)
+            text_add(&calls, "rootball_%s_device_(%s, %s); ", directive->name, number, type);
+        else if (directive->kind != DIRECTIVE_SET)
             text_add(&calls, "rootball_%s_(%s); ", directive->name, type);
-        if (number && directive->kind != DIRECTIVE_SHUTDOWN)
+        else if (number)
             text_add(&calls, "rootball_set_device_num_(%s, %s); ", number, type);
-        else if (types && directive->kind == DIRECTIVE_SET)
+        else if (types)
             text_add(&calls, "rootball_set_device_type_(%s); ", type);
     }
     if (queue)

@@ -10,8 +10,8 @@ struct lowering {
     const struct directive *directive;
     size_t number;
     struct text filling; /* statements that describe the items, run only if the `if` holds */
+    struct text storage; /* declarations of the copies that some items are made of */
     size_t item_count, range_count;
-    size_t held_count;                     /* of pointers that add_whole() makes items of */
     LIST(const struct operand *) operands; /* of the first items: those that clauses name */
 };
 
@@ -30,6 +30,10 @@ size_t add_implicit(struct lowering *lowering, struct type type, const char *obj
 /* Device code may cast the variable, or its target, to a larger type: that must enter whole. An
  * object that `is_named` by a clause, or must be present, is taken as the clause has it. */
 void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named);
+
+/* A copy of a firstprivate object, in an array named `bytes`, that enters deeply. */
+size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
+                        const char *bytes);
 
 /* Whether the operand is a pointer with no section that stands for its target. */
 bool means_target(const struct lowering *lowering, const struct clause *clause,

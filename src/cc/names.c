@@ -87,11 +87,10 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
     if (variable->is_static)
         APPEND(code_of(walk)->statics, variable);
     if (is_captured_pack(walk, variable))
-        APPEND(code_of(walk)->obstacles,
-               (struct obstacle){offset_of(cursor),
-                                 format("device code captures the parameter pack '%s', whose "
-                                        "pointers cannot be followed\n  fix: " PACK_REMEDY,
-                                        variable->name)});
+        add_obstacle(walk, cursor,
+                     format("device code captures the parameter pack '%s', whose pointers cannot "
+                            "be followed\n  fix: " PACK_REMEDY,
+                            variable->name));
     struct span use = span_of(program->source, cursor);
     if (walk->is_instance) {
         if (walk->construct && variable->is_static && variable->type.form != FORM_SCALAR &&
@@ -151,12 +150,63 @@ static void note_neighbours(const struct walk *walk, CXCursor member)
     }
 }
 
+static bool may_hold_pointers(CXCursor field)
+{
+    return type_of(field).form != FORM_SCALAR || is_reference(clang_getCursorType(field));
+}
+
+/* They are all in one class, which may be a base. */
+static cursor_list data_members_of(struct type type)
+{
+    cursor_list fields = members_of(definition_of(type)), bases = bases_of(definition_of(type));
+    EACH (base, bases)
+        if (!fields.count && type_of(*base).form == FORM_RECORD)
+            fields = data_members_of(type_of(*base));
+    return fields;
+}
+
+/* `auto &[u, v] = s` names the members of s in order, without spelling one. */
+void note_bindings(const struct walk *walk, CXCursor declaration)
+{
+    cursor_list parts = children_of(declaration), fields = {0};
+    if (type_of(declaration).form == FORM_RECORD && !*standard_name(type_of(declaration)))
+        fields = data_members_of(type_of(declaration));
+    size_t index = 0;
+    EACH (part, parts) {
+        if (part->kind != CXCursor_UnexposedDecl)
+            continue;
+        add_source(walk->program, flow_key(*part), flow_key(declaration));
+        if (index < fields.count && may_hold_pointers(fields.items[index])) {
+            const char *key = member_key(fields.items[index]);
+            add_source(walk->program, flow_key(*part), key);
+            APPEND(code_of(walk)->members, (struct mention){.key = key});
+        }
+        index++;
+    }
+}
+
+/* GCC would map it by itself, and write even a constant back. */
+static void check_static_member(const struct walk *walk, CXCursor cursor, CXCursor member)
+{
+    const struct source *source = walk->program->source;
+    size_t after = span_of(source, cursor).end;
+    bool is_folded = type_of(member).is_const && token(source, after + 1)->kind == TOKEN_LITERAL &&
+                     token_is(source, after + 2, "]");
+    if (walk->construct && type_of(member).form != FORM_SCALAR && !is_folded)
+        add_obstacle(walk, cursor,
+                     format("a kernel reaches the static member '%s' through an object\n"
+                            "  fix: write it with its class, as in %s::%s",
+                            name_of(member), name_of(clang_getCursorSemanticParent(member)),
+                            name_of(member)));
+}
+
 void note_member(const struct walk *walk, CXCursor cursor)
 {
     const struct source *source = walk->program->source;
     CXCursor member = clang_getCursorReferenced(cursor);
-    if (member.kind == CXCursor_FieldDecl &&
-        (type_of(member).form != FORM_SCALAR || is_reference(clang_getCursorType(member))))
+    if (member.kind == CXCursor_VarDecl)
+        check_static_member(walk, cursor, member);
+    if (member.kind == CXCursor_FieldDecl && may_hold_pointers(member))
         APPEND(code_of(walk)->members,
                (struct mention){member_key(member), span_of(source, cursor)});
     if (member.kind == CXCursor_FieldDecl && type_of(member).form == FORM_POINTER &&

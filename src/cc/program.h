@@ -132,6 +132,7 @@ struct program {
     cursor_list typedefs; /* the same */
     LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
     LIST(struct cast) casts;
+    cursor_list swaps; /* of objects, by the standard library: each one's last argument */
     string_list lambda_captures;
     struct map by_identity;  /* functions and variables */
     struct map done;         /* see is_first_time() */
@@ -206,6 +207,8 @@ const struct declaration *declaration_of(const struct program *program, CXCursor
 /* flow.c: values flow from members to the variables that kernels use. */
 const char *flow_key(CXCursor declaration);
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
+void note_initializers(struct program *program, CXCursor constructor);
+void add_source(struct program *program, const char *target, const char *source);
 void connect_indirect_calls(struct program *program); /* once all flows are noted */
 void note_operand_use(struct program *program, CXCursor expression);
 void mark_used(struct program *program, const char *key);

@@ -2,16 +2,8 @@
 #include "cc/schedule.h"
 #include "cc/standins.h"
 
-/* The variable that a one-word operand names in the directive's statement, or NULL. */
-static const struct variable *variable_named(struct program *program,
-                                             const struct directive *directive, struct span base)
-{
-    use_list uses = uses_in(program, directive->statement);
-    EACH (use, uses)
-        if (equal(span_text(program->source, use->name), span_text(program->source, base)))
-            return use->variable;
-    return NULL;
-}
+#define FIXED_LENGTH_REMEDY                                                                        \
+    "declare an array of a fixed length, or allocate a row for each iteration"
 
 /* ---- Members and elements ---- */
 
@@ -112,7 +104,7 @@ static void update_atomically(struct program *program, const struct directive *d
                               const struct clause *clause, const struct operand *operand)
 {
     struct source *source = program->source;
-    const struct variable *variable = variable_named(program, directive, operand->base);
+    const struct variable *variable = variable_named(program, directive->statement, operand->base);
     const struct directive *construct = construct_of(directive);
     bool is_shared = construct &&
                      !(variable && is_declared_in(program, variable, construct->statement)) &&
@@ -170,17 +162,19 @@ static void lower_reduction(struct program *program, const struct directive *dir
 static void lower_private(struct program *program, const struct directive *directive,
                           const struct operand *operand)
 {
-    const struct variable *variable = variable_named(program, directive, operand->base);
+    const struct variable *variable = variable_named(program, directive->statement, operand->base);
     if (!variable)
         return;
+    if (equal(standard_name(variable->type), "vector"))
+        error_at(program->source, operand->base.first,
+                 "a std::vector cannot be private on a device\n  fix: " FIXED_LENGTH_REMEDY);
     bool is_fixed = variable->type.form == FORM_ARRAY && !is_variably_modified(variable->type);
     if (is_fixed && operand->ranges.count)
         replace_span(&program->edits, operand->whole, variable->name);
     else if (!is_fixed && (operand->ranges.count || variable->type.form == FORM_ARRAY))
         error_at(program->source, operand->base.first,
                  format("GCC cannot make '%s' private, since its length is not a constant\n"
-                        "  fix: declare an array of a fixed length, or allocate a row for each "
-                        "iteration",
+                        "  fix: " FIXED_LENGTH_REMEDY,
                         span_text(program->source, operand->whole)));
 }
 

@@ -90,15 +90,23 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                                         in_union ? used : "1", call));
 }
 
-/* NULL for a pack of bases, whose extent ends with the dots. */
-static const char *base_name(const struct source *source, CXCursor base)
+static void list_base(const struct source *source, CXCursor base, struct text *types,
+                      struct text *body)
 {
     struct span span = span_of(source, base);
     while (token_in(source, span.first, "public protected private virtual"))
         span.first++;
-    return token_is(source, span.end, "...") || token_is(source, span.end - 1, "...")
-               ? NULL
-               : span_text(source, span);
+    span.end -= token_is(source, span.end - 1, "...");
+    const char *name = span_text(source, span),
+               *dots = token_is(source, span.end, "...") ? "..." : "";
+    bool is_dependent_name = type_of(base).form == FORM_UNKNOWN && strstr(name, ">::");
+    const char *type = format("%s%s", is_dependent_name ? "typename " : "", name);
+    text_add(types, ", %s%s", type, dots);
+    text_add(body,
+             "{ int rootball_on_ = 1, rootball_each_[] = {1, (rootball_on_ = rootball_on_ && "
+             "::rootball_cxx::base<%s>(rootball_w_, (const %s *)this))%s}; "
+             "(void)rootball_each_; if (!rootball_on_) return 0; }\n",
+             type, type, dots);
 }
 
 /* A member template is compiled only if a directive needs it, but not every class may have one. */
@@ -122,21 +130,9 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
 {
     struct text types = {0}, body = {0};
     cursor_list children = children_of(record), fields = fields_of(record);
-    EACH (child, children) {
-        const char *base = child->kind == CXCursor_CXXBaseSpecifier && !is_library
-                               ? base_name(program->source, *child)
-                               : NULL;
-        if (!base)
-            continue;
-        const char *alias = format("rootball_base%zu_", (size_t)(child - children.items));
-        bool is_dependent_name = type_of(*child).form == FORM_UNKNOWN && strstr(base, ">::");
-        const char *type = format("%s%s", is_dependent_name ? "typename " : "", base);
-        text_add(&types, ", %s", type);
-        text_add(&body,
-                 "{ typedef %s %s; if (!::rootball_cxx::base<%s>(rootball_w_, (const %s *)this)) "
-                 "return 0; }\n",
-                 type, alias, alias, alias);
-    }
+    EACH (child, children)
+        if (child->kind == CXCursor_CXXBaseSpecifier && !is_library)
+            list_base(program->source, *child, &types, &body);
     EACH (field, fields) {
         if (!may_hold_pointers(*field))
             continue;

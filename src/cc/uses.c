@@ -137,3 +137,12 @@ use_list uses_in(struct program *program, struct span span)
         clang_visitChildren(function->cursor, find_uses, &search);
     return search.uses;
 }
+
+const struct variable *variable_named(struct program *program, struct span code, struct span name)
+{
+    use_list uses = uses_in(program, code);
+    EACH (use, uses)
+        if (equal(span_text(program->source, use->name), span_text(program->source, name)))
+            return use->variable;
+    return NULL;
+}

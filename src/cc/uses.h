@@ -23,6 +23,9 @@ typedef LIST(struct use) use_list;
 /* In the order of the source. `span` lies in one function. */
 use_list uses_in(struct program *program, struct span span);
 
+/* The variable that `code` spells as `name`, or NULL. */
+const struct variable *variable_named(struct program *program, struct span code, struct span name);
+
 bool is_declared_in(const struct program *program, const struct variable *variable,
                     struct span span);
 

@@ -86,6 +86,8 @@ static void read_definition(struct walk walk, struct function *function, CXCurso
     function->is_read = true;
     function->outer = walk.function;
     walk.function = function;
+    if (cursor.kind == CXCursor_Constructor && !function->is_system)
+        note_initializers(walk.program, cursor);
     descend(walk, cursor);
 }
 
@@ -155,10 +157,18 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
         break;
     case CXCursor_CXXDynamicCastExpr:
     case CXCursor_CXXTypeidExpr:
-        APPEND(code_of(walk)->obstacles,
-               (struct obstacle){offset_of(cursor),
-                                 "device code asks for an object's class, which only the host's "
-                                 "vtable knows\n  fix: test a tag member, and use static_cast"});
+        add_obstacle(walk, cursor,
+                     "device code asks for an object's class, which only the host's vtable knows\n"
+                     "  fix: test a tag member, and use static_cast");
+        break;
+    case CXCursor_CXXNewExpr:
+        if (!token_is(walk->program->source, span_of(walk->program->source, cursor).first + 1, "("))
+            add_obstacle(walk, cursor,
+                         "device code uses new, which the GPU's library lacks\n"
+                         "  fix: " ALLOCATION_REMEDY);
+        break;
+    case CXCursor_UnexposedDecl:
+        note_bindings(walk, cursor);
         break;
     case CXCursor_CXXForRangeStmt:
         code_of(walk)->needs_inlining = true;

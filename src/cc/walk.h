@@ -4,6 +4,8 @@
 
 #include "cc/program.h"
 
+#define ALLOCATION_REMEDY "use an array of a fixed length, or allocate on the host"
+
 struct walk {
     struct program *program;
     struct function *function;

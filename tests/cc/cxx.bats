@@ -39,6 +39,26 @@ refuses() {
     says "fix: use * or value_or"
 }
 
+@test "allocation, and a static array that is reached through an object, are refused" {
+    refuses vector 'typedef std::vector<int> T;' '{ T copy = t; *p = copy[0]; }'
+    says "bad.cpp:5:12: error: device code makes a std::vector"
+    refuses cstddef 'struct T {};' 'p = new int;'
+    says "device code uses new"
+    refuses cstddef 'struct T { static const int table[2]; };' '*p = t.table[*p];'
+    says "fix: write it with its class, as in T::table"
+}
+
+@test "a swap that the device does not see is a warning" {
+    printf '%s\n' '#include <vector>' 'void f(std::vector<int> &u, std::vector<int> &v) {' \
+        '#pragma acc data copy(u, v)' '{' '#pragma acc parallel' 'v[0] = u[0];' 'u.swap(v);' '}' 'u.swap(v); }' >swap.cpp
+    run -0 cxx -c swap.cpp
+    says "swap.cpp:7:8: warning: the device does not see this swap of 'v'"
+    [[ $output != *swap.cpp:9* ]]
+    sed -i '7a#pragma acc enter data attach(u, v)' swap.cpp
+    run -0 cxx -c swap.cpp
+    [ -z "$output" ]
+}
+
 @test "a cast to a local class is a warning" {
     printf '%s\n' 'struct B { int k; }; void f(B **b) { struct D : B { int *p; };' \
         '#pragma acc serial' '*static_cast<D *>(b[0])->p = 1; }' >local.cpp

@@ -13,6 +13,8 @@ extern "C" {
 /* OpenACC's routines under other names, so as not to clash with openacc.h. */
 void rootball_init_(int type) __asm__("acc_init");
 void rootball_shutdown_(int type) __asm__("acc_shutdown");
+void rootball_init_device_(int number, int type) __asm__("acc_init_device");
+void rootball_shutdown_device_(int number, int type) __asm__("acc_shutdown_device");
 void rootball_set_device_type_(int type) __asm__("acc_set_device_type");
 int rootball_get_device_type_(void) __asm__("acc_get_device_type");
 void rootball_set_device_num_(int number, int type) __asm__("acc_set_device_num");
@@ -112,6 +114,18 @@ static __inline__ void rootball_store_(const struct rootball_acc_directive *dire
         rootball_to_device_(on_device, stand_in, size);
     else
         __builtin_memcpy(variable, stand_in, size);
+}
+
+/* A firstprivate object: the device's bytes of its copy, put in `room`, or else the object. */
+HELPER void *rootball_translated_(const struct rootball_acc_directive *directive, void *object,
+                                  void *copy, void *on_device, void *room, unsigned long size)
+{
+    if (on_device == copy)
+        return object;
+    if (directive->async != ROOTBALL_ACC_ASYNC_SYNC)
+        rootball_wait_(directive->async);
+    rootball_from_device_(room, on_device, size);
+    return room;
 }
 
 /* The bytes of an object's allocation from its flexible array member on. */

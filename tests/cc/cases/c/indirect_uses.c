@@ -1,5 +1,5 @@
 /* Members that reach a kernel through an out-parameter, a function pointer or their neighbour, in
- * a struct that two functions enter and exit by a bare parameter. */
+ * a struct that two functions enter and exit by a bare parameter; then a firstprivate copy of it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,5 +45,8 @@ int main(void)
     for (int d = 0; d < 3; d++)
         (&s->x)[d][0] += p[0];
     leave(0, s);
+    struct state copy = *s;
+#pragma acc serial firstprivate(copy)
+    copy.z[0] += copy.n++;
     printf("%g %g\n", *s->called, *s->z);
 }
