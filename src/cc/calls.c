@@ -131,6 +131,8 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         APPEND(code_of(walk)->callees, function_for(walk->program, callee));
         if (callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction)
             check_method(walk, call, callee);
+        if (callee.kind == CXCursor_Constructor)
+            APPEND(code_of(walk)->made, call);
         if (callee.kind == CXCursor_Constructor &&
             !clang_CXXConstructor_isMoveConstructor(callee) &&
             equal(standard_name(type_of(call)), "vector"))

@@ -57,6 +57,29 @@ static void guess_names(struct program *program, const string_list *names)
     }
 }
 
+/* libclang shows neither the call of a destructor nor the default values of members. */
+static void guess_lifetime(struct program *program, struct type type)
+{
+    type = innermost(type);
+    CXCursor record = pattern_of(definition_of(type));
+    if (type.form != FORM_RECORD || is_system_offset(program, offset_of(record)) ||
+        !is_first_time(program, format("made %zu", offset_of(record))))
+        return;
+    cursor_list parts = children_of(record);
+    string_list keys = {0};
+    EACH (part, parts) {
+        if (part->kind == CXCursor_Destructor)
+            guess_function(program, function_for(program, *part));
+        if (part->kind == CXCursor_FieldDecl)
+            gather_sources(program, *part, &keys);
+        if ((part->kind == CXCursor_FieldDecl || part->kind == CXCursor_CXXBaseSpecifier) &&
+            !is_reference(clang_getCursorType(*part)))
+            guess_lifetime(program, type_of(*part));
+    }
+    EACH (key, keys)
+        mark_used(program, *key);
+}
+
 /* libclang does not show what `template class grid<float>;` makes. */
 static bool instantiates_explicitly(const struct program *program)
 {
@@ -90,6 +113,8 @@ static void reach_code(struct program *program, struct code *code)
         (use_reaches_one_object(program, member->span) ? mark_used_as_one : mark_used)(program,
                                                                                        member->key);
     guess_names(program, &code->hidden_names);
+    EACH (expression, code->made)
+        guess_lifetime(program, type_of(*expression));
     EACH (callee, code->callees)
         reach_function(program, *callee);
 }

@@ -62,7 +62,7 @@ static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClient
     return CXChildVisit_Recurse;
 }
 
-static void gather_sources(struct program *program, CXCursor value, string_list *keys)
+void gather_sources(struct program *program, CXCursor value, string_list *keys)
 {
     struct gathering gathering = {program, keys};
     if (gather(value, value, &gathering) == CXChildVisit_Recurse)
@@ -89,17 +89,14 @@ static void add_flow(struct program *program, const char *target, CXCursor value
     gather_sources(program, value, sources_of(program, target));
 }
 
-static void note_assignment(struct program *program, CXCursor assignment)
+static void note_store(struct program *program, CXCursor place, CXCursor value)
 {
-    cursor_list sides = children_of(assignment);
-    if (sides.count != 2)
-        return;
-    CXCursor target = unwrapped(sides.items[0]);
+    CXCursor target = unwrapped(place);
     while (target.kind == CXCursor_ArraySubscriptExpr || target.kind == CXCursor_UnaryOperator)
         target = unwrapped(children_of(target).items[0]);
     target = clang_getCursorReferenced(target);
     if (clang_isDeclaration(target.kind))
-        add_flow(program, flow_key(target), sides.items[1]);
+        add_flow(program, flow_key(target), value);
 }
 
 /* get(s, &p), or a reference to a pointer: what the callee stores there flows back. */
@@ -156,13 +153,34 @@ void connect_indirect_calls(struct program *program)
     }
 }
 
+/* Of the standard library, only what moves a pointer from one place to another. */
+static void note_library_call(struct program *program, CXCursor call, CXCursor callee)
+{
+    if (!program->is_cxx || clang_Cursor_getNumArguments(call) < 1 ||
+        type_of(clang_Cursor_getArgument(call, 0)).form != FORM_POINTER)
+        return;
+    CXCursor first = clang_Cursor_getArgument(call, 0);
+    if (equal(name_of(callee), "swap") && clang_Cursor_getNumArguments(call) == 2) {
+        note_store(program, first, clang_Cursor_getArgument(call, 1));
+        note_store(program, clang_Cursor_getArgument(call, 1), first);
+    } else if (is_one_of(name_of(callee), "push_back emplace_back")) {
+        cursor_list object = children_of(children_of(call).items[0]);
+        if (object.count)
+            note_store(program, object.items[0], first);
+    }
+}
+
 static void note_arguments(struct program *program, CXCursor call)
 {
     CXCursor callee = clang_getCursorReferenced(call);
-    if (!is_function(callee))
+    if (!is_function(callee)) {
         note_indirect_arguments(program, call);
-    if (!is_function(callee) || function_for(program, callee)->is_system)
         return;
+    }
+    if (function_for(program, callee)->is_system) {
+        note_library_call(program, call, callee);
+        return;
+    }
     int parameters = clang_Cursor_getNumArguments(callee);
     /* An operator's call lists its object first. */
     int skipped =
@@ -208,7 +226,9 @@ void note_flow(struct program *program, const struct function *function, CXCurso
     } else if (cursor.kind == CXCursor_BinaryOperator &&
                clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
                may_hold_address(clang_getCursorType(cursor))) {
-        note_assignment(program, cursor);
+        cursor_list sides = children_of(cursor);
+        if (sides.count == 2)
+            note_store(program, sides.items[0], sides.items[1]);
     } else if (cursor.kind == CXCursor_UnexposedDecl) {
         add_flow(program, flow_key(cursor), cursor);
     } else if (cursor.kind == CXCursor_CXXForRangeStmt) {
@@ -219,11 +239,6 @@ void note_flow(struct program *program, const struct function *function, CXCurso
                may_hold_address(clang_getCursorResultType(function->cursor))) {
         add_flow(program, format("%s#result", function->name), cursor);
     }
-}
-
-void note_operand_use(struct program *program, CXCursor expression)
-{
-    gather_sources(program, expression, &program->used_keys);
 }
 
 /* Adds `key` and all that flows into it to the set, and to the list if they are new. */

@@ -60,7 +60,7 @@ static bool is_captured_pack(const struct walk *walk, const struct variable *var
            token_is(source, token_at(source, variable->offset) - 1, "...");
 }
 
-/* Only an instance shows that `Traits::weights` is an array or an object. */
+/* Only an instance shows that `Traits::weights` or `weights<T>` is an array or an object. */
 static void capture_dependent(const struct walk *walk, struct variable *variable, struct span use)
 {
     const struct source *source = walk->program->source;
@@ -94,7 +94,8 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
     struct span use = span_of(program->source, cursor);
     if (walk->is_instance) {
         if (walk->construct && variable->is_static && variable->type.form != FORM_SCALAR &&
-            token_is(program->source, use.end - 2, "::") &&
+            token_in(program->source, use.end - 1 - token_is(program->source, use.end - 2, "::"),
+                     ":: >") &&
             !is_private_at(walk, variable->name, use.first))
             capture_dependent(walk, variable, use);
         return;

@@ -48,6 +48,7 @@ struct code {
     string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
+    cursor_list made; /* expressions that construct an object */
     variable_list statics;
     LIST(struct obstacle) obstacles;
     bool needs_inlining; /* it calls what cannot be marked as a device function */
@@ -210,7 +211,7 @@ void note_flow(struct program *program, const struct function *function, CXCurso
 void note_initializers(struct program *program, CXCursor constructor);
 void add_source(struct program *program, const char *target, const char *source);
 void connect_indirect_calls(struct program *program); /* once all flows are noted */
-void note_operand_use(struct program *program, CXCursor expression);
+void gather_sources(struct program *program, CXCursor value, string_list *keys);
 void mark_used(struct program *program, const char *key);
 bool is_used(const struct program *program, const char *key);
 

@@ -33,7 +33,7 @@ static void bind_operand(struct program *program, struct directive *directive, C
                 clause->kind != CLAUSE_PRESENT)
                 operand->meaning->variable->is_named_whole = true;
             if (clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_USE_DEVICE)
-                note_operand_use(program, expression);
+                gather_sources(program, expression, &program->used_keys);
         }
     }
 }
@@ -133,6 +133,9 @@ static void note_local(const struct walk *walk, CXCursor declaration)
         code_of(walk)->needs_inlining = true;
 }
 
+static const char *const range_calls[] = {"begin",      "end",        "operator*",
+                                          "operator++", "operator!=", "operator=="};
+
 static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CXCursor parent)
 {
     if (!walk->construct && !walk->function->is_system)
@@ -172,9 +175,12 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
         break;
     case CXCursor_CXXForRangeStmt:
         code_of(walk)->needs_inlining = true;
-        add_once(&code_of(walk)->hidden_names, "begin");
-        add_once(&code_of(walk)->hidden_names, "end");
-        add_once(&code_of(walk)->hidden_names, "operator*");
+        for (size_t at = 0; at < COUNT_OF(range_calls); at++)
+            add_once(&code_of(walk)->hidden_names, range_calls[at]);
+        break;
+    case CXCursor_InitListExpr:
+        if (walk->program->is_cxx)
+            APPEND(code_of(walk)->made, cursor);
         break;
     case CXCursor_ArraySubscriptExpr:
         if (walk->function->is_template && type_of(cursor).form == FORM_UNKNOWN)
