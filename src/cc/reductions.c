@@ -138,6 +138,8 @@ static void lower_reduction(struct program *program, const struct directive *dir
 {
     struct text kept = {0};
     bool has_array = false;
+    bool runs_in_order =
+        find_clause(directive, CLAUSE_SEQ) || construct_of(directive)->kind == DIRECTIVE_SERIAL;
     EACH (operand, clause->operands) {
         size_t name = operand->base.end - 1;
         bool is_array = operand->ranges.count;
@@ -145,9 +147,9 @@ static void lower_reduction(struct program *program, const struct directive *dir
         EACH (place, places)
             is_array |= token_is(program->source, place->end, "[") &&
                         token(program->source, name)->kind == TOKEN_WORD;
-        if (is_array)
+        if (is_array && !runs_in_order)
             update_atomically(program, directive, clause, operand);
-        else
+        else if (!is_array)
             text_add(&kept, "%s%s", kept.length ? ", " : "",
                      edited_text(&program->edits, operand->whole));
         has_array |= is_array;

@@ -29,5 +29,8 @@ int main(void)
         ++counts[2];
         n++;
     }
+#pragma acc serial loop reduction(max:pair)
+    for (int i = 0; i < 2; i++)
+        pair[1] = pair[1] > 8 + i ? pair[1] : 8 + i;
     printf("%g %g %g %d %d %d %d\n", a.sum, a.most, b.sum, pair[1], counts[0], counts[2], n);
 }
