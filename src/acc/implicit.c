@@ -250,6 +250,9 @@ static uintptr_t enter_present(struct rbi_acc_job *job, const struct rbi_acc_blo
 
 static void report_unresolved(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
+    struct rbi_extent extent;
+    if (rbi_acc_extent(job->thread, (uintptr_t)item->base, 1, &extent) && !extent.size)
+        return; /* from malloc(0) */
     RBI_ACC_TELL(unresolved, job->directive, item);
     if (!(item->flags & ROOTBALL_ACC_SHALLOW) && item->clause != ROOTBALL_ACC_NO_CREATE)
         rbi_log(ROOTBALL_SEVERITY_WARNING,

@@ -2,6 +2,15 @@
  * unnamed part of the allocation around it; and if there is none, it travels as bits. */
 #include "core/objects.h"
 
+/* As malloc(0) gives, for an empty row. */
+static bool is_empty_allocation(const struct rbi_walker *walker, uintptr_t pointer, size_t size)
+{
+    struct rbi_extent extent;
+    return rbi_inference.extent &&
+           rbi_inference.extent(walker->plan->request->scope, pointer, size, &extent) &&
+           !extent.size;
+}
+
 static void note_unresolved(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
                             uintptr_t pointer)
 {
@@ -11,6 +20,7 @@ static void note_unresolved(struct rbi_walker *walker, const rootball_site_ *sit
             return;
     if (walker->unresolved_count == RBI_UNRESOLVED_SITES ||
         rbi_map_get(&device->warned_sites, (uintptr_t)site, 0) ||
+        is_empty_allocation(walker, pointer, site->size) ||
         (device->backend->is_device_address &&
          device->backend->is_device_address(device->self, pointer)))
         return;
@@ -75,14 +85,22 @@ static void unnamed_part(struct rbi_walker *walker, struct rbi_extent extent, ui
     }
 }
 
+/* An embedded array of pointers to objects, such as a node's children, is members and no table. */
+static unsigned kind_if_unattached(const struct rbi_walker *walker, const rootball_site_ *site,
+                                   uintptr_t where, rootball_shape *shape)
+{
+    if (site->kind & ROOTBALL_FLAG_VOID_)
+        return RBI_SLOT_KEPT;
+    const bool is_member = shape && where - walker->member.start < walker->member.size;
+    return (site->kind & ROOTBALL_FLAG_ROW_) && !is_member ? RBI_SLOT_WEAK : RBI_SLOT_LINK;
+}
+
 bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
                         ptrdiff_t count, rootball_shape *shape)
 {
     const struct rbi_plan *plan = walker->plan;
     uintptr_t pointer = rbi_load64((const void *)where), low, high;
-    unsigned unattached = site->kind & ROOTBALL_FLAG_VOID_  ? RBI_SLOT_KEPT
-                          : site->kind & ROOTBALL_FLAG_ROW_ ? RBI_SLOT_WEAK
-                                                            : RBI_SLOT_LINK;
+    const unsigned unattached = kind_if_unattached(walker, site, where, shape);
     bool healthy;
     if (!pointer)
         return rbi_log_slot(walker, where, unattached);

@@ -105,18 +105,29 @@ static uintptr_t reverse(struct rbi_job *job, struct rbi_window *window, size_t 
 /* Remembers the answer for one run, since a table's slots ask in turn. */
 struct table_verdict {
     size_t end;
-    bool has_link;
+    bool has_links;
 };
 
-static bool is_link(const struct rbi_table *table, struct rbi_window *window, rbi_slot slot,
-                    struct table_verdict *verdict)
+static bool was_only_carried(struct rbi_at at)
+{
+    return rbi_run_is_guarded(at.window, at.index) && !(rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
+}
+
+/* A program may collect device addresses in a table in which nothing was attached. But then it has
+ * named both the table and what they point into. */
+static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot slot,
+                    uintptr_t value, struct table_verdict *verdict)
 {
     unsigned kind = rbi_slot_flags(slot) & RBI_SLOT_KIND;
-    if (kind == RBI_SLOT_WEAK && rbi_slot_position(slot) >= verdict->end) {
-        struct rbi_at at = {window, rbi_first_run(window, rbi_slot_position(slot))};
-        *verdict = (struct table_verdict){rbi_at_run(at)->last + 1U, block_has_link(table, at)};
+    if (kind != RBI_SLOT_WEAK)
+        return kind != RBI_SLOT_KEPT;
+    struct rbi_at at;
+    if (rbi_slot_position(slot) >= verdict->end) {
+        at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
+        *verdict = (struct table_verdict){
+            rbi_at_run(at)->last + 1U, was_only_carried(at) || block_has_link(&device->table, at)};
     }
-    return kind == RBI_SLOT_WEAK ? verdict->has_link : kind != RBI_SLOT_KEPT;
+    return verdict->has_links || (rbi_table_reverse(device, value, &at) && was_only_carried(at));
 }
 
 static uintptr_t take_changed(struct rbi_job *job, struct rbi_window *window, size_t index,
@@ -126,8 +137,8 @@ static uintptr_t take_changed(struct rbi_job *job, struct rbi_window *window, si
     rbi_slot slot = window->slots[index];
     rbi_slot_record(&slot, value);
     __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
-    return is_link(&job->device->table, window, slot, verdict) ? reverse(job, window, index, value)
-                                                               : value;
+    return is_link(job->device, window, slot, value, verdict) ? reverse(job, window, index, value)
+                                                              : value;
 }
 
 /* Takes a few runs at a time, so that the copy of one lot has fetched the next lot's pointers. */

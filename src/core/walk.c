@@ -43,8 +43,11 @@ static bool visit_flexible(struct rbi_walker *walker, const rootball_site_ *site
 static bool visit_member(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t member,
                          ptrdiff_t count, rootball_shape *shape)
 {
+    const struct rbi_extent outer = walker->member;
+    walker->member = (struct rbi_extent){member, (size_t)count * site->size};
     for (; shape && count > 0 && rbi_walk_is_healthy(walker); count--, member += site->size)
         shape(&walker->visitor, (const void *)member);
+    walker->member = outer;
     return rbi_walk_is_healthy(walker);
 }
 

@@ -38,6 +38,7 @@ struct rbi_walker {
     unsigned depth;
     bool unwinding; /* new objects wait on the stack, until the running shapes have returned */
     struct rbi_hot_members hot;
+    struct rbi_extent member; /* the embedded array or struct that is being visited */
     uint16_t object_flags;
     size_t unresolved_count;
     struct rbi_unresolved {

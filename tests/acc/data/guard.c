@@ -184,6 +184,37 @@ static void one_allocation_holds_table_and_rows(void)
     CHECK(m.rows[1][2] == 4);
 }
 
+struct fork { struct fork *branches[2]; };
+
+static void pointers_that_kernels_set_return_as_the_hosts(void)
+{
+    struct { int *values, **picks; } list = {counting(2, 0), calloc(1, sizeof(int *))};
+    struct fork forks[2] = {0};
+    int **into_carried = calloc(1, sizeof *into_carried), **collected = calloc(1, sizeof *collected);
+    int *named = counting(2, 0);
+    #pragma acc data copyin(named[0:2])
+    {
+        #pragma acc serial copy(list, forks, into_carried[0:1], collected[0:1])
+        {
+            list.picks[0] = collected[0] = named + 1;
+            into_carried[0] = list.values + 1;
+            forks[0].branches[1] = forks + 1;
+        }
+        CHECK(collected[0] == acc_deviceptr(named + 1));
+    }
+    CHECK(list.picks[0] == named + 1 && into_carried[0] == list.values + 1);
+    CHECK(forks[0].branches[1] == forks + 1);
+}
+
+static void empty_blocks_draw_no_warning(void)
+{
+    struct pair p = {0, counting(0, 0), counting(1, 4)};
+    int *none = counting(0, 0);
+    #pragma acc serial copy(p)
+    p.b[0] += p.n ? p.a[0] + none[0] : 1;
+    CHECK(p.b[0] == 5);
+}
+
 int main(void)
 {
     struct pair p = {0};
@@ -199,5 +230,7 @@ int main(void)
     inputs_stay_beside_results();
     a_partial_update_is_remembered();
     one_allocation_holds_table_and_rows();
+    pointers_that_kernels_set_return_as_the_hosts();
+    empty_blocks_draw_no_warning();
     puts("ok");
 }
