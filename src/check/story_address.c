@@ -123,7 +123,14 @@ void rbi_tell_outside(struct rbi_story *story)
     if (story->host - name->block.start >= name->block.size)
         SAY("\n  the device has %s", name->section);
     rbi_say_origins(story);
-    if (is_section)
+    uintptr_t on_device;
+    if (is_section && name->where &&
+        rbi_find(story->record->device, (const void *)name->block.start, 1, 0, &on_device) ==
+            RBI_CARRIED &&
+        story->host - name->block.start < name->block.size)
+        SAY("\n  fix: it has grown since it was copied: add #pragma acc update device(%s)",
+            name->holder);
+    else if (is_section)
         SAY("\n  fix: widen the section, which is [first:count], or check the index; a member that "
             "points into a section does not widen it");
     else if (!say_if_offset(story))

@@ -80,8 +80,14 @@ void rbi_tell_stale_on_device(struct rbi_story *story)
         say_update(story, "after the change", "device", RBI_AHEAD);
     else if (rbi_host_record(*(const uintptr_t *)story->host))
         SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", name->pointer);
+    else if (rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW)
+        SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n]), where n is its "
+            "length",
+            name->pointer);
     else
-        SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n])", name->pointer);
+        SAY("\n  fix: after the change, add #pragma acc update device(%s); and before it, update "
+            "self, if kernels have changed that data",
+            name->holder);
 }
 
 static void say_parting(const struct rbi_story *story)

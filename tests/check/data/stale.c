@@ -64,6 +64,17 @@ SCENARIO(second_copyin)
     use(sum);
 }
 
+SCENARIO(new_block_on_host)
+{
+    struct field f = {n, ramp(n), ramp(n)};
+    #pragma acc data copy(f)
+    {
+        f.now = ramp(n); // new_block_on_host: update device(f)
+        #pragma acc serial
+        f.next[0] = f.now[0]; // new_block_on_host: @: a kernel read the pointer f.now, which is stale
+    }
+}
+
 SCENARIO(swap_on_host)
 {
     struct field f = {n, ramp(n), ramp(n)};
