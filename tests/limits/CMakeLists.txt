@@ -4,16 +4,18 @@ endif()
 
 # The programs are built here, not by the tests, so that a GPU machine needs no wrapper.
 function(add_limits_program name)
-  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/data/limits.c ${CMAKE_CURRENT_SOURCE_DIR}/data/plain.c)
+  set(sources limits.c plain.c entering.c)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/data/)
   add_custom_command(OUTPUT ${name}
-    COMMAND rootball-cc ${ARGN} -O1 -s -pthread ${sources} -o ${name}
+    COMMAND rootball-cc ${ARGN} -O1 -s -w -pthread ${sources} -o ${name}
     DEPENDS ${sources} rootball-cc rootball_rewrite rootball_acc rootball_plugin VERBATIM)
   add_custom_target(limits_${name} ALL DEPENDS ${name})
 endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union pointer_in_integer
-  embedded_structs cast_to_larger_struct void_pointer struct_hack end_pointer
-    argument_from_plain_file part_of_an_allocation)
+  embedded_structs cast_from_bytes struct_hack end_pointer
+  argument_from_plain_file part_of_an_allocation cast_in_another_file pool_filled_in_turn
+  swapped_const named_null_table)
 set(of_unknown_length callers_frame other_threads_frame mapped_memory thread_local_array
   alloca_memory compound_literal stripped_global wide_literal)
 

@@ -5,6 +5,7 @@
  * since on sim a kernel can read the host's memory unnoticed. */
 #include <openacc.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,32 +148,114 @@ static int part_of_an_allocation(void)
     return run->values[3] == 3 && run->step == 1;
 }
 
-static int cast_to_larger_struct(void)
+static int cast_from_bytes(void)
 {
-    struct base {
-        int kind;
-    };
-    struct derived {
-        struct base base;
+    struct item {
         int *values;
-    } *derived = malloc(sizeof *derived);
-    struct holder {
-#ifdef DECLARED
-        struct derived *object;
-#else
-        struct base *object;
-#endif
+        int hook;
+    } *item = malloc(sizeof *item);
+    struct list {
+        int *hook;
     } *s = malloc(sizeof *s);
     int seen = 0;
-    s->object = (void *)derived;
-    *derived = (struct derived){{1}, numbers()};
+    *item = (struct item){numbers()};
+    s->hook = &item->hook;
+#ifdef DECLARED
+#pragma acc data copyin(item[0 : 1])
+#endif
 #pragma acc data copyin(s[0 : 1])
     {
-        spoil(derived->values, N * sizeof(int));
+        spoil(item->values, N * sizeof(int));
 #pragma acc parallel copyout(seen)
-        seen = ((struct derived *)s->object)->values[3];
+        seen = ((struct item *)((char *)s->hook - offsetof(struct item, hook)))->values[3];
     }
     return seen == 4;
+}
+
+struct shape {
+    int kind;
+};
+
+struct polygon {
+    struct shape shape;
+    int *sides;
+};
+
+struct scene {
+    struct shape *first;
+};
+
+void enter_scene(struct scene *scene);
+
+static int cast_in_another_file(void)
+{
+    struct polygon *polygon = malloc(sizeof *polygon);
+    struct scene *scene = malloc(sizeof *scene);
+    int seen = 0;
+    *polygon = (struct polygon){{1}, numbers()};
+    scene->first = &polygon->shape;
+#ifdef DECLARED
+#pragma acc enter data copyin(scene[0 : 1])
+#else
+    enter_scene(scene);
+#endif
+    spoil(polygon->sides, N * sizeof(int));
+#pragma acc parallel present(scene[0 : 1]) copyout(seen)
+    seen = ((struct polygon *)scene->first)->sides[3];
+    return seen == 4;
+}
+
+static int pool_filled_in_turn(void)
+{
+    struct slice {
+        int *part;
+        REMEDY(rootball shape(part[0 : N]))
+    } *s = malloc(2 * sizeof *s);
+    int *pool = calloc(2 * N, sizeof *pool), seen = 0;
+    for (int k = 0; k < 2; k++) {
+        s[k].part = filled(pool + k * N);
+#pragma acc enter data copyin(s[k : 1])
+    }
+#pragma acc parallel present(s[1 : 1]) copyout(seen)
+    seen = s[1].part[3];
+    return seen == 4;
+}
+
+static int swapped_const(void)
+{
+    int *first = numbers(), *second = numbers();
+    struct buffers {
+#ifndef DECLARED
+        const
+#endif
+            int *before;
+        int *after;
+    } *s = malloc(sizeof *s);
+    *s = (struct buffers){first, second};
+#pragma acc data copy(s[0 : 1])
+    {
+        *s = (struct buffers){second, first};
+#pragma acc enter data attach(s->before, s->after)
+#pragma acc parallel
+        s->after[0] = s->before[3];
+    }
+    return first[0] == 4;
+}
+
+static int named_null_table(void)
+{
+    int *values = numbers(), **picks = calloc(1, sizeof *picks);
+#ifdef DECLARED
+    struct {
+        int **picks;
+    } s = {picks};
+#pragma acc parallel copyin(values[0 : N]) copy(s)
+    s.picks[0] = values + 2;
+#else
+#pragma acc parallel copyin(values[0 : N]) copy(picks[0 : 1])
+    picks[0] = values + 2;
+#endif
+    return picks[0] == values + 2;
 }
 
 static int number_in_union(void)
@@ -218,30 +301,6 @@ static int pointer_in_integer(void)
         spoil((int *)s->values, N * sizeof(int));
 #pragma acc parallel copyout(seen)
         seen = ((int *)s->values)[3];
-    }
-    return seen == 4;
-}
-
-static int void_pointer(void)
-{
-    struct inner {
-        int *values;
-    } *inner = malloc(sizeof *inner);
-    struct erased {
-#ifdef DECLARED
-        struct inner *context;
-#else
-        void *context;
-#endif
-    } *s = malloc(sizeof *s);
-    int seen = 0;
-    s->context = inner;
-    inner->values = numbers();
-#pragma acc data copyin(s[0 : 1])
-    {
-        spoil(inner->values, N * sizeof(int));
-#pragma acc parallel copyout(seen)
-        seen = ((struct inner *)s->context)->values[3];
     }
     return seen == 4;
 }
@@ -426,11 +485,14 @@ int main(int argc, char **argv)
         TRY(mixed_pool);
         TRY(embedded_structs);
         TRY(part_of_an_allocation);
-        TRY(cast_to_larger_struct);
+        TRY(cast_from_bytes);
         TRY(number_in_union);
         TRY(pointer_in_integer);
-        TRY(void_pointer);
         TRY(struct_hack);
+        TRY(cast_in_another_file);
+        TRY(pool_filled_in_turn);
+        TRY(swapped_const);
+        TRY(named_null_table);
         TRY(end_pointer);
         TRY(argument_from_plain_file);
         TRY(callers_frame);
