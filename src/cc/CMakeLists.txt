@@ -18,8 +18,8 @@ target_include_directories(rootball_cc_text SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR}
 target_link_libraries(rootball_cc_text PUBLIC rootball_flags)
 
 add_library(rootball_cc_analysis STATIC
-  types.c parse.c program.c walk.c names.c calls.c flow.c declarations.c device_code.c
-  openmp_units.c pointer_uses.c casts.c)
+  types.c parse.c program.c walk.c names.c implied_this.c calls.c flow.c declarations.c
+  device_code.c openmp_units.c pointer_uses.c casts.c)
 target_include_directories(rootball_cc_analysis SYSTEM PUBLIC ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(rootball_cc_analysis PUBLIC rootball_cc_text ${LIBCLANG_LIBRARY})
 

@@ -214,15 +214,28 @@ static bool is_gangs_own(const struct adviser *adviser, const struct directive *
             is_private_within(adviser->program, construct, loop->line.first, name));
 }
 
+/* Whether the name at this token is tested as in `i == 0`, `n - 1 == i`, `!i` or `i < 1`. */
+static bool has_one_value(const struct source *source, size_t at)
+{
+    if (token_in(source, at - 1, "== !"))
+        return token_in(source, at + 1, ") &&") && !token_is(source, at - 2, "]");
+    return token_in(source, at - 1, "( &&") &&
+           (token_is(source, at + 1, "==") ||
+            (token_is(source, at + 1, "<") && token_is(source, at + 2, "1") &&
+             token_in(source, at + 3, ") &&")));
+}
+
 /* As in `if (i == 0) count++;`, which only one iteration runs. */
 static bool picks_one_iteration(const struct source *source, const struct directive *loop,
                                 size_t before)
 {
     const char *index = index_of(source, loop->statement.first);
-    for (size_t at = loop->statement.first; at < before; at++)
-        if (token_is(source, at, index) && token_is(source, at + 1, "==") &&
-            token_is(source, at - 2, "if"))
+    for (size_t at = loop->statement.first, condition_end = 0; at < before; at++) {
+        if (token_is(source, at, "if"))
+            condition_end = closing_bracket(source, at + 1);
+        if (at < condition_end && token_is(source, at, index) && has_one_value(source, at))
             return true;
+    }
     return false;
 }
 

@@ -219,8 +219,9 @@ static bool changes_on_host(const struct launch *launch, const char *name)
 
 void exchange_scalar(struct launch *launch, const char *address, const char *copy)
 {
-    const char *arguments = format("&%s, (void *)%s, (void *)&%s, sizeof %s",
-                                   local_name(launch->lowering, "directive"), address, copy, copy);
+    const char *arguments =
+        format("&%s, (void *)%s, (void *)%s, sizeof %s", local_name(launch->lowering, "directive"),
+               address, address_of(launch->lowering, copy), copy);
     text_add(&launch->shadows, "rootball_fetch_(%s);\n", arguments);
     text_add(&launch->write_back, "rootball_store_(%s); ", arguments);
     text_add(&launch->clauses, " copy(%s)", copy);
@@ -232,7 +233,8 @@ static void pass_copy(struct launch *launch, const struct variable *variable)
     const char *name = variable->name, *temporary = new_temporary(launch, name);
     if (is_constant(variable))
         return;
-    text_add(&launch->outer, "__typeof__(%s) *%s = &%s;\n", name, temporary, name);
+    text_add(&launch->outer, "__typeof__(%s) *%s = %s;\n", name, temporary,
+             address_of(launch->lowering, name));
     text_add(&launch->shadows, "__typeof__(%s) %s = *%s;\n", name, name, temporary);
     if (changes_on_host(launch, name))
         exchange_scalar(launch, temporary, name);
@@ -243,15 +245,15 @@ static long implicit_item(struct launch *launch, const struct capture *capture, 
 {
     const struct program *program = launch->lowering->program;
     struct type type = capture->type;
-    const char *flags = visible.clause ? "ROOTBALL_ACC_VISIBLE" : "0";
+    const char *flags = visible.clause ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
     if (type.form == FORM_POINTER && is_only_compared(program, capture))
-        flags = format("%s | ROOTBALL_ACC_COMPARED", flags);
+        flags = format("%s | (int)ROOTBALL_ACC_COMPARED", flags);
     else if (type.form == FORM_POINTER && points_at_one_object(program, capture))
-        flags = format("%s | ROOTBALL_ACC_ARROW", flags);
+        flags = format("%s | (int)ROOTBALL_ACC_ARROW", flags);
     struct type own = capture->variable->type;
     if (own.is_const && !capture->variable->is_reference && own.form != FORM_POINTER &&
         own.form != FORM_UNKNOWN && capture->variable->is_static)
-        flags = format("%s | ROOTBALL_ACC_READ_ONLY", flags);
+        flags = format("%s | (int)ROOTBALL_ACC_READ_ONLY", flags);
     return (long)add_implicit(launch->lowering, type, object, flags);
 }
 
@@ -408,6 +410,9 @@ static void pass_this(struct launch *launch)
     EACH (index, kernel->member_tokens)
         if (!is_replaced(&lowering->program->edits, *index))
             insert_before(&lowering->program->edits, *index, format("%s->", self));
+    /* Unlike `this`, its stand-in leaves the types of all members open in a template. */
+    EACH (index, kernel->template_tokens)
+        insert_before(&lowering->program->edits, *index, "template ");
 }
 
 /* GCC copies a firstprivate object as bits, so it is handed one that holds device addresses. */
@@ -417,14 +422,12 @@ static void pass_firstprivate(struct launch *launch, const struct variable *vari
     const char *name = variable->name, *bytes = new_temporary(launch, name);
     size_t item = add_private_copy(lowering, variable->type, name, bytes);
     const char *address = device_address(launch, (long)item, bytes);
-    text_add(
-        &launch->outer,
-        "typedef __typeof__(%s) %stype; __typeof__(%s) %sroom "
-        "__attribute__((aligned(__alignof__(%s))));\n"
-        "void *%sfound = rootball_translated_(&%s, (void *)%s(%s), %s, %s, %sroom, sizeof %s);\n",
-        name, bytes, bytes, bytes, name, bytes, local_name(lowering, "directive"),
-        lowering->program->is_cxx ? "__builtin_addressof" : "&", name, bytes, address, bytes,
-        bytes);
+    text_add(&launch->outer,
+             "typedef __typeof__(%s) %stype; __typeof__(%s) %sroom "
+             "__attribute__((aligned(__alignof__(%s))));\n"
+             "void *%sfound = rootball_translated_(&%s, (void *)%s, %s, %s, %sroom, sizeof %s);\n",
+             name, bytes, bytes, bytes, name, bytes, local_name(lowering, "directive"),
+             address_of(lowering, name), bytes, address, bytes, bytes);
     text_add(&launch->shadows, "%stype %s = *(%stype *)%sfound;\n", bytes, name, bytes, bytes);
 }
 

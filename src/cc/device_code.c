@@ -95,9 +95,13 @@ static bool instantiates_explicitly(const struct program *program)
 static void guess_unseen_instances(struct program *program)
 {
     bool has_unseen = instantiates_explicitly(program);
-    EACH (each, program->directives)
-        if ((*each)->kernel && (has_unseen || !(*each)->kernel->has_instance))
-            guess_names(program, &(*each)->kernel->code.dependent_names);
+    EACH (each, program->directives) {
+        struct kernel *kernel = (*each)->kernel;
+        if (!kernel || (kernel->has_instance && !has_unseen))
+            continue;
+        guess_implied_this(program, kernel);
+        guess_names(program, &kernel->code.dependent_names);
+    }
     EACH (function, program->functions)
         if ((*function)->routine && has_unseen)
             guess_function(program, *function);

@@ -26,8 +26,8 @@ static void translate(struct lowering *lowering, const struct operand *operand, 
     const char *temporary = local_name(lowering, format("device%zu_", operand->base.first));
     enum form form = meaning->type.form;
     const char *type = format(form == FORM_POINTER ? "__typeof__(%s)" : "__typeof__(%s) *", object);
-    const char *address =
-        format(form == FORM_POINTER || form == FORM_ARRAY ? "(%s)" : "&(%s)", object);
+    const char *address = form == FORM_POINTER || form == FORM_ARRAY ? format("(%s)", object)
+                                                                     : address_of(lowering, object);
     const char *choice = format("::rootball_cxx::either<__typeof__(%s)>", object);
     if (form == FORM_UNKNOWN)
         address = format("%s::address(%s)", choice, object);

@@ -44,7 +44,7 @@ static struct item new_item(const struct lowering *lowering, const char *clause,
 
 static void add_flags(struct item *item, const char *flags)
 {
-    item->flags = format("%s | %s", item->flags, flags);
+    item->flags = format("(int)%s | (int)(%s)", item->flags, flags);
 }
 
 static void step_down(struct item *item)
@@ -120,9 +120,9 @@ static bool add_section(struct lowering *lowering, struct item *item, const stru
     return true;
 }
 
-static const char *address_of(const struct lowering *lowering, const char *object)
+const char *address_of(const struct lowering *lowering, const char *object)
 {
-    return format(lowering->program->is_cxx ? "__builtin_addressof(%s)" : "&%s", object);
+    return format(lowering->program->is_cxx ? "__builtin_addressof(%s)" : "&(%s)", object);
 }
 
 /* Taking a local pointer's address would keep it out of registers, for nothing unless the variable

@@ -45,8 +45,8 @@ static void pass_reduced_members(struct launch *launch)
 {
     stand_in_list stand_ins = replace_reduced_members(launch->lowering->program, launch->directive);
     EACH (each, stand_ins) {
-        text_add(&launch->outer, "__typeof__(%s) *%saddress = &%s, %s = *%saddress;\n",
-                 each->object, each->name, each->object, each->name, each->name);
+        text_add(&launch->outer, "__typeof__(%s) *%saddress = %s, %s = *%saddress;\n", each->object,
+                 each->name, address_of(launch->lowering, each->object), each->name, each->name);
         exchange_scalar(launch, format("%saddress", each->name), each->name);
     }
 }

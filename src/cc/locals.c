@@ -35,8 +35,9 @@ static const char *push(const struct program *program, const struct variable *va
         !program->is_cxx || variable->type.form == FORM_ARRAY ? "&%s" : "__builtin_addressof(%s)",
         name);
     const char *flags = !variable->is_static ? "0"
-                        : variable->declared ? "ROOTBALL_ACC_STATIC | ROOTBALL_ACC_DECLARED"
-                                             : "ROOTBALL_ACC_STATIC";
+                        : variable->declared
+                            ? "(int)ROOTBALL_ACC_STATIC | (int)ROOTBALL_ACC_DECLARED"
+                            : "ROOTBALL_ACC_STATIC";
     /* C++ allows no jump past an initializer, and C89 no statement among declarations. */
     return format("char %s __attribute__((%s))%s rootball_acc_push(&%s, %s, sizeof(%s), %s, %s);\n",
                   guard, variable->is_static ? "unused" : "cleanup(rootball_acc_pop)",

@@ -40,16 +40,16 @@ static const char *directive_flags(const struct lowering *lowering)
         is_compute(directive) ? default_of(lowering->program->source, directive) : "";
     struct text flags = {0};
     text_add(&flags, "0%s",
-             equal(chosen, "present") ? " | ROOTBALL_ACC_DEFAULT_PRESENT"
-             : equal(chosen, "none")  ? " | ROOTBALL_ACC_DEFAULT_NONE"
+             equal(chosen, "present") ? " | (int)ROOTBALL_ACC_DEFAULT_PRESENT"
+             : equal(chosen, "none")  ? " | (int)ROOTBALL_ACC_DEFAULT_NONE"
                                       : "");
     EACH (clause, directive->clauses) {
         if (clause->kind == CLAUSE_IF_PRESENT)
-            text_add(&flags, " | ROOTBALL_ACC_IF_PRESENT");
+            text_add(&flags, " | (int)ROOTBALL_ACC_IF_PRESENT");
         else if (clause->kind == CLAUSE_FINALIZE)
-            text_add(&flags, " | ROOTBALL_ACC_FINALIZE");
+            text_add(&flags, " | (int)ROOTBALL_ACC_FINALIZE");
         else if (clause->kind == CLAUSE_WAIT && !clause->values.count)
-            text_add(&flags, " | ROOTBALL_ACC_WAIT_ALL");
+            text_add(&flags, " | (int)ROOTBALL_ACC_WAIT_ALL");
     }
     return flags.data;
 }

@@ -18,6 +18,9 @@ struct lowering {
 /* Such as "rootball_items3_". */
 const char *local_name(const struct lowering *lowering, const char *what);
 
+/* items.c: an expression that no operator& of the user's has a part in. */
+const char *address_of(const struct lowering *lowering, const char *object);
+
 /* ---- items.c: each adds one item ---- */
 
 void add_operand(struct lowering *lowering, const struct clause *clause,

@@ -118,15 +118,6 @@ void note_name(const struct walk *walk, CXCursor cursor)
         add_once(&walk->program->used_keys, member_key(named));
 }
 
-/* Whether nothing but a qualifier stands before the member's name. */
-static bool has_implied_this(const struct source *source, struct span span)
-{
-    for (size_t at = span.first; at < span.end; at++)
-        if (token_in(source, at, ". ->"))
-            return false;
-    return !token_in(source, span.first - 1, ". ->");
-}
-
 /* `get` of `a.b->template get<T>`. */
 static const char *last_name(const struct source *source, struct span span)
 {
@@ -218,16 +209,4 @@ void note_member(const struct walk *walk, CXCursor cursor)
         add_once(&code_of(walk)->dependent_names, last_name(source, span_of(source, cursor)));
     else if (is_function(member) && !walk->is_instance && walk->function->is_template)
         add_once(&code_of(walk)->dependent_names, name_of(member));
-    if (!walk->construct || walk->is_instance || cursor.kind != CXCursor_MemberRefExpr)
-        return;
-    struct span span = span_of(source, cursor);
-    struct kernel *kernel = walk->construct->kernel;
-    /* A conversion operator is a member expression that spells only its object. */
-    if (!walk->program->is_cxx || !has_implied_this(source, span) ||
-        (member.kind == CXCursor_ConversionFunction && !token_is(source, span.first, "operator")))
-        return;
-    EACH (known, kernel->member_tokens)
-        if (*known == span.first)
-            return;
-    APPEND(kernel->member_tokens, span.first);
 }

@@ -1,8 +1,8 @@
 /* Has libclang parse GCC's preprocessed output.
  *
- * Each directive is overwritten, in place, with code that names the variables of its data clauses:
+ * Each directive is overwritten, in place, with code that names the operands of its data clauses:
  *     #pragma acc parallel loop copy(a[0:n], s.p[0:m])
- *     for(;;0                       ,a      ,s.p     )
+ *     for(;;0                       ,a,0,n  ,s.p,0,m )
  * So every offset means the same in both texts, the operands get types in their own scope, and a
  * construct becomes a statement that holds its body, in each instance of a template too.
  *
@@ -32,6 +32,15 @@ static bool is_probed(const struct directive *directive)
            (directive->kind == DIRECTIVE_DECLARE && !directive->is_global);
 }
 
+static void keep_in_probe(const struct source *source, char *text, struct span span)
+{
+    if (span_is_empty(span))
+        return;
+    size_t start = token(source, span.first)->start;
+    memcpy(text + start, source->text + start, token(source, span.end - 1)->end - start);
+    text[start - 1] = ',';
+}
+
 static void write_probe(const struct source *source, char *text, const struct directive *directive)
 {
     blank_span(source, text, directive->line);
@@ -41,10 +50,11 @@ static void write_probe(const struct source *source, char *text, const struct di
         EACH (operand, clause->operands) {
             if (!is_data_clause(clause))
                 break;
-            size_t start = token(source, operand->base.first)->start;
-            memcpy(text + start, source->text + start,
-                   token(source, operand->base.end - 1)->end - start);
-            text[start - 1] = ',';
+            keep_in_probe(source, text, operand->base);
+            EACH (range, operand->ranges) {
+                keep_in_probe(source, text, range->first);
+                keep_in_probe(source, text, range->count);
+            }
         }
     }
     char *at = text + token(source, directive->line.first)->start;

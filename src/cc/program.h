@@ -80,10 +80,20 @@ struct capture {
     span_list in_capture_lists; /* of lambdas in the kernel */
 };
 
+typedef LIST(size_t) index_list;
+
+/* Such as Base<T>::x, which may be a member of *this. */
+struct qualified_name {
+    struct span span;
+    bool is_seen; /* in an instance */
+};
+
 struct kernel {
     LIST(struct capture) captures;
-    LIST(size_t) this_tokens, member_tokens; /* `this` as written, and where it is implied */
-    LIST(size_t) captured_this_tokens;
+    index_list this_tokens, member_tokens; /* `this` as written, and where it is implied */
+    index_list captured_this_tokens;
+    index_list template_tokens; /* members with template arguments, and no `template` before them */
+    LIST(struct qualified_name) qualified_names;
     struct code code;
     cursor_list bodies; /* as spelled, and in each instance of a template */
     bool has_instance;  /* it is in a template, and the unit is seen to call that */
@@ -201,6 +211,9 @@ bool is_first_time(struct program *program, const char *key);
 
 /* The directive on whose line this token is, or NULL. */
 struct directive *directive_at(const struct program *program, size_t index);
+
+/* implied_this.c: for a kernel with instances that libclang does not show. */
+void guess_implied_this(struct program *program, struct kernel *kernel);
 
 /* declarations.c; NULL if nothing is declared. */
 const struct declaration *declaration_of(const struct program *program, CXCursor field);

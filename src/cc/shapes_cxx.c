@@ -173,15 +173,15 @@ static void add_capture(const struct program *program, const char *name, size_t 
     const char *type = format("decltype(((T *)0)->__%s)", name);
     if (equal(name, "this"))
         type = format("typename captured_this<%s>::type", type);
-    text_add(
-        out,
-        "%s\ntemplate <class T> static holds<false, %s> listing(int);\n"
-        "template <class T> static void listing(long);\n"
-        "template <class T> static auto visit(rootball_walk *walk, const T *object, int) -> "
-        "decltype((holds<false, %s> *)0, 0) { return member<%s, %s>(walk, (const char *)object + "
-        "__builtin_offsetof(T, __%s), true); }\n"
-        "static int visit(rootball_walk *, const void *, long) { return 1; } };\n",
-        site_class(program, site, format("o->%s", name), 0), type, type, site, type, name);
+    text_add(out,
+             "%s\ntemplate <class T> static holds<false, %s> listing(int);\n"
+             "template <class T> static void listing(long);\n"
+             "template <class T> static auto visit(rootball_walk *walk, const T *object, int) -> "
+             "decltype((holds<false, %s> *)0, 0) { return rootball_cxx::member<%s, %s>(walk, "
+             "(const char *)object + "
+             "__builtin_offsetof(T, __%s), true); }\n"
+             "static int visit(rootball_walk *, const void *, long) { return 1; } };\n",
+             site_class(program, site, format("o->%s", name), 0), type, type, site, type, name);
 }
 
 static const char *describe_captures(struct program *program)

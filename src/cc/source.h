@@ -74,6 +74,11 @@ static inline bool span_is_empty(struct span span)
     return span.first >= span.end;
 }
 
+static inline bool is_same_span(struct span one, struct span other)
+{
+    return one.first == other.first && one.end == other.end;
+}
+
 /* Whether the tokens from `first` on are those of `wanted`. */
 bool spells(const struct source *source, size_t first, struct span wanted);
 

@@ -83,9 +83,9 @@ static const char *unit_options(const struct options *options)
     static const char *const targets[] = {"0", "ROOTBALL_ACC_OPTION_SIM",
                                           "ROOTBALL_ACC_OPTION_MANAGED",
                                           "ROOTBALL_ACC_OPTION_MULTICORE"};
-    return format("%s%s%s", targets[options->target],
-                  options->shallow ? " | ROOTBALL_ACC_OPTION_SHALLOW" : "",
-                  options->check ? " | ROOTBALL_ACC_OPTION_CHECK" : "");
+    return format("(int)%s%s%s", targets[options->target],
+                  options->shallow ? " | (int)ROOTBALL_ACC_OPTION_SHALLOW" : "",
+                  options->check ? " | (int)ROOTBALL_ACC_OPTION_CHECK" : "");
 }
 
 void write_unit(struct program *program)

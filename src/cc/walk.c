@@ -20,8 +20,7 @@ static void bind_operand(struct program *program, struct directive *directive, C
     struct span span = span_of(program->source, cursor);
     EACH (clause, directive->clauses) {
         EACH (operand, clause->operands) {
-            if (operand->meaning || operand->base.first != span.first ||
-                operand->base.end != span.end)
+            if (operand->meaning || !is_same_span(operand->base, span))
                 continue;
             CXCursor expression = unwrapped(cursor), named = clang_getCursorReferenced(expression);
             operand->meaning = allocate(sizeof *operand->meaning);
@@ -38,28 +37,50 @@ static void bind_operand(struct program *program, struct directive *directive, C
     }
 }
 
+static void check_bound(struct program *program, const struct directive *directive, CXCursor cursor)
+{
+    enum CXTypeKind kind = type_of(cursor).self.kind;
+    if (kind != CXType_Float && kind != CXType_Double && kind != CXType_LongDouble)
+        return;
+    struct span span = span_of(program->source, cursor);
+    bool is_bound = false;
+    EACH (clause, directive->clauses)
+        EACH (operand, clause->operands)
+            EACH (range, operand->ranges)
+                is_bound |= is_same_span(range->first, span) || is_same_span(range->count, span);
+    if (is_bound && is_first_time(program, format("bound %zu", span.first)))
+        error_at(program->source, span.first,
+                 format("the bound '%s' is not an integer\n  fix: round it, and cast it to long",
+                        span_text(program->source, span)));
+}
+
 struct probe {
     struct program *program;
     struct directive *directive;
+    bool is_instance;
 };
 
 static enum CXChildVisitResult visit_probe(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
     const struct probe *probe = data;
-    if (clang_isExpression(cursor.kind))
+    if (!clang_isExpression(cursor.kind))
+        return CXChildVisit_Recurse;
+    check_bound(probe->program, probe->directive, cursor);
+    if (!probe->is_instance)
         bind_operand(probe->program, probe->directive, cursor);
     return CXChildVisit_Recurse;
 }
 
 static void read_probe(const struct walk *walk, struct directive *directive, CXCursor expression)
 {
+    clang_visitChildren(expression, visit_probe,
+                        &(struct probe){walk->program, directive, walk->is_instance});
     if (walk->is_instance)
         return;
     directive->function = walk->function;
     for (struct function *holder = walk->function; holder; holder = holder->outer)
         holder->has_data_directive = true;
-    clang_visitChildren(expression, visit_probe, &(struct probe){walk->program, directive});
 }
 
 static void read_construct(struct walk walk, struct directive *directive, CXCursor loop)
@@ -144,10 +165,12 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_DeclRefExpr:
     case CXCursor_VariableRef:
         note_name(walk, cursor);
+        note_implied_this(walk, cursor);
         break;
     case CXCursor_MemberRefExpr:
     case CXCursor_MemberRef:
         note_member(walk, cursor);
+        note_implied_this(walk, cursor);
         break;
     case CXCursor_CXXThisExpr: {
         size_t index = token_at(walk->program->source, offset_of(cursor));

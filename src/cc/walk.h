@@ -35,6 +35,9 @@ void note_name(const struct walk *walk, CXCursor cursor);
 void note_member(const struct walk *walk, CXCursor cursor);
 void note_bindings(const struct walk *walk, CXCursor declaration);
 
+/* implied_this.c */
+void note_implied_this(const struct walk *walk, CXCursor cursor);
+
 /* calls.c */
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent);
 

@@ -35,7 +35,11 @@ refuses() {
     says "'attach' needs a pointer"
     refuses '#pragma acc update self(p[0:m])'
     says "bad.c:4:"
-    says "'m' undeclared"
+    says "undeclared identifier 'm'"
+    refuses '#pragma acc update self(p[0:1.5])'
+    says "bad.c:4:29: error: the bound '1.5' is not an integer"
+    refuses '#pragma acc parallel copy(s.p[n / 2.0f:1])' ';'
+    says "the bound 'n / 2.0f' is not an integer"
 }
 
 @test "misplaced directives" {

@@ -29,7 +29,7 @@ static void copy_section(struct rewriting *out, const struct operand *operand, b
         text_add(&out->inside,
                  "__builtin_memcpy(rootball_copy_, %s + rootball_first_, rootball_size_);\n", name);
     text_add(&out->inside,
-             "{ typedef __typeof__(&%s[0]) rootball_type_; "
+             "{ typedef __typeof__(%s[0]) *rootball_type_; "
              "rootball_type_ %s = (rootball_type_)rootball_copy_ - rootball_first_;\n",
              name, name);
     out->open_blocks += 2;

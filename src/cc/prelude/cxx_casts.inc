@@ -24,9 +24,9 @@ template <class From, class To>
 __attribute__((no_sanitize_address, no_sanitize_thread)) void shape_as(rootball_walk *walk,
                                                                        const void *object)
 {
-    const To *whole = downcast<To>((const From *)object, 0);
+    const To *whole = rootball_cxx::downcast<To>((const From *)object, 0);
     if (whole)
-        base<To>(walk, whole);
+        rootball_cxx::base<To>(walk, whole);
 }
 
 template <class Site, class From, class To, bool applies> struct view {
@@ -39,7 +39,7 @@ template <class Site, class From, class To> struct view<Site, From, To, true> {
         const From *pointer = *(const From *const *)where;
         static const unsigned long far = 1UL << 32;
         static const rootball_acc_site site = {
-            Site::text(), Site::file(), Site::line(), INFERRED | ROOTBALL_ACC_FLAG_SINGLE,
+            Site::text(), Site::file(), Site::line(), INFERRED | (unsigned)ROOTBALL_ACC_FLAG_SINGLE,
             sizeof(To) - (far - (unsigned long)(const To *)(const From *)far)};
         return !pointer || rootball_visit_(walk, &site, where, 0, 0, &shape_as<From, To>);
     }
@@ -47,23 +47,23 @@ template <class Site, class From, class To> struct view<Site, From, To, true> {
 template <class Site, class To> struct view<Site, void, To, true> {
     static int follow(rootball_walk *walk, const void *where)
     {
-        return visit<Site, INFERRED | ROOTBALL_ACC_FLAG_VOID, sizeof(To)>(walk, where, 0,
-                                                                          shape_of<To>());
+        return rootball_cxx::visit<Site, INFERRED | (unsigned)ROOTBALL_ACC_FLAG_VOID, sizeof(To)>(
+            walk, where, 0, shape_of<To>());
     }
 };
 
 template <class T, class From, class To, bool = __is_class(T) && extent<T>::is_known>
 struct may_be {
-    enum { value = __is_same(T, From) };
+    static constexpr bool value = __is_same(T, From);
 };
 template <class T, class From, class To> struct may_be<T, From, To, true> {
-    enum { value = __is_same(T, From) || (__is_base_of(T, To) && !__is_same(T, To)) };
+    static constexpr bool value = __is_same(T, From) || (__is_base_of(T, To) && !__is_same(T, To));
 };
 
 template <class T, class From, class To, class... Rest>
 struct views<T, holds<false, cast<From, To>, Rest...>> {
     typedef views<T, holds<false, Rest...>> rest;
-    enum { applies = may_be<T, From, To>::value, any = applies || rest::any };
+    static constexpr bool applies = may_be<T, From, To>::value, any = applies || rest::any;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         return view<Site, T, To, applies>::follow(walk, where) &&

@@ -7,8 +7,9 @@ namespace rootball_cxx
 template <class T> struct slots<::std::optional<T>> : library_slots<::std::optional<T>, T> {
     static int whole(rootball_walk *walk, const void *where)
     {
-        return ((const ::std::optional<T> *)where)->has_value() ? member<part, T>(walk, where, true)
-                                                                : link_words<T>(walk, where);
+        return ((const ::std::optional<T> *)where)->has_value()
+                   ? rootball_cxx::member<part, T>(walk, where, true)
+                   : rootball_cxx::link_words<T>(walk, where);
     }
 };
 

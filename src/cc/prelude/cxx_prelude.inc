@@ -1,6 +1,20 @@
 /* Goes before the user's C++11 or later. What needs complete types is only declared here, and is
- * defined in cxx_shapes.inc at the end of the unit, where g++ instantiates it. */
+ * defined in cxx_shapes.inc at the end of the unit, where g++ instantiates it.
+ *
+ * The user's global templates must take no part in this code, nor in what is generated. So no
+ * operator gets an enum, calls are qualified, and the runtime's structs have their own &. */
 #include "c_prelude.inc"
+
+#define OWN_ADDRESS_OF(type)                                                                       \
+    inline __attribute__((always_inline, artificial)) type *operator&(type &object)                \
+    {                                                                                              \
+        return __builtin_addressof(object);                                                        \
+    }
+OWN_ADDRESS_OF(rootball_acc_item)
+OWN_ADDRESS_OF(rootball_acc_range)
+OWN_ADDRESS_OF(const rootball_acc_directive)
+OWN_ADDRESS_OF(const rootball_acc_site)
+OWN_ADDRESS_OF(const rootball_acc_unit)
 
 namespace
 {
@@ -56,20 +70,20 @@ template <class T> struct captured_this<T *const> : captured_this<T *> {
 };
 
 template <class T> struct is_const {
-    enum { value = 0 };
+    static constexpr bool value = false;
 };
 template <class T> struct is_const<const T> {
-    enum { value = 1 };
+    static constexpr bool value = true;
 };
 
 template <class T> struct is_array {
-    enum { value = 0 };
+    static constexpr bool value = false;
 };
 template <class T> struct is_array<T[]> {
-    enum { value = 1 };
+    static constexpr bool value = true;
 };
 template <class T, unsigned long N> struct is_array<T[N]> {
-    enum { value = 1 };
+    static constexpr bool value = true;
 };
 
 /* How a variable of a template's type reaches a kernel or a host_data block. Both `holder` and
@@ -77,7 +91,7 @@ template <class T, unsigned long N> struct is_array<T[N]> {
 template <class T, class Bare = typename bare<T>::type,
           bool is_object = __is_class(T) || __is_union(T) || is_array<T>::value>
 struct either {
-    enum { is_pointer = 0, is_scalar = 0 };
+    static constexpr bool is_pointer = false, is_scalar = false;
     typedef T target;
     typedef T *holder, *view;
     static const void *address(T &object) { return (const void *)__builtin_addressof(object); }
@@ -86,13 +100,13 @@ struct either {
 };
 
 template <class T, class Bare> struct either<T, Bare, false> : either<T, Bare, true> {
-    enum { is_scalar = 1 };
+    static constexpr bool is_scalar = true;
     typedef Bare holder[1];
     static void fill(holder &holder, T &value, void *) { holder[0] = value; }
 };
 
 template <class T, class Target> struct either<T, Target *, false> {
-    enum { is_pointer = 1, is_scalar = 0 };
+    static constexpr bool is_pointer = true, is_scalar = false;
     typedef Target target;
     typedef Target *holder[1], *view[1];
     static const void *address(Target *pointer) { return (const void *)pointer; }
@@ -109,7 +123,7 @@ template <class T> auto data(T &container) -> decltype(container.data())
 {
     return container.data();
 }
-template <class T> auto data(T &owner) -> decltype(&*owner.get())
+template <class T> auto data(T &owner) -> decltype(__builtin_addressof(*owner.get()))
 {
     return owner.get();
 }

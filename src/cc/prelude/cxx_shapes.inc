@@ -8,23 +8,23 @@ namespace
 namespace rootball_cxx
 {
 
-enum : unsigned {
-    KEEP = ROOTBALL_ACC_KIND_KEEP,
-    INFERRED = ROOTBALL_ACC_KIND_INFERRED,
-    MEMBER = ROOTBALL_ACC_KIND_MEMBER
-};
+constexpr unsigned KEEP = ROOTBALL_ACC_KIND_KEEP, INFERRED = ROOTBALL_ACC_KIND_INFERRED,
+                   MEMBER = ROOTBALL_ACC_KIND_MEMBER;
 
 template <class T> struct slots;
 template <class T> using slots_of = slots<typename bare<T>::type>;
 
 template <class T, class = void> struct extent {
-    enum : unsigned long { is_known = 0, size = 1 };
+    static constexpr bool is_known = false;
+    static constexpr unsigned long size = 1;
 };
 template <class T> struct extent<T, decltype(void(sizeof(T)))> {
-    enum : unsigned long { is_known = 1, size = sizeof(T) };
+    static constexpr bool is_known = true;
+    static constexpr unsigned long size = sizeof(T);
 };
 template <> struct extent<void> {
-    enum : unsigned long { is_known = 0, size = 1 };
+    static constexpr bool is_known = false;
+    static constexpr unsigned long size = 1;
 };
 template <class R, class... A> struct extent<R(A...), void> : extent<void> {
 };
@@ -51,10 +51,10 @@ struct element {
 struct part : element {
 };
 template <class Site> struct is_element {
-    enum { value = 0 };
+    static constexpr bool value = false;
 };
 template <> struct is_element<element> {
-    enum { value = 1 };
+    static constexpr bool value = true;
 };
 
 template <class T>
@@ -69,11 +69,11 @@ template <class T, bool is_known = extent<T>::is_known> struct shape_for {
     {
         return slots<T>::is_flat ? (rootball_acc_shape *)0 : &shape<T>;
     }
-    enum { is_polymorphic = __is_polymorphic(T) };
+    static constexpr bool is_polymorphic = __is_polymorphic(T);
 };
 template <class T> struct shape_for<T, false> {
     static rootball_acc_shape *get() { return 0; }
-    enum { is_polymorphic = 0 };
+    static constexpr bool is_polymorphic = false;
 };
 template <class T> rootball_acc_shape *shape_of()
 {
@@ -85,7 +85,7 @@ int visit_words(rootball_walk *walk, const void *where)
 {
     bool is_aligned = (unsigned long)where % sizeof(void *) == 0;
     for (unsigned long at = 0; is_aligned && at + sizeof(void *) <= sizeof(T); at += sizeof(void *))
-        if (!visit<Site, kind, 1>(walk, (const char *)where + at, 0, 0))
+        if (!rootball_cxx::visit<Site, kind, 1>(walk, (const char *)where + at, 0, 0))
             return 0;
     return 1;
 }
@@ -93,51 +93,49 @@ int visit_words(rootball_walk *walk, const void *where)
 /* Any word of an unknown type may be a pointer that the host changes meanwhile. */
 template <class Site, class T> int keep_words(rootball_walk *walk, const void *where)
 {
-    return visit_words<Site, T, KEEP>(walk, where);
+    return rootball_cxx::visit_words<Site, T, KEEP>(walk, where);
 }
 
 /* Nothing is followed, but a pointer that a kernel stores in any word comes back as the host's. */
 template <class T> int link_words(rootball_walk *walk, const void *where)
 {
-    return visit_words<part, T, ROOTBALL_ACC_KIND_BLOCK>(walk, where);
+    return rootball_cxx::visit_words<part, T, ROOTBALL_ACC_KIND_BLOCK>(walk, where);
 }
 
 /* What most kinds of slots have in common. */
 template <class T> struct plain_slots {
-    enum { is_flat = 0, is_users = 0 };
+    static constexpr bool is_flat = false, is_users = false;
     static int whole(rootball_walk *walk, const void *where)
     {
         return slots<T>::template follow<element>(walk, where);
     }
     template <class Site> static int keep(rootball_walk *walk, const void *where)
     {
-        return keep_words<Site, T>(walk, where);
+        return rootball_cxx::keep_words<Site, T>(walk, where);
     }
 };
 
 /* ---- Classes ---- */
 
 template <class Holds> struct summary {
-    enum { is_flat = 1, is_listed = 0, is_users = 0 };
+    static constexpr bool is_flat = true, is_listed = false, is_users = false;
 };
 template <bool is_library> struct summary<holds<is_library>> {
-    enum { is_flat = 1, is_listed = 1, is_users = !is_library };
+    static constexpr bool is_flat = true, is_listed = true, is_users = !is_library;
 };
 template <bool is_library, class First, class... Rest>
 struct summary<holds<is_library, First, Rest...>> {
-    enum {
-        is_flat = slots_of<First>::is_flat && summary<holds<is_library, Rest...>>::is_flat,
-        is_listed = 1,
-        is_users = !is_library
-    };
+    static constexpr bool is_flat =
+        slots_of<First>::is_flat && summary<holds<is_library, Rest...>>::is_flat;
+    static constexpr bool is_listed = true, is_users = !is_library;
 };
 
 /* For a standard class that holds `Parts`, and whose own slots have a `whole`. */
 template <class T, class... Parts> struct library_slots : plain_slots<T> {
-    enum { is_flat = summary<holds<true, Parts...>>::is_flat };
+    static constexpr bool is_flat = summary<holds<true, Parts...>>::is_flat;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        return visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
+        return rootball_cxx::visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
     }
 };
 
@@ -146,16 +144,14 @@ template <class T> void listing(long);
 
 /* g++ calls the member for a lambda's capture x __x. Each of `Names` tries one such name. */
 template <class T, class Names> struct closure {
-    enum { is_flat = 1, is_closure = 0 };
+    static constexpr bool is_flat = true, is_closure = false;
     static int whole(rootball_walk *, const T *) { return 1; }
 };
 template <class T, class First, class... Rest> struct closure<T, holds<false, First, Rest...>> {
     typedef summary<decltype(First::template listing<T>(0))> first;
     typedef closure<T, holds<false, Rest...>> rest;
-    enum {
-        is_flat = first::is_flat && rest::is_flat,
-        is_closure = first::is_listed || rest::is_closure
-    };
+    static constexpr bool is_flat = first::is_flat && rest::is_flat;
+    static constexpr bool is_closure = first::is_listed || rest::is_closure;
     static int whole(rootball_walk *walk, const T *object)
     {
         return First::visit(walk, object, 0) && rest::whole(walk, object);
@@ -172,11 +168,11 @@ template <class T> int visit_class(rootball_walk *walk, const T *object, long)
 {
     return closure<T, captures>::is_closure
                ? closure<T, captures>::whole(walk, object)
-               : slots<T>::is_flat || keep_words<element, T>(walk, object);
+               : slots<T>::is_flat || rootball_cxx::keep_words<element, T>(walk, object);
 }
 
 template <class T, bool is_class = __is_class(T) || __is_union(T)> struct other_slots {
-    enum { is_flat = 1, is_users = 0 };
+    static constexpr bool is_flat = true, is_users = false;
     static int whole(rootball_walk *, const void *) { return 1; }
     template <class Site> static int follow(rootball_walk *, const void *) { return 1; }
     template <class Site> static int keep(rootball_walk *, const void *) { return 1; }
@@ -185,19 +181,18 @@ template <class T, bool is_class = __is_class(T) || __is_union(T)> struct other_
 template <class T> struct other_slots<T, true> : plain_slots<T> {
     typedef summary<decltype(listing<T>(0))> listed;
     typedef closure<T, captures> lambda;
-    enum {
-        is_flat = listed::is_listed    ? (bool)listed::is_flat
-                  : lambda::is_closure ? (bool)lambda::is_flat
-                                       : __is_trivially_copyable(T) || sizeof(T) < sizeof(void *),
-        is_users = listed::is_users
-    };
+    static constexpr bool is_flat = listed::is_listed ? listed::is_flat
+                                    : lambda::is_closure
+                                        ? lambda::is_flat
+                                        : __is_trivially_copyable(T) || sizeof(T) < sizeof(void *);
+    static constexpr bool is_users = listed::is_users;
     static int whole(rootball_walk *walk, const void *where)
     {
-        return visit_class(walk, (const T *)where, 0);
+        return rootball_cxx::visit_class(walk, (const T *)where, 0);
     }
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        return visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
+        return rootball_cxx::visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
     }
 };
 
@@ -207,16 +202,16 @@ template <class T> struct slots : other_slots<T> {
 /* ---- Pointers, references and arrays ---- */
 
 template <class T> struct is_void {
-    enum { value = 0 };
+    static constexpr bool value = false;
 };
 template <> struct is_void<void> {
-    enum { value = 1 };
+    static constexpr bool value = true;
 };
 
 /* The larger types that a pointer to T may lead to. cxx_casts.inc has the case that there are any.
  */
 template <class T, class Casts = casts> struct views {
-    enum { any = 0 };
+    static constexpr bool any = false;
     template <class Site> static int follow(rootball_walk *, const void *) { return 1; }
 };
 
@@ -227,11 +222,12 @@ int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_
     typedef typename bare<T>::type target;
     if (!__is_same(casts, holds<false>) && rootball_is_number_(where))
         return 1;
-    return visit<Site,
-                 INFERRED | flags |
-                     (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST : 0) |
-                     (is_void<target>::value ? ROOTBALL_ACC_FLAG_VOID : 0),
-                 extent<target>::size>(walk, where, count, shape_of<T>()) &&
+    return rootball_cxx::visit<Site,
+                               INFERRED | flags |
+                                   (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST
+                                                                         : 0) |
+                                   (is_void<target>::value ? ROOTBALL_ACC_FLAG_VOID : 0),
+                               extent<target>::size>(walk, where, count, shape_of<T>()) &&
            (!may_be_larger || views<target>::template follow<Site>(walk, where));
 }
 
@@ -240,24 +236,26 @@ template <class T> struct slots<T *> : plain_slots<T *> {
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         /* In a table of pointers to a polymorphic base, each is one object of some larger class. */
-        return follow_pointer<Site, T,
-                              (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
-                                  (is_element<Site>::value && !is_void<target>::value &&
-                                           (shape_for<target>::is_polymorphic || views<target>::any)
-                                       ? ROOTBALL_ACC_FLAG_SINGLE
-                                       : 0)>(walk, where, 0);
+        return rootball_cxx::follow_pointer<
+            Site, T,
+            (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
+                (is_element<Site>::value && !is_void<target>::value &&
+                         (shape_for<target>::is_polymorphic || views<target>::any)
+                     ? ROOTBALL_ACC_FLAG_SINGLE
+                     : 0)>(walk, where, 0);
     }
     template <class Site> static int keep(rootball_walk *walk, const void *where)
     {
         return (unsigned long)where % sizeof(void *) != 0 ||
-               visit<Site, KEEP, extent<target>::size>(walk, where, 0, shape_of<T>());
+               rootball_cxx::visit<Site, KEEP, extent<target>::size>(walk, where, 0, shape_of<T>());
     }
 };
 
 template <class T> struct slots<T &> : slots<T *> {
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        return follow_pointer<Site, T>(walk, where, extent<typename bare<T>::type>::is_known);
+        return rootball_cxx::follow_pointer<Site, T>(walk, where,
+                                                     extent<typename bare<T>::type>::is_known);
     }
 };
 template <class T> struct slots<T &&> : slots<T &> {
@@ -269,20 +267,20 @@ template <class R, class... A> struct slots<R (&)(A...)> : other_slots<int> {
 };
 
 template <class T, unsigned long N> struct slots<T[N]> : plain_slots<T[N]> {
-    enum { is_flat = slots_of<T>::is_flat, is_users = slots_of<T>::is_users };
+    static constexpr bool is_flat = slots_of<T>::is_flat, is_users = slots_of<T>::is_users;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        return visit<Site, MEMBER, sizeof(T)>(walk, where, N, shape_of<T>());
+        return rootball_cxx::visit<Site, MEMBER, sizeof(T)>(walk, where, N, shape_of<T>());
     }
 };
 
 template <class T> struct slots<T[]> : other_slots<int> {
-    enum { is_flat = 0 };
+    static constexpr bool is_flat = false;
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         long count = rootball_tail_((const char *)where - 1, where) / (long)sizeof(T);
-        return visit<Site, ROOTBALL_ACC_KIND_FLEXIBLE, sizeof(T)>(walk, where, count,
-                                                                  shape_of<T>());
+        return rootball_cxx::visit<Site, ROOTBALL_ACC_KIND_FLEXIBLE, sizeof(T)>(walk, where, count,
+                                                                                shape_of<T>());
     }
 };
 
@@ -296,14 +294,14 @@ template <class Site, class T> int excluded(rootball_walk *walk, const void *whe
 template <class Site, class T> int member(rootball_walk *walk, const void *where, bool is_used)
 {
     if (slots_of<T>::is_flat || !(is_used || slots_of<T>::is_users))
-        return excluded<Site, T>(walk, where);
+        return rootball_cxx::excluded<Site, T>(walk, where);
     return slots_of<T>::template follow<Site>(walk, where);
 }
 
 template <class Site, class T> int one_object(rootball_walk *walk, const void *where)
 {
-    return follow_pointer<Site, typename either<T>::target, ROOTBALL_ACC_FLAG_SINGLE>(walk, where,
-                                                                                      0);
+    return rootball_cxx::follow_pointer<Site, typename either<T>::target, ROOTBALL_ACC_FLAG_SINGLE>(
+        walk, where, 0);
 }
 
 template <class T> int base(rootball_walk *walk, const void *where)

@@ -11,7 +11,8 @@ template <class Tuple, unsigned long index, class First, class... Rest>
 struct tuple_slots<Tuple, index, First, Rest...> {
     static int whole(rootball_walk *walk, const Tuple *tuple)
     {
-        return member<part, First>(walk, (const ::std::_Head_base<index, First> *)tuple, true) &&
+        return rootball_cxx::member<part, First>(
+                   walk, (const ::std::_Head_base<index, First> *)tuple, true) &&
                tuple_slots<Tuple, index + 1, Rest...>::whole(walk, tuple);
     }
 };

@@ -10,7 +10,7 @@ struct slots<::std::unique_ptr<T, D>> : plain_slots<::std::unique_ptr<T, D>> {
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         void *const *pointer = (void *const *)((const owner *)where + 1) - 1;
-        return follow_pointer < Site, typename owner::element_type,
+        return rootball_cxx::follow_pointer < Site, typename owner::element_type,
                is_array<T>::value ? 0 : ROOTBALL_ACC_FLAG_SINGLE > (walk, pointer, 0);
     }
 };

@@ -11,8 +11,8 @@ struct slots<::std::variant<T...>> : library_slots<::std::variant<T...>, T...> {
     {
         const unsigned long held = ((const variant *)where)->index();
         unsigned long index = 0;
-        return link_words<variant>(walk, where) &&
-               ((index++ != held || member<part, T>(walk, where, true)) && ...);
+        return rootball_cxx::link_words<variant>(walk, where) &&
+               ((index++ != held || rootball_cxx::member<part, T>(walk, where, true)) && ...);
     }
 };
 

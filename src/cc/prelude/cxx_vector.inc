@@ -22,12 +22,14 @@ template <class T, class A> struct slots<::std::vector<T, A>> : plain_slots<::st
     {
         void *const *ends = (void *const *)((const vector *)where + 1) - 3;
         long count = (long)((const vector *)where)->size();
-        if (count == 0 || is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
-            return keep_words<Site, vector>(walk, where);
-        return follow_pointer<Site, T>(walk, ends, count, false) &&
-               visit<Site, ROOTBALL_ACC_KIND_ALIAS + (unsigned)ROOTBALL_ACC_FLAG_END, 1>(
+        if (count == 0 ||
+            rootball_cxx::is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
+            return rootball_cxx::keep_words<Site, vector>(walk, where);
+        return rootball_cxx::follow_pointer<Site, T>(walk, ends, count, false) &&
+               rootball_cxx::visit<
+                   Site, (unsigned)ROOTBALL_ACC_KIND_ALIAS + (unsigned)ROOTBALL_ACC_FLAG_END, 1>(
                    walk, ends + 1, 0, 0) &&
-               visit<Site, KEEP, 1>(walk, ends + 2, 0, 0);
+               rootball_cxx::visit<Site, KEEP, 1>(walk, ends + 2, 0, 0);
     }
 };
 

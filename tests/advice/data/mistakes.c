@@ -57,6 +57,8 @@ double sums(int n, double *a, double (*b)[8], struct totals *all)
         sum += t;
 #pragma acc atomic
         count++;
+        if (!i) all->energy++;
+        if (n > 1 && n - 1 == i) most += 1;
     }
 #pragma acc kernels
     for (int i = 0; i < n; i++)

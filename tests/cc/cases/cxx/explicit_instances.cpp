@@ -20,6 +20,25 @@ template <class Line> struct solver {
 };
 template struct solver<line<float>>;
 
+struct limits {
+    static constexpr int n = 2;
+};
+
+template <class T, class Limits> struct scaled : line<T> {
+    typedef line<T> base;
+    virtual void scale();
+};
+
+template <class T, class Limits> void scaled<T, Limits>::scale()
+{
+#pragma acc parallel loop
+    for (int i = 0; i < line<T>::n; i++) {
+        T factors[Limits::n] = {2, 3};
+        base::at(i) *= factors[i] + line<T>::spare[0];
+    }
+}
+template struct scaled<float, limits>;
+
 int main()
 {
     solver<line<float>> s;
@@ -27,4 +46,8 @@ int main()
     auto sweep = &solver<line<float>>::sweep;
     (s.*sweep)(2);
     std::printf("%g %g\n", s.lines[0].values[1], s.lines[1].values[2]);
+    scaled<float, limits> row;
+    static_cast<line<float> &>(row) = s.lines[0];
+    (row.*&scaled<float, limits>::scale)();
+    std::printf("%g\n", row.values[1]);
 }
