@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define PROBE_FILE "rootball-probe"
+#define INDEX_TUPLE "rootball_index_tuple_"
 
 static void blank(char *text, size_t start, size_t end)
 {
@@ -74,6 +75,34 @@ static size_t empty_intrinsic(const struct source *source, char *text, size_t br
     return close;
 }
 
+static void overwrite(const struct source *source, char *text, struct span span, const char *with)
+{
+    size_t start = token(source, span.first)->start, length = strlen(with);
+    size_t room = token(source, span.end - 1)->end - start;
+    if (length > room || memchr(text + start, '\n', room))
+        return;
+    blank(text, start, start + room);
+    for (size_t at = 0; at < length; at++)
+        text[start + at] = with[at];
+}
+
+/* libstdc++ makes index sequences with GCC's __integer_pack, in two places. Without them clang
+ * understands no std::apply, and no assignment to a variant. */
+static void replace_integer_pack(const struct source *source, char *text, size_t at)
+{
+    size_t close = closing_bracket(source, at + 1);
+    if (!close || at < 5 || !token_is(source, close + 2, ">"))
+        return;
+    const char *count = span_text(source, (struct span){at + 2, close});
+    if (token_is(source, at - 4, "integer_sequence"))
+        overwrite(source, text, (struct span){at - 4, close + 3},
+                  format("__make_integer_seq<integer_sequence,%s,%s>", token_text(source, at - 2),
+                         count));
+    else if (token_is(source, at - 2, "_Index_tuple") && token_is(source, at - 5, "using"))
+        overwrite(source, text, (struct span){at - 5, close + 3},
+                  format(INDEX_TUPLE "(%s)", count));
+}
+
 static void hide_from_clang(const struct source *source, char *text)
 {
     for (size_t at = 1; at < source->tokens.count; at++) {
@@ -81,6 +110,8 @@ static void hide_from_clang(const struct source *source, char *text)
             const struct source_file *file = line_at(source, token(source, at)->start)->file;
             if (file->is_system && ends_with(file->name, "intrin.h"))
                 at = empty_intrinsic(source, text, at);
+        } else if (token_is(source, at, "__integer_pack")) {
+            replace_integer_pack(source, text, at);
         } else if (token_in(source, at, "counted_by __counted_by__") &&
                    closing_bracket(source, at + 1)) {
             blank_span(source, text, (struct span){at, closing_bracket(source, at + 1) + 1});
@@ -114,8 +145,17 @@ static string_list clang_arguments(const struct program *program, const string_l
                                         "-D_Float32x=double",
                                         "-D_Float64x=long double",
                                         "-D_Float128=__float128"};
-    static const char *const for_cxx[] = {"-xc++", "-std=gnu++17", "-fsized-deallocation",
-                                          "-fno-access-control"};
+    static const char index_tuple[] =
+        "-D" INDEX_TUPLE
+        "(n)=template <class, size_t... i> struct __of { using type = _Index_tuple<i...>; }; using "
+        "__type = typename __make_integer_seq<__of, size_t, n>::type";
+    static const char *const for_cxx[] = {
+        "-xc++",
+        "-std=gnu++17",
+        "-fsized-deallocation",
+        "-fno-access-control",
+        "-D__remove_reference(...)=__remove_reference_t(__VA_ARGS__)",
+        index_tuple};
     string_list arguments = {0};
     for (size_t at = 0; at < COUNT_OF(for_both); at++)
         APPEND(arguments, for_both[at]);
