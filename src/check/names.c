@@ -207,6 +207,7 @@ static void search_root(struct search *search, rootball_device *device, const st
     search->item = &root->item;
     if (request.count > 0 && search->rank < 4)
         rbi_trace(&request, RBI_TRACE_KEPT, consider, search);
+    search->item = NULL;
 }
 
 static int newest_first(const void *left, const void *right)

@@ -15,8 +15,9 @@
 
 enum {
     GAP = RBI_SIM_ALIGNMENT, /* after each block, so that a short overrun hits no neighbour */
-    GROWTH = 2 << 20,        /* addresses become usable in such steps */
-    LARGE = 16 << 20,        /* from here on, a freed block's pages go back to the system */
+    MARGIN = 64 << 10, /* before the first block, so that a negative index is still in range */
+    GROWTH = 2 << 20,  /* addresses become usable in such steps */
+    LARGE = 16 << 20,  /* from here on, a freed block's pages go back to the system */
     CLASS_COUNT = 4 * 64,
     BYTES_PER_BLOCK = 4096 /* the array has room for a share full of blocks of this size */
 };
@@ -117,6 +118,8 @@ static struct block *cut_block(int number, size_t room)
     if (!rbi_sim_range.size && !reserve_range())
         return NULL;
     size_t most = share / BYTES_PER_BLOCK;
+    if (!heap->top)
+        heap->top = MARGIN;
     if (!heap->blocks)
         heap->blocks = reserve(most * sizeof *heap->blocks, PROT_READ | PROT_WRITE);
     if (!heap->blocks || heap->block_count == most || room > share - heap->top)
