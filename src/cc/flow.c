@@ -124,7 +124,7 @@ static const char *indirect_key(CXType function, int index)
 static void note_indirect_arguments(struct program *program, CXCursor call)
 {
     cursor_list parts = children_of(call);
-    CXType type = parts.count ? type_of(parts.items[0]).self : (CXType){CXType_Invalid};
+    CXType type = parts.count ? type_of(parts.items[0]).self : (CXType){.kind = CXType_Invalid};
     type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
     if (type.kind != CXType_FunctionProto)
         return;

@@ -218,9 +218,9 @@ static void check_device_side(const void *caller, const void *start, size_t size
     if (good == size || !rbi_sim_contains(address, size))
         return;
     bool released = !good && (rbi_state_of(address) & RBI_GONE);
-    rbi_report(
-        &(struct rbi_fault){.kind = released ? RBI_FAULT_RELEASED : RBI_FAULT_OUTSIDE,
-                            .access = {caller, address + good, size - good, flags | RBI_BULK}});
+    rbi_report(&(struct rbi_fault){
+        .kind = released ? RBI_FAULT_RELEASED : RBI_FAULT_OUTSIDE,
+        .access = {caller, address + good, size - good, flags | RBI_BULK, NULL}});
 }
 
 RBI_SHARED void __wrap_acc_memcpy_to_device(void *to, void *from, size_t size)
