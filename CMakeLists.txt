@@ -18,7 +18,8 @@ set(ROOTBALL_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with und
 include(cmake/Toolchain.cmake)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-  src/core/*.c src/device/*.c src/halo/*.c src/pickle/*.c src/insight/*.c)
+  src/base/*.c src/shape/*.c src/engine/*.c src/engine/*/*.c
+  src/device/*.c src/halo/*.c src/pickle/*.c src/insight/*.c)
 add_library(rootball_objects OBJECT ${library_sources})
 target_link_libraries(rootball_objects PRIVATE rootball_flags)
 # At -O2, GCC vectorizes no loop of unknown length, which RBI_WIDE counts on.

@@ -2,7 +2,7 @@
 # The tests in tests/NAME go with the part in src/NAME.
 set(parts_off "")
 if(NOT ROOTBALL_WRAPPER)
-  list(APPEND parts_off acc cc check)
+  list(APPEND parts_off runtime compiler check)
 endif()
 if(NOT ROOTBALL_MPI)
   list(APPEND parts_off mpi)
@@ -24,6 +24,9 @@ if(ROOTBALL_TESTS OR ROOTBALL_EXAMPLES)
 endif()
 
 rootball_list_parts(product_folders src)
+# It adds to the runtime's target.
+list(REMOVE_ITEM product_folders src/insight)
+list(APPEND product_folders src/insight)
 foreach(folder ${product_folders})
   add_subdirectory(${folder})
 endforeach()

@@ -7,7 +7,7 @@
 #ifndef ROOTBALL_CHECK_SHADOW_H
 #define ROOTBALL_CHECK_SHADOW_H
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 enum rbi_state {
     RBI_LIVE = 1,       /* a kernel may touch it, and the host may not */

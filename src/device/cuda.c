@@ -4,7 +4,7 @@
  * just takes up the successor. Otherwise it refuses all work, since its addresses may by now be
  * someone else's; except at exit, where destructors run after the driver's and libgomp's, and what
  * they free or send no longer matters. */
-#include "core/team.h"
+#include "base/team.h"
 #include "device/cuda_driver.h"
 #include "device/unit.h"
 

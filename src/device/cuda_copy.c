@@ -2,7 +2,7 @@
  *
  * The driver takes microseconds to start each copy, however small. So the small pieces of a batch
  * go in one kernel, which reads the list and the staged bytes straight from pinned memory. */
-#include "core/memory.h"
+#include "base/memory.h"
 #include "device/cuda_driver.h"
 #include "device/unit.h"
 

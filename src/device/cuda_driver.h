@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_DEVICE_CUDA_DRIVER_H
 #define ROOTBALL_DEVICE_CUDA_DRIVER_H
 
-#include "core/report.h"
+#include "base/report.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_DEVICE_DEVICES_H
 #define ROOTBALL_DEVICE_DEVICES_H
 
-#include "core/backend.h"
+#include "engine/backend.h"
 
 #include <stdatomic.h>
 

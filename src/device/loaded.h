@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_DEVICE_LOADED_H
 #define ROOTBALL_DEVICE_LOADED_H
 
-#include "core/report.h"
+#include "base/report.h"
 
 #include <link.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  *
  * It uses all the freedom that a GPU has, so that code which leans on more fails here too: a batch
  * is copied only when it is waited for, last piece first, and only to and from live allocations. */
-#include "core/settings.h"
+#include "base/settings.h"
 #include "device/unit.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  * of blocks is sorted and only grows, and a search needs no lock. Nothing is stored among the
  * blocks, where a stray kernel could spoil it. Freed blocks wait in line for reuse, oldest first,
  * so that a stale pointer meets poison for as long as possible. */
-#include "core/settings.h"
+#include "base/settings.h"
 #include "device/unit.h"
 
 #include <inttypes.h>

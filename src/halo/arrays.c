@@ -3,8 +3,8 @@
  * device's copy of the jobs is sent again only after a change. */
 #include "halo/plan.h"
 
-#include "core/engine.h"
 #include "device/devices.h"
+#include "engine/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

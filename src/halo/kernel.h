@@ -7,7 +7,7 @@
 #ifndef ROOTBALL_HALO_KERNEL_H
 #define ROOTBALL_HALO_KERNEL_H
 
-#include "core/backend.h"
+#include "engine/backend.h"
 
 /* kernel_cuda.c spells out the layouts and numbers below. */
 enum { RBI_HALO_INDEX_BITS = 40 };

@@ -1,7 +1,7 @@
 /* The halo kernel in C, for devices whose memory the CPU can address. */
 #include "halo/kernel.h"
 
-#include "core/engine.h"
+#include "engine/engine.h"
 
 #include <string.h>
 

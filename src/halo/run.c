@@ -1,8 +1,8 @@
 /* A plan's life on the device: its table and buffers, and the launches. */
 #include "halo/plan.h"
 
-#include "core/engine.h"
 #include "device/devices.h"
+#include "engine/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* ROOTBALL_GRAPH: which structures are drawn, and the file that holds them all. */
 #include "insight/parts.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 #include <pthread.h>
 

@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_INSIGHT_INSIGHT_H
 #define ROOTBALL_INSIGHT_INSIGHT_H
 
-#include "core/trace.h"
+#include "shape/trace.h"
 
 /* Reads the settings, once, and returns whether any is on. If none is, nothing is observed. */
 RBI_SHARED bool rbi_insight_start(void);

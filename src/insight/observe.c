@@ -1,8 +1,8 @@
 /* Reads the settings, and serves them from the engine's verbs and at the end of the program. */
 #include "insight/parts.h"
 
-#include "core/settings.h"
-#include "core/team.h"
+#include "base/settings.h"
+#include "base/team.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

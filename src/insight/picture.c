@@ -3,8 +3,8 @@
  * a list or a tree is one box. */
 #include "insight/parts.h"
 
-#include "core/hash.h"
-#include "core/visit.h"
+#include "base/hash.h"
+#include "shape/visit.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* The present table as text, and what it remembers of a pointer. */
 #include "insight/parts.h"
 
-#include "core/device.h"
+#include "engine/device.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_INSIGHT_TEXT_H
 #define ROOTBALL_INSIGHT_TEXT_H
 
-#include "core/memory.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 

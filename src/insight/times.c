@@ -4,7 +4,7 @@
  * which is counted, compared with the data's previous transfer and traced when the next begins. */
 #include "insight/parts.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_MPI_COMMON_H
 #define ROOTBALL_MPI_COMMON_H
 
-#include "core/report.h"
+#include "base/report.h"
 #include "rootball_mpi.h"
 
 #include <stdbool.h>

@@ -6,7 +6,7 @@
  * holds their buffers until then. There is no next round: it could match this one's message. */
 #include "mpi/common.h"
 
-#include "core/settings.h"
+#include "base/settings.h"
 #include "device/devices.h"
 #include "halo/plan.h"
 

@@ -1,6 +1,6 @@
 #include "pickle/arenas.h"
 
-#include "core/report.h"
+#include "base/report.h"
 #include "rootball_pickle.h"
 
 #include <pthread.h>

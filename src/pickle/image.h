@@ -6,7 +6,7 @@
 #ifndef ROOTBALL_PICKLE_IMAGE_H
 #define ROOTBALL_PICKLE_IMAGE_H
 
-#include "core/report.h"
+#include "base/report.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8,
                "images are little-endian, with 8-byte pointers");

@@ -1,5 +1,5 @@
 #include "pickle/members.h"
-#include "core/trace.h"
+#include "shape/trace.h"
 
 #include "pickle/spans.h"
 

@@ -4,7 +4,7 @@
 #ifndef ROOTBALL_PICKLE_MEMBERS_H
 #define ROOTBALL_PICKLE_MEMBERS_H
 
-#include "core/report.h"
+#include "base/report.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
  * deeper objects wait on a list, so a chain of any length needs little stack. A hash table of small
  * bitmaps, one for each shape and 512 bytes of memory, tells which objects were entered. */
 #include "pickle/tour.h"
-#include "core/trace.h"
+#include "shape/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
  * run. */
 #include "rootball_pickle.h"
 
-#include "core/trace.h"
 #include "pickle/image.h"
 #include "pickle/tour.h"
+#include "shape/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>

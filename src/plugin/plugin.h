@@ -5,7 +5,7 @@
 #ifndef ROOTBALL_PLUGIN_PLUGIN_H
 #define ROOTBALL_PLUGIN_PLUGIN_H
 
-#include "core/backend.h"
+#include "engine/backend.h"
 
 enum rbi_work_kind { RBI_WORK_KERNEL, RBI_WORK_COPY };
 

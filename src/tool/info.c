@@ -1,7 +1,7 @@
 /* `rootball info`: the devices that a program would find here, or why not, and the settings. */
 #include "tool/info.h"
 
-#include "core/settings.h"
+#include "base/settings.h"
 #include "device/devices.h"
 
 #include <dlfcn.h>

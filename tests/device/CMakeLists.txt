@@ -45,7 +45,7 @@ if(CUDA_HEADERS AND CMAKE_CXX_COMPILER)
 endif()
 
 if(TARGET rootball_acc)
-  set(runtime ${PROJECT_SOURCE_DIR}/src/acc)
+  set(runtime ${PROJECT_SOURCE_DIR}/src/runtime/allocations)
   device_program(test_managed test_managed.c ${runtime}/managed.c ${runtime}/extents.c
     LIBRARIES fake_driver)
 endif()

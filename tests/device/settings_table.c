@@ -1,5 +1,5 @@
 /* Prints the rows of the table in docs/settings.md. */
-#include "core/settings.h"
+#include "base/settings.h"
 
 #include <stdio.h>
 

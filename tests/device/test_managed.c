@@ -1,8 +1,8 @@
 /* The managed pool alone, over the fake driver: each step makes exactly these calls. */
 #include "harness.h"
 
-#include "acc/runtime.h"
 #include "fake_driver.h"
+#include "runtime/runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The harness's state: the test's allocations and the messages that it has not looked at yet. */
 #include "harness.h"
 
-#include "core/engine.h"
+#include "engine/engine.h"
 
 #include <pthread.h>
 #include <stdio.h>

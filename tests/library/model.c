@@ -1,7 +1,7 @@
 /* The model's verbs, and the comparison with the real thing. */
 #include "model.h"
 
-#include "core/engine.h"
+#include "engine/engine.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
  * happens, as a correct program would do. */
 #include "model.h"
 
-#include "core/engine.h"
+#include "engine/engine.h"
 
 #include <inttypes.h>
 #include <stdio.h>

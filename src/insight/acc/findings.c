@@ -1,7 +1,7 @@
 /* Bad pointers that a kernel is given, in words. */
 #include "insight/acc/findings.h"
 
-#include "acc/runtime.h"
+#include "runtime/runtime.h"
 
 static bool is_device_address(const rootball_device *device, uintptr_t address)
 {

@@ -4,9 +4,9 @@
  */
 #include "insight/acc/findings.h"
 
-#include "acc/runtime.h"
-#include "core/memory.h"
-#include "core/settings.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "runtime/runtime.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

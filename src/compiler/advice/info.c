@@ -1,0 +1,262 @@
+/* --info: a note for each directive, with a line for each thing that it moves or leaves.
+ * For a device, GCC itself adds how it parallelised each loop. */
+#include "compiler/analysis/schedule.h"
+#include "compiler/lower/passes.h"
+
+struct account {
+    struct program *program;
+    const struct source *source;
+    struct text lines;
+    string_list records; /* whose members have been listed */
+};
+
+static void list_members(struct account *account, const char *path, struct type type);
+
+static void add_verdict(struct account *account, const char *path, const char *verdict)
+{
+    text_add(&account->lines, "\n    %s: %s", path, verdict);
+}
+
+/* What a standard container or smart pointer holds; FORM_UNKNOWN for any other type. */
+static struct type held_by(struct type type)
+{
+    if (type.form != FORM_RECORD ||
+        !is_one_of(standard_name(type),
+                   "vector array unique_ptr shared_ptr span valarray optional"))
+        return (struct type){.form = FORM_UNKNOWN};
+    return argument_of(type);
+}
+
+static bool holds_pointers(struct type type)
+{
+    type = innermost(type);
+    if (type.form != FORM_RECORD)
+        return type.form != FORM_SCALAR;
+    CXCursor record = clang_getTypeDeclaration(type.self);
+    if (is_in_std(record))
+        return !equal(name_of(record), "complex") &&
+               (!equal(name_of(record), "array") || holds_pointers(held_by(type)));
+    return true;
+}
+
+static const char *declared_length(const struct source *source, const struct operand *bounds)
+{
+    struct text text = {0};
+    EACH (range, bounds->ranges)
+        text_add(&text, "[%s:%s]",
+                 span_is_empty(range->first) ? "0" : span_text(source, range->first),
+                 span_text(source, range->count));
+    return text_string(&text);
+}
+
+/* NULL if the member is followed. */
+static const char *why_it_stays(const struct program *program, CXCursor field)
+{
+    const struct declaration *declaration = declaration_of(program, field);
+    switch (declaration ? declaration->treatment : TREAT_INFER) {
+    case TREAT_EXCLUDE:
+        return "left behind: it is excluded";
+    case TREAT_DEVICEPTR:
+        return "a device pointer, as declared: it travels as bits";
+    case TREAT_ALIAS:
+        return "an alias, as declared: it points into data that others bring";
+    case TREAT_FOLLOW:
+        return NULL;
+    default:
+        return is_used(program, member_key(field))
+                   ? NULL
+                   : "left behind, unless device code in another file uses it: none here does";
+    }
+}
+
+static void list_field(struct account *account, const char *path, CXCursor field)
+{
+    const struct declaration *declaration = declaration_of(account->program, field);
+    struct type type = type_of(field), inner = innermost(type);
+    if (!holds_pointers(type) && !is_flexible(type))
+        return;
+    bool is_embedded = inner.form == FORM_RECORD && !is_flexible(type) &&
+                       !is_in_std(clang_getTypeDeclaration(inner.self));
+    const char *stays = why_it_stays(account->program, field);
+    if (stays && (!is_embedded || declaration)) {
+        add_verdict(account, path, stays);
+        return;
+    }
+    size_t ranges = declaration ? declaration->bounds.ranges.count : 0;
+    const char *length =
+        ranges ? format("%s as declared", declared_length(account->source, &declaration->bounds))
+        : equal(standard_name(type), "vector") ? "with its size()"
+                                               : "with the length of its allocation";
+    if (!is_embedded)
+        add_verdict(account, path,
+                    format("followed, %s%s%s", length, declaration ? "" : ": device code uses it",
+                           declaration && declaration->is_input ? "; input only" : ""));
+    for (ranges += !ranges && type.form == FORM_POINTER; ranges; ranges--) {
+        type = element_of(type);
+        path = format("%s[]", path);
+    }
+    list_members(account, path, type);
+}
+
+static void list_record(struct account *account, const char *path, struct type type)
+{
+    CXCursor record = clang_getTypeDeclaration(type.self);
+    const char *identity = identity_of(record);
+    if (contains(&account->records, identity) || is_in_std(record))
+        return;
+    APPEND(account->records, identity);
+    cursor_list children = children_of(definition_of(type)), fields = members_of(record);
+    EACH (child, children)
+        if (child->kind == CXCursor_CXXBaseSpecifier)
+            list_members(account, path, type_of(*child));
+    if (clang_Type_getSizeOf(type.self) < 0)
+        add_verdict(account, path, "incomplete here: the file that defines it gives its members");
+    EACH (field, fields)
+        list_field(account, format("%s.%s", path, name_of(*field)), *field);
+}
+
+/* `path` is an object of this type. */
+static void list_members(struct account *account, const char *path, struct type type)
+{
+    if (type.form == FORM_POINTER)
+        add_verdict(account, path,
+                    "followed, with the length of its allocation: it is a table's row");
+    if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
+        list_members(account, format("%s[]", path), element_of(type));
+    else if (held_by(type).form != FORM_UNKNOWN)
+        list_members(account, format("%s[]", path), held_by(type));
+    else if (type.form == FORM_RECORD)
+        list_record(account, path, type);
+    else if (type.form == FORM_UNKNOWN)
+        add_verdict(account, path, "its type is a template's argument: each instance decides");
+}
+
+static void list_data(struct account *account, const char *path, struct type type, size_t ranges)
+{
+    for (ranges += !ranges && type.form == FORM_POINTER; ranges; ranges--) {
+        type = type.form == FORM_RECORD ? held_by(type) : element_of(type);
+        path = format("%s[]", path);
+    }
+    account->records.count = 0;
+    if (!account->program->options.shallow)
+        list_members(account, path, type);
+    else if (holds_pointers(type))
+        add_verdict(account, path, "its pointers are left behind: --shallow");
+}
+
+static void list_clauses(struct account *account, const struct directive *directive)
+{
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            if (!is_data_clause(clause))
+                break;
+            text_add(&account->lines, "\n  %s(%s)",
+                     token_text(account->source, clause->whole.first),
+                     span_text(account->source, operand->whole));
+            bool moves = clause->kind <= CLAUSE_CREATE || clause->kind == CLAUSE_UPDATE_SELF ||
+                         clause->kind == CLAUSE_UPDATE_DEVICE;
+            if (moves && operand->meaning)
+                list_data(account, span_text(account->source, operand->base),
+                          operand->meaning->type, operand->ranges.count);
+        }
+    }
+}
+
+static bool is_in_clause(const struct source *source, const struct directive *directive,
+                         const char *name)
+{
+    for (; directive; directive = directive->parent)
+        for (int kind = 0; kind <= CLAUSE_REDUCTION; kind++)
+            if (operand_naming(source, directive, (enum clause_kind)kind, name))
+                return true;
+    return false;
+}
+
+static void list_implicit(struct account *account, const struct directive *construct)
+{
+    bool must_be_present = equal(default_of(account->source, construct), "present");
+    const char *verb = must_be_present ? "present" : "copy";
+    const char *unless = must_be_present ? "" : ", unless it is present";
+    EACH (capture, construct->kernel->captures) {
+        const struct variable *variable = capture->variable;
+        const char *name = variable->name;
+        if (variable->declared || is_in_clause(account->source, construct, name))
+            continue;
+        if (capture->type.form == FORM_SCALAR) {
+            bool returns = construct->kind == DIRECTIVE_KERNELS ||
+                           is_reduced_within(account->program, construct, name);
+            text_add(&account->lines, "\n  implicit %s(%s)", returns ? "copy" : "firstprivate",
+                     name);
+        } else if (capture->type.form == FORM_POINTER && account->program->options.shallow) {
+            text_add(&account->lines, "\n  implicit: '%s' is translated if it is present", name);
+        } else {
+            text_add(&account->lines, "\n  implicit %s(%s%s)%s", verb, name,
+                     capture->type.form == FORM_POINTER ? "[its allocation]" : "", unless);
+            if (!must_be_present)
+                list_data(account, name, capture->type, 0);
+        }
+    }
+    CXCursor owner = clang_getCursorSemanticParent(construct->function->cursor);
+    if ((construct->kernel->this_tokens.count || construct->kernel->member_tokens.count) &&
+        !is_in_clause(account->source, construct, "this")) {
+        text_add(&account->lines, "\n  implicit %s(this[0:1])%s", verb, unless);
+        if (is_record(owner) && !must_be_present)
+            list_data(account, "this[]", type_of(owner), 0);
+    }
+}
+
+static void list_routines(struct account *account, const struct code *code, string_list *seen)
+{
+    EACH (each, code->callees) {
+        const struct function *callee = *each;
+        if (callee->is_system || contains(seen, callee->name))
+            continue;
+        APPEND(*seen, callee->name);
+        if (!callee->routine && !(callee->pattern && callee->pattern->routine))
+            text_add(&account->lines, "\n  implicit routine: %s", callee->name);
+        list_routines(account, &callee->code, seen);
+    }
+}
+
+static void list_threads(struct account *account, const struct directive *directive)
+{
+    struct program *program = account->program;
+    const struct directive *construct = construct_of(directive);
+    const char *alone =
+        construct && construct->kind != DIRECTIVE_KERNELS ? why_one_gang(program, construct) : NULL;
+    if (is_loop(directive)) {
+        const char *why = why_undivided(program, directive);
+        why = why ? why : alone;
+        text_add(&account->lines, "\n  loop: %s%s",
+                 why ? "runs in order: " : "divided among the cores", why ? why : "");
+    } else if (directive->kind == DIRECTIVE_KERNELS) {
+        text_add(&account->lines, "\n  one core runs it, and all share its independent loops");
+    } else if (is_compute(directive)) {
+        text_add(&account->lines, "\n  %s%s", alone ? "one core runs it: " : "each core is a gang",
+                 alone ? alone : "");
+    } else if (directive->kind <= DIRECTIVE_UPDATE && directive->kind != DIRECTIVE_ATOMIC) {
+        text_add(&account->lines, "\n  nothing moves: the cores share the host's memory");
+    }
+}
+
+void give_info(struct program *program)
+{
+    EACH (each, program->directives) {
+        const struct directive *directive = *each;
+        struct account account = {.program = program, .source = program->source};
+        if (program->options.target == TARGET_MULTICORE) {
+            list_threads(&account, directive);
+        } else if (directive->kind != DIRECTIVE_SHAPE) {
+            list_clauses(&account, directive);
+            if (directive->kernel) {
+                list_implicit(&account, directive);
+                list_routines(&account, &directive->kernel->code, &(string_list){0});
+            }
+        }
+        if (account.lines.length)
+            report(program->source, SEVERITY_NOTE,
+                   token(program->source, directive->line.first + 2)->start,
+                   format("what this '%s%s' does%s", directive->name,
+                          directive->with_loop ? " loop" : "", account.lines.data));
+    }
+}

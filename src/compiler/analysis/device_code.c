@@ -1,0 +1,202 @@
+/* Device code is every kernel, every routine, and all that they call. */
+#include "compiler/analysis/casts.h"
+
+static void reach_code(struct program *program, struct code *code);
+
+static void reach_function(struct program *program, struct function *function)
+{
+    if (function->on_device)
+        return;
+    function->on_device = true;
+    read_function(program, function);
+    if (function->pattern)
+        function->pattern->on_device = true;
+    reach_code(program, &function->code);
+}
+
+static void report_obstacles(struct program *program, const struct code *code)
+{
+    EACH (obstacle, code->obstacles) {
+        /* Each instance of a template has it again. */
+        if (!is_system_offset(program, obstacle->offset) &&
+            is_first_time(program, format("obstacle %zu", obstacle->offset)))
+            report(program->source, obstacle->severity, obstacle->offset, obstacle->message);
+    }
+}
+
+/* ---- Guesses by name. They only add members: never an error, or a routine. ---- */
+
+static void guess_names(struct program *program, const string_list *names);
+
+static void guess_function(struct program *program, struct function *function)
+{
+    if (function->is_guessed || function->is_system)
+        return;
+    function->is_guessed = true;
+    EACH (member, function->code.members)
+        mark_used(program, member->key);
+    EACH (callee, function->code.callees)
+        guess_function(program, *callee);
+    guess_names(program, &function->code.hidden_names);
+    guess_names(program, &function->code.dependent_names);
+}
+
+static void guess_names(struct program *program, const string_list *names)
+{
+    if (!names->count)
+        return;
+    EACH (function, program->functions)
+        if (contains(names, (*function)->name))
+            guess_function(program, *function);
+    EACH (record, program->records) {
+        cursor_list fields =
+            is_system_offset(program, offset_of(*record)) ? (cursor_list){0} : fields_of(*record);
+        EACH (field, fields)
+            if (contains(names, name_of(*field)))
+                mark_used(program, member_key(*field));
+    }
+}
+
+/* libclang shows neither the call of a destructor nor the default values of members. */
+static void guess_lifetime(struct program *program, struct type type)
+{
+    type = innermost(type);
+    CXCursor record = pattern_of(definition_of(type));
+    if (type.form != FORM_RECORD || is_system_offset(program, offset_of(record)) ||
+        !is_first_time(program, format("made %zu", offset_of(record))))
+        return;
+    cursor_list parts = children_of(record);
+    string_list keys = {0};
+    EACH (part, parts) {
+        if (part->kind == CXCursor_Destructor)
+            guess_function(program, function_for(program, *part));
+        if (part->kind == CXCursor_FieldDecl)
+            gather_sources(program, *part, &keys);
+        if ((part->kind == CXCursor_FieldDecl || part->kind == CXCursor_CXXBaseSpecifier) &&
+            !is_reference(clang_getCursorType(*part)))
+            guess_lifetime(program, type_of(*part));
+    }
+    EACH (key, keys)
+        mark_used(program, *key);
+}
+
+/* libclang does not show what `template class grid<float>;` makes. */
+static bool instantiates_explicitly(const struct program *program)
+{
+    const struct source *source = program->source;
+    for (size_t at = 1; program->is_cxx && at < source->tokens.count; at++)
+        if (token_is(source, at, "template") && !token_is(source, at + 1, "<") &&
+            token_in(source, at - 1, "; { }") &&
+            !is_system_offset(program, token(source, at)->start))
+            return true;
+    return false;
+}
+
+static void guess_unseen_instances(struct program *program)
+{
+    bool has_unseen = instantiates_explicitly(program);
+    EACH (each, program->directives) {
+        struct kernel *kernel = (*each)->kernel;
+        if (!kernel || (kernel->has_instance && !has_unseen))
+            continue;
+        guess_implied_this(program, kernel);
+        guess_names(program, &kernel->code.dependent_names);
+    }
+    EACH (function, program->functions)
+        if ((*function)->routine && has_unseen)
+            guess_function(program, *function);
+}
+
+/* ---- What is certain ---- */
+
+static void reach_code(struct program *program, struct code *code)
+{
+    if (program->options.target != TARGET_MULTICORE)
+        report_obstacles(program, code);
+    EACH (member, code->members)
+        (use_reaches_one_object(program, member->span) ? mark_used_as_one : mark_used)(program,
+                                                                                       member->key);
+    guess_names(program, &code->hidden_names);
+    EACH (expression, code->made)
+        guess_lifetime(program, type_of(*expression));
+    EACH (callee, code->callees)
+        reach_function(program, *callee);
+}
+
+static bool is_named_by(const struct program *program, const struct directive *routine,
+                        const struct function *function)
+{
+    const struct source *source = program->source;
+    if (routine->head.values.count)
+        return token_is(source, routine->head.values.items[0].end - 1, function->name);
+    size_t next = routine->line.end;
+    if (token_is(source, next, "extern") && token(source, next + 1)->kind == TOKEN_LITERAL)
+        next += 2;
+    while (token_is(source, next, "[") && closing_bracket(source, next))
+        next = closing_bracket(source, next) + 1;
+    EACH (declaration, function->declarations) {
+        size_t first = span_of(source, *declaration).first;
+        if (routine->line.end <= first && first <= next)
+            return true;
+    }
+    return false;
+}
+
+static void bind_routine(struct program *program, const struct directive *routine)
+{
+    EACH (function, program->functions)
+        if (!(*function)->routine && is_named_by(program, routine, *function))
+            (*function)->routine = routine;
+}
+
+static void bind_declare(struct program *program, const struct directive *directive)
+{
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            struct variable *variable = operand->meaning ? operand->meaning->variable : NULL;
+            /* The last global of that name before the directive is the one in its scope. */
+            EACH (each, program->variables)
+                if (directive->is_global && (*each)->is_static &&
+                    !is_function(clang_getCursorSemanticParent((*each)->cursor)) &&
+                    (*each)->offset < token(program->source, directive->line.first)->start &&
+                    token_is(program->source, operand->base.end - 1, (*each)->name))
+                    variable = *each;
+            if (variable && variable->is_static && clause->kind != CLAUSE_PRESENT &&
+                (directive->is_global || !operand->ranges.count) &&
+                (directive->is_global || clause->kind != CLAUSE_DEVICEPTR))
+                variable->declared = clause;
+        }
+    }
+}
+
+static void reach_kernel(struct program *program, struct kernel *kernel)
+{
+    EACH (capture, kernel->captures)
+        mark_used(program, flow_key(capture->variable->cursor));
+    reach_code(program, &kernel->code);
+}
+
+void find_device_code(struct program *program)
+{
+    connect_indirect_calls(program);
+    const string_list named_in_clauses = program->used_keys;
+    EACH (key, named_in_clauses)
+        mark_used(program, *key);
+    EACH (each, program->directives) {
+        if ((*each)->kind == DIRECTIVE_ROUTINE)
+            bind_routine(program, *each);
+        else if ((*each)->kind == DIRECTIVE_DECLARE)
+            bind_declare(program, *each);
+    }
+    for (size_t at = 0; at < program->functions.count; at++) {
+        struct function *function = program->functions.items[at];
+        if (function->routine || (function->pattern && function->pattern->routine))
+            reach_function(program, function);
+    }
+    EACH (each, program->directives)
+        if ((*each)->kernel)
+            reach_kernel(program, (*each)->kernel);
+    guess_unseen_instances(program);
+    if (program->options.target != TARGET_MULTICORE)
+        find_casts(program);
+}

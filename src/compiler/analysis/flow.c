@@ -1,0 +1,329 @@
+/* Members that reach a kernel through a copy:
+ *     double *u = grid->u;        or        saxpy(grid->u, ...);
+ * Assignments, arguments and results make a graph over keys, in which whatever flows into a used
+ * key is used. It ignores order and calling context, so it may follow too much, never too little.
+ * A parameter of a function from another unit is a question that the runtime answers. */
+#include "compiler/analysis/program.h"
+
+#include <string.h>
+
+static bool may_hold_address(CXType type)
+{
+    return is_reference(type) || innermost(classify(type)).form != FORM_SCALAR;
+}
+
+static const char *parameter_key(CXCursor function, int index)
+{
+    return format("%s#%d", name_of(function), index);
+}
+
+const char *flow_key(CXCursor declaration)
+{
+    if (declaration.kind == CXCursor_FieldDecl)
+        return member_key(declaration);
+    CXCursor owner = clang_getCursorSemanticParent(declaration);
+    if (declaration.kind == CXCursor_ParmDecl) {
+        cursor_list siblings = children_of(owner);
+        int index = 0;
+        EACH (sibling, siblings) {
+            if (clang_equalCursors(*sibling, declaration))
+                return parameter_key(owner, index);
+            index += sibling->kind == CXCursor_ParmDecl;
+        }
+    }
+    return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
+}
+
+struct gathering {
+    struct program *program;
+    string_list *keys;
+};
+
+static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const struct gathering *gathering = data;
+    if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_LambdaExpr)
+        return CXChildVisit_Continue;
+    if (cursor.kind != CXCursor_CallExpr && cursor.kind != CXCursor_DeclRefExpr &&
+        cursor.kind != CXCursor_MemberRefExpr)
+        return CXChildVisit_Recurse;
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (cursor.kind == CXCursor_CallExpr && is_function(named)) {
+        if (named.kind != CXCursor_Constructor &&
+            !may_hold_address(clang_getCursorResultType(named)))
+            return CXChildVisit_Continue;
+        add_once(gathering->keys, format("%s#result", name_of(named)));
+    } else if ((named.kind == CXCursor_FieldDecl || named.kind == CXCursor_VarDecl ||
+                named.kind == CXCursor_ParmDecl || named.kind == CXCursor_UnexposedDecl) &&
+               may_hold_address(clang_getCursorType(named))) {
+        add_once(gathering->keys, flow_key(named));
+    }
+    return CXChildVisit_Recurse;
+}
+
+void gather_sources(struct program *program, CXCursor value, string_list *keys)
+{
+    struct gathering gathering = {program, keys};
+    if (gather(value, value, &gathering) == CXChildVisit_Recurse)
+        clang_visitChildren(value, gather, &gathering);
+}
+
+static string_list *sources_of(struct program *program, const char *target)
+{
+    string_list *sources = map_get(&program->sources, target);
+    if (!sources) {
+        sources = allocate(sizeof *sources);
+        map_put(&program->sources, target, sources);
+    }
+    return sources;
+}
+
+void add_source(struct program *program, const char *target, const char *source)
+{
+    add_once(sources_of(program, target), source);
+}
+
+static void add_flow(struct program *program, const char *target, CXCursor value)
+{
+    gather_sources(program, value, sources_of(program, target));
+}
+
+static void note_store(struct program *program, CXCursor place, CXCursor value)
+{
+    CXCursor target = unwrapped(place);
+    while (target.kind == CXCursor_ArraySubscriptExpr || target.kind == CXCursor_UnaryOperator)
+        target = unwrapped(children_of(target).items[0]);
+    target = clang_getCursorReferenced(target);
+    if (clang_isDeclaration(target.kind))
+        add_flow(program, flow_key(target), value);
+}
+
+/* get(s, &p), or a reference to a pointer: what the callee stores there flows back. */
+static void note_result_argument(struct program *program, CXCursor parameter, const char *key,
+                                 CXCursor argument)
+{
+    struct type type = type_of(parameter);
+    argument = unwrapped(argument);
+    if (argument.kind == CXCursor_UnaryOperator && element_of(type).form == FORM_POINTER)
+        argument = unwrapped(children_of(argument).items[0]);
+    else if (!is_reference(clang_getCursorType(parameter)) || type.form != FORM_POINTER)
+        return;
+    CXCursor target = clang_getCursorReferenced(argument);
+    if (argument.kind == CXCursor_DeclRefExpr || argument.kind == CXCursor_MemberRefExpr)
+        add_source(program, flow_key(target), key);
+}
+
+/* A call through a pointer may reach any function of that type. */
+static const char *indirect_key(CXType function, int index)
+{
+    return format("@%s#%d", take_string(clang_getTypeSpelling(clang_getCanonicalType(function))),
+                  index);
+}
+
+static void note_indirect_arguments(struct program *program, CXCursor call)
+{
+    cursor_list parts = children_of(call);
+    CXType type = parts.count ? type_of(parts.items[0]).self : (CXType){.kind = CXType_Invalid};
+    type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
+    if (type.kind != CXType_FunctionProto)
+        return;
+    program->has_indirect_calls = true;
+    for (int index = 0; index < clang_Cursor_getNumArguments(call); index++)
+        add_flow(program, indirect_key(type, index),
+                 clang_Cursor_getArgument(call, (unsigned)index));
+}
+
+void connect_indirect_calls(struct program *program)
+{
+    EACH (each, program->functions) {
+        CXCursor function = (*each)->cursor;
+        int parameters = program->has_indirect_calls && !(*each)->is_system && !(*each)->is_lambda
+                             ? clang_Cursor_getNumArguments(function)
+                             : 0;
+        for (int index = 0; index < parameters; index++) {
+            const char *key = parameter_key(function, index);
+            const char *indirect = indirect_key(clang_getCursorType(function), index);
+            if (!map_get(&program->sources, indirect))
+                continue;
+            add_source(program, key, indirect);
+            if (!(*each)->is_defined)
+                add_once(&program->foreign_parameters, key);
+        }
+    }
+}
+
+/* Of the standard library, only what moves a pointer from one place to another. */
+static void note_library_call(struct program *program, CXCursor call, CXCursor callee)
+{
+    if (!program->is_cxx || clang_Cursor_getNumArguments(call) < 1 ||
+        type_of(clang_Cursor_getArgument(call, 0)).form != FORM_POINTER)
+        return;
+    CXCursor first = clang_Cursor_getArgument(call, 0);
+    if (equal(name_of(callee), "swap") && clang_Cursor_getNumArguments(call) == 2) {
+        note_store(program, first, clang_Cursor_getArgument(call, 1));
+        note_store(program, clang_Cursor_getArgument(call, 1), first);
+    } else if (is_one_of(name_of(callee), "push_back emplace_back")) {
+        cursor_list object = children_of(children_of(call).items[0]);
+        if (object.count)
+            note_store(program, object.items[0], first);
+    }
+}
+
+static void note_arguments(struct program *program, CXCursor call)
+{
+    CXCursor callee = clang_getCursorReferenced(call);
+    if (!is_function(callee)) {
+        note_indirect_arguments(program, call);
+        return;
+    }
+    if (function_for(program, callee)->is_system) {
+        note_library_call(program, call, callee);
+        return;
+    }
+    int parameters = clang_Cursor_getNumArguments(callee);
+    /* An operator's call lists its object first. */
+    int skipped =
+        starts_with(name_of(callee), "operator") && clang_Cursor_getNumArguments(call) > parameters;
+    for (int index = 0; index < parameters; index++) {
+        CXCursor parameter = clang_Cursor_getArgument(callee, (unsigned)index);
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)(index + skipped));
+        if (!may_hold_address(clang_getCursorType(parameter)))
+            continue;
+        const char *key = parameter_key(callee, index);
+        add_flow(program, key, argument);
+        note_result_argument(program, parameter, key, argument);
+        if (!function_for(program, callee)->is_defined)
+            add_once(&program->foreign_parameters, key);
+    }
+}
+
+void note_initializers(struct program *program, CXCursor constructor)
+{
+    cursor_list parts = children_of(constructor);
+    for (size_t at = 0; at + 1 < parts.count; at++) {
+        CXCursor member = clang_getCursorReferenced(parts.items[at]);
+        if (parts.items[at].kind == CXCursor_MemberRef &&
+            may_hold_address(clang_getCursorType(member)))
+            add_flow(program, flow_key(member), parts.items[at + 1]);
+    }
+}
+
+/* Its parts are the element's variable, the range and the body. */
+static void note_range(struct program *program, CXCursor loop)
+{
+    cursor_list parts = children_of(loop);
+    if (parts.count >= 3 && clang_isDeclaration(parts.items[parts.count - 3].kind))
+        add_flow(program, flow_key(parts.items[parts.count - 3]), parts.items[parts.count - 2]);
+}
+
+void note_flow(struct program *program, const struct function *function, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_VarDecl && may_hold_address(clang_getCursorType(cursor))) {
+        CXCursor value = clang_Cursor_getVarDeclInitializer(cursor);
+        if (!clang_Cursor_isNull(value))
+            add_flow(program, flow_key(cursor), value);
+    } else if (cursor.kind == CXCursor_BinaryOperator &&
+               clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
+               may_hold_address(clang_getCursorType(cursor))) {
+        cursor_list sides = children_of(cursor);
+        if (sides.count == 2)
+            note_store(program, sides.items[0], sides.items[1]);
+    } else if (cursor.kind == CXCursor_UnexposedDecl) {
+        add_flow(program, flow_key(cursor), cursor);
+    } else if (cursor.kind == CXCursor_CXXForRangeStmt) {
+        note_range(program, cursor);
+    } else if (cursor.kind == CXCursor_CallExpr) {
+        note_arguments(program, cursor);
+    } else if (cursor.kind == CXCursor_ReturnStmt &&
+               may_hold_address(clang_getCursorResultType(function->cursor))) {
+        add_flow(program, format("%s#result", function->name), cursor);
+    }
+}
+
+/* Adds `key` and all that flows into it to the set, and to the list if they are new. */
+static void close_over(const struct program *program, const char *key, struct map *set,
+                       string_list *list)
+{
+    string_list waiting = {0};
+    APPEND(waiting, key);
+    while (waiting.count) {
+        key = waiting.items[--waiting.count];
+        if (map_get(set, key))
+            continue;
+        map_put(set, key, set);
+        add_once(list, key);
+        const string_list *sources = map_get(&program->sources, key);
+        for (size_t at = 0; sources && at < sources->count; at++)
+            APPEND(waiting, sources->items[at]);
+    }
+}
+
+static const char *array_key(const char *key)
+{
+    return format("%s[]", key);
+}
+
+void mark_used_as_one(struct program *program, const char *key)
+{
+    close_over(program, key, &program->used, &program->used_keys);
+}
+
+void mark_used(struct program *program, const char *key)
+{
+    string_list indexed = {0};
+    mark_used_as_one(program, key);
+    close_over(program, key, &program->indexed, &indexed);
+    EACH (each, indexed)
+        if (strchr(*each, '.'))
+            mark_used_as_one(program, array_key(*each));
+}
+
+bool is_used(const struct program *program, const char *key)
+{
+    return map_get(&program->used, key) != NULL;
+}
+
+static size_t member_index(struct program *program, const char *key)
+{
+    for (size_t index = 0; index < program->member_keys.count; index++)
+        if (equal(program->member_keys.items[index], key))
+            return index;
+    APPEND(program->member_keys, key);
+    return program->member_keys.count - 1;
+}
+
+static bool flows_into(struct program *program, const char *key, const char *parameter)
+{
+    const char *name = format("into %s", parameter);
+    struct map *reached = map_get(&program->sources, name);
+    if (!reached) {
+        reached = allocate(sizeof *reached);
+        close_over(program, parameter, reached, &(string_list){0});
+        map_put(&program->sources, name, reached);
+    }
+    return map_get(reached, key) != NULL;
+}
+
+/* `asked` is the member's key, or its array key. Another unit's parameter may well be indexed. */
+static const char *test_for(struct program *program, const char *key, const char *asked)
+{
+    if (is_used(program, asked))
+        return "1";
+    struct text test = {0};
+    text_add(&test, "(rootball_members_[%zu].used", member_index(program, asked));
+    EACH (parameter, program->foreign_parameters)
+        if (flows_into(program, key, *parameter))
+            text_add(&test, " || rootball_members_[%zu].used", member_index(program, *parameter));
+    return format("%s)", test.data);
+}
+
+const char *usage_test(struct program *program, const char *key)
+{
+    return test_for(program, key, key);
+}
+
+const char *array_test(struct program *program, const char *key)
+{
+    return test_for(program, key, array_key(key));
+}

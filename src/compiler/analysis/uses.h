@@ -1,0 +1,46 @@
+/* How a stretch of code uses its variables: what advice and the sharing of loops both go by. */
+#ifndef ROOTBALL_COMPILER_ANALYSIS_USES_H
+#define ROOTBALL_COMPILER_ANALYSIS_USES_H
+
+#include "compiler/analysis/program.h"
+
+enum access {
+    ACCESS_READ,
+    ACCESS_SET,     /* x = ..., with no x on the right */
+    ACCESS_UPDATE,  /* x += ..., x++, x = x * ... */
+    ACCESS_ADDRESS, /* &x, or x bound to a reference that is not const */
+};
+
+struct use {
+    struct variable *variable;
+    struct span name;
+    enum access access;
+    bool is_atomic;
+};
+
+typedef LIST(struct use) use_list;
+
+/* In the order of the source. `span` lies in one function. */
+use_list uses_in(struct program *program, struct span span);
+
+/* The variable that `code` spells as `name`, or NULL. */
+const struct variable *variable_named(struct program *program, struct span code, struct span name);
+
+bool is_declared_in(const struct program *program, const struct variable *variable,
+                    struct span span);
+
+/* The innermost function that the source spells around this token, or NULL. */
+struct function *function_around(const struct program *program, size_t index);
+
+/* The operand of a clause of this kind that is the variable or a section of it, or NULL. */
+const struct operand *operand_naming(const struct source *source, const struct directive *directive,
+                                     enum clause_kind kind, const char *name);
+
+/* The innermost directive whose statement holds the token, or NULL. */
+struct directive *directive_around(const struct program *program, size_t index);
+
+/* Whether a directive around the token, out to `outermost`, gives the name a private copy. */
+bool is_private_within(const struct program *program, const struct directive *outermost,
+                       size_t index, const char *name);
+
+#endif

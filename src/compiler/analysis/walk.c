@@ -1,0 +1,328 @@
+/* One walk over the user's code, which notes for each function and kernel what it refers to.
+ *
+ * The source is read as it is spelled first, and only that reading yields places to edit. Then
+ * come the instances of templates that it calls: only they show which members and functions a
+ * dependent expression means. Functions of system headers are read when device code reaches them.
+ */
+#include "compiler/analysis/walk.h"
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
+
+static void descend(struct walk walk, CXCursor cursor)
+{
+    clang_visitChildren(cursor, visit, &walk);
+}
+
+/* ---- Directives ---- */
+
+static void bind_operand(struct program *program, struct directive *directive, CXCursor cursor)
+{
+    struct span span = span_of(program->source, cursor);
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            if (operand->meaning || !is_same_span(operand->base, span))
+                continue;
+            CXCursor expression = unwrapped(cursor), named = clang_getCursorReferenced(expression);
+            operand->meaning = allocate(sizeof *operand->meaning);
+            *operand->meaning = (struct meaning){expression, type_of(expression), NULL};
+            if (expression.kind == CXCursor_DeclRefExpr && is_variable(named))
+                operand->meaning->variable = variable_for(program, named);
+            if (operand->meaning->variable && !operand->ranges.count &&
+                clause->kind != CLAUSE_USE_DEVICE && clause->kind != CLAUSE_DEVICEPTR &&
+                clause->kind != CLAUSE_PRESENT)
+                operand->meaning->variable->is_named_whole = true;
+            if (clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_USE_DEVICE)
+                gather_sources(program, expression, &program->used_keys);
+        }
+    }
+}
+
+static void check_bound(struct program *program, const struct directive *directive, CXCursor cursor)
+{
+    enum CXTypeKind kind = type_of(cursor).self.kind;
+    if (kind != CXType_Float && kind != CXType_Double && kind != CXType_LongDouble)
+        return;
+    struct span span = span_of(program->source, cursor);
+    bool is_bound = false;
+    EACH (clause, directive->clauses)
+        EACH (operand, clause->operands)
+            EACH (range, operand->ranges)
+                is_bound |= is_same_span(range->first, span) || is_same_span(range->count, span);
+    if (is_bound && is_first_time(program, format("bound %zu", span.first)))
+        error_at(program->source, span.first,
+                 format("the bound '%s' is not an integer\n  fix: round it, and cast it to long",
+                        span_text(program->source, span)));
+}
+
+struct probe {
+    struct program *program;
+    struct directive *directive;
+    bool is_instance;
+};
+
+static enum CXChildVisitResult visit_probe(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    const struct probe *probe = data;
+    if (!clang_isExpression(cursor.kind))
+        return CXChildVisit_Recurse;
+    check_bound(probe->program, probe->directive, cursor);
+    if (!probe->is_instance)
+        bind_operand(probe->program, probe->directive, cursor);
+    return CXChildVisit_Recurse;
+}
+
+static void read_probe(const struct walk *walk, struct directive *directive, CXCursor expression)
+{
+    clang_visitChildren(expression, visit_probe,
+                        &(struct probe){walk->program, directive, walk->is_instance});
+    if (walk->is_instance)
+        return;
+    directive->function = walk->function;
+    for (struct function *holder = walk->function; holder; holder = holder->outer)
+        holder->has_data_directive = true;
+}
+
+static void read_construct(struct walk walk, struct directive *directive, CXCursor loop)
+{
+    cursor_list parts = children_of(loop);
+    if (parts.count != 2)
+        return;
+    read_probe(&walk, directive, parts.items[0]);
+    if (is_compute(directive) && !walk.construct) {
+        if (!directive->kernel)
+            directive->kernel = allocate(sizeof *directive->kernel);
+        directive->kernel->has_instance |= walk.is_instance;
+        APPEND(directive->kernel->bodies, loop);
+        walk.construct = directive;
+    }
+    if (visit(parts.items[1], loop, &walk) == CXChildVisit_Recurse)
+        descend(walk, parts.items[1]);
+}
+
+/* ---- The walk ---- */
+
+static void read_definition(struct walk walk, struct function *function, CXCursor cursor)
+{
+    function->is_read = true;
+    function->outer = walk.function;
+    walk.function = function;
+    if (cursor.kind == CXCursor_Constructor && !function->is_system)
+        note_initializers(walk.program, cursor);
+    descend(walk, cursor);
+}
+
+/* libclang shows the body's uses of what `[this, &x]` lists, but not `this` there. */
+static void note_capture_list(const struct walk *walk, CXCursor lambda)
+{
+    const struct source *source = walk->program->source;
+    struct kernel *kernel = walk->construct->kernel;
+    size_t open = span_of(source, lambda).first;
+    for (size_t at = open + 1; at < closing_bracket(source, open); at++) {
+        if (!token_in(source, at + 1, ", ]") || !token_in(source, at - 1, "[ , &"))
+            continue;
+        if (token_is(source, at, "this"))
+            APPEND(kernel->captured_this_tokens, at);
+        EACH (capture, kernel->captures)
+            if (token_is(source, at, capture->variable->name))
+                APPEND(capture->in_capture_lists, (struct span){at, at + 1});
+    }
+}
+
+static void read_lambda(struct walk walk, CXCursor cursor)
+{
+    code_of(&walk)->needs_inlining = true;
+    if (walk.construct || walk.is_instance) {
+        descend(walk, cursor);
+        if (!walk.is_instance)
+            note_capture_list(&walk, cursor);
+        return;
+    }
+    struct function *lambda = new_function(walk.program, cursor);
+    lambda->is_lambda = lambda->is_defined = true;
+    lambda->is_template = walk.function->is_template;
+    read_definition(walk, lambda, cursor);
+}
+
+static void note_local(const struct walk *walk, CXCursor declaration)
+{
+    if (clang_isInvalidDeclaration(declaration))
+        APPEND(walk->function->unreadable, name_of(declaration));
+    /* libclang does not show its destructor's call. */
+    if (walk->program->is_cxx && declaration.kind == CXCursor_VarDecl &&
+        innermost(type_of(declaration)).form >= FORM_RECORD)
+        code_of(walk)->needs_inlining = true;
+}
+
+static const char *const range_calls[] = {"begin",      "end",        "operator*",
+                                          "operator++", "operator!=", "operator=="};
+
+static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CXCursor parent)
+{
+    if (!walk->construct && !walk->function->is_system)
+        note_flow(walk->program, walk->function, cursor);
+    switch (cursor.kind) {
+    case CXCursor_DeclRefExpr:
+    case CXCursor_VariableRef:
+        note_name(walk, cursor);
+        note_implied_this(walk, cursor);
+        break;
+    case CXCursor_MemberRefExpr:
+    case CXCursor_MemberRef:
+        note_member(walk, cursor);
+        note_implied_this(walk, cursor);
+        break;
+    case CXCursor_CXXThisExpr: {
+        size_t index = token_at(walk->program->source, offset_of(cursor));
+        if (walk->construct && !walk->is_instance && token_is(walk->program->source, index, "this"))
+            APPEND(walk->construct->kernel->this_tokens, index);
+        break;
+    }
+    case CXCursor_CallExpr:
+        note_call(walk, cursor, parent);
+        break;
+    case CXCursor_CXXDynamicCastExpr:
+    case CXCursor_CXXTypeidExpr:
+        add_obstacle(walk, cursor,
+                     "device code asks for an object's class, which only the host's vtable knows\n"
+                     "  fix: test a tag member, and use static_cast");
+        break;
+    case CXCursor_CXXNewExpr:
+        if (!token_is(walk->program->source, span_of(walk->program->source, cursor).first + 1, "("))
+            add_obstacle(walk, cursor,
+                         "device code uses new, which the GPU's library lacks\n"
+                         "  fix: " ALLOCATION_REMEDY);
+        break;
+    case CXCursor_CXXThrowExpr:
+        add_gpu_obstacle(walk, cursor, "device code throws, which a GPU cannot\n  fix: use assert");
+        /* A method that checks its arguments may build a message, for the host's sake. */
+        return walk->construct ? CXChildVisit_Recurse : CXChildVisit_Continue;
+    case CXCursor_UnexposedDecl:
+        note_bindings(walk, cursor);
+        break;
+    case CXCursor_CXXForRangeStmt:
+        code_of(walk)->needs_inlining = true;
+        for (size_t at = 0; at < COUNT_OF(range_calls); at++)
+            add_once(&code_of(walk)->hidden_names, range_calls[at]);
+        break;
+    case CXCursor_InitListExpr:
+        if (walk->program->is_cxx)
+            APPEND(code_of(walk)->made, cursor);
+        break;
+    case CXCursor_ArraySubscriptExpr:
+        if (walk->function->is_template && type_of(cursor).form == FORM_UNKNOWN)
+            add_once(&code_of(walk)->dependent_names, "operator[]");
+        break;
+    case CXCursor_OverloadedDeclRef:
+        add_once(&code_of(walk)->dependent_names, name_of(cursor));
+        break;
+    case CXCursor_VarDecl:
+    case CXCursor_ParmDecl:
+        note_local(walk, cursor);
+        break;
+    case CXCursor_DeclStmt:
+        if (!walk->is_instance && parent.kind == CXCursor_CompoundStmt)
+            APPEND(walk->function->statements, cursor);
+        break;
+    case CXCursor_LambdaExpr:
+        read_lambda(*walk, cursor);
+        return CXChildVisit_Continue;
+    case CXCursor_UnaryExpr: /* sizeof and its kin evaluate nothing */
+        return CXChildVisit_Continue;
+    default:
+        break;
+    }
+    return CXChildVisit_Recurse;
+}
+
+/* Of system headers, only types are of interest: a declaration may name them. */
+static enum CXChildVisitResult visit_system(struct program *program, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_TypedefDecl)
+        APPEND(program->typedefs, cursor);
+    if (is_record(cursor) && clang_isCursorDefinition(cursor))
+        APPEND(program->records, cursor);
+    return cursor.kind == CXCursor_Namespace || cursor.kind == CXCursor_LinkageSpec
+               ? CXChildVisit_Recurse
+               : CXChildVisit_Continue;
+}
+
+static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cursor,
+                                                 CXCursor parent)
+{
+    struct program *program = walk->program;
+    if (!walk->function && is_system_offset(program, offset_of(cursor)))
+        return visit_system(program, cursor);
+    if (is_function(cursor)) {
+        struct function *function = function_for(program, cursor);
+        APPEND(function->declarations, cursor);
+        if (clang_isCursorDefinition(cursor) && !function->is_read)
+            read_definition((struct walk){program, walk->function, NULL, false}, function, cursor);
+        return CXChildVisit_Continue;
+    }
+    if (is_record(cursor) && clang_isCursorDefinition(cursor)) {
+        /* libclang shows a record again below each declarator that follows its braces. */
+        if (!is_first_time(program, format("record %s", identity_of(cursor))))
+            return CXChildVisit_Continue;
+        APPEND(program->records, cursor);
+    }
+    if (cursor.kind == CXCursor_TypedefDecl || cursor.kind == CXCursor_TypeAliasDecl)
+        APPEND(program->typedefs, cursor);
+    if (cursor.kind == CXCursor_VarDecl) {
+        struct variable *variable = variable_for(program, cursor);
+        if (clang_Cursor_hasVarDeclExternalStorage(cursor) != 1) {
+            variable->cursor = cursor;
+            variable->type = type_of(cursor);
+        }
+    }
+    return walk->function ? visit_code(walk, cursor, parent) : CXChildVisit_Recurse;
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    struct walk *walk = data;
+    if (clang_isDeclaration(cursor.kind) && !walk->is_instance)
+        return visit_declaration(walk, cursor, parent);
+    if (!walk->function) {
+        /* A lambda may initialise a global. */
+        if (cursor.kind != CXCursor_LambdaExpr)
+            return CXChildVisit_Recurse;
+        struct function nowhere = {0};
+        struct function *lambda = new_function(walk->program, cursor);
+        lambda->is_lambda = lambda->is_defined = true;
+        read_definition((struct walk){walk->program, &nowhere, NULL, false}, lambda, cursor);
+        lambda->outer = NULL;
+        return CXChildVisit_Continue;
+    }
+    if (cursor.kind == CXCursor_ForStmt || clang_isStatement(parent.kind)) {
+        size_t first = span_of(walk->program->source, cursor).first;
+        struct directive *directive = directive_at(walk->program, first);
+        if (directive && cursor.kind == CXCursor_ForStmt)
+            read_construct(*walk, directive, cursor);
+        else if (directive)
+            read_probe(walk, directive, cursor);
+        if (directive)
+            return CXChildVisit_Continue;
+    }
+    return visit_code(walk, cursor, parent);
+}
+
+void read_function(struct program *program, struct function *function)
+{
+    if (function->is_read || !function->is_defined)
+        return;
+    EACH (each, program->functions)
+        if (!function->is_system && (*each)->is_read && !(*each)->pattern &&
+            (*each)->offset == function->offset)
+            function->pattern = *each;
+    read_definition((struct walk){.program = program, .is_instance = true}, function,
+                    function->cursor);
+}
+
+void read_program(struct program *program)
+{
+    descend((struct walk){.program = program}, clang_getTranslationUnitCursor(program->unit));
+    for (size_t at = 0; at < program->functions.count; at++)
+        if (!program->functions.items[at]->is_system)
+            read_function(program, program->functions.items[at]);
+}

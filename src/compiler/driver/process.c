@@ -1,0 +1,172 @@
+/* Running other programs, and finding the wrapper's own files. */
+#include "compiler/driver/driver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+const char *own_path(void)
+{
+    char *path = allocate(PATH_MAX);
+    if (!realpath("/proc/self/exe", path))
+        die("cannot find where rootball-cc is installed: %s", strerror(errno));
+    return path;
+}
+
+const char *library_path(const char *below)
+{
+    const char *self = own_path();
+    const char *folder = format("%.*s/../lib", (int)(strrchr(self, '/') - self), self);
+    char *real = allocate(PATH_MAX);
+
+    if (!realpath(folder, real))
+        die("cannot find Rootball's libraries in %s: %s", folder, strerror(errno));
+    return *below ? format("%s/%s", real, below) : real;
+}
+
+/* A fixed table, as a signal handler reads it. One compilation makes at most eight. */
+static const char *volatile temporaries[8];
+
+static void remove_temporaries(void)
+{
+    for (size_t at = 0; at < COUNT_OF(temporaries) && temporaries[at]; at++)
+        unlink(temporaries[at]);
+}
+
+static void end_on_signal(int number)
+{
+    remove_temporaries();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_temporaries_at_end(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    atexit(remove_temporaries);
+    for (size_t at = 0; at < COUNT_OF(signals); at++)
+        if (signal(signals[at], end_on_signal) == SIG_IGN)
+            signal(signals[at], SIG_IGN);
+}
+
+const char *temporary_file(const char *suffix)
+{
+    static size_t count;
+    const char *folder = getenv("TMPDIR");
+    if (!folder || access(folder, W_OK | X_OK) != 0)
+        folder = "/tmp";
+    char *path = format("%s/rootball-XXXXXX%s", folder, suffix);
+    int file = count < COUNT_OF(temporaries) ? mkstemps(path, (int)strlen(suffix)) : -1;
+    if (file < 0)
+        die("cannot create a file in %s: %s", folder, strerror(errno));
+    close(file);
+    if (count == 0)
+        remove_temporaries_at_end();
+    temporaries[count++] = path;
+    return path;
+}
+
+static char **as_vector(const string_list *command)
+{
+    char **vector = allocate((command->count + 1) * sizeof *vector);
+    return memcpy(vector, command->items, command->count * sizeof *vector);
+}
+
+/* `input` is a descriptor, or -1 to share ours. */
+static pid_t spawn(const string_list *command, int input, const char *out_path,
+                   const char *error_path)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (input >= 0)
+        posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    if (out_path)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out_path, O_WRONLY | O_TRUNC, 0);
+    if (error_path)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, error_path, O_WRONLY | O_TRUNC,
+                                         0);
+    pid_t child;
+    int error =
+        posix_spawnp(&child, command->items[0], &actions, NULL, as_vector(command), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0)
+        die("cannot run %s: %s", command->items[0], strerror(error));
+    return child;
+}
+
+static int wait_for(pid_t child, const char *name)
+{
+    int status;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            die("lost track of %s: %s", name, strerror(errno));
+    if (WIFSIGNALED(status))
+        die("%s ended with the signal \"%s\"", name, strsignal(WTERMSIG(status)));
+    return WEXITSTATUS(status);
+}
+
+int run_command(const string_list *command, const char *out_path, const char *error_path)
+{
+    return wait_for(spawn(command, -1, out_path, error_path), command->items[0]);
+}
+
+struct standby start_standby(const string_list *command, const char *out_path)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        die("cannot run %s: %s", command->items[0], strerror(errno));
+    pid_t child = spawn(command, ends[1], out_path, NULL);
+    close(ends[1]);
+    return (struct standby){command->items[0], child, ends[0]};
+}
+
+int run_standby(struct standby *standby)
+{
+    unsigned char status = 0;
+    if (TEMP_FAILURE_RETRY(send(standby->socket, &status, 1, MSG_NOSIGNAL)) == 1 &&
+        TEMP_FAILURE_RETRY(read(standby->socket, &status, 1)) == 1)
+        return status;
+    close(standby->socket);
+    int failure = wait_for(standby->process, standby->name);
+    standby->process = 0;
+    return failure ? failure : 1;
+}
+
+void end_standby(struct standby *standby)
+{
+    if (!standby->process)
+        return;
+    close(standby->socket);
+    TEMP_FAILURE_RETRY(waitpid(standby->process, NULL, 0));
+    standby->process = 0;
+}
+
+void become_command(const string_list *command)
+{
+    remove_temporaries();
+    execvp(command->items[0], as_vector(command));
+    die("cannot run %s: %s", command->items[0], strerror(errno));
+}
+
+void add_words(string_list *command, const char *words)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (length)
+            APPEND(*command, copy_text(words, length));
+        words += length + (words[length] == ' ');
+    }
+}
+
+void add_all(string_list *command, const string_list *arguments)
+{
+    EACH (argument, *arguments)
+        APPEND(*command, *argument);
+}

@@ -1,0 +1,79 @@
+/* Directives become calls on the runtime. The code for one directive describes it in local
+ * variables, whose names carry the directive's number, and hands that description over. */
+#ifndef ROOTBALL_COMPILER_LOWER_LOWER_H
+#define ROOTBALL_COMPILER_LOWER_LOWER_H
+
+#include "compiler/shapes/shapes.h"
+
+struct lowering {
+    struct program *program;
+    const struct directive *directive;
+    size_t number;
+    struct text filling; /* statements that describe the items, run only if the `if` holds */
+    struct text storage; /* declarations of the copies that some items are made of */
+    size_t item_count, range_count;
+    LIST(const struct operand *) operands; /* of the first items: those that clauses name */
+};
+
+/* Such as "rootball_items3_". */
+const char *local_name(const struct lowering *lowering, const char *what);
+
+/* items.c: an expression that no operator& of the user's has a part in. */
+const char *address_of(const struct lowering *lowering, const char *object);
+
+/* ---- items.c: each adds one item ---- */
+
+void add_operand(struct lowering *lowering, const struct clause *clause,
+                 const struct operand *operand);
+
+/* A variable that a kernel uses. `flags` is an expression. Returns the item's index. */
+size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
+                    const char *flags);
+
+/* Device code may cast the variable, or its target, to a larger type: that must enter whole. An
+ * object that `is_named` by a clause, or must be present, is taken as the clause has it. */
+void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named);
+
+/* Creates a whole array, unless it is present. Other items then move the parts that they name. */
+void add_room(struct lowering *lowering, struct type type, const char *array,
+              const char *is_present);
+
+/* A copy of a firstprivate object, in an array named `bytes`, that enters deeply. */
+size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
+                        const char *bytes);
+
+/* Whether the operand is a pointer with no section that stands for its target. */
+bool means_target(const struct lowering *lowering, const struct clause *clause,
+                  const struct operand *operand);
+
+/* ---- lower.c ---- */
+
+/* Declares the description, and fills it in. */
+const char *describe(const struct lowering *lowering);
+
+/* Begins the region, which ends with the block. */
+const char *begin_region(const struct lowering *lowering);
+
+/* ---- kernel.c and host_data.c ---- */
+
+void lower_compute(struct lowering *lowering);
+void lower_host_data(struct lowering *lowering);
+
+/* ---- paths.c ---- */
+
+/* Whether the clause enters data for as long as a construct or a block lasts. */
+bool starts_region(const struct lowering *lowering, const struct clause *clause);
+
+/* After all operands: two parts of one pointer's target, as in p[0:2], p[6:2], need one block. */
+void add_gaps_between_parts(struct lowering *lowering);
+
+/* `s.q`, for the element `s.q[k]`; a null cursor for any other expression. */
+CXCursor indexed_member(CXCursor element);
+
+/* If an absent object lies behind a stored pointer, an item that carries the pointer's target. */
+void add_surroundings(struct lowering *lowering, const struct operand *operand, CXCursor object);
+
+/* The same for an absent part of a vector, whose begin and end must lead into one block. */
+void add_rest_of_vector(struct lowering *lowering, const struct operand *operand);
+
+#endif

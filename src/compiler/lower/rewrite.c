@@ -1,0 +1,110 @@
+/* rootball-rewrite LANGUAGE NAME FILE [OPTION...]: rewrites the preprocessed FILE in place.
+ * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
+ * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
+#include "compiler/lower/passes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool has_only_declarations(const struct program *program)
+{
+    EACH (directive, program->directives)
+        if ((*directive)->kind != DIRECTIVE_SHAPE)
+            return false;
+    return true;
+}
+
+static void analyse(struct program *program, const string_list *flags)
+{
+    parse_program(program, flags);
+    read_program(program);
+    read_declarations(program);
+    find_device_code(program);
+    check_understanding(program);
+    if (contains(flags, "-fopenmp"))
+        check_openmp(program);
+    if (program->source->errors)
+        return;
+    give_advice(program, flags);
+    if (program->options.info)
+        give_info(program);
+}
+
+static void translate(struct program *program)
+{
+    if (program->options.target == TARGET_MULTICORE) {
+        lower_to_openmp(program);
+    } else {
+        mark_routines(program);
+        lower_directives(program);
+        track_locals(program);
+    }
+    mark_runtime_calls(program);
+    write_unit(program);
+}
+
+/* A fault in the user's code may be what misled the analysis, and GCC explains that best. So the
+ * stage compiles the file without its directives before it shows these errors. */
+static void keep_only_the_code(struct program *program)
+{
+    program->edits = (struct edits){.source = program->source};
+    EACH (directive, program->directives)
+        replace_span(&program->edits, (*directive)->line, "");
+}
+
+static enum rewrite_status rewrite(struct program *program, const string_list *flags)
+{
+    program->directives = parse_directives(program->source);
+    if (program->source->errors)
+        return REWRITE_FAILED;
+    if (!has_only_declarations(program)) {
+        analyse(program, flags);
+        if (!program->source->errors)
+            translate(program);
+    }
+    if (program->source->errors) {
+        keep_only_the_code(program);
+        return REWRITE_REFUSED;
+    }
+    remove_declarations(program);
+    restore_fallthrough_comments(program);
+    return program->needs_inlining ? REWRITE_NEEDS_INLINING : REWRITE_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4)
+        die("rootball-rewrite is for rootball-cc to run");
+    const char *path = argv[3];
+    struct program program = {.is_cxx = equal(argv[1], "c++")};
+    string_list flags = {0};
+    for (int at = 4; at < argc; at++)
+        if (!take_option(&program.options, argv[at]))
+            APPEND(flags, argv[at]);
+    settle_options(&program.options);
+
+    /* Parsing on a thread of its own would cost libclang a second heap. */
+    setenv("LIBCLANG_NOTHREADS", "1", 1);
+    unsigned char byte;
+    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) != 1)
+        _exit(REWRITE_DONE);
+
+    struct text text = {0};
+    if (!read_file(path, &text))
+        die("cannot read %s: %s", path, strerror(errno));
+    program.source = read_source(text.data, text.length, argv[2]);
+    program.edits.source = program.source;
+    enum rewrite_status status = rewrite(&program, &flags);
+    fputs(text_string(&program.source->messages), status == REWRITE_REFUSED ? stdout : stderr);
+
+    struct text rewritten = apply_edits(&program.edits);
+    if (!write_file(path, rewritten.data, rewritten.length))
+        die("cannot write %s: %s", path, strerror(errno));
+    fflush(NULL);
+    byte = (unsigned char)status;
+    /* Taking libclang down would cost as much as a small file's parse. */
+    _exit(write(STDIN_FILENO, &byte, 1) == 1 ? REWRITE_DONE : REWRITE_FAILED);
+}

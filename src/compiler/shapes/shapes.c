@@ -1,0 +1,151 @@
+/* The statements that C's and C++'s shapes have in common. They run with `rootball_w_`, the walk,
+ * in scope, in a function that returns 0 when the walk is to stop. */
+#include "compiler/shapes/shapes.h"
+
+static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
+{
+    CXCursor definition = definition_of(type);
+    return type.form == FORM_RECORD &&
+           (clang_Cursor_isNull(definition) ||
+            offset_of(definition) > token(program->source, place)->start);
+}
+
+static bool is_opaque(struct type type)
+{
+    return type.form == FORM_RECORD && clang_Type_getSizeOf(type.self) < 0;
+}
+
+static const char *opaque_key(struct type type)
+{
+    return quoted(record_key(clang_getTypeDeclaration(type.self)));
+}
+
+const char *shape_expression(struct program *program, struct type type, const char *object)
+{
+    if (innermost(type).form == FORM_SCALAR)
+        return "0";
+    if (program->is_cxx)
+        return is_variably_modified(type)
+                   ? "0"
+                   : format("::rootball_cxx::shape_of<__typeof__(%s)>()", object);
+    if (is_opaque(type))
+        return format("rootball_opaque_(%s)->shape", opaque_key(type));
+    return c_shape_of(program, type);
+}
+
+const char *size_expression(struct program *program, struct type type, const char *object,
+                            size_t place)
+{
+    if (is_void(type))
+        return "1";
+    if (program->is_cxx && type.form >= FORM_RECORD)
+        return format("::rootball_cxx::size_of<__typeof__(%s)>()", object);
+    if (is_opaque(type))
+        return format("rootball_opaque_(%s)->size", opaque_key(type));
+    if (is_incomplete_at(program, type, place))
+        return format("%lld", clang_Type_getSizeOf(type.self));
+    return format("sizeof(%s)", object);
+}
+
+const char *visit_statement(const struct program *program, struct visit visit)
+{
+    const struct source_line *line = line_at(program->source, visit.offset);
+    return format("{ static const struct rootball_acc_site rootball_s_ = {%s, %s, %u, %s, %s}; "
+                  "if (!rootball_visit_(rootball_w_, &rootball_s_, %s, %s, %s, %s)) return 0; }\n",
+                  quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
+                  visit.size, visit.where, visit.first ? visit.first : "0",
+                  visit.count ? visit.count : "0", visit.shape ? visit.shape : "0");
+}
+
+static void visit_level(const struct program *program, CXCursor field, struct visit visit,
+                        const struct level *level, struct text *out)
+{
+    bool is_tail = is_flexible(type_of(field)) && !ends_with(visit.text, "[]");
+    visit.kind = format("%s ? (unsigned)ROOTBALL_ACC_KIND_BLOCK | (%s ? 16U : 0U) : %s",
+                        level->is_pointer, level->is_const,
+                        is_tail ? "(unsigned)ROOTBALL_ACC_KIND_FLEXIBLE"
+                                : "(unsigned)ROOTBALL_ACC_KIND_MEMBER");
+    visit.size = level->size;
+    text_add(out, "%s", visit_statement(program, visit));
+}
+
+char *declared_visits(const struct program *program, CXCursor field, const char *where,
+                      const struct level *levels, size_t count)
+{
+    struct text out = {0};
+    const char *text = format("o->%s", name_of(field));
+    for (size_t at = 0; at < count; at++) {
+        const struct level *level = &levels[at];
+        const char *data = format("rootball_data%zu_", at),
+                   *first = format("rootball_first%zu_", at);
+        const char *length = format("rootball_count%zu_", at);
+        /* A null pointer is a member that is not allocated yet, whatever its length says. */
+        text_add(&out, "{ const char *%s = %s ? *(const char *const *)(%s) : %s; ", data,
+                 level->is_pointer, where, where);
+        text_add(&out, "long %s = (long)(%s), %s = %s ? (long)(%s) : 0;\n", first, level->first,
+                 length, data, level->count);
+        const char *start = format("%s ? %s : %s + %s * (long)%s", level->is_pointer, where, where,
+                                   first, level->size);
+        struct visit visit = {.text = text,
+                              .where = start,
+                              .first = format("%s ? %s : 0", level->is_pointer, first),
+                              .count = length,
+                              .shape = at + 1 == count ? level->shape : "0",
+                              .offset = offset_of(field)};
+        visit_level(program, field, visit, level, &out);
+        if (at + 1 == count)
+            break;
+        text_add(&out, "for (; %s > 0; %s--, %s++)\n", length, length, first);
+        where = format("(%s + %s * (long)%s)", data, first, level->size);
+        text = format("%s[]", text);
+    }
+    for (size_t at = 0; at < count; at++)
+        text_add(&out, "}");
+    return format("%s\n", out.data);
+}
+
+static void note_embedded(struct program *program, CXCursor part)
+{
+    struct type type = innermost(type_of(part));
+    if (type.form == FORM_RECORD)
+        map_put(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self)),
+                program);
+}
+
+/* As a member or as a base. */
+static bool is_embedded_anywhere(struct program *program, struct type type)
+{
+    if (!program->embedded_types.entries) {
+        map_put(&program->embedded_types, "", program);
+        EACH (record, program->records) {
+            if (is_system_offset(program, offset_of(*record)))
+                continue;
+            cursor_list parts = children_of(*record);
+            EACH (part, parts)
+                if (part->kind == CXCursor_FieldDecl || part->kind == CXCursor_CXXBaseSpecifier)
+                    note_embedded(program, *part);
+        }
+    }
+    return map_get(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self))) !=
+           NULL;
+}
+
+const char *one_object_test(struct program *program, CXCursor field)
+{
+    struct type type = type_of(field), target = element_of(type);
+    if (type.form != FORM_POINTER || target.form != FORM_RECORD ||
+        is_reference(clang_getCursorType(field)) || declaration_of(program, field) ||
+        !is_embedded_anywhere(program, target))
+        return "0";
+    const char *is_array = array_test(program, member_key(field));
+    return equal(is_array, "1") ? "0" : format("!%s", is_array);
+}
+
+const char *as_input(const struct declaration *declaration, const char *statements)
+{
+    if (!declaration || !declaration->is_input)
+        return statements;
+    return format("((struct rootball_acc_walk *)rootball_w_)->input++;\n%s"
+                  "((struct rootball_acc_walk *)rootball_w_)->input--;\n",
+                  statements);
+}

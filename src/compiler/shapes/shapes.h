@@ -1,0 +1,57 @@
+/* Shapes from types. They are the functions that rootball.h's macros make by hand.
+ *
+ * In C, libclang knows each operand's type, and a shape is written for it by byte offsets, so that
+ * local and unnamed structs need no name. In C++ only g++ knows the types in a template, so each
+ * class gets a member function that lists its members, and templates do the rest. */
+#ifndef ROOTBALL_COMPILER_SHAPES_SHAPES_H
+#define ROOTBALL_COMPILER_SHAPES_SHAPES_H
+
+#include "compiler/analysis/program.h"
+
+/* Each gives an expression, valid at the token `place`, about an object of type `type` that the
+ * user's code could write as `object` there. A shape is "0" for data with no pointers. */
+const char *shape_expression(struct program *program, struct type type, const char *object);
+const char *size_expression(struct program *program, struct type type, const char *object,
+                            size_t place);
+
+/* ---- shapes_c.c ---- */
+
+const char *c_shape_of(struct program *program, struct type type);
+
+/* Rows for the unit's table of types, which serve units where a struct is incomplete. */
+string_list c_exported_types(struct program *program);
+
+/* ---- shapes_cxx.c ---- */
+
+/* Adds the member functions, and returns the templates that go at the end of the unit. */
+const char *write_cxx_shapes(struct program *program);
+
+/* ---- shapes.c: for both ---- */
+
+/* A statement that visits, and returns `failure` if the walk says so. */
+struct visit {
+    const char *text, *kind, *size;
+    const char *where, *first, *count, *shape;
+    size_t offset;      /* of the member's declaration */
+    const char *member; /* its key; NULL for a table's row */
+};
+
+const char *visit_statement(const struct program *program, struct visit visit);
+
+/* One level of a declared member: what `member`, then `member[0]` and so on, point at. */
+struct level {
+    const char *first, *count, *size, *shape;
+    const char *is_const, *is_pointer; /* expressions */
+};
+
+/* The statements for a member with declared bounds, at the address `where`. */
+char *declared_visits(const struct program *program, CXCursor field, const char *where,
+                      const struct level *levels, size_t count);
+
+/* An expression: whether a pointer member means one object, although its allocation may be larger.
+ * That holds if its target's type is embedded in some struct, and no device code indexes it. */
+const char *one_object_test(struct program *program, CXCursor field);
+
+const char *as_input(const struct declaration *declaration, const char *statements);
+
+#endif

@@ -1,0 +1,331 @@
+/* Shapes for C's types. They stand at the end of the unit, where every type is complete, and reach
+ * members by libclang's offsets; an assertion compares each struct's size with GCC's. */
+#include "compiler/analysis/casts.h"
+#include "compiler/shapes/shapes.h"
+
+#include <string.h>
+
+enum { POINTER_ALIGNMENT = sizeof(void *) };
+
+static bool needs_shape(struct type type)
+{
+    type = innermost(type);
+    if (type.form != FORM_RECORD)
+        return type.form == FORM_POINTER;
+    if (equal(name_of(definition_of(type)), "_IO_FILE"))
+        return false;
+    cursor_list fields = fields_of(definition_of(type));
+    EACH (field, fields)
+        if (is_flexible(type_of(*field)) || needs_shape(type_of(*field)))
+            return true;
+    return false;
+}
+
+static bool has_tail(struct type type)
+{
+    cursor_list fields =
+        type.form == FORM_RECORD ? fields_of(definition_of(type)) : (cursor_list){0};
+    return fields.count && is_flexible(type_of(fields.items[fields.count - 1]));
+}
+
+static const char *size_text(struct type type)
+{
+    long long size = is_variably_modified(type) && type.form == FORM_ARRAY
+                         ? -1
+                         : clang_Type_getSizeOf(type.self);
+    return format("%lld", size > 0 && !is_void(type) ? size : 1);
+}
+
+/* How the end of the unit can spell a record; NULL for a local or unnamed one. */
+static const char *global_name(CXCursor record)
+{
+    for (CXCursor scope = record; clang_isDeclaration(scope.kind);
+         scope = clang_getCursorSemanticParent(scope))
+        if (is_function(scope))
+            return NULL;
+    const char *name = take_string(clang_getTypeSpelling(clang_getCursorType(record)));
+    return strchr(name, '(') ? NULL : name;
+}
+
+static long long byte_offset(CXCursor record, CXCursor field)
+{
+    return clang_Type_getOffsetOf(clang_getCursorType(record), name_of(field)) / 8;
+}
+
+static const char *member_value(CXCursor record, CXCursor field)
+{
+    if (global_name(record))
+        return format("((const %s *)rootball_o_)->%s", global_name(record), name_of(field));
+    return format("(*(const __typeof__(%s) *)(rootball_o_ + %lld))",
+                  take_string(clang_getTypeSpelling(type_of(field).self)),
+                  byte_offset(record, field));
+}
+
+/* A declared bound, in which the names of members stand for the object's own. */
+static const char *bound_text(const struct program *program, CXCursor record, struct span bound)
+{
+    const struct source *source = program->source;
+    cursor_list fields = fields_of(record);
+    struct text text = {0};
+    for (size_t at = bound.first; at < bound.end; at++) {
+        const char *word = token_text(source, at);
+        EACH (field, fields)
+            if (token_is(source, at, name_of(*field)) && !token_in(source, at - 1, ". ->"))
+                word = member_value(record, *field);
+        text_add(&text, "%s%s", token(source, at - 1)->end == token(source, at)->start ? "" : " ",
+                 word);
+    }
+    return text.length ? text.data : "0";
+}
+
+static const char *visit_declared(struct program *program, CXCursor record, CXCursor field,
+                                  const char *where)
+{
+    const struct operand *bounds = &declaration_of(program, field)->bounds;
+    LIST(struct level) levels = {0};
+    struct type type = type_of(field);
+    EACH (range, bounds->ranges) {
+        struct type element = element_of(type);
+        APPEND(levels, (struct level){.first = bound_text(program, record, range->first),
+                                      .count = bound_text(program, record, range->count),
+                                      .size = size_text(element),
+                                      .shape = c_shape_of(program, element),
+                                      .is_const = element.is_const ? "1" : "0",
+                                      .is_pointer = type.form == FORM_POINTER ? "1" : "0"});
+        type = element;
+    }
+    /* A mistake in a bound is GCC's to find, and it must name the declaration's line. */
+    const struct source_line *line =
+        line_at(program->source, token(program->source, bounds->ranges.items[0].bracket)->start);
+    char *visits = declared_visits(program, field, where, levels.items, levels.count);
+    for (char *at = visits; (at = strchr(at, '\n'));)
+        *at = ' ';
+    return format("# %u %s 3\n%s\n# 1 \"<rootball>\" 3\n", line->number, line->file->literal,
+                  visits);
+}
+
+/* The size of a struct that only another unit defines is known at run time. */
+static const char *visit_opaque(const struct program *program, struct type target,
+                                struct visit visit)
+{
+    const struct source_line *line = line_at(program->source, visit.offset);
+    return format("{ static struct rootball_acc_site site = {%s, %s, %u, %s, 1}; "
+                  "static const struct rootball_acc_type *cache; "
+                  "if (!rootball_visit_opaque_(rootball_w_, &site, %s, %s, &cache)) return 0; }\n",
+                  quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
+                  visit.where, quoted(record_key(clang_getTypeDeclaration(target.self))));
+}
+
+static const char *visit_target(struct program *program, struct type target, struct visit visit)
+{
+    visit.size = size_text(target);
+    visit.shape = c_shape_of(program, target);
+    return visit_statement(program, visit);
+}
+
+/* The engine runs each of these shapes only if its type fits in the allocation. */
+static const char *visit_cast_targets(struct program *program, struct type target,
+                                      struct visit visit)
+{
+    struct text out = {0};
+    const char *kind = visit.kind;
+    EACH (cast, program->casts) {
+        bool is_one = !is_void(target) || has_tail(cast->to);
+        visit.kind = format("%s%s", kind, is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
+        if (cast_applies(cast, target, visit.member))
+            text_add(&out, "%s", visit_target(program, cast->to, visit));
+    }
+    return text_string(&out);
+}
+
+static const char *visit_pointer(struct program *program, struct type pointer, struct visit visit)
+{
+    struct type target = innermost(element_of(pointer));
+    if (!starts_with(visit.kind, "ROOTBALL_ACC_KIND_INFERRED"))
+        return visit_target(program, target, visit);
+    /* In a table of pointers to a base, each is one object of some larger type. */
+    bool is_one = has_tail(target) ||
+                  (!visit.member && !is_void(target) && any_cast_applies(program, target, NULL));
+    visit.kind = format("%s%s%s%s", visit.kind, target.is_const ? " | ROOTBALL_ACC_FLAG_CONST" : "",
+                        is_void(target) ? " | ROOTBALL_ACC_FLAG_VOID" : "",
+                        is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
+    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
+    const char *own =
+        is_opaque ? visit_opaque(program, target, visit) : visit_target(program, target, visit);
+    if (!program->casts.count)
+        return own;
+    return format("if (!rootball_is_number_(%s)) {\n%s%s}\n", visit.where, own,
+                  visit_cast_targets(program, target, visit));
+}
+
+/* The elements of an embedded array or struct. */
+static const char *visit_embedded(struct program *program, struct type type, struct visit visit)
+{
+    struct type element = innermost(type);
+    long long size = clang_Type_getSizeOf(element.self);
+    visit.kind = "ROOTBALL_ACC_KIND_MEMBER";
+    visit.size = size_text(element);
+    visit.count = format("%lld", size > 0 ? clang_Type_getSizeOf(type.self) / size : 0);
+    visit.shape = c_shape_of(program, element);
+    return visit_statement(program, visit);
+}
+
+static const char *visit_tail(struct program *program, struct type type, struct visit visit)
+{
+    struct type element = innermost(type);
+    visit.kind = "ROOTBALL_ACC_KIND_FLEXIBLE";
+    visit.size = size_text(element);
+    /* The room is asked from inside the struct: an empty tail lies at the block's very end. */
+    visit.count = format("rootball_tail_(rootball_o_, %s) / %s", visit.where, visit.size);
+    visit.shape = c_shape_of(program, element);
+    return visit_statement(program, visit);
+}
+
+/* Keeps every pointer that lies in an embedded array or struct. */
+static const char *keep_all(struct program *program, struct type type, struct visit visit)
+{
+    if (is_flexible(type) || !needs_shape(type))
+        return "";
+    visit.kind = "ROOTBALL_ACC_KIND_KEEP";
+    if (type.form == FORM_POINTER)
+        return visit_pointer(program, type, visit);
+    struct text out = {0};
+    if (type.form == FORM_ARRAY) {
+        const char *index = format("rootball_i%zu_", strlen(visit.text));
+        text_add(&out, "{ long %s; for (%s = 0; %s < %lld; %s++) {\n", index, index, index,
+                 clang_getArraySize(type.self), index);
+        visit.where = format("(%s + %s * %s)", visit.where, index, size_text(element_of(type)));
+        visit.text = format("%s[]", visit.text);
+        return format("%s%s} }\n", out.data, keep_all(program, element_of(type), visit));
+    }
+    cursor_list fields = fields_of(definition_of(type));
+    EACH (field, fields) {
+        struct visit inner = visit;
+        inner.where = format("(%s + %lld)", visit.where, byte_offset(definition_of(type), *field));
+        inner.text = format("%s.%s", visit.text, name_of(*field));
+        text_add(&out, "%s", keep_all(program, type_of(*field), inner));
+    }
+    return text_string(&out);
+}
+
+static const char *follow(struct program *program, struct type type, struct visit visit)
+{
+    if (is_flexible(type))
+        return visit_tail(program, type, visit);
+    visit.kind = "ROOTBALL_ACC_KIND_INFERRED";
+    return type.form == FORM_POINTER ? visit_pointer(program, type, visit)
+                                     : visit_embedded(program, type, visit);
+}
+
+static const char *visit_field(struct program *program, CXCursor record, CXCursor field)
+{
+    const struct declaration *declaration = declaration_of(program, field);
+    enum treatment treatment = declaration ? declaration->treatment : TREAT_INFER;
+    struct type type = type_of(field);
+    if (!needs_shape(type) && !is_flexible(type))
+        return "";
+    long long offset = byte_offset(record, field);
+    struct visit visit = {.text = format("o->%s", name_of(field)),
+                          .where = format("(rootball_o_ + %lld)", offset),
+                          .offset = offset_of(field),
+                          .member = member_key(field)};
+    /* A slot that may hold something else, or that is packed, is only visited when it must be. */
+    bool can_keep = clang_getCursorSemanticParent(field).kind != CXCursor_UnionDecl &&
+                    offset % POINTER_ALIGNMENT == 0 &&
+                    clang_Type_getAlignOf(clang_getCursorType(record)) >= POINTER_ALIGNMENT;
+    const char *kept = can_keep ? keep_all(program, type, visit) : "";
+    if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR)
+        return kept;
+    if (treatment == TREAT_ALIAS) {
+        visit.kind = "ROOTBALL_ACC_KIND_ALIAS";
+        return visit_pointer(program, type, visit);
+    }
+    if (treatment == TREAT_FOLLOW)
+        return as_input(declaration, declaration->bounds.ranges.count
+                                         ? visit_declared(program, record, field, visit.where)
+                                         : follow(program, type, visit));
+    /* The members of an embedded struct answer for themselves. */
+    bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
+    const char *used = is_embedded ? "1" : usage_test(program, member_key(field));
+    const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
+    if (!equal(is_one, "0")) {
+        visit.kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_SINGLE";
+        followed = format("if (%s) {\n%s} else {\n%s}\n", is_one,
+                          visit_pointer(program, type, visit), followed);
+    }
+    return equal(used, "1") ? followed : format("if %s {\n%s} else {\n%s}\n", used, followed, kept);
+}
+
+static const char *record_body(struct program *program, struct type type)
+{
+    CXCursor record = definition_of(type);
+    long long size = clang_Type_getSizeOf(type.self);
+    struct text body = {0};
+    if (size < 0 || clang_isInvalidDeclaration(record)) {
+        report(program->source, SEVERITY_ERROR, offset_of(record),
+               format("cannot tell the layout of '%s'\n  fix: define it in standard C, without "
+                      "GCC's extensions",
+                      name_of(record)));
+        return "";
+    }
+    if (global_name(record))
+        text_add(&body,
+                 "_Static_assert(sizeof(%s) == %lld, \"GCC and libclang disagree about the "
+                 "layout of this type\");\n",
+                 global_name(record), size);
+    cursor_list fields = fields_of(record);
+    EACH (field, fields)
+        text_add(&body, "%s", visit_field(program, record, *field));
+    return text_string(&body);
+}
+
+const char *c_shape_of(struct program *program, struct type type)
+{
+    if (!needs_shape(type))
+        return "0";
+    const char *key = format("%p", clang_getUnqualifiedType(type.self).data[0]);
+    char *name = map_get(&program->shapes, key);
+    if (name)
+        return name;
+    name = format("rootball_shape%zu_", program->shape_count++);
+    map_put(&program->shapes, key, name);
+    text_add(&program->late_prelude, "static rootball_acc_shape %s;\n", name);
+
+    struct visit itself = {.text = "*o",
+                           .kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_ROW",
+                           .where = "rootball_o_"};
+    const char *body = type.form == FORM_RECORD    ? record_body(program, type)
+                       : type.form == FORM_POINTER ? visit_pointer(program, type, itself)
+                                                   : visit_embedded(program, type, itself);
+    text_add(&program->shape_bodies,
+             "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
+             "*rootball_o_) {\n%sreturn 1; }\n"
+             "__attribute__((no_sanitize_address, no_sanitize_thread)) static void %s(struct "
+             "rootball_walk *walk, const "
+             "void *object) { %sbody(walk, (const char *)object); }\n\n",
+             name, body, name, name);
+    return name;
+}
+
+static bool has_used_member(const struct program *program, CXCursor record)
+{
+    cursor_list fields = fields_of(record);
+    EACH (field, fields)
+        if (is_used(program, member_key(*field)))
+            return true;
+    return false;
+}
+
+string_list c_exported_types(struct program *program)
+{
+    string_list rows = {0};
+    EACH (record, program->records) {
+        size_t offset = offset_of(*record);
+        if (is_system_offset(program, offset) || !global_name(*record) ||
+            !has_used_member(program, *record))
+            continue;
+        APPEND(rows, format("{%s, sizeof(%s), %s}", quoted(record_key(*record)),
+                            global_name(*record), c_shape_of(program, type_of(*record))));
+    }
+    return rows;
+}

@@ -1,0 +1,232 @@
+/* Gives each class a member function that lists its members, and a typedef that lists their types.
+ * From inside the class, private members, bases and a template's arguments need no special care,
+ * and a declared bound means what it says. Neither addition changes the class's layout. */
+#include "compiler/analysis/casts.h"
+#include "compiler/lower/embedded.h"
+#include "compiler/shapes/shapes.h"
+
+#include <string.h>
+
+/* Standard classes whose members are plain pointers and values. */
+#define LIBRARY_CLASSES                                                                            \
+    "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
+    "basic_string_view initializer_list"
+
+/* Standard classes with slots of their own, which only a unit that has the class can compile. */
+static const struct {
+    const char *name, *slots;
+} containers[] = {{"vector", cxx_vector},         {"basic_string", cxx_string},
+                  {"unique_ptr", cxx_unique_ptr}, {"tuple", cxx_tuple},
+                  {"optional", cxx_optional},     {"variant", cxx_variant}};
+
+static const char *site_class(const struct program *program, const char *name, const char *text,
+                              size_t offset)
+{
+    const struct source_line *line = line_at(program->source, offset);
+    return format("struct %s { static constexpr const char *text() { return %s; } "
+                  "static constexpr const char *file() { return %s; } "
+                  "static constexpr int line() { return %u; }",
+                  name, quoted(text), quoted(line->file->name), line->number);
+}
+
+static const char *visit_declared(struct program *program, CXCursor field, const char *where)
+{
+    const struct operand *bounds = &declaration_of(program, field)->bounds;
+    LIST(struct level) levels = {0};
+    const char *object = name_of(field);
+    struct type type = type_of(field);
+    EACH (range, bounds->ranges) {
+        const char *element = format("%s[0]", object);
+        type = element_of(type);
+        APPEND(levels,
+               (struct level){
+                   .first =
+                       span_is_empty(range->first) ? "0" : span_text(program->source, range->first),
+                   .count = span_text(program->source, range->count),
+                   .size = is_void(type) ? "1" : format("sizeof(%s)", element),
+                   .shape = shape_expression(program, type, element),
+                   .is_const = type.is_const ? "1" : "0",
+                   .is_pointer =
+                       format("::rootball_cxx::either<__typeof__(%s)>::is_pointer", object)});
+        object = element;
+    }
+    return declared_visits(program, field, where, levels.items, levels.count);
+}
+
+static const char *visit_field(struct program *program, CXCursor field, bool is_library)
+{
+    const struct declaration *declaration = declaration_of(program, field);
+    enum treatment treatment = declaration ? declaration->treatment : TREAT_INFER;
+    const char *name = name_of(field), *text = is_library ? "*o" : format("o->%s", name);
+    const char *where =
+        format("((const char *)this + __builtin_offsetof(__typeof__(*this), %s))", name);
+    if (treatment == TREAT_ALIAS)
+        return visit_statement(program, (struct visit){.text = text,
+                                                       .kind = "ROOTBALL_ACC_KIND_ALIAS",
+                                                       .size = "1",
+                                                       .where = where,
+                                                       .offset = offset_of(field)});
+    if (treatment == TREAT_FOLLOW && declaration->bounds.ranges.count)
+        return as_input(declaration, visit_declared(program, field, where));
+
+    const char *used =
+        is_library || treatment == TREAT_FOLLOW ? "1" : usage_test(program, member_key(field));
+    const char *call =
+        treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR
+            ? format("excluded<rootball_s_, decltype(%s)>(rootball_w_, %s)", name, where)
+            : format("member<rootball_s_, decltype(%s)>(rootball_w_, %s, %s)", name, where, used);
+    const char *is_one = is_library ? "0" : one_object_test(program, field);
+    call = format("::rootball_cxx::%s", call);
+    if (!equal(is_one, "0"))
+        call = format("(%s && %s ? ::rootball_cxx::one_object<rootball_s_, "
+                      "decltype(%s)>(rootball_w_, %s) : %s)",
+                      used, is_one, name, where, call);
+    /* A union's slot may hold something else, so it is only visited when it must be. */
+    bool in_union = clang_getCursorSemanticParent(field).kind == CXCursor_UnionDecl;
+    return as_input(declaration, format("{ %s }; if (%s && !%s) return 0; }\n",
+                                        site_class(program, "rootball_s_", text, offset_of(field)),
+                                        in_union ? used : "1", call));
+}
+
+static void list_base(const struct source *source, CXCursor base, struct text *types,
+                      struct text *body)
+{
+    struct span span = span_of(source, base);
+    while (token_in(source, span.first, "public protected private virtual"))
+        span.first++;
+    span.end -= token_is(source, span.end - 1, "...");
+    const char *name = span_text(source, span),
+               *dots = token_is(source, span.end, "...") ? "..." : "";
+    bool is_dependent_name = type_of(base).form == FORM_UNKNOWN && strstr(name, ">::");
+    const char *type = format("%s%s", is_dependent_name ? "typename " : "", name);
+    text_add(types, ", %s%s", type, dots);
+    text_add(body,
+             "{ int rootball_on_ = 1, rootball_each_[] = {1, (rootball_on_ = rootball_on_ && "
+             "::rootball_cxx::base<%s>(rootball_w_, (const %s *)this))%s}; "
+             "(void)rootball_each_; if (!rootball_on_) return 0; }\n",
+             type, type, dots);
+}
+
+/* A member template is compiled only if a directive needs it, but not every class may have one. */
+static bool can_have_templates(CXCursor record)
+{
+    for (CXCursor scope = record; clang_isDeclaration(scope.kind);
+         scope = clang_getCursorLexicalParent(scope))
+        if (is_function(scope) || scope.kind == CXCursor_LinkageSpec)
+            return false;
+    return true;
+}
+
+static bool may_hold_pointers(CXCursor field)
+{
+    return !clang_Cursor_isBitField(field) &&
+           (is_reference(clang_getCursorType(field)) || is_flexible(type_of(field)) ||
+            innermost(type_of(field)).form != FORM_SCALAR);
+}
+
+static void extend_class(struct program *program, CXCursor record, bool is_library)
+{
+    struct text types = {0}, body = {0};
+    cursor_list children = children_of(record), fields = fields_of(record);
+    EACH (child, children)
+        if (child->kind == CXCursor_CXXBaseSpecifier && !is_library)
+            list_base(program->source, *child, &types, &body);
+    EACH (field, fields) {
+        if (!may_hold_pointers(*field))
+            continue;
+        text_add(&types, ", decltype(%s)", name_of(*field));
+        text_add(&body, "%s", visit_field(program, *field, is_library));
+    }
+    size_t brace = span_of(program->source, record).end - 1;
+    if (!token_is(program->source, brace, "}") ||
+        (!types.length && clang_isPODType(clang_getCursorType(record))))
+        return;
+    const char *derived = derived_parameter(program, record);
+    if (derived)
+        insert_before(&program->edits, brace,
+                      format("public: typedef %s rootball_derived_;\n", derived));
+    bool as_template = can_have_templates(record);
+    insert_before(
+        &program->edits, brace,
+        format("public: typedef ::rootball_cxx::holds<%s%s> rootball_holds_;\n"
+               "%sint rootball_list_(::rootball_walk *rootball_w_, %s) const {\n%sreturn 1; }\n",
+               is_library ? "true" : "false", text_string(&types),
+               as_template ? "template <class rootball_unit_type_> " : "",
+               as_template ? "rootball_unit_type_" : "::rootball_cxx::unit", text_string(&body)));
+}
+
+static bool is_spoken_of(const struct program *program, CXCursor record)
+{
+    cursor_list fields = fields_of(record);
+    EACH (field, fields)
+        if (is_used(program, member_key(*field)) || declaration_of(program, *field))
+            return true;
+    return false;
+}
+
+static void add_capture(const struct program *program, const char *name, size_t index,
+                        struct text *out)
+{
+    const char *site = format("capture%zu", index);
+    const char *type = format("decltype(((T *)0)->__%s)", name);
+    if (equal(name, "this"))
+        type = format("typename captured_this<%s>::type", type);
+    text_add(out,
+             "%s\ntemplate <class T> static holds<false, %s> listing(int);\n"
+             "template <class T> static void listing(long);\n"
+             "template <class T> static auto visit(rootball_walk *walk, const T *object, int) -> "
+             "decltype((holds<false, %s> *)0, 0) { return rootball_cxx::member<%s, %s>(walk, "
+             "(const char *)object + "
+             "__builtin_offsetof(T, __%s), true); }\n"
+             "static int visit(rootball_walk *, const void *, long) { return 1; } };\n",
+             site_class(program, site, format("o->%s", name), 0), type, type, site, type, name);
+}
+
+static const char *describe_captures(struct program *program)
+{
+    struct text out = {0}, list = {0};
+    add_once(&program->lambda_captures, "this");
+    text_add(&out, "namespace { namespace rootball_cxx {\n");
+    for (size_t index = 0; index < program->lambda_captures.count; index++) {
+        add_capture(program, program->lambda_captures.items[index], index, &out);
+        text_add(&list, ", capture%zu", index);
+    }
+    return format("%stypedef holds<false%s> captures;\n} }\n", out.data, list.data);
+}
+
+static const char *describe_casts(const struct program *program)
+{
+    struct text list = {0};
+    EACH (cast, program->casts) {
+        const char *from = global_cxx_name(cast->from), *to = global_cxx_name(cast->to);
+        if (cast->kind != CAST_BYTES && from && to)
+            text_add(&list, ", cast<%s%s, ::%s>", is_void(cast->from) ? "" : "::", from, to);
+    }
+    return format("namespace { namespace rootball_cxx { typedef holds<false%s> casts; } }\n",
+                  text_string(&list));
+}
+
+const char *write_cxx_shapes(struct program *program)
+{
+    struct text library = {0};
+    EACH (record, program->records) {
+        const char *name = name_of(*record);
+        if (clang_Cursor_isAnonymousRecordDecl(*record))
+            continue;
+        if (!is_system_offset(program, offset_of(*record))) {
+            extend_class(program, *record, false);
+        } else if (!is_in_std(*record)) {
+            if (is_spoken_of(program, *record))
+                extend_class(program, *record, false);
+        } else if (record->kind == CXCursor_ClassTemplate) {
+            for (size_t at = 0; at < COUNT_OF(containers); at++)
+                if (equal(name, containers[at].name) &&
+                    !strstr(text_string(&library), containers[at].slots))
+                    text_add(&library, "%s", containers[at].slots);
+            if (is_one_of(name, LIBRARY_CLASSES))
+                extend_class(program, *record, true);
+        }
+    }
+    return format("%s%s%s%s%s", describe_captures(program), describe_casts(program), cxx_shapes,
+                  text_string(&library), program->casts.count ? cxx_casts : "");
+}

@@ -1,0 +1,406 @@
+/* The directive parser. Directives and clauses come from tables; expressions stay spans of tokens,
+ * split only at the commas and colons that are outside all brackets. */
+#include "compiler/syntax/directive.h"
+
+#include <string.h>
+
+enum argument {
+    TAKES_NOTHING,
+    TAKES_VALUE,
+    TAKES_OPTIONAL_VALUE,
+    TAKES_LIST,
+    TAKES_OPTIONAL_LIST,
+    TAKES_VARIABLES
+};
+
+#define ON(kind) (1U << DIRECTIVE_##kind)
+#define ON_COMPUTE (ON(PARALLEL) | ON(KERNELS) | ON(SERIAL))
+#define ON_TRANSFER (ON(ENTER_DATA) | ON(EXIT_DATA) | ON(UPDATE))
+#define ON_DEVICE_CHOICE (ON(INIT) | ON(SHUTDOWN) | ON(SET))
+
+static const struct {
+    const char *spellings;
+    enum argument argument;
+    unsigned directives;
+} clause_rules[] = {
+#define CLAUSE(kind, spellings, argument, directives) {spellings, TAKES_##argument, directives},
+#include "compiler/syntax/clauses.def"
+#undef CLAUSE
+};
+
+/* In the order of enum directive_kind. */
+static const char *const directive_names[] = {
+    "parallel", "kernels",    "serial",    "data",    "host_data", "loop",
+    "atomic",   "enter data", "exit data", "update",  "wait",      "init",
+    "shutdown", "set",        "cache",     "declare", "routine",   "shape"};
+
+/* The first `separator` of a span that is outside brackets and ?: pairs, or the span's end. */
+static size_t find_separator(const struct source *source, struct span span, const char *separator)
+{
+    size_t questions = 0;
+    for (size_t at = span.first; at < span.end; at++) {
+        size_t close = closing_bracket(source, at);
+        if (close)
+            at = close;
+        else if (token_is(source, at, "?"))
+            questions++;
+        else if (questions && token_is(source, at, ":"))
+            questions--;
+        else if (!questions && token_is(source, at, separator))
+            return at;
+    }
+    return span.end;
+}
+
+static bool check_brackets(struct source *source, struct span line)
+{
+    LIST(size_t) open = {0};
+    for (size_t at = line.first; at < line.end; at++) {
+        if (token_in(source, at, "( [ {"))
+            APPEND(open, at);
+        if (!token_in(source, at, ") ] }"))
+            continue;
+        if (!open.count)
+            return error_at(source, at, format("stray '%s'", token_text(source, at)));
+        if (closing_bracket(source, open.items[open.count - 1]) != at)
+            break;
+        open.count--;
+    }
+    size_t last = open.count ? open.items[open.count - 1] : 0;
+    return !last ||
+           error_at(source, last, format("this '%s' is not closed", token_text(source, last)));
+}
+
+static bool parse_range(struct source *source, size_t open, struct range *range)
+{
+    size_t close = closing_bracket(source, open);
+    size_t colon = find_separator(source, (struct span){open + 1, close}, ":");
+    *range = (struct range){{open + 1, colon}, {colon + 1, close}, colon != close, open};
+    if (!range->is_section && span_is_empty(range->first))
+        return error_at(source, close, "expected a subscript or a section, such as [0:n]");
+    size_t stride = find_separator(source, range->count, ":");
+    if (stride != close)
+        return error_at(source, stride, "a section is [first:count], and has no stride");
+    return true;
+}
+
+static bool check_base(struct source *source, struct span base)
+{
+    size_t first = base.first;
+    if (token(source, first)->kind != TOKEN_WORD && !token_in(source, first, "( * ::"))
+        return error_at(source, first, "expected a variable");
+    for (size_t at = first; at < base.end; at++) {
+        size_t close = closing_bracket(source, at);
+        if (close)
+            at = close;
+        else if (token_in(source, at, ": ;"))
+            return error_at(source, at, format("unexpected '%s'", token_text(source, at)));
+        if (!token_is(source, at, ")") && token(source, at)->kind != TOKEN_PUNCTUATION &&
+            at + 1 < base.end && token(source, at + 1)->kind == TOKEN_WORD)
+            return error_at(source, at + 1, "expected ',' between variables");
+    }
+    return true;
+}
+
+static bool parse_operand(struct source *source, struct span span, struct operand *operand)
+{
+    *operand = (struct operand){.whole = span, .base = span};
+    for (size_t at = span.first; at < span.end; at++) {
+        struct range range = {0};
+        bool is_subscript = token_is(source, at, "[");
+        if (is_subscript && !parse_range(source, at, &range))
+            return false;
+        if (operand->ranges.count && !is_subscript)
+            return error_at(source, at,
+                            "only subscripts may follow a section\n  fix: name the section alone; "
+                            "the members that kernels use come along");
+        if (range.is_section && !operand->ranges.count)
+            operand->base.end = at;
+        if (range.is_section || operand->ranges.count)
+            APPEND(operand->ranges, range);
+        size_t close = closing_bracket(source, at);
+        at = close ? close : at;
+    }
+    return check_base(source, operand->base);
+}
+
+static bool split_values(struct source *source, struct span list, span_list *values)
+{
+    for (size_t first = list.first; first <= list.end;) {
+        size_t comma = find_separator(source, (struct span){first, list.end}, ",");
+        if (comma == first)
+            return error_at(
+                source, comma,
+                format("expected an expression before '%s'", token_text(source, comma)));
+        APPEND(*values, (struct span){first, comma});
+        first = comma + 1;
+    }
+    return true;
+}
+
+static bool check_modifier(struct source *source, const struct clause *clause, size_t open)
+{
+    size_t first = clause->modifier.first;
+    bool is_word = clause->modifier.end == first + 1;
+    if (clause->kind == CLAUSE_REDUCTION)
+        return (is_word && token_in(source, first, "+ - * & | ^ && || max min")) ||
+               error_at(source, open + 1, "expected an operator and a colon, as in (+:sum)");
+    if (span_is_empty(clause->modifier) || clause->kind == CLAUSE_SHAPE)
+        return true;
+    if (is_word && token_is(source, first, "readonly") && clause->kind == CLAUSE_COPYIN)
+        return true;
+    return error_at(
+        source, first,
+        format("the modifier '%s' is not supported here", span_text(source, clause->modifier)));
+}
+
+static bool parse_variables(struct source *source, struct span list, struct clause *clause)
+{
+    size_t open = list.first - 1, colon = find_separator(source, list, ":");
+    if (colon != list.end && colon != list.first) {
+        clause->modifier = (struct span){list.first, colon};
+        list.first = colon + 1;
+    }
+    if (!check_modifier(source, clause, open))
+        return false;
+    if (clause->kind == CLAUSE_SHAPE && span_is_empty(list) && !span_is_empty(clause->modifier))
+        return true;
+    if (!split_values(source, list, &clause->values))
+        return false;
+    EACH (value, clause->values) {
+        struct operand operand;
+        if (!parse_operand(source, *value, &operand))
+            return false;
+        APPEND(clause->operands, operand);
+    }
+    return true;
+}
+
+/* Parses what follows the clause's name, and sets the clause's end. */
+static bool parse_argument(struct source *source, enum argument argument, struct clause *clause)
+{
+    size_t name = clause->whole.first, open = name + 1;
+    clause->whole.end = open;
+    if (!token_is(source, open, "("))
+        return argument == TAKES_NOTHING || argument == TAKES_OPTIONAL_VALUE ||
+               argument == TAKES_OPTIONAL_LIST ||
+               error_at(source, name, format("expected '(' after '%s'", token_text(source, name)));
+    if (argument == TAKES_NOTHING)
+        return error_at(source, open, format("'%s' takes no argument", token_text(source, name)));
+    struct span list = {open + 1, closing_bracket(source, open)};
+    clause->whole.end = list.end + 1;
+    if (argument == TAKES_VARIABLES)
+        return parse_variables(source, list, clause);
+    if (argument == TAKES_LIST || argument == TAKES_OPTIONAL_LIST) {
+        if (token_is(source, list.first, "queues") && token_is(source, list.first + 1, ":"))
+            list.first += 2;
+        return split_values(source, list, &clause->values);
+    }
+    APPEND(clause->values, list);
+    return !span_is_empty(list) || error_at(source, list.end, "expected an expression");
+}
+
+static bool unknown_clause(struct source *source, size_t name, const struct directive *directive,
+                           unsigned allowed)
+{
+    struct text valid = {0};
+    for (size_t kind = 0; kind < COUNT_OF(clause_rules); kind++) {
+        const char *spellings = clause_rules[kind].spellings;
+        size_t shown = kind == CLAUSE_ATOMIC_FORM ? strlen(spellings) : strcspn(spellings, " ");
+        if (clause_rules[kind].directives & allowed)
+            text_add(&valid, " %.*s", (int)shown, spellings);
+    }
+    return error_at(source, name,
+                    format("'%s' is not a clause of '%s'\n  it takes:%s", token_text(source, name),
+                           directive->name, valid.length ? valid.data : " none"));
+}
+
+static bool parse_clause(struct source *source, size_t name, const struct directive *directive,
+                         struct clause *clause)
+{
+    unsigned allowed = 1U << directive->kind | (directive->with_loop ? ON(LOOP) : 0);
+    for (size_t kind = 0; kind < COUNT_OF(clause_rules); kind++) {
+        if (!(clause_rules[kind].directives & allowed) ||
+            !token_in(source, name, clause_rules[kind].spellings))
+            continue;
+        *clause = (struct clause){.kind = (enum clause_kind)kind, .whole = {name, name}};
+        return parse_argument(source, clause_rules[kind].argument, clause);
+    }
+    return unknown_clause(source, name, directive, allowed);
+}
+
+static bool names_device(const struct source *source, const struct clause *clause,
+                         const char *names)
+{
+    EACH (value, clause->values)
+        if (clause->kind == CLAUSE_DEVICE_TYPE && token_in(source, value->first, names))
+            return true;
+    return false;
+}
+
+static bool is_device_specific(const struct clause *clause)
+{
+    return clause->kind == CLAUSE_ASYNC || clause->kind == CLAUSE_WAIT ||
+           (clause->kind >= CLAUSE_NUM_GANGS && clause->kind <= CLAUSE_BIND);
+}
+
+/* GCC 12 lacks device_type, so the clauses for NVIDIA take the place of the general ones here. */
+static void choose_device_clauses(const struct source *source, struct directive *directive)
+{
+    const char *ours = "*";
+    EACH (clause, directive->clauses)
+        if (names_device(source, clause, "nvidia acc_device_nvidia"))
+            ours = "nvidia acc_device_nvidia";
+    struct directive general = {0}, specific = {0};
+    bool applies = true;
+    EACH (clause, directive->clauses) {
+        if (clause->kind == CLAUSE_DEVICE_TYPE) {
+            directive->for_devices = true;
+            applies = names_device(source, clause, ours);
+        } else if (!directive->for_devices || !is_device_specific(clause)) {
+            APPEND(general.clauses, *clause);
+        } else if (applies) {
+            APPEND(specific.clauses, *clause);
+        }
+    }
+    directive->clauses.count = 0;
+    EACH (clause, general.clauses)
+        if (!find_clause(&specific, clause->kind))
+            APPEND(directive->clauses, *clause);
+    EACH (clause, specific.clauses)
+        APPEND(directive->clauses, *clause);
+}
+
+static bool check_clauses(struct source *source, const struct directive *directive)
+{
+    bool moves_data = false;
+    EACH (clause, directive->clauses) {
+        size_t name = clause->whole.first;
+        enum argument argument = clause_rules[clause->kind].argument;
+        moves_data |= is_data_clause(clause);
+        if ((argument == TAKES_VALUE || argument == TAKES_OPTIONAL_VALUE) &&
+            find_clause(directive, clause->kind) != clause)
+            return error_at(source, name, format("a second '%s' clause", token_text(source, name)));
+        if (clause->kind == CLAUSE_DEFAULT &&
+            !is_one_of(span_text(source, clause->values.items[0]), "none present"))
+            return error_at(source, name + 2, "expected default(none) or default(present)");
+    }
+    if (!moves_data && (1U << directive->kind & (ON_TRANSFER | ON(HOST_DATA) | ON(DECLARE))))
+        return error_at(source, directive->line.first + 2,
+                        format("'%s' needs a clause that names data", directive->name));
+    return true;
+}
+
+static bool unknown_directive(struct source *source, size_t name)
+{
+    struct text valid = {0};
+    for (size_t kind = 0; kind < COUNT_OF(directive_names); kind++)
+        text_add(&valid, "%s %s", kind ? "," : "", directive_names[kind]);
+    return error_at(source, name,
+                    format("expected an OpenACC directive\n  there are:%s", text_string(&valid)));
+}
+
+/* Sets the directive's kind, and moves `at` to its first clause. */
+static bool parse_name(struct source *source, struct directive *directive, size_t *at)
+{
+    size_t kind = 0, words = token_in(source, *at, "enter exit") ? 2 : 1;
+    const char *name = span_text(source, (struct span){*at, *at + words});
+    if (token_is(source, *at - 1, "rootball"))
+        name = "shape";
+    while (kind < COUNT_OF(directive_names) && !equal(name, directive_names[kind]))
+        kind++;
+    if (kind == COUNT_OF(directive_names))
+        return unknown_directive(source, *at);
+    directive->kind = (enum directive_kind)kind;
+    directive->name = directive_names[kind];
+    directive->head.whole.first = *at;
+    switch (directive->kind) {
+    case DIRECTIVE_SHAPE:
+        *at += token_is(source, *at, "shape") && !token_in(source, *at + 1, "( <");
+        return !token_is(source, *at + 1, "<") ||
+               error_at(source, *at + 1, "named shapes are not supported: a type has one shape");
+    case DIRECTIVE_WAIT:
+    case DIRECTIVE_ROUTINE:
+    case DIRECTIVE_CACHE:
+        if (!parse_argument(source, kind == DIRECTIVE_CACHE ? TAKES_LIST : TAKES_OPTIONAL_LIST,
+                            &directive->head))
+            return false;
+        *at = directive->head.whole.end;
+        return true;
+    default:
+        directive->with_loop = is_compute(directive) && token_is(source, *at + 1, "loop");
+        *at += words + directive->with_loop;
+        return true;
+    }
+}
+
+static bool parse_directive(struct source *source, struct directive *directive)
+{
+    size_t at = directive->line.first + 2;
+    if (!check_brackets(source, directive->line) || !parse_name(source, directive, &at))
+        return false;
+    while (token(source, at)->kind != TOKEN_PRAGMA_END) {
+        struct clause clause;
+        at += token_is(source, at, ",");
+        if (token(source, at)->kind != TOKEN_WORD)
+            return error_at(source, at, "expected a clause");
+        if (!parse_clause(source, at, directive, &clause))
+            return false;
+        APPEND(directive->clauses, clause);
+        at = clause.whole.end;
+    }
+    if (!(1U << directive->kind & ON_DEVICE_CHOICE))
+        choose_device_clauses(source, directive);
+    return check_clauses(source, directive);
+}
+
+bool is_directive(const struct source *source, size_t pragma)
+{
+    return token(source, pragma)->kind == TOKEN_PRAGMA &&
+           token_in(source, pragma + 1, "acc rootball");
+}
+
+size_t first_openmp_directive(const struct source *source)
+{
+    for (size_t at = 1; at < source->tokens.count; at++)
+        if (token(source, at)->kind == TOKEN_PRAGMA && token_is(source, at + 1, "omp") &&
+            !token_is(source, at + 2 + token_is(source, at + 2, "declare"), "simd"))
+            return at + 1;
+    return 0;
+}
+
+directive_list parse_directives(struct source *source)
+{
+    directive_list directives = {0};
+    for (size_t at = 1; at < source->tokens.count; at++) {
+        if (!is_directive(source, at))
+            continue;
+        struct directive *directive = allocate(sizeof *directive);
+        directive->line.first = at;
+        while (token(source, at)->kind != TOKEN_PRAGMA_END)
+            at++;
+        directive->line.end = at + 1;
+        if (parse_directive(source, directive))
+            APPEND(directives, directive);
+    }
+    place_directives(source, &directives);
+    return directives;
+}
+
+const char *default_of(const struct source *source, const struct directive *directive)
+{
+    for (; directive; directive = directive->parent) {
+        const struct clause *clause = find_clause(directive, CLAUSE_DEFAULT);
+        if (clause)
+            return span_text(source, clause->values.items[0]);
+    }
+    return "";
+}
+
+const struct clause *find_clause(const struct directive *directive, enum clause_kind kind)
+{
+    EACH (clause, directive->clauses)
+        if (clause->kind == kind)
+            return clause;
+    return NULL;
+}

@@ -1,0 +1,135 @@
+/* rootball.h's verbs and look-ups, as requests to the engine. */
+#include "engine/verb.h"
+#include "shape/trace.h"
+
+void rootball_plain(rootball_walk *walk, const void *object)
+{
+    (void)walk;
+    (void)object;
+}
+
+rootball_status rbi_check_device(const rootball_device *device)
+{
+    if (device)
+        return ROOTBALL_OK;
+    if (rootball_last_status() == ROOTBALL_ERROR_NO_DEVICE &&
+        !strstr(rootball_last_error(), "is NULL"))
+        return rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "the device is NULL: %s", rootball_last_error());
+    return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                    "the device is NULL\n  fix: check what rootball_open returns");
+}
+
+struct rbi_request rbi_library_request(ROOTBALL_ROOT_PARAMETERS_)
+{
+    return (struct rbi_request){.host = root,
+                                .count = count,
+                                .size = size,
+                                .shape = shape,
+                                .flags = flags & ROOTBALL_FLAG_CONST_ ? RBI_READ_ONLY : 0,
+                                .origin = {text, file, line}};
+}
+
+/* An empty root has no bytes to name, but its exit must still find it. */
+static rootball_status enter_empty(rootball_device *device, const void *root)
+{
+    rbi_lock(device, NULL);
+    return rbi_unlock(device,
+                      RBI_PUSH(device->empty_roots, root) ? ROOTBALL_OK : rbi_fail_host_memory());
+}
+
+static bool exit_empty(rootball_device *device, const void *root)
+{
+    rbi_lock(device, NULL);
+    size_t i = device->empty_roots.count;
+    while (i && device->empty_roots.items[i - 1] != root)
+        i--;
+    if (i)
+        device->empty_roots.items[i - 1] = device->empty_roots.items[--device->empty_roots.count];
+    rbi_unlock(device, ROOTBALL_OK);
+    return i;
+}
+
+void *rootball_enter_(rootball_device *device, int verb, ROOTBALL_ROOT_PARAMETERS_)
+{
+    /* Not null, so not a failure; and in a page that is never mapped. */
+    enum { NOWHERE = 256 };
+    struct rbi_request request =
+        rbi_library_request(root, count, size, flags, shape, text, file, line);
+    request.flags |= RBI_HAND_OUT | (verb == ROOTBALL_VERB_COPY_ ? RBI_COPY : 0);
+    struct rbi_entered entered = {NOWHERE, false};
+    rootball_status status = rbi_check_device(device);
+    if (!status)
+        status = count && size ? rbi_enter(device, &request, &entered) : enter_empty(device, root);
+    return rbi_conclude(status, &request.origin) ? NULL : (void *)entered.address;
+}
+
+rootball_status rootball_exit_(rootball_device *device, int verb, const void *root,
+                               const char *text, const char *file, int line)
+{
+    struct rbi_request request = rbi_library_request(root, 0, 1, 0, NULL, text, file, line);
+    request.flags |= verb == ROOTBALL_VERB_COPY_ ? RBI_COPY : 0;
+    rootball_status status = rbi_check_device(device);
+    if (!status && !exit_empty(device, root))
+        status = rbi_exit(device, &request);
+    return rbi_conclude(status, &request.origin);
+}
+
+rootball_status rootball_update_(rootball_device *device, int verb, ROOTBALL_ROOT_PARAMETERS_)
+{
+    struct rbi_request request =
+        rbi_library_request(root, count, size, flags, shape, text, file, line);
+    request.flags |= verb == ROOTBALL_VERB_BARE_ ? RBI_LINKS_ONLY : 0;
+    rootball_status status = rbi_check_device(device);
+    if (!status)
+        status =
+            rbi_update(device, &request, verb == ROOTBALL_VERB_SELF_ ? RBI_TO_HOST : RBI_TO_DEVICE);
+    return rbi_conclude(status, &request.origin);
+}
+
+rootball_status rootball_verify_(rootball_device *device, ROOTBALL_ROOT_PARAMETERS_)
+{
+    struct rbi_request request =
+        rbi_library_request(root, count, size, flags, shape, text, file, line);
+    rootball_status status = rbi_check_device(device);
+    return rbi_conclude(status ? status : rbi_verify(device, &request), &request.origin);
+}
+
+/* Our table first, then the other runtime's. */
+static uintptr_t look_up(rootball_device *device, const void *host, size_t size, unsigned flags)
+{
+    uintptr_t address = 0;
+    if (rbi_conclude(rbi_check_device(device), NULL) || !host ||
+        rbi_find(device, host, size, flags, &address) != RBI_ABSENT)
+        return address;
+    rbi_lock(device, NULL);
+    rbi_conclude(rbi_unlock(device, rbi_find_foreign(device, (uintptr_t)host, size, &address)),
+                 NULL);
+    return address;
+}
+
+int rootball_is_present(rootball_device *device, const void *host, size_t size)
+{
+    if (look_up(device, host, size + !size, 0))
+        return 1;
+    if (!device || ((uintptr_t)host | size) >> RBI_ADDRESS_BITS)
+        return 0;
+    /* Neighbours on the host need not be neighbours on the device. */
+    uintptr_t covered = (uintptr_t)host, end = covered + size + !size;
+    rbi_lock(device, NULL);
+    RBI_EACH_RUN (at, &device->table, (uintptr_t)host, end)
+        covered = rbi_at_start(at) <= covered ? rbi_at_end(at) : covered;
+    rbi_unlock(device, ROOTBALL_OK);
+    return covered >= end;
+}
+
+void *rootball_device_address(rootball_device *device, const void *host)
+{
+    return (void *)look_up(device, host, 0, RBI_HAND_OUT);
+}
+
+void *rootball_host_address(rootball_device *device, const void *on_device)
+{
+    return rbi_conclude(rbi_check_device(device), NULL)
+               ? NULL
+               : (void *)rbi_find_host(device, (uintptr_t)on_device);
+}

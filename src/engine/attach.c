@@ -1,0 +1,144 @@
+/* OpenACC's attach and detach, on the same slots that shapes make. */
+#include "engine/explain.h"
+#include "engine/verb.h"
+#include "shape/visit.h"
+
+static rootball_status write_pointer(struct rbi_attempt *attempt, struct rbi_at at, uintptr_t value)
+{
+    rootball_device *device = attempt->device;
+    struct rbi_piece piece = {attempt->start + rbi_run_delta(at.window, at.index),
+                              (uintptr_t)&value, sizeof value};
+    rootball_status status = rbi_run_is_guarded(at.window, at.index)
+                                 ? rbi_guard_disturb_bytes(device, attempt->start, attempt->end)
+                                 : ROOTBALL_OK;
+    if (!status)
+        status = rbi_transfer_may_wait(device, sizeof value)
+                     ? rbi_backlog_write(device, &piece, 1)
+                     : rbi_copy_pieces(device, RBI_TO_DEVICE, &piece, 1);
+    if (!status)
+        rbi_announce(device,
+                     (struct rbi_bytes){RBI_SENT, attempt->start, piece.to, 0, sizeof value});
+    return status;
+}
+
+static bool has_slot_at(const struct rbi_window *window, size_t slot, uintptr_t where)
+{
+    return slot < window->slot_count && rbi_slot_position(window->slots[slot]) == (uint16_t)where;
+}
+
+static rootball_status refuse(const struct rbi_attempt *attempt, const char *problem)
+{
+    return attempt->request->flags & RBI_IF_PRESENT
+               ? ROOTBALL_OK
+               : rbi_explain_root(attempt->request, ROOTBALL_ERROR_ABSENT, problem);
+}
+
+static uintptr_t translate_near(const struct rbi_table *table, uintptr_t pointer, ptrdiff_t bias)
+{
+    struct rbi_at at;
+    return pointer && rbi_table_run_near(table, pointer + (uintptr_t)bias, &at)
+               ? pointer + rbi_run_delta(at.window, at.index)
+               : rbi_table_translate(table, pointer, bias);
+}
+
+/* The pointer's value for the device; the same as on the host if its target is absent. */
+static rootball_status translate(const struct rbi_attempt *attempt, uintptr_t pointer,
+                                 uintptr_t *value)
+{
+    uintptr_t foreign = 0, data = pointer + (uintptr_t)attempt->bias;
+    *value = translate_near(&attempt->device->table, pointer, attempt->bias);
+    rootball_status status = pointer && *value == pointer
+                                 ? rbi_find_foreign(attempt->device, data, 1, &foreign)
+                                 : ROOTBALL_OK;
+    *value += foreign ? foreign - data : 0;
+    return status;
+}
+
+static rootball_status attach(struct rbi_attempt *attempt)
+{
+    struct rbi_at at;
+    if (!rbi_table_run_near(&attempt->device->table, attempt->start, &at))
+        return refuse(attempt, "cannot be attached: the pointer itself is not present\n"
+                               "  fix: put the struct or table that holds it on the device first");
+    const char *problem = rbi_check_slot(attempt->start);
+    if (problem)
+        return rbi_explain_root(attempt->request, ROOTBALL_ERROR_ARGUMENT, problem);
+    uintptr_t pointer = rbi_load64(attempt->request->host), value;
+    rootball_status status = translate(attempt, pointer, &value);
+    if (status || (pointer && value == pointer))
+        return status ? status
+                      : refuse(attempt, "cannot be attached: what it points to is not present\n"
+                                        "  fix: put its target on the device first");
+
+    struct rbi_window *window = at.window;
+    size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
+    bool known = has_slot_at(window, slot, attempt->start);
+    attempt->only_counted = known && rbi_slot_holds(window->slots[slot], value) &&
+                            (rbi_slot_extra(window, slot).attachments ||
+                             rbi_guard_is_untouched(attempt->device, window, at.index));
+    if (!attempt->only_counted && rbi_must_wait(attempt))
+        return ROOTBALL_OK;
+    if (!rbi_window_reserve(window, (struct rbi_room){.slots = !known, .slot_extras = true}))
+        return rbi_fail_host_memory();
+    if (!attempt->only_counted && (status = write_pointer(attempt, at, value)))
+        return status;
+    if (!known) {
+        rbi_window_move_slots(window, slot + 1, slot, window->slot_count++ - slot);
+        window->slot_extras[slot].attachments = window->slots[slot] = 0;
+    }
+    unsigned flags = RBI_SLOT_LINK | (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_WALKED);
+    window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | flags, value);
+    window->slot_extras[slot].bias = attempt->bias;
+    attempt->device->table.has_biases |= attempt->bias != 0;
+    window->slot_extras[slot].attachments++;
+    return ROOTBALL_OK;
+}
+
+static rootball_status detach(struct rbi_attempt *attempt)
+{
+    const struct rbi_table *table = &attempt->device->table;
+    struct rbi_at at;
+    if (!rbi_table_run_near(table, attempt->start, &at))
+        return refuse(attempt, "cannot be detached: the pointer itself is not present\n"
+                               "  fix: detach it before the struct or table that holds it leaves");
+    struct rbi_window *window = at.window;
+    size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
+    attempt->only_counted = true;
+    if (!has_slot_at(window, slot, attempt->start) || !rbi_slot_extra(window, slot).attachments)
+        return ROOTBALL_OK;
+    struct rbi_slot_extra *extra = &window->slot_extras[slot];
+    uint64_t left = attempt->request->flags & RBI_FINALIZE ? 0 : extra->attachments - 1;
+    bool walked = rbi_slot_flags(window->slots[slot]) & RBI_SLOT_WALKED;
+
+    /* A pointer that a shape follows stays good for as long as its target is there. */
+    uintptr_t pointer = left ? 0 : rbi_load64(attempt->request->host);
+    uintptr_t value = walked ? translate_near(table, pointer, extra->bias) : pointer;
+    if (!left && !rbi_slot_holds(window->slots[slot], value)) {
+        if (rbi_must_wait(attempt))
+            return ROOTBALL_OK;
+        attempt->only_counted = false;
+        rootball_status status = write_pointer(attempt, at, value);
+        if (status)
+            return status;
+        rbi_slot_record(&window->slots[slot], value);
+    }
+    extra->attachments = left;
+    /* The slot stays, since removing it would cost a move of all those after it. */
+    if (!left && !walked)
+        window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | RBI_SLOT_KEPT, value);
+    return ROOTBALL_OK;
+}
+
+rootball_status rbi_attach(rootball_device *device, const struct rbi_request *request,
+                           ptrdiff_t bias)
+{
+    struct rbi_attempt attempt = {
+        .device = device, .request = request, .verb = RBI_VERB_ATTACH, .bias = bias};
+    return rbi_run_verb(&attempt, attach);
+}
+
+rootball_status rbi_detach(rootball_device *device, const struct rbi_request *request)
+{
+    struct rbi_attempt attempt = {.device = device, .request = request, .verb = RBI_VERB_DETACH};
+    return rbi_run_verb(&attempt, detach);
+}

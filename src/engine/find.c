@@ -1,0 +1,97 @@
+/* Questions about the table, for callers that do not hold the lock. */
+#include "engine/verb.h"
+
+#include <stdlib.h>
+
+enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size, unsigned flags,
+                           uintptr_t *address)
+{
+    uintptr_t start = (uintptr_t)host;
+    if ((start | size) >> RBI_ADDRESS_BITS)
+        return RBI_ABSENT;
+    rbi_lock(device, NULL);
+    struct rbi_at at;
+    if (!size && !rbi_table_run(&device->table, start, &at))
+        start -= start != 0;
+    uintptr_t end = start + size + !size;
+    struct rbi_found found = rbi_table_find(&device->table, start, end);
+    rootball_status status = ROOTBALL_OK;
+    if (found.presence >= RBI_CARRIED && address)
+        *address = (uintptr_t)host + found.delta;
+    if (found.presence >= RBI_CARRIED && (flags & RBI_HAND_OUT)) {
+        if (found.presence == RBI_CARRIED)
+            rbi_table_pin(&device->table, start, end);
+        status = rbi_expose(device);
+    }
+    /* Nobody can be told through the result, and the next transfer meets the same failure. */
+    rbi_conclude(rbi_unlock(device, status), NULL);
+    return found.presence;
+}
+
+uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)
+{
+    rbi_lock(device, NULL);
+    struct rbi_at at;
+    uintptr_t host =
+        rbi_table_reverse(device, address, &at) ? address - rbi_run_delta(at.window, at.index) : 0;
+    rbi_unlock(device, ROOTBALL_OK);
+    return host;
+}
+
+static struct rbi_entry entry_of(const struct rbi_name *name)
+{
+    return (struct rbi_entry){name->request, name->start + name->delta, name->structured,
+                              name->dynamic};
+}
+
+static int by_host(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const struct rbi_entry *)left)->request.host;
+    uintptr_t b = (uintptr_t)((const struct rbi_entry *)right)->request.host;
+    return (a > b) - (a < b);
+}
+
+static void list_from_names(rootball_device *device, uintptr_t start, uintptr_t end,
+                            bool (*each)(const struct rbi_entry *entry, void *context),
+                            void *context)
+{
+    RBI_VECTOR(struct rbi_entry) entries = {0};
+    rbi_lock(device, NULL);
+    for (const struct rbi_name *name = device->table.names; name; name = name->next)
+        if (name->start < end && start < name->end && !RBI_PUSH(entries, entry_of(name)))
+            break;
+    rbi_unlock(device, ROOTBALL_OK);
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, by_host);
+    for (size_t i = 0; i < entries.count && each(&entries.items[i], context); i++)
+        continue;
+    RBI_RELEASE(entries);
+}
+
+static bool next_entry(rootball_device *device, uintptr_t start, uintptr_t end,
+                       struct rbi_entry *entry)
+{
+    const struct rbi_name *name = NULL;
+    rbi_lock(device, NULL);
+    RBI_EACH_RUN (at, &device->table, start, end)
+        if ((name = rbi_run_name(at.window, at.index)))
+            break;
+    if (name)
+        *entry = entry_of(name);
+    rbi_unlock(device, ROOTBALL_OK);
+    return name;
+}
+
+void rbi_list_entries(rootball_device *device, const void *host, size_t size,
+                      bool (*each)(const struct rbi_entry *entry, void *context), void *context)
+{
+    uintptr_t start = (uintptr_t)host, end = start + RBI_MIN(size, UINTPTR_MAX - start);
+    /* Stepping through the windows of so large a range would take longer than sorting the names. */
+    if (size >> 36) {
+        list_from_names(device, start, end, each, context);
+        return;
+    }
+    struct rbi_entry entry;
+    while (start < end && next_entry(device, start, end, &entry) && each(&entry, context))
+        start = rbi_request_end(&entry.request);
+}

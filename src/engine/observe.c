@@ -1,0 +1,62 @@
+/* Tells observers what the engine does. With none, each call here is one load. */
+#include "engine/device.h"
+
+enum { MAX_OBSERVERS = 4 };
+
+static struct rbi_observer observers[MAX_OBSERVERS];
+static atomic_uint observer_count;
+
+void rbi_observe(const struct rbi_observer *observer)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (observer_count < MAX_OBSERVERS) {
+        observers[observer_count] = *observer;
+        observer_count++;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void rbi_observers_needs(bool *bytes, bool *digests)
+{
+    for (unsigned i = 0; i < observer_count; i++) {
+        *bytes = *bytes || observers[i].bytes;
+        *digests = *digests || observers[i].wants_digests;
+    }
+}
+
+void rbi_observers_start(rootball_device *device, const struct rbi_request *request,
+                         struct rbi_outcome *outcome)
+{
+    for (unsigned i = 0; i < observer_count; i++) {
+        if (observers[i].starting)
+            observers[i].starting(device, request, outcome->verb);
+        outcome->began = rbi_now();
+    }
+}
+
+void rbi_observers_finish(rootball_device *device, const struct rbi_request *request,
+                          struct rbi_outcome *outcome)
+{
+    if (observer_count)
+        outcome->ended = rbi_now();
+    for (unsigned i = 0; i < observer_count; i++)
+        if (observers[i].finished)
+            observers[i].finished(device, request, outcome);
+}
+
+void rbi_announce(rootball_device *device, struct rbi_bytes bytes)
+{
+    for (unsigned i = 0; device->call.watched && i < observer_count; i++)
+        if (observers[i].bytes)
+            observers[i].bytes(device, device->call.request, &bytes);
+}
+
+void rbi_announce_run(rootball_device *device, enum rbi_byte_event event, struct rbi_at at)
+{
+    if (!device->call.watched)
+        return;
+    uintptr_t host = rbi_at_start(at);
+    rbi_announce(device, (struct rbi_bytes){event, host, host + rbi_run_delta(at.window, at.index),
+                                            0, rbi_at_end(at) - host});
+}

@@ -1,0 +1,241 @@
+/* A plan is what one request reaches, window by window, set against what is present.
+ *
+ *   walk.c     logs blocks and slots in bins, on several threads
+ *   survey.c   merges each window's bins into sorted wants, and compares them with the table
+ *   plan.c     settles what is in the way: foreign bytes, blocks that must move, runs to cut
+ *   layout.c   gives the absent bytes device memory; after this nothing fails to allocate
+ *   commit.c   enters them in the table, under a new hold
+ *   select.c   picks what to send or fetch
+ */
+#ifndef ROOTBALL_ENGINE_PLAN_PLAN_H
+#define ROOTBALL_ENGINE_PLAN_PLAN_H
+
+#include "engine/device.h"
+
+enum rbi_want_flag {
+    RBI_WANT_WRITABLE = RBI_RUN_WRITABLE,
+    RBI_WANT_JOINED = RBI_RUN_JOINED,
+    RBI_WANT_ESSENTIAL = 4, /* sent even by a create: the skeleton, and what is inferred */
+    RBI_WANT_ROOT = 8,
+    RBI_WANT_FRESH = 16,         /* absent, as all are taken to be until they are compared */
+    RBI_WANT_VACANT = 32,        /* has device memory, from a move, but no data */
+    RBI_WANT_ALIGNMENT_SHIFT = 8 /* log2 of the strictest alignment of a block that starts inside */
+};
+
+enum { RBI_LARGE_BLOCK = 4096 };
+
+/* A stretch of wanted bytes in one window. */
+struct rbi_want {
+    uint16_t start, last;
+    uint16_t flags;
+    uint16_t removed; /* if fresh: the bytes that were squeezed out before it */
+};
+
+/* A log's chunks are linked from the newest back. */
+struct rbi_log_chunk {
+    struct rbi_log_chunk *older;
+    size_t size;
+    size_t total; /* with all the older ones */
+};
+
+struct rbi_log {
+    char *next, *end;
+    struct rbi_log_chunk *newest;
+};
+
+static inline size_t rbi_log_size(const struct rbi_log *log)
+{
+    return log->newest ? log->newest->total - (size_t)(log->end - log->next) : 0;
+}
+
+/* A slot that needs more than its position: one with a bias, or an alias. */
+struct rbi_special {
+    struct rbi_special *next;
+    const rootball_site_ *alias;
+    ptrdiff_t bias;
+    uint16_t position;
+};
+
+/* What one thread found in one window. */
+struct rbi_bin {
+    struct rbi_log blocks; /* of struct rbi_want */
+    struct rbi_log slots;  /* of uint16_t: position plus kind */
+    struct rbi_visited *visited;
+    struct rbi_part *part;
+    struct rbi_bin *sibling;
+    struct rbi_special *specials;
+    bool loose; /* a link here may point at nothing */
+};
+
+/* The plan for one window. */
+struct rbi_part {
+    uintptr_t base;
+    _Atomic(struct rbi_bin *) bins;
+    _Atomic(struct rbi_visited *) visited;
+
+    struct rbi_want *wants;
+    uint16_t *slots; /* position plus kind, sorted */
+    struct rbi_special *specials;
+    uint32_t want_count, slot_count;
+    bool loose;
+
+    /* The wants again, cut where the table's runs begin and end. */
+    struct rbi_window *window; /* NULL while nothing here is present */
+    struct rbi_want *pieces;
+    uint32_t piece_count, fresh_count;
+    bool conflicted; /* a block is partly present, or not in one piece on the device */
+    bool cuts;       /* a run is partly wanted */
+    bool has_root, has_vacant, has_large;
+    size_t bytes;
+    uint64_t digest;                   /* of the wants */
+    uint64_t youngest;                 /* the latest birth of a present piece */
+    uintptr_t first_delta, last_delta; /* if identical */
+    bool identical;                    /* the pieces are the window's runs, all of them */
+
+    /* The fresh pieces' layout */
+    struct rbi_window *unpublished;
+    struct rbi_placement *placement;
+    uint32_t extent, alignment, first_line;
+    bool dense, fresh_from_start, fresh_to_end;
+    size_t offset; /* within its range of the pool */
+
+    /* Its last block, if that goes on into the next window and starts a new range of the pool */
+    struct rbi_placement *tail_placement;
+    uint32_t tail, head_extent;
+
+    /* What the commit puts in place of slots [first_slot, end_slot) */
+    rbi_slot *new_slots;
+    struct rbi_slot_extra *new_slot_extras;
+    uint32_t first_slot, end_slot, new_slot_count;
+
+    struct rbi_range *claims;
+    uint32_t claim_count;
+    struct rbi_range whole;
+    struct rbi_item item;
+};
+
+/* Where a walk does not go on. */
+enum rbi_stop { RBI_STOP_NOWHERE, RBI_STOP_AT_PRESENT, RBI_STOP_AT_ONCE_NAMED };
+
+enum rbi_fault_kind {
+    RBI_NO_FAULT,
+    RBI_FAULT_MEMORY,
+    RBI_FAULT_VISIT,
+    RBI_FAULT_STRAY,
+    RBI_FAULT_ALIAS
+};
+
+/* What a commit is followed by sending. */
+enum rbi_sending {
+    RBI_SEND_ESSENTIAL, /* of the fresh bytes */
+    RBI_SEND_FRESH,     /* and the links that changed */
+    RBI_SEND_LINKS,     /* all of them, and the fresh bytes */
+    RBI_SEND_ALL
+};
+
+/* One thread's memory, for as long as the plan lasts. */
+struct rbi_scratch {
+    _Alignas(64) struct rbi_arena arena;
+    RBI_VECTOR(struct rbi_want) wants, other_wants;
+    rbi_ranges ranges;
+    struct rbi_window_list published;
+    RBI_VECTOR(struct rbi_part *) parts; /* that its walk was the first to reach */
+    _Alignas(64) atomic_size_t next_part;
+};
+
+struct rbi_plan {
+    rootball_device *device;
+    const struct rbi_request *request;
+    enum rbi_stop stop;
+    enum rbi_sending sending;
+
+    struct rbi_name *name; /* to put on the root's runs, or NULL */
+    bool holds;            /* the commit makes a hold */
+    bool replaces_slots;   /* slots that it did not find go, in runs that are its alone */
+    unsigned own_holders;  /* of a run that is its alone, before the commit */
+
+    RBI_VECTOR(struct rbi_part *) parts; /* in address order */
+    size_t visits;
+    unsigned threads, walk_threads;
+    _Atomic enum rbi_fault_kind fault;
+    uintptr_t fault_at;
+
+    bool conflicted, cuts, has_specials; /* in any part */
+    bool leaves_unheld; /* it put runs in the table that only a commit would hold */
+    bool half_made;     /* it has windows and placements that are not in the table */
+    size_t bytes, fresh_count;
+    uint64_t digest, youngest, birth;
+    struct rbi_hold *hold;
+
+    bool with_root; /* it is sent as if it were fresh, or fetched */
+    atomic_bool has_changed_link, has_joined;
+    struct rbi_scratch *scratch; /* by worker */
+};
+
+/* Walks, surveys, and checks the result; changes nothing. End with rbi_plan_discard either way. */
+rootball_status rbi_plan_make(struct rbi_plan *plan);
+
+/* Makes every piece either absent or exactly one run, and with `move`, every block able to lie in
+ * one piece. What this does to the table means nothing to the program. */
+rootball_status rbi_plan_settle(struct rbi_plan *plan, bool move);
+
+/* Allocates, then enters everything in the table. The new hold is left in plan->hold. */
+rootball_status rbi_plan_commit(struct rbi_plan *plan);
+
+/* `root_is_fresh` sends the root as if it had been absent. */
+rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh);
+rootball_status rbi_plan_fetch(struct rbi_plan *plan, const struct rbi_transfer *transfer,
+                               bool with_root);
+
+/* Whether a link that the plan found differs from what the device was last given. */
+bool rbi_plan_has_changed_link(struct rbi_plan *plan);
+
+void rbi_plan_discard(struct rbi_plan *plan);
+
+/* ---- Between the steps ---- */
+
+typedef void rbi_part_step(struct rbi_plan *plan, struct rbi_part *part,
+                           struct rbi_scratch *scratch);
+
+/* Runs a step for every part, on the plan's threads, and turns a fault into an error. */
+rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step);
+void rbi_plan_fault(struct rbi_plan *plan, enum rbi_fault_kind kind, uintptr_t at);
+
+/* The wanted stretch that holds a host address, or NULL. */
+struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host);
+
+void rbi_walk(struct rbi_plan *plan);
+void rbi_walk_forget(struct rbi_plan *plan);
+struct rbi_part *rbi_walk_part(const struct rbi_plan *plan, uintptr_t host);
+rbi_part_step rbi_survey, rbi_compare, rbi_resolve_aliases, rbi_lay_out, rbi_merge_slots;
+rootball_status rbi_place(struct rbi_plan *plan);
+rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
+rootball_status rbi_move_conflicts(struct rbi_plan *plan);
+
+/* For the first pass over the parts after other threads have had them. */
+static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t i)
+{
+    enum { AHEAD = 6 };
+    for (size_t at = 0; i + AHEAD < plan->parts.count && at < sizeof(struct rbi_part) + RBI_LINE;
+         at += RBI_LINE)
+        __builtin_prefetch((const char *)plan->parts.items[i + AHEAD] + at, 1);
+    return plan->parts.items[i];
+}
+
+/* From the origin of a fresh piece's placement to its first line. */
+static inline unsigned rbi_piece_offset(const struct rbi_part *part, struct rbi_want piece)
+{
+    return (piece.start & ~(RBI_LINE - 1U)) - part->first_line - piece.removed;
+}
+
+/* Advances `run` to the one that a present piece is. */
+static inline size_t rbi_run_of(const struct rbi_window *window, size_t run, struct rbi_want piece)
+{
+    if (run < window->run_count && window->runs[run].start == piece.start)
+        return run;
+    if (run + 1 < window->run_count && window->runs[run + 1].start == piece.start)
+        return run + 1;
+    return rbi_first_run(window, piece.start);
+}
+
+#endif

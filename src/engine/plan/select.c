@@ -1,0 +1,186 @@
+/* Picks, window by window, what a plan sends or fetches: whole pieces, or single pointers in
+ * pieces that are not sent. */
+#include "engine/plan/plan.h"
+
+/* A window's ranges, as they are listed. */
+struct picking {
+    rbi_ranges *ranges;
+    size_t next_run; /* that would extend the last range */
+    bool complete;
+};
+
+static void pick(struct picking *picking, uintptr_t start, uintptr_t end, size_t run,
+                 enum rbi_pick how)
+{
+    rbi_ranges *ranges = picking->ranges;
+    struct rbi_range *last = ranges->count ? &ranges->items[ranges->count - 1] : NULL;
+    if (last && last->pick == how &&
+        (run == picking->next_run || last->start + last->size == start))
+        last->size = (uint32_t)(end - last->start);
+    else if (!RBI_PUSH(*ranges, (struct rbi_range){start, (uint32_t)(end - start), how}))
+        picking->complete = false;
+}
+
+static void pick_piece(struct picking *picking, const struct rbi_part *part, struct rbi_want piece,
+                       size_t run, enum rbi_pick how)
+{
+    pick(picking, part->base + piece.start, part->base + piece.last + 1, run, how);
+    picking->next_run = run + 1;
+}
+
+static void finish(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratch *scratch,
+                   const struct picking *picking)
+{
+    const rbi_ranges *ranges = picking->ranges;
+    part->item = (struct rbi_item){
+        part->window,
+        rbi_arena_copy(&scratch->arena, ranges->items, ranges->count * sizeof *ranges->items),
+        ranges->count, !part->loose, false};
+    if (!picking->complete || !part->item.ranges)
+        rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
+}
+
+static bool is_fresh(const struct rbi_plan *plan, struct rbi_want piece)
+{
+    return (piece.flags & (RBI_WANT_FRESH | RBI_WANT_VACANT)) ||
+           (plan->with_root && (piece.flags & RBI_WANT_ROOT));
+}
+
+static bool sends_piece(const struct rbi_plan *plan, const struct rbi_window *window, size_t run,
+                        struct rbi_want piece)
+{
+    if (is_fresh(plan, piece))
+        return plan->sending != RBI_SEND_ESSENTIAL || (piece.flags & RBI_WANT_ESSENTIAL);
+    if (plan->sending != RBI_SEND_ALL)
+        return false;
+    /* A directive passes over what the program manages by name. */
+    return (piece.flags & RBI_WANT_ROOT) || !(plan->request->flags & RBI_WRAPPED) ||
+           (!rbi_run_name(window, run) && !rbi_run_place(window, run)->foreign);
+}
+
+/* Picks the plan's slots in a piece that is not sent, from *next on. */
+static void pick_slots(const struct rbi_plan *plan, const struct rbi_part *part,
+                       struct rbi_want piece, size_t *next, struct picking *picking)
+{
+    const struct rbi_window *window = part->window;
+    for (size_t slot = SIZE_MAX;
+         *next < part->slot_count && (part->slots[*next] & ~7U) <= piece.last; ++*next) {
+        size_t position = part->slots[*next] & ~7U;
+        if (position < piece.start)
+            continue;
+        if (++slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
+            slot = rbi_first_slot(window, position);
+        if (is_fresh(plan, piece) ||
+            ((part->slots[*next] & RBI_SLOT_KIND) &&
+             (plan->sending == RBI_SEND_LINKS ||
+              rbi_table_link_changed(&plan->device->table, window, slot)))) {
+            picking->next_run = SIZE_MAX;
+            pick(picking, part->base + position, part->base + position + sizeof(void *), 0,
+                 RBI_PICK_ALL);
+        }
+    }
+}
+
+static bool sends_whole_window(const struct rbi_plan *plan, const struct rbi_part *part)
+{
+    if (part->unpublished)
+        return plan->sending != RBI_SEND_ESSENTIAL;
+    return plan->sending == RBI_SEND_ALL && part->identical && !plan->holds;
+}
+
+static void select_to_send(struct rbi_plan *plan, struct rbi_part *part,
+                           struct rbi_scratch *scratch)
+{
+    if (part->item.count || !part->piece_count)
+        return;
+    scratch->ranges.count = 0;
+    struct picking picking = {&scratch->ranges, SIZE_MAX, true};
+    for (size_t i = 0, run = 0, slot = 0; i < part->piece_count; i++) {
+        struct rbi_want piece = part->pieces[i];
+        run = rbi_run_of(part->window, run, piece);
+        if (sends_piece(plan, part->window, run, piece))
+            pick_piece(&picking, part, piece, run, RBI_PICK_ALL);
+        else
+            pick_slots(plan, part, piece, &slot, &picking);
+    }
+    finish(plan, part, scratch, &picking);
+}
+
+static rootball_status transfer_selection(struct rbi_plan *plan,
+                                          const struct rbi_transfer *transfer)
+{
+    struct rbi_item *items =
+        rbi_arena_take(&plan->scratch->arena, plan->parts.count * sizeof *items);
+    if (!items)
+        return rbi_fail_host_memory();
+    size_t count = 0;
+    for (size_t i = 0; i < plan->parts.count; i++)
+        if (plan->parts.items[i]->item.count)
+            items[count++] = plan->parts.items[i]->item;
+    return rbi_transfer_items(plan->device, transfer, items, count);
+}
+
+rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh)
+{
+    plan->with_root = root_is_fresh;
+    bool all_whole = true;
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        struct rbi_part *part = rbi_plan_part(plan, i);
+        if (part->piece_count && sends_whole_window(plan, part))
+            part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose, true};
+        else
+            all_whole = false;
+    }
+    rootball_status status = all_whole ? ROOTBALL_OK : rbi_plan_each(plan, select_to_send);
+    return status ? status : transfer_selection(plan, &(struct rbi_transfer){.kind = RBI_SEND});
+}
+
+static void select_to_fetch(struct rbi_plan *plan, struct rbi_part *part,
+                            struct rbi_scratch *scratch)
+{
+    scratch->ranges.count = 0;
+    struct picking picking = {&scratch->ranges, SIZE_MAX, true};
+    for (size_t i = 0, run = 0; i < part->piece_count; i++) {
+        struct rbi_want piece = part->pieces[i];
+        bool is_root = piece.flags & RBI_WANT_ROOT;
+        if ((piece.flags & RBI_WANT_FRESH) || !(piece.flags & RBI_WANT_WRITABLE) ||
+            (is_root && !plan->with_root))
+            continue;
+        run = rbi_run_of(part->window, run, piece);
+        pick_piece(&picking, part, piece, run, is_root ? RBI_PICK_ALL : RBI_PICK_REACHED);
+    }
+    finish(plan, part, scratch, &picking);
+}
+
+rootball_status rbi_plan_fetch(struct rbi_plan *plan, const struct rbi_transfer *transfer,
+                               bool with_root)
+{
+    plan->with_root = with_root;
+    rootball_status status = rbi_plan_each(plan, select_to_fetch);
+    return status ? status : transfer_selection(plan, transfer);
+}
+
+static void find_changed_link(struct rbi_plan *plan, struct rbi_part *part,
+                              struct rbi_scratch *scratch)
+{
+    (void)scratch;
+    const struct rbi_window *window = part->window;
+    for (size_t i = 0, slot = 0; i < part->slot_count && !plan->has_changed_link; i++, slot++) {
+        size_t position = part->slots[i] & ~7U;
+        if (slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
+            slot = rbi_first_slot(window, position);
+        if ((part->slots[i] & RBI_SLOT_KIND) &&
+            (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != position ||
+             !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) ||
+             rbi_table_link_changed(&plan->device->table, window, slot)))
+            plan->has_changed_link = true;
+    }
+}
+
+bool rbi_plan_has_changed_link(struct rbi_plan *plan)
+{
+    if (plan->fresh_count)
+        return true;
+    rbi_plan_each(plan, find_changed_link);
+    return plan->has_changed_link;
+}

@@ -1,0 +1,80 @@
+/* The state of the fast walk, shared by its visits (walk.c) and its scheduling (tasks.c). */
+#ifndef ROOTBALL_ENGINE_PLAN_WALK_H
+#define ROOTBALL_ENGINE_PLAN_WALK_H
+
+#include "engine/plan/plan.h"
+
+/* Objects whose shapes are still to be run. */
+struct rbi_task {
+    uintptr_t start;
+    size_t count, size;
+    rootball_shape *shape;
+    uint16_t flags; /* of their bytes */
+    bool input;
+    bool claimed;
+};
+
+enum { RBI_UNRESOLVED_SITES = 8 };
+
+/* The pointers of a shape's objects behind which the walk reads, by offset. */
+struct rbi_hot_members {
+    rootball_shape *shape;
+    size_t count, offsets[4];
+};
+
+/* probe.c: finds them by running the shape on one object. */
+void rbi_probe(struct rbi_hot_members *hot, rootball_shape *shape, uintptr_t object, size_t size);
+
+struct rbi_walker {
+    rootball_walk visitor;
+    struct rbi_walkers *all;
+    struct rbi_plan *plan;
+    struct rbi_scratch *scratch;
+    RBI_VECTOR(struct rbi_task) tasks;
+    RBI_VECTOR(uintptr_t) windows; /* where it has bins */
+    struct rbi_map large_blocks;
+    size_t visits, next_share; /* it shares no work before so many visits */
+    unsigned depth;
+    bool unwinding; /* new objects wait on the stack, until the running shapes have returned */
+    struct rbi_hot_members hot;
+    struct rbi_extent member; /* the embedded array or struct that is being visited */
+    uint16_t object_flags;
+    size_t unresolved_count;
+    struct rbi_unresolved {
+        const rootball_site_ *site;
+        uintptr_t where;
+    } unresolved[RBI_UNRESOLVED_SITES];
+    struct rbi_directory directory; /* of its bins */
+};
+
+/* A device keeps these from one walk to the next. */
+struct rbi_walkers {
+    struct rbi_walker *walkers[RBI_MAX_THREADS];
+    struct rbi_scratch scratch[RBI_MAX_THREADS];
+    unsigned threads_used;
+    bool parallel;
+    atomic_uint common_flags; /* that every claimed object was logged with */
+
+    _Alignas(64) pthread_mutex_t lock;
+    RBI_VECTOR(struct rbi_task) shared;
+    _Alignas(64) atomic_int hunger; /* idle threads less shared tasks */
+    _Alignas(64) atomic_size_t available;
+    atomic_uint busy;
+
+    struct rbi_directory parts;
+};
+
+/* walk.c */
+int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                   ptrdiff_t first, ptrdiff_t count, rootball_shape *shape);
+
+static inline bool rbi_walk_should_share(const struct rbi_walker *walker)
+{
+    return walker->visits >= walker->next_share &&
+           atomic_load_explicit(&walker->all->hunger, memory_order_relaxed) > 0;
+}
+
+/* objects.c: runs the shapes of the task's first few objects, and takes those off it. */
+void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task);
+
+#endif

@@ -1,0 +1,176 @@
+/* The present table: all windows of a device, the names on their runs, and look-ups both ways.
+ * Everything here needs the device's lock; the look-ups may run on several of its workers. */
+#ifndef ROOTBALL_ENGINE_TABLE_TABLE_H
+#define ROOTBALL_ENGINE_TABLE_TABLE_H
+
+#include "base/hash.h"
+#include "engine/engine.h"
+#include "engine/table/window.h"
+
+struct rbi_name {
+    struct rbi_request request; /* the one that entered it */
+    uintptr_t start, end, delta;
+    uint64_t structured, dynamic;
+    uint64_t birth;
+    struct rbi_hold *hold;   /* what its shape carries */
+    struct rbi_hold *patron; /* what it borrows from a holder that has left */
+    struct rbi_name *next, *previous;
+    uint32_t outputs_spread; /* the guard's newest_output when they last were */
+    bool borrows; /* it named bytes that were carried, and relies on their holder for the rest */
+    bool has_changes; /* it named guarded bytes that the device had changed, which have not come
+                         back */
+    bool mapped;      /* by rbi_map: only rbi_unmap ends it */
+    bool published;   /* in the back end's own table */
+    bool torn;        /* an update failed half way, so the device's copy cannot be trusted */
+};
+
+struct rbi_table {
+    struct rbi_window *windows;
+    struct rbi_name *names;
+    uint64_t name_count, borrowers;
+    bool has_biases;  /* some slot may have one */
+    uint64_t dropped; /* grows whenever runs go */
+    uint64_t clock;   /* gives births and holds their order */
+    struct rbi_directory directory;
+};
+
+/* A run in the table. */
+struct rbi_at {
+    struct rbi_window *window;
+    size_t index;
+};
+
+static inline struct rbi_window *rbi_table_window(const struct rbi_table *table, uintptr_t host)
+{
+    return rbi_directory_get(&table->directory, host);
+}
+
+static inline bool rbi_table_run(const struct rbi_table *table, uintptr_t host, struct rbi_at *at)
+{
+    *at = (struct rbi_at){rbi_table_window(table, host), 0};
+    if (!at->window)
+        return false;
+    at->index = rbi_first_run(at->window, (uint16_t)host);
+    return at->index < at->window->run_count && at->window->runs[at->index].start <= (uint16_t)host;
+}
+
+static inline struct rbi_run *rbi_at_run(struct rbi_at at)
+{
+    return &at.window->runs[at.index];
+}
+
+static inline uintptr_t rbi_at_start(struct rbi_at at)
+{
+    return at.window->base + rbi_at_run(at)->start;
+}
+
+static inline uintptr_t rbi_at_end(struct rbi_at at)
+{
+    return at.window->base + rbi_at_run(at)->last + 1;
+}
+
+/* rbi_table_run for the thread that holds the lock, which is faster for runs near the last. */
+static inline bool rbi_table_run_near(const struct rbi_table *table, uintptr_t host,
+                                      struct rbi_at *at)
+{
+    *at = (struct rbi_at){rbi_table_window(table, host), 0};
+    if (!at->window)
+        return false;
+    at->index = rbi_first_run_near(at->window, (uint16_t)host);
+    return at->index < at->window->run_count && at->window->runs[at->index].start <= (uint16_t)host;
+}
+
+/* Steps through the runs that overlap [start, end). Begin with a zeroed `at`. */
+bool rbi_table_next(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                    struct rbi_at *at);
+
+#define RBI_EACH_RUN(at, table, start, end)                                                        \
+    for (struct rbi_at at = {NULL, 0}; rbi_table_next(table, start, end, &(at));)
+
+struct rbi_found {
+    enum rbi_presence presence;
+    uintptr_t delta;       /* if carried or named */
+    struct rbi_name *name; /* the first that overlaps */
+    struct rbi_at run;     /* if the bytes are exactly one carried run; else its window is NULL */
+};
+
+struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, uintptr_t end);
+
+bool rbi_table_has_slots(const struct rbi_table *table, uintptr_t start, uintptr_t end);
+
+/* The run that a pointer points into, or else just past. */
+static inline bool rbi_table_target(const struct rbi_table *table, uintptr_t host,
+                                    struct rbi_at *at)
+{
+    return rbi_table_run(table, host, at) || rbi_table_run(table, host - 1, at);
+}
+
+/* A pointer's value for the device: its bits, if what it points to is absent. */
+static inline uintptr_t rbi_table_translate(const struct rbi_table *table, uintptr_t pointer,
+                                            ptrdiff_t bias)
+{
+    struct rbi_at at;
+    return pointer && rbi_table_target(table, pointer + (uintptr_t)bias, &at)
+               ? pointer + rbi_run_delta(at.window, at.index)
+               : pointer;
+}
+
+/* Whether a link, as the host has it now, differs from what the device was last given. */
+static inline bool rbi_table_link_changed(const struct rbi_table *table,
+                                          const struct rbi_window *window, size_t slot)
+{
+    rbi_slot recorded = window->slots[slot];
+    uintptr_t pointer = rbi_load64((const void *)(window->base + rbi_slot_position(recorded)));
+    return !rbi_slot_holds(recorded,
+                           rbi_table_translate(table, pointer, rbi_slot_extra(window, slot).bias));
+}
+
+/* The run that a device address lies in, or else just past. */
+bool rbi_table_reverse(rootball_device *device, uintptr_t address, struct rbi_at *at);
+
+struct rbi_window_list {
+    struct rbi_window *first, *last;
+};
+
+/* Makes a window findable; its directory cell must exist. Each thread adds to a list of its own,
+ * which the table then takes. */
+void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window,
+                          struct rbi_window_list *list);
+void rbi_table_take_list(struct rbi_table *table, struct rbi_window_list *list);
+
+/* The window at `host`, made if need be. NULL if memory is exhausted. */
+struct rbi_window *rbi_table_open_window(struct rbi_table *table, uintptr_t host);
+
+/* Drops the runs from index `first` up to `end` that are doomed or have no name and no holder, with
+ * their slots, and the window once it is empty. Emptied placements go to device->call.released. */
+void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t first, size_t end);
+void rbi_table_sweep_range(rootball_device *device, uintptr_t start, uintptr_t end);
+
+/* Drops a window whatever it holds. */
+void rbi_table_drop_window(rootball_device *device, struct rbi_window *window);
+
+/* Takes a run off its placement, which is released if that was its last. */
+void rbi_table_unplace(rootball_device *device, struct rbi_at at);
+
+/* Keeps these bytes from ever moving. */
+void rbi_table_pin(struct rbi_table *table, uintptr_t start, uintptr_t end);
+
+/* Makes a run boundary at `host`, which must not split a guarded run that is not disturbed. */
+bool rbi_table_cut(struct rbi_table *table, uintptr_t host);
+
+/* A name that is on no run yet, with the request's count. NULL if memory is exhausted. */
+struct rbi_name *rbi_name_create(struct rbi_table *table, const struct rbi_request *request);
+void rbi_name_destroy(struct rbi_table *table, struct rbi_name *name);
+
+static inline uintptr_t rbi_request_end(const struct rbi_request *request)
+{
+    return (uintptr_t)request->host + (size_t)request->count * request->size;
+}
+
+/* The shape to follow, or NULL. */
+static inline rootball_shape *rbi_request_shape(const struct rbi_request *request)
+{
+    return request->flags & RBI_SHALLOW || request->shape == rootball_plain ? NULL : request->shape;
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* Keeps a window's parallel arrays in step. */
+#include "engine/table/window.h"
+
+#include <string.h>
+
+struct rbi_window *rbi_window_create(uintptr_t base)
+{
+    struct rbi_window *window = rbi_alloc_zeroed(sizeof *window);
+    if (window)
+        window->base = base;
+    return window;
+}
+
+void rbi_window_destroy(struct rbi_window *window)
+{
+    rbi_free(window->runs, window->run_capacity * sizeof *window->runs);
+    rbi_free(window->extras, window->run_capacity * sizeof *window->extras);
+    rbi_free(window->hashes, window->run_capacity * sizeof *window->hashes);
+    rbi_free(window->returned, window->run_capacity * sizeof *window->returned);
+    rbi_free(window->slots, window->slot_capacity * sizeof *window->slots);
+    rbi_free(window->slot_extras, window->slot_capacity * sizeof *window->slot_extras);
+    rbi_free(window->places, window->place_capacity * sizeof(void *));
+    rbi_free(window, sizeof *window);
+}
+
+struct column {
+    void *field; /* the address of the array's pointer */
+    size_t size;
+    bool wanted;
+};
+
+enum { MAX_COLUMNS = 4 };
+
+/* Gives parallel arrays room for `needed` entries, and makes the missing ones that are wanted. */
+static bool reserve_columns(const struct column *columns, size_t column_count, uint32_t *capacity,
+                            size_t count, size_t needed)
+{
+    size_t larger = needed > *capacity ? RBI_MAX(needed, *capacity + *capacity / 2) : *capacity;
+    void *old[MAX_COLUMNS], *made[MAX_COLUMNS] = {NULL};
+    for (size_t i = 0; i < column_count; i++) {
+        memcpy(&old[i], columns[i].field, sizeof old[i]);
+        if (old[i] ? larger == *capacity : !columns[i].wanted)
+            continue;
+        if ((made[i] = rbi_alloc(larger * columns[i].size)))
+            continue;
+        while (i--)
+            rbi_free(made[i], larger * columns[i].size);
+        return false;
+    }
+    for (size_t i = 0; i < column_count; i++) {
+        if (!made[i])
+            continue;
+        if (old[i])
+            memcpy(made[i], old[i], count * columns[i].size);
+        else
+            memset(made[i], 0, count * columns[i].size);
+        rbi_free(old[i], *capacity * columns[i].size);
+        memcpy(columns[i].field, &made[i], sizeof made[i]);
+    }
+    *capacity = (uint32_t)larger;
+    return true;
+}
+
+static bool reserve_runs(struct rbi_window *window, struct rbi_room room)
+{
+    size_t needed = window->run_count + room.runs;
+    bool new_extras = room.extras && !window->extras;
+    if (needed <= window->run_capacity && !new_extras && (window->hashes || !room.hashes) &&
+        (window->returned || !room.returned))
+        return true;
+    const struct column columns[] = {{&window->runs, sizeof *window->runs, true},
+                                     {&window->extras, sizeof *window->extras, room.extras},
+                                     {&window->hashes, sizeof *window->hashes, room.hashes},
+                                     {&window->returned, sizeof *window->returned, room.returned}};
+    if (!reserve_columns(columns, MAX_COLUMNS, &window->run_capacity, window->run_count, needed))
+        return false;
+    for (size_t i = 0; new_extras && i < window->run_count; i++)
+        window->extras[i] = (struct rbi_run_extra){NULL, rbi_run_place(window, i)->birth, 1};
+    return true;
+}
+
+static bool reserve_slots(struct rbi_window *window, struct rbi_room room)
+{
+    size_t needed = window->slot_count + room.slots;
+    if (needed <= window->slot_capacity && (window->slot_extras || !room.slot_extras))
+        return true;
+    const struct column columns[] = {
+        {&window->slots, sizeof *window->slots, true},
+        {&window->slot_extras, sizeof *window->slot_extras, room.slot_extras}};
+    return reserve_columns(columns, 2, &window->slot_capacity, window->slot_count, needed);
+}
+
+static bool reserve_places(struct rbi_window *window, size_t more)
+{
+    size_t count = window->place_capacity, needed = window->place_count + more;
+    if (needed <= count)
+        return true;
+    const struct column column = {&window->places, sizeof(void *), true};
+    if (needed > RBI_WINDOW || !reserve_columns(&column, 1, &window->place_capacity, count, needed))
+        return false;
+    memset(window->places + count, 0, (window->place_capacity - count) * sizeof(void *));
+    return true;
+}
+
+bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room)
+{
+    return reserve_runs(window, room) && reserve_slots(window, room) &&
+           reserve_places(window, room.placements);
+}
+
+uint16_t rbi_window_add_place(struct rbi_window *window, struct rbi_placement *placement)
+{
+    while (window->places[window->place_hint])
+        window->place_hint++;
+    window->places[window->place_hint] = placement;
+    window->place_count++;
+    window->uniform = false;
+    placement->window = window;
+    placement->span_stamp = window->span_stamp;
+    return (uint16_t)window->place_hint;
+}
+
+void rbi_window_remove_place(struct rbi_window *window, uint16_t index)
+{
+    window->places[index]->window = NULL;
+    window->places[index] = NULL;
+    window->place_count--;
+    window->place_hint = RBI_MIN(window->place_hint, index);
+}
+
+void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, size_t count)
+{
+    if (!count || to == from)
+        return;
+    memmove(window->runs + to, window->runs + from, count * sizeof *window->runs);
+    if (window->extras)
+        memmove(window->extras + to, window->extras + from, count * sizeof *window->extras);
+    if (window->hashes)
+        memmove(window->hashes + to, window->hashes + from, count * sizeof *window->hashes);
+    if (window->returned)
+        memmove(window->returned + to, window->returned + from, count * sizeof *window->returned);
+}
+
+void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, size_t count)
+{
+    if (!count || to == from)
+        return;
+    memmove(window->slots + to, window->slots + from, count * sizeof *window->slots);
+    if (window->slot_extras)
+        memmove(window->slot_extras + to, window->slot_extras + from,
+                count * sizeof *window->slot_extras);
+}
+
+void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position)
+{
+    rbi_window_move_runs(window, index + 1, index, window->run_count++ - index);
+    struct rbi_run *second = &window->runs[index + 1];
+    size_t lines = position / RBI_LINE - second->start / RBI_LINE;
+    window->runs[index].last = (uint16_t)(position - 1);
+    second->start = (uint16_t)position;
+    second->state = (uint16_t)((second->state + lines * RBI_LINE) | RBI_RUN_JOINED);
+    rbi_run_place(window, index)->runs++;
+}
+
+void rbi_window_simplify(struct rbi_window *window)
+{
+    if (!window->extras)
+        return;
+    for (size_t i = 0; i < window->run_count; i++) {
+        const struct rbi_run_extra *extra = &window->extras[i];
+        const struct rbi_placement *placement = rbi_run_place(window, i);
+        if (extra->name || extra->holders != 1 || extra->birth != placement->birth ||
+            placement->foreign)
+            return;
+    }
+    rbi_free(window->extras, window->run_capacity * sizeof *window->extras);
+    window->extras = NULL;
+}

@@ -1,0 +1,236 @@
+/* The present table's record of one 64 KB window of host addresses.
+ *
+ * A run is a stretch of present bytes with one history; a slot is a pointer among them, with the
+ * value that was last transferred. Each takes 8 bytes. What few of them need (names, further
+ * holders, hashes, biases) is in parallel arrays that exist only in the windows that use them. */
+#ifndef ROOTBALL_ENGINE_TABLE_WINDOW_H
+#define ROOTBALL_ENGINE_TABLE_WINDOW_H
+
+#include "base/directory.h"
+#include "engine/table/pool.h"
+
+enum rbi_run_flag {
+    RBI_RUN_WRITABLE = 1, /* to the hold that it was born with */
+    RBI_RUN_JOINED = 2,   /* in one block with the byte before it */
+    RBI_RUN_GUARDED = 4,  /* whenever it is not named */
+    RBI_RUN_PINNED = 8,   /* its device address was handed out */
+    RBI_RUN_WAS_NAMED = 16,
+    RBI_RUN_DOOMED = 32, /* for the next sweep */
+    RBI_RUN_FLAGS = RBI_LINE - 1
+};
+
+struct rbi_run {
+    uint16_t start, last;
+    uint16_t state; /* its first line's distance from the placement's origin, plus flags */
+    uint16_t place; /* an index into places */
+};
+
+/* Without these, a run has one holder, no name, and its placement's birth. */
+struct rbi_run_extra {
+    struct rbi_name *name;
+    uint64_t birth;
+    uint64_t holders;
+};
+
+/* A guarded run's hash is of the bytes last transferred, or one of these. */
+enum rbi_hash_state {
+    RBI_HASH_CHANGED, /* by the device */
+    RBI_HASH_PENDING, /* unchanged; to be hashed before the device can change it */
+    RBI_HASH_BLANK,   /* never sent */
+    RBI_HASH_STATES
+};
+
+/* Position / 8 in bits 51 to 63, flags in bits 48 to 50, and the folded value below. */
+typedef uint64_t rbi_slot;
+
+enum rbi_slot_flag {
+    RBI_SLOT_KEPT = 0,
+    RBI_SLOT_WEAK = 1, /* in a pointer table; a link only if the table has one */
+    RBI_SLOT_LINK = 2,
+    RBI_SLOT_KIND = 3,
+    RBI_SLOT_WALKED = 4 /* a shape found it, not only an attach */
+};
+
+struct rbi_slot_extra {
+    ptrdiff_t bias; /* from where the pointer points to its data */
+    uint64_t attachments;
+};
+
+struct rbi_window {
+    uintptr_t base;
+    uintptr_t delta; /* from host to device for all runs, if `uniform` */
+    bool uniform;
+    bool pending; /* on the guard's list */
+    uint32_t run_count, run_capacity, slot_count, slot_capacity;
+    uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
+    struct rbi_run *runs;
+    struct rbi_run_extra *extras;
+    uint64_t *hashes;
+    uint32_t *returned; /* see outputs.h */
+    rbi_slot *slots;
+    struct rbi_slot_extra *slot_extras;
+    struct rbi_placement **places; /* with holes */
+    struct rbi_window *next, *previous;
+};
+
+#define RBI_SLOT_VALUE_MASK ((UINT64_C(1) << 48) - 1)
+
+static inline unsigned rbi_slot_position(rbi_slot slot)
+{
+    return (unsigned)(slot >> 48) & ~7U;
+}
+
+static inline unsigned rbi_slot_flags(rbi_slot slot)
+{
+    return (unsigned)(slot >> 48) & 7U;
+}
+
+/* Addresses stay as they are; other bit patterns stay distinct from those near them. */
+static inline uint64_t rbi_slot_fold(uint64_t value)
+{
+    return (value ^ (value >> 48) * 0x9e3779b97f4bULL) & RBI_SLOT_VALUE_MASK;
+}
+
+static inline bool rbi_slot_holds(rbi_slot slot, uint64_t value)
+{
+    return (slot & RBI_SLOT_VALUE_MASK) == rbi_slot_fold(value);
+}
+
+static inline rbi_slot rbi_slot_make(unsigned position_and_flags, uint64_t value)
+{
+    return (uint64_t)position_and_flags << 48 | rbi_slot_fold(value);
+}
+
+static inline void rbi_slot_record(rbi_slot *slot, uint64_t value)
+{
+    *slot = rbi_slot_make((unsigned)(*slot >> 48), value);
+}
+
+static inline struct rbi_slot_extra rbi_slot_extra(const struct rbi_window *window, size_t index)
+{
+    return window->slot_extras ? window->slot_extras[index] : (struct rbi_slot_extra){0, 0};
+}
+
+static inline struct rbi_placement *rbi_run_place(const struct rbi_window *window, size_t index)
+{
+    return window->places[window->runs[index].place];
+}
+
+/* What to add to a host address in the run to get its device address. */
+static inline uintptr_t rbi_run_delta(const struct rbi_window *window, size_t index)
+{
+    struct rbi_run run = window->runs[index];
+    return window->places[run.place]->origin + (run.state & ~(unsigned)RBI_RUN_FLAGS) -
+           window->base - (run.start & ~(RBI_LINE - 1U));
+}
+
+static inline struct rbi_run_extra rbi_run_extra(const struct rbi_window *window, size_t index)
+{
+    return window->extras ? window->extras[index]
+                          : (struct rbi_run_extra){NULL, rbi_run_place(window, index)->birth, 1};
+}
+
+static inline struct rbi_name *rbi_run_name(const struct rbi_window *window, size_t index)
+{
+    return window->extras ? window->extras[index].name : NULL;
+}
+
+static inline bool rbi_run_is_guarded(const struct rbi_window *window, size_t index)
+{
+    return (window->runs[index].state & RBI_RUN_GUARDED) && !rbi_run_name(window, index);
+}
+
+/* Whether the run may never move on the device. */
+static inline bool rbi_run_is_fixed(const struct rbi_window *window, size_t index)
+{
+    return rbi_run_name(window, index) || (window->runs[index].state & RBI_RUN_PINNED) ||
+           rbi_run_place(window, index)->foreign;
+}
+
+/* The first run that ends at or after `position`, or run_count. */
+static inline size_t rbi_first_run(const struct rbi_window *window, size_t position)
+{
+    size_t low = 0, count = window->run_count;
+    if (!count)
+        return 0;
+    for (; count > 1; count -= count / 2)
+        low = window->runs[low + count / 2 - 1].last < position ? low + count / 2 : low;
+    return low + (window->runs[low].last < position);
+}
+
+enum { RBI_NEARBY = 8 };
+
+/* The same, for the thread that has the window to itself: one call looks at one run again and
+ * again, and the next call tends to look at a neighbour. */
+static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
+{
+    uint32_t run = RBI_MIN(window->run_hint, window->run_count);
+    unsigned steps = 0;
+    for (; steps < RBI_NEARBY && run < window->run_count && window->runs[run].last < position;
+         steps++)
+        run++;
+    for (; steps < RBI_NEARBY && run && window->runs[run - 1].last >= position; steps++)
+        run--;
+    return window->run_hint = steps < RBI_NEARBY ? run : (uint32_t)rbi_first_run(window, position);
+}
+
+/* The first slot at or after `position`, or slot_count. */
+static inline size_t rbi_first_slot(const struct rbi_window *window, size_t position)
+{
+    size_t low = 0, count = window->slot_count;
+    if (!count)
+        return 0;
+    for (; count > 1; count -= count / 2)
+        low = rbi_slot_position(window->slots[low + count / 2 - 1]) < position ? low + count / 2
+                                                                               : low;
+    return low + (rbi_slot_position(window->slots[low]) < position);
+}
+
+/* Likewise, for the thread that has the window to itself. */
+static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t position)
+{
+    const rbi_slot *slots = window->slots;
+    uint32_t slot = RBI_MIN(window->slot_hint, window->slot_count);
+    unsigned steps = 0;
+    for (; steps < RBI_NEARBY && slot < window->slot_count &&
+           rbi_slot_position(slots[slot]) < position;
+         steps++)
+        slot++;
+    for (; steps < RBI_NEARBY && slot && rbi_slot_position(slots[slot - 1]) >= position; steps++)
+        slot--;
+    return window->slot_hint =
+               steps < RBI_NEARBY ? slot : (uint32_t)rbi_first_slot(window, position);
+}
+
+static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start, size_t last)
+{
+    size_t slot = rbi_first_slot_near(window, start & ~(size_t)7);
+    return slot < window->slot_count && rbi_slot_position(window->slots[slot]) <= last;
+}
+
+/* Room for what is to be added. Reserving changes no meaning, and after it, adding cannot fail. */
+struct rbi_room {
+    size_t runs, slots, placements;
+    bool extras, hashes, returned, slot_extras;
+};
+
+struct rbi_window *rbi_window_create(uintptr_t base);
+void rbi_window_destroy(struct rbi_window *window);
+bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room);
+
+/* Returns the placement's index. */
+uint16_t rbi_window_add_place(struct rbi_window *window, struct rbi_placement *placement);
+void rbi_window_remove_place(struct rbi_window *window, uint16_t index);
+
+/* Move entries with all that belongs to them, as memmove does. */
+void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, size_t count);
+void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, size_t count);
+
+/* Makes run `index` two, the second from `position` on. Both get its hash: see rbi_guard_disturb.
+ */
+void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position);
+
+/* Frees the extras if they say nothing. */
+void rbi_window_simplify(struct rbi_window *window);
+
+#endif

@@ -1,0 +1,208 @@
+/* From a batch to the host: pass over what must not be written, turn device pointers into host
+ * pointers, and copy exactly the blocks' bytes. */
+#include "engine/transfer/stage.h"
+
+/* A bias of -1 only says which of two neighbours an end pointer belongs to. */
+static ptrdiff_t offset_bias(const struct rbi_window *window, size_t slot)
+{
+    ptrdiff_t bias = rbi_slot_extra(window, slot).bias;
+    return bias == -1 ? 0 : bias;
+}
+
+static bool biases_differ(const struct rbi_job *job)
+{
+    ptrdiff_t common = 0;
+    bool unbiased = false;
+    for (const struct rbi_item *item = job->items; item < job->items + job->item_count; item++) {
+        const struct rbi_window *window = item->window;
+        unbiased = unbiased || (window->slot_count && !window->slot_extras);
+        for (size_t i = 0; window->slot_extras && i < window->slot_count; i++) {
+            ptrdiff_t bias = offset_bias(window, i);
+            if (bias && common && bias != common)
+                return true;
+            common = bias ? bias : common;
+            unbiased = unbiased || (!bias && (rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND));
+        }
+    }
+    return common && unbiased;
+}
+
+/* A pointer with a lower bound may lie outside its block, or even in another. If a kernel moves it
+ * to a slot with another bias, only its value tells what it meant. */
+static bool index_biases(struct rbi_job *job)
+{
+    for (const struct rbi_item *item = job->items; item < job->items + job->item_count; item++) {
+        const struct rbi_window *window = item->window;
+        for (size_t i = 0; window->slot_extras && i < window->slot_count; i++) {
+            uintptr_t value = window->slots[i] & RBI_SLOT_VALUE_MASK;
+            if (!value || !offset_bias(window, i))
+                continue;
+            uintptr_t *entry = rbi_map_put(&job->biases, value, 0);
+            if (!entry)
+                return false;
+            *entry = (uintptr_t)offset_bias(window, i);
+        }
+    }
+    return true;
+}
+
+bool rbi_scatter_prepare(struct rbi_job *job)
+{
+    return rbi_read_only_refresh(&job->device->read_only) &&
+           (!job->device->table.has_biases || !biases_differ(job) || index_biases(job));
+}
+
+/* Whether the block around a run holds a link. */
+static bool block_has_link(const struct rbi_table *table, struct rbi_at at)
+{
+    while ((rbi_at_run(at)->state & RBI_RUN_JOINED)) {
+        struct rbi_at before;
+        if (!rbi_table_run(table, rbi_at_start(at) - 1, &before))
+            break;
+        at = before;
+    }
+    do {
+        const struct rbi_window *window = at.window;
+        for (size_t i = rbi_first_slot(window, rbi_at_run(at)->start); i < window->slot_count;
+             i++) {
+            rbi_slot slot = __atomic_load_n(&window->slots[i], __ATOMIC_RELAXED);
+            if (rbi_slot_position(slot) > rbi_at_run(at)->last)
+                break;
+            if (rbi_slot_flags(slot) & RBI_SLOT_LINK)
+                return true;
+        }
+    } while (rbi_table_run(table, rbi_at_end(at), &at) && (rbi_at_run(at)->state & RBI_RUN_JOINED));
+    return false;
+}
+
+static bool reverse_with(rootball_device *device, uintptr_t *value, ptrdiff_t bias)
+{
+    struct rbi_at at;
+    if (!rbi_table_reverse(device, *value + (uintptr_t)bias, &at))
+        return false;
+    *value -= rbi_run_delta(at.window, at.index);
+    return true;
+}
+
+/* The host pointer for a value that a kernel put in a link, or its bits. */
+static uintptr_t reverse(struct rbi_job *job, struct rbi_window *window, size_t slot,
+                         uintptr_t value)
+{
+    const uintptr_t *known = value ? rbi_map_get(&job->biases, value, 0) : NULL;
+    const ptrdiff_t own = offset_bias(window, slot);
+    const ptrdiff_t guesses[] = {known ? (ptrdiff_t)*known : own, 0};
+    for (size_t i = !guesses[0]; i < 2 && value; i++) {
+        if (!reverse_with(job->device, &value, guesses[i]))
+            continue;
+        if (window->slot_extras)
+            window->slot_extras[slot].bias = guesses[i];
+        atomic_store_explicit(&job->device->call.relinked, true, memory_order_relaxed);
+        break;
+    }
+    return value;
+}
+
+/* Remembers the answer for one run, since a table's slots ask in turn. */
+struct table_verdict {
+    size_t end;
+    bool has_links;
+};
+
+static bool was_only_carried(struct rbi_at at)
+{
+    return rbi_run_is_guarded(at.window, at.index) && !(rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
+}
+
+/* A program may collect device addresses in a table in which nothing was attached. But then it has
+ * named both the table and what they point into. */
+static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot slot,
+                    uintptr_t value, struct table_verdict *verdict)
+{
+    unsigned kind = rbi_slot_flags(slot) & RBI_SLOT_KIND;
+    if (kind != RBI_SLOT_WEAK)
+        return kind != RBI_SLOT_KEPT;
+    struct rbi_at at;
+    if (rbi_slot_position(slot) >= verdict->end) {
+        at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
+        *verdict = (struct table_verdict){
+            rbi_at_run(at)->last + 1U, was_only_carried(at) || block_has_link(&device->table, at)};
+    }
+    return verdict->has_links || (rbi_table_reverse(device, value, &at) && was_only_carried(at));
+}
+
+static uintptr_t take_changed(struct rbi_job *job, struct rbi_window *window, size_t index,
+                              uintptr_t value, struct table_verdict *verdict)
+{
+    /* Another thread may be reading the flags, in block_has_link. */
+    rbi_slot slot = window->slots[index];
+    rbi_slot_record(&slot, value);
+    __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
+    return is_link(job->device, window, slot, value, verdict) ? reverse(job, window, index, value)
+                                                              : value;
+}
+
+/* Takes a few runs at a time, so that the copy of one lot has fetched the next lot's pointers. */
+static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
+                          const struct rbi_stretch *stretch)
+{
+    enum { LOT = 32 };
+    struct rbi_window *window = stretch->window;
+    struct table_verdict verdict = {0, false};
+    const rbi_slot *slots = window->slots;
+    uintptr_t staged = stretch->staged, host = window->base;
+    size_t i = rbi_first_slot_near(window, stretch->start),
+           end = rbi_first_slot_near(window, RBI_MAX(stretch->end, 7) - 7);
+    for (uint32_t run = stretch->run; run < stretch->run_end; run += LOT) {
+        struct rbi_stretch lot =
+            rbi_stretch_part(stretch, run, RBI_MIN(run + LOT, stretch->run_end));
+        for (size_t position; i < end && (position = rbi_slot_position(slots[i])) < lot.end; i++) {
+            uintptr_t value = rbi_load64((void *)(staged + position));
+            value = RBI_LIKELY(value == (slots[i] & RBI_SLOT_VALUE_MASK)) ||
+                            rbi_slot_holds(slots[i], value)
+                        ? rbi_load64((void *)(host + position))
+                        : take_changed(job, window, i, value, &verdict);
+            rbi_store64((void *)(staged + position), value);
+        }
+        rbi_copy_runs(RBI_TO_HOST, &lot);
+    }
+    rbi_account(job, mover, stretch);
+}
+
+static bool comes_back(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run,
+                       bool near_read_only)
+{
+    const struct rbi_window *window = stretch->window;
+    return (rbi_stretch_guards(stretch, run) ? rbi_passes_guard(job, stretch, run)
+                                             : job->transfer->kind == RBI_FETCH) &&
+           !(near_read_only &&
+             rbi_read_only_overlaps(&job->device->read_only, window->base + window->runs[run].start,
+                                    window->runs[run].last + 1U - window->runs[run].start));
+}
+
+static void scatter_stretch(struct rbi_job *job, struct rbi_mover *mover,
+                            const struct rbi_stretch *stretch)
+{
+    bool near_read_only =
+        rbi_read_only_overlaps(&job->device->read_only, stretch->window->base + stretch->start,
+                               stretch->end - stretch->start);
+    if (!stretch->window->hashes && !near_read_only) {
+        write_stretch(job, mover, stretch);
+        return;
+    }
+    for (uint32_t first = stretch->run, run = first; run <= stretch->run_end; run++) {
+        if (run < stretch->run_end && comes_back(job, stretch, run, near_read_only))
+            continue;
+        if (first < run) {
+            struct rbi_stretch part = rbi_stretch_part(stretch, first, run);
+            write_stretch(job, mover, &part);
+        }
+        first = run + 1;
+    }
+}
+
+void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
+{
+    rbi_host_define(batch->staging, batch->used);
+    for (size_t i = 0; i < batch->stretches.count; i++)
+        scatter_stretch(job, mover, &batch->stretches.items[i]);
+}

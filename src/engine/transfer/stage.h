@@ -1,0 +1,95 @@
+/* How a batch's staging buffer maps to the table. A span is device memory of one placement, staged
+ * as it lies, gaps and all; neighbouring spans make one piece for the bus. A stretch is a row of
+ * runs in one span that lie there as they do on the host. */
+#ifndef ROOTBALL_ENGINE_TRANSFER_STAGE_H
+#define ROOTBALL_ENGINE_TRANSFER_STAGE_H
+
+#include "engine/device.h"
+#include "engine/transfer/transfer.h"
+
+struct rbi_stretch {
+    struct rbi_window *window;
+    uint32_t run, run_end;
+    uint32_t start, end; /* in the window; they may cut the first and the last run */
+    uintptr_t staged;    /* where the window's first byte would be */
+    bool forced;         /* by RBI_PICK_ALL */
+    bool trusted;
+};
+
+struct rbi_span {
+    uintptr_t low, high;
+    const struct rbi_placement *placement;
+    uint32_t whole_runs, staged;
+};
+
+/* One thread's place in a transfer, and what it has moved. */
+struct rbi_mover {
+    _Alignas(64) size_t item, item_end;
+    size_t range, position;
+    uint64_t blocks, bytes, digest;
+    const struct rbi_slab *slab; /* of the batch's last piece */
+    uintptr_t reach;             /* how far that piece could be extended */
+};
+
+struct rbi_job {
+    rootball_device *device;
+    const struct rbi_transfer *transfer;
+    const struct rbi_item *items;
+    size_t item_count, items_a_batch, batch_size;
+    bool exact;            /* the gaps between blocks must not be read */
+    struct rbi_map biases; /* by value last transferred, where slots differ in bias */
+    _Alignas(64) atomic_size_t next_item;
+    struct rbi_mover movers[RBI_MAX_THREADS];
+};
+
+/* stage.c: lays out the mover's next items in an empty batch. False if memory is exhausted. */
+bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
+
+/* gather.c and scatter.c: from the host into the batch, and from the batch to the host. */
+void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
+void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
+bool rbi_scatter_prepare(struct rbi_job *job);
+
+/* changes.c: compares a guarded run with its hash, and takes the new one. Returns whether the run
+ * is to be written to the host. */
+bool rbi_passes_guard(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run);
+
+/* gather.c: turns the staged pointers into device pointers, and records them. */
+void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch);
+
+/* copy.c: copies exactly the runs' bytes, with the widest instructions that may be used. */
+void rbi_copy_runs(enum rbi_direction direction, const struct rbi_stretch *stretch);
+
+/* copy.c: memcpy for long stretches that are not in the cache. */
+void rbi_copy_long(void *to, const void *from, size_t size);
+
+/* The part of a stretch that is in these of its runs. */
+static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stretch, uint32_t run,
+                                                  uint32_t run_end)
+{
+    struct rbi_stretch part = *stretch;
+    part.run = run;
+    part.run_end = run_end;
+    part.start = RBI_MAX(stretch->start, stretch->window->runs[run].start);
+    part.end = RBI_MIN(stretch->end, stretch->window->runs[run_end - 1].last + 1U);
+    return part;
+}
+
+/* Whether the stretch has all of a guarded run. */
+static inline bool rbi_stretch_guards(const struct rbi_stretch *stretch, size_t run)
+{
+    const struct rbi_window *window = stretch->window;
+    return rbi_run_is_guarded(window, run) && window->runs[run].start >= stretch->start &&
+           window->runs[run].last < stretch->end;
+}
+
+static inline uint64_t rbi_stretch_hash(const struct rbi_stretch *stretch, size_t index)
+{
+    struct rbi_run run = stretch->window->runs[index];
+    return rbi_guard_hash((const void *)(stretch->staged + run.start), run.last + 1U - run.start);
+}
+
+/* Counts a stretch as moved, and tells the observers. Returns a bound on its widest gap. */
+size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch);
+
+#endif

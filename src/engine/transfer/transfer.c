@@ -1,0 +1,249 @@
+/* Sets a transfer up: how many threads, how large their shares, and whether it may wait. */
+#include "engine/transfer/stage.h"
+
+#include <stdlib.h>
+
+bool rbi_ranges_add(rbi_ranges *ranges, uintptr_t start, uintptr_t end, enum rbi_pick pick)
+{
+    while (start < end) {
+        uintptr_t stop = RBI_MIN(end, rbi_window_base(start) + RBI_WINDOW);
+        if (!RBI_PUSH(*ranges, (struct rbi_range){start, (uint32_t)(stop - start), pick}))
+            return false;
+        start = stop;
+    }
+    return true;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct rbi_range *a = left, *b = right;
+    return a->start == b->start ? (int)a->pick - (int)b->pick : a->start > b->start ? 1 : -1;
+}
+
+void rbi_ranges_sort(rbi_ranges *ranges)
+{
+    if (ranges->count < 2)
+        return;
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, by_start);
+    size_t distinct = 1;
+    for (size_t i = 1; i < ranges->count; i++)
+        if (ranges->items[i].start != ranges->items[distinct - 1].start)
+            ranges->items[distinct++] = ranges->items[i];
+    ranges->count = distinct;
+}
+
+void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, uint64_t blocks,
+                        uint64_t bytes)
+{
+    bool sent = direction == RBI_TO_DEVICE;
+    device->totals[sent ? ROOTBALL_STAT_BLOCKS_SENT : ROOTBALL_STAT_BLOCKS_RECEIVED] += blocks;
+    device->totals[sent ? ROOTBALL_STAT_BYTES_SENT : ROOTBALL_STAT_BYTES_RECEIVED] += bytes;
+    device->call.blocks += blocks;
+    device->call.bytes += bytes;
+}
+
+static void observe(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch)
+{
+    bool sent = job->transfer->kind == RBI_SEND;
+    for (uint32_t run = stretch->run; run < stretch->run_end; run++) {
+        struct rbi_stretch part = rbi_stretch_part(stretch, run, run + 1);
+        uintptr_t host = part.window->base + part.start;
+        size_t size = part.end - part.start;
+        if (sent && job->device->call.digested)
+            mover->digest += rbi_mix(host, rbi_hash((const void *)host, size));
+        rbi_announce(job->device,
+                     (struct rbi_bytes){sent ? RBI_SENT : RBI_RECEIVED, host,
+                                        host + rbi_run_delta(part.window, run), 0, size});
+    }
+}
+
+RBI_WIDE size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover,
+                            const struct rbi_stretch *stretch)
+{
+    const struct rbi_run *runs = stretch->window->runs + stretch->run;
+    size_t count = stretch->run_end - stretch->run;
+    unsigned joined = runs->state & RBI_RUN_JOINED, gaps = 0, widest = 0;
+    for (size_t i = 1; i < count; i++) {
+        unsigned gap = runs[i].start - 1U - runs[i - 1].last;
+        gaps += gap;
+        widest |= gap;
+        joined += runs[i].state & RBI_RUN_JOINED;
+    }
+    mover->blocks += count - joined / RBI_RUN_JOINED;
+    mover->bytes += stretch->end - stretch->start - gaps;
+    if (job->device->call.watched || job->device->call.digested)
+        observe(job, mover, stretch);
+    return widest;
+}
+
+static bool fill(void *context, unsigned worker, struct rbi_batch *batch)
+{
+    struct rbi_job *job = context;
+    if (!rbi_stage(job, &job->movers[worker], batch))
+        return false;
+    if (job->transfer->kind == RBI_SEND)
+        rbi_gather(job, &job->movers[worker], batch);
+    return true;
+}
+
+static void drain(void *context, unsigned worker, struct rbi_batch *batch)
+{
+    struct rbi_job *job = context;
+    rbi_scatter(job, &job->movers[worker], batch);
+}
+
+/* An estimate, from a sample of the items. */
+static size_t estimate_bytes(const struct rbi_item *items, size_t count)
+{
+    enum { SAMPLES = 128 };
+    size_t step = count / SAMPLES + 1, total = 0;
+    for (size_t i = 0; i < count; i += step) {
+        const struct rbi_window *window = items[i].window;
+        size_t bytes = 0;
+        for (size_t k = 0; k < items[i].count; k++)
+            bytes += items[i].ranges[k].size;
+        if (window->place_count == 1) {
+            const struct rbi_placement *placement = rbi_run_place(window, 0);
+            bytes = RBI_MIN(bytes, placement->high - placement->low);
+        }
+        total += RBI_MAX(bytes, RBI_WINDOW_COST) * RBI_MIN(step, count - i);
+    }
+    return total;
+}
+
+bool rbi_transfer_may_wait(const rootball_device *device, size_t bytes)
+{
+    unsigned flags = device->call.request ? device->call.request->flags : 0;
+    return bytes <= RBI_BACKLOG_LARGEST && !device->call.watched &&
+           ((flags & RBI_MORE) || ((flags & RBI_WRAPPED) && !device->guard.exposed));
+}
+
+rootball_status rbi_transfer_prepare(rootball_device *device, size_t bytes)
+{
+    rootball_status status = rbi_stream_prepare(device, rbi_stream_threads(device, bytes));
+    return !status && rbi_transfer_may_wait(device, 0) ? rbi_backlog_prepare(device) : status;
+}
+
+static rootball_status run_job(struct rbi_job *job)
+{
+    rootball_device *device = job->device;
+    bool sends = job->transfer->kind == RBI_SEND;
+    size_t bytes = estimate_bytes(job->items, job->item_count);
+    unsigned threads = rbi_stream_threads(device, bytes);
+    enum rbi_direction direction = sends ? RBI_TO_DEVICE : RBI_TO_HOST;
+    job->batch_size = rbi_stream_batch_size(direction, bytes, threads);
+    job->items_a_batch = RBI_MAX(2, job->batch_size / (bytes / job->item_count + RBI_LINE)) - 1;
+    memset(job->movers, 0, threads * sizeof *job->movers);
+
+    struct rbi_stream stream = {
+        direction,
+        threads,
+        sends ? rbi_transfer_may_wait(device, bytes) : rbi_ahead_suits(device, bytes),
+        fill,
+        drain,
+        job};
+    rootball_status status = rbi_stream_run(device, &stream);
+    for (const struct rbi_mover *mover = job->movers; mover < job->movers + threads; mover++) {
+        rbi_transfer_count(device, stream.direction, mover->blocks, mover->bytes);
+        device->call.digest += mover->digest;
+    }
+    return status;
+}
+
+rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_transfer *transfer,
+                                   const struct rbi_item *items, size_t count)
+{
+    if (!count)
+        return ROOTBALL_OK;
+    rootball_status status = transfer->kind == RBI_INSPECT
+                                 ? ROOTBALL_OK
+                                 : rbi_guard_before_transfer(device, items, count);
+    if (status)
+        return status;
+    /* The movers are cleared only as far as they are used. */
+    struct rbi_job job;
+    memset(&job, 0, offsetof(struct rbi_job, movers));
+    job.device = device;
+    job.transfer = transfer;
+    job.items = items;
+    job.item_count = count;
+    job.exact = rbi_host_is_checked() || device->call.watched;
+    if (transfer->kind == RBI_FETCH && !rbi_scatter_prepare(&job))
+        status = rbi_fail_host_memory();
+    if (!status)
+        status = run_job(&job);
+    RBI_RELEASE(job.biases);
+    return status;
+}
+
+rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_transfer *transfer,
+                                    const struct rbi_range *ranges, size_t count)
+{
+    RBI_VECTOR(struct rbi_item) items = {0};
+    bool complete = true;
+    for (size_t i = 0; i < count && complete; i++) {
+        struct rbi_window *window = rbi_table_window(&device->table, ranges[i].start);
+        if (items.count && items.items[items.count - 1].window == window)
+            items.items[items.count - 1].count++;
+        else if (window)
+            complete = RBI_PUSH(items, (struct rbi_item){window, &ranges[i], 1, false, false});
+    }
+    rootball_status status = complete
+                                 ? rbi_transfer_items(device, transfer, items.items, items.count)
+                                 : rbi_fail_host_memory();
+    RBI_RELEASE(items);
+    return status;
+}
+
+rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool complete)
+{
+    rbi_ranges_sort(ranges);
+    rootball_status status =
+        complete ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
+                                       ranges->items, ranges->count)
+                 : rbi_fail_host_memory();
+    RBI_RELEASE(*ranges);
+    return status;
+}
+
+rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
+                                  uintptr_t start, uintptr_t end)
+{
+    const struct rbi_transfer transfer = {.kind = kind};
+    if (rbi_window_base(start) == rbi_window_base(end - 1)) {
+        const struct rbi_range range = {start, (uint32_t)(end - start), RBI_PICK_ALL};
+        const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false,
+                                      false};
+        return rbi_transfer_items(device, &transfer, &item, item.window != NULL);
+    }
+    rbi_ranges ranges = {0};
+    rootball_status status =
+        rbi_ranges_add(&ranges, start, end, RBI_PICK_ALL)
+            ? rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count)
+            : rbi_fail_host_memory();
+    RBI_RELEASE(ranges);
+    return status;
+}
+
+/* Setting up a job costs several times what so small a block does. */
+rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known)
+{
+    unsigned char staged[1024];
+    uintptr_t host = rbi_at_start(at);
+    uint32_t start = (uint16_t)host, size = (uint32_t)(rbi_at_end(at) - host);
+    if (size > sizeof staged || !rbi_transfer_may_wait(device, size) || device->call.digested)
+        return rbi_transfer_flat(device, RBI_SEND, host, host + size);
+    memcpy(staged, (const void *)host, size);
+    rbi_host_define(staged, size);
+    rbi_rewrite_pointers(&device->table,
+                         &(struct rbi_stretch){.window = at.window,
+                                               .start = start,
+                                               .end = start + size,
+                                               .staged = (uintptr_t)staged - start});
+    rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
+    if (known >= RBI_HASH_STATES && known == rbi_guard_hash(staged, size))
+        return ROOTBALL_OK;
+    return rbi_backlog_write(
+        device,
+        &(struct rbi_piece){host + rbi_run_delta(at.window, at.index), (uintptr_t)staged, size}, 1);
+}

@@ -1,0 +1,352 @@
+/* Updates. One to the device walks the host's structure again; if that is a whole entry, the new
+ * hold replaces the old, and otherwise it joins it. One to the host uses the record for a whole
+ * entry, and walks for a part. */
+#include "engine/explain.h"
+#include "engine/plan/plan.h"
+#include "engine/table/hold.h"
+#include "engine/table/outputs.h"
+#include "engine/verb.h"
+
+rootball_status rbi_check_not_torn(const struct rbi_name *name)
+{
+    if (!name || !name->torn)
+        return ROOTBALL_OK;
+    return rbi_fail(ROOTBALL_ERROR_DEVICE,
+                    "it is incomplete on the device, since an update failed half way\n"
+                    "  fix: update all of it on the device again, or delete it");
+}
+
+static bool is_wrapped(const struct rbi_request *request)
+{
+    return request->flags & RBI_WRAPPED;
+}
+
+/* Each file of a wrapped program has its own copy of a type's shape. */
+static bool is_whole(const struct rbi_attempt *attempt, struct rbi_found found)
+{
+    return found.presence == RBI_NAMED && found.name->start == attempt->start &&
+           found.name->end == attempt->end &&
+           (is_wrapped(attempt->request) || attempt->request->shape == found.name->request.shape);
+}
+
+static rootball_status check_all_present(const struct rbi_plan *plan)
+{
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        for (size_t k = 0; part->fresh_count && k < part->piece_count; k++)
+            if (part->pieces[k].flags & RBI_WANT_FRESH)
+                return rbi_explain_block(
+                    plan->request, part->base + part->pieces[k].start, ROOTBALL_ERROR_ABSENT,
+                    "is not present on the device, or not all of it is\n"
+                    "  fix: update the device first, or use a shape without it");
+    }
+    return ROOTBALL_OK;
+}
+
+static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root)
+{
+    const struct rbi_request *request = attempt->request;
+    struct rbi_plan plan = {.device = attempt->device, .request = request};
+    rootball_status status = rbi_plan_make(&plan);
+    if (!status && !(status = rbi_plan_settle(&plan, false)) && !is_wrapped(request))
+        status = check_all_present(&plan);
+    const struct rbi_transfer transfer = {.kind = RBI_FETCH, .takes_named = !is_wrapped(request)};
+    if (!status)
+        status = rbi_plan_fetch(&plan, &transfer, with_root);
+    rbi_plan_discard(&plan);
+    return status;
+}
+
+static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found found,
+                                  bool with_root)
+{
+    rootball_device *device = attempt->device;
+    rootball_status status = rbi_check_not_torn(found.name);
+    if (!status && is_whole(attempt, found) && found.name->hold && !found.name->borrows)
+        return rbi_hold_fetch(device, found.name, attempt->start,
+                              with_root ? attempt->end : attempt->start,
+                              !is_wrapped(attempt->request));
+    /* A pointer that came back changed leads to blocks that the walk did not see. */
+    for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
+        status = fetch_reached(attempt, with_root);
+    return status;
+}
+
+static bool has_outputs_to_spread(const rootball_device *device, const struct rbi_name *whole)
+{
+    return device->guard.newest_output != (whole ? whole->outputs_spread : 0);
+}
+
+/* Where the host's copy differs from one that the device seems to have left alone, it matters
+ * whether kernels write that member. Only then is it worth a walk to find out. */
+static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_found found,
+                                    bool with_root)
+{
+    rootball_device *device = attempt->device;
+    if (!is_wrapped(attempt->request))
+        return fetch_deep(attempt, found, with_root);
+    struct rbi_name *whole = is_whole(attempt, found) ? found.name : NULL;
+    device->call.seeks_disputes = has_outputs_to_spread(device, whole);
+    rootball_status status = fetch_deep(attempt, found, with_root);
+    if (!status && !device->call.seeks_disputes && has_outputs_to_spread(device, whole)) {
+        device->call.seeks_disputes = true;
+        status = fetch_deep(attempt, found, false);
+    }
+    bool added;
+    if (status || !device->call.disputed ||
+        (status = rbi_spread_outputs(device, attempt->request, &added)))
+        return status;
+    if (whole)
+        whole->outputs_spread = device->guard.newest_output;
+    return added ? fetch_deep(attempt, found, false) : ROOTBALL_OK;
+}
+
+typedef RBI_VECTOR(struct rbi_hold *) holds;
+
+static bool is_held_as_is(const struct rbi_plan *plan, const struct rbi_hold *hold)
+{
+    return hold && !hold->older && !plan->fresh_count && hold->digest == plan->digest &&
+           plan->youngest <= hold->birth;
+}
+
+/* Bytes that a failed send was to fill count as absent again. */
+static void drop_unsent(const struct rbi_plan *plan)
+{
+    for (size_t i = 0; plan->hold && i < plan->hold->count; i++) {
+        struct rbi_range claim = plan->hold->claims[i];
+        if (claim.pick != RBI_PICK_OWN)
+            continue;
+        RBI_EACH_CLAIMED_RUN (at, &plan->device->table, plan->hold, claim)
+            rbi_at_run(at)->state |= RBI_RUN_DOOMED;
+        rbi_table_sweep_range(plan->device, claim.start, claim.start + claim.size);
+    }
+}
+
+/* Commits and sends a settled plan. With `whole`, it is all that `name` is to hold, and the old
+ * hold goes to `replaced`: a block may be passing from one structure to another. */
+static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool whole,
+                             enum rbi_sending sending, holds *replaced)
+{
+    struct rbi_hold *old = name ? name->hold : NULL;
+    plan->sending = sending;
+    plan->replaces_slots = whole;
+    plan->own_holders = old != NULL;
+    plan->holds = whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan);
+    if (plan->holds && !name)
+        return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
+                                "has new pointers, but no structure on the device holds it\n"
+                                "  fix: enter it with its shape first");
+    rootball_status status =
+        RBI_RESERVE(*replaced, 1) ? rbi_plan_commit(plan) : rbi_fail_host_memory();
+    if (status)
+        return status;
+    if ((status = rbi_plan_send(plan, false)))
+        drop_unsent(plan);
+    if (name && (status || (whole && sending >= RBI_SEND_LINKS)))
+        name->torn = status;
+    if (plan->holds)
+        name->outputs_spread = 0;
+    if (plan->holds && whole) {
+        replaced->items[replaced->count++] = old;
+        name->hold = plan->hold;
+    } else if (plan->holds) {
+        rbi_hold_add(plan->device, name, plan->hold);
+    }
+    return status;
+}
+
+static rootball_status prepare(struct rbi_plan *plan)
+{
+    rootball_status status = rbi_plan_make(plan);
+    return status ? status : rbi_plan_settle(plan, true);
+}
+
+/* Brings a name's record and pointers up to date with the host. */
+static rootball_status relink(rootball_device *device, struct rbi_name *name, holds *replaced)
+{
+    struct rbi_plan plan = {.device = device, .request = &name->request};
+    rootball_status status = prepare(&plan);
+    if (!status)
+        status = apply(&plan, name, true, name->torn ? RBI_SEND_LINKS : RBI_SEND_FRESH, replaced);
+    rbi_plan_discard(&plan);
+    return status;
+}
+
+typedef RBI_VECTOR(uintptr_t) addresses;
+typedef RBI_VECTOR(struct rbi_name *) names;
+
+/* Lists the plan's runs that hold pointers and have more than `own` holders. */
+static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, addresses *shared)
+{
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        const struct rbi_window *window = part->window;
+        if (!window || (own && (part->identical || !window->extras)))
+            continue;
+        for (size_t k = 0, done = 0;
+             k < part->slot_count && done <= part->slots[part->slot_count - 1]; k++) {
+            size_t position = part->slots[k] & ~7U, run;
+            if (position < done || (run = rbi_first_run(window, position)) == window->run_count ||
+                window->runs[run].start > position)
+                continue;
+            done = window->runs[run].last + (size_t)1;
+            if (rbi_run_extra(window, run).holders > own &&
+                !RBI_PUSH(*shared, part->base + position))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool can_relink(const struct rbi_name *name)
+{
+    return name->hold && !is_wrapped(&name->request) && rbi_request_shape(&name->request);
+}
+
+/* The library does not see `free`. So when pointers have changed, every structure that holds them
+ * must be brought up to date now, or it would keep freed blocks on record and later write to them.
+ */
+static bool list_stale_holders(struct rbi_plan *plan, struct rbi_name *root, bool whole,
+                               names *stale)
+{
+    const struct rbi_table *table = &plan->device->table;
+    bool holds_itself = root && root->hold;
+    addresses shared = {0};
+    bool complete = list_shared_objects(plan, holds_itself, &shared);
+    if ((shared.count || !whole) && (rbi_plan_has_changed_link(plan) ||
+                                     (whole && holds_itself && !is_held_as_is(plan, root->hold)))) {
+        if (!whole && root && can_relink(root))
+            complete = complete && RBI_PUSH(*stale, root);
+        for (struct rbi_name *name = table->names; name && shared.count; name = name->next) {
+            size_t i = name != root && can_relink(name) ? 0 : shared.count;
+            while (i < shared.count && !rbi_hold_has(table, name->hold, shared.items[i]))
+                i++;
+            complete = complete && (i == shared.count || RBI_PUSH(*stale, name));
+        }
+    }
+    RBI_RELEASE(shared);
+    return complete;
+}
+
+static struct rbi_name *holder_of(const struct rbi_table *table, uintptr_t host)
+{
+    struct rbi_name *name = table->names;
+    while (name && !rbi_hold_has(table, name->hold, host) &&
+           !rbi_hold_has(table, name->patron, host))
+        name = name->next;
+    return name;
+}
+
+static enum rbi_sending sending_of(const struct rbi_request *request)
+{
+    if (!(request->flags & RBI_LINKS_ONLY))
+        return RBI_SEND_ALL;
+    return request->flags & RBI_CHANGES_ONLY ? RBI_SEND_FRESH : RBI_SEND_LINKS;
+}
+
+static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_found found)
+{
+    rootball_device *device = attempt->device;
+    const struct rbi_request *request = attempt->request;
+    struct rbi_name *name = found.presence == RBI_NAMED ? found.name : NULL;
+    bool whole = is_whole(attempt, found);
+    struct rbi_plan plan = {.device = device, .request = request};
+    names stale = {0};
+    holds replaced = {0};
+    rootball_status status = rbi_plan_make(&plan);
+    if (!status && !is_wrapped(request) && !list_stale_holders(&plan, name, whole, &stale))
+        status = rbi_fail_host_memory();
+    if (!status && stale.count) {
+        rbi_plan_discard(&plan);
+        for (size_t i = 0; i < stale.count && !status; i++)
+            status = relink(device, stale.items[i], &replaced);
+        plan = (struct rbi_plan){.device = device, .request = request};
+        status = status ? status : rbi_plan_make(&plan);
+    }
+    if (!status && !(status = rbi_plan_settle(&plan, true))) {
+        if (!name && rbi_plan_has_changed_link(&plan))
+            name = holder_of(&device->table, attempt->start);
+        status = apply(&plan, name, whole, sending_of(request), &replaced);
+    }
+    rbi_plan_discard(&plan);
+    for (size_t i = 0; i < replaced.count; i++) {
+        rootball_status released = rbi_hold_release(device, replaced.items[i], NULL);
+        status = status ? status : released;
+    }
+    RBI_RELEASE(stale);
+    RBI_RELEASE(replaced);
+    return status;
+}
+
+static rootball_status flat_foreign(struct rbi_attempt *attempt, enum rbi_direction direction,
+                                    uintptr_t address)
+{
+    size_t size = attempt->end - attempt->start;
+    struct rbi_piece piece = direction == RBI_TO_HOST
+                                 ? (struct rbi_piece){attempt->start, address, size}
+                                 : (struct rbi_piece){address, attempt->start, size};
+    rbi_transfer_count(attempt->device, direction, 1, size);
+    return rbi_copy_pieces(attempt->device, direction, &piece, 1);
+}
+
+static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_found found,
+                                      uintptr_t foreign)
+{
+    rootball_device *device = attempt->device;
+    const struct rbi_request *request = attempt->request;
+    bool sends = attempt->verb == RBI_VERB_UPDATE_DEVICE, deep = rbi_request_shape(request);
+    enum rbi_direction direction = sends ? RBI_TO_DEVICE : RBI_TO_HOST;
+    bool with_root = sends ? !(request->flags & RBI_LINKS_ONLY) : !(request->flags & RBI_READ_ONLY);
+    if (!deep && !with_root)
+        return ROOTBALL_OK;
+    if (!deep && rbi_is_queued(device, request) && found.presence != RBI_CARRIED &&
+        !rbi_table_has_slots(&device->table, attempt->start, attempt->end))
+        return rbi_queue_flat(attempt, direction, attempt->start, attempt->end,
+                              foreign ? foreign - attempt->start : found.delta);
+    if (rbi_must_wait(attempt))
+        return ROOTBALL_OK;
+
+    /* To a program that names all its data, inferred bytes are absent, and if_present skips them.
+     */
+    if (!sends && with_root && found.presence == RBI_CARRIED && is_wrapped(request) &&
+        (request->flags & RBI_IF_PRESENT) && !found.name) {
+        rootball_status status = rbi_fetch_changed(attempt);
+        return status || !deep ? status : deep_to_host(attempt, found, false);
+    }
+    if (deep)
+        return sends ? deep_to_device(attempt, found) : deep_to_host(attempt, found, with_root);
+    if (foreign)
+        return flat_foreign(attempt, direction, foreign);
+    return sends ? rbi_transfer_flat(device, RBI_SEND, attempt->start, attempt->end)
+                 : rbi_fetch_flat(attempt, attempt->start, attempt->end, found);
+}
+
+static rootball_status update(struct rbi_attempt *attempt)
+{
+    rootball_device *device = attempt->device;
+    if (attempt->start == attempt->end)
+        return ROOTBALL_OK;
+    struct rbi_found found = rbi_table_find(&device->table, attempt->start, attempt->end);
+    uintptr_t foreign = 0;
+    rootball_status status =
+        found.presence == RBI_ABSENT
+            ? rbi_find_foreign(device, attempt->start, attempt->end - attempt->start, &foreign)
+            : ROOTBALL_OK;
+    if (status)
+        return status;
+    if (foreign || found.presence >= RBI_CARRIED)
+        return update_present(attempt, found, foreign);
+    if ((attempt->request->flags & RBI_IF_PRESENT) && !found.name)
+        return ROOTBALL_OK;
+    return rbi_explain_presence(device, attempt->request, found.presence);
+}
+
+rootball_status rbi_update(rootball_device *device, const struct rbi_request *request,
+                           enum rbi_direction direction)
+{
+    struct rbi_attempt attempt = {.device = device,
+                                  .request = request,
+                                  .verb = direction == RBI_TO_HOST ? RBI_VERB_UPDATE_SELF
+                                                                   : RBI_VERB_UPDATE_DEVICE};
+    return rbi_run_verb(&attempt, update);
+}

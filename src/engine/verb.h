@@ -1,0 +1,49 @@
+/* The frame that the verbs share: validation, observers, the lock, and waiting for the program's
+ * kernels, which must happen without the lock and only if something is to be moved. */
+#ifndef ROOTBALL_ENGINE_VERB_H
+#define ROOTBALL_ENGINE_VERB_H
+
+#include "engine/device.h"
+
+struct rbi_attempt {
+    rootball_device *device;
+    const struct rbi_request *request;
+    uintptr_t start, end;
+    enum rbi_verb verb;
+    ptrdiff_t bias;              /* of an attach */
+    struct rbi_entered *entered; /* of an entry */
+    bool only_counted;
+    bool waited, wants_wait;
+};
+
+/* Runs `step` under the lock; and again after waiting, if it asked to. */
+rootball_status rbi_run_verb(struct rbi_attempt *attempt,
+                             rootball_status (*step)(struct rbi_attempt *attempt));
+
+/* If this is true, the step must return at once, having changed nothing. */
+bool rbi_must_wait(struct rbi_attempt *attempt);
+
+/* Waits for the request's queue, or for the default stream. Call without the lock. */
+rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_request *request);
+
+/* Moves [start, end), which holds no slots and is not guarded, on the request's queue. */
+rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direction direction,
+                               uintptr_t start, uintptr_t end, uintptr_t delta);
+
+/* Brings back bytes that are present in one piece, by the backlog if the request allows it. */
+rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t start, uintptr_t end,
+                               struct rbi_found found);
+
+/* Brings back those of the attempt's carried bytes that the device has changed. */
+rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt);
+
+/* The program is about to see a device address, and may use it at any time. */
+rootball_status rbi_expose(rootball_device *device);
+
+/* exit.c: takes a name off its runs, and releases all that only it kept. */
+rootball_status rbi_end_name(rootball_device *device, struct rbi_name *name);
+
+/* update.c: refuses to fetch by a name whose last update failed half way. */
+rootball_status rbi_check_not_torn(const struct rbi_name *name);
+
+#endif

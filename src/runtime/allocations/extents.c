@@ -1,0 +1,188 @@
+/* The levels of larger blocks, and the search for interior pointers. extents.h has the idea. */
+#include "runtime/allocations/extents.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS };
+
+struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
+
+static const size_t first_cell[RBI_LEVELS] = {0, 0x100000, 0x110000, 0x111000, 0x111100, 0x111110};
+
+/* The top level has no size limit, so its search goes back by the largest size so far. */
+static size_t largest;
+
+static struct rbi_region *make_region(uintptr_t address)
+{
+    struct rbi_region *region = rbi_region_of(address);
+    if (region || address >> RBI_ADDRESS_BITS)
+        return region;
+    const int saved = errno;
+    struct rbi_region *fresh = mmap(NULL, sizeof *fresh, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = saved;
+    if (fresh == MAP_FAILED)
+        return NULL;
+    if (__atomic_compare_exchange_n(&rbi_regions[address >> RBI_REGION_BITS], &region, fresh, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return fresh;
+    munmap(fresh, sizeof *fresh);
+    return region;
+}
+
+static unsigned granule_bits(unsigned level)
+{
+    return RBI_FINEST_BITS + LEVEL_BITS * level;
+}
+
+static unsigned level_for(size_t size)
+{
+    unsigned level = 0;
+    while (level + 1 < RBI_LEVELS && size >> granule_bits(level + 1))
+        level++;
+    return level;
+}
+
+static uint64_t *cell_for(struct rbi_region *region, unsigned level, uintptr_t address)
+{
+    return &region->cells[first_cell[level] + (rbi_region_offset(address) >> granule_bits(level))];
+}
+
+/* `address` is any in the cell's region. */
+static struct rbi_extent decode(uint64_t cell, uintptr_t address)
+{
+    const uintptr_t offset = (cell & ((1U << RBI_OFFSET_BITS) - 1)) << RBI_GRAIN_BITS;
+    return (struct rbi_extent){address - rbi_region_offset(address) + offset,
+                               cell >> RBI_OFFSET_BITS};
+}
+
+static void note_largest(size_t size)
+{
+    size_t known = __atomic_load_n(&largest, __ATOMIC_RELAXED);
+    while (known < size && !__atomic_compare_exchange_n(&largest, &known, size, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+}
+
+void rbi_extent_record(uintptr_t start, size_t size)
+{
+    struct rbi_region *region = make_region(start);
+    if (!region || size >> (64 - RBI_OFFSET_BITS))
+        return;
+    if (size < RBI_SMALL_LIMIT) {
+        rbi_extent_record_small(region, start, size);
+        return;
+    }
+    const unsigned level = level_for(size);
+    if (level == RBI_LEVELS - 1)
+        note_largest(size);
+    __atomic_store_n(cell_for(region, level, start), rbi_extent_cell(start, size),
+                     __ATOMIC_RELAXED);
+}
+
+static uint64_t *find_large(struct rbi_region *region, uintptr_t start, struct rbi_extent *extent)
+{
+    for (unsigned level = 0; level < RBI_LEVELS; level++) {
+        uint64_t *cell = cell_for(region, level, start);
+        const uint64_t value = __atomic_load_n(cell, __ATOMIC_RELAXED);
+        *extent = decode(value, start);
+        if (value && extent->start == start)
+            return cell;
+    }
+    return NULL;
+}
+
+bool rbi_extent_remove(uintptr_t start, size_t *size)
+{
+    struct rbi_region *region = rbi_region_of(start);
+    if (!region)
+        return false;
+    const size_t small = rbi_extent_small_size(region, start);
+    if (small != SIZE_MAX) {
+        rbi_extent_remove_small(region, start, *size = small);
+        return true;
+    }
+    struct rbi_extent extent;
+    uint64_t *cell = find_large(region, start, &extent);
+    if (!cell)
+        return false;
+    __atomic_store_n(cell, 0, __ATOMIC_RELAXED);
+    *size = extent.size;
+    return true;
+}
+
+bool rbi_extent_at(uintptr_t pointer, struct rbi_extent *extent)
+{
+    struct rbi_region *region = rbi_region_of(pointer);
+    if (!region || pointer % (1 << RBI_GRAIN_BITS))
+        return false;
+    const uint8_t tiny = __atomic_load_n(rbi_tiny_cell(region, pointer), __ATOMIC_RELAXED);
+    if (!tiny)
+        return find_large(region, pointer, extent);
+    *extent = (struct rbi_extent){pointer, tiny - 1U};
+    return true;
+}
+
+static bool nearest_tiny(uintptr_t pointer, struct rbi_extent *extent)
+{
+    const uintptr_t grain = 1 << RBI_GRAIN_BITS;
+    for (uintptr_t back = 0; back <= REACH; back++) {
+        const uintptr_t start = (pointer & -grain) - back * grain;
+        struct rbi_region *region = rbi_region_of(start);
+        const uint8_t tiny =
+            region ? __atomic_load_n(rbi_tiny_cell(region, start), __ATOMIC_RELAXED) : 0;
+        if (tiny) {
+            *extent = (struct rbi_extent){start, tiny - 1U};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool nearest_large(unsigned level, uintptr_t pointer, struct rbi_extent *extent)
+{
+    const unsigned bits = granule_bits(level);
+    const size_t reach =
+        level + 1 < RBI_LEVELS ? REACH : (__atomic_load_n(&largest, __ATOMIC_RELAXED) >> bits) + 1;
+    for (size_t back = 0; back <= reach; back++) {
+        const uintptr_t address = pointer - (back << bits);
+        struct rbi_region *region = rbi_region_of(address);
+        const uint64_t cell =
+            region ? __atomic_load_n(cell_for(region, level, address), __ATOMIC_RELAXED) : 0;
+        if (!cell)
+            continue;
+        *extent = decode(cell, address);
+        if (extent->start <= pointer)
+            return true;
+    }
+    return false;
+}
+
+bool rbi_extent_around(uintptr_t pointer, struct rbi_extent *extent)
+{
+    bool ends_here = false;
+    for (unsigned level = 0; level <= RBI_LEVELS; level++) {
+        struct rbi_extent near;
+        if (!(level ? nearest_large(level - 1, pointer, &near) : nearest_tiny(pointer, &near)) ||
+            pointer - near.start > near.size)
+            continue;
+        *extent = near;
+        if (pointer - near.start < near.size)
+            return true;
+        ends_here = true;
+    }
+    return ends_here;
+}
+
+bool rbi_extent_mark_managed(uintptr_t start, size_t size, bool managed)
+{
+    const size_t grain = (size_t)1 << RBI_POOL_GRAIN_BITS;
+    for (uintptr_t address = start; address < start + size; address += grain)
+        if (!make_region(address))
+            return false;
+    for (uintptr_t address = start; address < start + size; address += grain)
+        __atomic_store_n(&rbi_region_of(address)->managed[rbi_region_offset(address) / grain],
+                         managed, __ATOMIC_RELAXED);
+    return true;
+}

@@ -1,0 +1,214 @@
+/* Extents in static storage: the variables that units register, then those in the symbol tables,
+ * then string literals.
+ *
+ * Look-ups read an index that never changes. A new one replaces it before the next request, when a
+ * unit or a static local has come or gone. */
+#include "runtime/runtime.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SEEN_SLOTS = 4096 };
+
+struct segment {
+    struct rbi_extent extent;
+    bool read_only;
+    struct rbi_acc_symbols *symbols;
+};
+
+struct index {
+    struct index *older; /* a reader may still hold it */
+    RBI_LIST(struct segment) segments;
+    RBI_LIST(struct rbi_acc_object) variables;
+};
+
+/* Those of one unit, which lie in it; or a static local. */
+struct source {
+    const struct rootball_acc_unit *unit;
+    struct rbi_acc_object local;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static RBI_LIST(struct source) sources;
+static bool stale = true;
+static struct index *current;
+
+/* A static local is pushed on every call of its function; this answers most without the lock. */
+static uintptr_t seen[SEEN_SLOTS];
+
+static struct rbi_acc_object describe(const struct rootball_acc_global *variable)
+{
+    return (struct rbi_acc_object){
+        {(uintptr_t)variable->address, variable->size}, RBI_ACC_GLOBAL, variable->name};
+}
+
+static bool is_declared(const struct rootball_acc_global *variable)
+{
+    return variable->flags & (ROOTBALL_ACC_DECLARED | ROOTBALL_ACC_LINKED);
+}
+
+void rbi_acc_add_static(const struct rootball_acc_global *variable)
+{
+    const uintptr_t start = (uintptr_t)variable->address;
+    uintptr_t *slot = &seen[(start ^ start >> 12) % SEEN_SLOTS];
+    if (__atomic_load_n(slot, __ATOMIC_ACQUIRE) == start)
+        return;
+    if (is_declared(variable))
+        rbi_acc_declare(variable);
+    pthread_mutex_lock(&lock);
+    size_t i = 0;
+    while (i < sources.count && sources.items[i].local.extent.start != start)
+        i++;
+    if (i == sources.count) {
+        *RBI_APPEND(sources) = (struct source){.local = describe(variable)};
+        stale = true;
+        rbi_acc_invalidate();
+    }
+    __atomic_store_n(slot, start, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lock);
+}
+
+void rbi_acc_add_globals(const struct rootball_acc_unit *unit)
+{
+    for (size_t i = 0; i < unit->global_count; i++)
+        if (is_declared(&unit->globals[i]))
+            rbi_acc_declare(&unit->globals[i]);
+    pthread_mutex_lock(&lock);
+    *RBI_APPEND(sources) = (struct source){.unit = unit};
+    stale = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void rbi_acc_remove_globals(const struct rootball_acc_unit *unit)
+{
+    for (size_t i = 0; i < unit->global_count; i++) {
+        rbi_forget((const void *)(uintptr_t)unit->globals[i].address, unit->globals[i].size);
+        if (is_declared(&unit->globals[i]))
+            rbi_acc_undeclare(unit->globals[i].address);
+    }
+    pthread_mutex_lock(&lock);
+    for (size_t i = sources.count; i > 0; i--)
+        if (sources.items[i - 1].unit == unit) {
+            sources.items[i - 1] = sources.items[--sources.count];
+            break;
+        }
+    stale = true;
+    pthread_mutex_unlock(&lock);
+}
+
+/* ---- The index ---- */
+
+static int add_segments(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct index *index = context;
+    struct rbi_acc_symbols *symbols = rbi_acc_symbols_of(object->dlpi_name, object->dlpi_addr);
+    /* The part that turns read-only after loading comes first, and so wins. */
+    const uint32_t types[] = {PT_GNU_RELRO, PT_LOAD};
+    for (size_t t = 0; t < sizeof types / sizeof *types; t++)
+        for (size_t i = 0; i < object->dlpi_phnum; i++) {
+            const ElfW(Phdr) *header = &object->dlpi_phdr[i];
+            if (header->p_type == types[t] && (header->p_flags & PF_R))
+                *RBI_APPEND(index->segments) =
+                    (struct segment){{object->dlpi_addr + header->p_vaddr, header->p_memsz},
+                                     types[t] == PT_GNU_RELRO || !(header->p_flags & PF_W),
+                                     symbols};
+        }
+    return 0;
+}
+
+static const struct segment *segment_around(const struct index *index, uintptr_t address)
+{
+    const struct segment *ending = NULL;
+    for (size_t i = 0; index && i < index->segments.count; i++) {
+        const struct segment *segment = &index->segments.items[i];
+        if (address - segment->extent.start < segment->extent.size)
+            return segment;
+        if (address - segment->extent.start == segment->extent.size)
+            ending = segment;
+    }
+    return ending;
+}
+
+static void add_variables(struct index *index)
+{
+    for (size_t i = sources.count; i > 0; i--) {
+        const struct source source = sources.items[i - 1];
+        for (size_t k = 0; source.unit && k < source.unit->global_count; k++)
+            *RBI_APPEND(index->variables) = describe(&source.unit->globals[k]);
+        if (source.unit)
+            continue;
+        if (segment_around(index, source.local.extent.start)) {
+            *RBI_APPEND(index->variables) = source.local;
+        } else { /* its library was unloaded */
+            sources.items[i - 1] = sources.items[--sources.count];
+            for (size_t slot = 0; slot < SEEN_SLOTS; slot++)
+                __atomic_store_n(&seen[slot], 0, __ATOMIC_RELAXED);
+        }
+    }
+    rbi_acc_sort_objects(index->variables.items, index->variables.count);
+}
+
+void rbi_acc_index_statics(void)
+{
+    pthread_mutex_lock(&lock);
+    if (stale) {
+        struct index *index = rbi_acc_resize(NULL, 1, sizeof *index);
+        *index = (struct index){.older = current};
+        dl_iterate_phdr(add_segments, index);
+        add_variables(index);
+        __atomic_store_n(&current, index, __ATOMIC_RELEASE);
+        stale = false;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* ---- Look-ups ---- */
+
+static bool holds(const struct rbi_acc_object *object, uintptr_t address)
+{
+    return address - object->extent.start < object->extent.size;
+}
+
+static bool find_literal(const struct segment *segment, uintptr_t address,
+                         struct rbi_acc_object *object)
+{
+    const size_t room = segment->extent.start + segment->extent.size - address;
+    const size_t length = strnlen((const char *)address, room);
+    if (length == room)
+        return false;
+    *object = (struct rbi_acc_object){{address, length + 1}, RBI_ACC_LITERAL, NULL};
+    return true;
+}
+
+bool rbi_acc_find_static(uintptr_t address, size_t element, struct rbi_acc_object *object)
+{
+    const struct index *index = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
+    if (!index)
+        return false;
+    bool found =
+        rbi_acc_search_objects(index->variables.items, index->variables.count, address, object);
+    if (found && holds(object, address))
+        return true;
+    const struct segment *segment = segment_around(index, address);
+    if (!segment)
+        return found;
+    struct rbi_acc_object symbol;
+    if (rbi_acc_find_symbol(segment->symbols, address, &symbol) &&
+        (!found || holds(&symbol, address))) {
+        *object = symbol;
+        found = true;
+    }
+    if (found && holds(object, address))
+        return true;
+    return (segment->read_only && element == 1 && find_literal(segment, address, object)) || found;
+}
+
+bool rbi_acc_is_read_only(uintptr_t address)
+{
+    const struct segment *segment =
+        segment_around(__atomic_load_n(&current, __ATOMIC_ACQUIRE), address);
+    return segment && segment->read_only;
+}

@@ -1,0 +1,365 @@
+/* The verbs on one block or link. Most go to the engine. Blocks in managed memory are only
+ * prefetched, and those that libgomp held before this library was loaded stay libgomp's. */
+#include "runtime/allocations/extents.h"
+#include "runtime/runtime.h"
+
+enum owner { ENGINE, MANAGED, LIBGOMP };
+
+struct rbi_origin rbi_acc_origin(const struct rbi_acc_job *job,
+                                 const struct rootball_acc_item *item)
+{
+    return (struct rbi_origin){item->text, job->directive->file, job->directive->line};
+}
+
+struct rbi_extent rbi_acc_overlap(const struct rbi_entry *entry, struct rbi_extent bytes)
+{
+    uintptr_t start = (uintptr_t)entry->request.host;
+    uintptr_t end = start + (size_t)entry->request.count * entry->request.size;
+    start = start > bytes.start ? start : bytes.start;
+    end = end < bytes.start + bytes.size ? end : bytes.start + bytes.size;
+    return (struct rbi_extent){start, end > start ? end - start : 0};
+}
+
+static size_t size_of(const struct rbi_request *request)
+{
+    return (size_t)request->count * request->size;
+}
+
+static bool take_size(const struct rbi_entry *entry, void *size)
+{
+    *(size_t *)size = size_of(&entry->request);
+    return false;
+}
+
+bool rbi_acc_is_own_entry(rootball_device *device, uintptr_t host, size_t size)
+{
+    size_t found = 0;
+    rbi_list_entries(device, (const void *)host, size, take_size, &found);
+    return found == size;
+}
+
+static enum owner owner_of_absent(uintptr_t host, size_t size)
+{
+    if (rbi_is_managed(host))
+        return MANAGED;
+    return rbi_acc_foreign_data && !rbi_acc_is_declared(host) &&
+                   rbi_gomp()->acc_is_present((const void *)host, size ? size : 1)
+               ? LIBGOMP
+               : ENGINE;
+}
+
+/* The library and acc_map_data can put managed bytes in the table, which then has the say. */
+static enum owner search_owner(const struct rbi_acc_job *job, const struct rbi_request *request)
+{
+    uintptr_t address;
+    const enum owner owner = owner_of_absent((uintptr_t)request->host, size_of(request));
+    if (owner == ENGINE ||
+        rbi_find(job->device, request->host, size_of(request), 0, &address) != RBI_ABSENT)
+        return ENGINE;
+    return owner;
+}
+
+static inline enum owner owner_of(const struct rbi_acc_job *job, const struct rbi_request *request)
+{
+    return rbi_acc_foreign_data || rbi_is_managed((uintptr_t)request->host)
+               ? search_owner(job, request)
+               : ENGINE;
+}
+
+enum rbi_presence rbi_acc_find(rootball_device *device, uintptr_t host, size_t size, unsigned flags,
+                               uintptr_t *address)
+{
+    const enum rbi_presence presence = rbi_find(device, (const void *)host, size, flags, address);
+    const enum owner owner = presence == RBI_ABSENT ? owner_of_absent(host, size) : ENGINE;
+    if (owner == ENGINE)
+        return presence;
+    *address = owner == MANAGED ? host : (uintptr_t)rbi_gomp()->acc_deviceptr((const void *)host);
+    return RBI_NAMED;
+}
+
+static struct rbi_request request_for(const struct rbi_acc_job *job,
+                                      const struct rbi_acc_block *block)
+{
+    const struct rootball_acc_item *item = block->item;
+    struct rbi_request request = {.host = (const void *)block->host,
+                                  .count = block->count,
+                                  .size = block->size,
+                                  .first = block->first,
+                                  .slot = item->slot,
+                                  .scalar = !item->rank && !(item->flags & ROOTBALL_ACC_BARE),
+                                  .shape = block->is_table ? NULL : item->shape,
+                                  .flags = job->flags | job->item_flags,
+                                  .queue = job->queue,
+                                  .origin = rbi_acc_origin(job, item),
+                                  .scope = job->thread};
+    if (item->flags & ROOTBALL_ACC_SHALLOW)
+        request.flags |= RBI_SHALLOW;
+    if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
+        request.flags |= RBI_READ_ONLY;
+    return request;
+}
+
+static struct rbi_request link_request(const struct rbi_acc_job *job,
+                                       const struct rbi_acc_block *link)
+{
+    return (struct rbi_request){.host = (const void *)link->host,
+                                .count = 1,
+                                .size = sizeof(void *),
+                                .scalar = true,
+                                .flags = (job->flags & ~(unsigned)RBI_HAND_OUT) | RBI_IF_PRESENT,
+                                .queue = job->queue,
+                                .origin = rbi_acc_origin(job, link->item)};
+}
+
+static void hold(struct rbi_acc_job *job, enum rbi_acc_held kind, const struct rbi_request *exit)
+{
+    if (job->flags & RBI_STRUCTURED)
+        *RBI_APPEND(job->thread->holds) = (struct rbi_acc_hold){kind, *exit};
+}
+
+static void wait_for_queue(struct rbi_acc_job *job)
+{
+    rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+}
+
+static bool may_overtake(const struct rbi_acc_job *job)
+{
+    return job->thread->has_queued && job->queue == RBI_NO_QUEUE;
+}
+
+static bool arrives_late(const struct rbi_acc_job *job, const struct rbi_request *request,
+                         rootball_status status)
+{
+    return status == ROOTBALL_ERROR_ABSENT &&
+           rbi_acc_follow_late(job->thread, job->device, (uintptr_t)request->host,
+                               request->origin.text);
+}
+
+static rootball_status update_in_engine(const struct rbi_acc_job *job,
+                                        const struct rbi_request *request,
+                                        enum rbi_direction direction)
+{
+    const rootball_status status = rbi_update(job->device, request, direction);
+    return arrives_late(job, request, status) ? rbi_update(job->device, request, direction)
+                                              : status;
+}
+
+/* ---- Update ---- */
+
+static void update_owned(struct rbi_acc_job *job, struct rbi_request request,
+                         enum rbi_direction direction)
+{
+    const bool to_host = direction == RBI_TO_HOST;
+    if (may_overtake(job))
+        rbi_acc_drain_queues(job->thread);
+    switch (owner_of(job, &request)) {
+    case MANAGED:
+        rbi_managed_prefetch((uintptr_t)request.host, size_of(&request), direction, job->queue);
+        break;
+    case LIBGOMP:
+        wait_for_queue(job);
+        (to_host ? rbi_gomp()->acc_update_self : rbi_gomp()->acc_update_device)(request.host,
+                                                                                size_of(&request));
+        break;
+    default:
+        request.flags |= to_host ? RBI_MORE : 0;
+        job->must_flush |= to_host;
+        rbi_acc_refuse_second_copy(job->device, &request);
+        rbi_acc_require(update_in_engine(job, &request, direction), &request.origin);
+    }
+}
+
+void rbi_acc_send(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    update_owned(job, request_for(job, block), RBI_TO_DEVICE);
+}
+
+void rbi_acc_fetch(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    update_owned(job, request_for(job, block), RBI_TO_HOST);
+}
+
+void rbi_acc_fetch_at_end(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_request request = request_for(job, block);
+    hold(job, RBI_ACC_FETCH, &request);
+}
+
+/* ---- Entry ---- */
+
+static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_request *request,
+                                   struct rbi_entered *entered)
+{
+    const uintptr_t host = (uintptr_t)request->host;
+    switch (owner_of(job, request)) {
+    case MANAGED:
+        if (!(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
+            rbi_managed_prefetch(host, size_of(request), RBI_TO_DEVICE, job->queue);
+        *entered = (struct rbi_entered){host, job->copies_back};
+        return ROOTBALL_OK;
+    case LIBGOMP:
+        *entered = (struct rbi_entered){
+            (uintptr_t)rbi_gomp()->acc_create(request->host, size_of(request)), true};
+        return ROOTBALL_OK;
+    default:
+        rbi_acc_refuse_second_copy(job->device, request);
+        if (may_overtake(job) && !(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)) &&
+            rbi_find(job->device, request->host, size_of(request), 0, &entered->address) !=
+                RBI_NAMED)
+            rbi_acc_drain_queues(job->thread);
+        return rbi_enter(job->device, request, entered);
+    }
+}
+
+/* A table is always sent, for its null rows; and so are gaps, since they come back. */
+rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    struct rbi_request request = request_for(job, block);
+    struct rbi_entered entered = {0};
+    if (block->is_table || block->has_gaps)
+        request.flags |= RBI_COPY;
+    rootball_status status = enter_owned(job, &request, &entered);
+    if (arrives_late(job, &request, status))
+        status = enter_owned(job, &request, &entered);
+    job->address = status == ROOTBALL_OK ? entered.address : 0;
+    if (status != ROOTBALL_OK || !entered.counted)
+        return status;
+    request.flags &= ~(unsigned)(RBI_COPY | RBI_PRESENT | RBI_HAND_OUT);
+    if (job->copies_back && !(block->is_table && rbi_acc_is_read_only(block->host)))
+        request.flags |= RBI_COPY;
+    hold(job, RBI_ACC_DATA, &request);
+    return ROOTBALL_OK;
+}
+
+void rbi_acc_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_origin origin = rbi_acc_origin(job, block->item);
+    rbi_acc_require(rbi_acc_try_enter(job, block), &origin);
+}
+
+/* The kernel reads a managed pointer itself, so there is no copy of it to change. */
+static bool is_managed_link(const struct rbi_acc_job *job, const struct rbi_request *request)
+{
+    if (!rbi_is_managed((uintptr_t)request->host) || owner_of(job, request) != MANAGED)
+        return false;
+    const uintptr_t target = *(const uintptr_t *)request->host;
+    if (target && !rbi_is_managed(target) && !rbi_acc_is_device_address(job->device, target))
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: %s is kept in managed memory but points outside it, where a kernel cannot "
+                "follow\n  fix: allocate its target on the heap",
+                request->origin.file ? request->origin.file : "?", request->origin.line,
+                request->origin.text);
+    return true;
+}
+
+void rbi_acc_attach(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_request request = link_request(job, block);
+    if (is_managed_link(job, &request))
+        return;
+    rbi_acc_require(rbi_attach(job->device, &request, block->first), &request.origin);
+    hold(job, RBI_ACC_LINK, &request);
+}
+
+/* ---- Exit ---- */
+
+static void exit_from_libgomp(const struct rbi_request *request)
+{
+    const struct rbi_gomp *gomp = rbi_gomp();
+    const bool finalize = request->flags & RBI_FINALIZE;
+    if (request->flags & RBI_COPY)
+        (finalize ? gomp->acc_copyout_finalize : gomp->acc_copyout)(request->host,
+                                                                    size_of(request));
+    else
+        (finalize ? gomp->acc_delete_finalize : gomp->acc_delete)(request->host, size_of(request));
+}
+
+struct counts {
+    uint64_t structured, dynamic;
+};
+
+static bool take_counts(const struct rbi_entry *entry, void *counts)
+{
+    *(struct counts *)counts = (struct counts){entry->structured, entry->dynamic};
+    return false;
+}
+
+static struct counts counts_at(const struct rbi_acc_job *job, uintptr_t host)
+{
+    struct counts counts = {0};
+    rbi_list_entries(job->device, (const void *)host, 1, take_counts, &counts);
+    return counts;
+}
+
+bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host)
+{
+    const struct counts counts = counts_at(job, host);
+    return counts.structured + counts.dynamic > 1 && !(job->flags & RBI_FINALIZE);
+}
+
+bool rbi_acc_exits_end(const struct rbi_acc_job *job, uintptr_t host, uint64_t exits)
+{
+    const struct counts counts = counts_at(job, host);
+    return !counts.structured && counts.dynamic &&
+           (counts.dynamic <= exits || (job->flags & RBI_FINALIZE));
+}
+
+static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
+{
+    const bool copies = request->flags & RBI_COPY;
+    switch (owner_of(job, request)) {
+    case MANAGED:
+        if (copies && may_overtake(job))
+            rbi_acc_drain_queues(job->thread);
+        if (copies)
+            rbi_managed_prefetch((uintptr_t)request->host, size_of(request), RBI_TO_HOST,
+                                 job->queue);
+        break;
+    case LIBGOMP:
+        wait_for_queue(job);
+        exit_from_libgomp(request);
+        break;
+    default:
+        if (may_overtake(job) && !rbi_acc_exit_only_counts(job, (uintptr_t)request->host))
+            rbi_acc_drain_queues(job->thread);
+        request->flags |= RBI_IF_PRESENT | RBI_MORE;
+        job->must_flush |= copies;
+        rbi_acc_require(rbi_exit(job->device, request), &request->origin);
+    }
+}
+
+void rbi_acc_exit(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    struct rbi_request request = request_for(job, block);
+    if (block->is_table)
+        request.flags &= ~(unsigned)RBI_COPY;
+    exit_owned(job, &request);
+}
+
+void rbi_acc_detach(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_request request = link_request(job, block);
+    rbi_acc_require(rbi_detach(job->device, &request), &request.origin);
+}
+
+/* In reverse, so that the clause that brought some data is the one that takes it away. A link goes
+ * after its target. */
+void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
+{
+    struct rbi_acc_thread *thread = job->thread;
+    for (size_t i = thread->holds.count; i > first; i--) {
+        struct rbi_acc_hold *held = &thread->holds.items[i - 1];
+        if (held->kind == RBI_ACC_DATA)
+            exit_owned(job, &held->exit);
+        else if (held->kind == RBI_ACC_STAND_IN)
+            rbi_acc_exit_stand_in(job, &held->exit);
+        else if (held->kind == RBI_ACC_FETCH)
+            update_owned(job, held->exit, RBI_TO_HOST);
+    }
+    for (size_t i = first; i < thread->holds.count; i++) {
+        const struct rbi_acc_hold *held = &thread->holds.items[i];
+        if (held->kind == RBI_ACC_LINK)
+            rbi_acc_require(rbi_detach(job->device, &held->exit), &held->exit.origin);
+    }
+    thread->holds.count = first;
+}

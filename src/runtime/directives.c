@@ -1,0 +1,379 @@
+/* Directives and regions: the order in which a directive's items are served.
+ *
+ * What a pointer leads to enters before what holds the pointer, so that inference finds the
+ * program's own section and never widens it; links follow, and then what a kernel uses implicitly.
+ * A region records what it entered, and undoes exactly that. */
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+typedef const struct rootball_acc_item item_t;
+
+/* The turn in which an item enters. */
+enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
+
+static bool is_compute(const struct rootball_acc_directive *directive)
+{
+    return directive->construct >= ROOTBALL_ACC_PARALLEL &&
+           directive->construct <= ROOTBALL_ACC_SERIAL;
+}
+
+static bool is_link_clause(item_t *item)
+{
+    return item->clause == ROOTBALL_ACC_ATTACH || item->clause == ROOTBALL_ACC_DETACH;
+}
+
+static bool is_bare(item_t *item)
+{
+    return item->flags & ROOTBALL_ACC_BARE;
+}
+
+static bool moves_nothing(item_t *item)
+{
+    return is_link_clause(item) || item->clause == ROOTBALL_ACC_DEVICEPTR;
+}
+
+static enum turn turn_of(item_t *item)
+{
+    if (moves_nothing(item))
+        return ROOTS;
+    if (is_bare(item))
+        return item->flags & ROOTBALL_ACC_ARROW ? SINGLE_OBJECTS : POINTERS;
+    if (item->clause == ROOTBALL_ACC_IMPLICIT)
+        return AGGREGATES;
+    return item->slot ? TARGETS : ROOTS;
+}
+
+static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive,
+                      unsigned flags)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    *job = (struct rbi_acc_job){.thread = thread,
+                                .device = directive->condition ? rbi_acc_device(thread) : NULL,
+                                .directive = directive,
+                                .queue = rbi_acc_queue(thread, directive->async),
+                                .flags = flags | RBI_WRAPPED};
+    if (!job->device)
+        return false;
+    if (job->queue != RBI_NO_QUEUE) {
+        job->flags |= RBI_QUEUED;
+        thread->has_queued = true;
+    }
+    if (directive->flags & ROOTBALL_ACC_FINALIZE)
+        job->flags |= RBI_FINALIZE;
+    if (directive->flags & ROOTBALL_ACC_WAIT_ALL)
+        rbi_acc_wait(thread, RBI_ACC_ALL_QUEUES, job->queue);
+    for (size_t i = 0; i < directive->wait_count; i++)
+        rbi_acc_wait(thread, rbi_acc_queue(thread, directive->waits[i]), job->queue);
+    RBI_ACC_TELL(directive, job->device, directive, false);
+    return true;
+}
+
+static void finish_job(struct rbi_acc_job *job)
+{
+    const struct rbi_origin origin = {NULL, job->directive->file, job->directive->line};
+    if (job->must_flush)
+        rbi_acc_require(rbi_flush(job->device), &origin);
+    job->must_flush = false;
+}
+
+static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visit)
+{
+    if (!item->slot && item->rank < 2)
+        return;
+    if (item->rank > 1 && !moves_nothing(item)) {
+        rbi_acc_each_part(job, item, RBI_ACC_LINKS, visit);
+        return;
+    }
+    const struct rootball_acc_range *range = item->rank ? item->ranges : NULL;
+    const bool is_pointer = range || (item->base && is_bare(item)); /* s.p[0:0] attaches too */
+    if (item->slot &&
+        (is_link_clause(item) || (is_pointer && item->clause < ROOTBALL_ACC_DEVICEPTR)))
+        visit(job, &(struct rbi_acc_block){.item = item,
+                                           .host = (uintptr_t)item->slot,
+                                           .first = range ? range->first * (long)range->size : 0});
+}
+
+/* ---- Entry ---- */
+
+static void choose_transfers(struct rbi_acc_job *job, item_t *item,
+                             const struct rbi_acc_overlap *overlap)
+{
+    job->copies_back = overlap->receives;
+    job->item_flags = overlap->sends ? RBI_COPY : 0;
+    if (item->clause == ROOTBALL_ACC_PRESENT)
+        job->item_flags = RBI_PRESENT;
+    if (item->clause == ROOTBALL_ACC_NO_CREATE)
+        job->item_flags = RBI_IF_PRESENT;
+}
+
+/* Asking whether a table is present takes constant time: its rows are not looked at. */
+static bool is_table_query(item_t *item)
+{
+    return (item->clause == ROOTBALL_ACC_PRESENT || item->clause == ROOTBALL_ACC_NO_CREATE) &&
+           rbi_acc_has_tables(item);
+}
+
+static uintptr_t enter_section(struct rbi_acc_job *job, item_t *item,
+                               const struct rbi_acc_block *first)
+{
+    uintptr_t address;
+    if (first->count && (!first->is_table || is_table_query(item))) {
+        rbi_acc_enter(job, first);
+        return job->address ? job->address - first->host : 0;
+    }
+    if (first->count) {
+        rbi_acc_each_part(job, item, RBI_ACC_ELEMENTS, rbi_acc_enter);
+        rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_enter);
+    }
+    if (!item->base || rbi_acc_find(job->device, first->host, 0, 0, &address) < RBI_CARRIED)
+        return 0;
+    return address - first->host;
+}
+
+static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_acc_overlap *overlap)
+{
+    item_t *item = &job->directive->items[index];
+    const uintptr_t base = (uintptr_t)item->base;
+    struct rbi_acc_binding binding = {.base = base, .start = base};
+    choose_transfers(job, item, overlap);
+    if (moves_nothing(item)) {
+        binding.shift = 0;
+    } else if (is_bare(item)) {
+        binding.shift = rbi_acc_enter_pointer(job, item);
+    } else if (item->clause == ROOTBALL_ACC_IMPLICIT) {
+        binding.shift = rbi_acc_enter_aggregate(job, item);
+    } else {
+        const struct rbi_acc_block first = rbi_acc_first_block(job, item);
+        binding.start = first.host;
+        binding.slot = (uintptr_t)item->slot;
+        binding.shift = enter_section(job, item, &first);
+    }
+    if (job->directive->addresses)
+        job->directive->addresses[index] = (void *)(base + binding.shift);
+    if ((job->flags & RBI_STRUCTURED) && !is_link_clause(item))
+        *RBI_APPEND(job->thread->bindings) = binding;
+}
+
+/* An item that lies in another one brings that in first, out of its turn. */
+static void enter_once(struct rbi_acc_job *job, size_t index, struct rbi_acc_overlap *overlaps)
+{
+    struct rbi_acc_overlap *own = &overlaps[index];
+    struct rbi_acc_overlap *outer = &overlaps[own->outer];
+    if (own->entered)
+        return;
+    if (outer != own)
+        enter_once(job, own->outer, overlaps);
+    own->entered = true;
+    enter_item(job, index, own);
+    if (outer != own && outer->was_absent)
+        rbi_acc_enter_inside(job, &job->directive->items[index], outer);
+}
+
+static void enter_items(struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    const size_t count = directive->item_count;
+    struct rbi_acc_overlap overlaps[count + 1];
+    rbi_acc_find_overlaps(job, overlaps);
+    unsigned turns = 0;
+    for (size_t i = 0; i < count; i++)
+        turns |= 1U << turn_of(&directive->items[i]);
+    for (; turns; turns &= turns - 1)
+        for (size_t k = 0; k < count; k++) {
+            const enum turn turn = (enum turn)__builtin_ctz(turns);
+            /* In s.a[0:n], s.a[0].b[0:m], the later one is the deeper. */
+            const size_t i = turn == TARGETS ? count - 1 - k : k;
+            if (turn_of(&directive->items[i]) == turn)
+                enter_once(job, i, overlaps);
+        }
+    for (size_t i = 0; i < count; i++)
+        if (!is_table_query(&directive->items[i]))
+            each_link(job, &directive->items[i], rbi_acc_attach);
+}
+
+/* ---- Exit and update ---- */
+
+/* A bare pointer means its variable if that was entered, and else its target. */
+static void visit_bare(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visit)
+{
+    const struct rbi_acc_block target = rbi_acc_bare_block(job, item);
+    uintptr_t address;
+    if (visit == rbi_acc_exit && item->slot &&
+        rbi_acc_find(job->device, target.host, 1, 0, &address) != RBI_NAMED &&
+        rbi_acc_is_own_entry(job->device, (uintptr_t)item->slot, sizeof(void *)))
+        visit(job,
+              &(struct rbi_acc_block){
+                  .item = item, .host = (uintptr_t)item->slot, .count = 1, .size = sizeof(void *)});
+    else if (target.count)
+        visit(job, &target);
+}
+
+static void exit_item(struct rbi_acc_job *job, item_t *item)
+{
+    job->item_flags = item->clause == ROOTBALL_ACC_COPYOUT ? RBI_COPY : 0;
+    if (item->clause == ROOTBALL_ACC_COPYOUT && rbi_acc_has_tables(item))
+        rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
+    if (is_bare(item) && !moves_nothing(item))
+        visit_bare(job, item, rbi_acc_exit);
+    else if (!moves_nothing(item))
+        rbi_acc_each_part(job, item, RBI_ACC_ELEMENTS, rbi_acc_exit);
+    each_link(job, item, rbi_acc_detach);
+    if (!moves_nothing(item) && rbi_acc_has_tables(item))
+        rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_exit);
+}
+
+static void exit_items(struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    rbi_acc_fetch_overlaps(job);
+    for (size_t i = directive->item_count; i > 0; i--)
+        if (directive->items[i - 1].slot)
+            exit_item(job, &directive->items[i - 1]);
+    for (size_t i = 0; i < directive->item_count; i++)
+        if (!directive->items[i].slot)
+            exit_item(job, &directive->items[i]);
+}
+
+static void update_items(struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    job->item_flags = directive->flags & ROOTBALL_ACC_IF_PRESENT ? RBI_IF_PRESENT : 0;
+    for (size_t i = 0; i < directive->item_count; i++) {
+        item_t *item = &directive->items[i];
+        rbi_acc_visit *update = item->clause == ROOTBALL_ACC_SELF ? rbi_acc_fetch : rbi_acc_send;
+        if (update == rbi_acc_send) /* it may send what an earlier clause is to fetch */
+            finish_job(job);
+        if (rbi_acc_has_tables(item))
+            rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
+        if (is_bare(item))
+            visit_bare(job, item, update);
+        else
+            rbi_acc_each_part(job, item, RBI_ACC_RUNS, update);
+    }
+}
+
+uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsigned flags)
+{
+    struct rbi_acc_job job;
+    if (!start_job(&job, directive, flags))
+        return directive->condition && directive->item_count ? (uintptr_t)directive->items->base
+                                                             : 0;
+    if (directive->construct == ROOTBALL_ACC_ENTER_DATA)
+        enter_items(&job);
+    else if (directive->construct == ROOTBALL_ACC_EXIT_DATA)
+        exit_items(&job);
+    else
+        update_items(&job);
+    job.must_flush |= (flags & RBI_HAND_OUT) != 0;
+    finish_job(&job);
+    return job.address;
+}
+
+void rootball_acc_execute(const struct rootball_acc_directive *directive)
+{
+    rbi_acc_execute(directive, 0);
+}
+
+/* ---- Regions ---- */
+
+char rootball_acc_begin(char *guard, const struct rootball_acc_directive *directive)
+{
+    struct rbi_acc_job job;
+    const bool on_device = start_job(&job, directive, RBI_STRUCTURED);
+    struct rbi_acc_thread *thread = job.thread;
+    *RBI_APPEND(thread->regions) = (struct rbi_acc_region){.guard = guard,
+                                                           .directive = *directive,
+                                                           .device = job.device,
+                                                           .queue = job.queue,
+                                                           .first_hold = thread->holds.count,
+                                                           .first_binding = thread->bindings.count,
+                                                           .awaits_launch = is_compute(directive)};
+    if (on_device) {
+        const size_t first_hold = thread->holds.count;
+        enter_items(&job);
+        if (job.ends_with_wait)
+            rbi_acc_fill_stand_ins(&job, first_hold);
+        thread->regions.items[thread->regions.count - 1].ends_with_wait = job.ends_with_wait;
+    } else if (directive->condition && directive->addresses) {
+        for (size_t i = 0; i < directive->item_count; i++)
+            directive->addresses[i] = (void *)(uintptr_t)directive->items[i].base;
+    }
+    return 0;
+}
+
+static void end_newest(struct rbi_acc_thread *thread)
+{
+    struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
+    if (region->device) {
+        struct rbi_acc_job job = {.thread = thread,
+                                  .device = region->device,
+                                  .directive = &region->directive,
+                                  .queue = region->queue};
+        if (region->ends_with_wait)
+            rbi_acc_wait(thread, job.queue, RBI_NO_QUEUE);
+        RBI_ACC_TELL(directive, job.device, job.directive, true);
+        rbi_acc_release_holds(&job, region->first_hold);
+        finish_job(&job);
+    }
+    thread->bindings.count = region->first_binding;
+    thread->regions.count--;
+    if (region->owned)
+        free(region->owned);
+}
+
+/* Regions further in were left by a longjmp, which took their items with it. */
+void rootball_acc_end(char *guard)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    size_t through = thread->regions.count;
+    while (through > 0 && thread->regions.items[through - 1].guard != guard)
+        through--;
+    while (through > 0 && thread->regions.count >= through) {
+        if (thread->regions.count > through)
+            thread->regions.items[thread->regions.count - 1].directive.item_count = 0;
+        end_newest(thread);
+    }
+}
+
+const struct rootball_acc_directive *rbi_acc_open_directive(size_t depth)
+{
+    const struct rbi_acc_thread *thread = rbi_acc_thread();
+    if (depth >= thread->regions.count)
+        return NULL;
+    return &thread->regions.items[thread->regions.count - 1 - depth].directive;
+}
+
+/* ---- host_data ---- */
+
+void *rootball_acc_use_device(const struct rootball_acc_directive *directive, const char *text,
+                              const void *host)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    rootball_device *device = directive->condition && host ? rbi_acc_device(thread) : NULL;
+    const struct rbi_origin origin = {text, directive->file, directive->line};
+    uintptr_t address = 0;
+    if (!device)
+        return (void *)(uintptr_t)host;
+    bool found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
+    if (!found && !(directive->flags & ROOTBALL_ACC_IF_PRESENT) &&
+        rbi_acc_follow_late(thread, device, (uintptr_t)host, text))
+        found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
+    RBI_ACC_TELL(translated, device, &origin, host, found ? address : 0);
+    rbi_acc_require(rbi_before_kernel(device), &origin);
+    if (found)
+        return (void *)address;
+    if (directive->flags & ROOTBALL_ACC_IF_PRESENT)
+        return (void *)(uintptr_t)host;
+    if (rbi_acc_is_device_address(device, (uintptr_t)host))
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ABSENT,
+                              "use_device(%s): it holds a device address already\n"
+                              "  fix: leave it out of use_device, or add if_present",
+                              text),
+                     &origin);
+    rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ABSENT,
+                          "use_device(%s): it is not present on the device\n"
+                          "  fix: enter it with a data clause first, or add if_present",
+                          text),
+                 &origin);
+}

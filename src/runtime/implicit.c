@@ -1,0 +1,417 @@
+/* What a kernel uses with no section of its own: bare pointers, and structs and arrays.
+ *
+ * A pointer is looked for in the open regions, then in the table, then as the base of a section
+ * that starts further on. If its target is absent, the absent part of the allocation around it is
+ * copied. Null pointers, device addresses and what resolves to nothing travel as bits. */
+#include "runtime/runtime.h"
+
+#include <pthread.h>
+
+enum {
+    /* Between p and the entry for p[5:10] lie at most a few other small entries. */
+    BASE_SEARCH_ENTRIES = 8,
+    /* How far p may lie before its block, and how far to look if that block is unknown. */
+    BASE_SEARCH_MARGIN = 1 << 16,
+    BASE_SEARCH_BYTES = 1 << 26
+};
+
+struct base_search {
+    uintptr_t pointer, start;
+    int entries_left;
+};
+
+static bool is_there(enum rbi_presence presence)
+{
+    return presence == RBI_NAMED || presence == RBI_CARRIED;
+}
+
+static bool match_base(const struct rbi_entry *entry, void *context)
+{
+    struct base_search *search = context;
+    const struct rbi_request *request = &entry->request;
+    if ((uintptr_t)request->host - (size_t)request->first * request->size == search->pointer)
+        search->start = (uintptr_t)request->host;
+    return !search->start && --search->entries_left > 0;
+}
+
+/* The first byte of a section of `pointer` that leaves out pointer[0], or 0. */
+static uintptr_t start_in_table(rootball_device *device, uintptr_t pointer)
+{
+    struct base_search search = {pointer, 0, BASE_SEARCH_ENTRIES};
+    struct rbi_extent extent;
+    size_t reach = BASE_SEARCH_BYTES;
+    if (rbi_acc_extent(rbi_acc_thread(), pointer, 0, &extent))
+        reach = extent.start + extent.size - pointer + BASE_SEARCH_MARGIN;
+    rbi_list_entries(device, (const void *)pointer, reach, match_base, &search);
+    return search.start;
+}
+
+static uintptr_t start_in_regions(const struct rbi_acc_thread *thread, uintptr_t pointer)
+{
+    for (size_t i = thread->bindings.count; i > 0; i--) {
+        const struct rbi_acc_binding *binding = &thread->bindings.items[i - 1];
+        if (binding->base == pointer && binding->shift)
+            return binding->start;
+    }
+    return 0;
+}
+
+static bool translate_through(rootball_device *device, uintptr_t pointer, uintptr_t start,
+                              size_t size, unsigned flags, uintptr_t *address)
+{
+    if (!start || !is_there(rbi_acc_find(device, start, size, flags, address)))
+        return false;
+    *address -= start - pointer;
+    return true;
+}
+
+bool rbi_acc_translate(const struct rbi_acc_thread *thread, rootball_device *device,
+                       uintptr_t pointer, unsigned flags, uintptr_t *address)
+{
+    return translate_through(device, pointer, start_in_regions(thread, pointer), 1, flags,
+                             address) ||
+           translate_through(device, pointer, pointer, 1, flags, address) ||
+           translate_through(device, pointer, start_in_table(device, pointer), 1, flags, address) ||
+           translate_through(device, pointer, pointer, 0, flags, address);
+}
+
+/* ---- Blocks for bare pointers ---- */
+
+struct gap_search {
+    uintptr_t pointer, start, end;
+};
+
+static bool narrow_gap(const struct rbi_entry *entry, void *context)
+{
+    struct gap_search *gap = context;
+    const struct rbi_extent taken =
+        rbi_acc_overlap(entry, (struct rbi_extent){gap->start, gap->end - gap->start});
+    if (taken.start + taken.size <= gap->pointer)
+        gap->start = taken.start + taken.size;
+    else
+        gap->end = taken.start;
+    return taken.start + taken.size <= gap->pointer;
+}
+
+/* The tail of a struct that ends in data[1] need not be a whole number of structs. A shape can only
+ * be given whole ones, so with a shape the rest comes along only as part of a single struct. */
+static void add_remainder(struct rbi_acc_block *block, size_t remainder)
+{
+    if (block->count == 1) {
+        block->size += remainder;
+    } else if (!block->item->shape) {
+        block->first *= (ptrdiff_t)block->size;
+        block->count = block->count * (ptrdiff_t)block->size + (ptrdiff_t)remainder;
+        block->size = 1;
+    }
+}
+
+/* The elements around the pointer that no entry names, up to the ends of its allocation. */
+static struct rbi_acc_block absent_block(const struct rbi_acc_job *job,
+                                         const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    const size_t size = item->size ? item->size : 1;
+    struct rbi_acc_block block = {.item = item, .host = pointer, .size = size};
+    struct rbi_extent extent;
+    if (item->flags & ROOTBALL_ACC_ARROW) {
+        block.count = 1;
+    } else if (rbi_acc_extent(job->thread, pointer, size, &extent)) {
+        struct gap_search gap = {pointer, extent.start, extent.start + extent.size};
+        rbi_list_entries(job->device, (const void *)extent.start, extent.size, narrow_gap, &gap);
+        if (gap.start <= pointer && pointer <= gap.end) {
+            const size_t before = (pointer - gap.start) / size;
+            block.host -= before * size;
+            block.first = -(ptrdiff_t)before;
+            block.count = (ptrdiff_t)((gap.end - block.host) / size);
+            const size_t remainder = (gap.end - block.host) % size;
+            if (remainder && (size_t)block.count > before)
+                add_remainder(&block, remainder);
+        }
+    }
+    return block;
+}
+
+struct member_search {
+    size_t element;
+    bool found;
+};
+
+static bool match_member(const struct rbi_entry *entry, void *context)
+{
+    struct member_search *search = context;
+    search->found = (size_t)entry->request.count * entry->request.size < search->element;
+    return false;
+}
+
+/* The whole array of structs around the pointer, if what is named of it is a member, as after
+ * copy(z[1].n): such an entry is no neighbour at which the array ends. */
+static bool find_array_with_members(const struct rbi_acc_job *job, struct rbi_acc_block *block)
+{
+    struct member_search search = {block->size, false};
+    struct rbi_extent extent;
+    if ((block->item->flags & ROOTBALL_ACC_ARROW) ||
+        !rbi_acc_extent(job->thread, block->host, block->size, &extent) ||
+        extent.size % block->size || (block->host - extent.start) % block->size)
+        return false;
+    rbi_list_entries(job->device, (const void *)extent.start, extent.size, match_member, &search);
+    if (search.found) {
+        block->first = -(ptrdiff_t)((block->host - extent.start) / block->size);
+        block->host = extent.start;
+        block->count = (ptrdiff_t)(extent.size / block->size);
+    }
+    return search.found;
+}
+
+static bool take_entry(const struct rbi_entry *entry, void *context)
+{
+    struct rbi_acc_block *block = context;
+    const size_t size = (size_t)entry->request.count * entry->request.size;
+    if (size % block->size)
+        block->size = 1;
+    block->first =
+        ((ptrdiff_t)entry->request.host - (ptrdiff_t)block->host) / (ptrdiff_t)block->size;
+    block->host = (uintptr_t)entry->request.host;
+    block->count = (ptrdiff_t)(size / block->size);
+    return false;
+}
+
+struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
+                                        const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    struct rbi_acc_block block = {
+        .item = item, .host = pointer, .size = item->size ? item->size : 1};
+    if (!pointer)
+        return block;
+    rbi_list_entries(job->device, item->base, 1, take_entry, &block);
+    const uintptr_t start = block.count ? 0 : start_in_table(job->device, pointer);
+    if (start)
+        rbi_list_entries(job->device, (const void *)start, 1, take_entry, &block);
+    if (!block.count)
+        block = absent_block(job, item);
+    if (!block.count)
+        block.count = 1;
+    return block;
+}
+
+/* ---- Entering ---- */
+
+void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                            struct rbi_extent bytes, uintptr_t host)
+{
+    for (size_t i = 0; i < job->thread->bindings.count; i++) {
+        const struct rbi_acc_binding *binding = &job->thread->bindings.items[i];
+        if (binding->shift && binding->slot - bytes.start < bytes.size &&
+            *(const uintptr_t *)binding->slot == binding->base)
+            rbi_acc_attach(
+                job, &(struct rbi_acc_block){.item = item,
+                                             .host = host + (binding->slot - bytes.start),
+                                             .first = (ptrdiff_t)(binding->start - binding->base)});
+    }
+}
+
+static struct rbi_extent bytes_of(const struct rbi_acc_block *block)
+{
+    return (struct rbi_extent){block->host, (size_t)block->count * block->size};
+}
+
+static bool has_named_target(const struct rbi_acc_thread *thread, struct rbi_extent bytes)
+{
+    for (size_t i = 0; i < thread->bindings.count; i++)
+        if (thread->bindings.items[i].slot - bytes.start < bytes.size)
+            return true;
+    return false;
+}
+
+/* Counting keeps the data from leaving with another thread's construct. Sets job->address. */
+static rootball_status count_if_present(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const unsigned flags = job->item_flags;
+    job->item_flags = RBI_PRESENT | RBI_IF_PRESENT;
+    const rootball_status status = rbi_acc_try_enter(job, block);
+    job->item_flags = flags;
+    return status;
+}
+
+static bool must_be_present(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    return item->clause == ROOTBALL_ACC_PRESENT ||
+           (item->clause == ROOTBALL_ACC_IMPLICIT && !(item->flags & ROOTBALL_ACC_VISIBLE) &&
+            job->directive->flags & (ROOTBALL_ACC_DEFAULT_PRESENT | ROOTBALL_ACC_DEFAULT_NONE));
+}
+
+static uintptr_t enter_present(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    job->item_flags = RBI_PRESENT;
+    rbi_acc_enter(job, block);
+    return job->address - block->host;
+}
+
+static void report_unresolved(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    struct rbi_extent extent;
+    if (rbi_acc_extent(job->thread, (uintptr_t)item->base, 1, &extent) && !extent.size)
+        return; /* from malloc(0) */
+    RBI_ACC_TELL(unresolved, job->directive, item);
+    if (!(item->flags & ROOTBALL_ACC_SHALLOW) && item->clause != ROOTBALL_ACC_NO_CREATE)
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: %s points at no data on the device and at no allocation of known size, so "
+                "it stays a host address\n  fix: give its length, as in copy(%s[0:n])",
+                job->directive->file, job->directive->line, item->text, item->text);
+}
+
+static void warn_of_remainder(const struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const char *text = block->item->text;
+    struct rbi_extent extent;
+    if (block->count < 2 || block->first || !block->item->shape ||
+        !rbi_acc_extent(job->thread, block->host, block->size, &extent) ||
+        extent.start != block->host)
+        return;
+    const size_t remainder = extent.size - bytes_of(block).size;
+    if (remainder && remainder < block->size)
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: the allocation of %s is no whole number of structs, so its last %zu bytes "
+                "stay on the host\n  fix: end the struct in data[] and not data[1], or give the "
+                "length, as in copy(%s[0:n])",
+                job->directive->file, job->directive->line, text, remainder, text);
+}
+
+/* The program never asked for this copy, so it must not land later, on what the host does next. */
+static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    struct rbi_acc_job now = *job;
+    if (block->item->clause == ROOTBALL_ACC_IMPLICIT) {
+        rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+        now.flags &= ~(unsigned)RBI_QUEUED;
+        job->ends_with_wait = true;
+    }
+    if (rbi_acc_is_read_only(block->host))
+        now.item_flags |= RBI_READ_ONLY;
+    warn_of_remainder(job, block);
+    rbi_acc_enter(&now, block);
+    rbi_acc_attach_members(job, block->item, bytes_of(block), block->host);
+    return now.address - block->host;
+}
+
+static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_acc_block *one)
+{
+    const struct rootball_acc_item *item = one->item;
+    const uintptr_t pointer = one->host;
+    uintptr_t address;
+    if (translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
+                          &address))
+        return address - pointer;
+    const bool has_target = has_named_target(job->thread, bytes_of(one));
+    const bool may_copy =
+        has_target ||
+        (!must_be_present(job, item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
+         (!(item->flags & ROOTBALL_ACC_SHALLOW) || item->clause != ROOTBALL_ACC_IMPLICIT));
+    struct rbi_acc_block block = absent_block(job, item);
+    if (has_target && (!block.count || (item->flags & ROOTBALL_ACC_SHALLOW)))
+        block = *one;
+    const bool is_end = (item->flags & ROOTBALL_ACC_COMPARED) ||
+                        bytes_of(&block).start + bytes_of(&block).size == pointer;
+    if ((is_end || !may_copy) && translate_through(job->device, pointer, pointer, 0, 0, &address))
+        return address - pointer;
+    if (may_copy && block.count)
+        return copy_target(job, &block);
+    if (must_be_present(job, item) &&
+        (item->clause == ROOTBALL_ACC_PRESENT || !(item->flags & ROOTBALL_ACC_SHALLOW)))
+        return enter_present(job, one);
+    report_unresolved(job, item);
+    return 0;
+}
+
+/* Threads that share a target take turns, so that the later ones find the first one's copy. The
+ * lock is recursive because a failure runs the program's exit handlers. */
+static uintptr_t enter_in_turn(struct rbi_acc_job *job, const struct rbi_acc_block *one)
+{
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    if (rbi_acc_is_device_address(job->device, one->host))
+        return 0;
+    pthread_mutex_lock(&lock);
+    count_if_present(job, one);
+    const uintptr_t shift =
+        job->address ? job->address - one->host : enter_absent_pointer(job, one);
+    pthread_mutex_unlock(&lock);
+    return shift;
+}
+
+uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    const struct rbi_acc_block one = {
+        .item = item, .host = pointer, .count = 1, .size = item->size ? item->size : 1};
+    const uintptr_t start = start_in_regions(job->thread, pointer);
+    uintptr_t address;
+    if (!pointer)
+        return 0;
+    if (start != pointer && translate_through(job->device, pointer, start, 1, 0, &address))
+        return address - pointer;
+    const rootball_status status = count_if_present(job, &one);
+    struct rbi_acc_block whole = one;
+    if ((!job->address && find_array_with_members(job, &whole)) || status == ROOTBALL_ERROR_PARTIAL)
+        return rbi_acc_enter_stand_in(job, &whole);
+    const struct rbi_origin origin = rbi_acc_origin(job, item);
+    rbi_acc_require(status, &origin);
+    return job->address ? job->address - pointer : enter_in_turn(job, &one);
+}
+
+struct section_search {
+    const struct rbi_acc_block *array;
+    size_t entries;
+    struct rbi_extent last;
+};
+
+static bool count_section(const struct rbi_entry *entry, void *context)
+{
+    struct section_search *search = context;
+    search->last = rbi_acc_overlap(entry, bytes_of(search->array));
+    return ++search->entries < 2;
+}
+
+/* An array of which one section is present is addressed through that section, as in OpenACC. */
+static uintptr_t enter_partly_present(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    struct section_search search = {.array = block};
+    const uintptr_t start = block->item->rank ? start_in_regions(job->thread, block->host) : 0;
+    uintptr_t address;
+    if (translate_through(job->device, block->host, start, block->size, 0, &address))
+        return address - block->host;
+    rbi_list_entries(job->device, (const void *)block->host, bytes_of(block).size, count_section,
+                     &search);
+    if (block->item->rank && search.entries == 1 && search.last.size >= block->size &&
+        translate_through(job->device, block->host, search.last.start, 1, 0, &address))
+        return address - block->host;
+    return rbi_acc_enter_stand_in(job, block);
+}
+
+uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const struct rbi_acc_block block = rbi_acc_first_block(job, item);
+    const struct rbi_extent bytes = bytes_of(&block);
+    const struct rbi_origin origin = rbi_acc_origin(job, item);
+    uintptr_t address;
+    if (!block.count)
+        return 0;
+    const enum rbi_presence presence =
+        rbi_acc_find(job->device, bytes.start, bytes.size, 0, &address);
+    const bool expected = must_be_present(job, item) || (item->flags & ROOTBALL_ACC_VISIBLE);
+    if (presence == RBI_CARRIED && expected)
+        return address - block.host;
+    if (presence == RBI_ABSENT && must_be_present(job, item) &&
+        !has_named_target(job->thread, bytes))
+        return enter_present(job, &block);
+    if (presence == RBI_ABSENT && rbi_acc_is_read_only(block.host))
+        job->item_flags |= RBI_READ_ONLY;
+    const rootball_status status = rbi_acc_try_enter(job, &block);
+    if (status == ROOTBALL_ERROR_PARTIAL && presence != RBI_ABSENT)
+        return enter_partly_present(job, &block);
+    rbi_acc_require(status, &origin);
+    address = job->address;
+    if (presence == RBI_ABSENT)
+        rbi_acc_attach_members(job, item, bytes, block.host);
+    return address - block.host;
+}

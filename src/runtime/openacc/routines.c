@@ -1,0 +1,274 @@
+/* OpenACC's data routines. Each is a directive with one shallow item, so counts, queues and
+ * messages are the same as for clauses. */
+#include "runtime/allocations/extents.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SYNC = ROOTBALL_ACC_ASYNC_SYNC };
+
+void rootball_acc_at(const char *file, int line, const char *text)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    if (thread->call_count == RBI_ACC_CALL_DEPTH) /* calls that never took theirs */
+        thread->call_count = 0;
+    thread->calls[thread->call_count++] = (struct rbi_origin){text, file, line};
+}
+
+static struct rbi_origin take_origin(void)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    struct rbi_origin origin = {0};
+    if (thread->call_count)
+        origin = thread->calls[--thread->call_count];
+    if (!origin.text)
+        origin.text = "(an acc_ routine's data)";
+    return origin;
+}
+
+struct routine {
+    enum rootball_acc_construct construct;
+    enum rootball_acc_clause clause;
+    unsigned directive_flags, request_flags;
+};
+
+static void *call(struct routine routine, void *host, size_t size, int async)
+{
+    const struct rbi_origin origin = take_origin();
+    const bool is_link =
+        routine.clause == ROOTBALL_ACC_ATTACH || routine.clause == ROOTBALL_ACC_DETACH;
+    /* acc_delete(p, 0) is how programs for other compilers say "all of it". */
+    const bool is_bare = !size && routine.construct == ROOTBALL_ACC_EXIT_DATA && !is_link;
+    /* So that it has a count to end, acc_copyin(p, 0) counts what is present there. */
+    if (!size && routine.construct == ROOTBALL_ACC_ENTER_DATA && !is_link) {
+        routine.clause = ROOTBALL_ACC_NO_CREATE;
+        size = 1;
+    }
+    const struct rootball_acc_range range = {.count = size > PTRDIFF_MAX ? -1 : (long)size,
+                                             .size = 1};
+    const struct rootball_acc_item item = {.clause = routine.clause,
+                                           .flags = ROOTBALL_ACC_SHALLOW |
+                                                    (is_bare ? ROOTBALL_ACC_BARE : 0),
+                                           .text = origin.text,
+                                           .base = host,
+                                           .size = 1,
+                                           .slot = is_link ? host : NULL,
+                                           .rank = !is_link && !is_bare,
+                                           .ranges = &range};
+    const struct rootball_acc_directive directive = {.file = origin.file,
+                                                     .line = origin.line,
+                                                     .construct = routine.construct,
+                                                     .flags = routine.directive_flags,
+                                                     .condition = 1,
+                                                     .async = async,
+                                                     .item_count = 1,
+                                                     .items = &item};
+    return (void *)rbi_acc_execute(&directive, routine.request_flags);
+}
+
+#define ROUTINE(construct, clause, ...)                                                            \
+    (struct routine)                                                                               \
+    {                                                                                              \
+        ROOTBALL_ACC_##construct, ROOTBALL_ACC_##clause, __VA_ARGS__                               \
+    }
+
+#define DEFINE_ENTRY(name, clause)                                                                 \
+    RBI_EXPORT void *acc_##name(void *host, size_t size)                                           \
+    {                                                                                              \
+        return call(ROUTINE(ENTER_DATA, clause, 0, RBI_HAND_OUT), host, size, SYNC);               \
+    }                                                                                              \
+    RBI_EXPORT void acc_##name##_async(void *host, size_t size, int async)                         \
+    {                                                                                              \
+        call(ROUTINE(ENTER_DATA, clause, 0, 0), host, size, async);                                \
+    }                                                                                              \
+    RBI_EXPORT void *acc_p##name(void *, size_t) __attribute__((alias("acc_" #name)));             \
+    RBI_EXPORT void *acc_present_or_##name(void *, size_t) __attribute__((alias("acc_" #name)));
+
+#define DEFINE_ON_BYTES(name, construct, clause, flags)                                            \
+    RBI_EXPORT void acc_##name(void *host, size_t size)                                            \
+    {                                                                                              \
+        call(ROUTINE(construct, clause, flags, 0), host, size, SYNC);                              \
+    }                                                                                              \
+    RBI_EXPORT void acc_##name##_async(void *host, size_t size, int async)                         \
+    {                                                                                              \
+        call(ROUTINE(construct, clause, flags, 0), host, size, async);                             \
+    }
+
+#define DEFINE_ON_POINTER(name, construct, clause, flags)                                          \
+    RBI_EXPORT void acc_##name(void **slot)                                                        \
+    {                                                                                              \
+        call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, SYNC);                         \
+    }                                                                                              \
+    RBI_EXPORT void acc_##name##_async(void **slot, int async)                                     \
+    {                                                                                              \
+        call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, async);                        \
+    }
+
+DEFINE_ENTRY(copyin, COPYIN)
+DEFINE_ENTRY(create, CREATE)
+DEFINE_ON_BYTES(copyout, EXIT_DATA, COPYOUT, 0)
+DEFINE_ON_BYTES(copyout_finalize, EXIT_DATA, COPYOUT, ROOTBALL_ACC_FINALIZE)
+DEFINE_ON_BYTES(delete, EXIT_DATA, DELETE, 0)
+DEFINE_ON_BYTES(delete_finalize, EXIT_DATA, DELETE, ROOTBALL_ACC_FINALIZE)
+DEFINE_ON_BYTES(update_device, UPDATE, DEVICE, 0)
+DEFINE_ON_BYTES(update_self, UPDATE, SELF, 0)
+DEFINE_ON_POINTER(attach, ENTER_DATA, ATTACH, 0)
+DEFINE_ON_POINTER(detach, EXIT_DATA, DETACH, 0)
+DEFINE_ON_POINTER(detach_finalize, EXIT_DATA, DETACH, ROOTBALL_ACC_FINALIZE)
+
+/* ---- Looking things up ---- */
+
+static rootball_device *current_device(void)
+{
+    return rbi_acc_device(rbi_acc_thread());
+}
+
+/* Reports named bytes only: a correct program cannot know what inference has carried. */
+RBI_EXPORT int acc_is_present(void *host, size_t size)
+{
+    rootball_device *device = current_device();
+    uintptr_t address;
+    return host && (!device || rbi_acc_find(device, (uintptr_t)host, size ? size : 1, 0,
+                                            &address) == RBI_NAMED);
+}
+
+RBI_EXPORT void *acc_deviceptr(void *host)
+{
+    const struct rbi_origin origin = take_origin();
+    rootball_device *device = current_device();
+    uintptr_t address = 0;
+    if (!device || !host)
+        return host;
+    if (rbi_acc_find(device, (uintptr_t)host, 1, RBI_HAND_OUT, &address) < RBI_CARRIED)
+        address = 0;
+    RBI_ACC_TELL(translated, device, &origin, host, address);
+    rbi_acc_require(rbi_before_kernel(device), &origin);
+    return (void *)address;
+}
+
+RBI_EXPORT void *acc_hostptr(void *address)
+{
+    rootball_device *device = current_device();
+    uintptr_t again = 0;
+    if (!device || rbi_is_managed((uintptr_t)address))
+        return address;
+    const uintptr_t host = rbi_find_host(device, (uintptr_t)address);
+    /* The engine also answers for an address just past the data. */
+    if (host && rbi_acc_find(device, host, 1, 0, &again) >= RBI_CARRIED &&
+        again == (uintptr_t)address)
+        return (void *)host;
+    return rbi_acc_foreign_data ? rbi_gomp()->acc_hostptr(address) : NULL;
+}
+
+/* ---- Device memory of the program's own ---- */
+
+RBI_EXPORT void *acc_malloc(size_t size)
+{
+    rbi_acc_start_libgomp();
+    return rbi_gomp()->acc_malloc(size);
+}
+
+/* libgomp's own check for this looks in its own table. */
+static void refuse_if_mapped(void *address)
+{
+    const void *host = rbi_is_managed((uintptr_t)address) ? NULL : acc_hostptr(address);
+    if (host)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "acc_free was given the device copy of the host data at %p\n"
+                              "  fix: use acc_delete, or first acc_unmap_data if it was mapped",
+                              host),
+                     NULL);
+}
+
+RBI_EXPORT void acc_free(void *address)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    rbi_acc_drain_queues(thread);
+    if (thread->device && current_device()) {
+        refuse_if_mapped(address);
+        rbi_acc_require(rbi_flush(thread->device), NULL);
+    }
+    if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
+        free(address);
+    else
+        rbi_gomp()->acc_free(address);
+}
+
+static struct rbi_request mapping(void *host, size_t size)
+{
+    return (struct rbi_request){.host = host,
+                                .count = (ptrdiff_t)size,
+                                .size = 1,
+                                .flags = RBI_WRAPPED | RBI_HAND_OUT,
+                                .origin = take_origin()};
+}
+
+RBI_EXPORT void acc_map_data(void *host, void *address, size_t size)
+{
+    const struct rbi_request request = mapping(host, size);
+    rootball_device *device = current_device();
+    if (device)
+        rbi_acc_require(rbi_map(device, &request, (uintptr_t)address), &request.origin);
+    else if (host != address)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "acc_map_data cannot give %s a second address, since kernels run on "
+                              "the host's own memory\n  fix: use a GPU, or build with --acc=sim",
+                              request.origin.text),
+                     &request.origin);
+}
+
+RBI_EXPORT void acc_unmap_data(void *host)
+{
+    const struct rbi_request request = mapping(host, 0);
+    rootball_device *device = current_device();
+    if (device)
+        rbi_acc_require(rbi_unmap(device, &request), &request.origin);
+}
+
+static void copy(enum rbi_direction direction, void *to, const void *from, size_t size, int async)
+{
+    const struct rbi_origin origin = take_origin();
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    rootball_device *device = rbi_acc_device(thread);
+    const int queue = rbi_acc_queue(thread, async);
+    const bool managed = rbi_is_managed((uintptr_t)(direction == RBI_TO_HOST ? from : to));
+    if (!size || to == from)
+        return;
+    if (!to || !from)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT, "acc_memcpy was given a null pointer"),
+                     &origin);
+    if (queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(thread);
+    thread->has_queued |= queue != RBI_NO_QUEUE;
+    if (device)
+        rbi_acc_require(rbi_before_kernel(device), &origin);
+    if (device && !managed && queue != RBI_NO_QUEUE && direction != RBI_WITHIN_DEVICE) {
+        (direction == RBI_TO_HOST ? rbi_gomp()->acc_memcpy_from_device_async
+                                  : rbi_gomp()->acc_memcpy_to_device_async)(to, from, size, queue);
+        return;
+    }
+    rbi_acc_wait(thread, queue, RBI_NO_QUEUE);
+    if (!device || (managed && direction != RBI_WITHIN_DEVICE))
+        memmove(to, from, size);
+    else
+        rbi_acc_require(
+            rbi_copy(device, direction, (struct rbi_piece){(uintptr_t)to, (uintptr_t)from, size}),
+            &origin);
+    if (device)
+        rbi_after_kernel(device);
+}
+
+#define DEFINE_COPY(name, direction)                                                               \
+    RBI_EXPORT void acc_memcpy_##name(void *to, void *from, size_t size)                           \
+    {                                                                                              \
+        copy(direction, to, from, size, SYNC);                                                     \
+    }                                                                                              \
+    RBI_EXPORT void acc_memcpy_##name##_async(void *to, void *from, size_t size, int async)        \
+    {                                                                                              \
+        copy(direction, to, from, size, async);                                                    \
+    }
+
+DEFINE_COPY(to_device, RBI_TO_DEVICE)
+DEFINE_COPY(from_device, RBI_TO_HOST)
+DEFINE_COPY(device, RBI_WITHIN_DEVICE)

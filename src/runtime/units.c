@@ -1,0 +1,213 @@
+/* What translation units tell each other at start-up: the members that device code uses, the types
+ * that are opaque elsewhere, and the options that the program was built with. */
+#include "plugin/plugin.h"
+#include "runtime/runtime.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(struct rootball_acc_site) == sizeof(rootball_site_) &&
+                   offsetof(struct rootball_acc_site, kind) == offsetof(rootball_site_, kind) &&
+                   offsetof(struct rootball_acc_walk, input) == offsetof(rootball_walk, input_) &&
+                   (int)ROOTBALL_ACC_KIND_INFERRED == ROOTBALL_KIND_INFERRED_ &&
+                   (int)ROOTBALL_ACC_FLAG_END == ROOTBALL_FLAG_END_ &&
+                   (int)ROOTBALL_ACC_ASYNC_SYNC == RBI_NO_QUEUE,
+               "rootball_acc.h must agree with the library");
+
+enum { BUCKETS = 1024 };
+
+/* It stays used after the unit that used it is unloaded: its data may still be on a device. */
+struct member {
+    struct member *next;
+    bool used;
+    RBI_LIST(int *) askers;
+    char key[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct member *members[BUCKETS];
+static RBI_LIST(const struct rootball_acc_unit *) units;
+static unsigned options;
+
+/* Only a program for sim is linked with the plugin. */
+#pragma weak rbi_plugin_rescan
+
+unsigned rbi_acc_options(void)
+{
+    const unsigned sim = rbi_plugin_rescan ? ROOTBALL_ACC_OPTION_SIM : 0;
+    return __atomic_load_n(&options, __ATOMIC_RELAXED) | sim;
+}
+
+static struct member *member_for(const char *key)
+{
+    const size_t size = strlen(key) + 1;
+    size_t hash = 0;
+    for (size_t i = 0; i < size; i++)
+        hash = 31 * hash + (unsigned char)key[i];
+    struct member **link = &members[hash % BUCKETS];
+    while (*link && strcmp((*link)->key, key) != 0)
+        link = &(*link)->next;
+    if (!*link) {
+        *link = memset(rbi_acc_resize(NULL, 1, sizeof **link + size), 0, sizeof **link);
+        memcpy((*link)->key, key, size);
+    }
+    return *link;
+}
+
+static void answer(struct member *member)
+{
+    while (member->used && member->askers.count) {
+        int *used = member->askers.items[--member->askers.count];
+        if (!*used)
+            __atomic_store_n(used, 1, __ATOMIC_RELAXED);
+    }
+}
+
+static void add_member(struct rootball_acc_member *own)
+{
+    struct member *member = member_for(own->key);
+    member->used |= own->used != 0;
+    *RBI_APPEND(member->askers) = &own->used;
+    answer(member);
+}
+
+/* The key "cell.flux[]" asks whether the member is an array, which it then may be. */
+static bool is_key_of(const char *key, const char *name, size_t length)
+{
+    const char *dot = strrchr(key, '.');
+    return dot && strncmp(dot + 1, name, length) == 0 &&
+           (!dot[1 + length] || dot[1 + length] == '[');
+}
+
+bool rbi_acc_use_members_named(const char *name, size_t length)
+{
+    bool any = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (struct member *member = members[i]; member; member = member->next)
+            if (!member->used && is_key_of(member->key, name, length)) {
+                any = member->used = true;
+                answer(member);
+            }
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
+static void remove_member(const struct rootball_acc_member *own)
+{
+    struct member *member = member_for(own->key);
+    for (size_t i = member->askers.count; i > 0; i--)
+        if (member->askers.items[i - 1] == &own->used) {
+            member->askers.items[i - 1] = member->askers.items[--member->askers.count];
+            return;
+        }
+}
+
+static void rescan_declared(void)
+{
+    static unsigned long long loads_seen;
+    const unsigned long long loads = rbi_count_loads();
+    if (rbi_plugin_rescan && loads != loads_seen)
+        rbi_plugin_rescan();
+    loads_seen = loads;
+}
+
+/* The link's own unit may come last, so the first with --check looks back at the others. */
+static void warn_if_unchecked(void)
+{
+    static bool has_looked_back, has_warned;
+    if (!(rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK))
+        return;
+    for (size_t i = has_looked_back ? units.count - 1 : 0; i < units.count && !has_warned; i++) {
+        has_warned = !(units.items[i]->options & ROOTBALL_ACC_OPTION_CHECK);
+        if (has_warned)
+            rbi_log(ROOTBALL_SEVERITY_WARNING,
+                    "%s was built without --check, so its loads and stores are not checked\n"
+                    "  fix: pass --check to every compile, and to the link",
+                    units.items[i]->file);
+    }
+    has_looked_back = true;
+}
+
+static void warn_if_sim_is_missing(const struct rootball_acc_unit *unit)
+{
+    static bool has_warned;
+    if (has_warned || rbi_plugin_rescan || !(unit->options & ROOTBALL_ACC_OPTION_SIM))
+        return;
+    has_warned = true;
+    rbi_log(ROOTBALL_SEVERITY_WARNING,
+            "%s was compiled with --acc=sim, but the program was linked without it, so its kernels "
+            "run on the host's own memory\n"
+            "  fix: pass --acc=sim to the link too",
+            unit->file);
+}
+
+void rootball_acc_register(const struct rootball_acc_unit *unit)
+{
+    if (unit->abi != ROOTBALL_ACC_ABI)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "an object was built by another version of rootball-cc: it has "
+                              "interface %u, and Rootball %s has %d\n"
+                              "  fix: rebuild the program with this version",
+                              unit->abi, rootball_version(), ROOTBALL_ACC_ABI),
+                     NULL);
+    __atomic_fetch_or(&options, unit->options, __ATOMIC_RELAXED);
+    pthread_mutex_lock(&lock);
+    *RBI_APPEND(units) = unit;
+    for (size_t i = 0; i < unit->member_count; i++)
+        add_member(&unit->members[i]);
+    warn_if_unchecked();
+    warn_if_sim_is_missing(unit);
+    pthread_mutex_unlock(&lock);
+    rbi_acc_add_globals(unit);
+    const bool managed =
+        (rbi_acc_options() & (ROOTBALL_ACC_OPTION_MANAGED | ROOTBALL_ACC_OPTION_MULTICORE)) ==
+        ROOTBALL_ACC_OPTION_MANAGED;
+    rescan_declared();
+    rbi_redirect_calls(managed ? unit : NULL);
+    rbi_acc_invalidate();
+}
+
+void rootball_acc_unregister(const struct rootball_acc_unit *unit)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = units.count; i > 0; i--)
+        if (units.items[i - 1] == unit) {
+            units.items[i - 1] = units.items[--units.count];
+            break;
+        }
+    for (size_t i = 0; i < unit->member_count; i++)
+        remove_member(&unit->members[i]);
+    pthread_mutex_unlock(&lock);
+    rbi_acc_remove_globals(unit);
+    rbi_acc_invalidate();
+}
+
+static const struct rootball_acc_type *search_types(const char *key)
+{
+    for (size_t u = 0; u < units.count; u++)
+        for (size_t t = 0; t < units.items[u]->type_count; t++)
+            if (strcmp(units.items[u]->types[t].key, key) == 0)
+                return &units.items[u]->types[t];
+    return NULL;
+}
+
+/* A miss is remembered too, as an empty type that changes with the number of units. */
+const struct rootball_acc_type *rootball_acc_find_type(const char *key,
+                                                       const struct rootball_acc_type **cache)
+{
+    static const struct rootball_acc_type misses[64];
+    const size_t known = __atomic_load_n(&units.count, __ATOMIC_RELAXED);
+    const struct rootball_acc_type *miss = &misses[known % (sizeof misses / sizeof *misses)];
+    const struct rootball_acc_type *type = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
+    if (type == miss)
+        return NULL;
+    if (type && type->key)
+        return type;
+    pthread_mutex_lock(&lock);
+    type = search_types(key);
+    pthread_mutex_unlock(&lock);
+    __atomic_store_n(cache, type ? type : miss, __ATOMIC_RELEASE);
+    return type;
+}

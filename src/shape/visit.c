@@ -1,0 +1,125 @@
+/* Checks declared lengths, and infers the others. */
+#include "shape/visit.h"
+#include "base/hash.h"
+#include "base/host.h"
+
+#include <string.h>
+
+/* An unset length would otherwise be found out only by a fault, after a long time. Below this
+ * size the system call costs more than a thousandth of the copy. */
+enum { SUSPICIOUS_SIZE = 16 << 20 };
+
+struct rbi_inference rbi_inference;
+
+void rbi_set_inference(const struct rbi_inference *functions)
+{
+    rbi_inference = *functions;
+}
+
+bool rbi_may_be_foreign(uintptr_t host, size_t size)
+{
+    return !rbi_inference.may_be_foreign || rbi_inference.may_be_foreign(host, size);
+}
+
+bool rbi_points_to_shared(uintptr_t where, ptrdiff_t first, size_t size)
+{
+    return rbi_inference.is_shared &&
+           rbi_inference.is_shared(rbi_load64((const void *)where) + (uintptr_t)first * size);
+}
+
+const char *rbi_check_slot(uintptr_t where)
+{
+    if (where % sizeof(void *))
+        return "is a pointer that is not aligned to 8 bytes\n"
+               "  fix: do not pack a struct whose pointers are followed";
+    if (where >> RBI_ADDRESS_BITS || where < 4096)
+        return "is not in valid memory\n  fix: visit a table or object before what it holds";
+    return NULL;
+}
+
+const char *rbi_measure_bounds(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
+                               struct rbi_block *block)
+{
+    const uintptr_t limit = (uintptr_t)1 << RBI_ADDRESS_BITS;
+    ptrdiff_t offset;
+    *block = (struct rbi_block){0, 0, 0, 0};
+    if (count < 0)
+        return "has a negative length\n  fix: set the length before the copy, or correct it";
+    if (!count || !size)
+        return NULL;
+    if (!pointer)
+        return "is null, but its length is not 0\n"
+               "  fix: allocate it, or give it the length 0 while it is null";
+    size_t bytes;
+    if (__builtin_mul_overflow((size_t)count, size, &bytes) || bytes >= limit ||
+        __builtin_mul_overflow(first, (ptrdiff_t)size, &offset))
+        return "has a length or lower bound that overflows the address space\n"
+               "  fix: set the length before the copy, or correct it";
+    uintptr_t start = pointer + (uintptr_t)offset;
+    if (start < 4096 || start >= limit - bytes)
+        return "lies outside the address space\n  fix: set the pointer and its length before the "
+               "copy";
+    *block = (struct rbi_block){start, bytes, start, (size_t)count};
+    return NULL;
+}
+
+const char *rbi_check_mapped(struct rbi_block block)
+{
+    if (block.size < SUSPICIOUS_SIZE || rbi_host_is_mapped(block.start, block.size))
+        return NULL;
+    return "runs past the end of the program's memory\n"
+           "  fix: set the length before the copy, or correct it";
+}
+
+const char *rbi_measure(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
+                        struct rbi_block *block)
+{
+    const char *problem = rbi_measure_bounds(pointer, first, count, size, block);
+    if (!problem && (problem = rbi_check_mapped(*block)))
+        *block = (struct rbi_block){0, 0, 0, 0};
+    return problem;
+}
+
+ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size)
+{
+    static const char zero[16];
+    if (!pointer)
+        return 0;
+    if (size == 1)
+        return (ptrdiff_t)strlen((const char *)pointer) + 1;
+    ptrdiff_t count = 1;
+    for (; memcmp((const void *)pointer, zero, RBI_MIN(size, sizeof zero)) != 0; pointer += size)
+        count++;
+    return count;
+}
+
+/* C++'s new[] puts the count before the elements, in a header as long as their alignment. */
+static size_t array_header(uintptr_t pointer, uintptr_t low, uintptr_t high, size_t size)
+{
+    for (size_t header = 8; header <= RBI_MIN(size, pointer - low) && size % header == 0;
+         header *= 2) {
+        size_t bytes = high - low - header;
+        if (bytes % size == 0 && (pointer - low - header) % size == 0 &&
+            rbi_load64((const void *)(low + header - 8)) == bytes / size)
+            return header;
+    }
+    return 0;
+}
+
+struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointer, uintptr_t low,
+                                    uintptr_t high)
+{
+    size_t size = site->size;
+    struct rbi_block block = {low, high - low, pointer, size && high - pointer >= size};
+    if (!size || block.size == size)
+        return block;
+    size_t header = pointer == low ? 0 : array_header(pointer, low, high, size);
+    if (!header && (site->kind & ROOTBALL_FLAG_SINGLE_))
+        return block;
+    /* Unless the allocation is an array of the type, only what follows the pointer is known to be.
+     */
+    if (pointer == low || header || (block.size % size == 0 && (pointer - low) % size == 0))
+        block.objects = low + header;
+    block.count = (high - block.objects) / size;
+    return block;
+}

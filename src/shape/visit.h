@@ -1,0 +1,68 @@
+/* What one visit by a shape means: the block that it brings, or why it is invalid. Shared by the
+ * fast walk and the trace, so that both see the same structure. */
+#ifndef ROOTBALL_SHAPE_VISIT_H
+#define ROOTBALL_SHAPE_VISIT_H
+
+#include "base/directory.h"
+#include "shape/trace.h"
+
+extern __attribute__((visibility("hidden"))) struct rbi_inference rbi_inference;
+
+struct rbi_block {
+    uintptr_t start;
+    size_t size;
+    uintptr_t objects; /* the first whole element */
+    size_t count;
+};
+
+static inline bool rbi_site_has_slot(const rootball_site_ *site)
+{
+    return rbi_site_kind(site) != ROOTBALL_KIND_MEMBER_ &&
+           rbi_site_kind(site) != ROOTBALL_KIND_FLEXIBLE_;
+}
+
+/* Each returns NULL, or the problem, as words that follow a path. */
+const char *rbi_check_slot(uintptr_t where);
+const char *rbi_check_mapped(struct rbi_block block);
+const char *rbi_measure_bounds(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
+                               struct rbi_block *block);
+const char *rbi_measure(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
+                        struct rbi_block *block);
+
+/* For a string, its length in elements with the terminator; 0 if it is null. */
+ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size);
+
+/* The allocation that an inferred pointer points into or just past; or with a positive count, as a
+ * container has, that many elements. */
+static inline bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t count, size_t size,
+                                    struct rbi_extent *extent)
+{
+    if (count <= 0)
+        return rbi_inference.extent && rbi_inference.extent(scope, pointer, size, extent) &&
+               extent->size;
+    struct rbi_block block;
+    rbi_measure(pointer, 0, count, size, &block);
+    *extent = (struct rbi_extent){block.start, block.size};
+    return block.size;
+}
+
+/* The block for an inferred pointer, given the part [low, high) of the allocation to bring. */
+struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointer, uintptr_t low,
+                                    uintptr_t high);
+
+/* Narrows [*low, *high) to the side of [start, end) that `anchor` is on. */
+static inline void rbi_clip_around(uintptr_t anchor, uintptr_t start, uintptr_t end, uintptr_t *low,
+                                   uintptr_t *high)
+{
+    if (end <= anchor)
+        *low = RBI_MAX(*low, end);
+    else if (start > anchor)
+        *high = RBI_MIN(*high, start);
+}
+
+bool rbi_may_be_foreign(uintptr_t host, size_t size);
+
+/* Whether the pointer at `where`, with its lower bound, points to memory that both sides see. */
+bool rbi_points_to_shared(uintptr_t where, ptrdiff_t first, size_t size);
+
+#endif

@@ -1,0 +1,220 @@
+/* The sizes that inference relies on: heap blocks and locals; and what units register. */
+#include "runtime/hooks.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+static bool has_extent(uintptr_t address, const void *start, size_t size)
+{
+    struct rbi_acc_object object;
+    return rbi_acc_locate(rbi_acc_scope(), address, &object) &&
+           object.extent.start == (uintptr_t)start && object.extent.size == size;
+}
+
+static bool is_known(uintptr_t address)
+{
+    struct rbi_acc_object object;
+    return rbi_acc_locate(rbi_acc_scope(), address, &object);
+}
+
+/* From its start, its middle, its last byte and its end. */
+static bool is_measured(const void *block, size_t size)
+{
+    const uintptr_t start = (uintptr_t)block;
+    return has_extent(start, block, size) && has_extent(start + size / 2, block, size) &&
+           has_extent(start + size - (size > 0), block, size) &&
+           has_extent(start + size, block, size);
+}
+
+static bool is_clear(const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i]) /* NOLINT(clang-analyzer-core.uninitialized.Branch): our malloc clears */
+            return false;
+    return true;
+}
+
+static void blocks_have_the_size_asked_for(void **state)
+{
+    (void)state;
+    for (size_t power = 1; power <= (size_t)1 << 28; power *= 2)
+        for (size_t size = power - 1; size <= power + 1; size++) {
+            char *block = malloc(size);
+            const uintptr_t start = (uintptr_t)block;
+            assert_true(is_measured(block, size));
+            assert_false(has_extent(start + size + 1, block, size));
+            assert_int_equal(malloc_usable_size(block), size);
+            free(block);
+            assert_false(is_known(start + size / 2));
+        }
+}
+
+static void every_way_to_allocate_is_measured(void **state)
+{
+    (void)state;
+    void *aligned = NULL;
+    char *printed = NULL;
+    assert_int_equal(posix_memalign(&aligned, 256, 1000), 0);
+#ifdef __SANITIZE_THREAD__ /* under which libc's own blocks are not measured */
+    printed = strdup("12345");
+#else
+    assert_int_equal(asprintf(&printed, "%d", 12345), 5);
+#endif
+    const struct {
+        void *block;
+        size_t size, alignment;
+    } made[] = {{aligned, 1000, 256},
+                {printed, 6, 16},
+                {calloc(7, 9), 63, 16},
+                {strdup("root"), 5, 16},
+                {strndup("rootball", 3), 4, 16},
+                {aligned_alloc(64, 192), 192, 64},
+                {memalign(4096, 10), 10, 4096},
+                {reallocarray(NULL, 3, 11), 33, 16}};
+    for (size_t i = 0; i < sizeof made / sizeof *made; i++) {
+        assert_true(is_measured(made[i].block, made[i].size));
+        assert_int_equal((uintptr_t)made[i].block % made[i].alignment, 0);
+        free(made[i].block);
+    }
+}
+
+static size_t random_size(unsigned *seed)
+{
+    return 1 + (size_t)rand_r(seed) % ((size_t)8 << (rand_r(seed) % 15));
+}
+
+/* Returns non-null on a failure. Blocks are dirtied, so that reuse must clear them. */
+static void *churn(void *seed_value)
+{
+    enum { SLOTS = 64, STEPS = 4000 };
+    unsigned seed = (unsigned)(uintptr_t)seed_value;
+    char *blocks[SLOTS] = {0};
+    size_t sizes[SLOTS] = {0};
+    bool good = true;
+    for (int step = 0; good && step < STEPS; step++) {
+        const size_t i = (size_t)rand_r(&seed) % SLOTS;
+        const size_t size = random_size(&seed);
+        size_t kept = sizes[i] < size ? sizes[i] : size;
+        good = !blocks[i] || is_measured(blocks[i], sizes[i]);
+        if (rand_r(&seed) % 2) {
+            free(blocks[i]);
+            blocks[i] = malloc(size);
+            kept = 0;
+        } else {
+            blocks[i] = realloc(blocks[i], size);
+        }
+        good = good && is_clear(blocks[i] + kept, size - kept) &&
+               (!kept || (blocks[i][0] == 'x' && blocks[i][kept - 1] == 'x'));
+        memset(blocks[i], 'x', sizes[i] = size);
+    }
+    for (size_t i = 0; i < SLOTS; i++)
+        free(blocks[i]);
+    return good ? NULL : seed_value;
+}
+
+static void threads_get_clear_measured_blocks(void **state)
+{
+    (void)state;
+    pthread_t threads[4];
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, churn, (void *)(i + 1)), 0);
+    for (size_t i = 0; i < 4; i++) {
+        void *failed_seed;
+        pthread_join(threads[i], &failed_seed);
+        assert_null(failed_seed);
+    }
+}
+
+static void a_child_process_keeps_measuring(void **state)
+{
+    (void)state;
+    char *inherited = malloc(77);
+    int status;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(!is_measured(inherited, 77) || churn((void *)9));
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    free(inherited);
+}
+
+static jmp_buf escape;
+static uintptr_t abandoned;
+
+static __attribute__((noinline)) void push_and_escape(void)
+{
+    char guard;
+    int deep[5] = {0};
+    rootball_acc_push(&guard, deep, sizeof deep, "deep", 0);
+    abandoned = (uintptr_t)deep;
+    longjmp(escape, 1);
+}
+
+static void locals_come_and_go(void **state)
+{
+    (void)state;
+    char guard;
+    char never_pushed;
+    char local[40];
+    struct rbi_acc_object object;
+    memset(local, 'x', sizeof local);
+    rootball_acc_push(&guard, local, sizeof local, "local", ROOTBALL_ACC_CLEAR);
+    assert_true(is_measured(local, sizeof local) && is_clear(local, sizeof local));
+    assert_true(rbi_acc_locate(rbi_acc_scope(), (uintptr_t)&local[3], &object));
+    assert_string_equal(object.name, "local");
+
+    rootball_acc_pop(&never_pushed); /* as after a goto past its declaration */
+    if (!setjmp(escape))
+        push_and_escape();
+    assert_true(is_measured(local, sizeof local));
+    rootball_acc_pop(&guard);
+    assert_false(is_known((uintptr_t)local));
+    assert_false(is_known(abandoned));
+}
+
+static void members_are_used_program_wide(void **state)
+{
+    (void)state;
+    static struct rootball_acc_member asks[] = {{"cell.flux", 0}, {"cell.log", 0}};
+    static struct rootball_acc_member uses[] = {{"cell.flux", 1}};
+    static struct rootball_acc_member asks_late[] = {{"cell.flux", 0}};
+    static const struct rootball_acc_type types[] = {{"impl", 24, NULL}};
+    static const struct rootball_acc_unit units[] = {
+        {.abi = ROOTBALL_ACC_ABI, .member_count = 2, .members = asks},
+        {.abi = ROOTBALL_ACC_ABI,
+         .member_count = 1,
+         .members = uses,
+         .type_count = 1,
+         .types = types},
+        {.abi = ROOTBALL_ACC_ABI, .member_count = 1, .members = asks_late}};
+    const struct rootball_acc_type *cache = NULL;
+    rootball_acc_register(&units[0]);
+    assert_false(asks[0].used);
+    assert_null(rootball_acc_find_type("impl", &cache));
+    rootball_acc_register(&units[1]);
+    rootball_acc_register(&units[2]);
+    assert_true(asks[0].used && asks_late[0].used && !asks[1].used);
+    assert_ptr_equal(rootball_acc_find_type("impl", &cache), types);
+    for (size_t i = 0; i < 3; i++)
+        rootball_acc_unregister(&units[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(blocks_have_the_size_asked_for),
+                                       cmocka_unit_test(every_way_to_allocate_is_measured),
+                                       cmocka_unit_test(a_child_process_keeps_measuring),
+                                       cmocka_unit_test(threads_get_clear_measured_blocks),
+                                       cmocka_unit_test(locals_come_and_go),
+                                       cmocka_unit_test(members_are_used_program_wide)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
