@@ -180,6 +180,56 @@ void *rootball_acc_use_device(const struct rootball_acc_directive *directive, co
  * (rootball_acc_at("f.c", 19, "counts"), acc_copyin(counts, size)). Such pairs may nest. */
 void rootball_acc_at(const char *file, int line, const char *text);
 
+/* ---- Kernels ---- */
+
+/* Names a kernel of some image. It is static, and `found` is the runtime's, null at first. */
+struct rootball_acc_kernel {
+    const char *key;
+    const char *instance; /* of a template, or null */
+    const void *found;
+};
+
+enum rootball_acc_argument_kind {
+    /* The kernel gets the `size` bytes at `value`, at most 1024. */
+    ROOTBALL_ACC_VALUE = 0,
+    /* The same, but if the variable at `value` is present, the bytes of the device's copy: a scalar
+     * in no clause that a kernels construct only reads. */
+    ROOTBALL_ACC_CURRENT = 1,
+    /* The kernel gets a pointer to a copy of the bytes, which it only reads: a large firstprivate.
+     */
+    ROOTBALL_ACC_COPIED = 2,
+    /* The variable at `value` is one that the kernel keeps in a local and stores at its end, as for
+     * a reduction. It gets a `copy` unless it is present. The kernel gets a rootball_acc_result,
+     * and the variable's value on the host from another argument. */
+    ROOTBALL_ACC_RESULT = 3
+};
+
+struct rootball_acc_result {
+    void *to;
+    const void *from; /* the device's copy, or null to start from the host's value */
+};
+
+struct rootball_acc_argument {
+    unsigned kind;
+    const char *name;
+    const void *value;
+    unsigned long size;
+    const void *host; /* for a pointer to a device's copy, what the host calls that; or null */
+};
+
+struct rootball_acc_launch {
+    struct rootball_acc_kernel *kernel;
+    long gangs[3], workers, lanes; /* num_gangs, num_workers and vector_length, or 0 */
+    unsigned long argument_count;
+    const struct rootball_acc_argument *arguments;
+};
+
+/* Runs the kernel of the compute construct that `directive` has just begun: on the current device
+ * and the directive's queue, or on the host if there is none or the condition is false. Pointers
+ * among the arguments come from the directive's `addresses`. */
+void rootball_acc_launch(const struct rootball_acc_directive *directive,
+                         const struct rootball_acc_launch *launch);
+
 /* ---- Variables ---- */
 
 enum rootball_acc_variable_flag {
