@@ -86,7 +86,8 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_VISIBLE = 16,  /* implicit, but in a clause of a data construct around this one */
     /* Bare, and only compared or subtracted. At the end of a section, it means that end, and not
      * the rest of the allocation. */
-    ROOTBALL_ACC_COMPARED = 32
+    ROOTBALL_ACC_COMPARED = 32,
+    ROOTBALL_ACC_ZERO = 64 /* the zero: modifier: memory that this item allocates is cleared */
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */
@@ -129,7 +130,8 @@ enum rootball_acc_construct {
     ROOTBALL_ACC_PARALLEL = 5,
     ROOTBALL_ACC_KERNELS = 6,
     ROOTBALL_ACC_SERIAL = 7,
-    ROOTBALL_ACC_HOST_DATA = 8
+    ROOTBALL_ACC_HOST_DATA = 8,
+    ROOTBALL_ACC_WAIT = 9 /* no items; `waits` or ROOTBALL_ACC_WAIT_ALL, as in a wait clause */
 };
 
 enum rootball_acc_directive_flag {
@@ -158,9 +160,10 @@ struct rootball_acc_directive {
     /* Null, or receives for each item what the device calls `base`: `base` itself if it travels as
      * bits or the construct runs on the host. With a false `if` it is not written. */
     void **addresses;
+    int device_number; /* whose queues `waits` are: that of devnum:, or -1 for the current device */
 };
 
-/* enter data, exit data and update. */
+/* enter data, exit data, update and wait. */
 void rootball_acc_execute(const struct rootball_acc_directive *directive);
 
 /* Around data, declare and compute constructs; `begin` returns 0. A compute construct goes on to

@@ -29,7 +29,7 @@ set_target_properties(rootball_cc_text rootball_cc_analysis rootball_cc_stages P
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # What libexec builds into the rewriter.
-set(preludes c_prelude assert_on_gpu cxx_prelude cxx_shapes cxx_casts
+set(preludes c_prelude c_device cxx_device assert_on_gpu cxx_prelude cxx_shapes cxx_casts
   cxx_vector cxx_string cxx_unique_ptr cxx_tuple cxx_optional cxx_variant)
 set(passes lower/lower.c lower/items.c lower/paths.c lower/kernel.c lower/captures.c lower/constants.c lower/reductions.c lower/device_idioms.c
   lower/loops.c lower/host_data.c lower/routines.c lower/locals.c lower/literals.c lower/runtime_calls.c lower/comments.c

@@ -137,7 +137,8 @@ struct program {
     bool is_cxx;
     CXTranslationUnit unit;
     directive_list directives;
-    struct edits edits;
+    struct edits edits;        /* make the host's text, which the user's compiler builds */
+    struct edits device_edits; /* make the device's, which clang builds */
 
     LIST(struct function *) functions;
     variable_list variables;

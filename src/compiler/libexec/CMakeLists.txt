@@ -8,8 +8,9 @@ foreach(name ${preludes})
   string(REGEX MATCH "^cxx" is_cxx ${name})
   add_custom_command(OUTPUT ${name}.txt
     COMMAND ${CMAKE_C_COMPILER} -E -P -undef -nostdinc -w -x c "$<$<BOOL:${is_cxx}>:-D__cplusplus>"
-      -I${PROJECT_SOURCE_DIR}/include ${sources}/lower/prelude/${name}.inc -o ${name}.txt
+      -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${sources}/lower/prelude/${name}.inc -o ${name}.txt
     DEPENDS ${sources}/lower/prelude/${name}.inc ${sources}/lower/prelude/c_prelude.inc ${abi_header}
+      ${sources}/lower/prelude/c_device.inc ${PROJECT_SOURCE_DIR}/src/kernel/markers.h
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND texts ${CMAKE_CURRENT_BINARY_DIR}/${name}.txt)
 endforeach()

@@ -6,6 +6,8 @@
             ".incbin \"" EMBEDDED_FOLDER "/" #name ".txt\"\n.byte 0\n.popsection")
 
 EMBED(c_prelude);
+EMBED(c_device);
+EMBED(cxx_device);
 EMBED(assert_on_gpu);
 EMBED(cxx_prelude);
 EMBED(cxx_shapes);

@@ -3,7 +3,7 @@
 #define ROOTBALL_COMPILER_LOWER_EMBEDDED_H
 
 extern const char c_prelude[], assert_on_gpu[], cxx_prelude[], cxx_shapes[], cxx_casts[];
-extern const char cxx_string[];
+extern const char c_device[], cxx_device[], cxx_string[];
 extern const char cxx_vector[], cxx_unique_ptr[], cxx_tuple[], cxx_optional[], cxx_variant[];
 
 #endif

@@ -94,7 +94,7 @@ const char *describe(const struct lowering *lowering)
     text_add(
         &out,
         "const struct rootball_acc_directive %s = {%s, %u, %s, %s, %s && !%s ? 1 : 0, (int)%s, "
-        "%zu, %s, %zu, %s, %s};\n",
+        "%zu, %s, %zu, %s, %s, -1};\n",
         description, quoted(line->file->name), line->number, construct_constant(directive->kind),
         directive_flags(lowering), value_of(lowering, CLAUSE_IF, "1", NULL),
         value_of(lowering, CLAUSE_SELF, "0", "1"),

@@ -1,6 +1,9 @@
-/* rootball-rewrite LANGUAGE NAME FILE [OPTION...]: rewrites the preprocessed FILE in place.
+/* rootball-rewrite LANGUAGE NAME FILE DEVICE_FILE [OPTION...]: rewrites the preprocessed FILE in
+ * place, for the host, and writes the device's text to DEVICE_FILE, which is left empty if the unit
+ * has nothing for a device.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
+#include "compiler/lower/embedded.h"
 #include "compiler/lower/passes.h"
 
 #include <errno.h>
@@ -46,13 +49,19 @@ static void translate(struct program *program)
     write_unit(program);
 }
 
+/* Of two replacements of one span the first holds, so this leaves what the passes put there. */
+static void drop_directives(const struct program *program, struct edits *edits)
+{
+    EACH (directive, program->directives)
+        replace_span(edits, (*directive)->line, "");
+}
+
 /* A fault in the user's code may be what misled the analysis, and GCC explains that best. So the
  * stage compiles the file without its directives before it shows these errors. */
 static void keep_only_the_code(struct program *program)
 {
     program->edits = (struct edits){.source = program->source};
-    EACH (directive, program->directives)
-        replace_span(&program->edits, (*directive)->line, "");
+    drop_directives(program, &program->edits);
 }
 
 static enum rewrite_status rewrite(struct program *program, const string_list *flags)
@@ -71,17 +80,34 @@ static enum rewrite_status rewrite(struct program *program, const string_list *f
     }
     remove_declarations(program);
     restore_fallthrough_comments(program);
+    drop_directives(program, &program->edits);
+    drop_directives(program, &program->device_edits);
     return program->needs_inlining ? REWRITE_NEEDS_INLINING : REWRITE_DONE;
+}
+
+static bool has_device_text(const struct program *program)
+{
+    EACH (each, program->directives)
+        if (is_compute(*each) || (*each)->kind == DIRECTIVE_ROUTINE ||
+            (*each)->kind == DIRECTIVE_DECLARE)
+            return !program->source->errors;
+    return false;
+}
+
+static void write_text(const char *path, struct text text)
+{
+    if (!write_file(path, text_string(&text), text.length))
+        die("cannot write %s: %s", path, strerror(errno));
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 4)
+    if (argc < 5)
         die("rootball-rewrite is for rootball-cc to run");
     const char *path = argv[3];
     struct program program = {.is_cxx = equal(argv[1], "c++")};
     string_list flags = {0};
-    for (int at = 4; at < argc; at++)
+    for (int at = 5; at < argc; at++)
         if (!take_option(&program.options, argv[at]))
             APPEND(flags, argv[at]);
     settle_options(&program.options);
@@ -96,13 +122,14 @@ int main(int argc, char **argv)
     if (!read_file(path, &text))
         die("cannot read %s: %s", path, strerror(errno));
     program.source = read_source(text.data, text.length, argv[2]);
-    program.edits.source = program.source;
+    program.edits.source = program.device_edits.source = program.source;
+    text_add(&program.device_edits.prologue, "%s", program.is_cxx ? cxx_device : c_device);
     enum rewrite_status status = rewrite(&program, &flags);
     fputs(text_string(&program.source->messages), status == REWRITE_REFUSED ? stdout : stderr);
 
-    struct text rewritten = apply_edits(&program.edits);
-    if (!write_file(path, rewritten.data, rewritten.length))
-        die("cannot write %s: %s", path, strerror(errno));
+    write_text(path, apply_edits(&program.edits));
+    write_text(argv[4],
+               has_device_text(&program) ? apply_edits(&program.device_edits) : (struct text){0});
     fflush(NULL);
     byte = (unsigned char)status;
     /* Taking libclang down would cost as much as a small file's parse. */

@@ -1,0 +1,2 @@
+/* What comes before the device's text in C++. */
+#include "c_device.inc"
