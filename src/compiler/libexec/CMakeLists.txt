@@ -1,40 +1,97 @@
-# What the wrapper keeps in lib/rootball: the rewriter, and objects that it adds to links.
-get_filename_component(sources ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
+# What the wrapper keeps in lib/rootball: the programs that load libclang and LLVM, and the objects
+# and bitcode that it adds to links.
+get_filename_component(compiler ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
+set(kernel ${PROJECT_SOURCE_DIR}/src/kernel)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rootball)
 set(abi_header ${PROJECT_SOURCE_DIR}/include/rootball_acc.h)
 file(MAKE_DIRECTORY ${folder})
 
-foreach(name ${preludes})
+# ---- rootball-rewrite ----
+
+file(GLOB preludes CONFIGURE_DEPENDS ${compiler}/lower/prelude/*.inc)
+foreach(prelude ${preludes})
+  get_filename_component(name ${prelude} NAME_WE)
   string(REGEX MATCH "^cxx" is_cxx ${name})
   add_custom_command(OUTPUT ${name}.txt
     COMMAND ${CMAKE_C_COMPILER} -E -P -undef -nostdinc -w -x c "$<$<BOOL:${is_cxx}>:-D__cplusplus>"
-      -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${sources}/lower/prelude/${name}.inc -o ${name}.txt
-    DEPENDS ${sources}/lower/prelude/${name}.inc ${sources}/lower/prelude/c_prelude.inc ${abi_header}
-      ${sources}/lower/prelude/c_device.inc ${PROJECT_SOURCE_DIR}/src/kernel/markers.h
+      -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${prelude} -o ${name}.txt
+    DEPENDS ${preludes} ${abi_header} ${kernel}/markers.h
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND texts ${CMAKE_CURRENT_BINARY_DIR}/${name}.txt)
 endforeach()
-set_source_files_properties(${sources}/lower/embedded.c PROPERTIES OBJECT_DEPENDS "${texts}"
+set_source_files_properties(${compiler}/lower/embedded.c PROPERTIES OBJECT_DEPENDS "${texts}"
   COMPILE_DEFINITIONS EMBEDDED_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" COMPILE_OPTIONS -fno-lto)
 
-list(APPEND passes lower/rewrite.c)
-list(TRANSFORM passes PREPEND ${sources}/)
-add_executable(rootball_rewrite ${passes})
+file(GLOB sources CONFIGURE_DEPENDS
+  ${compiler}/lower/*.c ${compiler}/lower/*/*.c ${compiler}/shapes/*.c ${compiler}/advice/*.c)
+add_executable(rootball_rewrite ${sources})
 target_link_libraries(rootball_rewrite PRIVATE rootball_cc_analysis)
-set_target_properties(rootball_rewrite PROPERTIES OUTPUT_NAME rootball-rewrite
+set_target_properties(rootball_rewrite PROPERTIES OUTPUT_NAME rootball-rewrite)
+
+# ---- rootball-codegen ----
+
+file(GLOB sources CONFIGURE_DEPENDS
+  ${compiler}/codegen/*.c ${compiler}/schedule/*.c ${kernel}/schedule*.c)
+add_executable(rootball_codegen ${sources})
+target_include_directories(rootball_codegen SYSTEM PRIVATE ${llvm_include})
+target_link_libraries(rootball_codegen PRIVATE rootball_cc_stages ${libllvm})
+set_target_properties(rootball_codegen PROPERTIES OUTPUT_NAME rootball-codegen)
+
+set_target_properties(rootball_rewrite rootball_codegen PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH_USE_LINK_PATH ON)
+
+# ---- The device library ----
+
+set(flags_for_gpu --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63
+  -Wno-unknown-cuda-version)
+set(flags_for_sim -fPIC)
+set(flags_for_host -fPIC)
+
+# Compiles the sources that follow into lib/rootball/NAME-MACHINE.bc.
+function(add_bitcode name machine)
+  string(TOUPPER ${machine} constant)
+  set(parts "")
+  foreach(source ${ARGN})
+    get_filename_component(stem ${source} NAME_WE)
+    set(part ${CMAKE_CURRENT_BINARY_DIR}/${name}-${machine}-${stem}.bc)
+    add_custom_command(OUTPUT ${part}
+      COMMAND ${clang} -c -emit-llvm -std=gnu11 -O2 -ffreestanding -fno-math-errno
+        ${flags_for_${machine}} -DRBI_FOR_${constant}
+        -Wall -Wextra -Wconversion $<$<BOOL:${ROOTBALL_WERROR}>:-Werror>
+        -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
+        -MD -MF ${part}.d ${source} -o ${part}
+      DEPENDS ${source} DEPFILE ${part}.d COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND parts ${part})
+  endforeach()
+  if(parts)
+    set(whole ${folder}/${name}-${machine}.bc)
+    add_custom_command(OUTPUT ${whole}
+      COMMAND ${llvm_bin}/llvm-link ${parts} -o ${whole} DEPENDS ${parts} VERBATIM)
+    set(link_inputs ${link_inputs} ${whole} PARENT_SCOPE)
+  endif()
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS ${kernel}/team*.c)
+foreach(machine gpu sim host)
+  add_bitcode(team ${machine} ${sources})
+endforeach()
+file(GLOB sources CONFIGURE_DEPENDS ${kernel}/libc/*.c)
+add_bitcode(libc gpu ${sources})
+
+# ---- Objects that tell the runtime the link's options ----
 
 foreach(option check managed multicore)
   string(TOUPPER ${option} constant)
   add_custom_command(OUTPUT ${folder}/${option}.o
     COMMAND ${CMAKE_C_COMPILER} -c -O2 -fPIC -I${PROJECT_SOURCE_DIR}/include
-      -DUNIT_OPTIONS=ROOTBALL_ACC_OPTION_${constant} ${sources}/driver/options_unit.c -o ${folder}/${option}.o
-    DEPENDS ${sources}/driver/options_unit.c ${abi_header} VERBATIM)
-  list(APPEND units ${folder}/${option}.o)
+      -DUNIT_OPTIONS=ROOTBALL_ACC_OPTION_${constant} ${compiler}/driver/options_unit.c
+      -o ${folder}/${option}.o
+    DEPENDS ${compiler}/driver/options_unit.c ${abi_header} VERBATIM)
+  list(APPEND link_inputs ${folder}/${option}.o)
 endforeach()
-add_custom_target(rootball_option_units ALL DEPENDS ${units})
+add_custom_target(rootball_link_inputs ALL DEPENDS ${link_inputs})
 
 if(ROOTBALL_INSTALL)
-  install(TARGETS rootball_rewrite RUNTIME DESTINATION lib/rootball)
-  install(FILES ${units} DESTINATION lib/rootball)
+  install(TARGETS rootball_rewrite rootball_codegen RUNTIME DESTINATION lib/rootball)
+  install(FILES ${link_inputs} DESTINATION lib/rootball)
 endif()
