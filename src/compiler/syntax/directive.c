@@ -149,6 +149,9 @@ static bool check_modifier(struct source *source, const struct clause *clause, s
         return true;
     if (is_word && token_is(source, first, "readonly") && clause->kind == CLAUSE_COPYIN)
         return true;
+    if (is_word && token_is(source, first, "zero") &&
+        (clause->kind == CLAUSE_CREATE || clause->kind == CLAUSE_COPYOUT))
+        return true;
     return error_at(
         source, first,
         format("the modifier '%s' is not supported here", span_text(source, clause->modifier)));
@@ -163,6 +166,8 @@ static bool parse_variables(struct source *source, struct span list, struct clau
     }
     if (!check_modifier(source, clause, open))
         return false;
+    clause->is_zeroed = clause->kind != CLAUSE_SHAPE && !span_is_empty(clause->modifier) &&
+                        token_is(source, clause->modifier.first, "zero");
     if (clause->kind == CLAUSE_SHAPE && span_is_empty(list) && !span_is_empty(clause->modifier))
         return true;
     if (!split_values(source, list, &clause->values))
@@ -174,6 +179,73 @@ static bool parse_variables(struct source *source, struct span list, struct clau
         APPEND(clause->operands, operand);
     }
     return true;
+}
+
+/* Takes `word:` off the front of a span, if it is there. */
+static bool take_label(const struct source *source, struct span *span, const char *word)
+{
+    bool is_there = token_is(source, span->first, word) && token_is(source, span->first + 1, ":");
+    span->first += is_there ? 2 : 0;
+    return is_there;
+}
+
+static bool check_value(struct source *source, struct span value)
+{
+    if (span_is_empty(value))
+        return error_at(source, value.end, "expected an expression");
+    size_t colon = find_separator(source, value, ":"), comma = find_separator(source, value, ",");
+    if (colon != value.end)
+        return error_at(source, value.first,
+                        format("the modifier '%s' is not supported here",
+                               span_text(source, (struct span){value.first, colon})));
+    /* A comma may also stand between a template's arguments. */
+    return comma == value.end || find_separator(source, value, "<") < comma ||
+           error_at(source, comma, "expected one expression, and not a list");
+}
+
+/* wait([devnum: d :] [queues:] q, ...) */
+static bool parse_queues(struct source *source, struct span list, struct clause *clause)
+{
+    if (take_label(source, &list, "devnum")) {
+        clause->device = (struct span){list.first, find_separator(source, list, ":")};
+        if (!check_value(source, clause->device))
+            return false;
+        if (clause->device.end == list.end)
+            return true;
+        list.first = clause->device.end + 1;
+    }
+    take_label(source, &list, "queues");
+    return split_values(source, list, &clause->values);
+}
+
+/* gang([num:] n, dim: d, static: s), worker([num:] n) and vector([length:] n). The scheduler deals
+ * out the iterations of all loops alike, which is all that `static:` promises. */
+static bool parse_level(struct source *source, struct span list, struct clause *clause)
+{
+    span_list arguments = {0};
+    if (!split_values(source, list, &arguments))
+        return false;
+    bool is_gang = clause->kind == CLAUSE_GANG;
+    EACH (argument, arguments) {
+        if (is_gang && take_label(source, argument, "dim")) {
+            clause->dimension = *argument;
+        } else if (!is_gang || !take_label(source, argument, "static")) {
+            take_label(source, argument, clause->kind == CLAUSE_VECTOR ? "length" : "num");
+            APPEND(clause->values, *argument);
+        }
+        if (!check_value(source, *argument))
+            return false;
+    }
+    return true;
+}
+
+static bool parse_values(struct source *source, struct span list, struct clause *clause)
+{
+    if (clause->kind == CLAUSE_WAIT)
+        return parse_queues(source, list, clause);
+    if (clause->kind >= CLAUSE_GANG && clause->kind <= CLAUSE_VECTOR)
+        return parse_level(source, list, clause);
+    return split_values(source, list, &clause->values);
 }
 
 /* Parses what follows the clause's name, and sets the clause's end. */
@@ -192,12 +264,16 @@ static bool parse_argument(struct source *source, enum argument argument, struct
     if (argument == TAKES_VARIABLES)
         return parse_variables(source, list, clause);
     if (argument == TAKES_LIST || argument == TAKES_OPTIONAL_LIST) {
-        if (token_is(source, list.first, "queues") && token_is(source, list.first + 1, ":"))
-            list.first += 2;
-        return split_values(source, list, &clause->values);
+        if (!parse_values(source, list, clause))
+            return false;
+    } else {
+        clause->is_forced = clause->kind == CLAUSE_COLLAPSE && take_label(source, &list, "force");
+        APPEND(clause->values, list);
     }
-    APPEND(clause->values, list);
-    return !span_is_empty(list) || error_at(source, list.end, "expected an expression");
+    EACH (value, clause->values)
+        if (!check_value(source, *value))
+            return false;
+    return true;
 }
 
 static bool unknown_clause(struct source *source, size_t name, const struct directive *directive,
@@ -322,7 +398,11 @@ static bool parse_name(struct source *source, struct directive *directive, size_
     case DIRECTIVE_WAIT:
     case DIRECTIVE_ROUTINE:
     case DIRECTIVE_CACHE:
-        if (!parse_argument(source, kind == DIRECTIVE_CACHE ? TAKES_LIST : TAKES_OPTIONAL_LIST,
+        /* The head reads as the clause that is most like it. */
+        directive->head.kind = kind == DIRECTIVE_WAIT    ? CLAUSE_WAIT
+                               : kind == DIRECTIVE_CACHE ? CLAUSE_COPYIN
+                                                         : CLAUSE_BIND;
+        if (!parse_argument(source, kind == DIRECTIVE_CACHE ? TAKES_VARIABLES : TAKES_OPTIONAL_LIST,
                             &directive->head))
             return false;
         *at = directive->head.whole.end;

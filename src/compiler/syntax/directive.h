@@ -51,7 +51,11 @@ struct clause {
     struct span whole;
     struct span modifier; /* before a colon: a reduction's operator, or a shape's type */
     LIST(struct operand) operands;
-    span_list values;
+    span_list values;      /* without the words that introduce them: `num:`, `queues:` and so on */
+    struct span device;    /* of wait(devnum: ...) */
+    struct span dimension; /* of gang(dim: ...) */
+    bool is_zeroed;        /* create(zero: ...) and copyout(zero: ...) */
+    bool is_forced;        /* collapse(force: ...) */
 };
 
 struct directive {

@@ -44,7 +44,10 @@ static int by_place(const void *left, const void *right)
         return a->start < b->start ? -1 : 1;
     if (a->side != b->side)
         return a->side < b->side ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    if (a->end != b->end)
+        return a->end > b->end ? -1 : 1;
+    int earlier = (a->order > b->order) - (a->order < b->order);
+    return a->side == IN_PLACE ? -earlier : earlier;
 }
 
 bool is_replaced(const struct edits *edits, size_t index)
@@ -70,7 +73,8 @@ const char *edited_text(const struct edits *edits, struct span span)
         EACH (edit, edits->list) {
             if (edit->start == each->start && edit->side == BEFORE_TOKEN)
                 text_add(&out, "%s", edit->text);
-            if (edit->start == each->start && edit->side == IN_PLACE && !replacement)
+            if (edit->start == each->start && edit->side == IN_PLACE &&
+                (!replacement || edit->end >= replacement->end))
                 replacement = edit;
         }
         text_add(&out, "%s", replacement ? replacement->text : token_text(source, at));

@@ -18,7 +18,7 @@ struct edits {
 void insert_before(struct edits *edits, size_t index, const char *text);
 void insert_after(struct edits *edits, size_t index, const char *text);
 
-/* Edits inside a replaced span are dropped. */
+/* Edits inside a replaced span are dropped. Of two replacements of one span, the later holds. */
 void replace_span(struct edits *edits, struct span span, const char *text);
 
 /* Whether a replaced span holds the token. */
