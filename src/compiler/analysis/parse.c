@@ -1,14 +1,9 @@
-/* Has libclang parse GCC's preprocessed output.
- *
- * Each directive is overwritten, in place, with code that names the operands of its data clauses:
- *     #pragma acc parallel loop copy(a[0:n], s.p[0:m])
- *     for(;;0                       ,a,0,n  ,s.p,0,m )
- * So every offset means the same in both texts, the operands get types in their own scope, and a
- * construct becomes a statement that holds its body, in each instance of a template too.
+/* Has libclang parse GCC's preprocessed output, with each directive turned into a probe.
  *
  * GCC's system headers have things that clang refuses. Errors count only where they touch a
  * directive or device code. */
 #include "compiler/analysis/program.h"
+#include "compiler/syntax/probe.h"
 
 #include <string.h>
 
@@ -24,44 +19,6 @@ static void blank(char *text, size_t start, size_t end)
 static void blank_span(const struct source *source, char *text, struct span span)
 {
     blank(text, token(source, span.first)->start, token(source, span.end - 1)->end);
-}
-
-static bool is_probed(const struct directive *directive)
-{
-    return directive->kind <= DIRECTIVE_HOST_DATA ||
-           (directive->kind >= DIRECTIVE_ENTER_DATA && directive->kind <= DIRECTIVE_UPDATE) ||
-           (directive->kind == DIRECTIVE_DECLARE && !directive->is_global);
-}
-
-static void keep_in_probe(const struct source *source, char *text, struct span span)
-{
-    if (span_is_empty(span))
-        return;
-    size_t start = token(source, span.first)->start;
-    memcpy(text + start, source->text + start, token(source, span.end - 1)->end - start);
-    text[start - 1] = ',';
-}
-
-static void write_probe(const struct source *source, char *text, const struct directive *directive)
-{
-    blank_span(source, text, directive->line);
-    if (!is_probed(directive))
-        return;
-    EACH (clause, directive->clauses) {
-        EACH (operand, clause->operands) {
-            if (!is_data_clause(clause))
-                break;
-            keep_in_probe(source, text, operand->base);
-            EACH (range, operand->ranges) {
-                keep_in_probe(source, text, range->first);
-                keep_in_probe(source, text, range->count);
-            }
-        }
-    }
-    char *at = text + token(source, directive->line.first)->start;
-    for (const char *opening = has_statement(directive) ? "for(;;0" : "0"; *opening; opening++)
-        *at++ = *opening;
-    text[token(source, directive->line.end - 2)->end - 1] = has_statement(directive) ? ')' : ';';
 }
 
 /* GCC's vector intrinsics are thousands of functions that call builtins which clang lacks. */
@@ -253,6 +210,7 @@ void check_understanding(struct program *program)
         clang_disposeDiagnostic(diagnostic);
     }
     EACH (directive, program->directives)
-        if (is_probed(*directive) && !(*directive)->is_broken)
+        if (is_probed(*directive) && (*directive)->kind != DIRECTIVE_LOOP &&
+            (*directive)->kind != DIRECTIVE_ATOMIC && !(*directive)->is_broken)
             check_directive(program, *directive);
 }

@@ -49,11 +49,11 @@ static void translate(struct program *program)
     write_unit(program);
 }
 
-/* Of two replacements of one span the first holds, so this leaves what the passes put there. */
 static void drop_directives(const struct program *program, struct edits *edits)
 {
     EACH (directive, program->directives)
-        replace_span(edits, (*directive)->line, "");
+        if (!is_replaced(edits, (*directive)->line.first))
+            replace_span(edits, (*directive)->line, "");
 }
 
 /* A fault in the user's code may be what misled the analysis, and GCC explains that best. So the

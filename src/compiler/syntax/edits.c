@@ -13,28 +13,52 @@ struct edit {
     const char *text;
 };
 
-static void add_edit(struct edits *edits, size_t start, size_t end, enum side side,
-                     const char *text)
+/* What edited_text() and is_replaced() ask of a token, so that they need not search. */
+struct token_edits {
+    const char *before, *after, *replacement;
+    size_t replaced_until;
+    bool is_replaced;
+};
+
+static struct token_edits *add_edit(struct edits *edits, struct span span, enum side side,
+                                    const char *text)
 {
-    APPEND(edits->list, (struct edit){start, end, edits->list.count, side, text});
+    size_t start = token(edits->source, span.first)->start;
+    size_t end = token(edits->source, span.end - 1)->end;
+    APPEND(edits->list,
+           (struct edit){side == AFTER_TOKEN ? end : start, side == BEFORE_TOKEN ? start : end,
+                         edits->list.count, side, text});
+    if (!edits->by_token)
+        edits->by_token = allocate(edits->source->tokens.count * sizeof *edits->by_token);
+    return &edits->by_token[span.first];
+}
+
+static const char *joined(const char *earlier, const char *text)
+{
+    return earlier ? format("%s%s", earlier, text) : text;
 }
 
 void insert_before(struct edits *edits, size_t index, const char *text)
 {
-    size_t offset = token(edits->source, index)->start;
-    add_edit(edits, offset, offset, BEFORE_TOKEN, text);
+    struct token_edits *at = add_edit(edits, (struct span){index, index + 1}, BEFORE_TOKEN, text);
+    at->before = joined(at->before, text);
 }
 
 void insert_after(struct edits *edits, size_t index, const char *text)
 {
-    size_t offset = token(edits->source, index)->end;
-    add_edit(edits, offset, offset, AFTER_TOKEN, text);
+    struct token_edits *at = add_edit(edits, (struct span){index, index + 1}, AFTER_TOKEN, text);
+    at->after = joined(at->after, text);
 }
 
 void replace_span(struct edits *edits, struct span span, const char *text)
 {
-    add_edit(edits, token(edits->source, span.first)->start,
-             token(edits->source, span.end - 1)->end, IN_PLACE, text);
+    struct token_edits *first = add_edit(edits, span, IN_PLACE, text);
+    if (span.end >= first->replaced_until) {
+        first->replacement = text;
+        first->replaced_until = span.end;
+    }
+    for (size_t at = span.first; at < span.end; at++)
+        edits->by_token[at].is_replaced = true;
 }
 
 static int by_place(const void *left, const void *right)
@@ -52,33 +76,23 @@ static int by_place(const void *left, const void *right)
 
 bool is_replaced(const struct edits *edits, size_t index)
 {
-    size_t offset = token(edits->source, index)->start;
-    EACH (edit, edits->list)
-        if (edit->start <= offset && offset < edit->end)
-            return true;
-    return false;
+    return edits->by_token && edits->by_token[index].is_replaced;
 }
 
 const char *edited_text(const struct edits *edits, struct span span)
 {
     const struct source *source = edits->source;
+    if (!edits->by_token)
+        return span_text(source, span);
     struct text out = {0};
-    for (size_t at = span.first, copied = 0; at < span.end; at++) {
-        const struct token *each = token(source, at);
-        if (each->start < copied)
-            continue;
-        text_add(&out, "%s",
-                 at > span.first && token(source, at - 1)->end < each->start ? " " : "");
-        const struct edit *replacement = NULL;
-        EACH (edit, edits->list) {
-            if (edit->start == each->start && edit->side == BEFORE_TOKEN)
-                text_add(&out, "%s", edit->text);
-            if (edit->start == each->start && edit->side == IN_PLACE &&
-                (!replacement || edit->end >= replacement->end))
-                replacement = edit;
-        }
-        text_add(&out, "%s", replacement ? replacement->text : token_text(source, at));
-        copied = replacement ? replacement->end : each->end;
+    for (size_t at = span.first; at < span.end;) {
+        const struct token_edits *each = &edits->by_token[at];
+        bool is_spaced = at > span.first && token(source, at - 1)->end < token(source, at)->start;
+        text_add(&out, "%s%s%s", is_spaced ? " " : "", each->before ? each->before : "",
+                 each->replacement ? each->replacement : token_text(source, at));
+        at = each->replacement ? each->replaced_until : at + 1;
+        const char *after = edits->by_token[at - 1].after;
+        text_add(&out, "%s", after && at < span.end ? after : "");
     }
     return text_string(&out);
 }
@@ -93,8 +107,7 @@ static void add_generated(struct text *out, const struct source_line *line, cons
 {
     while (*text) {
         size_t length = strcspn(text, "\n") + 1;
-        /* What GCC says about a directive is for the user to see. */
-        mark_line(out, line, starts_with(text, "#pragma acc") ? line->flags : " 3");
+        mark_line(out, line, " 3");
         text_append(out, text, length);
         text += length;
     }

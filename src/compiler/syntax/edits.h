@@ -9,6 +9,7 @@
 struct edits {
     const struct source *source;
     LIST(struct edit) list;
+    struct token_edits *by_token;
     struct text prologue, epilogue; /* before and after all of the user's code */
 };
 
