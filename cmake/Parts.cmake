@@ -1,5 +1,5 @@
-# Adds each folder under src/ and tests/ that has a CMakeLists.txt, if its part is switched on.
-# The tests in tests/NAME go with the part in src/NAME.
+# Adds each folder under src/ that has a CMakeLists.txt, if its part is switched on; then the
+# examples and the tests.
 set(parts_off "")
 if(NOT ROOTBALL_WRAPPER)
   list(APPEND parts_off runtime compiler check)
@@ -9,21 +9,14 @@ if(NOT ROOTBALL_MPI)
   set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
 endif()
 
-# Sets `result` to the folders under `parent` that are to be built.
-function(rootball_list_parts result parent)
-  file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${parent}
-    ${parent}/*/CMakeLists.txt)
-  list(TRANSFORM lists REPLACE "/CMakeLists.txt$" "")
-  list(REMOVE_ITEM lists "" ${parts_off})
-  list(TRANSFORM lists PREPEND ${parent}/)
-  set(${result} ${lists} PARENT_SCOPE)
-endfunction()
-
 if(ROOTBALL_TESTS OR ROOTBALL_EXAMPLES)
-  enable_testing()
+  include(cmake/Testing.cmake)
 endif()
 
-rootball_list_parts(product_folders src)
+file(GLOB product_folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*/CMakeLists.txt)
+list(TRANSFORM product_folders REPLACE "/CMakeLists.txt$" "")
+list(REMOVE_ITEM product_folders "" ${parts_off})
+list(TRANSFORM product_folders PREPEND src/)
 # It adds to the runtime's target.
 list(REMOVE_ITEM product_folders src/insight)
 list(APPEND product_folders src/insight)
@@ -47,10 +40,7 @@ endif()
 if(ROOTBALL_TESTS)
   find_library(CMOCKA_LIBRARY cmocka)
   if(CMOCKA_LIBRARY AND CMAKE_CXX_COMPILER)
-    rootball_list_parts(test_folders tests)
-    foreach(folder ${test_folders})
-      add_subdirectory(${folder})
-    endforeach()
+    add_subdirectory(tests)
   else()
     message(STATUS "The tests are left out: they need cmocka and a C++ compiler")
   endif()

@@ -72,7 +72,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   else()
     add_demo_target(demo demo-library)
   endif()
-  add_example_test(demo.files ${PROJECT_SOURCE_DIR}/tests/library/demo.sh $<TARGET_FILE:demo-library-sim>)
+  add_example_test(demo.files ${PROJECT_SOURCE_DIR}/tests/cli/demo/files.sh $<TARGET_FILE:demo-library-sim>)
 
   foreach(recipe first graph members time_steps errors)
     add_openacc_example(recipe-${recipe} SOURCES recipes/${recipe}.c)

@@ -28,7 +28,7 @@ if(CLANG AND NOT ROOTBALL_SANITIZE AND NOT CLANG_OFFLOAD_FLAGS)
   get_filename_component(runtimes "${resources}/../.." ABSOLUTE)
   set(flags -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu -Wl,-rpath,${runtimes})
   execute_process(COMMAND ${CLANG} ${flags} -shared -fPIC -o ${PROJECT_BINARY_DIR}/clang-offload.so
-    ${PROJECT_SOURCE_DIR}/tests/library/data/target_region.c RESULT_VARIABLE failed ERROR_QUIET)
+    ${PROJECT_SOURCE_DIR}/tests/unit/library/data/target_region.c RESULT_VARIABLE failed ERROR_QUIET)
   if(NOT failed)
     set(CLANG_OFFLOAD_FLAGS ${flags} CACHE INTERNAL "")
   endif()

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Runs clang-format, shellcheck and clang-tidy: lint.sh BUILD_DIR [PATH...]
-# Folders named data or cases hold test inputs, which may be as odd as they like.
+# Folders named data, and the groups of programs, hold test inputs, which may be as odd as they like.
 set -uo pipefail
 build=$(realpath "${1:?usage: lint.sh BUILD_DIR [PATH...]}")
 shift
 cd "$(dirname "$0")/.." || exit 2
 (($#)) || set -- include src tests examples bench scripts .ci
 
-files() { find "${roots[@]}" \( -name data -o -name cases \) -prune -o -type f "$@" -print0; }
+files() { find "${roots[@]}" \( -name data -o -path "tests/programs/*" -type d \) -prune -o -type f "$@" -print0; }
 roots=("$@")
 status=0
 

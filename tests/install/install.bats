@@ -101,8 +101,8 @@ public_symbols() {
 
 @test "the installed wrapper builds a program" {
     [[ -e $PREFIX/bin/rootball-cc ]] || skip "the wrapper was not built"
-    "$PREFIX/bin/rootball-cc" --acc=sim "$SOURCE/tests/cases/c/jagged.c" -o jagged
-    ./jagged | diff - "$SOURCE/tests/cases/c/jagged.out"
+    "$PREFIX/bin/rootball-cc" --acc=sim "$SOURCE/tests/programs/c/jagged.c" -o jagged
+    ./jagged | diff - "$SOURCE/tests/programs/c/jagged.out"
     "$PREFIX/bin/rootball-c++" --acc=sim -x c++ - -o empty <<<'int main() {}'
     ./empty
 }

@@ -1,0 +1,1 @@
+rootball_bats(advice advice.bats NEEDS rootball-cc)

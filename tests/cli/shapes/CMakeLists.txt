@@ -1,0 +1,1 @@
+rootball_bats(shapes shapes.bats NEEDS rootball-shapes)

@@ -1,0 +1,5 @@
+if(TARGET rootball-cc)
+  add_executable(test_directives test_directives.c)
+  target_link_libraries(test_directives PRIVATE rootball_cc_text ${CMOCKA_LIBRARY})
+endif()
+rootball_test(compiler.directives COMMAND test_directives NEEDS rootball-cc)
