@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_BASE_HASH_H
 #define ROOTBALL_BASE_HASH_H
 
-#include "base/memory.h"
+#include "base/vector.h"
 
 #include <string.h>
 

@@ -1,9 +1,7 @@
-/* Sanitizers, Valgrind, mappings and loaded objects. */
+/* Sanitizers, Valgrind and mappings. */
 #include "base/host.h"
 
 #include <errno.h>
-#include <link.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -62,60 +60,4 @@ bool rbi_host_is_mapped(uintptr_t start, size_t size)
     long failed = under_valgrind ? mincore((void *)((start + size - 1) & ~(page - 1)), 1, &resident)
                                  : syscall(SYS_msync, first, start + size - first, MS_ASYNC);
     return !failed || errno != ENOMEM;
-}
-
-static int read_version(struct dl_phdr_info *object, size_t size, void *version)
-{
-    (void)size;
-    *(unsigned long long *)version = object->dlpi_adds + object->dlpi_subs + 1;
-    return 1;
-}
-
-static int add_object(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    struct rbi_read_only *map = context;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &object->dlpi_phdr[i];
-        bool read_only = header->p_type == PT_GNU_RELRO ||
-                         (header->p_type == PT_LOAD && !(header->p_flags & PF_W));
-        struct rbi_extent part = {object->dlpi_addr + header->p_vaddr, header->p_memsz};
-        if (read_only && !RBI_PUSH(map->parts, part))
-            return 1;
-    }
-    return 0;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct rbi_extent *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-bool rbi_read_only_refresh(struct rbi_read_only *map)
-{
-    unsigned long long version = 0;
-    dl_iterate_phdr(read_version, &version);
-    if (version == map->version)
-        return true;
-    map->parts.count = 0;
-    map->version = 0;
-    if (dl_iterate_phdr(add_object, map))
-        return false;
-    qsort(map->parts.items, map->parts.count, sizeof *map->parts.items, by_start);
-    map->version = version;
-    return true;
-}
-
-bool rbi_read_only_overlaps(const struct rbi_read_only *map, uintptr_t start, size_t size)
-{
-    size_t low = 0;
-    for (size_t high = map->parts.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (map->parts.items[middle].start + map->parts.items[middle].size <= start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < map->parts.count && map->parts.items[low].start < start + size;
 }

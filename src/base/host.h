@@ -2,8 +2,7 @@
 #ifndef ROOTBALL_BASE_HOST_H
 #define ROOTBALL_BASE_HOST_H
 
-#include "base/memory.h"
-#include "engine/engine.h"
+#include "base/address.h"
 
 /* Whether a sanitizer or Valgrind is there to object if the gaps between blocks are read. */
 bool rbi_host_is_checked(void);
@@ -15,14 +14,5 @@ void rbi_host_define(const void *bytes, size_t size);
 
 /* Whether all these addresses are mapped. A system call. */
 bool rbi_host_is_mapped(uintptr_t start, size_t size);
-
-/* The read-only parts of the program and its libraries, where string literals live. */
-struct rbi_read_only {
-    RBI_VECTOR(struct rbi_extent) parts; /* in address order */
-    unsigned long long version;
-};
-
-bool rbi_read_only_refresh(struct rbi_read_only *map);
-bool rbi_read_only_overlaps(const struct rbi_read_only *map, uintptr_t start, size_t size);
 
 #endif

@@ -3,6 +3,7 @@
  * makes thousands on every thread, pass through a cache of the thread's own. */
 #include "base/memory.h"
 #include "base/team.h"
+#include "base/vector.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -3,12 +3,9 @@
 #ifndef ROOTBALL_BASE_MEMORY_H
 #define ROOTBALL_BASE_MEMORY_H
 
+#include "base/address.h"
 #include "base/report.h"
 
-#include <stdbool.h>
-
-#define RBI_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define RBI_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define RBI_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 /* For a loop over all of a window's blocks or slots: a second copy for AVX2 is picked at load time.
@@ -20,19 +17,14 @@
 #define RBI_WIDE
 #endif
 
-static inline uintptr_t rbi_round_up(uintptr_t value, uintptr_t power_of_two)
-{
-    return (value + power_of_two - 1) & ~(power_of_two - 1);
-}
-
 /* Any thread. NULL if memory is exhausted. A block is freed with the size that was asked for. */
-void *rbi_alloc(size_t size);
-void *rbi_alloc_zeroed(size_t size);
-void rbi_free(void *block, size_t size);
+RBI_SHARED void *rbi_alloc(size_t size);
+RBI_SHARED void *rbi_alloc_zeroed(size_t size);
+RBI_SHARED void rbi_free(void *block, size_t size);
 
 /* Zeroed address space that costs memory only where it is touched. */
-void *rbi_alloc_sparse(size_t size);
-void rbi_free_sparse(void *memory, size_t size);
+RBI_SHARED void *rbi_alloc_sparse(size_t size);
+RBI_SHARED void rbi_free_sparse(void *memory, size_t size);
 
 static inline rootball_status rbi_fail_host_memory(void)
 {
@@ -42,28 +34,6 @@ static inline rootball_status rbi_fail_host_memory(void)
 
 size_t rbi_memory_in_use(void);
 void rbi_memory_trim(void);
-
-#define RBI_VECTOR(type)                                                                           \
-    struct {                                                                                       \
-        type *items;                                                                               \
-        size_t count, capacity;                                                                    \
-    }
-
-bool rbi_grow(void *items, size_t *capacity, size_t count, size_t wanted, size_t size);
-
-#define RBI_ITEM_SIZE(vector) sizeof(__typeof__(*(vector).items))
-#define RBI_RESERVE(vector, more)                                                                  \
-    (RBI_LIKELY((vector).count + (more) <= (vector).capacity) ||                                   \
-     rbi_grow(&(vector).items, &(vector).capacity, (vector).count, (vector).count + (more),        \
-              RBI_ITEM_SIZE(vector)))
-#define RBI_PUSH(vector, ...)                                                                      \
-    (RBI_RESERVE(vector, 1) && ((vector).items[(vector).count] = (__VA_ARGS__), ++(vector).count))
-#define RBI_RELEASE(vector)                                                                        \
-    (rbi_free((vector).items, RBI_ITEM_SIZE(vector) * (vector).capacity), (vector).items = NULL,   \
-     (vector).count = (vector).capacity = 0)
-
-/* Empties a vector that will be used again, and keeps its memory if that is little. */
-#define RBI_CLEAR(vector) ((vector).capacity > 256 ? RBI_RELEASE(vector) : ((vector).count = 0))
 
 /* Memory for one thread's short-lived records, freed all at once. Starts zeroed. */
 struct rbi_arena {

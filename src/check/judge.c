@@ -1,11 +1,10 @@
 /* The closer look at an access whose bytes are not in the expected state. */
+#include "base/loaded.h"
 #include "check/twins.h"
 
 #include "check/names.h"
 #include "check/undone.h"
 #include "device/devices.h"
-
-#include <link.h>
 
 _Thread_local struct rbi_check_thread rbi_checked;
 
@@ -25,39 +24,20 @@ static bool report_at(enum rbi_fault_kind kind, const struct rbi_access *access,
 
 /* ---- What a kernel has without any directive ---- */
 
-struct segment_search {
-    uintptr_t address;
-    struct rbi_extent found;
-};
-
-static int find_constant(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    struct segment_search *search = context;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        struct rbi_extent extent = {object->dlpi_addr + segment->p_vaddr, segment->p_memsz};
-        if (search->address - extent.start < extent.size &&
-            (segment->p_type == PT_GNU_RELRO ||
-             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))))
-            search->found = extent;
-    }
-    return search->found.size != 0;
-}
-
 /* Literals and constant tables are part of a GPU's image too. */
 static bool is_constant(uintptr_t address)
 {
     static _Thread_local struct rbi_extent known[2];
-    struct segment_search search = {.address = address};
     struct rbi_acc_object object;
     if (address - known[0].start < known[0].size || address - known[1].start < known[1].size)
         return true;
-    if ((rbi_acc_locate(NULL, address, &object) && object.storage == RBI_ACC_HEAP) ||
-        !dl_iterate_phdr(find_constant, &search))
+    if (rbi_acc_locate(NULL, address, &object) && object.storage == RBI_ACC_HEAP)
+        return false;
+    const struct rbi_segment segment = rbi_segment_at(address);
+    if (!segment.read_only)
         return false;
     known[1] = known[0];
-    known[0] = search.found;
+    known[0] = segment.extent;
     return true;
 }
 

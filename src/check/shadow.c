@@ -57,12 +57,11 @@ void *rbi_check_allocate(size_t size)
 
 struct rbi_chunk *rbi_make_chunk(uintptr_t address)
 {
-    struct rbi_chunk *fresh = reserve(sizeof *fresh), *earlier = NULL;
-    if (__atomic_compare_exchange_n(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], &earlier,
-                                    fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return fresh;
-    munmap(fresh, sizeof *fresh);
-    return earlier;
+    struct rbi_chunk *chunk =
+        rbi_leaf_make(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], sizeof *chunk);
+    if (!chunk)
+        run_out();
+    return chunk;
 }
 
 /* ---- States ---- */

@@ -7,7 +7,7 @@
 #ifndef ROOTBALL_CHECK_SHADOW_H
 #define ROOTBALL_CHECK_SHADOW_H
 
-#include "base/memory.h"
+#include "base/directory.h"
 
 enum rbi_state {
     RBI_LIVE = 1,       /* a kernel may touch it, and the host may not */
@@ -57,7 +57,7 @@ RBI_SHARED extern struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
 
 static inline struct rbi_chunk *rbi_chunk_if_any(uintptr_t address)
 {
-    return __atomic_load_n(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], __ATOMIC_ACQUIRE);
+    return rbi_leaf_get(rbi_chunks, (address >> RBI_CHUNK_BITS) % RBI_CHUNKS);
 }
 
 struct rbi_chunk *rbi_make_chunk(uintptr_t address);

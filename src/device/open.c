@@ -6,9 +6,9 @@
  *
  * With no name, data must go where the program's kernels run. What the program imports tells which
  * runtime launches them. If that runtime has no device, no other choice would be right. */
+#include "base/loaded.h"
 #include "base/settings.h"
 #include "device/cuda_driver.h"
-#include "device/loaded.h"
 #include "device/unit.h"
 
 #include <stdio.h>

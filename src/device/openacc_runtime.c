@@ -2,7 +2,7 @@
  * acc_* names are Rootball's. */
 #include "device/openacc_runtime.h"
 
-#include "device/loaded.h"
+#include "base/loaded.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  *
  * Roots are associated in the runtime's table, so that map clauses find them present. If the
  * driver knows the device's memory as CUDA memory, the CUDA functions serve, in that context. */
+#include "base/loaded.h"
 #include "device/cuda_driver.h"
-#include "device/loaded.h"
 #include "device/unit.h"
 
 #include <dlfcn.h>

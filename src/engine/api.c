@@ -1,12 +1,6 @@
 /* rootball.h's verbs and look-ups, as requests to the engine. */
+#include "engine/audit.h"
 #include "engine/verb.h"
-#include "shape/trace.h"
-
-void rootball_plain(rootball_walk *walk, const void *object)
-{
-    (void)walk;
-    (void)object;
-}
 
 rootball_status rbi_check_device(const rootball_device *device)
 {

@@ -1,8 +1,8 @@
 /* Reads a structure's pointers back from the device and judges them. One trace lists them, one
  * transfer reads them all, and a second trace, which meets them in the same order, reports. */
+#include "engine/audit.h"
 #include "engine/explain.h"
 #include "engine/verb.h"
-#include "shape/trace.h"
 #include "shape/visit.h"
 
 #include <stdio.h>

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/host.h"
+#include "base/loaded.h"
 #include "engine/table/guard.h"
 #include "engine/table/table.h"
 #include "engine/transfer/ahead.h"

@@ -6,37 +6,8 @@
 #define ROOTBALL_ENGINE_ENGINE_H
 
 #include "engine/backend.h"
-
-enum rbi_request_flag {
-    RBI_COPY = 1 << 0,       /* entry sends the data; exit brings it back */
-    RBI_STRUCTURED = 1 << 1, /* the structured count, not the dynamic one */
-    RBI_FINALIZE = 1 << 2,   /* exit ends the whole dynamic count */
-    RBI_PRESENT = 1 << 3,    /* entry only counts named bytes or finds carried ones; else fails */
-    RBI_IF_PRESENT = 1 << 4, /* absent data is no error: entry (no_create) and others do nothing */
-    RBI_READ_ONLY = 1 << 5,  /* the root is const, and does not come back */
-    RBI_SHALLOW = 1 << 6,    /* the shape only describes, for messages; nothing is followed */
-    RBI_LINKS_ONLY = 1 << 7, /* an update to the device sends pointers and new bytes */
-    RBI_HAND_OUT = 1 << 8,   /* the program will see the device address */
-    RBI_MORE = 1 << 9,       /* a small flat transfer may wait for the next call or rbi_flush */
-    RBI_QUEUED = 1 << 10,    /* `queue` is set */
-    RBI_WRAPPED = 1 << 11,   /* from a directive or acc_ routine: frees reach rbi_forget; sends may
-                                wait for rbi_before_kernel; roots are not published */
-    RBI_CHANGES_ONLY = 1 << 12 /* with RBI_LINKS_ONLY: only the pointers that the host changed */
-};
-
-struct rbi_request {
-    const void *host;      /* the first element */
-    ptrdiff_t count;       /* validated by the engine; for an exit, 0 means the whole entry */
-    size_t size;           /* of one element */
-    ptrdiff_t first;       /* the first element's index, for paths */
-    const void *slot;      /* the pointer through which a clause names it, or NULL */
-    bool scalar;           /* paths read "s.flux", not "s[0].flux" */
-    rootball_shape *shape; /* NULL for flat data */
-    unsigned flags;
-    int queue;
-    struct rbi_origin origin;
-    void *scope; /* for rbi_inference.extent: the calling thread's locals */
-};
+#include "engine/observer.h"
+#include "shape/inference.h"
 
 struct rbi_entered {
     uintptr_t address; /* of `host` on the device; 0 if absent or empty */
@@ -86,6 +57,12 @@ RBI_SHARED extern _Atomic uint32_t rbi_window_filter[1 << 16];
 RBI_SHARED rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
                                     struct rbi_piece piece);
 
+/* The request that rootball.h's macros describe. */
+struct rbi_request rbi_library_request(ROOTBALL_ROOT_PARAMETERS_);
+
+/* Fails, with advice, for a NULL device. */
+RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
+
 /* ---- Look-ups ---- */
 
 enum rbi_presence { RBI_ABSENT, RBI_PARTLY_PRESENT, RBI_CARRIED, RBI_NAMED };
@@ -110,77 +87,5 @@ struct rbi_entry {
 RBI_SHARED void rbi_list_entries(rootball_device *device, const void *host, size_t size,
                                  bool (*each)(const struct rbi_entry *entry, void *context),
                                  void *context);
-
-/* ---- What a wrapped program adds ---- */
-
-struct rbi_extent {
-    uintptr_t start;
-    size_t size;
-};
-
-struct rbi_inference {
-    /* The allocation that holds `pointer`, or else ends at it. Called on many threads at once, for
-     * every inferred pointer: it must be fast and take no lock. `size` is the target type's. */
-    bool (*extent)(void *scope, uintptr_t pointer, size_t size, struct rbi_extent *extent);
-    /* Whether libgomp's own table may hold these bytes; asked for whole 64 KB windows. */
-    bool (*may_be_foreign)(uintptr_t host, size_t size);
-    /* Optional: whether the device sees this address as it is, so that a pointer to it is kept. */
-    bool (*is_shared)(uintptr_t host);
-};
-
-/* Set once, before the first request. The engine itself warns of pointers that resolve to nothing
- * and are no device addresses. */
-RBI_SHARED void rbi_set_inference(const struct rbi_inference *inference);
-
-/* ---- Observers: the checker, timings and traces ---- */
-
-enum rbi_verb {
-    RBI_VERB_ENTER,
-    RBI_VERB_EXIT,
-    RBI_VERB_UPDATE_DEVICE,
-    RBI_VERB_UPDATE_SELF,
-    RBI_VERB_ATTACH,
-    RBI_VERB_DETACH
-};
-
-struct rbi_outcome {
-    enum rbi_verb verb;
-    rootball_status status;
-    bool only_counted;
-    uint64_t blocks, bytes; /* moved, either way */
-    uint64_t digest;        /* of the host bytes sent, if the observer wants digests */
-    uint64_t began, ended;  /* CLOCK_MONOTONIC, in nanoseconds */
-};
-
-enum rbi_byte_event {
-    RBI_PLACED,   /* got device memory, with no data yet */
-    RBI_SENT,     /* host to device, now or on request->queue */
-    RBI_RECEIVED, /* device to host, now or on request->queue */
-    RBI_MOVED,    /* to `address` from `old_address`, data included */
-    RBI_RELEASED
-};
-
-struct rbi_bytes {
-    enum rbi_byte_event event;
-    uintptr_t host, address, old_address;
-    size_t size;
-};
-
-/* Any function may be NULL. `request` is NULL for what rbi_forget or a reset releases. */
-struct rbi_observer {
-    /* Before and after each verb, without the lock. */
-    void (*starting)(rootball_device *device, const struct rbi_request *request,
-                     enum rbi_verb verb);
-    void (*finished)(rootball_device *device, const struct rbi_request *request,
-                     const struct rbi_outcome *outcome);
-    /* For every block, or 64 KB of one, with the lock held: it must not call the engine. Having
-     * this makes transfers single-threaded, and nothing waits for a flush. */
-    void (*bytes)(rootball_device *device, const struct rbi_request *request,
-                  const struct rbi_bytes *bytes);
-    bool wants_digests;
-};
-
-/* Up to four, added before the requests that they are to see, and never removed. */
-RBI_SHARED void rbi_observe(const struct rbi_observer *observer);
 
 #endif

@@ -1,6 +1,5 @@
 /* rootball.h's functions on a device as a whole. */
 #include "engine/table/hold.h"
-#include "shape/trace.h"
 
 const char *rootball_device_name(const rootball_device *device)
 {

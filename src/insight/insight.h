@@ -3,7 +3,8 @@
 #ifndef ROOTBALL_INSIGHT_INSIGHT_H
 #define ROOTBALL_INSIGHT_INSIGHT_H
 
-#include "shape/trace.h"
+#include "base/text.h"
+#include "engine/audit.h"
 
 /* Reads the settings, once, and returns whether any is on. If none is, nothing is observed. */
 RBI_SHARED bool rbi_insight_start(void);
@@ -31,14 +32,6 @@ RBI_SHARED enum rbi_pointer_state rbi_pointer_as_sent(rootball_device *device, u
 /* Whether the table's lock can be had within a moment. A sim kernel that a reset waits for runs
  * with that lock held, so what runs inside a kernel asks before it looks at the table. */
 RBI_SHARED bool rbi_table_is_free(rootball_device *device);
-
-/* A report under way, which needs no heap. It starts zeroed, and what does not fit is left out. */
-struct rbi_message {
-    size_t length;
-    char text[4096];
-};
-
-RBI_SHARED void rbi_say(struct rbi_message *message, const char *format, ...) RBI_PRINTF(2);
 
 /* A path with its indices left out, in place: "z[2].rows[1]" becomes "z[].rows[]". */
 RBI_SHARED void rbi_fold_path(char *path);

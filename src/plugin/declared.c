@@ -9,8 +9,8 @@
  * wrote to that through a pointer in device memory. */
 #include "plugin/declared.h"
 
+#include "base/loaded.h"
 #include "device/devices.h"
-#include "device/loaded.h"
 #include "plugin/queues.h"
 
 #include <dlfcn.h>
@@ -60,36 +60,13 @@ const struct rbi_declared *rbi_plugin_declared(uintptr_t host)
     return variable ? &variable->declared : NULL;
 }
 
-struct protection {
-    uintptr_t address;
-    bool writable;
-};
-
-static int find_protection(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    struct protection *query = context;
-    bool found = false, read_only = false;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        if (query->address - (object->dlpi_addr + segment->p_vaddr) >= segment->p_memsz)
-            continue;
-        found |= segment->p_type == PT_LOAD;
-        read_only |= segment->p_type == PT_GNU_RELRO ||
-                     (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
-    }
-    query->writable = found && !read_only;
-    return found;
-}
-
 static void describe(struct variable *variable, struct listed listed)
 {
     const unsigned char *host = (const unsigned char *)listed.host;
     size_t size = listed.size & ~link_bit;
-    struct protection protection = {.address = listed.host};
-    dl_iterate_phdr(find_protection, &protection);
+    const struct rbi_segment segment = rbi_segment_at(listed.host);
     variable->declared = (struct rbi_declared){listed.host, size, (listed.size & link_bit) != 0};
-    variable->writable = protection.writable;
+    variable->writable = segment.extent.size && !segment.read_only;
     variable->copies = rbi_plugin_calloc((size_t)rbi_sim_count() * sizeof *variable->copies);
     if (!variable->declared.link && size && (host[0] || memcmp(host, host + 1, size - 1) != 0))
         variable->initial = memcpy(rbi_plugin_calloc(size), host, size);
@@ -104,11 +81,12 @@ static bool is_new(struct listed listed, const struct listed *accepted, size_t c
     return listed.host && (listed.size & ~link_bit) && !variable_at(listed.host, 1);
 }
 
-static int scan_object(struct dl_phdr_info *object, size_t size, void *context)
+static bool scan_object(const struct dl_phdr_info *object, void *context)
 {
     uintptr_t start;
+    size_t size;
     if (!rbi_find_section(object, ".gnu.offload_vars", &start, &size))
-        return 0;
+        return false;
     const struct listed *list = (const struct listed *)start;
     struct listed *accepted = rbi_plugin_calloc(size);
     size_t count = 0;
@@ -117,14 +95,14 @@ static int scan_object(struct dl_phdr_info *object, size_t size, void *context)
             accepted[count++] = list[i];
     if (count == 0) {
         free(accepted);
-        return 0;
+        return false;
     }
     struct image *image = rbi_plugin_calloc(sizeof *image + count * sizeof *image->variables);
     image->table[2] = accepted;
     image->table[3] = accepted + count;
     image->count = count;
     *(struct image **)context = image;
-    return 1;
+    return true;
 }
 
 void rbi_plugin_rescan(void)
@@ -138,7 +116,7 @@ void rbi_plugin_rescan(void)
         *(void **)&register_image = rbi_openacc_symbol(name);
 
     pthread_mutex_lock(&lock);
-    for (struct image *image; register_image && dl_iterate_phdr(scan_object, &image);) {
+    for (struct image *image; register_image && rbi_each_object(scan_object, &image);) {
         for (size_t i = 0; i < image->count; i++)
             describe(&image->variables[i], image->table[2][i]);
         image->next = images;

@@ -19,7 +19,7 @@ struct variable {
     struct rbi_extent extent;
     const char *name;
     bool link, constant, gone;
-    RBI_LIST(struct copy) copies;
+    RBI_VECTOR(struct copy) copies;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -4,8 +4,8 @@
  * function pointer. Its data is then absent when a directive expects it. Before that ends the
  * program, the structures on the device are searched for the member that leads there. It is
  * followed from then on, and what it brings is added to them. */
+#include "engine/audit.h"
 #include "runtime/runtime.h"
-#include "shape/trace.h"
 
 #include <string.h>
 

@@ -9,6 +9,7 @@
 #define ROOTBALL_RUNTIME_RUNTIME_H
 
 #include "base/settings.h"
+#include "base/vector.h"
 #include "runtime/allocations/heap.h"
 #include "runtime/events.h"
 #include "runtime/gomp/gomp.h"
@@ -31,20 +32,10 @@ static inline void rbi_acc_require(rootball_status status, const struct rbi_orig
 /* realloc that stops the program if it fails. */
 void *rbi_acc_resize(void *memory, size_t count, size_t size);
 
-#define RBI_LIST(type)                                                                             \
-    struct {                                                                                       \
-        type *items;                                                                               \
-        size_t count, capacity;                                                                    \
-    }
-
-/* The address of a new last item, which holds until the list next grows. */
-#define RBI_APPEND(list)                                                                           \
-    ((list).count == (list).capacity                                                               \
-         ? (void)((list).items =                                                                   \
-                      rbi_acc_resize((list).items, (list).capacity = 2 * (list).capacity + 16,     \
-                                     sizeof *(list).items))                                        \
-         : (void)0,                                                                                \
-     &(list).items[(list).count++])
+/* The address of a vector's new last item, which holds until it next grows. Stops if it cannot. */
+#define RBI_APPEND(vector)                                                                         \
+    (RBI_RESERVE(vector, 1) ? (void)0 : rbi_acc_stop(rbi_fail_host_memory(), NULL),                \
+     &(vector).items[(vector).count++])
 
 /* ---- thread.c ---- */
 
@@ -86,11 +77,11 @@ struct rbi_acc_thread {
     rootball_device *device;
     unsigned epoch; /* `device` holds while this is the current epoch */
     int default_queue;
-    RBI_LIST(struct rbi_acc_local) locals;
+    RBI_VECTOR(struct rbi_acc_local) locals;
     uintptr_t locals_start, locals_end; /* no local lies outside */
-    RBI_LIST(struct rbi_acc_region) regions;
-    RBI_LIST(struct rbi_acc_hold) holds;
-    RBI_LIST(struct rbi_acc_binding) bindings;
+    RBI_VECTOR(struct rbi_acc_region) regions;
+    RBI_VECTOR(struct rbi_acc_hold) holds;
+    RBI_VECTOR(struct rbi_acc_binding) bindings;
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
     int parked_number; /* of the device that it left for the host */

@@ -16,10 +16,10 @@ static void end_thread(void *memory)
 {
     struct rbi_acc_thread *thread = memory;
     rbi_acc_own_thread = NULL;
-    free(thread->locals.items);
-    free(thread->regions.items);
-    free(thread->holds.items);
-    free(thread->bindings.items);
+    RBI_RELEASE(thread->locals);
+    RBI_RELEASE(thread->regions);
+    RBI_RELEASE(thread->holds);
+    RBI_RELEASE(thread->bindings);
     free(thread);
 }
 

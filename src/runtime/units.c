@@ -1,5 +1,6 @@
 /* What translation units tell each other at start-up: the members that device code uses, the types
  * that are opaque elsewhere, and the options that the program was built with. */
+#include "base/loaded.h"
 #include "plugin/plugin.h"
 #include "runtime/runtime.h"
 
@@ -21,13 +22,13 @@ enum { BUCKETS = 1024 };
 struct member {
     struct member *next;
     bool used;
-    RBI_LIST(int *) askers;
+    RBI_VECTOR(int *) askers;
     char key[];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct member *members[BUCKETS];
-static RBI_LIST(const struct rootball_acc_unit *) units;
+static RBI_VECTOR(const struct rootball_acc_unit *) units;
 static unsigned options;
 
 /* Only a program for sim is linked with the plugin. */
@@ -107,7 +108,7 @@ static void remove_member(const struct rootball_acc_member *own)
 static void rescan_declared(void)
 {
     static unsigned long long loads_seen;
-    const unsigned long long loads = rbi_count_loads();
+    const unsigned long long loads = rbi_loaded_version();
     if (rbi_plugin_rescan && loads != loads_seen)
         rbi_plugin_rescan();
     loads_seen = loads;

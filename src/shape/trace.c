@@ -1,6 +1,6 @@
 /* The trace is a walker like the fast one, which keeps an edge for every visit. */
 #include "shape/trace.h"
-#include "engine/table/table.h"
+#include "base/hash.h"
 #include "shape/visit.h"
 
 enum { RECENT_TABLES = 8, ORDINAL_REACH = 64 };

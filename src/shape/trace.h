@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_SHAPE_TRACE_H
 #define ROOTBALL_SHAPE_TRACE_H
 
-#include "engine/engine.h"
+#include "shape/request.h"
 
 static inline unsigned rbi_site_kind(const rootball_site_ *site)
 {
@@ -41,33 +41,6 @@ enum rbi_trace_flag {
 RBI_SHARED rootball_status rbi_trace(const struct rbi_request *request, unsigned flags,
                                      enum rbi_step (*each)(struct rbi_edge *edge, void *context),
                                      void *context);
-
-/* What the device holds where an edge has its pointer. */
-enum rbi_pointer_state {
-    RBI_POINTER_NONE,   /* the root, an embedded member, or a pointer that is not on the device */
-    RBI_POINTER_UNUSED, /* null, kept, or for no elements: any value will do */
-    RBI_POINTER_GOOD,
-    RBI_POINTER_HOST,     /* the host's own pointer */
-    RBI_POINTER_RELEASED, /* into device memory that is no longer in use */
-    RBI_POINTER_WILD
-};
-
-/* A trace that also reads each pointer back from the device. `each` runs without the lock. */
-RBI_SHARED rootball_status rbi_audit(rootball_device *device, const struct rbi_request *request,
-                                     unsigned flags,
-                                     void (*each)(struct rbi_edge *edge,
-                                                  enum rbi_pointer_state state, uintptr_t on_device,
-                                                  void *context),
-                                     void *context);
-
-/* Fails with ROOTBALL_ERROR_POINTERS, and a list by path, if an audit finds bad pointers. */
-RBI_SHARED rootball_status rbi_verify(rootball_device *device, const struct rbi_request *request);
-
-/* The request that rootball.h's macros describe. */
-struct rbi_request rbi_library_request(ROOTBALL_ROOT_PARAMETERS_);
-
-/* Fails, with advice, for a NULL device. */
-RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 
 enum { RBI_PATH_MAX = 512 };
 

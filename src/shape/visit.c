@@ -123,3 +123,9 @@ struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointe
     block.count = (high - block.objects) / size;
     return block;
 }
+
+void rootball_plain(rootball_walk *walk, const void *object)
+{
+    (void)walk;
+    (void)object;
+}

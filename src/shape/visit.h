@@ -4,6 +4,7 @@
 #define ROOTBALL_SHAPE_VISIT_H
 
 #include "base/directory.h"
+#include "shape/inference.h"
 #include "shape/trace.h"
 
 extern __attribute__((visibility("hidden"))) struct rbi_inference rbi_inference;

@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_ENGINE_TABLE_POOL_H
 #define ROOTBALL_ENGINE_TABLE_POOL_H
 
-#include "base/memory.h"
+#include "base/vector.h"
 #include "engine/engine.h"
 
 #include <pthread.h>

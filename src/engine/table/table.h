@@ -162,15 +162,4 @@ bool rbi_table_cut(struct rbi_table *table, uintptr_t host);
 struct rbi_name *rbi_name_create(struct rbi_table *table, const struct rbi_request *request);
 void rbi_name_destroy(struct rbi_table *table, struct rbi_name *name);
 
-static inline uintptr_t rbi_request_end(const struct rbi_request *request)
-{
-    return (uintptr_t)request->host + (size_t)request->count * request->size;
-}
-
-/* The shape to follow, or NULL. */
-static inline rootball_shape *rbi_request_shape(const struct rbi_request *request)
-{
-    return request->flags & RBI_SHALLOW || request->shape == rootball_plain ? NULL : request->shape;
-}
-
 #endif

@@ -3,8 +3,8 @@
 #ifndef ROOTBALL_ENGINE_TRANSFER_STREAM_H
 #define ROOTBALL_ENGINE_TRANSFER_STREAM_H
 
-#include "base/memory.h"
 #include "base/team.h"
+#include "base/vector.h"
 #include "engine/backend.h"
 
 /* The bus reads and writes memory slowly while it is in a core's own cache, as a smaller batch is.

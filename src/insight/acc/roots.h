@@ -2,8 +2,8 @@
 #ifndef ROOTBALL_INSIGHT_ACC_ROOTS_H
 #define ROOTBALL_INSIGHT_ACC_ROOTS_H
 
+#include "engine/audit.h"
 #include "runtime/hooks.h"
-#include "shape/trace.h"
 
 enum { RBI_ROOT_RANKS = 4 };
 

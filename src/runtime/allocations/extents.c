@@ -1,9 +1,6 @@
 /* The levels of larger blocks, and the search for interior pointers. extents.h has the idea. */
 #include "runtime/allocations/extents.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS };
 
 struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
@@ -18,17 +15,7 @@ static struct rbi_region *make_region(uintptr_t address)
     struct rbi_region *region = rbi_region_of(address);
     if (region || address >> RBI_ADDRESS_BITS)
         return region;
-    const int saved = errno;
-    struct rbi_region *fresh = mmap(NULL, sizeof *fresh, PROT_READ | PROT_WRITE,
-                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    errno = saved;
-    if (fresh == MAP_FAILED)
-        return NULL;
-    if (__atomic_compare_exchange_n(&rbi_regions[address >> RBI_REGION_BITS], &region, fresh, false,
-                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return fresh;
-    munmap(fresh, sizeof *fresh);
-    return region;
+    return rbi_leaf_make(&rbi_regions[address >> RBI_REGION_BITS], sizeof *region);
 }
 
 static unsigned granule_bits(unsigned level)

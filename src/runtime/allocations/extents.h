@@ -8,12 +8,12 @@
 #ifndef ROOTBALL_RUNTIME_ALLOCATIONS_EXTENTS_H
 #define ROOTBALL_RUNTIME_ALLOCATIONS_EXTENTS_H
 
+#include "base/directory.h"
 #include "engine/engine.h"
 
 #pragma GCC visibility push(hidden)
 
 enum {
-    RBI_ADDRESS_BITS = 48,
     RBI_REGION_BITS = 28,
     RBI_GRAIN_BITS = 4,
     RBI_TINY_LIMIT = 255,   /* below this, a size plus one fits a byte */
@@ -35,7 +35,7 @@ extern struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)]
 /* For the address of a block that was recorded once. */
 static inline struct rbi_region *rbi_known_region(uintptr_t address)
 {
-    return __atomic_load_n(&rbi_regions[address >> RBI_REGION_BITS], __ATOMIC_ACQUIRE);
+    return rbi_leaf_get(rbi_regions, address >> RBI_REGION_BITS);
 }
 
 static inline struct rbi_region *rbi_region_of(uintptr_t address)

@@ -57,9 +57,6 @@ void *rbi_first_definition(const char *name);
 
 bool rbi_is_own_address(const void *address);
 
-/* How many objects the process has ever loaded. */
-unsigned long long rbi_count_loads(void);
-
 /* ---- managed.c ---- */
 
 /* NULL if there is no GPU or it is full: the block then belongs on the ordinary heap. The pool

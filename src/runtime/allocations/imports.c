@@ -3,6 +3,7 @@
  * Symbol interposition needs this library to come first in the search order. It does not when a
  * plain program loads a wrapped library, or under a sanitizer or a preloaded allocator; and
  * Valgrind replaces every function that is called malloc. */
+#include "base/loaded.h"
 #include "runtime/allocations/heap.h"
 
 #include <dlfcn.h>
@@ -115,22 +116,21 @@ static bool is_left_alone(const char *path)
     return false;
 }
 
-static int rebind_object(struct dl_phdr_info *object, size_t size, void *context)
+static bool rebind_object(const struct dl_phdr_info *object, void *context)
 {
-    (void)size;
     const struct rebinding *rebinding = context;
     if (rebinding->inside ? !segment_of(object, PT_LOAD, (uintptr_t)rebinding->inside)
                           : is_left_alone(object->dlpi_name))
-        return 0;
+        return false;
     rebind_table(object, rebinding, DT_JMPREL, DT_PLTRELSZ);
     rebind_table(object, rebinding, DT_RELA, DT_RELASZ);
-    return 0;
+    return false;
 }
 
 void rbi_rebind_imports(const void *inside, rbi_import_chooser *choose)
 {
     struct rebinding rebinding = {inside, choose};
-    dl_iterate_phdr(rebind_object, &rebinding);
+    rbi_each_object(rebind_object, &rebinding);
 }
 
 static struct link_map *object_defining(void *address)
@@ -167,18 +167,4 @@ bool rbi_is_own_address(const void *address)
     static const char here;
     Dl_info found, own;
     return dladdr(address, &found) && dladdr(&here, &own) && found.dli_fbase == own.dli_fbase;
-}
-
-static int take_count(struct dl_phdr_info *object, size_t size, void *count)
-{
-    (void)size;
-    *(unsigned long long *)count = object->dlpi_adds;
-    return 1;
-}
-
-unsigned long long rbi_count_loads(void)
-{
-    unsigned long long count = 0;
-    dl_iterate_phdr(take_count, &count);
-    return count;
 }

@@ -37,8 +37,8 @@ static struct {
     void *context;
     size_t budget; /* what the card had free at first, less what the pool has taken */
     uintptr_t next, end;
-    RBI_LIST(uintptr_t) freed[CLASSES];
-    RBI_LIST(struct large_block) large;
+    RBI_VECTOR(uintptr_t) freed[CLASSES];
+    RBI_VECTOR(struct large_block) large;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The driver's own calls of malloc can lead back here. */

@@ -2,6 +2,7 @@
  *   - interposition failed: every object gets the tracked heap and this library's OpenACC;
  *   - --acc=managed: objects that hold wrapped code get the managed heap;
  *   - an observer wants callers: operator new notes who called it. */
+#include "base/loaded.h"
 #include "runtime/allocations/extents.h"
 #include "runtime/allocations/heap.h"
 #include "runtime/runtime.h"
@@ -241,7 +242,7 @@ static unsigned long long loads_seen;
 void rbi_redirect_calls(const void *own)
 {
     static void *last_managed;
-    const unsigned long long loads = rbi_count_loads();
+    const unsigned long long loads = rbi_loaded_version();
     if (loads != loads_seen) {
         loads_seen = loads;
         last_managed = NULL;

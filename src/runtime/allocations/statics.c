@@ -3,9 +3,9 @@
  *
  * Look-ups read an index that never changes. A new one replaces it before the next request, when a
  * unit or a static local has come or gone. */
+#include "base/loaded.h"
 #include "runtime/runtime.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +20,8 @@ struct segment {
 
 struct index {
     struct index *older; /* a reader may still hold it */
-    RBI_LIST(struct segment) segments;
-    RBI_LIST(struct rbi_acc_object) variables;
+    RBI_VECTOR(struct segment) segments;
+    RBI_VECTOR(struct rbi_acc_object) variables;
 };
 
 /* Those of one unit, which lie in it; or a static local. */
@@ -31,7 +31,7 @@ struct source {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static RBI_LIST(struct source) sources;
+static RBI_VECTOR(struct source) sources;
 static bool stale = true;
 static struct index *current;
 
@@ -100,23 +100,13 @@ void rbi_acc_remove_globals(const struct rootball_acc_unit *unit)
 
 /* ---- The index ---- */
 
-static int add_segments(struct dl_phdr_info *object, size_t size, void *context)
+static bool add_segment(const struct rbi_segment *segment, void *context)
 {
-    (void)size;
     struct index *index = context;
-    struct rbi_acc_symbols *symbols = rbi_acc_symbols_of(object->dlpi_name, object->dlpi_addr);
-    /* The part that turns read-only after loading comes first, and so wins. */
-    const uint32_t types[] = {PT_GNU_RELRO, PT_LOAD};
-    for (size_t t = 0; t < sizeof types / sizeof *types; t++)
-        for (size_t i = 0; i < object->dlpi_phnum; i++) {
-            const ElfW(Phdr) *header = &object->dlpi_phdr[i];
-            if (header->p_type == types[t] && (header->p_flags & PF_R))
-                *RBI_APPEND(index->segments) =
-                    (struct segment){{object->dlpi_addr + header->p_vaddr, header->p_memsz},
-                                     types[t] == PT_GNU_RELRO || !(header->p_flags & PF_W),
-                                     symbols};
-        }
-    return 0;
+    *RBI_APPEND(index->segments) = (struct segment){
+        segment->extent, segment->read_only,
+        rbi_acc_symbols_of(segment->object->dlpi_name, segment->object->dlpi_addr)};
+    return false;
 }
 
 static const struct segment *segment_around(const struct index *index, uintptr_t address)
@@ -157,7 +147,7 @@ void rbi_acc_index_statics(void)
     if (stale) {
         struct index *index = rbi_acc_resize(NULL, 1, sizeof *index);
         *index = (struct index){.older = current};
-        dl_iterate_phdr(add_segments, index);
+        rbi_each_segment(add_segment, index);
         add_variables(index);
         __atomic_store_n(&current, index, __ATOMIC_RELEASE);
         stale = false;

@@ -15,7 +15,7 @@ struct rbi_acc_symbols {
     struct rbi_acc_symbols *next;
     uintptr_t base;
     bool read;
-    RBI_LIST(struct rbi_acc_object) variables;
+    RBI_VECTOR(struct rbi_acc_object) variables;
     char path[];
 };
 

@@ -93,7 +93,7 @@ rootball_device *rbi_acc_device(struct rbi_acc_thread *thread)
  * plain GCC the program's data usually does, but ours lies in the engine's slabs. */
 static struct {
     pthread_mutex_t lock;
-    RBI_LIST(const rootball_device *) devices;
+    RBI_VECTOR(const rootball_device *) devices;
 } anchored = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void rbi_acc_keep_small_memory(struct rbi_acc_thread *thread)
