@@ -19,9 +19,10 @@ unsigned rbi_acc_options(void)
     return ROOTBALL_ACC_OPTION_MANAGED;
 }
 
-void *rbi_acc_resize(void *memory, size_t count, size_t size)
+void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
-    return reallocarray(memory, count, size);
+    rbi_conclude(status, origin);
+    abort();
 }
 
 static void *stream_of(int queue)
