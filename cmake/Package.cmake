@@ -19,5 +19,6 @@ set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME rootball-${PROJECT_VERSION})
 # Build folders, and all hidden ones but .ci.
 string(REGEX REPLACE "[][+.*?^$()|]" "\\\\\\0" root ${PROJECT_SOURCE_DIR})
-set(CPACK_SOURCE_IGNORE_FILES "^${root}/build[^/]*/" "^${root}/\\.([^c/]|c[^i/])[^/]*/")
+set(CPACK_SOURCE_IGNORE_FILES "^${root}/build[^/]*/" "^${root}/\\.([^c/]|c[^i/])[^/]*/"
+  "^${root}/\\.git$")
 include(CPack)

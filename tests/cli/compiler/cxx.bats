@@ -68,8 +68,8 @@ refuses() {
 
 @test "at() and assert link for the GPU" {
     need_offload
-    cxx --acc=gpu -O2 "$BATS_TEST_DIRNAME/cases/cxx/idioms.cpp" -o idioms
-    cc --acc=gpu "$BATS_TEST_DIRNAME/cases/c/reductions.c" -o reductions
+    cxx --acc=gpu -O2 "$cases/language_cxx/idioms.cpp" -o idioms
+    cc --acc=gpu "$cases/language_c/reductions.c" -o reductions
 }
 
 @test "a function pointer that a template is given is refused" {

@@ -185,7 +185,7 @@ END
 @test "implicit routines link for the GPU, recursive ones too" {
     need_offload
     for level in -O0 -O2; do
-        cc --acc=gpu -w "$level" "$BATS_TEST_DIRNAME/cases/c/routines.c" -o routines -lm
+        cc --acc=gpu -w "$level" "$cases/language_c/routines.c" -o routines -lm
         grep -aq 'FUNCTION DEF: sum_tree' routines
     done
 }
@@ -204,13 +204,13 @@ END
 }
 
 @test "GCC is given no tiles" {
-    cc --show-source "$BATS_TEST_DIRNAME/cases/c/tiles.c" | grep '^ *#pragma acc' >directives
+    cc --show-source "$cases/language_c/tiles.c" | grep '^ *#pragma acc' >directives
     [ "$(grep -c 'collapse(2)' directives)" = 4 ]
     run -1 grep tile directives
 }
 
 @test "inner loops inherit reductions, and run in order only if they leave results in locals" {
-    source=$BATS_TEST_DIRNAME/cases/c/inner_loops.c
+    source=$cases/language_c/inner_loops.c
     sed -n 's|.*// becomes: ||p' "$source" >expected
     cc --show-source "$source" | sed -n 's/^ *#pragma acc \(loop.*\)/\1/p' | sed 's/ *$//' >spelled
     diff expected spelled
@@ -218,7 +218,7 @@ END
 
 @test "GCC is given no loop of a serial construct to divide among lanes" {
     need_offload
-    run -0 cc --acc=gpu -O2 -fopt-info-optimized-omp "$BATS_TEST_DIRNAME/cases/c/serial_loops.c"
+    run -0 cc --acc=gpu -O2 -fopt-info-optimized-omp "$cases/language_c/serial_loops.c"
     says "assigned OpenACC seq loop"
     [[ $output != *vector* && $output != *worker* && $output != *gang* ]]
 }
