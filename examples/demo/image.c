@@ -15,10 +15,10 @@ struct reader {
     FILE *file;
     const char *path;
     bool is_raw, is_grey;
-    bool has_bare_cr; /* the header's lines end in CR alone */
-    long depth;       /* the value of full brightness */
-    int x, y;         /* the pixel being read, */
-    char place[64];   /* and its name, for messages */
+    bool has_crlf, has_bare_cr; /* how the header's lines end */
+    long depth;                 /* the value of full brightness */
+    int x, y;                   /* the pixel being read, */
+    char place[64];             /* and its name, for messages */
 };
 
 static void *zeroed(int count, size_t size)
@@ -89,8 +89,10 @@ static int next_character(struct reader *reader)
 static int skip_blanks(struct reader *reader)
 {
     int c = next_character(reader);
-    for (; isspace(c); c = next_character(reader))
+    for (; isspace(c); c = next_character(reader)) {
+        reader->has_crlf |= c == '\r' && peek(reader) == '\n';
         reader->has_bare_cr |= c == '\r' && peek(reader) != '\n';
+    }
     return c;
 }
 
@@ -129,6 +131,49 @@ static bool read_kind(struct reader *reader)
     return true;
 }
 
+enum rest { NOTHING, ANOTHER_IMAGE, STRAY_DATA };
+
+static enum rest read_rest(struct reader *reader)
+{
+    enum { DOS_END_OF_FILE = 0x1a };
+    int c = skip_blanks(reader);
+    if (c == 'P' && isdigit(peek(reader)))
+        return ANOTHER_IMAGE;
+    return c == EOF || (c == DOS_END_OF_FILE && peek(reader) == EOF) ? NOTHING : STRAY_DATA;
+}
+
+/* Sets `start` to this place in the file, if an image of `size` bytes can start here. */
+static void try_start(const struct reader *reader, long size, long *start)
+{
+    struct reader trial = *reader;
+    long here = ftell(trial.file);
+    if (here < 0 || fseek(trial.file, size - 1, SEEK_CUR) != 0)
+        return;
+    if (getc(trial.file) != EOF && read_rest(&trial) != STRAY_DATA)
+        *start = here;
+    (void)fseek(trial.file, here, SEEK_SET);
+}
+
+/* One blank comes before raw pixels, which may themselves look like blanks. But Windows makes two
+ * bytes of it, and writers disagree on whether the end of a comment is that blank. The file's size
+ * decides: the pixels start at the last of these places that leaves room for them. */
+static void find_raw_pixels(struct reader *reader, long size)
+{
+    long start = -1;
+    bool was_comment;
+    do {
+        was_comment = peek(reader) == '#';
+        if (next_character(reader) == '\r' && !reader->has_bare_cr && peek(reader) == '\n') {
+            if (!reader->has_crlf)
+                try_start(reader, size, &start);
+            (void)getc(reader->file);
+        }
+        try_start(reader, size, &start);
+    } while (was_comment && (isspace(peek(reader)) || peek(reader) == '#'));
+    if (start >= 0)
+        (void)fseek(reader->file, start, SEEK_SET);
+}
+
 static bool read_header(struct reader *reader, long *width, long *height)
 {
     if (!read_kind(reader) || !read_number(reader, "the width", MOST_PIXELS, width) ||
@@ -140,9 +185,9 @@ static bool read_header(struct reader *reader, long *width, long *height)
     if (*width * *height > MOST_PIXELS)
         return refuse(reader, "%ld x %ld is over the demo's limit of %d pixels", *width, *height,
                       MOST_PIXELS);
-    /* One blank comes before raw pixels, but Windows makes two bytes of it. */
-    if (next_character(reader) == '\r' && !reader->has_bare_cr && peek(reader) == '\n')
-        (void)getc(reader->file);
+    if (reader->is_raw)
+        find_raw_pixels(reader, *width * *height * (reader->is_grey ? 1 : 3) *
+                                    (reader->depth > 255 ? 2 : 1));
     return true;
 }
 
@@ -178,11 +223,10 @@ static bool read_pixel(struct reader *reader, struct pixel *pixel)
 /* Left-over data means a wrong size in the header, or raw pixels that were saved as text. */
 static bool check_end(struct reader *reader)
 {
-    enum { DOS_END_OF_FILE = 0x1a };
-    int c = skip_blanks(reader);
-    if (c == 'P' && isdigit(peek(reader)))
+    enum rest rest = read_rest(reader);
+    if (rest == ANOTHER_IMAGE)
         (void)fprintf(stderr, "demo: %s: using the first of its images\n", reader->path);
-    else if (c != EOF && !(c == DOS_END_OF_FILE && peek(reader) == EOF))
+    if (rest == STRAY_DATA)
         return refuse(reader, "there is more data than the header's size allows; if it is a raw "
                               "image, was it copied as text?");
     return true;

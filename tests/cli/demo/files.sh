@@ -3,6 +3,7 @@
 set -eu
 
 demo=$(realpath "$1")
+data=$(realpath "$(dirname "$0")/data")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
@@ -43,6 +44,13 @@ printf '%b' "P6\n2 2\n255\n$pixels" >raw.ppm
 same crlf.ppm "P6\r\n2 2\r\n255\r\n$pixels"
 same cr.ppm "P6\r2 2\r255\r$pixels"
 same comments.ppm "P6 # made by\n#\n2#x\n2\n# 1 2\n255\n$pixels\n"
+same cr_alone.ppm "P6 2 2 255\r$pixels"
+same cr_then_image.ppm "P6 2 2 255\r${pixels}P6 1 1 255 abc"
+same one_crlf.ppm "P6 2 2 255\r\n$pixels"
+same comment_and_blank.ppm "P6\n2 2\n255#c\n\n$pixels"
+same comment_as_blank.ppm "P6\n2 2\n255#c\n$pixels"
+same two_comments.ppm "P6\n2 2\n255#c\n#d\n $pixels\n"
+same windows_comment.ppm "P6\r\n2 2\r\n255#c\r\n\r\n$pixels"
 same two.ppm "P6 2 2 255 ${pixels}P6 1 1 255 abc"
 same deep.ppm 'P6\n2 2\n65535\n\n\n##\r\rAAAAAAzzzzzz  \t\t~~'
 same plain.ppm 'P3\n2 2\n255\n10 35 13 65 65 65\n122 122 122 32 9 126'
@@ -53,6 +61,10 @@ printf 'P2 1 1 255 9' >grey.pgm
 if ! "$demo" -o grey.out grey.pgm >log || ! cmp -s grey.out colour.out; then
     complain grey.pgm
 fi
+
+for valid in "$data"/*.ppm; do
+    "$demo" -o result.ppm "$valid" >log 2>&1 || complain "$valid"
+done
 
 cp raw.ppm "café d'été (1).ppm"
 cp raw.ppm "a b.ppm"
@@ -72,6 +84,7 @@ refused UTF-16 '\0377\0376P\00003\0000'
 refused 'truncated.*height' 'P6\n2'
 refused 'truncated.*pixel 2 of row 2' 'P6\n2 2\n255\nabcdefghij'
 refused 'truncated.*pixel 1 of row 1' 'P6\n1 1\n65535\nabcde'
+refused 'truncated.*pixel 1 of row 1' 'P6\r\n1 1\r\n255\r\nab'
 refused 'width is not' 'P6\n-2 2\n255\n'
 refused 'is 0' 'P6\n0 2\n255\n'
 refused 'limit' 'P6\n60000 60000\n255\n'
