@@ -1,5 +1,4 @@
 # The library and its peers. Programs run in the order of their names.
-include(${PROJECT_SOURCE_DIR}/examples/Offload.cmake)
 
 add_library(bench_works STATIC table.c team.c structures.c measure.c gpu.c kernels.c)
 target_link_libraries(bench_works PUBLIC rootball_flags Threads::Threads ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@ endif()
 
 if(ROOTBALL_TESTS OR ROOTBALL_EXAMPLES)
   include(cmake/Testing.cmake)
+  include(cmake/Offload.cmake)
 endif()
 
 file(GLOB product_folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*/CMakeLists.txt)

@@ -1,5 +1,4 @@
 # The demo, the examples and the recipes. Each checks its own results, so each is a test too.
-include(Offload.cmake)
 
 function(add_example_test name)
   add_test(NAME examples.${name} COMMAND ${ARGN})

@@ -1,24 +1,12 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that a job lacks: dependencies.sh [--list] build|test|lint
 # With --list it only names all that the job needs.
+# It never removes a package. One that would displace what the user has is done without.
 set -euo pipefail
+export LC_ALL=C
+readonly LLVM=19
 
 installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
-available() { [[ -n $(apt-cache madison "$1" 2>/dev/null) ]]; }
-
-# The LLVM to use: the first of these that is installed, or else that the distribution has.
-llvm_version() {
-    local test version
-    for test in installed available; do
-        for version in 19 20 21 22 18 17; do
-            if "$test" "libclang-$version-dev"; then
-                echo "$version"
-                return
-            fi
-        done
-    done
-    echo 19
-}
 
 gcc_version() {
     if command -v gcc >/dev/null; then
@@ -28,22 +16,46 @@ gcc_version() {
     fi
 }
 
+# The most needed come first, so that they win a conflict.
 wanted() {
-    local llvm
-    llvm=$(llvm_version)
-    echo gcc g++ make cmake pkgconf scdoc "gcc-$(gcc_version)-offload-nvptx" \
-        "libclang-$llvm-dev" libdw-dev uthash-dev
+    echo gcc g++ make cmake "clang-$LLVM" "libclang-$LLVM-dev" "llvm-$LLVM-dev" libdw-dev uthash-dev \
+        scdoc "gcc-$(gcc_version)-offload-nvptx"
     [[ $1 == build ]] && return
-    echo libcmocka-dev bats git file dpkg-dev xz-utils ninja-build graphviz valgrind \
-        libopenmpi-dev openmpi-bin "clang-$llvm" "clang-tools-$llvm" "libomp-$llvm-dev"
+    echo libcmocka-dev bats pkgconf git file dpkg-dev xz-utils ninja-build graphviz valgrind \
+        libeigen3-dev libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 \
+        "clang-tools-$LLVM" "libomp-$LLVM-dev"
+    # Installing Open MPI would take the name mpicc from another MPI.
+    if $list || ! command -v mpicc >/dev/null; then echo libopenmpi-dev openmpi-bin; fi
     [[ $1 == test ]] && return
     echo clang-format clang-tidy shellcheck
 }
 
-missing() {
-    local package
-    for package in $(wanted "$1"); do
-        installed "$package" || echo "$package"
+# Asks apt, with no change to the machine, what installing the packages would do: sets `plan`.
+simulate() { plan=$(apt-get install --simulate --no-install-recommends "$@" 2>/dev/null); }
+planned() { sed -n "s/^$1/\1/p" <<<"$plan" | paste -sd ' '; }
+removals() { planned 'Remv \([^ ]*\).*'; }
+upgrades() { planned 'Inst \([^ ]*\) \[.*'; }
+
+# Sorts what the job lacks into `packages` to install, `unknown` ones, and notes on `conflicts`.
+choose() {
+    local package lacking=()
+    packages=() unknown=() conflicts=()
+    for package in $(wanted "$job"); do
+        installed "$package" || lacking+=("$package")
+    done
+    ((${#lacking[@]})) || return 0
+    if simulate "${lacking[@]}" && [[ -z $(removals) && $plan == *$'\nInst '* ]]; then
+        packages=("${lacking[@]}")
+        return
+    fi
+    for package in "${lacking[@]}"; do
+        if ! simulate "${packages[@]}" "$package"; then
+            unknown+=("$package")
+        elif [[ -n $(removals) ]]; then
+            conflicts+=("Doing without $package: installing it would remove $(removals).")
+        elif [[ $plan == *$'\nInst '* ]]; then # else an installed package stands in for it
+            packages+=("$package")
+        fi
     done
 }
 
@@ -61,29 +73,28 @@ if $list; then
     wanted "$job"
     exit
 fi
-
 if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu, so nothing is installed; docs/install.md lists what is needed."
     exit
 fi
-mapfile -t packages < <(missing "$job")
-((${#packages[@]})) || exit 0
 
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-echo "Installing what is missing, with apt-get: ${packages[*]}"
-if "${as_root[@]}" apt-get update -qq; then
-    # Fresh lists can change which versions there are, and not every processor has every package.
-    packages=()
-    for package in $(missing "$job"); do
-        if available "$package"; then
-            packages+=("$package")
-        else
-            echo "There is no package $package here; what needs it is left out."
-        fi
-    done
+
+choose
+if ((${#packages[@]} + ${#unknown[@]})); then
+    echo "Some packages are missing; asking apt-get for them."
+    # Old lists name versions that are gone, and a bare machine has no lists.
+    if "${as_root[@]}" apt-get update -qq; then choose; fi
 fi
-if ! "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${packages[@]}" >/dev/null; then
+for note in "${conflicts[@]}"; do echo "$note"; done
+((${#unknown[@]} == 0)) || echo "Doing without what apt-get cannot install here: ${unknown[*]}."
+((${#packages[@]})) || exit 0
+
+echo "Installing ${packages[*]}"
+simulate "${packages[@]}"
+[[ -z $(upgrades) ]] || echo "They need newer versions of $(upgrades)"
+if ! "${as_root[@]}" apt-get install -qq -y --no-remove --no-install-recommends "${packages[@]}" >/dev/null; then
     echo "They could not be installed, so what needs them is left out. To add it, run as root:"
     echo "    apt-get install ${packages[*]}"
 fi

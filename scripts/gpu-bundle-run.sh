@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs an unpacked bundle:
-#   run [CTEST_OPTION...]   the tests and examples that need a GPU, or those that the options pick
+#   run [CTEST_OPTION...]   the tests and examples that need a GPU, 16 at a time; or those that the options pick
 #   run bench [OPTION...]   the benchmark
 #   run exec COMMAND...     any command, in the bundle's folder and with its libraries
 set -euo pipefail
@@ -24,4 +24,5 @@ done < <(find build -name CTestTestfile.cmake -print0)
 printf '%s\n' "$PWD/build" "$PWD/source" "$(command -v cmake)" >origin
 
 (($#)) || set -- -L gpu
-exec ctest --test-dir build --output-on-failure --no-tests=error "$@"
+export BUILT_IN=$PWD/programs
+exec ctest --test-dir build -j 16 --timeout 300 --output-on-failure --no-tests=error "$@"

@@ -11,15 +11,18 @@ build=$(cached "$1" rootball_BINARY_DIR) source=$(cached "$1" rootball_SOURCE_DI
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 bundle=$scratch/rootball-bundle
-mkdir -p "$bundle"/{build,source,runtime} "$(dirname "$2")"
+mkdir -p "$bundle"/{build,programs,source,runtime} "$(dirname "$2")"
 
 tar -C "$build" -c --exclude={CMakeFiles,Testing,packages,./include,'*.a','*.o','.ninja*'} \
     --exclude={build.ninja,Makefile,compile_commands.json} . | tar -C "$bundle/build" -x
+echo "Building the test programs for a GPU"
+BUILD_INTO=$bundle/programs ctest --test-dir "$build" -j "${JOBS:-$(nproc)}" -L gpu -R '^programs\.' \
+    --output-on-failure >"$scratch/log" || sed '/Start  *[0-9]*:\|Passed\|Disabled/d' "$scratch/log"
 cp -R "$source"/{include,tests,examples,bench,docs} "$bundle/source"
 cp "$source/scripts/gpu-bundle-run.sh" "$bundle/run"
 ln -s ../source/include "$bundle/build/include"
 printf '%s\n' "$build" "$source" "$(cached "$build" CMAKE_COMMAND)" >"$bundle/origin"
-find "$bundle/build" -type f -executable -exec strip --strip-debug {} + 2>/dev/null || true
+find "$bundle"/{build,programs} -type f -executable -exec strip --strip-debug {} + 2>/dev/null || true
 
 # Offloaded code works only with the libgomp of the GCC that built it.
 for library in libgomp.so.1 libgomp-plugin-nvptx.so.1 libcmocka.so.0; do
@@ -27,5 +30,5 @@ for library in libgomp.so.1 libgomp-plugin-nvptx.so.1 libcmocka.so.0; do
     if [[ -f $path ]]; then cp -L "$path" "$bundle/runtime"; fi
 done
 
-tar -C "$scratch" -c rootball-bundle | xz -3 >"$2"
+tar -C "$scratch" -c rootball-bundle | xz -T0 -3 >"$2"
 echo "Wrote $2"

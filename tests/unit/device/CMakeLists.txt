@@ -1,5 +1,4 @@
 # One conformance test, linked with each programming model's kernels, and the tests of each kind.
-include(${PROJECT_SOURCE_DIR}/examples/Offload.cmake)
 
 function(device_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FLAGS;LIBRARIES")

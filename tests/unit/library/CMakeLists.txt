@@ -1,5 +1,4 @@
 # The same suites run on every back end. A program for each runtime links them.
-include(${PROJECT_SOURCE_DIR}/examples/Offload.cmake)
 
 set(model ${PROJECT_SOURCE_DIR}/tests/model)
 add_library(library_suites OBJECT main.c harness.c fixtures.c test_structures.c

@@ -1,3 +1,4 @@
+// modes: sim gpu
 // A plan in a wrapped program: its arrays are members that a directive carried by inference, and
 // only the plan's kernel changes `age`. A pickled copy then goes to the device by its declaration.
 #include <rootball_halo.h>

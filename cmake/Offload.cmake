@@ -1,17 +1,23 @@
 # Finds the offloading compilers that examples, benchmarks and tests use where they exist.
-include_guard(GLOBAL)
-include(CheckCSourceCompiles)
+# No answer is cached, since `make test` may install or upgrade them after `make demo` has looked.
+
+# Sets `result` to whether the command can build a program with one directive.
+function(builds_directive result directive)
+  set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/offload-probe)
+  file(WRITE ${probe}.c "int main(void) {\n#pragma ${directive}\n{ }\nreturn 0; }\n")
+  execute_process(COMMAND ${ARGN} ${probe}.c -o ${probe} RESULT_VARIABLE status
+    OUTPUT_QUIET ERROR_QUIET)
+  string(COMPARE EQUAL "${status}" 0 works)
+  set(${result} ${works} PARENT_SCOPE)
+endfunction()
 
 # sm_53 is the oldest that GCC 12 offers beside its default, and the driver compiles it for any
 # newer card; a newer toolkit's ptxas would refuse it, so it is not asked.
 set(GCC_OFFLOAD_FLAGS -fopenacc -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_53
-  -foffload-options=nvptx-none=-Wa,--no-verify CACHE INTERNAL "")
+  -foffload-options=nvptx-none=-Wa,--no-verify)
+set(HAVE_GCC_OFFLOAD OFF)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ROOTBALL_SANITIZE)
-  list(JOIN GCC_OFFLOAD_FLAGS " " CMAKE_REQUIRED_FLAGS)
-  set(CMAKE_REQUIRED_LINK_OPTIONS -no-pie)
-  check_c_source_compiles("int main(void) {\n#pragma acc serial\n{ }\nreturn 0; }" HAVE_GCC_OFFLOAD)
-  unset(CMAKE_REQUIRED_FLAGS)
-  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+  builds_directive(HAVE_GCC_OFFLOAD "acc serial" ${CMAKE_C_COMPILER} ${GCC_OFFLOAD_FLAGS} -no-pie)
 endif()
 
 function(offload_to_nvidia target)
@@ -21,16 +27,19 @@ function(offload_to_nvidia target)
 endfunction()
 
 # clang's offload device on the CPU has buffers of its own. Its runtime is not sanitized.
-find_program(CLANG NAMES clang-19 clang)
-if(CLANG AND NOT ROOTBALL_SANITIZE AND NOT CLANG_OFFLOAD_FLAGS)
+unset(CLANG CACHE)
+find_program(CLANG NAMES clang-19 clang NO_CACHE)
+set(CLANG_OFFLOAD_FLAGS "")
+if(CLANG AND NOT ROOTBALL_SANITIZE)
   execute_process(COMMAND ${CLANG} -print-resource-dir OUTPUT_VARIABLE resources
     OUTPUT_STRIP_TRAILING_WHITESPACE)
   get_filename_component(runtimes "${resources}/../.." ABSOLUTE)
   set(flags -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu -Wl,-rpath,${runtimes})
-  execute_process(COMMAND ${CLANG} ${flags} -shared -fPIC -o ${PROJECT_BINARY_DIR}/clang-offload.so
-    ${PROJECT_SOURCE_DIR}/tests/unit/library/data/target_region.c RESULT_VARIABLE failed ERROR_QUIET)
-  if(NOT failed)
-    set(CLANG_OFFLOAD_FLAGS ${flags} CACHE INTERNAL "")
+  builds_directive(clang_offloads "omp target" ${CLANG} ${flags})
+  if(clang_offloads)
+    set(CLANG_OFFLOAD_FLAGS ${flags})
+  else()
+    message(STATUS "What uses OpenMP offloading is left out: ${CLANG} cannot build it")
   endif()
 endif()
 

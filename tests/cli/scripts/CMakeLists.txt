@@ -1,0 +1,1 @@
+rootball_bats(scripts.dependencies dependencies.bats)

@@ -1,0 +1,2 @@
+// flags: ../../cli/runtime/data/no_directives.c
+#include "../../cli/runtime/data/sections.c"
