@@ -17,120 +17,43 @@
     "unordered_multiset list forward_list deque queue stack priority_queue function any "          \
     "_Bit_reference basic_ostream"
 
-/* Those that neither allocate nor lie in the host's library. */
-#define STRING_METHODS                                                                             \
-    "size length empty data c_str operator[] at front back begin end cbegin cend rbegin rend"
+#define GROWING_METHODS                                                                            \
+    "push_back emplace_back resize reserve insert emplace assign append replace operator+= "       \
+    "shrink_to_fit"
 
-static bool is_final(CXCursor declaration)
+/* Whether the object of a method's call is a variable that the device itself made. */
+static bool has_local_object(const struct walk *walk, CXCursor call)
 {
-    cursor_list children = children_of(declaration);
-    EACH (child, children)
-        if (child->kind == CXCursor_CXXFinalAttr)
-            return true;
-    return false;
+    cursor_list parts = children_of(call);
+    CXCursor object = parts.count ? unwrapped(parts.items[0]) : call;
+    while (object.kind == CXCursor_MemberRefExpr && (parts = children_of(object)).count)
+        object = unwrapped(parts.items[0]);
+    CXCursor variable = clang_getCursorReferenced(object);
+    return object.kind == CXCursor_DeclRefExpr && type_of(variable).form == FORM_RECORD &&
+           !is_reference(clang_getCursorType(variable)) &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
+           (!walk->construct ||
+            span_holds(walk->program->source, walk->construct->statement, offset_of(variable)));
 }
 
-/* A pointer that device code set itself holds the device's address of the function. */
-static bool is_host_function_pointer(const struct walk *walk, CXCursor pointer)
-{
-    struct type type = type_of(pointer);
-    if (type.form != FORM_SCALAR)
-        return false;
-    if (pointer.kind == CXCursor_FieldDecl || clang_Cursor_hasVarDeclGlobalStorage(pointer) == 1)
-        return true;
-    return is_variable(pointer) && walk->construct &&
-           !span_holds(walk->program->source, walk->construct->statement, offset_of(pointer));
-}
-
+/* The device's copy of a container lies in memory that the device's allocator does not own. */
 static void check_method(const struct walk *walk, CXCursor call, CXCursor method)
 {
     CXCursor owner = clang_getCursorSemanticParent(method);
     const char *class = name_of(owner), *name = name_of(method);
-    if (clang_Cursor_isDynamicCall(call) && !is_final(method) && !is_final(owner)) {
-        add_obstacle(
-            walk, call,
-            format("device code makes a virtual call to '%s'\n  fix: make the method or its "
-                   "class final, call it as %s::%s, or switch on a tag member",
-                   name, class, name));
-    } else if (is_one_of(class, UNSUPPORTED_CONTAINERS) && is_in_std(owner)) {
+    if (!is_in_std(owner) || has_local_object(walk, call))
+        return;
+    if (is_one_of(class, UNSUPPORTED_CONTAINERS))
         add_obstacle(walk, call,
                      format("device code uses std::%s, which cannot be moved to the device\n"
                             "  fix: keep that data in a std::vector, a std::array or a plain array",
                             equal(class, "_Bit_reference") ? "vector<bool>" : class));
-    } else if (equal(class, "basic_string") && is_in_std(owner) &&
-               method.kind == CXCursor_CXXMethod && !is_one_of(name, STRING_METHODS)) {
+    else if (is_one_of(class, "vector basic_string") && is_one_of(name, GROWING_METHODS))
         add_obstacle(walk, call,
-                     format("device code calls std::string::%s, which the GPU's library lacks\n"
-                            "  fix: use size(), [] and iterators, or do it on the host",
-                            name));
-    } else if (equal(class, "vector") && is_in_std(owner) &&
-               is_one_of(name, "push_back emplace_back resize reserve insert emplace assign")) {
-        add_obstacle(walk, call,
-                     format("device code calls std::vector::%s, but a vector cannot grow there\n"
+                     format("device code calls std::%s::%s, but the host's %s cannot grow there\n"
                             "  fix: give it its size on the host, before it goes to the device",
-                            name));
-    }
-}
-
-static void check_construction(const struct walk *walk, CXCursor call)
-{
-    const char *class = standard_name(type_of(call));
-    if (is_one_of(class, "vector basic_string"))
-        add_obstacle(walk, call,
-                     format("device code makes a std::%s, which needs new\n"
-                            "  fix: take a reference, " ALLOCATION_REMEDY,
+                            equal(class, "vector") ? class : "string", name,
                             equal(class, "vector") ? class : "string"));
-}
-
-/* One that holds only plain data is never without a value. */
-static bool holds_plain_data(struct type variant)
-{
-    for (int at = 0; at < clang_Type_getNumTemplateArguments(variant.self); at++)
-        if (!clang_isPODType(clang_Type_getTemplateArgumentAsType(variant.self, (unsigned)at)))
-            return false;
-    return true;
-}
-
-/* The headers define these exceptions inline, and GCC's offload compiler crashes on them. */
-static void check_throwing_access(const struct walk *walk, CXCursor call, CXCursor callee)
-{
-    const char *name = name_of(callee);
-    if (!is_one_of(name, "get visit value") || !is_in_std(callee))
-        return;
-    int count = clang_Cursor_getNumArguments(call);
-    struct type last = count > 0 ? type_of(clang_Cursor_getArgument(call, (unsigned)count - 1))
-                                 : type_of(clang_getCursorSemanticParent(callee));
-    if (equal(standard_name(last), "optional") ||
-        (equal(standard_name(last), "variant") && (equal(name, "get") || !holds_plain_data(last))))
-        add_obstacle(walk, call,
-                     format("device code calls '%s', which throws an exception that the device "
-                            "lacks\n  fix: use %s",
-                            name, equal(name, "value") ? "* or value_or" : "std::get_if"));
-}
-
-/* The library's templates reach the GPU by inlining, which these defeat: they call themselves. */
-static void check_recursive_algorithm(const struct walk *walk, CXCursor call, CXCursor callee)
-{
-    const char *name = name_of(callee);
-    if (is_one_of(name, "sort stable_sort stable_partition inplace_merge") && is_in_std(callee))
-        add_gpu_obstacle(
-            walk, call,
-            format("device code calls std::%s, which GCC cannot compile for a GPU\n"
-                   "  fix: write a loop, or sort with std::partial_sort(first, last, last)",
-                   name));
-}
-
-/* What `(*table[i])(x)` takes its function from. */
-static CXCursor pointer_called(CXCursor call)
-{
-    CXCursor callee = call;
-    do {
-        cursor_list children = children_of(callee);
-        if (!children.count)
-            return clang_getNullCursor();
-        callee = unwrapped(children.items[0]);
-    } while (callee.kind == CXCursor_UnaryOperator || callee.kind == CXCursor_ArraySubscriptExpr);
-    return clang_getCursorReferenced(callee);
 }
 
 static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor parent)
@@ -165,23 +88,9 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
             check_method(walk, call, callee);
         if (callee.kind == CXCursor_Constructor)
             APPEND(code_of(walk)->made, call);
-        if (callee.kind == CXCursor_Constructor && !clang_CXXConstructor_isMoveConstructor(callee))
-            check_construction(walk, call);
         if (walk->program->is_cxx && !walk->construct && equal(name_of(callee), "swap"))
             note_swap(walk, call, callee);
-        if (walk->program->is_cxx) {
-            check_throwing_access(walk, call, callee);
-            check_recursive_algorithm(walk, call, callee);
-        }
-        return;
-    }
-    CXCursor pointer = pointer_called(call);
-    if (clang_isDeclaration(pointer.kind) && is_host_function_pointer(walk, pointer))
-        add_obstacle(
-            walk, call,
-            format("device code calls through '%s', which holds a host function's address\n"
-                   "  fix: call the function by name, or switch on an enum%s",
-                   name_of(pointer), walk->program->is_cxx ? ", or pass a lambda" : ""));
-    else if (walk->program->is_cxx)
+    } else if (walk->program->is_cxx) {
         add_once(&code_of(walk)->dependent_names, "operator()");
+    }
 }

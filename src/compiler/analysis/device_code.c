@@ -1,5 +1,7 @@
 /* Device code is every kernel, every routine, and all that they call. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/walk.h"
 
 static void reach_code(struct program *program, struct code *code);
 
@@ -20,7 +22,7 @@ static void report_obstacles(struct program *program, const struct code *code)
         /* Each instance of a template has it again. */
         if (!is_system_offset(program, obstacle->offset) &&
             is_first_time(program, format("obstacle %zu", obstacle->offset)))
-            report(program->source, obstacle->severity, obstacle->offset, obstacle->message);
+            report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
     }
 }
 
@@ -172,7 +174,8 @@ static void bind_declare(struct program *program, const struct directive *direct
 static void reach_kernel(struct program *program, struct kernel *kernel)
 {
     EACH (capture, kernel->captures)
-        mark_used(program, flow_key(capture->variable->cursor));
+        if (!capture->is_private)
+            mark_used(program, flow_key(capture->variable->cursor));
     reach_code(program, &kernel->code);
 }
 

@@ -1,47 +1,76 @@
 /* How a kernel uses a pointer, as far as the tokens around each use tell. */
-#include "compiler/analysis/program.h"
+#include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/uses.h"
 
 /* Helpers that hand a pointer on rarely go deeper; recursion must end somewhere. */
 enum { MAX_CALL_DEPTH = 6 };
 
 static const char comparisons[] = "< <= > >= == !=";
 
-bool assigns(const struct source *source, const struct directive *construct, const char *name)
+/* The code that can only run after this use has set the variable; empty if it does not set it. */
+static struct span reach_of_assignment(const struct source *source, struct span use)
 {
-    for (size_t at = construct->statement.first; at < construct->statement.end; at++)
-        if (token_is(source, at, name) && !token_in(source, at - 1, ". -> *") &&
-            (token_in(source, at + 1, "= += -= *= /= %= &= |= ^= ++ --") ||
-             (token_in(source, at - 1, "++ --") && !token_in(source, at + 1, "[ -> . ("))))
-            return true;
-    return false;
-}
-
-bool is_loop_index(const struct source *source, const struct capture *capture)
-{
-    EACH (use, capture->uses)
-        if (token_is(source, use->first - 2, "for") && token_is(source, use->end, "="))
-            return true;
-    return false;
-}
-
-bool is_set_first(const struct source *source, const struct capture *capture)
-{
-    struct span use = capture->uses.items[0];
     bool starts_loop = token_is(source, use.first - 2, "for");
     if (!token_is(source, use.end, "=") ||
         !(starts_loop || token_in(source, use.first - 1, "; { }")))
-        return false;
-    /* The other uses must come after the assignment, and before its block or loop ends. */
+        return (struct span){0};
     size_t assigned = statement_end(source, use.first), end = assigned;
     if (starts_loop)
         end = statement_end(source, use.first - 2);
     else
-        while (statement_end(source, end))
+        while (end && statement_end(source, end))
             end = statement_end(source, end);
-    EACH (other, capture->uses)
-        if (other != capture->uses.items && (other->first < assigned || other->first >= end))
+    return (struct span){assigned, end};
+}
+
+static bool holds(struct span span, size_t index)
+{
+    return span.first <= index && index < span.end;
+}
+
+bool is_set_first(const struct source *source, span_list uses)
+{
+    struct span reach = uses.count ? reach_of_assignment(source, uses.items[0]) : (struct span){0};
+    for (size_t at = 1; at < uses.count; at++)
+        if (!holds(reach, uses.items[at].first))
             return false;
+    return !span_is_empty(reach);
+}
+
+/* The name is looked for as a word, since some clauses are never shown to libclang. */
+static bool follows_assignments(const struct program *program, const struct function *function,
+                                const struct variable *variable)
+{
+    const struct source *source = program->source;
+    struct span reach = {0};
+    const struct directive *side = NULL;
+    for (size_t at = token_at(source, variable->offset) + 1; at < function->extent.end; at++) {
+        if (token_is(source, at, "goto"))
+            return false;
+        if (!token_is(source, at, variable->name) || token_in(source, at - 1, ". ->"))
+            continue;
+        const struct directive *construct = directive_around(program, at);
+        while (construct && !is_compute(construct))
+            construct = construct->parent;
+        if (!holds(reach, at)) {
+            reach = reach_of_assignment(source, (struct span){at, at + 1});
+            side = construct;
+        }
+        if (span_is_empty(reach) || construct != side)
+            return false;
+    }
     return true;
+}
+
+bool is_scratch(const struct program *program, const struct function *function,
+                struct variable *variable)
+{
+    if (!span_holds(program->source, function->extent, variable->offset))
+        return false;
+    if (variable->scratch == SCRATCH_UNASKED)
+        variable->scratch =
+            follows_assignments(program, function, variable) ? SCRATCH_YES : SCRATCH_NO;
+    return variable->scratch == SCRATCH_YES;
 }
 
 static bool is_pointer_at(const struct program *program, size_t index)
@@ -53,10 +82,10 @@ static bool is_pointer_at(const struct program *program, size_t index)
     return false;
 }
 
-bool is_only_compared(const struct program *program, const struct capture *capture)
+bool is_only_compared(const struct program *program, span_list uses)
 {
     const struct source *source = program->source;
-    EACH (use, capture->uses) {
+    EACH (use, uses) {
         size_t before = use->first - 1, after = use->end;
         bool is_right = (token_in(source, before, comparisons) || token_is(source, before, "-")) &&
                         !token_in(source, after, "[ -> + - ++ --");
@@ -141,10 +170,10 @@ static bool may_overrun_its_type(struct type type)
     return fields.count && clang_getArraySize(type_of(fields.items[fields.count - 1]).self) == 1;
 }
 
-bool points_at_one_object(const struct program *program, const struct capture *capture)
+bool points_at_one_object(const struct program *program, struct type pointer, span_list uses)
 {
-    EACH (use, capture->uses)
+    EACH (use, uses)
         if (!reaches_one_object(program, *use, 0))
             return false;
-    return !may_overrun_its_type(element_of(capture->type));
+    return !may_overrun_its_type(element_of(pointer));
 }

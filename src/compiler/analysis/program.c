@@ -84,3 +84,8 @@ struct variable *variable_for(struct program *program, CXCursor declaration)
     APPEND(program->variables, variable);
     return variable;
 }
+
+bool is_pack(const struct source *source, const struct variable *variable)
+{
+    return token_is(source, token_at(source, variable->offset) - 1, "...");
+}

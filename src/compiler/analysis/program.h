@@ -17,8 +17,8 @@ struct variable {
     bool is_reference;
     bool escapes;        /* some pointer may come to hold its address */
     bool is_named_whole; /* a pointer that a data clause names with no section */
-    bool is_sent; /* a constant on the device, whose value the program may compute as it starts */
-    const struct clause *declared; /* by a `declare` directive that stays GCC's */
+    enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
+    const struct clause *declared; /* of a static: the clause of its `declare` directive */
 };
 
 typedef LIST(struct variable *) variable_list;
@@ -36,7 +36,6 @@ struct meaning {
 struct obstacle {
     size_t offset;
     const char *message;
-    enum severity severity;
 };
 
 struct mention {
@@ -51,9 +50,7 @@ struct code {
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
     cursor_list made; /* expressions that construct an object */
-    variable_list statics;
     LIST(struct obstacle) obstacles;
-    bool needs_inlining; /* it calls what cannot be marked as a device function */
 };
 
 /* A function, a lambda, a template or one instance of a template. */
@@ -67,6 +64,7 @@ struct function {
     cursor_list declarations; /* in the user's files */
     cursor_list statements;   /* those that declare locals, outside kernels */
     string_list unreadable;   /* locals whose declaration libclang did not understand */
+    directive_list declares;
     struct code code;
     const struct directive *routine;
     bool is_defined, is_system, is_lambda, is_template, is_read;
@@ -77,25 +75,20 @@ struct function {
 /* A variable from outside a compute construct, and the places inside that name it. */
 struct capture {
     struct variable *variable;
-    struct type type; /* as it is there: an array may get its size only later */
-    span_list uses;
-    span_list in_capture_lists; /* of lambdas in the kernel */
+    struct type type;     /* as it is there: an array may get its size only later */
+    struct span spelling; /* the first, which means the same just outside the construct */
+    span_list uses;       /* none if only a lambda's capture list has it */
+    bool is_private;      /* a private or firstprivate clause holds for all of them */
 };
 
 typedef LIST(size_t) index_list;
 
-/* Such as Base<T>::x, which may be a member of *this. */
-struct qualified_name {
-    struct span span;
-    bool is_seen; /* in an instance */
-};
-
 struct kernel {
     LIST(struct capture) captures;
-    index_list this_tokens, member_tokens; /* `this` as written, and where it is implied */
-    index_list captured_this_tokens;
-    index_list template_tokens; /* members with template arguments, and no `template` before them */
-    LIST(struct qualified_name) qualified_names;
+    bool uses_this;
+    span_list qualified_names;  /* such as Base<T>::x, which may be a member of *this */
+    cursor_list variable_types; /* typedefs from outside, whose lengths a launch must bring */
+    span_list lambdas;
     struct code code;
     cursor_list bodies; /* as spelled, and in each instance of a template */
     bool has_instance;  /* it is in a template, and the unit is seen to call that */
@@ -164,7 +157,6 @@ struct program {
     size_t shape_count;
     struct text late_prelude; /* prototypes of shapes, and helpers that not every unit needs */
     struct text shape_bodies;
-    bool needs_inlining;
 };
 
 /* ---- Reading ---- */
@@ -183,20 +175,8 @@ void remove_declarations(struct program *program);
 /* device_code.c: which functions run on the device and which members they use. */
 void find_device_code(struct program *program);
 
-/* openmp_units.c: keeps a unit with OpenMP off the GPU, and refuses it if that cannot be. */
-void check_openmp(struct program *program);
-
 /* parse.c: refuses directives and device code that libclang could not understand. */
 void check_understanding(struct program *program);
-
-/* ---- Writing: each adds to program->edits ---- */
-
-void lower_directives(struct program *program);             /* lower.c */
-void mark_routines(struct program *program);                /* routines.c */
-void track_locals(struct program *program);                 /* locals.c */
-void mark_runtime_calls(struct program *program);           /* runtime_calls.c */
-void restore_fallthrough_comments(struct program *program); /* comments.c */
-void write_unit(struct program *program);                   /* unit.c */
 
 /* ---- Look-ups ---- */
 
@@ -209,27 +189,13 @@ struct function *function_for(struct program *program, CXCursor declaration);
 struct variable *variable_for(struct program *program, CXCursor declaration);
 bool is_system_offset(const struct program *program, size_t offset);
 
+bool is_pack(const struct source *source, const struct variable *variable);
+
 /* True once for each key. */
 bool is_first_time(struct program *program, const char *key);
 
 /* The directive on whose line this token is, or NULL. */
 struct directive *directive_at(const struct program *program, size_t index);
-
-/* constants.c: for a variable that a device function reads. Any but a constant is left alone. */
-void declare_constant(struct program *program, struct variable *variable);
-
-/* constants.c: whether that gives the device its value; and whether it is a number that folds. */
-bool is_device_constant(const struct program *program, const struct variable *variable);
-bool has_known_value(CXCursor variable);
-
-/* unit.c: whether the unit's table of globals can name it. */
-bool can_be_listed(const struct program *program, const struct variable *variable);
-
-/* literals.c: a part of track_locals(). */
-void track_literals(struct program *program, const struct function *function);
-
-/* implied_this.c: for a kernel with instances that libclang does not show. */
-void guess_implied_this(struct program *program, struct kernel *kernel);
 
 /* declarations.c; NULL if nothing is declared. */
 const struct declaration *declaration_of(const struct program *program, CXCursor field);
@@ -251,25 +217,5 @@ void mark_used_as_one(struct program *program, const char *key);
  * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);
 const char *array_test(struct program *program, const char *key);
-
-/* ---- pointer_uses.c ---- */
-
-bool is_loop_index(const struct source *source, const struct capture *capture);
-
-/* A scratch variable: the kernel is sure to set it before it reads it. */
-bool is_set_first(const struct source *source, const struct capture *capture);
-
-/* An end pointer is only compared or subtracted, and brings no data of its own. */
-bool is_only_compared(const struct program *program, const struct capture *capture);
-
-/* Used only as `p->m` or `*p`, here and in the functions that it is handed to. Its target then
- * needs no known allocation, and may lie in any caller's frame. */
-bool points_at_one_object(const struct program *program, const struct capture *capture);
-
-/* Whether the statement of the construct assigns to a variable of this name. */
-bool assigns(const struct source *source, const struct directive *construct, const char *name);
-
-/* The same for one use of any pointer expression. */
-bool use_reaches_one_object(const struct program *program, struct span use);
 
 #endif

@@ -5,6 +5,7 @@
  * dependent expression means. Functions of system headers are read when device code reaches them.
  */
 #include "compiler/analysis/walk.h"
+#include "compiler/syntax/probe.h"
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
 
@@ -27,7 +28,7 @@ static void bind_operand(struct program *program, struct directive *directive, C
             *operand->meaning = (struct meaning){expression, type_of(expression), NULL};
             if (expression.kind == CXCursor_DeclRefExpr && is_variable(named))
                 operand->meaning->variable = variable_for(program, named);
-            if (operand->meaning->variable && !operand->ranges.count &&
+            if (operand->meaning->variable && !operand->ranges.count && is_data_clause(clause) &&
                 clause->kind != CLAUSE_USE_DEVICE && clause->kind != CLAUSE_DEVICEPTR &&
                 clause->kind != CLAUSE_PRESENT)
                 operand->meaning->variable->is_named_whole = true;
@@ -79,8 +80,25 @@ static void read_probe(const struct walk *walk, struct directive *directive, CXC
     if (walk->is_instance)
         return;
     directive->function = walk->function;
+    if (directive->kind == DIRECTIVE_DECLARE)
+        APPEND(walk->function->declares, directive);
+    if (directive->kind == DIRECTIVE_LOOP || directive->kind == DIRECTIVE_ATOMIC)
+        return;
     for (struct function *holder = walk->function; holder; holder = holder->outer)
         holder->has_data_directive = true;
+}
+
+/* A probe is a chain of commas. What the device's text spells of it is code like any other. */
+static void read_device_clauses(struct walk walk, CXCursor probe)
+{
+    cursor_list parts = children_of(probe);
+    struct span span = span_of(walk.program->source, probe);
+    if (!is_spelled_on_device(walk.directive, span.first)) {
+        EACH (part, parts)
+            read_device_clauses(walk, *part);
+    } else if (visit(probe, probe, &walk) == CXChildVisit_Recurse) {
+        descend(walk, probe);
+    }
 }
 
 static void read_construct(struct walk walk, struct directive *directive, CXCursor loop)
@@ -96,6 +114,8 @@ static void read_construct(struct walk walk, struct directive *directive, CXCurs
         APPEND(directive->kernel->bodies, loop);
         walk.construct = directive;
     }
+    walk.directive = directive;
+    read_device_clauses(walk, parts.items[0]);
     if (visit(parts.items[1], loop, &walk) == CXChildVisit_Recurse)
         descend(walk, parts.items[1]);
 }
@@ -112,46 +132,29 @@ static void read_definition(struct walk walk, struct function *function, CXCurso
     descend(walk, cursor);
 }
 
-/* libclang shows the body's uses of what `[this, &x]` lists, but not `this` there. */
-static void note_capture_list(const struct walk *walk, CXCursor lambda)
+/* libclang does not show `this` in a capture list. */
+static void note_inner_lambda(const struct walk *walk, CXCursor lambda)
 {
     const struct source *source = walk->program->source;
-    struct kernel *kernel = walk->construct->kernel;
-    size_t open = span_of(source, lambda).first;
-    for (size_t at = open + 1; at < closing_bracket(source, open); at++) {
-        if (!token_in(source, at + 1, ", ]") || !token_in(source, at - 1, "[ , &"))
-            continue;
+    struct span span = span_of(source, lambda);
+    APPEND(walk->construct->kernel->lambdas, span);
+    for (size_t at = span.first + 1; at < closing_bracket(source, span.first); at++)
         if (token_is(source, at, "this"))
-            APPEND(kernel->captured_this_tokens, at);
-        EACH (capture, kernel->captures)
-            if (token_is(source, at, capture->variable->name))
-                APPEND(capture->in_capture_lists, (struct span){at, at + 1});
-    }
+            note_this(walk);
 }
 
 static void read_lambda(struct walk walk, CXCursor cursor)
 {
-    code_of(&walk)->needs_inlining = true;
     if (walk.construct || walk.is_instance) {
         descend(walk, cursor);
         if (!walk.is_instance)
-            note_capture_list(&walk, cursor);
+            note_inner_lambda(&walk, cursor);
         return;
     }
     struct function *lambda = new_function(walk.program, cursor);
     lambda->is_lambda = lambda->is_defined = true;
     lambda->is_template = walk.function->is_template;
     read_definition(walk, lambda, cursor);
-}
-
-static void note_local(const struct walk *walk, CXCursor declaration)
-{
-    if (clang_isInvalidDeclaration(declaration))
-        APPEND(walk->function->unreadable, name_of(declaration));
-    /* libclang does not show its destructor's call. */
-    if (walk->program->is_cxx && declaration.kind == CXCursor_VarDecl &&
-        innermost(type_of(declaration)).form >= FORM_RECORD)
-        code_of(walk)->needs_inlining = true;
 }
 
 static const char *const range_calls[] = {"begin",      "end",        "operator*",
@@ -165,19 +168,17 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_DeclRefExpr:
     case CXCursor_VariableRef:
         note_name(walk, cursor);
-        note_implied_this(walk, cursor);
         break;
     case CXCursor_MemberRefExpr:
     case CXCursor_MemberRef:
         note_member(walk, cursor);
-        note_implied_this(walk, cursor);
         break;
-    case CXCursor_CXXThisExpr: {
-        size_t index = token_at(walk->program->source, offset_of(cursor));
-        if (walk->construct && !walk->is_instance && token_is(walk->program->source, index, "this"))
-            APPEND(walk->construct->kernel->this_tokens, index);
+    case CXCursor_TypeRef:
+        note_type_name(walk, cursor);
         break;
-    }
+    case CXCursor_CXXThisExpr:
+        note_this(walk);
+        break;
     case CXCursor_CallExpr:
         note_call(walk, cursor, parent);
         break;
@@ -187,21 +188,13 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
                      "device code asks for an object's class, which only the host's vtable knows\n"
                      "  fix: test a tag member, and use static_cast");
         break;
-    case CXCursor_CXXNewExpr:
-        if (!token_is(walk->program->source, span_of(walk->program->source, cursor).first + 1, "("))
-            add_obstacle(walk, cursor,
-                         "device code uses new, which the GPU's library lacks\n"
-                         "  fix: " ALLOCATION_REMEDY);
-        break;
     case CXCursor_CXXThrowExpr:
-        add_gpu_obstacle(walk, cursor, "device code throws, which a GPU cannot\n  fix: use assert");
         /* A method that checks its arguments may build a message, for the host's sake. */
         return walk->construct ? CXChildVisit_Recurse : CXChildVisit_Continue;
     case CXCursor_UnexposedDecl:
         note_bindings(walk, cursor);
         break;
     case CXCursor_CXXForRangeStmt:
-        code_of(walk)->needs_inlining = true;
         for (size_t at = 0; at < COUNT_OF(range_calls); at++)
             add_once(&code_of(walk)->hidden_names, range_calls[at]);
         break;
@@ -218,7 +211,8 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
         break;
     case CXCursor_VarDecl:
     case CXCursor_ParmDecl:
-        note_local(walk, cursor);
+        if (clang_isInvalidDeclaration(cursor))
+            APPEND(walk->function->unreadable, name_of(cursor));
         break;
     case CXCursor_DeclStmt:
         if (!walk->is_instance && parent.kind == CXCursor_CompoundStmt)
@@ -227,7 +221,8 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_LambdaExpr:
         read_lambda(*walk, cursor);
         return CXChildVisit_Continue;
-    case CXCursor_UnaryExpr: /* sizeof and its kin evaluate nothing */
+    case CXCursor_UnaryExpr:
+        note_measured(walk, cursor);
         return CXChildVisit_Continue;
     default:
         break;
@@ -257,7 +252,7 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
         struct function *function = function_for(program, cursor);
         APPEND(function->declarations, cursor);
         if (clang_isCursorDefinition(cursor) && !function->is_read)
-            read_definition((struct walk){program, walk->function, NULL, false}, function, cursor);
+            read_definition((struct walk){.program = program, .function = walk->function}, function, cursor);
         return CXChildVisit_Continue;
     }
     if (is_record(cursor) && clang_isCursorDefinition(cursor)) {
@@ -290,7 +285,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         struct function nowhere = {0};
         struct function *lambda = new_function(walk->program, cursor);
         lambda->is_lambda = lambda->is_defined = true;
-        read_definition((struct walk){walk->program, &nowhere, NULL, false}, lambda, cursor);
+        read_definition((struct walk){.program = walk->program, .function = &nowhere}, lambda, cursor);
         lambda->outer = NULL;
         return CXChildVisit_Continue;
     }

@@ -4,13 +4,12 @@
 
 #include "compiler/analysis/program.h"
 
-#define ALLOCATION_REMEDY "use an array of a fixed length, or allocate on the host"
-
 struct walk {
     struct program *program;
     struct function *function;
     struct directive *construct; /* the compute construct that the cursor is in */
     bool is_instance;
+    const struct directive *directive; /* the innermost of those in that construct */
 };
 
 static inline struct code *code_of(const struct walk *walk)
@@ -27,15 +26,7 @@ static inline bool is_variable(CXCursor declaration)
 
 static inline void add_obstacle(const struct walk *walk, CXCursor cursor, const char *message)
 {
-    APPEND(code_of(walk)->obstacles, (struct obstacle){offset_of(cursor), message, SEVERITY_ERROR});
-}
-
-/* What only a GPU lacks. The link will fail, obscurely, unless GCC finds the code to be dead. */
-static inline void add_gpu_obstacle(const struct walk *walk, CXCursor cursor, const char *message)
-{
-    if (offloads(&walk->program->options))
-        APPEND(code_of(walk)->obstacles,
-               (struct obstacle){offset_of(cursor), message, SEVERITY_WARNING});
+    APPEND(code_of(walk)->obstacles, (struct obstacle){offset_of(cursor), message});
 }
 
 /* names.c */
@@ -43,8 +34,18 @@ void note_name(const struct walk *walk, CXCursor cursor);
 void note_member(const struct walk *walk, CXCursor cursor);
 void note_bindings(const struct walk *walk, CXCursor declaration);
 
-/* implied_this.c */
-void note_implied_this(const struct walk *walk, CXCursor cursor);
+/* captures.c */
+void note_capture(const struct walk *walk, struct variable *variable, CXCursor name);
+void note_type_name(const struct walk *walk, CXCursor name);
+void note_this(const struct walk *walk);
+void note_implied_this(const struct walk *walk, CXCursor member);
+bool has_implied_object(const struct source *source, CXCursor member);
+
+/* sizeof evaluates its operand only if that has a length which is known at run time alone. */
+void note_measured(const struct walk *walk, CXCursor size);
+
+/* For a kernel with instances that libclang does not show: goes by the names of all members. */
+void guess_implied_this(const struct program *program, struct kernel *kernel);
 
 /* calls.c */
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent);

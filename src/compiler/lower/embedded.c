@@ -8,7 +8,6 @@
 EMBED(c_prelude);
 EMBED(c_device);
 EMBED(cxx_device);
-EMBED(assert_on_gpu);
 EMBED(cxx_prelude);
 EMBED(cxx_shapes);
 EMBED(cxx_casts);

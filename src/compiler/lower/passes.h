@@ -1,4 +1,4 @@
-/* The passes that rewrite.c runs beside those of program.h. Each needs the finished analysis. */
+/* The passes that rewrite.c runs once the analysis is finished. */
 #ifndef ROOTBALL_COMPILER_LOWER_PASSES_H
 #define ROOTBALL_COMPILER_LOWER_PASSES_H
 
@@ -10,7 +10,14 @@ void give_advice(struct program *program, const string_list *flags);
 /* info.c: the notes of --info. */
 void give_info(struct program *program);
 
-/* multicore/directives.c: turns every directive into OpenMP, or takes it out. */
-void lower_to_openmp(struct program *program);
+/* Those of host/, by the names of their files. */
+void lower_directives(struct program *program);             /* directives.c; both texts */
+void track_locals(struct program *program);                 /* locals.c */
+void mark_runtime_calls(struct program *program);           /* runtime_calls.c */
+void restore_fallthrough_comments(struct program *program); /* comments.c */
+void write_unit(struct program *program);                   /* unit.c */
+
+/* literals.c: a part of track_locals(). */
+void track_literals(struct program *program, const struct function *function);
 
 #endif

@@ -4,6 +4,7 @@
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
 #include "compiler/lower/embedded.h"
+#include "compiler/lower/loops.h"
 #include "compiler/lower/passes.h"
 
 #include <errno.h>
@@ -27,8 +28,6 @@ static void analyse(struct program *program, const string_list *flags)
     read_declarations(program);
     find_device_code(program);
     check_understanding(program);
-    if (contains(flags, "-fopenmp"))
-        check_openmp(program);
     if (program->source->errors)
         return;
     give_advice(program, flags);
@@ -38,13 +37,9 @@ static void analyse(struct program *program, const string_list *flags)
 
 static void translate(struct program *program)
 {
-    if (program->options.target == TARGET_MULTICORE) {
-        lower_to_openmp(program);
-    } else {
-        mark_routines(program);
-        lower_directives(program);
-        track_locals(program);
-    }
+    lower_routines(program);
+    lower_directives(program);
+    track_locals(program);
     mark_runtime_calls(program);
     write_unit(program);
 }
@@ -82,7 +77,7 @@ static enum rewrite_status rewrite(struct program *program, const string_list *f
     restore_fallthrough_comments(program);
     drop_directives(program, &program->edits);
     drop_directives(program, &program->device_edits);
-    return program->needs_inlining ? REWRITE_NEEDS_INLINING : REWRITE_DONE;
+    return REWRITE_DONE;
 }
 
 static bool has_device_text(const struct program *program)

@@ -21,16 +21,7 @@ void rootball_set_device_num_(int number, int type) __asm__("acc_set_device_num"
 void rootball_set_default_async_(int queue) __asm__("acc_set_default_async");
 void rootball_copyin_async_(const void *, unsigned long, int) __asm__("acc_copyin_async");
 void rootball_create_async_(const void *, unsigned long, int) __asm__("acc_create_async");
-
-void rootball_wait_(int queue) __asm__("acc_wait");
 void *rootball_deviceptr_(void *host) __asm__("acc_deviceptr");
-void rootball_to_device_(void *to, void *from, unsigned long) __asm__("acc_memcpy_to_device");
-void rootball_from_device_(void *to, void *from, unsigned long) __asm__("acc_memcpy_from_device");
-
-/* The second keeps, of the first's attributes, the one that makes a function the device's. */
-#pragma acc routine seq
-void rootball_routine_(void);
-__attribute__((copy(rootball_routine_))) void rootball_device_(void);
 
 #ifdef __cplusplus
 }
@@ -87,45 +78,37 @@ rootball_is_number_(const void *slot)
     return word >> 47 || (word && word < 4096);
 }
 
-/* Where a kernel's scalar is on the device, once its queue is idle; null if it is not there. */
-static __inline__ void *rootball_scalar_(const struct rootball_acc_directive *directive,
-                                         void *variable)
+HELPER void rootball_pass_(struct rootball_acc_argument *argument, unsigned kind, const char *name,
+                           const void *value, unsigned long size)
+{
+    argument->kind = kind;
+    argument->name = name;
+    argument->value = value;
+    argument->size = size;
+    argument->host = 0;
+}
+
+/* What the device calls the base of an item; `host` if the construct does not run there. */
+HELPER void rootball_pass_address_(struct rootball_acc_argument *argument, const char *name,
+                                   const struct rootball_acc_directive *directive,
+                                   unsigned long item, const void *host)
 {
     if (!directive->condition)
-        return 0;
-    if (directive->async != ROOTBALL_ACC_ASYNC_SYNC)
-        rootball_wait_(directive->async);
-    return rootball_deviceptr_(variable);
+        directive->addresses[item] = (void *)host;
+    rootball_pass_(argument, ROOTBALL_ACC_VALUE, name, directive->addresses + item, sizeof host);
+    argument->host = host;
 }
 
-static __inline__ void rootball_fetch_(const struct rootball_acc_directive *directive,
-                                       void *variable, void *stand_in, unsigned long size)
+/* In the place of a result that this instance of a template does not have. */
+HELPER void rootball_pass_no_result_(struct rootball_acc_argument *argument)
 {
-    void *on_device = rootball_scalar_(directive, variable);
-    if (on_device)
-        rootball_from_device_(stand_in, on_device, size);
+    static const struct rootball_acc_result none[1] = {{0, 0}};
+    rootball_pass_(argument, ROOTBALL_ACC_VALUE, "", none, sizeof none);
 }
 
-static __inline__ void rootball_store_(const struct rootball_acc_directive *directive,
-                                       void *variable, void *stand_in, unsigned long size)
+HELPER int rootball_has_entered_(const struct rootball_acc_directive *directive, unsigned long item)
 {
-    void *on_device = rootball_scalar_(directive, variable);
-    if (on_device)
-        rootball_to_device_(on_device, stand_in, size);
-    else
-        __builtin_memcpy(variable, stand_in, size);
-}
-
-/* A firstprivate object: the device's bytes of its copy, put in `room`, or else the object. */
-HELPER void *rootball_translated_(const struct rootball_acc_directive *directive, void *object,
-                                  void *copy, void *on_device, void *room, unsigned long size)
-{
-    if (on_device == copy)
-        return object;
-    if (directive->async != ROOTBALL_ACC_ASYNC_SYNC)
-        rootball_wait_(directive->async);
-    rootball_from_device_(room, on_device, size);
-    return room;
+    return directive->condition && directive->addresses[item] != directive->items[item].base;
 }
 
 HELPER void *rootball_literal_(char *guard, unsigned long size, const volatile void *literal)

@@ -4,6 +4,7 @@
  * The user's global templates must take no part in this code, nor in what is generated. So no
  * operator gets an enum, calls are qualified, and the runtime's structs have their own &. */
 #include "c_prelude.inc"
+#include "cxx_traits.inc"
 
 #define OWN_ADDRESS_OF(type)                                                                       \
     inline __attribute__((always_inline, artificial)) type *operator&(type &object)                \
@@ -13,6 +14,7 @@
 OWN_ADDRESS_OF(rootball_acc_item)
 OWN_ADDRESS_OF(rootball_acc_range)
 OWN_ADDRESS_OF(const rootball_acc_directive)
+OWN_ADDRESS_OF(rootball_acc_kernel)
 OWN_ADDRESS_OF(const rootball_acc_site)
 OWN_ADDRESS_OF(const rootball_acc_unit)
 
@@ -46,19 +48,6 @@ template <class From, class To> struct cast {
 /* Makes an implicit item of the larger object that the pointer in `held` may lead to. */
 template <class T> void aim_at_whole(rootball_acc_item *item, const void **held, bool is_named);
 
-template <class T> struct bare {
-    typedef T type;
-};
-template <class T> struct bare<const T> : bare<T> {
-};
-template <class T> struct bare<volatile T> : bare<T> {
-};
-template <class T> struct bare<const volatile T> : bare<T> {
-};
-template <class T> struct bare<T *__restrict> {
-    typedef T *type;
-};
-
 /* The member for [*this] is the object, and that for [this] a pointer to exactly one. */
 template <class T> struct captured_this {
     typedef T type;
@@ -69,50 +58,41 @@ template <class T> struct captured_this<T *> {
 template <class T> struct captured_this<T *const> : captured_this<T *> {
 };
 
-template <class T> struct is_const {
-    static constexpr bool value = false;
-};
-template <class T> struct is_const<const T> {
-    static constexpr bool value = true;
-};
+/* The host's end of `passing`. */
+template <bool is_shared, class T>
+void pass(rootball_acc_argument *argument, unsigned kind, const char *name,
+          const rootball_acc_directive *directive, unsigned long item, T &variable)
+{
+    const void *address = either<T>::address(variable);
+    if (passing<T, is_shared>::is_bits)
+        rootball_pass_(argument, kind, name, address, size_of<T>());
+    else
+        rootball_pass_address_(argument, name, directive, item, address);
+}
 
-template <class T> struct is_array {
-    static constexpr bool value = false;
-};
-template <class T> struct is_array<T[]> {
-    static constexpr bool value = true;
-};
-template <class T, unsigned long N> struct is_array<T[N]> {
-    static constexpr bool value = true;
-};
+/* An item and an argument for each element of a parameter pack. */
+inline void imply_each(rootball_acc_item *, unsigned, const char *) {}
+template <class T, class... Rest>
+void imply_each(rootball_acc_item *item, unsigned flags, const char *name, T &first, Rest &...rest)
+{
+    typedef typename either<T>::target target;
+    rootball_item_(item, either<T>::is_scalar ? ROOTBALL_ACC_DEVICEPTR : ROOTBALL_ACC_IMPLICIT,
+                   flags | (either<T>::is_pointer ? (unsigned)ROOTBALL_ACC_BARE : 0U), name,
+                   either<T>::address(first), size_of<target>(), shape_of<target>(), 0, 0, 0);
+    imply_each(item + 1, flags, name, rest...);
+}
 
-/* How a variable of a template's type reaches a kernel or a host_data block. Both `holder` and
- * `view` give it back when they are dereferenced. */
-template <class T, class Bare = typename bare<T>::type,
-          bool is_object = __is_class(T) || __is_union(T) || is_array<T>::value>
-struct either {
-    static constexpr bool is_pointer = false, is_scalar = false;
-    typedef T target;
-    typedef T *holder, *view;
-    static const void *address(T &object) { return (const void *)__builtin_addressof(object); }
-    static void fill(holder &holder, T &, void *address) { holder = (T *)address; }
-    static void fill_view(view &view, void *address) { view = (T *)address; }
-};
-
-template <class T, class Bare> struct either<T, Bare, false> : either<T, Bare, true> {
-    static constexpr bool is_scalar = true;
-    typedef Bare holder[1];
-    static void fill(holder &holder, T &value, void *) { holder[0] = value; }
-};
-
-template <class T, class Target> struct either<T, Target *, false> {
-    static constexpr bool is_pointer = true, is_scalar = false;
-    typedef Target target;
-    typedef Target *holder[1], *view[1];
-    static const void *address(Target *pointer) { return (const void *)pointer; }
-    static void fill(holder &holder, Target *, void *address) { holder[0] = (Target *)address; }
-    static void fill_view(view &view, void *address) { view[0] = (Target *)address; }
-};
+inline void pass_each(rootball_acc_argument *, const char *, const rootball_acc_directive *,
+                      unsigned long)
+{
+}
+template <class T, class... Rest>
+void pass_each(rootball_acc_argument *argument, const char *name,
+               const rootball_acc_directive *directive, unsigned long item, T &first, Rest &...rest)
+{
+    rootball_cxx::pass<false>(argument, ROOTBALL_ACC_VALUE, name, directive, item, first);
+    pass_each(argument + 1, name, directive, item + 1, rest...);
+}
 
 /* Sections of pointers, arrays and containers alike. */
 template <class T> T *data(T *pointer)
@@ -135,24 +115,6 @@ template <class T, unsigned long N> unsigned long length(T (&)[N])
 template <class T> auto length(T &container) -> decltype(container.size())
 {
     return container.size();
-}
-
-/* A range-based `for`, as a counted loop. */
-template <class T, unsigned long N> long distance(T (&)[N])
-{
-    return N;
-}
-template <class T> auto distance(T &&range) -> decltype((long)(range.end() - range.begin()))
-{
-    return (long)(range.end() - range.begin());
-}
-template <class T, unsigned long N> T &element_at(T (&array)[N], long index)
-{
-    return array[index];
-}
-template <class T> auto element_at(T &&range, long index) -> decltype(*(range.begin() + index))
-{
-    return *(range.begin() + index);
 }
 
 template <class T> const void *slot(T *&pointer)

@@ -1,6 +1,6 @@
 /* Preprocessing drops the comments that -Wimplicit-fallthrough listens to, which would turn a clean
  * -Wextra -Werror build into a failing one. They are looked up in the source and put back. */
-#include "compiler/analysis/program.h"
+#include "compiler/lower/passes.h"
 
 #include <string.h>
 

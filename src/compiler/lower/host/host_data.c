@@ -1,8 +1,7 @@
-/* host_data never reaches GCC, which refuses members in use_device and drops the whole construct
- * from a template. A pointer variable is shadowed. Any other operand is replaced wherever the
- * statement spells it, so that an array keeps its size. */
-#include "compiler/analysis/schedule.h"
-#include "compiler/lower/lower.h"
+/* In a host_data construct, a pointer variable is shadowed. Any other operand is replaced wherever
+ * the statement spells it, so that an array keeps its size. */
+#include "compiler/analysis/uses.h"
+#include "compiler/lower/host/lowering.h"
 
 static void replace_spellings(const struct lowering *lowering, const struct operand *operand,
                               const char *text)

@@ -1,8 +1,9 @@
 /* Directives become calls on the runtime. The code for one directive describes it in local
  * variables, whose names carry the directive's number, and hands that description over. */
-#ifndef ROOTBALL_COMPILER_LOWER_LOWER_H
-#define ROOTBALL_COMPILER_LOWER_LOWER_H
+#ifndef ROOTBALL_COMPILER_LOWER_HOST_LOWERING_H
+#define ROOTBALL_COMPILER_LOWER_HOST_LOWERING_H
 
+#include "compiler/lower/region.h"
 #include "compiler/shapes/shapes.h"
 
 struct lowering {
@@ -12,6 +13,7 @@ struct lowering {
     struct text filling; /* statements that describe the items, run only if the `if` holds */
     struct text storage; /* declarations of the copies that some items are made of */
     size_t item_count, range_count;
+    const char *more_items; /* an expression for the number of those that packs add, or NULL */
     LIST(const struct operand *) operands; /* of the first items: those that clauses name */
 };
 
@@ -26,9 +28,10 @@ const char *address_of(const struct lowering *lowering, const char *object);
 void add_operand(struct lowering *lowering, const struct clause *clause,
                  const struct operand *operand);
 
-/* A variable that a kernel uses. `flags` is an expression. Returns the item's index. */
+/* A variable that a kernel uses. `flags` is an expression, and `is_shared` is as in region.h.
+ * Returns the item's index. */
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
-                    const char *flags);
+                    const char *flags, bool is_shared);
 
 /* Device code may cast the variable, or its target, to a larger type: that must enter whole. An
  * object that `is_named` by a clause, or must be present, is taken as the clause has it. */
@@ -42,11 +45,7 @@ void add_room(struct lowering *lowering, struct type type, const char *array,
 size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
                         const char *bytes);
 
-/* Whether the operand is a pointer with no section that stands for its target. */
-bool means_target(const struct lowering *lowering, const struct clause *clause,
-                  const struct operand *operand);
-
-/* ---- lower.c ---- */
+/* ---- directives.c ---- */
 
 /* Declares the description, and fills it in. */
 const char *describe(const struct lowering *lowering);
@@ -54,9 +53,12 @@ const char *describe(const struct lowering *lowering);
 /* Begins the region, which ends with the block. */
 const char *begin_region(const struct lowering *lowering);
 
-/* ---- kernel.c and host_data.c ---- */
+/* ---- launch.c and host_data.c ---- */
 
-void lower_compute(struct lowering *lowering);
+/* After the items of the clauses. `kernel` and its `declarations` are those of identity.h. */
+void launch_region(struct lowering *lowering, const struct region *region, const char *declarations,
+                   const char *kernel);
+
 void lower_host_data(struct lowering *lowering);
 
 /* ---- paths.c ---- */

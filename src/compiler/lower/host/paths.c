@@ -1,7 +1,7 @@
 /* Operands that name only a part of what a kernel indexes: s.q[1], s.q->a[0:4], a part of a vector,
  * two parts of one array. The kernel gets there from one device pointer, which must lead to the
  * named bytes, and not to a gap beside them. */
-#include "compiler/lower/lower.h"
+#include "compiler/lower/host/lowering.h"
 
 static CXCursor first_child(CXCursor cursor)
 {

@@ -1,5 +1,5 @@
 /* Tells the runtime the line and the argument of each call of an acc_ data routine. */
-#include "compiler/analysis/program.h"
+#include "compiler/lower/passes.h"
 
 static struct span first_argument(const struct source *source, size_t open)
 {

@@ -1,6 +1,7 @@
 /* What goes before and after the user's code: the runtime's declarations, the shapes, and the
  * unit's registration of its members, globals and types. */
 #include "compiler/lower/embedded.h"
+#include "compiler/lower/passes.h"
 #include "compiler/shapes/shapes.h"
 
 #include <string.h>
@@ -50,15 +51,10 @@ static bool has_one_address(const struct program *program, const struct variable
             !is_record(clang_getCursorSemanticParent(cursor)));
 }
 
-bool can_be_listed(const struct program *program, const struct variable *variable)
-{
-    return has_one_address(program, variable) && global_spelling(program, variable, true);
-}
-
 /* The runtime looks any other global up in the symbol table, unless that was stripped. */
 static const char *listed_spelling(const struct program *program, const struct variable *variable)
 {
-    bool wanted = variable->declared || variable->is_sent;
+    bool wanted = variable->declared != NULL;
     bool is_exported = clang_getCursorLinkage(variable->cursor) == CXLinkage_External;
     return has_one_address(program, variable) &&
                    (wanted || variable->escapes ||
@@ -69,8 +65,6 @@ static const char *listed_spelling(const struct program *program, const struct v
 
 static const char *global_flags(const struct variable *variable)
 {
-    if (variable->is_sent)
-        return "(int)ROOTBALL_ACC_DECLARED | (int)ROOTBALL_ACC_CONSTANT";
     if (!variable->declared)
         return "0";
     return variable->declared->kind == CLAUSE_LINK ? "ROOTBALL_ACC_LINKED"

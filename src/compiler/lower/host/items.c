@@ -1,8 +1,9 @@
-/* One operand becomes one struct rootball_acc_item. Sizes and bounds stay expressions, for GCC to
- * work out; libclang only says which levels are pointers. Where it cannot, in a template, the
+/* One operand becomes one struct rootball_acc_item. Sizes and bounds stay expressions, for the
+ * compiler to work out; libclang only says which levels are pointers. Where it cannot, in a template, the
  * functions of rootball_cxx answer for each instance. */
 #include "compiler/analysis/casts.h"
-#include "compiler/lower/lower.h"
+#include "compiler/analysis/operands.h"
+#include "compiler/lower/host/lowering.h"
 
 struct item {
     const char *clause, *flags, *text, *base, *slot;
@@ -173,49 +174,6 @@ static void aim_at_object(struct lowering *lowering, struct item *item)
         add_whole_dimensions(lowering, item);
 }
 
-static bool is_this(const struct operand *operand)
-{
-    return operand->meaning->expression.kind == CXCursor_CXXThisExpr;
-}
-
-/* A parameter ends with its function. If no other clause there names it, then enter data, exit
- * data and update can only be about its target. */
-static bool outlives_parameter(const struct lowering *lowering, const struct variable *variable)
-{
-    const struct directive *directive = lowering->directive;
-    if (!variable || variable->cursor.kind != CXCursor_ParmDecl || variable->is_reference ||
-        variable->type.form != FORM_POINTER || variable->escapes ||
-        lowering->program->options.shallow)
-        return false;
-    size_t mentions = 0;
-    EACH (each, lowering->program->directives)
-        EACH (clause, (*each)->clauses)
-            EACH (operand, clause->operands)
-                mentions +=
-                    (*each)->function == directive->function && clause->kind != CLAUSE_PRESENT &&
-                    token_is(lowering->program->source, operand->base.first, variable->name);
-    return mentions == 1;
-}
-
-bool means_target(const struct lowering *lowering, const struct clause *clause,
-                  const struct operand *operand)
-{
-    const struct variable *variable = operand->meaning->variable;
-    enum form form = operand->meaning->type.form;
-    if (operand->ranges.count || is_this(operand) || (form != FORM_POINTER && form != FORM_UNKNOWN))
-        return false;
-    /* A kernel that sets a pointer which is itself on the device means that copy. */
-    if (variable && is_compute(lowering->directive) && clause->kind != CLAUSE_DEVICEPTR &&
-        (variable->is_named_whole || variable->declared) &&
-        assigns(lowering->program->source, lowering->directive, variable->name))
-        return false;
-    if (!has_statement(lowering->directive) && lowering->directive->kind != DIRECTIVE_DECLARE &&
-        outlives_parameter(lowering, variable))
-        return true;
-    return clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_DELETE ||
-           clause->kind == CLAUSE_NO_CREATE || clause->kind == CLAUSE_DEVICEPTR;
-}
-
 /* Through a pointer to const, an update or an exit may well fetch what others have written. */
 static bool is_read_only(const struct lowering *lowering, const struct meaning *meaning,
                          const struct item *item)
@@ -279,6 +237,8 @@ static bool add_element(struct lowering *lowering, const struct clause *clause,
     add_whole_dimensions(lowering, &item);
     if (is_read_only(lowering, meaning, &item))
         add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
+    if (clause->is_zeroed)
+        add_flags(&item, "ROOTBALL_ACC_ZERO");
     APPEND(lowering->operands, operand);
     finish(lowering, &item);
     return true;
@@ -323,7 +283,7 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
     } else if (is_this(operand)) {
         item.base = item.object;
         step_down(&item);
-    } else if (means_target(lowering, clause, operand)) {
+    } else if (means_target(lowering->program, lowering->directive, clause, operand)) {
         item.slot = slot;
         (meaning->type.form == FORM_POINTER ? aim_at_target : aim_at_either)(&item);
     } else {
@@ -331,6 +291,8 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
     }
     if (is_read_only(lowering, meaning, &item))
         add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
+    if (clause->is_zeroed)
+        add_flags(&item, "ROOTBALL_ACC_ZERO");
     APPEND(lowering->operands, operand);
     finish(lowering, &item);
 }
@@ -395,7 +357,7 @@ size_t add_private_copy(struct lowering *lowering, struct type type, const char 
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
-                    const char *flags)
+                    const char *flags, bool is_shared)
 {
     struct item item = new_item(lowering, "ROOTBALL_ACC_IMPLICIT", object, type);
     add_flags(&item, flags);
@@ -405,10 +367,11 @@ size_t add_implicit(struct lowering *lowering, struct type type, const char *obj
     } else if (type.form == FORM_POINTER) {
         aim_at_target(&item);
     } else if (type.form == FORM_UNKNOWN) {
-        /* A scalar is the kernel's own copy, and the table has no part in it. */
-        item.clause = format("(::rootball_cxx::either<__typeof__%s>::is_scalar ? "
-                             "ROOTBALL_ACC_DEVICEPTR : ROOTBALL_ACC_IMPLICIT)",
-                             item.object);
+        /* Any other scalar is the kernel's own copy, and the table has no part in it. */
+        if (!is_shared)
+            item.clause = format("(::rootball_cxx::either<__typeof__%s>::is_scalar ? "
+                                 "ROOTBALL_ACC_DEVICEPTR : ROOTBALL_ACC_IMPLICIT)",
+                                 item.object);
         aim_at_either(&item);
     } else {
         aim_at_object(lowering, &item);

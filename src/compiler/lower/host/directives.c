@@ -1,9 +1,8 @@
-/* Rewrites each directive that is not GCC's alone. A construct and its statement become one block,
- * so they still serve as the body of an `if`, and the region ends however the block is left. */
-#include "compiler/lower/lower.h"
-#include "compiler/analysis/schedule.h"
-#include "compiler/lower/loops.h"
-#include "compiler/lower/standins.h"
+/* Rewrites each directive that the host carries out. A construct and its statement become one
+ * block, so they still serve as the body of an `if`, and the region ends however that is left. */
+#include "compiler/lower/host/lowering.h"
+#include "compiler/lower/identity.h"
+#include "compiler/lower/passes.h"
 
 const char *local_name(const struct lowering *lowering, const char *what)
 {
@@ -18,9 +17,7 @@ static const char *value_of(const struct lowering *lowering, enum clause_kind ki
         return if_absent;
     if (!clause->values.count)
         return if_bare;
-    const char *value = span_text(lowering->program->source, clause->values.items[0]);
-    /* GCC 12's openacc.h lacks this constant. */
-    return equal(value, "acc_async_default") ? "(-3)" : format("(%s)", value);
+    return format("(%s)", span_text(lowering->program->source, clause->values.items[0]));
 }
 
 static const char *construct_constant(enum directive_kind kind)
@@ -30,7 +27,7 @@ static const char *construct_constant(enum directive_kind kind)
         [DIRECTIVE_SERIAL] = "SERIAL",       [DIRECTIVE_DATA] = "DATA",
         [DIRECTIVE_HOST_DATA] = "HOST_DATA", [DIRECTIVE_ENTER_DATA] = "ENTER_DATA",
         [DIRECTIVE_EXIT_DATA] = "EXIT_DATA", [DIRECTIVE_UPDATE] = "UPDATE",
-        [DIRECTIVE_DECLARE] = "DECLARE"};
+        [DIRECTIVE_DECLARE] = "DECLARE", [DIRECTIVE_WAIT] = "WAIT"};
     return format("ROOTBALL_ACC_%s", names[kind]);
 }
 
@@ -52,26 +49,37 @@ static const char *directive_flags(const struct lowering *lowering)
         else if (clause->kind == CLAUSE_WAIT && !clause->values.count)
             text_add(&flags, " | (int)ROOTBALL_ACC_WAIT_ALL");
     }
+    if (directive->kind == DIRECTIVE_WAIT && !directive->head.values.count)
+        text_add(&flags, " | (int)ROOTBALL_ACC_WAIT_ALL");
     return flags.data;
 }
 
-static size_t fill_waits(const struct lowering *lowering, struct text *out)
+struct waits {
+    struct text filling;
+    size_t count;
+    const char *device;
+};
+
+static void add_waits(const struct lowering *lowering, const struct clause *clause,
+                      struct waits *waits)
 {
-    struct source *source = lowering->program->source;
-    size_t count = 0;
-    EACH (clause, lowering->directive->clauses) {
-        EACH (value, clause->values) {
-            if (clause->kind != CLAUSE_WAIT)
-                break;
-            if (token_is(source, value->first, "devnum") && token_is(source, value->first + 1, ":"))
-                error_at(
-                    source, value->first,
-                    "'devnum' is not supported\n  fix: choose the device with acc_set_device_num");
-            text_add(out, "%s[%zu] = (int)(%s);\n", local_name(lowering, "waits"), count++,
-                     span_text(source, *value));
-        }
-    }
-    return count;
+    const struct source *source = lowering->program->source;
+    if (!span_is_empty(clause->device))
+        waits->device = span_text(source, clause->device);
+    EACH (value, clause->values)
+        text_add(&waits->filling, "%s[%zu] = (int)(%s);\n", local_name(lowering, "waits"),
+                 waits->count++, span_text(source, *value));
+}
+
+static struct waits waits_of(const struct lowering *lowering)
+{
+    struct waits waits = {.device = "-1"};
+    if (lowering->directive->kind == DIRECTIVE_WAIT)
+        add_waits(lowering, &lowering->directive->head, &waits);
+    EACH (clause, lowering->directive->clauses)
+        if (clause->kind == CLAUSE_WAIT)
+            add_waits(lowering, clause, &waits);
+    return waits;
 }
 
 const char *describe(const struct lowering *lowering)
@@ -80,31 +88,33 @@ const char *describe(const struct lowering *lowering)
     const struct directive *directive = lowering->directive;
     const struct source_line *line = line_at(source, token(source, directive->line.first)->start);
     const char *description = local_name(lowering, "directive");
-    struct text out = {0}, waits = {0};
-    size_t wait_count = fill_waits(lowering, &waits);
+    const char *item_count =
+        format("%zu + %s", lowering->item_count, lowering->more_items ? lowering->more_items : "0");
+    struct waits waits = waits_of(lowering);
+    struct text out = {0};
     /* No array may be empty, and none needs the clearing that the user's locals get. */
     text_add(&out,
-             "__attribute__((uninitialized)) struct rootball_acc_item %s[%zu]; "
+             "__attribute__((uninitialized)) struct rootball_acc_item %s[%s + 1]; "
              "__attribute__((uninitialized, unused)) struct rootball_acc_range %s[%zu]; "
-             "__attribute__((uninitialized, unused)) void *%s[%zu]; int %s[%zu];\n",
-             local_name(lowering, "items"), lowering->item_count + 1,
+             "__attribute__((uninitialized, unused)) void *%s[%s + 1]; int %s[%zu];\n",
+             local_name(lowering, "items"), item_count,
              local_name(lowering, "ranges"), lowering->range_count + 1,
-             local_name(lowering, "addresses"), lowering->item_count + 1,
-             local_name(lowering, "waits"), wait_count + 1);
+             local_name(lowering, "addresses"), item_count,
+             local_name(lowering, "waits"), waits.count + 1);
     text_add(
         &out,
         "const struct rootball_acc_directive %s = {%s, %u, %s, %s, %s && !%s ? 1 : 0, (int)%s, "
-        "%zu, %s, %zu, %s, %s, -1};\n",
+        "%zu, %s, %s, %s, %s, (int)(%s)};\n",
         description, quoted(line->file->name), line->number, construct_constant(directive->kind),
         directive_flags(lowering), value_of(lowering, CLAUSE_IF, "1", NULL),
         value_of(lowering, CLAUSE_SELF, "0", "1"),
         value_of(lowering, CLAUSE_ASYNC, "ROOTBALL_ACC_ASYNC_SYNC", "ROOTBALL_ACC_ASYNC_NOVAL"),
-        wait_count, local_name(lowering, "waits"), lowering->item_count,
+        waits.count, local_name(lowering, "waits"), item_count,
         local_name(lowering, "items"),
-        is_compute(directive) ? local_name(lowering, "addresses") : "0");
+        is_compute(directive) ? local_name(lowering, "addresses") : "0", waits.device);
     text_add(&out, "%s", text_string(&lowering->storage));
-    if (lowering->filling.length || waits.length)
-        text_add(&out, "if (%s.condition) {\n%s%s}\n", description, text_string(&waits),
+    if (lowering->filling.length || waits.count)
+        text_add(&out, "if (%s.condition) {\n%s%s}\n", description, text_string(&waits.filling),
                  text_string(&lowering->filling));
     return out.data;
 }
@@ -117,7 +127,8 @@ const char *begin_region(const struct lowering *lowering)
         guard, guard, local_name(lowering, "directive"));
 }
 
-static bool stays_with_gcc(const struct clause *clause, const struct operand *operand)
+/* The unit registers such a variable, for as long as the program runs. */
+static bool declares_static(const struct clause *clause, const struct operand *operand)
 {
     return operand->meaning->variable && operand->meaning->variable->declared == clause;
 }
@@ -126,7 +137,7 @@ static void add_operands(struct lowering *lowering)
 {
     EACH (clause, lowering->directive->clauses)
         EACH (operand, clause->operands)
-            if (is_data_clause(clause) && !stays_with_gcc(clause, operand))
+            if (is_data_clause(clause) && !declares_static(clause, operand))
                 add_operand(lowering, clause, operand);
     add_gaps_between_parts(lowering);
 }
@@ -148,23 +159,25 @@ static void lower_data(struct lowering *lowering)
     insert_after(edits, lowering->directive->statement.end - 1, "}\n");
 }
 
-/* In a function, `declare` is a data region to the end of the block. Statics stay GCC's. */
+/* In a function, `declare` is a data region to the end of the block. */
 static void lower_declare(struct lowering *lowering)
 {
-    const struct source *source = lowering->program->source;
-    struct text kept = {0};
-    EACH (clause, lowering->directive->clauses)
-        EACH (operand, clause->operands)
-            if (stays_with_gcc(clause, operand))
-                text_add(&kept, "#pragma acc declare %s(%s)\n",
-                         token_text(source, clause->whole.first),
-                         span_text(source, operand->whole));
     add_operands(lowering);
     replace_span(&lowering->program->edits, lowering->directive->line,
-                 format("%s%s%s", text_string(&kept), describe(lowering), begin_region(lowering)));
+                 format("%s%s", describe(lowering), begin_region(lowering)));
 }
 
-/* acc_device_t's values, as in GCC's openacc.h. */
+static void lower_compute(struct lowering *lowering)
+{
+    struct region region = region_of(lowering->program, lowering->directive);
+    struct kernel_identity identity = identify_kernel(lowering->program, lowering->directive);
+    check_region(&region);
+    add_operands(lowering);
+    launch_region(lowering, &region, identity.host_declarations, identity.host_kernel);
+    outline_region(&region, identity.device_declarations, identity.device_marker);
+}
+
+/* acc_device_t's values, as in openacc.h. */
 static const char *device_type_of(struct source *source, struct span name)
 {
     static const char *const types[][2] = {{"default acc_device_default", "1"},
@@ -182,7 +195,7 @@ static const char *device_type_of(struct source *source, struct span name)
     return "0";
 }
 
-/* GCC 12 has the routines of init, shutdown and set, but not the directives. */
+/* init, shutdown and set are calls of the routines of those names. */
 static void lower_device_choice(struct lowering *lowering)
 {
     const struct directive *directive = lowering->directive;
@@ -210,27 +223,6 @@ static void lower_device_choice(struct lowering *lowering)
                         text_string(&calls)));
 }
 
-/* Spells out what the parser made of device_type, `queues:` and `if`, which GCC 12 lacks. */
-static void respell(const struct lowering *lowering)
-{
-    const struct source *source = lowering->program->source;
-    const struct directive *directive = lowering->directive;
-    struct text line = {0};
-    text_add(&line, "#pragma acc %s", directive->name);
-    EACH (value, directive->head.values)
-        text_add(&line, "%s%s", value == directive->head.values.items ? "(" : ", ",
-                 span_text(source, *value));
-    text_add(&line, "%s", directive->head.values.count ? ")" : "");
-    EACH (clause, directive->clauses)
-        if (clause->kind != CLAUSE_IF)
-            text_add(&line, " %s", span_text(source, clause->whole));
-    replace_span(
-        &lowering->program->edits, directive->line,
-        directive->kind == DIRECTIVE_WAIT
-            ? format("{ if (%s) {\n%s\n} }\n", value_of(lowering, CLAUSE_IF, "1", NULL), line.data)
-            : format("%s\n", line.data));
-}
-
 static bool check_on_host(struct lowering *lowering)
 {
     const struct directive *directive = lowering->directive;
@@ -246,52 +238,34 @@ static bool check_on_host(struct lowering *lowering)
     return true;
 }
 
+static void lower_on_host(struct lowering *lowering)
+{
+    enum directive_kind kind = lowering->directive->kind;
+    if (is_compute(lowering->directive))
+        lower_compute(lowering);
+    else if (kind == DIRECTIVE_DATA)
+        lower_data(lowering);
+    else if (kind == DIRECTIVE_HOST_DATA)
+        lower_host_data(lowering);
+    else if (kind <= DIRECTIVE_WAIT)
+        lower_transfer(lowering);
+    else
+        lower_device_choice(lowering);
+}
+
 static void lower(struct lowering *lowering)
 {
     const struct directive *directive = lowering->directive;
-    switch (directive->kind) {
-    case DIRECTIVE_PARALLEL:
-    case DIRECTIVE_KERNELS:
-    case DIRECTIVE_SERIAL:
-        if (check_on_host(lowering))
-            lower_compute(lowering);
-        break;
-    case DIRECTIVE_DATA:
-        if (check_on_host(lowering))
-            lower_data(lowering);
-        break;
-    case DIRECTIVE_HOST_DATA:
-        if (check_on_host(lowering))
-            lower_host_data(lowering);
-        break;
-    case DIRECTIVE_ENTER_DATA:
-    case DIRECTIVE_EXIT_DATA:
-    case DIRECTIVE_UPDATE:
-        if (check_on_host(lowering))
-            lower_transfer(lowering);
-        break;
-    case DIRECTIVE_DECLARE:
-        if (!directive->is_global && !directive->function->on_device)
-            lower_declare(lowering);
-        break;
-    case DIRECTIVE_INIT:
-    case DIRECTIVE_SHUTDOWN:
-    case DIRECTIVE_SET:
-        lower_device_choice(lowering);
-        break;
-    case DIRECTIVE_CACHE: /* GCC makes no use of it, and refuses members in it */
-        replace_span(&lowering->program->edits, directive->line, "");
-        break;
-    case DIRECTIVE_LOOP:
-        if (construct_of(directive))
-            break; /* lower_compute() sees to it */
-        lower_loop_header(lowering->program, directive);
-        respell_loop(lowering->program, directive);
-        break;
-    default:
-        if (directive->for_devices || directive->kind == DIRECTIVE_WAIT)
-            respell(lowering);
-    }
+    if (directive->kind == DIRECTIVE_DECLARE && directive->function &&
+        !directive->function->on_device)
+        lower_declare(lowering);
+    if (directive->kind > DIRECTIVE_SET || directive->kind == DIRECTIVE_LOOP ||
+        directive->kind == DIRECTIVE_ATOMIC || !check_on_host(lowering))
+        return;
+    lower_on_host(lowering);
+    /* It may be the body of an `if`. */
+    if (!has_statement(directive))
+        replace_span(&lowering->program->device_edits, directive->line, ";");
 }
 
 void lower_directives(struct program *program)
@@ -300,5 +274,4 @@ void lower_directives(struct program *program)
     for (size_t number = program->directives.count; number-- > 0;)
         lower(&(struct lowering){
             .program = program, .directive = program->directives.items[number], .number = number});
-    lower_failures(program);
 }

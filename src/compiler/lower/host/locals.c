@@ -3,7 +3,9 @@
  * The runtime knows heap blocks and globals by itself. It learns of a local from a push after its
  * declaration, and forgets it when the scope ends. That costs a few nanoseconds and keeps the
  * variable out of registers, so it is done only in functions that may lead to a directive. */
-#include "compiler/analysis/schedule.h"
+#include "compiler/analysis/constants.h"
+#include "compiler/analysis/uses.h"
+#include "compiler/lower/passes.h"
 
 static bool may_lead_to_directive(const struct function *function)
 {
@@ -92,15 +94,6 @@ static void track_statement(struct program *program, const struct function *func
                       "__attribute__((uninitialized))\n");
 }
 
-static bool is_constexpr(const struct program *program, const struct function *function)
-{
-    for (size_t at = function->extent.first; token(program->source, at)->start < function->offset;
-         at++)
-        if (token_in(program->source, at, "constexpr consteval"))
-            return true;
-    return false;
-}
-
 static void track_parameters(struct program *program, const struct function *function)
 {
     if (!function->has_data_directive || function->on_device || function->pattern ||
@@ -125,7 +118,7 @@ void track_locals(struct program *program)
 {
     find_callers_of_directives(program);
     EACH (each, program->functions) {
-        if ((*each)->is_system || is_constexpr(program, *each))
+        if ((*each)->is_system || is_constexpr(program->source, (*each)->cursor))
             continue;
         track_parameters(program, *each);
         track_literals(program, *each);

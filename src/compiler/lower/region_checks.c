@@ -1,0 +1,111 @@
+/* What a compute construct may not do, and no compiler would notice once its body is a function. */
+#include "compiler/lower/region.h"
+
+/* ---- Jumps ---- */
+
+struct jumps {
+    const struct region *region;
+    bool in_loop, in_switch;
+};
+
+static bool leaves(const struct jumps *jumps, CXCursor statement)
+{
+    switch (statement.kind) {
+    case CXCursor_ReturnStmt:
+        return true;
+    case CXCursor_BreakStmt:
+        return !jumps->in_loop && !jumps->in_switch;
+    case CXCursor_ContinueStmt:
+        return !jumps->in_loop;
+    case CXCursor_GotoStmt:
+        return !span_holds(jumps->region->program->source, jumps->region->construct->statement,
+                           offset_of(clang_getCursorReferenced(statement)));
+    default:
+        return false;
+    }
+}
+
+static enum CXChildVisitResult check_jump(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    struct jumps inner = *(const struct jumps *)data;
+    struct program *program = inner.region->program;
+    size_t first = span_of(program->source, cursor).first;
+    if (cursor.kind == CXCursor_LambdaExpr || is_function(cursor))
+        return CXChildVisit_Continue;
+    if (leaves(&inner, cursor))
+        error_at(program->source, first,
+                 format("'%s' cannot leave a compute construct\n"
+                        "  fix: set a flag, and test it after the construct",
+                        token_text(program->source, first)));
+    inner.in_switch |= cursor.kind == CXCursor_SwitchStmt;
+    inner.in_loop |= cursor.kind == CXCursor_WhileStmt || cursor.kind == CXCursor_DoStmt ||
+                     cursor.kind == CXCursor_CXXForRangeStmt ||
+                     (cursor.kind == CXCursor_ForStmt && !directive_at(program, first));
+    clang_visitChildren(cursor, check_jump, &inner);
+    return CXChildVisit_Continue;
+}
+
+/* ---- Variables ---- */
+
+/* Whether a clause names a part of the variable, such as s.p[0:n]. */
+static bool is_partly_named(const struct region *region, const struct variable *variable)
+{
+    for (const struct directive *outer = region->construct; outer; outer = outer->parent)
+        EACH (clause, outer->clauses)
+            EACH (operand, clause->operands)
+                if (token_is(region->program->source, operand->base.first, variable->name))
+                    return true;
+    return false;
+}
+
+/* A default that a data construct gives says nothing of scalars. */
+static void check_default_none(const struct region *region, const struct input *input)
+{
+    struct source *source = region->program->source;
+    const struct variable *variable = input->capture->variable;
+    bool applies = input->passing == PASS_VALUE
+                       ? find_clause(region->construct, CLAUSE_DEFAULT) != NULL
+                       : input->passing == PASS_POINTER || input->passing == PASS_REFERENCE;
+    if (applies && input->uses.count && !input->is_expected &&
+        equal(default_of(source, region->construct), "none") && !is_partly_named(region, variable))
+        error_at(source, input->uses.items[0].first,
+                 format("'%s' is in no data clause, and the construct says default(none)",
+                        variable->name));
+}
+
+static const char *why_not_firstprivate(const struct operand *operand)
+{
+    struct type type = operand->meaning->type;
+    if (!operand->meaning->variable && operand->base.end > operand->base.first + 1)
+        return "it is not a variable\n  fix: copy it to a local variable, and name that";
+    if (!operand->ranges.count || type.form == FORM_ARRAY || type.form == FORM_UNKNOWN)
+        return NULL;
+    if (type.form != FORM_POINTER)
+        return "it is not a pointer or an array\n  fix: name a pointer to its elements";
+    if (span_is_empty(operand->ranges.items[0].count))
+        return "its length is not given\n  fix: give it, as in [0:n]";
+    if (operand->ranges.count > 1 && element_of(type).form == FORM_POINTER)
+        return "its rows lie apart\n  fix: keep them in one block, and name that";
+    return NULL;
+}
+
+void check_region(const struct region *region)
+{
+    struct source *source = region->program->source;
+    clang_visitChildren(region->construct->kernel->bodies.items[0], check_jump,
+                        &(struct jumps){.region = region});
+    EACH (input, region->inputs)
+        check_default_none(region, input);
+    EACH (clause, region->construct->clauses) {
+        EACH (operand, clause->operands) {
+            const char *why = clause->kind == CLAUSE_FIRSTPRIVATE && operand->meaning
+                                  ? why_not_firstprivate(operand)
+                                  : NULL;
+            if (why)
+                error_at(source, operand->base.first,
+                         format("'%s' cannot be firstprivate: %s",
+                                span_text(source, operand->whole), why));
+        }
+    }
+}
