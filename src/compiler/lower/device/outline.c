@@ -201,17 +201,19 @@ static bool may_be_constant(const struct outline *outline, const struct input *i
             variable->type.form == FORM_UNKNOWN);
 }
 
+/* The entry reads the first value, before its marker, and hands it to the body. */
 static void add_result(struct outline *outline, const struct binding *binding)
 {
     const struct input *input = binding->input;
-    const char *result = new_name(outline, "result"), *name = binding->name;
+    const char *name = binding->name;
+    const char *result = format(
+        "(%s)", argument("struct rootball_acc_result", input->argument + 1, input->object));
     const char *applies = input->passing == PASS_DEPENDENT ? dependent(binding, "is_result") : "1";
     const char *local = format("(void *)%s(%s)", outline->is_cxx ? "__builtin_addressof" : "&", name);
-    text_add(&outline->variables,
-             "struct rootball_acc_result %s = %s; "
-             "if (%s && %s.from) __builtin_memcpy(%s, %s.from, sizeof(%s));\n",
-             result, argument("struct rootball_acc_result", input->argument + 1, input->object),
+    text_add(&outline->entry, "if (%s && %s.from) __builtin_memcpy(%s, %s.from, sizeof(%s));\n",
              applies, result, local, result, name);
+    add_to_list(&outline->parameters, format("%s %s", binding->declared, name));
+    add_to_list(&outline->operands, name);
     text_add(&outline->stores, "if (%s) __builtin_memcpy(%s.to, %s, sizeof(%s));\n", applies, result,
              local, name);
 }
@@ -259,7 +261,7 @@ static void add_variable(struct outline *outline, const struct input *input)
         text_add(&outline->slots, "(const void *)__builtin_addressof(%s), ", binding.name);
         return;
     }
-    text_add(&outline->variables, "%s", declaration);
+    text_add(input->is_result ? &outline->entry : &outline->variables, "%s", declaration);
     if (binding.is_indirect && input->type.steps.count && input->uses.count < capture->uses.count)
         text_add(&outline->variables, "%s %s;\n", binding.type, capture->variable->name);
     respell_uses(outline, &binding);
@@ -321,7 +323,7 @@ struct frame {
 static struct frame c_frame(const struct outline *outline, const char *marker)
 {
     return (struct frame){
-        format("(void)^{\n%s^__attribute__((always_inline)) (%s) {\n", marker,
+        format("(void)^{\n%s%s^__attribute__((always_inline)) (%s) {\n", text_string(&outline->entry), marker,
                outline->parameters.length ? outline->parameters.data : "void"),
         format("}(%s); };\n", text_string(&outline->operands))};
 }
@@ -334,7 +336,7 @@ static struct frame cxx_frame(struct outline *outline, const char *marker)
                text_string(&outline->closure), text_string(&outline->parameters)),
         format("};\n[] {\n%s%sint rootball_next_ = %zu; const void *rootball_closure_[] = {%s0};\n"
                "(*(decltype(%s) *)rootball_closure_)(%s); }();\n",
-               marker, text_string(&outline->entry), outline->region->argument_count,
+               text_string(&outline->entry), marker, outline->region->argument_count,
                text_string(&outline->slots), body, text_string(&outline->operands))};
 }
 
