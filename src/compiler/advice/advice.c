@@ -1,6 +1,7 @@
 /* Warnings about code that compiles, and then runs slowly or computes something else than was
  * meant. A false alarm costs more trust than a missed one, so each asks for plain evidence. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/constants.h"
 #include "compiler/analysis/schedule.h"
 #include "compiler/lower/passes.h"
 
@@ -316,7 +317,7 @@ static bool needs_declare(const struct program *program, const struct variable *
     CXCursor parent = clang_getCursorSemanticParent(variable->cursor);
     /* Only a template's instances show how its constants are initialized. */
     bool is_constant =
-        is_device_constant(program, variable) ||
+        is_static_constant(program->source, variable->cursor) ||
         (variable->type.is_const && (parent.kind == CXCursor_ClassTemplate ||
                                      parent.kind == CXCursor_ClassTemplatePartialSpecialization));
     return variable->is_static && !variable->declared && !is_constant &&
@@ -436,7 +437,7 @@ void give_advice(struct program *program, const string_list *flags)
     for (size_t at = 0; at < program->functions.count; at++) {
         const struct function *function = program->functions.items[at];
         if (function->on_device && !function->is_system && !function->pattern &&
-            function->code.statics.count)
+            function->is_defined)
             check_globals(&adviser, function);
     }
     if (program->options.shallow || program->options.target == TARGET_MANAGED ||

@@ -180,7 +180,8 @@ static void list_implicit(struct account *account, const struct directive *const
     EACH (capture, construct->kernel->captures) {
         const struct variable *variable = capture->variable;
         const char *name = variable->name;
-        if (variable->declared || is_in_clause(account->source, construct, name))
+        if (variable->declared || capture->is_private ||
+            is_in_clause(account->source, construct, name))
             continue;
         if (capture->type.form == FORM_SCALAR) {
             bool returns = construct->kind == DIRECTIVE_KERNELS ||
@@ -197,8 +198,7 @@ static void list_implicit(struct account *account, const struct directive *const
         }
     }
     CXCursor owner = clang_getCursorSemanticParent(construct->function->cursor);
-    if ((construct->kernel->this_tokens.count || construct->kernel->member_tokens.count) &&
-        !is_in_clause(account->source, construct, "this")) {
+    if (construct->kernel->uses_this && !is_in_clause(account->source, construct, "this")) {
         text_add(&account->lines, "\n  implicit %s(this[0:1])%s", verb, unless);
         if (is_record(owner) && !must_be_present)
             list_data(account, "this[]", type_of(owner), 0);

@@ -62,7 +62,9 @@ static void capture_dependent(const struct walk *walk, struct variable *variable
         if (equal(span_text(source, known->spelling), span_text(source, use)))
             same = known;
     }
-    add_use(walk, same ? same : add_capture(walk, variable, (struct type){FORM_UNKNOWN}, use), use);
+    add_use(walk,
+            same ? same : add_capture(walk, variable, (struct type){.form = FORM_UNKNOWN}, use),
+            use);
 }
 
 void note_capture(const struct walk *walk, struct variable *variable, CXCursor name)
@@ -166,8 +168,8 @@ void note_implied_this(const struct walk *walk, CXCursor member)
 static bool is_instance_member(const struct program *program, size_t name)
 {
     EACH (record, program->records) {
-        cursor_list parts = is_system_offset(program, offset_of(*record)) ? (cursor_list){0}
-                                                                          : children_of(*record);
+        cursor_list parts =
+            is_system_offset(program, offset_of(*record)) ? (cursor_list){0} : children_of(*record);
         EACH (part, parts)
             if ((part->kind == CXCursor_FieldDecl ||
                  (is_function(*part) && !clang_CXXMethod_isStatic(*part) &&

@@ -21,8 +21,7 @@ static bool is_captured_pack(const struct walk *walk, const struct variable *var
 {
     return walk->is_instance && variable->cursor.kind == CXCursor_ParmDecl &&
            (variable->type.form != FORM_SCALAR || variable->is_reference) &&
-           variable->offset < walk->function->offset &&
-           is_pack(walk->program->source, variable);
+           variable->offset < walk->function->offset && is_pack(walk->program->source, variable);
 }
 
 static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor declaration)

@@ -252,7 +252,8 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
         struct function *function = function_for(program, cursor);
         APPEND(function->declarations, cursor);
         if (clang_isCursorDefinition(cursor) && !function->is_read)
-            read_definition((struct walk){.program = program, .function = walk->function}, function, cursor);
+            read_definition((struct walk){.program = program, .function = walk->function}, function,
+                            cursor);
         return CXChildVisit_Continue;
     }
     if (is_record(cursor) && clang_isCursorDefinition(cursor)) {
@@ -285,7 +286,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         struct function nowhere = {0};
         struct function *lambda = new_function(walk->program, cursor);
         lambda->is_lambda = lambda->is_defined = true;
-        read_definition((struct walk){.program = walk->program, .function = &nowhere}, lambda, cursor);
+        read_definition((struct walk){.program = walk->program, .function = &nowhere}, lambda,
+                        cursor);
         lambda->outer = NULL;
         return CXChildVisit_Continue;
     }

@@ -46,7 +46,8 @@ static struct naming naming_of(const struct region *region, const struct variabl
         if (naming_in(around, variable).clause)
             return naming_in(around, variable);
     EACH (each, region->construct->function->declares)
-        if ((*each)->line.first < region->construct->line.first && naming_in(*each, variable).clause)
+        if ((*each)->line.first < region->construct->line.first &&
+            naming_in(*each, variable).clause)
             return naming_in(*each, variable);
     return (struct naming){0};
 }
@@ -168,9 +169,9 @@ static enum passing passing_of(const struct region *region, const use_list *uses
 /* The device's library has its own stdout, and refuses std::cout by name. */
 static bool stays_a_symbol(const struct program *program, const struct variable *variable)
 {
-    return variable->is_static && (is_static_constant(program->source, variable->cursor) ||
-                                   is_one_of(variable->name, "stdin stdout stderr") ||
-                                   is_in_std(variable->cursor));
+    return variable->is_static &&
+           (is_static_constant(program->source, variable->cursor) ||
+            is_one_of(variable->name, "stdin stdout stderr") || is_in_std(variable->cursor));
 }
 
 static struct input input_for(const struct region *region, const use_list *uses,

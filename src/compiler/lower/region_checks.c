@@ -1,52 +1,5 @@
-/* What a compute construct may not do, and no compiler would notice once its body is a function. */
+/* The clauses of a region that cannot be met. */
 #include "compiler/lower/region.h"
-
-/* ---- Jumps ---- */
-
-struct jumps {
-    const struct region *region;
-    bool in_loop, in_switch;
-};
-
-static bool leaves(const struct jumps *jumps, CXCursor statement)
-{
-    switch (statement.kind) {
-    case CXCursor_ReturnStmt:
-        return true;
-    case CXCursor_BreakStmt:
-        return !jumps->in_loop && !jumps->in_switch;
-    case CXCursor_ContinueStmt:
-        return !jumps->in_loop;
-    case CXCursor_GotoStmt:
-        return !span_holds(jumps->region->program->source, jumps->region->construct->statement,
-                           offset_of(clang_getCursorReferenced(statement)));
-    default:
-        return false;
-    }
-}
-
-static enum CXChildVisitResult check_jump(CXCursor cursor, CXCursor parent, CXClientData data)
-{
-    (void)parent;
-    struct jumps inner = *(const struct jumps *)data;
-    struct program *program = inner.region->program;
-    size_t first = span_of(program->source, cursor).first;
-    if (cursor.kind == CXCursor_LambdaExpr || is_function(cursor))
-        return CXChildVisit_Continue;
-    if (leaves(&inner, cursor))
-        error_at(program->source, first,
-                 format("'%s' cannot leave a compute construct\n"
-                        "  fix: set a flag, and test it after the construct",
-                        token_text(program->source, first)));
-    inner.in_switch |= cursor.kind == CXCursor_SwitchStmt;
-    inner.in_loop |= cursor.kind == CXCursor_WhileStmt || cursor.kind == CXCursor_DoStmt ||
-                     cursor.kind == CXCursor_CXXForRangeStmt ||
-                     (cursor.kind == CXCursor_ForStmt && !directive_at(program, first));
-    clang_visitChildren(cursor, check_jump, &inner);
-    return CXChildVisit_Continue;
-}
-
-/* ---- Variables ---- */
 
 /* Whether a clause names a part of the variable, such as s.p[0:n]. */
 static bool is_partly_named(const struct region *region, const struct variable *variable)
@@ -93,8 +46,6 @@ static const char *why_not_firstprivate(const struct operand *operand)
 void check_region(const struct region *region)
 {
     struct source *source = region->program->source;
-    clang_visitChildren(region->construct->kernel->bodies.items[0], check_jump,
-                        &(struct jumps){.region = region});
     EACH (input, region->inputs)
         check_default_none(region, input);
     EACH (clause, region->construct->clauses) {

@@ -115,8 +115,8 @@ static void add_to_inner_lambdas(const struct outline *outline, const struct bin
         bool is_used = false;
         EACH (use, binding->input->uses)
             is_used |= close < use->first && use->first < lambda->end;
-        if (!is_used ||
-            (token_is(source, lambda->first + 1, "&") && token_in(source, lambda->first + 2, ", ]")))
+        if (!is_used || (token_is(source, lambda->first + 1, "&") &&
+                         token_in(source, lambda->first + 2, ", ]")))
             continue;
         const char *list =
             edited_text(&program->device_edits, (struct span){lambda->first, close + 1});
@@ -206,16 +206,17 @@ static void add_result(struct outline *outline, const struct binding *binding)
 {
     const struct input *input = binding->input;
     const char *name = binding->name;
-    const char *result = format(
-        "(%s)", argument("struct rootball_acc_result", input->argument + 1, input->object));
+    const char *result =
+        format("(%s)", argument("struct rootball_acc_result", input->argument + 1, input->object));
     const char *applies = input->passing == PASS_DEPENDENT ? dependent(binding, "is_result") : "1";
-    const char *local = format("(void *)%s(%s)", outline->is_cxx ? "__builtin_addressof" : "&", name);
+    const char *local =
+        format("(void *)%s(%s)", outline->is_cxx ? "__builtin_addressof" : "&", name);
     text_add(&outline->entry, "if (%s && %s.from) __builtin_memcpy(%s, %s.from, sizeof(%s));\n",
              applies, result, local, result, name);
     add_to_list(&outline->parameters, format("%s %s", binding->declared, name));
     add_to_list(&outline->operands, name);
-    text_add(&outline->stores, "if (%s) __builtin_memcpy(%s.to, %s, sizeof(%s));\n", applies, result,
-             local, name);
+    text_add(&outline->stores, "if (%s) __builtin_memcpy(%s.to, %s, sizeof(%s));\n", applies,
+             result, local, name);
 }
 
 /* What each gang starts from, given the construct's `original`; NULL if the gangs share that. */
@@ -224,9 +225,9 @@ static const char *gang_value(const struct outline *outline, const struct bindin
 {
     const struct input *input = binding->input;
     if (input->passing == PASS_COPY)
-        return at_address(
-            binding, format("rootball_private_copy((const void *)%s(%s), sizeof(%s))",
-                            binding->is_indirect ? "" : "__builtin_addressof", original, binding->type));
+        return at_address(binding, format("rootball_private_copy((const void *)%s(%s), sizeof(%s))",
+                                          binding->is_indirect ? "" : "__builtin_addressof",
+                                          original, binding->type));
     if (input->passing == PASS_SECTION)
         return format("(%s)rootball_private_copy((const void *)%s, %s) - %s", binding->type,
                       original, argument("unsigned long", input->argument + 2, input->object),
@@ -252,9 +253,9 @@ static void add_variable(struct outline *outline, const struct input *input)
 {
     const struct capture *capture = input->capture;
     struct binding binding = bind(outline, input);
-    const char *declaration =
-        format("%s%s %s = %s;\n", input->passing == PASS_LITERAL && outline->is_cxx ? "constexpr " : "",
-               binding.declared, binding.name, first_value(outline, &binding));
+    const char *declaration = format(
+        "%s%s %s = %s;\n", input->passing == PASS_LITERAL && outline->is_cxx ? "constexpr " : "",
+        binding.declared, binding.name, first_value(outline, &binding));
     if (may_be_constant(outline, input)) {
         text_add(&outline->entry, "%s", declaration);
         add_to_list(&outline->closure, format("&%s", binding.name));
@@ -322,10 +323,10 @@ struct frame {
 
 static struct frame c_frame(const struct outline *outline, const char *marker)
 {
-    return (struct frame){
-        format("(void)^{\n%s%s^__attribute__((always_inline)) (%s) {\n", text_string(&outline->entry), marker,
-               outline->parameters.length ? outline->parameters.data : "void"),
-        format("}(%s); };\n", text_string(&outline->operands))};
+    return (struct frame){format("(void)^{\n%s%s^__attribute__((always_inline)) (%s) {\n",
+                                 text_string(&outline->entry), marker,
+                                 outline->parameters.length ? outline->parameters.data : "void"),
+                          format("}(%s); };\n", text_string(&outline->operands))};
 }
 
 static struct frame cxx_frame(struct outline *outline, const char *marker)

@@ -27,7 +27,7 @@ static const char *construct_constant(enum directive_kind kind)
         [DIRECTIVE_SERIAL] = "SERIAL",       [DIRECTIVE_DATA] = "DATA",
         [DIRECTIVE_HOST_DATA] = "HOST_DATA", [DIRECTIVE_ENTER_DATA] = "ENTER_DATA",
         [DIRECTIVE_EXIT_DATA] = "EXIT_DATA", [DIRECTIVE_UPDATE] = "UPDATE",
-        [DIRECTIVE_DECLARE] = "DECLARE", [DIRECTIVE_WAIT] = "WAIT"};
+        [DIRECTIVE_DECLARE] = "DECLARE",     [DIRECTIVE_WAIT] = "WAIT"};
     return format("ROOTBALL_ACC_%s", names[kind]);
 }
 
@@ -97,9 +97,8 @@ const char *describe(const struct lowering *lowering)
              "__attribute__((uninitialized)) struct rootball_acc_item %s[%s + 1]; "
              "__attribute__((uninitialized, unused)) struct rootball_acc_range %s[%zu]; "
              "__attribute__((uninitialized, unused)) void *%s[%s + 1]; int %s[%zu];\n",
-             local_name(lowering, "items"), item_count,
-             local_name(lowering, "ranges"), lowering->range_count + 1,
-             local_name(lowering, "addresses"), item_count,
+             local_name(lowering, "items"), item_count, local_name(lowering, "ranges"),
+             lowering->range_count + 1, local_name(lowering, "addresses"), item_count,
              local_name(lowering, "waits"), waits.count + 1);
     text_add(
         &out,
@@ -109,8 +108,7 @@ const char *describe(const struct lowering *lowering)
         directive_flags(lowering), value_of(lowering, CLAUSE_IF, "1", NULL),
         value_of(lowering, CLAUSE_SELF, "0", "1"),
         value_of(lowering, CLAUSE_ASYNC, "ROOTBALL_ACC_ASYNC_SYNC", "ROOTBALL_ACC_ASYNC_NOVAL"),
-        waits.count, local_name(lowering, "waits"), item_count,
-        local_name(lowering, "items"),
+        waits.count, local_name(lowering, "waits"), item_count, local_name(lowering, "items"),
         is_compute(directive) ? local_name(lowering, "addresses") : "0", waits.device);
     text_add(&out, "%s", text_string(&lowering->storage));
     if (lowering->filling.length || waits.count)

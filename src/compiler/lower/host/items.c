@@ -1,6 +1,6 @@
 /* One operand becomes one struct rootball_acc_item. Sizes and bounds stay expressions, for the
- * compiler to work out; libclang only says which levels are pointers. Where it cannot, in a template, the
- * functions of rootball_cxx answer for each instance. */
+ * compiler to work out; libclang only says which levels are pointers. Where it cannot, in a
+ * template, the functions of rootball_cxx answer for each instance. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/lower/host/lowering.h"

@@ -144,9 +144,9 @@ static void pass_section(struct launch *launch, const struct input *input)
     const struct source *source = launch->region->program->source;
     const struct range *range = input->operand->ranges.items;
     const char *object = input->object;
-    pass_value(launch, input->argument + 1, object,
-               format("(long)(%s)",
-                      span_is_empty(range->first) ? "0" : span_text(source, range->first)));
+    pass_value(
+        launch, input->argument + 1, object,
+        format("(long)(%s)", span_is_empty(range->first) ? "0" : span_text(source, range->first)));
     pass_value(launch, input->argument + 2, object,
                format("(unsigned long)(%s) * sizeof *%s",
                       range->is_section ? span_text(source, range->count) : "1", object));
@@ -162,7 +162,8 @@ static void pass_dependent(struct launch *launch, const struct input *input)
     const char *bits = bytes_argument(launch, input->argument, "ROOTBALL_ACC_VALUE", input->object);
     if (input->is_firstprivate) {
         const char *copy = copy_argument(launch, input);
-        text_add(&launch->arguments, "%s ? %s : %s;\n", dependent(input, "is_by_value"), bits, copy);
+        text_add(&launch->arguments, "%s ? %s : %s;\n", dependent(input, "is_by_value"), bits,
+                 copy);
         return;
     }
     size_t item = item_for(launch, input);
@@ -297,7 +298,8 @@ void launch_region(struct lowering *lowering, const struct region *region, const
     text_add(&out, "{\n%s%s%s", declarations, describe(lowering), begin_region(lowering));
     text_add(&out, "__attribute__((uninitialized)) struct rootball_acc_argument %s[%s + 1];\n%s",
              arguments, count, text_string(&launch.arguments));
-    text_add(&out, "const struct rootball_acc_launch %s[1] = {{%s, {%s, %s, %s}, %s, %s, %s, %s}};\n",
+    text_add(&out,
+             "const struct rootball_acc_launch %s[1] = {{%s, {%s, %s, %s}, %s, %s, %s, %s}};\n",
              description, kernel, size_of_team(&launch, CLAUSE_NUM_GANGS, 0),
              size_of_team(&launch, CLAUSE_NUM_GANGS, 1), size_of_team(&launch, CLAUSE_NUM_GANGS, 2),
              size_of_team(&launch, CLAUSE_NUM_WORKERS, 0),

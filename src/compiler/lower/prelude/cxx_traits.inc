@@ -70,7 +70,10 @@ struct either {
     static constexpr bool is_scalar = !(__is_class(T) || __is_union(T) || is_array<T>::value);
     typedef T target;
     typedef T *view;
-    static const void *address(const T &object) { return (const void *)__builtin_addressof(object); }
+    static const void *address(const T &object)
+    {
+        return (const void *)__builtin_addressof(object);
+    }
     static void fill_view(view &view, void *address) { view = (T *)address; }
 };
 
@@ -82,11 +85,12 @@ template <class T, class Target> struct either<T, Target *, true> {
     static void fill_view(view &view, void *address) { view[0] = (Target *)address; }
 };
 
-/* How a variable reaches a kernel, as in region.h's PASS_DEPENDENT: as bits, as a pointer with a new
- * value, or by reference. */
+/* How a variable reaches a kernel, as in region.h's PASS_DEPENDENT: as bits, as a pointer with a
+ * new value, or by reference. */
 template <class Variable, bool is_shared> struct passing {
     typedef object<Variable> own;
-    static constexpr bool is_bits = either<own>::is_scalar && !is_shared && !is_function<own>::value;
+    static constexpr bool is_bits =
+        either<own>::is_scalar && !is_shared && !is_function<own>::value;
     static constexpr bool is_by_value = is_bits || either<own>::is_pointer;
     static constexpr bool is_result = is_bits && !is_const<own>::value;
     typedef typename choice<is_by_value, own, own &>::type type;
