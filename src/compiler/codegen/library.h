@@ -22,9 +22,8 @@ bool device_library_allocates(LLVMValueRef symbol);
 /* Defines, with internal linkage, all that `module` needs of the library, and replaces the
  * operations that NVPTX lacks. `module` is scheduled and retargeted to a GPU.
  *
- * Call it twice: after a first round of optimisation, which still knows pow(x, 2) and strlen("a")
- * by their names, and after the last, which may have made new calls. It returns whether it changed
- * the module, which is then worth optimising again. */
-bool link_device_library(const struct device_library *library, LLVMModuleRef module);
+ * Call it once, after a first round of optimisation, which still knows pow(x, 2) by its name, and
+ * before the last. Afterwards `malloc`, `free`, `vprintf` and `__assertfail` are the driver's. */
+void link_device_library(const struct device_library *library, LLVMModuleRef module);
 
 #endif

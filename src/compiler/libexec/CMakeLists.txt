@@ -76,6 +76,9 @@ foreach(machine gpu sim host)
   add_bitcode(team ${machine} ${sources})
 endforeach()
 file(GLOB sources CONFIGURE_DEPENDS ${kernel}/libc/*.c)
+# This one has the host's ABI, and is retargeted at the link; see kernel/libc/gpu.h.
+set(flags_for_gpu -D_GNU_SOURCE -ffp-contract=off -fno-stack-protector -fno-unwind-tables
+  -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -U_FORTIFY_SOURCE)
 add_bitcode(libc gpu ${sources})
 
 # ---- Objects that tell the runtime the link's options ----
