@@ -10,7 +10,7 @@
 #include "compiler/analysis/operands.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/uses.h"
-#include "compiler/lower/reductions.h"
+#include "compiler/lower/device/reductions.h"
 
 /* A larger firstprivate struct is sent to memory, and not among the launch's arguments. */
 enum { LARGEST_VALUE = 256 };

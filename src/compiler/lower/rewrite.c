@@ -3,8 +3,8 @@
  * has nothing for a device.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
+#include "compiler/lower/device/loops.h"
 #include "compiler/lower/embedded.h"
-#include "compiler/lower/loops.h"
 #include "compiler/lower/passes.h"
 
 #include <errno.h>

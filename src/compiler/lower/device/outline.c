@@ -12,7 +12,7 @@
  * const local that may be a constant expression. The body captures those, by reference. Its closure
  * is then an array of pointers, which the entry fills in. */
 #include "compiler/analysis/constants.h"
-#include "compiler/lower/loops.h"
+#include "compiler/lower/device/loops.h"
 #include "compiler/lower/region.h"
 
 struct outline {

@@ -24,19 +24,8 @@ struct kernel_body {
  * those in such clauses too, each as a replacement, and close nothing at the statement's end. */
 struct kernel_body lower_kernel_body(struct program *program, const struct directive *construct);
 
-/* Lowers `routine`, and the loop, atomic and cache directives outside constructs, in both texts;
- * and takes all of these that are inside constructs out of the host's. Call it before any other
- * pass edits the end of a statement. */
+/* Lowers `routine`, and the loop, atomic and cache directives outside constructs, in both texts.
+ * Call it before any other pass edits the end of a statement. */
 void lower_routines(struct program *program);
-
-/* A compute construct's "#pragma acc ...", up to its clauses. */
-const char *construct_head(const struct directive *construct);
-
-/* With a space before it; empty for a level that a `serial` construct overrides. */
-const char *loop_clause(struct program *program, const struct directive *directive,
-                        const struct clause *clause);
-
-/* Rewrites a `loop` directive, if GCC would get it wrong as it stands. */
-void respell_loop(struct program *program, const struct directive *loop);
 
 #endif

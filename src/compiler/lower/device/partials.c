@@ -1,0 +1,329 @@
+/* The scheduler reduces only numbers in local variables, so a loop gets a local for whatever it
+ * reduces. A large array has a partial result for each subteam instead, which atomics fold into
+ * it. prelude/reductions.inc has the steps for one number, and here they are applied to each. */
+#include "compiler/lower/device/partials.h"
+#include "compiler/lower/device/atomics.h"
+
+/* Updates of a larger array seldom collide, and a copy for each thread would cost more. */
+enum { PARTIAL_BYTES = 2048 };
+
+const char *device_text(const struct nest *nest, struct span span)
+{
+    return edited_text(&nest->program->device_edits, span);
+}
+
+static const char *own_name(const char *what, const struct loop *loop, const struct node *object)
+{
+    return format("rootball_%s%zu_%zu_", what, loop->number, object->span.first);
+}
+
+const char *name_for_copy(const struct nest *nest, const struct loop *loop,
+                          const struct node *object)
+{
+    return object->variable && object->span.end == object->span.first + 1
+               ? token_text(nest->program->source, object->span.first)
+               : own_name("copy", loop, object);
+}
+
+void respell(const struct nest *nest, const struct loop *loop, const struct node *object,
+             const char *text)
+{
+    /* The loop of a combined construct is inside the gangs, and so are its clauses. */
+    bool has_loop = loop->flags & ROOTBALL_LOOP_GANGS && nest->construct->with_loop;
+    EACH_NODE(node, has_loop ? nest->root : loop->statement)
+    if (is_same_code(nest->program->source, node, object))
+        replace_span(&nest->program->device_edits, node->span, text);
+}
+
+const char *first_of(const struct nest *nest, const struct range *range)
+{
+    return span_is_empty(range->first) ? "0L"
+                                       : format("(long)(%s)", device_text(nest, range->first));
+}
+
+const char *count_of(const struct nest *nest, const struct range *range, const char *array)
+{
+    if (!range->is_section)
+        return "1L";
+    return span_is_empty(range->count) ? format("((long)(sizeof(%s) / sizeof(%s)[0]) - %s)", array,
+                                                array, first_of(nest, range))
+                                       : format("(long)(%s)", device_text(nest, range->count));
+}
+
+/* ---- Steps ---- */
+
+struct writer {
+    const struct nest *nest;
+    const struct loop *loop;
+    const struct reduction *reduction;
+    struct loop_text *text;
+    const char *original;      /* as the code around the loop spells it */
+    const char *type;          /* a name for the object's, or for that of a section's elements */
+    const char *first, *count; /* a section's; else NULL */
+};
+
+struct step {
+    const struct writer *writer;
+    const char *name;
+    struct text *out;
+    size_t depth;
+};
+
+static void step_through(struct step step, struct type type, const char *to, const char *from);
+
+/* The scheduler must see a local's numbers one by one. */
+static void step_through_array(struct step step, struct type element, long length,
+                               const char *count, const char *to, const char *from)
+{
+    if (step.writer->reduction->method == METHOD_LOCAL) {
+        for (long at = 0; at < length; at++)
+            step_through(step, element, format("%s[%ld]", to, at), format("%s[%ld]", from, at));
+        return;
+    }
+    const char *at = format("rootball_at%zu_", step.depth++);
+    text_add(step.out, "for (long %s = 0; %s < %s; %s++) { ", at, at, count, at);
+    step_through(step, element, format("%s[%s]", to, at), format("%s[%s]", from, at));
+    text_add(step.out, "}\n");
+}
+
+static void step_through(struct step step, struct type type, const char *to, const char *from)
+{
+    const struct writer *writer = step.writer;
+    cursor_list members = reduced_members(type);
+    EACH (member, members)
+        step_through(step, type_of(*member), format("%s.%s", to, name_of(*member)),
+                     format("%s.%s", from, name_of(*member)));
+    if (members.count)
+        return;
+    if (type.form == FORM_ARRAY) {
+        step_through_array(step, element_of(type), (long)clang_getArraySize(type.self),
+                           format("(long)(sizeof(%s) / sizeof(%s)[0])", from, from), to, from);
+        return;
+    }
+    const char *number = format("__typeof_unqual__(%s)", from);
+    if (type.self.kind == CXType_Enum && !writer->nest->program->is_cxx)
+        number = take_string(clang_getTypeSpelling(
+            clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type.self))));
+    text_add(step.out, "rootball_reduce_(ROOTBALL_%s_, %d, %s, (%s *)&%s, (%s *)&%s);\n", step.name,
+             (int)writer->reduction->operation, equal(step.name, "MARK") ? "rootball_loop_" : "0",
+             number, to, number, from);
+}
+
+/* `to` and `from` are objects, or for a section, arrays of `count` elements. */
+static void add_step(const struct writer *writer, struct text *out, const char *name,
+                     const char *count, const char *to, const char *from)
+{
+    struct step step = {writer, name, out, 0};
+    struct type type = element_type(writer->reduction->object);
+    if (count)
+        step_through_array(step, type, writer->reduction->length, count, to, from);
+    else
+        step_through(step, type, to, from);
+}
+
+/* ---- The methods ---- */
+
+static const char *name_in(const struct writer *writer, const char *what)
+{
+    return own_name(what, writer->loop, writer->reduction->object.base);
+}
+
+static void add_marks(const struct writer *writer, const char *local)
+{
+    struct type type = element_type(writer->reduction->object);
+    if (is_sequential(writer->nest, writer->loop))
+        return;
+    if (writer->reduction->is_implicit && !number_kind_of(type))
+        text_add(&writer->text->marks, "rootball_guess_(%d, rootball_loop_, &%s);\n",
+                 (int)writer->reduction->operation, local);
+    else
+        add_step(writer, &writer->text->marks, "MARK", writer->count, local, local);
+}
+
+/* The loop runs as written, on a copy. */
+static void write_copy(const struct writer *writer)
+{
+    const struct node *object = writer->reduction->object.base;
+    const char *value = name_in(writer, "value"),
+               *name = name_for_copy(writer->nest, writer->loop, object);
+    struct loop_text *text = writer->text;
+    text_add(&text->before, "%s %s = %s;\n", writer->type, value, writer->original);
+    text_add(&text->names, "%s %s = %s;\n", writer->type, name, value);
+    add_marks(writer, name);
+    text_add(&text->after_leave, "%s = %s;\n", value, name);
+    text_add(&text->after, "%s = %s;\n", writer->original, value);
+    respell(writer->nest, writer->loop, object, name);
+}
+
+/* No clause says that the object exists, so it is touched only if the loop would have. */
+static void write_difference(const struct writer *writer)
+{
+    const char *total = name_in(writer, "total"), *none = name_in(writer, "none");
+    struct loop_text *text = writer->text;
+    text_add(&text->before, "%s %s, %s;\n", writer->type, total, none);
+    add_step(writer, &text->before, "START", NULL, total, total);
+    add_marks(writer, total);
+    text_add(&text->after, "%s = %s; ", none, total);
+    add_step(writer, &text->after, "START", NULL, none, none);
+    text_add(&text->after, "if (%s != %s) ", total, none);
+    add_step(writer, &text->after, "COMBINE", NULL, writer->original, total);
+    respell(writer->nest, writer->loop, writer->reduction->object.base, total);
+}
+
+/* Subscripts that vary would keep the total itself out of registers. */
+static void write_afresh(const struct writer *writer)
+{
+    const struct node *object = writer->reduction->object.base;
+    const char *total = name_in(writer, "total"),
+               *name = name_for_copy(writer->nest, writer->loop, object);
+    const char *share = writer->count ? name_in(writer, "share") : name;
+    const char *length = writer->count ? format("[%ld]", writer->reduction->length) : "";
+    const char *place = writer->count ? format("&%s[%s]", writer->original, writer->first)
+                                      : format("&%s", writer->original);
+    struct loop_text *text = writer->text;
+    text_add(&text->before,
+             "%s %s%s; __builtin_memcpy((void *)&%s, (const void *)%s, sizeof %s);\n", writer->type,
+             total, length, total, place, total);
+    add_marks(writer, total);
+    text_add(&text->first, "%s %s%s;\n", writer->type, share, length);
+    add_step(writer, &text->first, "START", writer->count, share, share);
+    if (writer->count)
+        text_add(&text->first, "%s *%s = %s - %s;\n", writer->type, name, share, writer->first);
+    add_step(writer, &text->last, "COMBINE", writer->count, total, share);
+    text_add(&text->after, "__builtin_memcpy((void *)%s, (const void *)&%s, sizeof %s);\n", place,
+             total, total);
+    respell(writer->nest, writer->loop, object, name);
+}
+
+static void write_partial(const struct writer *writer)
+{
+    const struct node *object = writer->reduction->object.base;
+    const char *original = name_in(writer, "original"), *partial = name_in(writer, "partial");
+    const char *kept = name_in(writer, "kept"), *type = writer->type;
+    struct loop_text *text = writer->text;
+    text_add(&text->before, "%s *%s = (%s *)&%s%s; long %s = %s;\n", type, original, type,
+             writer->original, writer->count ? format("[%s]", writer->first) : "", kept,
+             writer->count ? writer->count : "1");
+    if (writer->reduction->method == METHOD_UPDATES) {
+        const char *room = name_in(writer, "room");
+        text_add(&text->before, "if (%s * sizeof(%s) > %d) %s = 0;\n", kept, type, PARTIAL_BYTES,
+                 kept);
+        text_add(&text->after_enter,
+                 "__attribute__((aligned(16))) char %s[%d]; %s *%s = (%s *)%s;\n", room,
+                 PARTIAL_BYTES, type, partial, type, room);
+    } else {
+        text_add(&text->after_enter, "%s *%s = (%s *)rootball_private(%s * sizeof(%s));\n", type,
+                 partial, type, kept, type);
+        respell(writer->nest, writer->loop, object,
+                writer->count ? format("(%s - %s)", partial, writer->first)
+                              : format("(*%s)", partial));
+    }
+    add_step(writer, &text->after_enter, "START", kept, partial, partial);
+    add_step(writer, &text->before_leave, "FOLD", kept, original, partial);
+}
+
+static bool has_rows(const struct reduction *reduction)
+{
+    return innermost(element_type(reduction->object)).form == FORM_POINTER;
+}
+
+static bool runs_as_written(const struct nest *nest, const struct loop *loop,
+                            const struct reduction *reduction)
+{
+    if (loop->flags & ROOTBALL_LOOP_GANGS)
+        return false;
+    return is_sequential(nest, loop) ||
+           (reduction->is_implicit && !(loop->flags & ROOTBALL_LOOP_INDEPENDENT));
+}
+
+/* The outermost loop around the node that sends its updates to a partial result, or NULL. */
+static const struct loop *keeper_of(const struct nest *nest, const struct loop *loop,
+                                    const struct node *node)
+{
+    const struct loop *keeper = NULL;
+    for (const struct reduction *reduction;
+         loop && (reduction = reduction_holding(nest, loop, node)) &&
+         reduction->method == METHOD_UPDATES;
+         loop = loop->outer)
+        if (!runs_as_written(nest, loop, reduction) && !has_rows(reduction) &&
+            !(loop->flags & (ROOTBALL_LOOP_GANGS | ROOTBALL_LOOP_COLLAPSED)))
+            keeper = loop;
+    return keeper;
+}
+
+static void write_reduction(struct writer writer)
+{
+    const struct reduction *reduction = writer.reduction;
+    const struct operand *operand = reduction->object.operand;
+    bool is_section = operand && operand->ranges.count;
+    writer.type = name_in(&writer, "type");
+    text_add(&writer.text->before, "typedef __typeof_unqual__(%s%s) %s;\n", writer.original,
+             is_section ? "[0]" : "", writer.type);
+    if (is_section) {
+        writer.first = name_in(&writer, "first");
+        writer.count = count_of(writer.nest, &operand->ranges.items[0], writer.original);
+        text_add(&writer.text->before, "long %s = %s;\n", writer.first,
+                 first_of(writer.nest, &operand->ranges.items[0]));
+    }
+    if (reduction->method != METHOD_LOCAL)
+        write_partial(&writer);
+    else if (reduction->starts_afresh)
+        write_afresh(&writer);
+    else if (reduction->is_implicit && !reduction->is_inherited &&
+             !reduction->object.base->variable)
+        write_difference(&writer);
+    else
+        write_copy(&writer);
+}
+
+/* The clause may belong to another loop, but a mention in this one is spelled as the loop needs. */
+static const char *spelling_in(const struct nest *nest, const struct loop *loop,
+                               const struct node *object)
+{
+    EACH_NODE(node, loop->statement)
+    if (!node->is_in_clause && is_same_code(nest->program->source, node, object) &&
+        !is_private(nest, loop, node))
+        return format("(%s)", device_text(nest, node->span));
+    return NULL;
+}
+
+void write_reductions(const struct nest *nest, const struct loop *loop, struct loop_text *text)
+{
+    EACH (reduction, loop->reductions) {
+        const struct node *object = reduction->object.base;
+        const char *original = spelling_in(nest, loop, object);
+        if (original && !runs_as_written(nest, loop, reduction) &&
+            (reduction->method != METHOD_UPDATES || keeper_of(nest, loop, object) == loop))
+            write_reduction((struct writer){nest, loop, reduction, text, .original = original});
+    }
+}
+
+static void redirect_update(const struct nest *nest, struct node *target)
+{
+    const struct loop *loop = loop_around(nest, target), *keeper = keeper_of(nest, loop, target);
+    const struct reduction *reduction =
+        loop ? reduction_holding(nest, keeper ? keeper : loop, target) : NULL;
+    if (!reduction || reduction->method != METHOD_UPDATES || is_private(nest, keeper, target) ||
+        (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
+         is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
+        return;
+    bool is_shared = false;
+    for (; keeper && loop != keeper; loop = loop->outer)
+        is_shared |= !is_sequential(nest, loop) && !(loop->flags & ROOTBALL_LOOP_COLLAPSED);
+    const struct writer writer = {nest, keeper, .reduction = reduction};
+    const struct node *assignment = target->parent;
+    replace_span(&nest->program->device_edits, assignment->span,
+                 keeper ? redirected_update(nest->program, assignment, name_in(&writer, "original"),
+                                            name_in(&writer, "room"),
+                                            format("%s * sizeof(%s)", name_in(&writer, "kept"),
+                                                   name_in(&writer, "type")),
+                                            is_shared)
+                        : redirected_update(nest->program, assignment, NULL, NULL, NULL, false));
+}
+
+void redirect_updates(const struct nest *nest)
+{
+    EACH_NODE(node, nest->root)
+    if (node->update && node == child_of(node->update->assignment, 0) && !atomic_around(node))
+        redirect_update(nest, node);
+}
