@@ -25,9 +25,9 @@ static void write_private_section(const struct nest *nest, const struct loop *lo
             error_at(nest->program->source, range->bracket,
                      "a private section of a pointer needs a length");
         const char *level = format("rootball_private%zu_", range->bracket);
-        text_add(&text->before,
-                 "typedef __typeof_unqual__(%s[0]) %stype; long %sfirst = %s, %scount = %s;\n",
-                 array, level, level, first_of(nest, range), level, count_of(nest, range, array));
+        text_add(&text->before, "typedef %s %stype; long %sfirst = %s, %scount = %s;\n",
+                 plain_type(nest, element_of(type), format("%s[0]", array)), level, level,
+                 first_of(nest, range), level, count_of(nest, range, array));
         text_add(
             &text->after_enter,
             "%stype *%s = (%stype *)rootball_private(%s * %scount * sizeof(%stype)) - %sfirst;\n",
@@ -63,8 +63,8 @@ static void write_private(const struct nest *nest, const struct loop *loop, stru
                  "a std::vector cannot be private on a device\n  fix: " FIXED_LENGTH_REMEDY);
     const char *name = name_for_copy(nest, loop, private.base);
     const char *type_name = format("rootball_private%zu_", private.base->span.first);
-    text_add(&text->before, "typedef __typeof_unqual__(%s) %s;\n",
-             device_text(nest, private.base->span), type_name);
+    text_add(&text->before, "typedef %s %s;\n",
+             plain_type(nest, type, device_text(nest, private.base->span)), type_name);
     text_add(&text->after_enter, "%s %s;\n", type_name, name);
     respell(nest, loop, private.base, name);
 }

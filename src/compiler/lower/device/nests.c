@@ -27,14 +27,23 @@ bool is_sequential(const struct nest *nest, const struct loop *loop)
            (nest->construct && nest->construct->kind == DIRECTIVE_SERIAL);
 }
 
+static bool makes_private(const struct nest *nest, const struct loop *loop, const struct node *node)
+{
+    EACH (private, loop->privates)
+        for (const struct node *part = node; part; part = base_of(part))
+            if (is_same_code(nest->program->source, part, private->base))
+                return true;
+    return false;
+}
+
 bool is_private(const struct nest *nest, const struct loop *outermost, const struct node *node)
 {
+    if (outermost && !is_inside(node, outermost->statement))
+        return makes_private(nest, outermost, node);
     for (const struct loop *loop = loop_around(nest, node); loop;
          loop = loop == outermost ? NULL : loop->outer)
-        EACH (private, loop->privates)
-            for (const struct node *part = node; part; part = base_of(part))
-                if (is_same_code(nest->program->source, part, private->base))
-                    return true;
+        if (makes_private(nest, loop, node))
+            return true;
     return false;
 }
 

@@ -12,6 +12,15 @@ const char *device_text(const struct nest *nest, struct span span)
     return edited_text(&nest->program->device_edits, span);
 }
 
+const char *plain_type(const struct nest *nest, struct type type, const char *expression)
+{
+    /* A template takes no array whose length varies. */
+    return format(!nest->program->is_cxx       ? "__typeof_unqual__(%s)"
+                  : is_variably_modified(type) ? "__typeof__(%s)"
+                                               : "rootball_plain_<__typeof__(%s)>",
+                  expression);
+}
+
 static const char *own_name(const char *what, const struct loop *loop, const struct node *object)
 {
     return format("rootball_%s%zu_%zu_", what, loop->number, object->span.first);
@@ -100,7 +109,7 @@ static void step_through(struct step step, struct type type, const char *to, con
                            format("(long)(sizeof(%s) / sizeof(%s)[0])", from, from), to, from);
         return;
     }
-    const char *number = format("__typeof_unqual__(%s)", from);
+    const char *number = plain_type(writer->nest, type, from);
     if (type.self.kind == CXType_Enum && !writer->nest->program->is_cxx)
         number = take_string(clang_getTypeSpelling(
             clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type.self))));
@@ -257,8 +266,10 @@ static void write_reduction(struct writer writer)
     const struct operand *operand = reduction->object.operand;
     bool is_section = operand && operand->ranges.count;
     writer.type = name_in(&writer, "type");
-    text_add(&writer.text->before, "typedef __typeof_unqual__(%s%s) %s;\n", writer.original,
-             is_section ? "[0]" : "", writer.type);
+    text_add(&writer.text->before, "typedef %s %s;\n",
+             plain_type(writer.nest, element_type(reduction->object),
+                        format("%s%s", writer.original, is_section ? "[0]" : "")),
+             writer.type);
     if (is_section) {
         writer.first = name_in(&writer, "first");
         writer.count = count_of(writer.nest, &operand->ranges.items[0], writer.original);

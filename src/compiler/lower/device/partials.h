@@ -14,6 +14,9 @@ struct loop_text {
 /* What the device's text says so far. */
 const char *device_text(const struct nest *nest, struct span span);
 
+/* The type of an expression, which is `type`, without const and volatile. */
+const char *plain_type(const struct nest *nest, struct type type, const char *expression);
+
 /* A name for the loop's copy of the object: the user's, where that can hide the original. */
 const char *name_for_copy(const struct nest *nest, const struct loop *loop,
                           const struct node *object);

@@ -106,6 +106,7 @@ INTEGER(wchar_t)
 INTEGER(char16_t)
 INTEGER(char32_t)
 
+template <class T> using rootball_plain_ = __remove_cv(T);
 template <class T> T rootball_value_at_(const volatile T *);
 template <class T> HELPER void rootball_reduce_(int step, int operation, int loop, T *to, T *from);
 

@@ -1,0 +1,4 @@
+// The same, with parentheses around every lvalue.
+// flags: -Werror
+#define PARENTHESES
+#include "implicit.c"

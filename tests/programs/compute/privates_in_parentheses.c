@@ -1,0 +1,3 @@
+// The same, with parentheses around every lvalue.
+#define PARENTHESES
+#include "privates.c"
