@@ -23,6 +23,15 @@ static bool is_transparent(const struct node *node)
             is_same_span(node->span, child_of(node, 0)->whole));
 }
 
+/* The lexer leaves shifts in pieces, for the sake of templates. */
+static const char *sign_at(const struct source *source, size_t index)
+{
+    size_t end = index + 1;
+    while (token_in(source, end - 1, "< >") && token_in(source, end, "< > <= >= ="))
+        end++;
+    return span_text(source, (struct span){index, end});
+}
+
 /* libclang shows `a + b` as a call whose second child is the name of the function, at the `+`. */
 static void read_call(const struct source *source, struct node *node)
 {
@@ -39,7 +48,7 @@ static void read_call(const struct source *source, struct node *node)
         return;
     }
     node->form = NODE_OPERATOR;
-    node->word = token_text(source, sign);
+    node->word = sign_at(source, sign);
     node->children.count = is_one_of(node->word, "++ --") ? 1 : node->children.count - 1;
     for (size_t at = 1; at < node->children.count; at++)
         node->children.items[at] = node->children.items[at + 1];
@@ -79,8 +88,8 @@ static void read_form(struct program *program, struct node *node)
         if (!first)
             break;
         node->form = NODE_OPERATOR;
-        node->word = token_text(source, node->span.first < first->whole.first ? node->span.first
-                                                                              : first->whole.end);
+        node->word = sign_at(source, node->span.first < first->whole.first ? node->span.first
+                                                                           : first->whole.end);
         break;
     case CXCursor_CallExpr:
         read_call(source, node);
