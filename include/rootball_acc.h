@@ -179,6 +179,12 @@ void rootball_acc_end(char *guard);
 void *rootball_acc_use_device(const struct rootball_acc_directive *directive, const char *text,
                               const void *host);
 
+/* Stops the program if base[index], which a clause has `written`, lies past the end of its array or
+ * allocation. `room` is an array's size, or 0 for a pointer. */
+void rootball_acc_check_element(const struct rootball_acc_directive *directive, const char *written,
+                                const char *section, const void *base, long index,
+                                unsigned long size, unsigned long room);
+
 /* Says where the next acc_ data routine is called, and the text of its host argument:
  * (rootball_acc_at("f.c", 19, "counts"), acc_copyin(counts, size)). Such pairs may nest. */
 void rootball_acc_at(const char *file, int line, const char *text);
@@ -267,7 +273,8 @@ struct rootball_acc_member {
     int used;        /* by this unit; the runtime sets it once any unit of the program uses it */
 };
 
-/* A struct that this unit defines, for units in which it is incomplete. */
+/* A struct that this unit defines, for units in which it is incomplete. A derived class has the
+ * name in its type_info as its key, for pointers to its bases. */
 struct rootball_acc_type {
     const char *key;
     unsigned long size;

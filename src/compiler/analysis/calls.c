@@ -21,6 +21,15 @@
     "push_back emplace_back resize reserve insert emplace assign append replace operator+= "       \
     "shrink_to_fit"
 
+static bool is_final(CXCursor declaration)
+{
+    cursor_list children = children_of(declaration);
+    EACH (child, children)
+        if (child->kind == CXCursor_CXXFinalAttr)
+            return true;
+    return false;
+}
+
 /* Whether the object of a method's call is a variable that the device itself made. */
 static bool has_local_object(const struct walk *walk, CXCursor call)
 {
@@ -86,11 +95,18 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         APPEND(code_of(walk)->callees, function_for(walk->program, callee));
         if (callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction)
             check_method(walk, call, callee);
+        if (clang_Cursor_isDynamicCall(call) && !is_final(callee) &&
+            !is_final(clang_getCursorSemanticParent(callee)) && !is_in_std(callee))
+            APPEND(code_of(walk)->virtual_calls, call);
         if (callee.kind == CXCursor_Constructor)
             APPEND(code_of(walk)->made, call);
         if (walk->program->is_cxx && !walk->construct && equal(name_of(callee), "swap"))
             note_swap(walk, call, callee);
-    } else if (walk->program->is_cxx) {
-        add_once(&code_of(walk)->dependent_names, "operator()");
+        return;
     }
+    cursor_list parts = children_of(call);
+    if (parts.count && type_of(parts.items[0]).form == FORM_SCALAR)
+        code_of(walk)->calls_indirectly = true;
+    if (walk->program->is_cxx)
+        add_once(&code_of(walk)->dependent_names, "operator()");
 }

@@ -3,8 +3,7 @@
  * The pointer's own type does not lead to `corners`. So a shape follows such a pointer once more
  * for each type that device code casts it to, as if its target were a union of them. */
 #include "compiler/analysis/casts.h"
-
-#include <string.h>
+#include "compiler/analysis/classes.h"
 
 static CXCursor declaration_of_type(struct type type)
 {
@@ -206,16 +205,11 @@ const char *derived_parameter(const struct program *program, CXCursor class_temp
 
 const char *global_cxx_name(struct type type)
 {
-    static const char anonymous[] = "(anonymous namespace)::";
     for (CXCursor scope = declaration_of_type(type); clang_isDeclaration(scope.kind);
          scope = clang_getCursorSemanticParent(scope))
-        if (is_function(scope) || clang_getCXXAccessSpecifier(scope) > CX_CXXPublic)
+        if (clang_getCXXAccessSpecifier(scope) > CX_CXXPublic)
             return NULL;
-    char *name =
-        format("%s", take_string(clang_getTypeSpelling(clang_getUnqualifiedType(type.self))));
-    for (char *at; (at = strstr(name, anonymous));)
-        memmove(at, at + strlen(anonymous), strlen(at + strlen(anonymous)) + 1);
-    return strchr(name, '(') ? NULL : name;
+    return class_spelling(type);
 }
 
 /* ---- Where that is not enough ---- */

@@ -1,5 +1,6 @@
 /* Device code is every kernel, every routine, and all that they call. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/classes.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/walk.h"
 
@@ -10,6 +11,9 @@ static void reach_function(struct program *program, struct function *function)
     if (function->on_device)
         return;
     function->on_device = true;
+    /* Such a routine is for another unit's virtual calls. */
+    if (function->routine && clang_CXXMethod_isVirtual(function->cursor) && !program->lacks_rtti)
+        mark_used(program, VIRTUAL_CALLS);
     read_function(program, function);
     if (function->pattern)
         function->pattern->on_device = true;
@@ -24,11 +28,32 @@ static void report_obstacles(struct program *program, const struct code *code)
             is_first_time(program, format("obstacle %zu", obstacle->offset)))
             report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
     }
+    if (program->lacks_rtti && code->virtual_calls.count && is_first_time(program, "no rtti"))
+        report(program->source, SEVERITY_ERROR, offset_of(code->virtual_calls.items[0]),
+               "device code makes a virtual call, and only run-time type information says how "
+               "much of the object to move\n  fix: compile without -fno-rtti");
 }
 
 /* ---- Guesses by name. They only add members: never an error, or a routine. ---- */
 
 static void guess_names(struct program *program, const string_list *names);
+
+static void guess_function(struct program *program, struct function *function);
+
+/* A virtual call may reach any method of that name, and one through a pointer any function whose
+ * address the unit takes. */
+static void guess_targets(struct program *program, const struct code *code)
+{
+    string_list names = {0};
+    EACH (call, code->virtual_calls)
+        add_once(&names, name_of(*call));
+    if (names.count && !program->lacks_rtti)
+        mark_used(program, VIRTUAL_CALLS);
+    guess_names(program, &names);
+    for (size_t at = 0; code->calls_indirectly && at < program->functions.count; at++)
+        if (program->functions.items[at]->is_address_taken)
+            guess_function(program, program->functions.items[at]);
+}
 
 static void guess_function(struct program *program, struct function *function)
 {
@@ -39,6 +64,7 @@ static void guess_function(struct program *program, struct function *function)
         mark_used(program, member->key);
     EACH (callee, function->code.callees)
         guess_function(program, *callee);
+    guess_targets(program, &function->code);
     guess_names(program, &function->code.hidden_names);
     guess_names(program, &function->code.dependent_names);
 }
@@ -118,6 +144,7 @@ static void reach_code(struct program *program, struct code *code)
     EACH (member, code->members)
         (use_reaches_one_object(program, member->span) ? mark_used_as_one : mark_used)(program,
                                                                                        member->key);
+    guess_targets(program, code);
     guess_names(program, &code->hidden_names);
     EACH (expression, code->made)
         guess_lifetime(program, type_of(*expression));
@@ -151,6 +178,15 @@ static void bind_routine(struct program *program, const struct directive *routin
             (*function)->routine = routine;
 }
 
+/* Each instance of a template has a variable of its own, at the same place. */
+static void declare(struct program *program, const struct variable *variable,
+                    const struct clause *clause)
+{
+    EACH (each, program->variables)
+        if ((*each)->offset == variable->offset)
+            (*each)->declared = clause;
+}
+
 static void bind_declare(struct program *program, const struct directive *directive)
 {
     EACH (clause, directive->clauses) {
@@ -166,7 +202,7 @@ static void bind_declare(struct program *program, const struct directive *direct
             if (variable && variable->is_static && clause->kind != CLAUSE_PRESENT &&
                 (directive->is_global || !operand->ranges.count) &&
                 (directive->is_global || clause->kind != CLAUSE_DEVICEPTR))
-                variable->declared = clause;
+                declare(program, variable, clause);
         }
     }
 }

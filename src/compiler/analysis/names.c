@@ -42,13 +42,27 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
         add_once(&program->lambda_captures, variable->name);
 }
 
+static void note_function(const struct walk *walk, CXCursor name, struct function *function)
+{
+    APPEND(code_of(walk)->callees, function);
+    note_function_address(walk->program, name);
+}
+
+void note_function_address(struct program *program, CXCursor name)
+{
+    CXCursor named = clang_getCursorReferenced(name);
+    if (is_function(named) && !starts_with(name_of(named), "operator") &&
+        !token_is(program->source, span_of(program->source, name).end, "("))
+        function_for(program, named)->is_address_taken = true;
+}
+
 void note_name(const struct walk *walk, CXCursor cursor)
 {
     CXCursor named = clang_getCursorReferenced(cursor);
     if (is_variable(named))
         note_variable(walk, cursor, named);
     else if (is_function(named))
-        APPEND(code_of(walk)->callees, function_for(walk->program, named));
+        note_function(walk, cursor, function_for(walk->program, named));
     else if (named.kind == CXCursor_FieldDecl) /* a kernel may be given &Class::member */
         add_once(&walk->program->used_keys, member_key(named));
 }

@@ -49,6 +49,8 @@ struct code {
     string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
+    cursor_list virtual_calls;
+    bool calls_indirectly; /* through a pointer to a function */
     cursor_list made; /* expressions that construct an object */
     LIST(struct obstacle) obstacles;
 };
@@ -68,7 +70,7 @@ struct function {
     struct code code;
     const struct directive *routine;
     bool is_defined, is_system, is_lambda, is_template, is_read;
-    bool has_data_directive, is_guessed;
+    bool has_data_directive, is_guessed, is_address_taken;
     bool on_device; /* a routine, or called from a kernel */
 };
 
@@ -127,7 +129,7 @@ struct runtime_call {
 struct program {
     struct source *source;
     struct options options;
-    bool is_cxx;
+    bool is_cxx, lacks_rtti;
     CXTranslationUnit unit;
     directive_list directives;
     struct edits edits;        /* make the host's text, which the user's compiler builds */

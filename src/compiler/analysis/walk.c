@@ -280,7 +280,9 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (clang_isDeclaration(cursor.kind) && !walk->is_instance)
         return visit_declaration(walk, cursor, parent);
     if (!walk->function) {
-        /* A lambda may initialise a global. */
+        /* A function's address or a lambda may initialise a global. */
+        if (cursor.kind == CXCursor_DeclRefExpr)
+            note_function_address(walk->program, cursor);
         if (cursor.kind != CXCursor_LambdaExpr)
             return CXChildVisit_Recurse;
         struct function nowhere = {0};

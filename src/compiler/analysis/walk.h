@@ -31,6 +31,7 @@ static inline void add_obstacle(const struct walk *walk, CXCursor cursor, const 
 
 /* names.c */
 void note_name(const struct walk *walk, CXCursor cursor);
+void note_function_address(struct program *program, CXCursor name);
 void note_member(const struct walk *walk, CXCursor cursor);
 void note_bindings(const struct walk *walk, CXCursor declaration);
 

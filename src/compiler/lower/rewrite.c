@@ -106,6 +106,9 @@ int main(int argc, char **argv)
         if (!take_option(&program.options, argv[at]))
             APPEND(flags, argv[at]);
     settle_options(&program.options);
+    EACH (flag, flags)
+        if (is_one_of(*flag, "-frtti -fno-rtti"))
+            program.lacks_rtti = equal(*flag, "-fno-rtti");
 
     /* Parsing on a thread of its own would cost libclang a second heap. */
     setenv("LIBCLANG_NOTHREADS", "1", 1);

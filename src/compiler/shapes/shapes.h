@@ -26,6 +26,10 @@ string_list c_exported_types(struct program *program);
 /* Adds the member functions, and returns the templates that go at the end of the unit. */
 const char *write_cxx_shapes(struct program *program);
 
+/* Returns what goes after those, and adds an expression for each row of the unit's table of types.
+ */
+const char *write_cxx_types(struct program *program, string_list *rows);
+
 /* ---- shapes.c: for both ---- */
 
 /* A statement that visits, and returns `failure` if the walk says so. */

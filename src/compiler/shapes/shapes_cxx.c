@@ -1,7 +1,8 @@
-/* Gives each class a member function that lists its members, and a typedef that lists their types.
- * From inside the class, private members, bases and a template's arguments need no special care,
+/* Gives each class a member function that lists its members, and one whose result lists their
+ * types. From inside the class, private members and a template's arguments need no special care,
  * and a declared bound means what it says. Neither addition changes the class's layout. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/classes.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/shapes/shapes.h"
 
@@ -88,24 +89,62 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                                         in_union ? used : "1", call));
 }
 
-static void list_base(const struct source *source, CXCursor base, struct text *types,
-                      struct text *body)
+/* ---- Bases ---- */
+
+/* Each compiler's first line markers name its command line in their own way. */
+static bool is_for_clang(const struct source *source)
+{
+    enum { OPENING_BYTES = 4096 };
+    static const char marker[] = "\"<command line>\"";
+    return memmem(source->text, source->length < OPENING_BYTES ? source->length : OPENING_BYTES,
+                  marker, sizeof marker - 1) != NULL;
+}
+
+/* GCC lists a class's bases. clang cannot, so for it a class names its own. */
+static const char *slots_of_bases(const struct source *source)
+{
+    return is_for_clang(source)
+               ? "template <class T, class... Bases> struct slots<bases<holds<false, const T *, "
+                 "Bases...>>> : base_slots<T, Bases...> {};\n"
+               : "template <class T> struct direct { typedef base_slots<T, __direct_bases(T)...> "
+                 "type; };\n"
+                 "template <class T> struct slots<bases<const T *>> : direct<T>::type {};\n";
+}
+
+/* A base's specifier needs no `typename` before a qualified name, but a template's argument does. */
+static const char *base_as_argument(const struct source *source, CXCursor base)
 {
     struct span span = span_of(source, base);
     while (token_in(source, span.first, "public protected private virtual"))
         span.first++;
-    span.end -= token_is(source, span.end - 1, "...");
-    const char *name = span_text(source, span),
-               *dots = token_is(source, span.end, "...") ? "..." : "";
-    bool is_dependent_name = type_of(base).form == FORM_UNKNOWN && strstr(name, ">::");
-    const char *type = format("%s%s", is_dependent_name ? "typename " : "", name);
-    text_add(types, ", %s%s", type, dots);
-    text_add(body,
-             "{ int rootball_on_ = 1, rootball_each_[] = {1, (rootball_on_ = rootball_on_ && "
-             "::rootball_cxx::base<%s>(rootball_w_, (const %s *)this))%s}; "
-             "(void)rootball_each_; if (!rootball_on_) return 0; }\n",
-             type, type, dots);
+    span.end += !token_is(source, span.end - 1, "...") && token_is(source, span.end, "...");
+    bool is_qualified = false;
+    int depth = 0;
+    for (size_t at = span.first; at < span.end; at++) {
+        depth += token_is(source, at, "<") - token_is(source, at, ">") -
+                 2 * token_is(source, at, ">>");
+        is_qualified |= !depth && token_is(source, at, "::");
+        at = closing_bracket(source, at) ? closing_bracket(source, at) : at;
+    }
+    return format("%s%s", is_qualified ? "typename " : "", span_text(source, span));
 }
+
+/* A type that stands for them all in the class; NULL if it has none. */
+static const char *bases_type(const struct source *source, CXCursor record)
+{
+    cursor_list bases = bases_of(record);
+    if (!bases.count)
+        return NULL;
+    if (!is_for_clang(source))
+        return "::rootball_cxx::bases<decltype(this)>";
+    struct text list = {0};
+    EACH (base, bases)
+        text_add(&list, ", %s", base_as_argument(source, *base));
+    return format("::rootball_cxx::bases<::rootball_cxx::holds<false, decltype(this)%s>>",
+                  list.data);
+}
+
+/* ---- Classes ---- */
 
 /* A member template is compiled only if a directive needs it, but not every class may have one. */
 static bool can_have_templates(CXCursor record)
@@ -127,10 +166,12 @@ static bool may_hold_pointers(CXCursor field)
 static void extend_class(struct program *program, CXCursor record, bool is_library)
 {
     struct text types = {0}, body = {0};
-    cursor_list children = children_of(record), fields = fields_of(record);
-    EACH (child, children)
-        if (child->kind == CXCursor_CXXBaseSpecifier && !is_library)
-            list_base(program->source, *child, &types, &body);
+    cursor_list fields = fields_of(record);
+    const char *bases = is_library ? NULL : bases_type(program->source, record);
+    if (bases) {
+        text_add(&types, ", %s", bases);
+        text_add(&body, "if (!::rootball_cxx::base<%s>(rootball_w_, this)) return 0;\n", bases);
+    }
     EACH (field, fields) {
         if (!may_hold_pointers(*field))
             continue;
@@ -148,7 +189,7 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     bool as_template = can_have_templates(record);
     insert_before(
         &program->edits, brace,
-        format("public: typedef ::rootball_cxx::holds<%s%s> rootball_holds_;\n"
+        format("public: auto rootball_holds_() const -> ::rootball_cxx::holds<%s%s> { return {}; }\n"
                "%sint rootball_list_(::rootball_walk *rootball_w_, %s) const {\n%sreturn 1; }\n",
                is_library ? "true" : "false", text_string(&types),
                as_template ? "template <class rootball_unit_type_> " : "",
@@ -206,6 +247,47 @@ static const char *describe_casts(const struct program *program)
                   text_string(&list));
 }
 
+/* ---- Classes for other units ---- */
+
+static bool defines_type_info(const struct program *program)
+{
+    EACH (record, program->records)
+        if (equal(name_of(*record), "type_info") && is_in_std(*record))
+            return true;
+    return false;
+}
+
+static void export_classes(type_list classes, const char *naming, struct text *out,
+                           string_list *rows)
+{
+    EACH (type, classes) {
+        const char *name = class_spelling(*type);
+        if (!name)
+            continue;
+        text_add(out, "template struct rootball_cxx::exported<%zu, %s ::%s, rootball_cxx::%s>;\n",
+                 rows->count, definition_of(*type).kind == CXCursor_UnionDecl ? "union" : "struct",
+                 name, naming);
+        APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
+    }
+}
+
+const char *write_cxx_types(struct program *program, string_list *rows)
+{
+    struct text out = {0};
+    export_classes(classes_with_used_members(program), "by_spelling", &out, rows);
+    if (!is_used(program, VIRTUAL_CALLS))
+        return text_string(&out);
+    /* typeid wants this class to be complete. */
+    if (!defines_type_info(program))
+        text_add(&out, "namespace std { class type_info { public: virtual ~type_info(); "
+                       "protected: const char *__name; }; }\n");
+    text_add(&out, "namespace { namespace rootball_cxx { struct by_type_info { template <class T> "
+                   "static const char *of() { return name_in(__builtin_addressof(typeid(T))); } }; "
+                   "} }\n");
+    export_classes(derived_classes(program), "by_type_info", &out, rows);
+    return text_string(&out);
+}
+
 const char *write_cxx_shapes(struct program *program)
 {
     struct text library = {0};
@@ -227,6 +309,13 @@ const char *write_cxx_shapes(struct program *program)
                 extend_class(program, *record, true);
         }
     }
-    return format("%s%s%s%s%s", describe_captures(program), describe_casts(program), cxx_shapes,
-                  text_string(&library), program->casts.count ? cxx_casts : "");
+    struct text out = {0};
+    text_add(&out, "%s%s", describe_captures(program), describe_casts(program));
+    text_add(&out,
+             "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; } } }\n",
+             usage_test(program, VIRTUAL_CALLS));
+    text_add(&out, "%s%snamespace { namespace rootball_cxx {\n%s} }\n%s%s", cxx_classes, cxx_shapes,
+             slots_of_bases(program->source), text_string(&library),
+             program->casts.count ? cxx_casts : "");
+    return out.data;
 }

@@ -64,6 +64,7 @@ struct directive {
     bool with_loop;     /* parallel loop and its kin */
     bool for_devices;   /* device_type chose among the clauses */
     bool is_global;     /* outside all functions and classes */
+    bool is_in_class;   /* a declare among its members, which counts as global too */
     struct span line;   /* from "#pragma" to the end of the line */
     struct clause head; /* what is in the parentheses of wait(..), cache(..) or routine(..) */
     LIST(struct clause) clauses;

@@ -86,6 +86,23 @@ static bool opens_namespace(const struct source *source, size_t brace)
     return false;
 }
 
+static bool is_among_members(const struct source *source, size_t at)
+{
+    for (size_t depth = 1; depth && --at;)
+        depth = depth + token_is(source, at, "}") - token_is(source, at, "{");
+    size_t key = at;
+    while (key && !token_in(source, --key, "struct class union ; { }"))
+        continue;
+    /* `struct point nearest(void) {` opens a function. */
+    for (size_t next = key; next < at; next++)
+        if (token_is(source, next, "(")) {
+            if (!token_in(source, next - 1, "alignas decltype __attribute__"))
+                return false;
+            next = closing_bracket(source, next) ? closing_bracket(source, next) : at;
+        }
+    return token_in(source, key, "struct class union") && !token_in(source, key - 1, "( , <");
+}
+
 static void mark_global(const struct source *source, const directive_list *directives)
 {
     size_t at = 1;
@@ -97,7 +114,9 @@ static void mark_global(const struct source *source, const directive_list *direc
             size_t close = closing_bracket(source, at);
             at = close ? close : source->tokens.count;
         }
-        (*each)->is_global = at == pragma;
+        (*each)->is_in_class =
+            at != pragma && (*each)->kind == DIRECTIVE_DECLARE && is_among_members(source, pragma);
+        (*each)->is_global = at == pragma || (*each)->is_in_class;
     }
 }
 

@@ -165,6 +165,26 @@ static void lower_declare(struct lowering *lowering)
                  format("%s%s", describe(lowering), begin_region(lowering)));
 }
 
+/* The end of the unit cannot name a private member, nor each instance of a template. `used` has
+ * this function made for every instance. */
+static void lower_declare_in_class(struct lowering *lowering)
+{
+    struct text pushes = {0};
+    EACH (clause, lowering->directive->clauses) {
+        EACH (operand, clause->operands) {
+            const char *name = span_text(lowering->program->source, operand->base);
+            text_add(&pushes,
+                     "rootball_acc_push(0, __builtin_addressof(%s), sizeof(%s), %s, "
+                     "(int)ROOTBALL_ACC_STATIC | (int)ROOTBALL_ACC_%s); ",
+                     name, name, quoted(name), clause->kind == CLAUSE_LINK ? "LINKED" : "DECLARED");
+        }
+    }
+    replace_span(&lowering->program->edits, lowering->directive->line,
+                 format("__attribute__((used, constructor)) static void %s() { %s}\n",
+                        format("rootball_declare_%s_", token_text(lowering->program->source, lowering->directive->clauses.items->operands.items->base.end - 1)),
+                        text_string(&pushes)));
+}
+
 static void lower_compute(struct lowering *lowering)
 {
     struct region region = region_of(lowering->program, lowering->directive);
@@ -254,6 +274,8 @@ static void lower_on_host(struct lowering *lowering)
 static void lower(struct lowering *lowering)
 {
     const struct directive *directive = lowering->directive;
+    if (directive->is_in_class && directive->clauses.count)
+        lower_declare_in_class(lowering);
     if (directive->kind == DIRECTIVE_DECLARE && directive->function &&
         !directive->function->on_device)
         lower_declare(lowering);

@@ -70,6 +70,10 @@ static size_t finish(struct lowering *lowering, const struct item *item)
              quoted(item->text), item->base, size_of(lowering, item),
              shape_expression(lowering->program, item->type, item->object), item->slot, rank,
              local_name(lowering, "ranges"), item->first_range);
+    if (lowering->program->is_cxx && item->type.form >= FORM_RECORD &&
+        !lowering->program->options.shallow)
+        text_add(&lowering->filling, "::rootball_cxx::widen<__typeof__(%s)>(%s + %zu);\n",
+                 item->object, local_name(lowering, "items"), lowering->item_count);
     return lowering->item_count++;
 }
 
@@ -244,6 +248,48 @@ static bool add_element(struct lowering *lowering, const struct clause *clause,
     return true;
 }
 
+/* For a[n][m], checks a[n] first. `rest` is the sections that may be meant after this one. */
+static void check_elements(struct lowering *lowering, CXCursor element, const char *written,
+                           const char *rest)
+{
+    const struct source *source = lowering->program->source;
+    cursor_list parts = children_of(element);
+    if (element.kind != CXCursor_ArraySubscriptExpr || parts.count != 2)
+        return;
+    CXCursor array = unwrapped(parts.items[0]);
+    const char *base = span_text(source, span_of(source, parts.items[0]));
+    const char *index = span_text(source, span_of(source, parts.items[1]));
+    rest = format("[0:%s]%s", index, rest);
+    check_elements(lowering, array, written, rest);
+    struct type type = type_of(array);
+    bool is_member = array.kind == CXCursor_MemberRefExpr; /* which may end a larger struct */
+    if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
+        text_add(&lowering->filling,
+                 "rootball_acc_check_element(&%s, %s, %s, (const void *)(%s), (long)(%s), "
+                 "sizeof (%s)[0], %s);\n",
+                 local_name(lowering, "directive"), quoted(written),
+                 quoted(format("%s%s", base, rest)), base, index, base,
+                 type.form == FORM_ARRAY && !is_flexible(type) && !is_member
+                     ? format("sizeof(%s)", base)
+                     : "0");
+}
+
+/* update self(p) is about the target, unless the pointer itself is on the device. */
+static void add_pointer_or_target(struct lowering *lowering, struct item item, const char *slot)
+{
+    text_add(&lowering->filling, "if (rootball_is_present_((const void *)%s, 1)) {\n",
+             address_of(lowering, item.object));
+    struct item variable = item;
+    aim_at_object(lowering, &variable);
+    finish(lowering, &variable);
+    lowering->item_count--;
+    text_add(&lowering->filling, "} else {\n");
+    item.slot = slot;
+    (item.type.form == FORM_POINTER ? aim_at_target : aim_at_either)(&item);
+    finish(lowering, &item);
+    text_add(&lowering->filling, "}\n");
+}
+
 void add_operand(struct lowering *lowering, const struct clause *clause,
                  const struct operand *operand)
 {
@@ -252,6 +298,9 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
         attach_container(lowering, clause, operand);
         return;
     }
+    if (!operand->ranges.count && clause->kind <= CLAUSE_UPDATE_DEVICE)
+        check_elements(lowering, operand->meaning->expression,
+                       span_text(lowering->program->source, operand->whole), "");
     if (add_element(lowering, clause, operand))
         return;
     const struct meaning *meaning = operand->meaning;
@@ -286,6 +335,11 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
     } else if (means_target(lowering->program, lowering->directive, clause, operand)) {
         item.slot = slot;
         (meaning->type.form == FORM_POINTER ? aim_at_target : aim_at_either)(&item);
+    } else if (lowering->directive->kind == DIRECTIVE_UPDATE &&
+               (meaning->type.form == FORM_POINTER || meaning->type.form == FORM_UNKNOWN)) {
+        APPEND(lowering->operands, operand);
+        add_pointer_or_target(lowering, item, slot);
+        return;
     } else {
         aim_at_object(lowering, &item);
     }

@@ -122,6 +122,8 @@ void write_unit(struct program *program)
     string_list types = program->is_cxx ? (string_list){0} : c_exported_types(program);
     const char *shapes =
         program->is_cxx ? write_cxx_shapes(program) : text_string(&program->shape_bodies);
+    if (program->is_cxx)
+        shapes = format("%s%s", shapes, write_cxx_types(program, &types));
     string_list members = member_rows(program), globals = global_rows(program);
 
     text_add(prologue, "%s%s", program->is_cxx ? cxx_prelude : c_prelude,
@@ -130,15 +132,22 @@ void write_unit(struct program *program)
 
     text_add(epilogue, "#pragma pack()\n%s", shapes);
     add_table(epilogue, "const struct rootball_acc_global rootball_globals_", &globals);
-    add_table(epilogue, "const struct rootball_acc_type rootball_types_", &types);
+    /* A class's row is no constant, and must be ready before the unit's other constructors. */
+    struct text filling = {0};
+    for (size_t at = 0; program->is_cxx && at < types.count; at++)
+        text_add(&filling, "rootball_types_[%zu] = %s; ", at, types.items[at]);
+    if (program->is_cxx)
+        text_add(epilogue, "static struct rootball_acc_type rootball_types_[%zu];\n", types.count + 1);
+    else
+        add_table(epilogue, "const struct rootball_acc_type rootball_types_", &types);
     text_add(
         epilogue,
         "static const struct rootball_acc_unit rootball_unit_ = {ROOTBALL_ACC_ABI, %s, %s, %zu, "
         "rootball_members_, %zu, rootball_globals_, %zu, rootball_types_};\n"
         "__attribute__((constructor(101))) static void rootball_register_(void) "
-        "{ rootball_acc_register(&rootball_unit_); }\n"
+        "{ %srootball_acc_register(&rootball_unit_); }\n"
         "__attribute__((destructor(101))) static void rootball_unregister_(void) "
         "{ rootball_acc_unregister(&rootball_unit_); }\n",
         unit_options(&program->options), quoted(program->source->main_file->name), members.count,
-        globals.count, types.count);
+        globals.count, types.count, text_string(&filling));
 }

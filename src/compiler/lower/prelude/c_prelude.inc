@@ -21,6 +21,7 @@ void rootball_set_device_num_(int number, int type) __asm__("acc_set_device_num"
 void rootball_set_default_async_(int queue) __asm__("acc_set_default_async");
 void rootball_copyin_async_(const void *, unsigned long, int) __asm__("acc_copyin_async");
 void rootball_create_async_(const void *, unsigned long, int) __asm__("acc_create_async");
+int rootball_is_present_(const void *host, unsigned long size) __asm__("acc_is_present");
 void *rootball_deviceptr_(void *host) __asm__("acc_deviceptr");
 
 #ifdef __cplusplus
@@ -88,14 +89,17 @@ HELPER void rootball_pass_(struct rootball_acc_argument *argument, unsigned kind
     argument->host = 0;
 }
 
-/* What the device calls the base of an item; `host` if the construct does not run there. */
+/* What the device calls `host`, which lies in an item; itself if the construct runs on the host. */
 HELPER void rootball_pass_address_(struct rootball_acc_argument *argument, const char *name,
                                    const struct rootball_acc_directive *directive,
                                    unsigned long item, const void *host)
 {
-    if (!directive->condition)
-        directive->addresses[item] = (void *)host;
-    rootball_pass_(argument, ROOTBALL_ACC_VALUE, name, directive->addresses + item, sizeof host);
+    void **address = directive->addresses + item;
+    *address = directive->condition
+                   ? (void *)((unsigned long)*address +
+                              ((unsigned long)host - (unsigned long)directive->items[item].base))
+                   : (void *)host;
+    rootball_pass_(argument, ROOTBALL_ACC_VALUE, name, address, sizeof host);
     argument->host = host;
 }
 

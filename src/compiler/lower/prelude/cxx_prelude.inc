@@ -27,7 +27,7 @@ namespace rootball_cxx
 struct unit {
 };
 
-/* The types of a class's bases and members, as its rootball_holds_. A library's class is followed
+/* The types of a class's bases and members, as the result of its rootball_holds_(). A library's class is followed
  * only if the member that holds it is used; the user's own members answer for themselves. */
 template <bool is_library, class... Parts> struct holds {
 };
@@ -40,6 +40,12 @@ template <class Site, class T> int member(rootball_walk *walk, const void *where
 template <class Site, class T> int excluded(rootball_walk *walk, const void *where);
 template <class Site, class T> int one_object(rootball_walk *walk, const void *where);
 template <class T> int base(rootball_walk *walk, const void *where);
+
+/* Stands for all direct bases of the class that `This` points at. */
+template <class This> struct bases;
+
+/* An item of one T is to be that of the whole object, if T is only its base. */
+template <class T> void widen(rootball_acc_item *item);
 
 /* Device code casts a From to a To. */
 template <class From, class To> struct cast {

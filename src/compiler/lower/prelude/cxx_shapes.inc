@@ -2,7 +2,7 @@
  *     is_flat    it has none
  *     is_users   it is the user's class, or an array of such
  *     follow, keep
- * The unit's `captures` and `casts` come before this text, and the standard containers after it. */
+ * The unit's `captures`, `casts` and cxx_classes.inc come before this text, and the standard containers after it. */
 namespace
 {
 namespace rootball_cxx
@@ -29,9 +29,19 @@ template <> struct extent<void> {
 template <class R, class... A> struct extent<R(A...), void> : extent<void> {
 };
 
+/* What some unit knows of a class that is incomplete in this one; else null. */
+template <class T, bool = (__is_class(T) || __is_union(T)) && !extent<T>::is_known>
+struct elsewhere {
+    static const rootball_acc_type *type() { return 0; }
+};
+template <class T> struct elsewhere<T, true> {
+    static const rootball_acc_type *type() { return registered<T>(); }
+};
+
 template <class T> unsigned long size_of()
 {
-    return extent<typename bare<T>::type>::size;
+    const rootball_acc_type *type = elsewhere<typename bare<T>::type>::type();
+    return type ? type->size : extent<typename bare<T>::type>::size;
 }
 
 template <class Site, unsigned kind, unsigned long size>
@@ -72,12 +82,18 @@ template <class T, bool is_known = extent<T>::is_known> struct shape_for {
     static constexpr bool is_polymorphic = __is_polymorphic(T);
 };
 template <class T> struct shape_for<T, false> {
-    static rootball_acc_shape *get() { return 0; }
+    static rootball_acc_shape *get() { return elsewhere<T>::type() ? elsewhere<T>::type()->shape : 0; }
     static constexpr bool is_polymorphic = false;
 };
 template <class T> rootball_acc_shape *shape_of()
 {
     return shape_for<typename bare<T>::type>::get();
+}
+
+template <class T> void widen(rootball_acc_item *item)
+{
+    if (shape_for<typename bare<T>::type>::is_polymorphic)
+        widen_item(item);
 }
 
 template <class Site, class T, unsigned kind>
@@ -139,7 +155,7 @@ template <class T, class... Parts> struct library_slots : plain_slots<T> {
     }
 };
 
-template <class T> typename T::rootball_holds_ listing(int);
+template <class T> auto listing(int) -> decltype(((const T *)0)->rootball_holds_());
 template <class T> void listing(long);
 
 /* g++ calls the member for a lambda's capture x __x. Each of `Names` tries one such name. */
@@ -222,6 +238,14 @@ int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_
     typedef typename bare<T>::type target;
     if (!__is_same(casts, holds<false>) && rootball_is_number_(where))
         return 1;
+    if (shape_for<target>::is_polymorphic && leads_to_whole(*(const void *const *)where))
+        return rootball_cxx::visit<Site, INFERRED | flags | (unsigned)ROOTBALL_ACC_FLAG_SINGLE,
+                                   extent<target>::size>(walk, where, 0, &shape_of_whole);
+    if (const rootball_acc_type *type = elsewhere<target>::type()) {
+        static const rootball_acc_site site = {Site::text(), Site::file(), Site::line(),
+                                               INFERRED | flags, type->size};
+        return rootball_visit_(walk, &site, where, 0, count, type->shape);
+    }
     return rootball_cxx::visit<Site,
                                INFERRED | flags |
                                    (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST
@@ -308,6 +332,28 @@ template <class T> int base(rootball_walk *walk, const void *where)
 {
     return slots_of<T>::is_flat || slots_of<T>::whole(walk, where);
 }
+
+/* Only a cast in C's style reaches a private base. One with no pointers may be ambiguous. */
+template <class Class, class Base, bool = slots_of<Base>::is_flat> struct one_base {
+    static int whole(rootball_walk *, const Class *) { return 1; }
+};
+template <class Class, class Base> struct one_base<Class, Base, false> {
+    static int whole(rootball_walk *walk, const Class *object)
+    {
+        return slots_of<Base>::whole(walk, (const Base *)object);
+    }
+};
+
+template <class Class, class... Bases> struct base_slots {
+    static constexpr bool is_flat = summary<holds<false, Bases...>>::is_flat;
+    static int whole(rootball_walk *walk, const void *where)
+    {
+        int goes_on = 1;
+        int each[] = {1, (goes_on = goes_on &&
+                                    one_base<Class, Bases>::whole(walk, (const Class *)where))...};
+        return (void)each, goes_on;
+    }
+};
 
 } // namespace rootball_cxx
 } // namespace

@@ -1,0 +1,103 @@
+/* libclang lists no template's instances, so those are found where the program makes one. */
+#include "compiler/analysis/classes.h"
+#include "compiler/analysis/casts.h"
+
+#include <string.h>
+
+const char *class_spelling(struct type type)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    for (CXCursor scope = clang_getTypeDeclaration(type.self); clang_isDeclaration(scope.kind);
+         scope = clang_getCursorSemanticParent(scope))
+        if (is_function(scope))
+            return NULL;
+    for (int at = 0; at < clang_Type_getNumTemplateArguments(type.self); at++) {
+        struct type argument =
+            classify(clang_Type_getTemplateArgumentAsType(type.self, (unsigned)at));
+        while (argument.form == FORM_POINTER || argument.form == FORM_ARRAY)
+            argument = element_of(argument);
+        if ((argument.form == FORM_RECORD || argument.self.kind == CXType_Enum) &&
+            !class_spelling(argument))
+            return NULL;
+    }
+    char *name =
+        format("%s", take_string(clang_getTypeSpelling(clang_getUnqualifiedType(type.self))));
+    for (char *at; (at = strstr(name, anonymous));)
+        memmove(at, at + strlen(anonymous), strlen(at + strlen(anonymous)) + 1);
+    return strchr(name, '(') ? NULL : name;
+}
+
+static bool is_users_class(const struct program *program, struct type type)
+{
+    CXCursor definition = definition_of(type);
+    return type.form == FORM_RECORD && !clang_Cursor_isNull(definition) &&
+           !is_system_offset(program, offset_of(definition)) &&
+           clang_Type_getSizeOf(type.self) > 0;
+}
+
+type_list classes_with_used_members(const struct program *program)
+{
+    type_list classes = {0};
+    EACH (record, program->records)
+        if (is_users_class(program, type_of(*record)) &&
+            has_used_pointers(program, type_of(*record)))
+            APPEND(classes, type_of(*record));
+    return classes;
+}
+
+/* A base that depends on a template's argument may have them too. */
+static bool may_have_virtuals(CXCursor record, unsigned depth)
+{
+    enum { DEEPEST = 16 }; /* a template may derive from itself */
+    cursor_list parts = children_of(pattern_of(record));
+    EACH (part, parts) {
+        if (part->kind != CXCursor_CXXBaseSpecifier) {
+            if (clang_CXXMethod_isVirtual(*part))
+                return true;
+        } else if (type_of(*part).form != FORM_RECORD || depth == DEEPEST ||
+                   may_have_virtuals(definition_of(type_of(*part)), depth + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct search {
+    const struct program *program;
+    struct map seen;
+    type_list found;
+};
+
+/* std::make_unique<T> shows its T only among its result's arguments. */
+static void consider(struct search *search, struct type type)
+{
+    if (type.form != FORM_RECORD)
+        return;
+    const char *identity = identity_of(clang_getTypeDeclaration(type.self));
+    if (map_get(&search->seen, identity))
+        return;
+    map_put(&search->seen, identity, search);
+    CXCursor record = definition_of(type);
+    if (is_users_class(search->program, type) && bases_of(record).count &&
+        may_have_virtuals(record, 0))
+        APPEND(search->found, type);
+    for (int at = 0; at < clang_Type_getNumTemplateArguments(type.self); at++)
+        consider(search, classify(clang_Type_getTemplateArgumentAsType(type.self, (unsigned)at)));
+}
+
+type_list derived_classes(const struct program *program)
+{
+    struct search search = {.program = program};
+    EACH (record, program->records)
+        if (!is_system_offset(program, offset_of(*record)))
+            consider(&search, type_of(*record));
+    EACH (variable, program->variables)
+        consider(&search, innermost((*variable)->type));
+    EACH (function, program->functions) {
+        if ((*function)->cursor.kind == CXCursor_Constructor)
+            consider(&search, type_of(clang_getCursorSemanticParent((*function)->cursor)));
+        else
+            consider(&search, classify(clang_getCursorResultType((*function)->cursor)));
+    }
+    return search.found;
+}

@@ -1,0 +1,22 @@
+/* The C++ classes that a unit describes for the whole program, because a pointer's type does not
+ * always lead to them. */
+#ifndef ROOTBALL_COMPILER_ANALYSIS_CLASSES_H
+#define ROOTBALL_COMPILER_ANALYSIS_CLASSES_H
+
+#include "compiler/analysis/program.h"
+
+/* A key, like a member's, that is used if device code makes a virtual call. */
+#define VIRTUAL_CALLS "virtual()"
+
+typedef LIST(struct type) type_list;
+
+/* Those with members that device code uses here; other units may only declare them. */
+type_list classes_with_used_members(const struct program *program);
+
+/* Those that may be behind a pointer to a base with virtual methods, instances of templates too. */
+type_list derived_classes(const struct program *program);
+
+/* How the end of the unit spells the class, private or not; NULL for a local one. */
+const char *class_spelling(struct type type);
+
+#endif

@@ -1,0 +1,22 @@
+/* Old programs write copy(v[n]) and mean v[0:n]. To the standard that is the one element v[n], and
+ * it usually lies just past the allocation. */
+#include "runtime/runtime.h"
+
+void rootball_acc_check_element(const struct rootball_acc_directive *directive, const char *written,
+                                const char *section, const void *base, long index,
+                                unsigned long size, unsigned long room)
+{
+    const bool is_array = room != 0;
+    if (!is_array)
+        room = rootball_acc_room(base);
+    if (!room || !size || index <= 0 || (unsigned long)index < room / size)
+        return;
+    /* A pointer that is offset, as for counting from 1, may lie in the block before its own. */
+    const bool is_count = index > 1 && (unsigned long)index * size == room;
+    if (is_array || is_count || !rootball_acc_room((const char *)base + (unsigned long)index * size))
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "%s is one element, and lies outside the allocation\n"
+                              "  fix: for that many elements, write %s",
+                              written, section),
+                     &(struct rbi_origin){NULL, directive->file, directive->line});
+}
