@@ -6,9 +6,12 @@
 
 enum target { TARGET_GPU, TARGET_SIM, TARGET_MANAGED, TARGET_MULTICORE };
 
+enum { OLDEST_GPU = 70 };
+
 struct options {
     enum target target;
-    bool check, shallow, info, show_source;
+    unsigned gpu; /* 90 for --gpu=sm_90, or 0 */
+    bool check, shallow, info, show_source, fast_math;
 };
 
 /* False if the argument is not one of the wrapper's. A bad value is fatal. */
@@ -22,11 +25,18 @@ static inline bool offloads(const struct options *options)
     return options->target == TARGET_GPU || options->target == TARGET_MANAGED;
 }
 
+/* What -w, -Werror and their kin among the compiler's flags make of the wrapper's warnings. */
+enum warnings { WARNINGS_SHOWN, WARNINGS_SILENT, WARNINGS_FATAL };
+
+#define WARNING_NAME "openacc-parallelism"
+
+bool is_warning_flag(const char *flag);
+enum warnings read_warning_flags(const string_list *flags);
+
 /* How the rewriter's exit status tells the compile stage what to do next. */
 enum rewrite_status {
     REWRITE_DONE = 0,
     REWRITE_FAILED = 1,
-    REWRITE_NEEDS_INLINING = 10, /* kernels call C++ functions that only inlining brings along */
     REWRITE_REFUSED = 11 /* its stdout has errors, to show unless GCC finds the true cause */
 };
 

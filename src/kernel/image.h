@@ -52,7 +52,12 @@ struct rbi_image_global {
     unsigned flags;
 };
 
-enum rbi_image_global_flag { RBI_GLOBAL_WRITTEN = 1 /* device code may store to it */ };
+enum rbi_image_global_flag {
+    RBI_GLOBAL_WRITTEN = 1, /* device code may store to it */
+    RBI_GLOBAL_HOLDS_POINTERS = 2,
+    /* A function or a vtable. The table gets `host` itself on every machine. */
+    RBI_GLOBAL_HOST_ADDRESS = 4
+};
 
 enum rbi_image_flag { RBI_IMAGE_USES_HEAP = 1, RBI_IMAGE_RECURSES = 2 };
 

@@ -1,49 +1,78 @@
-/* The parts of rootball-cc itself. GCC's driver reads the command line, and runs each of its own
- * programs through rootball-cc again (GCC's -wrapper), which steps in at two of them. */
+/* The parts of rootball-cc itself. The user's compiler reads the command line, and each program
+ * that it means to run comes back here as a job. The wrapper steps in at two: compiling and
+ * linking.
+ */
 #ifndef ROOTBALL_COMPILER_DRIVER_DRIVER_H
 #define ROOTBALL_COMPILER_DRIVER_DRIVER_H
 
+#include "compiler/driver/process.h"
 #include "compiler/options.h"
 
-#include <sys/types.h>
+#define OPENACC_VERSION "202211" /* 3.3 */
 
-/* Each takes the command that GCC meant to run, and returns its exit status or never returns. */
-int compile_stage(const struct options *options, const string_list *own_arguments,
-                  const string_list *command);
-int link_stage(const struct options *options, const string_list *command);
+/* ---- command_line.c ---- */
 
-/* Preprocessed text with the macros in shape declarations expanded, which GCC leaves undone for
- * pragmas that it does not know. `preprocess` is the command that made it, without its output. */
-struct text expand_declarations(struct text preprocessed, const string_list *preprocess);
-
-/* ---- Processes and paths ---- */
-
-const char *own_path(void);
-
-/* The installation's library folder, or a path below it. */
-const char *library_path(const char *below);
-
-/* A file that is removed when this process ends or becomes another. */
-const char *temporary_file(const char *suffix);
-
-/* Returns the exit status. Streams with a path are sent to that file. */
-int run_command(const string_list *command, const char *out_path, const char *error_path);
-_Noreturn void become_command(const string_list *command);
-
-/* A program that is slow to load and to unload, which it then does beside other work. Its standard
- * input is a socket: it begins on a byte, and answers with its status, or leaves on end of file. */
-struct standby {
-    const char *name;
-    pid_t process; /* 0 for none */
-    int socket;
+struct command_line {
+    struct options options;
+    /* The wrapper's options, and those of the compiler's that a job's own command does not show. */
+    string_list for_stages;
+    string_list for_compiler;
 };
 
-struct standby start_standby(const string_list *command, const char *out_path);
-int run_standby(struct standby *standby);
-void end_standby(struct standby *standby);
+struct command_line read_command_line(const string_list *arguments);
 
-/* Appends each of the space-separated `words`. */
-void add_words(string_list *command, const char *words);
-void add_all(string_list *command, const string_list *arguments);
+/* As GCC splits a response file: at spaces, with quotes and backslashes. */
+string_list split_arguments(const char *text);
+
+static inline bool keeps_files(const string_list *for_stages)
+{
+    return last_with_prefix(for_stages, "-save-temps") != NULL;
+}
+
+/* ---- nvidia.c ---- */
+
+/* What the options of NVIDIA's compilers have asked for so far. */
+struct nvidia_options {
+    bool is_used, wants_gpu, wants_managed, wants_cores, wants_cuda;
+    unsigned oldest_gpu;
+    string_list libraries;
+};
+
+/* False if the argument is not one of theirs. Else what does its job here is appended to `same`. */
+bool take_nvidia_option(struct nvidia_options *nvidia, const char *argument, string_list *same);
+
+/* After the last option: what goes before all the user's arguments, and after them. */
+void settle_nvidia_options(const struct nvidia_options *nvidia, string_list *before,
+                           string_list *after);
+
+/* ---- The stages ---- */
+
+struct job {
+    struct options options;
+    string_list for_stages; /* as in struct command_line */
+    string_list command;    /* what the compiler meant to run */
+};
+
+/* Each returns the job's exit status, or never returns. */
+int compile_stage(const struct job *job);
+int link_stage(const struct job *job);
+
+/* clang_jobs.c. clang has no -wrapper, so it is asked what it would run, and each of those commands
+ * is run after the words of `wrapper`. */
+bool is_clang(const char *compiler);
+int run_clang_jobs(const string_list *command, const string_list *wrapper);
+
+/* macros.c. Preprocessed text with the macros expanded in those directives that the compiler did
+ * not know. `preprocess` is the command that made it, without its output. */
+struct text expand_directives(struct text preprocessed, const string_list *preprocess);
+
+/* device_text.c. Has clang compile the device's text to bitcode. False, with clang's errors in
+ * `messages`, if a kernel is at fault. */
+bool compile_device_text(const char *text_path, bool is_cxx, const string_list *flags,
+                         const char *bitcode_path, struct text *messages);
+
+/* dialect.c. The flags with which clang reads a text as the user's compiler does. `compiler` is a
+ * command that preprocesses, with its options but no files. */
+string_list dialect_flags(const string_list *compiler);
 
 #endif

@@ -1,119 +1,157 @@
-/* Adds Rootball's libraries to a link. They go in front of libgomp and the C and C++ libraries,
- * whose functions they interpose. */
+/* Adds Rootball's libraries and the program's kernels to a link.
+ *
+ * Only the linker knows which members of archives it takes. So it links once, which also joins the
+ * device code of just those objects into one section. If there is any, that is compiled, and the
+ * linker runs again with the result. */
 #include "check/build.h"
+#include "compiler/codegen/record.h"
 #include "compiler/driver/driver.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* GCC's offload linker refuses -fopenmp beside -fopenacc, though here it only means -lgomp. */
-static void hide_openmp_option(void)
-{
-    const char *given = getenv("COLLECT_GCC_OPTIONS");
-    if (!given)
-        return;
-    static const char option[] = "'-fopenmp' ";
-    char *options = copy_text(given, strlen(given));
-    for (char *at; (at = strstr(options, option));)
-        memmove(at, at + strlen(option), strlen(at + strlen(option)) + 1);
-    setenv("COLLECT_GCC_OPTIONS", options, 1);
-}
-
-static void require_offload_compiler(void)
-{
-    const char *folders = getenv("COMPILER_PATH");
-    while (folders && *folders) {
-        size_t length = strcspn(folders, ":");
-        if (access(format("%.*s/accel/nvptx-none/mkoffload", (int)length, folders), X_OK) == 0)
-            return;
-        folders += length + (folders[length] == ':');
-    }
-    die("this GCC has no offload compiler for NVIDIA GPUs\n"
-        "  fix: install it (Debian and Ubuntu: gcc-offload-nvptx), choose another GCC with "
-        "ROOTBALL_CC and ROOTBALL_CXX, or build with --acc=sim or --acc=multicore");
-}
-
-static void add_folder(string_list *command, const char *folder)
-{
-    APPEND(*command, "-rpath");
-    APPEND(*command, folder);
-    APPEND(*command, format("-L%s", folder));
-}
-
-static void add_runtime(string_list *command, const struct options *options)
-{
-    add_folder(command, library_path(""));
-    add_words(command, "--push-state --no-as-needed -Bdynamic");
-    if (options->check)
-        add_words(command, RBI_CHECK_LINK_FLAGS);
-    add_words(command, "-lrootball-acc -lrootball");
-    if (options->target == TARGET_SIM) {
-        add_folder(command, library_path("rootball"));
-        APPEND(*command, library_path("rootball/libgomp-plugin-gcn.so.1"));
-    }
-    add_words(command, "-lgomp --pop-state");
-}
+/* The image, and the code for each of two CPU machines. */
+enum { MOST_OBJECTS = 3 };
 
 /* Files with no directive register nothing, so one object tells the runtime how this was linked. */
 static const char *options_object(const struct options *options)
 {
+    static const char *const by_target[] = {NULL, "sim", "managed", "multicore"};
+    const char *name = options->check ? "check" : by_target[options->target];
+    return name ? library_path(format("rootball/%s.o", name)) : NULL;
+}
+
+static void add_runtime(string_list *command, const struct options *options)
+{
+    if (options_object(options))
+        APPEND(*command, options_object(options));
+    APPEND(*command, "-rpath");
+    APPEND(*command, library_path(""));
+    APPEND(*command, format("-L%s", library_path("")));
+    APPEND(*command, format("-L%s", library_path("rootball")));
+    add_words(command, "--push-state --no-as-needed -Bdynamic");
     if (options->check)
-        return library_path("rootball/check.o");
-    if (options->target == TARGET_MANAGED)
-        return library_path("rootball/managed.o");
-    return options->target == TARGET_MULTICORE ? library_path("rootball/multicore.o") : NULL;
+        add_words(command, RBI_CHECK_LINK_FLAGS);
+    add_words(command, "-lrootball-acc -lrootball --as-needed -lm --pop-state");
 }
 
-/* Only now does it show that another file did not compile a kernel's helper for the device. */
-static int link_and_explain(const string_list *linker)
+/* The runtime goes in front of libgomp and the C and C++ libraries, whose functions it interposes.
+ */
+static string_list link_command(const struct job *job, const string_list *objects)
 {
-    static const char symptom[] = "unresolved symbol ";
-    const char *path = temporary_file(".txt");
-    int status = run_command(linker, NULL, path);
-    struct text messages = {0};
-    if (!read_file(path, &messages))
-        return status;
-    fputs(messages.data, stderr);
-    const char *name = strstr(messages.data, symptom);
-    if (status != 0 && name) {
-        name += strlen(symptom);
-        fprintf(stderr,
-                "rootball-cc: error: device code calls %.*s, which was not compiled for the GPU\n"
-                "  fix: if it is yours, put `#pragma acc routine seq` on its prototype, in a "
-                "header that the file which defines it includes; "
-                "if it is a library's, call it on the host\n",
-                (int)strcspn(name, "\n"), name);
-    }
-    return status;
-}
-
-int link_stage(const struct options *options, const string_list *command)
-{
-    /* With -r or -nostdlib, GCC adds no libraries either. */
-    if (!contains(command, "-lgomp") || contains(command, "-r"))
-        become_command(command);
-    if (contains(command, "-static") && !contains(command, "-dynamic-linker") &&
-        !contains(command, "-shared"))
-        die("a program cannot be linked with -static: the runtime loads GPU drivers late\n"
-            "  fix: leave -static out; -static-libgcc and -static-libstdc++ work");
-    if (offloads(options)) {
-        require_offload_compiler();
-        hide_openmp_option();
-    }
-    string_list linker = {0};
+    string_list command = {0};
     bool added = false;
-    EACH (argument, *command) {
-        if (!added && is_one_of(*argument, "-lgomp -lstdc++ -lc")) {
-            if (options_object(options))
-                APPEND(linker, options_object(options));
-            add_runtime(&linker, options);
+    EACH (argument, job->command) {
+        if (!added && is_one_of(*argument, "-lgomp -lstdc++ -lc++ -lgcc -lc")) {
+            add_all(&command, objects);
+            add_runtime(&command, &job->options);
             added = true;
         }
-        APPEND(linker, *argument);
+        APPEND(command, *argument);
     }
-    if (offloads(options))
-        return link_and_explain(&linker);
-    become_command(&linker);
+    return command;
+}
+
+static bool read_at(int file, uint64_t offset, void *to, size_t size)
+{
+    return pread(file, to, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool read_section_header(int file, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *to)
+{
+    return read_at(file, header->e_shoff + index * sizeof *to, to, sizeof *to);
+}
+
+/* Empty if the file lacks the section, or is no ELF file, as /dev/null is not. */
+static struct text read_records(const char *path)
+{
+    struct text records = {0};
+    Elf64_Ehdr header;
+    Elf64_Shdr names, section;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return records;
+    bool is_elf = read_at(file, 0, &header, sizeof header) &&
+                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                  header.e_ident[EI_CLASS] == ELFCLASS64 &&
+                  read_section_header(file, &header, header.e_shstrndx, &names);
+    for (size_t at = 0; is_elf && at < header.e_shnum; at++) {
+        char name[sizeof RECORD_SECTION];
+        if (!read_section_header(file, &header, at, &section) ||
+            !read_at(file, names.sh_offset + section.sh_name, name, sizeof name) ||
+            memcmp(name, RECORD_SECTION, sizeof name) != 0)
+            continue;
+        records = (struct text){allocate(section.sh_size), section.sh_size, section.sh_size};
+        if (!read_at(file, section.sh_offset, records.data, records.length))
+            die("cannot read the device code in %s", path);
+    }
+    close(file);
+    return records;
+}
+
+static bool generate_objects(const struct job *job, const struct text *records, const char *output,
+                             string_list *objects)
+{
+    const char *records_path = temporary_file(".ir");
+    must_write(records_path, records);
+    string_list command = {0}, paths = {0};
+    APPEND(command, library_path("rootball/rootball-codegen"));
+    APPEND(command, "link");
+    APPEND(command, records_path);
+    APPEND(command, output);
+    while (paths.count < MOST_OBJECTS)
+        APPEND(paths, temporary_file(".o"));
+    add_all(&command, &paths);
+    add_all(&command, &job->for_stages);
+    if (run_command(&command, NULL, NULL) != 0)
+        return false;
+    struct stat status;
+    EACH (path, paths)
+        if (stat(*path, &status) == 0 && status.st_size > 0)
+            APPEND(*objects, *path);
+    return true;
+}
+
+static int link_with_kernels(const struct job *job, const struct text *records, const char *output)
+{
+    /* Without its kernels it must not look up to date. */
+    unlink(output);
+    string_list objects = {0};
+    if (!generate_objects(job, records, output, &objects))
+        return 1;
+    /* The first link has given any warnings. */
+    const char *messages = temporary_file(".txt");
+    string_list command = link_command(job, &objects), strip = {0};
+    int status = run_command(&command, "/dev/null", messages);
+    if (status != 0) {
+        show_messages(messages);
+        return status;
+    }
+    add_words(&strip, "objcopy --remove-section=" RECORD_SECTION " --");
+    APPEND(strip, output);
+    return run_command(&strip, NULL, NULL);
+}
+
+int link_stage(const struct job *job)
+{
+    /* With -r or -nostdlib, the compiler adds no libraries either. */
+    const string_list *given = &job->command;
+    if (!contains(given, "-lc") || contains(given, "-r"))
+        become_command(given);
+    if (contains(given, "-static") && !contains(given, "-dynamic-linker") &&
+        !contains(given, "-shared"))
+        die("a program cannot be linked with -static: the runtime loads GPU drivers late\n"
+            "  fix: leave -static out; -static-libgcc and -static-libstdc++ work");
+
+    string_list command = link_command(job, &(string_list){0});
+    int status = run_command(&command, NULL, NULL);
+    if (status != 0)
+        return status;
+    const char *output = value_of_option(given, "-o") ? value_of_option(given, "-o") : "a.out";
+    struct text records = read_records(output);
+    return records.length ? link_with_kernels(job, &records, output) : 0;
 }

@@ -1,6 +1,7 @@
-/* Macros in shape declarations. GCC expands macros only in pragmas that it knows, so those of
- * `#pragma acc shape(p[0:N])` take another pass: over a file with nothing but the unit's #define
- * and #undef lines, and the declarations among them as ordinary text. */
+/* Macros in directives. A compiler expands macros only in pragmas that it knows: GCC in most of
+ * OpenACC's, and clang in none. So those of `#pragma acc shape(p[0:N])` take another pass: over a
+ * file with nothing but the unit's #define and #undef lines, and the directives among them as
+ * ordinary text. */
 #include "compiler/driver/driver.h"
 #include "compiler/syntax/source.h"
 
@@ -8,12 +9,18 @@
 
 #define LINE_TAG "rootball_declaration_"
 
-/* The length of "#pragma acc" or "#pragma rootball" if this line declares a shape, else 0. */
-static size_t declaration_prefix(const char *line)
+/* The length of "#pragma acc" or "#pragma rootball" if the compiler left this line as it was, else
+ * 0. */
+static size_t unexpanded_prefix(const char *line, bool knows_openacc)
 {
+    static const char openacc[] = "#pragma acc ";
     if (starts_with(line, "#pragma rootball"))
         return strlen("#pragma rootball");
-    return starts_with(line, "#pragma acc shape") ? strlen("#pragma acc") : 0;
+    if (!starts_with(line, openacc))
+        return 0;
+    const char *name = line + strlen(openacc);
+    bool is_unknown = is_one_of(copy_text(name, strcspn(name, " (\n")), "shape init shutdown set");
+    return is_unknown || !knows_openacc ? strlen("#pragma acc") : 0;
 }
 
 static const char *next_line(const char *line)
@@ -23,10 +30,13 @@ static const char *next_line(const char *line)
 }
 
 /* A member or a variable is named in the code as well; a macro is gone from there. */
-static bool may_use_macros(const struct text *text)
+static bool may_use_macros(const struct text *text, bool knows_openacc)
 {
-    if (!strstr(text->data, "#pragma rootball") && !strstr(text->data, "#pragma acc shape"))
-        return false;
+    const char *pragma = strstr(text->data, "#pragma ");
+    while (pragma && !unexpanded_prefix(pragma, knows_openacc))
+        pragma = strstr(pragma + 1, "#pragma ");
+    if (!pragma || !knows_openacc)
+        return pragma != NULL;
     const struct source *source = read_source(text->data, text->length, "");
     struct map in_code = {0};
     string_list wanted = {0};
@@ -34,7 +44,7 @@ static bool may_use_macros(const struct text *text)
     for (size_t at = 1; at < source->tokens.count; at++) {
         const struct token *next = token(source, at);
         if (next->kind == TOKEN_PRAGMA || next->kind == TOKEN_PRAGMA_END)
-            in_declaration = declaration_prefix(source->text + next->start) != 0;
+            in_declaration = unexpanded_prefix(source->text + next->start, true) != 0;
         if (next->kind != TOKEN_WORD || line_at(source, next->start)->file->is_system)
             continue;
         if (!in_declaration)
@@ -54,42 +64,43 @@ static struct text run_preprocessor(const string_list *command)
     struct text output = {0};
     const char *path = temporary_file(".i");
     if (run_command(command, path, "/dev/null") != 0 || !read_file(path, &output))
-        die("cannot expand the macros in a shape declaration");
+        die("cannot expand the macros in a directive");
     return output;
 }
 
-static const char *write_macro_file(const string_list *preprocess)
+static const char *write_macro_file(const string_list *preprocess, bool knows_openacc)
 {
     string_list command = {0};
     add_all(&command, preprocess);
     add_words(&command, "-dD");
     struct text listing = run_preprocessor(&command), macros = {0};
     for (const char *line = listing.data; *line; line = next_line(line)) {
-        size_t prefix = declaration_prefix(line);
+        size_t prefix = unexpanded_prefix(line, knows_openacc);
         if (prefix)
             text_add(&macros, LINE_TAG);
         if (prefix || starts_with(line, "#define ") || starts_with(line, "#undef "))
             text_append(&macros, line + prefix, (size_t)(next_line(line) - line) - prefix);
     }
     const char *path = temporary_file(".c");
-    if (!write_file(path, text_string(&macros), macros.length))
-        die("cannot write %s", path);
+    must_write(path, &macros);
     return path;
 }
 
-struct text expand_declarations(struct text preprocessed, const string_list *preprocess)
+struct text expand_directives(struct text preprocessed, const string_list *preprocess)
 {
-    if (!may_use_macros(&preprocessed))
+    bool knows_openacc = contains(preprocess, "-fopenacc");
+    if (!may_use_macros(&preprocessed, knows_openacc))
         return preprocessed;
     string_list command = {0};
     APPEND(command, preprocess->items[0]);
-    add_words(&command, "-E -P -undef -nostdinc -w");
-    APPEND(command, write_macro_file(preprocess));
+    add_words(&command, contains(preprocess, "-cc1") ? "-cc1" : "-nostdinc");
+    add_words(&command, "-E -P -undef -w");
+    APPEND(command, write_macro_file(preprocess, knows_openacc));
     const char *expanded = run_preprocessor(&command).data;
 
     struct text result = {0};
     for (const char *line = preprocessed.data; *line; line = next_line(line)) {
-        size_t prefix = declaration_prefix(line);
+        size_t prefix = unexpanded_prefix(line, knows_openacc);
         const char *tag = prefix ? strstr(expanded, LINE_TAG) : NULL;
         if (tag) {
             expanded = tag + strlen(LINE_TAG);

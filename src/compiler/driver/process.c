@@ -1,11 +1,14 @@
-/* Running other programs, and finding the wrapper's own files. */
-#include "compiler/driver/driver.h"
+/* Children are spawned without a shell, and temporary files go with the process, signals included.
+ */
+#include "compiler/driver/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,8 +34,24 @@ const char *library_path(const char *below)
     return *below ? format("%s/%s", real, below) : real;
 }
 
-/* A fixed table, as a signal handler reads it. One compilation makes at most eight. */
-static const char *volatile temporaries[8];
+const char *find_program(const char *name)
+{
+    char *real = allocate(PATH_MAX);
+    if (strchr(name, '/'))
+        return realpath(name, real);
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        size_t length = strcspn(folders, ":");
+        const char *path = length ? format("%.*s/%s", (int)length, folders, name) : name;
+        if (access(path, X_OK) == 0)
+            return realpath(path, real);
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
+/* A fixed table, as a signal handler reads it. */
+static const char *volatile temporaries[24];
+static size_t temporary_count;
 
 static void remove_temporaries(void)
 {
@@ -56,21 +75,76 @@ static void remove_temporaries_at_end(void)
             signal(signals[at], SIG_IGN);
 }
 
+static const char *temporary_root(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && access(folder, W_OK | X_OK) == 0 ? folder : "/tmp";
+}
+
 const char *temporary_file(const char *suffix)
 {
-    static size_t count;
-    const char *folder = getenv("TMPDIR");
-    if (!folder || access(folder, W_OK | X_OK) != 0)
-        folder = "/tmp";
-    char *path = format("%s/rootball-XXXXXX%s", folder, suffix);
-    int file = count < COUNT_OF(temporaries) ? mkstemps(path, (int)strlen(suffix)) : -1;
+    char *path = format("%s/rootball-XXXXXX%s", temporary_root(), suffix);
+    int file = temporary_count < COUNT_OF(temporaries) ? mkstemps(path, (int)strlen(suffix)) : -1;
     if (file < 0)
-        die("cannot create a file in %s: %s", folder, strerror(errno));
+        die("cannot create a file in %s: %s", temporary_root(), strerror(errno));
     close(file);
-    if (count == 0)
+    if (temporary_count == 0)
         remove_temporaries_at_end();
-    temporaries[count++] = path;
+    temporaries[temporary_count++] = path;
     return path;
+}
+
+void forget_temporaries(void)
+{
+    while (temporary_count)
+        temporaries[--temporary_count] = NULL;
+}
+
+void end_quickly(int status)
+{
+    remove_temporaries();
+    fflush(NULL);
+    _exit(status);
+}
+
+static void remove_folder(int status, void *path)
+{
+    (void)status;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
+}
+
+const char *temporary_folder(void)
+{
+    char *path = format("%s/rootball-XXXXXX", temporary_root());
+    if (!mkdtemp(path))
+        die("cannot create a folder in %s: %s", temporary_root(), strerror(errno));
+    on_exit(remove_folder, path);
+    return path;
+}
+
+struct text must_read(const char *path)
+{
+    struct text contents = {0};
+    if (!read_file(path, &contents))
+        die("cannot read %s: %s", path, strerror(errno));
+    return contents;
+}
+
+void must_write(const char *path, const struct text *contents)
+{
+    if (!write_file(path, text_string(contents), contents->length))
+        die("cannot write %s: %s", path, strerror(errno));
+}
+
+void show_messages(const char *path)
+{
+    fputs(must_read(path).data, stderr);
 }
 
 static char **as_vector(const string_list *command)
@@ -101,7 +175,12 @@ static pid_t spawn(const string_list *command, int input, const char *out_path,
     return child;
 }
 
-static int wait_for(pid_t child, const char *name)
+pid_t start_command(const string_list *command, const char *out_path, const char *error_path)
+{
+    return spawn(command, -1, out_path, error_path);
+}
+
+int wait_for(pid_t child, const char *name)
 {
     int status;
     while (waitpid(child, &status, 0) < 0)
@@ -169,4 +248,22 @@ void add_all(string_list *command, const string_list *arguments)
 {
     EACH (argument, *arguments)
         APPEND(*command, *argument);
+}
+
+const char *last_with_prefix(const string_list *arguments, const char *prefix)
+{
+    const char *found = NULL;
+    EACH (argument, *arguments)
+        if (starts_with(*argument, prefix))
+            found = *argument;
+    return found;
+}
+
+const char *value_of_option(const string_list *arguments, const char *option)
+{
+    const char *found = NULL;
+    for (size_t at = 1; at < arguments->count; at++)
+        if (equal(arguments->items[at - 1], option))
+            found = arguments->items[at];
+    return found;
 }

@@ -34,7 +34,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   ${compiler}/codegen/*.c ${compiler}/schedule/*.c ${kernel}/schedule*.c)
 add_executable(rootball_codegen ${sources})
 target_include_directories(rootball_codegen SYSTEM PRIVATE ${llvm_include})
-target_link_libraries(rootball_codegen PRIVATE rootball_cc_stages ${libllvm})
+target_link_libraries(rootball_codegen PRIVATE rootball_cc_stages ${libllvm} stdc++)
 set_target_properties(rootball_codegen PROPERTIES OUTPUT_NAME rootball-codegen)
 
 set_target_properties(rootball_rewrite rootball_codegen PROPERTIES
@@ -83,7 +83,7 @@ add_bitcode(libc gpu ${sources})
 
 # ---- Objects that tell the runtime the link's options ----
 
-foreach(option check managed multicore)
+foreach(option sim check managed multicore)
   string(TOUPPER ${option} constant)
   add_custom_command(OUTPUT ${folder}/${option}.o
     COMMAND ${CMAKE_C_COMPILER} -c -O2 -fPIC -I${PROJECT_SOURCE_DIR}/include

@@ -37,6 +37,7 @@ static void analyse(struct program *program, const string_list *flags)
 
 static void translate(struct program *program)
 {
+    keep_statics(program);
     lower_routines(program);
     lower_directives(program);
     track_locals(program);

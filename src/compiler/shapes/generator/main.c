@@ -124,7 +124,8 @@ static string_list preprocessor(const struct request *request, bool is_cxx)
     APPEND(command, compiler && *compiler ? compiler : is_cxx ? "g++" : "gcc");
     add_words(&command, is_cxx ? "-E -w -x c++" : "-E -w -x c");
     /* Declarations are often kept from other compilers by #ifdef _OPENACC. */
-    add_words(&command, "-fopenacc -D__host__= -D__device__= -D__forceinline__=inline");
+    add_words(&command,
+              "-D_OPENACC=" OPENACC_VERSION " -D__host__= -D__device__= -D__forceinline__=inline");
     if (request->standard)
         APPEND(command, format("-std=%s", request->standard));
     add_all(&command, &request->flags);
@@ -170,7 +171,7 @@ static struct source *preprocess(const struct request *request, bool is_cxx, con
     struct text text = {0};
     if (run_command(&command, path, NULL) != 0 || !read_file(path, &text))
         exit(EXIT_FAILURE);
-    text = expand_declarations(text, &command);
+    text = expand_directives(text, &command);
     return read_source(text.data, text.length, request->header);
 }
 
@@ -208,9 +209,7 @@ static void read_header(struct program *program, const struct request *request)
     program->source = preprocess(request, program->is_cxx, answers);
     program->directives = parse_directives(program->source);
     stop_on_errors(program->source);
-    string_list flags = {0};
-    if (request->standard)
-        APPEND(flags, format("-std=%s", request->standard));
+    string_list compiler = preprocessor(request, program->is_cxx), flags = dialect_flags(&compiler);
     parse_program(program, &flags);
     read_program(program);
     check_records(program);

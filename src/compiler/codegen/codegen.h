@@ -1,0 +1,159 @@
+/* rootball-codegen's steps, in their order.
+ *
+ *     at each compilation   unit.c      trims clang's module, and adds it to the host's assembly
+ *     at the link           program.c   joins the units, and keeps what kernels reach
+ *                           dispatch.c  turns calls through pointers into direct ones
+ *       for each machine    machine.c   schedules, optimises and emits, with the help of
+ *                                       refusals.c, globals.c, library.c and instrument.c
+ *                           image.c     describes it all to the runtime
+ */
+#ifndef ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
+#define ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
+
+#include "compiler/codegen/library.h"
+#include "compiler/codegen/module.h"
+#include "compiler/options.h"
+#include "compiler/schedule/schedule.h"
+
+#define KERNEL_MARKER "rootball_kernel"
+
+/* An array of what a unit keeps though nothing in it may call it: kernels' entries, functions whose
+ * address is taken, and vtables. */
+#define KEPT_LIST "rootball.kept"
+
+/* Metadata on a symbol that is local to its unit: the name by which the link finds the host's. */
+#define HOST_NAME_KIND "rootball.host"
+
+/* ---- unit.c ---- */
+
+/* Adds the unit's record to `assembly`, and returns the record. */
+struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned record_flags);
+
+/* ---- program.c ---- */
+
+struct device_kernel {
+    const char *entry; /* the function's name */
+    const char *key, *instance;
+};
+
+/* What device code finds through the image's table: a variable, or a function or vtable whose
+ * address it uses as a value. */
+struct host_symbol {
+    const char *name;      /* in the module */
+    const char *host_name; /* or null if the host has none that the link can reach */
+    bool is_variable;
+    bool may_be_missing; /* the host's compiler makes it only if host code needs it */
+    LLVMTypeRef type;
+    LLVMValueRef initial; /* for a variable that may be missing */
+    size_t size;
+};
+
+struct device_program {
+    const struct options *options;
+    LLVMModuleRef module;
+    const struct device_library *library;
+    LIST(struct device_kernel) kernels;
+    LIST(struct host_symbol) symbols;
+    const char *cpu_features; /* those that all kernels were compiled with */
+    bool has_debug_info;
+    enum warnings warnings;   /* by the link's flags */
+    struct map flags_by_file; /* of kernels, to their units' `struct record_header` */
+    const char *kept_files;   /* under -save-temps, how their names begin */
+};
+
+/* Fills in the module and all that follows it. The module is null if there is no kernel. */
+void join_units(struct device_program *program, const struct text *records);
+
+/* ---- dispatch.c ---- */
+
+/* `targets` has the functions and vtables that pointers may lead to. */
+void resolve_indirect_calls(const struct device_program *program, const llvm_values *targets);
+
+/* ---- refusals.c ---- */
+
+struct lack {
+    const char *problem, *fix; /* "calls 'fopen', which a GPU lacks" */
+};
+
+/* Why a GPU cannot run the instruction. The problem is null if it can. */
+struct lack what_gpus_lack(const struct device_program *program, LLVMValueRef instruction);
+
+/* Adds an error for each thing that the optimised module still needs and a GPU lacks. */
+void find_refusals(const struct device_program *program, remark_list *remarks);
+
+/* An error at the instruction's line, with the calls that lead there from a kernel. */
+void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list *remarks);
+
+/* ---- remarks.c ---- */
+
+/* Prints each once, as a compiler would. False if any is an error. */
+bool print_remarks(const struct device_program *program, const remark_list *remarks,
+                   bool only_errors);
+
+/* ---- globals.c ---- */
+
+/* The pointer to the table on a CPU, of which each thread has its own. */
+#define CPU_TABLE "rootball_table"
+
+struct symbol_use {
+    unsigned index; /* among the program's symbols */
+    bool is_written;
+};
+
+typedef LIST(struct symbol_use) symbol_use_list;
+
+struct built_kernel {
+    struct scheduled_kernel code;
+    symbol_use_list uses;
+};
+
+/* Fills in each kernel's uses, and has the module load those addresses from the table. */
+void route_through_table(const struct device_program *program, enum rbi_machine machine,
+                         struct built_kernel *kernels, remark_list *remarks);
+
+/* ---- instrument.c ---- */
+
+void exempt_from_checks(LLVMModuleRef module);
+void check_accesses(LLVMModuleRef module);
+
+/* ---- vector_intrinsics.c ---- */
+
+/* Replaces the common x86 intrinsics with code for any machine. */
+void expand_vector_intrinsics(LLVMModuleRef module);
+
+/* ---- machine.c ---- */
+
+struct built_machine {
+    struct built_kernel *kernels; /* in the program's order, or null if it was not built */
+    unsigned image_flags;
+    struct text ptx, cubin;
+};
+
+enum build_goal {
+    BUILD_CODE,     /* for the machine that the options ask for */
+    BUILD_FALLBACK, /* for the host, beside that */
+    BUILD_REFUSALS, /* no code, only to learn what a GPU would refuse */
+    BUILD_REMARKS   /* no code, only the schedule's remarks */
+};
+
+/* Uses the program's module up. A CPU's code goes to `object_path`. False after errors. */
+bool build_machine(const struct device_program *program, enum rbi_machine machine,
+                   enum build_goal goal, const char *object_path, struct built_machine *built);
+
+/* ---- targets.c ---- */
+
+LLVMTargetMachineRef open_target(const struct device_program *program, enum rbi_machine machine);
+void retarget(LLVMModuleRef module, LLVMTargetMachineRef target);
+void write_object(LLVMModuleRef module, LLVMTargetMachineRef target, const char *path);
+struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target);
+
+/* Empty if the options name no GPU, or no ptxas is at hand. */
+struct text assemble_ptx(const struct options *options, const struct text *ptx);
+
+/* ---- image.c ---- */
+
+/* `machines` is by enum rbi_machine. */
+void write_image(const struct device_program *program, const struct built_machine *machines,
+                 const char *object_path);
+
+#endif

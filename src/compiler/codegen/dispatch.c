@@ -1,0 +1,6 @@
+#include "compiler/codegen/codegen.h"
+void resolve_indirect_calls(const struct device_program *program, const llvm_values *targets)
+{
+    (void)program;
+    (void)targets;
+}

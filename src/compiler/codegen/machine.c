@@ -1,0 +1,280 @@
+/* Takes the joined module to one machine's code. */
+#include "compiler/codegen/codegen.h"
+#include "compiler/codegen/record.h"
+#include "compiler/driver/process.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+#pragma weak schedule_kernels
+
+/* LLVM's own pipelines take twice as long as these, which have the passes that matter to kernels.
+ * The first round inlines and simplifies. The second follows the device library and the table of
+ * globals, and ends with what is particular to the machine. */
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define FIRST_ROUND                                                                                \
+    "inferattrs,function(lower-expect,simplifycfg,sroa,early-cse),ipsccp,globalopt,always-inline," \
+    "cgscc(inline,function-attrs,function(sroa,early-cse<memssa>,jump-threading,"                  \
+    "correlated-propagation," COMBINE ",simplifycfg,reassociate,"                                  \
+    "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg,"      \
+    "loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,sccp," COMBINE                          \
+    ",adce,memcpyopt,dse)),function(lower-constant-intrinsics,simplifycfg),deadargelim,globaldce"
+#define SECOND_ROUND(particular)                                                                   \
+    "always-inline,cgscc(inline,function-attrs,function(sroa,early-cse<memssa>,"                   \
+    "loop-mssa(licm))),globaldce,function(" particular ",infer-alignment," COMBINE                 \
+    ",div-rem-pairs,simplifycfg),constmerge"
+#define FOR_GPU SECOND_ROUND(COMBINE ",loop-unroll<O3>,sroa")
+#define FOR_SIM SECOND_ROUND("instsimplify")
+#define FOR_CORES                                                                                  \
+    SECOND_ROUND("loop(loop-idiom),inject-tli-mappings,loop-vectorize," COMBINE                    \
+                 ",simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O2>,sroa")
+
+static const char *const machine_names[] = {"gpu", "sim", "host"};
+
+struct build {
+    const struct device_program *program;
+    LLVMModuleRef module;
+    enum rbi_machine machine;
+    LLVMTargetMachineRef target;
+    struct built_machine *built;
+    remark_list remarks;
+};
+
+/* For -save-temps. */
+static void keep_module(const struct build *build, const char *step)
+{
+    if (!build->program->kept_files)
+        return;
+    const char *path =
+        format("%s.%s.%s.ll", build->program->kept_files, machine_names[build->machine], step);
+    char *error;
+    if (LLVMPrintModuleToFile(build->module, path, &error))
+        die("cannot write %s: %s", path, error);
+}
+
+static void verify(const struct build *build, const char *step)
+{
+    keep_module(build, step);
+    char *error;
+    if (LLVMVerifyModule(build->module, LLVMReturnStatusAction, &error))
+        die("internal error: the %s code for %s is invalid:\n%s", step,
+            machine_names[build->machine], error);
+    LLVMDisposeMessage(error);
+}
+
+/* ---- Before the scheduler ---- */
+
+static LLVMValueRef declared_function(LLVMModuleRef module, const char *name)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(module, name);
+    return function && LLVMIsDeclaration(function) ? function : NULL;
+}
+
+static void fold_on_device(const struct build *build)
+{
+    /* By machine, the two values of acc_device_t that it answers to. */
+    static const unsigned types[][2] = {{4, 5}, {4, 8}, {0, 2}};
+    llvm_values calls = calls_to(declared_function(build->module, "acc_on_device"));
+    EACH (call, calls) {
+        LLVMBuilderRef builder = builder_before(*call);
+        LLVMValueRef type = LLVMGetOperand(*call, 0), is[2];
+        for (size_t at = 0; at < COUNT_OF(is); at++)
+            is[at] =
+                LLVMBuildICmp(builder, LLVMIntEQ, type,
+                              LLVMConstInt(LLVMTypeOf(type), types[build->machine][at], false), "");
+        LLVMReplaceAllUsesWith(*call, LLVMBuildZExt(builder, LLVMBuildOr(builder, is[0], is[1], ""),
+                                                    LLVMTypeOf(*call), ""));
+        LLVMInstructionEraseFromParent(*call);
+    }
+}
+
+static void link_team(const struct build *build)
+{
+    const char *path = library_path(format("rootball/team-%s.bc", machine_names[build->machine]));
+    struct text bitcode = must_read(path);
+    LLVMModuleRef team = read_bitcode(bitcode.data, bitcode.length, path);
+    retarget(team, build->target);
+    if (build->program->options->check)
+        exempt_from_checks(team);
+    join_modules(build->module, team);
+}
+
+/* ---- The scheduler ---- */
+
+static void schedule(struct build *build)
+{
+    size_t count = build->program->kernels.count;
+    struct scheduled_kernel *kernels = allocate(count * sizeof *kernels);
+    for (size_t at = 0; at < count; at++)
+        kernels[at].entry =
+            LLVMGetNamedFunction(build->module, build->program->kernels.items[at].entry);
+    if (!schedule_kernels)
+        die("this build has no scheduler");
+    schedule_kernels(build->module, build->target, build->machine, kernels, count, &build->remarks);
+    build->built->kernels = allocate(count * sizeof *build->built->kernels);
+    for (size_t at = 0; at < count; at++)
+        build->built->kernels[at].code = kernels[at];
+}
+
+static bool has_errors(const remark_list *remarks)
+{
+    EACH (remark, *remarks)
+        if (remark->kind == REMARK_ERROR)
+            return true;
+    return false;
+}
+
+/* Two CPU machines meet in one link, so their functions get names of their own. */
+static void export_only_variants(const struct build *build)
+{
+    llvm_values functions = all_functions(build->module), variables = all_variables(build->module);
+    EACH (function, functions)
+        make_local(*function);
+    EACH (variable, variables)
+        if (LLVMGetLinkage(*variable) != LLVMAppendingLinkage)
+            make_local(*variable);
+    for (size_t at = 0; at < build->program->kernels.count * RBI_VARIANTS; at++) {
+        const char **name =
+            &build->built->kernels[at / RBI_VARIANTS].code.variants[at % RBI_VARIANTS];
+        LLVMValueRef variant = *name ? LLVMGetNamedFunction(build->module, *name) : NULL;
+        if (!variant)
+            continue;
+        LLVMSetLinkage(variant, LLVMExternalLinkage);
+        if (build->machine == RBI_MACHINE_GPU)
+            continue;
+        *name = format("%s.%s", *name, machine_names[build->machine]);
+        set_symbol_name(variant, *name);
+        LLVMSetVisibility(variant, LLVMHiddenVisibility);
+    }
+}
+
+/* ---- After the first round ---- */
+
+static bool leads_to_cycle(LLVMValueRef function, struct map *states)
+{
+    static char open, closed;
+    const char *state = map_get(states, symbol_name(function));
+    if (state)
+        return state == &open;
+    map_put(states, symbol_name(function), &open);
+    llvm_values calls = calls_to(function);
+    EACH (call, calls)
+        if (leads_to_cycle(LLVMGetBasicBlockParent(LLVMGetInstructionParent(*call)), states))
+            return true;
+    map_put(states, symbol_name(function), &closed);
+    return false;
+}
+
+static unsigned find_image_flags(LLVMModuleRef module)
+{
+    unsigned flags = 0;
+    struct map states = {0};
+    llvm_values functions = all_functions(module);
+    EACH (function, functions) {
+        if (LLVMIsDeclaration(*function))
+            flags |= device_library_allocates(*function) ? RBI_IMAGE_USES_HEAP : 0;
+        else if (!(flags & RBI_IMAGE_RECURSES) && leads_to_cycle(*function, &states))
+            flags |= RBI_IMAGE_RECURSES;
+    }
+    return flags;
+}
+
+static void define_as_stop(LLVMModuleRef module, const char *name)
+{
+    LLVMValueRef function = declared_function(module, name);
+    if (!function)
+        return;
+    LLVMTypeRef print_type =
+        LLVMFunctionType(LLVMInt32Type(), (LLVMTypeRef[]){LLVMInt32Type(), any_pointer()}, 2, true);
+    LLVMValueRef print = LLVMGetNamedFunction(module, "dprintf");
+    LLVMValueRef arguments[] = {LLVMConstInt(LLVMInt32Type(), 2, false),
+                                add_string(module, "rootball: error: %s\n"),
+                                LLVMGetParam(function, 0)};
+    LLVMBuilderRef builder = builder_in(LLVMAppendBasicBlock(function, ""));
+    emit_call(builder,
+              need_function(module, "fflush", LLVMInt32Type(), (LLVMTypeRef[]){any_pointer()}, 1),
+              (LLVMValueRef[]){LLVMConstNull(any_pointer())});
+    LLVMBuildCall2(builder, print_type,
+                   print ? print : LLVMAddFunction(module, "dprintf", print_type), arguments,
+                   COUNT_OF(arguments), "");
+    emit_call(builder, need_function(module, "abort", LLVMVoidType(), NULL, 0), NULL);
+    LLVMBuildUnreachable(builder);
+    make_local(function);
+}
+
+/* On a CPU the host's libraries serve for all else. */
+static void prepare_for_cpu(LLVMModuleRef module)
+{
+    enum { ASYNCHRONOUS_TABLES = 2 };
+    define_as_stop(module, STOP_FUNCTION);
+    define_as_stop(module, UNREADABLE_MARKER);
+    llvm_values functions = all_functions(module);
+    EACH (function, functions)
+        if (!LLVMIsDeclaration(*function))
+            add_named_attribute(*function, "uwtable", ASYNCHRONOUS_TABLES);
+}
+
+static void finish(struct build *build, enum build_goal goal, const char *object_path)
+{
+    const struct device_program *program = build->program;
+    bool is_gpu = build->machine == RBI_MACHINE_GPU;
+    if (!program->has_debug_info)
+        LLVMStripModuleDebugInfo(build->module);
+    if (is_gpu)
+        link_device_library(program->library, build->module);
+    else
+        prepare_for_cpu(build->module);
+    apply_passes(build->module,
+                 is_gpu                                                     ? FOR_GPU
+                 : build->machine == RBI_MACHINE_HOST && goal == BUILD_CODE ? FOR_CORES
+                                                                            : FOR_SIM,
+                 build->target);
+    verify(build, "optimised");
+    if (!is_gpu) {
+        write_object(build->module, build->target, object_path);
+        return;
+    }
+    build->built->ptx = write_ptx(build->module, build->target);
+    if (program->kept_files)
+        must_write(format("%s.ptx", program->kept_files), &build->built->ptx);
+    build->built->cubin = assemble_ptx(program->options, &build->built->ptx);
+}
+
+static void simplify(struct build *build, enum build_goal goal)
+{
+    const struct device_program *program = build->program;
+    export_only_variants(build);
+    if (program->options->check && build->machine == RBI_MACHINE_SIM) {
+        apply_passes(build->module, "always-inline,globaldce,function(sroa)", build->target);
+        check_accesses(build->module);
+    }
+    apply_passes(build->module, FIRST_ROUND, build->target);
+    if (build->machine != RBI_MACHINE_HOST)
+        find_refusals(program, &build->remarks);
+    if (goal == BUILD_REFUSALS)
+        return;
+    build->built->image_flags = find_image_flags(build->module);
+    route_through_table(program, build->machine, build->built->kernels, &build->remarks);
+}
+
+bool build_machine(const struct device_program *program, enum rbi_machine machine,
+                   enum build_goal goal, const char *object_path, struct built_machine *built)
+{
+    struct build build = {program, program->module, machine, open_target(program, machine), built,
+                          {0}};
+    retarget(build.module, build.target);
+    fold_on_device(&build);
+    link_team(&build);
+    keep_module(&build, "joined");
+    schedule(&build);
+    if (goal != BUILD_REMARKS && !has_errors(&build.remarks)) {
+        verify(&build, "scheduled");
+        simplify(&build, goal);
+    }
+    if (!print_remarks(program, &build.remarks, goal == BUILD_FALLBACK || goal == BUILD_REFUSALS))
+        return false;
+    if (goal == BUILD_CODE || goal == BUILD_FALLBACK)
+        finish(&build, goal, object_path);
+    return true;
+}

@@ -1,0 +1,257 @@
+/* Lists, names, strings, calls and metadata. */
+#include "compiler/codegen/module.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+
+llvm_values all_functions(LLVMModuleRef module)
+{
+    llvm_values list = {0};
+    for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
+        APPEND(list, at);
+    return list;
+}
+
+llvm_values all_variables(LLVMModuleRef module)
+{
+    llvm_values list = {0};
+    for (LLVMValueRef at = LLVMGetFirstGlobal(module); at; at = LLVMGetNextGlobal(at))
+        APPEND(list, at);
+    return list;
+}
+
+llvm_values all_instructions(LLVMValueRef function)
+{
+    llvm_values list = {0};
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            APPEND(list, at);
+    return list;
+}
+
+llvm_values all_users(LLVMValueRef value)
+{
+    llvm_values list = {0};
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+        APPEND(list, LLVMGetUser(use));
+    return list;
+}
+
+llvm_values calls_to(LLVMValueRef function)
+{
+    llvm_values list = {0};
+    for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;
+         use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsACallInst(user) && LLVMGetOperandUse(user, LLVMGetNumArgOperands(user)) == use)
+            APPEND(list, user);
+    }
+    return list;
+}
+
+const char *symbol_name(LLVMValueRef value)
+{
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return name ? name : "";
+}
+
+void set_symbol_name(LLVMValueRef value, const char *name)
+{
+    LLVMSetValueName2(value, name, strlen(name));
+}
+
+const char *display_name(const char *symbol)
+{
+    symbol += *symbol == '\1';
+    const char *plain = copy_text(symbol, strcspn(symbol, "."));
+    char *demangled = starts_with(plain, "_Z") ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+    if (!demangled)
+        return *plain ? plain : symbol;
+    plain = format("%s", demangled);
+    free(demangled);
+    return plain;
+}
+
+LLVMValueRef direct_callee(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+bool is_local_symbol(LLVMValueRef symbol)
+{
+    return LLVMGetLinkage(symbol) == LLVMInternalLinkage ||
+           LLVMGetLinkage(symbol) == LLVMPrivateLinkage;
+}
+
+/* _ZTC is a vtable for use while a class with virtual bases is constructed. The C++ runtime's own
+ * are only there for type_info objects to point at. */
+bool is_vtable(LLVMValueRef symbol)
+{
+    const char *name = symbol_name(symbol);
+    return (starts_with(name, "_ZTV") || starts_with(name, "_ZTC")) &&
+           !starts_with(name, "_ZTVN10__cxxabiv1");
+}
+
+void make_local(LLVMValueRef symbol)
+{
+    if (!LLVMIsDeclaration(symbol) && !is_local_symbol(symbol))
+        LLVMSetLinkage(symbol, LLVMInternalLinkage);
+}
+
+const char *string_behind(LLVMValueRef pointer)
+{
+    LLVMValueRef value = LLVMIsAGlobalVariable(pointer) ? LLVMGetInitializer(pointer) : NULL;
+    if (value && LLVMIsAConstantAggregateZero(value))
+        return "";
+    if (!value || !LLVMIsAConstantDataArray(value) || !LLVMIsConstantString(value))
+        return NULL;
+    size_t length;
+    const char *text = LLVMGetAsString(value, &length);
+    return copy_text(text, length);
+}
+
+LLVMValueRef add_bytes(LLVMModuleRef module, const char *bytes, size_t size)
+{
+    LLVMValueRef value = LLVMConstStringInContext2(LLVMGetGlobalContext(), bytes, size, false);
+    LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(value), "text");
+    LLVMSetInitializer(variable, value);
+    LLVMSetGlobalConstant(variable, true);
+    LLVMSetLinkage(variable, LLVMPrivateLinkage);
+    return variable;
+}
+
+LLVMValueRef add_string(LLVMModuleRef module, const char *text)
+{
+    LLVMValueRef variable = add_bytes(module, text, strlen(text));
+    LLVMSetUnnamedAddress(variable, LLVMGlobalUnnamedAddr);
+    LLVMSetAlignment(variable, 1);
+    return variable;
+}
+
+LLVMTypeRef any_pointer(void)
+{
+    return LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
+}
+
+void add_named_attribute(LLVMValueRef function, const char *name, uint64_t value)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(LLVMGetGlobalContext(), kind, value));
+}
+
+void remove_named_attribute(LLVMValueRef function, const char *name)
+{
+    const LLVMAttributeIndex index = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    if (kind)
+        LLVMRemoveEnumAttributeAtIndex(function, index, kind);
+    else
+        LLVMRemoveStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
+}
+
+LLVMValueRef need_function(LLVMModuleRef module, const char *name, LLVMTypeRef result,
+                           LLVMTypeRef *parameters, unsigned count)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(module, name);
+    return function
+               ? function
+               : LLVMAddFunction(module, name, LLVMFunctionType(result, parameters, count, false));
+}
+
+LLVMValueRef emit_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments)
+{
+    LLVMTypeRef type = LLVMGlobalGetValueType(function);
+    return LLVMBuildCall2(builder, type, function, arguments, LLVMCountParamTypes(type), "");
+}
+
+static LLVMBuilderRef the_builder(LLVMMetadataRef location)
+{
+    static LLVMBuilderRef builder;
+    if (!builder)
+        builder = LLVMCreateBuilder();
+    LLVMSetCurrentDebugLocation2(builder, location);
+    return builder;
+}
+
+LLVMBuilderRef builder_before(LLVMValueRef instruction)
+{
+    LLVMBuilderRef builder = the_builder(LLVMInstructionGetDebugLoc(instruction));
+    LLVMPositionBuilderBefore(builder, instruction);
+    return builder;
+}
+
+LLVMBuilderRef builder_in(LLVMBasicBlockRef block)
+{
+    LLVMBuilderRef builder = the_builder(NULL);
+    LLVMPositionBuilderAtEnd(builder, block);
+    return builder;
+}
+
+void emit_stop(LLVMBuilderRef builder, const char *message)
+{
+    LLVMModuleRef module =
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMValueRef stop =
+        need_function(module, STOP_FUNCTION, LLVMVoidType(), (LLVMTypeRef[]){any_pointer()}, 1);
+    add_named_attribute(stop, "noreturn", 0);
+    add_named_attribute(stop, "nounwind", 0);
+    add_named_attribute(stop, "cold", 0);
+    emit_call(builder, stop, (LLVMValueRef[]){add_string(module, message)});
+}
+
+llvm_values node_operands(LLVMMetadataRef node)
+{
+    LLVMValueRef value = LLVMMetadataAsValue(LLVMGetGlobalContext(), node);
+    size_t count = LLVMGetMDNodeNumOperands(value);
+    llvm_values list = {allocate(count * sizeof(LLVMValueRef)), count, count};
+    LLVMGetMDNodeOperands(value, list.items);
+    return list;
+}
+
+llvm_values attached_nodes(LLVMValueRef symbol, const char *kind)
+{
+    llvm_values list = {0};
+    size_t count;
+    unsigned wanted = LLVMGetMDKindID(kind, (unsigned)strlen(kind));
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(symbol, &count);
+    for (unsigned at = 0; at < count; at++)
+        if (LLVMValueMetadataEntriesGetKind(entries, at) == wanted)
+            APPEND(list, LLVMMetadataAsValue(LLVMGetGlobalContext(),
+                                             LLVMValueMetadataEntriesGetMetadata(entries, at)));
+    LLVMDisposeValueMetadataEntries(entries);
+    return list;
+}
+
+LLVMModuleRef read_bitcode(const char *bytes, size_t size, const char *origin)
+{
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, size, "kernels");
+    LLVMModuleRef module;
+    if (LLVMParseBitcode2(buffer, &module))
+        die("cannot read the bitcode of %s", origin);
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+void join_modules(LLVMModuleRef into, LLVMModuleRef other)
+{
+    if (LLVMLinkModules2(into, other))
+        die("cannot join the device code of this program's files");
+}
+
+void apply_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef target)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, pipeline, target, options);
+    if (error)
+        die("cannot optimise the kernels: %s", LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(options);
+}

@@ -1,0 +1,237 @@
+/* Joins the units' modules into one that holds only what kernels reach.
+ *
+ * Variables belong to the host. Only true constants keep their values here: any other becomes a
+ * bare declaration, so that nothing is assumed of it until globals.c finds it in the image's table.
+ */
+#include "compiler/codegen/codegen.h"
+#include "compiler/codegen/record.h"
+
+#include <llvm-c/Target.h>
+#include <string.h>
+
+static LLVMValueRef function_of_call(LLVMValueRef call)
+{
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+}
+
+static void note_flags(struct device_program *program, LLVMModuleRef unit,
+                       struct record_header *header)
+{
+    program->has_debug_info |= (header->flags & RECORD_DEBUG) != 0;
+    llvm_values markers = calls_to(LLVMGetNamedFunction(unit, KERNEL_MARKER));
+    EACH (marker, markers) {
+        unsigned length = 0;
+        const char *file = LLVMGetDebugLocFilename(*marker, &length);
+        if (file)
+            map_put(&program->flags_by_file, copy_text(file, length), header);
+    }
+}
+
+static LLVMModuleRef read_records(struct device_program *program, const struct text *records)
+{
+    LLVMModuleRef whole = NULL;
+    for (size_t at = 0; at < records->length;) {
+        struct record_header *header = allocate(sizeof *header);
+        size_t left = records->length - at;
+        memcpy(header, records->data + at, left < sizeof *header ? left : sizeof *header);
+        if (left < sizeof *header ||
+            memcmp(header->magic, RECORD_MAGIC, sizeof header->magic) != 0 ||
+            header->size > left - sizeof *header)
+            die("an object's device code is damaged, or is from another version of Rootball\n"
+                "  fix: compile all files again");
+        LLVMModuleRef unit =
+            read_bitcode(records->data + at + sizeof *header, header->size, "an object");
+        note_flags(program, unit, header);
+        if (whole)
+            join_modules(whole, unit);
+        else
+            whole = unit;
+        at += sizeof *header + header->size;
+    }
+    return whole;
+}
+
+/* ---- Kernels ---- */
+
+static const char *features_of(LLVMValueRef function)
+{
+    static const char key[] = "target-features";
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+        function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, key, sizeof key - 1);
+    unsigned length = 0;
+    const char *features = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+    return copy_text(features, length);
+}
+
+/* A profiler shows this name, so it has the construct's file and line. */
+static const char *entry_name(LLVMValueRef marker, size_t index)
+{
+    unsigned length = 0;
+    const char *path = LLVMGetDebugLocFilename(marker, &length);
+    char *name = format("rootball_%s_%u_%zu", basename(copy_text(path ? path : "", length)),
+                        LLVMGetDebugLocLine(marker), index);
+    for (char *at = name; *at; at++)
+        if (!(*at >= 'a' && *at <= 'z') && !(*at >= 'A' && *at <= 'Z') &&
+            !(*at >= '0' && *at <= '9'))
+            *at = '_';
+    return name;
+}
+
+static void find_kernels(struct device_program *program, const llvm_values *kept,
+                         struct map *entries)
+{
+    struct map markers = {0}, seen = {0};
+    llvm_values calls = calls_to(LLVMGetNamedFunction(program->module, KERNEL_MARKER));
+    EACH (call, calls)
+        map_put(&markers, format("%s", symbol_name(function_of_call(*call))), *call);
+    EACH (entry, *kept) {
+        LLVMValueRef marker = map_get(&markers, symbol_name(*entry));
+        if (!marker)
+            continue;
+        struct device_kernel kernel = {entry_name(marker, program->kernels.count),
+                                       string_behind(LLVMGetOperand(marker, 1)),
+                                       string_behind(LLVMGetOperand(marker, 2))};
+        if (!kernel.key)
+            die("the kernel in %s has no key", display_name(symbol_name(*entry)));
+        /* One file may be in a link twice. */
+        const char *identity = format("%s %s", kernel.key, kernel.instance ? kernel.instance : "");
+        if (map_get(&seen, identity)) {
+            map_put(entries, format("%s", symbol_name(*entry)), *entry);
+            continue;
+        }
+        map_put(&seen, identity, marker);
+        map_put(entries, kernel.entry, *entry);
+        set_symbol_name(*entry, kernel.entry);
+        APPEND(program->kernels, kernel);
+        const char *features = features_of(*entry);
+        bool agrees = !program->cpu_features || equal(program->cpu_features, features);
+        program->cpu_features = agrees ? features : "";
+    }
+}
+
+/* ---- Symbols ---- */
+
+static bool refers_to_symbols(LLVMValueRef constant)
+{
+    if (LLVMIsAGlobalValue(constant))
+        return true;
+    for (int at = 0; at < LLVMGetNumOperands(constant); at++)
+        if (refers_to_symbols(LLVMGetOperand(constant, (unsigned)at)))
+            return true;
+    return false;
+}
+
+static const char *host_name_of(LLVMValueRef symbol)
+{
+    if (!is_local_symbol(symbol))
+        return format("%s", symbol_name(symbol));
+    llvm_values nodes = attached_nodes(symbol, HOST_NAME_KIND);
+    if (!nodes.count)
+        return NULL;
+    unsigned length;
+    const char *name =
+        LLVMGetMDString(node_operands(LLVMValueAsMetadata(nodes.items[0])).items[0], &length);
+    return copy_text(name, length);
+}
+
+static struct host_symbol describe(LLVMValueRef value)
+{
+    struct host_symbol symbol = {.name = format("%s", symbol_name(value)),
+                                 .host_name = host_name_of(value),
+                                 .is_variable = LLVMIsAGlobalVariable(value) && !is_vtable(value),
+                                 .type = LLVMGlobalGetValueType(value)};
+    if (LLVMTypeIsSized(symbol.type))
+        symbol.size =
+            LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(value)), symbol.type);
+    /* A function's static that has a name on both sides is missing only if the function is. */
+    bool is_optional = LLVMGetLinkage(value) == LLVMLinkOnceODRLinkage ||
+                       (!symbol.host_name && ends_with(symbol.name, ".rootball"));
+    if (symbol.is_variable && is_optional && !refers_to_symbols(LLVMGetInitializer(value)))
+        symbol.initial = LLVMGetInitializer(value);
+    symbol.may_be_missing = symbol.initial || !symbol.is_variable;
+    return symbol;
+}
+
+static bool belongs_to_host(const struct device_program *program, LLVMValueRef variable)
+{
+    if (LLVMIsDeclaration(variable))
+        return !device_library_has(program->library, variable);
+    return !LLVMIsGlobalConstant(variable) || is_vtable(variable);
+}
+
+static void make_declaration(LLVMValueRef variable)
+{
+    LLVMSetInitializer(variable, NULL);
+    LLVMSetLinkage(variable, LLVMExternalLinkage);
+    LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
+}
+
+static bool has_address_taken(LLVMValueRef function)
+{
+    return calls_to(function).count < all_users(function).count;
+}
+
+/* A symbol's linkage tells how the host knows it, so all are described before any is made local. */
+static void keep_what_kernels_reach(struct device_program *program)
+{
+    llvm_values functions = all_functions(program->module);
+    llvm_values variables = all_variables(program->module);
+    LIST(struct host_symbol) candidates = {0};
+    EACH (function, functions) {
+        if (has_address_taken(*function)) {
+            APPEND(candidates, describe(*function));
+            LLVMSetUnnamedAddress(*function, LLVMNoUnnamedAddr);
+        }
+        make_local(*function);
+    }
+    EACH (variable, variables) {
+        if (belongs_to_host(program, *variable)) {
+            APPEND(candidates, describe(*variable));
+            make_declaration(*variable);
+        }
+        make_local(*variable);
+    }
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(program->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        LLVMSetLinkage(alias, LLVMInternalLinkage);
+    }
+    EACH (kernel, program->kernels)
+        LLVMSetLinkage(LLVMGetNamedFunction(program->module, kernel->entry), LLVMExternalLinkage);
+    apply_passes(program->module, "globaldce", NULL);
+
+    EACH (symbol, candidates) {
+        LLVMValueRef function = LLVMGetNamedFunction(program->module, symbol->name);
+        if (function ? has_address_taken(function)
+                     : LLVMGetNamedGlobal(program->module, symbol->name) != NULL)
+            APPEND(program->symbols, *symbol);
+    }
+}
+
+static llvm_values take_kept_list(LLVMModuleRef module)
+{
+    llvm_values kept = {0};
+    LLVMValueRef list = LLVMGetNamedGlobal(module, KEPT_LIST), value = LLVMGetInitializer(list);
+    for (int at = 0; at < LLVMGetNumOperands(value); at++)
+        APPEND(kept, LLVMGetOperand(value, (unsigned)at));
+    LLVMDeleteGlobal(list);
+    return kept;
+}
+
+void join_units(struct device_program *program, const struct text *records)
+{
+    program->module = read_records(program, records);
+    llvm_values kept = take_kept_list(program->module), targets = {0};
+    struct map entries = {0};
+    find_kernels(program, &kept, &entries);
+    if (!program->kernels.count) {
+        program->module = NULL;
+        return;
+    }
+    EACH (symbol, kept)
+        if (!map_get(&entries, symbol_name(*symbol)))
+            APPEND(targets, *symbol);
+    expand_vector_intrinsics(program->module);
+    resolve_indirect_calls(program, &targets);
+    keep_what_kernels_reach(program);
+}

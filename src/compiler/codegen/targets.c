@@ -1,0 +1,139 @@
+/* LLVM's back ends, and the change of a module from one to another. */
+#include "compiler/codegen/codegen.h"
+#include "compiler/driver/process.h"
+
+#include <llvm-c/Target.h>
+#include <string.h>
+
+#define GPU_TRIPLE "nvptx64-nvidia-cuda"
+
+/* The newest GPU that LLVM knows and that is no newer than the one asked for. PTX runs on any later
+ * one. */
+static const char *gpu_processor(unsigned wanted)
+{
+    static const unsigned known[] = {90, 89, 87, 86, 80, 75, 72};
+    for (size_t at = 0; at < COUNT_OF(known); at++)
+        if (known[at] <= wanted)
+            return format("sm_%u", known[at]);
+    return format("sm_%d", OLDEST_GPU);
+}
+
+LLVMTargetMachineRef open_target(const struct device_program *program, enum rbi_machine machine)
+{
+    bool is_gpu = machine == RBI_MACHINE_GPU;
+    if (is_gpu) {
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
+    } else {
+        LLVMInitializeNativeTarget();
+        LLVMInitializeNativeAsmPrinter();
+        LLVMInitializeNativeAsmParser();
+    }
+    const char *triple = is_gpu ? GPU_TRIPLE : format("%s", LLVMGetDefaultTargetTriple());
+    LLVMTargetRef target;
+    char *error;
+    if (LLVMGetTargetFromTriple(triple, &target, &error))
+        die("LLVM cannot make code for %s: %s", triple, error);
+    return LLVMCreateTargetMachine(target, triple,
+                                   is_gpu ? gpu_processor(program->options->gpu) : "",
+                                   is_gpu ? "+ptx70" : program->cpu_features,
+                                   is_gpu ? LLVMCodeGenLevelAggressive : LLVMCodeGenLevelDefault,
+                                   is_gpu ? LLVMRelocDefault : LLVMRelocPIC, LLVMCodeModelDefault);
+}
+
+/* Both targets lay out all that a GPU can use alike. */
+void retarget(LLVMModuleRef module, LLVMTargetMachineRef target)
+{
+    static const char *const particular[] = {
+        "target-cpu", "target-features", "tune-cpu", "frame-pointer", "min-legal-vector-width",
+        "uwtable",    "optnone",         "optsize",  "minsize",       "no-builtins"};
+    LLVMSetTarget(module, LLVMGetTargetMachineTriple(target));
+    LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(target));
+    llvm_values functions = all_functions(module);
+    EACH (function, functions) {
+        for (size_t at = 0; at < COUNT_OF(particular); at++)
+            remove_named_attribute(*function, particular[at]);
+        add_named_attribute(*function, "nounwind", 0);
+    }
+}
+
+static struct text emit(LLVMModuleRef module, LLVMTargetMachineRef target, LLVMCodeGenFileType type)
+{
+    LLVMMemoryBufferRef buffer;
+    char *error;
+    if (LLVMTargetMachineEmitToMemoryBuffer(target, module, type, &error, &buffer))
+        die("cannot make the kernels' code: %s", error);
+    struct text code = {0};
+    text_append(&code, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    return code;
+}
+
+void write_object(LLVMModuleRef module, LLVMTargetMachineRef target, const char *path)
+{
+    struct text object = emit(module, target, LLVMObjectFile);
+    must_write(path, &object);
+}
+
+/* PTX that is marked `debug` is compiled without optimisation. Debuggers and profilers find the
+ * lines without that mark, and without the DWARF sections, as after nvcc -lineinfo. */
+static struct text with_lines_only(const struct text *ptx)
+{
+    struct text out = {0};
+    bool in_section = false;
+    for (const char *line = ptx->data, *end; *line; line = end) {
+        end = line + strcspn(line, "\n");
+        end += *end == '\n';
+        const char *word = line + strspn(line, " \t");
+        in_section |= starts_with(word, ".section");
+        if (starts_with(word, ".target"))
+            text_add(&out, "%.*s\n", (int)strcspn(word, ",\n"), word);
+        else if (!in_section)
+            text_append(&out, line, (size_t)(end - line));
+        in_section = in_section && !memchr(line, '}', (size_t)(end - line));
+    }
+    return out;
+}
+
+/* PTX has names of ASCII alone. LLVM itself replaces the dots. */
+static void simplify_name(LLVMValueRef symbol)
+{
+    char *name = format("%s", symbol_name(symbol));
+    for (char *at = name; *at; at++)
+        if (*at < '$' || *at > 'z')
+            *at = '_';
+    if (is_local_symbol(symbol) && !equal(name, symbol_name(symbol)))
+        set_symbol_name(symbol, name);
+}
+
+struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target)
+{
+    llvm_values functions = all_functions(module), variables = all_variables(module);
+    EACH (function, functions)
+        simplify_name(*function);
+    EACH (variable, variables)
+        simplify_name(*variable);
+    struct text ptx = emit(module, target, LLVMAssemblyFile);
+    return with_lines_only(&ptx);
+}
+
+struct text assemble_ptx(const struct options *options, const struct text *ptx)
+{
+    const char *ptxas = options->gpu ? find_program("ptxas") : NULL;
+    if (!ptxas)
+        return (struct text){0};
+    const char *input = temporary_file(".ptx"), *output = temporary_file(".cubin");
+    must_write(input, ptx);
+    string_list command = {0};
+    APPEND(command, ptxas);
+    APPEND(command, format("-arch=sm_%u", options->gpu));
+    if (strstr(ptx->data, "\t.loc\t"))
+        APPEND(command, "-lineinfo");
+    APPEND(command, input);
+    APPEND(command, "-o");
+    APPEND(command, output);
+    /* Each ptxas knows only some GPUs. Without it the driver compiles the PTX at the first run. */
+    return run_command(&command, NULL, "/dev/null") == 0 ? must_read(output) : (struct text){0};
+}

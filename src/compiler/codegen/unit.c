@@ -1,0 +1,220 @@
+/* What a compilation keeps of clang's module: the kernels, and all that the kernels of this or any
+ * other file could reach. It goes into the host's assembly, as a record (record.h). */
+#include "compiler/codegen/codegen.h"
+#include "compiler/codegen/record.h"
+
+#include <inttypes.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Comdat.h>
+#include <string.h>
+
+/* ---- Trimming ---- */
+
+static void drop_host_matters(LLVMModuleRef module)
+{
+    llvm_values variables = all_variables(module), functions = all_functions(module);
+    LLVMSetModuleInlineAsm2(module, "", 0);
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;
+         alias = LLVMGetNextGlobalAlias(alias))
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+    EACH (variable, variables) {
+        LLVMSetComdat(*variable, NULL);
+        LLVMSetSection(*variable, "");
+        if (starts_with(symbol_name(*variable), "_NSConcrete"))
+            LLVMReplaceAllUsesWith(*variable, LLVMConstNull(any_pointer()));
+        if (LLVMGetLinkage(*variable) == LLVMAppendingLinkage)
+            LLVMDeleteGlobal(*variable);
+        else if (LLVMGetLinkage(*variable) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(*variable, LLVMLinkOnceODRLinkage);
+    }
+    EACH (function, functions) {
+        LLVMSetComdat(*function, NULL);
+        LLVMSetSection(*function, "");
+        /* The body of a C `inline` function, or of an `extern template`, is all that we may get. */
+        if (LLVMGetLinkage(*function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(*function, LLVMLinkOnceODRLinkage);
+        if (equal(symbol_name(*function), "main"))
+            make_local(*function);
+    }
+}
+
+static const char *thrown_by(LLVMValueRef function)
+{
+    const char *name = symbol_name(function);
+    if (is_one_of(name, "__cxa_allocate_exception __cxa_rethrow __cxa_bad_cast __cxa_bad_typeid "
+                        "__cxa_throw_bad_array_new_length"))
+        return "an exception";
+    if (!starts_with(name, "_ZSt") || !strstr(name, "__throw_") || !LLVMIsDeclaration(function))
+        return NULL;
+    const char *what = strstr(display_name(name), "__throw_") + strlen("__throw_");
+    what = copy_text(what, strcspn(what, "("));
+    return format("std::%.*s", (int)(strlen(what) - (ends_with(what, "_fmt") ? 4 : 0)), what);
+}
+
+/* The stop does not return, so the making of the exception falls away with the throw. */
+static void replace_throws(LLVMModuleRef module)
+{
+    llvm_values functions = all_functions(module);
+    EACH (function, functions) {
+        const char *thrown = thrown_by(*function);
+        llvm_values calls = calls_to(thrown ? *function : NULL);
+        EACH (call, calls) {
+            unsigned length = 0;
+            const char *file = LLVMGetDebugLocFilename(*call, &length);
+            emit_stop(builder_before(*call),
+                      format("%.*s:%u: a kernel throws %s, which nothing on a device can catch",
+                             (int)length, file ? file : "", LLVMGetDebugLocLine(*call), thrown));
+        }
+    }
+}
+
+/* Vtables are no reason: their methods are found through them. */
+static bool is_used_as_value(LLVMValueRef value)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use), callee = direct_callee(user);
+        if (LLVMIsAGlobalValue(user) ? !is_vtable(user)
+            : LLVMIsAConstant(user)
+                ? is_used_as_value(user)
+                : !callee || (callee != value && !starts_with(symbol_name(callee), "__cxa_")))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_std(LLVMValueRef vtable)
+{
+    const char *name = symbol_name(vtable) + strlen("_ZTV");
+    return starts_with(name + (*name == 'N'), "S") || starts_with(name, "N9__gnu_cxx");
+}
+
+static llvm_values find_kept(LLVMModuleRef module)
+{
+    llvm_values kept = {0}, functions = all_functions(module), variables = all_variables(module);
+    EACH (function, functions) {
+        const char *name = symbol_name(*function);
+        if (!strstr(name, "_block_invoke") && !starts_with(name, "__gxx_personality") &&
+            is_used_as_value(*function))
+            APPEND(kept, *function);
+    }
+    EACH (variable, variables)
+        if (is_vtable(*variable) && !LLVMIsDeclaration(*variable) && !is_in_std(*variable))
+            APPEND(kept, *variable);
+    /* Two units' copies of an inline function have kernels with keys of their own. */
+    llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
+    EACH (marker, markers) {
+        LLVMValueRef entry = LLVMGetBasicBlockParent(LLVMGetInstructionParent(*marker));
+        make_local(entry);
+        APPEND(kept, entry);
+    }
+    return kept;
+}
+
+static void keep(LLVMModuleRef module, const llvm_values *kept)
+{
+    LLVMValueRef value = LLVMConstArray2(any_pointer(), kept->items, kept->count);
+    LLVMValueRef list = LLVMAddGlobal(module, LLVMTypeOf(value), KEPT_LIST);
+    LLVMSetInitializer(list, value);
+    LLVMSetLinkage(list, LLVMAppendingLinkage);
+}
+
+/* ---- Symbols that are local to the host's object ---- */
+
+static struct map defined_in(const char *assembly)
+{
+    struct map labels = {0};
+    for (const char *line = assembly; *line; line += *line == '\n') {
+        const char *word = line + strspn(line, " \t");
+        bool is_assigned = starts_with(word, ".comm") || starts_with(word, ".set");
+        if (is_assigned) {
+            word += strcspn(word, " \t\n");
+            word += strspn(word, " \t");
+        }
+        size_t length = strcspn(word, ":, \t\n");
+        if (is_assigned || (word == line && word[length] == ':' && *word != '.'))
+            map_put(&labels, copy_text(word, length), &labels);
+        line += strcspn(line, "\n");
+    }
+    return labels;
+}
+
+/* FNV-1a */
+static uint64_t hash_of(const struct text *text)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (size_t at = 0; at < text->length; at++)
+        hash = (hash ^ (unsigned char)text->data[at]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* The image is another object, so each gets a second name that the whole link can see. */
+static void export_local_symbols(LLVMModuleRef module, const llvm_values *kept,
+                                 struct text *assembly)
+{
+    llvm_values wanted = {0}, variables = all_variables(module);
+    EACH (variable, variables)
+        if (is_local_symbol(*variable) &&
+            (!LLVMIsGlobalConstant(*variable) || is_vtable(*variable)))
+            APPEND(wanted, *variable);
+    EACH (symbol, *kept)
+        if (LLVMIsAFunction(*symbol) && is_local_symbol(*symbol))
+            APPEND(wanted, *symbol);
+    struct map labels = defined_in(text_string(assembly));
+    uint64_t unit = hash_of(assembly);
+    EACH (symbol, wanted) {
+        const char *name = symbol_name(*symbol) + (*symbol_name(*symbol) == '\1');
+        if (!map_get(&labels, name))
+            continue;
+        const char *alias = format("%s.rootball.%016" PRIx64, name, unit);
+        text_add(assembly, "\t.weak\t%s\n\t.hidden\t%s\n\t.set\t%s,%s\n", alias, alias, alias,
+                 name);
+        LLVMMetadataRef text = LLVMMDStringInContext2(LLVMGetGlobalContext(), alias, strlen(alias));
+        LLVMGlobalSetMetadata(*symbol, LLVMGetMDKindID(HOST_NAME_KIND, strlen(HOST_NAME_KIND)),
+                              LLVMMDNodeInContext2(LLVMGetGlobalContext(), &text, 1));
+    }
+}
+
+/* ---- The record ---- */
+
+static struct text make_record(LLVMModuleRef module, unsigned flags)
+{
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    struct record_header header = {.flags = flags, .size = LLVMGetBufferSize(bitcode)};
+    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
+    struct text record = {0};
+    text_append(&record, (const char *)&header, sizeof header);
+    text_append(&record, LLVMGetBufferStart(bitcode), header.size);
+    LLVMDisposeMemoryBuffer(bitcode);
+    return record;
+}
+
+static void add_section(struct text *assembly, const struct text *record)
+{
+    enum { BYTES_IN_LINE = 256 };
+    text_add(assembly, "\t.section\t" RECORD_SECTION ",\"\",%%progbits\n");
+    for (size_t at = 0; at < record->length; at += BYTES_IN_LINE) {
+        char line[4 * BYTES_IN_LINE], *end = line;
+        for (size_t each = at; each < at + BYTES_IN_LINE && each < record->length; each++) {
+            unsigned char byte = (unsigned char)record->data[each];
+            *end++ = '\\';
+            for (int shift = 6; shift >= 0; shift -= 3)
+                *end++ = (char)('0' + (byte >> shift & 7));
+        }
+        text_append(assembly, "\t.ascii\t\"", strlen("\t.ascii\t\""));
+        text_append(assembly, line, (size_t)(end - line));
+        text_append(assembly, "\"\n", 2);
+    }
+}
+
+struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned record_flags)
+{
+    drop_host_matters(module);
+    replace_throws(module);
+    llvm_values kept = find_kept(module);
+    keep(module, &kept);
+    apply_passes(module, "globaldce", NULL);
+    export_local_symbols(module, &kept, assembly);
+    struct text record = make_record(module, record_flags);
+    add_section(assembly, &record);
+    return record;
+}

@@ -1,0 +1,5 @@
+#include "compiler/codegen/codegen.h"
+void expand_vector_intrinsics(LLVMModuleRef module)
+{
+    (void)module;
+}

@@ -1,0 +1,224 @@
+/* Compiles the device's text with clang, to unoptimised IR for the host's triple.
+ *
+ * The text is a whole unit that was written for another compiler, and clang makes no IR if it has
+ * any error. So what clang refuses is cut out, and it tries again. A statement gives way to a call
+ * that names the error, which the link reports if a kernel gets there. */
+#include "compiler/codegen/record.h"
+#include "compiler/driver/driver.h"
+#include "compiler/syntax/enclosure.h"
+#include "compiler/syntax/for_clang.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A lost declaration makes errors of its uses. After a few rounds of that, whole bodies go. */
+enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
+
+/* -O2 is for lifetime markers, TBAA and the bodies of C's inline functions; no pass runs. */
+#define CLANG_FLAGS                                                                                \
+    "-c -emit-llvm -O2 -Xclang -disable-llvm-passes -fPIC -fno-semantic-interposition "            \
+    "-nostdlibinc -Ulinux -Uunix -D__MM_MALLOC_H -fno-discard-value-names -fno-math-errno "        \
+    "-ffp-contract=fast -fno-stack-protector -fno-asynchronous-unwind-tables "                     \
+    "-fno-color-diagnostics "                                                                      \
+    "-fno-caret-diagnostics -ftemplate-backtrace-limit=0"
+
+/* Without exceptions' landing pads, and with the class of each virtual call. */
+#define CXX_FLAGS                                                                                  \
+    "-fignore-exceptions -Xclang -mno-constructor-aliases -Xclang -flto-unit "                     \
+    "-Xclang -fwhole-program-vtables"
+
+struct device_text {
+    const char *path;
+    struct source *source;
+    string_list command;
+};
+
+struct cut {
+    struct span span;
+    const char *replacement;
+};
+
+typedef LIST(struct cut) cut_list;
+
+/* The header of clang's that has what this one of GCC's has. Most cannot be included alone. */
+static const char *clang_header_for(const struct source_file *file)
+{
+    const char *name = basename(file->name);
+    if (is_one_of(name, "mmintrin.h xmmintrin.h emmintrin.h pmmintrin.h tmmintrin.h smmintrin.h "
+                        "wmmintrin.h popcntintrin.h"))
+        return name;
+    return is_one_of(name, "avxintrin.h ia32intrin.h") ? "x86intrin.h" : NULL;
+}
+
+/* clang's own vector intrinsics are mostly plain vector code, which a GPU can run. So its headers
+ * take the place of those that the text was made with. */
+static struct text with_clangs_intrinsics(const struct source *source, const char *text)
+{
+    struct text out = {0};
+    size_t copied = 0;
+    string_list included = {0};
+    EACH (line, source->lines) {
+        if (!is_intrinsics_header(line->file))
+            continue;
+        text_append(&out, text + copied, line->start - copied);
+        copied = line->start + strcspn(text + line->start, "\n");
+        const char *header = clang_header_for(line->file);
+        if (header && !contains(&included, header)) {
+            APPEND(included, header);
+            text_add(&out, "#include <%s>", header);
+        }
+    }
+    text_append(&out, text + copied, source->length - copied);
+    return out;
+}
+
+/* The offset that a line of clang's diagnostics points at, or 0 if it is about another file. */
+static size_t diagnostic_offset(const struct device_text *device, const size_t *line_starts,
+                                size_t line_count, const char *diagnostic)
+{
+    if (!starts_with(diagnostic, device->path) || diagnostic[strlen(device->path)] != ':')
+        return 0;
+    char *after;
+    size_t line = strtoul(diagnostic + strlen(device->path) + 1, &after, 10);
+    size_t column = *after == ':' ? strtoul(after + 1, NULL, 10) : 0;
+    return line && line <= line_count && column ? line_starts[line - 1] + column - 1 : 0;
+}
+
+struct fault {
+    const char *message;
+    LIST(size_t) offsets; /* the error's, then those of the instantiations that led to it */
+};
+
+typedef LIST(struct fault) fault_list;
+
+static fault_list read_faults(const struct device_text *device, char *diagnostics)
+{
+    LIST(size_t) starts = {0};
+    const char *text = device->source->text;
+    for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL)
+        APPEND(starts, (size_t)(line - text));
+
+    fault_list faults = {0};
+    for (const char *line; (line = strsep(&diagnostics, "\n"));) {
+        const char *error = strstr(line, " error: ");
+        if (error)
+            APPEND(faults, (struct fault){.message = error + strlen(" error: ")});
+        size_t offset = diagnostic_offset(device, starts.items, starts.count, line);
+        if (faults.count && offset && (error || strstr(line, " note: in instantiation of ")))
+            APPEND(faults.items[faults.count - 1].offsets, offset);
+    }
+    return faults;
+}
+
+/* A statement that asked for a faulty instance is a smaller loss than the template. Nothing is cut
+ * for a fault that is a kernel's own. */
+static void choose_cut(const struct source *source, const struct fault *fault, bool takes_bodies,
+                       cut_list *cuts)
+{
+    struct enclosure chosen = {0};
+    EACH (offset, fault->offsets) {
+        struct enclosure found =
+            find_enclosure(source, token_at(source, *offset), "rootball_kernel", takes_bodies);
+        if (offset == fault->offsets.items || found.kind != ENCLOSURE_DECLARATION)
+            chosen = found;
+        if (found.kind != ENCLOSURE_DECLARATION)
+            break;
+    }
+    const char *call = format(UNREADABLE_MARKER "(%s);", quoted(fault->message));
+    if (chosen.kind != ENCLOSURE_NONE)
+        APPEND(*cuts, (struct cut){chosen.span, chosen.kind == ENCLOSURE_STATEMENTS ? call : ""});
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct cut *a = left, *b = right;
+    if (a->span.first != b->span.first)
+        return a->span.first < b->span.first ? -1 : 1;
+    return (a->span.end < b->span.end) - (a->span.end > b->span.end);
+}
+
+static struct text apply_cuts(const struct source *source, cut_list *cuts)
+{
+    char *text = copy_text(source->text, source->length);
+    struct text out = {0};
+    size_t copied = 0, end = 0;
+    qsort(cuts->items, cuts->count, sizeof *cuts->items, by_start);
+    EACH (cut, *cuts) {
+        if (cut->span.first < end)
+            continue;
+        end = cut->span.end;
+        size_t start = token(source, cut->span.first)->start;
+        blank_tokens(source, text, cut->span);
+        text_append(&out, text + copied, start - copied);
+        text_add(&out, "%s", cut->replacement);
+        copied = start;
+    }
+    text_append(&out, text + copied, source->length - copied);
+    return out;
+}
+
+static bool cut_faults(struct device_text *device, char *diagnostics, bool takes_bodies)
+{
+    struct text text = must_read(device->path);
+    device->source = read_source(text.data, text.length, device->path);
+    fault_list faults = read_faults(device, diagnostics);
+    cut_list cuts = {0};
+    EACH (fault, faults)
+        choose_cut(device->source, fault, takes_bodies, &cuts);
+    if (!cuts.count)
+        return false;
+    text = apply_cuts(device->source, &cuts);
+    must_write(device->path, &text);
+    return true;
+}
+
+static void prepare(struct device_text *device, bool is_cxx, const string_list *flags,
+                    const char *bitcode_path)
+{
+    struct text text = must_read(device->path);
+    const struct source *source = read_source(text.data, text.length, device->path);
+    text = (struct text){0};
+    text_add(&text, "%s void " UNREADABLE_MARKER "(const char *);\n", is_cxx ? "extern \"C\"" : "");
+    struct text rest = with_clangs_intrinsics(source, text_for_clang(source));
+    text_append(&text, rest.data, rest.length);
+    must_write(device->path, &text);
+
+    string_list *command = &device->command, mends = flags_for_clang(source, is_cxx);
+    APPEND(*command, CLANG_PATH);
+    add_words(command, CLANG_FLAGS);
+    add_words(command, is_cxx ? CXX_FLAGS : "-fblocks");
+    add_all(command, flags);
+    add_all(command, &mends);
+    /* The name of a temporary file would make each build differ. */
+    APPEND(*command, format("-ffile-prefix-map=%s=%s", device->path, source->main_file->name));
+    add_words(command, "-Xclang -main-file-name -Xclang");
+    APPEND(*command, basename(source->main_file->name));
+    APPEND(*command, device->path);
+    APPEND(*command, "-o");
+    APPEND(*command, bitcode_path);
+}
+
+bool compile_device_text(const char *text_path, bool is_cxx, const string_list *flags,
+                         const char *bitcode_path, struct text *messages)
+{
+    struct device_text device = {.path = text_path};
+    prepare(&device, is_cxx, flags, bitcode_path);
+    const char *diagnostics = temporary_file(".txt");
+    string_list attempt = {0};
+    add_all(&attempt, &device.command);
+    add_words(&attempt, "-Xclang -fno-diagnostics-use-presumed-location");
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (run_command(&attempt, NULL, diagnostics) == 0)
+            return true;
+        if (!cut_faults(&device, must_read(diagnostics).data, round >= STATEMENT_ROUNDS))
+            break;
+    }
+    /* Once more, for the user's files and lines. */
+    if (run_command(&device.command, NULL, diagnostics) == 0)
+        return true;
+    text_add(messages,
+             "%srootball-cc: error: clang, which compiles the kernels, refuses this code\n"
+             "  fix: write kernels in standard C or C++, without GCC's extensions\n",
+             must_read(diagnostics).data);
+    return false;
+}
