@@ -98,6 +98,14 @@ char *quoted(const char *text)
     return literal.data;
 }
 
+char *digest(const char *bytes, size_t length)
+{
+    unsigned long long hash = 0xcbf29ce484222325; /* FNV-1a */
+    for (size_t at = 0; at < length; at++)
+        hash = (hash ^ (unsigned char)bytes[at]) * 0x100000001b3;
+    return format("%016llx", hash);
+}
+
 bool equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

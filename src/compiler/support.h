@@ -22,6 +22,9 @@ char *format(const char *pattern, ...) PRINTF_LIKE(1);
 /* `text` as a C string literal, whatever bytes it holds. */
 char *quoted(const char *text);
 
+/* Sixteen hexadecimal digits that depend on all of the bytes. */
+char *digest(const char *bytes, size_t length);
+
 bool equal(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

@@ -1,7 +1,8 @@
 /* --info: a note for each directive, with a line for each thing that it moves or leaves.
- * For a device, GCC itself adds how it parallelised each loop. */
-#include "compiler/analysis/schedule.h"
+ * At the link, the scheduler adds what became of each loop. */
+#include "compiler/analysis/uses.h"
 #include "compiler/lower/passes.h"
+#include "compiler/lower/region.h"
 
 struct account {
     struct program *program;
@@ -177,15 +178,17 @@ static void list_implicit(struct account *account, const struct directive *const
     bool must_be_present = equal(default_of(account->source, construct), "present");
     const char *verb = must_be_present ? "present" : "copy";
     const char *unless = must_be_present ? "" : ", unless it is present";
-    EACH (capture, construct->kernel->captures) {
+    struct region region = region_of(account->program, construct);
+    EACH (input, region.inputs) {
+        const struct capture *capture = input->capture;
         const struct variable *variable = capture->variable;
         const char *name = variable->name;
-        if (variable->declared || capture->is_private ||
+        if (variable->declared || input->passing <= PASS_LITERAL ||
             is_in_clause(account->source, construct, name))
             continue;
         if (capture->type.form == FORM_SCALAR) {
-            bool returns = construct->kind == DIRECTIVE_KERNELS ||
-                           is_reduced_within(account->program, construct, name);
+            bool returns = construct->kind == DIRECTIVE_KERNELS || input->is_result ||
+                           input->passing == PASS_REFERENCE;
             text_add(&account->lines, "\n  implicit %s(%s)", returns ? "copy" : "firstprivate",
                      name);
         } else if (capture->type.form == FORM_POINTER && account->program->options.shallow) {
@@ -218,34 +221,15 @@ static void list_routines(struct account *account, const struct code *code, stri
     }
 }
 
-static void list_threads(struct account *account, const struct directive *directive)
-{
-    struct program *program = account->program;
-    const struct directive *construct = construct_of(directive);
-    const char *alone =
-        construct && construct->kind != DIRECTIVE_KERNELS ? why_one_gang(program, construct) : NULL;
-    if (is_loop(directive)) {
-        const char *why = why_undivided(program, directive);
-        why = why ? why : alone;
-        text_add(&account->lines, "\n  loop: %s%s",
-                 why ? "runs in order: " : "divided among the cores", why ? why : "");
-    } else if (directive->kind == DIRECTIVE_KERNELS) {
-        text_add(&account->lines, "\n  one core runs it, and all share its independent loops");
-    } else if (is_compute(directive)) {
-        text_add(&account->lines, "\n  %s%s", alone ? "one core runs it: " : "each core is a gang",
-                 alone ? alone : "");
-    } else if (directive->kind <= DIRECTIVE_UPDATE && directive->kind != DIRECTIVE_ATOMIC) {
-        text_add(&account->lines, "\n  nothing moves: the cores share the host's memory");
-    }
-}
-
 void give_info(struct program *program)
 {
     EACH (each, program->directives) {
         const struct directive *directive = *each;
         struct account account = {.program = program, .source = program->source};
         if (program->options.target == TARGET_MULTICORE) {
-            list_threads(&account, directive);
+            if (directive->kind <= DIRECTIVE_UPDATE && directive->kind >= DIRECTIVE_DATA &&
+                directive->kind != DIRECTIVE_LOOP && directive->kind != DIRECTIVE_ATOMIC)
+                text_add(&account.lines, "\n  nothing moves: the cores share the host's memory");
         } else if (directive->kind != DIRECTIVE_SHAPE) {
             list_clauses(&account, directive);
             if (directive->kernel) {

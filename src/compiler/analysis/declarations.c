@@ -1,5 +1,5 @@
 /* What the user says of members: shape pragmas, in a struct or after it, and counted_by. */
-#include "compiler/analysis/program.h"
+#include "compiler/analysis/tree.h"
 
 static const char *field_place(CXCursor field)
 {
@@ -75,6 +75,30 @@ static CXCursor field_named(struct program *program, CXCursor record, struct spa
     return clang_getNullCursor();
 }
 
+/* A bound is compiled later, as a cast. One member that is no integer makes it none, unless it is
+ * in a call, a subscript or a difference, or something is taken from it. */
+static bool check_integer(struct program *program, CXCursor owner, struct span bound)
+{
+    struct source *source = program->source;
+    cursor_list fields = fields_of(owner);
+    size_t culprit = 0;
+    for (size_t at = bound.first; at < bound.end; at++) {
+        if (token_in(source, at, "( [ . -> ? ! sizeof") ||
+            (token_is(source, at, "*") && at == bound.first))
+            return true;
+        EACH (field, fields) {
+            struct type type = type_of(*field);
+            bool is_pointer = type.form == FORM_POINTER || type.form == FORM_ARRAY;
+            if (token_is(source, at, name_of(*field)) &&
+                (is_pointer || number_kind_of(type) >= NUMBER_REAL))
+                culprit = is_pointer && culprit ? 0 : at;
+        }
+    }
+    return !culprit ||
+           error_at(source, culprit,
+                    format("the bound '%s' is not an integer", span_text(source, bound)));
+}
+
 static bool check_bounds(struct program *program, CXCursor field, const struct operand *bounds)
 {
     struct type type = type_of(field);
@@ -87,6 +111,9 @@ static bool check_bounds(struct program *program, CXCursor field, const struct o
         if (span_is_empty(range->count))
             return error_at(program->source, range->bracket,
                             "a shape needs each length, as in [0:n]");
+        if (!check_integer(program, owner_of(field), range->first) ||
+            !check_integer(program, owner_of(field), range->count))
+            return false;
         type = element_of(type);
     }
     return true;

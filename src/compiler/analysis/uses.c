@@ -1,12 +1,6 @@
-/* libclang says which variable a name means, and the tokens around it say what is done to it. */
+/* What is done to a variable follows from where its name is in the tree. */
 #include "compiler/analysis/uses.h"
-
-struct search {
-    struct program *program;
-    struct span span;
-    use_list uses;
-    LIST(size_t) bound; /* the names that are bound to references */
-};
+#include "compiler/analysis/tree.h"
 
 struct function *function_around(const struct program *program, size_t index)
 {
@@ -40,109 +34,74 @@ const struct operand *operand_naming(const struct source *source, const struct d
     return NULL;
 }
 
-bool is_private_within(const struct program *program, const struct directive *outermost,
-                       size_t index, const char *name)
-{
-    for (const struct directive *around = directive_around(program, index); around;
-         around = around == outermost ? NULL : around->parent)
-        if (operand_naming(program->source, around, CLAUSE_PRIVATE, name) ||
-            operand_naming(program->source, around, CLAUSE_FIRSTPRIVATE, name))
-            return true;
-    return false;
-}
-
 bool is_declared_in(const struct program *program, const struct variable *variable,
                     struct span span)
 {
     return !variable->is_static && span_holds(program->source, span, variable->offset);
 }
 
-static bool is_named_again(const struct source *source, struct span name)
+/* The largest expression that may be the variable itself, or one half of a complex one. */
+static const struct node *lvalue_around(const struct node *node)
 {
-    const char *word = token_text(source, name.end - 1);
-    size_t depth = 0;
-    for (size_t at = name.end; token(source, at)->kind != TOKEN_END; at++) {
-        if (token_is(source, at, ";") || (!depth && token_in(source, at, ", ) ] }")))
-            return false;
-        depth += token_in(source, at, "( [ {");
-        depth -= token_in(source, at, ") ] }");
-        if (token_is(source, at, word) && !token_in(source, at - 1, ". ->"))
-            return true;
+    for (const struct node *outer; !node->is_converted && (outer = node->parent); node = outer) {
+        enum CXCursorKind kind = outer->cursor.kind;
+        bool is_cast = kind == CXCursor_CStyleCastExpr ||
+                       (kind >= CXCursor_CXXStaticCastExpr && kind <= CXCursor_CXXConstCastExpr);
+        if (!is_operator(outer, 1, "__real__ __imag__") && !is_cast &&
+            !(kind == CXCursor_ConditionalOperator && node != child_of(outer, 0)) &&
+            !(is_operator(outer, 2, ",") && node == child_of(outer, 1)))
+            break;
     }
-    return false;
+    return node;
 }
 
-static enum access access_of(const struct search *search, CXCursor parent, struct span name)
+static enum access access_of(const struct node *name)
 {
-    const struct source *source = search->program->source;
-    EACH (bound, search->bound)
-        if (*bound == name.first)
-            return ACCESS_ADDRESS;
-    if (parent.kind == CXCursor_UnaryOperator && token_is(source, name.first - 1, "&"))
-        return ACCESS_ADDRESS;
-    while (token_is(source, name.first - 1, "(") && token_is(source, name.end, ")") &&
-           !token_in(source, name.first - 2, "if while switch"))
-        name = (struct span){name.first - 1, name.end + 1};
-    if (token_in(source, name.end, "++ --") ||
-        (token_in(source, name.first - 1, "++ --") && !token_in(source, name.end, "[ -> . (")))
-        return ACCESS_UPDATE;
-    if (token_is(source, name.first - 1, "*"))
+    const struct node *node = lvalue_around(name), *parent = node->parent;
+    if (node->is_converted || !parent)
         return ACCESS_READ;
-    if (token_is(source, name.end, "="))
-        return is_named_again(source, name) ? ACCESS_UPDATE : ACCESS_SET;
-    return token_in(source, name.end, "+= -= *= /= %= &= |= ^= <<= >>=") ? ACCESS_UPDATE
-                                                                         : ACCESS_READ;
+    if (is_assignment(parent) && node == child_of(parent, 0))
+        return node == name && equal(parent->word, "=") &&
+                       !mentions(child_of(parent, 1), name->variable)
+                   ? ACCESS_SET
+                   : ACCESS_UPDATE;
+    /* A value would have been converted first, so the name is bound to a reference. */
+    struct type type = type_of(node->cursor);
+    bool is_bound = parent->cursor.kind == CXCursor_CallExpr ||
+                    (parent->cursor.kind == CXCursor_VarDecl &&
+                     is_reference(clang_getCursorType(parent->cursor)));
+    bool may_be_scalar =
+        type.form <= FORM_POINTER ||
+        (type.form == FORM_UNKNOWN && parent->form != NODE_OPERATOR && node != child_of(parent, 0));
+    return is_operator(parent, 1, "&") || (is_bound && !type.is_const && may_be_scalar)
+               ? ACCESS_ADDRESS
+               : ACCESS_READ;
 }
 
-/* A value would be converted first, so a bare name as an argument is bound to a reference. */
-static void note_references(struct search *search, CXCursor cursor)
+static void find_uses(const struct program *program, const struct node *node, struct span span,
+                      bool is_atomic, use_list *uses)
 {
-    if (cursor.kind != CXCursor_CallExpr &&
-        !(cursor.kind == CXCursor_VarDecl && is_reference(clang_getCursorType(cursor))))
+    if (node->span.end <= span.first || node->span.first >= span.end || node->is_in_clause ||
+        node->cursor.kind == CXCursor_UnaryExpr)
         return;
-    cursor_list children = children_of(cursor);
-    EACH (child, children)
-        if (child->kind == CXCursor_DeclRefExpr && !type_of(*child).is_const &&
-            type_of(*child).form <= FORM_POINTER)
-            APPEND(search->bound, span_of(search->program->source, *child).first);
-}
-
-static enum CXChildVisitResult find_uses(CXCursor cursor, CXCursor parent, CXClientData data)
-{
-    struct search *search = data;
-    struct program *program = search->program;
-    struct span span = span_of(program->source, cursor);
-    if (span.end <= search->span.first || span.first >= search->span.end ||
-        cursor.kind == CXCursor_UnaryExpr)
-        return CXChildVisit_Continue;
-    note_references(search, cursor);
-    CXCursor named = cursor.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(cursor)
-                                                         : clang_getNullCursor();
-    if ((named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl ||
-         named.kind == CXCursor_UnexposedDecl) &&
-        !directive_at(program, span.first)) {
-        const struct directive *around = directive_around(program, span.first);
-        APPEND(search->uses,
-               (struct use){variable_for(program, named), span, access_of(search, parent, span),
-                            around && around->kind == DIRECTIVE_ATOMIC});
-    }
-    return CXChildVisit_Recurse;
+    if (node->variable && !directive_at(program, node->span.first))
+        APPEND(*uses, (struct use){node->variable, node->span, access_of(node), is_atomic});
+    EACH (child, node->children)
+        find_uses(program, *child, span,
+                  is_atomic || (node->directive && node->directive->kind == DIRECTIVE_ATOMIC),
+                  uses);
 }
 
 use_list uses_in(struct program *program, struct span span)
 {
-    struct search search = {.program = program, .span = span};
+    use_list uses = {0};
     const struct function *function = function_around(program, span.first);
-    if (function)
-        clang_visitChildren(function->cursor, find_uses, &search);
-    return search.uses;
-}
-
-const struct variable *variable_named(struct program *program, struct span code, struct span name)
-{
-    use_list uses = uses_in(program, code);
-    EACH (use, uses)
-        if (equal(span_text(program->source, use->name), span_text(program->source, name)))
-            return use->variable;
-    return NULL;
+    if (!function)
+        return uses;
+    const char *key = format("function's tree %zu", function->offset);
+    struct node *tree = map_get(&program->done, key);
+    if (!tree)
+        map_put(&program->done, key, tree = build_tree(program, function->cursor));
+    find_uses(program, tree, span, false, &uses);
+    return uses;
 }

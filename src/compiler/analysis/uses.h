@@ -1,4 +1,4 @@
-/* How a stretch of code uses its variables: what advice and the sharing of loops both go by. */
+/* How a stretch of code uses its variables. */
 #ifndef ROOTBALL_COMPILER_ANALYSIS_USES_H
 #define ROOTBALL_COMPILER_ANALYSIS_USES_H
 
@@ -23,9 +23,6 @@ typedef LIST(struct use) use_list;
 /* In the order of the source. `span` lies in one function. */
 use_list uses_in(struct program *program, struct span span);
 
-/* The variable that `code` spells as `name`, or NULL. */
-const struct variable *variable_named(struct program *program, struct span code, struct span name);
-
 bool is_declared_in(const struct program *program, const struct variable *variable,
                     struct span span);
 
@@ -38,9 +35,5 @@ const struct operand *operand_naming(const struct source *source, const struct d
 
 /* The innermost directive whose statement holds the token, or NULL. */
 struct directive *directive_around(const struct program *program, size_t index);
-
-/* Whether a directive around the token, out to `outermost`, gives the name a private copy. */
-bool is_private_within(const struct program *program, const struct directive *outermost,
-                       size_t index, const char *name);
 
 #endif

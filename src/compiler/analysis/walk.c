@@ -5,6 +5,7 @@
  * dependent expression means. Functions of system headers are read when device code reaches them.
  */
 #include "compiler/analysis/walk.h"
+#include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data);
@@ -40,19 +41,30 @@ static void bind_operand(struct program *program, struct directive *directive, C
 
 static void check_bound(struct program *program, const struct directive *directive, CXCursor cursor)
 {
-    enum CXTypeKind kind = type_of(cursor).self.kind;
-    if (kind != CXType_Float && kind != CXType_Double && kind != CXType_LongDouble)
-        return;
     struct span span = span_of(program->source, cursor);
-    bool is_bound = false;
-    EACH (clause, directive->clauses)
-        EACH (operand, clause->operands)
-            EACH (range, operand->ranges)
-                is_bound |= is_same_span(range->first, span) || is_same_span(range->count, span);
-    if (is_bound && is_first_time(program, format("bound %zu", span.first)))
-        error_at(program->source, span.first,
-                 format("the bound '%s' is not an integer\n  fix: round it, and cast it to long",
-                        span_text(program->source, span)));
+    bool is_first = false, is_count = false;
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            EACH (range, operand->ranges) {
+                is_first |= is_same_span(range->first, span);
+                is_count |= is_same_span(range->count, span);
+            }
+        }
+    }
+    if (!is_first && !is_count)
+        return;
+    struct type type = type_of(cursor);
+    const char *text = span_text(program->source, span), *problem = NULL;
+    long count = 0;
+    if (number_kind_of(type) >= NUMBER_REAL)
+        problem =
+            format("the bound '%s' is not an integer\n  fix: round it, and cast it to long", text);
+    else if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
+        problem = format("the bound '%s' is not an integer, but a pointer", text);
+    else if (is_count && evaluate(build_tree(program, cursor), &count) && count < 0)
+        problem = format("a section's length cannot be negative, and '%s' is %ld", text, count);
+    if (problem && is_first_time(program, format("bound %zu", span.first)))
+        error_at(program->source, span.first, problem);
 }
 
 struct probe {

@@ -1,17 +1,14 @@
-/* A key is a hash of the unit's text and the construct's place in it. */
+/* A key is a hash of the unit's text, and the construct's place in it. In C++ the instance is a
+ * static string, which compiler/instances.h explains. */
 #include "compiler/lower/identity.h"
-
-#include <inttypes.h>
+#include "compiler/instances.h"
 
 static const char *unit_key(struct program *program)
 {
     const char *key = map_get(&program->done, "unit's key");
     if (key)
         return key;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
-    for (size_t at = 0; at < program->source->length; at++)
-        hash = (hash ^ (unsigned char)program->source->text[at]) * UINT64_C(0x100000001b3);
-    char *made = format("%016" PRIx64, hash);
+    char *made = digest(program->source->text, program->source->length);
     map_put(&program->done, "unit's key", made);
     return made;
 }
@@ -23,10 +20,16 @@ struct kernel_identity identify_kernel(struct program *program, const struct dir
                                         [DIRECTIVE_SERIAL] = "ROOTBALL_KERNEL_SERIAL"};
     size_t number = construct->line.first;
     const char *key = format("\"%s_%zu\"", unit_key(program), number);
+    const char *instance = program->is_cxx ? format(INSTANCE_NAME "%zu_", number) : "0";
+    const char *array =
+        program->is_cxx ? format("char %s[] = \"" INSTANCE_BLANK "\";\n", instance) : NULL;
     return (struct kernel_identity){
-        .host_declarations = format(
-            "static struct rootball_acc_kernel rootball_kernel%zu_ = {%s, 0, 0};\n", number, key),
-        .device_declarations = "",
+        /* The host's is not const, or the compiler might merge all that look alike. */
+        .host_declarations =
+            format("%sstatic struct rootball_acc_kernel rootball_kernel%zu_ = {%s, %s, 0};\n",
+                   array ? format("static %s", array) : "", number, key, instance),
+        .device_declarations = array ? format("static const %s", array) : "",
         .host_kernel = format("&rootball_kernel%zu_", number),
-        .device_marker = format("rootball_kernel(%s, %s, 0);\n", kinds[construct->kind], key)};
+        .device_marker =
+            format("rootball_kernel(%s, %s, %s);\n", kinds[construct->kind], key, instance)};
 }

@@ -15,4 +15,7 @@ struct kernel_identity {
 
 struct kernel_identity identify_kernel(struct program *program, const struct directive *construct);
 
+/* lambdas.c: in both texts, gives the lambdas that kernels call one layout and one name. */
+void settle_lambdas(struct program *program);
+
 #endif

@@ -5,6 +5,7 @@
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
 #include "compiler/lower/device/loops.h"
 #include "compiler/lower/embedded.h"
+#include "compiler/lower/identity.h"
 #include "compiler/lower/passes.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ static void analyse(struct program *program, const string_list *flags)
 static void translate(struct program *program)
 {
     keep_statics(program);
+    settle_lambdas(program);
     lower_routines(program);
     lower_directives(program);
     track_locals(program);

@@ -1,6 +1,7 @@
 /* The directive parser. Directives and clauses come from tables; expressions stay spans of tokens,
  * split only at the commas and colons that are outside all brackets. */
 #include "compiler/syntax/directive.h"
+#include "compiler/syntax/rules.h"
 
 #include <string.h>
 
@@ -81,24 +82,12 @@ static bool parse_range(struct source *source, size_t open, struct range *range)
     size_t stride = find_separator(source, range->count, ":");
     if (stride != close)
         return error_at(source, stride, "a section is [first:count], and has no stride");
-    return true;
-}
-
-static bool check_base(struct source *source, struct span base)
-{
-    size_t first = base.first;
-    if (token(source, first)->kind != TOKEN_WORD && !token_in(source, first, "( * ::"))
-        return error_at(source, first, "expected a variable");
-    for (size_t at = first; at < base.end; at++) {
-        size_t close = closing_bracket(source, at);
-        if (close)
-            at = close;
-        else if (token_in(source, at, ": ;"))
-            return error_at(source, at, format("unexpected '%s'", token_text(source, at)));
-        if (!token_is(source, at, ")") && token(source, at)->kind != TOKEN_PUNCTUATION &&
-            at + 1 < base.end && token(source, at + 1)->kind == TOKEN_WORD)
-            return error_at(source, at + 1, "expected ',' between variables");
-    }
+    struct span inside = {open + 1, close};
+    size_t comma = find_separator(source, inside, ",");
+    if (comma < find_separator(source, inside, "<"))
+        return error_at(source, comma, "a section is [first:count], with a colon and no comma");
+    if (is_negative(source, range->count))
+        return error_at(source, range->count.first, "a section's length cannot be negative");
     return true;
 }
 
@@ -121,7 +110,7 @@ static bool parse_operand(struct source *source, struct span span, struct operan
         size_t close = closing_bracket(source, at);
         at = close ? close : at;
     }
-    return check_base(source, operand->base);
+    return check_base(source, operand);
 }
 
 static bool split_values(struct source *source, struct span list, span_list *values)
@@ -320,7 +309,7 @@ static bool is_device_specific(const struct clause *clause)
            (clause->kind >= CLAUSE_NUM_GANGS && clause->kind <= CLAUSE_BIND);
 }
 
-/* GCC 12 lacks device_type, so the clauses for NVIDIA take the place of the general ones here. */
+/* Every target runs a GPU's code, so the clauses for NVIDIA take the place of the general ones. */
 static void choose_device_clauses(const struct source *source, struct directive *directive)
 {
     const char *ours = "*";
@@ -345,26 +334,6 @@ static void choose_device_clauses(const struct source *source, struct directive 
             APPEND(directive->clauses, *clause);
     EACH (clause, specific.clauses)
         APPEND(directive->clauses, *clause);
-}
-
-static bool check_clauses(struct source *source, const struct directive *directive)
-{
-    bool moves_data = false;
-    EACH (clause, directive->clauses) {
-        size_t name = clause->whole.first;
-        enum argument argument = clause_rules[clause->kind].argument;
-        moves_data |= is_data_clause(clause);
-        if ((argument == TAKES_VALUE || argument == TAKES_OPTIONAL_VALUE) &&
-            find_clause(directive, clause->kind) != clause)
-            return error_at(source, name, format("a second '%s' clause", token_text(source, name)));
-        if (clause->kind == CLAUSE_DEFAULT &&
-            !is_one_of(span_text(source, clause->values.items[0]), "none present"))
-            return error_at(source, name + 2, "expected default(none) or default(present)");
-    }
-    if (!moves_data && (1U << directive->kind & (ON_TRANSFER | ON(HOST_DATA) | ON(DECLARE))))
-        return error_at(source, directive->line.first + 2,
-                        format("'%s' needs a clause that names data", directive->name));
-    return true;
 }
 
 static bool unknown_directive(struct source *source, size_t name)
@@ -475,6 +444,13 @@ const char *default_of(const struct source *source, const struct directive *dire
             return span_text(source, clause->values.items[0]);
     }
     return "";
+}
+
+const struct directive *construct_of(const struct directive *directive)
+{
+    while (directive && !is_compute(directive))
+        directive = directive->parent;
+    return directive;
 }
 
 const struct clause *find_clause(const struct directive *directive, enum clause_kind kind)

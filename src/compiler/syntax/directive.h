@@ -95,6 +95,9 @@ size_t statement_end(const struct source *source, size_t first);
 
 const struct clause *find_clause(const struct directive *directive, enum clause_kind kind);
 
+/* The compute construct that is the directive or holds it, or NULL. */
+const struct directive *construct_of(const struct directive *directive);
+
 /* "none", "present" or "": the default of the directive, or of a data construct around it. */
 const char *default_of(const struct source *source, const struct directive *directive);
 

@@ -128,11 +128,58 @@ static bool is_unbraced_body(const struct source *source, const struct directive
            (directive->parent && directive->parent->line.end == before + 1);
 }
 
+static bool check_nesting(struct source *source, const struct directive *directive)
+{
+    const struct directive *outer = directive->parent;
+    size_t name = directive->line.first + 2;
+    if (!outer || outer->kind == DIRECTIVE_DATA || outer->kind == DIRECTIVE_HOST_DATA)
+        return true;
+    if (outer->kind == DIRECTIVE_ATOMIC)
+        return error_at(source, name, format("'%s' cannot be inside 'atomic'", directive->name));
+    if ((outer->with_loop || outer->kind == DIRECTIVE_LOOP) &&
+        name < after_pragmas(source, outer->statement.first))
+        return error_at(source, name,
+                        "this loop already has a directive\n  fix: put all of its clauses on one");
+    if (directive->kind == DIRECTIVE_LOOP || directive->kind == DIRECTIVE_ATOMIC ||
+        directive->kind >= DIRECTIVE_CACHE)
+        return true;
+    return error_at(
+        source, name,
+        format("'%s' cannot be inside a %s", directive->name,
+               construct_of(outer) ? "compute construct" : "loop that has a directive"));
+}
+
+/* Whether a function, or a variable that may hold a lambda, has been or is about to be declared. */
+static bool check_routine(struct source *source, const struct directive *routine)
+{
+    if (routine->head.values.count) {
+        size_t name = routine->head.values.items[0].end - 1;
+        const char *word = token_text(source, name);
+        for (size_t at = routine->line.first; at > 0; at--)
+            if (token_is(source, at, word))
+                return true;
+        for (size_t at = routine->line.end; at < source->tokens.count; at++)
+            if (token_is(source, at, word))
+                return true;
+        return error_at(source, name, format("no function '%s' is declared", word));
+    }
+    for (size_t at = after_pragmas(source, routine->line.end);
+         token(source, at)->kind != TOKEN_END && !token_in(source, at, "; { }"); at++)
+        if (token_is(source, at, "(") ||
+            (token_is(source, at, "=") && token_is(source, at + 1, "[")))
+            return true;
+    return routine->parent ||
+           error_at(source, routine->line.first + 2,
+                    "expected a function after 'routine'\n  fix: or name it, as in routine(f)");
+}
+
 static bool check_place(struct source *source, const struct directive *directive)
 {
     size_t name = directive->line.first + 2;
+    if (!check_nesting(source, directive))
+        return false;
     if (directive->kind > DIRECTIVE_CACHE)
-        return true;
+        return directive->kind != DIRECTIVE_ROUTINE || check_routine(source, directive);
     if (directive->is_global)
         return error_at(source, name, format("'%s' is outside any function", directive->name));
     if (!has_statement(directive))

@@ -1,8 +1,8 @@
 /* `atomic` as the __atomic builtins, which both compilers have. */
-#ifndef ROOTBALL_COMPILER_LOWER_ATOMICS_H
-#define ROOTBALL_COMPILER_LOWER_ATOMICS_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_ATOMICS_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_ATOMICS_H
 
-#include "compiler/lower/device/tree.h"
+#include "compiler/analysis/tree.h"
 
 /* Whether the node is the object that the directive's statement reads or changes atomically. */
 bool is_atomic_target(struct program *program, const struct node *atomic, const struct node *node);

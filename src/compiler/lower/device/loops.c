@@ -228,20 +228,12 @@ struct kernel_body lower_kernel_body(struct program *program, const struct direc
     return nest ? lower_nest(nest) : (struct kernel_body){"", "", "", ""};
 }
 
-static bool is_outermost(const struct directive *directive)
-{
-    for (const struct directive *outer = directive->parent; outer; outer = outer->parent)
-        if (outer->kind != DIRECTIVE_DATA && outer->kind != DIRECTIVE_HOST_DATA)
-            return false;
-    return true;
-}
-
 void lower_routines(struct program *program)
 {
     bind_routines(program);
     EACH (each, program->directives) {
         bool is_ours = (*each)->kind == DIRECTIVE_LOOP || (*each)->kind == DIRECTIVE_ATOMIC;
-        const struct nest *nest = is_ours && is_outermost(*each) ? nest_of(program, *each) : NULL;
+        const struct nest *nest = is_ours ? nest_of(program, *each) : NULL;
         if (nest)
             lower_nest(nest);
     }

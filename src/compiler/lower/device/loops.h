@@ -1,7 +1,7 @@
 /* The inside of a kernel or routine in the device's text: loop directives become the markers of
  * kernel/markers.h, with the private and reduction variables that go with them. */
-#ifndef ROOTBALL_COMPILER_LOWER_LOOPS_H
-#define ROOTBALL_COMPILER_LOWER_LOOPS_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_LOOPS_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_LOOPS_H
 
 #include "compiler/analysis/program.h"
 

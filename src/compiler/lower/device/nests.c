@@ -207,14 +207,6 @@ static void add_named_privates(struct nest *nest, struct loop *loop)
     }
 }
 
-static bool mentions(struct node *code, const struct variable *variable)
-{
-    EACH_NODE(node, code)
-    if (node->variable == variable)
-        return true;
-    return false;
-}
-
 /* As after a search that `break` ends. */
 static bool is_read_afterwards(const struct nest *nest, const struct loop *loop,
                                const struct variable *index)

@@ -1,7 +1,7 @@
 /* The loops that directives mark in one construct, or below one loop directive of a routine, each
  * with what it makes private and what it reduces. */
-#ifndef ROOTBALL_COMPILER_LOWER_NESTS_H
-#define ROOTBALL_COMPILER_LOWER_NESTS_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_NESTS_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_NESTS_H
 
 #include "compiler/lower/device/updates.h"
 
@@ -49,7 +49,7 @@ struct nest {
     variable_list references;  /* the others that a reduction or an atomic stores through */
 };
 
-/* Reports what is wrong with the loops, once. NULL if libclang did not show the directive. */
+/* Reports what is wrong with the loops, once. NULL for a directive that another nest holds. */
 struct nest *nest_of(struct program *program, const struct directive *outermost);
 
 /* The innermost, or NULL. A clause is outside the loop that it is for. */
@@ -69,6 +69,9 @@ struct node *atomic_around(struct node *node);
 
 /* reductions.c */
 void find_reductions(struct nest *nest);
+
+/* The targets of updates by which the loop's iterations are sure to get in each other's way. */
+node_list unreduced_sums(const struct nest *nest, const struct loop *loop);
 
 /* The loop's reduction of the node, or of something that it is a part of; or NULL. */
 const struct reduction *reduction_holding(const struct nest *nest, const struct loop *loop,

@@ -1,6 +1,6 @@
 /* The text of a loop's reductions. */
-#ifndef ROOTBALL_COMPILER_LOWER_PARTIALS_H
-#define ROOTBALL_COMPILER_LOWER_PARTIALS_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_PARTIALS_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_PARTIALS_H
 
 #include "compiler/lower/device/nests.h"
 

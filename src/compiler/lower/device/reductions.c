@@ -405,6 +405,33 @@ static void find_in_loop(struct nest *nest, struct loop *loop)
         add_implicit(nest, loop);
 }
 
+node_list unreduced_sums(const struct nest *nest, const struct loop *loop)
+{
+    node_list targets = {0};
+    unsigned levels =
+        loop->flags & (ROOTBALL_LOOP_GANG | ROOTBALL_LOOP_WORKER | ROOTBALL_LOOP_VECTOR);
+    if (!(loop->flags & ROOTBALL_LOOP_INDEPENDENT) || is_sequential(nest, loop) ||
+        loop->flags & (ROOTBALL_LOOP_GANGS | ROOTBALL_LOOP_COLLAPSED))
+        return targets;
+    EACH_NODE(node, loop->statement)
+    {
+        if (!node->update || node != child_of(node->update->assignment, 0) || atomic_around(node) ||
+            is_conditional(node, loop) || reduction_holding(nest, loop, node) ||
+            varying_part(nest, loop, node))
+            continue;
+        /* Each gang may count in a variable of its own, and any iteration in one that it resets. */
+        const struct variable *variable = root_of(node)->variable;
+        bool may_be_gangs =
+            levels == ROOTBALL_LOOP_GANG && loop->clauses != nest->root && variable &&
+            (node->variable || is_declared_in(nest->program, variable, nest->root->span));
+        struct usage usage = usage_of(nest, loop, node, false);
+        if (!may_be_gangs && !usage.is_set && !usage.may_be_set &&
+            (usage.is_read || !node->variable))
+            APPEND(targets, node);
+    }
+    return targets;
+}
+
 /* ---- The construct's ---- */
 
 static bool has_variable(const variable_list *list, const struct variable *variable)

@@ -1,6 +1,6 @@
 /* What a construct's clauses and loops make of the variables from outside it. */
-#ifndef ROOTBALL_COMPILER_LOWER_REDUCTIONS_H
-#define ROOTBALL_COMPILER_LOWER_REDUCTIONS_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_REDUCTIONS_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_REDUCTIONS_H
 
 #include "compiler/analysis/program.h"
 

@@ -1,8 +1,8 @@
 /* Statements that add to, multiply or take the extreme of something, as a reduction does. */
-#ifndef ROOTBALL_COMPILER_LOWER_UPDATES_H
-#define ROOTBALL_COMPILER_LOWER_UPDATES_H
+#ifndef ROOTBALL_COMPILER_LOWER_DEVICE_UPDATES_H
+#define ROOTBALL_COMPILER_LOWER_DEVICE_UPDATES_H
 
-#include "compiler/lower/device/tree.h"
+#include "compiler/analysis/tree.h"
 #include "kernel/markers.h"
 
 struct update {

@@ -1,6 +1,6 @@
 /* In a host_data construct, a pointer variable is shadowed. Any other operand is replaced wherever
  * the statement spells it, so that an array keeps its size. */
-#include "compiler/analysis/schedule.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/lower/host/lowering.h"
 
 static void replace_spellings(const struct lowering *lowering, const struct operand *operand,

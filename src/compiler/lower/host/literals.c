@@ -1,6 +1,6 @@
 /* C's compound literals are locals with no name: `.weights = (double[]){1, 2, 1}`. Each one whose
  * address is taken is pushed where it is evaluated, with a guard before its statement. */
-#include "compiler/analysis/schedule.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/lower/passes.h"
 
 struct statement {

@@ -4,7 +4,7 @@
  * declaration, and forgets it when the scope ends. That costs a few nanoseconds and keeps the
  * variable out of registers, so it is done only in functions that may lead to a directive. */
 #include "compiler/analysis/constants.h"
-#include "compiler/analysis/schedule.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/lower/passes.h"
 
 static bool may_lead_to_directive(const struct function *function)

@@ -1,5 +1,5 @@
 /* Builds the trees from libclang's cursors, and answers questions about them. */
-#include "compiler/lower/device/tree.h"
+#include "compiler/analysis/tree.h"
 
 struct node *child_of(const struct node *node, size_t index)
 {
@@ -27,7 +27,7 @@ static bool is_transparent(const struct node *node)
 static const char *sign_at(const struct source *source, size_t index)
 {
     size_t end = index + 1;
-    while (token_in(source, end - 1, "< >") && token_in(source, end, "< > <= >= ="))
+    while (token_in(source, end - 1, "<< >") && token_in(source, end, "> >= ="))
         end++;
     return span_text(source, (struct span){index, end});
 }
@@ -134,6 +134,13 @@ static void connect(struct node *node, struct node *after)
     }
 }
 
+struct node *build_tree(struct program *program, CXCursor cursor)
+{
+    struct node *root = build(program, cursor);
+    connect(root, NULL);
+    return root;
+}
+
 static bool holds_directive(const struct program *program, struct span span)
 {
     size_t low = 0, high = program->directives.count;
@@ -163,8 +170,7 @@ static enum CXChildVisitResult find_trees(CXCursor cursor, CXCursor parent, CXCl
         cursor.kind == CXCursor_ForStmt ? directive_at(program, span.first) : NULL;
     if (!directive || directive->kind == DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST_DATA)
         return CXChildVisit_Recurse;
-    struct node *root = build(program, cursor);
-    connect(root, NULL);
+    struct node *root = build_tree(program, cursor);
     if (root->form == NODE_DIRECTIVE)
         map_put(&program->done, tree_key(directive), root);
     return CXChildVisit_Continue;
@@ -210,6 +216,14 @@ bool is_inside(const struct node *inner, const struct node *outer)
     while (inner && inner != outer)
         inner = inner->parent;
     return inner != NULL;
+}
+
+bool mentions(struct node *code, const struct variable *variable)
+{
+    EACH_NODE(node, code)
+    if (node->variable == variable)
+        return true;
+    return false;
 }
 
 bool is_operator(const struct node *node, size_t operands, const char *words)

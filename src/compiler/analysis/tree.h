@@ -1,8 +1,8 @@
-/* The code under a directive as a plain tree, in which what the source could spell in several ways
+/* Code as a plain tree, in which what the source could spell in several ways
  * looks the same: there are no parentheses and no implicit conversions, `this->x` is `x`, and an
  * overloaded operator is an operator. */
-#ifndef ROOTBALL_COMPILER_LOWER_TREE_H
-#define ROOTBALL_COMPILER_LOWER_TREE_H
+#ifndef ROOTBALL_COMPILER_ANALYSIS_TREE_H
+#define ROOTBALL_COMPILER_ANALYSIS_TREE_H
 
 #include "compiler/analysis/program.h"
 
@@ -38,6 +38,9 @@ typedef LIST(struct node *) node_list;
 /* For a construct, loop or atomic that no other one holds; NULL if libclang did not show it. */
 struct node *tree_of(struct program *program, const struct directive *directive);
 
+/* For any other code. */
+struct node *build_tree(struct program *program, CXCursor cursor);
+
 /* The part of a directive's clauses that has this span, or NULL. */
 struct node *node_in_clause(struct node *directive, struct span span);
 
@@ -49,6 +52,7 @@ struct node *last_child(const struct node *node);
 struct node *sole_statement(struct node *statement);
 
 bool is_inside(const struct node *inner, const struct node *outer);
+bool mentions(struct node *code, const struct variable *variable);
 
 /* `words` are separated by spaces. */
 bool is_operator(const struct node *node, size_t operands, const char *words);
