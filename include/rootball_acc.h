@@ -271,6 +271,8 @@ struct rootball_acc_global {
 struct rootball_acc_member {
     const char *key; /* the same in every unit, such as "cell.flux" */
     int used;        /* by this unit; the runtime sets it once any unit of the program uses it */
+    /* Null, or the key of a function of this unit: if any unit uses that, the member is used. */
+    const char *cause;
 };
 
 /* A struct that this unit defines, for units in which it is incomplete. A derived class has the

@@ -13,7 +13,8 @@ void rootball_acc_check_element(const struct rootball_acc_directive *directive, 
         return;
     /* A pointer that is offset, as for counting from 1, may lie in the block before its own. */
     const bool is_count = index > 1 && (unsigned long)index * size == room;
-    if (is_array || is_count || !rootball_acc_room((const char *)base + (unsigned long)index * size))
+    if (is_array || is_count ||
+        !rootball_acc_room((const char *)base + (unsigned long)index * size))
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
                               "%s is one element, and lies outside the allocation\n"
                               "  fix: for that many elements, write %s",

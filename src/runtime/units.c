@@ -23,6 +23,7 @@ struct member {
     struct member *next;
     bool used;
     RBI_VECTOR(int *) askers;
+    RBI_VECTOR(struct member *) consequences;
     char key[];
 };
 
@@ -63,6 +64,11 @@ static void answer(struct member *member)
         if (!*used)
             __atomic_store_n(used, 1, __ATOMIC_RELAXED);
     }
+    while (member->used && member->consequences.count) {
+        struct member *next = member->consequences.items[--member->consequences.count];
+        next->used = true;
+        answer(next);
+    }
 }
 
 static void add_member(struct rootball_acc_member *own)
@@ -71,6 +77,11 @@ static void add_member(struct rootball_acc_member *own)
     member->used |= own->used != 0;
     *RBI_APPEND(member->askers) = &own->used;
     answer(member);
+    if (own->cause) {
+        struct member *cause = member_for(own->cause);
+        *RBI_APPEND(cause->consequences) = member;
+        answer(cause);
+    }
 }
 
 /* The key "cell.flux[]" asks whether the member is an array, which it then may be. */

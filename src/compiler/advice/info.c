@@ -1,5 +1,7 @@
 /* --info: a note for each directive, with a line for each thing that it moves or leaves.
  * At the link, the scheduler adds what became of each loop. */
+#include "compiler/analysis/declarations.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/passes.h"
 #include "compiler/lower/region.h"

@@ -4,6 +4,7 @@
  * for each type that device code casts it to, as if its target were a union of them. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
+#include "compiler/analysis/flow.h"
 
 static CXCursor declaration_of_type(struct type type)
 {

@@ -31,8 +31,7 @@ static bool is_users_class(const struct program *program, struct type type)
 {
     CXCursor definition = definition_of(type);
     return type.form == FORM_RECORD && !clang_Cursor_isNull(definition) &&
-           !is_system_offset(program, offset_of(definition)) &&
-           clang_Type_getSizeOf(type.self) > 0;
+           !is_system_offset(program, offset_of(definition)) && clang_Type_getSizeOf(type.self) > 0;
 }
 
 type_list classes_with_used_members(const struct program *program)

@@ -1,4 +1,5 @@
 /* What the user says of members: shape pragmas, in a struct or after it, and counted_by. */
+#include "compiler/analysis/declarations.h"
 #include "compiler/analysis/tree.h"
 
 static const char *field_place(CXCursor field)

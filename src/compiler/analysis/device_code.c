@@ -1,16 +1,30 @@
 /* Device code is every kernel, every routine, and all that they call. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/walk.h"
 
 static void reach_code(struct program *program, struct code *code);
+
+/* The same in every unit that declares the function. */
+static const char *function_key(const struct function *function)
+{
+    return format("%s()", take_string(clang_getCursorUSR(function->cursor)));
+}
+
+static bool is_elsewhere(const struct function *function)
+{
+    return !function->is_defined && !function->is_system && !function->routine;
+}
 
 static void reach_function(struct program *program, struct function *function)
 {
     if (function->on_device)
         return;
     function->on_device = true;
+    if (is_elsewhere(function))
+        mark_used_as_one(program, function_key(function));
     /* Such a routine is for another unit's virtual calls. */
     if (function->routine && clang_CXXMethod_isVirtual(function->cursor) && !program->lacks_rtti)
         mark_used(program, VIRTUAL_CALLS);
@@ -60,6 +74,8 @@ static void guess_function(struct program *program, struct function *function)
     if (function->is_guessed || function->is_system)
         return;
     function->is_guessed = true;
+    if (is_elsewhere(function))
+        mark_used_as_one(program, function_key(function));
     EACH (member, function->code.members)
         mark_used(program, member->key);
     EACH (callee, function->code.callees)
@@ -215,6 +231,41 @@ static void reach_kernel(struct program *program, struct kernel *kernel)
     reach_code(program, &kernel->code);
 }
 
+/* ---- Functions that only another unit's kernels may call ---- */
+
+static void gather_consequences(const struct program *program, struct function *function,
+                                struct map *seen, string_list *keys)
+{
+    const char *identity = format("%p", (void *)function);
+    if (function->is_system || function->on_device || map_get(seen, identity))
+        return;
+    map_put(seen, identity, function);
+    if (is_elsewhere(function))
+        add_once(keys, function_key(function));
+    EACH (member, function->code.members) {
+        if (!map_get(seen, member->key))
+            gather_used(program, member->key, keys);
+        map_put(seen, member->key, function);
+    }
+    EACH (callee, function->code.callees)
+        gather_consequences(program, *callee, seen, keys);
+}
+
+static void find_consequences(struct program *program)
+{
+    EACH (each, program->functions) {
+        struct function *function = *each;
+        struct consequence consequence = {0};
+        if (!function->is_defined || function->is_lambda || function->is_template ||
+            function->has_data_directive || clang_Cursor_isFunctionInlined(function->cursor) ||
+            clang_getCursorLinkage(function->cursor) != CXLinkage_External)
+            continue;
+        gather_consequences(program, function, &(struct map){0}, &consequence.keys);
+        consequence.function = function_key(function);
+        APPEND(program->consequences, consequence);
+    }
+}
+
 void find_device_code(struct program *program)
 {
     connect_indirect_calls(program);
@@ -236,6 +287,7 @@ void find_device_code(struct program *program)
         if ((*each)->kernel)
             reach_kernel(program, (*each)->kernel);
     guess_unseen_instances(program);
+    find_consequences(program);
     if (program->options.target != TARGET_MULTICORE)
         find_casts(program);
 }

@@ -3,7 +3,7 @@
  * Assignments, arguments and results make a graph over keys, in which whatever flows into a used
  * key is used. It ignores order and calling context, so it may follow too much, never too little.
  * A parameter of a function from another unit is a question that the runtime answers. */
-#include "compiler/analysis/program.h"
+#include "compiler/analysis/flow.h"
 
 #include <string.h>
 
@@ -277,6 +277,18 @@ void mark_used(struct program *program, const char *key)
     EACH (each, indexed)
         if (strchr(*each, '.'))
             mark_used_as_one(program, array_key(*each));
+}
+
+void gather_used(const struct program *program, const char *key, string_list *keys)
+{
+    string_list reached = {0};
+    close_over(program, key, &(struct map){0}, &reached);
+    EACH (each, reached) {
+        if (strchr(*each, '.')) {
+            add_once(keys, *each);
+            add_once(keys, array_key(*each));
+        }
+    }
 }
 
 bool is_used(const struct program *program, const char *key)

@@ -1,4 +1,5 @@
 /* What a name in the code means for its function or kernel: a capture, a member or a callee. */
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/walk.h"
 
 static bool lets_address_out(const struct program *program, const struct variable *variable,
@@ -34,6 +35,8 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
                             "be followed\n  fix: " PACK_REMEDY,
                             variable->name));
     note_capture(walk, variable, cursor);
+    if (declaration.kind == CXCursor_ParmDecl)
+        APPEND(variable->uses, span_of(program->source, cursor));
     if (walk->is_instance)
         return;
     variable->escapes =

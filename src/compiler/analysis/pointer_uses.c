@@ -1,162 +1,153 @@
-/* How a kernel uses a pointer, as far as the tokens around each use tell. */
+/* The walk notes what each expression does with the pointers that are its operands. That is kept by
+ * the operand's place in the text, which the instances of a template share. */
 #include "compiler/analysis/pointer_uses.h"
-#include "compiler/analysis/uses.h"
+#include "compiler/analysis/walk.h"
 
 /* Helpers that hand a pointer on rarely go deeper; recursion must end somewhere. */
 enum { MAX_CALL_DEPTH = 6 };
 
-static const char comparisons[] = "< <= > >= == !=";
+struct parameter {
+    struct function *function;
+    unsigned index;
+};
 
-/* The code that can only run after this use has set the variable; empty if it does not set it. */
-static struct span reach_of_assignment(const struct source *source, struct span use)
+struct role {
+    bool reaches_one;                  /* p->m, *p, or a test of p */
+    bool is_compared;                  /* with another pointer, or subtracted from one */
+    bool is_addressed;                 /* &p; for *p, that makes it a pointer again */
+    LIST(struct parameter) parameters; /* that it is the whole argument for */
+};
+
+static const char *place_key(struct span span)
 {
-    bool starts_loop = token_is(source, use.first - 2, "for");
-    if (!token_is(source, use.end, "=") ||
-        !(starts_loop || token_in(source, use.first - 1, "; { }")))
-        return (struct span){0};
-    size_t assigned = statement_end(source, use.first), end = assigned;
-    if (starts_loop)
-        end = statement_end(source, use.first - 2);
-    else
-        while (end && statement_end(source, end))
-            end = statement_end(source, end);
-    return (struct span){assigned, end};
+    return format("%zu %zu", span.first, span.end);
 }
 
-static bool holds(struct span span, size_t index)
+static struct role *role_at(struct program *program, struct span span)
 {
-    return span.first <= index && index < span.end;
+    const char *key = place_key(span);
+    struct role *role = map_get(&program->roles, key);
+    if (!role) {
+        role = allocate(sizeof *role);
+        map_put(&program->roles, key, role);
+    }
+    return role;
 }
 
-bool is_set_first(const struct source *source, span_list uses)
+/* Others are given a role that nothing reads. */
+static struct role *role_of(struct program *program, CXCursor operand)
 {
-    struct span reach = uses.count ? reach_of_assignment(source, uses.items[0]) : (struct span){0};
-    for (size_t at = 1; at < uses.count; at++)
-        if (!holds(reach, uses.items[at].first))
-            return false;
-    return !span_is_empty(reach);
+    static struct role of_no_pointer;
+    operand = unwrapped(operand);
+    return type_of(operand).form == FORM_SCALAR && operand.kind != CXCursor_UnaryOperator
+               ? &of_no_pointer
+               : role_at(program, span_of(program->source, operand));
 }
 
-/* The name is looked for as a word, since some clauses are never shown to libclang. */
-static bool follows_assignments(const struct program *program, const struct function *function,
-                                const struct variable *variable)
+/* ---- Noting them ---- */
+
+static void note_unary(struct program *program, CXCursor cursor, CXCursor operand)
 {
-    const struct source *source = program->source;
-    struct span reach = {0};
-    const struct directive *side = NULL;
-    for (size_t at = token_at(source, variable->offset) + 1; at < function->extent.end; at++) {
-        if (token_is(source, at, "goto"))
-            return false;
-        if (!token_is(source, at, variable->name) || token_in(source, at - 1, ". ->"))
+    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
+    if (kind == CXUnaryOperator_AddrOf)
+        role_of(program, operand)->is_addressed = true;
+    if (kind == CXUnaryOperator_LNot ||
+        (kind == CXUnaryOperator_Deref && !role_of(program, cursor)->is_addressed))
+        role_of(program, operand)->reaches_one = true;
+}
+
+static void note_binary(struct program *program, CXCursor cursor, cursor_list sides)
+{
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
+    bool tests = kind == CXBinaryOperator_EQ || kind == CXBinaryOperator_NE ||
+                 kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr;
+    bool compares = (kind >= CXBinaryOperator_LT && kind <= CXBinaryOperator_NE) ||
+                    (kind == CXBinaryOperator_Sub && type_of(sides.items[1]).form == FORM_POINTER);
+    EACH (side, sides) {
+        if (!tests && !compares)
+            break;
+        struct role *role = role_of(program, *side);
+        role->reaches_one |= tests;
+        role->is_compared |= compares;
+    }
+}
+
+static void note_arguments(struct program *program, CXCursor call)
+{
+    CXCursor callee = clang_getCursorReferenced(call);
+    int parameters = is_function(callee) ? clang_Cursor_getNumArguments(callee) : 0;
+    /* An operator's call lists its object first. */
+    int skipped =
+        starts_with(name_of(callee), "operator") && clang_Cursor_getNumArguments(call) > parameters;
+    for (int index = 0; index < parameters; index++) {
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)(index + skipped));
+        if (type_of(argument).form != FORM_POINTER)
             continue;
-        const struct directive *construct = directive_around(program, at);
-        while (construct && !is_compute(construct))
-            construct = construct->parent;
-        if (!holds(reach, at)) {
-            reach = reach_of_assignment(source, (struct span){at, at + 1});
-            side = construct;
-        }
-        if (span_is_empty(reach) || construct != side)
-            return false;
+        struct role *role = role_of(program, argument);
+        APPEND(role->parameters,
+               (struct parameter){function_for(program, callee), (unsigned)index});
     }
+}
+
+void note_pointer_roles(struct program *program, CXCursor cursor)
+{
+    enum CXCursorKind kind = cursor.kind;
+    if (kind == CXCursor_CallExpr)
+        note_arguments(program, cursor);
+    if (kind != CXCursor_MemberRefExpr && kind != CXCursor_UnaryOperator &&
+        kind != CXCursor_BinaryOperator && kind != CXCursor_ConditionalOperator &&
+        kind != CXCursor_IfStmt)
+        return;
+    cursor_list parts = children_of(cursor);
+    if (!parts.count || !clang_isExpression(parts.items[0].kind))
+        return;
+    if (kind == CXCursor_UnaryOperator)
+        note_unary(program, cursor, parts.items[0]);
+    else if (kind == CXCursor_BinaryOperator && parts.count == 2)
+        note_binary(program, cursor, parts);
+    else if (kind != CXCursor_MemberRefExpr ||
+             token_is(program->source, span_of(program->source, parts.items[0]).end, "->"))
+        role_of(program, parts.items[0])->reaches_one = true;
+}
+
+/* ---- Questions ---- */
+
+bool is_only_compared(struct program *program, span_list uses)
+{
+    EACH (use, uses)
+        if (!role_at(program, *use)->is_compared)
+            return false;
     return true;
 }
 
-bool is_scratch(const struct program *program, const struct function *function,
-                struct variable *variable)
-{
-    if (!span_holds(program->source, function->extent, variable->offset))
-        return false;
-    if (variable->scratch == SCRATCH_UNASKED)
-        variable->scratch =
-            follows_assignments(program, function, variable) ? SCRATCH_YES : SCRATCH_NO;
-    return variable->scratch == SCRATCH_YES;
-}
+static bool reaches_one_object(struct program *program, struct span use, unsigned depth);
 
-static bool is_pointer_at(const struct program *program, size_t index)
-{
-    EACH (variable, program->variables)
-        if ((*variable)->type.form == FORM_POINTER &&
-            token_is(program->source, index, (*variable)->name))
-            return !token_in(program->source, index + 1, "[ -> (");
-    return false;
-}
-
-bool is_only_compared(const struct program *program, span_list uses)
-{
-    const struct source *source = program->source;
-    EACH (use, uses) {
-        size_t before = use->first - 1, after = use->end;
-        bool is_right = (token_in(source, before, comparisons) || token_is(source, before, "-")) &&
-                        !token_in(source, after, "[ -> + - ++ --");
-        bool is_left = !token_in(source, before, "* & + ++ --") &&
-                       (token_in(source, after, comparisons) ||
-                        (token_is(source, after, "-") && is_pointer_at(program, after + 1)));
-        if (!is_left && !is_right)
-            return false;
-    }
-    return true;
-}
-
-static bool reaches_one_object(const struct program *program, struct span use, unsigned depth);
-
-static bool parameter_reaches_one_object(const struct program *program,
-                                         const struct function *callee, unsigned index,
+static bool parameter_reaches_one_object(struct program *program, struct parameter parameter,
                                          unsigned depth)
 {
-    const struct source *source = program->source;
-    CXCursor parameter = clang_Cursor_getArgument(callee->cursor, index);
-    if (!callee->is_defined || parameter.kind != CXCursor_ParmDecl)
+    CXCursor declaration = clang_Cursor_getArgument(parameter.function->cursor, parameter.index);
+    if (!parameter.function->is_defined || declaration.kind != CXCursor_ParmDecl)
         return false;
-    const char *name = name_of(parameter);
-    for (size_t at = span_of(source, parameter).end; at < callee->extent.end; at++)
-        if (token_is(source, at, name) && !token_in(source, at - 1, ". ->") &&
-            !reaches_one_object(program, (struct span){at, at + 1}, depth + 1))
+    read_function(program, parameter.function);
+    span_list uses = variable_for(program, declaration)->uses;
+    EACH (use, uses)
+        if (!reaches_one_object(program, *use, depth + 1))
             return false;
     return true;
 }
 
-/* `use` is a whole argument. Every function of the callee's name must agree. */
-static bool argument_reaches_one_object(const struct program *program, struct span use,
-                                        unsigned depth)
+static bool reaches_one_object(struct program *program, struct span use, unsigned depth)
 {
-    const struct source *source = program->source;
-    size_t open = use.first - 1, nesting = 0;
-    unsigned index = 0;
-    for (; open && (nesting || !token_in(source, open, "( [ {")); open--) {
-        nesting += token_in(source, open, ") ] }");
-        nesting -= token_in(source, open, "( [ {");
-        index += !nesting && token_is(source, open, ",");
-    }
-    if (token_is(source, open - 1, "if"))
-        return true;
-    bool is_known = false;
-    EACH (each, program->functions) {
-        if (!token_is(source, open, "(") || !token_is(source, open - 1, (*each)->name))
-            continue;
-        if (!parameter_reaches_one_object(program, *each, index, depth))
+    const struct role *role = role_at(program, use);
+    if (role->reaches_one || !role->parameters.count || depth == MAX_CALL_DEPTH)
+        return role->reaches_one;
+    for (size_t at = 0; at < role->parameters.count; at++)
+        if (!parameter_reaches_one_object(program, role->parameters.items[at], depth))
             return false;
-        is_known = true;
-    }
-    return is_known;
+    return true;
 }
 
-static bool reaches_one_object(const struct program *program, struct span use, unsigned depth)
-{
-    const struct source *source = program->source;
-    size_t before = use.first - 1, after = use.end;
-    if (token_is(source, after, "->"))
-        return true;
-    if (token_is(source, before, "*"))
-        return !token_in(source, after, "[ ++ --") && !token_is(source, before - 1, "&") &&
-               !(token_is(source, before - 1, "(") && token_is(source, before - 2, "&"));
-    if (token_in(source, after, "== != && ?") && token_in(source, before, "( ! && || return"))
-        return true;
-    return depth < MAX_CALL_DEPTH && token_in(source, before, "( ,") &&
-           token_in(source, after, ") ,") && argument_reaches_one_object(program, use, depth);
-}
-
-bool use_reaches_one_object(const struct program *program, struct span use)
+bool use_reaches_one_object(struct program *program, struct span use)
 {
     return reaches_one_object(program, use, 0);
 }
@@ -170,7 +161,7 @@ static bool may_overrun_its_type(struct type type)
     return fields.count && clang_getArraySize(type_of(fields.items[fields.count - 1]).self) == 1;
 }
 
-bool points_at_one_object(const struct program *program, struct type pointer, span_list uses)
+bool points_at_one_object(struct program *program, struct type pointer, span_list uses)
 {
     EACH (use, uses)
         if (!reaches_one_object(program, *use, 0))

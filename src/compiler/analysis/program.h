@@ -1,5 +1,4 @@
-/* What the rewriter knows of one translation unit, and the passes that find and use it.
- * rewrite.c calls them in the order in which they are listed here. */
+/* What the rewriter knows of one translation unit,, and the passes that find it out. */
 #ifndef ROOTBALL_COMPILER_ANALYSIS_PROGRAM_H
 #define ROOTBALL_COMPILER_ANALYSIS_PROGRAM_H
 
@@ -13,6 +12,7 @@ struct variable {
     const char *name;
     size_t offset;
     struct type type;
+    span_list uses; /* of a parameter */
     bool is_static; /* a global, or a static local or member */
     bool is_reference;
     bool escapes;        /* some pointer may come to hold its address */
@@ -51,7 +51,7 @@ struct code {
     LIST(struct mention) members;
     cursor_list virtual_calls;
     bool calls_indirectly; /* through a pointer to a function */
-    cursor_list made; /* expressions that construct an object */
+    cursor_list made;      /* expressions that construct an object */
     LIST(struct obstacle) obstacles;
 };
 
@@ -111,14 +111,10 @@ struct cast {
     size_t offset;
 };
 
-enum treatment { TREAT_INFER, TREAT_FOLLOW, TREAT_EXCLUDE, TREAT_DEVICEPTR, TREAT_ALIAS };
-
-/* What pragmas and attributes say of one member. */
-struct declaration {
-    enum treatment treatment;
-    struct operand bounds; /* with no ranges, the length is inferred */
-    bool is_input;
-    size_t token;
+/* If the device calls a function of this unit from another, it uses these keys too. */
+struct consequence {
+    const char *function;
+    string_list keys;
 };
 
 struct runtime_call {
@@ -145,19 +141,21 @@ struct program {
     string_list lambda_captures;
     struct map by_identity;  /* functions and variables */
     struct map done;         /* see is_first_time() */
+    struct map roles;        /* see pointer_uses.c */
     struct map declarations; /* by the offset of the field */
 
-    /* Members, variables and parameters, by key: "cell.flux", "saxpy#0". */
+    /* By the keys of flow.h */
     struct map sources;       /* to the string_list of those whose values get there */
     struct map used, indexed; /* by device code; "cell.flux[]" is used if cell.flux is indexed */
     string_list used_keys, foreign_parameters;
+    LIST(struct consequence) consequences;
     bool has_indirect_calls;
 
     /* What the generated code holds */
     string_list member_keys;
     struct map shapes, embedded_types;
     size_t shape_count;
-    struct text late_prelude; /* prototypes of shapes, and helpers that not every unit needs */
+    struct text late_prelude; /* prototypes of shapes */
     struct text shape_bodies;
 };
 
@@ -169,10 +167,6 @@ void parse_program(struct program *program, const string_list *flags);
 
 /* walk.c: fills in functions, variables, records, kernels and the operands' meanings. */
 void read_program(struct program *program);
-
-/* declarations.c: ties shape pragmas and counted_by to members, and takes them out of the text. */
-void read_declarations(struct program *program);
-void remove_declarations(struct program *program);
 
 /* device_code.c: which functions run on the device and which members they use. */
 void find_device_code(struct program *program);
@@ -198,26 +192,5 @@ bool is_first_time(struct program *program, const char *key);
 
 /* The directive on whose line this token is, or NULL. */
 struct directive *directive_at(const struct program *program, size_t index);
-
-/* declarations.c; NULL if nothing is declared. */
-const struct declaration *declaration_of(const struct program *program, CXCursor field);
-
-/* flow.c: values flow from members to the variables that kernels use. */
-const char *flow_key(CXCursor declaration);
-void note_flow(struct program *program, const struct function *function, CXCursor cursor);
-void note_initializers(struct program *program, CXCursor constructor);
-void add_source(struct program *program, const char *target, const char *source);
-void connect_indirect_calls(struct program *program); /* once all flows are noted */
-void gather_sources(struct program *program, CXCursor value, string_list *keys);
-void mark_used(struct program *program, const char *key);
-bool is_used(const struct program *program, const char *key);
-
-/* As mark_used(), for a pointer that this use does not index. */
-void mark_used_as_one(struct program *program, const char *key);
-
-/* C expressions: whether any unit of the program uses the member on the device, and whether any
- * may treat it as an array. */
-const char *usage_test(struct program *program, const char *key);
-const char *array_test(struct program *program, const char *key);
 
 #endif

@@ -5,6 +5,8 @@
  * dependent expression means. Functions of system headers are read when device code reaches them.
  */
 #include "compiler/analysis/walk.h"
+#include "compiler/analysis/flow.h"
+#include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
 
@@ -176,6 +178,7 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
 {
     if (!walk->construct && !walk->function->is_system)
         note_flow(walk->program, walk->function, cursor);
+    note_pointer_roles(walk->program, cursor);
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_VariableRef:

@@ -8,7 +8,7 @@
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/constants.h"
 #include "compiler/analysis/operands.h"
-#include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/scratch.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/reductions.h"
 

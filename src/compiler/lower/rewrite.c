@@ -3,6 +3,7 @@
  * has nothing for a device.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
+#include "compiler/analysis/declarations.h"
 #include "compiler/lower/device/loops.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/lower/identity.h"

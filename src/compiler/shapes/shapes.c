@@ -1,6 +1,8 @@
 /* The statements that C's and C++'s shapes have in common. They run with `rootball_w_`, the walk,
  * in scope, in a function that returns 0 when the walk is to stop. */
 #include "compiler/shapes/shapes.h"
+#include "compiler/analysis/declarations.h"
+#include "compiler/analysis/flow.h"
 
 static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
 {

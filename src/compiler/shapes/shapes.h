@@ -6,6 +6,7 @@
 #ifndef ROOTBALL_COMPILER_SHAPES_SHAPES_H
 #define ROOTBALL_COMPILER_SHAPES_SHAPES_H
 
+#include "compiler/analysis/declarations.h"
 #include "compiler/analysis/program.h"
 
 /* Each gives an expression, valid at the token `place`, about an object of type `type` that the

@@ -1,6 +1,8 @@
 /* Shapes for C's types. They stand at the end of the unit, where every type is complete, and reach
  * members by libclang's offsets; an assertion compares each struct's size with GCC's. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/declarations.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/shapes/shapes.h"
 
 #include <string.h>

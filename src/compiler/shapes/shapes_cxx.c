@@ -3,6 +3,8 @@
  * and a declared bound means what it says. Neither addition changes the class's layout. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
+#include "compiler/analysis/declarations.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/shapes/shapes.h"
 
@@ -111,7 +113,8 @@ static const char *slots_of_bases(const struct source *source)
                  "template <class T> struct slots<bases<const T *>> : direct<T>::type {};\n";
 }
 
-/* A base's specifier needs no `typename` before a qualified name, but a template's argument does. */
+/* A base's specifier needs no `typename` before a qualified name, but a template's argument does.
+ */
 static const char *base_as_argument(const struct source *source, CXCursor base)
 {
     struct span span = span_of(source, base);
@@ -121,8 +124,8 @@ static const char *base_as_argument(const struct source *source, CXCursor base)
     bool is_qualified = false;
     int depth = 0;
     for (size_t at = span.first; at < span.end; at++) {
-        depth += token_is(source, at, "<") - token_is(source, at, ">") -
-                 2 * token_is(source, at, ">>");
+        depth +=
+            token_is(source, at, "<") - token_is(source, at, ">") - 2 * token_is(source, at, ">>");
         is_qualified |= !depth && token_is(source, at, "::");
         at = closing_bracket(source, at) ? closing_bracket(source, at) : at;
     }
@@ -189,11 +192,12 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     bool as_template = can_have_templates(record);
     insert_before(
         &program->edits, brace,
-        format("public: auto rootball_holds_() const -> ::rootball_cxx::holds<%s%s> { return {}; }\n"
-               "%sint rootball_list_(::rootball_walk *rootball_w_, %s) const {\n%sreturn 1; }\n",
-               is_library ? "true" : "false", text_string(&types),
-               as_template ? "template <class rootball_unit_type_> " : "",
-               as_template ? "rootball_unit_type_" : "::rootball_cxx::unit", text_string(&body)));
+        format(
+            "public: auto rootball_holds_() const -> ::rootball_cxx::holds<%s%s> { return {}; }\n"
+            "%sint rootball_list_(::rootball_walk *rootball_w_, %s) const {\n%sreturn 1; }\n",
+            is_library ? "true" : "false", text_string(&types),
+            as_template ? "template <class rootball_unit_type_> " : "",
+            as_template ? "rootball_unit_type_" : "::rootball_cxx::unit", text_string(&body)));
 }
 
 static bool is_spoken_of(const struct program *program, CXCursor record)
@@ -311,9 +315,10 @@ const char *write_cxx_shapes(struct program *program)
     }
     struct text out = {0};
     text_add(&out, "%s%s", describe_captures(program), describe_casts(program));
-    text_add(&out,
-             "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; } } }\n",
-             usage_test(program, VIRTUAL_CALLS));
+    text_add(
+        &out,
+        "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; } } }\n",
+        usage_test(program, VIRTUAL_CALLS));
     text_add(&out, "%s%snamespace { namespace rootball_cxx {\n%s} }\n%s%s", cxx_classes, cxx_shapes,
              slots_of_bases(program->source), text_string(&library),
              program->casts.count ? cxx_casts : "");

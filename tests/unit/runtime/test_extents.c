@@ -184,9 +184,9 @@ static void locals_come_and_go(void **state)
 static void members_are_used_program_wide(void **state)
 {
     (void)state;
-    static struct rootball_acc_member asks[] = {{"cell.flux", 0}, {"cell.log", 0}};
-    static struct rootball_acc_member uses[] = {{"cell.flux", 1}};
-    static struct rootball_acc_member asks_late[] = {{"cell.flux", 0}};
+    static struct rootball_acc_member asks[] = {{"cell.flux", 0, NULL}, {"cell.log", 0, NULL}};
+    static struct rootball_acc_member uses[] = {{"cell.flux", 1, NULL}};
+    static struct rootball_acc_member asks_late[] = {{"cell.flux", 0, NULL}};
     static const struct rootball_acc_type types[] = {{"impl", 24, NULL}};
     static const struct rootball_acc_unit units[] = {
         {.abi = ROOTBALL_ACC_ABI, .member_count = 2, .members = asks},

@@ -179,10 +179,13 @@ static void lower_declare_in_class(struct lowering *lowering)
                      name, name, quoted(name), clause->kind == CLAUSE_LINK ? "LINKED" : "DECLARED");
         }
     }
-    replace_span(&lowering->program->edits, lowering->directive->line,
-                 format("__attribute__((used, constructor)) static void %s() { %s}\n",
-                        format("rootball_declare_%s_", token_text(lowering->program->source, lowering->directive->clauses.items->operands.items->base.end - 1)),
-                        text_string(&pushes)));
+    replace_span(
+        &lowering->program->edits, lowering->directive->line,
+        format("__attribute__((used, constructor)) static void %s() { %s}\n",
+               format("rootball_declare_%s_",
+                      token_text(lowering->program->source,
+                                 lowering->directive->clauses.items->operands.items->base.end - 1)),
+               text_string(&pushes)));
 }
 
 static void lower_compute(struct lowering *lowering)

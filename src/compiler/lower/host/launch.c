@@ -71,7 +71,7 @@ static size_t item_of(const struct lowering *lowering, const struct operand *ope
 
 static const char *implicit_flags(const struct launch *launch, const struct input *input)
 {
-    const struct program *program = launch->region->program;
+    struct program *program = launch->region->program;
     const struct variable *variable = input->capture->variable;
     const char *flags = input->is_expected ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
     if (input->passing == PASS_POINTER && is_only_compared(program, input->uses))

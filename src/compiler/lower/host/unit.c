@@ -1,5 +1,6 @@
 /* What goes before and after the user's code: the runtime's declarations, the shapes, and the
  * unit's registration of its members, globals and types. */
+#include "compiler/analysis/flow.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/lower/passes.h"
 #include "compiler/shapes/shapes.h"
@@ -95,6 +96,10 @@ static string_list member_rows(struct program *program)
     string_list rows = {0};
     EACH (key, program->member_keys)
         APPEND(rows, format("{%s, %d}", quoted(*key), is_used(program, *key)));
+    EACH (consequence, program->consequences)
+        EACH (key, consequence->keys)
+            if (**key != '@' && !is_used(program, *key))
+                APPEND(rows, format("{%s, 0, %s}", quoted(*key), quoted(consequence->function)));
     return rows;
 }
 
@@ -137,7 +142,8 @@ void write_unit(struct program *program)
     for (size_t at = 0; program->is_cxx && at < types.count; at++)
         text_add(&filling, "rootball_types_[%zu] = %s; ", at, types.items[at]);
     if (program->is_cxx)
-        text_add(epilogue, "static struct rootball_acc_type rootball_types_[%zu];\n", types.count + 1);
+        text_add(epilogue, "static struct rootball_acc_type rootball_types_[%zu];\n",
+                 types.count + 1);
     else
         add_table(epilogue, "const struct rootball_acc_type rootball_types_", &types);
     text_add(

@@ -85,8 +85,8 @@ inline void shape_of_whole(rootball_walk *walk, const void *object)
 inline void widen_item(rootball_acc_item *item)
 {
     bool is_bare = item->flags & (unsigned)ROOTBALL_ACC_BARE;
-    bool is_one = !item->rank ||
-                  (item->rank == 1 && item->ranges->first == 0 && item->ranges->count == 1);
+    bool is_one =
+        !item->rank || (item->rank == 1 && item->ranges->first == 0 && item->ranges->count == 1);
     if (!calls_virtuals() || !is_one || !item->base ||
         item->clause == (unsigned)ROOTBALL_ACC_DEVICEPTR ||
         ((is_bare || item->rank) && rootball_acc_room(item->base) < sizeof(void *)))

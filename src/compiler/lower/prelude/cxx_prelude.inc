@@ -27,8 +27,9 @@ namespace rootball_cxx
 struct unit {
 };
 
-/* The types of a class's bases and members, as the result of its rootball_holds_(). A library's class is followed
- * only if the member that holds it is used; the user's own members answer for themselves. */
+/* The types of a class's bases and members, as the result of its rootball_holds_(). A library's
+ * class is followed only if the member that holds it is used; the user's own members answer for
+ * themselves. */
 template <bool is_library, class... Parts> struct holds {
 };
 

@@ -2,7 +2,8 @@
  *     is_flat    it has none
  *     is_users   it is the user's class, or an array of such
  *     follow, keep
- * The unit's `captures`, `casts` and cxx_classes.inc come before this text, and the standard containers after it. */
+ * The unit's `captures`, `casts` and cxx_classes.inc come before this text, and the standard
+ * containers after it. */
 namespace
 {
 namespace rootball_cxx
@@ -82,7 +83,10 @@ template <class T, bool is_known = extent<T>::is_known> struct shape_for {
     static constexpr bool is_polymorphic = __is_polymorphic(T);
 };
 template <class T> struct shape_for<T, false> {
-    static rootball_acc_shape *get() { return elsewhere<T>::type() ? elsewhere<T>::type()->shape : 0; }
+    static rootball_acc_shape *get()
+    {
+        return elsewhere<T>::type() ? elsewhere<T>::type()->shape : 0;
+    }
     static constexpr bool is_polymorphic = false;
 };
 template <class T> rootball_acc_shape *shape_of()
@@ -349,8 +353,8 @@ template <class Class, class... Bases> struct base_slots {
     static int whole(rootball_walk *walk, const void *where)
     {
         int goes_on = 1;
-        int each[] = {1, (goes_on = goes_on &&
-                                    one_base<Class, Bases>::whole(walk, (const Class *)where))...};
+        int each[] = {
+            1, (goes_on = goes_on && one_base<Class, Bases>::whole(walk, (const Class *)where))...};
         return (void)each, goes_on;
     }
 };

@@ -1,6 +1,7 @@
 /* rootball-shapes, which `rootball shapes` runs. GCC preprocesses the header and the wrapper's
  * passes read it, so a declaration means here what it means to rootball-cc. Answers on the command
  * line become declarations after the header's own. */
+#include "compiler/analysis/declarations.h"
 #include "compiler/driver/driver.h"
 #include "compiler/shapes/generator/generator.h"
 

@@ -5,6 +5,7 @@
  *   FILE *, a pointer to a struct that is never defined        a handle, which is kept
  *   a pointer that leads back to its own type                  one object: a list's or tree's link
  *   std::vector, std::array and std::unique_ptr                know their lengths */
+#include "compiler/analysis/declarations.h"
 #include "compiler/shapes/generator/visitor.h"
 
 #include <string.h>

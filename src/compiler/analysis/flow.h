@@ -1,0 +1,35 @@
+/* Which members device code uses. Members, variables and parameters go by keys that are the same in
+ * every unit, such as "cell.flux" and "saxpy#0", and values flow from key to key. */
+#ifndef ROOTBALL_COMPILER_ANALYSIS_FLOW_H
+#define ROOTBALL_COMPILER_ANALYSIS_FLOW_H
+
+#include "compiler/analysis/program.h"
+
+/* ---- For the walk ---- */
+
+const char *flow_key(CXCursor declaration);
+void note_flow(struct program *program, const struct function *function, CXCursor cursor);
+void note_initializers(struct program *program, CXCursor constructor);
+void add_source(struct program *program, const char *target, const char *source);
+void connect_indirect_calls(struct program *program); /* once all flows are noted */
+
+/* Adds the keys that an expression names. */
+void gather_sources(struct program *program, CXCursor value, string_list *keys);
+
+/* ---- Uses ---- */
+
+void mark_used(struct program *program, const char *key);
+bool is_used(const struct program *program, const char *key);
+
+/* As mark_used(), for a pointer that this use does not index. */
+void mark_used_as_one(struct program *program, const char *key);
+
+/* Adds the keys that mark_used() would mark. */
+void gather_used(const struct program *program, const char *key, string_list *keys);
+
+/* C expressions: whether any unit of the program uses the member on the device, and whether any
+ * may treat it as an array. */
+const char *usage_test(struct program *program, const char *key);
+const char *array_test(struct program *program, const char *key);
+
+#endif
