@@ -5,6 +5,7 @@
  *     [=](int i) { y[i] = x[i]; }
  *     [&](rootball_lambda_<17>) { return [y, x](int i) { y[i] = x[i]; }; }({}) */
 #include "compiler/analysis/constants.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/instances.h"
 #include "compiler/lower/identity.h"
