@@ -62,8 +62,6 @@ static struct lack lack_of_function(const struct device_program *program, LLVMVa
                                     strchr(name + strlen("llvm."), '.') + 1),
                              "write it as plain code; for Eigen, build all files with "
                              "-DEIGEN_DONT_VECTORIZE"};
-    if (equal(name, "__dynamic_cast"))
-        return (struct lack){"uses dynamic_cast", "call a virtual method, or use static_cast"};
     if (starts_with(name, "rootball_acc_") ||
         (starts_with(name, "acc_") && !equal(name, "acc_on_device")))
         return (struct lack){starts_with(name, "acc_")
