@@ -26,7 +26,9 @@ const char *own_path(void)
 const char *library_path(const char *below)
 {
     const char *self = own_path();
-    const char *folder = format("%.*s/../lib", (int)(strrchr(self, '/') - self), self);
+    /* The commands are in bin, and the programs that they run in lib/rootball. */
+    const char *home = copy_text(self, (size_t)(strrchr(self, '/') - self));
+    const char *folder = format("%s/%s", home, ends_with(home, "/lib/rootball") ? ".." : "../lib");
     char *real = allocate(PATH_MAX);
 
     if (!realpath(folder, real))
