@@ -207,7 +207,8 @@ void give_advice(struct program *program, const string_list *flags)
     for (size_t at = 0; at < program->functions.count; at++) {
         const struct function *function = program->functions.items[at];
         if (function->on_device && !function->is_system && !function->pattern &&
-            function->is_defined)
+            function->is_defined &&
+            !construct_of(directive_around(program, function->extent.first)))
             check_globals(&adviser, function);
     }
     if (program->options.shallow || program->options.target == TARGET_MANAGED ||

@@ -192,13 +192,13 @@ static const char *first_value(struct outline *outline, const struct binding *bi
 static bool may_be_constant(const struct outline *outline, const struct input *input)
 {
     const struct variable *variable = input->capture->variable;
-    return outline->is_cxx && variable->cursor.kind == CXCursor_VarDecl && !variable->is_static &&
-           !variable->is_reference && variable->type.is_const &&
-           variable->type.form != FORM_POINTER && input->passing != PASS_LITERAL &&
-           !input->is_firstprivate && !input->type.steps.count &&
-           (is_constexpr(outline->region->program->source, variable->cursor) ||
-            outline->region->construct->function->is_template ||
-            variable->type.form == FORM_UNKNOWN);
+    if (!outline->is_cxx || variable->cursor.kind != CXCursor_VarDecl || variable->is_static ||
+        variable->is_reference || variable->type.form == FORM_POINTER ||
+        input->passing == PASS_LITERAL || input->is_firstprivate || input->type.steps.count)
+        return false;
+    return is_constexpr(outline->region->program->source, variable->cursor) ||
+           (variable->type.is_const && (outline->region->construct->function->is_template ||
+                                        variable->type.form == FORM_UNKNOWN));
 }
 
 /* The entry reads the first value, before its marker, and hands it to the body. */

@@ -1,0 +1,11 @@
+namespace physics {
+class Model {
+    struct Data;
+    Data *data;
+
+public:
+    Model();
+#pragma acc routine seq
+    double at(int i) const;
+};
+}

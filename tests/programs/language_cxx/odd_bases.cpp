@@ -1,0 +1,26 @@
+// Bases whose spelling means something else, or nothing, inside the class.
+#include <cstdio>
+#include <type_traits>
+
+template <class T> struct Store { T *data = new T[2]{1, 2}; };
+struct Empty {};
+template <class T> struct pick { typedef Store<T> type; };
+enum { size = 1 };
+template <int N> struct Sized { int *sized = new int[N]{N}; };
+
+struct Hiding : Sized<size> { int size() const { return sized[0]; } };
+template <class T> struct Picked : private pick<T>::type { T get() const { return this->data[1]; } };
+template <class T> struct Chosen : std::conditional<true, typename pick<T>::type, Empty>::type {};
+template <class... T> struct Many : Store<T>..., Empty {};
+
+int main()
+{
+    Hiding hiding;
+    Picked<float> picked;
+    Chosen<long> chosen;
+    Many<int, double> many;
+    double sum;
+#pragma acc serial copyout(sum)
+    sum = hiding.size() + picked.get() + chosen.data[0] + many.Store<int>::data[1] + many.Store<double>::data[1];
+    std::printf("%g\n", sum);
+}
