@@ -11,9 +11,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <llvm-c/ErrorHandling.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static void on_fatal_error(const char *reason)
@@ -86,13 +88,15 @@ static struct side_build start_side_build(const struct device_program *program,
                                           const char *object_path)
 {
     struct side_build side = {0, temporary_file(".bin"), temporary_file(".txt")};
+    int messages = open(side.messages_path, O_WRONLY | O_CLOEXEC);
     side.process = fork();
     if (side.process < 0)
         die("cannot start a process: %s", strerror(errno));
     if (side.process)
         return side;
     forget_temporaries();
-    dup2(open(side.messages_path, O_WRONLY), STDERR_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(messages, STDERR_FILENO);
     struct built_machine built = {0};
     if (!build_machine(program, machine, goal, object_path, &built))
         _exit(EXIT_FAILURE);

@@ -13,6 +13,7 @@
 static void drop_host_matters(LLVMModuleRef module)
 {
     llvm_values variables = all_variables(module), functions = all_functions(module);
+    LLVMSetSourceFileName(module, "", 0);
     LLVMSetModuleInlineAsm2(module, "", 0);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;
          alias = LLVMGetNextGlobalAlias(alias))
@@ -33,6 +34,9 @@ static void drop_host_matters(LLVMModuleRef module)
         /* The body of a C `inline` function, or of an `extern template`, is all that we may get. */
         if (LLVMGetLinkage(*function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(*function, LLVMLinkOnceODRLinkage);
+        /* A declaration's debug information would be invalid on the body that it may get. */
+        if (LLVMIsDeclaration(*function))
+            LLVMGlobalClearMetadata(*function);
         if (equal(symbol_name(*function), "main"))
             make_local(*function);
     }

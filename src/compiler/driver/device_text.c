@@ -191,8 +191,6 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     add_all(command, &mends);
     /* The name of a temporary file would make each build differ. */
     APPEND(*command, format("-ffile-prefix-map=%s=%s", device->path, source->main_file->name));
-    add_words(command, "-Xclang -main-file-name -Xclang");
-    APPEND(*command, basename(source->main_file->name));
     APPEND(*command, device->path);
     APPEND(*command, "-o");
     APPEND(*command, bitcode_path);
