@@ -17,23 +17,10 @@ static bool lets_address_out(const struct program *program, const struct variabl
     return subscripts < array_rank(variable->type) || innermost(variable->type).form >= FORM_RECORD;
 }
 
-/* g++ gives such captures names that no shape can spell. Plain values need no shape. */
-static bool is_captured_pack(const struct walk *walk, const struct variable *variable)
-{
-    return walk->is_instance && variable->cursor.kind == CXCursor_ParmDecl &&
-           (variable->type.form != FORM_SCALAR || variable->is_reference) &&
-           variable->offset < walk->function->offset && is_pack(walk->program->source, variable);
-}
-
 static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor declaration)
 {
     struct program *program = walk->program;
     struct variable *variable = variable_for(program, declaration);
-    if (is_captured_pack(walk, variable))
-        add_obstacle(walk, cursor,
-                     format("device code captures the parameter pack '%s', whose pointers cannot "
-                            "be followed\n  fix: " PACK_REMEDY,
-                            variable->name));
     note_capture(walk, variable, cursor);
     if (declaration.kind == CXCursor_ParmDecl)
         APPEND(variable->uses, span_of(program->source, cursor));

@@ -30,8 +30,6 @@ struct meaning {
     struct variable *variable; /* if it is just that */
 };
 
-#define PACK_REMEDY "take one lambda or struct, which names each argument, in place of the pack"
-
 /* Something that the device cannot do. It is reported once the device is known to get there. */
 struct obstacle {
     size_t offset;
@@ -155,6 +153,7 @@ struct program {
     string_list member_keys;
     struct map shapes, embedded_types;
     size_t shape_count;
+    bool describes_closures;
     struct text late_prelude; /* prototypes of shapes */
     struct text shape_bodies;
 };

@@ -9,6 +9,7 @@
 #include "compiler/analysis/tree.h"
 #include "compiler/instances.h"
 #include "compiler/lower/identity.h"
+#include "compiler/shapes/shapes.h"
 
 /* ---- Captures ---- */
 
@@ -78,12 +79,13 @@ static bool is_listed(const struct source *source, size_t open, const char *capt
     return false;
 }
 
-static void list_captures(struct program *program, struct node *lambda)
+/* Returns those that take the default's place. */
+static string_list list_captures(struct program *program, struct node *lambda)
 {
     const struct source *source = program->source;
     size_t open = lambda->span.first, body = last_child(lambda)->span.first;
     if (!token_in(source, open + 1, "= &") || !token_in(source, open + 2, ", ]"))
-        return;
+        return (string_list){0};
     string_list captures = {0};
     EACH_NODE(node, lambda)
     {
@@ -97,6 +99,7 @@ static void list_captures(struct program *program, struct node *lambda)
     struct span given = {open + 1, open + 2 + (!list.length && token_is(source, open + 2, ","))};
     replace_span(&program->edits, given, format("%s\n", text_string(&list)));
     replace_span(&program->device_edits, given, text_string(&list));
+    return captures;
 }
 
 /* ---- Names ---- */
@@ -178,8 +181,13 @@ void settle_lambdas(struct program *program)
         struct node *tree = build_tree(program, lambda->cursor);
         if (runs_on_host(tree))
             continue;
-        list_captures(program, tree);
+        const char *description =
+            describe_closure(program, lambda->extent.first, list_captures(program, tree));
+        if (description)
+            insert_before(&program->edits, lambda->extent.first, description);
         if (needs_names)
             give_name(program, lambda);
+        if (description)
+            insert_after(&program->edits, lambda->extent.end - 1, ")");
     }
 }

@@ -24,12 +24,21 @@ string_list c_exported_types(struct program *program);
 
 /* ---- shapes_cxx.c ---- */
 
+/* Whether clang, and not GCC, compiles the host's text. */
+bool is_for_clang(const struct source *source);
+
 /* Adds the member functions, and returns the templates that go at the end of the unit. */
 const char *write_cxx_shapes(struct program *program);
 
 /* Returns what goes after those, and adds an expression for each row of the unit's table of types.
  */
 const char *write_cxx_types(struct program *program, string_list *rows);
+
+/* ---- closures.c ---- */
+
+/* The start of a call that must go around the lambda whose `[` is at `open`, or NULL. `implied` is
+ * what has taken the place of its capture default. */
+const char *describe_closure(struct program *program, size_t open, string_list implied);
 
 /* ---- shapes.c: for both ---- */
 

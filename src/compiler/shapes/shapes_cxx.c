@@ -94,7 +94,7 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
 /* ---- Bases ---- */
 
 /* Each compiler's first line markers name its command line in their own way. */
-static bool is_for_clang(const struct source *source)
+bool is_for_clang(const struct source *source)
 {
     enum { OPENING_BYTES = 4096 };
     static const char marker[] = "\"<command line>\"";
@@ -315,10 +315,10 @@ const char *write_cxx_shapes(struct program *program)
     }
     struct text out = {0};
     text_add(&out, "%s%s", describe_captures(program), describe_casts(program));
-    text_add(
-        &out,
-        "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; } } }\n",
-        usage_test(program, VIRTUAL_CALLS));
+    text_add(&out,
+             "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; }\n"
+             "constexpr bool has_descriptions = %d; } }\n",
+             usage_test(program, VIRTUAL_CALLS), program->describes_closures);
     text_add(&out, "%s%snamespace { namespace rootball_cxx {\n%s} }\n%s%s", cxx_classes, cxx_shapes,
              slots_of_bases(program->source), text_string(&library),
              program->casts.count ? cxx_casts : "");

@@ -55,6 +55,20 @@ template <class From, class To> struct cast {
 /* Makes an implicit item of the larger object that the pointer in `held` may lead to. */
 template <class T> void aim_at_whole(rootball_acc_item *item, const void **held, bool is_named);
 
+/* For a closure with members of these types; see shapes/closures.c. It is made known as the program
+ * starts, so that making one costs nothing. */
+template <class Closure, class Holds> bool describe();
+template <class Closure, class Holds> struct description {
+    static const bool is_given;
+};
+template <class Closure, class Holds>
+const bool description<Closure, Holds>::is_given = describe<Closure, Holds>();
+template <class Holds, class Closure> constexpr Closure described(Closure closure)
+{
+    return (void)&description<Closure, Holds>::is_given, static_cast<Closure &&>(closure);
+}
+template <class T> T by_value(T);
+
 /* The member for [*this] is the object, and that for [this] a pointer to exactly one. */
 template <class T> struct captured_this {
     typedef T type;

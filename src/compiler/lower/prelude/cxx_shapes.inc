@@ -178,6 +178,48 @@ template <class T, class First, class... Rest> struct closure<T, holds<false, Fi
     }
 };
 
+/* The shape of a closure that described() has been given, or null. */
+template <class T> struct given {
+    static rootball_acc_shape *shape;
+};
+template <class T> rootball_acc_shape *given<T>::shape;
+
+/* A closure with captures can be neither made from nothing nor assigned. */
+template <class T, bool is_asked> struct may_be_given {
+    static constexpr bool value = false;
+};
+template <class T> struct may_be_given<T, true> {
+    static constexpr bool value = !__is_constructible(T) && !__is_assignable(T &, const T &);
+};
+
+struct capture {
+    static constexpr const char *text() { return "o->(a capture)"; }
+    static constexpr const char *file() { return ""; }
+    static constexpr int line() { return 0; }
+};
+
+template <unsigned long end, class Holds> struct captures_from {
+    static void visit(rootball_walk *, const void *) {}
+};
+template <unsigned long end, class First, class... Rest>
+struct captures_from<end, holds<false, First, Rest...>> {
+    typedef typename choice<__is_same(First, object<First>), First, void *>::type stored;
+    static constexpr unsigned long at =
+        (end + alignof(stored) - 1) / alignof(stored) * alignof(stored);
+    static void visit(rootball_walk *walk, const void *closure)
+    {
+        if (rootball_cxx::member<capture, First>(walk, (const char *)closure + at, true))
+            captures_from<at + sizeof(stored), holds<false, Rest...>>::visit(walk, closure);
+    }
+};
+
+template <class Closure, class Holds> bool describe()
+{
+    if (!summary<Holds>::is_flat)
+        given<Closure>::shape = &captures_from<0, Holds>::visit;
+    return true;
+}
+
 template <class T>
 auto visit_class(rootball_walk *walk, const T *object, int)
     -> decltype(object->rootball_list_(walk, unit()))
@@ -186,9 +228,11 @@ auto visit_class(rootball_walk *walk, const T *object, int)
 }
 template <class T> int visit_class(rootball_walk *walk, const T *object, long)
 {
+    if (given<T>::shape)
+        return given<T>::shape(walk, object), 1;
     return closure<T, captures>::is_closure
                ? closure<T, captures>::whole(walk, object)
-               : slots<T>::is_flat || rootball_cxx::keep_words<element, T>(walk, object);
+               : __is_trivially_copyable(T) || rootball_cxx::keep_words<element, T>(walk, object);
 }
 
 template <class T, bool is_class = __is_class(T) || __is_union(T)> struct other_slots {
@@ -201,10 +245,11 @@ template <class T, bool is_class = __is_class(T) || __is_union(T)> struct other_
 template <class T> struct other_slots<T, true> : plain_slots<T> {
     typedef summary<decltype(listing<T>(0))> listed;
     typedef closure<T, captures> lambda;
-    static constexpr bool is_flat = listed::is_listed ? listed::is_flat
-                                    : lambda::is_closure
-                                        ? lambda::is_flat
-                                        : __is_trivially_copyable(T) || sizeof(T) < sizeof(void *);
+    static constexpr bool is_flat = listed::is_listed ? listed::is_flat : may_be_given < T,
+                          has_descriptions && !listed::is_listed > ::value ? false
+                          : lambda::is_closure
+                              ? lambda::is_flat
+                              : __is_trivially_copyable(T) || sizeof(T) < sizeof(void *);
     static constexpr bool is_users = listed::is_users;
     static int whole(rootball_walk *walk, const void *where)
     {
