@@ -102,12 +102,13 @@ bool is_for_clang(const struct source *source)
                   marker, sizeof marker - 1) != NULL;
 }
 
-/* GCC lists a class's bases. clang cannot, so for it a class names its own. */
+/* GCC lists a class's bases. clang cannot, so there a class names its own, before any member can
+ * hide a name. */
 static const char *slots_of_bases(const struct source *source)
 {
     return is_for_clang(source)
                ? "template <class T, class... Bases> struct slots<bases<holds<false, const T *, "
-                 "Bases...>>> : base_slots<T, Bases...> {};\n"
+                 "holds<false, Bases...>>>> : base_slots<T, Bases...> {};\n"
                : "template <class T> struct direct { typedef base_slots<T, __direct_bases(T)...> "
                  "type; };\n"
                  "template <class T> struct slots<bases<const T *>> : direct<T>::type {};\n";
@@ -133,18 +134,23 @@ static const char *base_as_argument(const struct source *source, CXCursor base)
 }
 
 /* A type that stands for them all in the class; NULL if it has none. */
-static const char *bases_type(const struct source *source, CXCursor record)
+static const char *bases_type(struct program *program, CXCursor record)
 {
+    const struct source *source = program->source;
     cursor_list bases = bases_of(record);
-    if (!bases.count)
+    if (!bases.count || !token_is(source, span_of(source, record).end - 1, "}"))
         return NULL;
     if (!is_for_clang(source))
         return "::rootball_cxx::bases<decltype(this)>";
     struct text list = {0};
     EACH (base, bases)
         text_add(&list, ", %s", base_as_argument(source, *base));
-    return format("::rootball_cxx::bases<::rootball_cxx::holds<false, decltype(this)%s>>",
-                  list.data);
+    size_t brace = span_of(source, bases.items[bases.count - 1]).end;
+    while (brace < source->tokens.count && !token_is(source, brace, "{"))
+        brace++;
+    insert_after(&program->edits, brace,
+                 format("typedef ::rootball_cxx::holds<false%s> rootball_bases_;\n", list.data));
+    return "::rootball_cxx::bases<::rootball_cxx::holds<false, decltype(this), rootball_bases_>>";
 }
 
 /* ---- Classes ---- */
@@ -170,7 +176,7 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
 {
     struct text types = {0}, body = {0};
     cursor_list fields = fields_of(record);
-    const char *bases = is_library ? NULL : bases_type(program->source, record);
+    const char *bases = is_library ? NULL : bases_type(program, record);
     if (bases) {
         text_add(&types, ", %s", bases);
         text_add(&body, "if (!::rootball_cxx::base<%s>(rootball_w_, this)) return 0;\n", bases);
