@@ -342,7 +342,7 @@ static void given_sizes(double *restrict a, const double *restrict b, const doub
                         int n)
 {
 #pragma acc parallel loop gang vector num_gangs(1024) vector_length(256)                           \
-    present(a [0:n], b [0:n], c [0:n])
+    present(a[0:n], b[0:n], c[0:n])
     for (int i = 0; i < n; i++)
         a[i] = b[i] + 0.4 * c[i];
 }
