@@ -20,7 +20,7 @@ struct router {
 
 static const struct host_symbol *symbol_for(const struct router *router, LLVMValueRef value)
 {
-    return LLVMIsAGlobalValue(value) ? map_get(&router->symbols, symbol_name(value)) : NULL;
+    return LLVMIsAGlobalVariable(value) ? map_get(&router->symbols, symbol_name(value)) : NULL;
 }
 
 static bool holds_symbol(const struct router *router, LLVMValueRef value)
@@ -33,12 +33,6 @@ static bool holds_symbol(const struct router *router, LLVMValueRef value)
         if (holds_symbol(router, LLVMGetOperand(value, (unsigned)at)))
             return true;
     return false;
-}
-
-/* All but the function that a call names. */
-static unsigned count_value_operands(LLVMValueRef instruction)
-{
-    return (unsigned)LLVMGetNumOperands(instruction) - (direct_callee(instruction) != NULL);
 }
 
 /* ---- What each kernel uses ---- */
@@ -118,10 +112,7 @@ static void reach_from_pending(struct reach *reach)
     while (reach->pending.count) {
         llvm_values instructions = all_instructions(reach->pending.items[--reach->pending.count]);
         EACH (instruction, instructions) {
-            LLVMValueRef callee = direct_callee(*instruction);
-            if (callee && is_new(reach, symbol_name(callee)))
-                APPEND(reach->pending, callee);
-            for (unsigned at = 0; at < count_value_operands(*instruction); at++)
+            for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(*instruction); at++)
                 reach_value(reach, LLVMGetOperand(*instruction, at), *instruction);
         }
     }
@@ -288,7 +279,7 @@ static void route_function(const struct router *router, LLVMValueRef function)
     if (instructions.count)
         remove_named_attribute(function, "memory");
     EACH (instruction, instructions)
-        for (unsigned at = 0; at < count_value_operands(*instruction); at++)
+        for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(*instruction); at++)
             route_operand(router, *instruction, at);
 }
 

@@ -166,9 +166,26 @@ static void make_declaration(LLVMValueRef variable)
     LLVMSetUnnamedAddress(variable, LLVMNoUnnamedAddr);
 }
 
+/* In C, a kernel's parts are blocks, whose calls only the scheduler makes direct. */
 static bool has_address_taken(LLVMValueRef function)
 {
-    return calls_to(function).count < all_users(function).count;
+    return calls_to(function).count < all_users(function).count &&
+           !strstr(symbol_name(function), "_block_invoke");
+}
+
+/* A function's address is only ever compared, so a symbol of its own takes over that job. The code
+ * then stays only if something calls it. */
+static struct host_symbol split_off_address(LLVMValueRef function)
+{
+    struct host_symbol symbol = describe(function);
+    LLVMValueRef address =
+        LLVMAddGlobal(LLVMGetGlobalParent(function), LLVMInt8Type(), format("%s.address", symbol.name));
+    llvm_values calls = calls_to(function);
+    LLVMReplaceAllUsesWith(function, address);
+    EACH (call, calls)
+        LLVMSetOperand(*call, LLVMGetNumArgOperands(*call), function);
+    symbol.name = format("%s", symbol_name(address));
+    return symbol;
 }
 
 /* A symbol's linkage tells how the host knows it, so all are described before any is made local. */
@@ -178,10 +195,8 @@ static void keep_what_kernels_reach(struct device_program *program)
     llvm_values variables = all_variables(program->module);
     LIST(struct host_symbol) candidates = {0};
     EACH (function, functions) {
-        if (has_address_taken(*function)) {
-            APPEND(candidates, describe(*function));
-            LLVMSetUnnamedAddress(*function, LLVMNoUnnamedAddr);
-        }
+        if (has_address_taken(*function))
+            APPEND(candidates, split_off_address(*function));
         make_local(*function);
     }
     EACH (variable, variables) {
@@ -200,12 +215,9 @@ static void keep_what_kernels_reach(struct device_program *program)
         LLVMSetLinkage(LLVMGetNamedFunction(program->module, kernel->entry), LLVMExternalLinkage);
     apply_passes(program->module, "globaldce", NULL);
 
-    EACH (symbol, candidates) {
-        LLVMValueRef function = LLVMGetNamedFunction(program->module, symbol->name);
-        if (function ? has_address_taken(function)
-                     : LLVMGetNamedGlobal(program->module, symbol->name) != NULL)
+    EACH (symbol, candidates)
+        if (LLVMGetNamedGlobal(program->module, symbol->name))
             APPEND(program->symbols, *symbol);
-    }
 }
 
 static llvm_values take_kept_list(LLVMModuleRef module)

@@ -122,6 +122,12 @@ string_list flags_for_clang(const struct source *source, bool is_cxx)
                                            "-fbracket-depth=2048",
                                            "-D__malloc__(...)=__malloc__",
                                            "-D__float80=long double"};
+    /* GCC's _MM_TRANSPOSE4_PS is a macro, and so brings these into other files. */
+    static const char *const shuffles[] = {
+        "-D__builtin_ia32_unpcklps(a, b)=__builtin_shufflevector(a, b, 0, 4, 1, 5)",
+        "-D__builtin_ia32_unpckhps(a, b)=__builtin_shufflevector(a, b, 2, 6, 3, 7)",
+        "-D__builtin_ia32_movlhps(a, b)=__builtin_shufflevector(a, b, 0, 1, 4, 5)",
+        "-D__builtin_ia32_movhlps(a, b)=__builtin_shufflevector(a, b, 6, 7, 2, 3)"};
     /* Keywords of GCC's, unless glibc had to define them. */
     static const char *const float_types[] = {"-D_Float32=float", "-D_Float64=double",
                                               "-D_Float32x=double", "-D_Float64x=long double",
@@ -148,6 +154,7 @@ string_list flags_for_clang(const struct source *source, bool is_cxx)
     string_list flags = {0};
     APPEND(flags, is_cxx ? "-xc++" : "-xc");
     add_flags(&flags, for_both, COUNT_OF(for_both));
+    add_flags(&flags, shuffles, COUNT_OF(shuffles));
     if (!strstr(source->text, "typedef float _Float32;"))
         add_flags(&flags, float_types, COUNT_OF(float_types));
     if (is_cxx)

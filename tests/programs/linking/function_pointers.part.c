@@ -1,0 +1,2 @@
+#pragma acc routine seq
+double halve(double x) { return x / 2; }
