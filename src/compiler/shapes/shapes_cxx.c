@@ -138,7 +138,8 @@ static const char *bases_type(struct program *program, CXCursor record)
 {
     const struct source *source = program->source;
     cursor_list bases = bases_of(record);
-    if (!bases.count || !token_is(source, span_of(source, record).end - 1, "}"))
+    if (!bases.count || !clang_equalCursors(pattern_of(record), record) ||
+        !token_is(source, span_of(source, record).end - 1, "}"))
         return NULL;
     if (!is_for_clang(source))
         return "::rootball_cxx::bases<decltype(this)>";
