@@ -74,7 +74,7 @@ static void track_statement(struct program *program, const struct function *func
 {
     struct span span = span_of(program->source, statement);
     bool on_device = function->on_device || construct_of(directive_around(program, span.first));
-    bool can_spare = !token_is(program->source, span.first, "["), has_aggregate = false;
+    bool can_spare = !token_in(program->source, span.first, "[ alignas"), has_aggregate = false;
     cursor_list declarations = children_of(statement);
     EACH (declaration, declarations) {
         if (declaration->kind != CXCursor_VarDecl) {
