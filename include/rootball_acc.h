@@ -263,6 +263,9 @@ struct rootball_acc_global {
     unsigned long size;
     const char *name;
     unsigned flags;
+    /* Of a DECLARED one that holds pointers, or else null: the shape and size of an element. */
+    rootball_acc_shape *shape;
+    unsigned long element;
 };
 
 /* ---- Translation units ---- */

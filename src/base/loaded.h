@@ -41,11 +41,11 @@ bool rbi_read_only_overlaps(const struct rbi_read_only *map, uintptr_t start, si
 
 /* A dlopen handle for the loaded library whose file name starts with one of these, earlier ones
  * first; or NULL. The list ends with NULL. */
-void *rbi_loaded_library(const char *const *prefixes);
+RBI_SHARED void *rbi_loaded_library(const char *const *prefixes);
 
 /* Whether any loaded object calls a function, defined elsewhere, that starts with one of these.
  * That says more about a program than its libraries do: any with OpenMP threads has libgomp. */
-bool rbi_program_imports(const char *const *prefixes);
+RBI_SHARED bool rbi_program_imports(const char *const *prefixes);
 
 /* Whether any loaded object has a section of this name. */
 bool rbi_program_has_section(const char *name);

@@ -12,7 +12,7 @@ add_library(rootball_check SHARED ${sources})
 set_target_properties(rootball_check PROPERTIES OUTPUT_NAME rootball-check)
 target_include_directories(rootball_check SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR} ${UTHASH_INCLUDE_DIR})
 target_link_libraries(rootball_check PRIVATE
-  rootball_acc rootball_plugin rootball_flags ${LIBDW_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+  rootball_acc rootball_flags ${LIBDW_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(rootball_check PRIVATE LINKER:-z,nodelete)
 
 # The part that goes into each program.

@@ -14,6 +14,14 @@ static void check_store(const void *caller, const volatile void *object, size_t 
     rbi_check_range(caller, object, size, RBI_STORE | RBI_ATOMIC);
 }
 
+/* A kernel does its own atomic operations, and calls this first. */
+RBI_SHARED void rootball_check_atomic(void *object, size_t size, int stores)
+{
+    check_load(RBI_CALLER, object, size);
+    if (stores)
+        check_store(RBI_CALLER, object, size);
+}
+
 #define DEFINE_SWAP(bits)                                                                          \
     typedef uint##bits##_t word##bits;                                                             \
     static word##bits peek##bits(const word##bits *object)                                         \

@@ -12,9 +12,9 @@
 #define ROOTBALL_CHECK_CHECK_H
 
 #include "check/shadow.h"
+#include "device/sim_queues.h"
 #include "insight/acc/roots.h"
 #include "insight/insight.h"
-#include "plugin/plugin.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -39,7 +39,6 @@ struct rbi_job {
     bool has_strayed; /* out of a block: what lies further on may once have been another */
     struct rbi_risks risks;
     struct rbi_send *send;
-    uintptr_t stack_top;
     size_t root_count;
     struct rbi_root roots[];
 };
@@ -76,7 +75,7 @@ struct rbi_access {
     uintptr_t address;
     size_t size;
     unsigned flags;
-    const uint8_t *values; /* at `address`, except for a declare variable in a kernel */
+    const uint8_t *values; /* at `address` */
 };
 
 /* Checks an access of any size, before it happens. */

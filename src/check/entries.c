@@ -23,7 +23,6 @@ static void own(rootball_device *device, const struct rbi_origin *entered, bool 
     rbi_set_owner(RBI_OWN_MAP, pair.address, pair.size, number);
     rbi_set_owner(record.map, pair.host, pair.size, number);
     rbi_change_state(pair.host, pair.size, RBI_GONE | RBI_FREED, RBI_SYNCED);
-    rbi_watch_if_declared(pair.host);
 }
 
 static void move_shadow(uintptr_t to, uintptr_t from, size_t size)
@@ -74,7 +73,7 @@ void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request,
 {
     uintptr_t host = (uintptr_t)request->host;
     size_t size = (size_t)request->count * request->size;
-    bool declared = rbi_plugin_declared(host);
+    bool declared = rbi_acc_find_declared(host, NULL);
     rbi_change_state(address, size, UINT8_MAX & ~RBI_UNSET, RBI_LIVE | RBI_SYNCED);
     own(device, &request->origin, true, (struct rbi_pair){host, address, size, 0});
     if (!declared || memcmp((const void *)host, (const void *)address, size) == 0)

@@ -41,36 +41,19 @@ static bool is_constant(uintptr_t address)
     return true;
 }
 
-static bool is_own_frame(const struct rbi_job *kernel, uintptr_t address)
+/* A kernel that plain GCC built may call checked functions, but what it owns is unknown. */
+static bool is_unchecked(uintptr_t address)
 {
-    uintptr_t bottom = (uintptr_t)__builtin_frame_address(0);
-    return address - bottom < kernel->stack_top - bottom ||
-           address - (uintptr_t)kernel->work.arguments <
-               kernel->work.argument_count * sizeof *kernel->work.arguments;
-}
-
-/* A kernel reaches a declare variable at its host address. Returns whether there is more to do. */
-static bool judge_outside_device(const struct rbi_job *kernel, struct rbi_access *access)
-{
-    uintptr_t host = access->address;
-    const struct rbi_declared *declared = rbi_plugin_declared(host);
-    uint32_t record = declared ? rbi_owner(rbi_map_of(kernel->device), host) : 0;
-    if (record) {
-        access->address += rbi_record(record)->delta;
-        return true;
-    }
-    if (declared && !declared->link)
-        return false;
-    if (!is_constant(host) || rbi_is_behind_host_pointer(access))
-        report_at(RBI_FAULT_HOST_MEMORY, access, 0);
-    return false;
+    return rbi_acc_kernel_owns(address) || !rbi_acc_is_running_kernel();
 }
 
 static void judge_in_kernel(struct rbi_job *kernel, struct rbi_access *access)
 {
-    if (!(rbi_state_of(access->address) & RBI_LIVE) && !rbi_sim_contains(access->address, 1) &&
-        !judge_outside_device(kernel, access))
+    if (!(rbi_state_of(access->address) & RBI_LIVE) && !rbi_sim_contains(access->address, 1)) {
+        if (!is_constant(access->address) || rbi_is_behind_host_pointer(access))
+            report_at(RBI_FAULT_HOST_MEMORY, access, 0);
         return;
+    }
     size_t good = rbi_first_unlike(access->address, access->size, RBI_LIVE, RBI_LIVE);
     if (good < access->size) {
         bool released = !good && !kernel->has_strayed && rbi_was_released(access->address);
@@ -110,8 +93,7 @@ static void judge_on_host(const struct rbi_access *access)
 void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags)
 {
     struct rbi_job *kernel = rbi_checked.kernel;
-    if (rbi_checked.own_work || !size ||
-        (kernel ? is_own_frame(kernel, address) : rbi_checked.verbs))
+    if (rbi_checked.own_work || !size || (kernel ? is_unchecked(address) : rbi_checked.verbs))
         return;
     struct rbi_access access = {caller, address, size, flags, (const uint8_t *)address};
     rbi_checked.own_work++;

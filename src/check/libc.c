@@ -241,7 +241,7 @@ RBI_SHARED void __wrap_acc_memcpy_from_device(void *to, void *from, size_t size)
         rbi_twins_received((uintptr_t)to, (uintptr_t)from, size, (struct rbi_origin){0});
 }
 
-/* The runtime waits for the queue and copies at once, so the plugin never reports this. */
+/* The runtime waits for the queue and copies at once, so no sim queue reports this. */
 static void copy_within_device(const void *caller, void *to, void *from, size_t size, int queue)
 {
     check_device_side(caller, from, size, RBI_LOAD);

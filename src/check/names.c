@@ -118,7 +118,8 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
         rbi_add_member(query->caller, (size_t)size, within, query->size, path);
         /* A declare variable's entry has no type. */
         if (!path[length] && !edge->parent && !search->item->rank &&
-            rbi_plugin_declared(query->anchor) && query->size && (size_t)size % query->size == 0)
+            rbi_acc_find_declared(query->anchor, NULL) && query->size &&
+            (size_t)size % query->size == 0)
             append_index(path, offset / (ptrdiff_t)query->size);
         if (path[length] && edge->count == 1 && length > 3 &&
             strncmp(path + length - 3, "[0].", 4) == 0) {
@@ -360,7 +361,7 @@ bool rbi_is_behind_host_pointer(const struct rbi_access *access)
                                 .name = &name};
         search_kernel(&search);
         /* A declare variable's initializer is part of the image, with what it points at. */
-        *verdict = search.rank == 3 && !rbi_plugin_declared(name.where) ? YES : NO;
+        *verdict = search.rank == 3 && !rbi_acc_find_declared(name.where, NULL) ? YES : NO;
     }
     return *verdict == YES;
 }

@@ -10,6 +10,7 @@
 #include "check/names.h"
 #include "check/undone.h"
 #include "device/devices.h"
+#include "runtime/openacc/include/openacc.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -172,7 +173,7 @@ static struct rbi_job *describe(const struct rbi_work *work)
     return job;
 }
 
-/* Registered after libgomp's handler, which drops the queues, so that it runs before. */
+/* Registered late, so that it runs before the destructors that take the kernels away. */
 static void watch_exit(void)
 {
     (void)atexit(rbi_settle_queues);
@@ -185,8 +186,6 @@ static void submitted(struct rbi_work *work)
         return;
     rbi_checked.own_work++;
     struct rbi_job *job = work->note = describe(work);
-    if (work->kind == RBI_WORK_KERNEL)
-        rbi_save_declared();
     pthread_mutex_lock(&lock);
     job->clock = ++now;
     if (work->queue != RBI_NO_QUEUE) {
@@ -204,10 +203,9 @@ static void submitted(struct rbi_work *work)
     rbi_checked.own_work--;
 }
 
-static void start_kernel(struct rbi_job *job, const struct rbi_work *work, uintptr_t stack_top)
+static void start_kernel(struct rbi_job *job, const struct rbi_work *work)
 {
     job->work = *work;
-    job->stack_top = stack_top;
     rbi_checked.kernel = job->device ? job : NULL;
     /* No byte is both, so every access gets the closer look. */
     rbi_checked.expected =
@@ -251,9 +249,8 @@ static void starting(struct rbi_work *work)
                    work->kind == RBI_WORK_COPY && !job->origin.text
                        ? (struct rbi_origin){"its data", job->origin.file, job->origin.line}
                        : job->origin);
-    /* The kernel is called from the frame that called this. */
     if (work->kind == RBI_WORK_KERNEL)
-        start_kernel(job, work, (uintptr_t)__builtin_dwarf_cfa());
+        start_kernel(job, work);
     else
         start_copy(job, piece);
     rbi_checked.own_work--;
@@ -325,17 +322,6 @@ static void finished(struct rbi_work *work)
     rbi_checked.own_work--;
 }
 
-static void abandoned(struct rbi_work *work)
-{
-    rbi_checked.own_work++;
-    if (work->note && is_copy(work, RBI_TO_HOST))
-        check_early_reads(work->note, false);
-    if (work->note)
-        rbi_end_send(work->note, false);
-    forget_job(work);
-    rbi_checked.own_work--;
-}
-
 bool rbi_find_overtaken(struct rbi_origin *origin, int *queue)
 {
     const struct rbi_job *kernel = rbi_checked.kernel, *job;
@@ -367,16 +353,14 @@ void rbi_settle_queues(void)
         }
     }
     rbi_checked.own_work--;
-    void (*wait_all)(void) = (void (*)(void))rbi_openacc_symbol("acc_wait_all");
-    if (!receives && wait_all)
-        wait_all();
+    if (!receives)
+        acc_wait_all();
 }
 
-/* ---- libgomp's own memory: acc_malloc, and copies of scalars ---- */
+/* ---- Memory outside the engine: acc_malloc's, declare variables, and copies of arguments ---- */
 
-static void allocated(int device, uintptr_t address, size_t size)
+static void allocated(uintptr_t address, size_t size)
 {
-    (void)device;
     struct rbi_record record;
     memset(&record, 0, sizeof record);
     rbi_checked.own_work++;
@@ -386,19 +370,17 @@ static void allocated(int device, uintptr_t address, size_t size)
     rbi_checked.own_work--;
 }
 
-static void released(int device, uintptr_t address, size_t size)
+static void released(uintptr_t address, size_t size)
 {
-    (void)device;
     rbi_change_state(address, size, UINT8_MAX, RBI_GONE);
 }
 
 __attribute__((constructor)) static void start(void)
 {
-    static const struct rbi_plugin_observer observer = {.submitted = submitted,
-                                                        .starting = starting,
-                                                        .finished = finished,
-                                                        .abandoned = abandoned,
-                                                        .allocated = allocated,
-                                                        .released = released};
-    rbi_plugin_observe(&observer);
+    static const struct rbi_sim_observer observer = {.submitted = submitted,
+                                                     .starting = starting,
+                                                     .finished = finished,
+                                                     .allocated = allocated,
+                                                     .released = released};
+    rbi_sim_observe(&observer);
 }

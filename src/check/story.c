@@ -71,7 +71,7 @@ void rbi_say_origins(const struct rbi_story *story)
         SAY("\n  it was allocated at %s", rbi_place_of(rbi_site_address(record->allocated)).text);
     if (!record->device)
         return;
-    if (rbi_plugin_declared(story->host)) {
+    if (rbi_acc_find_declared(story->host, NULL)) {
         SAY("\n  it is in a declare directive, so the device has a copy of its own");
         return;
     }

@@ -114,7 +114,7 @@ static void make_host_stale(struct rbi_pair pair, const uint8_t *values, bool me
 {
     uint8_t *states = RBI_STATE(pair.address), *seen = RBI_SHADOW(seen, pair.address, 1);
     uint8_t *host_states = RBI_STATE(pair.host), *seen_on_host = RBI_SHADOW(seen, pair.host, 1);
-    const uint8_t *on_host = rbi_host_values(pair.host);
+    const uint8_t *on_host = (const uint8_t *)pair.host;
     for (size_t i = 0; i < pair.size; i++) {
         if ((states[i] & RBI_AHEAD) || (host_states[i] & RBI_FREED))
             continue;

@@ -51,14 +51,6 @@ void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request
                       const struct rbi_bytes *bytes);
 void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
 
-/* ---- declared.c ---- */
-
-void rbi_watch_if_declared(uintptr_t host);
-void rbi_save_declared(void);
-
-/* The host's own values at this address, also while a kernel runs. */
-const uint8_t *rbi_host_values(uintptr_t host);
-
 /* ---- values.c ---- */
 
 /* Of the bytes whose state has `flag`, whether any is no longer as it was seen. */

@@ -40,7 +40,7 @@ bool rbi_has_changed(uintptr_t at, const uint8_t *values, size_t size, const uin
 
 bool rbi_is_newer_on_host(struct rbi_pair word, const uint8_t *on_device)
 {
-    const uint8_t *on_host = rbi_host_values(word.host), *states = RBI_STATE(word.address);
+    const uint8_t *on_host = (const uint8_t *)word.host, *states = RBI_STATE(word.address);
     return !rbi_has_changed(word.address, on_device, word.size, states, RBI_STALE) &&
            rbi_has_changed(word.host, on_host, word.size, states, RBI_STALE) &&
            !are_alike(on_host, on_device, word.size);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct rbi_cuda_driver rbi_cu;
-static bool loaded;
+static bool loaded, is_installed;
 static char refusal[400]; /* empty if the driver works */
 
 static const struct {
@@ -39,7 +39,8 @@ static void initialize(void)
     int count = 0, result = rbi_cu.Init(0);
     if (result == RBI_CU_SUCCESS)
         result = rbi_cu.DeviceGetCount(&count);
-    if (result == RBI_CU_ERROR_STUB_LIBRARY)
+    is_installed = result != RBI_CU_ERROR_STUB_LIBRARY;
+    if (!is_installed)
         snprintf(refusal, sizeof refusal,
                  "no NVIDIA driver: the libcuda.so.1 that was found is the toolkit's stub");
     else if (result != RBI_CU_SUCCESS && result != RBI_CU_ERROR_NO_DEVICE)
@@ -57,6 +58,7 @@ static void load(void)
         snprintf(refusal, sizeof refusal, "no NVIDIA driver: %s", dlerror());
         return;
     }
+    is_installed = true;
     for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++) {
         if (!find_call(library, calls[i].symbol, calls[i].offset)) {
             snprintf(refusal, sizeof refusal, "the NVIDIA driver is too old: it lacks %s",
@@ -84,6 +86,11 @@ const struct rbi_cuda_driver *rbi_cuda_driver(void)
     rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
              "%s\n  fix: run on a machine with an NVIDIA GPU, or use the sim device", refusal);
     return NULL;
+}
+
+const char *rbi_cuda_refusal(void)
+{
+    return is_installed && refusal[0] ? refusal : NULL;
 }
 
 rootball_status rbi_cuda_check(int result, const char *call)

@@ -47,6 +47,23 @@
     CALL(EventDestroy, "_v2", void *event)                                                         \
     CALL(EventRecord, "", void *event, void *stream)                                               \
     CALL(EventQuery, "", void *event)                                                              \
+    CALL(DriverGetVersion, "", int *version)                                                       \
+    CALL(DeviceTotalMem, "_v2", size_t *total, int device)                                         \
+    CALL(CtxGetLimit, "", size_t *value, int limit)                                                \
+    CALL(CtxSetLimit, "", int limit, size_t value)                                                 \
+    CALL(MemGetAddressRange, "_v2", uintptr_t *start, size_t *size, uintptr_t address)             \
+    CALL(MemsetD8Async, "", uintptr_t address, unsigned char value, size_t size, void *stream)     \
+    CALL(StreamQuery, "", void *stream)                                                            \
+    CALL(StreamWaitEvent, "", void *stream, void *event, unsigned flags)                           \
+    CALL(ModuleLoadDataEx, "", void **module, const void *image, unsigned count, int *options,     \
+         void **values)                                                                            \
+    CALL(ModuleGetGlobal, "_v2", uintptr_t *address, size_t *size, void *module, const char *name) \
+    CALL(FuncGetAttribute, "", int *value, int attribute, void *function)                          \
+    CALL(OccupancyMaxActiveBlocksPerMultiprocessor, "", int *blocks, void *function, int threads,  \
+         size_t shared_bytes)                                                                      \
+    CALL(LaunchCooperativeKernel, "", void *function, unsigned grid_x, unsigned grid_y,            \
+         unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,                    \
+         unsigned shared_bytes, void *stream, void **parameters)                                   \
     CALL(ModuleLoadData, "", void **module, const void *image)                                     \
     CALL(ModuleUnload, "", void *module)                                                           \
     CALL(ModuleGetFunction, "", void **function, void *module, const char *name)                   \
@@ -83,6 +100,14 @@ enum {
     RBI_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
     RBI_CU_MEMORYTYPE_DEVICE = 2,
 
+    RBI_CU_LIMIT_STACK_SIZE = 0,
+    RBI_CU_LIMIT_MALLOC_HEAP_SIZE = 2,
+    RBI_CU_JIT_ERROR_LOG_BUFFER = 5,
+    RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    RBI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+
+    RBI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    RBI_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
     RBI_CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM = 91
 };
 
@@ -92,6 +117,9 @@ RBI_SHARED bool rbi_cuda_load(void);
 /* Loads and initializes the driver, once. Without a driver or a GPU it returns NULL, after
  * rbi_fail(ROOTBALL_ERROR_NO_DEVICE) with the reason. */
 RBI_SHARED const struct rbi_cuda_driver *rbi_cuda_driver(void);
+
+/* After that has failed: the reason if a driver is installed, and otherwise NULL. */
+RBI_SHARED const char *rbi_cuda_refusal(void);
 
 /* OK for success; otherwise rbi_fail() with the name of the `call` and the driver's words. */
 RBI_SHARED rootball_status rbi_cuda_check(int result, const char *call);

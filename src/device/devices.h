@@ -23,11 +23,6 @@ RBI_SHARED rootball_status rbi_count_devices(const char *kind, int *count);
 RBI_SHARED rootball_status rbi_select_device(const char *kind, int number,
                                              rootball_device **device);
 
-/* Lets the wrapper's runtime answer rootball_open(NULL), ahead of ROOTBALL_DEVICE. "cuda" and "sim"
- * then give that device too if they mean the same memory, so that no byte gets two copies.
- * `current` may call rbi_open("openacc"). If it succeeds with NULL, the usual choice is made. */
-RBI_SHARED void rbi_set_default_device(rootball_status (*current)(rootball_device **device));
-
 /* acc_device_t and acc_device_property_t as GCC has them. NVIDIA's shares the default and the host.
  */
 enum {
@@ -59,11 +54,37 @@ enum rbi_memory_kind {
 
 struct rbi_memory {
     enum rbi_memory_kind kind;
-    int number;    /* the sim device, or the CUdevice */
-    void *context; /* the CUcontext; it can change after rootball_reset */
+    int number;          /* the sim device, or the CUdevice */
+    void *context;       /* the CUcontext; it can change after rootball_reset */
+    uint64_t context_id; /* unlike the handle, never reused */
 };
 
 RBI_SHARED struct rbi_memory rbi_device_memory(const rootball_device *device);
+
+/* Starts one copy on a CUDA stream. */
+RBI_SHARED rootball_status rbi_cuda_copy(enum rbi_direction direction, struct rbi_piece piece,
+                                         void *stream);
+
+/* ---- For the wrapper's runtime ---- */
+
+/* The devices of a wrapped program's directives. There are none while those run on the host. */
+struct rbi_wrapper_devices {
+    int (*count)(void);
+    rootball_device *(*open)(int number); /* -1 for the thread's current one, which may be NULL */
+    void (*select)(int number);
+};
+
+/* Makes them the default device, ahead of ROOTBALL_DEVICE, and what "openacc" means. Any other name
+ * for the same memory then gives the same device, so that no byte gets two copies. */
+RBI_SHARED void rbi_set_wrapper_devices(const struct rbi_wrapper_devices *devices);
+
+/* These two do not ask the wrapper. The first opens sim, or a GPU's primary context. */
+RBI_SHARED rootball_status rbi_open_memory(enum rbi_memory_kind memory, int number,
+                                           rootball_device **device);
+RBI_SHARED rootball_status rbi_open_libgomp(int number, rootball_device **device);
+
+/* Replaces a device's queue functions, and its `wait` if `queues` has one. */
+RBI_SHARED void rbi_give_queues(rootball_device *device, const struct rbi_backend *queues);
 
 /* ---- The sim devices' memory ---- */
 
@@ -123,13 +144,9 @@ RBI_SHARED bool rbi_sim_fail(enum rbi_sim_event event, uint64_t nth);
 
 /* ---- From the libgomp plugin ---- */
 
-/* As rbi_backend's queue_mark and queue_passed, on the calling thread's OpenACC device. */
-struct rbi_sim_queues {
-    void *(*mark)(int queue);
-    bool (*passed)(void *mark);
-};
-
-/* Says that OpenACC's radeon devices are the sim devices. */
-RBI_SHARED void rbi_sim_attach_plugin(const struct rbi_sim_queues *queues);
+/* Says that OpenACC's radeon devices are the sim devices. `queue_numbered` gives a queue of the
+ * calling thread's OpenACC device, or NULL if it was never used. */
+struct rbi_sim_queue;
+RBI_SHARED void rbi_sim_attach_plugin(struct rbi_sim_queue *(*queue_numbered)(int number));
 
 #endif

@@ -21,7 +21,7 @@ enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
 
 static struct rbi_unit *_Atomic units;
 static pthread_mutex_t creation = PTHREAD_MUTEX_INITIALIZER;
-static rootball_status (*_Atomic wrapper_device)(rootball_device **);
+static const struct rbi_wrapper_devices *_Atomic wrapper;
 
 static struct rbi_unit *find_unit(const struct rbi_kind *kind, int number, uint64_t variant)
 {
@@ -64,10 +64,29 @@ static rootball_status add_unit(const struct rbi_kind *kind, int number, uint64_
     return status;
 }
 
+static bool is_wrappers(const struct rbi_kind *kind)
+{
+    return wrapper && kind == &rbi_openacc_kind;
+}
+
+static rootball_status fail_on_host(void)
+{
+    return rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                    "OpenACC runs kernels on the host here, in the host's own memory\n"
+                    "  fix: run it on a GPU, or build with rootball-cc --acc=sim");
+}
+
+static rootball_status count_devices(const struct rbi_kind *kind, int *count)
+{
+    if (!is_wrappers(kind))
+        return kind->count(count);
+    return (*count = wrapper->count()) ? ROOTBALL_OK : fail_on_host();
+}
+
 static rootball_status check_number(const struct rbi_kind *kind, int number)
 {
     int count;
-    RBI_TRY_DEVICE(kind->count(&count));
+    RBI_TRY_DEVICE(count_devices(kind, &count));
     if (number < count)
         return ROOTBALL_OK;
     if (count == 1)
@@ -77,13 +96,9 @@ static rootball_status check_number(const struct rbi_kind *kind, int number)
                     kind->name, number, kind->name, kind->name, count - 1);
 }
 
-static rootball_status open_kind(const struct rbi_kind *kind, int number, rootball_device **device)
+static rootball_status open_unit(const struct rbi_kind *kind, int number, uint64_t variant,
+                                 rootball_device **device)
 {
-    uint64_t variant = 0;
-    if (number != RBI_CURRENT)
-        RBI_TRY_DEVICE(check_number(kind, number));
-    RBI_TRY_DEVICE(kind->identify(&number, &variant));
-
     struct rbi_unit *unit;
     while (!(unit = find_unit(kind, number, variant))) {
         pthread_mutex_lock(&creation);
@@ -94,6 +109,29 @@ static rootball_status open_kind(const struct rbi_kind *kind, int number, rootba
     }
     *device = unit->device;
     return ROOTBALL_OK;
+}
+
+static rootball_status open_kind(const struct rbi_kind *kind, int number, rootball_device **device)
+{
+    uint64_t variant = 0;
+    if (number != RBI_CURRENT)
+        RBI_TRY_DEVICE(check_number(kind, number));
+    if (is_wrappers(kind))
+        return (*device = wrapper->open(number)) ? ROOTBALL_OK : fail_on_host();
+    RBI_TRY_DEVICE(kind->identify(&number, &variant));
+    return open_unit(kind, number, variant, device);
+}
+
+rootball_status rbi_open_memory(enum rbi_memory_kind memory, int number, rootball_device **device)
+{
+    return open_unit(memory == RBI_MEMORY_SIM ? &rbi_sim_kind : &rbi_cuda_kind, number, 0, device);
+}
+
+rootball_status rbi_open_libgomp(int number, rootball_device **device)
+{
+    uint64_t variant = 0;
+    RBI_TRY_DEVICE(rbi_openacc_kind.identify(&number, &variant));
+    return open_unit(&rbi_openacc_kind, number, variant, device);
 }
 
 static rootball_status find_kind(const char *name, size_t length, const struct rbi_kind **kind)
@@ -113,9 +151,8 @@ static rootball_status find_kind(const char *name, size_t length, const struct r
 /* In a wrapped program, another name for the same memory must not start a second table. */
 static void prefer_wrapper_device(rootball_device **device)
 {
-    rootball_status (*ask)(rootball_device **) = wrapper_device;
-    rootball_device *wrapped = NULL;
-    if (!ask || ask(&wrapped) != ROOTBALL_OK || !wrapped)
+    rootball_device *wrapped = wrapper ? wrapper->open(RBI_CURRENT) : NULL;
+    if (!wrapped)
         return;
     struct rbi_memory ours = rbi_device_memory(*device), theirs = rbi_device_memory(wrapped);
     if (ours.kind != RBI_MEMORY_OPAQUE && ours.kind == theirs.kind &&
@@ -186,12 +223,8 @@ static const struct rbi_kind *automatic_kind(void)
 
 static rootball_status open_default(rootball_device **device)
 {
-    rootball_status (*ask)(rootball_device **) = wrapper_device;
-    if (ask) {
-        RBI_TRY_DEVICE(ask(device));
-        if (*device)
-            return ROOTBALL_OK;
-    }
+    if (wrapper && (*device = wrapper->open(RBI_CURRENT)))
+        return ROOTBALL_OK;
     const char *name = rbi_setting_text(RBI_SETTING_DEVICE);
     if (name[0]) {
         rootball_status status = open_named(name, device);
@@ -223,9 +256,9 @@ static rootball_status kind_or_default(const char *name, const struct rbi_kind *
     if (name)
         return find_kind(name, strlen(name), kind);
     name = rbi_setting_text(RBI_SETTING_DEVICE);
-    if (name[0] && !wrapper_device)
+    if (name[0] && !wrapper)
         return find_kind(name, strcspn(name, ":"), kind);
-    *kind = wrapper_device ? &rbi_openacc_kind : automatic_kind();
+    *kind = wrapper ? &rbi_openacc_kind : automatic_kind();
     return ROOTBALL_OK;
 }
 
@@ -233,7 +266,7 @@ rootball_status rbi_count_devices(const char *kind, int *count)
 {
     const struct rbi_kind *found;
     RBI_TRY_DEVICE(kind_or_default(kind, &found));
-    return found->count(count);
+    return count_devices(found, count);
 }
 
 rootball_status rbi_select_device(const char *kind, int number, rootball_device **device)
@@ -241,7 +274,9 @@ rootball_status rbi_select_device(const char *kind, int number, rootball_device 
     const struct rbi_kind *found;
     RBI_TRY_DEVICE(kind_or_default(kind, &found));
     RBI_TRY_DEVICE(check_number(found, number));
-    if (found->select_number)
+    if (is_wrappers(found))
+        wrapper->select(number);
+    else if (found->select_number)
         found->select_number(number);
     RBI_TRY_DEVICE(open_kind(found, number, device));
     if (found->select_unit)
@@ -250,9 +285,19 @@ rootball_status rbi_select_device(const char *kind, int number, rootball_device 
     return ROOTBALL_OK;
 }
 
-void rbi_set_default_device(rootball_status (*current)(rootball_device **device))
+void rbi_set_wrapper_devices(const struct rbi_wrapper_devices *devices)
 {
-    wrapper_device = current;
+    wrapper = devices;
+}
+
+void rbi_give_queues(rootball_device *device, const struct rbi_backend *queues)
+{
+    struct rbi_backend *backend = &unit_of(device)->backend;
+    backend->wait = queues->wait ? queues->wait : backend->wait;
+    backend->queue_copy = queues->queue_copy;
+    backend->queue_wait = queues->queue_wait;
+    backend->queue_mark = queues->queue_mark;
+    backend->queue_passed = queues->queue_passed;
 }
 
 struct rbi_memory rbi_device_memory(const rootball_device *device)
@@ -260,5 +305,6 @@ struct rbi_memory rbi_device_memory(const rootball_device *device)
     struct rbi_unit *unit = unit_of(device);
     if (!unit)
         return (struct rbi_memory){.kind = RBI_MEMORY_OPAQUE};
-    return (struct rbi_memory){unit->memory, unit->memory_number, unit->cuda.context};
+    return (struct rbi_memory){unit->memory, unit->memory_number, unit->cuda.context,
+                               unit->cuda.context_id};
 }

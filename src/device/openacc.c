@@ -3,15 +3,15 @@
  * and otherwise acc_malloc and acc_memcpy. libgomp's errors are fatal, so all is checked first. */
 #include "device/cuda_driver.h"
 #include "device/openacc_runtime.h"
+#include "device/sim_queues.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
-static const struct rbi_sim_queues *_Atomic plugin;
+static struct rbi_sim_queue *(*_Atomic plugin)(int number);
 
-void rbi_sim_attach_plugin(const struct rbi_sim_queues *queues)
+void rbi_sim_attach_plugin(struct rbi_sim_queue *(*queue_numbered)(int number))
 {
-    plugin = queues;
+    plugin = queue_numbered;
 }
 
 /* The arguments and the result of a task, which may run on another thread. */
@@ -180,7 +180,7 @@ static bool cuda_passed(void *self, void *mark)
 static void sim_mark_task(void *context)
 {
     struct call *call = context;
-    call->handle = plugin->mark(call->queue);
+    call->handle = rbi_sim_queue_mark(plugin(call->queue));
 }
 
 static rootball_status sim_mark(void *self, int queue, void **mark)
@@ -195,7 +195,7 @@ static rootball_status sim_mark(void *self, int queue, void **mark)
 static bool sim_passed(void *self, void *mark)
 {
     (void)self;
-    return plugin->passed(mark);
+    return rbi_sim_mark_passed(mark);
 }
 
 /* The standard has no events, so this mark is the queue, and passes when that is empty. */
@@ -365,9 +365,7 @@ static rootball_status set_up(struct rbi_unit *unit)
 
 static void select_number(int number)
 {
-    /* By the name that the program would call, since a wrapped one's runtime must hear of it. */
-    void (*set_number)(int, int) = (void (*)(int, int))dlsym(RTLD_DEFAULT, "acc_set_device_num");
-    (set_number ? set_number : rbi_oacc.set_device_num)(number, type_to_choose_from());
+    rbi_oacc.set_device_num(number, type_to_choose_from());
 }
 
 const struct rbi_kind rbi_openacc_kind = {"openacc", count_devices, identify, set_up,

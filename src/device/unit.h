@@ -87,7 +87,6 @@ void rbi_unmap_staging(void *self, void *memory, size_t size);
 /* Whether the process is exiting and the context is already gone. Valid while bound. */
 bool rbi_cuda_gone(void);
 void rbi_cuda_add_lanes(struct rbi_backend *backend);
-rootball_status rbi_cuda_copy(enum rbi_direction direction, struct rbi_piece piece, void *stream);
 
 /* ---- sim.c and sim_memory.c ---- */
 

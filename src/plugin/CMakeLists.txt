@@ -7,7 +7,7 @@ set_target_properties(rootball_no_gpu PROPERTIES OUTPUT_NAME rootball-no-gpu)
 target_link_options(rootball_no_gpu PRIVATE LINKER:-soname,libgomp-plugin-nvptx.so.1)
 target_link_libraries(rootball_no_gpu PRIVATE rootball rootball_flags)
 
-add_library(rootball_plugin SHARED offload.c queues.c declared.c)
+add_library(rootball_plugin SHARED offload.c declared.c)
 add_library(rootball::sim ALIAS rootball_plugin)
 add_dependencies(rootball_plugin rootball_no_gpu)
 set_target_properties(rootball_plugin PROPERTIES

@@ -11,7 +11,6 @@
 
 #include "base/loaded.h"
 #include "device/devices.h"
-#include "plugin/queues.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -24,8 +23,14 @@ struct listed {
 };
 static const uintptr_t link_bit = ~(UINTPTR_MAX >> 1); /* in the size */
 
+struct declared {
+    uintptr_t host;
+    size_t size;
+    bool link; /* it has a device copy only while a clause maps it */
+};
+
 struct variable {
-    struct rbi_declared declared;
+    struct declared declared;
     bool writable;
     unsigned char *initial; /* NULL for zeros */
     uintptr_t *copies;      /* for each device; with `link`, where libgomp stores the address */
@@ -54,22 +59,16 @@ static struct variable *variable_at(uintptr_t host, size_t size)
     return NULL;
 }
 
-const struct rbi_declared *rbi_plugin_declared(uintptr_t host)
-{
-    const struct variable *variable = variable_at(host, 1);
-    return variable ? &variable->declared : NULL;
-}
-
 static void describe(struct variable *variable, struct listed listed)
 {
     const unsigned char *host = (const unsigned char *)listed.host;
     size_t size = listed.size & ~link_bit;
     const struct rbi_segment segment = rbi_segment_at(listed.host);
-    variable->declared = (struct rbi_declared){listed.host, size, (listed.size & link_bit) != 0};
+    variable->declared = (struct declared){listed.host, size, (listed.size & link_bit) != 0};
     variable->writable = segment.extent.size && !segment.read_only;
-    variable->copies = rbi_plugin_calloc((size_t)rbi_sim_count() * sizeof *variable->copies);
+    variable->copies = rbi_sim_calloc((size_t)rbi_sim_count() * sizeof *variable->copies);
     if (!variable->declared.link && size && (host[0] || memcmp(host, host + 1, size - 1) != 0))
-        variable->initial = memcpy(rbi_plugin_calloc(size), host, size);
+        variable->initial = memcpy(rbi_sim_calloc(size), host, size);
 }
 
 /* Several objects can list one variable, and libgomp must hear of it once. */
@@ -88,7 +87,7 @@ static bool scan_object(const struct dl_phdr_info *object, void *context)
     if (!rbi_find_section(object, ".gnu.offload_vars", &start, &size))
         return false;
     const struct listed *list = (const struct listed *)start;
-    struct listed *accepted = rbi_plugin_calloc(size);
+    struct listed *accepted = rbi_sim_calloc(size);
     size_t count = 0;
     for (size_t i = 0; i < size / sizeof *list; i++)
         if (is_new(list[i], accepted, count))
@@ -97,7 +96,7 @@ static bool scan_object(const struct dl_phdr_info *object, void *context)
         free(accepted);
         return false;
     }
-    struct image *image = rbi_plugin_calloc(sizeof *image + count * sizeof *image->variables);
+    struct image *image = rbi_sim_calloc(sizeof *image + count * sizeof *image->variables);
     image->table[2] = accepted;
     image->table[3] = accepted + count;
     image->count = count;
@@ -132,21 +131,21 @@ static struct image *own_image(const void *image)
     while (own && own != image)
         own = own->next;
     if (!own)
-        rbi_plugin_stop("this program has code for an AMD GPU, whose place the sim device takes\n"
-                        "  fix: build it with -foffload=disable");
+        rbi_sim_stop("this program has code for an AMD GPU, whose place the sim device takes\n"
+                     "  fix: build it with -foffload=disable");
     return own;
 }
 
 int rbi_declared_load(int device, const void *image, struct rbi_address_pair **table)
 {
     struct image *own = own_image(image);
-    *table = rbi_plugin_calloc(own->count * sizeof **table);
+    *table = rbi_sim_calloc(own->count * sizeof **table);
     for (size_t i = 0; i < own->count; i++) {
         struct variable *variable = &own->variables[i];
         size_t size = variable->declared.link ? sizeof(uintptr_t) : variable->declared.size;
         uintptr_t copy;
         if (rbi_sim_allocate(device, size, &copy) != ROOTBALL_OK)
-            rbi_plugin_stop("for a variable in a declare directive: %s", rootball_last_error());
+            rbi_sim_stop("for a variable in a declare directive: %s", rootball_last_error());
         if (variable->initial)
             memcpy((void *)copy, variable->initial, size);
         else
@@ -198,24 +197,24 @@ static size_t locate(struct variable *variable, int device)
     return room < variable->declared.size ? room : variable->declared.size;
 }
 
-static void swap_in(struct variable *variable, struct rbi_work *kernel)
+static void swap_in(struct variable *variable, int device, void **arguments, size_t count)
 {
     void *host = (void *)variable->declared.host;
-    size_t size = variable->swapped = locate(variable, kernel->device);
+    size_t size = variable->swapped = locate(variable, device);
     if (size == 0)
         return;
     if (!variable->host_contents) {
-        variable->host_contents = rbi_plugin_calloc(variable->declared.size);
-        variable->device_contents = rbi_plugin_calloc(variable->declared.size);
+        variable->host_contents = rbi_sim_calloc(variable->declared.size);
+        variable->device_contents = rbi_sim_calloc(variable->declared.size);
     }
     memcpy(variable->host_contents, host, size);
     memcpy(variable->device_contents, variable->on_device, size);
     memcpy(host, variable->on_device, size);
     /* libgomp leaves a link's address behind when it unmaps, so that memory may be another's. */
-    for (size_t i = 0; i < kernel->argument_count && !variable->declared.link; i++) {
-        uintptr_t offset = (uintptr_t)kernel->arguments[i] - (uintptr_t)variable->on_device;
+    for (size_t i = 0; i < count && !variable->declared.link; i++) {
+        uintptr_t offset = (uintptr_t)arguments[i] - (uintptr_t)variable->on_device;
         if (offset < size)
-            kernel->arguments[i] = (char *)host + offset;
+            arguments[i] = (char *)host + offset;
     }
 }
 
@@ -233,14 +232,14 @@ static void swap_out(struct variable *variable)
     variable->swapped = 0;
 }
 
-bool rbi_declared_swap_in(struct rbi_work *kernel)
+bool rbi_declared_swap_in(int device, void **arguments, size_t count)
 {
     if (!images)
         return false;
     pthread_mutex_lock(&swap_lock);
     for (struct image *image = images; image; image = image->next)
         for (size_t i = 0; i < image->count; i++)
-            swap_in(&image->variables[i], kernel);
+            swap_in(&image->variables[i], device, arguments, count);
     return true;
 }
 
@@ -252,8 +251,9 @@ void rbi_declared_swap_out(void)
     pthread_mutex_unlock(&swap_lock);
 }
 
-void rbi_declared_copy(struct rbi_piece piece)
+void rbi_declared_copy(const struct rbi_work *work)
 {
+    const struct rbi_piece piece = work->piece;
     bool shared = variable_at(piece.to, piece.size) || variable_at(piece.from, piece.size);
     if (shared)
         pthread_mutex_lock(&swap_lock);

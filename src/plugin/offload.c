@@ -6,8 +6,8 @@
  */
 #include "plugin/abi.h"
 #include "plugin/declared.h"
-#include "plugin/queues.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -24,6 +24,7 @@ union property {
 
 static atomic_bool accepted;
 static _Thread_local int thread_device;
+static _Thread_local struct rbi_sim_queue *asked_for;
 
 /* ---- Start-up ---- */
 
@@ -41,21 +42,31 @@ static void hide_gpus(void)
                 dlerror());
 }
 
+/* libgomp says which queue a number means only by asking the plugin for its stream. */
+static struct rbi_sim_queue *queue_numbered(int number)
+{
+    static void *(*_Atomic get_stream)(int);
+    if (!get_stream)
+        get_stream = (void *(*)(int))rbi_openacc_symbol("acc_get_cuda_stream");
+    asked_for = NULL;
+    get_stream(number);
+    return asked_for;
+}
+
 /* If libgomp turned the plugin down, kernels would quietly run in the host's memory. */
 __attribute__((constructor)) static void join_libgomp(void)
 {
-    static const struct rbi_sim_queues queues = {rbi_queue_mark, rbi_queue_passed};
     if (!dlopen("libgomp.so.1", RTLD_LAZY))
-        rbi_plugin_stop("the sim plugin needs GCC's OpenACC runtime: %s", dlerror());
+        rbi_sim_stop("the sim plugin needs GCC's OpenACC runtime: %s", dlerror());
     hide_gpus();
-    rbi_sim_attach_plugin(&queues);
+    rbi_sim_attach_plugin(queue_numbered);
     rbi_plugin_rescan();
 
     int (*count_devices)(int) = (int (*)(int))rbi_openacc_symbol("acc_get_num_devices");
     if (count_devices)
         count_devices(RBI_GOMP_SIM);
     if (!accepted)
-        rbi_plugin_stop(
+        rbi_sim_stop(
             "this libgomp does not accept the sim device: its plugin interface is not that of "
             "GCC 12 to 14, it was built without plugins for AMD GPUs, OMP_TARGET_OFFLOAD disables "
             "them, or it started before the plugin was loaded\n"
@@ -148,7 +159,7 @@ RBI_SHARED union property GOMP_OFFLOAD_openacc_get_property(int device, int prop
  * given -fno-builtin-acc_on_device. */
 RBI_SHARED int acc_on_device(int type)
 {
-    if (rbi_plugin_kernel())
+    if (rbi_sim_kernel())
         return type == RBI_GOMP_NOT_HOST || type == RBI_GOMP_SIM;
     return type == RBI_GOMP_HOST || type == RBI_GOMP_NONE;
 }
@@ -158,20 +169,17 @@ RBI_SHARED int acc_on_device(int type)
 RBI_SHARED void *GOMP_OFFLOAD_alloc(int device, size_t size)
 {
     uintptr_t address;
-    if (rbi_conclude(rbi_sim_allocate(device, size, &address), NULL) != ROOTBALL_OK)
+    if (rbi_conclude(rbi_sim_malloc(device, size, &address), NULL) != ROOTBALL_OK)
         return NULL;
-    RBI_NOTIFY(allocated, device, address, size);
     return (void *)address;
 }
 
 static void release(void *memory)
 {
     struct rbi_sim_block block;
-    if (!rbi_sim_find((uintptr_t)memory, &block))
-        rbi_plugin_stop("the device memory at %p was freed twice", memory);
-    RBI_NOTIFY(released, block.number, block.start, block.size);
-    rbi_declared_unlink(&block);
-    rbi_sim_release(block.start);
+    if (rbi_sim_find((uintptr_t)memory, &block))
+        rbi_declared_unlink(&block);
+    rbi_sim_free(memory);
 }
 
 /* cuMemFree lets queued work finish first, and GCC's code counts on that. */
@@ -183,22 +191,25 @@ RBI_SHARED bool GOMP_OFFLOAD_free(int device, void *memory)
         rbi_log(ROOTBALL_SEVERITY_ERROR, "sim:%d has no allocation to free at %p", device, memory);
         return false;
     }
-    rbi_queues_call(block.number, release, memory);
+    rbi_sim_device_call(block.number, release, memory);
     return true;
 }
 
 static bool copy(int device, enum rbi_direction direction, void *to, const void *from, size_t size,
-                 struct rbi_queue *queue)
+                 struct rbi_sim_queue *queue)
 {
     struct rbi_piece piece = {(uintptr_t)to, (uintptr_t)from, size};
     if (size == 0)
         return true;
     if (rbi_conclude(rbi_sim_check_transfer(direction, &piece, 1), NULL) != ROOTBALL_OK)
         return false;
-    rbi_submit(
-        (struct rbi_work){
-            .kind = RBI_WORK_COPY, .device = device, .direction = direction, .piece = piece},
-        queue);
+    rbi_sim_submit((struct rbi_work){.kind = RBI_WORK_COPY,
+                                     .device = device,
+                                     .queue = RBI_NO_QUEUE,
+                                     .run = rbi_declared_copy,
+                                     .direction = direction,
+                                     .piece = piece},
+                   queue);
     return true;
 }
 
@@ -218,30 +229,60 @@ RBI_SHARED bool GOMP_OFFLOAD_dev2dev(int device, void *to, const void *from, siz
 }
 
 RBI_SHARED bool GOMP_OFFLOAD_openacc_async_host2dev(int device, void *to, const void *from,
-                                                    size_t size, struct rbi_queue *queue)
+                                                    size_t size, struct rbi_sim_queue *queue)
 {
     return copy(device, RBI_TO_DEVICE, to, from, size, queue);
 }
 
 RBI_SHARED bool GOMP_OFFLOAD_openacc_async_dev2host(int device, void *to, const void *from,
-                                                    size_t size, struct rbi_queue *queue)
+                                                    size_t size, struct rbi_sim_queue *queue)
 {
     return copy(device, RBI_TO_HOST, to, from, size, queue);
 }
 
+RBI_SHARED bool GOMP_OFFLOAD_openacc_async_dev2dev(int device, void *to, const void *from,
+                                                   size_t size, struct rbi_sim_queue *queue)
+{
+    return copy(device, RBI_WITHIN_DEVICE, to, from, size, queue);
+}
+
 /* ---- Kernels and queues ---- */
+
+/* libgomp 12 has a kernel's arguments on its own stack; later ones send them to the device. */
+struct kernel {
+    void (*function)(void *);
+    size_t count;
+    void **on_device, *copied[];
+};
+
+static void run_kernel(const struct rbi_work *work)
+{
+    struct kernel *kernel = work->context;
+    void **arguments = kernel->on_device ? kernel->on_device : kernel->copied;
+    const bool swapped = rbi_declared_swap_in(work->device, arguments, kernel->count);
+    kernel->function((void *)arguments);
+    if (swapped)
+        rbi_declared_swap_out();
+}
 
 RBI_SHARED void GOMP_OFFLOAD_openacc_async_exec(void (*function)(void *), size_t count,
                                                 void **hosts, void **arguments, unsigned *sizes,
-                                                void *mapping, struct rbi_queue *queue)
+                                                void *mapping, struct rbi_sim_queue *queue)
 {
     (void)hosts, (void)sizes, (void)mapping;
-    rbi_submit((struct rbi_work){.kind = RBI_WORK_KERNEL,
-                                 .device = thread_device,
-                                 .function = function,
-                                 .arguments = arguments,
-                                 .argument_count = count},
-               queue);
+    const bool is_sent = rbi_sim_contains((uintptr_t)arguments, 1);
+    const size_t size = sizeof(struct kernel) + count * sizeof *arguments;
+    struct kernel *kernel = alloca(size);
+    *kernel = (struct kernel){function, count, is_sent ? arguments : NULL};
+    for (size_t i = 0; i < count && !is_sent; i++)
+        kernel->copied[i] = arguments[i];
+    rbi_sim_submit((struct rbi_work){.kind = RBI_WORK_KERNEL,
+                                     .device = thread_device,
+                                     .queue = RBI_NO_QUEUE,
+                                     .run = run_kernel,
+                                     .context = kernel,
+                                     .context_size = size},
+                   queue);
 }
 
 RBI_SHARED void GOMP_OFFLOAD_openacc_exec(void (*function)(void *), size_t count, void **hosts,
@@ -250,50 +291,50 @@ RBI_SHARED void GOMP_OFFLOAD_openacc_exec(void (*function)(void *), size_t count
     GOMP_OFFLOAD_openacc_async_exec(function, count, hosts, arguments, sizes, mapping, NULL);
 }
 
-RBI_SHARED struct rbi_queue *GOMP_OFFLOAD_openacc_async_construct(int device)
+RBI_SHARED struct rbi_sim_queue *GOMP_OFFLOAD_openacc_async_construct(int device)
 {
-    return rbi_queue_create(device);
+    return rbi_sim_queue_create(device);
 }
 
-RBI_SHARED bool GOMP_OFFLOAD_openacc_async_destruct(struct rbi_queue *queue)
+RBI_SHARED bool GOMP_OFFLOAD_openacc_async_destruct(struct rbi_sim_queue *queue)
 {
-    rbi_queue_destroy(queue);
+    rbi_sim_queue_destroy(queue);
     return true;
 }
 
-RBI_SHARED int GOMP_OFFLOAD_openacc_async_test(struct rbi_queue *queue)
+RBI_SHARED int GOMP_OFFLOAD_openacc_async_test(struct rbi_sim_queue *queue)
 {
-    return rbi_queue_test(queue);
+    return rbi_sim_queue_test(queue);
 }
 
-RBI_SHARED bool GOMP_OFFLOAD_openacc_async_synchronize(struct rbi_queue *queue)
+RBI_SHARED bool GOMP_OFFLOAD_openacc_async_synchronize(struct rbi_sim_queue *queue)
 {
-    rbi_queue_wait(queue);
+    rbi_sim_queue_wait(queue);
     return true;
 }
 
-RBI_SHARED bool GOMP_OFFLOAD_openacc_async_serialize(struct rbi_queue *earlier,
-                                                     struct rbi_queue *later)
+RBI_SHARED bool GOMP_OFFLOAD_openacc_async_serialize(struct rbi_sim_queue *earlier,
+                                                     struct rbi_sim_queue *later)
 {
-    rbi_queue_order(earlier, later);
+    rbi_sim_queue_order(earlier, later);
     return true;
 }
 
-RBI_SHARED void GOMP_OFFLOAD_openacc_async_queue_callback(struct rbi_queue *queue,
+RBI_SHARED void GOMP_OFFLOAD_openacc_async_queue_callback(struct rbi_sim_queue *queue,
                                                           void (*callback)(void *), void *argument)
 {
-    rbi_queue_call(queue, callback, argument);
+    rbi_sim_queue_call(queue, callback, argument);
 }
 
 /* There is no CUDA here. libgomp takes these four together, and the queues need the first. */
 
-RBI_SHARED void *GOMP_OFFLOAD_openacc_cuda_get_stream(struct rbi_queue *queue)
+RBI_SHARED void *GOMP_OFFLOAD_openacc_cuda_get_stream(struct rbi_sim_queue *queue)
 {
-    rbi_queue_asked_for(queue);
+    asked_for = queue;
     return NULL;
 }
 
-RBI_SHARED int GOMP_OFFLOAD_openacc_cuda_set_stream(struct rbi_queue *queue, void *stream)
+RBI_SHARED int GOMP_OFFLOAD_openacc_cuda_set_stream(struct rbi_sim_queue *queue, void *stream)
 {
     (void)queue, (void)stream;
     return -1;

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(rootball_acc SHARED ${sources})
+file(GLOB schedules CONFIGURE_DEPENDS ../kernel/schedule*.c)
+add_library(rootball_acc SHARED ${sources} ${schedules})
 set_target_properties(rootball_acc PROPERTIES OUTPUT_NAME rootball-acc)
 target_link_libraries(rootball_acc
   PUBLIC rootball PRIVATE rootball_flags Threads::Threads ${CMAKE_DL_LIBS})
@@ -17,3 +18,7 @@ target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
 # A sanitizer's runtime may call malloc before it can check anything, as a thread starts.
 set_source_files_properties(allocations/heap.c allocations/extents.c allocations/redirect.c
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+
+# Neither a sanitizer nor a shadow stack can follow its switches.
+set_source_files_properties(launch/fibers.c
+  PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fcf-protection=none")

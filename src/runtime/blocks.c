@@ -1,6 +1,11 @@
 /* The verbs on one block or link. Most go to the engine. Blocks in managed memory are only
  * prefetched, and those that libgomp held before this library was loaded stay libgomp's. */
 #include "runtime/allocations/extents.h"
+#include "runtime/clauses.h"
+#include "runtime/gomp/bridge.h"
+#include "runtime/gomp/gomp.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 #include "runtime/runtime.h"
 
 enum owner { ENGINE, MANAGED, LIBGOMP };
@@ -42,7 +47,7 @@ static enum owner owner_of_absent(uintptr_t host, size_t size)
 {
     if (rbi_is_managed(host))
         return MANAGED;
-    return rbi_acc_foreign_data && !rbi_acc_is_declared(host) &&
+    return rbi_acc_foreign_data && !rbi_acc_find_declared(host, NULL) &&
                    rbi_gomp()->acc_is_present((const void *)host, size ? size : 1)
                ? LIBGOMP
                : ENGINE;
@@ -92,7 +97,7 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
                                   .queue = job->queue,
                                   .origin = rbi_acc_origin(job, item),
                                   .scope = job->thread};
-    if (item->flags & ROOTBALL_ACC_SHALLOW)
+    if (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO)) /* zeros point nowhere */
         request.flags |= RBI_SHALLOW;
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
         request.flags |= RBI_READ_ONLY;
@@ -120,6 +125,16 @@ static void hold(struct rbi_acc_job *job, enum rbi_acc_held kind, const struct r
 static void wait_for_queue(struct rbi_acc_job *job)
 {
     rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+}
+
+static void prefetch(const struct rbi_acc_job *job, uintptr_t start, size_t size,
+                     enum rbi_direction direction)
+{
+    struct rbi_accelerator *accelerator = rbi_accelerator_of(job->device);
+    void *before = rbi_accelerator_enter(accelerator);
+    rbi_managed_prefetch(start, size, direction,
+                         rbi_accelerator_queue(accelerator, job->queue)->handle);
+    rbi_accelerator_leave(before);
 }
 
 static bool may_overtake(const struct rbi_acc_job *job)
@@ -154,7 +169,7 @@ static void update_owned(struct rbi_acc_job *job, struct rbi_request request,
         rbi_acc_drain_queues(job->thread);
     switch (owner_of(job, &request)) {
     case MANAGED:
-        rbi_managed_prefetch((uintptr_t)request.host, size_of(&request), direction, job->queue);
+        prefetch(job, (uintptr_t)request.host, size_of(&request), direction);
         break;
     case LIBGOMP:
         wait_for_queue(job);
@@ -194,7 +209,7 @@ static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_req
     switch (owner_of(job, request)) {
     case MANAGED:
         if (!(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
-            rbi_managed_prefetch(host, size_of(request), RBI_TO_DEVICE, job->queue);
+            prefetch(job, host, size_of(request), RBI_TO_DEVICE);
         *entered = (struct rbi_entered){host, job->copies_back};
         return ROOTBALL_OK;
     case LIBGOMP:
@@ -312,8 +327,7 @@ static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
         if (copies && may_overtake(job))
             rbi_acc_drain_queues(job->thread);
         if (copies)
-            rbi_managed_prefetch((uintptr_t)request->host, size_of(request), RBI_TO_HOST,
-                                 job->queue);
+            prefetch(job, (uintptr_t)request->host, size_of(request), RBI_TO_HOST);
         break;
     case LIBGOMP:
         wait_for_queue(job);

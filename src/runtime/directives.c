@@ -3,7 +3,10 @@
  * What a pointer leads to enters before what holds the pointer, so that inference finds the
  * program's own section and never widens it; links follow, and then what a kernel uses implicitly.
  * A region records what it entered, and undoes exactly that. */
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
+#include "runtime/events.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 
 #include <stdlib.h>
 
@@ -11,12 +14,6 @@ typedef const struct rootball_acc_item item_t;
 
 /* The turn in which an item enters. */
 enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
-
-static bool is_compute(const struct rootball_acc_directive *directive)
-{
-    return directive->construct >= ROOTBALL_ACC_PARALLEL &&
-           directive->construct <= ROOTBALL_ACC_SERIAL;
-}
 
 static bool is_link_clause(item_t *item)
 {
@@ -48,11 +45,12 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
                       unsigned flags)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
-    *job = (struct rbi_acc_job){.thread = thread,
-                                .device = directive->condition ? rbi_acc_device(thread) : NULL,
-                                .directive = directive,
-                                .queue = rbi_acc_queue(thread, directive->async),
-                                .flags = flags | RBI_WRAPPED};
+    *job = (struct rbi_acc_job){
+        .thread = thread,
+        .device = directive->condition ? rbi_acc_device(thread) : NULL,
+        .directive = directive,
+        .queue = directive->condition ? rbi_acc_queue(thread, directive->async) : RBI_NO_QUEUE,
+        .flags = flags | RBI_WRAPPED};
     if (!job->device)
         return false;
     if (job->queue != RBI_NO_QUEUE) {
@@ -61,11 +59,10 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
     }
     if (directive->flags & ROOTBALL_ACC_FINALIZE)
         job->flags |= RBI_FINALIZE;
-    if (directive->flags & ROOTBALL_ACC_WAIT_ALL)
-        rbi_acc_wait(thread, RBI_ACC_ALL_QUEUES, job->queue);
-    for (size_t i = 0; i < directive->wait_count; i++)
-        rbi_acc_wait(thread, rbi_acc_queue(thread, directive->waits[i]), job->queue);
-    RBI_ACC_TELL(directive, job->device, directive, false);
+    if (directive->wait_count || (directive->flags & ROOTBALL_ACC_WAIT_ALL))
+        rbi_acc_wait_for_clause(thread, directive, job->queue);
+    if (directive->construct != ROOTBALL_ACC_WAIT)
+        RBI_ACC_TELL(directive, job->device, directive, false);
     return true;
 }
 
@@ -136,6 +133,9 @@ static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_a
     item_t *item = &job->directive->items[index];
     const uintptr_t base = (uintptr_t)item->base;
     struct rbi_acc_binding binding = {.base = base, .start = base};
+    struct rbi_acc_fresh fresh = {0};
+    if (item->flags & ROOTBALL_ACC_ZERO)
+        rbi_acc_list_fresh(job, item, &fresh);
     choose_transfers(job, item, overlap);
     if (moves_nothing(item)) {
         binding.shift = 0;
@@ -149,6 +149,8 @@ static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_a
         binding.slot = (uintptr_t)item->slot;
         binding.shift = enter_section(job, item, &first);
     }
+    if (fresh.runs.count)
+        rbi_acc_clear_fresh(job, item, &fresh);
     if (job->directive->addresses)
         job->directive->addresses[index] = (void *)(base + binding.shift);
     if ((job->flags & RBI_STRUCTURED) && !is_link_clause(item))
@@ -287,8 +289,7 @@ char rootball_acc_begin(char *guard, const struct rootball_acc_directive *direct
                                                            .device = job.device,
                                                            .queue = job.queue,
                                                            .first_hold = thread->holds.count,
-                                                           .first_binding = thread->bindings.count,
-                                                           .awaits_launch = is_compute(directive)};
+                                                           .first_binding = thread->bindings.count};
     if (on_device) {
         const size_t first_hold = thread->holds.count;
         enter_items(&job);
@@ -300,6 +301,31 @@ char rootball_acc_begin(char *guard, const struct rootball_acc_directive *direct
             directive->addresses[i] = (void *)(uintptr_t)directive->items[i].base;
     }
     return 0;
+}
+
+bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    const struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
+    *job = (struct rbi_acc_job){.thread = thread,
+                                .device = region->device,
+                                .directive = directive,
+                                .queue = region->queue,
+                                .flags = RBI_STRUCTURED | RBI_WRAPPED |
+                                         (region->queue == RBI_NO_QUEUE ? 0 : RBI_QUEUED)};
+    return region->device;
+}
+
+uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    struct rbi_acc_thread *thread = job->thread;
+    const size_t first_hold = thread->holds.count;
+    job->item_flags = RBI_COPY;
+    job->copies_back = item->clause == ROOTBALL_ACC_COPY;
+    const uintptr_t shift = rbi_acc_enter_aggregate(job, item);
+    rbi_acc_fill_stand_ins(job, first_hold);
+    thread->regions.items[thread->regions.count - 1].ends_with_wait |= job->ends_with_wait;
+    return (uintptr_t)item->base + shift;
 }
 
 static void end_newest(struct rbi_acc_thread *thread)

@@ -1,6 +1,7 @@
 /* Old programs write copy(v[n]) and mean v[0:n]. To the standard that is the one element v[n], and
  * it usually lies just past the allocation. */
-#include "runtime/runtime.h"
+#include "rootball_acc.h"
+#include "runtime/support.h"
 
 void rootball_acc_check_element(const struct rootball_acc_directive *directive, const char *written,
                                 const char *section, const void *base, long index,

@@ -30,10 +30,17 @@ RBI_SHARED void *rbi_acc_scope(void);
 /* The object that holds `address`, or else ends at it. `scope` may be NULL. Takes no lock. */
 RBI_SHARED bool rbi_acc_locate(void *scope, uintptr_t address, struct rbi_acc_object *object);
 
+/* Whether a variable in a `declare` directive holds this address. `is_link` may be NULL. */
+RBI_SHARED bool rbi_acc_find_declared(uintptr_t address, bool *is_link);
+
+/* Whether this thread is running one of Rootball's kernels, and whether an address is that kernel's
+ * own: its stack, its parameters, and the memory that its threads share or keep private. */
+RBI_SHARED bool rbi_acc_is_running_kernel(void);
+RBI_SHARED bool rbi_acc_kernel_owns(uintptr_t address);
+
 struct rbi_acc_launch {
     rootball_device *device;
     const struct rootball_acc_directive *construct; /* NULL if built without the wrapper */
-    void (*kernel)(void *);                         /* its host version */
     int queue;
 };
 
@@ -48,10 +55,10 @@ struct rbi_acc_observer {
     /* A kernel's pointer is neither null nor known, and travels as bits. */
     void (*unresolved)(const struct rootball_acc_directive *construct,
                        const struct rootball_acc_item *item);
-    /* Around libgomp's launch, with the data in place. A kernel on a queue may run later. */
+    /* Around a launch, with the data in place. A kernel on a queue may run later. */
     void (*launching)(const struct rbi_acc_launch *launch);
     void (*launched)(const struct rbi_acc_launch *launch);
-    /* libgomp is ending the process from within a launch, or a wait (then `launch` is NULL). */
+    /* The device failed and the process is ending: in a launch, or else `launch` is NULL. */
     void (*failed)(const struct rbi_acc_launch *launch);
     /* host_data or acc_deviceptr translated `host`; `address` is 0 if it is absent. */
     void (*translated)(rootball_device *device, const struct rbi_origin *origin, const void *host,

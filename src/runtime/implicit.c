@@ -3,6 +3,10 @@
  * A pointer is looked for in the open regions, then in the table, then as the base of a section
  * that starts further on. If its target is absent, the absent part of the allocation around it is
  * copied. Null pointers, device addresses and what resolves to nothing travel as bits. */
+#include "runtime/clauses.h"
+#include "runtime/events.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 #include "runtime/runtime.h"
 
 #include <pthread.h>
@@ -54,6 +58,13 @@ static uintptr_t start_in_regions(const struct rbi_acc_thread *thread, uintptr_t
             return binding->start;
     }
     return 0;
+}
+
+uintptr_t rbi_acc_section_start(const struct rbi_acc_thread *thread, rootball_device *device,
+                                uintptr_t pointer)
+{
+    const uintptr_t start = start_in_regions(thread, pointer);
+    return start ? start : start_in_table(device, pointer);
 }
 
 static bool translate_through(rootball_device *device, uintptr_t pointer, uintptr_t start,

@@ -5,7 +5,9 @@
  * program, the structures on the device are searched for the member that leads there. It is
  * followed from then on, and what it brings is added to them. */
 #include "engine/audit.h"
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
+#include "runtime/openacc/queues.h"
+#include "runtime/units.h"
 
 #include <string.h>
 

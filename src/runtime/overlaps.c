@@ -3,7 +3,7 @@
  *
  * They share one entry, so only the first to enter and the last to leave would move anything. The
  * standard gives them no order, and here each moves what it names in any order. */
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
 
 typedef const struct rootball_acc_item item_t;
 

@@ -4,7 +4,8 @@
  * Each member has device memory of its own, but the kernel needs them side by side. So it gets a
  * stand-in: a copy of the host's struct, with the device's members laid over it. Afterwards those
  * go back where they came from, and whatever else the kernel changed goes to the host. */
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
+#include "runtime/openacc/queues.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  * has the groups [0:n] and [0:m][0:3]. A group is one block. Those of the last group hold the
  * elements; the others are tables, whose pointers lead to the next group. Null rows are skipped.
  * Rows that follow each other on the host are one block, and so stay together on the device. */
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
 
 struct traversal {
     struct rbi_acc_job *job;

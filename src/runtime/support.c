@@ -1,16 +1,32 @@
-/* Stopping, growing lists, and loading libgomp. */
-#include "runtime/runtime.h"
+/* Stopping, and memory that the program cannot go on without. */
+#include "runtime/support.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include "runtime/events.h"
+
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+static atomic_bool has_stopped;
+
+bool rbi_acc_has_stopped(void)
+{
+    return has_stopped;
+}
+
+void rbi_acc_stop_launch(rootball_status status, const struct rbi_origin *origin,
+                         const struct rbi_acc_launch *launch)
+{
+    has_stopped = true;
+    rbi_conclude(status, origin);
+    if (status == ROOTBALL_ERROR_DEVICE) /* a queued kernel's fault can surface in a transfer */
+        RBI_ACC_TELL(failed, launch);
+    exit(EXIT_FAILURE);
+}
 
 void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
-    rbi_conclude(status, origin);
-    if (status == ROOTBALL_ERROR_DEVICE) /* a queued kernel's fault can surface in a transfer */
-        RBI_ACC_TELL(failed, NULL);
-    exit(EXIT_FAILURE);
+    rbi_acc_stop_launch(status, origin, NULL);
 }
 
 void *rbi_acc_resize(void *memory, size_t count, size_t size)
@@ -21,31 +37,15 @@ void *rbi_acc_resize(void *memory, size_t count, size_t size)
     return resized;
 }
 
-static struct rbi_gomp gomp;
-
-static void *find_in(void *library, const char *name)
+void *rbi_acc_map(size_t size)
 {
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function)
-        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
-                              "cannot load %s from GCC's OpenACC library: %s\n"
-                              "  fix: install libgomp.so.1 of GCC 12 or later",
-                              name, dlerror()),
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_MEMORY,
+                              "out of host memory for %zu bytes that a kernel needs\n"
+                              "  fix: lift ulimit -v, or make its private arrays smaller",
+                              size),
                      NULL);
-    return function;
-}
-
-static void load_gomp(void)
-{
-    void *library = dlopen("libgomp.so.1", RTLD_LAZY);
-#define LOAD(result, name, ...) gomp.name = (result(*)(__VA_ARGS__))find_in(library, #name);
-    RBI_GOMP_CALLS(LOAD)
-#undef LOAD
-}
-
-const struct rbi_gomp *rbi_gomp(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_gomp);
-    return &gomp;
+    return memory;
 }

@@ -76,7 +76,8 @@ char rootball_acc_push(char *guard, const volatile void *address, unsigned long 
                        const char *name, unsigned flags)
 {
     if (flags & ROOTBALL_ACC_STATIC) {
-        rbi_acc_add_static(&(struct rootball_acc_global){address, size, name, flags});
+        rbi_acc_add_static(&(struct rootball_acc_global){
+            .address = address, .size = size, .name = name, .flags = flags});
         return 0;
     }
     struct rbi_acc_thread *thread = rbi_acc_thread();

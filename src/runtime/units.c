@@ -1,7 +1,8 @@
 /* What translation units tell each other at start-up: the members that device code uses, the types
  * that are opaque elsewhere, and the options that the program was built with. */
-#include "base/loaded.h"
-#include "plugin/plugin.h"
+#include "runtime/units.h"
+#include "runtime/gomp/bridge.h"
+#include "runtime/openacc/devices.h"
 #include "runtime/runtime.h"
 
 #include <pthread.h>
@@ -32,13 +33,14 @@ static struct member *members[BUCKETS];
 static RBI_VECTOR(const struct rootball_acc_unit *) units;
 static unsigned options;
 
-/* Only a program for sim is linked with the plugin. */
-#pragma weak rbi_plugin_rescan
+static atomic_bool has_sim_image, has_other_image;
 
 unsigned rbi_acc_options(void)
 {
-    const unsigned sim = rbi_plugin_rescan ? ROOTBALL_ACC_OPTION_SIM : 0;
-    return __atomic_load_n(&options, __ATOMIC_RELAXED) | sim;
+    const unsigned given = __atomic_load_n(&options, __ATOMIC_RELAXED);
+    if (has_sim_image)
+        return given | ROOTBALL_ACC_OPTION_SIM;
+    return has_other_image ? given & ~(unsigned)ROOTBALL_ACC_OPTION_SIM : given;
 }
 
 static struct member *member_for(const char *key)
@@ -116,15 +118,6 @@ static void remove_member(const struct rootball_acc_member *own)
         }
 }
 
-static void rescan_declared(void)
-{
-    static unsigned long long loads_seen;
-    const unsigned long long loads = rbi_loaded_version();
-    if (rbi_plugin_rescan && loads != loads_seen)
-        rbi_plugin_rescan();
-    loads_seen = loads;
-}
-
 /* The link's own unit may come last, so the first with --check looks back at the others. */
 static void warn_if_unchecked(void)
 {
@@ -145,25 +138,40 @@ static void warn_if_unchecked(void)
 static void warn_if_sim_is_missing(const struct rootball_acc_unit *unit)
 {
     static bool has_warned;
-    if (has_warned || rbi_plugin_rescan || !(unit->options & ROOTBALL_ACC_OPTION_SIM))
+    if (has_warned || !(unit->options & ~rbi_acc_options() & ROOTBALL_ACC_OPTION_SIM))
         return;
     has_warned = true;
     rbi_log(ROOTBALL_SEVERITY_WARNING,
             "%s was compiled with --acc=sim, but the program was linked without it, so its kernels "
-            "run on the host's own memory\n"
+            "do not run on sim\n"
             "  fix: pass --acc=sim to the link too",
             unit->file);
 }
 
-void rootball_acc_register(const struct rootball_acc_unit *unit)
+void rbi_acc_note_link(bool is_for_sim)
 {
-    if (unit->abi != ROOTBALL_ACC_ABI)
+    *(is_for_sim ? &has_sim_image : &has_other_image) = true;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < units.count; i++)
+        warn_if_sim_is_missing(units.items[i]);
+    pthread_mutex_unlock(&lock);
+    rbi_acc_invalidate();
+}
+
+void rbi_acc_check_abi(unsigned abi)
+{
+    if (abi != ROOTBALL_ACC_ABI)
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
                               "an object was built by another version of rootball-cc: it has "
                               "interface %u, and Rootball %s has %d\n"
                               "  fix: rebuild the program with this version",
-                              unit->abi, rootball_version(), ROOTBALL_ACC_ABI),
+                              abi, rootball_version(), ROOTBALL_ACC_ABI),
                      NULL);
+}
+
+void rootball_acc_register(const struct rootball_acc_unit *unit)
+{
+    rbi_acc_check_abi(unit->abi);
     __atomic_fetch_or(&options, unit->options, __ATOMIC_RELAXED);
     pthread_mutex_lock(&lock);
     *RBI_APPEND(units) = unit;
@@ -176,7 +184,7 @@ void rootball_acc_register(const struct rootball_acc_unit *unit)
     const bool managed =
         (rbi_acc_options() & (ROOTBALL_ACC_OPTION_MANAGED | ROOTBALL_ACC_OPTION_MULTICORE)) ==
         ROOTBALL_ACC_OPTION_MANAGED;
-    rescan_declared();
+    rbi_bridge_look_around();
     rbi_redirect_calls(managed ? unit : NULL);
     rbi_acc_invalidate();
 }

@@ -6,15 +6,12 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "runtime/runtime.h"
+#include "runtime/hooks.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Different constructs that are remembered until their queue is waited for. */
 enum { MOST_QUEUED = 8 };
@@ -24,15 +21,10 @@ struct history {
     struct rbi_note current, queued[MOST_QUEUED];
     size_t queued_count;
     uint64_t began;
-    bool is_waiting;   /* for a queue, to time it */
-    bool queue_failed; /* and that has been reported */
 };
 
 static pthread_key_t history_key;
 static _Thread_local struct history *own_history;
-static struct history *_Atomic last_to_queue;
-
-static void watch_exit(void);
 
 static struct history *history(void)
 {
@@ -44,8 +36,6 @@ static struct history *history(void)
 static void end_thread(void *memory)
 {
     own_history = NULL;
-    if (last_to_queue == memory)
-        last_to_queue = NULL;
     free(memory);
 }
 
@@ -87,9 +77,7 @@ static void wait_for(const struct rbi_acc_launch *launch)
     if (launch->queue == RBI_NO_QUEUE || (rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK) ||
         (backend->bind && backend->bind(self)))
         return;
-    own_history->is_waiting = true;
     rbi_conclude(backend->queue_wait(self, launch->queue), NULL);
-    own_history->is_waiting = false;
     if (backend->unbind)
         backend->unbind(self);
 }
@@ -120,10 +108,7 @@ static void take_note(struct rbi_note *note, const struct rbi_acc_launch *launch
 
 static void remember_queued(struct history *own)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct rbi_note *current = &own->current;
-    pthread_once(&once, watch_exit);
-    last_to_queue = own;
     size_t i = 0;
     while (i < own->queued_count && (own->queued[i].origin.file != current->origin.file ||
                                      own->queued[i].origin.line != current->origin.line))
@@ -224,7 +209,6 @@ static void report_faults(struct history *own, const struct rbi_acc_launch *laun
     }
     if (runs_now)
         report_fault(&own->current, is_certain ? "failed" : "may have failed");
-    own->queue_failed |= own->queued_count != 0;
     own->queued_count = 0;
     rbi_insight_failed();
 }
@@ -233,38 +217,6 @@ static void failed(const struct rbi_acc_launch *launch)
 {
     if (own_history)
         report_faults(own_history, launch);
-}
-
-/* Whether exit was called by libgomp, as it is on the driver's thread when a queue fails. */
-static bool is_libgomp_exiting(void)
-{
-    enum { FRAMES = 8 };
-    void *frames[FRAMES];
-    int count = backtrace(frames, FRAMES);
-    Dl_info object;
-    for (int i = 0; i < count && dladdr(frames[i], &object); i++)
-        if (!strstr(object.dli_fname, "/libc.so") && !strstr(object.dli_fname, "/librootball"))
-            return strstr(object.dli_fname, "/libgomp");
-    return false;
-}
-
-/* After a fault on a queue, libgomp's own exit handler never returns. This one runs before it. */
-static void end_after_queued_fault(void)
-{
-    const struct rbi_acc_thread *thread = rbi_acc_own_thread;
-    struct history *own = own_history ? own_history : last_to_queue;
-    if (own && own->queued_count &&
-        (thread ? thread->in_libgomp || own->is_waiting : is_libgomp_exiting()))
-        report_faults(own, thread ? thread->launch : NULL);
-    if (!own || !own->queue_failed)
-        return;
-    (void)fflush(NULL);
-    _exit(EXIT_FAILURE);
-}
-
-static void watch_exit(void)
-{
-    (void)atexit(end_after_queued_fault);
 }
 
 __attribute__((constructor)) static void start(void)

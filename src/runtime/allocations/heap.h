@@ -63,7 +63,7 @@ bool rbi_is_own_address(const void *address);
  * records the extent. Blocks are not cleared. */
 void *rbi_managed_allocate(size_t alignment, size_t size);
 void rbi_managed_release(void *block, size_t size);
-void rbi_managed_prefetch(uintptr_t start, size_t size, enum rbi_direction direction, int queue);
+void rbi_managed_prefetch(uintptr_t start, size_t size, enum rbi_direction direction, void *stream);
 
 #pragma GCC visibility pop
 

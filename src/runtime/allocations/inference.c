@@ -4,13 +4,6 @@
 
 #include <pthread.h>
 
-bool rbi_acc_foreign_data;
-
-void rbi_acc_expect_foreign_data(void)
-{
-    rbi_acc_foreign_data = true;
-}
-
 /* Locals come before the heap's interior, since a thread's stack can be a heap block. */
 static bool locate(void *scope, uintptr_t address, size_t element, struct rbi_acc_object *object)
 {

@@ -66,8 +66,8 @@ static void resume_in_child(void)
 
 /* ---- Memory from the driver ---- */
 
-/* Returns what to make current afterwards. A thread with no context keeps the pool's, which libgomp
- * then shares in place of making its own. */
+/* Returns what to make current afterwards. A thread with no context keeps the pool's, and so has
+ * the same GPU for its kernels. */
 static void *enter_context(void)
 {
     void *before = NULL;
@@ -255,13 +255,12 @@ void rbi_managed_release(void *block, size_t size)
     unlock_pool();
 }
 
-/* Only advice, so failures do not matter. libgomp has made its context current. */
-void rbi_managed_prefetch(uintptr_t start, size_t size, enum rbi_direction direction, int queue)
+/* Only advice, so failures do not matter. The GPU's context must be current. */
+void rbi_managed_prefetch(uintptr_t start, size_t size, enum rbi_direction direction, void *stream)
 {
     int device = RBI_CU_DEVICE_CPU;
     if (pool.state != ON_GPU || size < MIN_PREFETCH ||
         (direction == RBI_TO_DEVICE && rbi_cu.CtxGetDevice(&device)))
         return;
-    void *stream = queue == RBI_NO_QUEUE ? NULL : rbi_gomp()->acc_get_cuda_stream(queue);
     rbi_cu.MemPrefetchAsync(start, size, device, stream);
 }

@@ -228,7 +228,7 @@ static void redirect_everywhere(void)
         dladdr(&this_library, &own);
         this_library = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
         replaces_openacc = this_library;
-        rbi_acc_expect_foreign_data();
+        rbi_bridge_expect_foreign_data();
     }
     if (rbi_heap_is_interposed() && !wants_callers && !replaces_openacc)
         return;

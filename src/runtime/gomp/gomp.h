@@ -2,8 +2,6 @@
 #ifndef ROOTBALL_RUNTIME_GOMP_GOMP_H
 #define ROOTBALL_RUNTIME_GOMP_GOMP_H
 
-#include "device/devices.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -49,28 +47,15 @@ static inline bool rbi_gomp_falls_back(int flags)
     X(void, GOACC_parallel_keyed, int flags, void (*kernel)(void *), RBI_GOMP_MAPS, ...)           \
     X(void, GOMP_offload_register_ver, unsigned, const void *, int, const void *)                  \
     X(void, GOMP_offload_unregister_ver, unsigned, const void *, int, const void *)                \
+    X(void, GOMP_parallel, void (*body)(void *), void *context, unsigned threads, unsigned flags)  \
+    X(int, omp_in_parallel, void)                                                                  \
+    X(int, omp_get_max_threads, void)                                                              \
+    X(int, omp_get_num_threads, void)                                                              \
+    X(int, omp_get_thread_num, void)                                                               \
     X(void, GOACC_data_end, void)                                                                  \
     X(int, acc_get_num_devices, int)                                                               \
     X(int, acc_get_device_type, void)                                                              \
-    X(void, acc_set_device_type, int)                                                              \
-    X(int, acc_get_device_num, int)                                                                \
     X(void, acc_set_device_num, int, int)                                                          \
-    X(size_t, acc_get_property, int, int, int)                                                     \
-    X(const char *, acc_get_property_string, int, int, int)                                        \
-    X(void, acc_init, int)                                                                         \
-    X(void, acc_shutdown, int)                                                                     \
-    X(int, acc_async_test, int)                                                                    \
-    X(int, acc_async_test_all, void)                                                               \
-    X(void, acc_wait, int)                                                                         \
-    X(void, acc_wait_async, int, int)                                                              \
-    X(void, acc_wait_all, void)                                                                    \
-    X(void, acc_wait_all_async, int)                                                               \
-    X(void *, acc_get_cuda_stream, int)                                                            \
-    X(int, acc_set_cuda_stream, int, void *)                                                       \
-    X(void *, acc_malloc, size_t)                                                                  \
-    X(void, acc_free, void *)                                                                      \
-    X(void, acc_memcpy_to_device_async, void *, const void *, size_t, int)                         \
-    X(void, acc_memcpy_from_device_async, void *, const void *, size_t, int)                       \
     X(int, acc_is_present, const void *, size_t)                                                   \
     X(void *, acc_deviceptr, const void *)                                                         \
     X(void *, acc_hostptr, const void *)                                                           \
@@ -88,7 +73,7 @@ struct rbi_gomp {
 #undef RBI_GOMP_MEMBER
 };
 
-/* Stops the program if libgomp cannot be loaded. */
+/* Loads libgomp at the first call, or stops the program. */
 __attribute__((visibility("hidden"))) const struct rbi_gomp *rbi_gomp(void);
 
 #endif

@@ -2,7 +2,8 @@
  *
  * Each C++ file that uses an inline variable or a template's lists it, and libgomp stops at the
  * second. Its list must keep the image's length, so there a repeat gets the address of a decoy. */
-#include "runtime/runtime.h"
+#include "runtime/declared.h"
+#include "runtime/gomp/gomp.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -78,9 +79,10 @@ RBI_EXPORT void GOMP_offload_register_ver(unsigned version, const void *table, i
     const struct host_table *given = table;
     rbi_gomp()->GOMP_offload_register_ver(version, &image->table, type, code);
     for (const struct image_variable *each = given->variables; each < given->variables_end; each++)
-        rbi_acc_declare(&(struct rootball_acc_global){
-            each->address, each->size & SIZE_MASK, NULL,
-            each->size > SIZE_MASK ? ROOTBALL_ACC_LINKED : ROOTBALL_ACC_DECLARED});
+        rbi_acc_declare_for_libgomp(&(struct rootball_acc_global){
+            .address = each->address,
+            .size = each->size & SIZE_MASK,
+            .flags = each->size > SIZE_MASK ? ROOTBALL_ACC_LINKED : ROOTBALL_ACC_DECLARED});
 }
 
 RBI_EXPORT void GOMP_offload_unregister_ver(unsigned version, const void *table, int type,
@@ -92,8 +94,7 @@ RBI_EXPORT void GOMP_offload_unregister_ver(unsigned version, const void *table,
     for (size_t i = 0; given->variables + i < given->variables_end; i++) {
         if (image && image->variables[i].address != given->variables[i].address)
             free((void *)(uintptr_t)image->variables[i].address);
-        else
-            rbi_acc_undeclare(given->variables[i].address);
+        rbi_acc_undeclare(given->variables[i].address);
     }
     free(image);
 }

@@ -1,212 +1,146 @@
-/* The launch hook. GCC compiles a compute construct into a call of GOACC_parallel_keyed with the
- * host addresses of its data. Each that lives in our table becomes an integer argument that holds
- * the device address, which libgomp passes on without a look at its own table. */
-#include "runtime/runtime.h"
+/* A launch: finds the kernel, turns the arguments into what it takes, and hands it to the executor
+ * of its machine. This is on the path of every compute construct, so it allocates nothing. */
+#include "runtime/clauses.h"
+#include "runtime/events.h"
+#include "runtime/launch/globals.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-enum {
-    /* A keyed argument is a code, with an operand in its low bits. */
-    KEY_SHIFT = 28,
-    KEY_DIMENSIONS = 1,
-    KEY_ASYNC = 2,
-    KEY_WAIT = 3,
-    OPERAND_MASK = 0xffff,
-    DIMENSIONS = 3
-};
-
-struct launch_options {
-    unsigned dimensions[DIMENSIONS];
-    int async;
-};
-
-/* Also waits, as the wait clause says. */
-static struct launch_options read_keys(struct rbi_acc_thread *thread, va_list *keys)
+static size_t padded(size_t size)
 {
-    struct launch_options options = {.async = ROOTBALL_ACC_ASYNC_SYNC};
-    for (unsigned key; (key = va_arg(*keys, unsigned)) != 0;) {
-        const unsigned operand = key & OPERAND_MASK;
-        switch (key >> KEY_SHIFT) {
-        case KEY_DIMENSIONS:
-            for (unsigned d = 0; d < DIMENSIONS; d++)
-                if (operand >> d & 1)
-                    options.dimensions[d] = va_arg(*keys, unsigned);
-            break;
-        case KEY_ASYNC:
-            options.async = operand == OPERAND_MASK ? va_arg(*keys, int) : (int)operand;
-            break;
-        case KEY_WAIT:
-            rbi_acc_wait_for_list(thread, options.async, (int)operand, keys);
-            break;
-        default:
-            rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
-                                  "a kernel's launch has an unknown key, %#x\n"
-                                  "  fix: build the program with GCC 12 to 14",
-                                  key),
-                         NULL);
-        }
-    }
-    return options;
+    return (size + RBI_STAGED_ALIGNMENT - 1) / RBI_STAGED_ALIGNMENT * RBI_STAGED_ALIGNMENT;
 }
 
-static unsigned kind_of(const struct rbi_acc_arguments *arguments, size_t i)
+static void stage(struct rbi_run *run, const struct rootball_acc_argument *given,
+                  struct rootball_acc_result *pointers)
 {
-    return arguments->kinds[i] & RBI_MAP_MASK;
+    const bool is_result = given->kind == ROOTBALL_ACC_RESULT;
+    size_t *used = is_result ? &run->results_size : &run->copies_size;
+    run->staged[run->staged_count++] = (struct rbi_staged){(void *)(uintptr_t)given->value,
+                                                           given->size, *used, is_result, pointers};
+    *used += padded(given->size);
 }
 
-static bool is_data(unsigned kind)
-{
-    return (kind & ~(unsigned)RBI_MAP_FORCE) <= RBI_MAP_TOFROM || kind == RBI_MAP_PRESENT ||
-           kind == RBI_MAP_IF_PRESENT || kind == RBI_MAP_EMPTY_SECTION;
-}
-
-static bool is_value(unsigned kind)
-{
-    return kind == RBI_MAP_INTEGER || kind == RBI_MAP_FIRSTPRIVATE || kind == RBI_MAP_DEVICEPTR;
-}
-
-/* The newest wins: a struct comes after its first member, which has the same address. An empty
- * section may be a pointer that the wrapper has translated already. */
-static bool find_shift(const struct rbi_acc_thread *thread, size_t first, uintptr_t host,
-                       bool empty, uintptr_t *shift)
-{
-    *shift = 0;
-    for (size_t i = thread->bindings.count; i > first; i--) {
-        const struct rbi_acc_binding *binding = &thread->bindings.items[i - 1];
-        if (empty && binding->base + binding->shift == host)
-            return true;
-        if (binding->start == host || binding->base == host) {
-            *shift = binding->shift;
-            return true;
-        }
-    }
-    return false;
-}
-
-static void apply_bindings(const struct rbi_acc_thread *thread, size_t first,
-                           const struct rbi_acc_arguments *arguments, bool all_kinds)
-{
-    for (size_t i = 0; i < arguments->count; i++) {
-        const uintptr_t host = (uintptr_t)arguments->hosts[i];
-        const unsigned kind = kind_of(arguments, i);
-        uintptr_t shift;
-        if ((all_kinds ? is_value(kind) : !is_data(kind)) ||
-            (!find_shift(thread, first, host, !all_kinds && !arguments->sizes[i], &shift) &&
-             !all_kinds))
-            continue;
-        arguments->hosts[i] = (void *)(host + shift);
-        arguments->sizes[i] = 0;
-        arguments->kinds[i] = RBI_MAP_INTEGER;
-    }
-}
-
-/* In a wrapped construct, GCC's own arguments are mostly reduction variables that no table holds.
- * libgomp may copy those for the length of the kernel. */
-static bool needs_our_table(rootball_device *device, const struct rbi_acc_arguments *arguments,
-                            bool wrapped)
+/* The device's copy of an argument's variable, or NULL if no byte of it is there. Bytes that were
+ * only carried along may be out of date, so those enter as a `copy` would have them. */
+static void *device_copy(struct rbi_acc_job *job, const struct rootball_acc_argument *given)
 {
     uintptr_t address;
-    for (size_t i = 0; i < arguments->count; i++) {
-        const unsigned kind = kind_of(arguments, i);
-        if (!is_value(kind) &&
-            (!wrapped || !is_data(kind) || kind == RBI_MAP_PRESENT || !arguments->sizes[i] ||
-             rbi_acc_find(device, (uintptr_t)arguments->hosts[i], arguments->sizes[i], 0,
-                          &address) != RBI_ABSENT))
-            return true;
+    const enum rbi_presence presence =
+        rbi_acc_find(job->device, (uintptr_t)given->value, given->size, 0, &address);
+    if (presence == RBI_ABSENT || presence == RBI_NAMED)
+        return presence == RBI_NAMED ? (void *)address : NULL;
+    const struct rootball_acc_item item = {
+        .clause = given->kind == ROOTBALL_ACC_RESULT ? ROOTBALL_ACC_COPY : ROOTBALL_ACC_COPYIN,
+        .flags = ROOTBALL_ACC_SHALLOW,
+        .text = given->name,
+        .base = given->value,
+        .size = given->size};
+    return (void *)rbi_acc_enter_unlisted(job, &item);
+}
+
+/* `job` is NULL on the host. Returns the room that the values of CURRENT arguments need; for those,
+ * pointers[i].from is the device's copy, if there is one. */
+static size_t take_arguments(struct rbi_run *run, struct rbi_acc_job *job,
+                             struct rootball_acc_result *pointers)
+{
+    size_t room = 0;
+    for (size_t i = 0; i < run->launch->argument_count; i++) {
+        const struct rootball_acc_argument *given = &run->launch->arguments[i];
+        struct rbi_argument *argument = &run->arguments[i];
+        *argument = (struct rbi_argument){given->value, given->size, given->host};
+        if (given->kind == ROOTBALL_ACC_VALUE)
+            continue;
+        void *copy = job && given->kind != ROOTBALL_ACC_COPIED ? device_copy(job, given) : NULL;
+        pointers[i] =
+            (struct rootball_acc_result){copy ? copy : (void *)(uintptr_t)given->value, copy};
+        if (given->kind == ROOTBALL_ACC_CURRENT) {
+            room += copy ? padded(given->size) : 0;
+            continue;
+        }
+        *argument = (struct rbi_argument){
+            &pointers[i], given->kind == ROOTBALL_ACC_RESULT ? sizeof *pointers : sizeof(void *),
+            NULL};
+        if (job && !copy)
+            stage(run, given, &pointers[i]);
     }
-    return false;
+    return room;
 }
 
-/* libgomp ends the process when a kernel faults. */
-__attribute__((destructor)) static void report_failure(void)
+static void read_current_values(struct rbi_run *run, const struct rootball_acc_result *pointers,
+                                char *values)
 {
-    const struct rbi_acc_thread *thread = rbi_acc_own_thread;
-    if (thread && thread->in_libgomp)
-        RBI_ACC_TELL(failed, thread->launch);
+    for (size_t i = 0; i < run->launch->argument_count; i++) {
+        struct rbi_argument *argument = &run->arguments[i];
+        if (run->launch->arguments[i].kind != ROOTBALL_ACC_CURRENT || !pointers[i].from)
+            continue;
+        if ((run->accelerator->context ? rbi_read_gpu : rbi_read_sim)(
+                run, (uintptr_t)pointers[i].from, values, argument->size))
+            argument->bytes = values;
+        values += padded(argument->size);
+    }
 }
 
-static void run(struct rbi_acc_thread *thread, const struct rbi_acc_launch *launch, int flags,
-                const struct rbi_acc_arguments *arguments, const unsigned *dimensions)
+static void execute(struct rbi_run *run, const struct rbi_acc_launch *event)
 {
-    const struct rbi_gomp *gomp = rbi_gomp();
-    const struct rbi_origin origin = {NULL, launch->construct ? launch->construct->file : NULL,
-                                      launch->construct ? launch->construct->line : 0};
-    if (launch->queue == RBI_NO_QUEUE)
-        rbi_acc_drain_queues(thread);
-    rbi_acc_keep_small_memory(thread);
-    rbi_acc_set_links(launch->device);
-    rbi_acc_require(rbi_before_kernel(launch->device), &origin);
-    RBI_ACC_TELL(launching, launch);
-    thread->launch = launch;
-    thread->in_libgomp = true;
-    gomp->GOACC_parallel_keyed(
-        flags, launch->kernel, arguments->count, arguments->hosts, arguments->sizes,
-        arguments->kinds, KEY_DIMENSIONS << KEY_SHIFT | ((1 << DIMENSIONS) - 1), dimensions[0],
-        dimensions[1], dimensions[2], KEY_ASYNC << KEY_SHIFT | OPERAND_MASK, launch->queue, 0);
-    thread->in_libgomp = false;
-    thread->launch = NULL;
-    thread->has_queued |= launch->queue != RBI_NO_QUEUE;
-    if (launch->queue == RBI_NO_QUEUE)
-        rbi_after_kernel(launch->device);
-    RBI_ACC_TELL(launched, launch);
+    bool is_fault = false;
+    RBI_ACC_TELL(launching, event);
+    const rootball_status status =
+        run->accelerator->context ? rbi_run_on_gpu(run, &is_fault) : rbi_run_on_sim(run);
+    if (status != ROOTBALL_OK)
+        rbi_acc_stop_launch(status, is_fault ? NULL : run->origin, is_fault ? event : NULL);
+    if (event->queue == RBI_NO_QUEUE)
+        rbi_after_kernel(event->device);
+    RBI_ACC_TELL(launched, event);
 }
 
-/* The wrapped construct that this launch belongs to, if any. */
-static const struct rbi_acc_region *claim_construct(struct rbi_acc_thread *thread)
+static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
+                          struct rootball_acc_result *pointers)
 {
-    struct rbi_acc_region *region =
-        thread->regions.count ? &thread->regions.items[thread->regions.count - 1] : NULL;
-    if (!region || !region->awaits_launch)
-        return NULL;
-    region->awaits_launch = false;
-    return region;
+    const size_t room = take_arguments(run, job, pointers);
+    _Alignas(16) char values[room + 1];
+    rbi_find_globals(run, job);
+    if (job->queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(job->thread);
+    rbi_acc_require(rbi_before_kernel(job->device), run->origin);
+    run->queue = rbi_accelerator_queue(run->accelerator, job->queue);
+    if (room)
+        read_current_values(run, pointers, values);
+    execute(run, &(struct rbi_acc_launch){job->device, job->directive, job->queue});
 }
 
-RBI_EXPORT void GOACC_parallel_keyed(int flags, void (*kernel)(void *), RBI_GOMP_MAPS, ...)
+void rootball_acc_launch(const struct rootball_acc_directive *directive,
+                         const struct rootball_acc_launch *launch)
 {
-    struct rbi_acc_thread *thread = rbi_acc_thread();
-    const struct rbi_acc_region *construct = claim_construct(thread);
-    const size_t depth = thread->regions.count;
-    if (rbi_gomp_falls_back(flags)) {
-        rbi_acc_start_libgomp();
-        rbi_gomp()->GOACC_parallel_keyed(~RBI_GOMP_HOST_FALLBACK, kernel, count, hosts, sizes,
-                                         kinds, 0);
+    const struct rbi_origin origin = {NULL, directive->file, directive->line};
+    struct rbi_acc_job job;
+    const bool on_device = rbi_acc_resume_job(&job, directive);
+    struct rbi_accelerator *accelerator = on_device ? job.thread->accelerator : NULL;
+    const enum rbi_machine machine = !accelerator           ? RBI_MACHINE_HOST
+                                     : accelerator->context ? RBI_MACHINE_GPU
+                                                            : RBI_MACHINE_SIM;
+    const struct rbi_loaded_kernel *loaded = rbi_find_kernel(launch->kernel, machine, &origin);
+    const struct rbi_image *image = loaded->owner->image;
+
+    struct rbi_argument arguments[launch->argument_count + 1];
+    struct rootball_acc_result pointers[launch->argument_count + 1];
+    struct rbi_staged staged[launch->argument_count + 1];
+    void *globals[image->global_count + 1];
+    struct rbi_run run = {.launch = launch,
+                          .origin = &origin,
+                          .loaded = loaded,
+                          .image = image,
+                          .kernel = &image->kernels[loaded->index],
+                          .accelerator = accelerator,
+                          .arguments = arguments,
+                          .staged = staged,
+                          .globals = globals};
+    if (accelerator) {
+        run_on_device(&run, &job, pointers);
         return;
     }
-    rootball_device *device = rbi_acc_device(thread);
-    if (!device) {
-        rbi_gomp()->GOACC_parallel_keyed(flags, kernel, count, hosts, sizes, kinds, 0);
-        return;
-    }
-    va_list keys;
-    va_start(keys, kinds);
-    const struct launch_options options = read_keys(thread, &keys);
-    va_end(keys);
-
-    /* GCC's arrays may be static. */
-    void *own_hosts[count + 1];
-    size_t own_sizes[count + 1];
-    unsigned short own_kinds[count + 1];
-    for (size_t i = 0; i < count; i++) {
-        own_hosts[i] = hosts[i];
-        own_sizes[i] = sizes[i];
-        own_kinds[i] = kinds[i];
-    }
-    const struct rbi_acc_arguments arguments = {count, own_hosts, own_sizes, own_kinds};
-    if (construct)
-        apply_bindings(thread, construct->first_binding, &arguments, false);
-    char guard;
-    const bool has_own_region = needs_our_table(device, &arguments, construct);
-    if (has_own_region) {
-        const size_t first_binding = thread->bindings.count;
-        rbi_acc_begin_plain(&guard, ROOTBALL_ACC_PARALLEL, options.async, &arguments);
-        apply_bindings(thread, first_binding, &arguments, true);
-    }
-    const struct rbi_acc_launch launch = {
-        device, construct ? &thread->regions.items[depth - 1].directive : NULL, kernel,
-        rbi_acc_queue(thread, options.async)};
-    run(thread, &launch, flags, &arguments, options.dimensions);
-    if (has_own_region)
-        rootball_acc_end(&guard);
+    take_arguments(&run, NULL, pointers);
+    rbi_find_globals(&run, NULL);
+    rbi_run_on_host(&run,
+                    directive->condition && (rbi_acc_options() & ROOTBALL_ACC_OPTION_MULTICORE));
 }

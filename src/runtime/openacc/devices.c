@@ -1,81 +1,222 @@
-/* The current device. libgomp decides which it is, thread by thread; each thread remembers the
- * answer until a routine that may change it, or a change in what is registered, starts a new epoch.
+/* The current device. Each thread has its own, and starts with the one that any thread chose last.
+ * It remembers its accelerator until a change in what is registered starts a new epoch.
  *
- * Under --acc=sim and --acc=multicore, that device stands in for the GPU that a program asks for.
- */
+ * A program has at most one kind of accelerator. Under --acc=sim and --acc=multicore, that device
+ * stands in for whichever GPU the program asks for. */
+#include "runtime/openacc/devices.h"
+
+#include "device/cuda_driver.h"
+#include "device/sim_queues.h"
+#include "runtime/declared.h"
+#include "runtime/gomp/bridge.h"
+#include "runtime/hooks.h"
 #include "runtime/runtime.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 static unsigned epoch = 1;
 
-/* libgomp refuses acc_init once started, and does not start again by itself after acc_shutdown. */
-static enum stage { NEW, STARTED, SHUT_DOWN } stage;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct rbi_acc_choice last_choice;
 
 void rbi_acc_invalidate(void)
 {
     __atomic_fetch_add(&epoch, 1, __ATOMIC_RELEASE);
 }
 
-static int actual_type(int type)
+/* ---- What there is ---- */
+
+static const struct rbi_accelerator_kind *accelerator_kind(void)
 {
-    const unsigned options = rbi_acc_options();
-    if (options & ROOTBALL_ACC_OPTION_MULTICORE)
-        return type == RBI_GOMP_NONE ? type : RBI_GOMP_HOST;
-    if (!(options & ROOTBALL_ACC_OPTION_SIM) || type == RBI_GOMP_HOST || type == RBI_GOMP_NONE ||
-        type == RBI_GOMP_CURRENT)
-        return type;
-    if (type == RBI_GOMP_DEFAULT && rbi_gomp()->acc_get_device_type() == RBI_GOMP_HOST)
-        return type;
-    return RBI_GOMP_SIM;
+    return rbi_acc_options() & ROOTBALL_ACC_OPTION_SIM ? &rbi_sim_accelerators
+                                                       : &rbi_gpu_accelerators;
 }
 
-/* Returns the stage before. */
-static enum stage note_start(void)
+/* If it is 0, the latest failure says why. */
+static int count_accelerators(acc_device_t type)
 {
-    return __atomic_exchange_n(&stage, STARTED, __ATOMIC_RELAXED);
+    const struct rbi_accelerator_kind *kind = accelerator_kind();
+    int count = 0;
+    if (type == acc_device_not_host || type == kind->type ||
+        (kind == &rbi_sim_accelerators && type > acc_device_host))
+        return kind->count(&count) == ROOTBALL_OK ? count : 0;
+    rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+             "there is no device of type %d\n  fix: use acc_device_nvidia", type);
+    return 0;
 }
 
-static int current_type(void)
+static bool is_multicore(void)
 {
-    const int type = rbi_gomp()->acc_get_device_type();
-    const int wanted = actual_type(type);
-    if (wanted != type) {
-        rbi_gomp()->acc_set_device_type(wanted);
-        note_start();
+    return rbi_acc_options() & ROOTBALL_ACC_OPTION_MULTICORE;
+}
+
+/* acc_device_default if it is not set, and acc_device_none if it names no type. */
+static acc_device_t type_in_environment(void)
+{
+    static const struct {
+        const char *name;
+        acc_device_t type;
+    } types[] = {{"", acc_device_default},         {"default", acc_device_default},
+                 {"host", acc_device_host},        {"multicore", acc_device_host},
+                 {"nvidia", acc_device_nvidia},    {"nvptx", acc_device_nvidia},
+                 {"radeon", acc_device_radeon},    {"gcn", acc_device_radeon},
+                 {"not_host", acc_device_not_host}};
+    const char *name = getenv("ACC_DEVICE_TYPE");
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (strcasecmp(name ? name : "", types[i].name) == 0)
+            return types[i].type;
+    return acc_device_none;
+}
+
+/* acc_device_host, a type of accelerator, or acc_device_none. */
+static acc_device_t default_type(void)
+{
+    const acc_device_t wanted = is_multicore() ? acc_device_host : type_in_environment();
+    if (wanted != acc_device_default)
+        return wanted;
+    return count_accelerators(acc_device_not_host) ? acc_device_not_host : acc_device_host;
+}
+
+/* As ACC_DEVICE_NUM says, or else the GPU that the program chose through CUDA. */
+static int default_number(void)
+{
+    const char *text = getenv("ACC_DEVICE_NUM");
+    char *end;
+    int device = 0;
+    if (!text || !*text)
+        return accelerator_kind() == &rbi_gpu_accelerators && rbi_cuda_load() &&
+                       rbi_cu.CtxGetDevice(&device) == RBI_CU_SUCCESS
+                   ? device
+                   : 0;
+    const long number = strtol(text, &end, 10);
+    if (*end || number < 0 || number > __INT_MAX__)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "ACC_DEVICE_NUM=%.64s is not a device's number\n"
+                              "  fix: count from 0, or unset it",
+                              text),
+                     NULL);
+    return (int)number;
+}
+
+static void check_number(const char *asker, int number, int count)
+{
+    if (number < 0 || number >= count)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                              "%s asks for device %d, and there are %d of its type\n"
+                              "  fix: count from 0, and stay below acc_get_num_devices",
+                              asker, number, count),
+                     NULL);
+}
+
+/* Returns how many devices the type has. */
+static int require_type(const char *asker, acc_device_t type)
+{
+    const int count = type == acc_device_host ? 1 : count_accelerators(type);
+    if (!count)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "%s: %s", asker, rootball_last_error()),
+                     NULL);
+    return count;
+}
+
+/* ---- The thread's choice ---- */
+
+static void warn_of_fallback(void)
+{
+    static atomic_bool has_warned;
+    if (!is_multicore() && type_in_environment() == acc_device_default &&
+        accelerator_kind() == &rbi_gpu_accelerators && rbi_cuda_refusal() &&
+        !atomic_exchange(&has_warned, true))
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "kernels run on one core of the host, because of this: %s\n"
+                "  fix: give the program a GPU, or set ACC_DEVICE_TYPE=host if this is wanted",
+                rbi_cuda_refusal());
+}
+
+static bool is_host_by_default(void)
+{
+    const acc_device_t type = default_type();
+    if (type == acc_device_none)
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
+                              "ACC_DEVICE_TYPE=%.64s is not a type of device\n"
+                              "  fix: use nvidia or host, or unset it",
+                              getenv("ACC_DEVICE_TYPE")),
+                     NULL);
+    require_type("ACC_DEVICE_TYPE", type);
+    if (type == acc_device_host)
+        warn_of_fallback();
+    return type == acc_device_host;
+}
+
+/* What the thread has chosen, or would start with; parts of it may still be open. */
+static struct rbi_acc_choice choice_so_far(const struct rbi_acc_thread *thread)
+{
+    if (thread->choice.has_type)
+        return thread->choice;
+    pthread_mutex_lock(&lock);
+    const struct rbi_acc_choice choice = last_choice;
+    pthread_mutex_unlock(&lock);
+    return choice;
+}
+
+static struct rbi_acc_choice settled_choice(struct rbi_acc_thread *thread)
+{
+    struct rbi_acc_choice choice = choice_so_far(thread);
+    if (!choice.has_type)
+        choice.is_host = is_host_by_default();
+    if (!choice.has_number && !choice.is_host) {
+        choice.number = default_number();
+        choice.has_number = true;
+        check_number("ACC_DEVICE_NUM", choice.number, count_accelerators(acc_device_not_host));
     }
-    return wanted;
+    choice.has_type = true;
+    return thread->choice = choice;
 }
 
-int rbi_acc_start_libgomp(void)
+static acc_device_t current_type(void)
 {
-    const int type = current_type();
-    if (type == RBI_GOMP_NONE ||
-        (type == RBI_GOMP_HOST && __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED))
-        return RBI_GOMP_HOST;
-    if (note_start() == SHUT_DOWN)
-        rbi_gomp()->acc_set_device_type(type);
-    /* This attaches the thread to a device: for a new thread, the one that was chosen last.
-     * Until then, libgomp reports the default type. */
-    rbi_gomp()->acc_deviceptr(&epoch);
-    return current_type();
+    const struct rbi_acc_choice choice = choice_so_far(rbi_acc_thread());
+    return (choice.has_type ? choice.is_host : is_host_by_default()) ? acc_device_host
+                                                                     : accelerator_kind()->type;
+}
+
+/* What a routine's argument means: acc_device_host, a type of accelerator, or acc_device_none. */
+static acc_device_t actual_type(acc_device_t type)
+{
+    if (type == acc_device_current)
+        return current_type();
+    if (type == acc_device_default)
+        return default_type();
+    return is_multicore() && type != acc_device_none ? acc_device_host : type;
+}
+
+static struct rbi_accelerator *ready_accelerator(int number)
+{
+    rbi_acc_start_inference();
+    rbi_acc_index_statics();
+    rbi_bridge_look_around();
+    struct rbi_accelerator *accelerator = rbi_accelerator_start(accelerator_kind(), number);
+    rbi_acc_map_declared(accelerator);
+    return accelerator;
 }
 
 static void open_current(struct rbi_acc_thread *thread)
 {
-    thread->device = NULL;
-    thread->has_launched = false;
-    thread->has_queued |= thread->left_queued;
-    if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
-        return;
-    rbi_acc_start_inference();
-    rbi_acc_index_statics();
-    thread->device = rootball_open("openacc");
+    const struct rbi_acc_choice choice = settled_choice(thread);
+    if (thread->accelerator && thread->has_queued)
+        thread->left_queued |= UINT64_C(1) << thread->accelerator->number;
+    thread->accelerator = choice.is_host ? NULL : ready_accelerator(choice.number);
+    thread->device = thread->accelerator ? thread->accelerator->device : NULL;
+    thread->has_queued = thread->device && (thread->left_queued >> choice.number & 1);
+    if (is_multicore())
+        rbi_acc_index_statics();
     if (!thread->device)
-        exit(EXIT_FAILURE);
-    rbi_acc_map_declared(thread->device);
+        return;
+    thread->left_queued &= ~(UINT64_C(1) << choice.number);
+    rbi_accelerator_leave(rbi_accelerator_enter(thread->accelerator));
+    if (rbi_acc_foreign_data)
+        rbi_bridge_follow(thread->accelerator);
 }
 
 rootball_device *rbi_acc_device(struct rbi_acc_thread *thread)
@@ -88,39 +229,65 @@ rootball_device *rbi_acc_device(struct rbi_acc_thread *thread)
     return thread->device;
 }
 
-/* libgomp allocates and frees a few bytes on the GPU for each launch. CUDA cuts small allocations
- * from pages of 2 MB, and maps and unmaps one every time unless something else lives on it. Under
- * plain GCC the program's data usually does, but ours lies in the engine's slabs. */
-static struct {
-    pthread_mutex_t lock;
-    RBI_VECTOR(const rootball_device *) devices;
-} anchored = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-void rbi_acc_keep_small_memory(struct rbi_acc_thread *thread)
+struct rbi_accelerator *rbi_acc_numbered(struct rbi_acc_thread *thread, int number,
+                                         const char *asker)
 {
-    if (thread->has_launched)
-        return;
-    thread->has_launched = true;
-    if (rbi_device_memory(thread->device).kind != RBI_MEMORY_CUDA)
-        return;
-    pthread_mutex_lock(&anchored.lock);
-    size_t i = 0;
-    while (i < anchored.devices.count && anchored.devices.items[i] != thread->device)
-        i++;
-    if (i == anchored.devices.count && rbi_gomp()->acc_malloc(sizeof(void *)))
-        *RBI_APPEND(anchored.devices) = thread->device;
-    pthread_mutex_unlock(&anchored.lock);
+    const bool is_host = !rbi_acc_device(thread);
+    if (!is_host && number == thread->accelerator->number)
+        return thread->accelerator;
+    check_number(asker, number, is_host ? 1 : count_accelerators(acc_device_not_host));
+    return is_host ? NULL : ready_accelerator(number);
 }
 
-static rootball_status default_device(rootball_device **device)
+/* `number` may be NULL, which keeps the thread's. The program's own CUDA calls follow the choice.
+ */
+static void choose(const char *asker, acc_device_t type, const int *number)
 {
-    *device = rbi_acc_device(rbi_acc_thread());
-    return ROOTBALL_OK;
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    struct rbi_acc_choice choice = choice_so_far(thread);
+    type = actual_type(type);
+    const int count = require_type(asker, type);
+    if (number && *number >= 0)
+        check_number(asker, *number, count);
+    choice.has_type = true;
+    choice.is_host = type == acc_device_host;
+    if (number && !choice.is_host) {
+        choice.has_number = *number >= 0;
+        choice.number = *number;
+    }
+    pthread_mutex_lock(&lock);
+    last_choice = thread->choice = choice;
+    pthread_mutex_unlock(&lock);
+    thread->epoch = 0;
+    /* With a type alone, the number may yet follow, and GPU 0 must not start meanwhile. */
+    if (choice.has_number && rbi_acc_device(thread))
+        rbi_accelerator_enter(thread->accelerator);
+}
+
+/* ---- The library's view ---- */
+
+static int count_for_library(void)
+{
+    return count_accelerators(is_multicore() ? acc_device_none : acc_device_not_host);
+}
+
+static rootball_device *open_for_library(int number)
+{
+    if (number < 0)
+        return rbi_acc_device(rbi_acc_thread());
+    return ready_accelerator(number)->device;
+}
+
+static void select_for_library(int number)
+{
+    choose("rootball", acc_device_not_host, &number);
 }
 
 __attribute__((constructor)) static void serve_the_library(void)
 {
-    rbi_set_default_device(default_device);
+    static const struct rbi_wrapper_devices devices = {count_for_library, open_for_library,
+                                                       select_for_library};
+    rbi_set_wrapper_devices(&devices);
 }
 
 bool rbi_acc_is_device_address(rootball_device *device, uintptr_t address)
@@ -154,154 +321,138 @@ void rbi_acc_refuse_second_copy(rootball_device *device, const struct rbi_reques
 
 /* ---- OpenACC's routines ---- */
 
-/* What waits in the engine's buffers must go out while its device is current. */
-static void leave_current(void)
+int acc_get_num_devices(acc_device_t type)
 {
-    struct rbi_acc_thread *thread = rbi_acc_thread();
-    if (thread->device && thread->epoch == __atomic_load_n(&epoch, __ATOMIC_ACQUIRE))
-        rbi_acc_require(rbi_flush(thread->device), NULL);
-    thread->left_queued |= thread->has_queued;
-    thread->epoch = 0;
+    type = actual_type(type);
+    return type == acc_device_host ? 1 : count_accelerators(type);
 }
 
-/* A program may choose another type because the one that ACC_DEVICE_TYPE names has no device, and
- * then libgomp would end it for asking. */
-static int type_before_choice(void)
-{
-    const bool has_none = __atomic_load_n(&stage, __ATOMIC_RELAXED) == NEW &&
-                          !rbi_gomp()->acc_get_num_devices(RBI_GOMP_DEFAULT);
-    return has_none ? RBI_GOMP_HOST : rbi_gomp()->acc_get_device_type();
-}
-
-/* libgomp takes the device's number along to the new type, though the host has only number 0. */
-static void choose_type(int type)
-{
-    const struct rbi_gomp *gomp = rbi_gomp();
-    struct rbi_acc_thread *thread = rbi_acc_thread();
-    const int before = type_before_choice();
-    const int number = type == RBI_GOMP_HOST ? gomp->acc_get_device_num(before) : 0;
-    if (type == RBI_GOMP_HOST && gomp->acc_get_device_num(type) + number > 0) {
-        gomp->acc_set_device_num(0, before);
-        thread->parked_number = number;
-    }
-    gomp->acc_set_device_type(type);
-    if (thread->parked_number && gomp->acc_get_device_type() != RBI_GOMP_HOST) {
-        gomp->acc_set_device_num(thread->parked_number, type);
-        thread->parked_number = 0;
-    }
-}
-
-/* acc_device_current too, which libgomp refuses. */
-static int named_type(int type)
-{
-    return type == RBI_GOMP_CURRENT ? current_type() : actual_type(type);
-}
-
-/* Turns a query's device into libgomp's terms. It ends the program for one that does not exist. */
-static bool find_device(int *number, int *type)
-{
-    const int current = rbi_acc_start_libgomp();
-    if (*type == RBI_GOMP_CURRENT)
-        *number = rbi_gomp()->acc_get_device_num(current);
-    *type = named_type(*type);
-    return *number >= 0 && *number < rbi_gomp()->acc_get_num_devices(*type);
-}
-
-RBI_EXPORT int acc_get_num_devices(int type)
-{
-    return rbi_gomp()->acc_get_num_devices(named_type(type));
-}
-
-RBI_EXPORT int acc_get_device_type(void)
+acc_device_t acc_get_device_type(void)
 {
     return current_type();
 }
 
-RBI_EXPORT int acc_get_device_num(int type)
+int acc_get_device_num(acc_device_t type)
 {
-    type = named_type(type);
-    return rbi_gomp()->acc_get_num_devices(type) ? rbi_gomp()->acc_get_device_num(type) : -1;
-}
-
-RBI_EXPORT size_t acc_get_property(int number, int type, int property)
-{
-    return find_device(&number, &type) ? rbi_gomp()->acc_get_property(number, type, property) : 0;
-}
-
-RBI_EXPORT const char *acc_get_property_string(int number, int type, int property)
-{
-    return find_device(&number, &type) ? rbi_gomp()->acc_get_property_string(number, type, property)
-                                       : NULL;
-}
-
-RBI_EXPORT void acc_set_device_type(int type)
-{
-    leave_current();
-    choose_type(actual_type(type));
-    note_start();
-}
-
-/* The standard has this choose the type too; libgomp keeps the one that a thread has. */
-RBI_EXPORT void acc_set_device_num(int number, int type)
-{
-    leave_current();
-    type = type == RBI_GOMP_NONE ? current_type() : named_type(type);
-    if ((type == RBI_GOMP_HOST) != (type_before_choice() == RBI_GOMP_HOST))
-        choose_type(type);
-    rbi_gomp()->acc_set_device_num(number, type);
-    note_start();
-}
-
-RBI_EXPORT void acc_init(int type)
-{
-    leave_current();
     type = actual_type(type);
-    const int current = type_before_choice();
-    if (current == RBI_GOMP_HOST) { /* which libgomp may have started with no word to us */
-        if (type != RBI_GOMP_DEFAULT || __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED)
-            choose_type(type);
-        note_start();
-        return;
+    if (type == acc_device_host)
+        return 0;
+    const struct rbi_acc_choice choice = choice_so_far(rbi_acc_thread());
+    return !count_accelerators(type) ? -1 : choice.has_number ? choice.number : default_number();
+}
+
+/* False for a device that does not exist. */
+static bool find_device(int *number, acc_device_t *type)
+{
+    if (*type == acc_device_current)
+        *number = acc_get_device_num(*type);
+    *type = actual_type(*type);
+    return *number >= 0 && *number < acc_get_num_devices(*type);
+}
+
+static size_t free_memory_of(struct rbi_accelerator *accelerator)
+{
+    void *before = rbi_accelerator_enter(accelerator);
+    const size_t size = accelerator->kind->free_memory(accelerator);
+    rbi_accelerator_leave(before);
+    return size;
+}
+
+size_t acc_get_property(int number, acc_device_t type, acc_device_property_t property)
+{
+    if (!find_device(&number, &type))
+        return 0;
+    const bool is_host = type == acc_device_host;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    switch (property) {
+    case acc_property_memory:
+        return is_host ? page * (size_t)sysconf(_SC_PHYS_PAGES)
+                       : accelerator_kind()->total_memory(number);
+    case acc_property_free_memory:
+        return is_host ? page * (size_t)sysconf(_SC_AVPHYS_PAGES)
+                       : free_memory_of(ready_accelerator(number));
+    case acc_property_shared_memory_support:
+        return is_host;
+    default:
+        return 0;
     }
-    const enum stage before = note_start();
-    if (before == NEW)
-        rbi_gomp()->acc_init(type);
-    else if (before == SHUT_DOWN || (type != RBI_GOMP_DEFAULT && type != current))
-        choose_type(type);
 }
 
-void rbi_acc_empty_device(rootball_device *device)
+const char *acc_get_property_string(int number, acc_device_t type, acc_device_property_t property)
 {
-    if (rootball_reset(device) != ROOTBALL_OK)
-        exit(EXIT_FAILURE);
-    rbi_acc_drop_declared(device);
+    if (!find_device(&number, &type) || property < acc_property_name ||
+        property > acc_property_driver)
+        return NULL;
+    if (type != acc_device_host)
+        return accelerator_kind()->describe(number, property);
+    return property == acc_property_name     ? "host"
+           : property == acc_property_driver ? rootball_version()
+                                             : "Rootball";
 }
 
-static void reset_tables(void)
+void acc_set_device_type(acc_device_t type)
 {
-    anchored.devices.count = 0;
-    for (rootball_device *each = rbi_device_next(NULL); each; each = rbi_device_next(each))
-        if (strncmp(rootball_device_name(each), "openacc", strlen("openacc")) == 0)
-            rbi_acc_empty_device(each);
+    choose(__func__, type, NULL);
 }
 
-/* libgomp refuses to end what has not begun, which the standard allows. */
-RBI_EXPORT void acc_shutdown(int type)
+void acc_set_device_num(int number, acc_device_t type)
 {
-    const struct rbi_gomp *gomp = rbi_gomp();
-    const int current = current_type();
-    type = type == RBI_GOMP_DEFAULT ? current : actual_type(type);
-    if (type == RBI_GOMP_HOST || __atomic_load_n(&stage, __ATOMIC_RELAXED) != STARTED ||
-        gomp->acc_get_num_devices(type) == 0)
+    choose(__func__, type == acc_device_none ? acc_device_current : type, &number);
+}
+
+void acc_init(acc_device_t type)
+{
+    if (type != acc_device_default)
+        choose(__func__, type, NULL);
+    rbi_acc_device(rbi_acc_thread());
+}
+
+void acc_init_device(int number, acc_device_t type)
+{
+    check_number(__func__, number, require_type(__func__, actual_type(type)));
+    choose(__func__, type, &number);
+}
+
+static void shut_down(int number)
+{
+    struct rbi_accelerator *accelerator = rbi_accelerator_find(accelerator_kind(), number);
+    if (!accelerator)
         return;
-    leave_current();
-    if (current == RBI_GOMP_HOST)
-        gomp->acc_set_device_type(type);
-    reset_tables();
-    gomp->acc_shutdown(type);
-    if (current == RBI_GOMP_HOST)
-        gomp->acc_set_device_type(current);
-    else
-        __atomic_store_n(&stage, SHUT_DOWN, __ATOMIC_RELAXED);
+    rbi_accelerator_stop(accelerator);
+    rbi_acc_drop_declared(accelerator);
     rbi_acc_invalidate();
+}
+
+void acc_shutdown(acc_device_t type)
+{
+    type = type == acc_device_default ? current_type() : actual_type(type);
+    for (int number = type == acc_device_host ? 0 : count_accelerators(type); number > 0; number--)
+        shut_down(number - 1);
+}
+
+void acc_shutdown_device(int number, acc_device_t type)
+{
+    type = type == acc_device_default ? current_type() : actual_type(type);
+    check_number(__func__, number, require_type(__func__, type));
+    if (type != acc_device_host)
+        shut_down(number);
+}
+
+/* Rootball's own kernels have the answer compiled in. Those of plain GCC on sim come here. */
+int acc_on_device(acc_device_t type)
+{
+    if (rbi_sim_kernel())
+        return type == acc_device_not_host || type == rbi_sim_accelerators.type;
+    return type == acc_device_host || type == acc_device_none;
+}
+
+void *acc_get_current_cuda_context(void)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    return rbi_acc_device(thread) ? thread->accelerator->context : NULL;
+}
+
+void *acc_get_current_cuda_device(void)
+{
+    return acc_get_current_cuda_context() ? &rbi_acc_thread()->accelerator->cuda_device : NULL;
 }

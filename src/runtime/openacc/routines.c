@@ -1,7 +1,12 @@
 /* OpenACC's data routines. Each is a directive with one shallow item, so counts, queues and
  * messages are the same as for clauses. */
 #include "runtime/allocations/extents.h"
-#include "runtime/runtime.h"
+#include "runtime/clauses.h"
+#include "runtime/events.h"
+#include "runtime/gomp/bridge.h"
+#include "runtime/gomp/gomp.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,33 +79,33 @@ static void *call(struct routine routine, void *host, size_t size, int async)
     }
 
 #define DEFINE_ENTRY(name, clause)                                                                 \
-    RBI_EXPORT void *acc_##name(void *host, size_t size)                                           \
+    void *acc_##name(void *host, size_t size)                                                      \
     {                                                                                              \
         return call(ROUTINE(ENTER_DATA, clause, 0, RBI_HAND_OUT), host, size, SYNC);               \
     }                                                                                              \
-    RBI_EXPORT void acc_##name##_async(void *host, size_t size, int async)                         \
+    void acc_##name##_async(void *host, size_t size, int async)                                    \
     {                                                                                              \
         call(ROUTINE(ENTER_DATA, clause, 0, 0), host, size, async);                                \
     }                                                                                              \
-    RBI_EXPORT void *acc_p##name(void *, size_t) __attribute__((alias("acc_" #name)));             \
-    RBI_EXPORT void *acc_present_or_##name(void *, size_t) __attribute__((alias("acc_" #name)));
+    void *acc_p##name(void *, size_t) __attribute__((alias("acc_" #name)));                        \
+    void *acc_present_or_##name(void *, size_t) __attribute__((alias("acc_" #name)));
 
 #define DEFINE_ON_BYTES(name, construct, clause, flags)                                            \
-    RBI_EXPORT void acc_##name(void *host, size_t size)                                            \
+    void acc_##name(void *host, size_t size)                                                       \
     {                                                                                              \
         call(ROUTINE(construct, clause, flags, 0), host, size, SYNC);                              \
     }                                                                                              \
-    RBI_EXPORT void acc_##name##_async(void *host, size_t size, int async)                         \
+    void acc_##name##_async(void *host, size_t size, int async)                                    \
     {                                                                                              \
         call(ROUTINE(construct, clause, flags, 0), host, size, async);                             \
     }
 
 #define DEFINE_ON_POINTER(name, construct, clause, flags)                                          \
-    RBI_EXPORT void acc_##name(void **slot)                                                        \
+    void acc_##name(void **slot)                                                                   \
     {                                                                                              \
         call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, SYNC);                         \
     }                                                                                              \
-    RBI_EXPORT void acc_##name##_async(void **slot, int async)                                     \
+    void acc_##name##_async(void **slot, int async)                                                \
     {                                                                                              \
         call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, async);                        \
     }
@@ -125,7 +130,7 @@ static rootball_device *current_device(void)
 }
 
 /* Reports named bytes only: a correct program cannot know what inference has carried. */
-RBI_EXPORT int acc_is_present(void *host, size_t size)
+int acc_is_present(void *host, size_t size)
 {
     rootball_device *device = current_device();
     uintptr_t address;
@@ -133,7 +138,7 @@ RBI_EXPORT int acc_is_present(void *host, size_t size)
                                             &address) == RBI_NAMED);
 }
 
-RBI_EXPORT void *acc_deviceptr(void *host)
+void *acc_deviceptr(void *host)
 {
     const struct rbi_origin origin = take_origin();
     rootball_device *device = current_device();
@@ -147,7 +152,7 @@ RBI_EXPORT void *acc_deviceptr(void *host)
     return (void *)address;
 }
 
-RBI_EXPORT void *acc_hostptr(void *address)
+void *acc_hostptr(void *address)
 {
     rootball_device *device = current_device();
     uintptr_t again = 0;
@@ -163,13 +168,18 @@ RBI_EXPORT void *acc_hostptr(void *address)
 
 /* ---- Device memory of the program's own ---- */
 
-RBI_EXPORT void *acc_malloc(size_t size)
+void *acc_malloc(size_t size)
 {
-    rbi_acc_start_libgomp();
-    return rbi_gomp()->acc_malloc(size);
+    uintptr_t address;
+    if (!size)
+        return NULL;
+    if (!current_device())
+        return malloc(size);
+    return rbi_accelerator_allocate(rbi_acc_thread()->accelerator, size, &address) == ROOTBALL_OK
+               ? (void *)address
+               : NULL;
 }
 
-/* libgomp's own check for this looks in its own table. */
 static void refuse_if_mapped(void *address)
 {
     const void *host = rbi_is_managed((uintptr_t)address) ? NULL : acc_hostptr(address);
@@ -181,18 +191,17 @@ static void refuse_if_mapped(void *address)
                      NULL);
 }
 
-RBI_EXPORT void acc_free(void *address)
+void acc_free(void *address)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
-    rbi_acc_drain_queues(thread);
-    if (thread->device && current_device()) {
-        refuse_if_mapped(address);
-        rbi_acc_require(rbi_flush(thread->device), NULL);
-    }
-    if (rbi_acc_start_libgomp() == RBI_GOMP_HOST)
+    if (!address || !current_device()) {
         free(address);
-    else
-        rbi_gomp()->acc_free(address);
+        return;
+    }
+    rbi_acc_drain_queues(thread);
+    refuse_if_mapped(address);
+    rbi_acc_require(rbi_flush(thread->device), NULL);
+    rbi_acc_require(rbi_accelerator_release(thread->accelerator, (uintptr_t)address), NULL);
 }
 
 static struct rbi_request mapping(void *host, size_t size)
@@ -204,7 +213,7 @@ static struct rbi_request mapping(void *host, size_t size)
                                 .origin = take_origin()};
 }
 
-RBI_EXPORT void acc_map_data(void *host, void *address, size_t size)
+void acc_map_data(void *host, void *address, size_t size)
 {
     const struct rbi_request request = mapping(host, size);
     rootball_device *device = current_device();
@@ -218,7 +227,7 @@ RBI_EXPORT void acc_map_data(void *host, void *address, size_t size)
                      &request.origin);
 }
 
-RBI_EXPORT void acc_unmap_data(void *host)
+void acc_unmap_data(void *host)
 {
     const struct rbi_request request = mapping(host, 0);
     rootball_device *device = current_device();
@@ -233,6 +242,7 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
     rootball_device *device = rbi_acc_device(thread);
     const int queue = rbi_acc_queue(thread, async);
     const bool managed = rbi_is_managed((uintptr_t)(direction == RBI_TO_HOST ? from : to));
+    const struct rbi_piece piece = {(uintptr_t)to, (uintptr_t)from, size};
     if (!size || to == from)
         return;
     if (!to || !from)
@@ -244,27 +254,25 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
     if (device)
         rbi_acc_require(rbi_before_kernel(device), &origin);
     if (device && !managed && queue != RBI_NO_QUEUE && direction != RBI_WITHIN_DEVICE) {
-        (direction == RBI_TO_HOST ? rbi_gomp()->acc_memcpy_from_device_async
-                                  : rbi_gomp()->acc_memcpy_to_device_async)(to, from, size, queue);
+        rbi_acc_require(rbi_accelerator_copy(thread->accelerator, queue, direction, piece),
+                        &origin);
         return;
     }
     rbi_acc_wait(thread, queue, RBI_NO_QUEUE);
     if (!device || (managed && direction != RBI_WITHIN_DEVICE))
         memmove(to, from, size);
     else
-        rbi_acc_require(
-            rbi_copy(device, direction, (struct rbi_piece){(uintptr_t)to, (uintptr_t)from, size}),
-            &origin);
+        rbi_acc_require(rbi_copy(device, direction, piece), &origin);
     if (device)
         rbi_after_kernel(device);
 }
 
 #define DEFINE_COPY(name, direction)                                                               \
-    RBI_EXPORT void acc_memcpy_##name(void *to, void *from, size_t size)                           \
+    void acc_memcpy_##name(void *to, void *from, size_t size)                                      \
     {                                                                                              \
         copy(direction, to, from, size, SYNC);                                                     \
     }                                                                                              \
-    RBI_EXPORT void acc_memcpy_##name##_async(void *to, void *from, size_t size, int async)        \
+    void acc_memcpy_##name##_async(void *to, void *from, size_t size, int async)                   \
     {                                                                                              \
         copy(direction, to, from, size, async);                                                    \
     }
@@ -272,3 +280,68 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
 DEFINE_COPY(to_device, RBI_TO_DEVICE)
 DEFINE_COPY(from_device, RBI_TO_HOST)
 DEFINE_COPY(device, RBI_WITHIN_DEVICE)
+
+/* ---- Copies between devices ---- */
+
+static uintptr_t device_copy_of(struct rbi_accelerator *accelerator, void *host, size_t size,
+                                const char *role)
+{
+    uintptr_t address = (uintptr_t)host;
+    if (!host || (accelerator && rbi_acc_find(accelerator->device, (uintptr_t)host, size,
+                                              RBI_HAND_OUT, &address) < RBI_CARRIED))
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ABSENT,
+                              "acc_memcpy_d2d: its %s, %zu bytes at %p, is not present on device %d"
+                              "\n  fix: pass a host address whose data is all on that device",
+                              role, size, host, accelerator ? accelerator->number : 0),
+                     NULL);
+    return address;
+}
+
+static void copy_now(struct rbi_accelerator *accelerator, enum rbi_direction direction,
+                     struct rbi_piece piece)
+{
+    if (!accelerator || rbi_is_managed(direction == RBI_TO_HOST ? piece.from : piece.to)) {
+        memcpy((void *)piece.to, (const void *)piece.from, piece.size);
+        return;
+    }
+    rbi_acc_require(rbi_before_kernel(accelerator->device), NULL);
+    rbi_acc_require(rbi_accelerator_copy(accelerator, RBI_NO_QUEUE, direction, piece), NULL);
+    rbi_after_kernel(accelerator->device);
+}
+
+/* The queue is the source's. */
+void acc_memcpy_d2d_async(void *to, void *from, size_t size, int to_number, int from_number,
+                          int queue)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    if (!size)
+        return;
+    struct rbi_accelerator *source = rbi_acc_numbered(thread, from_number, "acc_memcpy_d2d");
+    struct rbi_accelerator *target = rbi_acc_numbered(thread, to_number, "acc_memcpy_d2d");
+    if (rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK) {
+        acc_wait_device(queue, from_number);
+    } else {
+        acc_wait_all_device(from_number);
+        acc_wait_all_device(to_number);
+    }
+    const uintptr_t buffer = (uintptr_t)rbi_acc_resize(NULL, size, 1);
+    copy_now(source, RBI_TO_HOST,
+             (struct rbi_piece){buffer, device_copy_of(source, from, size, "source"), size});
+    copy_now(target, RBI_TO_DEVICE,
+             (struct rbi_piece){device_copy_of(target, to, size, "destination"), buffer, size});
+    free((void *)buffer);
+}
+
+void acc_memcpy_d2d(void *to, void *from, size_t size, int to_number, int from_number)
+{
+    acc_memcpy_d2d_async(to, from, size, to_number, from_number, SYNC);
+}
+
+void acc_present_dump(void)
+{
+    rootball_device *device = current_device();
+    if (device)
+        rootball_log_table(device);
+    else
+        rbi_log(ROOTBALL_SEVERITY_NOTE, "kernels run on the host, where all data is present");
+}

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MB = 1 << 20, QUEUE = 5 };
+enum { MB = 1 << 20, STREAM = 50 };
 
 /* ---- In place of the rest of the runtime ---- */
 
@@ -23,17 +23,6 @@ void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
     rbi_conclude(status, origin);
     abort();
-}
-
-static void *stream_of(int queue)
-{
-    return (void *)(intptr_t)(10 * queue);
-}
-
-const struct rbi_gomp *rbi_gomp(void)
-{
-    static const struct rbi_gomp gomp = {.acc_get_cuda_stream = stream_of};
-    return &gomp;
 }
 
 /* ---- The tests, which follow on from each other ---- */
@@ -74,11 +63,11 @@ static void a_large_block_is_the_drivers_and_is_prefetched(void **state)
     const size_t size = (size_t)20 * MB;
     char *block = rbi_managed_allocate(16, size);
     assert_calls(ALLOCATION(24));
-    rbi_managed_prefetch((uintptr_t)block, 100, RBI_TO_DEVICE, RBI_NO_QUEUE);
+    rbi_managed_prefetch((uintptr_t)block, 100, RBI_TO_DEVICE, NULL);
     assert_calls("");
-    rbi_managed_prefetch((uintptr_t)block, MB, RBI_TO_DEVICE, RBI_NO_QUEUE);
+    rbi_managed_prefetch((uintptr_t)block, MB, RBI_TO_DEVICE, NULL);
     assert_calls("cuCtxGetDevice cuMemPrefetchAsync(1 MB, device 0, stream 0) ");
-    rbi_managed_prefetch((uintptr_t)block, size, RBI_TO_HOST, QUEUE);
+    rbi_managed_prefetch((uintptr_t)block, size, RBI_TO_HOST, (void *)STREAM);
     assert_calls("cuMemPrefetchAsync(20 MB, device -1, stream 50) ");
     rbi_managed_release(block, size);
     assert_calls(IN_CONTEXT("cuMemFree_v2 "));

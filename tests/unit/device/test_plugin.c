@@ -1,7 +1,7 @@
 /* Plain OpenACC on the sim plugin, which must behave as a GPU at its least forgiving. */
 #include "harness.h"
 
-#include "plugin/plugin.h"
+#include "device/sim_queues.h"
 
 #include <openacc.h>
 #include <pthread.h>
@@ -100,8 +100,6 @@ static void declared_variables_are_separate(void **state)
     assert_int_equal(table[1], 99);
     acc_update_self(table, sizeof table); /* GCC 12 drops the directive for such a variable */
     assert_int_equal(table[1], 122);
-    assert_non_null(rbi_plugin_declared((uintptr_t)&table[3]));
-    assert_null(rbi_plugin_declared((uintptr_t)&seen));
 
     acc_set_device_num(1, acc_device_radeon);
 #pragma acc parallel copyout(seen)
@@ -187,44 +185,29 @@ static void threads_have_their_queues(void **state)
 
 static char story[32];
 
-static void tell(char letter, int queue)
+static void tell(char letter, const struct rbi_work *work)
 {
     size_t length = strlen(story);
-    if (queue == 6 && length + 1 < sizeof story)
+    if (work->kind == RBI_WORK_KERNEL && length + 1 < sizeof story)
         story[length] = letter;
 }
 
 static void on_submitted(struct rbi_work *work)
 {
-    if (work->kind == RBI_WORK_KERNEL)
-        tell('s', work->queue);
+    tell('s', work);
 }
 
 static void on_finished(struct rbi_work *work)
 {
-    if (work->kind == RBI_WORK_KERNEL)
-        tell('f', work->queue);
+    tell('f', work);
 }
 
-static void on_abandoned(struct rbi_work *work)
-{
-    if (work->kind == RBI_WORK_KERNEL)
-        tell('a', work->queue);
-}
-
-static void on_waited(int device, int queue)
-{
-    tell((char)('0' + device), queue);
-}
-
-static void the_observer_hears_of_work(void **state)
+static void a_shutdown_drops_queued_work(void **state)
 {
     (void)state;
-    static const struct rbi_plugin_observer observer = {.submitted = on_submitted,
-                                                        .finished = on_finished,
-                                                        .abandoned = on_abandoned,
-                                                        .waited = on_waited};
-    rbi_plugin_observe(&observer);
+    static const struct rbi_sim_observer observer = {.submitted = on_submitted,
+                                                     .finished = on_finished};
+    rbi_sim_observe(&observer);
 #pragma acc parallel async(6)
     add_to_table(0, 1);
 #pragma acc wait(6)
@@ -232,7 +215,7 @@ static void the_observer_hears_of_work(void **state)
     add_to_table(0, 1);
     assert_ok(rootball_reset(rootball_open("openacc:1")));
     acc_shutdown(acc_device_radeon);
-    assert_string_equal(story, "sf0sa");
+    assert_string_equal(story, "sfs");
     assert_int_equal(rbi_sim_usage(0).allocations, 0);
 }
 
@@ -262,6 +245,6 @@ int main(void)
         cmocka_unit_test(another_device_leaves_this_threads_region_alone),
         cmocka_unit_test(a_device_works_while_the_host_is_current),
         cmocka_unit_test(threads_have_their_queues),
-        cmocka_unit_test(the_observer_hears_of_work)};
+        cmocka_unit_test(a_shutdown_drops_queued_work)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,10 @@
 /* The data directives of objects that plain GCC built. They are served from our table, shallowly
  * as the standard says, so that a program has one device copy of everything however its parts were
  * compiled. GCC's argument lists become items; what cannot be translated stops the program. */
-#include "runtime/runtime.h"
+#include "runtime/gomp/directives.h"
+#include "runtime/clauses.h"
+#include "runtime/openacc/devices.h"
+#include "runtime/openacc/queues.h"
 
 #include <stdlib.h>
 
@@ -101,7 +104,7 @@ static bool is_absent(const void *host, size_t size)
 /* A kernel reaches the members, which are the next arguments, through the struct's address. From
  * GCC 14 that may come from an attached pointer, which a stand-in cannot serve, so members that
  * arrive together get one block. */
-static void add_struct(struct item_list *list, const struct rbi_acc_arguments *arguments, size_t i)
+static void add_struct(struct item_list *list, const struct rbi_gomp_arguments *arguments, size_t i)
 {
     const char *start = arguments->hosts[i];
     const char *end = start;
@@ -121,7 +124,7 @@ static void add_struct(struct item_list *list, const struct rbi_acc_arguments *a
 }
 
 static void add_argument(struct item_list *list, enum rootball_acc_construct construct,
-                         const struct rbi_acc_arguments *arguments, size_t i)
+                         const struct rbi_gomp_arguments *arguments, size_t i)
 {
     const unsigned kind = arguments->kinds[i] & RBI_MAP_MASK;
     const int clause = clause_for(construct, kind);
@@ -145,7 +148,7 @@ static void add_argument(struct item_list *list, enum rootball_acc_construct con
 
 /* The caller frees the directive's items. */
 static struct rootball_acc_directive translate(enum rootball_acc_construct construct, int async,
-                                               const struct rbi_acc_arguments *arguments)
+                                               const struct rbi_gomp_arguments *arguments)
 {
     struct item_list list = {0};
     const size_t most = 2 * arguments->count;
@@ -161,31 +164,47 @@ static struct rootball_acc_directive translate(enum rootball_acc_construct const
                                            .items = list.items};
 }
 
-void rbi_acc_begin_plain(char *guard, enum rootball_acc_construct construct, int async,
-                         const struct rbi_acc_arguments *arguments)
+void rbi_gomp_begin_region(char *guard, enum rootball_acc_construct construct, int async,
+                           const struct rbi_gomp_arguments *arguments)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
-    struct rootball_acc_directive directive = translate(construct, async, arguments);
-    const struct rootball_acc_directive *around = rbi_acc_open_directive(0);
-    if (construct == ROOTBALL_ACC_PARALLEL && around &&
-        around->construct >= ROOTBALL_ACC_PARALLEL) {
-        directive.file = around->file;
-        directive.line = around->line;
-    }
+    const struct rootball_acc_directive directive = translate(construct, async, arguments);
     rootball_acc_begin(guard, &directive);
     struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
     region->owned = (void *)(uintptr_t)directive.items;
-    region->awaits_launch = false;
+}
+
+void rbi_gomp_wait_for_list(struct rbi_acc_thread *thread, int async, int count, va_list *queues)
+{
+    for (int i = 0; i < count; i++) {
+        const int queue = va_arg(*queues, int);
+        /* GCC writes a wait clause with no list so. */
+        rbi_acc_wait(thread,
+                     queue == ROOTBALL_ACC_ASYNC_NOVAL ? RBI_ACC_ALL_QUEUES
+                                                       : rbi_acc_queue(thread, queue),
+                     rbi_acc_queue(thread, async));
+    }
+}
+
+RBI_EXPORT void GOACC_wait(int async, int count, ...)
+{
+    struct rbi_acc_thread *thread = rbi_acc_thread();
+    va_list queues;
+    va_start(queues, count);
+    rbi_gomp_wait_for_list(thread, async, count, &queues);
+    va_end(queues);
+    if (count == 0)
+        rbi_acc_wait(thread, RBI_ACC_ALL_QUEUES, rbi_acc_queue(thread, async));
 }
 
 static void execute(enum rootball_acc_construct construct, int flags,
-                    const struct rbi_acc_arguments *arguments, int async, int waits,
+                    const struct rbi_gomp_arguments *arguments, int async, int waits,
                     va_list *queues)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
     if (rbi_gomp_falls_back(flags) || !rbi_acc_device(thread))
         return;
-    rbi_acc_wait_for_list(thread, async, waits, queues);
+    rbi_gomp_wait_for_list(thread, async, waits, queues);
     const struct rootball_acc_directive directive = translate(construct, async, arguments);
     rootball_acc_execute(&directive);
     free((void *)(uintptr_t)directive.items);
@@ -194,7 +213,7 @@ static void execute(enum rootball_acc_construct construct, int flags,
 #define DEFINE_DIRECTIVE(name, construct)                                                          \
     RBI_EXPORT void name(int flags, RBI_GOMP_MAPS, int async, int waits, ...)                      \
     {                                                                                              \
-        const struct rbi_acc_arguments arguments = {count, hosts, sizes, kinds};                   \
+        const struct rbi_gomp_arguments arguments = {count, hosts, sizes, kinds};                  \
         va_list queues;                                                                            \
         va_start(queues, waits);                                                                   \
         execute(construct, flags, &arguments, async, waits, &queues);                              \
@@ -202,7 +221,7 @@ static void execute(enum rootball_acc_construct construct, int flags,
     }
 
 /* Before GCC 12, one function served both, and the kinds told which was meant. */
-static enum rootball_acc_construct enter_or_exit(const struct rbi_acc_arguments *arguments)
+static enum rootball_acc_construct enter_or_exit(const struct rbi_gomp_arguments *arguments)
 {
     for (size_t i = 0; i < arguments->count; i++) {
         const int clause = clause_for(ROOTBALL_ACC_DATA, arguments->kinds[i] & RBI_MAP_MASK);
@@ -222,7 +241,7 @@ DEFINE_DIRECTIVE(GOACC_update, ROOTBALL_ACC_UPDATE)
 RBI_EXPORT void GOACC_declare(int flags, RBI_GOMP_MAPS)
 {
     for (size_t i = 0; i < count; i++) {
-        const struct rbi_acc_arguments one = {1, hosts + i, sizes + i, kinds + i};
+        const struct rbi_gomp_arguments one = {1, hosts + i, sizes + i, kinds + i};
         const unsigned kind = kinds[i] & RBI_MAP_MASK;
         uintptr_t address;
         rootball_device *device = rbi_acc_device(rbi_acc_thread());
@@ -240,8 +259,8 @@ static char data_guard;
 RBI_EXPORT void GOACC_data_start(int flags, RBI_GOMP_MAPS)
 {
     const bool on_device = !rbi_gomp_falls_back(flags) && rbi_acc_device(rbi_acc_thread());
-    const struct rbi_acc_arguments arguments = {on_device ? count : 0, hosts, sizes, kinds};
-    rbi_acc_begin_plain(&data_guard, ROOTBALL_ACC_DATA, ROOTBALL_ACC_ASYNC_SYNC, &arguments);
+    const struct rbi_gomp_arguments arguments = {on_device ? count : 0, hosts, sizes, kinds};
+    rbi_gomp_begin_region(&data_guard, ROOTBALL_ACC_DATA, ROOTBALL_ACC_ASYNC_SYNC, &arguments);
     for (size_t i = 0; i < arguments.count; i++) {
         const unsigned kind = kinds[i] & RBI_MAP_MASK;
         const struct rootball_acc_directive host_data = {

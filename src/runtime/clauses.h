@@ -1,0 +1,180 @@
+/* From a directive's clauses to the engine. Every way in (a wrapped directive, an acc_ routine, a
+ * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
+ * break into blocks and links, and those go to the engine:
+ *
+ *   directives.c -> overlaps.c implicit.c partial.c -> sections.c -> blocks.c */
+#ifndef ROOTBALL_RUNTIME_CLAUSES_H
+#define ROOTBALL_RUNTIME_CLAUSES_H
+
+#include "runtime/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* ---- sections.c ---- */
+
+/* Contiguous elements of an item; for a link, the pointer at `host` and its bias in `first`. */
+struct rbi_acc_block {
+    const struct rootball_acc_item *item;
+    uintptr_t host;
+    ptrdiff_t first, count;
+    size_t size;
+    bool is_table;
+    size_t row_bias; /* of a table: from each pointer to its section */
+    bool has_gaps;   /* it spans elements that the section leaves out */
+};
+
+enum rbi_acc_part {
+    RBI_ACC_ELEMENTS, /* the innermost blocks */
+    RBI_ACC_RUNS,     /* the same without their gaps, however many blocks that takes */
+    RBI_ACC_TABLES,   /* the blocks of pointers above them */
+    RBI_ACC_LINKS     /* the item's slot, and the pointers in its tables */
+};
+
+/* One directive at work on a device. */
+struct rbi_acc_job {
+    struct rbi_acc_thread *thread;
+    rootball_device *device;
+    const struct rootball_acc_directive *directive;
+    int queue;
+    unsigned flags;      /* for every request */
+    unsigned item_flags; /* and for those of the current item */
+    bool copies_back;    /* the current item, at the end of its region */
+    bool must_flush;
+    bool ends_with_wait;
+    uintptr_t address; /* of the block that was entered last, or 0 */
+    void *context;     /* a visit's own */
+};
+
+typedef void rbi_acc_visit(struct rbi_acc_job *job, const struct rbi_acc_block *block);
+
+void rbi_acc_each_part(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                       enum rbi_acc_part part, rbi_acc_visit *visit);
+bool rbi_acc_has_tables(const struct rootball_acc_item *item);
+
+/* The outermost block, which `base` points at. */
+struct rbi_acc_block rbi_acc_first_block(const struct rbi_acc_job *job,
+                                         const struct rootball_acc_item *item);
+
+/* ---- blocks.c ---- */
+
+struct rbi_origin rbi_acc_origin(const struct rbi_acc_job *job,
+                                 const struct rootball_acc_item *item);
+
+/* As rbi_find, but it knows managed memory and libgomp's table too. */
+enum rbi_presence rbi_acc_find(rootball_device *device, uintptr_t host, size_t size, unsigned flags,
+                               uintptr_t *address);
+
+/* The bytes of `entry` that lie in `bytes`. */
+struct rbi_extent rbi_acc_overlap(const struct rbi_entry *entry, struct rbi_extent bytes);
+
+/* Whether a named entry consists of just these bytes. */
+bool rbi_acc_is_own_entry(rootball_device *device, uintptr_t host, size_t size);
+
+/* Sets job->address. In a region, records what the end must undo. */
+rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block);
+rbi_acc_visit rbi_acc_enter, rbi_acc_exit, rbi_acc_attach, rbi_acc_detach;
+
+/* Updates: of the device, of the host, and of the host when the region ends. */
+rbi_acc_visit rbi_acc_send, rbi_acc_fetch, rbi_acc_fetch_at_end;
+
+/* Whether the entry at `host` would outlast this directive's exit. */
+bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host);
+
+/* Whether this many of an exit data directive's clauses would end the entry at `host`. */
+bool rbi_acc_exits_end(const struct rbi_acc_job *job, uintptr_t host, uint64_t exits);
+
+/* Undoes the holds from `first` on. */
+void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first);
+
+/* ---- zero.c: the zero: modifier ---- */
+
+/* The bytes of an item that its directive is about to allocate. */
+struct rbi_acc_fresh {
+    RBI_VECTOR(struct rbi_extent) runs;
+};
+
+/* Before the item enters, and after. The second releases the list. */
+void rbi_acc_list_fresh(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                        struct rbi_acc_fresh *fresh);
+void rbi_acc_clear_fresh(const struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                         struct rbi_acc_fresh *fresh);
+
+/* ---- tables.c ---- */
+
+rbi_acc_visit rbi_acc_match_rows;
+
+/* ---- implicit.c ---- */
+
+/* Finds the device's name for a pointer whose target is present, if only as p[5:10]. */
+bool rbi_acc_translate(const struct rbi_acc_thread *thread, rootball_device *device,
+                       uintptr_t pointer, unsigned flags, uintptr_t *address);
+
+/* The first byte of a section of `pointer` that is present, such as pointer[5:10]; or 0. */
+uintptr_t rbi_acc_section_start(const struct rbi_acc_thread *thread, rootball_device *device,
+                                uintptr_t pointer);
+
+/* Each enters what it must, and returns the shift from host to device addresses. */
+uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+
+/* For exit data and update: the block that a bare pointer stands for; count 0 if there is none. */
+struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
+                                        const struct rootball_acc_item *item);
+
+/* Attaches again the open regions' slots that lie in `bytes`, whose stand-in is at `host`. */
+void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                            struct rbi_extent bytes, uintptr_t host);
+
+/* ---- late.c ---- */
+
+/* For data that was expected on the device. Returns true if it is there now, as a member of a
+ * structure that is. Otherwise it may record a better explanation, with `text` for its name. */
+bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,
+                         const char *text);
+
+/* ---- partial.c ---- */
+
+/* Gives a kernel a whole struct, some of whose members are on the device. Returns the shift. */
+uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_block *block);
+
+/* Lays the members over the stand-ins, once their pointers are attached. */
+void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold);
+void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit);
+
+/* ---- overlaps.c ---- */
+
+/* How an item stands to the others of its directive. */
+struct rbi_acc_overlap {
+    struct rbi_extent bytes;
+    size_t outer;         /* the largest item that holds this one, which may be itself */
+    bool sends, receives; /* for itself, or for an item with the same bytes */
+    bool was_absent;      /* before the directive; set only if it is another's `outer` */
+    bool entered;
+};
+
+/* Fills one for each item. */
+void rbi_acc_find_overlaps(const struct rbi_acc_job *job, struct rbi_acc_overlap *overlaps);
+
+/* The transfers that an item needs beyond those of the one around it, which has just entered. */
+void rbi_acc_enter_inside(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                          const struct rbi_acc_overlap *outer);
+
+/* Before exit data: the copy-outs that another clause of the directive could keep from happening.
+ */
+void rbi_acc_fetch_overlaps(struct rbi_acc_job *job);
+
+/* ---- directives.c ---- */
+
+/* rootball_acc_execute with more request flags; returns the last block's device address, or on the
+ * host device the last item's base. */
+uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsigned flags);
+
+/* Takes up the job of the compute construct that has just begun. False if that runs on the host. */
+bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive);
+
+/* Adds a variable to that construct's data, as a COPY or COPYIN. Returns its device address. */
+uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,110 @@
+/* A global that is present, as those in `declare` always are, is used where it lies. Any other is
+ * copied around the launch, like a variable that the construct names itself.
+ *
+ * No shape comes with such a variable. Its pointers are told by their values, and attached if their
+ * data is present; otherwise the program stops, since the kernel would follow a host address. */
+#include "runtime/launch/globals.h"
+
+#include "runtime/allocations/extents.h"
+#include "runtime/hooks.h"
+#include "runtime/openacc/queues.h"
+
+#include <string.h>
+
+static _Noreturn void refuse_pointer(const struct rbi_run *run,
+                                     const struct rbi_image_global *global)
+{
+    rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ABSENT,
+                          "this construct calls a function that uses %s, which points to data that "
+                          "is not on the device\n"
+                          "  fix: name it in a data clause, as in copy(%s%s)",
+                          global->name, global->name,
+                          global->size == sizeof(void *) ? "[0:n]" : ""),
+                 run->origin);
+}
+
+static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
+                           const struct rbi_image_global *global, uintptr_t slot)
+{
+    struct rootball_acc_item item = {.clause = ROOTBALL_ACC_COPYIN,
+                                     .flags = ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_READ_ONLY,
+                                     .text = global->name};
+    struct rbi_acc_object target;
+    uintptr_t pointer, address;
+    memcpy(&pointer, (const void *)slot, sizeof pointer);
+    if (!pointer || rbi_is_managed(pointer) || !rbi_acc_locate(job->thread, pointer, &target))
+        return;
+    const uintptr_t start = rbi_acc_section_start(job->thread, job->device, pointer);
+    if (!start && rbi_acc_find(job->device, pointer, 0, 0, &address) < RBI_CARRIED) {
+        if (target.storage != RBI_ACC_LITERAL)
+            refuse_pointer(run, global);
+        item.base = (const void *)target.extent.start;
+        item.size = target.extent.size;
+        rbi_acc_enter_unlisted(job, &item);
+    }
+    rbi_acc_attach(job, &(struct rbi_acc_block){.item = &item,
+                                                .host = slot,
+                                                .first = start ? (ptrdiff_t)(start - pointer) : 0});
+}
+
+/* The program never asked for this copy, so it must not land later, on what the host does next. */
+static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_job *job,
+                                    const struct rbi_image_global *global)
+{
+    const bool is_written = global->flags & RBI_GLOBAL_WRITTEN;
+    const uintptr_t host = (uintptr_t)global->host;
+    /* A `link` array is reached through the section that a clause has put there. */
+    const bool is_link = rbi_acc_find_declared(host, NULL);
+    const struct rootball_acc_range bytes = {.count = (long)global->size, .size = 1};
+    const struct rootball_acc_item item = {.clause =
+                                               is_written ? ROOTBALL_ACC_COPY : ROOTBALL_ACC_COPYIN,
+                                           .flags = ROOTBALL_ACC_SHALLOW,
+                                           .text = global->name,
+                                           .base = global->host,
+                                           .size = is_link ? 1 : global->size,
+                                           .rank = is_link,
+                                           .ranges = &bytes};
+    struct rbi_acc_job now = *job;
+    if (is_written && job->queue != RBI_NO_QUEUE) {
+        rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+        now.flags &= ~(unsigned)RBI_QUEUED;
+        now.ends_with_wait = true;
+    }
+    const uintptr_t address = rbi_acc_enter_unlisted(&now, &item);
+    for (size_t at = 0;
+         (global->flags & RBI_GLOBAL_HOLDS_POINTERS) && at + sizeof(void *) <= global->size;
+         at += sizeof(void *))
+        attach_pointer(run, &now, global, host + at);
+    return address;
+}
+
+/* The size is 0 for an array that the kernel's unit declares with no length. */
+static uintptr_t device_address(const struct rbi_run *run, struct rbi_acc_job *job,
+                                const struct rbi_image_global *given)
+{
+    struct rbi_image_global global = *given;
+    uintptr_t address;
+    if (!global.size)
+        global.size = rootball_acc_room(global.host);
+    if (rbi_acc_find(job->device, (uintptr_t)global.host, global.size, 0, &address) == RBI_NAMED)
+        return address;
+    if (!global.size)
+        rbi_acc_stop(
+            rbi_fail(ROOTBALL_ERROR_ABSENT,
+                     "this construct calls a function that uses %s, whose size is unknown\n"
+                     "  fix: name it in a data clause, as in copy(%s[0:n])",
+                     global.name, global.name),
+            run->origin);
+    return copy_around_launch(run, job, &global);
+}
+
+void rbi_find_globals(const struct rbi_run *run, struct rbi_acc_job *job)
+{
+    for (size_t i = 0; i < run->kernel->global_count; i++) {
+        const unsigned index = run->kernel->globals[i];
+        const struct rbi_image_global *global = &run->image->globals[index];
+        run->globals[index] = !job || (global->flags & RBI_GLOBAL_HOST_ADDRESS)
+                                  ? global->host
+                                  : (void *)device_address(run, job, global);
+    }
+}
