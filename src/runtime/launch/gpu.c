@@ -64,12 +64,12 @@ static rootball_status stage(const struct rbi_run *run)
 {
     struct rbi_queue *queue = run->queue;
     rootball_status status = grow(queue, &queue->copies, run->copies_size);
-    if (status == ROOTBALL_OK && run->results_size > RBI_RESULT_BYTES)
+    if (status == ROOTBALL_OK && run->results_size > RBI_STAGED_RESULT_BYTES)
         return rbi_fail(ROOTBALL_ERROR_ARGUMENT,
                         "this construct changes too many variables that are not on the device\n"
                         "  fix: name them in a data construct around it");
     if (status == ROOTBALL_OK && run->results_size && !queue->results)
-        status = RBI_CUDA(MemHostAlloc, &queue->results, RBI_RESULT_BYTES,
+        status = RBI_CUDA(MemHostAlloc, &queue->results, RBI_STAGED_RESULT_BYTES,
                           RBI_CU_MEMHOST_PORTABLE | RBI_CU_MEMHOST_DEVICEMAP);
     rbi_place_staged(run, queue->copies.start, (uintptr_t)queue->results);
     for (size_t i = 0; i < run->staged_count && status == ROOTBALL_OK; i++) {

@@ -10,6 +10,8 @@
  * the GPU's memory; every thread that can be resident has a stack. */
 enum { MEMORY_SHARE = 16, MOST_STACK = 64 << 10, MOST_HEAP = 1 << 30 };
 
+enum { WARP = 32 };
+
 /* The driver refuses once a kernel has used the heap, and then the old limit stays. */
 static void raise_limit(int limit, size_t wanted)
 {
@@ -108,16 +110,16 @@ struct rbi_gpu_function *rbi_gpu_function_of(struct rbi_gpu_module *module,
 
 unsigned rbi_resident_blocks(struct rbi_gpu_function *function, unsigned threads)
 {
-    const unsigned warps = (threads + RBI_WARP - 1) / RBI_WARP;
+    const unsigned warps = (threads + WARP - 1) / WARP;
     int most = 0, blocks = 0;
     if (warps > RBI_MOST_WARPS)
         return 0;
     if (!function->resident[warps]) {
         rbi_cu.FuncGetAttribute(&most, RBI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                                 function->handle);
-        if (warps * RBI_WARP <= (unsigned)most)
+        if (warps * WARP <= (unsigned)most)
             rbi_cu.OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function->handle,
-                                                             (int)(warps * RBI_WARP), 0);
+                                                             (int)(warps * WARP), 0);
         function->resident[warps] = (unsigned char)(blocks + 1);
     }
     return function->resident[warps] - 1U;

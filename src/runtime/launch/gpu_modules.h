@@ -6,7 +6,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { RBI_WARP = 32, RBI_MOST_WARPS = 32 };
+enum { RBI_MOST_WARPS = 32 };
 
 struct rbi_gpu_function {
     void *_Atomic handle;

@@ -19,7 +19,7 @@ struct rbi_staged {
     struct rootball_acc_result *pointers; /* what the kernel gets; of a copy, only `to` */
 };
 
-enum { RBI_STAGED_ALIGNMENT = 64, RBI_RESULT_BYTES = 65536 };
+enum { RBI_STAGED_ALIGNMENT = 64, RBI_STAGED_RESULT_BYTES = 65536 };
 
 struct rbi_run {
     const struct rootball_acc_launch *launch;
