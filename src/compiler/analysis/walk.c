@@ -197,12 +197,6 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_CallExpr:
         note_call(walk, cursor, parent);
         break;
-    case CXCursor_CXXDynamicCastExpr:
-    case CXCursor_CXXTypeidExpr:
-        add_obstacle(walk, cursor,
-                     "device code asks for an object's class, which only the host's vtable knows\n"
-                     "  fix: test a tag member, and use static_cast");
-        break;
     case CXCursor_CXXThrowExpr:
         /* A method that checks its arguments may build a message, for the host's sake. */
         return walk->construct ? CXChildVisit_Recurse : CXChildVisit_Continue;

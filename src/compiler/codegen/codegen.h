@@ -1,6 +1,7 @@
 /* rootball-codegen's steps, in their order.
  *
- *     at each compilation   unit.c      trims clang's module, and adds it to the host's assembly
+ *     at each compilation   unit.c      trims clang's module, and adds it to the host's assembly;
+ *                                       see also instances.c and host_instructions.c
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
@@ -116,10 +117,10 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
 void exempt_from_checks(LLVMModuleRef module);
 void check_accesses(LLVMModuleRef module);
 
-/* ---- vector_intrinsics.c ---- */
+/* ---- host_instructions.c ---- */
 
 /* Replaces the common x86 intrinsics with code for any machine. */
-void expand_vector_intrinsics(LLVMModuleRef module);
+void expand_host_instructions(LLVMModuleRef module);
 
 /* ---- machine.c ---- */
 

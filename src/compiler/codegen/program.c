@@ -178,8 +178,8 @@ static bool has_address_taken(LLVMValueRef function)
 static struct host_symbol split_off_address(LLVMValueRef function)
 {
     struct host_symbol symbol = describe(function);
-    LLVMValueRef address =
-        LLVMAddGlobal(LLVMGetGlobalParent(function), LLVMInt8Type(), format("%s.address", symbol.name));
+    LLVMValueRef address = LLVMAddGlobal(LLVMGetGlobalParent(function), LLVMInt8Type(),
+                                         format("%s.address", symbol.name));
     llvm_values calls = calls_to(function);
     LLVMReplaceAllUsesWith(function, address);
     EACH (call, calls)
@@ -243,7 +243,6 @@ void join_units(struct device_program *program, const struct text *records)
     EACH (symbol, kept)
         if (!map_get(&entries, symbol_name(*symbol)))
             APPEND(targets, *symbol);
-    expand_vector_intrinsics(program->module);
     resolve_indirect_calls(program, &targets);
     keep_what_kernels_reach(program);
 }

@@ -139,7 +139,9 @@ static const char *function_name_of(LLVMMetadataRef scope)
     LLVMValueRef name = node_operands(scope).items[NAME_OPERAND];
     unsigned length = 0;
     const char *text = name ? LLVMGetMDString(name, &length) : "";
-    return copy_text(text, length);
+    text = copy_text(text, length);
+    /* A template's arguments can fill pages. */
+    return starts_with(text, "operator") ? text : copy_text(text, strcspn(text, "<"));
 }
 
 /* An instruction that the optimiser made or merged has no line, but its neighbours do. */
@@ -210,9 +212,12 @@ void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list 
         shown++;
     struct text text = {0};
     text_add(&text, "device code %s", lack.problem);
-    for (size_t at = calls; at > 0; at--)
+    for (size_t at = calls; at > 0 && at >= shown; at--)
         text_add(&text, "\n  %s:%u: %s calls '%s'", frames.items[at].file, frames.items[at].line,
                  at == calls ? "the kernel" : "which", frames.items[at - 1].function);
+    if (shown > 1)
+        text_add(&text, "\n  %s:%u: which leads to '%s'", frames.items[0].file,
+                 frames.items[0].line, frames.items[0].function);
     text_add(&text, "\n  fix: %s", lack.fix);
     struct frame place = frames.count ? frames.items[shown] : (struct frame){0};
     APPEND(*remarks,

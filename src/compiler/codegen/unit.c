@@ -217,6 +217,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     llvm_values kept = find_kept(module);
     keep(module, &kept);
     apply_passes(module, "globaldce", NULL);
+    expand_host_instructions(module);
     export_local_symbols(module, &kept, assembly);
     struct text record = make_record(module, record_flags);
     add_section(assembly, &record);

@@ -1,5 +1,6 @@
 /* Libraries such as Eigen use the host's vector instructions. clang turns most of those into plain
- * vector code, which a GPU runs lane by lane. These are the common ones that it leaves as x86's. */
+ * vector code, which a GPU runs lane by lane. These are the common ones that it leaves as x86's,
+ * and the empty assembly with which such libraries hide a value from the optimiser. */
 #include "compiler/codegen/codegen.h"
 
 #include <string.h>
@@ -126,10 +127,25 @@ static LLVMValueRef rounded(LLVMBuilderRef builder, LLVMValueRef vector, LLVMVal
     return call_generic(builder, names[bits & CURRENT ? 0 : bits & DIRECTION], vector);
 }
 
-/* Out of range, x86 gives the least integer. */
-static LLVMValueRef truncated(LLVMBuilderRef builder, LLVMValueRef vector, LLVMTypeRef type)
+/* Two doubles give the lower half of a vector of four. */
+static LLVMValueRef widened(LLVMBuilderRef builder, LLVMValueRef vector, LLVMTypeRef type)
 {
-    LLVMTypeRef from = LLVMTypeOf(vector);
+    if (LLVMTypeOf(vector) == type)
+        return vector;
+    LLVMValueRef picks[] = {lane_number(0), lane_number(1), lane_number(2), lane_number(3)};
+    return LLVMBuildShuffleVector(builder, vector, LLVMConstNull(LLVMTypeOf(vector)),
+                                  LLVMConstVector(picks, COUNT_OF(picks)), "");
+}
+
+static LLVMTypeRef with_lanes_of(LLVMValueRef vector, LLVMTypeRef element)
+{
+    return LLVMVectorType(element, LLVMGetVectorSize(LLVMTypeOf(vector)));
+}
+
+/* Out of range, x86 gives the least integer. */
+static LLVMValueRef truncated(LLVMBuilderRef builder, LLVMValueRef vector)
+{
+    LLVMTypeRef from = LLVMTypeOf(vector), type = with_lanes_of(vector, LLVMInt32Type());
     LLVMValueRef fits =
         LLVMBuildFCmp(builder, LLVMRealOLT, call_generic(builder, "llvm.fabs", vector),
                       splat(from, LLVMConstReal(LLVMGetElementType(from), 0x1p31)), "");
@@ -170,10 +186,14 @@ static LLVMValueRef expand(LLVMBuilderRef builder, LLVMValueRef call, const char
                           equal(name, "rcp.ps") ? a : call_generic(builder, "llvm.sqrt", a));
     if (is_one_of(name, "round.ps round.pd"))
         return rounded(builder, a, b);
-    if (is_one_of(name, "cvttps2dq cvtt.ps2dq cvtt.pd2dq"))
-        return truncated(builder, a, LLVMTypeOf(call));
-    if (is_one_of(name, "cvtps2dq cvt.ps2dq cvt.pd2dq"))
-        return truncated(builder, call_generic(builder, "llvm.rint", a), LLVMTypeOf(call));
+    if (is_one_of(name, "cvttps2dq cvttpd2dq cvtt.ps2dq cvtt.pd2dq"))
+        return widened(builder, truncated(builder, a), LLVMTypeOf(call));
+    if (is_one_of(name, "cvtps2dq cvtpd2dq cvt.ps2dq cvt.pd2dq"))
+        return widened(builder, truncated(builder, call_generic(builder, "llvm.rint", a)),
+                       LLVMTypeOf(call));
+    if (is_one_of(name, "cvtpd2ps cvt.pd2.ps"))
+        return widened(builder, LLVMBuildFPTrunc(builder, a, with_lanes_of(a, LLVMFloatType()), ""),
+                       LLVMTypeOf(call));
     if (starts_with(name, "pslli.") || starts_with(name, "psrli.") || starts_with(name, "psrai."))
         return shift(builder, a, b,
                      starts_with(name, "psll")   ? LLVMShl
@@ -182,10 +202,28 @@ static LLVMValueRef expand(LLVMBuilderRef builder, LLVMValueRef call, const char
     return NULL;
 }
 
-void expand_vector_intrinsics(LLVMModuleRef module)
+static void drop_empty_assembly(LLVMValueRef call)
+{
+    size_t length;
+    unsigned count = LLVMGetNumArgOperands(call);
+    LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+    bool is_void = LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind;
+    if (length || !count ||
+        (!is_void && LLVMTypeOf(LLVMGetOperand(call, count - 1)) != LLVMTypeOf(call)))
+        return;
+    if (!is_void)
+        LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, count - 1));
+    LLVMInstructionEraseFromParent(call);
+}
+
+void expand_host_instructions(LLVMModuleRef module)
 {
     llvm_values functions = all_functions(module);
     EACH (function, functions) {
+        llvm_values instructions = all_instructions(*function);
+        EACH (instruction, instructions)
+            if (LLVMIsACallInst(*instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(*instruction)))
+                drop_empty_assembly(*instruction);
         const char *name = symbol_name(*function);
         if (!starts_with(name, "llvm.x86.sse") && !starts_with(name, "llvm.x86.avx.") &&
             !starts_with(name, "llvm.x86.avx2."))
