@@ -1,0 +1,222 @@
+/* Lays out a variant's parameters, and writes its part of the schedule. */
+#include "compiler/schedule/emit.h"
+
+#include <string.h>
+
+/* A GPU sets aside a stack for every thread that it can hold, which is some 270,000. */
+enum { LARGEST_ON_STACK = 8192 };
+
+static uint32_t take(struct layout *layout, size_t size)
+{
+    const uint32_t alignment = size > 8 ? 16 : 8;
+    const uint32_t offset = (layout->size + alignment - 1) / alignment * alignment;
+    layout->size = offset + (uint32_t)size;
+    return offset;
+}
+
+static void take_for(struct layout *layout, const void *owner, size_t size)
+{
+    table_put(&layout->offsets, owner, (void *)(uintptr_t)take(layout, size));
+}
+
+uint32_t parameters_of(const struct layout *layout, const void *split_or_loop)
+{
+    return (uint32_t)(uintptr_t)table_get(&layout->offsets, split_or_loop);
+}
+
+static bool place_arguments(const struct plan *plan, struct layout *layout)
+{
+    const value_list calls = calls_in(plan->flow->function, "rootball_argument");
+    EACH (call, calls) {
+        int64_t index, size;
+        bool is_new = true;
+        if (!constant_of(operand(*call, 0), &index) || !constant_of(operand(*call, 1), &size))
+            return false;
+        EACH (placed, layout->arguments)
+            is_new &= placed->index != index;
+        if (is_new)
+            APPEND(layout->arguments,
+                   (struct argument_place){(uint32_t)index, (uint32_t)size, take(layout, (size_t)size),
+                                           string_of(operand(*call, 2))});
+    }
+    return true;
+}
+
+static void place_local(struct plan *plan, struct layout *layout, struct local *local)
+{
+    struct expressions *all = &plan->expressions;
+    LLVMValueRef count = operand(local->pointer, 0);
+    const uint64_t element = LLVMIsAAllocaInst(local->pointer)
+                                 ? LLVMABISizeOfType(plan->memory->layout, LLVMGetAllocatedType(local->pointer))
+                                 : 1;
+    int64_t constant;
+    if (!local->is_shared && constant_of(count, &constant) &&
+        (uint64_t)constant * element <= LARGEST_ON_STACK)
+        return;
+    const struct expression *size = combine_expressions(
+        all, RBI_MULTIPLY, expression_of(all, count, block_of(plan->flow, local->pointer)),
+        constant_expression(all, (int64_t)element));
+    APPEND(layout->storage, (struct storage){local, size, take(layout, sizeof(struct rbi_storage_parameters)),
+                                             local->is_shared && team_of(local->home)});
+}
+
+struct layout *lay_out_parameters(struct plan *plan)
+{
+    struct layout *layout = allocate(sizeof *layout);
+    take(layout, sizeof(struct rbi_launch_parameters));
+    EACH (split, plan->splits) {
+        take_for(layout, *split, sizeof(struct rbi_split_parameters));
+        EACH (parallel, (*split)->loops)
+            take_for(layout, *parallel, sizeof(struct rbi_loop_parameters));
+    }
+    EACH (local, plan->memory->locals)
+        place_local(plan, layout, *local);
+    return place_arguments(plan, layout) ? layout : NULL;
+}
+
+/* A core takes a stretch of the outermost loop. On a GPU the inner loops come first, unless another
+ * one keeps its accesses closer together. */
+struct parallel_loop **loops_by_lanes(const struct split *split, enum rbi_machine machine)
+{
+    const size_t count = split->loops.count;
+    if (machine == RBI_MACHINE_HOST)
+        return split->loops.items;
+    struct parallel_loop **sorted = allocate(count * sizeof *sorted);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = i;
+        for (; at > 0 && sorted[at - 1]->scatter >= split->loops.items[i]->scatter; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = split->loops.items[i];
+    }
+    return sorted;
+}
+
+struct packer {
+    struct plan *plan;
+    struct text *schedule;
+    LIST(struct rbi_expression) expressions;
+    struct table indices;
+    LIST(struct rbi_parallel_loop) loops;
+    LIST(struct rbi_overlap_test) tests;
+};
+
+static struct rbi_array append(struct text *schedule, const void *items, size_t count, size_t size)
+{
+    static const char padding[8];
+    text_append(schedule, padding, -schedule->length % sizeof padding);
+    const struct rbi_array array = {(uint32_t)schedule->length, (uint32_t)count};
+    if (count)
+        text_append(schedule, items, count * size);
+    return array;
+}
+
+#define APPEND_LIST(schedule, list) append(schedule, (list).items, (list).count, sizeof *(list).items)
+
+static uint32_t append_text(struct text *schedule, const char *text)
+{
+    return append(schedule, text, strlen(text) + 1, 1).offset;
+}
+
+static rbi_expression_index pack_expression(struct packer *packer, const struct expression *expression)
+{
+    if (!expression)
+        return RBI_NO_EXPRESSION;
+    uintptr_t position = (uintptr_t)table_get(&packer->indices, expression);
+    if (!position) {
+        const struct rbi_expression packed = {
+            (uint16_t)expression->operation,        (uint16_t)expression->bits,
+            pack_expression(packer, expression->a), pack_expression(packer, expression->b),
+            pack_expression(packer, expression->c), expression->value};
+        APPEND(packer->expressions, packed);
+        position = packer->expressions.count;
+        table_put(&packer->indices, expression, (void *)position);
+    }
+    return (rbi_expression_index)position - 1;
+}
+
+static void pack_test(struct packer *packer, const struct overlap_test *test)
+{
+    const char *reason = equal(test->names[0], test->names[1])
+                             ? format("two iterations may use the same element of '%s'", test->names[0])
+                             : format("'%s' overlaps '%s'", test->names[0], test->names[1]);
+    struct rbi_overlap_test packed = {(uint32_t)packer->loops.count, append_text(packer->schedule, reason),
+                                      .distance = pack_expression(packer, test->distance)};
+    for (int side = 0; side < 2; side++) {
+        LIST(struct rbi_term) terms = {0};
+        EACH (term, test->terms[side])
+            APPEND(terms, (struct rbi_term){pack_expression(packer, term->stride),
+                                            pack_expression(packer, term->count)});
+        packed.bases[side] = pack_expression(packer, test->bases[side]);
+        packed.sizes[side] = (uint32_t)test->sizes[side];
+        packed.terms[side] = APPEND_LIST(packer->schedule, terms);
+    }
+    APPEND(packer->tests, packed);
+}
+
+/* The size that one of the split's directives gives, as the enter marker's operand. */
+static rbi_expression_index pack_size(struct packer *packer, const struct split *split, unsigned index)
+{
+    EACH (parallel, split->loops) {
+        LLVMValueRef enter = (*parallel)->loop->enter, size = operand(enter, index);
+        if (!LLVMIsNull(size))
+            return pack_expression(packer, expression_of(&packer->plan->expressions, size,
+                                                         block_of(packer->plan->flow, enter)));
+    }
+    return RBI_NO_EXPRESSION;
+}
+
+static struct rbi_split pack_split(struct packer *packer, const struct layout *layout,
+                                   const struct split *split, enum rbi_machine machine)
+{
+    const unsigned flags = outermost_loop(split)->flags;
+    const struct rbi_split packed = {
+        split->parent ? (int32_t)split->parent->index : -1,
+        split->flags | (split->has_team ? RBI_SPLIT_HAS_TEAM : 0u),
+        flags & ROOTBALL_LOOP_DIM_3 ? 2 : flags & ROOTBALL_LOOP_DIM_2 ? 1 : 0,
+        (uint32_t)packer->loops.count,
+        (uint32_t)split->loops.count,
+        parameters_of(layout, split),
+        pack_size(packer, split, 2),
+        pack_size(packer, split, 3)};
+    struct parallel_loop **loops = loops_by_lanes(split, machine);
+    for (size_t i = 0; i < split->loops.count; i++) {
+        uint32_t depth = 0;
+        while (split->loops.items[depth] != loops[i])
+            depth++;
+        EACH (test, loops[i]->tests)
+            pack_test(packer, test);
+        const struct rbi_parallel_loop loop = {
+            pack_expression(packer, count_of(&packer->plan->expressions, loops[i]->loop)),
+            parameters_of(layout, loops[i]), depth, loops[i]->scatter};
+        APPEND(packer->loops, loop);
+    }
+    return packed;
+}
+
+struct rbi_variant pack_variant(struct plan *plan, const struct layout *layout,
+                                enum rbi_machine machine, struct text *schedule)
+{
+    struct packer packer = {plan, schedule, .indices = {0}};
+    LIST(struct rbi_argument_place) arguments = {0};
+    LIST(struct rbi_split) splits = {0};
+    LIST(struct rbi_storage) storage = {0};
+    EACH (each, layout->arguments)
+        APPEND(arguments, (struct rbi_argument_place){each->index, each->size, each->offset,
+                                                      append_text(schedule, each->name)});
+    EACH (split, plan->splits)
+        APPEND(splits, pack_split(&packer, layout, *split, machine));
+    EACH (each, layout->storage) {
+        const struct split *team = team_of(each->local->home);
+        APPEND(storage, (struct rbi_storage){team ? (int32_t)team->index : -1,
+                                             pack_expression(&packer, each->size), each->parameters,
+                                             each->may_be_near});
+    }
+    struct rbi_variant variant = {.parameter_size = layout->size};
+    variant.expressions = APPEND_LIST(schedule, packer.expressions);
+    variant.arguments = APPEND_LIST(schedule, arguments);
+    variant.splits = APPEND_LIST(schedule, splits);
+    variant.loops = APPEND_LIST(schedule, packer.loops);
+    variant.tests = APPEND_LIST(schedule, packer.tests);
+    variant.storage = APPEND_LIST(schedule, storage);
+    return variant;
+}

@@ -1,0 +1,388 @@
+/* Decides which loops are parallel, from the outside in.
+ *
+ * OpenACC leaves the number of gangs to us unless num_gangs says it. So a construct is normally one
+ * gang, whose team is the whole grid, and it gives the sequential program's results whatever stands
+ * between its loops. It has many gangs only if it asks for them, or if its iterations use the gang's
+ * locals as scratch space. */
+#include "compiler/schedule/plan.h"
+#include "compiler/schedule/trips.h"
+
+enum {
+    LEVELS = ROOTBALL_LOOP_GANG | ROOTBALL_LOOP_WORKER | ROOTBALL_LOOP_VECTOR,
+    /* An inner nest with no directive and this few iterations is better unrolled. */
+    SHORT_NEST = 64,
+    /* Each thread of two joined loops repeats what stands between them, up to this many steps. */
+    SHORT_PREFIX = 48,
+    SECTOR = 32 /* bytes that a GPU fetches together */
+};
+
+const struct split *team_of(const struct loop *region)
+{
+    while (region && !region->split)
+        region = region->around;
+    return region ? region->split : NULL;
+}
+
+static bool is_directed(const struct loop *loop)
+{
+    return !(loop->flags & (LOOP_UNDIRECTED | ROOTBALL_LOOP_SEQ));
+}
+
+static bool is_promised(const struct loop *loop)
+{
+    return is_directed(loop) && loop->flags & ROOTBALL_LOOP_INDEPENDENT;
+}
+
+static bool holds_loop(const struct loop *loop, bool (*is_wanted)(const struct loop *))
+{
+    EACH (inner, loop->inner)
+        if (is_wanted(*inner) || holds_loop(*inner, is_wanted))
+            return true;
+    return false;
+}
+
+static bool says_gang(const struct loop *loop)
+{
+    return is_directed(loop) && loop->flags & ROOTBALL_LOOP_GANG;
+}
+
+static bool may_take_gangs(const struct loop *loop)
+{
+    return says_gang(loop) ||
+           (is_directed(loop) && !(loop->flags & LEVELS) && !holds_loop(loop, says_gang));
+}
+
+static bool is_among_gangs(const struct plan *plan, const struct loop *loop, const struct split *above)
+{
+    const unsigned dimensions = ROOTBALL_LOOP_DIM_2 | ROOTBALL_LOOP_DIM_3;
+    if (!plan->gangs || loop == plan->gangs || !may_take_gangs(loop))
+        return false;
+    for (const struct split *each = above; each; each = each->parent)
+        if (each->flags & RBI_SPLIT_AMONG_GANGS &&
+            !((outermost_loop(each)->flags ^ loop->flags) & dimensions))
+            return false;
+    return says_gang(loop) || (above && above->flags & RBI_SPLIT_GANGS);
+}
+
+static int64_t constant_work(const struct loop *loop)
+{
+    int64_t count, inner = 0;
+    if (!constant_of(loop->trips->count, &count) || count > SHORT_NEST)
+        return SHORT_NEST + 1;
+    EACH (each, loop->inner)
+        inner += constant_work(*each);
+    return count * (inner ? inner : 1);
+}
+
+/* ---- Joining a loop to the split around it ---- */
+
+static bool is_between(const struct loop *outer, const struct loop *inner, const struct block *block)
+{
+    return is_in_body(outer, block) && block != outer->header && !is_in_body(inner, block);
+}
+
+static bool has_short_prefix(const struct plan *plan, const struct loop *outer, const struct loop *inner)
+{
+    size_t steps = 0;
+    EACH (block, plan->flow->blocks) {
+        if (!is_between(outer, inner, *block))
+            continue;
+        if ((*block)->body_of != outer)
+            return false;
+        EACH_INSTRUCTION (each, (*block)->ir) {
+            if (opcode_of(each) == LLVMCall && !starts_with(callee_of(each), "llvm.") && !is_annotation(each))
+                return false;
+            steps += *block != inner->preheader && !is_annotation(each) && opcode_of(each) != LLVMBr;
+        }
+    }
+    return steps <= SHORT_PREFIX;
+}
+
+/* Whether threads can run what stands between the loops each for itself, at any time. */
+static bool has_harmless_prefix(const struct plan *plan, const struct loop *outer,
+                                const struct loop *inner)
+{
+    EACH (local, plan->memory->locals)
+        if ((*local)->escapes && team_of((*local)->home) == outer->split && !is_around(inner, (*local)->home))
+            return false;
+    EACH (each, plan->memory->accesses) {
+        const struct access *access = *each;
+        const bool is_own = access->local && team_of(access->local->home) == outer->split;
+        if (is_own && access->writes && is_in_region(inner, access->block) &&
+            !is_around(inner, access->local->home))
+            return false;
+        if (is_own || !is_between(outer, inner, access->block))
+            continue;
+        if (access->writes)
+            return false;
+        EACH (store, plan->memory->accesses)
+            if ((*store)->writes && is_in_region(inner, (*store)->block) && may_alias(access, *store))
+                return false;
+    }
+    return true;
+}
+
+static bool passes_reductions_on(const struct plan *plan, const struct parallel_loop *outer,
+                                 const struct parallel_loop *inner)
+{
+    size_t passed = 0;
+    EACH (own, outer->carried) {
+        LLVMValueRef taker = reduction_passed_to(plan->flow, outer->loop, own->phi, inner->loop);
+        bool is_taken = false;
+        EACH (other, inner->carried)
+            is_taken |= other->phi == taker && other->operation == own->operation &&
+                        own->operation != LAST_VALUE;
+        passed += is_taken;
+        if (!is_taken && !is_idempotent(own))
+            return false;
+    }
+    return passed == inner->carried.count;
+}
+
+static bool can_join(const struct plan *plan, const struct split *above, const struct parallel_loop *inner)
+{
+    const struct loop *loop = inner->loop;
+    const struct parallel_loop *outer = above->loops.items[above->loops.count - 1];
+    if (above->flags & (RBI_SPLIT_GANGS | RBI_SPLIT_NO_LANES) || loop->around != outer->loop ||
+        loop->outer != outer->loop || !passes_reductions_on(plan, outer, inner))
+        return false;
+    return loop->flags & ROOTBALL_LOOP_COLLAPSED ||
+           (has_short_prefix(plan, outer->loop, loop) && has_harmless_prefix(plan, outer->loop, loop));
+}
+
+/* ---- One loop ---- */
+
+static void add_counter(struct parallel_loop *parallel)
+{
+    const struct loop *loop = parallel->loop;
+    LLVMTypeRef type = LLVMTypeOf(loop->trips->count);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(type));
+    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(loop->header->ir));
+    parallel->counter = LLVMBuildPhi(builder, type, "iteration");
+    LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(loop->latch->ir));
+    LLVMValueRef values[] = {LLVMConstNull(type), LLVMBuildNSWAdd(builder, parallel->counter,
+                                                                  LLVMConstInt(type, 1, false), "")};
+    LLVMBasicBlockRef blocks[] = {loop->preheader->ir, loop->latch->ir};
+    LLVMAddIncoming(parallel->counter, values, blocks, 2);
+    LLVMDisposeBuilder(builder);
+}
+
+static void accept(struct plan *plan, struct parallel_loop *parallel, struct split *above, bool joins,
+                   unsigned flags)
+{
+    struct split *split = joins ? above : allocate(sizeof *split);
+    if (!joins) {
+        *split = (struct split){above, plan->splits.count, .flags = flags};
+        APPEND(plan->splits, split);
+    }
+    APPEND(split->loops, parallel);
+    parallel->loop->split = split;
+    add_counter(parallel);
+    EACH (carried, parallel->carried)
+        if (carried->operation == LAST_VALUE)
+            add_stamp(plan->flow, parallel->loop, parallel->counter, carried);
+    if (!joins && parallel->carried.count)
+        split->flags |= RBI_SPLIT_REDUCES;
+}
+
+static const char *find_obstacle(struct plan *plan, struct parallel_loop *parallel,
+                                 const struct split *above, bool joins, bool is_among)
+{
+    const struct loop *loop = parallel->loop;
+    const bool is_collapsed = loop->flags & ROOTBALL_LOOP_COLLAPSED;
+    const struct loop *owner = is_collapsed && joins ? outermost_loop(above) : loop;
+    if (parallel->carried.count * 16 > RBI_RESULT_BYTES)
+        return format("it reduces more than %d values", RBI_RESULT_BYTES / 16);
+    if (loop == plan->gangs)
+        return NULL;
+    if (!is_promised(loop))
+        return find_dependence(&plan->expressions, loop, owner, &parallel->tests);
+    return find_local_dependence(&plan->expressions, loop, owner,
+                                 !above || is_among || (is_collapsed && !joins));
+}
+
+/* Returns why the loop runs in order; "" if that needs no word, and null if it is parallel. */
+static const char *try_loop(struct plan *plan, struct loop *loop, struct split *above)
+{
+    const bool is_among = is_among_gangs(plan, loop, above);
+    if (loop->flags & ROOTBALL_LOOP_SEQ)
+        return "it is marked seq";
+    if (!loop->trips->count)
+        return loop->exit ? "its iterations cannot be counted before it starts" : "it can end early";
+    /* Such as those that fill and fold a partial result. */
+    if (!is_directed(loop) && loop->around && !is_in_body(loop->around, loop->header))
+        return "";
+    if (!is_directed(loop) && above && constant_work(loop) <= SHORT_NEST)
+        return "it is short";
+    if (plan->gangs && !is_directed(loop) && holds_loop(loop, may_take_gangs) && above &&
+        above->flags & RBI_SPLIT_GANGS)
+        return "each gang runs all of it";
+
+    struct parallel_loop *parallel = allocate(sizeof *parallel);
+    parallel->loop = loop;
+    const char *obstacle = find_carried(plan->flow, loop, is_promised(loop), is_among, &parallel->carried);
+    const bool joins = !obstacle && above && !is_among && can_join(plan, above, parallel);
+    if (above && !joins && !is_among && !plan->is_nested)
+        return "each thread has an iteration of the loop around it";
+    if (!obstacle)
+        obstacle = find_obstacle(plan, parallel, above, joins, is_among);
+    unsigned flags = (loop == plan->gangs ? RBI_SPLIT_GANGS : 0u) |
+                     (is_among ? RBI_SPLIT_AMONG_GANGS : 0u) | (is_directed(loop) ? RBI_SPLIT_DIRECTED : 0u);
+    if (obstacle && !(is_among && is_promised(loop)))
+        return obstacle;
+    if (obstacle) {
+        /* What a gang carries from one of its iterations to the next is its own affair. */
+        *parallel = (struct parallel_loop){loop, .counter = NULL};
+        flags |= RBI_SPLIT_NO_LANES;
+    }
+    accept(plan, parallel, above, joins, flags);
+    return NULL;
+}
+
+static void consider(struct plan *plan, struct loop *loop, struct split *above)
+{
+    const char *obstacle = try_loop(plan, loop, above);
+    if (obstacle && *obstacle)
+        table_put(&plan->obstacles, loop, obstacle);
+    EACH (inner, loop->inner)
+        consider(plan, *inner, loop->split ? loop->split : above);
+}
+
+/* ---- Where the lanes should go ---- */
+
+/* How much of a sector each iteration of `loop` needs to itself for this address. */
+static unsigned spread_of(const struct expression *address, const struct loop *loop)
+{
+    const polynomial sum = expand(address);
+    unsigned spread = 0;
+    EACH (each, sum) {
+        for (size_t i = 0; i < each->count; i++) {
+            const struct expression *factor = each->factors[i];
+            bool depends = false;
+            EACH (varying, factor->varies_in)
+                depends |= *varying == loop || (factor->operation == RBI_UNKNOWN && varies_in(factor, loop));
+            const uint64_t bytes = each->coefficient < 0 ? -(uint64_t)each->coefficient : (uint64_t)each->coefficient;
+            /* A clamped or wrapped index, as in a[min(i + 1, n)], mostly moves with the counter. */
+            const bool is_near = each->count == 1 && bytes < SECTOR &&
+                                 (factor->operation == RBI_COUNTER || factor->operation == RBI_SELECT ||
+                                  factor->operation == RBI_REMAINDER);
+            if (depends)
+                spread = is_near && spread < SECTOR ? (unsigned)bytes : SECTOR;
+        }
+    }
+    return spread;
+}
+
+/* An access counts for more the deeper the loop is in which its address changes. */
+static unsigned weight_of(const struct expression *address, const struct access *access)
+{
+    unsigned deepest = 0;
+    EACH (varying, address->varies_in) {
+        unsigned depth = 0;
+        for (const struct loop *each = *varying; each && depth < 5; each = each->outer)
+            depth++;
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return (access->writes ? 2u : 1u) << 3 * deepest;
+}
+
+static void measure_scatter(struct plan *plan, struct split *split)
+{
+    bool has_reuse = false;
+    EACH (access, plan->memory->accesses) {
+        if (!(*access)->address || !is_in_body(outermost_loop(split), (*access)->block) ||
+            ((*access)->local && is_around(outermost_loop(split), (*access)->local->home)))
+            continue;
+        const struct expression *address =
+            expression_of(&plan->expressions, (*access)->address, (*access)->block);
+        unsigned near = 0, fixed = 0;
+        EACH (parallel, split->loops) {
+            const unsigned spread = spread_of(address, (*parallel)->loop);
+            (*parallel)->scatter += spread * weight_of(address, *access);
+            near += spread > 0 && spread < SECTOR;
+            fixed += spread == 0;
+        }
+        has_reuse |= fixed < split->loops.count && (fixed > 0 || near == 0);
+    }
+    if (has_reuse && split->loops.count > 1)
+        split->flags |= RBI_SPLIT_TILED;
+}
+
+/* ---- The kernel ---- */
+
+static void survey(struct plan *plan, LLVMValueRef function, LLVMTargetDataRef layout)
+{
+    plan->flow = find_flow(function);
+    find_regions(plan->flow);
+    plan->memory = find_memory(plan->flow, layout);
+    plan->expressions = (struct expressions){plan->flow, plan->memory, .count = 0};
+    plan->gangs = NULL;
+    EACH (loop, plan->flow->loops)
+        if ((*loop)->flags & ROOTBALL_LOOP_GANGS && (*loop)->exit)
+            plan->gangs = *loop;
+}
+
+static bool needs_gangs(struct plan *plan)
+{
+    bool has_scratch = false;
+    EACH (local, plan->memory->locals)
+        has_scratch |= (*local)->home == plan->gangs && ((*local)->is_written || (*local)->escapes);
+    if (plan->gangs->flags & ROOTBALL_LOOP_COUNTED || !has_scratch)
+        return plan->gangs->flags & ROOTBALL_LOOP_COUNTED;
+    count_trips(plan->flow, plan->memory->layout);
+    EACH (loop, plan->gangs->inner)
+        if (is_promised(*loop) && may_take_gangs(*loop) && (*loop)->trips->count &&
+            find_local_dependence(&plan->expressions, *loop, *loop, true))
+            return true;
+    return false;
+}
+
+static void become_one_gang(struct plan *plan)
+{
+    LLVMValueRef function = plan->flow->function;
+    run_once(plan->flow, plan->gangs);
+    survey(plan, function, plan->memory->layout);
+}
+
+bool uses_nesting(const struct plan *plan)
+{
+    EACH (split, plan->splits)
+        if ((*split)->parent && !((*split)->flags & RBI_SPLIT_NO_LANES))
+            return plan->is_nested;
+    return false;
+}
+
+static void assign_teams(struct plan *plan)
+{
+    const bool nests = uses_nesting(plan);
+    EACH (each, plan->splits) {
+        struct split *split = *each;
+        split->has_team = nests && split->flags & RBI_SPLIT_NO_LANES;
+        if (split->parent)
+            split->parent->has_team = nests;
+    }
+}
+
+struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, bool may_nest)
+{
+    struct plan *plan = allocate(sizeof *plan);
+    int64_t kind = ROOTBALL_KERNEL_SERIAL;
+    const value_list markers = calls_in(function, "rootball_kernel");
+    if (markers.count)
+        constant_of(operand(markers.items[0], 0), &kind);
+    plan->kind = (enum rootball_kernel_kind)kind;
+    plan->is_nested = may_nest;
+    mark_all_loops(function);
+    survey(plan, function, layout);
+    if (plan->gangs && !needs_gangs(plan))
+        become_one_gang(plan);
+    if (!plan->flow->loops.count || !plan->flow->loops.items[0]->trips)
+        count_trips(plan->flow, layout);
+    EACH (loop, plan->flow->loops)
+        if (!(*loop)->around && plan->kind != ROOTBALL_KERNEL_SERIAL)
+            consider(plan, *loop, NULL);
+    assign_teams(plan);
+    EACH (split, plan->splits)
+        measure_scatter(plan, *split);
+    return plan;
+}

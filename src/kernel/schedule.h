@@ -1,0 +1,175 @@
+/* What the scheduler tells a launch about one kernel, and what the launch tells the kernel.
+ *
+ * The compiler decides which loops may be parallel. How many threads each one gets is left to the
+ * launch, which knows the trip counts. So a schedule holds those counts as expressions of the
+ * kernel's arguments, and the kernel reads the launch's answers from its parameters.
+ *
+ * A schedule is one block of bytes: a struct rbi_schedule, and the arrays that it points to. */
+#ifndef ROOTBALL_KERNEL_SCHEDULE_H
+#define ROOTBALL_KERNEL_SCHEDULE_H
+
+#include "kernel/image.h"
+
+#include <stdint.h>
+
+/* ---- Expressions ---- */
+
+/* An index into the variant's expressions. */
+typedef int32_t rbi_expression_index;
+enum { RBI_NO_EXPRESSION = -1 };
+
+enum rbi_operator {
+    RBI_CONSTANT, /* `value` */
+    RBI_ARGUMENT, /* the address of the bytes of argument `value` */
+    RBI_GANGS,    /* how many gangs the construct asks for */
+    RBI_UNKNOWN,  /* only the kernel knows it; `a`, if there is one, is a likely value */
+    RBI_COUNTER,  /* any number from 0 up to, but without, `a` */
+    RBI_LOAD,     /* from the address `a`; `value` is 1 if that is in an argument's bytes */
+    RBI_ADD,
+    RBI_SUBTRACT,
+    RBI_MULTIPLY,
+    RBI_DIVIDE,
+    RBI_REMAINDER,
+    RBI_AND,
+    RBI_OR,
+    RBI_XOR,
+    RBI_SHIFT_LEFT,
+    RBI_SHIFT_RIGHT,
+    RBI_RESIZE,   /* `a`, sign-extended or cut to `bits` */
+    RBI_UNSIGNED, /* the low `value` bits of `a` */
+    RBI_EQUAL,
+    RBI_LESS,
+    RBI_BELOW, /* unsigned */
+    RBI_SELECT /* a ? b : c */
+};
+
+/* Values are kept sign-extended from `bits` to 64. */
+struct rbi_expression {
+    uint16_t operation, bits;
+    rbi_expression_index a, b, c;
+    int64_t value;
+};
+
+/* ---- The schedule ---- */
+
+/* `offset` is from the start of the schedule. */
+struct rbi_array {
+    uint32_t offset, count;
+};
+
+/* A loop's part in an address: `stride` bytes for each of `count` iterations. */
+struct rbi_term {
+    rbi_expression_index stride, count;
+};
+
+/* Two accesses that must not touch the same bytes in different iterations of a loop. */
+struct rbi_overlap_test {
+    uint32_t loop;
+    uint32_t reason; /* the offset of a text: what it means if they do */
+    /* The pointers that they start from, if those differ. */
+    rbi_expression_index bases[2];
+    /* The first address less the second, if both are sums of terms. Term 0 is the loop's own. */
+    rbi_expression_index distance;
+    uint32_t sizes[2];
+    struct rbi_array terms[2];
+};
+
+struct rbi_parallel_loop {
+    rbi_expression_index count;
+    uint32_t parameters; /* the offset of its rbi_loop_parameters */
+    uint32_t depth;      /* among its split's loops, from 0 for the outermost */
+    /* How far apart its neighbouring iterations' accesses lie, summed. Lanes go where it is least. */
+    uint32_t scatter;
+};
+
+enum rbi_split_flag {
+    RBI_SPLIT_GANGS = 1,       /* it is the loop over gangs */
+    RBI_SPLIT_AMONG_GANGS = 2, /* gangs share its iterations, as blocks do an outermost split's */
+    RBI_SPLIT_NO_LANES = 4,    /* a gang's iterations must run in order */
+    RBI_SPLIT_DIRECTED = 8,    /* a directive asks for it */
+    RBI_SPLIT_REDUCES = 16,
+    RBI_SPLIT_TILED = 32,    /* neighbours in two of its loops use the same memory */
+    RBI_SPLIT_HAS_TEAM = 64 /* a subteam may have several threads */
+};
+
+/* Where a team divides into subteams, which share the iterations of one or more nested loops. */
+struct rbi_split {
+    int32_t parent; /* an earlier split, or -1 */
+    uint32_t flags;
+    uint32_t dimension;              /* of the gangs, from 0 */
+    uint32_t first_loop, loop_count; /* the one whose lanes are neighbours first */
+    uint32_t parameters;             /* the offset of its rbi_split_parameters */
+    rbi_expression_index workers, lanes;
+};
+
+/* Private memory that cannot be on a thread's stack: one slot for each subteam of a split. */
+struct rbi_storage {
+    int32_t split; /* or -1: one slot in all */
+    rbi_expression_index size;
+    uint32_t parameters; /* the offset of its rbi_storage_parameters */
+    uint32_t may_be_near;
+};
+
+struct rbi_argument_place {
+    uint32_t index, size, offset;
+    uint32_t name; /* the offset of a text */
+};
+
+enum rbi_variant_flag {
+    RBI_VARIANT_WAITS = 1,      /* for other threads of a block */
+    RBI_VARIANT_COUNTS_IN = 2,  /* each block reports to the scratch memory */
+    RBI_VARIANT_COOPERATIVE = 4 /* and waits for the others */
+};
+
+struct rbi_variant {
+    uint32_t flags;
+    uint32_t parameter_size; /* 0 if there is no such variant */
+    uint32_t partial_size;   /* of one block's partial results */
+    struct rbi_array expressions, arguments, splits, loops, tests, storage;
+};
+
+/* In the flat variant each subteam of an outermost split is one thread, so it never waits and its
+ * inner loops are plain ones. The nested variant splits further. */
+enum { RBI_FLAT, RBI_NESTED };
+
+struct rbi_schedule {
+    struct rbi_variant variants[RBI_VARIANTS];
+};
+
+/* ---- The kernel's parameters ---- */
+
+/* They start with this. */
+struct rbi_launch_parameters {
+    uint64_t scratch, gangs;
+};
+
+struct rbi_split_parameters {
+    uint32_t shift; /* a subteam has 1 << shift threads */
+    /* A gang's place in the split's dimension is its number / gang_divisor % gang_count, or with
+     * a count of 0 simply its number. */
+    uint32_t gang_divisor, gang_count, unused;
+};
+
+/* A loop is shared among `lanes` subteams in each of `blocks` blocks or gangs. A multiplication by
+ * an inverse takes the place of a division. */
+struct rbi_loop_parameters {
+    uint32_t lanes, blocks;
+    uint64_t lanes_inverse, blocks_inverse;
+};
+
+struct rbi_storage_parameters {
+    uint64_t offset, slot_size;
+    uint64_t is_near; /* in the block's shared memory, and not in the scratch memory */
+};
+
+enum {
+    RBI_WARP = 32,
+    RBI_LANES_INVERSE_SHIFT = 20, /* exact up to 1024 lanes */
+    RBI_NEAR_BYTES = 12288,       /* of a block's shared memory, for storage */
+    RBI_RESULT_BYTES = 1024,      /* the most that one loop's reductions may take */
+    /* The scratch memory has counters, then a result, then each block's partial results. */
+    RBI_SCRATCH_RESULT = 256,
+    RBI_SCRATCH_PARTIALS = RBI_SCRATCH_RESULT + RBI_RESULT_BYTES
+};
+
+#endif

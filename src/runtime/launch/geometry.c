@@ -1,0 +1,458 @@
+/* Gives each parallel loop of a kernel its threads.
+ *
+ * A split's loops are shared among the subteams of a block, its *lanes*, and among *blocks*. Lanes go
+ * first to the loop whose neighbouring iterations touch neighbouring memory. A loop that has another
+ * split in it gives each iteration a subteam, if that inner loop is the better one for lanes, or if
+ * the outer one cannot fill the machine alone. Counts are only guesses, and decide only speed: any
+ * geometry runs every iteration. */
+#include "runtime/launch/geometry.h"
+#include "base/report.h"
+#include "runtime/launch/expression.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GPU_THREADS = 128,      /* in a block */
+    GPU_TILE_THREADS = 256, /* in a block that is a tile, or that reduces */
+    GPU_RESIDENT = 2048,    /* threads on one processor */
+    LARGEST_BLOCK = 1024,
+    /* A loop gets at most this many times the blocks that the GPU holds. Fewer would balance uneven
+     * iterations less well, and more only cost their start. */
+    WAVES = 32,
+    /* Small, so that tests are quick, and yet with several warps and an odd number of blocks. */
+    SIM_THREADS = 64,
+    SIM_BLOCKS = 3,
+    UNKNOWN_INNER_COUNT = 128,
+    /* Room for a private array whose length only the kernel knows. */
+    UNKNOWN_SLOT = 64 * 1024
+};
+
+struct loop_choice {
+    uint64_t count;
+    bool is_guess, is_ordered;
+};
+
+struct planner {
+    const struct rbi_geometry_request *request;
+    struct rbi_geometry *geometry;
+    const struct rbi_variant *variant;
+    const struct rbi_split *splits;
+    const struct rbi_parallel_loop *loops;
+    struct rbi_evaluation guess, exact;
+    struct loop_choice *choices;
+    uint32_t *teams; /* for each split, the threads of a subteam */
+    uint64_t gangs;
+};
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static uint64_t divide_up(uint64_t a, uint64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static uint64_t times(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) || product >> 60 ? UINT64_C(1) << 60 : product;
+}
+
+static uint32_t power_at_most(uint64_t value)
+{
+    return 1u << (63 - __builtin_clzll(larger(smaller(value, LARGEST_BLOCK), 1)));
+}
+
+static uint32_t power_at_least(uint64_t value)
+{
+    return power_at_most(2 * larger(smaller(value, LARGEST_BLOCK), 1) - 1);
+}
+
+/* The threads that it takes to keep the machine busy. */
+static uint64_t filling(const struct rbi_geometry_request *request)
+{
+    return request->machine == RBI_MACHINE_GPU   ? (uint64_t)request->processors * GPU_RESIDENT
+           : request->machine == RBI_MACHINE_SIM ? SIM_THREADS * SIM_BLOCKS
+                                                 : request->processors;
+}
+
+static void *parameters_at(const struct planner *planner, uint32_t offset)
+{
+    return planner->geometry->parameters + offset;
+}
+
+static void copy_arguments(const struct planner *planner)
+{
+    const struct rbi_geometry_request *request = planner->request;
+    const struct rbi_argument_place *places = rbi_schedule_array(request->schedule, planner->variant->arguments);
+    for (uint32_t i = 0; i < planner->variant->arguments.count; i++) {
+        const struct rbi_argument_place *place = &places[i];
+        if (place->index >= request->launch->argument_count ||
+            request->arguments[place->index].size != place->size) {
+            rbi_log(ROOTBALL_SEVERITY_ERROR,
+                    "'%s' has another size in a kernel than on the host\n  fix: look for an option or "
+                    "attribute that the host's compiler and clang read differently",
+                    (const char *)request->schedule + place->name);
+            exit(EXIT_FAILURE);
+        }
+        memcpy(parameters_at(planner, place->offset), request->arguments[place->index].bytes, place->size);
+    }
+}
+
+/* ---- Counts ---- */
+
+static uint64_t size_or_zero(struct planner *planner, rbi_expression_index index, long fallback)
+{
+    const struct rbi_bounds size = rbi_evaluate(&planner->guess, index);
+    return size.is_known && size.least > 0 ? (uint64_t)size.least : fallback > 0 ? (uint64_t)fallback : 0;
+}
+
+static bool is_outermost(const struct rbi_split *split)
+{
+    return split->parent < 0 || split->flags & RBI_SPLIT_AMONG_GANGS;
+}
+
+static uint64_t iterations_of(const struct planner *planner, const struct rbi_split *split)
+{
+    uint64_t product = 1;
+    for (uint32_t i = 0; i < split->loop_count; i++)
+        product = times(product, planner->choices[split->first_loop + i].count);
+    return product;
+}
+
+/* A dependence keeps the loop in order, and with it those that it is joined around. */
+static void keep_in_order(struct planner *planner, const struct rbi_overlap_test *test)
+{
+    for (uint32_t s = 0; s < planner->variant->splits.count; s++) {
+        const struct rbi_split *split = &planner->splits[s];
+        if (test->loop < split->first_loop || test->loop >= split->first_loop + split->loop_count)
+            continue;
+        for (uint32_t i = split->first_loop; i < split->first_loop + split->loop_count; i++)
+            if (planner->loops[i].depth >= planner->loops[test->loop].depth)
+                planner->choices[i] = (struct loop_choice){1, false, true};
+        if (split->parent < 0 && planner->loops[test->loop].depth == 0)
+            planner->geometry->obstacle = (const char *)planner->request->schedule + test->reason;
+    }
+}
+
+static void find_counts(struct planner *planner)
+{
+    for (uint32_t s = 0; s < planner->variant->splits.count; s++) {
+        const struct rbi_split *split = &planner->splits[s];
+        for (uint32_t i = split->first_loop; i < split->first_loop + split->loop_count; i++) {
+            const struct rbi_bounds count = rbi_evaluate(&planner->guess, planner->loops[i].count);
+            const bool is_wide = is_outermost(split) && planner->loops[i].depth == 0;
+            const bool is_plausible = count.is_known && (count.least > 0 || !count.is_guess);
+            planner->choices[i] = (struct loop_choice){
+                is_plausible ? larger((uint64_t)count.least, 1) & (UINT64_MAX >> 4)
+                : is_wide    ? filling(planner->request)
+                             : UNKNOWN_INNER_COUNT,
+                count.is_guess && is_wide, false};
+        }
+    }
+    const struct rbi_overlap_test *tests = rbi_schedule_array(planner->request->schedule, planner->variant->tests);
+    const bool runs_alone = planner->request->machine == RBI_MACHINE_HOST && planner->request->processors == 1;
+    for (uint32_t i = 0; i < planner->variant->tests.count && !runs_alone; i++)
+        if (!planner->choices[tests[i].loop].is_ordered && !rbi_passes_test(&planner->exact, &tests[i]))
+            keep_in_order(planner, &tests[i]);
+}
+
+/* ---- Subteams ---- */
+
+static bool has_ordered_loop(const struct planner *planner, const struct rbi_split *split)
+{
+    bool has = false;
+    for (uint32_t i = 0; i < split->loop_count; i++)
+        has |= planner->choices[split->first_loop + i].is_ordered;
+    return has;
+}
+
+/* How many threads one run of the `inner` split should get, when `runs` of them are side by side. */
+static uint64_t threads_for(struct planner *planner, const struct rbi_split *outer,
+                            const struct rbi_split *inner, uint64_t runs)
+{
+    const struct rootball_acc_launch *launch = planner->request->launch;
+    const bool has_team = inner->flags & RBI_SPLIT_HAS_TEAM;
+    const uint64_t each = planner->teams[inner - planner->splits];
+    uint64_t count = iterations_of(planner, inner);
+    if (inner->flags & RBI_SPLIT_NO_LANES)
+        return each;
+    if (inner->flags & RBI_SPLIT_AMONG_GANGS)
+        count = divide_up(count, runs);
+    const uint64_t workers = size_or_zero(planner, inner->workers, launch->workers);
+    const uint64_t lanes = size_or_zero(planner, inner->lanes, launch->lanes);
+    if (inner->flags & RBI_SPLIT_DIRECTED && (has_team ? workers : lanes))
+        return has_team ? times(workers, each) : times(lanes, inner->flags & RBI_SPLIT_AMONG_GANGS ? larger(workers, 1) : 1);
+    const uint64_t work = times(count, each);
+    /* sim is there to show what lanes would do. */
+    if (planner->request->machine == RBI_MACHINE_SIM)
+        return work;
+    const uint64_t to_fill = power_at_most(filling(planner->request) / runs);
+    const bool is_closer = planner->loops[inner->first_loop].scatter < planner->loops[outer->first_loop].scatter ||
+                           outer->flags & RBI_SPLIT_GANGS;
+    if (is_closer)
+        return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1), larger(to_fill, times(each, RBI_WARP)));
+    return larger(each, smaller(work / 8, to_fill));
+}
+
+static uint64_t runs_of(const struct planner *planner, const struct rbi_split *split)
+{
+    uint64_t runs = split->flags & RBI_SPLIT_GANGS ? planner->gangs : iterations_of(planner, split);
+    if (split->flags & RBI_SPLIT_AMONG_GANGS)
+        runs = divide_up(runs, planner->gangs);
+    if (split->flags & RBI_SPLIT_NO_LANES)
+        runs = 1;
+    return split->parent < 0 ? runs : times(runs, runs_of(planner, &planner->splits[split->parent]));
+}
+
+/* From the inside out. Returns the largest. */
+static uint32_t choose_teams(struct planner *planner)
+{
+    uint32_t largest = 1;
+    for (uint32_t s = 0; s < planner->variant->splits.count; s++)
+        planner->teams[s] = 1;
+    for (uint32_t s = planner->variant->splits.count; s-- > 0;) {
+        const struct rbi_split *inner = &planner->splits[s];
+        const struct rbi_split *outer = inner->parent < 0 ? NULL : &planner->splits[inner->parent];
+        if (has_ordered_loop(planner, inner))
+            planner->teams[s] = 1;
+        if (!outer)
+            largest = (uint32_t)larger(largest, planner->teams[s]);
+        else if (outer->flags & RBI_SPLIT_HAS_TEAM)
+            planner->teams[inner->parent] = (uint32_t)larger(
+                planner->teams[inner->parent],
+                power_at_most(threads_for(planner, outer, inner, runs_of(planner, outer))));
+    }
+    return largest;
+}
+
+/* A subteam that is more than a warp must be the whole block. */
+static void fit_teams(struct planner *planner, uint32_t threads)
+{
+    for (uint32_t s = 0; s < planner->variant->splits.count; s++) {
+        const struct rbi_split *split = &planner->splits[s];
+        const uint32_t available = split->parent < 0 ? threads : planner->teams[split->parent];
+        uint32_t team = (uint32_t)smaller(planner->teams[s], available);
+        if (team > RBI_WARP && team < threads)
+            team = 2 * team == available ? available : RBI_WARP;
+        if (split->flags & RBI_SPLIT_NO_LANES && split->flags & RBI_SPLIT_HAS_TEAM)
+            team = available;
+        planner->teams[s] = team;
+    }
+}
+
+static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
+{
+    const struct rbi_geometry_request *request = planner->request;
+    if (request->machine == RBI_MACHINE_HOST || !planner->variant->splits.count)
+        return 1;
+    if (request->machine == RBI_MACHINE_SIM)
+        return SIM_THREADS;
+    uint32_t threads = planner->variant->flags & RBI_VARIANT_COUNTS_IN ? GPU_TILE_THREADS : GPU_THREADS;
+    for (uint32_t s = 0; s < planner->variant->splits.count; s++)
+        if (planner->splits[s].flags & RBI_SPLIT_TILED)
+            threads = GPU_TILE_THREADS;
+    if (largest_team > RBI_WARP)
+        threads = largest_team;
+    while (threads > RBI_WARP &&
+           !request->resident_blocks(request->context, planner->geometry->variant, threads))
+        threads /= 2;
+    return threads;
+}
+
+/* ---- Lanes and blocks ---- */
+
+/* The most lanes, up to `available`, that leave few idle in a last round. */
+static uint32_t lanes_for(uint64_t count, uint32_t available)
+{
+    if (count <= available)
+        return available < 2 * count && count > RBI_WARP ? lanes_for(count, available / 2) : (uint32_t)count;
+    uint32_t lanes = available;
+    while (lanes > RBI_WARP && lanes % 2 == 0 && divide_up(count, lanes) * lanes > count + count / 8)
+        lanes /= 2;
+    return lanes;
+}
+
+/* Returns the blocks that the split uses, of at most `blocks`. */
+static uint64_t share_out(struct planner *planner, const struct rbi_split *split, uint32_t lanes, uint64_t blocks)
+{
+    uint64_t used = 1;
+    for (uint32_t i = 0; i < split->loop_count; i++) {
+        const struct loop_choice *choice = &planner->choices[split->first_loop + i];
+        const bool is_last = i + 1 == split->loop_count;
+        const uint32_t available = split->flags & RBI_SPLIT_TILED && !is_last && i == 0 ? (uint32_t)smaller(lanes, RBI_WARP) : lanes;
+        const uint32_t own = choice->is_ordered ? 1 : is_last ? lanes : lanes_for(choice->count, available);
+        uint64_t needed = divide_up(choice->count, own);
+        /* The host's copy of a count may be long out of date. */
+        if (choice->is_guess)
+            needed = larger(needed, planner->request->processors / used);
+        const uint64_t allowed = blocks / used;
+        /* Every gang has its part. Otherwise, as few blocks as give the same number of rounds. */
+        const uint64_t taken = choice->is_ordered ? 1
+                               : is_last && split->flags & RBI_SPLIT_AMONG_GANGS ? allowed
+                               : divide_up(needed, divide_up(needed, allowed));
+        *(struct rbi_loop_parameters *)parameters_at(planner, planner->loops[split->first_loop + i].parameters) =
+            (struct rbi_loop_parameters){own, (uint32_t)taken, divide_up(1u << RBI_LANES_INVERSE_SHIFT, own),
+                                         divide_up(UINT64_C(1) << 63, taken)};
+        lanes /= own;
+        used *= taken;
+    }
+    return used;
+}
+
+static uint64_t slot_size(struct planner *planner, const struct rbi_storage *storage)
+{
+    const struct rbi_bounds exact = rbi_evaluate(&planner->exact, storage->size);
+    const struct rbi_bounds guess = rbi_evaluate(&planner->guess, storage->size);
+    const uint64_t likely = guess.is_known && guess.most > 0 ? (uint64_t)guess.most : 0;
+    const uint64_t size = exact.is_known ? (exact.most > 0 ? (uint64_t)exact.most : 1)
+                                         : larger(UNKNOWN_SLOT, times(likely, 4));
+    return divide_up(size, 16) * 16;
+}
+
+/* Places the storage of a grid of `blocks`, and returns the scratch memory that it all takes. */
+static uint64_t place_storage(struct planner *planner, uint64_t blocks)
+{
+    const struct rbi_storage *storage = rbi_schedule_array(planner->request->schedule, planner->variant->storage);
+    const bool counts_in = planner->variant->flags & RBI_VARIANT_COUNTS_IN;
+    uint64_t near = 0, far = RBI_SCRATCH_PARTIALS + blocks * planner->variant->partial_size;
+    for (uint32_t i = 0; i < planner->variant->storage.count; i++) {
+        const uint64_t size = slot_size(planner, &storage[i]);
+        const uint64_t in_block = storage[i].split < 0 ? 0 : planner->geometry->threads / planner->teams[storage[i].split];
+        const bool is_near = storage[i].may_be_near && near + times(size, in_block) <= RBI_NEAR_BYTES;
+        uint64_t *end = is_near ? &near : &far;
+        *end = is_near ? near : divide_up(far, 256) * 256;
+        *(struct rbi_storage_parameters *)parameters_at(planner, storage[i].parameters) =
+            (struct rbi_storage_parameters){*end, size, is_near};
+        *end += times(size, is_near ? in_block : larger(in_block * blocks, 1));
+    }
+    return counts_in || planner->variant->storage.count ? far : 0;
+}
+
+static uint64_t most_blocks(struct planner *planner)
+{
+    const struct rbi_geometry_request *request = planner->request;
+    struct rbi_geometry *geometry = planner->geometry;
+    uint64_t blocks = request->machine == RBI_MACHINE_SIM ? SIM_BLOCKS : request->processors;
+    if (request->machine == RBI_MACHINE_GPU) {
+        blocks *= larger(request->resident_blocks(request->context, geometry->variant, geometry->threads), 1);
+        blocks *= planner->variant->flags & RBI_VARIANT_COUNTS_IN || planner->variant->storage.count ? 1 : WAVES;
+    }
+    while (planner->variant->storage.count && place_storage(planner, blocks) > request->scratch_limit) {
+        if (blocks == 1 && geometry->threads <= RBI_WARP)
+            break;
+        if (blocks == 1) {
+            geometry->threads /= 2;
+            fit_teams(planner, geometry->threads);
+        }
+        blocks = divide_up(blocks, 2);
+    }
+    return blocks;
+}
+
+/* Unless the construct says how many, one for each iteration that the machine can run at once. */
+static uint64_t choose_gangs(const struct planner *planner)
+{
+    const long *asked = planner->request->launch->gangs;
+    uint64_t gangs = 1;
+    for (size_t i = 0; i < 3; i++)
+        gangs *= asked[i] > 0 ? (uint64_t)asked[i] : 1;
+    for (uint32_t s = 0; s < planner->variant->splits.count && asked[0] <= 0; s++)
+        if (planner->splits[s].flags & RBI_SPLIT_AMONG_GANGS)
+            gangs = larger(gangs, smaller(iterations_of(planner, &planner->splits[s]), filling(planner->request)));
+    return gangs;
+}
+
+static uint64_t set_split(struct planner *planner, const struct rbi_split *split, uint64_t blocks)
+{
+    const long *asked = planner->request->launch->gangs;
+    const uint32_t team = planner->teams[split - planner->splits];
+    struct rbi_split_parameters *parameters = parameters_at(planner, split->parameters);
+    *parameters = (struct rbi_split_parameters){(uint32_t)__builtin_ctz(team), 1, 0, 0};
+    if (split->flags & RBI_SPLIT_GANGS)
+        planner->choices[split->first_loop].count = planner->gangs;
+    if (split->parent < 0)
+        return share_out(planner, split, planner->geometry->threads / team, blocks);
+    uint64_t gangs = split->flags & RBI_SPLIT_AMONG_GANGS ? planner->gangs : 1;
+    if (split->flags & RBI_SPLIT_AMONG_GANGS && (split->dimension || asked[1] > 0 || asked[2] > 0)) {
+        for (uint32_t i = 0; i < split->dimension; i++)
+            parameters->gang_divisor *= asked[i] > 0 ? (uint32_t)asked[i] : 1;
+        gangs = parameters->gang_count = asked[split->dimension] > 0 ? (uint32_t)asked[split->dimension] : 1;
+    }
+    share_out(planner, split, planner->teams[split->parent] / team, gangs);
+    return 1;
+}
+
+/* False if the nested variant would make no use of its subteams. */
+static bool plan_variant(struct planner *planner)
+{
+    struct rbi_geometry *geometry = planner->geometry;
+    const struct rbi_variant *variant = planner->variant;
+    copy_arguments(planner);
+    find_counts(planner);
+    planner->gangs = choose_gangs(planner);
+    const uint32_t largest_team = choose_teams(planner);
+    if (geometry->variant == RBI_NESTED && largest_team == 1)
+        return false;
+    geometry->threads = choose_threads(planner, largest_team);
+    fit_teams(planner, geometry->threads);
+    const uint64_t allowed = variant->splits.count ? most_blocks(planner) : 1;
+    if (planner->request->launch->gangs[0] <= 0 && variant->splits.count)
+        planner->gangs = smaller(planner->gangs, allowed * (geometry->threads / planner->teams[0]));
+    uint64_t blocks = 1;
+    for (uint32_t s = 0; s < variant->splits.count; s++)
+        blocks = larger(blocks, set_split(planner, &planner->splits[s], allowed));
+    geometry->blocks = (unsigned)blocks;
+    geometry->waits = variant->flags & RBI_VARIANT_WAITS;
+    geometry->cooperative = variant->flags & RBI_VARIANT_COOPERATIVE && blocks > 1;
+    geometry->scratch_size = place_storage(planner, blocks);
+    geometry->parameter_size = variant->parameter_size;
+    *(struct rbi_launch_parameters *)parameters_at(planner, 0) = (struct rbi_launch_parameters){0, planner->gangs};
+    return true;
+}
+
+static bool try_variant(const struct rbi_geometry_request *request, struct rbi_geometry *geometry, unsigned index)
+{
+    const struct rbi_variant *variant = &((const struct rbi_schedule *)request->schedule)->variants[index];
+    if (!variant->parameter_size)
+        return false;
+    const size_t count = variant->expressions.count + 1;
+    struct rbi_bounds results[2][count];
+    bool is_done[2][count];
+    struct loop_choice choices[variant->loops.count + 1];
+    uint32_t teams[variant->splits.count + 1];
+    memset(is_done, 0, sizeof is_done);
+    const struct rbi_expression *expressions = rbi_schedule_array(request->schedule, variant->expressions);
+    struct planner planner = {request,
+                              geometry,
+                              variant,
+                              rbi_schedule_array(request->schedule, variant->splits),
+                              rbi_schedule_array(request->schedule, variant->loops),
+                              {request, expressions, false, results[0], is_done[0]},
+                              {request, expressions, true, results[1], is_done[1]},
+                              choices,
+                              teams,
+                              1};
+    geometry->variant = index;
+    geometry->obstacle = NULL;
+    return plan_variant(&planner);
+}
+
+void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry)
+{
+    if (!try_variant(request, geometry, RBI_NESTED))
+        try_variant(request, geometry, RBI_FLAT);
+}
+
+void rbi_set_scratch(struct rbi_geometry *geometry, uintptr_t scratch)
+{
+    ((struct rbi_launch_parameters *)(void *)geometry->parameters)->scratch = scratch;
+}
