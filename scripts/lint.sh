@@ -14,6 +14,9 @@ status=0
 echo "clang-format"
 files -regex '.*\.\(c\|h\|cpp\|hpp\|cu\)' | xargs -0 -r clang-format --dry-run -Werror || status=1
 
+echo "layers"
+scripts/layers.sh || status=1
+
 echo "shellcheck"
 files \( -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -executable \) |
     xargs -0 -r shellcheck -x --source-path=SCRIPTDIR || status=1

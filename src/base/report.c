@@ -141,3 +141,10 @@ __attribute__((destructor)) static void log_repeats(void)
             rbi_log(ROOTBALL_SEVERITY_NOTE, "%llu times in all: %s",
                     (unsigned long long)warning->count, warning->summary);
 }
+
+void rbi_abort(const char *condition, const char *file, int line)
+{
+    rbi_log(ROOTBALL_SEVERITY_ERROR, "internal error at %s:%d: %s does not hold", file, line,
+            condition);
+    abort();
+}

@@ -27,6 +27,13 @@ RBI_SHARED rootball_status rbi_conclude(rootball_status status, const struct rbi
  * and the count is logged at exit. */
 RBI_SHARED void rbi_log(rootball_severity severity, const char *format, ...) RBI_PRINTF(2);
 
+/* For what only a fault in Rootball itself can make false. It is always on, so keep it out of the
+ * loops over bytes and slots. */
+#define RBI_ASSERT(condition)                                                                      \
+    (__builtin_expect(!!(condition), 1) ? (void)0 : rbi_abort(#condition, __FILE__, __LINE__))
+RBI_SHARED __attribute__((noreturn)) void rbi_abort(const char *condition, const char *file,
+                                                    int line);
+
 /* The rank that the MPI launcher gave this process, or -1. */
 RBI_SHARED int rbi_rank(void);
 

@@ -1,5 +1,5 @@
 /* OpenACC's attach and detach, on the same slots that shapes make. */
-#include "engine/explain.h"
+#include "engine/plan/explain.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
@@ -13,7 +13,7 @@ static rootball_status write_pointer(struct rbi_attempt *attempt, struct rbi_at 
                                  : ROOTBALL_OK;
     if (!status)
         status = rbi_transfer_may_wait(device, sizeof value)
-                     ? rbi_backlog_write(device, &piece, 1)
+                     ? rbi_deferred_write(device, &piece, 1)
                      : rbi_copy_pieces(device, RBI_TO_DEVICE, &piece, 1);
     if (!status)
         rbi_announce(device,

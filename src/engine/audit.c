@@ -1,11 +1,11 @@
 /* Reads a structure's pointers back from the device and judges them. One trace lists them, one
  * transfer reads them all, and a second trace, which meets them in the same order, reports. */
 #include "engine/audit.h"
-#include "engine/explain.h"
+#include "base/text.h"
+#include "engine/plan/explain.h"
+#include "engine/table/invariants.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
-
-#include <stdio.h>
 
 /* As many as fit a message. */
 enum { LISTED_POINTERS = 32, LIST_MAX = 3584 };
@@ -130,9 +130,9 @@ rootball_status rbi_audit(rootball_device *device, const struct rbi_request *req
 }
 
 struct findings {
-    size_t count, listed, length;
+    size_t count, listed;
     bool invalid;
-    char list[LIST_MAX];
+    struct rbi_message list;
 };
 
 static void note_if_bad(struct rbi_edge *edge, enum rbi_pointer_state state, uintptr_t on_device,
@@ -145,13 +145,11 @@ static void note_if_bad(struct rbi_edge *edge, enum rbi_pointer_state state, uin
     struct findings *findings = context;
     findings->invalid = findings->invalid || edge->problem;
     if (state < RBI_POINTER_HOST || findings->count++ >= LISTED_POINTERS ||
-        findings->length + RBI_PATH_MAX + 128 > LIST_MAX)
+        findings->list.length + RBI_PATH_MAX + 128 > LIST_MAX)
         return;
     char path[RBI_PATH_MAX];
     rbi_edge_path(edge, path);
-    findings->length +=
-        (size_t)snprintf(findings->list + findings->length, LIST_MAX - findings->length,
-                         "\n  %s holds %s (%p)", path, faults[state], (void *)on_device);
+    rbi_say(&findings->list, "\n  %s holds %s (%p)", path, faults[state], (void *)on_device);
     findings->listed++;
 }
 
@@ -175,8 +173,7 @@ rootball_status rbi_verify(rootball_device *device, const struct rbi_request *re
     if (findings.invalid)
         return rbi_explain_visit(request);
     if (findings.count > findings.listed)
-        (void)snprintf(findings.list + findings.length, LIST_MAX - findings.length,
-                       "\n  and %zu more", findings.count - findings.listed);
+        rbi_say(&findings.list, "\n  and %zu more", findings.count - findings.listed);
     if (!findings.count)
         return ROOTBALL_OK;
     return rbi_fail(ROOTBALL_ERROR_POINTERS,
@@ -184,6 +181,39 @@ rootball_status rbi_verify(rootball_device *device, const struct rbi_request *re
                     "  fix: enter or update it with a shape that visits %s, and keep host pointers "
                     "out of kernels",
                     request->origin.text ? request->origin.text : "the structure", findings.count,
-                    findings.count > 1 ? "s" : "", device->name, findings.list,
+                    findings.count > 1 ? "s" : "", device->name, findings.list.text,
                     findings.count > 1 ? "them" : "it");
+}
+
+static enum rbi_pointer_state judge_record(const struct rbi_table *table, uintptr_t where)
+{
+    struct rbi_at at, target;
+    if (!rbi_table_run(table, where, &at))
+        return RBI_POINTER_NONE;
+    const struct rbi_window *window = at.window;
+    uintptr_t pointer = rbi_load64((const void *)where);
+    size_t slot = rbi_first_slot(window, (uint16_t)where);
+    if (!pointer)
+        return RBI_POINTER_UNUSED;
+    if (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != (uint16_t)where ||
+        rbi_slot_holds(window->slots[slot], pointer))
+        return RBI_POINTER_HOST;
+    uintptr_t data = pointer + (uintptr_t)rbi_slot_extra(window, slot).bias;
+    return rbi_table_target(table, data, &target) ? RBI_POINTER_GOOD : RBI_POINTER_RELEASED;
+}
+
+enum rbi_pointer_state rbi_pointer_as_sent(rootball_device *device, uintptr_t where)
+{
+    rbi_lock(device, NULL);
+    enum rbi_pointer_state state = judge_record(&device->table, where);
+    rbi_unlock(device, ROOTBALL_ERROR_DEVICE); /* any failure keeps it from using the device */
+    return state;
+}
+
+const char *rbi_check_table(rootball_device *device)
+{
+    rbi_lock(device, NULL);
+    const char *broken = rbi_broken_invariant(device);
+    rbi_unlock(device, ROOTBALL_OK);
+    return broken;
 }

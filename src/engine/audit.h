@@ -23,6 +23,12 @@ RBI_SHARED rootball_status rbi_audit(rootball_device *device, const struct rbi_r
                                                   void *context),
                                      void *context);
 
+/* What the pointer at `where` was last sent as, from the table alone: the device may be lost. */
+RBI_SHARED enum rbi_pointer_state rbi_pointer_as_sent(rootball_device *device, uintptr_t where);
+
+/* For tests: NULL, or the first invariant of the present table that does not hold. */
+RBI_SHARED const char *rbi_check_table(rootball_device *device);
+
 /* Fails with ROOTBALL_ERROR_POINTERS, and a list by path, if an audit finds bad pointers. */
 RBI_SHARED rootball_status rbi_verify(rootball_device *device, const struct rbi_request *request);
 

@@ -1,8 +1,9 @@
 /* Devices live as long as the process, in a list that only grows. One lock covers each. */
-#include "engine/device.h"
 #include "base/settings.h"
+#include "engine/verb.h"
 
 #include <stdio.h>
+#include <time.h>
 
 static _Atomic(rootball_device *) devices;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -31,17 +32,32 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, after_fork);
 }
 
+/* Deferred writes may be meant for idle memory, and the read cache may hold a copy of it. */
+static rootball_status before_release(rootball_device *device)
+{
+    rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
+    return rbi_deferred_flush(device);
+}
+
+struct device_memory {
+    rootball_device device;
+    struct rbi_bus bus;
+};
+
 rootball_device *rbi_device_create(const struct rbi_backend *backend, void *self, const char *name,
                                    const char *description)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
 
-    rootball_device *device = rbi_alloc_sparse(sizeof *device);
-    if (!device) {
+    struct device_memory *memory = rbi_alloc_sparse(sizeof *memory);
+    if (!memory) {
         rbi_fail_host_memory();
         return NULL;
     }
+    rootball_device *device = &memory->device;
+    device->bus = &memory->bus;
+    device->pool.before_release = before_release;
     device->backend = backend;
     device->self = self;
     (void)snprintf(device->name, sizeof device->name, "%s", name);
@@ -71,14 +87,86 @@ rootball_device *rbi_device_next(const rootball_device *device)
     return device ? device->next : devices;
 }
 
-rootball_status rbi_bind(rootball_device *device)
+/* ---- Freed memory ----
+ *
+ * `free` can be called under any lock, the driver's too, so it only leaves a note, and the device's
+ * next call drops the bytes before it looks at anything else. */
+
+/* Notes are dropped early, if the device happens to be idle, once there are this many. */
+enum { MANY_NOTES = 4096 };
+
+static void drop(rootball_device *device, uintptr_t start, uintptr_t end)
 {
-    if (device->call.bound || !device->backend->bind)
-        return ROOTBALL_OK;
-    rootball_status status = device->backend->bind(device->self);
-    device->call.bound = !status;
-    return status;
+    RBI_EACH_RUN (at, &device->table, start, end) {
+        struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+        /* Named bytes stay, but nothing holds them any longer. */
+        if (entry)
+            at.window->extras[at.index] = (struct rbi_run_extra){entry, ++device->table.clock, 0};
+        else
+            rbi_at_run(at)->state |= RBI_RUN_DOOMED;
+    }
+    rbi_table_sweep_range(device, start, end);
 }
+
+static void drop_forgotten(rootball_device *device)
+{
+    pthread_mutex_lock(&device->forget_lock);
+    __typeof__(device->forgotten) notes = device->forgotten;
+    memset(&device->forgotten, 0, sizeof device->forgotten);
+    device->has_forgotten = false;
+    pthread_mutex_unlock(&device->forget_lock);
+
+    /* Programs tend to free in address order, and a window's last run is the cheapest to drop. */
+    for (size_t i = notes.count; i--;)
+        drop(device, notes.items[i].start, notes.items[i].start + notes.items[i].size);
+    RBI_RELEASE(notes);
+}
+
+static bool is_near_present(const rootball_device *device, uintptr_t start, size_t size)
+{
+    for (uintptr_t at = rbi_window_base(start); at < start + size; at += RBI_WINDOW)
+        if (rbi_table_window(&device->table, at))
+            return true;
+    return false;
+}
+
+/* The runtime's own small blocks come and go beside the program's data, at every launch. */
+static bool is_known_absent(rootball_device *device, struct rbi_extent extent)
+{
+    if (pthread_mutex_trylock(&device->lock))
+        return false;
+    struct rbi_at at = {NULL, 0};
+    bool absent = !rbi_table_next(&device->table, extent.start, extent.start + extent.size, &at);
+    pthread_mutex_unlock(&device->lock);
+    return absent;
+}
+
+static void leave_note(rootball_device *device, struct rbi_extent extent)
+{
+    pthread_mutex_lock(&device->forget_lock);
+    bool noted = RBI_PUSH(device->forgotten, extent);
+    bool many = device->forgotten.count >= MANY_NOTES;
+    atomic_store_explicit(&device->has_forgotten, true, memory_order_release);
+    pthread_mutex_unlock(&device->forget_lock);
+    if (!noted)
+        rbi_log(ROOTBALL_SEVERITY_ERROR,
+                "the host has no memory left, so %s keeps a copy of freed data", device->name);
+    if (many && !pthread_mutex_trylock(&device->lock)) {
+        device->call.request = NULL;
+        drop_forgotten(device);
+        pthread_mutex_unlock(&device->lock);
+    }
+}
+
+void rbi_forget(const void *host, size_t size)
+{
+    const struct rbi_extent extent = {(uintptr_t)host, size};
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
+        if (size && is_near_present(device, extent.start, size) && !is_known_absent(device, extent))
+            leave_note(device, extent);
+}
+
+/* ---- The frame of a call ---- */
 
 void rbi_lock(rootball_device *device, const struct rbi_request *request)
 {
@@ -86,18 +174,8 @@ void rbi_lock(rootball_device *device, const struct rbi_request *request)
     device->call = (struct rbi_call){.released = device->call.released};
     rbi_observers_needs(&device->call.watched, &device->call.digested);
     if (atomic_load_explicit(&device->has_forgotten, memory_order_acquire))
-        rbi_drop_forgotten(device);
+        drop_forgotten(device);
     device->call.request = request;
-}
-
-void rbi_give_back_released(rootball_device *device, size_t keep)
-{
-    while (device->call.released) {
-        struct rbi_placement *placement = device->call.released;
-        device->call.released = placement->next;
-        rbi_pool_give(device, placement);
-    }
-    rbi_pool_trim(device, keep);
 }
 
 rootball_status rbi_unlock(rootball_device *device, rootball_status status)
@@ -110,4 +188,15 @@ rootball_status rbi_unlock(rootball_device *device, rootball_status status)
         device->backend->unbind(device->self);
     pthread_mutex_unlock(&device->lock);
     return status;
+}
+
+bool rbi_table_is_free(rootball_device *device)
+{
+    enum { SECOND = 1000000000, PATIENCE = SECOND / 5 };
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += (end.tv_nsec + PATIENCE) / SECOND;
+    end.tv_nsec = (end.tv_nsec + PATIENCE) % SECOND;
+    return pthread_mutex_timedlock(&device->lock, &end) == 0 &&
+           pthread_mutex_unlock(&device->lock) == 0;
 }

@@ -6,6 +6,7 @@
 #define ROOTBALL_ENGINE_ENGINE_H
 
 #include "engine/backend.h"
+#include "engine/entry.h"
 #include "engine/observer.h"
 #include "shape/inference.h"
 
@@ -14,11 +15,37 @@ struct rbi_entered {
     bool counted;      /* a matching rbi_exit is due; not so for carried bytes under RBI_PRESENT */
 };
 
-/* Rules 1 to 9 and the guard on inferred data all live behind these three. A flat transfer on a
- * queue stays asynchronous; any other waits for the queue first. */
+/* The three central verbs; docs/rules.md has what they mean to a program. Common to all:
+ *
+ * - A failure of validation or allocation changes nothing. One of the device may leave part of a
+ *   transfer done.
+ * - A flat transfer on a queue stays asynchronous. Any other first waits for the queue, or for the
+ *   default stream, without the lock, and has finished on return unless it may be deferred.
+ * - `request` need not outlive the call, but its strings and its shape must outlive the entry. */
+
+/* Makes the root present and named.
+ *
+ * If one entry names all of it, that entry is counted and nothing moves. Otherwise a new entry
+ * names it, and holds all that its shape reaches. Absent bytes are sent under RBI_COPY; without it,
+ * only objects and inferred blocks are. RBI_PRESENT and RBI_IF_PRESENT only look. Bytes that an
+ * entry names in part are ROOTBALL_ERROR_PARTIAL. After a failure nothing of the request is on the
+ * device.
+ */
 RBI_SHARED rootball_status rbi_enter(rootball_device *device, const struct rbi_request *request,
                                      struct rbi_entered *entered);
+
+/* Counts down the entry that names the root. With its last count, and under RBI_COPY, the root and
+ * what the entry holds come back, as recorded: the host's pointers are not followed again. Then all
+ * that nothing else holds is released. If the copy fails, the entry stays and may be tried again.
+ */
 RBI_SHARED rootball_status rbi_exit(rootball_device *device, const struct rbi_request *request);
+
+/* Copies a present root, and what its shape reaches, and changes no count.
+ *
+ * To the device, it follows the host's pointers as they are now, and brings what is new. If the
+ * root is a whole entry, what it no longer reaches is released. After a failure half way, the entry
+ * refuses to come back until a whole update succeeds. To the host, pointers that the device changed
+ * become host pointers. */
 RBI_SHARED rootball_status rbi_update(rootball_device *device, const struct rbi_request *request,
                                       enum rbi_direction direction);
 
@@ -49,13 +76,13 @@ RBI_SHARED void rbi_after_kernel(rootball_device *device);
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */
 RBI_SHARED void rbi_forget(const void *host, size_t size);
 
-/* How many 64 KB windows of all devices have present bytes, by bits 16 to 31 of their address.
- * Where that is 0, rbi_forget has nothing to do, which a hook on free can test without a call. */
-RBI_SHARED extern _Atomic uint32_t rbi_window_filter[1 << 16];
-
 /* Copies between host memory and device addresses, on the fast path, without the table. */
 RBI_SHARED rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
                                     struct rbi_piece piece);
+
+/* Whether the table's lock can be had within a moment. A sim kernel that a reset waits for runs
+ * with that lock held, so what runs inside a kernel asks before it looks at the table. */
+RBI_SHARED bool rbi_table_is_free(rootball_device *device);
 
 /* The request that rootball.h's macros describe. */
 struct rbi_request rbi_library_request(ROOTBALL_ROOT_PARAMETERS_);
@@ -65,8 +92,6 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 
 /* ---- Look-ups ---- */
 
-enum rbi_presence { RBI_ABSENT, RBI_PARTLY_PRESENT, RBI_CARRIED, RBI_NAMED };
-
 /* RBI_NAMED if one entry names all the bytes, RBI_CARRIED if they are otherwise all there in one
  * piece; then *address is set. Size 0 asks for a pointer into or just past data. `flags` may be
  * RBI_HAND_OUT. Foreign tables are not asked. */
@@ -75,12 +100,6 @@ RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host,
 
 /* The host address for a device address in or just past data, or 0. */
 RBI_SHARED uintptr_t rbi_find_host(rootball_device *device, uintptr_t address);
-
-struct rbi_entry {
-    struct rbi_request request; /* the one that entered it, with a NULL scope */
-    uintptr_t address;
-    uint64_t structured, dynamic;
-};
 
 /* Lists the named entries that overlap these bytes, in host order, until `each` returns false;
  * (NULL, SIZE_MAX) lists all. `each` runs without the lock, so it may call the engine. */

@@ -1,7 +1,7 @@
-/* Entry: count a name that is there, name bytes that are carried, or bring what is absent. */
-#include "engine/explain.h"
+/* Entry: count an entry that is there, name bytes that are carried, or bring what is absent. */
+#include "engine/footprints.h"
+#include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
-#include "engine/table/hold.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
@@ -29,7 +29,7 @@ static rootball_status only_find(struct rbi_attempt *attempt, const struct rbi_f
         return succeed(attempt, rbi_run_delta(at.window, at.index), false);
     if (found->presence == RBI_CARRIED)
         return succeed(attempt, found->delta, false);
-    if (found->presence == RBI_PARTLY_PRESENT && (found->name || (request->flags & RBI_PRESENT)))
+    if (found->presence == RBI_PARTLY_PRESENT && (found->entry || (request->flags & RBI_PRESENT)))
         return rbi_explain_presence(device, request, found->presence);
     rootball_status status =
         rbi_find_foreign(device, attempt->start, size, &attempt->entered->address);
@@ -75,36 +75,36 @@ static bool has_same_links(const struct rbi_attempt *attempt)
     return any;
 }
 
-static void start_borrowing(struct rbi_table *table, struct rbi_name *name)
+static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)
 {
-    name->borrows = true;
+    entry->borrows = true;
     table->borrowers++;
 }
 
-/* Ends an entry that has its name in the table, or takes it out again. */
-static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_name *name,
+/* Ends an entry that has its entry in the table, or takes it out again. */
+static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_entry *entry,
                                 rootball_status status)
 {
     rootball_device *device = attempt->device;
     struct rbi_at at;
-    if (!status && device->backend->publish && !(name->request.flags & RBI_WRAPPED) &&
-        rbi_table_run(&device->table, name->start, &at) &&
+    if (!status && device->backend->publish && !(entry->request.flags & RBI_WRAPPED) &&
+        rbi_table_run(&device->table, entry->start, &at) &&
         !rbi_run_place(at.window, at.index)->foreign && !(status = rbi_bind(device))) {
-        status = device->backend->publish(device->self, name->request.host,
-                                          name->start + name->delta, name->end - name->start);
-        name->published = !status;
+        status = device->backend->publish(device->self, entry->request.host, entry->address,
+                                          entry->end - entry->start);
+        entry->published = !status;
     }
     if (!status)
-        return succeed(attempt, name->delta, true);
+        return succeed(attempt, rbi_entry_delta(entry), true);
     char cause[1024];
     strncpy(cause, rootball_last_error(), sizeof cause - 1);
     cause[sizeof cause - 1] = '\0';
-    rbi_end_name(device, name);
+    rbi_end_entry(device, entry);
     return rbi_fail(status, "%s", cause);
 }
 
 /* A hand-written deep copy names, one by one, blocks that inference has brought already. Walking
- * again from each would take quadratic time, so such a name borrows from the first holder. */
+ * again from each would take quadratic time, so such an entry borrows from the first holder. */
 static rootball_status name_carried(struct rbi_attempt *attempt, const struct rbi_found *found,
                                     bool as_if_absent)
 {
@@ -119,20 +119,20 @@ static rootball_status name_carried(struct rbi_attempt *attempt, const struct rb
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
         if (!at.window->extras && !rbi_window_reserve(at.window, (struct rbi_room){.extras = true}))
             return rbi_fail_host_memory();
-    struct rbi_name *name = rbi_name_create(&device->table, request);
-    if (!name)
+    struct rbi_entry *entry = rbi_entry_create(&device->table, request);
+    if (!entry)
         return rbi_fail_host_memory();
     if (deep)
-        start_borrowing(&device->table, name);
+        start_borrowing(&device->table, entry);
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
-        at.window->extras[at.index].name = name;
-    attempt->only_counted = name->has_changes = !as_if_absent;
-    name->delta = found->delta;
+        at.window->extras[at.index].entry = entry;
+    attempt->only_counted = entry->has_changes = !as_if_absent;
+    entry->address = entry->start + found->delta;
     if (sends && found->run.window)
         status = rbi_transfer_run(device, found->run, found->run.window->hashes[found->run.index]);
     else if (sends)
-        status = rbi_transfer_flat(device, RBI_SEND, name->start, name->end);
-    return conclude(attempt, name, status);
+        status = rbi_transfer_flat(device, RBI_SEND, entry->start, entry->end);
+    return conclude(attempt, entry, status);
 }
 
 static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *plan,
@@ -140,17 +140,17 @@ static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *
 {
     bool copies = attempt->request->flags & RBI_COPY;
     struct rbi_part *part = plan->parts.items[0];
-    if (copies && !plan->holds && plan->parts.count == 1 && part->piece_count == 1 &&
+    if (copies && !plan->holds && plan->parts.count == 1 && part->segment_count == 1 &&
         part->fresh_count && !rbi_is_queued(plan->device, plan->request))
         return rbi_transfer_run(
             plan->device,
-            (struct rbi_at){part->window, rbi_first_run(part->window, part->pieces->start)},
+            (struct rbi_at){part->window, rbi_first_run(part->window, part->segments->start)},
             RBI_HASH_BLANK);
     if (attempt->waited || !rbi_is_queued(plan->device, plan->request))
         return rbi_plan_send(plan, as_if_absent);
 
     return copies && plan->fresh_count ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start,
-                                                        attempt->end, plan->name->delta)
+                                                        attempt->end, rbi_entry_delta(plan->entry))
                                        : ROOTBALL_OK;
 }
 
@@ -173,22 +173,22 @@ static rootball_status bring(struct rbi_attempt *attempt, const struct rbi_found
                             .holds = rbi_request_shape(request)};
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, true)) &&
-        !(plan.name = rbi_name_create(&device->table, request)))
+        !(plan.entry = rbi_entry_create(&device->table, request)))
         status = rbi_fail_host_memory();
     if (!status && (status = rbi_plan_commit(&plan)))
-        rbi_name_destroy(&device->table, plan.name);
+        rbi_entry_destroy(&device->table, plan.entry);
     if (status) {
         rbi_plan_discard(&plan);
         return status;
     }
-    plan.name->hold = plan.hold;
-    plan.name->has_changes = found->presence != RBI_ABSENT && !as_if_absent;
-    plan.name->delta = rbi_table_translate(&device->table, attempt->start, 0) - attempt->start;
+    plan.entry->footprint = plan.footprint;
+    plan.entry->has_changes = found->presence != RBI_ABSENT && !as_if_absent;
+    plan.entry->address = rbi_table_translate(&device->table, attempt->start, 0);
     if (borrows)
-        start_borrowing(&device->table, plan.name);
+        start_borrowing(&device->table, plan.entry);
     status = send_entry(attempt, &plan, as_if_absent);
     rbi_plan_discard(&plan);
-    return conclude(attempt, plan.name, status);
+    return conclude(attempt, plan.entry, status);
 }
 
 static rootball_status enter(struct rbi_attempt *attempt)
@@ -197,17 +197,17 @@ static rootball_status enter(struct rbi_attempt *attempt)
     const struct rbi_request *request = attempt->request;
     struct rbi_found found = rbi_table_find(&device->table, attempt->start, attempt->end);
     if (found.presence == RBI_NAMED) {
-        ++*(request->flags & RBI_STRUCTURED ? &found.name->structured : &found.name->dynamic);
+        ++*(request->flags & RBI_STRUCTURED ? &found.entry->structured : &found.entry->dynamic);
         attempt->only_counted = true;
-        if (!(request->flags & RBI_WRAPPED) && rbi_request_shape(request) && !found.name->hold &&
-            !found.name->borrows)
-            rbi_warn_shape_ignored(device, request, found.name);
+        if (!(request->flags & RBI_WRAPPED) && rbi_request_shape(request) &&
+            !found.entry->footprint && !found.entry->borrows)
+            rbi_warn_shape_ignored(device, request, found.entry);
         return succeed(attempt, found.delta, true);
     }
     if (attempt->start == attempt->end || (request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
         return only_find(attempt, &found);
-    if (found.name || (found.presence == RBI_ABSENT && !device->pool.foreign_slabs &&
-                       rbi_pool_contains(&device->pool, attempt->start)))
+    if (found.entry || (found.presence == RBI_ABSENT && !device->pool.foreign_slabs &&
+                        rbi_pool_contains(&device->pool, attempt->start)))
         return rbi_explain_presence(device, request, RBI_PARTLY_PRESENT);
 
     bool deep = rbi_request_shape(request), absent = found.presence == RBI_ABSENT,

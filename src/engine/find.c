@@ -38,12 +38,6 @@ uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)
     return host;
 }
 
-static struct rbi_entry entry_of(const struct rbi_name *name)
-{
-    return (struct rbi_entry){name->request, name->start + name->delta, name->structured,
-                              name->dynamic};
-}
-
 static int by_host(const void *left, const void *right)
 {
     uintptr_t a = (uintptr_t)((const struct rbi_entry *)left)->request.host;
@@ -51,44 +45,44 @@ static int by_host(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void list_from_names(rootball_device *device, uintptr_t start, uintptr_t end,
-                            bool (*each)(const struct rbi_entry *entry, void *context),
-                            void *context)
+static void list_sorted(rootball_device *device, uintptr_t start, uintptr_t end,
+                        bool (*each)(const struct rbi_entry *entry, void *context), void *context)
 {
-    RBI_VECTOR(struct rbi_entry) entries = {0};
+    RBI_VECTOR(struct rbi_entry) copies = {0};
     rbi_lock(device, NULL);
-    for (const struct rbi_name *name = device->table.names; name; name = name->next)
-        if (name->start < end && start < name->end && !RBI_PUSH(entries, entry_of(name)))
+    for (const struct rbi_entry *entry = device->table.entries; entry; entry = entry->next)
+        if (entry->start < end && start < entry->end && !RBI_PUSH(copies, *entry))
             break;
     rbi_unlock(device, ROOTBALL_OK);
-    if (entries.count)
-        qsort(entries.items, entries.count, sizeof *entries.items, by_host);
-    for (size_t i = 0; i < entries.count && each(&entries.items[i], context); i++)
+    if (copies.count)
+        qsort(copies.items, copies.count, sizeof *copies.items, by_host);
+    for (size_t i = 0; i < copies.count && each(&copies.items[i], context); i++)
         continue;
-    RBI_RELEASE(entries);
+    RBI_RELEASE(copies);
 }
 
 static bool next_entry(rootball_device *device, uintptr_t start, uintptr_t end,
-                       struct rbi_entry *entry)
+                       struct rbi_entry *copy)
 {
-    const struct rbi_name *name = NULL;
+    const struct rbi_entry *entry = NULL;
     rbi_lock(device, NULL);
     RBI_EACH_RUN (at, &device->table, start, end)
-        if ((name = rbi_run_name(at.window, at.index)))
+        if ((entry = rbi_run_entry(at.window, at.index)))
             break;
-    if (name)
-        *entry = entry_of(name);
+    if (entry)
+        *copy = *entry;
     rbi_unlock(device, ROOTBALL_OK);
-    return name;
+    return entry;
 }
 
 void rbi_list_entries(rootball_device *device, const void *host, size_t size,
                       bool (*each)(const struct rbi_entry *entry, void *context), void *context)
 {
     uintptr_t start = (uintptr_t)host, end = start + RBI_MIN(size, UINTPTR_MAX - start);
-    /* Stepping through the windows of so large a range would take longer than sorting the names. */
+    /* Stepping through the windows of so large a range would take longer than sorting the entries.
+     */
     if (size >> 36) {
-        list_from_names(device, start, end, each, context);
+        list_sorted(device, start, end, each, context);
         return;
     }
     struct rbi_entry entry;

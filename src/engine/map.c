@@ -1,5 +1,5 @@
-/* Names whose device memory is the program's own. */
-#include "engine/explain.h"
+/* Entries whose device memory is the program's own. */
+#include "engine/plan/explain.h"
 #include "engine/verb.h"
 
 static bool adopt(rootball_device *device, uintptr_t start, uintptr_t end, uintptr_t address)
@@ -27,7 +27,7 @@ static rootball_status clear_way(struct rbi_attempt *attempt)
     if (status)
         return status;
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
-        if (rbi_run_name(at.window, at.index) || !rbi_run_is_guarded(at.window, at.index) ||
+        if (rbi_run_entry(at.window, at.index) || !rbi_run_is_guarded(at.window, at.index) ||
             at.window->hashes[at.index] == RBI_HASH_CHANGED)
             return rbi_explain_root(attempt->request, ROOTBALL_ERROR_PARTIAL,
                                     "cannot be mapped: it is already present\n"
@@ -48,37 +48,38 @@ static rootball_status map(struct rbi_attempt *attempt)
     rootball_status status = clear_way(attempt);
     if (status)
         return status;
-    struct rbi_name *name = adopt(device, attempt->start, attempt->end, address)
-                                ? rbi_name_create(&device->table, attempt->request)
-                                : NULL;
-    if (!name) {
+    struct rbi_entry *entry = adopt(device, attempt->start, attempt->end, address)
+                                  ? rbi_entry_create(&device->table, attempt->request)
+                                  : NULL;
+    if (!entry) {
         rbi_table_sweep_range(device, attempt->start, attempt->end);
         return rbi_fail_host_memory();
     }
-    name->mapped = true;
-    name->delta = address - attempt->start;
+    entry->mapped = true;
+    entry->address = address;
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
-        at.window->extras[at.index].name = name;
+        at.window->extras[at.index].entry = entry;
     return attempt->request->flags & RBI_HAND_OUT ? rbi_expose(device) : ROOTBALL_OK;
 }
 
 static rootball_status unmap(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
-    struct rbi_name *name = rbi_table_find(&device->table, attempt->start, attempt->start + 1).name;
-    if (!name || !name->mapped || name->start != attempt->start)
+    struct rbi_entry *entry =
+        rbi_table_find(&device->table, attempt->start, attempt->start + 1).entry;
+    if (!entry || !entry->mapped || entry->start != attempt->start)
         return rbi_explain_root(attempt->request, ROOTBALL_ERROR_ABSENT,
                                 "is not the start of mapped data\n"
                                 "  fix: pass the address that acc_map_data was given");
-    if (name->structured && !(name->request.flags & RBI_STRUCTURED))
+    if (entry->structured && !(entry->request.flags & RBI_STRUCTURED))
         return rbi_explain_root(attempt->request, ROOTBALL_ERROR_ARGUMENT,
                                 "cannot be unmapped inside a data region that names it\n"
                                 "  fix: unmap it after the region");
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    rootball_status status = rbi_end_name(device, name);
+    rootball_status status = rbi_end_entry(device, entry);
     /* The program may free the memory next. */
-    return status ? status : rbi_backlog_flush(device);
+    return status ? status : rbi_deferred_flush(device);
 }
 
 rootball_status rbi_map(rootball_device *device, const struct rbi_request *request,

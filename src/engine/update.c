@@ -1,15 +1,15 @@
 /* Updates. One to the device walks the host's structure again; if that is a whole entry, the new
- * hold replaces the old, and otherwise it joins it. One to the host uses the record for a whole
- * entry, and walks for a part. */
-#include "engine/explain.h"
+ * footprint replaces the old, and otherwise it joins it. One to the host uses the record for a
+ * whole entry, and walks for a part. */
+#include "engine/footprints.h"
+#include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
-#include "engine/table/hold.h"
-#include "engine/table/outputs.h"
+#include "engine/transfer/outputs.h"
 #include "engine/verb.h"
 
-rootball_status rbi_check_not_torn(const struct rbi_name *name)
+rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
-    if (!name || !name->torn)
+    if (!entry || !entry->torn)
         return ROOTBALL_OK;
     return rbi_fail(ROOTBALL_ERROR_DEVICE,
                     "it is incomplete on the device, since an update failed half way\n"
@@ -24,19 +24,19 @@ static bool is_wrapped(const struct rbi_request *request)
 /* Each file of a wrapped program has its own copy of a type's shape. */
 static bool is_whole(const struct rbi_attempt *attempt, struct rbi_found found)
 {
-    return found.presence == RBI_NAMED && found.name->start == attempt->start &&
-           found.name->end == attempt->end &&
-           (is_wrapped(attempt->request) || attempt->request->shape == found.name->request.shape);
+    return found.presence == RBI_NAMED && found.entry->start == attempt->start &&
+           found.entry->end == attempt->end &&
+           (is_wrapped(attempt->request) || attempt->request->shape == found.entry->request.shape);
 }
 
 static rootball_status check_all_present(const struct rbi_plan *plan)
 {
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
-        for (size_t k = 0; part->fresh_count && k < part->piece_count; k++)
-            if (part->pieces[k].flags & RBI_WANT_FRESH)
+        for (size_t k = 0; part->fresh_count && k < part->segment_count; k++)
+            if (part->segments[k].flags & RBI_NEED_FRESH)
                 return rbi_explain_block(
-                    plan->request, part->base + part->pieces[k].start, ROOTBALL_ERROR_ABSENT,
+                    plan->request, part->base + part->segments[k].start, ROOTBALL_ERROR_ABSENT,
                     "is not present on the device, or not all of it is\n"
                     "  fix: update the device first, or use a shape without it");
     }
@@ -61,18 +61,18 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
                                   bool with_root)
 {
     rootball_device *device = attempt->device;
-    rootball_status status = rbi_check_not_torn(found.name);
-    if (!status && is_whole(attempt, found) && found.name->hold && !found.name->borrows)
-        return rbi_hold_fetch(device, found.name, attempt->start,
-                              with_root ? attempt->end : attempt->start,
-                              !is_wrapped(attempt->request));
+    rootball_status status = rbi_check_not_torn(found.entry);
+    if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows)
+        return rbi_footprint_fetch(device, found.entry, attempt->start,
+                                   with_root ? attempt->end : attempt->start,
+                                   !is_wrapped(attempt->request));
     /* A pointer that came back changed leads to blocks that the walk did not see. */
     for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
         status = fetch_reached(attempt, with_root);
     return status;
 }
 
-static bool has_outputs_to_spread(const rootball_device *device, const struct rbi_name *whole)
+static bool has_outputs_to_spread(const rootball_device *device, const struct rbi_entry *whole)
 {
     return device->guard.newest_output != (whole ? whole->outputs_spread : 0);
 }
@@ -85,7 +85,7 @@ static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_foun
     rootball_device *device = attempt->device;
     if (!is_wrapped(attempt->request))
         return fetch_deep(attempt, found, with_root);
-    struct rbi_name *whole = is_whole(attempt, found) ? found.name : NULL;
+    struct rbi_entry *whole = is_whole(attempt, found) ? found.entry : NULL;
     device->call.seeks_disputes = has_outputs_to_spread(device, whole);
     rootball_status status = fetch_deep(attempt, found, with_root);
     if (!status && !device->call.seeks_disputes && has_outputs_to_spread(device, whole)) {
@@ -101,38 +101,38 @@ static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_foun
     return added ? fetch_deep(attempt, found, false) : ROOTBALL_OK;
 }
 
-typedef RBI_VECTOR(struct rbi_hold *) holds;
+typedef RBI_VECTOR(struct rbi_footprint *) footprints;
 
-static bool is_held_as_is(const struct rbi_plan *plan, const struct rbi_hold *hold)
+static bool is_held_as_is(const struct rbi_plan *plan, const struct rbi_footprint *footprint)
 {
-    return hold && !hold->older && !plan->fresh_count && hold->digest == plan->digest &&
-           plan->youngest <= hold->birth;
+    return footprint && !footprint->older && !plan->fresh_count &&
+           footprint->digest == plan->digest && plan->youngest <= footprint->birth;
 }
 
 /* Bytes that a failed send was to fill count as absent again. */
 static void drop_unsent(const struct rbi_plan *plan)
 {
-    for (size_t i = 0; plan->hold && i < plan->hold->count; i++) {
-        struct rbi_range claim = plan->hold->claims[i];
-        if (claim.pick != RBI_PICK_OWN)
+    for (size_t i = 0; plan->footprint && i < plan->footprint->count; i++) {
+        struct rbi_range claim = plan->footprint->claims[i];
+        if (claim.pick != RBI_SELECT_OWN)
             continue;
-        RBI_EACH_CLAIMED_RUN (at, &plan->device->table, plan->hold, claim)
+        RBI_EACH_CLAIMED_RUN (at, &plan->device->table, plan->footprint, claim)
             rbi_at_run(at)->state |= RBI_RUN_DOOMED;
         rbi_table_sweep_range(plan->device, claim.start, claim.start + claim.size);
     }
 }
 
-/* Commits and sends a settled plan. With `whole`, it is all that `name` is to hold, and the old
- * hold goes to `replaced`: a block may be passing from one structure to another. */
-static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool whole,
-                             enum rbi_sending sending, holds *replaced)
+/* Commits and sends a settled plan. With `whole`, it is all that `entry` is to hold, and the old
+ * footprint goes to `replaced`: a block may be passing from one structure to another. */
+static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, bool whole,
+                             enum rbi_sending sending, footprints *replaced)
 {
-    struct rbi_hold *old = name ? name->hold : NULL;
+    struct rbi_footprint *old = entry ? entry->footprint : NULL;
     plan->sending = sending;
     plan->replaces_slots = whole;
     plan->own_holders = old != NULL;
     plan->holds = whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan);
-    if (plan->holds && !name)
+    if (plan->holds && !entry)
         return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
                                 "has new pointers, but no structure on the device holds it\n"
                                 "  fix: enter it with its shape first");
@@ -142,15 +142,15 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_name *name, bool 
         return status;
     if ((status = rbi_plan_send(plan, false)))
         drop_unsent(plan);
-    if (name && (status || (whole && sending >= RBI_SEND_LINKS)))
-        name->torn = status;
+    if (entry && (status || (whole && sending >= RBI_SEND_LINKS)))
+        entry->torn = status;
     if (plan->holds)
-        name->outputs_spread = 0;
+        entry->outputs_spread = 0;
     if (plan->holds && whole) {
         replaced->items[replaced->count++] = old;
-        name->hold = plan->hold;
+        entry->footprint = plan->footprint;
     } else if (plan->holds) {
-        rbi_hold_add(plan->device, name, plan->hold);
+        rbi_footprint_add(plan->device, entry, plan->footprint);
     }
     return status;
 }
@@ -161,19 +161,20 @@ static rootball_status prepare(struct rbi_plan *plan)
     return status ? status : rbi_plan_settle(plan, true);
 }
 
-/* Brings a name's record and pointers up to date with the host. */
-static rootball_status relink(rootball_device *device, struct rbi_name *name, holds *replaced)
+/* Brings an entry's record and pointers up to date with the host. */
+static rootball_status relink(rootball_device *device, struct rbi_entry *entry,
+                              footprints *replaced)
 {
-    struct rbi_plan plan = {.device = device, .request = &name->request};
+    struct rbi_plan plan = {.device = device, .request = &entry->request};
     rootball_status status = prepare(&plan);
     if (!status)
-        status = apply(&plan, name, true, name->torn ? RBI_SEND_LINKS : RBI_SEND_FRESH, replaced);
+        status = apply(&plan, entry, true, entry->torn ? RBI_SEND_LINKS : RBI_SEND_FRESH, replaced);
     rbi_plan_discard(&plan);
     return status;
 }
 
 typedef RBI_VECTOR(uintptr_t) addresses;
-typedef RBI_VECTOR(struct rbi_name *) names;
+typedef RBI_VECTOR(struct rbi_entry *) entry_list;
 
 /* Lists the plan's runs that hold pointers and have more than `own` holders. */
 static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, addresses *shared)
@@ -198,43 +199,44 @@ static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, addre
     return true;
 }
 
-static bool can_relink(const struct rbi_name *name)
+static bool can_relink(const struct rbi_entry *entry)
 {
-    return name->hold && !is_wrapped(&name->request) && rbi_request_shape(&name->request);
+    return entry->footprint && !is_wrapped(&entry->request) && rbi_request_shape(&entry->request);
 }
 
 /* The library does not see `free`. So when pointers have changed, every structure that holds them
  * must be brought up to date now, or it would keep freed blocks on record and later write to them.
  */
-static bool list_stale_holders(struct rbi_plan *plan, struct rbi_name *root, bool whole,
-                               names *stale)
+static bool list_stale_holders(struct rbi_plan *plan, struct rbi_entry *root, bool whole,
+                               entry_list *stale)
 {
     const struct rbi_table *table = &plan->device->table;
-    bool holds_itself = root && root->hold;
+    bool holds_itself = root && root->footprint;
     addresses shared = {0};
     bool complete = list_shared_objects(plan, holds_itself, &shared);
-    if ((shared.count || !whole) && (rbi_plan_has_changed_link(plan) ||
-                                     (whole && holds_itself && !is_held_as_is(plan, root->hold)))) {
+    if ((shared.count || !whole) &&
+        (rbi_plan_has_changed_link(plan) ||
+         (whole && holds_itself && !is_held_as_is(plan, root->footprint)))) {
         if (!whole && root && can_relink(root))
             complete = complete && RBI_PUSH(*stale, root);
-        for (struct rbi_name *name = table->names; name && shared.count; name = name->next) {
-            size_t i = name != root && can_relink(name) ? 0 : shared.count;
-            while (i < shared.count && !rbi_hold_has(table, name->hold, shared.items[i]))
+        for (struct rbi_entry *entry = table->entries; entry && shared.count; entry = entry->next) {
+            size_t i = entry != root && can_relink(entry) ? 0 : shared.count;
+            while (i < shared.count && !rbi_footprint_has(table, entry->footprint, shared.items[i]))
                 i++;
-            complete = complete && (i == shared.count || RBI_PUSH(*stale, name));
+            complete = complete && (i == shared.count || RBI_PUSH(*stale, entry));
         }
     }
     RBI_RELEASE(shared);
     return complete;
 }
 
-static struct rbi_name *holder_of(const struct rbi_table *table, uintptr_t host)
+static struct rbi_entry *holder_of(const struct rbi_table *table, uintptr_t host)
 {
-    struct rbi_name *name = table->names;
-    while (name && !rbi_hold_has(table, name->hold, host) &&
-           !rbi_hold_has(table, name->patron, host))
-        name = name->next;
-    return name;
+    struct rbi_entry *entry = table->entries;
+    while (entry && !rbi_footprint_has(table, entry->footprint, host) &&
+           !rbi_footprint_has(table, entry->lender, host))
+        entry = entry->next;
+    return entry;
 }
 
 static enum rbi_sending sending_of(const struct rbi_request *request)
@@ -248,13 +250,13 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
-    struct rbi_name *name = found.presence == RBI_NAMED ? found.name : NULL;
+    struct rbi_entry *entry = found.presence == RBI_NAMED ? found.entry : NULL;
     bool whole = is_whole(attempt, found);
     struct rbi_plan plan = {.device = device, .request = request};
-    names stale = {0};
-    holds replaced = {0};
+    entry_list stale = {0};
+    footprints replaced = {0};
     rootball_status status = rbi_plan_make(&plan);
-    if (!status && !is_wrapped(request) && !list_stale_holders(&plan, name, whole, &stale))
+    if (!status && !is_wrapped(request) && !list_stale_holders(&plan, entry, whole, &stale))
         status = rbi_fail_host_memory();
     if (!status && stale.count) {
         rbi_plan_discard(&plan);
@@ -264,13 +266,13 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
         status = status ? status : rbi_plan_make(&plan);
     }
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
-        if (!name && rbi_plan_has_changed_link(&plan))
-            name = holder_of(&device->table, attempt->start);
-        status = apply(&plan, name, whole, sending_of(request), &replaced);
+        if (!entry && rbi_plan_has_changed_link(&plan))
+            entry = holder_of(&device->table, attempt->start);
+        status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     rbi_plan_discard(&plan);
     for (size_t i = 0; i < replaced.count; i++) {
-        rootball_status released = rbi_hold_release(device, replaced.items[i], NULL);
+        rootball_status released = rbi_footprint_release(device, replaced.items[i], NULL);
         status = status ? status : released;
     }
     RBI_RELEASE(stale);
@@ -282,11 +284,11 @@ static rootball_status flat_foreign(struct rbi_attempt *attempt, enum rbi_direct
                                     uintptr_t address)
 {
     size_t size = attempt->end - attempt->start;
-    struct rbi_piece piece = direction == RBI_TO_HOST
-                                 ? (struct rbi_piece){attempt->start, address, size}
-                                 : (struct rbi_piece){address, attempt->start, size};
+    struct rbi_piece segment = direction == RBI_TO_HOST
+                                   ? (struct rbi_piece){attempt->start, address, size}
+                                   : (struct rbi_piece){address, attempt->start, size};
     rbi_transfer_count(attempt->device, direction, 1, size);
-    return rbi_copy_pieces(attempt->device, direction, &piece, 1);
+    return rbi_copy_pieces(attempt->device, direction, &segment, 1);
 }
 
 static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_found found,
@@ -309,7 +311,7 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
     /* To a program that names all its data, inferred bytes are absent, and if_present skips them.
      */
     if (!sends && with_root && found.presence == RBI_CARRIED && is_wrapped(request) &&
-        (request->flags & RBI_IF_PRESENT) && !found.name) {
+        (request->flags & RBI_IF_PRESENT) && !found.entry) {
         rootball_status status = rbi_fetch_changed(attempt);
         return status || !deep ? status : deep_to_host(attempt, found, false);
     }
@@ -336,7 +338,7 @@ static rootball_status update(struct rbi_attempt *attempt)
         return status;
     if (foreign || found.presence >= RBI_CARRIED)
         return update_present(attempt, found, foreign);
-    if ((attempt->request->flags & RBI_IF_PRESENT) && !found.name)
+    if ((attempt->request->flags & RBI_IF_PRESENT) && !found.entry)
         return ROOTBALL_OK;
     return rbi_explain_presence(device, attempt->request, found.presence);
 }

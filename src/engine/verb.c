@@ -1,6 +1,6 @@
 /* The verbs' frame, and the flat transfers that several of them make. */
 #include "engine/verb.h"
-#include "engine/explain.h"
+#include "engine/plan/explain.h"
 #include "shape/visit.h"
 
 bool rbi_must_wait(struct rbi_attempt *attempt)
@@ -80,8 +80,8 @@ static void note_flat(rootball_device *device, enum rbi_direction direction, uin
 
 static bool is_read_only(rootball_device *device, uintptr_t start, uintptr_t end)
 {
-    return rbi_read_only_refresh(&device->read_only) &&
-           rbi_read_only_overlaps(&device->read_only, start, end - start);
+    return rbi_read_only_refresh(&device->bus->read_only) &&
+           rbi_read_only_overlaps(&device->bus->read_only, start, end - start);
 }
 
 rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direction direction,
@@ -94,13 +94,13 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
                                  ? (struct rbi_piece){start, start + delta, end - start}
                                  : (struct rbi_piece){start + delta, start, end - start};
     rootball_status status = rbi_bind(device);
-    if (status || (status = rbi_backlog_flush(device)) ||
+    if (status || (status = rbi_deferred_flush(device)) ||
         (status =
              device->backend->queue_copy(device->self, attempt->request->queue, direction, piece)))
         return status;
     device->totals[ROOTBALL_STAT_TRANSFERS]++;
     /* Nothing tells when it has run. */
-    device->ahead.unfinished++;
+    device->bus->read_cache.unfinished++;
     note_flat(device, direction, start, end, delta);
     return ROOTBALL_OK;
 }
@@ -110,11 +110,12 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
 {
     rootball_device *device = attempt->device;
     if (!(attempt->request->flags & RBI_MORE) || found.presence != RBI_NAMED ||
-        rbi_ahead_is_possible(device, end - start) || !rbi_transfer_may_wait(device, end - start) ||
+        rbi_read_cache_is_possible(device, end - start) ||
+        !rbi_transfer_may_wait(device, end - start) ||
         rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end))
         return rbi_transfer_flat(device, RBI_FETCH, start, end);
     note_flat(device, RBI_TO_HOST, start, end, found.delta);
-    return rbi_backlog_read(device, (struct rbi_piece){start, start + found.delta, end - start});
+    return rbi_deferred_read(device, (struct rbi_piece){start, start + found.delta, end - start});
 }
 
 rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt)
@@ -123,7 +124,7 @@ rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt)
     rootball_status status = rbi_guard_cut(device, attempt->start, attempt->end);
     rbi_ranges ranges = {0};
     if (!status)
-        status = rbi_ranges_add(&ranges, attempt->start, attempt->end, RBI_PICK_REACHED)
+        status = rbi_ranges_add(&ranges, attempt->start, attempt->end, RBI_SELECT_REACHED)
                      ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_FETCH},
                                            ranges.items, ranges.count)
                      : rbi_fail_host_memory();
@@ -134,31 +135,31 @@ rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt)
 rootball_status rbi_expose(rootball_device *device)
 {
     device->guard.exposed = true;
-    return rbi_backlog_flush(device);
+    return rbi_deferred_flush(device);
 }
 
 rootball_status rbi_flush(rootball_device *device)
 {
     rbi_lock(device, NULL);
-    return rbi_unlock(device, rbi_backlog_flush(device));
+    return rbi_unlock(device, rbi_deferred_flush(device));
 }
 
 rootball_status rbi_before_kernel(rootball_device *device)
 {
     rbi_lock(device, NULL);
-    rootball_status status = rbi_backlog_flush(device);
+    rootball_status status = rbi_deferred_flush(device);
     if (!status && device->guard.pending.count)
         status = rbi_guard_settle(device);
     device->guard.last_kernel = device->table.clock;
     device->guard.kernels++;
-    device->ahead.unfinished++;
-    rbi_ahead_drop(&device->ahead, 0, SIZE_MAX);
+    device->bus->read_cache.unfinished++;
+    rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
     return rbi_unlock(device, status);
 }
 
 void rbi_after_kernel(rootball_device *device)
 {
-    device->ahead.unfinished--;
+    device->bus->read_cache.unfinished--;
 }
 
 rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,

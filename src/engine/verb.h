@@ -3,7 +3,15 @@
 #ifndef ROOTBALL_ENGINE_VERB_H
 #define ROOTBALL_ENGINE_VERB_H
 
-#include "engine/device.h"
+#include "engine/engine.h"
+#include "engine/transfer/bus.h"
+#include "engine/transfer/guard.h"
+
+/* Starts a call. `request` may be NULL. */
+void rbi_lock(rootball_device *device, const struct rbi_request *request);
+
+/* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
+rootball_status rbi_unlock(rootball_device *device, rootball_status status);
 
 struct rbi_attempt {
     rootball_device *device;
@@ -30,7 +38,8 @@ rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_r
 rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direction direction,
                                uintptr_t start, uintptr_t end, uintptr_t delta);
 
-/* Brings back bytes that are present in one piece, by the backlog if the request allows it. */
+/* Brings back bytes that are present in one piece, by the deferred copies if the request allows it.
+ */
 rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t start, uintptr_t end,
                                struct rbi_found found);
 
@@ -40,10 +49,10 @@ rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt);
 /* The program is about to see a device address, and may use it at any time. */
 rootball_status rbi_expose(rootball_device *device);
 
-/* exit.c: takes a name off its runs, and releases all that only it kept. */
-rootball_status rbi_end_name(rootball_device *device, struct rbi_name *name);
+/* exit.c: takes an entry off its runs, and releases all that only it kept. */
+rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry);
 
-/* update.c: refuses to fetch by a name whose last update failed half way. */
-rootball_status rbi_check_not_torn(const struct rbi_name *name);
+/* update.c: refuses to fetch by an entry whose last update failed half way. */
+rootball_status rbi_check_not_torn(const struct rbi_entry *entry);
 
 #endif

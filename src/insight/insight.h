@@ -26,13 +26,6 @@ RBI_SHARED void rbi_insight_failed(void);
 /* Puts a structure in ROOTBALL_GRAPH's picture, unless this line has shown it before. */
 RBI_SHARED void rbi_insight_draw(rootball_device *device, const struct rbi_request *request);
 
-/* What the pointer at `where` was last sent as, from the table alone: the device may be lost. */
-RBI_SHARED enum rbi_pointer_state rbi_pointer_as_sent(rootball_device *device, uintptr_t where);
-
-/* Whether the table's lock can be had within a moment. A sim kernel that a reset waits for runs
- * with that lock held, so what runs inside a kernel asks before it looks at the table. */
-RBI_SHARED bool rbi_table_is_free(rootball_device *device);
-
 /* A path with its indices left out, in place: "z[2].rows[1]" becomes "z[].rows[]". */
 RBI_SHARED void rbi_fold_path(char *path);
 

@@ -28,13 +28,13 @@ void rbi_times_close(void);
 void rbi_times_log(void);
 
 /* timeline.c: the trace. */
-struct rbi_span {
+struct rbi_interval {
     const char *name, *action, *place, *device;
     long thread;
     uint64_t began, ended, blocks, bytes;
 };
 void rbi_timeline_open(const char *path);
-void rbi_timeline_add(const struct rbi_span *span);
+void rbi_timeline_add(const struct rbi_interval *span);
 void rbi_timeline_close(void);
 
 /* table_setting.c. A line's table is due from its verb or launch until the thread's next one. */

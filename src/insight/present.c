@@ -1,10 +1,8 @@
-/* The present table as text, and what it remembers of a pointer. */
+/* The present table as text. */
+#include "base/hash.h"
 #include "insight/parts.h"
 
-#include "engine/device.h"
-
 #include <inttypes.h>
-#include <time.h>
 
 /* A table that was copied by hand has an entry for each row, so one line's entries are folded. */
 enum { LISTED_FOR_A_LINE = 8 };
@@ -72,24 +70,14 @@ void rbi_log_table(rootball_device *device, const char *when)
         add_place(&listing.text, origin);
     }
     rbi_log(ROOTBALL_SEVERITY_NOTE,
-            "the present table of %s%s: %s named entr%s, %s with carried data%s", device->name,
-            when, rbi_count_words(listing.entries).text, listing.entries == 1 ? "y" : "ies",
+            "the present table of %s%s: %s named entr%s, %s with carried data%s",
+            rootball_device_name(device), when, rbi_count_words(listing.entries).text,
+            listing.entries == 1 ? "y" : "ies",
             rbi_size_words(rootball_stat(device, ROOTBALL_STAT_PRESENT_BYTES)).text,
             listing.entries ? rbi_text_string(&listing.text) : "");
     RBI_RELEASE(listing.text);
     RBI_RELEASE(listing.lines);
     RBI_RELEASE(listing.folded);
-}
-
-bool rbi_table_is_free(rootball_device *device)
-{
-    enum { SECOND = 1000000000, PATIENCE = SECOND / 5 };
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += (end.tv_nsec + PATIENCE) / SECOND;
-    end.tv_nsec = (end.tv_nsec + PATIENCE) % SECOND;
-    return pthread_mutex_timedlock(&device->lock, &end) == 0 &&
-           pthread_mutex_unlock(&device->lock) == 0;
 }
 
 rootball_status rootball_log_table(rootball_device *device)
@@ -98,29 +86,4 @@ rootball_status rootball_log_table(rootball_device *device)
     if (!status)
         rbi_log_table(device, "");
     return rbi_conclude(status, NULL);
-}
-
-static enum rbi_pointer_state judge_record(const struct rbi_table *table, uintptr_t where)
-{
-    struct rbi_at at, target;
-    if (!rbi_table_run(table, where, &at))
-        return RBI_POINTER_NONE;
-    const struct rbi_window *window = at.window;
-    uintptr_t pointer = rbi_load64((const void *)where);
-    size_t slot = rbi_first_slot(window, (uint16_t)where);
-    if (!pointer)
-        return RBI_POINTER_UNUSED;
-    if (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != (uint16_t)where ||
-        rbi_slot_holds(window->slots[slot], pointer))
-        return RBI_POINTER_HOST;
-    uintptr_t data = pointer + (uintptr_t)rbi_slot_extra(window, slot).bias;
-    return rbi_table_target(table, data, &target) ? RBI_POINTER_GOOD : RBI_POINTER_RELEASED;
-}
-
-enum rbi_pointer_state rbi_pointer_as_sent(rootball_device *device, uintptr_t where)
-{
-    rbi_lock(device, NULL);
-    enum rbi_pointer_state state = judge_record(&device->table, where);
-    rbi_unlock(device, ROOTBALL_ERROR_DEVICE); /* any failure keeps it from using the device */
-    return state;
 }

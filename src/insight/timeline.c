@@ -46,7 +46,7 @@ void rbi_timeline_open(const char *path)
     flush();
 }
 
-void rbi_timeline_add(const struct rbi_span *span)
+void rbi_timeline_add(const struct rbi_interval *span)
 {
     if (!file)
         return;

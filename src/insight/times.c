@@ -79,10 +79,10 @@ static void close_span(struct row *row)
     }
     rbi_text name = {0};
     rbi_text_add(&name, "%s, %s", rbi_text_string(&row->name), rbi_text_string(&row->place));
-    rbi_timeline_add(&(struct rbi_span){rbi_text_string(&name), row->action,
-                                        rbi_text_string(&row->place),
-                                        rootball_device_name(span->device), row->thread,
-                                        span->began, span->ended, span->blocks, span->bytes});
+    rbi_timeline_add(&(struct rbi_interval){rbi_text_string(&name), row->action,
+                                            rbi_text_string(&row->place),
+                                            rootball_device_name(span->device), row->thread,
+                                            span->began, span->ended, span->blocks, span->bytes});
     RBI_RELEASE(name);
     row->open.occasion = 0;
 }

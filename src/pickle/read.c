@@ -169,7 +169,7 @@ static rootball_status copy_runs(struct reader *reader)
 
 static size_t room(struct rbi_tour *tour, uintptr_t address)
 {
-    const struct rbi_span *run = rbi_finder_find(&((struct reader *)tour)->blocks, address);
+    const struct rbi_image_span *run = rbi_finder_find(&((struct reader *)tour)->blocks, address);
     return run ? run->end - address : 0;
 }
 
@@ -193,7 +193,7 @@ static const char *check_stop(struct rbi_tour *tour, const struct rbi_stop *stop
     if (problem || stop->kind == RBI_STOP_KEPT)
         return problem;
 
-    const struct rbi_span *run = rbi_finder_find(&reader->blocks, stop->block.start);
+    const struct rbi_image_span *run = rbi_finder_find(&reader->blocks, stop->block.start);
     if (!run)
         return "points outside the stored blocks";
     if (stop->block.end > run->end)
@@ -214,7 +214,7 @@ static rootball_status check_all_visited(struct reader *reader)
         return no_memory();
     rbi_spans_merge(parts, NULL);
     for (size_t i = 0; i < parts->count; i++) {
-        const struct rbi_span *run = rbi_finder_find(&reader->blocks, parts->items[i].start);
+        const struct rbi_image_span *run = rbi_finder_find(&reader->blocks, parts->items[i].start);
         if (run->start == parts->items[i].start && run->end == parts->items[i].end)
             reader->runs_visited[run - reader->blocks.runs.items] = true;
     }

@@ -41,10 +41,10 @@ void *rbi_enlarge(void *items, size_t *capacity, size_t item_size)
     return larger;
 }
 
-static void insertion_sort(struct rbi_span *items, size_t count)
+static void insertion_sort(struct rbi_image_span *items, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
-        struct rbi_span item = items[i];
+        struct rbi_image_span item = items[i];
         size_t to = i;
         for (; to > 0 && items[to - 1].start > item.start; to--)
             items[to] = items[to - 1];
@@ -53,7 +53,7 @@ static void insertion_sort(struct rbi_span *items, size_t count)
 }
 
 /* Each level takes BUCKET_BITS off the range, so there are eight at most. */
-static void sort(struct rbi_span *items, struct rbi_span *scratch, size_t count)
+static void sort(struct rbi_image_span *items, struct rbi_image_span *scratch, size_t count)
 {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(items, count);
@@ -90,7 +90,7 @@ bool rbi_spans_sort(struct rbi_spans *spans)
     if (spans->count == 0)
         return true;
     size_t size = spans->count * sizeof *spans->items;
-    struct rbi_span *scratch = rbi_prefer_huge_pages(malloc(size), size);
+    struct rbi_image_span *scratch = rbi_prefer_huge_pages(malloc(size), size);
     if (!scratch)
         return false;
     sort(spans->items, scratch, spans->count);
@@ -102,10 +102,10 @@ void rbi_spans_merge(struct rbi_spans *spans, uintptr_t *starts)
 {
     size_t runs = 0;
     for (size_t i = 0; i < spans->count; runs++) {
-        struct rbi_span run = spans->items[i];
+        struct rbi_image_span run = spans->items[i];
         uintptr_t best = run.start;
         for (i++; i < spans->count && spans->items[i].start <= run.end; i++) {
-            struct rbi_span span = spans->items[i];
+            struct rbi_image_span span = spans->items[i];
             run.end = span.end > run.end ? span.end : run.end;
             if ((span.start & (0 - span.start)) > (best & (0 - best)))
                 best = span.start;
@@ -117,7 +117,7 @@ void rbi_spans_merge(struct rbi_spans *spans, uintptr_t *starts)
     spans->count = runs;
 }
 
-static bool holds(const struct rbi_span *run, uintptr_t address)
+static bool holds(const struct rbi_image_span *run, uintptr_t address)
 {
     return run->start <= address && address <= run->end;
 }
@@ -125,7 +125,7 @@ static bool holds(const struct rbi_span *run, uintptr_t address)
 /* Moves *at a few steps at most, to the last run that starts at or before `address`. */
 static bool step_to(const struct rbi_spans *runs, size_t *at, uintptr_t address)
 {
-    const struct rbi_span *items = runs->items;
+    const struct rbi_image_span *items = runs->items;
     size_t i = *at;
     size_t last = i + NEARBY < runs->count ? i + NEARBY : runs->count - 1;
     if (address < items[i > NEARBY ? i - NEARBY : 0].start || address > items[last].end)
@@ -139,7 +139,7 @@ static bool step_to(const struct rbi_spans *runs, size_t *at, uintptr_t address)
 }
 
 /* The last run that starts at or before `address`, or else the first. */
-static size_t search(const struct rbi_span *runs, size_t count, uintptr_t address)
+static size_t search(const struct rbi_image_span *runs, size_t count, uintptr_t address)
 {
     size_t found = 0;
     while (count > 1) {
@@ -152,7 +152,7 @@ static size_t search(const struct rbi_span *runs, size_t count, uintptr_t addres
     return found;
 }
 
-const struct rbi_span *rbi_finder_find(struct rbi_finder *finder, uintptr_t address)
+const struct rbi_image_span *rbi_finder_find(struct rbi_finder *finder, uintptr_t address)
 {
     const struct rbi_spans *runs = &finder->runs;
     if (runs->count == 0)

@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct rbi_span {
+struct rbi_image_span {
     uintptr_t start, end;
 };
 
 /* Zero is an empty list; free `items` when done. */
 struct rbi_spans {
-    struct rbi_span *items;
+    struct rbi_image_span *items;
     size_t count, capacity;
 };
 
@@ -26,12 +26,12 @@ void *rbi_enlarge(void *items, size_t *capacity, size_t item_size);
 static inline bool rbi_spans_add(struct rbi_spans *spans, uintptr_t start, uintptr_t end)
 {
     if (spans->count == spans->capacity) {
-        struct rbi_span *items = rbi_enlarge(spans->items, &spans->capacity, sizeof *items);
+        struct rbi_image_span *items = rbi_enlarge(spans->items, &spans->capacity, sizeof *items);
         if (!items)
             return false;
         spans->items = items;
     }
-    spans->items[spans->count++] = (struct rbi_span){start, end};
+    spans->items[spans->count++] = (struct rbi_image_span){start, end};
     return true;
 }
 
@@ -59,6 +59,6 @@ struct rbi_finder {
 };
 
 /* The run that holds `address` or ends at it, or NULL. */
-const struct rbi_span *rbi_finder_find(struct rbi_finder *finder, uintptr_t address);
+const struct rbi_image_span *rbi_finder_find(struct rbi_finder *finder, uintptr_t address);
 
 #endif

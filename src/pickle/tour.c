@@ -106,11 +106,11 @@ static bool enter(struct rbi_tour *tour, struct rbi_objects objects)
         !is_new(tour, (struct rbi_seen){objects.start, objects.count, objects.shape, 1}))
         return !tour->problem;
 
-    struct rbi_span outer = tour->object;
+    struct rbi_image_span outer = tour->object;
     tour->depth++;
     for (size_t i = 0; i < objects.count && !tour->problem; i++) {
         uintptr_t object = objects.start + i * objects.size;
-        tour->object = (struct rbi_span){object, object + objects.size};
+        tour->object = (struct rbi_image_span){object, object + objects.size};
         if (is_new_object(tour, object, objects.shape))
             objects.shape(&tour->walk, (const void *)object);
     }

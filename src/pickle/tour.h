@@ -17,7 +17,7 @@ enum rbi_stop_kind {
 struct rbi_stop {
     enum rbi_stop_kind kind;
     uintptr_t where; /* the pointer's address */
-    struct rbi_span block;
+    struct rbi_image_span block;
 };
 
 /* Zero it, then set `stop` and perhaps `room`. */
@@ -37,7 +37,7 @@ struct rbi_tour {
     uintptr_t where;
 
     /* The tour's own. */
-    struct rbi_span object;
+    struct rbi_image_span object;
     uintptr_t vector_end;
     unsigned depth;
     struct rbi_seen *seen;

@@ -146,7 +146,7 @@ static rootball_status lay_out(struct writer *writer)
     struct rbi_image_header *header = &writer->header;
     size_t next = 0;
     for (size_t i = 0; i < runs->count; i++) {
-        struct rbi_span run = runs->items[i];
+        struct rbi_image_span run = runs->items[i];
         next += (run.start - next) & (alignment_of(aligned_starts[i]) - 1);
         writer->arena_offsets[i] = next;
         writer->data_offsets[i] = header->data_size;
@@ -164,7 +164,7 @@ static rootball_status lay_out(struct writer *writer)
 }
 
 /* What to add to a host address in this run, to get its offset in the arena. */
-static uintptr_t shift_of(const struct writer *writer, const struct rbi_span *run)
+static uintptr_t shift_of(const struct writer *writer, const struct rbi_image_span *run)
 {
     return writer->arena_offsets[run - writer->blocks.runs.items] - run->start;
 }
@@ -191,7 +191,7 @@ static rootball_status copy_blocks(struct writer *writer)
     memset(writer->links, 0, header->links_size);
     at = writer->data = writer->links + header->links_size;
     for (size_t i = 0; i < writer->blocks.runs.count; i++) {
-        struct rbi_span run = writer->blocks.runs.items[i];
+        struct rbi_image_span run = writer->blocks.runs.items[i];
         if (run.end > run.start)
             at = mempcpy(at, (const void *)run.start, run.end - run.start);
     }
@@ -201,7 +201,7 @@ static rootball_status copy_blocks(struct writer *writer)
 static rootball_status store_pointer(struct writer *writer, uintptr_t where,
                                      enum rbi_stop_kind kind, uintptr_t target)
 {
-    const struct rbi_span *home = rbi_finder_find(&writer->blocks, where);
+    const struct rbi_image_span *home = rbi_finder_find(&writer->blocks, where);
     if (!home || home->end - where < sizeof(uintptr_t))
         return blame(writer, where, "lies in no block that the shape brings",
                      "visit the table or object that holds this pointer too");
@@ -216,7 +216,7 @@ static rootball_status store_pointer(struct writer *writer, uintptr_t where,
         return ROOTBALL_OK;
     }
 
-    const struct rbi_span *run = rbi_finder_find(&writer->blocks, target);
+    const struct rbi_image_span *run = rbi_finder_find(&writer->blocks, target);
     if (!run)
         return blame(writer, where, "is an alias of data that the shape does not bring",
                      "visit that data too, or use ROOTBALL_KEEP to store null");
@@ -242,7 +242,7 @@ static rootball_status write_image(struct writer *writer)
     if (status == ROOTBALL_OK)
         status = copy_blocks(writer);
     for (size_t i = 0; status == ROOTBALL_OK && i < writer->pointers.count; i++) {
-        struct rbi_span pointer = writer->pointers.items[i];
+        struct rbi_image_span pointer = writer->pointers.items[i];
         uintptr_t kind = pointer.start % sizeof(void *);
         status = store_pointer(writer, pointer.start - kind, (enum rbi_stop_kind)kind, pointer.end);
     }

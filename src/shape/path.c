@@ -1,5 +1,6 @@
 /* Spells a chain of edges as the program would: the root as it was written, then for each edge the
  * element of its parent, and the member, which is cut from the text that the shape visited. */
+#include "base/text.h"
 #include "shape/trace.h"
 #include "shape/visit.h"
 
@@ -8,29 +9,6 @@
 #include <string.h>
 
 enum { HEAD_EDGES = 6, TAIL_EDGES = 10 };
-
-struct text {
-    char *at, *end;
-};
-
-static void add(struct text *text, const char *piece, size_t length)
-{
-    length = RBI_MIN(length, (size_t)(text->end - text->at));
-    memcpy(text->at, piece, length);
-    *(text->at += length) = '\0';
-}
-
-static void add_string(struct text *text, const char *piece)
-{
-    add(text, piece, strlen(piece));
-}
-
-static void add_index(struct text *text, ptrdiff_t index)
-{
-    char digits[24];
-    (void)snprintf(digits, sizeof digits, "[%td]", index);
-    add_string(text, digits);
-}
 
 /* Whether a subscript or arrow can follow the expression as it stands. */
 static bool is_postfix(const char *expression)
@@ -60,13 +38,11 @@ static bool is_object(const struct rbi_edge *edge)
     return rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_ && edge->count == 1;
 }
 
-static void add_root(struct text *text, const struct rbi_edge *root)
+static void add_root(struct rbi_message *text, const struct rbi_edge *root)
 {
     const char *expression = root->site->text + is_address_of(root);
     bool bare = is_postfix(expression);
-    add_string(text, bare ? "" : "(");
-    add_string(text, expression);
-    add_string(text, bare ? "" : ")");
+    rbi_say(text, "%s%s%s", bare ? "" : "(", expression, bare ? "" : ")");
 }
 
 static ptrdiff_t index_of(const struct rbi_edge *edge, uintptr_t host)
@@ -99,7 +75,7 @@ static const char *member_of(const struct rbi_edge *edge)
 }
 
 /* The shape's own loop variable means nothing to the reader, so the visit's number replaces it. */
-static void add_member(struct text *text, const struct rbi_edge *edge, const char *member)
+static void add_member(struct rbi_message *text, const struct rbi_edge *edge, const char *member)
 {
     size_t length = strlen(member);
     if (length && member[length - 1] == ')' && !strchr(member, '('))
@@ -107,28 +83,28 @@ static void add_member(struct text *text, const struct rbi_edge *edge, const cha
     const char *open = strchr(member, '['), *close = strrchr(member, ']');
     if (!edge->in_object || !open || !close || strchr(open + 1, '[') ||
         open + 1 + strspn(open + 1, "0123456789") == close) {
-        add(text, member, length);
+        rbi_say(text, "%.*s", (int)length, member);
         return;
     }
-    add(text, member, (size_t)(open - member));
-    add_index(text, (ptrdiff_t)edge->ordinal);
-    add(text, close + 1, length - (size_t)(close + 1 - member));
+    rbi_say(text, "%.*s", (int)(open - member), member);
+    rbi_say(text, "[%td]", (ptrdiff_t)edge->ordinal);
+    rbi_say(text, "%.*s", (int)(length - (size_t)(close + 1 - member)), close + 1);
 }
 
-static void add_edge(struct text *text, const struct rbi_edge *edge)
+static void add_edge(struct rbi_message *text, const struct rbi_edge *edge)
 {
     const struct rbi_edge *parent = edge->parent;
     const char *member = member_of(edge);
     bool lone = *member && parent->count == 1 && parent->first == 0 &&
                 rbi_site_kind(parent->site) != ROOTBALL_KIND_FLEXIBLE_;
     if (!is_object(parent) && !lone)
-        add_index(text, index_of(parent, edge->object));
+        rbi_say(text, "[%td]", index_of(parent, edge->object));
     if (*member)
-        add_string(text, lone && !is_object(parent) ? "->" : ".");
+        rbi_say(text, "%s", lone && !is_object(parent) ? "->" : ".");
     add_member(text, edge, member);
 }
 
-static struct text spell(const struct rbi_edge *edge, char path[RBI_PATH_MAX])
+static void spell(struct rbi_message *text, const struct rbi_edge *edge)
 {
     const struct rbi_edge *tail[TAIL_EDGES], *head[HEAD_EDGES];
     size_t tail_count = 0, rest = 0;
@@ -138,28 +114,27 @@ static struct text spell(const struct rbi_edge *edge, char path[RBI_PATH_MAX])
         else
             head[rest++ % HEAD_EDGES] = edge;
     }
-    struct text text = {path, path + RBI_PATH_MAX - 1};
-    add_root(&text, edge);
+    add_root(text, edge);
     for (size_t i = 0; i < RBI_MIN(rest, HEAD_EDGES); i++)
-        add_edge(&text, head[(rest - 1 - i) % HEAD_EDGES]);
-    if (rest > HEAD_EDGES) {
-        char gap[48];
-        (void)snprintf(gap, sizeof gap, "...(%zu more)...", rest - HEAD_EDGES);
-        add_string(&text, gap);
-    }
+        add_edge(text, head[(rest - 1 - i) % HEAD_EDGES]);
+    if (rest > HEAD_EDGES)
+        rbi_say(text, "...(%zu more)...", rest - HEAD_EDGES);
     while (tail_count)
-        add_edge(&text, tail[--tail_count]);
-    return text;
+        add_edge(text, tail[--tail_count]);
 }
 
 void rbi_edge_path(const struct rbi_edge *edge, char path[RBI_PATH_MAX])
 {
-    spell(edge, path);
+    struct rbi_message text = {0};
+    spell(&text, edge);
+    (void)snprintf(path, RBI_PATH_MAX, "%.*s", RBI_PATH_MAX - 1, text.text);
 }
 
 void rbi_element_path(const struct rbi_edge *edge, uintptr_t host, char path[RBI_PATH_MAX])
 {
-    struct text text = spell(edge, path);
+    struct rbi_message text = {0};
+    spell(&text, edge);
     if (!is_object(edge) || index_of(edge, host))
-        add_index(&text, index_of(edge, host));
+        rbi_say(&text, "[%td]", index_of(edge, host));
+    (void)snprintf(path, RBI_PATH_MAX, "%.*s", RBI_PATH_MAX - 1, text.text);
 }

@@ -1,7 +1,7 @@
 /* The model's verbs, and the comparison with the real thing. */
 #include "model.h"
 
-#include "engine/engine.h"
+#include "engine/audit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -290,6 +290,9 @@ static void check_host(void)
 
 void model_check(void)
 {
+    const char *broken = rbi_check_table(device);
+    if (broken)
+        fail_msg("the present table breaks an invariant: %s", broken);
     check_host();
     size_t present = 0;
     FOR_EACH_BYTE(at)

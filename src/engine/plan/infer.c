@@ -33,19 +33,20 @@ static bool link_if_named(struct rbi_walker *walker, uintptr_t where, uintptr_t 
 {
     const struct rbi_request *root = walker->plan->request;
     const struct rbi_window *window = rbi_table_window(&walker->plan->device->table, anchor);
-    const struct rbi_name *name = NULL;
+    const struct rbi_entry *entry = NULL;
     struct rbi_at at;
     if (anchor < (uintptr_t)root->host || anchor >= rbi_request_end(root)) {
         if (!window || !window->extras ||
             !rbi_table_run(&walker->plan->device->table, anchor, &at) ||
-            !(name = rbi_run_name(at.window, at.index)))
+            !(entry = rbi_run_entry(at.window, at.index)))
             return false;
     }
     *healthy =
         rbi_log_link(walker, where, (ptrdiff_t)(anchor - pointer), NULL) &&
-        (!name ||
-         rbi_bring(walker, (struct rbi_block){name->start, name->end - name->start, name->start, 0},
-                   1, NULL, 0));
+        (!entry ||
+         rbi_bring(walker,
+                   (struct rbi_block){entry->start, entry->end - entry->start, entry->start, 0}, 1,
+                   NULL, 0));
     return true;
 }
 
@@ -66,14 +67,14 @@ static bool is_section_of(const struct rbi_table *table, uintptr_t start, uintpt
                           uintptr_t pointer)
 {
     struct rbi_at at;
-    const struct rbi_name *name =
-        rbi_table_run(table, start, &at) ? rbi_run_name(at.window, at.index) : NULL;
-    return name && (uintptr_t)name->request.slot == where &&
-           pointer + (uintptr_t)name->request.first * name->request.size == start;
+    const struct rbi_entry *entry =
+        rbi_table_run(table, start, &at) ? rbi_run_entry(at.window, at.index) : NULL;
+    return entry && (uintptr_t)entry->request.slot == where &&
+           pointer + (uintptr_t)entry->request.first * entry->request.size == start;
 }
 
-static void clip_at_names(const struct rbi_table *table, uintptr_t anchor, uintptr_t *low,
-                          uintptr_t *high)
+static void clip_at_entries(const struct rbi_table *table, uintptr_t anchor, uintptr_t *low,
+                            uintptr_t *high)
 {
     for (uintptr_t base = rbi_window_base(*low); base < *high; base += RBI_WINDOW) {
         const struct rbi_window *window = rbi_table_window(table, base);
@@ -81,9 +82,9 @@ static void clip_at_names(const struct rbi_table *table, uintptr_t anchor, uintp
             continue;
         for (size_t i = rbi_first_run(window, RBI_MAX(*low, base) - base);
              i < window->run_count && base + window->runs[i].start < *high; i++)
-            if (window->extras[i].name)
-                rbi_clip_around(anchor, window->extras[i].name->start, window->extras[i].name->end,
-                                low, high);
+            if (window->extras[i].entry)
+                rbi_clip_around(anchor, window->extras[i].entry->start,
+                                window->extras[i].entry->end, low, high);
     }
 }
 
@@ -101,7 +102,7 @@ static void unnamed_part(struct rbi_walker *walker, struct rbi_extent extent, ui
         return;
     const struct rbi_request *root = walker->plan->request;
     rbi_clip_around(anchor, (uintptr_t)root->host, rbi_request_end(root), low, high);
-    clip_at_names(&walker->plan->device->table, anchor, low, high);
+    clip_at_entries(&walker->plan->device->table, anchor, low, high);
     if (known) {
         known[0] = *low;
         known[1] = *high;
@@ -153,5 +154,5 @@ bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, u
                                    : (struct rbi_block){low, high - low, low, 0};
     return rbi_log_link(walker, where, (ptrdiff_t)(anchor - pointer), NULL) &&
            rbi_bring(walker, block, site->size, shape,
-                     rbi_flags_for(walker, site) | RBI_WANT_ESSENTIAL);
+                     rbi_flags_for(walker, site) | RBI_NEED_ESSENTIAL);
 }

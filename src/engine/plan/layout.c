@@ -1,11 +1,11 @@
 /* Gives fresh bytes their device addresses. They lie in host order and keep their position within
  * a 64-byte line, so a device address is a host address plus a difference. In a window that is
- * mostly wanted, the difference is the same throughout; in others, unwanted lines are squeezed
+ * mostly needed, the difference is the same throughout; in others, unneeded lines are squeezed
  * out, so that the cost follows the data and not the address range.
  *
  * The line of the byte just past a block is always kept, so an end pointer is never also a pointer
  * into some other block. A block keeps the alignment of its host address. */
-#include "engine/explain.h"
+#include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
 
 static inline size_t line_of(size_t position)
@@ -13,28 +13,29 @@ static inline size_t line_of(size_t position)
     return position & ~(size_t)(RBI_LINE - 1);
 }
 
-static inline size_t alignment_of(struct rbi_want piece)
+static inline size_t alignment_of(struct rbi_need segment)
 {
-    size_t own = (size_t)1 << __builtin_ctz(piece.start | (unsigned)RBI_MAX_ALIGNMENT);
-    size_t inside = (size_t)1 << (piece.flags >> RBI_WANT_ALIGNMENT_SHIFT);
+    size_t own = (size_t)1 << __builtin_ctz(segment.start | (unsigned)RBI_MAX_ALIGNMENT);
+    size_t inside = (size_t)1 << (segment.flags >> RBI_NEED_ALIGNMENT_SHIFT);
     /* A block that goes on into the next window is aligned there in every way. */
-    return piece.last == RBI_WINDOW - 1 ? RBI_MAX_ALIGNMENT : RBI_MAX(own, inside);
+    return segment.last == RBI_WINDOW - 1 ? RBI_MAX_ALIGNMENT : RBI_MAX(own, inside);
 }
 
-/* Closes the gap before each group of pieces whose lines touch, as far as their alignment lets it.
- * Returns how much was taken out. */
+/* Closes the gap before each group of segments whose lines touch, as far as their alignment lets
+ * it. Returns how much was taken out. */
 static size_t squeeze(struct rbi_part *part)
 {
     size_t removed = 0, reach = part->first_line;
-    for (struct rbi_want *first = part->pieces, *end = first + part->piece_count; first < end;) {
-        if (!(first->flags & RBI_WANT_FRESH)) {
+    for (struct rbi_need *first = part->segments, *end = first + part->segment_count;
+         first < end;) {
+        if (!(first->flags & RBI_NEED_FRESH)) {
             first++;
             continue;
         }
         size_t gap = line_of(first->start) - reach + removed, alignment = RBI_LINE;
-        struct rbi_want *beyond = first;
+        struct rbi_need *beyond = first;
         for (reach = first->start; beyond < end && line_of(beyond->start) <= reach; beyond++) {
-            if (!(beyond->flags & RBI_WANT_FRESH))
+            if (!(beyond->flags & RBI_NEED_FRESH))
                 continue;
             alignment = RBI_MAX(alignment, alignment_of(*beyond));
             reach = line_of(beyond->last + (size_t)1) + RBI_LINE;
@@ -47,21 +48,21 @@ static size_t squeeze(struct rbi_part *part)
     return removed;
 }
 
-/* The first of the touching pieces that end a part; 0 if there is nothing fresh before them. */
+/* The first of the touching segments that end a part; 0 if there is nothing fresh before them. */
 static uint32_t find_tail(const struct rbi_part *part)
 {
-    const struct rbi_want *pieces = part->pieces;
-    uint32_t tail = part->piece_count - 1;
-    while (tail && pieces[tail - 1].last + 1 == pieces[tail].start &&
-           (pieces[tail - 1].flags & RBI_WANT_FRESH))
+    const struct rbi_need *segments = part->segments;
+    uint32_t tail = part->segment_count - 1;
+    while (tail && segments[tail - 1].last + 1 == segments[tail].start &&
+           (segments[tail - 1].flags & RBI_NEED_FRESH))
         tail--;
-    return tail && (pieces[tail - 1].flags & RBI_WANT_FRESH) ? tail : 0;
+    return tail && (segments[tail - 1].flags & RBI_NEED_FRESH) ? tail : 0;
 }
 
 static size_t head_extent(const struct rbi_part *part)
 {
-    struct rbi_want last = part->pieces[part->tail - 1];
-    return rbi_piece_offset(part, last) + line_of(last.last + (size_t)1) + RBI_LINE -
+    struct rbi_need last = part->segments[part->tail - 1];
+    return rbi_segment_offset(part, last) + line_of(last.last + (size_t)1) + RBI_LINE -
            line_of(last.start);
 }
 
@@ -71,11 +72,11 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
     (void)scratch;
     if (!part->fresh_count)
         return;
-    struct rbi_want *first = part->pieces, *last = first + part->piece_count - 1;
+    struct rbi_need *first = part->segments, *last = first + part->segment_count - 1;
     part->tail = last->last == RBI_WINDOW - 1 ? find_tail(part) : 0;
-    while (!(first->flags & RBI_WANT_FRESH))
+    while (!(first->flags & RBI_NEED_FRESH))
         first++;
-    while (!(last->flags & RBI_WANT_FRESH))
+    while (!(last->flags & RBI_NEED_FRESH))
         last--;
     part->fresh_from_start = first->start == 0;
     part->fresh_to_end = last->last == RBI_WINDOW - 1;
@@ -83,14 +84,14 @@ void rbi_lay_out(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scratc
     size_t extent = line_of(last->last + (size_t)1) + RBI_LINE - part->first_line;
     /* Squeezed, a block would take a line more than its size. A quarter more than that costs less
      * than a search for every pointer. */
-    size_t squeezed = (part->bytes + (size_t)part->piece_count * RBI_LINE) * part->fresh_count /
-                      part->piece_count;
+    size_t squeezed = (part->bytes + (size_t)part->segment_count * RBI_LINE) * part->fresh_count /
+                      part->segment_count;
     part->dense = 3 * extent <= 4 * squeezed;
     part->extent = (uint32_t)(extent - (part->dense ? 0 : squeeze(part)));
 
     size_t alignment = part->extent >= 4 * RBI_MAX_ALIGNMENT ? RBI_MAX_ALIGNMENT : RBI_LINE;
     for (; first <= last && alignment < RBI_MAX_ALIGNMENT; first++)
-        if (first->flags & RBI_WANT_FRESH)
+        if (first->flags & RBI_NEED_FRESH)
             alignment = RBI_MAX(alignment, alignment_of(*first));
     part->alignment = (uint32_t)alignment;
     part->head_extent = part->tail ? (uint32_t)head_extent(part) : 0;
@@ -113,7 +114,7 @@ struct group {
     bool starts_at_tail, ends_at_tail;
 };
 
-/* Puts a part's fresh pieces, from `skipped` bytes after its origin on, at the end of a group. */
+/* Puts a part's fresh segments, from `skipped` bytes after its origin on, at the end of a group. */
 static void add_part(struct group *group, struct rbi_part *part, size_t skipped, bool continued)
 {
     size_t padding = (part->first_line + skipped - group->size) & (part->alignment - 1);
@@ -131,7 +132,8 @@ static struct group next_group(struct rbi_plan *plan, size_t first, bool at_tail
         struct rbi_part *part = rbi_plan_part(plan, i);
         bool only_tail = at_tail && i == first;
         if (part->fresh_count)
-            add_part(&grown, part, only_tail ? rbi_piece_offset(part, part->pieces[part->tail]) : 0,
+            add_part(&grown, part,
+                     only_tail ? rbi_segment_offset(part, part->segments[part->tail]) : 0,
                      continued);
         grown.end = i + 1;
         struct group candidate = grown;

@@ -2,7 +2,7 @@
  * device. What is present of it moves to new memory with room for the rest, which becomes vacant
  * runs for the plan to fill. Every pointer on the device is then checked, since a kernel may have
  * stored the old address anywhere. That is slow, and rare. */
-#include "engine/explain.h"
+#include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
 
 struct move {
@@ -34,21 +34,21 @@ static bool is_split_at(const struct rbi_table *table, uintptr_t host)
 static bool is_joined_at(const struct rbi_plan *plan, uintptr_t host)
 {
     const struct rbi_table *table = &plan->device->table;
-    const struct rbi_want *want = rbi_plan_want(plan, host);
+    const struct rbi_need *need = rbi_plan_need(plan, host);
     struct rbi_at at;
-    return (want && (want->start < (uint16_t)host || (want->flags & RBI_WANT_JOINED))) ||
+    return (need && (need->start < (uint16_t)host || (need->flags & RBI_NEED_JOINED))) ||
            (rbi_table_run(table, host, &at) && !is_split_at(table, host) &&
             (rbi_at_start(at) < host || (rbi_at_run(at)->state & RBI_RUN_JOINED)));
 }
 
-/* Widens [*start, *end) by the want and the run that hold `host`. */
+/* Widens [*start, *end) by the need and the run that hold `host`. */
 static void take_in(const struct rbi_plan *plan, uintptr_t host, uintptr_t *start, uintptr_t *end)
 {
-    const struct rbi_want *want = rbi_plan_want(plan, host);
+    const struct rbi_need *need = rbi_plan_need(plan, host);
     struct rbi_at at;
-    if (want) {
-        *start = RBI_MIN(*start, rbi_window_base(host) + want->start);
-        *end = RBI_MAX(*end, rbi_window_base(host) + want->last + 1);
+    if (need) {
+        *start = RBI_MIN(*start, rbi_window_base(host) + need->start);
+        *end = RBI_MAX(*end, rbi_window_base(host) + need->last + 1);
     }
     if (rbi_table_run(&plan->device->table, host, &at)) {
         *start = RBI_MIN(*start, rbi_at_start(at));
@@ -75,9 +75,9 @@ static rootball_status list_moves(struct rbi_plan *plan, struct moving *moving)
     uintptr_t done = 0;
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
-        for (size_t k = 0; part->conflicted && k < part->piece_count; k++) {
-            uintptr_t seam = part->base + part->pieces[k].start;
-            if (seam < done || !(part->pieces[k].flags & RBI_WANT_JOINED) ||
+        for (size_t k = 0; part->conflicted && k < part->segment_count; k++) {
+            uintptr_t seam = part->base + part->segments[k].start;
+            if (seam < done || !(part->segments[k].flags & RBI_NEED_JOINED) ||
                 !is_split_at(&plan->device->table, seam))
                 continue;
             if ((status = add_move(plan, moving, seam)))
@@ -189,7 +189,7 @@ static rootball_status plan_patches(struct moving *moving)
         patch.writes = patch.on_device != before;
         if (patch.writes || patch.recorded != recorded)
             moving->patches.items[kept++] = patch;
-        if (patch.writes && !rbi_ranges_add(&written, patch.where, patch.where + 1, RBI_PICK_ALL))
+        if (patch.writes && !rbi_ranges_add(&written, patch.where, patch.where + 1, RBI_SELECT_ALL))
             status = rbi_fail_host_memory();
     }
     moving->patches.count = kept;
@@ -270,9 +270,9 @@ static rootball_status switch_over(struct moving *moving)
                 (struct rbi_piece){rbi_table_translate(&device->table, patch->where, 0),
                                    (uintptr_t)&patch->on_device, sizeof(void *)};
     }
-    /* The backlog keeps what it fails to send, for the next transfer to try again. */
-    rootball_status status = rbi_backlog_write(device, moving->pieces.items, count);
-    return status ? status : rbi_backlog_flush(device);
+    /* What fails to be sent stays deferred, for the next transfer to try again. */
+    rootball_status status = rbi_deferred_write(device, moving->pieces.items, count);
+    return status ? status : rbi_deferred_flush(device);
 }
 
 static void discard(struct moving *moving)
@@ -299,7 +299,7 @@ rootball_status rbi_move_conflicts(struct rbi_plan *plan)
     if (!status && !reserve(&moving))
         status = rbi_fail_host_memory();
     if (!status)
-        status = rbi_backlog_prepare(device);
+        status = rbi_deferred_prepare(device);
     /* Kernels that are still running have the old addresses. */
     if (!status && device->backend->wait && !(status = rbi_bind(device)))
         status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);

@@ -7,6 +7,61 @@ enum {
     LARGE_DATA = RBI_WINDOW /* logging more than this again costs more than remembering it */
 };
 
+/* Walking an array of objects stalls on each one's first table or child, which lies elsewhere in
+ * memory. A trial run of the shape tells which members lead there, so that they can be fetched
+ * ahead. Fetching every member's target would waste the memory bus on plain data. */
+enum { MEMBERS = 16, VISITS = 64 };
+
+struct probe {
+    rootball_walk visitor;
+    uintptr_t object;
+    size_t size, visits, count;
+    struct {
+        size_t offset;
+        struct rbi_block block;
+        bool hot;
+    } members[MEMBERS];
+};
+
+static int probe_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                       ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
+{
+    struct probe *probe = (struct probe *)visitor;
+    unsigned kind = rbi_site_kind(site);
+    uintptr_t slot = (uintptr_t)where;
+    struct rbi_block block = {0, 0, 0, 0};
+    if (!rbi_site_has_slot(site))
+        return 1;
+    if (++probe->visits > VISITS || rbi_check_slot(slot) ||
+        (kind == ROOTBALL_KIND_BLOCK_ &&
+         rbi_measure(rbi_load64(where), first, count, site->size, &block)))
+        return 0;
+    for (size_t i = 0; i < probe->count; i++)
+        probe->members[i].hot |=
+            slot - probe->members[i].block.start < probe->members[i].block.size;
+    if (slot - probe->object + sizeof(void *) <= probe->size && slot >= probe->object &&
+        probe->count < MEMBERS) {
+        probe->members[probe->count].offset = slot - probe->object;
+        probe->members[probe->count].block = block;
+        probe->members[probe->count++].hot =
+            kind == ROOTBALL_KIND_STRING_ || (shape && kind != ROOTBALL_KIND_KEEP_);
+    }
+    return 1;
+}
+
+static void find_hot_members(struct rbi_hot_members *hot, rootball_shape *shape, uintptr_t object,
+                             size_t size)
+{
+    struct probe probe = {.visitor = {probe_visit, 0}, .object = object, .size = size};
+    shape(&probe.visitor, (const void *)object);
+    hot->shape = shape;
+    hot->count = 0;
+    for (size_t i = 0; i < probe.count && hot->count < sizeof hot->offsets / sizeof *hot->offsets;
+         i++)
+        if (probe.members[i].hot)
+            hot->offsets[hot->count++] = probe.members[i].offset;
+}
+
 struct rbi_visited *rbi_find_visited(struct rbi_walker *walker, struct rbi_bin *bin,
                                      rootball_shape *shape, bool input)
 {
@@ -38,7 +93,7 @@ static inline void prefetch_behind(const struct rbi_hot_members *hot, uintptr_t 
 
 void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
 {
-    uintptr_t first = task->start, limit = (first | (RBI_CLAIM_SPAN - 1)) + 1, end = first;
+    uintptr_t first = task->start, limit = (first | (RBI_VISITED_SPAN - 1)) + 1, end = first;
     size_t size = task->size, left = task->count;
     uint64_t bits = 0;
     for (; left && end < limit; end += size, left--)
@@ -46,14 +101,14 @@ void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
     task->start = end;
     task->count = left;
     /* What is smaller than a pointer is in no cycle, but may have a flexible member. */
-    if (!task->claimed && size >= sizeof(void *)) {
+    if (!task->visited && size >= sizeof(void *)) {
         _Atomic uint64_t *word =
             rbi_visited_word(walker, rbi_bin_at(walker, first), first, task->shape, task->input);
-        bits = word ? rbi_claim(walker, word, bits, task->flags) : 0;
+        bits = word ? rbi_set_visited(walker, word, bits, task->flags) : 0;
     }
     bool is_long = left > SHORT_ARRAY && bits;
     if (is_long && walker->hot.shape != task->shape)
-        rbi_probe(&walker->hot, task->shape, first, size);
+        find_hot_members(&walker->hot, task->shape, first, size);
 
     walker->object_flags = task->flags;
     rootball_shape *shape = task->shape;
@@ -97,7 +152,7 @@ static bool stops_at(const struct rbi_plan *plan, uintptr_t object)
     struct rbi_at at;
     if (!plan->stop || !rbi_table_run(&plan->device->table, object, &at))
         return false;
-    return plan->stop == RBI_STOP_AT_PRESENT || rbi_run_name(at.window, at.index) ||
+    return plan->stop == RBI_STOP_AT_PRESENT || rbi_run_entry(at.window, at.index) ||
            (rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
 }
 
@@ -122,7 +177,7 @@ bool rbi_bring(struct rbi_walker *walker, struct rbi_block block, size_t size,
                rootball_shape *shape, unsigned flags)
 {
     if (shape)
-        flags |= RBI_WANT_ESSENTIAL;
+        flags |= RBI_NEED_ESSENTIAL;
     if (!shape || !block.count || stops_at(walker->plan, block.objects))
         return is_repeat(walker, block, NULL, flags) ||
                rbi_log_block(walker, block.start, block.size, flags);

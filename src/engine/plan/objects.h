@@ -1,17 +1,17 @@
-/* An object must not be walked twice, or a cycle would never end. Objects are claimed in a shared
+/* An object must not be walked twice, or a cycle would never end. Objects are noted in a shared
  * bitmap for each window and shape, with a bit for every 8 bytes. A shape is run at once, which
  * keeps the logs in address order, unless the recursion is deep or another thread is idle: then
  * the objects wait on a stack. */
 #ifndef ROOTBALL_ENGINE_PLAN_OBJECTS_H
 #define ROOTBALL_ENGINE_PLAN_OBJECTS_H
 
-#include "engine/plan/bins.h"
+#include "engine/plan/walk_log.h"
 #include "shape/visit.h"
 
 enum {
-    RBI_CLAIM_SPAN = 512, /* the bytes that one word of the bitmap covers */
+    RBI_VISITED_SPAN = 512, /* the bytes that one word of the bitmap covers */
     RBI_MAX_DEPTH = 24,
-    /* Above this size, objects that many pointers share are remembered, not claimed each time. */
+    /* Above this size, objects that many pointers share are remembered, not noted one by one. */
     RBI_LARGE_OBJECTS = 2048
 };
 
@@ -19,7 +19,7 @@ struct rbi_visited {
     struct rbi_visited *next;
     rootball_shape *shape;
     bool input;
-    _Atomic uint64_t bits[RBI_WINDOW / RBI_CLAIM_SPAN];
+    _Atomic uint64_t bits[RBI_WINDOW / RBI_VISITED_SPAN];
 };
 
 struct rbi_visited *rbi_find_visited(struct rbi_walker *walker, struct rbi_bin *bin,
@@ -42,7 +42,7 @@ static inline _Atomic uint64_t *rbi_visited_word(struct rbi_walker *walker, stru
     struct rbi_visited *visited = bin ? bin->visited : NULL;
     if (bin && !RBI_LIKELY(visited && visited->shape == shape && visited->input == input))
         visited = rbi_find_visited(walker, bin, shape, input);
-    return visited ? &visited->bits[(uint16_t)object / RBI_CLAIM_SPAN] : NULL;
+    return visited ? &visited->bits[(uint16_t)object / RBI_VISITED_SPAN] : NULL;
 }
 
 static inline uint64_t rbi_visited_bit(uintptr_t object)
@@ -51,8 +51,8 @@ static inline uint64_t rbi_visited_bit(uintptr_t object)
 }
 
 /* Returns those of `bits` that nobody had. */
-static inline uint64_t rbi_claim(struct rbi_walker *walker, _Atomic uint64_t *word, uint64_t bits,
-                                 unsigned flags)
+static inline uint64_t rbi_set_visited(struct rbi_walker *walker, _Atomic uint64_t *word,
+                                       uint64_t bits, unsigned flags)
 {
     uint64_t before = atomic_load_explicit(word, memory_order_acquire);
     if ((before & bits) == bits)
@@ -66,7 +66,7 @@ static inline uint64_t rbi_claim(struct rbi_walker *walker, _Atomic uint64_t *wo
     return bits & ~before;
 }
 
-/* Whether an object that is claimed already was logged with all of these flags. */
+/* Whether an object that was visited already was logged with all of these flags. */
 static inline bool rbi_was_logged_with(const struct rbi_walker *walker, unsigned flags)
 {
     return !(flags & ~atomic_load_explicit(&walker->all->common_flags, memory_order_relaxed));
@@ -79,14 +79,14 @@ static inline bool rbi_may_recurse(struct rbi_walker *walker)
     return !walker->unwinding;
 }
 
-/* A lone object, which many pointers may reach, is logged only by the one that claims it. */
+/* A lone object, which many pointers may reach, is logged only by the one that visits it first. */
 static inline bool rbi_walk_object(struct rbi_walker *walker, struct rbi_bin *bin, uintptr_t object,
                                    size_t size, rootball_shape *shape, unsigned flags)
 {
     _Atomic uint64_t *word = rbi_visited_word(walker, bin, object, shape, walker->visitor.input_);
     if (!word)
         return false;
-    if (!rbi_claim(walker, word, rbi_visited_bit(object), flags))
+    if (!rbi_set_visited(walker, word, rbi_visited_bit(object), flags))
         return rbi_was_logged_with(walker, flags) || rbi_log_block(walker, object, size, flags);
     if (!rbi_log_block_in(walker, bin, object, size, flags))
         return false;

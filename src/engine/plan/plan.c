@@ -1,10 +1,10 @@
 /* Drives a plan up to the point where it can be committed. */
 #include "engine/plan/plan.h"
-#include "engine/explain.h"
+#include "engine/plan/explain.h"
 
-void rbi_plan_fault(struct rbi_plan *plan, enum rbi_fault_kind kind, uintptr_t at)
+void rbi_plan_fault(struct rbi_plan *plan, enum rbi_plan_fault_kind kind, uintptr_t at)
 {
-    enum rbi_fault_kind none = RBI_NO_FAULT;
+    enum rbi_plan_fault_kind none = RBI_NO_FAULT;
     if (atomic_compare_exchange_strong(&plan->fault, &none, kind))
         plan->fault_at = at;
 }
@@ -68,7 +68,7 @@ rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step)
 /* Whether a block that runs from the window before into this one is in one state on both sides. */
 static bool crosses_cleanly(const struct rbi_table *table, const struct rbi_part *part)
 {
-    if (!part->piece_count || part->pieces->start || !(part->pieces->flags & RBI_WANT_JOINED))
+    if (!part->segment_count || part->segments->start || !(part->segments->flags & RBI_NEED_JOINED))
         return true;
     struct rbi_at before, after;
     bool present = rbi_table_run(table, part->base - 1, &before);
@@ -90,7 +90,7 @@ static void sum_up(struct rbi_plan *plan)
             part->conflicted = part->conflicted || !crosses_cleanly(&plan->device->table, part);
         plan->conflicted = plan->conflicted || part->conflicted;
         plan->cuts = plan->cuts || part->cuts;
-        plan->has_specials = plan->has_specials || part->specials;
+        plan->has_notes = plan->has_notes || part->notes;
         plan->bytes += part->bytes;
         plan->fresh_count += part->fresh_count + part->has_vacant;
         plan->digest += part->digest;
@@ -110,24 +110,24 @@ rootball_status rbi_plan_make(struct rbi_plan *plan)
 {
     rbi_walk(plan);
     rootball_status status = plan->fault ? fault_status(plan) : compare_all(plan, rbi_survey);
-    if (!status && plan->has_specials)
+    if (!status && plan->has_notes)
         status = rbi_plan_each(plan, rbi_resolve_aliases);
     return !status && plan->has_joined ? compare_all(plan, rbi_compare) : status;
 }
 
-/* Lists, as ranges of one byte, the places where a piece begins or ends inside a run. */
+/* Lists, as ranges of one byte, the places where a segment begins or ends inside a run. */
 static bool list_cuts(const struct rbi_part *part, rbi_ranges *cuts)
 {
     const struct rbi_window *window = part->window;
-    for (const struct rbi_want *piece = part->pieces; piece < part->pieces + part->piece_count;
-         piece++) {
-        if (piece->flags & RBI_WANT_FRESH)
+    for (const struct rbi_need *segment = part->segments;
+         segment < part->segments + part->segment_count; segment++) {
+        if (segment->flags & RBI_NEED_FRESH)
             continue;
-        struct rbi_run run = window->runs[rbi_first_run(window, piece->start)];
-        struct rbi_range start = {part->base + piece->start, 1, RBI_PICK_ALL};
-        struct rbi_range end = {part->base + piece->last + 1, 1, RBI_PICK_ALL};
-        if ((run.start < piece->start && !RBI_PUSH(*cuts, start)) ||
-            (run.last > piece->last && !RBI_PUSH(*cuts, end)))
+        struct rbi_run run = window->runs[rbi_first_run(window, segment->start)];
+        struct rbi_range start = {part->base + segment->start, 1, RBI_SELECT_ALL};
+        struct rbi_range end = {part->base + segment->last + 1, 1, RBI_SELECT_ALL};
+        if ((run.start < segment->start && !RBI_PUSH(*cuts, start)) ||
+            (run.last > segment->last && !RBI_PUSH(*cuts, end)))
             return false;
     }
     return true;

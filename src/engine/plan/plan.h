@@ -1,31 +1,33 @@
-/* A plan is what one request reaches, window by window, set against what is present.
+/* A plan is what one request reaches, set against what is present. It has a part for each window.
  *
- *   walk.c     logs blocks and slots in bins, on several threads
- *   survey.c   merges each window's bins into sorted wants, and compares them with the table
- *   plan.c     settles what is in the way: foreign bytes, blocks that must move, runs to cut
- *   layout.c   gives the absent bytes device memory; after this nothing fails to allocate
- *   commit.c   enters them in the table, under a new hold
- *   select.c   picks what to send or fetch
+ *   walk.c     runs the shapes on several threads, and logs blocks and slots
+ *   survey.c   merges a window's logs into sorted needs, and cuts those into segments, each of
+ * which is either absent (fresh) or lies in one run plan.c     settles what is in the way: foreign
+ * bytes, blocks that must move, runs to cut layout.c   gives the fresh segments device memory;
+ * after this nothing fails to allocate commit.c   enters them in the table, under a new footprint
+ *   select.c   chooses what to send or fetch
  */
 #ifndef ROOTBALL_ENGINE_PLAN_PLAN_H
 #define ROOTBALL_ENGINE_PLAN_PLAN_H
 
-#include "engine/device.h"
+#include "engine/table/announce.h"
+#include "engine/transfer/bus.h"
+#include "engine/transfer/guard.h"
 
-enum rbi_want_flag {
-    RBI_WANT_WRITABLE = RBI_RUN_WRITABLE,
-    RBI_WANT_JOINED = RBI_RUN_JOINED,
-    RBI_WANT_ESSENTIAL = 4, /* sent even by a create: the skeleton, and what is inferred */
-    RBI_WANT_ROOT = 8,
-    RBI_WANT_FRESH = 16,         /* absent, as all are taken to be until they are compared */
-    RBI_WANT_VACANT = 32,        /* has device memory, from a move, but no data */
-    RBI_WANT_ALIGNMENT_SHIFT = 8 /* log2 of the strictest alignment of a block that starts inside */
+enum rbi_need_flag {
+    RBI_NEED_WRITABLE = RBI_RUN_WRITABLE,
+    RBI_NEED_JOINED = RBI_RUN_JOINED,
+    RBI_NEED_ESSENTIAL = 4, /* sent even by a create: the skeleton, and what is inferred */
+    RBI_NEED_ROOT = 8,
+    RBI_NEED_FRESH = 16,         /* absent, as all are taken to be until they are compared */
+    RBI_NEED_VACANT = 32,        /* has device memory, from a move, but no data */
+    RBI_NEED_ALIGNMENT_SHIFT = 8 /* log2 of the strictest alignment of a block that starts inside */
 };
 
 enum { RBI_LARGE_BLOCK = 4096 };
 
-/* A stretch of wanted bytes in one window. */
-struct rbi_want {
+/* Bytes of one window that the request reaches. A segment has the same form. */
+struct rbi_need {
     uint16_t start, last;
     uint16_t flags;
     uint16_t removed; /* if fresh: the bytes that were squeezed out before it */
@@ -49,21 +51,21 @@ static inline size_t rbi_log_size(const struct rbi_log *log)
 }
 
 /* A slot that needs more than its position: one with a bias, or an alias. */
-struct rbi_special {
-    struct rbi_special *next;
+struct rbi_link_note {
+    struct rbi_link_note *next;
     const rootball_site_ *alias;
     ptrdiff_t bias;
     uint16_t position;
 };
 
-/* What one thread found in one window. */
+/* What one thread found in one window; see walk_log.h. */
 struct rbi_bin {
-    struct rbi_log blocks; /* of struct rbi_want */
+    struct rbi_log blocks; /* of struct rbi_need */
     struct rbi_log slots;  /* of uint16_t: position plus kind */
     struct rbi_visited *visited;
     struct rbi_part *part;
     struct rbi_bin *sibling;
-    struct rbi_special *specials;
+    struct rbi_link_note *notes;
     bool loose; /* a link here may point at nothing */
 };
 
@@ -73,27 +75,28 @@ struct rbi_part {
     _Atomic(struct rbi_bin *) bins;
     _Atomic(struct rbi_visited *) visited;
 
-    struct rbi_want *wants;
+    /* What the survey makes of the bins */
+    struct rbi_need *needs;
     uint16_t *slots; /* position plus kind, sorted */
-    struct rbi_special *specials;
-    uint32_t want_count, slot_count;
-    bool loose;
+    struct rbi_link_note *notes;
+    uint32_t need_count, slot_count;
+    bool loose; /* as in a bin */
 
-    /* The wants again, cut where the table's runs begin and end. */
+    /* The needs again, cut where the table's runs begin and end. */
     struct rbi_window *window; /* NULL while nothing here is present */
-    struct rbi_want *pieces;
-    uint32_t piece_count, fresh_count;
+    struct rbi_need *segments;
+    uint32_t segment_count, fresh_count;
     bool conflicted; /* a block is partly present, or not in one piece on the device */
-    bool cuts;       /* a run is partly wanted */
+    bool cuts;       /* a run is partly needed */
     bool has_root, has_vacant, has_large;
     size_t bytes;
-    uint64_t digest;                   /* of the wants */
-    uint64_t youngest;                 /* the latest birth of a present piece */
+    uint64_t digest;                   /* of the needs */
+    uint64_t youngest;                 /* the latest birth of a present segment */
     uintptr_t first_delta, last_delta; /* if identical */
-    bool identical;                    /* the pieces are the window's runs, all of them */
+    bool identical;                    /* the segments are the window's runs, all of them */
 
-    /* The fresh pieces' layout */
-    struct rbi_window *unpublished;
+    /* The fresh segments' layout */
+    struct rbi_window *unpublished; /* a new window, which is not in the table yet */
     struct rbi_placement *placement;
     uint32_t extent, alignment, first_line;
     bool dense, fresh_from_start, fresh_to_end;
@@ -108,21 +111,22 @@ struct rbi_part {
     struct rbi_slot_extra *new_slot_extras;
     uint32_t first_slot, end_slot, new_slot_count;
 
+    /* Its share of the new footprint, and of the transfer */
     struct rbi_range *claims;
     uint32_t claim_count;
     struct rbi_range whole;
     struct rbi_item item;
 };
 
-/* Where a walk does not go on. */
+/* Objects that are logged, but whose shapes are not run. */
 enum rbi_stop { RBI_STOP_NOWHERE, RBI_STOP_AT_PRESENT, RBI_STOP_AT_ONCE_NAMED };
 
-enum rbi_fault_kind {
+enum rbi_plan_fault_kind {
     RBI_NO_FAULT,
     RBI_FAULT_MEMORY,
-    RBI_FAULT_VISIT,
-    RBI_FAULT_STRAY,
-    RBI_FAULT_ALIAS
+    RBI_FAULT_VISIT, /* a bad pointer or length */
+    RBI_FAULT_STRAY, /* a slot outside every block */
+    RBI_FAULT_ALIAS  /* an alias to nothing */
 };
 
 /* What a commit is followed by sending. */
@@ -136,7 +140,7 @@ enum rbi_sending {
 /* One thread's memory, for as long as the plan lasts. */
 struct rbi_scratch {
     _Alignas(64) struct rbi_arena arena;
-    RBI_VECTOR(struct rbi_want) wants, other_wants;
+    RBI_VECTOR(struct rbi_need) needs, other_needs;
     rbi_ranges ranges;
     struct rbi_window_list published;
     RBI_VECTOR(struct rbi_part *) parts; /* that its walk was the first to reach */
@@ -149,23 +153,23 @@ struct rbi_plan {
     enum rbi_stop stop;
     enum rbi_sending sending;
 
-    struct rbi_name *name; /* to put on the root's runs, or NULL */
-    bool holds;            /* the commit makes a hold */
-    bool replaces_slots;   /* slots that it did not find go, in runs that are its alone */
-    unsigned own_holders;  /* of a run that is its alone, before the commit */
+    struct rbi_entry *entry; /* to put on the root's runs, or NULL */
+    bool holds;              /* the commit makes a footprint */
+    bool replaces_slots;     /* in runs that no other entry has, slots that it did not find go */
+    unsigned own_holders;    /* how many holders such a run has before the commit: 0 or 1 */
 
     RBI_VECTOR(struct rbi_part *) parts; /* in address order */
     size_t visits;
     unsigned threads, walk_threads;
-    _Atomic enum rbi_fault_kind fault;
+    _Atomic enum rbi_plan_fault_kind fault;
     uintptr_t fault_at;
 
-    bool conflicted, cuts, has_specials; /* in any part */
-    bool leaves_unheld; /* it put runs in the table that only a commit would hold */
-    bool half_made;     /* it has windows and placements that are not in the table */
+    bool conflicted, cuts, has_notes; /* in any part */
+    bool leaves_unheld;               /* it put runs in the table that only a commit would hold */
+    bool half_made;                   /* it has windows and placements that are not in the table */
     size_t bytes, fresh_count;
     uint64_t digest, youngest, birth;
-    struct rbi_hold *hold;
+    struct rbi_footprint *footprint;
 
     bool with_root; /* it is sent as if it were fresh, or fetched */
     atomic_bool has_changed_link, has_joined;
@@ -175,11 +179,11 @@ struct rbi_plan {
 /* Walks, surveys, and checks the result; changes nothing. End with rbi_plan_discard either way. */
 rootball_status rbi_plan_make(struct rbi_plan *plan);
 
-/* Makes every piece either absent or exactly one run, and with `move`, every block able to lie in
- * one piece. What this does to the table means nothing to the program. */
+/* Makes every segment either absent or exactly one run, and with `move`, every block able to lie in
+ * one segment. What this does to the table means nothing to the program. */
 rootball_status rbi_plan_settle(struct rbi_plan *plan, bool move);
 
-/* Allocates, then enters everything in the table. The new hold is left in plan->hold. */
+/* Allocates, then enters everything in the table. The new footprint is left in plan->footprint. */
 rootball_status rbi_plan_commit(struct rbi_plan *plan);
 
 /* `root_is_fresh` sends the root as if it had been absent. */
@@ -192,6 +196,9 @@ bool rbi_plan_has_changed_link(struct rbi_plan *plan);
 
 void rbi_plan_discard(struct rbi_plan *plan);
 
+/* Frees the lists that are kept from one walk to the next. */
+void rbi_walk_trim(rootball_device *device);
+
 /* ---- Between the steps ---- */
 
 typedef void rbi_part_step(struct rbi_plan *plan, struct rbi_part *part,
@@ -199,15 +206,15 @@ typedef void rbi_part_step(struct rbi_plan *plan, struct rbi_part *part,
 
 /* Runs a step for every part, on the plan's threads, and turns a fault into an error. */
 rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step);
-void rbi_plan_fault(struct rbi_plan *plan, enum rbi_fault_kind kind, uintptr_t at);
+void rbi_plan_fault(struct rbi_plan *plan, enum rbi_plan_fault_kind kind, uintptr_t at);
 
-/* The wanted stretch that holds a host address, or NULL. */
-struct rbi_want *rbi_plan_want(const struct rbi_plan *plan, uintptr_t host);
+/* The needed stretch that holds a host address, or NULL. */
+struct rbi_need *rbi_plan_need(const struct rbi_plan *plan, uintptr_t host);
 
 void rbi_walk(struct rbi_plan *plan);
 void rbi_walk_forget(struct rbi_plan *plan);
 struct rbi_part *rbi_walk_part(const struct rbi_plan *plan, uintptr_t host);
-rbi_part_step rbi_survey, rbi_compare, rbi_resolve_aliases, rbi_lay_out, rbi_merge_slots;
+rbi_part_step rbi_survey, rbi_compare, rbi_resolve_aliases, rbi_lay_out;
 rootball_status rbi_place(struct rbi_plan *plan);
 rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
 rootball_status rbi_move_conflicts(struct rbi_plan *plan);
@@ -222,20 +229,21 @@ static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t
     return plan->parts.items[i];
 }
 
-/* From the origin of a fresh piece's placement to its first line. */
-static inline unsigned rbi_piece_offset(const struct rbi_part *part, struct rbi_want piece)
+/* From the origin of a fresh segment's placement to its first line. */
+static inline unsigned rbi_segment_offset(const struct rbi_part *part, struct rbi_need segment)
 {
-    return (piece.start & ~(RBI_LINE - 1U)) - part->first_line - piece.removed;
+    return (segment.start & ~(RBI_LINE - 1U)) - part->first_line - segment.removed;
 }
 
-/* Advances `run` to the one that a present piece is. */
-static inline size_t rbi_run_of(const struct rbi_window *window, size_t run, struct rbi_want piece)
+/* Advances `run` to the one that a present segment is. */
+static inline size_t rbi_run_of(const struct rbi_window *window, size_t run,
+                                struct rbi_need segment)
 {
-    if (run < window->run_count && window->runs[run].start == piece.start)
+    if (run < window->run_count && window->runs[run].start == segment.start)
         return run;
-    if (run + 1 < window->run_count && window->runs[run + 1].start == piece.start)
+    if (run + 1 < window->run_count && window->runs[run + 1].start == segment.start)
         return run + 1;
-    return rbi_first_run(window, piece.start);
+    return rbi_first_run(window, segment.start);
 }
 
 #endif

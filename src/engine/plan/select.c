@@ -1,5 +1,5 @@
-/* Picks, window by window, what a plan sends or fetches: whole pieces, or single pointers in
- * pieces that are not sent. */
+/* Picks, window by window, what a plan sends or fetches: whole segments, or single pointers in
+ * segments that are not sent. */
 #include "engine/plan/plan.h"
 
 /* A window's ranges, as they are listed. */
@@ -10,7 +10,7 @@ struct picking {
 };
 
 static void pick(struct picking *picking, uintptr_t start, uintptr_t end, size_t run,
-                 enum rbi_pick how)
+                 enum rbi_selection how)
 {
     rbi_ranges *ranges = picking->ranges;
     struct rbi_range *last = ranges->count ? &ranges->items[ranges->count - 1] : NULL;
@@ -21,10 +21,10 @@ static void pick(struct picking *picking, uintptr_t start, uintptr_t end, size_t
         picking->complete = false;
 }
 
-static void pick_piece(struct picking *picking, const struct rbi_part *part, struct rbi_want piece,
-                       size_t run, enum rbi_pick how)
+static void pick_segment(struct picking *picking, const struct rbi_part *part,
+                         struct rbi_need segment, size_t run, enum rbi_selection how)
 {
-    pick(picking, part->base + piece.start, part->base + piece.last + 1, run, how);
+    pick(picking, part->base + segment.start, part->base + segment.last + 1, run, how);
     picking->next_run = run + 1;
 }
 
@@ -40,43 +40,43 @@ static void finish(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scra
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
 }
 
-static bool is_fresh(const struct rbi_plan *plan, struct rbi_want piece)
+static bool is_fresh(const struct rbi_plan *plan, struct rbi_need segment)
 {
-    return (piece.flags & (RBI_WANT_FRESH | RBI_WANT_VACANT)) ||
-           (plan->with_root && (piece.flags & RBI_WANT_ROOT));
+    return (segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT)) ||
+           (plan->with_root && (segment.flags & RBI_NEED_ROOT));
 }
 
-static bool sends_piece(const struct rbi_plan *plan, const struct rbi_window *window, size_t run,
-                        struct rbi_want piece)
+static bool sends_segment(const struct rbi_plan *plan, const struct rbi_window *window, size_t run,
+                          struct rbi_need segment)
 {
-    if (is_fresh(plan, piece))
-        return plan->sending != RBI_SEND_ESSENTIAL || (piece.flags & RBI_WANT_ESSENTIAL);
+    if (is_fresh(plan, segment))
+        return plan->sending != RBI_SEND_ESSENTIAL || (segment.flags & RBI_NEED_ESSENTIAL);
     if (plan->sending != RBI_SEND_ALL)
         return false;
     /* A directive passes over what the program manages by name. */
-    return (piece.flags & RBI_WANT_ROOT) || !(plan->request->flags & RBI_WRAPPED) ||
-           (!rbi_run_name(window, run) && !rbi_run_place(window, run)->foreign);
+    return (segment.flags & RBI_NEED_ROOT) || !(plan->request->flags & RBI_WRAPPED) ||
+           (!rbi_run_entry(window, run) && !rbi_run_place(window, run)->foreign);
 }
 
-/* Picks the plan's slots in a piece that is not sent, from *next on. */
+/* Picks the plan's slots in a segment that is not sent, from *next on. */
 static void pick_slots(const struct rbi_plan *plan, const struct rbi_part *part,
-                       struct rbi_want piece, size_t *next, struct picking *picking)
+                       struct rbi_need segment, size_t *next, struct picking *picking)
 {
     const struct rbi_window *window = part->window;
     for (size_t slot = SIZE_MAX;
-         *next < part->slot_count && (part->slots[*next] & ~7U) <= piece.last; ++*next) {
+         *next < part->slot_count && (part->slots[*next] & ~7U) <= segment.last; ++*next) {
         size_t position = part->slots[*next] & ~7U;
-        if (position < piece.start)
+        if (position < segment.start)
             continue;
         if (++slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
             slot = rbi_first_slot(window, position);
-        if (is_fresh(plan, piece) ||
+        if (is_fresh(plan, segment) ||
             ((part->slots[*next] & RBI_SLOT_KIND) &&
              (plan->sending == RBI_SEND_LINKS ||
               rbi_table_link_changed(&plan->device->table, window, slot)))) {
             picking->next_run = SIZE_MAX;
             pick(picking, part->base + position, part->base + position + sizeof(void *), 0,
-                 RBI_PICK_ALL);
+                 RBI_SELECT_ALL);
         }
     }
 }
@@ -91,17 +91,17 @@ static bool sends_whole_window(const struct rbi_plan *plan, const struct rbi_par
 static void select_to_send(struct rbi_plan *plan, struct rbi_part *part,
                            struct rbi_scratch *scratch)
 {
-    if (part->item.count || !part->piece_count)
+    if (part->item.count || !part->segment_count)
         return;
     scratch->ranges.count = 0;
     struct picking picking = {&scratch->ranges, SIZE_MAX, true};
-    for (size_t i = 0, run = 0, slot = 0; i < part->piece_count; i++) {
-        struct rbi_want piece = part->pieces[i];
-        run = rbi_run_of(part->window, run, piece);
-        if (sends_piece(plan, part->window, run, piece))
-            pick_piece(&picking, part, piece, run, RBI_PICK_ALL);
+    for (size_t i = 0, run = 0, slot = 0; i < part->segment_count; i++) {
+        struct rbi_need segment = part->segments[i];
+        run = rbi_run_of(part->window, run, segment);
+        if (sends_segment(plan, part->window, run, segment))
+            pick_segment(&picking, part, segment, run, RBI_SELECT_ALL);
         else
-            pick_slots(plan, part, piece, &slot, &picking);
+            pick_slots(plan, part, segment, &slot, &picking);
     }
     finish(plan, part, scratch, &picking);
 }
@@ -126,7 +126,7 @@ rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh)
     bool all_whole = true;
     for (size_t i = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = rbi_plan_part(plan, i);
-        if (part->piece_count && sends_whole_window(plan, part))
+        if (part->segment_count && sends_whole_window(plan, part))
             part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose, true};
         else
             all_whole = false;
@@ -140,14 +140,14 @@ static void select_to_fetch(struct rbi_plan *plan, struct rbi_part *part,
 {
     scratch->ranges.count = 0;
     struct picking picking = {&scratch->ranges, SIZE_MAX, true};
-    for (size_t i = 0, run = 0; i < part->piece_count; i++) {
-        struct rbi_want piece = part->pieces[i];
-        bool is_root = piece.flags & RBI_WANT_ROOT;
-        if ((piece.flags & RBI_WANT_FRESH) || !(piece.flags & RBI_WANT_WRITABLE) ||
+    for (size_t i = 0, run = 0; i < part->segment_count; i++) {
+        struct rbi_need segment = part->segments[i];
+        bool is_root = segment.flags & RBI_NEED_ROOT;
+        if ((segment.flags & RBI_NEED_FRESH) || !(segment.flags & RBI_NEED_WRITABLE) ||
             (is_root && !plan->with_root))
             continue;
-        run = rbi_run_of(part->window, run, piece);
-        pick_piece(&picking, part, piece, run, is_root ? RBI_PICK_ALL : RBI_PICK_REACHED);
+        run = rbi_run_of(part->window, run, segment);
+        pick_segment(&picking, part, segment, run, is_root ? RBI_SELECT_ALL : RBI_SELECT_REACHED);
     }
     finish(plan, part, scratch, &picking);
 }

@@ -1,8 +1,8 @@
 /* Shares the walk among threads. It starts on one, and calls for others only once it has done some
  * work and has more that can be split, so a small structure or a single list never wakes them.
  * While a thread is idle, busy ones give away their oldest tasks, which are the largest. */
-#include "engine/explain.h"
-#include "engine/plan/bins.h"
+#include "engine/plan/explain.h"
+#include "engine/plan/walk_log.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -201,7 +201,7 @@ void rbi_walk(struct rbi_plan *plan)
     const struct rbi_request *root = plan->request;
     rootball_shape *shape = rbi_request_shape(root);
     unsigned flags =
-        (root->flags & RBI_READ_ONLY ? 0 : RBI_WANT_WRITABLE) | (shape ? RBI_WANT_ESSENTIAL : 0);
+        (root->flags & RBI_READ_ONLY ? 0 : RBI_NEED_WRITABLE) | (shape ? RBI_NEED_ESSENTIAL : 0);
     struct rbi_task task = {(uintptr_t)root->host,
                             (size_t)root->count,
                             root->size,
@@ -209,7 +209,7 @@ void rbi_walk(struct rbi_plan *plan)
                             (uint16_t)flags,
                             false,
                             false};
-    if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_WANT_ROOT) &&
+    if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_NEED_ROOT) &&
         shape && !RBI_PUSH(walker->tasks, task))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
     run_tasks(walker, true);
@@ -255,8 +255,8 @@ void rbi_walk_forget(struct rbi_plan *plan)
             forget_walker(all->walkers[i]);
     for (unsigned i = 0; i < all->threads_used; i++) {
         rbi_arena_release(&all->scratch[i].arena);
-        RBI_CLEAR(all->scratch[i].wants);
-        RBI_CLEAR(all->scratch[i].other_wants);
+        RBI_CLEAR(all->scratch[i].needs);
+        RBI_CLEAR(all->scratch[i].other_needs);
         RBI_CLEAR(all->scratch[i].ranges);
         RBI_CLEAR(all->scratch[i].parts);
     }
@@ -273,8 +273,8 @@ void rbi_walk_trim(rootball_device *device)
             RBI_RELEASE(all->walkers[i]->tasks);
             RBI_RELEASE(all->walkers[i]->windows);
         }
-        RBI_RELEASE(all->scratch[i].wants);
-        RBI_RELEASE(all->scratch[i].other_wants);
+        RBI_RELEASE(all->scratch[i].needs);
+        RBI_RELEASE(all->scratch[i].other_needs);
         RBI_RELEASE(all->scratch[i].ranges);
         RBI_RELEASE(all->scratch[i].parts);
     }

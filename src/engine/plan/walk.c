@@ -1,4 +1,4 @@
-/* The fast walk's answer to each kind of visit that a shape makes. bins.h tells how blocks are
+/* The fast walk's answer to each kind of visit that a shape makes. walk_log.h tells how blocks are
  * logged, objects.h how cycles end, and tasks.c how threads share the work. */
 #include "engine/plan/objects.h"
 
@@ -36,7 +36,7 @@ static bool visit_flexible(struct rbi_walker *walker, const rootball_site_ *site
         return true;
     block.start--;
     block.size++;
-    unsigned flags = walker->visitor.input_ ? 0 : walker->object_flags & RBI_WANT_WRITABLE;
+    unsigned flags = walker->visitor.input_ ? 0 : walker->object_flags & RBI_NEED_WRITABLE;
     return rbi_bring(walker, block, site->size, shape, flags);
 }
 
@@ -118,7 +118,7 @@ __attribute__((noinline)) static int visit_one_object(struct rbi_walker *walker,
         return visit_any(walker, site, slot, 0, count, shape);
     log_ready_link(here, slot);
     return rbi_walk_object(walker, there, pointer, site->size, shape,
-                           rbi_flags_for(walker, site) | RBI_WANT_ESSENTIAL);
+                           rbi_flags_for(walker, site) | RBI_NEED_ESSENTIAL);
 }
 
 /* For a pointer to the start of a small allocation, far from anything that is named. */
@@ -139,7 +139,7 @@ __attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
                     (pointer + extent.size <= root || pointer >= rbi_request_end(plan->request))))
         return visit_any(walker, site, slot, 0, count, shape);
     log_ready_link(here, slot);
-    unsigned flags = rbi_flags_for(walker, site) | RBI_WANT_ESSENTIAL;
+    unsigned flags = rbi_flags_for(walker, site) | RBI_NEED_ESSENTIAL;
     if (!shape || shape == rootball_plain)
         return rbi_log_block_in(walker, there, pointer, extent.size, flags);
     return rbi_bring(walker, rbi_inferred_block(site, pointer, pointer, pointer + extent.size),
@@ -167,10 +167,10 @@ int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const voi
     if (!RBI_LIKELY(size - 1 < RBI_WINDOW - (size_t)(uint16_t)pointer && there &&
                     there->blocks.next != there->blocks.end))
         return visit_any(walker, site, slot, 0, count, NULL);
-    struct rbi_want want = rbi_want_for(pointer, size, rbi_flags_for(walker, site));
+    struct rbi_need need = rbi_need_for(pointer, size, rbi_flags_for(walker, site));
     char *at = there->blocks.next;
-    there->blocks.next = at + sizeof want;
+    there->blocks.next = at + sizeof need;
     log_ready_link(here, slot);
-    memcpy(at, &want, sizeof want);
+    memcpy(at, &need, sizeof need);
     return 1;
 }

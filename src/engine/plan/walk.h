@@ -11,7 +11,7 @@ struct rbi_task {
     rootball_shape *shape;
     uint16_t flags; /* of their bytes */
     bool input;
-    bool claimed;
+    bool visited;
 };
 
 enum { RBI_UNRESOLVED_SITES = 8 };
@@ -21,9 +21,6 @@ struct rbi_hot_members {
     rootball_shape *shape;
     size_t count, offsets[4];
 };
-
-/* probe.c: finds them by running the shape on one object. */
-void rbi_probe(struct rbi_hot_members *hot, rootball_shape *shape, uintptr_t object, size_t size);
 
 struct rbi_walker {
     rootball_walk visitor;
@@ -53,7 +50,7 @@ struct rbi_walkers {
     struct rbi_scratch scratch[RBI_MAX_THREADS];
     unsigned threads_used;
     bool parallel;
-    atomic_uint common_flags; /* that every claimed object was logged with */
+    atomic_uint common_flags; /* that every visited object was logged with */
 
     _Alignas(64) pthread_mutex_t lock;
     RBI_VECTOR(struct rbi_task) shared;

@@ -1,7 +1,7 @@
 /* A range allocator whose records live on the host. Free ranges are listed by the logarithm of
  * their size, and merge with free neighbours. */
 #include "base/settings.h"
-#include "engine/device.h"
+#include "engine/table/device.h"
 
 #include <string.h>
 
@@ -125,8 +125,7 @@ void rbi_pool_trim(rootball_device *device, size_t keep)
 {
     struct rbi_pool *pool = &device->pool;
     reclaim_retired(device);
-    /* Writes that wait may be meant for memory in these slabs. */
-    if (pool->idle <= keep || rbi_bind(device) || rbi_backlog_flush(device))
+    if (pool->idle <= keep || rbi_bind(device) || pool->before_release(device))
         return;
     for (size_t i = pool->slabs.count; i-- && pool->idle > keep;) {
         struct rbi_slab *slab = pool->slabs.items[i];
@@ -134,7 +133,6 @@ void rbi_pool_trim(rootball_device *device, size_t keep)
             continue;
         unlist_free(pool, slab->first);
         device->backend->release(device->self, slab->address, slab->size);
-        rbi_ahead_drop(&device->ahead, slab->address, slab->size);
         pool->held -= slab->size;
         remove_slab(pool, slab);
     }
@@ -183,6 +181,7 @@ static rootball_status new_slab(rootball_device *device, size_t size, struct rbi
 
 rootball_status rbi_pool_take(rootball_device *device, size_t size, struct rbi_placement **taken)
 {
+    RBI_ASSERT(size && size % RBI_LINE == 0);
     struct rbi_pool *pool = &device->pool;
     struct rbi_placement *range = find_free(pool, size);
     if (!range && pool->retired.count) {
@@ -215,6 +214,7 @@ struct rbi_placement *rbi_pool_adopt(rootball_device *device, uintptr_t address,
 
 struct rbi_placement *rbi_pool_split(struct rbi_placement *placement, uintptr_t address)
 {
+    RBI_ASSERT(placement->low < address && address < placement->high);
     struct rbi_placement *rest = rbi_alloc(sizeof *rest);
     if (!rest)
         return NULL;
@@ -244,6 +244,7 @@ static void absorb_next(struct rbi_placement *range)
 /* Foreign ranges merge too, but are never listed for use. */
 void rbi_pool_give(rootball_device *device, struct rbi_placement *placement)
 {
+    RBI_ASSERT(!placement->free);
     struct rbi_pool *pool = &device->pool;
     bool ours = !placement->foreign;
     atomic_store_explicit(&placement->slab->indexed, false, memory_order_relaxed);

@@ -4,7 +4,7 @@
 #define ROOTBALL_ENGINE_TABLE_POOL_H
 
 #include "base/vector.h"
-#include "engine/engine.h"
+#include "engine/backend.h"
 
 #include <pthread.h>
 
@@ -27,7 +27,7 @@ struct rbi_placement {
     uintptr_t origin; /* the address that runs are relative to */
     uint64_t birth;
     uint32_t runs;
-    uint32_t span, span_stamp; /* a transfer's scratch */
+    uint32_t span, span_stamp; /* its open span in a batch, while the stamp is its window's */
 };
 
 enum { RBI_POOL_CLASSES = 48 };
@@ -40,6 +40,8 @@ struct rbi_pool {
     size_t held, idle; /* bytes in all slabs, and in empty ones */
     RBI_VECTOR(struct rbi_retired) retired;
     pthread_mutex_t index_lock;
+    /* Called before slabs go back to the driver, for whoever still refers to idle memory. */
+    rootball_status (*before_release)(rootball_device *device);
 };
 
 /* `size` is a multiple of RBI_LINE, and so is the result's address. */

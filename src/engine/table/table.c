@@ -1,5 +1,5 @@
 /* Finding, adding and dropping what the present table holds. */
-#include "engine/device.h"
+#include "engine/table/announce.h"
 
 _Atomic uint32_t rbi_window_filter[1 << 16];
 
@@ -27,18 +27,19 @@ struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, 
     struct rbi_found found = {.presence = RBI_ABSENT};
     uintptr_t covered = start;
     RBI_EACH_RUN (at, table, start, end) {
-        struct rbi_name *name = rbi_run_name(at.window, at.index);
-        if (name && name->start <= start && end <= name->end)
-            return (struct rbi_found){.presence = RBI_NAMED, .delta = name->delta, .name = name};
+        struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+        if (entry && entry->start <= start && end <= entry->end)
+            return (struct rbi_found){
+                .presence = RBI_NAMED, .delta = rbi_entry_delta(entry), .entry = entry};
         uintptr_t delta = rbi_run_delta(at.window, at.index);
-        if (!name && rbi_at_start(at) == start && rbi_at_end(at) == end)
+        if (!entry && rbi_at_start(at) == start && rbi_at_end(at) == end)
             return (struct rbi_found){RBI_CARRIED, delta, NULL, at};
         if (found.presence == RBI_ABSENT)
             found.delta = delta;
         if (rbi_at_start(at) <= covered && delta == found.delta)
             covered = rbi_at_end(at);
         found.presence = covered >= end ? RBI_CARRIED : RBI_PARTLY_PRESENT;
-        found.name = found.name ? found.name : name;
+        found.entry = found.entry ? found.entry : entry;
     }
     return found;
 }
@@ -90,6 +91,7 @@ bool rbi_table_reverse(rootball_device *device, uintptr_t address, struct rbi_at
 void rbi_table_add_window(struct rbi_table *table, struct rbi_window *window,
                           struct rbi_window_list *list)
 {
+    RBI_ASSERT(!rbi_table_window(table, window->base));
     window->next = list->first;
     *(list->first ? &list->first->previous : &list->last) = window;
     list->first = window;
@@ -126,6 +128,7 @@ static void release_place(rootball_device *device, struct rbi_window *window, ui
 
 void rbi_table_unplace(rootball_device *device, struct rbi_at at)
 {
+    RBI_ASSERT(rbi_run_place(at.window, at.index)->runs);
     device->table.dropped++;
     if (!--rbi_run_place(at.window, at.index)->runs)
         release_place(device, at.window, rbi_at_run(at)->place);
@@ -150,6 +153,7 @@ void rbi_table_drop_window(rootball_device *device, struct rbi_window *window)
 
 void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t first, size_t end)
 {
+    RBI_ASSERT(end <= window->run_count);
     if (first < end) {
         size_t slot = rbi_first_slot_near(window, window->runs[first].start);
         size_t runs_kept = first, slots_kept = slot;
@@ -157,7 +161,7 @@ void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t 
             /* What is behind `slot` is stale, but all lower, so the search still works. */
             size_t slots = rbi_first_slot_near(window, window->runs[i].last + (size_t)1) - slot;
             struct rbi_run_extra extra = rbi_run_extra(window, i);
-            if ((extra.name || extra.holders) && !(window->runs[i].state & RBI_RUN_DOOMED)) {
+            if ((extra.entry || extra.holders) && !(window->runs[i].state & RBI_RUN_DOOMED)) {
                 rbi_window_move_runs(window, runs_kept++, i, 1);
                 rbi_window_move_slots(window, slots_kept, slot, slots);
                 slots_kept += slots;
@@ -205,32 +209,52 @@ bool rbi_table_cut(struct rbi_table *table, uintptr_t host)
     return true;
 }
 
-struct rbi_name *rbi_name_create(struct rbi_table *table, const struct rbi_request *request)
+bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placement *placement,
+                     unsigned flags)
 {
-    struct rbi_name *name = rbi_alloc(sizeof *name);
-    if (!name)
-        return NULL;
-    *name = (struct rbi_name){.request = *request,
-                              .start = (uintptr_t)request->host,
-                              .end = rbi_request_end(request),
-                              .structured = (request->flags & RBI_STRUCTURED) != 0,
-                              .dynamic = !(request->flags & RBI_STRUCTURED),
-                              .birth = ++table->clock,
-                              .next = table->names};
-    name->request.scope = NULL;
-    if (name->next)
-        name->next->previous = name;
-    table->names = name;
-    table->name_count++;
-    return name;
+    struct rbi_window *window = rbi_table_open_window(&device->table, host);
+    if (!window ||
+        !rbi_window_reserve(window, (struct rbi_room){.runs = 1, .placements = 1, .extras = true}))
+        return false;
+    size_t index = rbi_first_run(window, (uint16_t)host);
+    rbi_window_move_runs(window, index + 1, index, window->run_count++ - index);
+    window->runs[index] =
+        (struct rbi_run){(uint16_t)host, (uint16_t)(host + (placement->high - placement->low) - 1),
+                         (uint16_t)flags, rbi_window_add_place(window, placement)};
+    placement->origin = placement->low - host % RBI_LINE;
+    placement->birth = ++device->table.clock;
+    placement->runs = 1;
+    window->extras[index] = (struct rbi_run_extra){NULL, placement->birth, 0};
+    return true;
 }
 
-void rbi_name_destroy(struct rbi_table *table, struct rbi_name *name)
+struct rbi_entry *rbi_entry_create(struct rbi_table *table, const struct rbi_request *request)
 {
-    *(name->previous ? &name->previous->next : &table->names) = name->next;
-    if (name->next)
-        name->next->previous = name->previous;
-    table->name_count--;
-    table->borrowers -= name->borrows;
-    rbi_free(name, sizeof *name);
+    struct rbi_entry *entry = rbi_alloc(sizeof *entry);
+    if (!entry)
+        return NULL;
+    *entry = (struct rbi_entry){.request = *request,
+                                .start = (uintptr_t)request->host,
+                                .end = rbi_request_end(request),
+                                .structured = (request->flags & RBI_STRUCTURED) != 0,
+                                .dynamic = !(request->flags & RBI_STRUCTURED),
+                                .birth = ++table->clock,
+                                .next = table->entries};
+    entry->request.scope = NULL;
+    if (entry->next)
+        entry->next->previous = entry;
+    table->entries = entry;
+    table->entry_count++;
+    return entry;
+}
+
+void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry)
+{
+    RBI_ASSERT(table->entry_count);
+    *(entry->previous ? &entry->previous->next : &table->entries) = entry->next;
+    if (entry->next)
+        entry->next->previous = entry->previous;
+    table->entry_count--;
+    table->borrowers -= entry->borrows;
+    rbi_free(entry, sizeof *entry);
 }

@@ -1,36 +1,19 @@
-/* The present table: all windows of a device, the names on their runs, and look-ups both ways.
+/* The present table: all windows of a device, the entries on their runs, and look-ups both ways.
  * Everything here needs the device's lock; the look-ups may run on several of its workers. */
 #ifndef ROOTBALL_ENGINE_TABLE_TABLE_H
 #define ROOTBALL_ENGINE_TABLE_TABLE_H
 
 #include "base/hash.h"
-#include "engine/engine.h"
+#include "engine/entry.h"
 #include "engine/table/window.h"
-
-struct rbi_name {
-    struct rbi_request request; /* the one that entered it */
-    uintptr_t start, end, delta;
-    uint64_t structured, dynamic;
-    uint64_t birth;
-    struct rbi_hold *hold;   /* what its shape carries */
-    struct rbi_hold *patron; /* what it borrows from a holder that has left */
-    struct rbi_name *next, *previous;
-    uint32_t outputs_spread; /* the guard's newest_output when they last were */
-    bool borrows; /* it named bytes that were carried, and relies on their holder for the rest */
-    bool has_changes; /* it named guarded bytes that the device had changed, which have not come
-                         back */
-    bool mapped;      /* by rbi_map: only rbi_unmap ends it */
-    bool published;   /* in the back end's own table */
-    bool torn;        /* an update failed half way, so the device's copy cannot be trusted */
-};
 
 struct rbi_table {
     struct rbi_window *windows;
-    struct rbi_name *names;
-    uint64_t name_count, borrowers;
+    struct rbi_entry *entries;
+    uint64_t entry_count, borrowers;
     bool has_biases;  /* some slot may have one */
     uint64_t dropped; /* grows whenever runs go */
-    uint64_t clock;   /* gives births and holds their order */
+    uint64_t clock;   /* the latest birth; see footprint.h */
     struct rbi_directory directory;
 };
 
@@ -89,9 +72,9 @@ bool rbi_table_next(const struct rbi_table *table, uintptr_t start, uintptr_t en
 
 struct rbi_found {
     enum rbi_presence presence;
-    uintptr_t delta;       /* if carried or named */
-    struct rbi_name *name; /* the first that overlaps */
-    struct rbi_at run;     /* if the bytes are exactly one carried run; else its window is NULL */
+    uintptr_t delta;         /* if carried or named */
+    struct rbi_entry *entry; /* the first that overlaps */
+    struct rbi_at run;       /* if the bytes are exactly one carried run; else its window is NULL */
 };
 
 struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, uintptr_t end);
@@ -141,13 +124,18 @@ void rbi_table_take_list(struct rbi_table *table, struct rbi_window_list *list);
 /* The window at `host`, made if need be. NULL if memory is exhausted. */
 struct rbi_window *rbi_table_open_window(struct rbi_table *table, uintptr_t host);
 
-/* Drops the runs from index `first` up to `end` that are doomed or have no name and no holder, with
- * their slots, and the window once it is empty. Emptied placements go to device->call.released. */
+/* Drops the runs from index `first` up to `end` that are doomed or have no entry and no holder,
+ * with their slots, and the window once it is empty. Emptied placements go to
+ * device->call.released. */
 void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t first, size_t end);
 void rbi_table_sweep_range(rootball_device *device, uintptr_t start, uintptr_t end);
 
 /* Drops a window whatever it holds. */
 void rbi_table_drop_window(rootball_device *device, struct rbi_window *window);
+
+/* Makes absent bytes of one window a run that fills a placement, with no holder. */
+bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placement *placement,
+                     unsigned flags);
 
 /* Takes a run off its placement, which is released if that was its last. */
 void rbi_table_unplace(rootball_device *device, struct rbi_at at);
@@ -158,8 +146,8 @@ void rbi_table_pin(struct rbi_table *table, uintptr_t start, uintptr_t end);
 /* Makes a run boundary at `host`, which must not split a guarded run that is not disturbed. */
 bool rbi_table_cut(struct rbi_table *table, uintptr_t host);
 
-/* A name that is on no run yet, with the request's count. NULL if memory is exhausted. */
-struct rbi_name *rbi_name_create(struct rbi_table *table, const struct rbi_request *request);
-void rbi_name_destroy(struct rbi_table *table, struct rbi_name *name);
+/* An entry that is on no run yet, with the request's count. NULL if memory is exhausted. */
+struct rbi_entry *rbi_entry_create(struct rbi_table *table, const struct rbi_request *request);
+void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry);
 
 #endif

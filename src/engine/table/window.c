@@ -31,7 +31,7 @@ struct column {
 
 enum { MAX_COLUMNS = 4 };
 
-/* Gives parallel arrays room for `needed` entries, and makes the missing ones that are wanted. */
+/* Gives parallel arrays room for `needed` entries, and makes the missing ones that are needed. */
 static bool reserve_columns(const struct column *columns, size_t column_count, uint32_t *capacity,
                             size_t count, size_t needed)
 {
@@ -110,6 +110,8 @@ bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room)
 
 uint16_t rbi_window_add_place(struct rbi_window *window, struct rbi_placement *placement)
 {
+    RBI_ASSERT(window->place_count < window->place_capacity);
+    RBI_ASSERT(!placement->free);
     while (window->places[window->place_hint])
         window->place_hint++;
     window->places[window->place_hint] = placement;
@@ -132,6 +134,7 @@ void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, siz
 {
     if (!count || to == from)
         return;
+    RBI_ASSERT(RBI_MAX(to, from) + count <= window->run_capacity);
     memmove(window->runs + to, window->runs + from, count * sizeof *window->runs);
     if (window->extras)
         memmove(window->extras + to, window->extras + from, count * sizeof *window->extras);
@@ -145,6 +148,7 @@ void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, si
 {
     if (!count || to == from)
         return;
+    RBI_ASSERT(RBI_MAX(to, from) + count <= window->slot_capacity);
     memmove(window->slots + to, window->slots + from, count * sizeof *window->slots);
     if (window->slot_extras)
         memmove(window->slot_extras + to, window->slot_extras + from,
@@ -153,6 +157,8 @@ void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, si
 
 void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position)
 {
+    RBI_ASSERT(window->run_count < window->run_capacity);
+    RBI_ASSERT(window->runs[index].start < position && position <= window->runs[index].last);
     rbi_window_move_runs(window, index + 1, index, window->run_count++ - index);
     struct rbi_run *second = &window->runs[index + 1];
     size_t lines = position / RBI_LINE - second->start / RBI_LINE;
@@ -169,7 +175,7 @@ void rbi_window_simplify(struct rbi_window *window)
     for (size_t i = 0; i < window->run_count; i++) {
         const struct rbi_run_extra *extra = &window->extras[i];
         const struct rbi_placement *placement = rbi_run_place(window, i);
-        if (extra->name || extra->holders != 1 || extra->birth != placement->birth ||
+        if (extra->entry || extra->holders != 1 || extra->birth != placement->birth ||
             placement->foreign)
             return;
     }

@@ -1,8 +1,9 @@
 /* The present table's record of one 64 KB window of host addresses.
  *
- * A run is a stretch of present bytes with one history; a slot is a pointer among them, with the
- * value that was last transferred. Each takes 8 bytes. What few of them need (names, further
- * holders, hashes, biases) is in parallel arrays that exist only in the windows that use them. */
+ * A run is present bytes that are adjacent and have one history; a slot is a pointer among them,
+ * with the value that was last transferred. Each takes 8 bytes. What few of them need (entries,
+ * further holders, hashes, biases) is in parallel arrays that exist only in the windows that use
+ * them. */
 #ifndef ROOTBALL_ENGINE_TABLE_WINDOW_H
 #define ROOTBALL_ENGINE_TABLE_WINDOW_H
 
@@ -10,12 +11,12 @@
 #include "engine/table/pool.h"
 
 enum rbi_run_flag {
-    RBI_RUN_WRITABLE = 1, /* to the hold that it was born with */
-    RBI_RUN_JOINED = 2,   /* in one block with the byte before it */
-    RBI_RUN_GUARDED = 4,  /* whenever it is not named */
-    RBI_RUN_PINNED = 8,   /* its device address was handed out */
-    RBI_RUN_WAS_NAMED = 16,
-    RBI_RUN_DOOMED = 32, /* for the next sweep */
+    RBI_RUN_WRITABLE = 1,   /* to the walk that brought it */
+    RBI_RUN_JOINED = 2,     /* in one block with the byte before it */
+    RBI_RUN_GUARDED = 4,    /* whenever it is not named */
+    RBI_RUN_PINNED = 8,     /* its device address was handed out */
+    RBI_RUN_WAS_NAMED = 16, /* by an entry that has ended */
+    RBI_RUN_DOOMED = 32,    /* for the next sweep */
     RBI_RUN_FLAGS = RBI_LINE - 1
 };
 
@@ -25,9 +26,9 @@ struct rbi_run {
     uint16_t place; /* an index into places */
 };
 
-/* Without these, a run has one holder, no name, and its placement's birth. */
+/* Without these, a run has one holder, no entry, and its placement's birth. */
 struct rbi_run_extra {
-    struct rbi_name *name;
+    struct rbi_entry *entry;
     uint64_t birth;
     uint64_t holders;
 };
@@ -44,9 +45,9 @@ enum rbi_hash_state {
 typedef uint64_t rbi_slot;
 
 enum rbi_slot_flag {
-    RBI_SLOT_KEPT = 0,
+    RBI_SLOT_KEPT = 0, /* travels as bits */
     RBI_SLOT_WEAK = 1, /* in a pointer table; a link only if the table has one */
-    RBI_SLOT_LINK = 2,
+    RBI_SLOT_LINK = 2, /* is translated, both ways */
     RBI_SLOT_KIND = 3,
     RBI_SLOT_WALKED = 4 /* a shape found it, not only an attach */
 };
@@ -130,20 +131,20 @@ static inline struct rbi_run_extra rbi_run_extra(const struct rbi_window *window
                           : (struct rbi_run_extra){NULL, rbi_run_place(window, index)->birth, 1};
 }
 
-static inline struct rbi_name *rbi_run_name(const struct rbi_window *window, size_t index)
+static inline struct rbi_entry *rbi_run_entry(const struct rbi_window *window, size_t index)
 {
-    return window->extras ? window->extras[index].name : NULL;
+    return window->extras ? window->extras[index].entry : NULL;
 }
 
 static inline bool rbi_run_is_guarded(const struct rbi_window *window, size_t index)
 {
-    return (window->runs[index].state & RBI_RUN_GUARDED) && !rbi_run_name(window, index);
+    return (window->runs[index].state & RBI_RUN_GUARDED) && !rbi_run_entry(window, index);
 }
 
 /* Whether the run may never move on the device. */
 static inline bool rbi_run_is_fixed(const struct rbi_window *window, size_t index)
 {
-    return rbi_run_name(window, index) || (window->runs[index].state & RBI_RUN_PINNED) ||
+    return rbi_run_entry(window, index) || (window->runs[index].state & RBI_RUN_PINNED) ||
            rbi_run_place(window, index)->foreign;
 }
 

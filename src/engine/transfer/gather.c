@@ -39,26 +39,26 @@ void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretc
     }
 }
 
-static void gather_stretch(struct rbi_job *job, struct rbi_mover *mover,
+static void gather_stretch(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                            const struct rbi_stretch *stretch)
 {
     struct rbi_window *window = stretch->window;
     void *staged = (void *)(stretch->staged + stretch->start);
-    if (rbi_account(job, mover, stretch) >= PAGE || job->exact) {
+    if (rbi_account(moving, mover, stretch) >= PAGE || moving->exact) {
         rbi_copy_runs(RBI_TO_DEVICE, stretch);
         rbi_host_define(staged, stretch->end - stretch->start);
     } else {
         rbi_copy_long(staged, (void *)(window->base + stretch->start),
                       stretch->end - stretch->start);
     }
-    rbi_rewrite_pointers(&job->device->table, stretch);
+    rbi_rewrite_pointers(&moving->device->table, stretch);
     for (size_t run = stretch->run; window->hashes && run < stretch->run_end; run++)
         if (rbi_stretch_guards(stretch, run))
             window->hashes[run] = rbi_stretch_hash(stretch, run);
 }
 
-void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
+void rbi_gather(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     for (size_t i = 0; i < batch->stretches.count; i++)
-        gather_stretch(job, mover, &batch->stretches.items[i]);
+        gather_stretch(moving, mover, &batch->stretches.items[i]);
 }

@@ -9,11 +9,12 @@ static ptrdiff_t offset_bias(const struct rbi_window *window, size_t slot)
     return bias == -1 ? 0 : bias;
 }
 
-static bool biases_differ(const struct rbi_job *job)
+static bool biases_differ(const struct rbi_transfer_state *moving)
 {
     ptrdiff_t common = 0;
     bool unbiased = false;
-    for (const struct rbi_item *item = job->items; item < job->items + job->item_count; item++) {
+    for (const struct rbi_item *item = moving->items; item < moving->items + moving->item_count;
+         item++) {
         const struct rbi_window *window = item->window;
         unbiased = unbiased || (window->slot_count && !window->slot_extras);
         for (size_t i = 0; window->slot_extras && i < window->slot_count; i++) {
@@ -29,15 +30,16 @@ static bool biases_differ(const struct rbi_job *job)
 
 /* A pointer with a lower bound may lie outside its block, or even in another. If a kernel moves it
  * to a slot with another bias, only its value tells what it meant. */
-static bool index_biases(struct rbi_job *job)
+static bool index_biases(struct rbi_transfer_state *moving)
 {
-    for (const struct rbi_item *item = job->items; item < job->items + job->item_count; item++) {
+    for (const struct rbi_item *item = moving->items; item < moving->items + moving->item_count;
+         item++) {
         const struct rbi_window *window = item->window;
         for (size_t i = 0; window->slot_extras && i < window->slot_count; i++) {
             uintptr_t value = window->slots[i] & RBI_SLOT_VALUE_MASK;
             if (!value || !offset_bias(window, i))
                 continue;
-            uintptr_t *entry = rbi_map_put(&job->biases, value, 0);
+            uintptr_t *entry = rbi_map_put(&moving->biases, value, 0);
             if (!entry)
                 return false;
             *entry = (uintptr_t)offset_bias(window, i);
@@ -46,10 +48,10 @@ static bool index_biases(struct rbi_job *job)
     return true;
 }
 
-bool rbi_scatter_prepare(struct rbi_job *job)
+bool rbi_scatter_prepare(struct rbi_transfer_state *moving)
 {
-    return rbi_read_only_refresh(&job->device->read_only) &&
-           (!job->device->table.has_biases || !biases_differ(job) || index_biases(job));
+    return rbi_read_only_refresh(&moving->device->bus->read_only) &&
+           (!moving->device->table.has_biases || !biases_differ(moving) || index_biases(moving));
 }
 
 /* Whether the block around a run holds a link. */
@@ -85,18 +87,18 @@ static bool reverse_with(rootball_device *device, uintptr_t *value, ptrdiff_t bi
 }
 
 /* The host pointer for a value that a kernel put in a link, or its bits. */
-static uintptr_t reverse(struct rbi_job *job, struct rbi_window *window, size_t slot,
+static uintptr_t reverse(struct rbi_transfer_state *moving, struct rbi_window *window, size_t slot,
                          uintptr_t value)
 {
-    const uintptr_t *known = value ? rbi_map_get(&job->biases, value, 0) : NULL;
+    const uintptr_t *known = value ? rbi_map_get(&moving->biases, value, 0) : NULL;
     const ptrdiff_t own = offset_bias(window, slot);
     const ptrdiff_t guesses[] = {known ? (ptrdiff_t)*known : own, 0};
     for (size_t i = !guesses[0]; i < 2 && value; i++) {
-        if (!reverse_with(job->device, &value, guesses[i]))
+        if (!reverse_with(moving->device, &value, guesses[i]))
             continue;
         if (window->slot_extras)
             window->slot_extras[slot].bias = guesses[i];
-        atomic_store_explicit(&job->device->call.relinked, true, memory_order_relaxed);
+        atomic_store_explicit(&moving->device->call.relinked, true, memory_order_relaxed);
         break;
     }
     return value;
@@ -130,19 +132,20 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
     return verdict->has_links || (rbi_table_reverse(device, value, &at) && was_only_carried(at));
 }
 
-static uintptr_t take_changed(struct rbi_job *job, struct rbi_window *window, size_t index,
-                              uintptr_t value, struct table_verdict *verdict)
+static uintptr_t take_changed(struct rbi_transfer_state *moving, struct rbi_window *window,
+                              size_t index, uintptr_t value, struct table_verdict *verdict)
 {
     /* Another thread may be reading the flags, in block_has_link. */
     rbi_slot slot = window->slots[index];
     rbi_slot_record(&slot, value);
     __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
-    return is_link(job->device, window, slot, value, verdict) ? reverse(job, window, index, value)
-                                                              : value;
+    return is_link(moving->device, window, slot, value, verdict)
+               ? reverse(moving, window, index, value)
+               : value;
 }
 
 /* Takes a few runs at a time, so that the copy of one lot has fetched the next lot's pointers. */
-static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
+static void write_stretch(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                           const struct rbi_stretch *stretch)
 {
     enum { LOT = 32 };
@@ -160,49 +163,51 @@ static void write_stretch(struct rbi_job *job, struct rbi_mover *mover,
             value = RBI_LIKELY(value == (slots[i] & RBI_SLOT_VALUE_MASK)) ||
                             rbi_slot_holds(slots[i], value)
                         ? rbi_load64((void *)(host + position))
-                        : take_changed(job, window, i, value, &verdict);
+                        : take_changed(moving, window, i, value, &verdict);
             rbi_store64((void *)(staged + position), value);
         }
         rbi_copy_runs(RBI_TO_HOST, &lot);
     }
-    rbi_account(job, mover, stretch);
+    rbi_account(moving, mover, stretch);
 }
 
-static bool comes_back(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run,
-                       bool near_read_only)
+static bool comes_back(struct rbi_transfer_state *moving, const struct rbi_stretch *stretch,
+                       size_t run, bool near_read_only)
 {
     const struct rbi_window *window = stretch->window;
-    return (rbi_stretch_guards(stretch, run) ? rbi_passes_guard(job, stretch, run)
-                                             : job->transfer->kind == RBI_FETCH) &&
+    return (rbi_stretch_guards(stretch, run) ? rbi_passes_guard(moving, stretch, run)
+                                             : moving->transfer->kind == RBI_FETCH) &&
            !(near_read_only &&
-             rbi_read_only_overlaps(&job->device->read_only, window->base + window->runs[run].start,
+             rbi_read_only_overlaps(&moving->device->bus->read_only,
+                                    window->base + window->runs[run].start,
                                     window->runs[run].last + 1U - window->runs[run].start));
 }
 
-static void scatter_stretch(struct rbi_job *job, struct rbi_mover *mover,
+static void scatter_stretch(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                             const struct rbi_stretch *stretch)
 {
-    bool near_read_only =
-        rbi_read_only_overlaps(&job->device->read_only, stretch->window->base + stretch->start,
-                               stretch->end - stretch->start);
+    bool near_read_only = rbi_read_only_overlaps(&moving->device->bus->read_only,
+                                                 stretch->window->base + stretch->start,
+                                                 stretch->end - stretch->start);
     if (!stretch->window->hashes && !near_read_only) {
-        write_stretch(job, mover, stretch);
+        write_stretch(moving, mover, stretch);
         return;
     }
     for (uint32_t first = stretch->run, run = first; run <= stretch->run_end; run++) {
-        if (run < stretch->run_end && comes_back(job, stretch, run, near_read_only))
+        if (run < stretch->run_end && comes_back(moving, stretch, run, near_read_only))
             continue;
         if (first < run) {
             struct rbi_stretch part = rbi_stretch_part(stretch, first, run);
-            write_stretch(job, mover, &part);
+            write_stretch(moving, mover, &part);
         }
         first = run + 1;
     }
 }
 
-void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
+void rbi_scatter(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                 struct rbi_batch *batch)
 {
     rbi_host_define(batch->staging, batch->used);
     for (size_t i = 0; i < batch->stretches.count; i++)
-        scatter_stretch(job, mover, &batch->stretches.items[i]);
+        scatter_stretch(moving, mover, &batch->stretches.items[i]);
 }

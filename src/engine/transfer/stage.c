@@ -10,7 +10,7 @@ enum {
 
 /* The item that is being staged. */
 struct staging {
-    struct rbi_job *job;
+    struct rbi_transfer_state *moving;
     struct rbi_batch *batch;
     struct rbi_window *window;
     size_t budget;   /* bytes that its spans may still take */
@@ -21,18 +21,18 @@ struct staging {
 };
 
 static bool is_picked(const struct rbi_transfer *transfer, const struct rbi_window *window,
-                      size_t run, enum rbi_pick pick)
+                      size_t run, enum rbi_selection pick)
 {
-    if (pick == RBI_PICK_ALL)
+    if (pick == RBI_SELECT_ALL)
         return true;
-    if (pick == RBI_PICK_PENDING)
+    if (pick == RBI_SELECT_PENDING)
         return rbi_run_is_guarded(window, run) && window->hashes[run] == RBI_HASH_PENDING;
     struct rbi_run_extra extra = rbi_run_extra(window, run);
-    if ((extra.name || rbi_run_place(window, run)->foreign) &&
-        (!transfer->takes_named || (extra.name && extra.name == transfer->except)))
+    if ((extra.entry || rbi_run_place(window, run)->foreign) &&
+        (!transfer->takes_named || (extra.entry && extra.entry == transfer->except)))
         return false;
-    return rbi_pick_writes(pick, window->runs[run].state) &&
-           rbi_pick_by_birth(pick, extra.birth, transfer->hold_birth);
+    return rbi_select_writes(pick, window->runs[run].state) &&
+           rbi_select_by_birth(pick, extra.birth, transfer->footprint_birth);
 }
 
 static void close_span(struct rbi_window *window, size_t run)
@@ -130,11 +130,11 @@ static bool stage_range(struct staging *staging, struct rbi_range range, size_t 
     size_t high = (uint16_t)range.start + (size_t)range.size - 1;
     for (size_t run = rbi_first_run_near(window, low);
          run < window->run_count && window->runs[run].start <= high; run++) {
-        if (!is_picked(staging->job->transfer, window, run, range.pick))
+        if (!is_picked(staging->moving->transfer, window, run, range.pick))
             continue;
         *position = RBI_MAX(low, window->runs[run].start);
         if (!stage_run(staging, run, *position, RBI_MIN(high, window->runs[run].last),
-                       range.pick == RBI_PICK_ALL))
+                       range.pick == RBI_SELECT_ALL))
             return false;
     }
     *position = 0;
@@ -186,12 +186,12 @@ RBI_WIDE static bool stage_uniform(struct staging *staging, struct rbi_mover *mo
     const struct rbi_run *runs = window->runs;
     size_t count = window->run_count, low = runs[0].start, high = runs[count - 1].last + (size_t)1;
     const struct rbi_placement *placement = rbi_run_place(window, 0);
-    bool forced = range.pick == RBI_PICK_ALL;
+    bool forced = range.pick == RBI_SELECT_ALL;
     if (!window->uniform || (uint16_t)range.start > low ||
         (uint16_t)range.start + range.size < high ||
-        (!forced &&
-         (window->extras || range.pick == RBI_PICK_PENDING ||
-          !rbi_pick_by_birth(range.pick, placement->birth, staging->job->transfer->hold_birth))))
+        (!forced && (window->extras || range.pick == RBI_SELECT_PENDING ||
+                     !rbi_select_by_birth(range.pick, placement->birth,
+                                          staging->moving->transfer->footprint_birth))))
         return false;
 
     struct rbi_batch *batch = staging->batch;
@@ -201,7 +201,7 @@ RBI_WIDE static bool stage_uniform(struct staging *staging, struct rbi_mover *mo
         every &= runs[i].state;
         any |= runs[i].state;
     }
-    if (!forced && !(rbi_pick_writes(range.pick, every) && rbi_pick_writes(range.pick, any)))
+    if (!forced && !(rbi_select_writes(range.pick, every) && rbi_select_writes(range.pick, any)))
         return false;
     uintptr_t origin = window->base + window->delta;
     struct rbi_span span = {origin + low, origin + high, placement, (uint32_t)count, 0};
@@ -222,15 +222,16 @@ static size_t most_stretches(const struct rbi_item *item)
     return item->count == 1 ? RBI_MIN(runs, item->ranges->size) : runs + item->count;
 }
 
-static bool stage_item(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
+static bool stage_item(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                       struct rbi_batch *batch)
 {
-    const struct rbi_item *item = &job->items[mover->item];
-    struct staging staging = {.job = job,
+    const struct rbi_item *item = &moving->items[mover->item];
+    struct staging staging = {.moving = moving,
                               .batch = batch,
                               .window = item->window,
                               .budget = RBI_BATCH_BYTES - batch->used,
                               .first_stretch = batch->stretches.count,
-                              .sends = job->transfer->kind == RBI_SEND,
+                              .sends = moving->transfer->kind == RBI_SEND,
                               .trusted = item->trusted};
     if (!RBI_RESERVE(batch->stretches, 1))
         return false;
@@ -251,24 +252,24 @@ static bool stage_item(struct rbi_job *job, struct rbi_mover *mover, struct rbi_
     return true;
 }
 
-bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch)
+bool rbi_stage(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch)
 {
     batch->stretches.count = 0;
-    while (batch->used < job->batch_size && batch->piece_count < RBI_BATCH_PIECES &&
+    while (batch->used < moving->batch_size && batch->piece_count < RBI_BATCH_PIECES &&
            batch->used + RBI_WINDOW + RBI_LINE <= RBI_BATCH_BYTES) {
         if (mover->item == mover->item_end) {
             /* The next share is not this one's neighbour, and would cost a second piece. */
-            if (batch->used >= job->batch_size / 4)
+            if (batch->used >= moving->batch_size / 4)
                 break;
-            size_t next = atomic_fetch_add(&job->next_item, job->items_a_batch);
-            if (next >= job->item_count)
+            size_t next = atomic_fetch_add(&moving->next_item, moving->items_a_batch);
+            if (next >= moving->item_count)
                 break;
             mover->item = next;
-            mover->item_end = RBI_MIN(next + job->items_a_batch, job->item_count);
+            mover->item_end = RBI_MIN(next + moving->items_a_batch, moving->item_count);
         }
-        if (!stage_item(job, mover, batch))
+        if (!stage_item(moving, mover, batch))
             return false;
-        if (mover->range < job->items[mover->item].count)
+        if (mover->range < moving->items[mover->item].count)
             break;
         mover->item++;
         mover->range = 0;

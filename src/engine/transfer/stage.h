@@ -4,7 +4,9 @@
 #ifndef ROOTBALL_ENGINE_TRANSFER_STAGE_H
 #define ROOTBALL_ENGINE_TRANSFER_STAGE_H
 
-#include "engine/device.h"
+#include "base/host.h"
+#include "engine/transfer/bus.h"
+#include "engine/transfer/guard.h"
 #include "engine/transfer/transfer.h"
 
 struct rbi_stretch {
@@ -12,8 +14,8 @@ struct rbi_stretch {
     uint32_t run, run_end;
     uint32_t start, end; /* in the window; they may cut the first and the last run */
     uintptr_t staged;    /* where the window's first byte would be */
-    bool forced;         /* by RBI_PICK_ALL */
-    bool trusted;
+    bool forced;         /* by RBI_SELECT_ALL */
+    bool trusted;        /* as in its item */
 };
 
 struct rbi_span {
@@ -31,7 +33,7 @@ struct rbi_mover {
     uintptr_t reach;             /* how far that piece could be extended */
 };
 
-struct rbi_job {
+struct rbi_transfer_state {
     rootball_device *device;
     const struct rbi_transfer *transfer;
     const struct rbi_item *items;
@@ -43,16 +45,19 @@ struct rbi_job {
 };
 
 /* stage.c: lays out the mover's next items in an empty batch. False if memory is exhausted. */
-bool rbi_stage(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
+bool rbi_stage(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch);
 
 /* gather.c and scatter.c: from the host into the batch, and from the batch to the host. */
-void rbi_gather(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
-void rbi_scatter(struct rbi_job *job, struct rbi_mover *mover, struct rbi_batch *batch);
-bool rbi_scatter_prepare(struct rbi_job *job);
+void rbi_gather(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                struct rbi_batch *batch);
+void rbi_scatter(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                 struct rbi_batch *batch);
+bool rbi_scatter_prepare(struct rbi_transfer_state *moving);
 
 /* changes.c: compares a guarded run with its hash, and takes the new one. Returns whether the run
  * is to be written to the host. */
-bool rbi_passes_guard(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run);
+bool rbi_passes_guard(struct rbi_transfer_state *moving, const struct rbi_stretch *stretch,
+                      size_t run);
 
 /* gather.c: turns the staged pointers into device pointers, and records them. */
 void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch);
@@ -90,6 +95,7 @@ static inline uint64_t rbi_stretch_hash(const struct rbi_stretch *stretch, size_
 }
 
 /* Counts a stretch as moved, and tells the observers. Returns a bound on its widest gap. */
-size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch);
+size_t rbi_account(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                   const struct rbi_stretch *stretch);
 
 #endif

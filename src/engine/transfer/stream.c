@@ -63,7 +63,7 @@ void rbi_batches_close(rootball_device *device, struct rbi_batch *batches, size_
 
 rootball_status rbi_stream_prepare(rootball_device *device, unsigned threads)
 {
-    struct rbi_ring *ring = &device->ring;
+    struct rbi_ring *ring = &device->bus->ring;
     if (threads <= ring->threads)
         return ROOTBALL_OK;
     rootball_status status = rbi_batches_open(device, &ring->batches[2 * (size_t)ring->threads],
@@ -77,7 +77,7 @@ rootball_status rbi_stream_prepare(rootball_device *device, unsigned threads)
 
 void rbi_stream_close(rootball_device *device)
 {
-    struct rbi_ring *ring = &device->ring;
+    struct rbi_ring *ring = &device->bus->ring;
     for (size_t first = ring->threads; first--;) {
         if (!ring->starts_allocation[first])
             continue;
@@ -119,13 +119,14 @@ static rootball_status start(struct running *running, struct rbi_batch *batch)
     rootball_device *device = running->device;
     const struct rbi_stream *stream = running->stream;
     if (stream->is_small && stream->direction == RBI_TO_DEVICE)
-        return rbi_backlog_write(device, batch->pieces, batch->piece_count);
+        return rbi_deferred_write(device, batch->pieces, batch->piece_count);
     if (stream->is_small) {
-        rootball_status status = rbi_ahead_read(device, batch->pieces, batch->piece_count);
+        rootball_status status = rbi_read_cache_read(device, batch->pieces, batch->piece_count);
         if (!status)
             stream->drain(stream->context, 0, batch);
         return status;
     }
+    RBI_ASSERT(batch->used <= RBI_BATCH_BYTES && batch->piece_count <= RBI_BATCH_PIECES);
     running->transfers++;
     rootball_status status = device->backend->start(
         device->self, batch->lane, running->stream->direction, batch->pieces, batch->piece_count);
@@ -141,7 +142,7 @@ static void work(void *context, unsigned worker)
     bool binds = worker && backend->bind;
     if (binds && !succeeded(running, backend->bind(device->self)))
         return;
-    struct rbi_batch *pair = &device->ring.batches[2 * (size_t)worker];
+    struct rbi_batch *pair = &device->bus->ring.batches[2 * (size_t)worker];
     for (unsigned turn = 0;; turn ^= 1) {
         struct rbi_batch *batch = &pair[turn];
         complete(running, worker, batch);
@@ -163,11 +164,12 @@ static void work(void *context, unsigned worker)
 
 rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream *stream)
 {
+    RBI_ASSERT(stream->threads && stream->threads <= RBI_MAX_THREADS);
     rootball_status status = rbi_stream_prepare(device, stream->threads);
     if (!stream->is_small && stream->direction != RBI_TO_HOST)
-        rbi_ahead_drop(&device->ahead, 0, SIZE_MAX);
+        rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
     if (!status && !stream->is_small && !(status = rbi_bind(device)))
-        status = rbi_backlog_flush(device);
+        status = rbi_deferred_flush(device);
     if (status)
         return status;
     struct running running;
@@ -178,4 +180,84 @@ rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream 
     rbi_team_run(stream->threads, work, &running);
     device->totals[ROOTBALL_STAT_TRANSFERS] += running.transfers;
     return running.status ? rbi_fail(running.status, "%s", running.message) : ROOTBALL_OK;
+}
+
+/* ---- Copies by address: large pieces are cut up, and small ones packed together ---- */
+
+struct raw {
+    enum rbi_direction direction;
+    const struct rbi_piece *pieces;
+    size_t count, batch_size;
+    rootball_device *device;
+    struct place {
+        size_t piece, offset;
+    } next, first_of[2 * RBI_MAX_THREADS];
+    pthread_mutex_t lock;
+};
+
+/* Takes the next batch's worth of the list. */
+static struct place take_pieces(struct raw *raw, struct rbi_batch *batch)
+{
+    pthread_mutex_lock(&raw->lock);
+    struct place first = raw->next, *next = &raw->next;
+    while (next->piece < raw->count && batch->piece_count < RBI_BATCH_PIECES &&
+           batch->used + 2 * (size_t)RBI_LINE < raw->batch_size) {
+        struct rbi_piece piece = raw->pieces[next->piece];
+        size_t size = piece.size - next->offset;
+        if (raw->direction == RBI_WITHIN_DEVICE) {
+            batch->pieces[batch->piece_count++] = piece;
+        } else {
+            size = RBI_MIN(size, raw->batch_size - batch->used - RBI_LINE);
+            uintptr_t address = raw->direction == RBI_TO_HOST ? piece.from : piece.to;
+            rbi_batch_add(batch, raw->direction, address + next->offset, size);
+        }
+        next->offset += size;
+        if (next->offset == piece.size)
+            *next = (struct place){next->piece + 1, 0};
+    }
+    pthread_mutex_unlock(&raw->lock);
+    return first;
+}
+
+/* Between the program's memory and the staging buffer. */
+static void copy_host_side(void *context, unsigned worker, struct rbi_batch *batch)
+{
+    (void)worker;
+    struct raw *raw = context;
+    struct place place = raw->first_of[batch - raw->device->bus->ring.batches];
+    for (size_t i = 0; i < batch->piece_count; i++, place.offset = 0) {
+        struct rbi_piece staged = batch->pieces[i], asked = raw->pieces[place.piece + i];
+        if (raw->direction == RBI_TO_HOST)
+            memcpy((void *)(asked.to + place.offset), (void *)staged.to, staged.size);
+        else
+            memcpy((void *)staged.from, (void *)(asked.from + place.offset), staged.size);
+    }
+}
+
+static bool fill(void *context, unsigned worker, struct rbi_batch *batch)
+{
+    struct raw *raw = context;
+    raw->first_of[batch - raw->device->bus->ring.batches] = take_pieces(raw, batch);
+    if (raw->direction == RBI_TO_DEVICE)
+        copy_host_side(raw, worker, batch);
+    return true;
+}
+
+rootball_status rbi_copy_pieces(rootball_device *device, enum rbi_direction direction,
+                                const struct rbi_piece *pieces, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += pieces[i].size;
+    if (!bytes)
+        return ROOTBALL_OK;
+    unsigned threads = direction == RBI_WITHIN_DEVICE ? 1 : rbi_stream_threads(device, bytes);
+    struct raw raw = {.direction = direction,
+                      .pieces = pieces,
+                      .count = count,
+                      .batch_size = rbi_stream_batch_size(direction, bytes, threads),
+                      .device = device,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    return rbi_stream_run(
+        device, &(struct rbi_stream){direction, threads, false, fill, copy_host_side, &raw});
 }

@@ -32,7 +32,7 @@ struct rbi_ring {
 struct rbi_stream {
     enum rbi_direction direction;
     unsigned threads;
-    bool is_small; /* it may go to the backlog, or come from what was read ahead */
+    bool is_small; /* it may go to the deferred copies, or come from what was read ahead */
     /* Adds pieces to an empty batch; adding none ends this worker's part. */
     bool (*fill)(void *context, unsigned worker, struct rbi_batch *batch);
     /* Takes the bytes of a batch that came to the host. */
@@ -76,7 +76,7 @@ static inline void rbi_batch_add(struct rbi_batch *batch, enum rbi_direction dir
     batch->used += size;
 }
 
-/* raw.c: copies pieces whose host side is any memory, knowing nothing of the table. */
+/* Copies pieces whose host side is any memory, knowing nothing of the table. */
 rootball_status rbi_copy_pieces(rootball_device *device, enum rbi_direction direction,
                                 const struct rbi_piece *pieces, size_t count);
 

@@ -1,37 +1,6 @@
 /* Sets a transfer up: how many threads, how large their shares, and whether it may wait. */
 #include "engine/transfer/stage.h"
 
-#include <stdlib.h>
-
-bool rbi_ranges_add(rbi_ranges *ranges, uintptr_t start, uintptr_t end, enum rbi_pick pick)
-{
-    while (start < end) {
-        uintptr_t stop = RBI_MIN(end, rbi_window_base(start) + RBI_WINDOW);
-        if (!RBI_PUSH(*ranges, (struct rbi_range){start, (uint32_t)(stop - start), pick}))
-            return false;
-        start = stop;
-    }
-    return true;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct rbi_range *a = left, *b = right;
-    return a->start == b->start ? (int)a->pick - (int)b->pick : a->start > b->start ? 1 : -1;
-}
-
-void rbi_ranges_sort(rbi_ranges *ranges)
-{
-    if (ranges->count < 2)
-        return;
-    qsort(ranges->items, ranges->count, sizeof *ranges->items, by_start);
-    size_t distinct = 1;
-    for (size_t i = 1; i < ranges->count; i++)
-        if (ranges->items[i].start != ranges->items[distinct - 1].start)
-            ranges->items[distinct++] = ranges->items[i];
-    ranges->count = distinct;
-}
-
 void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, uint64_t blocks,
                         uint64_t bytes)
 {
@@ -42,22 +11,23 @@ void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, u
     device->call.bytes += bytes;
 }
 
-static void observe(struct rbi_job *job, struct rbi_mover *mover, const struct rbi_stretch *stretch)
+static void observe(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                    const struct rbi_stretch *stretch)
 {
-    bool sent = job->transfer->kind == RBI_SEND;
+    bool sent = moving->transfer->kind == RBI_SEND;
     for (uint32_t run = stretch->run; run < stretch->run_end; run++) {
         struct rbi_stretch part = rbi_stretch_part(stretch, run, run + 1);
         uintptr_t host = part.window->base + part.start;
         size_t size = part.end - part.start;
-        if (sent && job->device->call.digested)
+        if (sent && moving->device->call.digested)
             mover->digest += rbi_mix(host, rbi_hash((const void *)host, size));
-        rbi_announce(job->device,
+        rbi_announce(moving->device,
                      (struct rbi_bytes){sent ? RBI_SENT : RBI_RECEIVED, host,
                                         host + rbi_run_delta(part.window, run), 0, size});
     }
 }
 
-RBI_WIDE size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover,
+RBI_WIDE size_t rbi_account(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                             const struct rbi_stretch *stretch)
 {
     const struct rbi_run *runs = stretch->window->runs + stretch->run;
@@ -71,25 +41,25 @@ RBI_WIDE size_t rbi_account(struct rbi_job *job, struct rbi_mover *mover,
     }
     mover->blocks += count - joined / RBI_RUN_JOINED;
     mover->bytes += stretch->end - stretch->start - gaps;
-    if (job->device->call.watched || job->device->call.digested)
-        observe(job, mover, stretch);
+    if (moving->device->call.watched || moving->device->call.digested)
+        observe(moving, mover, stretch);
     return widest;
 }
 
 static bool fill(void *context, unsigned worker, struct rbi_batch *batch)
 {
-    struct rbi_job *job = context;
-    if (!rbi_stage(job, &job->movers[worker], batch))
+    struct rbi_transfer_state *moving = context;
+    if (!rbi_stage(moving, &moving->movers[worker], batch))
         return false;
-    if (job->transfer->kind == RBI_SEND)
-        rbi_gather(job, &job->movers[worker], batch);
+    if (moving->transfer->kind == RBI_SEND)
+        rbi_gather(moving, &moving->movers[worker], batch);
     return true;
 }
 
 static void drain(void *context, unsigned worker, struct rbi_batch *batch)
 {
-    struct rbi_job *job = context;
-    rbi_scatter(job, &job->movers[worker], batch);
+    struct rbi_transfer_state *moving = context;
+    rbi_scatter(moving, &moving->movers[worker], batch);
 }
 
 /* An estimate, from a sample of the items. */
@@ -114,36 +84,38 @@ static size_t estimate_bytes(const struct rbi_item *items, size_t count)
 bool rbi_transfer_may_wait(const rootball_device *device, size_t bytes)
 {
     unsigned flags = device->call.request ? device->call.request->flags : 0;
-    return bytes <= RBI_BACKLOG_LARGEST && !device->call.watched &&
+    return bytes <= RBI_DEFERRED_LARGEST && !device->call.watched &&
            ((flags & RBI_MORE) || ((flags & RBI_WRAPPED) && !device->guard.exposed));
 }
 
 rootball_status rbi_transfer_prepare(rootball_device *device, size_t bytes)
 {
     rootball_status status = rbi_stream_prepare(device, rbi_stream_threads(device, bytes));
-    return !status && rbi_transfer_may_wait(device, 0) ? rbi_backlog_prepare(device) : status;
+    return !status && rbi_transfer_may_wait(device, 0) ? rbi_deferred_prepare(device) : status;
 }
 
-static rootball_status run_job(struct rbi_job *job)
+static rootball_status run_transfer(struct rbi_transfer_state *moving)
 {
-    rootball_device *device = job->device;
-    bool sends = job->transfer->kind == RBI_SEND;
-    size_t bytes = estimate_bytes(job->items, job->item_count);
+    rootball_device *device = moving->device;
+    bool sends = moving->transfer->kind == RBI_SEND;
+    size_t bytes = estimate_bytes(moving->items, moving->item_count);
     unsigned threads = rbi_stream_threads(device, bytes);
     enum rbi_direction direction = sends ? RBI_TO_DEVICE : RBI_TO_HOST;
-    job->batch_size = rbi_stream_batch_size(direction, bytes, threads);
-    job->items_a_batch = RBI_MAX(2, job->batch_size / (bytes / job->item_count + RBI_LINE)) - 1;
-    memset(job->movers, 0, threads * sizeof *job->movers);
+    moving->batch_size = rbi_stream_batch_size(direction, bytes, threads);
+    moving->items_a_batch =
+        RBI_MAX(2, moving->batch_size / (bytes / moving->item_count + RBI_LINE)) - 1;
+    memset(moving->movers, 0, threads * sizeof *moving->movers);
 
-    struct rbi_stream stream = {
-        direction,
-        threads,
-        sends ? rbi_transfer_may_wait(device, bytes) : rbi_ahead_suits(device, bytes),
-        fill,
-        drain,
-        job};
+    struct rbi_stream stream = {direction,
+                                threads,
+                                sends ? rbi_transfer_may_wait(device, bytes)
+                                      : rbi_read_cache_suits(device, bytes),
+                                fill,
+                                drain,
+                                moving};
     rootball_status status = rbi_stream_run(device, &stream);
-    for (const struct rbi_mover *mover = job->movers; mover < job->movers + threads; mover++) {
+    for (const struct rbi_mover *mover = moving->movers; mover < moving->movers + threads;
+         mover++) {
         rbi_transfer_count(device, stream.direction, mover->blocks, mover->bytes);
         device->call.digest += mover->digest;
     }
@@ -161,18 +133,18 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
     if (status)
         return status;
     /* The movers are cleared only as far as they are used. */
-    struct rbi_job job;
-    memset(&job, 0, offsetof(struct rbi_job, movers));
-    job.device = device;
-    job.transfer = transfer;
-    job.items = items;
-    job.item_count = count;
-    job.exact = rbi_host_is_checked() || device->call.watched;
-    if (transfer->kind == RBI_FETCH && !rbi_scatter_prepare(&job))
+    struct rbi_transfer_state moving;
+    memset(&moving, 0, offsetof(struct rbi_transfer_state, movers));
+    moving.device = device;
+    moving.transfer = transfer;
+    moving.items = items;
+    moving.item_count = count;
+    moving.exact = rbi_host_is_checked() || device->call.watched;
+    if (transfer->kind == RBI_FETCH && !rbi_scatter_prepare(&moving))
         status = rbi_fail_host_memory();
     if (!status)
-        status = run_job(&job);
-    RBI_RELEASE(job.biases);
+        status = run_transfer(&moving);
+    RBI_RELEASE(moving.biases);
     return status;
 }
 
@@ -211,21 +183,21 @@ rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kin
 {
     const struct rbi_transfer transfer = {.kind = kind};
     if (rbi_window_base(start) == rbi_window_base(end - 1)) {
-        const struct rbi_range range = {start, (uint32_t)(end - start), RBI_PICK_ALL};
+        const struct rbi_range range = {start, (uint32_t)(end - start), RBI_SELECT_ALL};
         const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false,
                                       false};
         return rbi_transfer_items(device, &transfer, &item, item.window != NULL);
     }
     rbi_ranges ranges = {0};
     rootball_status status =
-        rbi_ranges_add(&ranges, start, end, RBI_PICK_ALL)
+        rbi_ranges_add(&ranges, start, end, RBI_SELECT_ALL)
             ? rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count)
             : rbi_fail_host_memory();
     RBI_RELEASE(ranges);
     return status;
 }
 
-/* Setting up a job costs several times what so small a block does. */
+/* Setting up a transfer costs several times what so small a block does. */
 rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known)
 {
     unsigned char staged[1024];
@@ -243,7 +215,7 @@ rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint
     rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
     if (known >= RBI_HASH_STATES && known == rbi_guard_hash(staged, size))
         return ROOTBALL_OK;
-    return rbi_backlog_write(
+    return rbi_deferred_write(
         device,
         &(struct rbi_piece){host + rbi_run_delta(at.window, at.index), (uintptr_t)staged, size}, 1);
 }

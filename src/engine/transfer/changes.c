@@ -1,5 +1,5 @@
 /* Which side has changed a guarded run that has just been read from the device. */
-#include "engine/table/outputs.h"
+#include "engine/transfer/outputs.h"
 #include "engine/transfer/stage.h"
 
 /* An inferred block can be more than the program has in mind, such as the struct around an array.
@@ -52,13 +52,14 @@ static bool is_unchanged(const rootball_device *device, const struct rbi_window 
            (recorded == RBI_HASH_BLANK && rbi_guard_is_untouched(device, window, run));
 }
 
-bool rbi_passes_guard(struct rbi_job *job, const struct rbi_stretch *stretch, size_t run)
+bool rbi_passes_guard(struct rbi_transfer_state *moving, const struct rbi_stretch *stretch,
+                      size_t run)
 {
-    rootball_device *device = job->device;
+    rootball_device *device = moving->device;
     struct rbi_window *window = stretch->window;
     const uint64_t before = window->hashes[run], hash = rbi_stretch_hash(stretch, run);
     const bool changed = !is_unchanged(device, window, run, hash),
-               fetches = job->transfer->kind == RBI_FETCH,
+               fetches = moving->transfer->kind == RBI_FETCH,
                wrapped = device->call.request && (device->call.request->flags & RBI_WRAPPED);
     const bool passes = fetches && (stretch->forced || changed ||
                                     (wrapped && rbi_output_is_due(device, window, run)));

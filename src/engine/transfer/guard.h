@@ -1,19 +1,11 @@
 /* The guard tells whether the device has changed a run, from a hash of what was last transferred.
  * Hashes are taken as late as possible, and not compared while no kernel can have run. */
-#ifndef ROOTBALL_ENGINE_TABLE_GUARD_H
-#define ROOTBALL_ENGINE_TABLE_GUARD_H
+#ifndef ROOTBALL_ENGINE_TRANSFER_GUARD_H
+#define ROOTBALL_ENGINE_TRANSFER_GUARD_H
 
 #include "base/hash.h"
 #include "engine/table/table.h"
 #include "engine/transfer/transfer.h"
-
-struct rbi_guard {
-    bool exposed;         /* the program has a device address, so kernels may run unannounced */
-    uint64_t last_kernel; /* the table's clock at the latest one */
-    uint64_t kernels;     /* so far */
-    _Atomic uint32_t newest_output; /* the stamp when one was last found, or 0 */
-    RBI_VECTOR(uintptr_t) pending;  /* windows with RBI_HASH_PENDING runs */
-};
 
 static inline uint64_t rbi_guard_hash(const unsigned char *bytes, size_t size)
 {

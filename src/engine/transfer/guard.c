@@ -1,5 +1,6 @@
 /* Reading runs back, to compare or to take their hashes. */
-#include "engine/device.h"
+#include "engine/transfer/guard.h"
+#include "engine/transfer/bus.h"
 
 static const struct rbi_transfer inspection = {.kind = RBI_INSPECT};
 
@@ -19,7 +20,7 @@ void rbi_guard_reset(rootball_device *device, struct rbi_at at)
 static struct rbi_range range_of(struct rbi_at at)
 {
     return (struct rbi_range){rbi_at_start(at), (uint32_t)(rbi_at_end(at) - rbi_at_start(at)),
-                              RBI_PICK_ALL};
+                              RBI_SELECT_ALL};
 }
 
 static bool add_once(rbi_ranges *runs, struct rbi_at at)
@@ -70,9 +71,9 @@ rootball_status rbi_guard_disturb_bytes(rootball_device *device, uintptr_t start
 {
     if (rbi_window_base(start) == rbi_window_base(end - 1))
         return rbi_guard_disturb(
-            device, &(struct rbi_range){start, (uint32_t)(end - start), RBI_PICK_ALL}, 1);
+            device, &(struct rbi_range){start, (uint32_t)(end - start), RBI_SELECT_ALL}, 1);
     rbi_ranges ranges = {0};
-    rootball_status status = rbi_ranges_add(&ranges, start, end, RBI_PICK_ALL)
+    rootball_status status = rbi_ranges_add(&ranges, start, end, RBI_SELECT_ALL)
                                  ? rbi_guard_disturb(device, ranges.items, ranges.count)
                                  : rbi_fail_host_memory();
     RBI_RELEASE(ranges);
@@ -105,7 +106,7 @@ rootball_status rbi_guard_before_transfer(rootball_device *device, const struct 
                            item->ranges[i].size < RBI_WINDOW && item->window->hashes;
              i++) {
             size_t start = (uint16_t)item->ranges[i].start;
-            if (item->ranges[i].pick != RBI_PICK_ALL)
+            if (item->ranges[i].pick != RBI_SELECT_ALL)
                 continue;
             complete = complete && add_if_cut(&cut, item->window, start) &&
                        add_if_cut(&cut, item->window, start + item->ranges[i].size);
@@ -135,7 +136,7 @@ rootball_status rbi_guard_settle(rootball_device *device)
         struct rbi_window *window = rbi_table_window(&device->table, guard->pending.items[i]);
         if (window && window->pending && has_pending_run(window))
             windows.items[windows.count++] =
-                (struct rbi_range){window->base, RBI_WINDOW, RBI_PICK_PENDING};
+                (struct rbi_range){window->base, RBI_WINDOW, RBI_SELECT_PENDING};
         if (window)
             window->pending = false;
     }

@@ -2,10 +2,10 @@
  * changed its own copy since. So a guarded run that kernels have once been seen to change is an
  * output, which comes back whenever a kernel has run since it last did. A program that names all
  * that its kernels write has no outputs, so the guard still keeps it correct. */
-#ifndef ROOTBALL_ENGINE_TABLE_OUTPUTS_H
-#define ROOTBALL_ENGINE_TABLE_OUTPUTS_H
+#ifndef ROOTBALL_ENGINE_TRANSFER_OUTPUTS_H
+#define ROOTBALL_ENGINE_TRANSFER_OUTPUTS_H
 
-#include "engine/device.h"
+#include "engine/transfer/bus.h"
 
 /* An entry of window->returned is one of these, or the rbi_output_stamp of its last return. */
 enum { RBI_NO_OUTPUT, RBI_OUTPUT_DUE, RBI_OUTPUT_STAMPS };

@@ -1,7 +1,7 @@
 /* The pieces of one batch run in any order, so a write that overlaps an earlier one also changes
  * that one's bytes. Reads run before writes, so a read of bytes that are still to be written
  * flushes first. An index by device line finds both kinds of overlap. */
-#include "engine/device.h"
+#include "engine/transfer/bus.h"
 
 enum {
     INDEX_BITS = 15,
@@ -9,7 +9,7 @@ enum {
     MOST_BYTES = 512 << 10 /* keeps the index half empty */
 };
 
-struct rbi_backlog_notes {
+struct rbi_deferred_notes {
     uintptr_t destinations[RBI_BATCH_PIECES];
     uint16_t writes[INDEX_SIZE]; /* piece + 1, under each line that it touches */
     uint16_t filled[INDEX_SIZE];
@@ -22,14 +22,14 @@ static size_t home_of(uintptr_t line)
 }
 
 /* Returns whether a waiting write overlaps these bytes, and gives it `bytes`, if there are any. */
-static bool overlap_writes(struct rbi_backlog *backlog, uintptr_t address, size_t size,
+static bool overlap_writes(struct rbi_deferred *deferred, uintptr_t address, size_t size,
                            const unsigned char *bytes)
 {
     bool any = false;
-    const uint16_t *index = backlog->notes->writes;
+    const uint16_t *index = deferred->notes->writes;
     for (uintptr_t line = address / RBI_LINE; line * RBI_LINE < address + size; line++) {
         for (size_t at = home_of(line); index[at]; at = (at + 1) % INDEX_SIZE) {
-            struct rbi_piece earlier = backlog->batches[RBI_TO_DEVICE].pieces[index[at] - 1];
+            struct rbi_piece earlier = deferred->batches[RBI_TO_DEVICE].pieces[index[at] - 1];
             uintptr_t low = RBI_MAX(RBI_MAX(address, line * RBI_LINE), earlier.to);
             uintptr_t high = RBI_MIN(address + size, earlier.to + earlier.size);
             high = RBI_MIN(high, (line + 1) * RBI_LINE);
@@ -42,7 +42,7 @@ static bool overlap_writes(struct rbi_backlog *backlog, uintptr_t address, size_
     return any;
 }
 
-static void index_write(struct rbi_backlog_notes *notes, size_t piece, uintptr_t address,
+static void index_write(struct rbi_deferred_notes *notes, size_t piece, uintptr_t address,
                         size_t size)
 {
     for (uintptr_t line = address / RBI_LINE; line * RBI_LINE < address + size; line++) {
@@ -54,52 +54,53 @@ static void index_write(struct rbi_backlog_notes *notes, size_t piece, uintptr_t
     }
 }
 
-rootball_status rbi_backlog_prepare(rootball_device *device)
+rootball_status rbi_deferred_prepare(rootball_device *device)
 {
-    struct rbi_backlog *backlog = &device->backlog;
-    if (!backlog->notes && !(backlog->notes = rbi_alloc_zeroed(sizeof *backlog->notes)))
+    struct rbi_deferred *deferred = &device->bus->deferred;
+    if (!deferred->notes && !(deferred->notes = rbi_alloc_zeroed(sizeof *deferred->notes)))
         return rbi_fail_host_memory();
-    return backlog->batches->staging ? ROOTBALL_OK : rbi_batches_open(device, backlog->batches, 2);
+    return deferred->batches->staging ? ROOTBALL_OK
+                                      : rbi_batches_open(device, deferred->batches, 2);
 }
 
 static rootball_status make_room(rootball_device *device, enum rbi_direction direction, size_t size)
 {
-    rootball_status status = rbi_backlog_prepare(device);
-    const struct rbi_batch *batch = &device->backlog.batches[direction];
+    rootball_status status = rbi_deferred_prepare(device);
+    const struct rbi_batch *batch = &device->bus->deferred.batches[direction];
     bool full =
         batch->piece_count == RBI_BATCH_PIECES || batch->used + RBI_LINE + size > MOST_BYTES;
-    return !status && full ? rbi_backlog_flush(device) : status;
+    return !status && full ? rbi_deferred_flush(device) : status;
 }
 
-rootball_status rbi_backlog_write(rootball_device *device, const struct rbi_piece *pieces,
-                                  size_t count)
+rootball_status rbi_deferred_write(rootball_device *device, const struct rbi_piece *pieces,
+                                   size_t count)
 {
-    struct rbi_backlog *backlog = &device->backlog;
-    struct rbi_batch *batch = &backlog->batches[RBI_TO_DEVICE];
+    struct rbi_deferred *deferred = &device->bus->deferred;
+    struct rbi_batch *batch = &deferred->batches[RBI_TO_DEVICE];
     for (const struct rbi_piece *piece = pieces; piece < pieces + count; piece++) {
         rootball_status status = make_room(device, RBI_TO_DEVICE, piece->size);
         if (status)
             return status;
         const unsigned char *bytes = (const void *)piece->from;
-        rbi_ahead_drop(&device->ahead, piece->to, piece->size);
-        overlap_writes(backlog, piece->to, piece->size, bytes);
-        index_write(backlog->notes, batch->piece_count, piece->to, piece->size);
+        rbi_read_cache_drop(&device->bus->read_cache, piece->to, piece->size);
+        overlap_writes(deferred, piece->to, piece->size, bytes);
+        index_write(deferred->notes, batch->piece_count, piece->to, piece->size);
         rbi_batch_add(batch, RBI_TO_DEVICE, piece->to, piece->size);
         memcpy(batch->staging + batch->used - piece->size, bytes, piece->size);
     }
     return ROOTBALL_OK;
 }
 
-rootball_status rbi_backlog_read(rootball_device *device, struct rbi_piece piece)
+rootball_status rbi_deferred_read(rootball_device *device, struct rbi_piece piece)
 {
-    struct rbi_backlog *backlog = &device->backlog;
+    struct rbi_deferred *deferred = &device->bus->deferred;
     rootball_status status = make_room(device, RBI_TO_HOST, piece.size);
-    if (!status && overlap_writes(backlog, piece.from, piece.size, NULL))
-        status = rbi_backlog_flush(device);
+    if (!status && overlap_writes(deferred, piece.from, piece.size, NULL))
+        status = rbi_deferred_flush(device);
     if (status)
         return status;
-    struct rbi_batch *batch = &backlog->batches[RBI_TO_HOST];
-    backlog->notes->destinations[batch->piece_count] = piece.to;
+    struct rbi_batch *batch = &deferred->batches[RBI_TO_HOST];
+    deferred->notes->destinations[batch->piece_count] = piece.to;
     rbi_batch_add(batch, RBI_TO_HOST, piece.from, piece.size);
     return ROOTBALL_OK;
 }
@@ -114,13 +115,13 @@ static rootball_status carry(rootball_device *device, const struct rbi_batch *ba
     return status ? status : device->backend->finish(device->self, batch->lane);
 }
 
-rootball_status rbi_backlog_read_now(rootball_device *device, uintptr_t address, size_t size,
-                                     const unsigned char **bytes)
+rootball_status rbi_deferred_read_now(rootball_device *device, uintptr_t address, size_t size,
+                                      const unsigned char **bytes)
 {
-    rootball_status status = rbi_backlog_prepare(device);
-    if (status || (status = rbi_backlog_flush(device)))
+    rootball_status status = rbi_deferred_prepare(device);
+    if (status || (status = rbi_deferred_flush(device)))
         return status;
-    struct rbi_batch *batch = &device->backlog.batches[RBI_TO_HOST];
+    struct rbi_batch *batch = &device->bus->deferred.batches[RBI_TO_HOST];
     *bytes = batch->staging;
     *batch->pieces = (struct rbi_piece){(uintptr_t)batch->staging, address, size};
     return carry(device, batch, RBI_TO_HOST, 1);
@@ -128,14 +129,14 @@ rootball_status rbi_backlog_read_now(rootball_device *device, uintptr_t address,
 
 static rootball_status run(rootball_device *device, enum rbi_direction direction)
 {
-    struct rbi_batch *batch = &device->backlog.batches[direction];
+    struct rbi_batch *batch = &device->bus->deferred.batches[direction];
     size_t count = batch->piece_count;
     if (!count)
         return ROOTBALL_OK;
     rootball_status status = carry(device, batch, direction, count);
     if (status)
         return status;
-    struct rbi_backlog_notes *notes = device->backlog.notes;
+    struct rbi_deferred_notes *notes = device->bus->deferred.notes;
     for (size_t i = 0; direction == RBI_TO_HOST && i < count; i++)
         memcpy((void *)notes->destinations[i], (void *)batch->pieces[i].to, batch->pieces[i].size);
     while (direction == RBI_TO_DEVICE && notes->filled_count)
@@ -144,17 +145,17 @@ static rootball_status run(rootball_device *device, enum rbi_direction direction
     return ROOTBALL_OK;
 }
 
-rootball_status rbi_backlog_flush(rootball_device *device)
+rootball_status rbi_deferred_flush(rootball_device *device)
 {
     rootball_status status = run(device, RBI_TO_HOST);
     return status ? status : run(device, RBI_TO_DEVICE);
 }
 
-void rbi_backlog_close(rootball_device *device)
+void rbi_deferred_close(rootball_device *device)
 {
-    struct rbi_backlog *backlog = &device->backlog;
-    if (backlog->batches->staging)
-        rbi_batches_close(device, backlog->batches, 2);
-    rbi_free(backlog->notes, sizeof *backlog->notes);
-    backlog->notes = NULL;
+    struct rbi_deferred *deferred = &device->bus->deferred;
+    if (deferred->batches->staging)
+        rbi_batches_close(device, deferred->batches, 2);
+    rbi_free(deferred->notes, sizeof *deferred->notes);
+    deferred->notes = NULL;
 }

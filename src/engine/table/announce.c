@@ -1,5 +1,6 @@
-/* Tells observers what the engine does. With none, each call here is one load. */
-#include "engine/device.h"
+/* The list of observers. */
+#include "engine/table/announce.h"
+#include "base/team.h"
 
 enum { MAX_OBSERVERS = 4 };
 

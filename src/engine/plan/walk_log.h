@@ -1,8 +1,8 @@
 /* Each thread of the walk logs the blocks and pointer slots that it meets in bins of its own, one
  * for each window, so plain data costs no atomic operation. Overlap, sharing and interior pointers
  * need no care here: survey.c sorts and merges the logs. A false or NULL result ends the walk. */
-#ifndef ROOTBALL_ENGINE_PLAN_BINS_H
-#define ROOTBALL_ENGINE_PLAN_BINS_H
+#ifndef ROOTBALL_ENGINE_PLAN_WALK_LOG_H
+#define ROOTBALL_ENGINE_PLAN_WALK_LOG_H
 
 #include "engine/plan/walk.h"
 
@@ -20,7 +20,7 @@ bool rbi_log_loose(struct rbi_walker *walker, uintptr_t where, unsigned kind, ui
 bool rbi_log_link(struct rbi_walker *walker, uintptr_t where, ptrdiff_t bias,
                   const rootball_site_ *alias);
 
-static inline bool rbi_walk_fail(struct rbi_walker *walker, enum rbi_fault_kind kind)
+static inline bool rbi_walk_fail(struct rbi_walker *walker, enum rbi_plan_fault_kind kind)
 {
     rbi_plan_fault(walker->plan, kind, 0);
     return false;
@@ -48,24 +48,24 @@ static inline bool rbi_log_append(struct rbi_walker *walker, struct rbi_log *log
     return true;
 }
 
-static inline struct rbi_want rbi_want_for(uintptr_t start, size_t size, unsigned flags)
+static inline struct rbi_need rbi_need_for(uintptr_t start, size_t size, unsigned flags)
 {
-    return (struct rbi_want){(uint16_t)start, (uint16_t)(start + size - 1),
-                             (uint16_t)(flags | RBI_WANT_FRESH), 0};
+    return (struct rbi_need){(uint16_t)start, (uint16_t)(start + size - 1),
+                             (uint16_t)(flags | RBI_NEED_FRESH), 0};
 }
 
 static inline bool rbi_log_block_in(struct rbi_walker *walker, struct rbi_bin *bin, uintptr_t start,
                                     size_t size, unsigned flags)
 {
-    struct rbi_want want = rbi_want_for(start, size, flags);
+    struct rbi_need need = rbi_need_for(start, size, flags);
     return RBI_LIKELY(size <= RBI_WINDOW - (size_t)(uint16_t)start)
-               ? rbi_log_append(walker, &bin->blocks, &want, sizeof want)
+               ? rbi_log_append(walker, &bin->blocks, &need, sizeof need)
                : rbi_log_block(walker, start, size, flags);
 }
 
 static inline unsigned rbi_flags_for(const struct rbi_walker *walker, const rootball_site_ *site)
 {
-    return site->kind & ROOTBALL_FLAG_CONST_ || walker->visitor.input_ ? 0 : RBI_WANT_WRITABLE;
+    return site->kind & ROOTBALL_FLAG_CONST_ || walker->visitor.input_ ? 0 : RBI_NEED_WRITABLE;
 }
 
 #endif

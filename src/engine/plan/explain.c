@@ -1,6 +1,7 @@
 /* Finds the edge that an error is about, and words the message. */
-#include "engine/explain.h"
-#include "engine/device.h"
+#include "engine/plan/explain.h"
+#include "base/host.h"
+#include "engine/table/device.h"
 #include "shape/trace.h"
 #include "shape/visit.h"
 
@@ -124,13 +125,13 @@ rootball_status rbi_explain_root(const struct rbi_request *request, rootball_sta
     return rbi_fail(status, "%s %s", root, problem);
 }
 
-static void spell_entry(const struct rbi_name *name, char line[LINE_MAX_LENGTH])
+static void spell_entry(const struct rbi_entry *entry, char line[LINE_MAX_LENGTH])
 {
     char root[RBI_PATH_MAX];
-    const struct rbi_origin *origin = &name->request.origin;
-    spell_root(&name->request, root);
+    const struct rbi_origin *origin = &entry->request.origin;
+    spell_root(&entry->request, root);
     (void)snprintf(line, LINE_MAX_LENGTH, "it overlaps %s (%zu bytes), entered at %s:%d", root,
-                   (size_t)(name->end - name->start), origin->file ? origin->file : "?",
+                   (size_t)(entry->end - entry->start), origin->file ? origin->file : "?",
                    origin->line);
 }
 
@@ -152,22 +153,22 @@ rootball_status rbi_explain_presence(rootball_device *device, const struct rbi_r
     uintptr_t start = (uintptr_t)request->host, end = rbi_request_end(request);
     rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s (%zu bytes) is partially present on %s", root,
              (size_t)(end - start), device->name);
-    const struct rbi_name *latest = NULL;
-    size_t names = 0;
+    const struct rbi_entry *latest = NULL;
+    size_t entries = 0;
     RBI_EACH_RUN (at, &device->table, start, end) {
-        const struct rbi_name *name = rbi_run_name(at.window, at.index);
-        if (!name || name == latest || names++ >= LISTED_ENTRIES) {
-            latest = name ? name : latest;
+        const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+        if (!entry || entry == latest || entries++ >= LISTED_ENTRIES) {
+            latest = entry ? entry : latest;
             continue;
         }
-        spell_entry(latest = name, line);
+        spell_entry(latest = entry, line);
         rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rootball_last_error(), line);
     }
-    if (names > LISTED_ENTRIES)
+    if (entries > LISTED_ENTRIES)
         rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  and %zu more entries", rootball_last_error(),
-                 names - LISTED_ENTRIES);
+                 entries - LISTED_ENTRIES);
     return rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rootball_last_error(),
-                    names
+                    entries
                         ? "fix: enter the whole range first, or name only the part that is present"
                         : "a structure carries part of it\n"
                           "  fix: update that structure, or name only the part that is present");
@@ -178,9 +179,9 @@ rootball_status rbi_explain_fixed(rootball_device *device, const struct rbi_requ
 {
     char why[LINE_MAX_LENGTH] = "part of it is in OpenACC's or OpenMP's own table";
     char problem[2 * LINE_MAX_LENGTH];
-    const struct rbi_name *name = rbi_run_name(fixed.window, fixed.index);
-    if (name)
-        spell_entry(name, why);
+    const struct rbi_entry *entry = rbi_run_entry(fixed.window, fixed.index);
+    if (entry)
+        spell_entry(entry, why);
     else if (rbi_at_run(fixed)->state & RBI_RUN_PINNED)
         (void)snprintf(why, sizeof why,
                        "its device address was handed out, so it cannot move to grow");
@@ -240,18 +241,18 @@ void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *
 }
 
 void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,
-                            const struct rbi_name *name)
+                            const struct rbi_entry *entry)
 {
     if (!is_first_warning(device, request->origin.file, request->origin.line))
         return;
-    char root[RBI_PATH_MAX], entry[LINE_MAX_LENGTH];
+    char root[RBI_PATH_MAX], other[LINE_MAX_LENGTH];
     spell_root(request, root);
-    spell_entry(name, entry);
+    spell_entry(entry, other);
     rbi_log(ROOTBALL_SEVERITY_WARNING,
             "%s:%d: %s is present with no shape, so this only counts, and its pointers are not "
             "followed\n  %s\n"
             "  fix: call rootball_update_pointers with this shape",
-            request->origin.file, request->origin.line, root, entry);
+            request->origin.file, request->origin.line, root, other);
 }
 
 void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *request,

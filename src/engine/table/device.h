@@ -1,14 +1,11 @@
-/* The engine's side of a device, and the frame of one call on it. */
-#ifndef ROOTBALL_ENGINE_DEVICE_H
-#define ROOTBALL_ENGINE_DEVICE_H
+/* The engine's side of a device. One lock covers it, and all of the engine runs under that. */
+#ifndef ROOTBALL_ENGINE_TABLE_DEVICE_H
+#define ROOTBALL_ENGINE_TABLE_DEVICE_H
 
-#include "base/hash.h"
-#include "base/host.h"
-#include "base/loaded.h"
-#include "engine/table/guard.h"
+#include "engine/observer.h"
 #include "engine/table/table.h"
-#include "engine/transfer/ahead.h"
-#include "engine/transfer/backlog.h"
+
+#include <pthread.h>
 
 /* What lasts from rbi_lock to rbi_unlock. */
 struct rbi_call {
@@ -22,7 +19,14 @@ struct rbi_call {
     atomic_bool relinked;         /* a fetch changed a host pointer */
     bool bound;
     bool watched;  /* an observer follows every byte */
-    bool digested; /* an observer wants digests */
+    bool digested; /* an observer needs digests */
+};
+
+struct rbi_guard {
+    bool exposed;
+    uint64_t last_kernel, kernels;
+    _Atomic uint32_t newest_output;
+    RBI_VECTOR(uintptr_t) pending;
 };
 
 struct rootball_device {
@@ -34,14 +38,11 @@ struct rootball_device {
     pthread_mutex_t lock;
     struct rbi_call call;
     struct rbi_pool pool;
-    struct rbi_ring ring;
-    struct rbi_backlog backlog;
-    struct rbi_ahead ahead;
     struct rbi_guard guard;
-    struct rbi_read_only read_only;
-    struct rbi_walkers *walkers;
+    struct rbi_bus *bus;         /* transfer/bus.h */
+    struct rbi_walkers *walkers; /* plan/walk.h */
     struct rbi_map warned_sites;
-    RBI_VECTOR(const void *) empty_roots;
+    RBI_VECTOR(const void *) empty_roots; /* entered by the library with no elements */
     uint64_t totals[ROOTBALL_STAT_TRANSFERS + 1];
 
     /* What was freed, until the next call drops it. */
@@ -52,12 +53,7 @@ struct rootball_device {
     struct rbi_table table;
 };
 
-void rbi_lock(rootball_device *device, const struct rbi_request *request);
-
-/* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
-rootball_status rbi_unlock(rootball_device *device, rootball_status status);
-
-/* Call before using the back end; rbi_unlock undoes it. */
+/* Call before using the back end; the end of the call undoes it. */
 rootball_status rbi_bind(rootball_device *device);
 
 static inline bool rbi_is_queued(const rootball_device *device, const struct rbi_request *request)
@@ -76,27 +72,8 @@ static inline void rbi_release_placement(rootball_device *device, struct rbi_pla
 /* Gives those placements to the pool now, and trims it to `keep` idle bytes. */
 void rbi_give_back_released(rootball_device *device, size_t keep);
 
-/* foreign.c: the device address of bytes that are wholly in the back end's own table, or 0. */
+/* The device address of bytes that are wholly in the back end's own table, or 0. */
 rootball_status rbi_find_foreign(rootball_device *device, uintptr_t host, size_t size,
                                  uintptr_t *address);
-
-/* foreign.c: makes absent bytes of one window a run that fills a placement, with no holder. */
-bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placement *placement,
-                     unsigned flags);
-
-/* tasks.c: frees the lists that are kept from one walk to the next. */
-void rbi_walk_trim(rootball_device *device);
-
-/* forget.c */
-void rbi_drop_forgotten(rootball_device *device);
-
-/* observe.c */
-void rbi_announce(rootball_device *device, struct rbi_bytes bytes);
-void rbi_announce_run(rootball_device *device, enum rbi_byte_event event, struct rbi_at at);
-void rbi_observers_needs(bool *bytes, bool *digests);
-void rbi_observers_start(rootball_device *device, const struct rbi_request *request,
-                         struct rbi_outcome *outcome);
-void rbi_observers_finish(rootball_device *device, const struct rbi_request *request,
-                          struct rbi_outcome *outcome);
 
 #endif

@@ -1,5 +1,5 @@
 /* Opens bins and parts, and extends logs. Both come from the thread's arena. */
-#include "engine/plan/bins.h"
+#include "engine/plan/walk_log.h"
 
 /* Logs start small, since a shuffled heap has every thread in every window. */
 enum { SMALLEST_CHUNK = 48, LARGEST_CHUNK = 2048, LARGEST_GUESS = 16 << 10 };
@@ -70,11 +70,11 @@ bool rbi_extend_log(struct rbi_walker *walker, struct rbi_log *log)
 
 bool rbi_log_block(struct rbi_walker *walker, uintptr_t start, size_t size, unsigned flags)
 {
-    for (; size; flags |= RBI_WANT_JOINED) {
+    for (; size; flags |= RBI_NEED_JOINED) {
         size_t here = RBI_MIN(size, RBI_WINDOW - (size_t)(uint16_t)start);
         struct rbi_bin *bin = rbi_bin_at(walker, start);
-        struct rbi_want want = rbi_want_for(start, here, flags);
-        if (!bin || !rbi_log_append(walker, &bin->blocks, &want, sizeof want))
+        struct rbi_need need = rbi_need_for(start, here, flags);
+        if (!bin || !rbi_log_append(walker, &bin->blocks, &need, sizeof need))
             return false;
         start += here;
         size -= here;
@@ -103,11 +103,11 @@ bool rbi_log_link(struct rbi_walker *walker, uintptr_t where, ptrdiff_t bias,
     struct rbi_bin *bin = rbi_log_slot(walker, where, RBI_SLOT_LINK);
     if (!bin || (!bias && !alias))
         return bin;
-    struct rbi_special *special = rbi_arena_take(&walker->scratch->arena, sizeof *special);
-    if (!special)
+    struct rbi_link_note *note = rbi_arena_take(&walker->scratch->arena, sizeof *note);
+    if (!note)
         return rbi_walk_fail(walker, RBI_FAULT_MEMORY);
-    *special = (struct rbi_special){bin->specials, alias, bias, (uint16_t)where};
-    bin->specials = special;
+    *note = (struct rbi_link_note){bin->notes, alias, bias, (uint16_t)where};
+    bin->notes = note;
     bin->loose = true;
     return true;
 }

@@ -1,7 +1,7 @@
 /* Errors in the program's own names. The fast walk keeps no paths, so these trace the structure
  * again to find one. Each records a failure and returns its status. */
-#ifndef ROOTBALL_ENGINE_EXPLAIN_H
-#define ROOTBALL_ENGINE_EXPLAIN_H
+#ifndef ROOTBALL_ENGINE_PLAN_EXPLAIN_H
+#define ROOTBALL_ENGINE_PLAN_EXPLAIN_H
 
 #include "engine/table/table.h"
 
@@ -45,6 +45,6 @@ void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *
 /* Warns, once for each call, that an entry only counts, though the one that it counts has no shape.
  */
 void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,
-                            const struct rbi_name *name);
+                            const struct rbi_entry *entry);
 
 #endif

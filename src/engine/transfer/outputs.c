@@ -1,5 +1,5 @@
 /* Finding outputs. outputs.h has the idea. */
-#include "engine/table/outputs.h"
+#include "engine/transfer/outputs.h"
 #include "shape/trace.h"
 #include "shape/visit.h"
 

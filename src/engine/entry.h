@@ -1,0 +1,40 @@
+/* An entry of the present table: bytes that a clause or call has named, with their counts. */
+#ifndef ROOTBALL_ENGINE_ENTRY_H
+#define ROOTBALL_ENGINE_ENTRY_H
+
+#include "shape/request.h"
+
+/* How many 64 KB windows of all devices have present bytes, by bits 16 to 31 of their address.
+ * Where that is 0, rbi_forget has nothing to do, which a hook on free can test without a call. */
+RBI_SHARED extern _Atomic uint32_t rbi_window_filter[1 << 16];
+
+enum rbi_presence { RBI_ABSENT, RBI_PARTLY_PRESENT, RBI_CARRIED, RBI_NAMED };
+
+struct rbi_entry {
+    struct rbi_request request; /* the one that entered it, with a NULL scope */
+    uintptr_t start, end;       /* on the host */
+    uintptr_t address;          /* of `start` on the device */
+    uint64_t structured, dynamic;
+
+    /* The rest is the engine's own. */
+    uint64_t birth;
+    struct rbi_footprint *footprint; /* what its shape carries, or NULL */
+    /* An entry borrows if its bytes were carried already, and it relies on their holder to keep
+     * what lies behind them. If that holder leaves first, its footprint stays on as the lender. */
+    bool borrows;
+    struct rbi_footprint *lender;
+    uint32_t outputs_spread;
+    bool has_changes;
+    bool mapped;    /* by rbi_map: only rbi_unmap ends it */
+    bool published; /* in the back end's own table */
+    bool torn;      /* an update failed half way, so the device's copy cannot be trusted */
+    struct rbi_entry *next, *previous;
+};
+
+/* What to add to a host address in the entry to get its device address. */
+static inline uintptr_t rbi_entry_delta(const struct rbi_entry *entry)
+{
+    return entry->address - entry->start;
+}
+
+#endif

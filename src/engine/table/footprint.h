@@ -1,0 +1,47 @@
+/* When an entry leaves, the engine must know which bytes its shape brought, and it cannot walk
+ * again, since the host may have changed the pointers. So each walk leaves a record: a footprint.
+ *
+ * A list of runs would be as large as the table. A footprint lists ranges instead, usually one for
+ * each window, and uses time to tell its runs from others. The table has a clock, and each run and
+ * footprint has a birth: the clock when it was made. Say that a walk at time 5 brings blocks A and
+ * C, and one at time 7 brings B, which lies between them. The first footprint is the range from A
+ * to C, "born at 5", which leaves out B. If A is freed and another walk brings its address again,
+ * that run is younger too. Such a range is a claim. A claim on runs that were present before the
+ * walk reads "born before 5", and spans none that the walk did not reach.
+ *
+ * A run counts the footprints that claim it, its holders, and is dropped when it has none. */
+#ifndef ROOTBALL_ENGINE_TABLE_FOOTPRINT_H
+#define ROOTBALL_ENGINE_TABLE_FOOTPRINT_H
+
+#include "engine/table/range.h"
+
+struct rbi_footprint {
+    struct rbi_footprint *older; /* an entry has a chain: each partial update may add a footprint */
+    size_t added_until_merge;    /* how many more may be added before the chain is made one */
+    uint64_t birth;
+    uint64_t digest; /* of the walk's blocks: an update that finds the same keeps this footprint */
+    size_t dependants; /* entries whose lender it is */
+    size_t count;
+    struct rbi_range claims[]; /* in the order of their windows */
+};
+
+struct rbi_footprint *rbi_footprint_create(size_t count, uint64_t birth);
+
+/* Frees a chain's memory, for when the table goes too. */
+void rbi_footprint_destroy(struct rbi_footprint *footprint);
+
+static inline bool rbi_footprint_claims(const struct rbi_footprint *footprint,
+                                        struct rbi_range claim, struct rbi_at at)
+{
+    return rbi_select_by_birth(claim.pick, rbi_run_extra(at.window, at.index).birth,
+                               footprint->birth);
+}
+
+#define RBI_EACH_CLAIMED_RUN(at, table, footprint, claim)                                          \
+    RBI_EACH_RUN (at, table, (claim).start, (claim).start + (claim).size)                          \
+        if (rbi_footprint_claims(footprint, claim, at))
+
+bool rbi_footprint_has(const struct rbi_table *table, const struct rbi_footprint *footprint,
+                       uintptr_t host);
+
+#endif
