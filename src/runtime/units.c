@@ -38,9 +38,10 @@ static atomic_bool has_sim_image, has_other_image;
 unsigned rbi_acc_options(void)
 {
     const unsigned given = __atomic_load_n(&options, __ATOMIC_RELAXED);
-    if (has_sim_image)
+    const bool is_overruled = has_other_image || (given & ROOTBALL_ACC_OPTION_MULTICORE);
+    if (has_sim_image || (!is_overruled && (given & ROOTBALL_ACC_OPTION_CHECK)))
         return given | ROOTBALL_ACC_OPTION_SIM;
-    return has_other_image ? given & ~(unsigned)ROOTBALL_ACC_OPTION_SIM : given;
+    return is_overruled ? given & ~(unsigned)ROOTBALL_ACC_OPTION_SIM : given;
 }
 
 static struct member *member_for(const char *key)
@@ -135,25 +136,27 @@ static void warn_if_unchecked(void)
     has_looked_back = true;
 }
 
-static void warn_if_sim_is_missing(const struct rootball_acc_unit *unit)
+/* The link's own unit may come last, so this looks at all. */
+static void warn_if_sim_is_missing(void)
 {
     static bool has_warned;
-    if (has_warned || !(unit->options & ~rbi_acc_options() & ROOTBALL_ACC_OPTION_SIM))
-        return;
-    has_warned = true;
-    rbi_log(ROOTBALL_SEVERITY_WARNING,
-            "%s was compiled with --acc=sim, but the program was linked without it, so its kernels "
-            "do not run on sim\n"
-            "  fix: pass --acc=sim to the link too",
-            unit->file);
+    const unsigned missing = options & ~rbi_acc_options() & ROOTBALL_ACC_OPTION_SIM;
+    for (size_t i = 0; missing && i < units.count && !has_warned; i++) {
+        has_warned = units.items[i]->options & missing;
+        if (has_warned)
+            rbi_log(ROOTBALL_SEVERITY_WARNING,
+                    "%s was compiled with --acc=sim, but the program was linked without it, so its "
+                    "kernels do not run on sim\n"
+                    "  fix: pass --acc=sim to the link too",
+                    units.items[i]->file);
+    }
 }
 
 void rbi_acc_note_link(bool is_for_sim)
 {
     *(is_for_sim ? &has_sim_image : &has_other_image) = true;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < units.count; i++)
-        warn_if_sim_is_missing(units.items[i]);
+    warn_if_sim_is_missing();
     pthread_mutex_unlock(&lock);
     rbi_acc_invalidate();
 }
@@ -178,7 +181,7 @@ void rootball_acc_register(const struct rootball_acc_unit *unit)
     for (size_t i = 0; i < unit->member_count; i++)
         add_member(&unit->members[i]);
     warn_if_unchecked();
-    warn_if_sim_is_missing(unit);
+    warn_if_sim_is_missing();
     pthread_mutex_unlock(&lock);
     rbi_acc_add_globals(unit);
     const bool managed =
