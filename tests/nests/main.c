@@ -9,21 +9,31 @@
 enum { ARRAYS = 3, RESULTS = 3 };
 static int elements = 2048;
 
+/* NEW and SHOW call one function for each type, so that a compiler's time goes to the nests. */
 static void write_prologue(void)
 {
     printf("#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n\n"
-           "enum { N = %d, INPUTS = %d, TALLIES = %d };\n"
-           "static unsigned inputs[INPUTS];\n"
-           "static volatile int zero;\n\n"
-           "#define NEW(type, name, count) \\\n"
-           "    type *name = malloc(count * sizeof(type)); \\\n"
-           "    for (int i = 0; i < count; i++) name[i] = (type)(inputs[i %% INPUTS] %% 5)\n"
-           "#define SHOW(name, first, count) do { \\\n"
-           "    unsigned long digest = 0; \\\n"
-           "    for (int i = 0; i < count; i++) digest = digest * 1000003 + (unsigned "
-           "long)(long)(first)[i]; \\\n"
-           "    printf(\" %%s=%%lx\", #name, digest); } while (0)\n\n",
+           "enum { N = %d, INPUTS = %d, TALLIES = %d };\n",
            elements, INPUTS, TALLIES);
+    fputs("static unsigned inputs[INPUTS];\n"
+          "static volatile int zero;\n\n"
+          "#define TYPES(F) F(a, unsigned) F(b, unsigned long) F(c, unsigned char) F(d, int) \\\n"
+          "    F(e, long) F(f, double) F(g, float) F(h, _Bool) F(i, short)\n"
+          "#define HELPERS(tag, type) \\\n"
+          "    __attribute__((noinline)) static type *new_##tag(int n) { \\\n"
+          "        type *p = malloc(n * sizeof *p); \\\n"
+          "        while (n--) p[n] = inputs[n % INPUTS] % 5; \\\n"
+          "        return p; } \\\n"
+          "    __attribute__((noinline)) static void show_##tag(char *name, type *p, int n) { \\\n"
+          "        unsigned long digest = 0; \\\n"
+          "        while (n--) digest = digest * 1000003 + (long)p[n]; \\\n"
+          "        printf(\" %s=%lx\", name, digest); }\n"
+          "TYPES(HELPERS)\n"
+          "#define NEW_FOR(tag, type) , type: new_##tag\n"
+          "#define SHOW_FOR(tag, type) , type: show_##tag\n"
+          "#define NEW(type, name, n) type *name = _Generic(*name TYPES(NEW_FOR))(n)\n"
+          "#define SHOW(name, first, n) _Generic(*first TYPES(SHOW_FOR))(#name, first, n)\n\n",
+          stdout);
 }
 
 /* Sets how the gangs start, and returns the clauses that say so. */
@@ -125,8 +135,10 @@ static void write_construct(struct scope *scope)
     }
     for (int i = 0; i < results; i++) {
         const struct variable *result = &scope->variables[i];
-        line("SHOW(%s, %s%s, %d);", result->name, result->length ? "" : "&", result->name,
-             result->length ? result->length : 1);
+        /* A scalar's address is not taken, or it might be passed in another way. */
+        const char *first =
+            result->length ? result->name : text("(%s[]){%s}", result->type->name, result->name);
+        line("SHOW(%s, %s, %d);", result->name, first, result->length ? result->length : 1);
     }
 }
 
