@@ -1,14 +1,10 @@
 /* Warnings about code that compiles, and then runs slowly or computes something else than was
  * meant. A false alarm costs more trust than a missed one, so each asks for plain evidence. */
 #include "compiler/analysis/casts.h"
-#include "compiler/analysis/constants.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/nests.h"
 #include "compiler/lower/passes.h"
-
-/* GCC's own option for doubtful parallelism, so that it accepts -Wno- and -Wno-error= with it. */
-#define OPTION "openacc-parallelism"
 
 struct adviser {
     struct program *program;
@@ -16,22 +12,6 @@ struct adviser {
     bool is_silent, is_error;
     LIST(size_t) advised;
 };
-
-static void read_flags(struct adviser *adviser, const string_list *flags)
-{
-    bool all_are_errors = false, is_off = false;
-    const char *own_choice = NULL;
-    EACH (flag, *flags) {
-        if (is_one_of(*flag, "-Werror -Wno-error"))
-            all_are_errors = equal(*flag, "-Werror");
-        if (is_one_of(*flag, "-Werror=" OPTION " -Wno-error=" OPTION))
-            own_choice = *flag;
-        if (is_one_of(*flag, "-W" OPTION " -Wno-" OPTION " -Werror=" OPTION))
-            is_off = equal(*flag, "-Wno-" OPTION);
-    }
-    adviser->is_silent = is_off || contains(flags, "-w");
-    adviser->is_error = own_choice ? starts_with(own_choice, "-Werror") : all_are_errors;
-}
 
 static void advise(struct adviser *adviser, size_t index, const char *problem, const char *fix)
 {
@@ -43,8 +23,8 @@ static void advise(struct adviser *adviser, size_t index, const char *problem, c
     if (!adviser->is_silent && !is_system_offset(adviser->program, offset))
         report(adviser->program->source, adviser->is_error ? SEVERITY_ERROR : SEVERITY_WARNING,
                offset,
-               format("%s [-W%s" OPTION "]\n  fix: %s", problem, adviser->is_error ? "error=" : "",
-                      fix));
+               format("%s [-W%s" WARNING_NAME "]\n  fix: %s", problem,
+                      adviser->is_error ? "error=" : "", fix));
 }
 
 /* ---- Iterations that depend on each other ---- */
@@ -89,12 +69,8 @@ static void check_routine_place(struct adviser *adviser, const struct directive 
 static bool needs_declare(const struct program *program, const struct variable *variable)
 {
     CXCursor parent = clang_getCursorSemanticParent(variable->cursor);
-    /* Only a template's instances show how its constants are initialized. */
-    bool is_constant =
-        is_static_constant(program->source, variable->cursor) ||
-        (variable->type.is_const && (parent.kind == CXCursor_ClassTemplate ||
-                                     parent.kind == CXCursor_ClassTemplatePartialSpecialization));
-    return variable->is_static && !variable->declared && !is_constant &&
+
+    return variable->is_static && !variable->declared && !variable->type.is_const &&
            !is_system_offset(program, variable->offset) && !is_function(parent);
 }
 
@@ -195,8 +171,9 @@ static void check_casts(struct adviser *adviser)
 
 void give_advice(struct program *program, const string_list *flags)
 {
-    struct adviser adviser = {.program = program, .source = program->source};
-    read_flags(&adviser, flags);
+    enum warnings warnings = read_warning_flags(flags);
+    struct adviser adviser = {program, program->source, .is_silent = warnings == WARNINGS_SILENT,
+                              .is_error = warnings == WARNINGS_FATAL};
     EACH (each, program->directives) {
         const struct directive *directive = *each;
         if (is_compute(directive) || directive->kind == DIRECTIVE_LOOP)

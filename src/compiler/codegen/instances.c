@@ -7,6 +7,7 @@
 #include "compiler/instances.h"
 
 #include <ctype.h>
+#include <llvm-c/Comdat.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,6 +126,9 @@ static void fill_in(struct instance *instance, const char *symbol)
         memcpy(instance->blank, text, sizeof INSTANCE_BLANK - 1);
         return;
     }
+    /* Another unit may have paired the same symbol with another. */
+    LLVMSetComdat(instance->global, NULL);
+    LLVMSetLinkage(instance->global, LLVMInternalLinkage);
     LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(instance->global));
     LLVMSetInitializer(instance->global,
                        LLVMConstStringInContext2(context, text, strlen(text), false));

@@ -1,6 +1,7 @@
 /* What a compilation keeps of clang's module: the kernels, and all that the kernels of this or any
  * other file could reach. It goes into the host's assembly, as a record (record.h). */
 #include "compiler/codegen/codegen.h"
+#include "compiler/codegen/instances.h"
 #include "compiler/codegen/record.h"
 
 #include <inttypes.h>
@@ -212,6 +213,7 @@ static void add_section(struct text *assembly, const struct text *record)
 
 struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned record_flags)
 {
+    match_instances(assembly, module);
     drop_host_matters(module);
     replace_throws(module);
     llvm_values kept = find_kept(module);

@@ -23,6 +23,8 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
     "-fno-caret-diagnostics -ftemplate-backtrace-limit=0"
 
 /* Without exceptions' landing pads, and with the class of each virtual call. */
+/* Later versions put constraints in symbols, which g++ 12 and its demangler know nothing of. */
+#define SYMBOL_FLAGS "-fclang-abi-compat=17"
 #define CXX_FLAGS                                                                                  \
     "-fignore-exceptions -Xclang -mno-constructor-aliases -Xclang -flto-unit "                     \
     "-Xclang -fwhole-program-vtables"
@@ -186,7 +188,7 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     string_list *command = &device->command, mends = flags_for_clang(source, is_cxx);
     APPEND(*command, CLANG_PATH);
     add_words(command, CLANG_FLAGS);
-    add_words(command, is_cxx ? CXX_FLAGS : "-fblocks");
+    add_words(command, is_cxx ? CXX_FLAGS " " SYMBOL_FLAGS : "-fblocks");
     add_all(command, flags);
     add_all(command, &mends);
     /* The name of a temporary file would make each build differ. */
