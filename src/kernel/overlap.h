@@ -1,9 +1,10 @@
-/* Whether two accesses can touch the same bytes in different iterations of a loop. The compiler asks
- * with the numbers that it knows, and a launch asks again when some were arguments.
+/* Whether two accesses can touch the same bytes in different iterations of a loop. The compiler
+ * asks with the numbers that it knows, and a launch asks again when some were arguments.
  *
  * For `a[j * 100 + i] = a[j * 100 + i + 1]` with i below 99, in the loop over j, the question is
- * whether 800 x + 8 y - 8 lies strictly between -8 and 8 for some x other than 0 and some y from -98
- * to 98. The search takes the longest stride first, which leaves it one or two values to try. */
+ * whether 800 x + 8 y - 8 lies strictly between -8 and 8 for some x other than 0 and some y from
+ * -98 to 98. The search takes the longest stride first, which leaves it one or two values to try.
+ */
 #ifndef ROOTBALL_KERNEL_OVERLAP_H
 #define ROOTBALL_KERNEL_OVERLAP_H
 
@@ -96,8 +97,8 @@ static inline bool rbi_may_overlap(const struct rbi_strided_access *a,
     struct rbi_equation equation = {.steps_left = RBI_OVERLAP_STEPS};
     const bool in_step = a->strides[0] == b->strides[0];
     if (in_step)
-        rbi_add_unknown(&equation,
-                        (struct rbi_unknown){a->strides[0], 1 - a->counts[0], a->counts[0] - 1, true});
+        rbi_add_unknown(&equation, (struct rbi_unknown){a->strides[0], 1 - a->counts[0],
+                                                        a->counts[0] - 1, true});
     for (int side = 0; side < 2; side++) {
         const struct rbi_strided_access *access = side ? b : a;
         for (size_t i = in_step; i < access->count; i++) {

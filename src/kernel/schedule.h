@@ -78,7 +78,8 @@ struct rbi_parallel_loop {
     rbi_expression_index count;
     uint32_t parameters; /* the offset of its rbi_loop_parameters */
     uint32_t depth;      /* among its split's loops, from 0 for the outermost */
-    /* How far apart its neighbouring iterations' accesses lie, summed. Lanes go where it is least. */
+    /* How far apart its neighbouring iterations' accesses lie, summed. Lanes go where it is least.
+     */
     uint32_t scatter;
 };
 
@@ -88,7 +89,7 @@ enum rbi_split_flag {
     RBI_SPLIT_NO_LANES = 4,    /* a gang's iterations must run in order */
     RBI_SPLIT_DIRECTED = 8,    /* a directive asks for it */
     RBI_SPLIT_REDUCES = 16,
-    RBI_SPLIT_TILED = 32,    /* neighbours in two of its loops use the same memory */
+    RBI_SPLIT_TILED = 32,   /* neighbours in two of its loops use the same memory */
     RBI_SPLIT_HAS_TEAM = 64 /* a subteam may have several threads */
 };
 
@@ -163,6 +164,7 @@ struct rbi_storage_parameters {
 };
 
 enum {
+    RBI_PARAMETER_BYTES = 4096,
     RBI_WARP = 32,
     RBI_LANES_INVERSE_SHIFT = 20, /* exact up to 1024 lanes */
     RBI_NEAR_BYTES = 12288,       /* of a block's shared memory, for storage */

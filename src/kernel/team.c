@@ -1,5 +1,5 @@
-/* What the threads of a scheduled kernel do together. clang compiles this once for each machine, and
- * compiler/schedule calls it from kernels, where it is inlined.
+/* What the threads of a scheduled kernel do together. clang compiles this once for each machine,
+ * and compiler/schedule calls it from kernels, where it is inlined.
  *
  * A team is the threads that act as one: `size` neighbours in a block, a power of two that is at
  * most a warp or else the whole block, or with a size of WHOLE_GRID every thread of the launch. */
@@ -43,7 +43,8 @@ struct counters {
     uint32_t arrived, round;
 };
 
-/* Counts the block in, and says whether it was the last. That one then sees what all have stored. */
+/* Counts the block in, and says whether it was the last. That one then sees what all have stored.
+ */
 static inline INLINE bool arrive(self_t self, char *scratch)
 {
     struct counters *counters = (struct counters *)scratch;
@@ -51,7 +52,8 @@ static inline INLINE bool arrive(self_t self, char *scratch)
     wait_in_block(self, threads_of(self));
     if (thread_of(self) == 0) {
         fence();
-        is_last = __atomic_fetch_add(&counters->arrived, 1, __ATOMIC_RELAXED) == blocks_of(self) - 1;
+        is_last =
+            __atomic_fetch_add(&counters->arrived, 1, __ATOMIC_RELAXED) == blocks_of(self) - 1;
         if (is_last) {
             *(volatile uint32_t *)&counters->arrived = 0;
             fence();
@@ -212,7 +214,8 @@ INLINE void rootball_team_require_room(const struct rbi_storage_parameters *stor
                                        const char *file, uint32_t line)
 {
     if (bytes > storage->slot_size)
-        __assert_fail("a private array fits in the room that the launch could foresee; fix: give it "
-                      "a length that is known before the construct",
-                      file, line, "kernel");
+        __assert_fail(
+            "a private array fits in the room that the launch could foresee; fix: give it "
+            "a length that is known before the construct",
+            file, line, "kernel");
 }

@@ -7,8 +7,6 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-#pragma weak schedule_kernels
-
 /* LLVM's own pipelines take twice as long as these, which have the passes that matter to kernels.
  * The first round inlines and simplifies. The second follows the device library and the table of
  * globals, and ends with what is particular to the machine. */
@@ -109,8 +107,6 @@ static void schedule(struct build *build)
     for (size_t at = 0; at < count; at++)
         kernels[at].entry =
             LLVMGetNamedFunction(build->module, build->program->kernels.items[at].entry);
-    if (!schedule_kernels)
-        die("this build has no scheduler");
     schedule_kernels(build->module, build->target, build->machine, kernels, count, &build->remarks);
     build->built->kernels = allocate(count * sizeof *build->built->kernels);
     for (size_t at = 0; at < count; at++)

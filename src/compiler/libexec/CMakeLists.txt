@@ -73,6 +73,8 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS ${kernel}/team*.c)
 foreach(machine gpu sim host)
+  # Its loops are to be unrolled once a kernel has given them their counts.
+  list(APPEND flags_for_${machine} -Xclang -disable-llvm-passes)
   add_bitcode(team ${machine} ${sources})
 endforeach()
 file(GLOB sources CONFIGURE_DEPENDS ${kernel}/libc/*.c)

@@ -12,7 +12,8 @@ void emit_before(struct emitter *emitter, LLVMValueRef instruction)
     LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
     LLVMMetadataRef scope = LLVMGetSubprogram(emitter->function);
     if (!place && scope)
-        place = LLVMDIBuilderCreateDebugLocation(LLVMGetModuleContext(emitter->module), 0, 0, scope, NULL);
+        place = LLVMDIBuilderCreateDebugLocation(LLVMGetModuleContext(emitter->module), 0, 0, scope,
+                                                 NULL);
     LLVMSetCurrentDebugLocation2(emitter->builder, place);
 }
 
@@ -28,8 +29,8 @@ LLVMValueRef call_team(struct emitter *emitter, const char *name, LLVMValueRef *
 LLVMValueRef parameter_address(struct emitter *emitter, size_t offset)
 {
     LLVMValueRef index = LLVMConstInt(emitter->wide, offset, false);
-    return LLVMBuildInBoundsGEP2(emitter->builder, emitter->byte, LLVMGetParam(emitter->function, 0),
-                                 &index, 1, "");
+    return LLVMBuildInBoundsGEP2(emitter->builder, emitter->byte,
+                                 LLVMGetParam(emitter->function, 0), &index, 1, "");
 }
 
 LLVMValueRef load_parameter(struct emitter *emitter, LLVMTypeRef type, size_t offset)
@@ -39,14 +40,16 @@ LLVMValueRef load_parameter(struct emitter *emitter, LLVMTypeRef type, size_t of
 
 LLVMValueRef scratch_address(struct emitter *emitter)
 {
-    return load_parameter(emitter, emitter->pointer, offsetof(struct rbi_launch_parameters, scratch));
+    return load_parameter(emitter, emitter->pointer,
+                          offsetof(struct rbi_launch_parameters, scratch));
 }
 
 LLVMValueRef team_size(struct emitter *emitter, const struct split *team)
 {
     if (!team || !team->has_team)
         return LLVMConstInt(emitter->word, team != NULL, false);
-    LLVMValueRef shift = load_parameter(emitter, emitter->word, parameters_of(emitter->layout, team));
+    LLVMValueRef shift =
+        load_parameter(emitter, emitter->word, parameters_of(emitter->layout, team));
     LLVMValueRef size =
         LLVMBuildShl(emitter->builder, LLVMConstInt(emitter->word, 1, false), shift, "");
     /* So LLVM knows that it is not WHOLE_GRID. */
@@ -64,13 +67,15 @@ void note_waiting(struct emitter *emitter, const struct split *team, bool is_fin
     if (!team || team->has_team)
         emitter->layout->flags |= RBI_VARIANT_WAITS;
     if (!team)
-        emitter->layout->flags |= RBI_VARIANT_COUNTS_IN | (is_finishing ? 0u : RBI_VARIANT_COOPERATIVE);
+        emitter->layout->flags |=
+            RBI_VARIANT_COUNTS_IN | (is_finishing ? 0u : RBI_VARIANT_COOPERATIVE);
 }
 
 LLVMValueRef new_local(struct emitter *emitter, LLVMTypeRef type, unsigned alignment)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(emitter->module));
-    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(emitter->function)));
+    LLVMPositionBuilderBefore(builder,
+                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(emitter->function)));
     LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
     LLVMSetAlignment(local, alignment);
     LLVMDisposeBuilder(builder);

@@ -53,7 +53,8 @@ typedef LIST(struct part) part_list;
 LLVMValueRef neutral_value(const struct part *part);
 
 /* Sets each part's result, for every thread of `team`. Only threads for which `counts` holds add
- * theirs; it may be null. If `finishes`, returns the condition on which a thread has the results. */
+ * theirs; it may be null. If `finishes`, returns the condition on which a thread has the results.
+ */
 LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const struct split *team,
                            LLVMValueRef counts, bool finishes);
 

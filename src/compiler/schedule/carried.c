@@ -1,5 +1,5 @@
-/* A phi's *chain* is the values that it turns into within one iteration. What may be done to a chain
- * says what kind of variable it is. */
+/* A phi's *chain* is the values that it turns into within one iteration. What may be done to a
+ * chain says what kind of variable it is. */
 #include "compiler/schedule/carried.h"
 #include "compiler/schedule/trips.h"
 
@@ -20,8 +20,8 @@ bool is_idempotent(const struct carried *carried)
 static bool is_conversion(LLVMValueRef value)
 {
     const LLVMOpcode opcode = opcode_of(value);
-    return opcode == LLVMSExt || opcode == LLVMZExt || opcode == LLVMFPExt || opcode == LLVMFPTrunc ||
-           opcode == LLVMExtractElement ||
+    return opcode == LLVMSExt || opcode == LLVMZExt || opcode == LLVMFPExt ||
+           opcode == LLVMFPTrunc || opcode == LLVMExtractElement ||
            (opcode == LLVMTrunc && LLVMGetIntTypeWidth(LLVMTypeOf(value)) == 1);
 }
 
@@ -50,16 +50,18 @@ static void add_declared(const struct flow *flow, const struct loop *loop, carri
             while (is_conversion(phi))
                 phi = operand(phi, 0);
             if (LLVMIsAPHINode(phi) && block_of(flow, phi) == loop->header)
-                APPEND(*declared, (struct carried){phi, (int)operation,
-                                                   is_call_to(marker, "rootball_reduces_signed"),
-                                                   is_call_to(marker, "rootball_reduces_bool"), NULL});
+                APPEND(*declared,
+                       (struct carried){phi, (int)operation,
+                                        is_call_to(marker, "rootball_reduces_signed"),
+                                        is_call_to(marker, "rootball_reduces_bool"), NULL});
         }
     }
 }
 
 static bool is_merge(LLVMValueRef user, LLVMValueRef value)
 {
-    return opcode_of(user) == LLVMPHI || (opcode_of(user) == LLVMSelect && operand(user, 0) != value);
+    return opcode_of(user) == LLVMPHI ||
+           (opcode_of(user) == LLVMSelect && operand(user, 0) != value);
 }
 
 /* `m = x > m ? x : m` and its seven other spellings. */
@@ -71,7 +73,8 @@ static int extreme_chosen_by(LLVMValueRef select, bool *is_signed)
         const LLVMIntPredicate is = LLVMGetICmpPredicate(comparison);
         is_greater = is == LLVMIntUGT || is == LLVMIntUGE || is == LLVMIntSGT || is == LLVMIntSGE;
         *is_signed = is >= LLVMIntSGT;
-    } else if (opcode_of(comparison) == LLVMFCmp && LLVMGetFCmpPredicate(comparison) >= LLVMRealOGT &&
+    } else if (opcode_of(comparison) == LLVMFCmp &&
+               LLVMGetFCmpPredicate(comparison) >= LLVMRealOGT &&
                LLVMGetFCmpPredicate(comparison) <= LLVMRealOLE) {
         is_greater = LLVMGetFCmpPredicate(comparison) <= LLVMRealOGE;
     } else {
@@ -87,7 +90,8 @@ static int extreme_chosen_by(LLVMValueRef select, bool *is_signed)
 static int operation_of_call(LLVMValueRef call, LLVMValueRef value, bool *is_signed)
 {
     const char *name = callee_of(call);
-    const char *stem = starts_with(name, "llvm.") ? copy_text(name + 5, strcspn(name + 5, ".")) : name;
+    const char *stem =
+        starts_with(name, "llvm.") ? copy_text(name + 5, strcspn(name + 5, ".")) : name;
     *is_signed = *stem == 's';
     if (equal(stem, "fmuladd"))
         return operand(call, 2) == value ? ROOTBALL_REDUCE_ADD : NOT_A_REDUCTION;
@@ -191,7 +195,8 @@ static bool is_reduction(const struct flow *flow, const struct loop *loop, struc
     return carried->operation != NO_OPERATION && has_value(&chain, next_value(loop, carried->phi));
 }
 
-/* The phi, and the merges that may still hold its value. `is_read` says whether the loop uses any. */
+/* The phi, and the merges that may still hold its value. `is_read` says whether the loop uses any.
+ */
 static value_list merges_of(const struct flow *flow, const struct loop *loop, LLVMValueRef phi,
                             bool *is_read)
 {
@@ -213,8 +218,8 @@ static value_list merges_of(const struct flow *flow, const struct loop *loop, LL
     return merges;
 }
 
-/* `if (a) t = ..; if (a) use(t);` looks as if it could use an earlier iteration's t. It cannot be so
- * meant if nothing reads t before it may have been set, and no new t is made from an old one. */
+/* `if (a) t = ..; if (a) use(t);` looks as if it could use an earlier iteration's t. It cannot be
+ * so meant if nothing reads t before it may have been set, and no new t is made from an old one. */
 static bool is_temporary(const struct flow *flow, const struct loop *loop, const value_list *merges)
 {
     LLVMValueRef phi = merges->items[0];
@@ -267,9 +272,9 @@ static const char *keep_declared(const struct flow *flow, const struct loop *loo
 {
     for (size_t i = 0; i < declared->count; i++) {
         const struct carried *own = &declared->items[i];
-        const bool is_pair = own->operation == ROOTBALL_REDUCE_PRODUCT_REAL && i + 1 < declared->count &&
-                             own[1].operation == ROOTBALL_REDUCE_PRODUCT_IMAGINARY &&
-                             own[1].phi != own->phi;
+        const bool is_pair =
+            own->operation == ROOTBALL_REDUCE_PRODUCT_REAL && i + 1 < declared->count &&
+            own[1].operation == ROOTBALL_REDUCE_PRODUCT_IMAGINARY && own[1].phi != own->phi;
         if (!is_pair && own->operation >= ROOTBALL_REDUCE_PRODUCT_REAL)
             return format("the parts of the complex product %s are not kept apart",
                           describe_variable(own->phi));
@@ -326,14 +331,16 @@ void add_stamp(const struct flow *flow, const struct loop *loop, LLVMValueRef co
     EACH (merge, merges) {
         LLVMPositionBuilderBefore(builder, *merge);
         table_put(&stamps, *merge,
-                  LLVMIsAPHINode(*merge) ? LLVMBuildPhi(builder, type, "")
-                                         : LLVMBuildSelect(builder, operand(*merge, 0), now, now, ""));
+                  LLVMIsAPHINode(*merge)
+                      ? LLVMBuildPhi(builder, type, "")
+                      : LLVMBuildSelect(builder, operand(*merge, 0), now, now, ""));
     }
     EACH (merge, merges) {
         LLVMValueRef stamp = table_get(&stamps, *merge);
         for (unsigned i = !LLVMIsAPHINode(*merge); i < operand_count(*merge); i++) {
             LLVMValueRef from = table_get(&stamps, operand(*merge, i));
-            LLVMBasicBlockRef block = LLVMIsAPHINode(*merge) ? LLVMGetIncomingBlock(*merge, i) : NULL;
+            LLVMBasicBlockRef block =
+                LLVMIsAPHINode(*merge) ? LLVMGetIncomingBlock(*merge, i) : NULL;
             if (block == loop->preheader->ir)
                 from = LLVMConstNull(type);
             from = from ? from : now;
@@ -347,8 +354,8 @@ void add_stamp(const struct flow *flow, const struct loop *loop, LLVMValueRef co
     LLVMDisposeBuilder(builder);
 }
 
-LLVMValueRef reduction_passed_to(const struct flow *flow, const struct loop *outer, LLVMValueRef phi,
-                                 const struct loop *inner)
+LLVMValueRef reduction_passed_to(const struct flow *flow, const struct loop *outer,
+                                 LLVMValueRef phi, const struct loop *inner)
 {
     value_list chain = {0};
     LLVMValueRef taker = NULL;

@@ -36,7 +36,7 @@ void add_stamp(const struct flow *flow, const struct loop *loop, LLVMValueRef co
 
 /* The phi of `inner`'s header that takes over the reduction, if nothing else in `outer` touches it.
  * Each thread can then keep one partial result through both loops. */
-LLVMValueRef reduction_passed_to(const struct flow *flow, const struct loop *outer, LLVMValueRef phi,
-                                 const struct loop *inner);
+LLVMValueRef reduction_passed_to(const struct flow *flow, const struct loop *outer,
+                                 LLVMValueRef phi, const struct loop *inner);
 
 #endif

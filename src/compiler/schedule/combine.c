@@ -39,11 +39,12 @@ LLVMValueRef neutral_value(const struct part *part)
         return LLVMConstNull(LLVMTypeOf(part->own));
     if (is_idempotent(&part->carried))
         return part->initial;
-    return constant(LLVMTypeOf(part->own),
-                    operation == ROOTBALL_REDUCE_MULTIPLY || operation == ROOTBALL_REDUCE_PRODUCT_REAL);
+    return constant(LLVMTypeOf(part->own), operation == ROOTBALL_REDUCE_MULTIPLY ||
+                                               operation == ROOTBALL_REDUCE_PRODUCT_REAL);
 }
 
-static LLVMValueRef call_intrinsic(struct emitter *emitter, const char *name, LLVMValueRef a, LLVMValueRef b)
+static LLVMValueRef call_intrinsic(struct emitter *emitter, const char *name, LLVMValueRef a,
+                                   LLVMValueRef b)
 {
     LLVMTypeRef type = LLVMTypeOf(a);
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
@@ -87,13 +88,22 @@ static LLVMValueRef reduce(struct emitter *emitter, const struct carried *carrie
     case ROOTBALL_REDUCE_MULTIPLY:
         return LLVMBuildBinOp(builder, floats ? LLVMFMul : LLVMMul, a, b, "");
     case ROOTBALL_REDUCE_MAX:
-        return call_intrinsic(emitter, floats ? "llvm.maxnum" : carried->is_signed ? "llvm.smax" : "llvm.umax", a, b);
+        return call_intrinsic(emitter,
+                              floats               ? "llvm.maxnum"
+                              : carried->is_signed ? "llvm.smax"
+                                                   : "llvm.umax",
+                              a, b);
     case ROOTBALL_REDUCE_MIN:
-        return call_intrinsic(emitter, floats ? "llvm.minnum" : carried->is_signed ? "llvm.smin" : "llvm.umin", a, b);
+        return call_intrinsic(emitter,
+                              floats               ? "llvm.minnum"
+                              : carried->is_signed ? "llvm.smin"
+                                                   : "llvm.umin",
+                              a, b);
     case ROOTBALL_REDUCE_AND:
     case ROOTBALL_REDUCE_OR:
         return LLVMBuildSelect(builder,
-                               LLVMBuildBinOp(builder, operation == ROOTBALL_REDUCE_AND ? LLVMAnd : LLVMOr,
+                               LLVMBuildBinOp(builder,
+                                              operation == ROOTBALL_REDUCE_AND ? LLVMAnd : LLVMOr,
                                               is_true(builder, a), is_true(builder, b), ""),
                                constant(type, 1), constant(type, 0), "");
     default:
@@ -126,12 +136,14 @@ static LLVMValueRef address_in(struct emitter *emitter, LLVMValueRef state, uint
     return LLVMBuildInBoundsGEP2(emitter->builder, emitter->byte, state, &index, 1, "");
 }
 
-static LLVMValueRef load_from(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef state, uint64_t offset)
+static LLVMValueRef load_from(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef state,
+                              uint64_t offset)
 {
     return LLVMBuildLoad2(emitter->builder, type, address_in(emitter, state, offset), "");
 }
 
-static void store_in(struct emitter *emitter, LLVMValueRef value, LLVMValueRef state, uint64_t offset)
+static void store_in(struct emitter *emitter, LLVMValueRef value, LLVMValueRef state,
+                     uint64_t offset)
 {
     LLVMBuildStore(emitter->builder, value, address_in(emitter, state, offset));
 }
@@ -145,14 +157,17 @@ static LLVMValueRef *load_parts(struct emitter *emitter, const part_list *parts,
     return values;
 }
 
-static void combine_states(struct emitter *emitter, const part_list *parts, const struct place *places,
-                           uint64_t size, LLVMValueRef into, LLVMValueRef from)
+static void combine_states(struct emitter *emitter, const part_list *parts,
+                           const struct place *places, uint64_t size, LLVMValueRef into,
+                           LLVMValueRef from)
 {
     LLVMBuilderRef builder = emitter->builder;
     if (parts->count && parts->items[0].carried.operation == FROM_LEADER) {
         for (uint64_t at = 0; at < size; at += sizeof(uint32_t))
-            store_in(emitter, LLVMBuildOr(builder, load_from(emitter, emitter->word, into, at),
-                                          load_from(emitter, emitter->word, from, at), ""), into, at);
+            store_in(emitter,
+                     LLVMBuildOr(builder, load_from(emitter, emitter->word, into, at),
+                                 load_from(emitter, emitter->word, from, at), ""),
+                     into, at);
         return;
     }
     const LLVMValueRef *a = load_parts(emitter, parts, places, into);
@@ -165,8 +180,10 @@ static void combine_states(struct emitter *emitter, const part_list *parts, cons
         LLVMValueRef own = load_from(emitter, emitter->wide, into, places[i].stamp);
         LLVMValueRef other = load_from(emitter, emitter->wide, from, places[i].stamp);
         LLVMValueRef is_later = LLVMBuildICmp(builder, LLVMIntUGT, other, own, "");
-        store_in(emitter, LLVMBuildSelect(builder, is_later, b[i], a[i], ""), into, places[i].value);
-        store_in(emitter, LLVMBuildSelect(builder, is_later, other, own, ""), into, places[i].stamp);
+        store_in(emitter, LLVMBuildSelect(builder, is_later, b[i], a[i], ""), into,
+                 places[i].value);
+        store_in(emitter, LLVMBuildSelect(builder, is_later, other, own, ""), into,
+                 places[i].stamp);
     }
 }
 
@@ -175,8 +192,9 @@ static LLVMValueRef make_combiner(const struct emitter *emitter, const part_list
 {
     LLVMContextRef context = LLVMGetModuleContext(emitter->module);
     LLVMTypeRef parameters[] = {emitter->pointer, emitter->pointer};
-    LLVMValueRef combiner = LLVMAddFunction(emitter->module, "rootball_combine",
-                                            LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, 2, false));
+    LLVMValueRef combiner =
+        LLVMAddFunction(emitter->module, "rootball_combine",
+                        LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, 2, false));
     LLVMSetLinkage(combiner, LLVMInternalLinkage);
     add_attribute(combiner, "alwaysinline", 0);
     struct emitter own = *emitter;
@@ -188,7 +206,8 @@ static LLVMValueRef make_combiner(const struct emitter *emitter, const part_list
     return combiner;
 }
 
-static uint64_t place_in(struct emitter *emitter, LLVMTypeRef type, uint64_t *size, uint64_t *alignment)
+static uint64_t place_in(struct emitter *emitter, LLVMTypeRef type, uint64_t *size,
+                         uint64_t *alignment)
 {
     const uint64_t own = LLVMABIAlignmentOfType(emitter->plan->memory->layout, type);
     const uint64_t offset = (*size + own - 1) / own * own;
@@ -212,10 +231,12 @@ static void fill_states(struct emitter *emitter, const struct part *part, struct
     LLVMValueRef nothing = LLVMBuildFreeze(builder, neutral_value(part), "");
     LLVMValueRef own = LLVMBuildFreeze(builder, part->own, "");
     store_in(emitter, nothing, neutral, place.value);
-    store_in(emitter, counts ? LLVMBuildSelect(builder, counts, own, nothing, "") : own, state, place.value);
+    store_in(emitter, counts ? LLVMBuildSelect(builder, counts, own, nothing, "") : own, state,
+             place.value);
     if (part->own_stamp)
         store_in(emitter,
-                 counts ? LLVMBuildSelect(builder, counts, part->own_stamp, LLVMConstNull(emitter->wide), "")
+                 counts ? LLVMBuildSelect(builder, counts, part->own_stamp,
+                                          LLVMConstNull(emitter->wide), "")
                         : part->own_stamp,
                  state, place.stamp);
 }
@@ -244,7 +265,8 @@ LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const stru
     size = (size + alignment - 1) / alignment * alignment;
     if (size > RBI_RESULT_BYTES)
         die("a kernel's threads would exchange more than %d bytes of variables at one point\n"
-            "  fix: keep them in an array", RBI_RESULT_BYTES);
+            "  fix: keep them in an array",
+            RBI_RESULT_BYTES);
     LLVMValueRef state = new_state(emitter, size), neutral = new_state(emitter, size);
     for (size_t i = 0; i < parts->count; i++)
         fill_states(emitter, &parts->items[i], places[i], counts, state, neutral);
@@ -259,10 +281,11 @@ LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const stru
                                 : LLVMConstNull(emitter->pointer);
     LLVMValueRef scratch = scratch_address(emitter), goes_on = NULL;
     if (finishes)
-        goes_on = CALL_TEAM(emitter, "finish", emitter->self, scratch, state, neutral, words, combiner, exchange);
+        goes_on = CALL_TEAM(emitter, "finish", emitter->self, scratch, state, neutral, words,
+                            combiner, exchange);
     else
-        CALL_TEAM(emitter, "reduce", emitter->self, team_size(emitter, team), scratch, state, neutral,
-                  words, combiner, exchange);
+        CALL_TEAM(emitter, "reduce", emitter->self, team_size(emitter, team), scratch, state,
+                  neutral, words, combiner, exchange);
     take_results(emitter, parts, load_parts(emitter, parts, places, state));
     return goes_on;
 }

@@ -1,6 +1,6 @@
 /* Takes each store of the loop with each access that it may alias. A pair is settled here if its
- * addresses differ by constants. If they rest on the kernel's arguments, such as two pointers or the
- * width of a grid, it becomes a test for the launch. */
+ * addresses differ by constants. If they rest on the kernel's arguments, such as two pointers or
+ * the width of a grid, it becomes a test for the launch. */
 #include "compiler/schedule/dependence.h"
 #include "compiler/schedule/trips.h"
 #include "kernel/overlap.h"
@@ -23,10 +23,10 @@ static struct reference refer(struct expressions *all, const struct access *acce
     if (!access->base)
         return reference;
     reference.base = expression_of(all, access->base, access->block);
-    reference.is_strided =
-        loop && access->size &&
-        find_strides(expression_of(all, access->address, access->block), loop, &reference.strided) &&
-        reference.strided.strides.count <= RBI_MAX_TERMS;
+    reference.is_strided = loop && access->size &&
+                           find_strides(expression_of(all, access->address, access->block), loop,
+                                        &reference.strided) &&
+                           reference.strided.strides.count <= RBI_MAX_TERMS;
     return reference;
 }
 
@@ -37,7 +37,7 @@ static polynomial distance_between(const struct reference *a, const struct refer
         add_monomial(&distance, *each);
     EACH (each, b->strided.start) {
         struct monomial negative = *each;
-        negative.coefficient = (int64_t)-(uint64_t)negative.coefficient;
+        negative.coefficient = (int64_t) - (uint64_t)negative.coefficient;
         add_monomial(&distance, negative);
     }
     return distance;
@@ -88,7 +88,8 @@ static enum verdict judge(const struct reference *a, const struct reference *b)
     /* What overlaps for these harmless numbers will do so at any launch that matters. */
     x = with_counts(a, SAMPLE_TRIPS, 2, &is_constant);
     y = with_counts(b, SAMPLE_TRIPS, 2, &is_constant);
-    return rbi_may_overlap(&x, &y, sample(&difference), sample(&difference)) ? OVERLAPPING : IN_DOUBT;
+    return rbi_may_overlap(&x, &y, sample(&difference), sample(&difference)) ? OVERLAPPING
+                                                                             : IN_DOUBT;
 }
 
 static bool is_fixed(const struct expression *base)
@@ -101,7 +102,8 @@ static bool add_terms(struct expressions *all, const struct reference *reference
 {
     test->sizes[side] = reference->access->size;
     EACH (each, reference->strided.strides) {
-        const struct term term = {collapse_polynomial(all, &each->bytes), count_of(all, each->loop)};
+        const struct term term = {collapse_polynomial(all, &each->bytes),
+                                  count_of(all, each->loop)};
         if (!is_fixed(term.stride))
             return false;
         APPEND(test->terms[side], term);
@@ -130,7 +132,8 @@ static bool add_test(struct expressions *all, const struct reference *a, const s
     if (a->is_strided && b->is_strided) {
         const polynomial difference = distance_between(a, b);
         test.distance = collapse_polynomial(all, &difference);
-        if (!test.distance->is_computable || !add_terms(all, a, 0, &test) || !add_terms(all, b, 1, &test))
+        if (!test.distance->is_computable || !add_terms(all, a, 0, &test) ||
+            !add_terms(all, b, 1, &test))
             test = (struct overlap_test){.distance = NULL};
     }
     if (a->base != b->base && is_fixed(a->base) && is_fixed(b->base)) {
@@ -166,7 +169,8 @@ static const char *explain(const struct reference *store, const struct reference
                : format("two iterations may use the same element of '%s'", name);
 }
 
-/* A launch reads memory before the kernel runs, so no store of the kernel may reach what it read. */
+/* A launch reads memory before the kernel runs, so no store of the kernel may reach what it read.
+ */
 static const char *protect_loads(struct expressions *all, test_list *tests)
 {
     value_list loads = {0};
@@ -204,7 +208,8 @@ static reference_list references_of(struct expressions *all, const struct loop *
     reference_list references = {0};
     EACH (each, all->memory->accesses) {
         const struct local *local = (*each)->local;
-        if (is_in_body(loop, (*each)->block) && (local ? !is_around(owner, local->home) : !only_locals))
+        if (is_in_body(loop, (*each)->block) &&
+            (local ? !is_around(owner, local->home) : !only_locals))
             APPEND(references, refer(all, *each, loop));
     }
     return references;
@@ -246,7 +251,8 @@ static const char *find_escaped_local(const struct memory *memory, const struct 
         EACH (each, memory->accesses)
             if ((*each)->writes && !(*each)->local && is_in_body(loop, (*each)->block) &&
                 may_alias(*each, &whole))
-                return format("its iterations may write '%s' through a pointer", describe_data(&whole));
+                return format("its iterations may write '%s' through a pointer",
+                              describe_data(&whole));
     }
     return NULL;
 }

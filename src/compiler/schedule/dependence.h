@@ -25,8 +25,9 @@ typedef LIST(struct overlap_test) test_list;
 const char *find_dependence(struct expressions *all, const struct loop *loop,
                             const struct loop *owner, test_list *tests);
 
-/* A directive vouches for the program's data, but a gang's locals would be shared by threads that the
- * user took for gangs. If `needs_proof`, any doubt about them counts, and otherwise only certainty. */
+/* A directive vouches for the program's data, but a gang's locals would be shared by threads that
+ * the user took for gangs. If `needs_proof`, any doubt about them counts, and otherwise only
+ * certainty. */
 const char *find_local_dependence(struct expressions *all, const struct loop *loop,
                                   const struct loop *owner, bool needs_proof);
 

@@ -12,19 +12,25 @@ static void erase_lifetime_of(LLVMValueRef local)
             LLVMInstructionEraseFromParent(*user);
 }
 
-static void require_room(struct emitter *emitter, const struct storage *storage, LLVMValueRef parameters)
+static void require_room(struct emitter *emitter, const struct storage *storage,
+                         LLVMValueRef parameters)
 {
     LLVMValueRef local = storage->local->pointer;
-    LLVMValueRef bytes = LLVMBuildIntCast2(emitter->builder, operand(local, 0), emitter->wide, false, "");
+    LLVMValueRef bytes =
+        LLVMBuildIntCast2(emitter->builder, operand(local, 0), emitter->wide, false, "");
     if (LLVMIsAAllocaInst(local))
         bytes = LLVMBuildMul(emitter->builder, bytes,
-                             LLVMConstInt(emitter->wide, LLVMABISizeOfType(emitter->plan->memory->layout,
-                                                                           LLVMGetAllocatedType(local)), false), "");
+                             LLVMConstInt(emitter->wide,
+                                          LLVMABISizeOfType(emitter->plan->memory->layout,
+                                                            LLVMGetAllocatedType(local)),
+                                          false),
+                             "");
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(local, &length);
-    CALL_TEAM(emitter, "require_room", parameters, bytes,
-              LLVMBuildGlobalStringPtr(emitter->builder, file ? copy_text(file, length) : "", "file"),
-              LLVMConstInt(emitter->word, LLVMGetDebugLocLine(local), false));
+    CALL_TEAM(
+        emitter, "require_room", parameters, bytes,
+        LLVMBuildGlobalStringPtr(emitter->builder, file ? copy_text(file, length) : "", "file"),
+        LLVMConstInt(emitter->word, LLVMGetDebugLocLine(local), false));
 }
 
 /* The old instructions stay, unused, since solos may start at them. */
@@ -44,18 +50,76 @@ static void move_locals(struct emitter *emitter)
         erase_lifetime_of(local);
         LLVMReplaceAllUsesWith(local, CALL_TEAM(emitter, "storage", emitter->self,
                                                 team_size(emitter, team_of(storage->local->home)),
-                                                scratch_address(emitter), storage->may_be_near ? near : none,
-                                                parameters));
+                                                scratch_address(emitter),
+                                                storage->may_be_near ? near : none, parameters));
     }
     EACH (each, emitter->plan->memory->locals) {
         LLVMValueRef local = (*each)->pointer;
         int64_t count;
         const bool is_alloca = LLVMIsAAllocaInst(local);
         if (!LLVMGetFirstUse(local) || !constant_of(operand(local, 0), &count) ||
-            (is_alloca && LLVMGetInstructionParent(local) == LLVMGetEntryBasicBlock(emitter->function)))
+            (is_alloca &&
+             LLVMGetInstructionParent(local) == LLVMGetEntryBasicBlock(emitter->function)))
             continue;
-        LLVMTypeRef type = LLVMArrayType2(is_alloca ? LLVMGetAllocatedType(local) : emitter->byte, (uint64_t)count);
-        LLVMReplaceAllUsesWith(local, new_local(emitter, type, is_alloca ? LLVMGetAlignment(local) : 16));
+        LLVMTypeRef type = LLVMArrayType2(is_alloca ? LLVMGetAllocatedType(local) : emitter->byte,
+                                          (uint64_t)count);
+        LLVMReplaceAllUsesWith(local,
+                               new_local(emitter, type, is_alloca ? LLVMGetAlignment(local) : 16));
+    }
+}
+
+static LLVMValueRef updated(LLVMBuilderRef builder, LLVMValueRef atomic, LLVMValueRef old)
+{
+    static const LLVMOpcode arithmetic[] = {
+        [LLVMAtomicRMWBinOpAdd] = LLVMAdd,  [LLVMAtomicRMWBinOpSub] = LLVMSub,
+        [LLVMAtomicRMWBinOpAnd] = LLVMAnd,  [LLVMAtomicRMWBinOpOr] = LLVMOr,
+        [LLVMAtomicRMWBinOpXor] = LLVMXor,  [LLVMAtomicRMWBinOpFAdd] = LLVMFAdd,
+        [LLVMAtomicRMWBinOpFSub] = LLVMFSub};
+    static const LLVMIntPredicate keeps_old[] = {[LLVMAtomicRMWBinOpMax] = LLVMIntSGT,
+                                                 [LLVMAtomicRMWBinOpMin] = LLVMIntSLT,
+                                                 [LLVMAtomicRMWBinOpUMax] = LLVMIntUGT,
+                                                 [LLVMAtomicRMWBinOpUMin] = LLVMIntULT};
+    const LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
+    LLVMValueRef value = operand(atomic, 1);
+    if (operation < COUNT_OF(arithmetic) && arithmetic[operation])
+        return LLVMBuildBinOp(builder, arithmetic[operation], old, value, "");
+    if (operation < COUNT_OF(keeps_old) && keeps_old[operation])
+        return LLVMBuildSelect(
+            builder, LLVMBuildICmp(builder, keeps_old[operation], old, value, ""), old, value, "");
+    return operation == LLVMAtomicRMWBinOpXchg ? value : NULL;
+}
+
+static void make_plain(struct emitter *emitter, LLVMValueRef atomic)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    if (opcode_of(atomic) == LLVMLoad || opcode_of(atomic) == LLVMStore) {
+        LLVMSetOrdering(atomic, LLVMAtomicOrderingNotAtomic);
+        return;
+    }
+    emit_before(emitter, atomic);
+    LLVMValueRef old =
+        LLVMBuildLoad2(builder, LLVMTypeOf(operand(atomic, 1)), operand(atomic, 0), "");
+    LLVMValueRef result = old, next;
+    if (opcode_of(atomic) == LLVMAtomicCmpXchg) {
+        LLVMValueRef matches = LLVMBuildICmp(builder, LLVMIntEQ, old, operand(atomic, 1), "");
+        next = LLVMBuildSelect(builder, matches, operand(atomic, 2), old, "");
+        result = LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(atomic)), old, 0, "");
+        result = LLVMBuildInsertValue(builder, result, matches, 1, "");
+    } else if (!(next = updated(builder, atomic, old))) {
+        return;
+    }
+    LLVMBuildStore(builder, next, operand(atomic, 0));
+    LLVMReplaceAllUsesWith(atomic, result);
+    LLVMInstructionEraseFromParent(atomic);
+}
+
+/* A GPU has no atomics on a thread's own memory, and needs none. */
+static void lower_private_atomics(struct emitter *emitter)
+{
+    EACH (each, emitter->plan->memory->accesses) {
+        const struct access *access = *each;
+        if (access->is_atomic && access->local && !access->local->is_shared)
+            make_plain(emitter, access->instruction);
     }
 }
 
@@ -71,8 +135,9 @@ static void read_parameters(struct emitter *emitter)
     calls = calls_in(emitter->function, "rootball_gang_count");
     EACH (call, calls) {
         emit_before(emitter, *call);
-        LLVMReplaceAllUsesWith(*call, load_parameter(emitter, emitter->wide,
-                                                     offsetof(struct rbi_launch_parameters, gangs)));
+        LLVMReplaceAllUsesWith(
+            *call,
+            load_parameter(emitter, emitter->wide, offsetof(struct rbi_launch_parameters, gangs)));
     }
 }
 
@@ -178,7 +243,8 @@ void erase_all_markers(LLVMValueRef function)
     EACH (marker, markers) {
         LLVMPositionBuilderBefore(builder, *marker);
         if (LLVMGetFirstUse(*marker) && is_call_to(*marker, "rootball_private")) {
-            LLVMValueRef local = LLVMBuildArrayAlloca(builder, LLVMInt8TypeInContext(context), operand(*marker, 0), "");
+            LLVMValueRef local = LLVMBuildArrayAlloca(builder, LLVMInt8TypeInContext(context),
+                                                      operand(*marker, 0), "");
             LLVMSetAlignment(local, 16);
             LLVMReplaceAllUsesWith(*marker, local);
         }
@@ -211,19 +277,23 @@ static void emit_plan(struct emitter *emitter)
     EACH (wait, plan->waits) {
         emit_before(emitter, wait->before);
         note_waiting(emitter, wait->team, false);
-        CALL_TEAM(emitter, "wait", emitter->self, team_size(emitter, wait->team), scratch_address(emitter));
+        CALL_TEAM(emitter, "wait", emitter->self, team_size(emitter, wait->team),
+                  scratch_address(emitter));
     }
     EACH (ending, plan->endings) {
         const struct split *split = split_finished_by(plan, ending);
         const struct split *left = team_of(ending->block->predecessors.items[0]->region_of);
-        LLVMValueRef start = left ? outermost_loop(left)->leave : first_after_phis(ending->block->ir);
+        LLVMValueRef start =
+            left ? outermost_loop(left)->leave : first_after_phis(ending->block->ir);
         part_list nothing = {0};
         emit_before(emitter, start);
         if (split)
             table_put(&finishing, split, ending);
         else
-            APPEND(partings, (struct parting){start, ending->waits ? combine_parts(emitter, &nothing, NULL, NULL, true)
-                                                                   : leads_team(emitter, NULL)});
+            APPEND(partings,
+                   (struct parting){start, ending->waits
+                                               ? combine_parts(emitter, &nothing, NULL, NULL, true)
+                                               : leads_team(emitter, NULL)});
     }
     EACH (split, plan->splits) {
         LLVMValueRef goes_on = share_out(emitter, *split, table_get(&finishing, *split) != NULL);
@@ -236,6 +306,7 @@ static void emit_plan(struct emitter *emitter)
         guard_solo(emitter, solo);
     EACH (parting, partings)
         part_at(emitter, *parting);
+    lower_private_atomics(emitter);
 }
 
 void emit_kernel(struct plan *plan, struct layout *layout, enum rbi_machine machine)
@@ -244,11 +315,19 @@ void emit_kernel(struct plan *plan, struct layout *layout, enum rbi_machine mach
     LLVMModuleRef module = LLVMGetGlobalParent(function);
     LLVMContextRef context = LLVMGetModuleContext(module);
     LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
-    struct emitter emitter = {plan, layout, machine, module, function,
-                              machine == RBI_MACHINE_GPU ? LLVMConstNull(pointer) : LLVMGetParam(function, 1),
-                              LLVMCreateBuilderInContext(context), LLVMInt1TypeInContext(context),
-                              LLVMInt8TypeInContext(context), LLVMInt32TypeInContext(context),
-                              LLVMInt64TypeInContext(context), pointer};
+    struct emitter emitter = {plan,
+                              layout,
+                              machine,
+                              module,
+                              function,
+                              machine == RBI_MACHINE_GPU ? LLVMConstNull(pointer)
+                                                         : LLVMGetParam(function, 1),
+                              LLVMCreateBuilderInContext(context),
+                              LLVMInt1TypeInContext(context),
+                              LLVMInt8TypeInContext(context),
+                              LLVMInt32TypeInContext(context),
+                              LLVMInt64TypeInContext(context),
+                              pointer};
     emit_plan(&emitter);
     LLVMDisposeBuilder(emitter.builder);
     erase_all_markers(function);

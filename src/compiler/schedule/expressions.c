@@ -105,7 +105,8 @@ const struct expression *count_of(struct expressions *all, const struct loop *lo
 static const struct expression *of_phi(struct expressions *all, LLVMValueRef phi,
                                        const struct block *block)
 {
-    const struct loop *loop = block->body_of && block->body_of->header == block ? block->body_of : NULL;
+    const struct loop *loop =
+        block->body_of && block->body_of->header == block ? block->body_of : NULL;
     /* Blocks come in order, so the earliest predecessor is no back edge. */
     const struct block *from = block->predecessors.items[0];
     EACH (each, block->predecessors)
@@ -149,13 +150,18 @@ static const struct expression *of_address(struct expressions *all, LLVMValueRef
 }
 
 static const struct expression *of_comparison(struct expressions *all, LLVMIntPredicate is,
-                                              const struct expression *a, const struct expression *b)
+                                              const struct expression *a,
+                                              const struct expression *b)
 {
-    const bool is_swapped = is == LLVMIntUGT || is == LLVMIntULE || is == LLVMIntSGT || is == LLVMIntSLE;
+    const bool is_swapped =
+        is == LLVMIntUGT || is == LLVMIntULE || is == LLVMIntSGT || is == LLVMIntSLE;
     const bool is_negated = is == LLVMIntNE || is == LLVMIntUGE || is == LLVMIntULE ||
                             is == LLVMIntSGE || is == LLVMIntSLE;
-    const enum rbi_operator operation = is <= LLVMIntNE ? RBI_EQUAL : is <= LLVMIntULE ? RBI_BELOW : RBI_LESS;
-    const struct expression *result = binary(all, operation, 1, is_swapped ? b : a, is_swapped ? a : b);
+    const enum rbi_operator operation = is <= LLVMIntNE    ? RBI_EQUAL
+                                        : is <= LLVMIntULE ? RBI_BELOW
+                                                           : RBI_LESS;
+    const struct expression *result =
+        binary(all, operation, 1, is_swapped ? b : a, is_swapped ? a : b);
     return is_negated ? binary(all, RBI_XOR, 1, result, constant_expression(all, -1)) : result;
 }
 
@@ -166,12 +172,12 @@ static const struct expression *of_arithmetic(struct expressions *all, LLVMValue
         LLVMOpcode opcode;
         enum rbi_operator operation;
         bool is_unsigned;
-    } operators[] = {{LLVMAdd, RBI_ADD, false},          {LLVMSub, RBI_SUBTRACT, false},
-                     {LLVMMul, RBI_MULTIPLY, false},     {LLVMSDiv, RBI_DIVIDE, false},
-                     {LLVMUDiv, RBI_DIVIDE, true},       {LLVMSRem, RBI_REMAINDER, false},
-                     {LLVMURem, RBI_REMAINDER, true},    {LLVMAnd, RBI_AND, false},
-                     {LLVMOr, RBI_OR, false},            {LLVMXor, RBI_XOR, false},
-                     {LLVMShl, RBI_SHIFT_LEFT, false},   {LLVMAShr, RBI_SHIFT_RIGHT, false},
+    } operators[] = {{LLVMAdd, RBI_ADD, false},        {LLVMSub, RBI_SUBTRACT, false},
+                     {LLVMMul, RBI_MULTIPLY, false},   {LLVMSDiv, RBI_DIVIDE, false},
+                     {LLVMUDiv, RBI_DIVIDE, true},     {LLVMSRem, RBI_REMAINDER, false},
+                     {LLVMURem, RBI_REMAINDER, true},  {LLVMAnd, RBI_AND, false},
+                     {LLVMOr, RBI_OR, false},          {LLVMXor, RBI_XOR, false},
+                     {LLVMShl, RBI_SHIFT_LEFT, false}, {LLVMAShr, RBI_SHIFT_RIGHT, false},
                      {LLVMLShr, RBI_SHIFT_RIGHT, true}};
     const unsigned bits = bits_of(value);
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
@@ -179,8 +185,10 @@ static const struct expression *of_arithmetic(struct expressions *all, LLVMValue
             continue;
         const struct expression *a = expression_of(all, operand(value, 0), block);
         const struct expression *b = expression_of(all, operand(value, 1), block);
-        if (opcode_of(value) == LLVMShl && b->operation == RBI_CONSTANT && b->value >= 0 && b->value < 62)
-            return binary(all, RBI_MULTIPLY, bits, a, constant_expression(all, INT64_C(1) << b->value));
+        if (opcode_of(value) == LLVMShl && b->operation == RBI_CONSTANT && b->value >= 0 &&
+            b->value < 62)
+            return binary(all, RBI_MULTIPLY, bits, a,
+                          constant_expression(all, INT64_C(1) << b->value));
         if (!operators[i].is_unsigned)
             return binary(all, operators[i].operation, bits, a, b);
         return resized(all,

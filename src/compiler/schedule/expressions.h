@@ -12,7 +12,8 @@ struct expression {
     uint32_t operation, bits; /* an rbi_operator */
     const struct expression *a, *b, *c;
     int64_t value;
-    const void *source; /* a counter's loop; an unknown's value; a load that may not be repeatable */
+    const void
+        *source; /* a counter's loop; an unknown's value; a load that may not be repeatable */
 
     size_t number;
     loop_list varies_in; /* and so in the loops around these */
@@ -35,7 +36,8 @@ const struct expression *count_of(struct expressions *all, const struct loop *lo
 
 const struct expression *constant_expression(struct expressions *all, int64_t value);
 const struct expression *combine_expressions(struct expressions *all, enum rbi_operator operation,
-                                             const struct expression *a, const struct expression *b);
+                                             const struct expression *a,
+                                             const struct expression *b);
 
 bool varies_in(const struct expression *expression, const struct loop *loop);
 
@@ -73,6 +75,7 @@ struct strided {
 };
 
 /* False if it has no such form, as when an index is loaded from an array. */
-bool find_strides(const struct expression *address, const struct loop *loop, struct strided *result);
+bool find_strides(const struct expression *address, const struct loop *loop,
+                  struct strided *result);
 
 #endif

@@ -244,7 +244,8 @@ static void mark_loop(const struct loop *loop, const struct block *exit)
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMTypeRef none = LLVMVoidTypeInContext(context), number = LLVMInt32TypeInContext(context);
     LLVMValueRef no_size = LLVMConstNull(LLVMInt64TypeInContext(context));
-    LLVMValueRef arguments[] = {LLVMConstInt(number, loop->flags, false), no_size, no_size, no_size};
+    LLVMValueRef arguments[] = {LLVMConstInt(number, loop->flags, false), no_size, no_size,
+                                no_size};
     LLVMValueRef enter = call_marker(builder, LLVMGetBasicBlockTerminator(loop->preheader->ir),
                                      "rootball_loop_enter", number, arguments, 4);
     LLVMInstructionSetDebugLoc(enter, LLVMInstructionGetDebugLoc(test));

@@ -1,8 +1,8 @@
 /* A kernel's blocks and loops.
  *
- * A loop has two extents. Its *body* is the cycle of blocks that repeats. Its *region* runs from its
- * enter marker to its leave marker, and so also holds its private variables. Regions nest, and the
- * tree of them is what the other passes walk. */
+ * A loop has two extents. Its *body* is the cycle of blocks that repeats. Its *region* runs from
+ * its enter marker to its leave marker, and so also holds its private variables. Regions nest, and
+ * the tree of them is what the other passes walk. */
 #ifndef ROOTBALL_COMPILER_SCHEDULE_FLOW_H
 #define ROOTBALL_COMPILER_SCHEDULE_FLOW_H
 

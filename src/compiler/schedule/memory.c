@@ -35,8 +35,9 @@ static struct access access_at(const struct memory *memory, LLVMValueRef instruc
                                LLVMValueRef address, uint64_t size, bool writes)
 {
     LLVMValueRef base = address ? base_of(address) : NULL;
-    return (struct access){instruction, NULL, address, base, size,
-                           table_get(&memory->local_at, base), .writes = writes};
+    return (struct access){
+        instruction,     NULL, address, base, size, table_get(&memory->local_at, base),
+        .writes = writes};
 }
 
 static uint64_t size_of(const struct memory *memory, LLVMValueRef value)
@@ -79,7 +80,8 @@ static void add_call(struct memory *memory, const struct block *block, LLVMValue
             continue;
         const bool writes = effects & WRITES_ARGUMENTS && !argument_has(call, i, "readonly") &&
                             !argument_has(call, i, "readnone") && !argument_has(call, i, "byval");
-        add_access(memory, block, access_at(memory, call, operand(call, i), (uint64_t)size, writes));
+        add_access(memory, block,
+                   access_at(memory, call, operand(call, i), (uint64_t)size, writes));
     }
     if (effects & (READS_OTHER | WRITES_OTHER | WRITES_HIDDEN))
         add_access(memory, block,
@@ -102,7 +104,8 @@ static void add_instruction(struct memory *memory, const struct block *block, LL
         return;
     access.is_atomic =
         opcode == LLVMAtomicCmpXchg || LLVMGetOrdering(each) != LLVMAtomicOrderingNotAtomic;
-    /* Two threads could read two values, so such a load is treated as a store: one thread makes it. */
+    /* Two threads could read two values, so such a load is treated as a store: one thread makes it.
+     */
     access.writes |= opcode == LLVMLoad && !is_pure(each);
     add_access(memory, block, access);
 }
@@ -268,7 +271,8 @@ static bool have_different_types(LLVMValueRef a, LLVMValueRef b)
 
 static bool is_argument(LLVMValueRef base)
 {
-    return opcode_of(base) == LLVMLoad && is_call_to(base_of(operand(base, 0)), "rootball_argument");
+    return opcode_of(base) == LLVMLoad &&
+           is_call_to(base_of(operand(base, 0)), "rootball_argument");
 }
 
 bool may_alias(const struct access *a, const struct access *b)

@@ -21,7 +21,8 @@ struct local {
 struct access {
     LLVMValueRef instruction;
     const struct block *block;
-    /* `base` is what `address` is indexed from. Both are null for a call that may touch anything. */
+    /* `base` is what `address` is indexed from. Both are null for a call that may touch anything.
+     */
     LLVMValueRef address, base;
     uint64_t size; /* or 0: anywhere in the base's allocation */
     struct local *local;

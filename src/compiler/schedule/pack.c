@@ -35,9 +35,9 @@ static bool place_arguments(const struct plan *plan, struct layout *layout)
         EACH (placed, layout->arguments)
             is_new &= placed->index != index;
         if (is_new)
-            APPEND(layout->arguments,
-                   (struct argument_place){(uint32_t)index, (uint32_t)size, take(layout, (size_t)size),
-                                           string_of(operand(*call, 2))});
+            APPEND(layout->arguments, (struct argument_place){(uint32_t)index, (uint32_t)size,
+                                                              take(layout, (size_t)size),
+                                                              string_of(operand(*call, 2))});
     }
     return true;
 }
@@ -46,9 +46,10 @@ static void place_local(struct plan *plan, struct layout *layout, struct local *
 {
     struct expressions *all = &plan->expressions;
     LLVMValueRef count = operand(local->pointer, 0);
-    const uint64_t element = LLVMIsAAllocaInst(local->pointer)
-                                 ? LLVMABISizeOfType(plan->memory->layout, LLVMGetAllocatedType(local->pointer))
-                                 : 1;
+    const uint64_t element =
+        LLVMIsAAllocaInst(local->pointer)
+            ? LLVMABISizeOfType(plan->memory->layout, LLVMGetAllocatedType(local->pointer))
+            : 1;
     int64_t constant;
     if (!local->is_shared && constant_of(count, &constant) &&
         (uint64_t)constant * element <= LARGEST_ON_STACK)
@@ -56,8 +57,9 @@ static void place_local(struct plan *plan, struct layout *layout, struct local *
     const struct expression *size = combine_expressions(
         all, RBI_MULTIPLY, expression_of(all, count, block_of(plan->flow, local->pointer)),
         constant_expression(all, (int64_t)element));
-    APPEND(layout->storage, (struct storage){local, size, take(layout, sizeof(struct rbi_storage_parameters)),
-                                             local->is_shared && team_of(local->home)});
+    APPEND(layout->storage,
+           (struct storage){local, size, take(layout, sizeof(struct rbi_storage_parameters)),
+                            local->is_shared && team_of(local->home)});
 }
 
 struct layout *lay_out_parameters(struct plan *plan)
@@ -110,14 +112,16 @@ static struct rbi_array append(struct text *schedule, const void *items, size_t 
     return array;
 }
 
-#define APPEND_LIST(schedule, list) append(schedule, (list).items, (list).count, sizeof *(list).items)
+#define APPEND_LIST(schedule, list)                                                                \
+    append(schedule, (list).items, (list).count, sizeof *(list).items)
 
 static uint32_t append_text(struct text *schedule, const char *text)
 {
     return append(schedule, text, strlen(text) + 1, 1).offset;
 }
 
-static rbi_expression_index pack_expression(struct packer *packer, const struct expression *expression)
+static rbi_expression_index pack_expression(struct packer *packer,
+                                            const struct expression *expression)
 {
     if (!expression)
         return RBI_NO_EXPRESSION;
@@ -136,10 +140,12 @@ static rbi_expression_index pack_expression(struct packer *packer, const struct 
 
 static void pack_test(struct packer *packer, const struct overlap_test *test)
 {
-    const char *reason = equal(test->names[0], test->names[1])
-                             ? format("two iterations may use the same element of '%s'", test->names[0])
-                             : format("'%s' overlaps '%s'", test->names[0], test->names[1]);
-    struct rbi_overlap_test packed = {(uint32_t)packer->loops.count, append_text(packer->schedule, reason),
+    const char *reason =
+        equal(test->names[0], test->names[1])
+            ? format("two iterations may use the same element of '%s'", test->names[0])
+            : format("'%s' overlaps '%s'", test->names[0], test->names[1]);
+    struct rbi_overlap_test packed = {(uint32_t)packer->loops.count,
+                                      append_text(packer->schedule, reason),
                                       .distance = pack_expression(packer, test->distance)};
     for (int side = 0; side < 2; side++) {
         LIST(struct rbi_term) terms = {0};
@@ -154,7 +160,8 @@ static void pack_test(struct packer *packer, const struct overlap_test *test)
 }
 
 /* The size that one of the split's directives gives, as the enter marker's operand. */
-static rbi_expression_index pack_size(struct packer *packer, const struct split *split, unsigned index)
+static rbi_expression_index pack_size(struct packer *packer, const struct split *split,
+                                      unsigned index)
 {
     EACH (parallel, split->loops) {
         LLVMValueRef enter = (*parallel)->loop->enter, size = operand(enter, index);
@@ -169,15 +176,16 @@ static struct rbi_split pack_split(struct packer *packer, const struct layout *l
                                    const struct split *split, enum rbi_machine machine)
 {
     const unsigned flags = outermost_loop(split)->flags;
-    const struct rbi_split packed = {
-        split->parent ? (int32_t)split->parent->index : -1,
-        split->flags | (split->has_team ? RBI_SPLIT_HAS_TEAM : 0u),
-        flags & ROOTBALL_LOOP_DIM_3 ? 2 : flags & ROOTBALL_LOOP_DIM_2 ? 1 : 0,
-        (uint32_t)packer->loops.count,
-        (uint32_t)split->loops.count,
-        parameters_of(layout, split),
-        pack_size(packer, split, 2),
-        pack_size(packer, split, 3)};
+    const struct rbi_split packed = {split->parent ? (int32_t)split->parent->index : -1,
+                                     split->flags | (split->has_team ? RBI_SPLIT_HAS_TEAM : 0u),
+                                     flags & ROOTBALL_LOOP_DIM_3   ? 2
+                                     : flags & ROOTBALL_LOOP_DIM_2 ? 1
+                                                                   : 0,
+                                     (uint32_t)packer->loops.count,
+                                     (uint32_t)split->loops.count,
+                                     parameters_of(layout, split),
+                                     pack_size(packer, split, 2),
+                                     pack_size(packer, split, 3)};
     struct parallel_loop **loops = loops_by_lanes(split, machine);
     for (size_t i = 0; i < split->loops.count; i++) {
         uint32_t depth = 0;

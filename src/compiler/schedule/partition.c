@@ -21,17 +21,21 @@ static LLVMValueRef block_number(struct emitter *emitter, const struct split *sp
         return CALL_TEAM(emitter, "block", emitter->self);
     if (!(split->flags & RBI_SPLIT_AMONG_GANGS))
         return LLVMConstNull(emitter->word);
-    LLVMValueRef gang = LLVMBuildTrunc(emitter->builder, gangs_around(split)->counter, emitter->word, "");
-    return CALL_TEAM(emitter, "gang", parameter_address(emitter, parameters_of(emitter->layout, split)), gang);
+    LLVMValueRef gang =
+        LLVMBuildTrunc(emitter->builder, gangs_around(split)->counter, emitter->word, "");
+    return CALL_TEAM(emitter, "gang",
+                     parameter_address(emitter, parameters_of(emitter->layout, split)), gang);
 }
 
 static LLVMValueRef lane_number(struct emitter *emitter, const struct split *split)
 {
-    LLVMValueRef lane = CALL_TEAM(emitter, "lane", emitter->self, team_size(emitter, split->parent));
+    LLVMValueRef lane =
+        CALL_TEAM(emitter, "lane", emitter->self, team_size(emitter, split->parent));
     if (!split->has_team)
         return lane;
-    return LLVMBuildLShr(emitter->builder, lane,
-                         load_parameter(emitter, emitter->word, parameters_of(emitter->layout, split)), "");
+    return LLVMBuildLShr(
+        emitter->builder, lane,
+        load_parameter(emitter, emitter->word, parameters_of(emitter->layout, split)), "");
 }
 
 static LLVMValueRef value_at(struct emitter *emitter, const struct induction *induction,
@@ -70,13 +74,14 @@ static void rewrite_induction(struct emitter *emitter, const struct parallel_loo
     LLVMReplaceAllUsesWith(phi, value_at(emitter, induction, initial, parallel->counter));
 }
 
-static void rewrite_loop(struct emitter *emitter, const struct parallel_loop *parallel, LLVMValueRef place)
+static void rewrite_loop(struct emitter *emitter, const struct parallel_loop *parallel,
+                         LLVMValueRef place)
 {
     LLVMBuilderRef builder = emitter->builder;
     const struct loop *loop = parallel->loop;
     emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
-    LLVMValueRef width =
-        CALL_TEAM(emitter, "width", parameter_address(emitter, parameters_of(emitter->layout, parallel)));
+    LLVMValueRef width = CALL_TEAM(
+        emitter, "width", parameter_address(emitter, parameters_of(emitter->layout, parallel)));
     LLVMValueRef first = place, end = loop->trips->count;
     if (emitter->machine == RBI_MACHINE_HOST) {
         LLVMValueRef next = LLVMBuildAdd(builder, place, LLVMConstInt(emitter->wide, 1, false), "");
@@ -88,16 +93,18 @@ static void rewrite_loop(struct emitter *emitter, const struct parallel_loop *pa
     set_incoming(parallel->counter, loop->preheader->ir, first);
     LLVMValueRef test = LLVMGetBasicBlockTerminator(loop->header->ir);
     emit_before(emitter, test);
-    LLVMSetCondition(test, LLVMBuildICmp(builder,
-                                         LLVMGetSuccessor(test, 0) == loop->exit->ir ? LLVMIntSGE : LLVMIntSLT,
-                                         parallel->counter, end, ""));
+    LLVMSetCondition(
+        test, LLVMBuildICmp(builder,
+                            LLVMGetSuccessor(test, 0) == loop->exit->ir ? LLVMIntSGE : LLVMIntSLT,
+                            parallel->counter, end, ""));
     const bool is_per_gang = loop->split->flags & RBI_SPLIT_NO_LANES;
     EACH (induction, loop->trips->inductions)
         if (induction->is_tested || (!is_per_gang && !is_carried(parallel, induction->phi)))
             rewrite_induction(emitter, parallel, induction, first);
 }
 
-static LLVMValueRef combine_carried(struct emitter *emitter, const struct split *split, bool finishes)
+static LLVMValueRef combine_carried(struct emitter *emitter, const struct split *split,
+                                    bool finishes)
 {
     const struct loop *loop = outermost_loop(split);
     part_list parts = {0};
@@ -107,7 +114,8 @@ static LLVMValueRef combine_carried(struct emitter *emitter, const struct split 
                                     initial_value(loop, carried->phi), NULL});
         APPEND(users, users_after(emitter->plan->flow, loop, carried->phi));
     }
-    emit_before(emitter, combines_early(emitter->plan, split) ? first_after_phis(loop->exit->ir) : loop->leave);
+    emit_before(emitter, combines_early(emitter->plan, split) ? first_after_phis(loop->exit->ir)
+                                                              : loop->leave);
     LLVMValueRef counts = split->has_team ? leads_team(emitter, split) : NULL;
     LLVMValueRef goes_on = combine_parts(emitter, &parts, split->parent, counts, finishes);
     for (size_t i = 0; i < parts.count; i++) {
@@ -124,12 +132,14 @@ LLVMValueRef share_out(struct emitter *emitter, const struct split *split, bool 
     const size_t count = split->loops.count;
     struct parallel_loop **loops = loops_by_lanes(split, emitter->machine);
     LLVMValueRef *places = allocate(count * sizeof *places);
-    LLVMValueRef lane = new_local(emitter, emitter->word, 4), block = new_local(emitter, emitter->word, 4);
+    LLVMValueRef lane = new_local(emitter, emitter->word, 4),
+                 block = new_local(emitter, emitter->word, 4);
     emit_before(emitter, outermost_loop(split)->enter);
     LLVMBuildStore(emitter->builder, lane_number(emitter, split), lane);
     LLVMBuildStore(emitter->builder, block_number(emitter, split), block);
     for (size_t i = 0; i < count; i++)
-        places[i] = CALL_TEAM(emitter, "place", parameter_address(emitter, parameters_of(emitter->layout, loops[i])),
+        places[i] = CALL_TEAM(emitter, "place",
+                              parameter_address(emitter, parameters_of(emitter->layout, loops[i])),
                               lane, block, LLVMConstInt(emitter->bit, i + 1 == count, false));
     for (size_t i = 0; i < count; i++)
         rewrite_loop(emitter, loops[i], places[i]);

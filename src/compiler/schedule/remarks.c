@@ -2,12 +2,14 @@
 #include "compiler/schedule/remarks.h"
 #include "compiler/schedule/trips.h"
 
-static void add_remark(remark_list *remarks, enum remark_kind kind, LLVMValueRef at, const char *text)
+static void add_remark(remark_list *remarks, enum remark_kind kind, LLVMValueRef at,
+                       const char *text)
 {
     unsigned length = 0;
     const char *file = at ? LLVMGetDebugLocFilename(at, &length) : NULL;
-    APPEND(*remarks, (struct remark){kind, file ? copy_text(file, length) : "", text,
-                                     at ? LLVMGetDebugLocLine(at) : 0, at ? LLVMGetDebugLocColumn(at) : 0});
+    APPEND(*remarks,
+           (struct remark){kind, file ? copy_text(file, length) : "", text,
+                           at ? LLVMGetDebugLocLine(at) : 0, at ? LLVMGetDebugLocColumn(at) : 0});
 }
 
 void remark_on_kernel(LLVMValueRef function, enum remark_kind kind, const char *text,
@@ -29,7 +31,8 @@ static bool is_users(const struct loop *loop)
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(place_of(loop), &length);
     return length && *file != '<' && !starts_with(copy_text(file, length), "/usr/include/") &&
-           !starts_with(copy_text(file, length), "/usr/lib/") && !(loop->flags & ROOTBALL_LOOP_GANGS);
+           !starts_with(copy_text(file, length), "/usr/lib/") &&
+           !(loop->flags & ROOTBALL_LOOP_GANGS);
 }
 
 static const char *levels_of(const struct split *split)
@@ -57,11 +60,13 @@ static void add_conditions(struct text *text, const struct parallel_loop *parall
 {
     string_list conditions = {0};
     EACH (test, parallel->tests)
-        add_once(&conditions, equal(test->names[0], test->names[1])
-                                  ? format("its iterations use different parts of '%s'", test->names[0])
-                                  : format("'%s' is apart from '%s'", test->names[0], test->names[1]));
+        add_once(&conditions,
+                 equal(test->names[0], test->names[1])
+                     ? format("its iterations use different parts of '%s'", test->names[0])
+                     : format("'%s' is apart from '%s'", test->names[0], test->names[1]));
     EACH (condition, conditions)
-        text_add(text, "%s%s", condition == conditions.items ? "; if the launch finds that " : ", and ",
+        text_add(text, "%s%s",
+                 condition == conditions.items ? "; if the launch finds that " : ", and ",
                  *condition);
 }
 
@@ -98,24 +103,29 @@ static const struct loop *undirected_around(const struct plan *plan, const struc
 static void remark_on_loop(const struct plan *plan, const struct loop *loop, remark_list *remarks)
 {
     const char *obstacle = table_get(&plan->obstacles, loop);
-    const bool is_promised = loop->flags & ROOTBALL_LOOP_INDEPENDENT && !(loop->flags & ROOTBALL_LOOP_SEQ);
+    const bool is_promised =
+        loop->flags & ROOTBALL_LOOP_INDEPENDENT && !(loop->flags & ROOTBALL_LOOP_SEQ);
     const bool has_level = loop->flags & (ROOTBALL_LOOP_WORKER | ROOTBALL_LOOP_VECTOR);
     if (loop->split)
         add_remark(remarks, REMARK_INFO, place_of(loop), describe_schedule(loop));
     else if (obstacle)
-        add_remark(remarks, REMARK_INFO, place_of(loop), format("loop runs in order: %s", obstacle));
-    if (plan->gangs && is_promised && !loop->trips->count && loop->around == plan->gangs && !has_level)
+        add_remark(remarks, REMARK_INFO, place_of(loop),
+                   format("loop runs in order: %s", obstacle));
+    if (plan->gangs && is_promised && !loop->trips->count && loop->around == plan->gangs &&
+        !has_level)
         add_remark(remarks, REMARK_ERROR, place_of(loop),
                    format("gangs cannot share this loop: %s\n  fix: compare its index with a bound "
-                          "that it does not change, and add a fixed step", obstacle));
+                          "that it does not change, and add a fixed step",
+                          obstacle));
     const struct loop *outer = undirected_around(plan, loop);
-    if (plan->kind == ROOTBALL_KERNEL_PARALLEL && is_promised && outer && is_users(outer) && !plan->gangs &&
-        (!has_level || loop->flags & ROOTBALL_LOOP_GANG))
-        add_remark(remarks, REMARK_WARNING, place_of(outer),
-                   format("this loop has no directive, but the loop at line %u in it has one; other "
-                          "compilers repeat it in every gang\n  fix: put `#pragma acc loop` on it, or "
-                          "`#pragma acc loop seq` if it must run in order",
-                          LLVMGetDebugLocLine(place_of(loop))));
+    if (plan->kind == ROOTBALL_KERNEL_PARALLEL && is_promised && outer && is_users(outer) &&
+        !plan->gangs && (!has_level || loop->flags & ROOTBALL_LOOP_GANG))
+        add_remark(
+            remarks, REMARK_WARNING, place_of(outer),
+            format("this loop has no directive, but the loop at line %u in it has one; other "
+                   "compilers repeat it in every gang\n  fix: put `#pragma acc loop` on it, or "
+                   "`#pragma acc loop seq` if it must run in order",
+                   LLVMGetDebugLocLine(place_of(loop))));
 }
 
 static void warn_of_one_thread(const struct plan *plan, remark_list *remarks)
@@ -125,12 +135,15 @@ static void warn_of_one_thread(const struct plan *plan, remark_list *remarks)
         const char *obstacle = table_get(&plan->obstacles, loop);
         if (!obstacle || !is_users(loop) || loop->flags & ROOTBALL_LOOP_SEQ)
             continue;
-        const char *fix = loop->flags & ROOTBALL_LOOP_INDEPENDENT || !loop->trips->count
-                              ? "remove what orders its iterations"
-                              : "if its iterations are independent, put `#pragma acc loop independent` on it";
-        add_remark(remarks, REMARK_WARNING, place_of(loop),
-                   format("the whole construct runs on one thread, since this loop must run in order: %s\n"
-                          "  fix: %s; if one thread is meant, use `serial`", obstacle, fix));
+        const char *fix =
+            loop->flags & ROOTBALL_LOOP_INDEPENDENT || !loop->trips->count
+                ? "remove what orders its iterations"
+                : "if its iterations are independent, put `#pragma acc loop independent` on it";
+        add_remark(
+            remarks, REMARK_WARNING, place_of(loop),
+            format("the whole construct runs on one thread, since this loop must run in order: %s\n"
+                   "  fix: %s; if one thread is meant, use `serial`",
+                   obstacle, fix));
         return;
     }
 }

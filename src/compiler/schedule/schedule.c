@@ -9,7 +9,6 @@
  * The passes that run first must leave loops as they were written, with the test at the top. */
 #include "compiler/schedule/emit.h"
 #include "compiler/schedule/remarks.h"
-#include "runtime/launch/geometry.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -57,10 +56,13 @@ static const struct weight *weigh(LLVMValueRef function, struct table *weights)
         EACH_INSTRUCTION (each, block) {
             LLVMValueRef callee = *callee_of(each) ? LLVMGetCalledValue(each) : NULL;
             weight->size += !is_annotation(each);
-            weight->must_inline |= (callee && is_annotation(each) && is_named(callee, "rootball_")) ||
-                                   (LLVMIsAAllocaInst(each) && !LLVMIsConstant(operand(each, 0)));
-            const struct weight *inner = callee && !LLVMIsDeclaration(callee) ? weigh(callee, weights) : NULL;
-            if (inner && !inner->recurses && (inner->must_inline || inner->size <= LARGEST_INLINED)) {
+            weight->must_inline |=
+                (callee && is_annotation(each) && is_named(callee, "rootball_")) ||
+                (LLVMIsAAllocaInst(each) && !LLVMIsConstant(operand(each, 0)));
+            const struct weight *inner =
+                callee && !LLVMIsDeclaration(callee) ? weigh(callee, weights) : NULL;
+            if (inner && !inner->recurses &&
+                (inner->must_inline || inner->size <= LARGEST_INLINED)) {
                 weight->size += inner->size;
                 weight->must_inline |= inner->must_inline;
             }
@@ -150,19 +152,21 @@ static void give_subprogram(LLVMValueRef variant, LLVMValueRef entry, LLVMBuilde
     LLVMMetadataRef file = LLVMDIScopeGetFile(original);
     if (!unit->file) {
         unit->file = file;
-        LLVMDIBuilderCreateCompileUnit(unit->builder, LLVMDWARFSourceLanguageC11, file, "", 0, true, "", 0,
-                                       0, "", 0, LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
+        LLVMDIBuilderCreateCompileUnit(unit->builder, LLVMDWARFSourceLanguageC11, file, "", 0, true,
+                                       "", 0, 0, "", 0, LLVMDWARFEmissionLineTablesOnly, 0, false,
+                                       false, "", 0, "", 0);
     }
     size_t length;
     const char *name = LLVMGetValueName2(variant, &length);
     const unsigned line = LLVMDISubprogramGetLine(original);
     LLVMMetadataRef scope = LLVMDIBuilderCreateFunction(
         unit->builder, file, name, length, name, length, file, line,
-        LLVMDIBuilderCreateSubroutineType(unit->builder, file, NULL, 0, LLVMDIFlagZero), false, true,
-        line, LLVMDIFlagZero, true);
+        LLVMDIBuilderCreateSubroutineType(unit->builder, file, NULL, 0, LLVMDIFlagZero), false,
+        true, line, LLVMDIFlagZero, true);
     LLVMSetSubprogram(variant, scope);
     LLVMSetCurrentDebugLocation2(
-        builder, LLVMDIBuilderCreateDebugLocation(LLVMGetTypeContext(LLVMTypeOf(entry)), line, 0, scope, NULL));
+        builder, LLVMDIBuilderCreateDebugLocation(LLVMGetTypeContext(LLVMTypeOf(entry)), line, 0,
+                                                  scope, NULL));
 }
 
 static void copy_target_attributes(LLVMValueRef from, LLVMValueRef to)
@@ -182,9 +186,12 @@ static LLVMValueRef new_variant(LLVMValueRef entry, const char *name, enum rbi_m
 {
     LLVMModuleRef module = LLVMGetGlobalParent(entry);
     LLVMContextRef context = LLVMGetModuleContext(module);
-    LLVMTypeRef pointers[] = {LLVMPointerTypeInContext(context, 0), LLVMPointerTypeInContext(context, 0)};
-    LLVMValueRef variant = LLVMAddFunction(
-        module, name, LLVMFunctionType(LLVMVoidTypeInContext(context), pointers, machine == RBI_MACHINE_GPU ? 1 : 2, false));
+    LLVMTypeRef pointers[] = {LLVMPointerTypeInContext(context, 0),
+                              LLVMPointerTypeInContext(context, 0)};
+    LLVMValueRef variant =
+        LLVMAddFunction(module, name,
+                        LLVMFunctionType(LLVMVoidTypeInContext(context), pointers,
+                                         machine == RBI_MACHINE_GPU ? 1 : 2, false));
     copy_target_attributes(entry, variant);
     add_attribute(variant, "nounwind", 0);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
@@ -196,17 +203,20 @@ static LLVMValueRef new_variant(LLVMValueRef entry, const char *name, enum rbi_m
     for (unsigned i = 0; i < unread.count; i++)
         if (LLVMTypeOf(unread.items[i]) != LLVMTypeOf(LLVMGetParam(entry, i)))
             unread.items[i] = LLVMConstNull(LLVMTypeOf(LLVMGetParam(entry, i)));
-    LLVMBuildCall2(builder, LLVMGlobalGetValueType(entry), entry, unread.items, (unsigned)unread.count, "");
+    LLVMBuildCall2(builder, LLVMGlobalGetValueType(entry), entry, unread.items,
+                   (unsigned)unread.count, "");
     LLVMBuildRetVoid(builder);
     LLVMDisposeBuilder(builder);
     return variant;
 }
 
-static void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name, uint64_t value)
+static void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name,
+                                    uint64_t value)
 {
-    LLVMAddAttributeAtIndex(function, index + 1,
-                            LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                                    LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
+    LLVMAddAttributeAtIndex(
+        function, index + 1,
+        LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
+                                LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
 }
 
 static void set_convention(LLVMValueRef function, enum rbi_machine machine, uint32_t parameter_size)
@@ -220,22 +230,27 @@ static void set_convention(LLVMValueRef function, enum rbi_machine machine, uint
         return;
     LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
     add_attribute(function, "convergent", 0);
-    LLVMAddAttributeAtIndex(function, 1,
-                            LLVMCreateTypeAttribute(context, LLVMGetEnumAttributeKindForName("byval", 5),
-                                                    LLVMArrayType2(LLVMInt8TypeInContext(context), parameter_size)));
+    LLVMAddAttributeAtIndex(
+        function, 1,
+        LLVMCreateTypeAttribute(context, LLVMGetEnumAttributeKindForName("byval", 5),
+                                LLVMArrayType2(LLVMInt8TypeInContext(context), parameter_size)));
 }
 
-static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan, enum rbi_machine machine,
-                           struct rbi_schedule *header, remark_list *remarks)
+static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
+                           enum rbi_machine machine, struct rbi_schedule *header,
+                           remark_list *remarks)
 {
     LLVMValueRef function = plan->flow->function;
     const int index = uses_nesting(plan) ? RBI_NESTED : RBI_FLAT;
     plan_teams(plan);
     struct layout *layout = lay_out_parameters(plan);
     if (!layout || layout->size > RBI_PARAMETER_BYTES) {
-        remark_on_kernel(function, REMARK_ERROR,
-                         format("the variables that this construct takes by value need more than %d bytes\n"
-                                "  fix: name the largest in a data clause", RBI_PARAMETER_BYTES), remarks);
+        remark_on_kernel(
+            function, REMARK_ERROR,
+            format("the variables that this construct takes by value need more than %d bytes\n"
+                   "  fix: name the largest in a data clause",
+                   RBI_PARAMETER_BYTES),
+            remarks);
         return;
     }
     struct rbi_variant *variant = &header->variants[index];
@@ -274,7 +289,11 @@ void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rb
     struct debug_unit unit = {LLVMCreateDIBuilder(module), NULL};
     for (size_t i = 0; i < count; i++) {
         LLVMValueRef entry = kernels[i].entry;
-        const char *name = format("rootball_%s_%zu", machine == RBI_MACHINE_GPU ? "gpu" : machine == RBI_MACHINE_SIM ? "sim" : "host", i);
+        const char *name = format("rootball_%s_%zu",
+                                  machine == RBI_MACHINE_GPU   ? "gpu"
+                                  : machine == RBI_MACHINE_SIM ? "sim"
+                                                               : "host",
+                                  i);
         copies[i][0] = new_variant(entry, name, machine, &unit);
         if (machine != RBI_MACHINE_HOST && has_nested_loops(entry))
             copies[i][1] = new_variant(entry, format("%s_flat", name), machine, &unit);
@@ -293,6 +312,7 @@ void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rb
             LLVMSetLinkage(each, LLVMInternalLinkage);
     }
     /* The second round is for the functions that combine, which team.c calls by pointer. */
-    run_passes(module, target, "always-inline,function(sroa<modify-cfg>,instsimplify,simplifycfg,adce),"
-                               "always-inline,globaldce");
+    run_passes(module, target,
+               "always-inline,function(sroa<modify-cfg>,instsimplify,simplifycfg,adce),"
+               "always-inline,globaldce");
 }

@@ -2,8 +2,8 @@
  *
  * OpenACC leaves the number of gangs to us unless num_gangs says it. So a construct is normally one
  * gang, whose team is the whole grid, and it gives the sequential program's results whatever stands
- * between its loops. It has many gangs only if it asks for them, or if its iterations use the gang's
- * locals as scratch space. */
+ * between its loops. It has many gangs only if it asks for them, or if its iterations use the
+ * gang's locals as scratch space. */
 #include "compiler/schedule/plan.h"
 #include "compiler/schedule/trips.h"
 
@@ -52,7 +52,8 @@ static bool may_take_gangs(const struct loop *loop)
            (is_directed(loop) && !(loop->flags & LEVELS) && !holds_loop(loop, says_gang));
 }
 
-static bool is_among_gangs(const struct plan *plan, const struct loop *loop, const struct split *above)
+static bool is_among_gangs(const struct plan *plan, const struct loop *loop,
+                           const struct split *above)
 {
     const unsigned dimensions = ROOTBALL_LOOP_DIM_2 | ROOTBALL_LOOP_DIM_3;
     if (!plan->gangs || loop == plan->gangs || !may_take_gangs(loop))
@@ -76,12 +77,14 @@ static int64_t constant_work(const struct loop *loop)
 
 /* ---- Joining a loop to the split around it ---- */
 
-static bool is_between(const struct loop *outer, const struct loop *inner, const struct block *block)
+static bool is_between(const struct loop *outer, const struct loop *inner,
+                       const struct block *block)
 {
     return is_in_body(outer, block) && block != outer->header && !is_in_body(inner, block);
 }
 
-static bool has_short_prefix(const struct plan *plan, const struct loop *outer, const struct loop *inner)
+static bool has_short_prefix(const struct plan *plan, const struct loop *outer,
+                             const struct loop *inner)
 {
     size_t steps = 0;
     EACH (block, plan->flow->blocks) {
@@ -90,9 +93,11 @@ static bool has_short_prefix(const struct plan *plan, const struct loop *outer, 
         if ((*block)->body_of != outer)
             return false;
         EACH_INSTRUCTION (each, (*block)->ir) {
-            if (opcode_of(each) == LLVMCall && !starts_with(callee_of(each), "llvm.") && !is_annotation(each))
+            if (opcode_of(each) == LLVMCall && !starts_with(callee_of(each), "llvm.") &&
+                !is_annotation(each))
                 return false;
-            steps += *block != inner->preheader && !is_annotation(each) && opcode_of(each) != LLVMBr;
+            steps +=
+                *block != inner->preheader && !is_annotation(each) && opcode_of(each) != LLVMBr;
         }
     }
     return steps <= SHORT_PREFIX;
@@ -103,7 +108,8 @@ static bool has_harmless_prefix(const struct plan *plan, const struct loop *oute
                                 const struct loop *inner)
 {
     EACH (local, plan->memory->locals)
-        if ((*local)->escapes && team_of((*local)->home) == outer->split && !is_around(inner, (*local)->home))
+        if ((*local)->escapes && team_of((*local)->home) == outer->split &&
+            !is_around(inner, (*local)->home))
             return false;
     EACH (each, plan->memory->accesses) {
         const struct access *access = *each;
@@ -116,7 +122,8 @@ static bool has_harmless_prefix(const struct plan *plan, const struct loop *oute
         if (access->writes)
             return false;
         EACH (store, plan->memory->accesses)
-            if ((*store)->writes && is_in_region(inner, (*store)->block) && may_alias(access, *store))
+            if ((*store)->writes && is_in_region(inner, (*store)->block) &&
+                may_alias(access, *store))
                 return false;
     }
     return true;
@@ -139,15 +146,16 @@ static bool passes_reductions_on(const struct plan *plan, const struct parallel_
     return passed == inner->carried.count;
 }
 
-static bool can_join(const struct plan *plan, const struct split *above, const struct parallel_loop *inner)
+static bool can_join(const struct plan *plan, const struct split *above,
+                     const struct parallel_loop *inner)
 {
     const struct loop *loop = inner->loop;
     const struct parallel_loop *outer = above->loops.items[above->loops.count - 1];
     if (above->flags & (RBI_SPLIT_GANGS | RBI_SPLIT_NO_LANES) || loop->around != outer->loop ||
         loop->outer != outer->loop || !passes_reductions_on(plan, outer, inner))
         return false;
-    return loop->flags & ROOTBALL_LOOP_COLLAPSED ||
-           (has_short_prefix(plan, outer->loop, loop) && has_harmless_prefix(plan, outer->loop, loop));
+    return loop->flags & ROOTBALL_LOOP_COLLAPSED || (has_short_prefix(plan, outer->loop, loop) &&
+                                                     has_harmless_prefix(plan, outer->loop, loop));
 }
 
 /* ---- One loop ---- */
@@ -160,15 +168,16 @@ static void add_counter(struct parallel_loop *parallel)
     LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(loop->header->ir));
     parallel->counter = LLVMBuildPhi(builder, type, "iteration");
     LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(loop->latch->ir));
-    LLVMValueRef values[] = {LLVMConstNull(type), LLVMBuildNSWAdd(builder, parallel->counter,
-                                                                  LLVMConstInt(type, 1, false), "")};
+    LLVMValueRef values[] = {
+        LLVMConstNull(type),
+        LLVMBuildNSWAdd(builder, parallel->counter, LLVMConstInt(type, 1, false), "")};
     LLVMBasicBlockRef blocks[] = {loop->preheader->ir, loop->latch->ir};
     LLVMAddIncoming(parallel->counter, values, blocks, 2);
     LLVMDisposeBuilder(builder);
 }
 
-static void accept(struct plan *plan, struct parallel_loop *parallel, struct split *above, bool joins,
-                   unsigned flags)
+static void accept(struct plan *plan, struct parallel_loop *parallel, struct split *above,
+                   bool joins, unsigned flags)
 {
     struct split *split = joins ? above : allocate(sizeof *split);
     if (!joins) {
@@ -208,7 +217,8 @@ static const char *try_loop(struct plan *plan, struct loop *loop, struct split *
     if (loop->flags & ROOTBALL_LOOP_SEQ)
         return "it is marked seq";
     if (!loop->trips->count)
-        return loop->exit ? "its iterations cannot be counted before it starts" : "it can end early";
+        return loop->exit ? "its iterations cannot be counted before it starts"
+                          : "it can end early";
     /* Such as those that fill and fold a partial result. */
     if (!is_directed(loop) && loop->around && !is_in_body(loop->around, loop->header))
         return "";
@@ -220,14 +230,16 @@ static const char *try_loop(struct plan *plan, struct loop *loop, struct split *
 
     struct parallel_loop *parallel = allocate(sizeof *parallel);
     parallel->loop = loop;
-    const char *obstacle = find_carried(plan->flow, loop, is_promised(loop), is_among, &parallel->carried);
+    const char *obstacle =
+        find_carried(plan->flow, loop, is_promised(loop), is_among, &parallel->carried);
     const bool joins = !obstacle && above && !is_among && can_join(plan, above, parallel);
     if (above && !joins && !is_among && !plan->is_nested)
         return "each thread has an iteration of the loop around it";
     if (!obstacle)
         obstacle = find_obstacle(plan, parallel, above, joins, is_among);
     unsigned flags = (loop == plan->gangs ? RBI_SPLIT_GANGS : 0u) |
-                     (is_among ? RBI_SPLIT_AMONG_GANGS : 0u) | (is_directed(loop) ? RBI_SPLIT_DIRECTED : 0u);
+                     (is_among ? RBI_SPLIT_AMONG_GANGS : 0u) |
+                     (is_directed(loop) ? RBI_SPLIT_DIRECTED : 0u);
     if (obstacle && !(is_among && is_promised(loop)))
         return obstacle;
     if (obstacle) {
@@ -260,12 +272,15 @@ static unsigned spread_of(const struct expression *address, const struct loop *l
             const struct expression *factor = each->factors[i];
             bool depends = false;
             EACH (varying, factor->varies_in)
-                depends |= *varying == loop || (factor->operation == RBI_UNKNOWN && varies_in(factor, loop));
-            const uint64_t bytes = each->coefficient < 0 ? -(uint64_t)each->coefficient : (uint64_t)each->coefficient;
+                depends |= *varying == loop ||
+                           (factor->operation == RBI_UNKNOWN && varies_in(factor, loop));
+            const uint64_t bytes =
+                each->coefficient < 0 ? -(uint64_t)each->coefficient : (uint64_t)each->coefficient;
             /* A clamped or wrapped index, as in a[min(i + 1, n)], mostly moves with the counter. */
-            const bool is_near = each->count == 1 && bytes < SECTOR &&
-                                 (factor->operation == RBI_COUNTER || factor->operation == RBI_SELECT ||
-                                  factor->operation == RBI_REMAINDER);
+            const bool is_near =
+                each->count == 1 && bytes < SECTOR &&
+                (factor->operation == RBI_COUNTER || factor->operation == RBI_SELECT ||
+                 factor->operation == RBI_REMAINDER);
             if (depends)
                 spread = is_near && spread < SECTOR ? (unsigned)bytes : SECTOR;
         }

@@ -98,7 +98,8 @@ static void find_solo_loops(struct teams *teams)
 }
 
 /* Whether each thread must run it for itself. */
-static bool ends_solo(const struct teams *teams, const struct block *block, LLVMValueRef instruction)
+static bool ends_solo(const struct teams *teams, const struct block *block,
+                      LLVMValueRef instruction)
 {
     if (is_annotation(instruction) || opcode_of(instruction) == LLVMAlloca ||
         opcode_of(instruction) == LLVMPHI)
@@ -112,7 +113,8 @@ static bool ends_solo(const struct teams *teams, const struct block *block, LLVM
     return through.local && !through.local->is_shared;
 }
 
-static bool has_effect(const struct teams *teams, const struct block *block, LLVMValueRef instruction)
+static bool has_effect(const struct teams *teams, const struct block *block,
+                       LLVMValueRef instruction)
 {
     EACH (access, teams->accesses[block->order])
         if ((*access)->instruction == instruction && is_effect(*access))
@@ -142,8 +144,8 @@ static void find_solos_in(struct teams *teams, const struct block *block)
              each = LLVMGetPreviousInstruction(each)) {
             if (!has_effect(teams, block, each) && ends_solo(teams, block, each))
                 break;
-            if (!has_effect(teams, block, each) &&
-                (LLVMGetNextInstruction(each) != first || !is_used_only_by_solos(teams, each, last)))
+            if (!has_effect(teams, block, each) && (LLVMGetNextInstruction(each) != first ||
+                                                    !is_used_only_by_solos(teams, each, last)))
                 continue;
             while (first != each) {
                 first = LLVMGetPreviousInstruction(first);
@@ -216,9 +218,11 @@ static void list_events_in(struct teams *teams, const struct block *block)
 {
     const struct loop *region = block->region_of;
     const struct split *team = team_of(region);
-    const bool is_entry = region && region->enter && block_of(teams->plan->flow, region->enter) == block;
+    const bool is_entry =
+        region && region->enter && block_of(teams->plan->flow, region->enter) == block;
     const struct loop *solo = solo_loop_around(teams, region);
-    if (is_entry && team && region == outermost_loop(team) && (!team->parent || team->parent->has_team)) {
+    if (is_entry && team && region == outermost_loop(team) &&
+        (!team->parent || team->parent->has_team)) {
         struct event *event = add_event(teams, region->enter, team->parent);
         event->accesses = accesses_in(teams, region);
         event->waits_after = team->flags & RBI_SPLIT_REDUCES && !combines_early(teams->plan, team);
@@ -258,8 +262,8 @@ static bool conflict(const access_list *earlier, const access_list *later, bool 
 }
 
 /* Looks back from the block's first `count` events for one that `event` must wait for. */
-static bool must_wait(const struct teams *teams, const struct event *event, const struct block *block,
-                      size_t count, bool *seen)
+static bool must_wait(const struct teams *teams, const struct event *event,
+                      const struct block *block, size_t count, bool *seen)
 {
     while (count-- > 0) {
         const struct event *earlier = teams->events[block->order].items[count];
@@ -277,7 +281,8 @@ static bool must_wait(const struct teams *teams, const struct event *event, cons
         const struct block *before = *each;
         const struct loop *loop = block->body_of;
         /* The team's own iterations are independent, and what came before them is its parent's. */
-        const bool is_own_latch = event->team && loop && loop->split == event->team && before == loop->latch;
+        const bool is_own_latch =
+            event->team && loop && loop->split == event->team && before == loop->latch;
         if (seen[before->order] || is_own_latch ||
             (event->team && !is_in_region(outermost_loop(event->team), before)))
             continue;
@@ -335,7 +340,8 @@ static void collect_from(const struct teams *teams, const struct block *block, b
 
 static bool is_tail(const struct teams *teams, const struct block *block)
 {
-    return !block->is_dead_end && !team_of(block->region_of) && !teams->leads_to_split[block->order];
+    return !block->is_dead_end && !team_of(block->region_of) &&
+           !teams->leads_to_split[block->order];
 }
 
 /* No edge is critical, so each way into the tail has a block of its own. */

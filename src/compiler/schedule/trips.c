@@ -1,5 +1,6 @@
 /* Works on the loop as the user wrote it, with its test at the top. So iterators, pointers and
- * range-for need no cases of their own: after inlining, each is a phi that is compared and stepped. */
+ * range-for need no cases of their own: after inlining, each is a phi that is compared and stepped.
+ */
 #include "compiler/schedule/trips.h"
 
 #include <string.h>
@@ -80,8 +81,9 @@ static LLVMValueRef number(const struct counter *counter, int64_t value)
 static LLVMValueRef widen(struct counter *counter, LLVMValueRef value, bool is_signed)
 {
     value = hoist(counter, value);
-    return is_pointer(value) ? LLVMBuildPtrToInt(counter->builder, value, counter->wide, "")
-                             : LLVMBuildIntCast2(counter->builder, value, counter->wide, is_signed, "");
+    return is_pointer(value)
+               ? LLVMBuildPtrToInt(counter->builder, value, counter->wide, "")
+               : LLVMBuildIntCast2(counter->builder, value, counter->wide, is_signed, "");
 }
 
 static unsigned bits_of(LLVMValueRef value)
@@ -174,8 +176,10 @@ static bool read_test(struct counter *counter, LLVMValueRef comparison, bool goe
 {
     const LLVMIntPredicate is = LLVMGetICmpPredicate(comparison);
     const bool is_swapped = !varies(counter, operand(comparison, 0));
-    const bool is_less = is == LLVMIntULT || is == LLVMIntULE || is == LLVMIntSLT || is == LLVMIntSLE;
-    const bool or_equal = is == LLVMIntULE || is == LLVMIntUGE || is == LLVMIntSLE || is == LLVMIntSGE;
+    const bool is_less =
+        is == LLVMIntULT || is == LLVMIntULE || is == LLVMIntSLT || is == LLVMIntSLE;
+    const bool or_equal =
+        is == LLVMIntULE || is == LLVMIntUGE || is == LLVMIntSLE || is == LLVMIntSGE;
     *test = (struct test){operand(comparison, is_swapped), operand(comparison, !is_swapped),
                           (is_less == goes_on_if) != is_swapped ? 1 : -1, or_equal == goes_on_if,
                           is >= LLVMIntSGT};
@@ -194,15 +198,17 @@ static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMVal
     LLVMValueRef zero = number(counter, 0), one = number(counter, 1);
     LLVMValueRef from = widen(counter, test.moving, test.is_signed);
     LLVMValueRef to = widen(counter, test.bound, test.is_signed);
-    LLVMValueRef rises = test.direction
-                             ? LLVMBuildICmp(builder, LLVMIntSGT, number(counter, test.direction), zero, "")
-                             : LLVMBuildICmp(builder, LLVMIntSGT, step, zero, "");
+    LLVMValueRef rises = test.direction ? LLVMBuildICmp(builder, LLVMIntSGT,
+                                                        number(counter, test.direction), zero, "")
+                                        : LLVMBuildICmp(builder, LLVMIntSGT, step, zero, "");
     LLVMValueRef distance = LLVMBuildSelect(builder, rises, LLVMBuildSub(builder, to, from, ""),
                                             LLVMBuildSub(builder, from, to, ""), "");
     if (!test.direction && bits_of(test.moving) < 64)
-        distance = LLVMBuildZExt(
-            builder, LLVMBuildTrunc(builder, distance, LLVMTypeOf(test.moving), ""), counter->wide, "");
-    LLVMValueRef stride = LLVMBuildSelect(builder, rises, step, LLVMBuildNeg(builder, step, ""), "");
+        distance =
+            LLVMBuildZExt(builder, LLVMBuildTrunc(builder, distance, LLVMTypeOf(test.moving), ""),
+                          counter->wide, "");
+    LLVMValueRef stride =
+        LLVMBuildSelect(builder, rises, step, LLVMBuildNeg(builder, step, ""), "");
     stride = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSGT, stride, zero, ""), stride,
                              one, "");
     LLVMValueRef rounding = test.is_inclusive ? stride : LLVMBuildSub(builder, stride, one, "");
@@ -212,12 +218,14 @@ static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMVal
 static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bool goes_on_if)
 {
     LLVMBuilderRef builder = counter->builder;
-    const bool is_conjunction = opcode_of(condition) == LLVMAnd ||
-                                (opcode_of(condition) == LLVMSelect && LLVMIsNull(operand(condition, 2)));
+    const bool is_conjunction =
+        opcode_of(condition) == LLVMAnd ||
+        (opcode_of(condition) == LLVMSelect && LLVMIsNull(operand(condition, 2)));
     if (is_conjunction && goes_on_if) {
         LLVMValueRef a = count_by(counter, operand(condition, 0), true);
         LLVMValueRef b = count_by(counter, operand(condition, 1), true);
-        return a && b ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, a, b, ""), a, b, "")
+        return a && b ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, a, b, ""), a, b,
+                                        "")
                       : NULL;
     }
     struct test test;
@@ -236,7 +244,8 @@ static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bo
     LLVMValueRef first = LLVMBuildICmp(builder, LLVMGetICmpPredicate(condition),
                                        hoist(counter, operand(condition, 0)),
                                        hoist(counter, operand(condition, 1)), "");
-    return LLVMBuildSelect(builder, first, goes_on_if ? trips : zero, goes_on_if ? zero : trips, "");
+    return LLVMBuildSelect(builder, first, goes_on_if ? trips : zero, goes_on_if ? zero : trips,
+                           "");
 }
 
 /* Afterwards, only the header's phis carry values that vary out of the loop. */
@@ -273,7 +282,8 @@ void count_trips(const struct flow *flow, LLVMTargetDataRef layout)
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     EACH (each, flow->loops) {
         struct loop *loop = *each;
-        struct counter counter = {flow, loop, layout, builder, .wide = LLVMInt64TypeInContext(context)};
+        struct counter counter = {flow, loop, layout, builder,
+                                  .wide = LLVMInt64TypeInContext(context)};
         loop->trips = allocate(sizeof *loop->trips);
         LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(loop->preheader->ir));
         EACH_PHI (phi, loop->header->ir)

@@ -135,8 +135,9 @@ static struct rbi_bounds on_ranges(const struct rbi_expression *expression, stru
     case RBI_DIVIDE:
         return b.least > 0 ? on_corners(expression, a, b) : unknown;
     case RBI_REMAINDER:
-        return b.least > 0 ? (struct rbi_bounds){a.least < 0 ? 1 - b.most : 0, b.most - 1, true, false}
-                           : unknown;
+        return b.least > 0
+                   ? (struct rbi_bounds){a.least < 0 ? 1 - b.most : 0, b.most - 1, true, false}
+                   : unknown;
     case RBI_UNSIGNED:
         return a.least >= 0 ? a : unknown;
     default:

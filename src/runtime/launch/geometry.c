@@ -1,15 +1,14 @@
 /* Gives each parallel loop of a kernel its threads.
  *
- * A split's loops are shared among the subteams of a block, its *lanes*, and among *blocks*. Lanes go
- * first to the loop whose neighbouring iterations touch neighbouring memory. A loop that has another
- * split in it gives each iteration a subteam, if that inner loop is the better one for lanes, or if
- * the outer one cannot fill the machine alone. Counts are only guesses, and decide only speed: any
- * geometry runs every iteration. */
+ * A split's loops are shared among the subteams of a block, its *lanes*, and among *blocks*. Lanes
+ * go first to the loop whose neighbouring iterations touch neighbouring memory. A loop that has
+ * another split in it gives each iteration a subteam, if that inner loop is the better one for
+ * lanes, or if the outer one cannot fill the machine alone. Counts are only guesses, and decide
+ * only speed: any geometry runs every iteration. */
 #include "runtime/launch/geometry.h"
-#include "base/report.h"
 #include "runtime/launch/expression.h"
+#include "runtime/support.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -71,11 +70,6 @@ static uint32_t power_at_most(uint64_t value)
     return 1u << (63 - __builtin_clzll(larger(smaller(value, LARGEST_BLOCK), 1)));
 }
 
-static uint32_t power_at_least(uint64_t value)
-{
-    return power_at_most(2 * larger(smaller(value, LARGEST_BLOCK), 1) - 1);
-}
-
 /* The threads that it takes to keep the machine busy. */
 static uint64_t filling(const struct rbi_geometry_request *request)
 {
@@ -92,18 +86,20 @@ static void *parameters_at(const struct planner *planner, uint32_t offset)
 static void copy_arguments(const struct planner *planner)
 {
     const struct rbi_geometry_request *request = planner->request;
-    const struct rbi_argument_place *places = rbi_schedule_array(request->schedule, planner->variant->arguments);
+    const struct rbi_argument_place *places =
+        rbi_schedule_array(request->schedule, planner->variant->arguments);
     for (uint32_t i = 0; i < planner->variant->arguments.count; i++) {
         const struct rbi_argument_place *place = &places[i];
         if (place->index >= request->launch->argument_count ||
-            request->arguments[place->index].size != place->size) {
-            rbi_log(ROOTBALL_SEVERITY_ERROR,
-                    "'%s' has another size in a kernel than on the host\n  fix: look for an option or "
-                    "attribute that the host's compiler and clang read differently",
-                    (const char *)request->schedule + place->name);
-            exit(EXIT_FAILURE);
-        }
-        memcpy(parameters_at(planner, place->offset), request->arguments[place->index].bytes, place->size);
+            request->arguments[place->index].size != place->size)
+            rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                                  "'%s' has another size in a kernel than on the host\n  fix: look "
+                                  "for an option or "
+                                  "attribute that the host's compiler and clang read differently",
+                                  (const char *)request->schedule + place->name),
+                         NULL);
+        memcpy(parameters_at(planner, place->offset), request->arguments[place->index].bytes,
+               place->size);
     }
 }
 
@@ -112,7 +108,9 @@ static void copy_arguments(const struct planner *planner)
 static uint64_t size_or_zero(struct planner *planner, rbi_expression_index index, long fallback)
 {
     const struct rbi_bounds size = rbi_evaluate(&planner->guess, index);
-    return size.is_known && size.least > 0 ? (uint64_t)size.least : fallback > 0 ? (uint64_t)fallback : 0;
+    return size.is_known && size.least > 0 ? (uint64_t)size.least
+           : fallback > 0                  ? (uint64_t)fallback
+                                           : 0;
 }
 
 static bool is_outermost(const struct rbi_split *split)
@@ -158,10 +156,13 @@ static void find_counts(struct planner *planner)
                 count.is_guess && is_wide, false};
         }
     }
-    const struct rbi_overlap_test *tests = rbi_schedule_array(planner->request->schedule, planner->variant->tests);
-    const bool runs_alone = planner->request->machine == RBI_MACHINE_HOST && planner->request->processors == 1;
+    const struct rbi_overlap_test *tests =
+        rbi_schedule_array(planner->request->schedule, planner->variant->tests);
+    const bool runs_alone =
+        planner->request->machine == RBI_MACHINE_HOST && planner->request->processors == 1;
     for (uint32_t i = 0; i < planner->variant->tests.count && !runs_alone; i++)
-        if (!planner->choices[tests[i].loop].is_ordered && !rbi_passes_test(&planner->exact, &tests[i]))
+        if (!planner->choices[tests[i].loop].is_ordered &&
+            !rbi_passes_test(&planner->exact, &tests[i]))
             keep_in_order(planner, &tests[i]);
 }
 
@@ -175,7 +176,8 @@ static bool has_ordered_loop(const struct planner *planner, const struct rbi_spl
     return has;
 }
 
-/* How many threads one run of the `inner` split should get, when `runs` of them are side by side. */
+/* How many threads one run of the `inner` split should get, when `runs` of them are side by side.
+ */
 static uint64_t threads_for(struct planner *planner, const struct rbi_split *outer,
                             const struct rbi_split *inner, uint64_t runs)
 {
@@ -190,16 +192,20 @@ static uint64_t threads_for(struct planner *planner, const struct rbi_split *out
     const uint64_t workers = size_or_zero(planner, inner->workers, launch->workers);
     const uint64_t lanes = size_or_zero(planner, inner->lanes, launch->lanes);
     if (inner->flags & RBI_SPLIT_DIRECTED && (has_team ? workers : lanes))
-        return has_team ? times(workers, each) : times(lanes, inner->flags & RBI_SPLIT_AMONG_GANGS ? larger(workers, 1) : 1);
+        return has_team
+                   ? times(workers, each)
+                   : times(lanes, inner->flags & RBI_SPLIT_AMONG_GANGS ? larger(workers, 1) : 1);
     const uint64_t work = times(count, each);
     /* sim is there to show what lanes would do. */
     if (planner->request->machine == RBI_MACHINE_SIM)
         return work;
     const uint64_t to_fill = power_at_most(filling(planner->request) / runs);
-    const bool is_closer = planner->loops[inner->first_loop].scatter < planner->loops[outer->first_loop].scatter ||
-                           outer->flags & RBI_SPLIT_GANGS;
+    const bool is_closer =
+        planner->loops[inner->first_loop].scatter < planner->loops[outer->first_loop].scatter ||
+        outer->flags & RBI_SPLIT_GANGS;
     if (is_closer)
-        return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1), larger(to_fill, times(each, RBI_WARP)));
+        return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1),
+                       larger(to_fill, times(each, RBI_WARP)));
     return larger(each, smaller(work / 8, to_fill));
 }
 
@@ -210,7 +216,8 @@ static uint64_t runs_of(const struct planner *planner, const struct rbi_split *s
         runs = divide_up(runs, planner->gangs);
     if (split->flags & RBI_SPLIT_NO_LANES)
         runs = 1;
-    return split->parent < 0 ? runs : times(runs, runs_of(planner, &planner->splits[split->parent]));
+    return split->parent < 0 ? runs
+                             : times(runs, runs_of(planner, &planner->splits[split->parent]));
 }
 
 /* From the inside out. Returns the largest. */
@@ -256,7 +263,8 @@ static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
         return 1;
     if (request->machine == RBI_MACHINE_SIM)
         return SIM_THREADS;
-    uint32_t threads = planner->variant->flags & RBI_VARIANT_COUNTS_IN ? GPU_TILE_THREADS : GPU_THREADS;
+    uint32_t threads =
+        planner->variant->flags & RBI_VARIANT_COUNTS_IN ? GPU_TILE_THREADS : GPU_THREADS;
     for (uint32_t s = 0; s < planner->variant->splits.count; s++)
         if (planner->splits[s].flags & RBI_SPLIT_TILED)
             threads = GPU_TILE_THREADS;
@@ -274,22 +282,29 @@ static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
 static uint32_t lanes_for(uint64_t count, uint32_t available)
 {
     if (count <= available)
-        return available < 2 * count && count > RBI_WARP ? lanes_for(count, available / 2) : (uint32_t)count;
+        return available < 2 * count && count > RBI_WARP ? lanes_for(count, available / 2)
+                                                         : (uint32_t)count;
     uint32_t lanes = available;
-    while (lanes > RBI_WARP && lanes % 2 == 0 && divide_up(count, lanes) * lanes > count + count / 8)
+    while (lanes > RBI_WARP && lanes % 2 == 0 &&
+           divide_up(count, lanes) * lanes > count + count / 8)
         lanes /= 2;
     return lanes;
 }
 
 /* Returns the blocks that the split uses, of at most `blocks`. */
-static uint64_t share_out(struct planner *planner, const struct rbi_split *split, uint32_t lanes, uint64_t blocks)
+static uint64_t share_out(struct planner *planner, const struct rbi_split *split, uint32_t lanes,
+                          uint64_t blocks)
 {
     uint64_t used = 1;
     for (uint32_t i = 0; i < split->loop_count; i++) {
         const struct loop_choice *choice = &planner->choices[split->first_loop + i];
         const bool is_last = i + 1 == split->loop_count;
-        const uint32_t available = split->flags & RBI_SPLIT_TILED && !is_last && i == 0 ? (uint32_t)smaller(lanes, RBI_WARP) : lanes;
-        const uint32_t own = choice->is_ordered ? 1 : is_last ? lanes : lanes_for(choice->count, available);
+        const uint32_t available = split->flags & RBI_SPLIT_TILED && !is_last && i == 0
+                                       ? (uint32_t)smaller(lanes, RBI_WARP)
+                                       : lanes;
+        const uint32_t own = choice->is_ordered ? 1
+                             : is_last          ? lanes
+                                                : lanes_for(choice->count, available);
         uint64_t needed = divide_up(choice->count, own);
         /* The host's copy of a count may be long out of date. */
         if (choice->is_guess)
@@ -297,10 +312,13 @@ static uint64_t share_out(struct planner *planner, const struct rbi_split *split
         const uint64_t allowed = blocks / used;
         /* Every gang has its part. Otherwise, as few blocks as give the same number of rounds. */
         const uint64_t taken = choice->is_ordered ? 1
-                               : is_last && split->flags & RBI_SPLIT_AMONG_GANGS ? allowed
-                               : divide_up(needed, divide_up(needed, allowed));
-        *(struct rbi_loop_parameters *)parameters_at(planner, planner->loops[split->first_loop + i].parameters) =
-            (struct rbi_loop_parameters){own, (uint32_t)taken, divide_up(1u << RBI_LANES_INVERSE_SHIFT, own),
+                               : is_last && split->flags & RBI_SPLIT_AMONG_GANGS
+                                   ? allowed
+                                   : divide_up(needed, divide_up(needed, allowed));
+        *(struct rbi_loop_parameters *)parameters_at(
+            planner, planner->loops[split->first_loop + i].parameters) =
+            (struct rbi_loop_parameters){own, (uint32_t)taken,
+                                         divide_up(1u << RBI_LANES_INVERSE_SHIFT, own),
                                          divide_up(UINT64_C(1) << 63, taken)};
         lanes /= own;
         used *= taken;
@@ -321,13 +339,17 @@ static uint64_t slot_size(struct planner *planner, const struct rbi_storage *sto
 /* Places the storage of a grid of `blocks`, and returns the scratch memory that it all takes. */
 static uint64_t place_storage(struct planner *planner, uint64_t blocks)
 {
-    const struct rbi_storage *storage = rbi_schedule_array(planner->request->schedule, planner->variant->storage);
+    const struct rbi_storage *storage =
+        rbi_schedule_array(planner->request->schedule, planner->variant->storage);
     const bool counts_in = planner->variant->flags & RBI_VARIANT_COUNTS_IN;
     uint64_t near = 0, far = RBI_SCRATCH_PARTIALS + blocks * planner->variant->partial_size;
     for (uint32_t i = 0; i < planner->variant->storage.count; i++) {
         const uint64_t size = slot_size(planner, &storage[i]);
-        const uint64_t in_block = storage[i].split < 0 ? 0 : planner->geometry->threads / planner->teams[storage[i].split];
-        const bool is_near = storage[i].may_be_near && near + times(size, in_block) <= RBI_NEAR_BYTES;
+        const uint64_t in_block =
+            storage[i].split < 0 ? 0
+                                 : planner->geometry->threads / planner->teams[storage[i].split];
+        const bool is_near =
+            storage[i].may_be_near && near + times(size, in_block) <= RBI_NEAR_BYTES;
         uint64_t *end = is_near ? &near : &far;
         *end = is_near ? near : divide_up(far, 256) * 256;
         *(struct rbi_storage_parameters *)parameters_at(planner, storage[i].parameters) =
@@ -343,10 +365,14 @@ static uint64_t most_blocks(struct planner *planner)
     struct rbi_geometry *geometry = planner->geometry;
     uint64_t blocks = request->machine == RBI_MACHINE_SIM ? SIM_BLOCKS : request->processors;
     if (request->machine == RBI_MACHINE_GPU) {
-        blocks *= larger(request->resident_blocks(request->context, geometry->variant, geometry->threads), 1);
-        blocks *= planner->variant->flags & RBI_VARIANT_COUNTS_IN || planner->variant->storage.count ? 1 : WAVES;
+        blocks *= larger(
+            request->resident_blocks(request->context, geometry->variant, geometry->threads), 1);
+        blocks *= planner->variant->flags & RBI_VARIANT_COUNTS_IN || planner->variant->storage.count
+                      ? 1
+                      : WAVES;
     }
-    while (planner->variant->storage.count && place_storage(planner, blocks) > request->scratch_limit) {
+    while (planner->variant->storage.count &&
+           place_storage(planner, blocks) > request->scratch_limit) {
         if (blocks == 1 && geometry->threads <= RBI_WARP)
             break;
         if (blocks == 1) {
@@ -367,7 +393,8 @@ static uint64_t choose_gangs(const struct planner *planner)
         gangs *= asked[i] > 0 ? (uint64_t)asked[i] : 1;
     for (uint32_t s = 0; s < planner->variant->splits.count && asked[0] <= 0; s++)
         if (planner->splits[s].flags & RBI_SPLIT_AMONG_GANGS)
-            gangs = larger(gangs, smaller(iterations_of(planner, &planner->splits[s]), filling(planner->request)));
+            gangs = larger(gangs, smaller(iterations_of(planner, &planner->splits[s]),
+                                          filling(planner->request)));
     return gangs;
 }
 
@@ -382,10 +409,12 @@ static uint64_t set_split(struct planner *planner, const struct rbi_split *split
     if (split->parent < 0)
         return share_out(planner, split, planner->geometry->threads / team, blocks);
     uint64_t gangs = split->flags & RBI_SPLIT_AMONG_GANGS ? planner->gangs : 1;
-    if (split->flags & RBI_SPLIT_AMONG_GANGS && (split->dimension || asked[1] > 0 || asked[2] > 0)) {
+    if (split->flags & RBI_SPLIT_AMONG_GANGS &&
+        (split->dimension || asked[1] > 0 || asked[2] > 0)) {
         for (uint32_t i = 0; i < split->dimension; i++)
             parameters->gang_divisor *= asked[i] > 0 ? (uint32_t)asked[i] : 1;
-        gangs = parameters->gang_count = asked[split->dimension] > 0 ? (uint32_t)asked[split->dimension] : 1;
+        gangs = parameters->gang_count =
+            asked[split->dimension] > 0 ? (uint32_t)asked[split->dimension] : 1;
     }
     share_out(planner, split, planner->teams[split->parent] / team, gangs);
     return 1;
@@ -415,13 +444,16 @@ static bool plan_variant(struct planner *planner)
     geometry->cooperative = variant->flags & RBI_VARIANT_COOPERATIVE && blocks > 1;
     geometry->scratch_size = place_storage(planner, blocks);
     geometry->parameter_size = variant->parameter_size;
-    *(struct rbi_launch_parameters *)parameters_at(planner, 0) = (struct rbi_launch_parameters){0, planner->gangs};
+    *(struct rbi_launch_parameters *)parameters_at(planner, 0) =
+        (struct rbi_launch_parameters){0, planner->gangs};
     return true;
 }
 
-static bool try_variant(const struct rbi_geometry_request *request, struct rbi_geometry *geometry, unsigned index)
+static bool try_variant(const struct rbi_geometry_request *request, struct rbi_geometry *geometry,
+                        unsigned index)
 {
-    const struct rbi_variant *variant = &((const struct rbi_schedule *)request->schedule)->variants[index];
+    const struct rbi_variant *variant =
+        &((const struct rbi_schedule *)request->schedule)->variants[index];
     if (!variant->parameter_size)
         return false;
     const size_t count = variant->expressions.count + 1;
@@ -430,7 +462,8 @@ static bool try_variant(const struct rbi_geometry_request *request, struct rbi_g
     struct loop_choice choices[variant->loops.count + 1];
     uint32_t teams[variant->splits.count + 1];
     memset(is_done, 0, sizeof is_done);
-    const struct rbi_expression *expressions = rbi_schedule_array(request->schedule, variant->expressions);
+    const struct rbi_expression *expressions =
+        rbi_schedule_array(request->schedule, variant->expressions);
     struct planner planner = {request,
                               geometry,
                               variant,

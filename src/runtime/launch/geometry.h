@@ -3,13 +3,11 @@
 #ifndef ROOTBALL_RUNTIME_LAUNCH_GEOMETRY_H
 #define ROOTBALL_RUNTIME_LAUNCH_GEOMETRY_H
 
-#include "kernel/image.h"
+#include "kernel/schedule.h"
 #include "rootball_acc.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-enum { RBI_PARAMETER_BYTES = 4096 };
 
 /* An argument as the kernel gets it. */
 struct rbi_argument {
@@ -43,8 +41,10 @@ struct rbi_geometry {
     /* Threads wait for other blocks too, so all must run at once. */
     bool cooperative;
     /* Device memory, aligned to 256, that no other launch uses at the same time. Its first
-     * RBI_SCRATCH_ZEROS bytes must be zero, and the kernel leaves them so. */
+     * RBI_SCRATCH_ZEROS bytes must have been zero when it was new. */
     size_t scratch_size;
+    /* Why the launch keeps an outermost loop in order, in the user's names; or null. */
+    const char *obstacle;
     size_t parameter_size;
     _Alignas(16) unsigned char parameters[RBI_PARAMETER_BYTES];
 };
