@@ -59,7 +59,7 @@ void write_probe(const struct source *source, char *text, const struct directive
         return;
     EACH (clause, directive->clauses)
         keep_clause(source, text, directive, clause);
-    for (const char *opening = has_statement(directive) ? "for(;;0" : "0"; *opening; opening++)
+    for (const char *opening = has_statement(directive) ? "for(;;1/0" : "0"; *opening; opening++)
         *at++ = *opening;
     text[token(source, directive->line.end - 2)->end - 1] = has_statement(directive) ? ')' : ';';
 }

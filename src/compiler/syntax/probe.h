@@ -1,8 +1,9 @@
 /* For libclang, each directive is overwritten, in place, with code that names its operands:
  *     #pragma acc parallel loop copy(a[0:n]) private(t) vector(m)
- *     for(;;0                       ,a,0,n          ,t        ,m)
+ *     for(;;1/0                     ,a,0,n          ,t        ,m)
  * So every offset means the same in both texts, the operands get types in their own scope, and a
- * directive becomes a statement that holds its body, in each instance of a template too. */
+ * directive becomes a statement that holds its body, in each instance of a template too. The
+ * division keeps clang from running the loop in search of a constant. */
 #ifndef ROOTBALL_COMPILER_SYNTAX_PROBE_H
 #define ROOTBALL_COMPILER_SYNTAX_PROBE_H
 
