@@ -72,7 +72,19 @@ static const char *global_flags(const struct variable *variable)
                                                    : "ROOTBALL_ACC_DECLARED";
 }
 
-static string_list global_rows(const struct program *program)
+/* A C++ shape is no constant, so `filling` gets statements that the unit's constructor runs. */
+static void describe_global(struct program *program, struct type type, const char *element,
+                            size_t row, struct text *filling)
+{
+    for (; type.form == FORM_ARRAY; type = element_of(type))
+        element = format("%s[0]", element);
+    if (type.form != FORM_SCALAR && !program->options.shallow)
+        text_add(filling,
+                 "rootball_globals_[%zu].shape = %s; rootball_globals_[%zu].element = sizeof(%s); ",
+                 row, shape_expression(program, type, element), row, element);
+}
+
+static string_list global_rows(struct program *program, struct text *filling)
 {
     string_list rows = {0};
     EACH (each, program->variables) {
@@ -80,6 +92,8 @@ static string_list global_rows(const struct program *program)
         const char *name = listed_spelling(program, variable);
         if (!name)
             continue;
+        if (variable->declared && variable->declared->kind != CLAUSE_DEVICEPTR)
+            describe_global(program, variable->type, name, rows.count, filling);
         APPEND(rows,
                format("{%s(%s), sizeof(%s), %s, %s}", program->is_cxx ? "__builtin_addressof" : "&",
                       name, name, quoted(variable->name), global_flags(variable)));
@@ -124,21 +138,22 @@ static const char *unit_options(const struct options *options)
 void write_unit(struct program *program)
 {
     struct text *prologue = &program->edits.prologue, *epilogue = &program->edits.epilogue;
+    struct text filling = {0};
+    string_list globals = global_rows(program, &filling);
     string_list types = program->is_cxx ? (string_list){0} : c_exported_types(program);
     const char *shapes =
         program->is_cxx ? write_cxx_shapes(program) : text_string(&program->shape_bodies);
     if (program->is_cxx)
         shapes = format("%s%s", shapes, write_cxx_types(program, &types));
-    string_list members = member_rows(program), globals = global_rows(program);
+    string_list members = member_rows(program);
 
     text_add(prologue, "%s%s", program->is_cxx ? cxx_prelude : c_prelude,
              text_string(&program->late_prelude));
     add_table(prologue, "struct rootball_acc_member rootball_members_", &members);
 
     text_add(epilogue, "#pragma pack()\n%s", shapes);
-    add_table(epilogue, "const struct rootball_acc_global rootball_globals_", &globals);
+    add_table(epilogue, "struct rootball_acc_global rootball_globals_", &globals);
     /* A class's row is no constant, and must be ready before the unit's other constructors. */
-    struct text filling = {0};
     for (size_t at = 0; program->is_cxx && at < types.count; at++)
         text_add(&filling, "rootball_types_[%zu] = %s; ", at, types.items[at]);
     if (program->is_cxx)
