@@ -13,9 +13,7 @@ void wait_in_warp(uint32_t mask) __asm__("llvm.nvvm.bar.warp.sync");
 #define blocks_of(self) ((uint32_t)__nvvm_read_ptx_sreg_nctaid_x())
 #define let_others_run(self) ((void)0)
 #define is_true_for_any(self, condition) (__nvvm_bar0_or(condition) != 0)
-
-/* Lighter than membar.gl, which also puts all fences in one order. */
-#define fence() __asm__ volatile("fence.acq_rel.gpu;" ::: "memory")
+#define fence() __nvvm_membar_gl()
 
 static inline INLINE uint32_t mask_of(self_t self, uint32_t size)
 {
