@@ -1,6 +1,7 @@
 /* The ABI fixes most symbols, but not those of lambdas, which each compiler numbers in its own way.
  * So two symbols are a pair if they are the only ones that are alike: as they are; or demangled,
- * with lambdas' names left out; or with parameters left out too; or in the end, at all.
+ * with lambdas' names left out; or with parameters left out too; or in the lambdas that they
+ * mention; or in the end, at all.
  *
  * Either compiler may have dropped an instance that is never called. */
 #include "compiler/codegen/instances.h"
@@ -14,7 +15,7 @@
 char *demangle(const char *symbol, char *buffer, size_t *size,
                int *status) __asm__("__cxa_demangle");
 
-enum likeness { SAME_SYMBOL, SAME_NAME, SAME_TEMPLATE, SAME_CONSTRUCT, LIKENESSES };
+enum likeness { SAME_SYMBOL, SAME_NAME, SAME_TEMPLATE, SAME_LAMBDAS, SAME_CONSTRUCT, LIKENESSES };
 
 struct instance {
     const char *symbol, *readable;
@@ -50,26 +51,49 @@ static void drop_plain_scopes(struct text *name)
     }
 }
 
+static const char *tag_at(const char *at)
+{
+    return copy_text(at, strlen(LAMBDA_TAG) + strspn(at + strlen(LAMBDA_TAG), "0123456789"));
+}
+
+/* Adds the closure type at `at` as "$", or with its tag if it is the scope that names a lambda. g++
+ * has the tag right only in the type, and clang may have it only in the call's parameters. */
+static const char *add_closure(struct text *name, const char *at)
+{
+    static const char call[] = "::operator()";
+    const char *end = *at == '{' ? after_brackets(at) : at + 2 + strspn(at + 2, "0123456789");
+    const char *parameters = starts_with(end, call) ? end + strlen(call) : "";
+    const char *tag = starts_with(at, "{lambda(" LAMBDA_TAG)    ? strchr(at, '(') + 1
+                      : starts_with(parameters, "(" LAMBDA_TAG) ? parameters + 1
+                                                                : NULL;
+    if (tag)
+        drop_plain_scopes(name);
+    text_add(name, "$%s", tag ? tag_at(tag) : "");
+    return tag && *parameters ? after_brackets(parameters) : end;
+}
+
 static const char *plain_name(const char *at, bool has_parameters)
 {
     struct text name = {0};
     while (*at) {
-        const char *end = strchr("({[", *at) ? after_brackets(at) : at + 1;
-        if (*at == '{' || starts_with(at, "$_")) {
-            end = *at == '{' ? end : at + 2 + strspn(at + 2, "0123456789");
-            if (starts_with(end, "::operator()(" LAMBDA_TAG))
-                drop_plain_scopes(&name);
-            text_add(&name, "$");
-        } else if (*at == '(' && !has_parameters && !starts_with(at + 1, LAMBDA_TAG) &&
-                   (starts_with(end, "::") || starts_with(end, " const::"))) {
-            text_add(&name, "()");
-        } else if (!starts_with(at, "[abi:")) {
-            end = at + 1;
-            text_append(&name, at, 1);
-        }
-        at = end;
+        const char *end = strchr("([", *at) ? after_brackets(at) : at + 1;
+        bool is_scope = starts_with(end, "::") || starts_with(end, " const::");
+        if (*at == '{' || starts_with(at, "$_"))
+            at = add_closure(&name, at);
+        else if ((*at == '(' && is_scope && !has_parameters) || starts_with(at, "[abi:"))
+            at = end;
+        else
+            text_append(&name, at++, 1);
     }
     return text_string(&name);
+}
+
+static const char *tags_in(const char *symbol)
+{
+    struct text tags = {0};
+    for (const char *at = symbol; (at = strstr(at, LAMBDA_TAG)); at++)
+        text_add(&tags, " %s", tag_at(at));
+    return text_string(&tags);
 }
 
 static struct instance instance_named(const char *symbol)
@@ -81,11 +105,12 @@ static struct instance instance_named(const char *symbol)
     const char *own = strstr(symbol, INSTANCE_NAME);
     bool has_lambda = strchr(readable, '{') || strstr(readable, "$_") || !is_read;
     const char *name = plain_name(readable, true);
-    return (struct instance){
-        symbol, readable,
-        .forms = {has_lambda ? name : symbol, name, plain_name(readable, false),
-                  copy_text(own, strlen(INSTANCE_NAME) +
-                                     strspn(own + strlen(INSTANCE_NAME), "0123456789"))}};
+    const char *construct =
+        copy_text(own, strlen(INSTANCE_NAME) + strspn(own + strlen(INSTANCE_NAME), "0123456789"));
+    return (struct instance){symbol, readable,
+                             .forms = {has_lambda ? name : symbol, name,
+                                       plain_name(readable, false),
+                                       format("%s%s", construct, tags_in(symbol)), construct}};
 }
 
 /* Each blank follows its label. */

@@ -3,7 +3,7 @@
  * their instances of a template could be paired, so it is made inside a scope that has one:
  *
  *     [=](int i) { y[i] = x[i]; }
- *     [&](rootball_lambda_<17>) { return [y, x](int i) { y[i] = x[i]; }; }({}) */
+ *     [&](rootball_lambda_17_) { return [y, x](int i) { y[i] = x[i]; }; }({}) */
 #include "compiler/analysis/constants.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/tree.h"
@@ -113,9 +113,13 @@ static unsigned long place_of(const struct source *source, const struct function
 
 static void give_name(struct program *program, const struct function *lambda)
 {
-    const char *open = format("[%s](::" LAMBDA_TAG "<%lu>) { return ",
-                              lambda->outer && lambda->outer->is_defined ? "&" : "",
-                              place_of(program->source, lambda));
+    const char *tag = format(LAMBDA_TAG "%lu_", place_of(program->source, lambda));
+    const char *open =
+        format("[%s](::%s) { return ", lambda->outer && lambda->outer->is_defined ? "&" : "", tag);
+    if (is_first_time(program, tag)) {
+        text_add(&program->late_prelude, "struct %s {};\n", tag);
+        text_add(&program->device_edits.prologue, "struct %s {};\n", tag);
+    }
     struct edits *texts[] = {&program->edits, &program->device_edits};
     for (size_t at = 0; at < COUNT_OF(texts); at++) {
         insert_before(texts[at], lambda->extent.first, open);
@@ -166,11 +170,6 @@ void settle_lambdas(struct program *program)
         return;
     struct map wanted = lambdas_on_device(program);
     bool needs_names = has_instances(program);
-    if (needs_names) {
-        const char *tag = "template <unsigned long> struct " LAMBDA_TAG " {};\n";
-        text_add(&program->late_prelude, "%s", tag);
-        text_add(&program->device_edits.prologue, "%s", tag);
-    }
     /* Of lambdas that end together, the inner one closes first. */
     for (size_t at = program->functions.count; at-- > 0;) {
         const struct function *lambda = program->functions.items[at];
