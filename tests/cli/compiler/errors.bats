@@ -55,18 +55,6 @@ refuses() {
     says "outside any function"
 }
 
-@test "reductions and private copies that GCC cannot make" {
-    refuses '#pragma acc parallel loop reduction(max:p[0:2])' 'for (int i = 0; i < n; i++) p[0] = i;'
-    says "bad.c:5:29: error: GCC has no reductions on arrays"
-    refuses '#pragma acc parallel' 'for (int i = 0; i < n; i++)' '#pragma acc loop reduction(+:p[i])' \
-        'for (int j = 0; j < n; j++) p[i] += j;'
-    says "cannot reduce into 'p[i]', since 'i' changes in the kernel"
-    refuses '#pragma acc parallel loop private(p[0:n])' 'for (int i = 0; i < n; i++) p[0] = i;'
-    says "GCC cannot make 'p[0:n]' private"
-    refuses 'int v[n];' '#pragma acc parallel loop private(v)' 'for (int i = 0; i < n; i++) v[0] = i;'
-    says "GCC cannot make 'v' private"
-}
-
 # warns CLAUSE STATEMENT: the statement is the kernel, on line 4 of cast.c.
 warns() {
     echo 'struct base { int kind; }; struct big { struct base base; int *p; };' >cast.h

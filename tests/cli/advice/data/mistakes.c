@@ -2,51 +2,26 @@
 #include <math.h>
 struct totals { double energy; };
 
-void repeated(int n, double *a, double (*b)[8])
-{
-    double local[4];
-#pragma acc parallel
-    for (int i = 0; i < n; i++) // every gang repeats
-        a[i] += 1;
-#pragma acc parallel
-    for (int i = 0; i < n; i++) // every gang repeats
-#pragma acc loop
-        for (int j = 0; j < 8; j++)
-            b[i][j] += 1;
-#pragma acc parallel private(local)
-    {
-        for (int k = 0; k < 4; k++)
-            local[k] = k;
-        for (int step = 0; step < 4; step++)
-#pragma acc loop
-            for (int i = 0; i < n; i++)
-                a[i] += local[step];
-    }
-#pragma acc parallel num_gangs(1)
-    for (int i = 1; i < n; i++)
-        a[i] += a[i - 1];
-}
-
 double sums(int n, double *a, double (*b)[8], struct totals *all)
 {
     double sum = 0, product = 1, most = 0, least = 0, t;
     int count = 0;
 #pragma acc parallel loop
     for (int i = 0; i < n; i++) {
-        sum += a[i]; // reduction(+:sum)
-        product = a[i] * product; // reduction(*:product)
-        most = fmax(most, a[i]); // reduction(max:most)
+        sum += a[i];
+        product = a[i] * product;
+        most = fmax(most, a[i]);
         if (a[i] < least)
-            least = a[i]; // reduction(min:least)
-        if (a[i] > 0) count++; // reduction(+:count)
-        all->energy += a[i]; // acc atomic
+            least = a[i];
+        if (a[i] > 0) count++;
+        all->energy += a[i];
     }
 #pragma acc parallel loop gang
     for (int i = 0; i < n; i++) {
         double row = 0;
 #pragma acc loop vector
         for (int j = 0; j < 8; j++)
-            row += b[i][j]; // reduction(+:row)
+            row += b[i][j];
         a[i] = row;
     }
 #pragma acc parallel loop reduction(+ : sum) copy(count)
@@ -59,6 +34,12 @@ double sums(int n, double *a, double (*b)[8], struct totals *all)
         count++;
         if (!i) all->energy++;
         if (n > 1 && n - 1 == i) most += 1;
+    }
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) {
+        sum += a[i]; // say 'seq'
+        b[i][0] = sum;
+        a[0] += a[i]; // acc atomic
     }
 #pragma acc kernels
     for (int i = 0; i < n; i++)
