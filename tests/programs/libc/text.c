@@ -46,7 +46,7 @@ static void evaluate(long *out, unsigned seed)
     *out++ = wide / ((__int128)(c + 1) << 60);
     *out++ = (unsigned __int128)wide % (0x7654321987654321 + c);
     *out++ = (__int128)(double)wide >> 60;
-    *out++ = (unsigned __int128)(float)(unsigned __int128)(wide * wide >> 2 & ~((unsigned __int128)3 << 126)) >> 70;
+    *out++ = (unsigned __int128)(float)((unsigned __int128)wide * wide >> 1) >> 70;
 }
 
 static long got[TRIALS][MOST];
