@@ -32,12 +32,13 @@ static void take_levels(struct scope *inner, struct directive *directive)
     int dimensions = inner->gang_dimensions;
     if (dimensions > 1) {
         add(directive, text("gang(dim:%d)", inner->gang_dimensions--));
+        inner->names_gang = true;
         return;
     }
     enum level first = inner->free_level;
     if (dimensions == 0 && !inner->is_in_routine && first == GANG && chance(25))
         first = WORKER;
-    bool names_levels = chance(65) || (dimensions && inner->is_in_routine);
+    bool names_levels = chance(65) || (dimensions && inner->names_gang);
     for (enum level level = first; names_levels && level < NO_LEVEL; level++)
         if (level == GANG || chance(level == first ? 55 : 35)) {
             add(directive, level_clause(inner, level));

@@ -177,7 +177,7 @@ static void write_call(struct scope *scope)
         (struct variable){given, "+", &plain, 0, WRITE, !is_redundant(scope), false};
     inner.variable_count = 1;
     inner.counter_count = 0;
-    inner.is_in_routine = true;
+    inner.is_in_routine = inner.names_gang = true;
     inner.takes_sizes = false;
     inner.jump = NULL;
     if (!is_redundant(scope)) {
