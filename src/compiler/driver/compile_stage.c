@@ -122,11 +122,14 @@ static string_list with_files(const string_list *options, const char *input, con
     return command;
 }
 
-/* With -fopenacc, GCC's preprocessor expands the macros in directives. */
+/* With -fopenacc, GCC's preprocessor expands the macros in directives. The newer libstdc++ would
+ * use builtins that clang lacks. */
 static void add_preprocessor_flags(const struct compilation *compilation, string_list *command)
 {
     if (!compilation->is_clang)
         add_words(command, "-fopenacc");
+    if (compilation->is_cxx)
+        add_words(command, "-D_GLIBCXX_DO_NOT_USE_BUILTIN_TRAITS");
 }
 
 static _Noreturn void compile_untouched(struct compilation *compilation)

@@ -126,9 +126,12 @@ static void choose_cut(const struct source *source, const struct fault *fault, b
         if (found.kind != ENCLOSURE_DECLARATION)
             break;
     }
-    const char *call = format(UNREADABLE_MARKER "(%s);", quoted(fault->message));
-    if (chosen.kind != ENCLOSURE_NONE)
-        APPEND(*cuts, (struct cut){chosen.span, chosen.kind == ENCLOSURE_STATEMENTS ? call : ""});
+    /* A lost declaration leaves its reason too, for whoever reads the text after -save-temps. */
+    const char *reason = quoted(fault->message);
+    if (chosen.kind == ENCLOSURE_STATEMENTS)
+        APPEND(*cuts, (struct cut){chosen.span, format(UNREADABLE_MARKER "(%s);", reason)});
+    else if (chosen.kind == ENCLOSURE_DECLARATION)
+        APPEND(*cuts, (struct cut){chosen.span, format("_Static_assert(1, %s);", reason)});
 }
 
 static int by_start(const void *left, const void *right)
