@@ -19,6 +19,8 @@ __attribute__((always_inline)) static inline void check(const void *caller, uint
     mask >>= size < 8 ? 64 - 8 * size : 0;
     if (!RBI_LIKELY(!(((low ^ rbi_checked.expected) | (high ^ rbi_checked.expected)) & mask)))
         rbi_judge(caller, address, size, flags);
+    if (rbi_checked.seeks_races)
+        rbi_look_for_race(caller, address, size, flags);
 }
 
 #define DEFINE_ACCESS(name, size, flags)                                                           \

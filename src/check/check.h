@@ -7,6 +7,7 @@
  *   verbs.c                       what the engine tells
  *   bounds.c, lifetime.c          clauses against allocations
  *   queues.c, promises.c, sends.c missing waits
+ *   races.h                       iterations and kernels that are not independent
  *   report.c, story.h, names.h    counting and wording */
 #ifndef ROOTBALL_CHECK_CHECK_H
 #define ROOTBALL_CHECK_CHECK_H
@@ -27,6 +28,8 @@ struct rbi_risks {
     bool has_news; /* it also moves values that the other side lacks */
 };
 
+enum { RBI_ORDERED_QUEUES = 64 };
+
 /* A kernel, or a copy on a queue. */
 struct rbi_job {
     struct rbi_job *previous, *next; /* while it is queued */
@@ -39,6 +42,7 @@ struct rbi_job {
     bool has_strayed; /* out of a block: what lies further on may once have been another */
     struct rbi_risks risks;
     struct rbi_send *send;
+    uint32_t after[RBI_ORDERED_QUEUES]; /* of a kernel; see ordering.c */
     size_t root_count;
     struct rbi_root roots[];
 };
@@ -46,6 +50,7 @@ struct rbi_job {
 struct rbi_check_thread {
     uint64_t expected; /* in each byte, the state that needs no closer look */
     struct rbi_job *kernel;
+    bool seeks_races;  /* in that kernel */
     unsigned own_work; /* the checker itself is running */
     unsigned verbs;    /* the engine is, and calls the program's shapes */
     bool failed;       /* its latest verb did */
@@ -82,6 +87,10 @@ struct rbi_access {
 RBI_SHARED void rbi_check_range(const void *caller, const volatile void *start, size_t size,
                                 unsigned flags);
 RBI_SHARED void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
+
+/* While seeks_races is set, for every access. */
+RBI_SHARED void rbi_look_for_race(const void *caller, uintptr_t address, size_t size,
+                                  unsigned flags);
 
 /* ---- queues.c ---- */
 
@@ -158,9 +167,11 @@ enum rbi_fault_kind {
     RBI_FAULT_STALE_ON_DEVICE,
     RBI_FAULT_STALE_ON_HOST,
     RBI_FAULT_UNDONE,
-    RBI_FAULT_EARLY_READ, /* the host read what a queue was still to write */
-    RBI_FAULT_OVERTAKEN,  /* a transfer or kernel did */
-    RBI_FAULT_EARLY_WRITE /* the host changed what a queue was still to send */
+    RBI_FAULT_EARLY_READ,  /* the host read what a queue was still to write */
+    RBI_FAULT_OVERTAKEN,   /* a transfer or kernel did */
+    RBI_FAULT_EARLY_WRITE, /* the host changed what a queue was still to send */
+    RBI_FAULT_RACE,
+    RBI_FAULT_QUEUE_RACE
 };
 
 struct rbi_fault {
@@ -169,6 +180,7 @@ struct rbi_fault {
     const struct rbi_job *job; /* the queued work that came too late */
     struct rbi_origin reader;  /* what overtook it; a kernel has no text */
     const void *reader_caller;
+    const struct rbi_race *race;
 };
 
 /* Reports a fault the first time, and counts it after that. */

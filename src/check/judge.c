@@ -110,4 +110,6 @@ void rbi_check_range(const void *caller, const volatile void *start, size_t size
     if (rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)rbi_checked.expected & mask) <
         size)
         rbi_judge(caller, (uintptr_t)start, size, flags);
+    if (rbi_checked.seeks_races)
+        rbi_look_for_race(caller, (uintptr_t)start, size, flags);
 }

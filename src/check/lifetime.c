@@ -5,6 +5,7 @@
 #include "check/twins.h"
 
 #include "check/names.h"
+#include "check/races.h"
 #include "device/devices.h"
 
 #include <execinfo.h>
@@ -47,6 +48,8 @@ void rbi_lifetime_allocated(const void *block, size_t size, const void *caller)
     *RBI_SHADOW(allocator, (uintptr_t)block, RBI_BLOCK_GRAIN) = rbi_site_for(caller);
     if (rbi_checked.kernel)
         rbi_change_state((uintptr_t)block, size, UINT8_MAX, RBI_LIVE);
+    if (rbi_checked.seeks_races)
+        rbi_forget_races((uintptr_t)block, size);
 }
 
 static void note_deaths(uintptr_t start, size_t size, const void *caller)
@@ -88,6 +91,8 @@ static void end_life(uintptr_t start, size_t size, const void *caller)
 
 void rbi_lifetime_freeing(const void *block, size_t size, const void *caller)
 {
+    if (!rbi_checked.own_work && rbi_checked.seeks_races)
+        rbi_forget_races((uintptr_t)block, 0);
     if (!rbi_checked.own_work && size)
         end_life((uintptr_t)block, size, caller);
 }

@@ -4,11 +4,12 @@
 
 #include "check/names.h"
 
-#include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
 
 #pragma GCC visibility push(hidden)
 
 struct rbi_line {
+    Dwfl_Module *module;
     Dwarf_Die *unit;
     const char *file;
     int number;

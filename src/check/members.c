@@ -112,7 +112,13 @@ void rbi_add_member(const void *return_address, size_t struct_size, size_t offse
     struct rbi_line line = rbi_find_line(return_address, &place);
     char *source = line.file ? read_source(&line) : NULL;
     struct member_search search = {struct_size, offset, size, source, ""};
-    if (source && find_struct(line.unit, &search))
+    bool is_found = source && find_struct(line.unit, &search);
+    Dwarf_Addr bias;
+    /* A kernel's own unit has no types. */
+    for (Dwarf_Die *unit = NULL;
+         source && !is_found && (unit = dwfl_module_nextcu(line.module, unit, &bias));)
+        is_found = find_struct(unit, &search);
+    if (is_found)
         strncat(path, search.path, RBI_PATH_MAX - 1 - strlen(path));
     free(source);
 }

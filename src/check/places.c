@@ -77,20 +77,32 @@ static bool step_out(Dwarf_Die *inlined, struct rbi_line *line)
         dwarf_getsrcfiles(line->unit, &files, NULL) == 0
             ? dwarf_filesrc(files, rbi_number_in(inlined, DW_AT_call_file), NULL, NULL)
             : NULL;
-    if (file)
-        *line = (struct rbi_line){line->unit, file, (int)rbi_number_in(inlined, DW_AT_call_line)};
+    if (file) {
+        line->file = file;
+        line->number = (int)rbi_number_in(inlined, DW_AT_call_line);
+    }
     return file;
+}
+
+/* LLVM writes no index of the units' addresses, so each is asked. */
+static Dwarf_Die *unit_at(Dwfl_Module *module, uintptr_t address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = NULL;
+    while ((unit = dwfl_module_nextcu(module, unit, bias)) &&
+           dwarf_haspc(unit, address - *bias) <= 0)
+        continue;
+    return unit;
 }
 
 struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place)
 {
     uintptr_t address = (uintptr_t)return_address - 1;
-    Dwfl_Module *module = return_address ? module_at(address) : NULL;
-    Dwfl_Line *row = module ? dwfl_module_getsrc(module, address) : NULL;
-    struct rbi_line line = {0};
     Dwarf_Addr bias;
-    if (!row || !(line.unit = dwfl_module_addrdie(module, address, &bias)) ||
-        !(line.file = dwfl_lineinfo(row, NULL, &line.number, NULL, NULL, NULL)))
+    struct rbi_line line = {.module = return_address ? module_at(address) : NULL};
+    line.unit = line.module ? unit_at(line.module, address, &bias) : NULL;
+    Dwarf_Line *row = line.unit ? dwarf_getsrc_die(line.unit, address - bias) : NULL;
+    if (!row || dwarf_lineno(row, &line.number) != 0 ||
+        !(line.file = dwarf_linesrc(row, NULL, NULL)))
         return (struct rbi_line){0};
     struct nest nest = {.address = address - bias};
     find_nest(line.unit, &nest);

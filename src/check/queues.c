@@ -8,6 +8,7 @@
 #include "check/twins.h"
 
 #include "check/names.h"
+#include "check/races.h"
 #include "check/undone.h"
 #include "device/devices.h"
 #include "runtime/openacc/include/openacc.h"
@@ -186,6 +187,8 @@ static void submitted(struct rbi_work *work)
         return;
     rbi_checked.own_work++;
     struct rbi_job *job = work->note = describe(work);
+    if (work->kind == RBI_WORK_KERNEL)
+        rbi_note_predecessors(job);
     pthread_mutex_lock(&lock);
     job->clock = ++now;
     if (work->queue != RBI_NO_QUEUE) {
@@ -210,6 +213,8 @@ static void start_kernel(struct rbi_job *job, const struct rbi_work *work)
     /* No byte is both, so every access gets the closer look. */
     rbi_checked.expected =
         RBI_EACH_BYTE(job->overtakes || job->overtaken ? RBI_LIVE | RBI_GONE : RBI_LIVE);
+    if (job->origin.file)
+        rbi_start_races(job);
 }
 
 static void start_copy(struct rbi_job *job, const struct rbi_piece *piece)
@@ -307,6 +312,8 @@ static void finished(struct rbi_work *work)
     const struct rbi_piece *piece = &work->piece;
     rbi_checked.own_work++;
     if (work->kind == RBI_WORK_KERNEL) {
+        if (job->origin.file)
+            rbi_finish_races();
         rbi_checked.kernel = NULL;
         rbi_checked.expected = 0;
     } else if (work->direction != RBI_TO_HOST) {

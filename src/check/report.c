@@ -2,6 +2,7 @@
  *
  * A repeat is recognised at once by its instruction and data. An unrolled loop has several
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
+#include "check/races.h"
 #include "check/twins.h"
 
 #include <pthread.h>
@@ -81,7 +82,10 @@ static struct key key_of(const struct rbi_fault *fault)
     uint32_t record = rbi_host_record(address);
     bool is_stray = fault->kind == RBI_FAULT_HOST_MEMORY || fault->kind == RBI_FAULT_OUTSIDE;
     record = record ? record : rbi_owner(RBI_OWN_MAP, address);
-    return (struct key){fault->access.caller, is_stray ? NULL : rbi_record(record)->entered.text,
+    const struct rbi_race *race = fault->race; /* is the same with its sides exchanged */
+    uintptr_t caller = race ? (uintptr_t)race->first.caller * (uintptr_t)race->second.caller
+                            : (uintptr_t)fault->access.caller;
+    return (struct key){(const void *)caller, is_stray ? NULL : rbi_record(record)->entered.text,
                         fault->kind + ((uintptr_t)fault->reader.line << 8)};
 }
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static _Noreturn void run_out(void)
+void rbi_check_run_out(void)
 {
     rbi_log(ROOTBALL_SEVERITY_ERROR,
             "--check is out of memory for its records\n"
@@ -16,7 +16,7 @@ static _Noreturn void run_out(void)
     _exit(EXIT_FAILURE);
 }
 
-#define uthash_fatal(message) run_out()
+#define uthash_fatal(message) rbi_check_run_out()
 #include <uthash.h>
 
 enum { MOST_MIXED_LINES = 1 << 27, MOST_RECORDS = 1 << 28, SITES = 1 << 16, SITE_PROBES = 64 };
@@ -42,7 +42,7 @@ static void *reserve(size_t size)
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
-        run_out();
+        rbi_check_run_out();
     madvise(memory, size, MADV_DONTDUMP);
     return memory;
 }
@@ -51,7 +51,7 @@ void *rbi_check_allocate(size_t size)
 {
     void *memory = calloc(1, size);
     if (!memory)
-        run_out();
+        rbi_check_run_out();
     return memory;
 }
 
@@ -60,7 +60,7 @@ struct rbi_chunk *rbi_make_chunk(uintptr_t address)
     struct rbi_chunk *chunk =
         rbi_leaf_make(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], sizeof *chunk);
     if (!chunk)
-        run_out();
+        rbi_check_run_out();
     return chunk;
 }
 
@@ -114,7 +114,7 @@ uint32_t rbi_record_for(const struct rbi_record *record)
         found = rbi_check_allocate(sizeof *found);
         memcpy(&found->record, record, sizeof *record);
         if ((found->number = HASH_COUNT(interned) + 1) == MOST_RECORDS)
-            run_out();
+            rbi_check_run_out();
         records[found->number] = &found->record;
         HASH_ADD(hh, interned, record, sizeof *record, found);
     }
@@ -141,7 +141,7 @@ static uint32_t *split(uint32_t *line)
         if (!mixed_lines)
             mixed_lines = reserve(MOST_MIXED_LINES * sizeof *mixed_lines);
         if (mixed_count == MOST_MIXED_LINES)
-            run_out();
+            rbi_check_run_out();
         fill(mixed_lines[mixed_count], RBI_OWNER_LINE, *line);
         __atomic_store_n(line, mixed | mixed_count++, __ATOMIC_RELEASE);
     }

@@ -124,7 +124,8 @@ static inline uint32_t rbi_owner(uint32_t map, uintptr_t address)
 rbi_site rbi_site_for(const void *return_address);
 const void *rbi_site_address(rbi_site site);
 
-/* Ends the program if there is no memory. */
+/* Ends the program for lack of memory; the second does so only if it must. */
+_Noreturn void rbi_check_run_out(void);
 void *rbi_check_allocate(size_t size);
 
 #endif

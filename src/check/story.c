@@ -130,7 +130,9 @@ void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
         [RBI_FAULT_UNDONE] = rbi_tell_undone,
         [RBI_FAULT_EARLY_READ] = rbi_tell_early_read,
         [RBI_FAULT_EARLY_WRITE] = rbi_tell_early_write,
-        [RBI_FAULT_OVERTAKEN] = rbi_tell_overtaken};
+        [RBI_FAULT_OVERTAKEN] = rbi_tell_overtaken,
+        [RBI_FAULT_RACE] = rbi_tell_race,
+        [RBI_FAULT_QUEUE_RACE] = rbi_tell_queue_race};
     bool is_copy = fault->kind == RBI_FAULT_OUTSIDE || fault->kind == RBI_FAULT_RELEASED;
     struct rbi_story story = {.fault = fault,
                               .message = message,

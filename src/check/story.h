@@ -54,6 +54,11 @@ void rbi_tell_early_read(struct rbi_story *story);
 void rbi_tell_early_write(struct rbi_story *story);
 void rbi_tell_overtaken(struct rbi_story *story);
 
+/* ---- story_race.c ---- */
+
+void rbi_tell_race(struct rbi_story *story);
+void rbi_tell_queue_race(struct rbi_story *story);
+
 #pragma GCC visibility pop
 
 #endif

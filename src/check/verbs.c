@@ -2,6 +2,7 @@
 #include "check/twins.h"
 
 #include "check/names.h"
+#include "check/races.h"
 #include "check/undone.h"
 #include "device/devices.h"
 #include "halo/kernel.h"
@@ -264,6 +265,12 @@ static void translated(rootball_device *device, const struct rbi_origin *origin,
         remember(&translations, (struct event){.bytes = {address, 1}, .origin = *origin});
 }
 
+static void waited(rootball_device *device, int queue, int waiter)
+{
+    rbi_keep_promises(device, queue, waiter);
+    rbi_note_queue_wait(device, queue, waiter);
+}
+
 static void halo_wrote(uintptr_t address, size_t size)
 {
     rbi_checked.own_work++;
@@ -278,7 +285,7 @@ __attribute__((constructor)) static void start(void)
                                                      .launching = launching,
                                                      .launched = launched,
                                                      .translated = translated,
-                                                     .waited = rbi_keep_promises,
+                                                     .waited = waited,
                                                      .allocated = rbi_lifetime_allocated,
                                                      .freeing = rbi_lifetime_freeing,
                                                      .leaving_scope = rbi_lifetime_leaving_scope};

@@ -117,6 +117,9 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
 void exempt_from_checks(LLVMModuleRef module);
 void check_accesses(LLVMModuleRef module);
 
+/* Before the scheduler: calls beside the markers of the loops that are declared parallel. */
+void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target);
+
 /* ---- host_instructions.c ---- */
 
 /* Replaces the common x86 intrinsics with code for any machine. */

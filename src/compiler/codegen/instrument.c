@@ -1,6 +1,7 @@
 /* For --check: a call before each load and store of the user's, as GCC's -fsanitize=thread makes
  * for the host's code (check/access.c). It is done before the optimiser can merge or move any. */
 #include "compiler/codegen/codegen.h"
+#include "kernel/markers.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -85,8 +86,54 @@ static void check_instruction(LLVMTargetDataRef layout, LLVMValueRef instruction
     }
 }
 
+/* ---- Parallel loops, for check/races.c ---- */
+
+static const char *const loop_events[] = {
+    "rootball_check_loop_enter", "rootball_check_loop_iterate", "rootball_check_loop_leave"};
+
+static void tell_checker(LLVMValueRef marker, size_t event, LLVMValueRef *arguments)
+{
+    enum { ONLY_HIDDEN_MEMORY = 3 << 2 };
+    LLVMTypeRef types[] = {LLVMInt32Type(), LLVMInt32Type()};
+    LLVMValueRef checker = need_function(LLVMGetGlobalParent(direct_callee(marker)),
+                                         loop_events[event], LLVMVoidType(), types, event ? 1 : 2);
+    add_named_attribute(checker, "memory", ONLY_HIDDEN_MEMORY);
+    add_named_attribute(checker, "nomerge", 0);
+    add_named_attribute(checker, "nounwind", 0);
+    add_named_attribute(checker, "willreturn", 0);
+    emit_call(builder_before(marker), checker, arguments);
+}
+
+void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target)
+{
+    apply_passes(module, "function(sroa)", target);
+    llvm_values enters = calls_to(LLVMGetNamedFunction(module, "rootball_loop_enter"));
+    EACH (enter, enters) {
+        LLVMValueRef given = LLVMGetOperand(*enter, 0);
+        unsigned long long flags = LLVMIsAConstantInt(given) ? LLVMConstIntGetZExtValue(given) : 0;
+        bool is_gangs = flags & ROOTBALL_LOOP_GANGS;
+        if (!(flags & (is_gangs ? ROOTBALL_LOOP_COUNTED : ROOTBALL_LOOP_INDEPENDENT)) ||
+            (flags & ROOTBALL_LOOP_SEQ))
+            continue;
+        LLVMValueRef arguments[] = {
+            LLVMConstInt(LLVMInt32Type(), (size_t)(enter - enters.items), false),
+            LLVMConstInt(LLVMInt32Type(), is_gangs, false)};
+        llvm_values users = all_users(*enter);
+        tell_checker(*enter, 0, arguments);
+        EACH (user, users) {
+            const char *name = direct_callee(*user) ? symbol_name(direct_callee(*user)) : "";
+            if (equal(name, "rootball_iteration") || equal(name, "rootball_loop_leave"))
+                tell_checker(*user, equal(name, "rootball_iteration") ? 1 : 2, arguments);
+        }
+    }
+}
+
 void check_accesses(LLVMModuleRef module)
 {
+    /* The checker reads what was stored, so from now on no store may pass these. */
+    for (size_t at = 0; at < COUNT_OF(loop_events); at++)
+        if (LLVMGetNamedFunction(module, loop_events[at]))
+            remove_named_attribute(LLVMGetNamedFunction(module, loop_events[at]), "memory");
     llvm_values functions = all_functions(module);
     EACH (function, functions) {
         llvm_values instructions = all_instructions(*function);

@@ -262,6 +262,8 @@ bool build_machine(const struct device_program *program, enum rbi_machine machin
     retarget(build.module, build.target);
     fold_on_device(&build);
     link_team(&build);
+    if (program->options->check && machine == RBI_MACHINE_SIM)
+        check_loops(build.module, build.target);
     keep_module(&build, "joined");
     schedule(&build);
     if (goal != BUILD_REMARKS && !has_errors(&build.remarks)) {

@@ -236,7 +236,8 @@ void erase_all_markers(LLVMValueRef function)
     markers.count = 0;
     EACH_BLOCK (block, function)
         EACH_INSTRUCTION (each, block)
-            if (is_annotation(each) && starts_with(callee_of(each), "rootball_"))
+            if (is_annotation(each) && starts_with(callee_of(each), "rootball_") &&
+                !starts_with(callee_of(each), "rootball_check_"))
                 APPEND(markers, each);
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);

@@ -59,16 +59,14 @@ static void grow(struct rbi_extent *memory, size_t size)
 void rbi_plan_cpu_grid(struct rbi_run *run, struct rbi_geometry_request request,
                        struct rbi_cpu_grid *grid)
 {
-    const struct rbi_kernel_code *code = &run->kernel->code[request.machine];
+    const struct rbi_kernel_code *code =
+        &run->kernel->code[run->accelerator ? RBI_MACHINE_SIM : RBI_MACHINE_HOST];
     request.schedule = code->schedule;
-    request.launch = run->launch;
-    request.arguments = run->arguments;
     request.scratch_limit = RBI_CPU_SCRATCH_LIMIT;
-    request.context = run;
-    rbi_plan_geometry(&request, &grid->geometry);
+    rbi_plan(run, request, &grid->geometry);
     grid->kernel = (rbi_cpu_kernel *)(uintptr_t)code->variants[grid->geometry.variant];
     grid->use_globals = run->kernel->global_count ? run->image->use_globals : NULL;
-    grid->is_simulated = request.machine == RBI_MACHINE_SIM;
+    grid->is_simulated = run->accelerator;
     grid->size = rbi_cpu_grid_size(run);
     for (size_t i = 0; i < run->kernel->global_count; i++)
         grid->globals[run->kernel->globals[i]] = run->globals[run->kernel->globals[i]];

@@ -23,7 +23,7 @@ static inline size_t rbi_cpu_grid_size(const struct rbi_run *run)
     return sizeof(struct rbi_cpu_grid) + run->image->global_count * sizeof(void *);
 }
 
-/* `request` says what differs between the machines; the rest comes from the run. */
+/* As rbi_plan. */
 void rbi_plan_cpu_grid(struct rbi_run *run, struct rbi_geometry_request request,
                        struct rbi_cpu_grid *grid);
 

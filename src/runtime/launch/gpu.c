@@ -113,17 +113,15 @@ static rootball_status start(struct rbi_run *run)
     rootball_status status = run->staged_count ? stage(run) : ROOTBALL_OK;
     if (status != ROOTBALL_OK)
         return status;
-    rbi_plan_geometry(
-        &(struct rbi_geometry_request){.machine = RBI_MACHINE_GPU,
-                                       .schedule = run->kernel->code[RBI_MACHINE_GPU].schedule,
-                                       .launch = run->launch,
-                                       .arguments = run->arguments,
-                                       .processors = run->accelerator->processors,
-                                       .scratch_limit = run->accelerator->memory / SCRATCH_SHARE,
-                                       .resident_blocks = resident_blocks,
-                                       .read = rbi_read_gpu,
-                                       .allocation = allocation,
-                                       .context = run},
+    rbi_plan(
+        run,
+        (struct rbi_geometry_request){.machine = RBI_MACHINE_GPU,
+                                      .schedule = run->kernel->code[RBI_MACHINE_GPU].schedule,
+                                      .processors = run->accelerator->processors,
+                                      .scratch_limit = run->accelerator->memory / SCRATCH_SHARE,
+                                      .resident_blocks = resident_blocks,
+                                      .read = rbi_read_gpu,
+                                      .allocation = allocation},
         &grid);
     if ((status = grow(run->queue, &run->queue->scratch, grid.scratch_size)) != ROOTBALL_OK)
         return status;

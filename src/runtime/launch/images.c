@@ -20,7 +20,7 @@ void rootball_acc_add_image(const struct rbi_image *image)
     loaded->image = image;
     loaded->modules = NULL;
     for (size_t i = 0; i < image->kernel_count; i++)
-        loaded->kernels[i] = (struct rbi_loaded_kernel){loaded, i};
+        loaded->kernels[i] = (struct rbi_loaded_kernel){loaded, i, false};
     pthread_mutex_lock(&lock);
     loaded->next = images;
     images = loaded;
@@ -56,13 +56,13 @@ static bool is_in_same_object(const void *one, const void *other)
 }
 
 /* Two libraries that link one object have its kernel twice, each with its own static variables. */
-static const struct rbi_loaded_kernel *search(const struct rootball_acc_kernel *site)
+static struct rbi_loaded_kernel *search(const struct rootball_acc_kernel *site)
 {
-    const struct rbi_loaded_kernel *found = NULL;
+    struct rbi_loaded_kernel *found = NULL;
     pthread_mutex_lock(&lock);
     struct rbi_loaded_image *first = images;
     pthread_mutex_unlock(&lock);
-    for (const struct rbi_loaded_image *each = first; each; each = each->next) {
+    for (struct rbi_loaded_image *each = first; each; each = each->next) {
         const struct rbi_image *image = each->image;
         for (size_t i = 0; image && i < image->kernel_count; i++)
             if (is_named(&image->kernels[i], site) && (!found || is_in_same_object(image, site)))
@@ -71,12 +71,12 @@ static const struct rbi_loaded_kernel *search(const struct rootball_acc_kernel *
     return found;
 }
 
-const struct rbi_loaded_kernel *rbi_find_kernel(struct rootball_acc_kernel *site,
-                                                enum rbi_machine machine,
-                                                const struct rbi_origin *origin)
+struct rbi_loaded_kernel *rbi_find_kernel(struct rootball_acc_kernel *site,
+                                          enum rbi_machine machine, const struct rbi_origin *origin)
 {
     static const char *const machines[] = {"a GPU", "sim", "the host"};
-    const struct rbi_loaded_kernel *found = __atomic_load_n(&site->found, __ATOMIC_ACQUIRE);
+    struct rbi_loaded_kernel *found =
+        (void *)(uintptr_t)__atomic_load_n(&site->found, __ATOMIC_ACQUIRE);
     if (!found || !found->owner->image) {
         found = search(site);
         __atomic_store_n(&site->found, found, __ATOMIC_RELEASE);

@@ -14,6 +14,7 @@
 struct rbi_loaded_kernel {
     struct rbi_loaded_image *owner;
     size_t index; /* among the image's kernels */
+    atomic_bool has_warned;
 };
 
 struct rbi_loaded_image {
@@ -24,9 +25,9 @@ struct rbi_loaded_image {
 };
 
 /* Stops the program if no image has the kernel for this machine. */
-const struct rbi_loaded_kernel *rbi_find_kernel(struct rootball_acc_kernel *site,
-                                                enum rbi_machine machine,
-                                                const struct rbi_origin *origin);
+struct rbi_loaded_kernel *rbi_find_kernel(struct rootball_acc_kernel *site,
+                                          enum rbi_machine machine,
+                                          const struct rbi_origin *origin);
 
 #pragma GCC visibility pop
 

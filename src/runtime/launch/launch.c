@@ -119,7 +119,7 @@ void rootball_acc_launch(const struct rootball_acc_directive *directive,
     const enum rbi_machine machine = !accelerator           ? RBI_MACHINE_HOST
                                      : accelerator->context ? RBI_MACHINE_GPU
                                                             : RBI_MACHINE_SIM;
-    const struct rbi_loaded_kernel *loaded = rbi_find_kernel(launch->kernel, machine, &origin);
+    struct rbi_loaded_kernel *loaded = rbi_find_kernel(launch->kernel, machine, &origin);
     const struct rbi_image *image = loaded->owner->image;
 
     struct rbi_argument arguments[launch->argument_count + 1];

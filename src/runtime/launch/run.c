@@ -37,3 +37,18 @@ bool rbi_find_host_allocation(const struct rbi_run *run, uintptr_t address, uint
                  : 0;
     return host;
 }
+
+void rbi_plan(struct rbi_run *run, struct rbi_geometry_request request,
+              struct rbi_geometry *geometry)
+{
+    request.launch = run->launch;
+    request.arguments = run->arguments;
+    request.context = run;
+    rbi_plan_geometry(&request, geometry);
+    if (geometry->obstacle && !atomic_exchange(&run->loaded->has_warned, true))
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "%s:%d: a loop of this construct runs on one thread, because %s\n"
+                "  fix: give it arrays that do not overlap; or, if no iteration uses what another "
+                "writes, mark it `loop independent`",
+                run->origin->file, run->origin->line, geometry->obstacle);
+}

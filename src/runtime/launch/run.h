@@ -24,7 +24,7 @@ enum { RBI_STAGED_ALIGNMENT = 64, RBI_STAGED_RESULT_BYTES = 65536 };
 struct rbi_run {
     const struct rootball_acc_launch *launch;
     const struct rbi_origin *origin;
-    const struct rbi_loaded_kernel *loaded;
+    struct rbi_loaded_kernel *loaded;
     const struct rbi_image *image;
     const struct rbi_kernel *kernel;
     struct rbi_accelerator *accelerator; /* NULL on the host */
@@ -47,6 +47,10 @@ bool rbi_find_host_allocation(const struct rbi_run *run, uintptr_t address, uint
 
 /* Says where the copies and the results lie. */
 void rbi_place_staged(const struct rbi_run *run, uintptr_t copies, uintptr_t results);
+
+/* `request` says what differs between the machines; the rest comes from the run. */
+void rbi_plan(struct rbi_run *run, struct rbi_geometry_request request,
+              struct rbi_geometry *geometry);
 
 /* `is_fault` tells a kernel that failed as it ran from one that could not start. */
 rootball_status rbi_run_on_gpu(struct rbi_run *run, bool *is_fault);

@@ -2,12 +2,11 @@
  * Staged arguments travel by copies on that queue, so a result arrives no sooner than it must. */
 #include "device/sim_queues.h"
 #include "runtime/allocations/extents.h"
+#include "runtime/hooks.h"
 #include "runtime/launch/cpu.h"
 
 #include <alloca.h>
 #include <string.h>
-
-enum { PROCESSORS = 2 }; /* enough for blocks to meet, and few enough to be quick */
 
 bool rbi_read_sim(void *context, uintptr_t address, void *to, size_t size)
 {
@@ -56,15 +55,18 @@ static rootball_status move_staged(const struct rbi_run *run, enum rbi_direction
     return status;
 }
 
+/* The checker finds races by following the iterations one by one, as one core would run them. */
 static void submit(struct rbi_run *run)
 {
+    const bool is_checked = rbi_acc_options() & ROOTBALL_ACC_OPTION_CHECK;
     struct rbi_cpu_grid *grid = alloca(rbi_cpu_grid_size(run));
-    rbi_plan_cpu_grid(run,
-                      (struct rbi_geometry_request){.machine = RBI_MACHINE_SIM,
-                                                    .processors = PROCESSORS,
-                                                    .read = rbi_read_sim,
-                                                    .allocation = allocation},
-                      grid);
+    rbi_plan_cpu_grid(
+        run,
+        (struct rbi_geometry_request){.machine = is_checked ? RBI_MACHINE_HOST : RBI_MACHINE_SIM,
+                                      .processors = 1,
+                                      .read = rbi_read_sim,
+                                      .allocation = allocation},
+        grid);
     rbi_sim_submit((struct rbi_work){.kind = RBI_WORK_KERNEL,
                                      .device = run->accelerator->number,
                                      .queue = run->queue->number,

@@ -15,6 +15,8 @@ static int scenario_count;
 
 static inline void use(double value) { printf("%g\n", value); }
 
+static inline void expect(int holds) { if (!holds) fputs("a wrong result\n", stderr), exit(1); }
+
 static inline double *ramp(int n)
 {
     double *values = (double *)malloc(n * sizeof *values);

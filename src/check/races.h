@@ -1,0 +1,63 @@
+/* Two accesses of one place, at least one a store, that nothing puts in order: in two iterations of
+ * a parallel loop, or in two kernels on different queues. */
+#ifndef ROOTBALL_CHECK_RACES_H
+#define ROOTBALL_CHECK_RACES_H
+
+#include "check/check.h"
+
+#pragma GCC visibility push(hidden)
+
+/* What an access was, as far as the rest of its iteration shows. */
+enum rbi_use {
+    RBI_USE_READ,
+    RBI_USE_WRITE,
+    RBI_USE_UPDATE,   /* it read the place, and then wrote it */
+    RBI_USE_TEMPORARY /* it wrote the place, and then read it */
+};
+
+struct rbi_racer {
+    const void *caller;
+    enum rbi_use use;
+    uint32_t iteration; /* from 0 */
+};
+
+struct rbi_race {
+    struct rbi_racer first, second; /* in the order in which they ran here */
+    /* Between iterations. With num_gangs they are told apart only by their gangs. */
+    const void *loop; /* where it starts; NULL if two gangs meet outside one loop */
+    bool has_gangs, is_between_gangs;
+    /* Between kernels: the first one's. */
+    const struct rbi_past_kernel *rival;
+};
+
+/* A kernel that has run. */
+struct rbi_past_kernel {
+    rootball_device *device;
+    struct rbi_origin origin;
+    int queue;
+    uint32_t clock, ended; /* on the queues' clock: when it was launched, and when it ended */
+    uint32_t first_time, last_time;
+};
+
+/* ---- races.c ---- */
+
+/* Around each kernel. Only one runs at a time. */
+void rbi_start_races(const struct rbi_job *kernel);
+void rbi_finish_races(void);
+
+/* Memory that the running kernel has just allocated. Call it before a free too, with any size. */
+void rbi_forget_races(uintptr_t start, size_t size);
+
+/* ---- ordering.c: which queues have waited for which ---- */
+
+void rbi_note_queue_wait(rootball_device *device, int queue, int waiter);
+
+/* As a kernel is launched. */
+void rbi_note_predecessors(struct rbi_job *kernel);
+
+/* Whether a GPU could run these two at the same time. */
+bool rbi_may_overlap(const struct rbi_past_kernel *past, const struct rbi_job *kernel);
+
+#pragma GCC visibility pop
+
+#endif

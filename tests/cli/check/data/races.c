@@ -1,0 +1,269 @@
+// Loops that are declared parallel and are not, kernels that share data across queues, and their
+// correct neighbours. Each fault has a twin NAME_fixed, with just the change that its report asks for.
+#include "scenario.h"
+
+#include <math.h>
+
+struct node { int degree; double force; };
+
+SCENARIO(histogram)
+{
+    int bins[4] = {0};
+    #pragma acc parallel loop copy(bins) // histogram: the loop is at @
+    for (int i = 0; i < n; i++) // histogram: this is iteration 4, and iteration 0 updated it
+        bins[i % 4]++; // histogram: @: a race: a kernel updated bins[0], which another iteration
+    use(bins[0]); // histogram: fix: put #pragma acc atomic update before races.c:14
+}
+
+SCENARIO(histogram_fixed)
+{
+    int bins[4] = {0};
+    #pragma acc parallel loop copy(bins)
+    for (int i = 0; i < n; i++)
+        #pragma acc atomic update
+        bins[i % 4]++;
+    expect(bins[0] == 4);
+}
+
+SCENARIO(scatter)
+{
+    struct node *nodes = calloc(n + 1, sizeof *nodes);
+    #pragma acc parallel loop copy(nodes[0:n + 1])
+    for (int i = 0; i < n; i++) {
+        nodes[i].force += 1; // scatter: @: a race: a kernel updated nodes[1].force
+        nodes[i + 1].force -= 2; // scatter: iteration 0 updated it at @
+    }
+    use(nodes[1].force); // scatter: atomic update before races.c:33 and races.c:34
+}
+
+SCENARIO(one_of_two_is_atomic)
+{
+    double *u = ramp(n + 1);
+    #pragma acc parallel loop copy(u[0:n + 1])
+    for (int i = 0; i < n; i++) {
+        u[i] += 1; // one_of_two_is_atomic: @: a race
+        #pragma acc atomic update
+        u[i + 1] -= 2;
+    }
+}
+
+SCENARIO(counter)
+{
+    int *count = calloc(1, sizeof *count), *list = malloc(n * sizeof *list);
+    #pragma acc parallel loop copy(count[0:1]) copyout(list[0:n])
+    for (int i = 0; i < n; i++) {
+        int at = count[0]++; // counter: fix: put #pragma acc atomic capture before @
+        list[at] = i;
+    }
+}
+
+SCENARIO(counter_fixed)
+{
+    int *count = calloc(1, sizeof *count), *list = malloc(n * sizeof *list);
+    #pragma acc parallel loop copy(count[0:1]) copyout(list[0:n])
+    for (int i = 0; i < n; i++) {
+        int at;
+        #pragma acc atomic capture
+        at = count[0]++;
+        list[at] = i;
+    }
+    expect(count[0] == n);
+}
+
+SCENARIO(maximum)
+{
+    double *u = ramp(n), most[2] = {0};
+    #pragma acc parallel loop copyin(u[0:n]) // maximum: fix: add reduction(max:most[0:2]) to the directive at @
+    for (int i = 0; i < n; i++)
+        most[i % 2] = fmax(most[i % 2], u[i]);
+}
+
+SCENARIO(maximum_fixed)
+{
+    double *u = ramp(n), most[2] = {0};
+    #pragma acc parallel loop copyin(u[0:n]) reduction(max:most[0:2])
+    for (int i = 0; i < n; i++)
+        most[i % 2] = fmax(most[i % 2], u[i]);
+    expect(most[0] == n - 1 && most[1] == n);
+}
+
+SCENARIO(prefix_sum)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop copy(u[0:n]) // prefix_sum: fix: make the loop at @ seq
+    for (int i = 1; i < n; i++)
+        u[i] += u[i - 1]; // prefix_sum: @: a race: a kernel read u[1], which another iteration
+}
+
+SCENARIO(prefix_sum_fixed)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop copy(u[0:n]) seq
+    for (int i = 1; i < n; i++)
+        u[i] += u[i - 1];
+    expect(u[n - 1] == n * (n + 1) / 2);
+}
+
+SCENARIO(shift_down)
+{
+    double *u = ramp(n);
+    #pragma acc kernels loop independent copy(u[0:n])
+    for (int i = 0; i < n - 1; i++)
+        u[i] = u[i + 1]; // shift_down: @: a race: a kernel wrote u[1], which another iteration of a parallel loop read
+}
+
+SCENARIO(workspace)
+{
+    double *u = ramp(n), *work = ramp(2);
+    #pragma acc parallel loop copy(u[0:n]) // workspace: fix: add private(work[0:2]) to the directive at @
+    for (int i = 0; i < n; i++) {
+        for (int k = 0; k < 2; k++)
+            work[k] = u[i] + k;
+        u[i] = work[0] * work[1];
+    }
+}
+
+SCENARIO(workspace_fixed)
+{
+    double *u = ramp(n), *work = ramp(2);
+    #pragma acc parallel loop copy(u[0:n]) private(work[0:2])
+    for (int i = 0; i < n; i++) {
+        for (int k = 0; k < 2; k++)
+            work[k] = u[i] + k;
+        u[i] = work[0] * work[1];
+    }
+    expect(u[3] == 20);
+}
+
+SCENARIO(inner_loop)
+{
+    double *u = ramp(n * n);
+    #pragma acc parallel loop gang copy(u[0:n * n])
+    for (int i = 0; i < n; i++) {
+        #pragma acc loop vector // inner_loop: the loop is at @
+        for (int j = 1; j < n; j++)
+            u[i * n + j] = u[i * n + j - 1] + 2;
+    }
+}
+
+SCENARIO(collapsed_rows)
+{
+    double *u = ramp(n * n);
+    #pragma acc parallel loop collapse(2) copy(u[0:n * n])
+    for (int i = 1; i < n; i++)
+        for (int j = 0; j < n; j++)
+            u[i * n + j] = u[(i - 1) * n + j] + 1; // collapsed_rows: @: a race
+}
+
+SCENARIO(gangs_do_not_wait)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc parallel num_gangs(4) copy(u[0:n], v[0:n]) // gangs_do_not_wait: leave out num_gangs at @
+    {
+        #pragma acc loop gang
+        for (int i = 0; i < n; i++)
+            u[i] = -i;
+        #pragma acc loop gang
+        for (int i = 0; i < n; i++)
+            v[i] = u[i ? i - 1 : 0];
+    }
+}
+
+SCENARIO(gangs_do_not_wait_fixed)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc parallel copy(u[0:n], v[0:n])
+    {
+        #pragma acc loop gang
+        for (int i = 0; i < n; i++)
+            u[i] = -i;
+        #pragma acc loop gang
+        for (int i = 0; i < n; i++)
+            v[i] = u[i ? i - 1 : 0];
+    }
+    expect(v[5] == -4);
+}
+
+SCENARIO(flags_and_bytes)
+{
+    int *found = calloc(1, sizeof *found);
+    char *marks = calloc(n, 1);
+    #pragma acc parallel loop copy(found[0:1], marks[0:n])
+    for (int i = 0; i < n; i++) {
+        marks[i] = (char)i;
+        if (i % 3)
+            found[0] = 1;
+    }
+    expect(found[0] && marks[5] == 5);
+}
+
+SCENARIO(each_iteration_allocates)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop copy(u[0:n])
+    for (int i = 0; i < n; i++) {
+        volatile double *own = malloc(2 * sizeof *own);
+        own[1] = u[i];
+        u[i] = 2 * own[1];
+        free((void *)own);
+    }
+    expect(u[2] == 6);
+}
+
+static void set_all(double *u, int n, double value, int queue)
+{
+    #pragma acc parallel loop present(u[0:n]) async(queue)
+    for (int i = 0; i < n; i++)
+        u[i] = value; // two_writers: @: a race: a kernel wrote u[0], which a kernel on another queue wrote
+}
+
+static void copy_all(double *to, double *from, int n, int queue)
+{
+    #pragma acc parallel loop present(to[0:n], from[0:n]) async(queue)
+    for (int i = 0; i < n; i++)
+        to[i] = from[i];
+}
+
+SCENARIO(two_writers) // two_writers: fix: put #pragma acc wait(1) before
+{
+    double *u = acc_hostptr(acc_copyin(ramp(n), n * sizeof *u));
+    set_all(u, n, -1, 1);
+    set_all(u, n, -2, 2);
+    acc_wait_all();
+}
+
+SCENARIO(reader_in_lucky_order) // reader_in_lucky_order: a kernel read from[0], which a kernel on another queue wrote
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc enter data copyin(u[0:n], v[0:n])
+    set_all(u, n, -1, 1);
+    copy_all(v, u, n, 2);
+    acc_wait(1);
+    acc_wait(2);
+}
+
+SCENARIO(writer_after_reader) // writer_after_reader: which a kernel on another queue read
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc enter data copyin(u[0:n], v[0:n])
+    copy_all(v, u, n, 1);
+    set_all(u, n, -1, 2);
+    acc_wait(1);
+    acc_wait(2);
+}
+
+SCENARIO(queues_in_a_chain)
+{
+    double *u = ramp(n), *v = ramp(n), *w = ramp(n);
+    #pragma acc enter data copyin(u[0:n], v[0:n], w[0:n])
+    set_all(u, n, -1, 1);
+    #pragma acc wait(1) async(2)
+    #pragma acc wait(2) async(3)
+    copy_all(v, u, n, 3);
+    copy_all(w, u, n, 2);
+    #pragma acc wait async(4)
+    set_all(u, n, -2, 4);
+    acc_wait_all();
+    #pragma acc exit data copyout(u[0:n], v[0:n], w[0:n])
+    expect(u[0] == -2 && v[0] == -1 && w[0] == -1);
+}
