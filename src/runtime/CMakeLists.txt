@@ -7,7 +7,9 @@ target_link_libraries(rootball_acc
 target_compile_options(rootball_acc PRIVATE -fno-plt)
 
 # Only the wrapper puts this folder on the include path.
-configure_file(openacc/include/openacc.h ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rootball/include/openacc.h COPYONLY)
+foreach(header openacc.h accel.h)
+  configure_file(openacc/include/${header} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/rootball/include/${header} COPYONLY)
+endforeach()
 if(ROOTBALL_INSTALL)
   install(DIRECTORY openacc/include DESTINATION lib/rootball)
 endif()

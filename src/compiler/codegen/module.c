@@ -91,13 +91,10 @@ bool is_local_symbol(LLVMValueRef symbol)
            LLVMGetLinkage(symbol) == LLVMPrivateLinkage;
 }
 
-/* _ZTC is a vtable for use while a class with virtual bases is constructed. The C++ runtime's own
- * are only there for type_info objects to point at. */
+/* _ZTC is a vtable for use while a class with virtual bases is constructed. */
 bool is_vtable(LLVMValueRef symbol)
 {
-    const char *name = symbol_name(symbol);
-    return (starts_with(name, "_ZTV") || starts_with(name, "_ZTC")) &&
-           !starts_with(name, "_ZTVN10__cxxabiv1");
+    return starts_with(symbol_name(symbol), "_ZTV") || starts_with(symbol_name(symbol), "_ZTC");
 }
 
 void make_local(LLVMValueRef symbol)

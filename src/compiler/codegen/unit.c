@@ -22,7 +22,9 @@ static void drop_host_matters(LLVMModuleRef module)
     EACH (variable, variables) {
         LLVMSetComdat(*variable, NULL);
         LLVMSetSection(*variable, "");
-        if (starts_with(symbol_name(*variable), "_NSConcrete"))
+        /* The classes of blocks and of type_info objects, which no kernel asks for. */
+        if (starts_with(symbol_name(*variable), "_NSConcrete") ||
+            starts_with(symbol_name(*variable), "_ZTVN10__cxxabiv1"))
             LLVMReplaceAllUsesWith(*variable, LLVMConstNull(any_pointer()));
         if (LLVMGetLinkage(*variable) == LLVMAppendingLinkage)
             LLVMDeleteGlobal(*variable);

@@ -217,7 +217,7 @@ void settle_nvidia_options(const struct nvidia_options *nvidia, string_list *bef
 {
     if (!nvidia->is_used)
         return;
-    /* Their C++ has C's keyword, and their links have libm. */
+    /* Their C++ has C's keyword. */
     APPEND(*before, "-Drestrict=__restrict__");
     if (nvidia->wants_cores && !nvidia->wants_gpu)
         APPEND(*before, "--acc=multicore");

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define BFLOAT_ZERO "__bf_0"
 #define INDEX_TUPLE "rootball_index_tuple_"
 
 static void blank(char *text, size_t start, size_t end)
@@ -90,12 +91,14 @@ char *text_for_clang(const struct source *source)
     char *text = copy_text(source->text, source->length);
     for (size_t at = 1; at < source->tokens.count; at++) {
         const char *spelling = source->text + token(source, at)->start;
-        if (*spelling != '_' && *spelling != 'c')
+        if (*spelling != '_' && *spelling != 'c' && *spelling != '0')
             continue;
         if (token_is(source, at, "__gnu_inline__") && file_of(source, at)->is_system)
             at = drop_inline_body(source, text, at);
         else if (token_is(source, at, "__integer_pack"))
             replace_integer_pack(source, text, at);
+        else if (token_is(source, at, "0.0bf16"))
+            overwrite(source, text, (struct span){at, at + 1}, BFLOAT_ZERO);
         else if (token_is(source, at, "__builtin_tgmath"))
             replace_tgmath(source, text, at);
         else if (token_in(source, at, "counted_by __counted_by__") &&
@@ -148,9 +151,10 @@ string_list flags_for_clang(const struct source *source, bool is_cxx)
         "-D" INDEX_TUPLE
         "(n)=template <class, size_t... i> struct __of { using type = _Index_tuple<i...>; }; using "
         "__type = typename __make_integer_seq<__of, size_t, n>::type";
+    static const char bfloat_zero[] = "-D" BFLOAT_ZERO "=__bf16()";
     static const char *const for_cxx[] = {
         "-ftemplate-depth=4096", "-fconstexpr-depth=2048", "-fconstexpr-steps=268435456",
-        "-D__remove_reference(...)=__remove_reference_t(__VA_ARGS__)", index_tuple};
+        "-D__remove_reference(...)=__remove_reference_t(__VA_ARGS__)", index_tuple, bfloat_zero};
     string_list flags = {0};
     APPEND(flags, is_cxx ? "-xc++" : "-xc");
     add_flags(&flags, for_both, COUNT_OF(for_both));

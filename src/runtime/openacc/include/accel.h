@@ -1,0 +1,2 @@
+/* The header of NVIDIA's and PGI's compilers. */
+#include <openacc.h>
