@@ -25,8 +25,7 @@ struct state {
 
 typedef const struct rbi_thread *self_t; /* null on a GPU */
 
-static inline INLINE void copy_words(volatile uint32_t *to, const volatile uint32_t *from,
-                                     uint32_t count)
+static inline INLINE void copy_words(volatile uint32_t *to, const uint32_t *from, uint32_t count)
 {
     UNROLLED for (uint32_t i = 0; i < count; i++) to[i] = from[i];
 }

@@ -8,12 +8,20 @@ uint32_t shuffle_across(uint32_t mask, uint32_t value, uint32_t distance,
 void wait_in_warp(uint32_t mask) __asm__("llvm.nvvm.bar.warp.sync");
 
 #define thread_of(self) ((void)(self), (uint32_t)__nvvm_read_ptx_sreg_tid_x())
-#define threads_of(self) ((uint32_t)__nvvm_read_ptx_sreg_ntid_x())
 #define block_of(self) ((void)(self), (uint32_t)__nvvm_read_ptx_sreg_ctaid_x())
 #define blocks_of(self) ((uint32_t)__nvvm_read_ptx_sreg_nctaid_x())
 #define let_others_run(self) ((void)0)
 #define is_true_for_any(self, condition) (__nvvm_bar0_or(condition) != 0)
 #define fence() __nvvm_membar_gl()
+
+/* A block that waits has several warps. */
+static inline INLINE uint32_t threads_of(self_t self)
+{
+    const uint32_t threads = (uint32_t)__nvvm_read_ptx_sreg_ntid_x();
+    __builtin_assume(threads > RBI_WARP);
+    (void)self;
+    return threads;
+}
 
 static inline INLINE uint32_t mask_of(self_t self, uint32_t size)
 {

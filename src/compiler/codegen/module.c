@@ -50,7 +50,8 @@ llvm_values calls_to(LLVMValueRef function)
     for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;
          use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsACallInst(user) && LLVMGetOperandUse(user, LLVMGetNumArgOperands(user)) == use)
+        if (LLVMIsACallInst(user) &&
+            LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) == use)
             APPEND(list, user);
     }
     return list;

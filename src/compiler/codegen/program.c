@@ -183,7 +183,7 @@ static struct host_symbol split_off_address(LLVMValueRef function)
     llvm_values calls = calls_to(function);
     LLVMReplaceAllUsesWith(function, address);
     EACH (call, calls)
-        LLVMSetOperand(*call, LLVMGetNumArgOperands(*call), function);
+        LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);
     symbol.name = format("%s", symbol_name(address));
     return symbol;
 }

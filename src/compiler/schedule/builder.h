@@ -12,6 +12,7 @@ struct emitter {
     LLVMValueRef function, self;
     LLVMBuilderRef builder;
     LLVMTypeRef bit, byte, word, wide, pointer;
+    LLVMValueRef gang; /* its number, once the loop over gangs is shared out */
 };
 
 void emit_before(struct emitter *emitter, LLVMValueRef instruction);

@@ -228,8 +228,12 @@ static void fill_states(struct emitter *emitter, const struct part *part, struct
                         LLVMValueRef counts, LLVMValueRef state, LLVMValueRef neutral)
 {
     LLVMBuilderRef builder = emitter->builder;
-    LLVMValueRef nothing = LLVMBuildFreeze(builder, neutral_value(part), "");
-    LLVMValueRef own = LLVMBuildFreeze(builder, part->own, "");
+    LLVMValueRef nothing = neutral_value(part), own = part->own;
+    /* It may never have been set, and must not spoil the words that it shares with others. */
+    if (part->carried.operation >= LAST_VALUE) {
+        nothing = LLVMBuildFreeze(builder, nothing, "");
+        own = LLVMBuildFreeze(builder, own, "");
+    }
     store_in(emitter, nothing, neutral, place.value);
     store_in(emitter, counts ? LLVMBuildSelect(builder, counts, own, nothing, "") : own, state,
              place.value);

@@ -123,10 +123,26 @@ static void lower_private_atomics(struct emitter *emitter)
     }
 }
 
+/* LLVM would merge `from ? *from : argument` into one load through a pointer. For that, each of a
+ * GPU's threads would first copy all the parameters to its stack. */
+static void keep_loads_apart(struct emitter *emitter, LLVMValueRef argument)
+{
+    const value_list loads = users_of(argument);
+    EACH (load, loads) {
+        LLVMUseRef use = opcode_of(*load) == LLVMLoad ? LLVMGetFirstUse(*load) : NULL;
+        if (!use || LLVMGetNextUse(use) || !LLVMIsAPHINode(LLVMGetUser(use)))
+            continue;
+        LLVMValueRef phi = LLVMGetUser(use);
+        emit_before(emitter, LLVMGetNextInstruction(*load));
+        replace_operand(phi, *load, LLVMBuildFreeze(emitter->builder, *load, ""));
+    }
+}
+
 static void read_parameters(struct emitter *emitter)
 {
     value_list calls = calls_in(emitter->function, "rootball_argument");
     EACH (call, calls) {
+        keep_loads_apart(emitter, *call);
         emit_before(emitter, *call);
         EACH (argument, emitter->layout->arguments)
             if (argument->index == LLVMConstIntGetZExtValue(operand(*call, 0)))
@@ -328,7 +344,8 @@ void emit_kernel(struct plan *plan, struct layout *layout, enum rbi_machine mach
                               LLVMInt8TypeInContext(context),
                               LLVMInt32TypeInContext(context),
                               LLVMInt64TypeInContext(context),
-                              pointer};
+                              pointer,
+                              NULL};
     emit_plan(&emitter);
     LLVMDisposeBuilder(emitter.builder);
     erase_all_markers(function);

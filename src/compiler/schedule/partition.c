@@ -7,13 +7,6 @@
 #include "compiler/schedule/builder.h"
 #include "compiler/schedule/trips.h"
 
-static const struct parallel_loop *gangs_around(const struct split *split)
-{
-    while (split->parent)
-        split = split->parent;
-    return split->loops.items[0];
-}
-
 /* The number by which blocks, or gangs, tell their shares of the split apart. */
 static LLVMValueRef block_number(struct emitter *emitter, const struct split *split)
 {
@@ -21,8 +14,7 @@ static LLVMValueRef block_number(struct emitter *emitter, const struct split *sp
         return CALL_TEAM(emitter, "block", emitter->self);
     if (!(split->flags & RBI_SPLIT_AMONG_GANGS))
         return LLVMConstNull(emitter->word);
-    LLVMValueRef gang =
-        LLVMBuildTrunc(emitter->builder, gangs_around(split)->counter, emitter->word, "");
+    LLVMValueRef gang = LLVMBuildTrunc(emitter->builder, emitter->gang, emitter->word, "");
     return CALL_TEAM(emitter, "gang",
                      parameter_address(emitter, parameters_of(emitter->layout, split)), gang);
 }
@@ -56,10 +48,10 @@ static bool is_carried(const struct parallel_loop *parallel, LLVMValueRef phi)
     return false;
 }
 
-static void rewrite_induction(struct emitter *emitter, const struct parallel_loop *parallel,
-                              const struct induction *induction, LLVMValueRef first)
+/* `iteration` is a phi of the header, or a value of the preheader for the first iteration. */
+static void rewrite_induction(struct emitter *emitter, const struct loop *loop,
+                              const struct induction *induction, LLVMValueRef iteration)
 {
-    const struct loop *loop = parallel->loop;
     LLVMValueRef phi = induction->phi, initial = initial_value(loop, phi);
     const value_list users = users_after(emitter->plan->flow, loop, phi);
     emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
@@ -67,40 +59,95 @@ static void rewrite_induction(struct emitter *emitter, const struct parallel_loo
     EACH (user, users)
         replace_operand(*user, phi, final);
     if (emitter->machine == RBI_MACHINE_HOST) {
-        set_incoming(phi, loop->preheader->ir, value_at(emitter, induction, initial, first));
+        set_incoming(phi, loop->preheader->ir, value_at(emitter, induction, initial, iteration));
         return;
     }
     emit_before(emitter, first_after_phis(loop->header->ir));
-    LLVMReplaceAllUsesWith(phi, value_at(emitter, induction, initial, parallel->counter));
+    iteration = LLVMBuildZExt(emitter->builder, iteration, emitter->wide, "");
+    LLVMReplaceAllUsesWith(phi, value_at(emitter, induction, initial, iteration));
 }
 
-static void rewrite_loop(struct emitter *emitter, const struct parallel_loop *parallel,
-                         LLVMValueRef place)
+static void go_on_if(struct emitter *emitter, const struct loop *loop, LLVMValueRef condition)
+{
+    LLVMValueRef test = LLVMGetBasicBlockTerminator(loop->header->ir);
+    emit_before(emitter, test);
+    LLVMSetCondition(test, LLVMGetSuccessor(test, 0) == loop->exit->ir
+                               ? LLVMBuildNot(emitter->builder, condition, "")
+                               : condition);
+}
+
+/* Returns the first iteration. */
+static LLVMValueRef take_stretch(struct emitter *emitter, const struct parallel_loop *parallel,
+                                 LLVMValueRef place, LLVMValueRef width)
+{
+    const struct loop *loop = parallel->loop;
+    LLVMValueRef next =
+        LLVMBuildAdd(emitter->builder, place, LLVMConstInt(emitter->wide, 1, false), "");
+    LLVMValueRef first = CALL_TEAM(emitter, "stretch", place, width, loop->trips->count);
+    LLVMValueRef end = CALL_TEAM(emitter, "stretch", next, width, loop->trips->count);
+    set_incoming(parallel->counter, loop->preheader->ir, first);
+    emit_before(emitter, LLVMGetBasicBlockTerminator(loop->header->ir));
+    go_on_if(emitter, loop,
+             LLVMBuildICmp(emitter->builder, LLVMIntSLT, parallel->counter, end, ""));
+    return first;
+}
+
+/* A GPU's arithmetic is on 32 bits. */
+static LLVMTypeRef counter_type(const struct emitter *emitter, const struct loop *loop)
+{
+    EACH (induction, loop->trips->inductions)
+        if (induction->is_tested && is_integer(induction->phi) &&
+            LLVMGetIntTypeWidth(LLVMTypeOf(induction->phi)) <= 32)
+            return emitter->word;
+    return emitter->wide;
+}
+
+/* Returns the new counter. Whether there is a next iteration is asked before the counter steps, so
+ * that it may wrap round. */
+static LLVMValueRef take_turns(struct emitter *emitter, const struct parallel_loop *parallel,
+                               LLVMValueRef place, LLVMValueRef width)
 {
     LLVMBuilderRef builder = emitter->builder;
     const struct loop *loop = parallel->loop;
+    LLVMTypeRef type = counter_type(emitter, loop);
+    LLVMBasicBlockRef from[] = {loop->preheader->ir, loop->latch->ir};
+    LLVMValueRef count = LLVMBuildTrunc(builder, loop->trips->count, type, "");
+    LLVMValueRef step = LLVMBuildTrunc(builder, width, type, "");
+    LLVMValueRef limit =
+        LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntUGT, count, step, ""),
+                        LLVMBuildSub(builder, count, step, ""), LLVMConstNull(type), "");
+    LLVMValueRef counters[2] = {LLVMBuildTrunc(builder, place, type, "")};
+    LLVMValueRef conditions[2] = {
+        LLVMBuildICmp(builder, LLVMIntSLT, place, loop->trips->count, "")};
+    emit_before(emitter, LLVMGetFirstInstruction(loop->header->ir));
+    LLVMValueRef counter = LLVMBuildPhi(builder, type, "turn"),
+                 goes_on = LLVMBuildPhi(builder, emitter->bit, "");
+    emit_before(emitter, LLVMGetBasicBlockTerminator(loop->latch->ir));
+    counters[1] = LLVMBuildAdd(builder, counter, step, "");
+    conditions[1] = LLVMBuildICmp(builder, LLVMIntULT, counter, limit, "");
+    LLVMAddIncoming(counter, counters, from, 2);
+    LLVMAddIncoming(goes_on, conditions, from, 2);
+    go_on_if(emitter, loop, goes_on);
+    emit_before(emitter, first_after_phis(loop->header->ir));
+    LLVMReplaceAllUsesWith(parallel->counter, LLVMBuildZExt(builder, counter, emitter->wide, ""));
+    return counter;
+}
+
+/* Returns the number of the current iteration. */
+static LLVMValueRef rewrite_loop(struct emitter *emitter, const struct parallel_loop *parallel,
+                                 LLVMValueRef place)
+{
+    const struct loop *loop = parallel->loop;
+    const bool is_host = emitter->machine == RBI_MACHINE_HOST;
     emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
     LLVMValueRef width = CALL_TEAM(
         emitter, "width", parameter_address(emitter, parameters_of(emitter->layout, parallel)));
-    LLVMValueRef first = place, end = loop->trips->count;
-    if (emitter->machine == RBI_MACHINE_HOST) {
-        LLVMValueRef next = LLVMBuildAdd(builder, place, LLVMConstInt(emitter->wide, 1, false), "");
-        first = CALL_TEAM(emitter, "stretch", place, width, loop->trips->count);
-        end = CALL_TEAM(emitter, "stretch", next, width, loop->trips->count);
-    } else {
-        LLVMSetOperand(next_value(loop, parallel->counter), 1, width);
-    }
-    set_incoming(parallel->counter, loop->preheader->ir, first);
-    LLVMValueRef test = LLVMGetBasicBlockTerminator(loop->header->ir);
-    emit_before(emitter, test);
-    LLVMSetCondition(
-        test, LLVMBuildICmp(builder,
-                            LLVMGetSuccessor(test, 0) == loop->exit->ir ? LLVMIntSGE : LLVMIntSLT,
-                            parallel->counter, end, ""));
+    LLVMValueRef iteration = (is_host ? take_stretch : take_turns)(emitter, parallel, place, width);
     const bool is_per_gang = loop->split->flags & RBI_SPLIT_NO_LANES;
     EACH (induction, loop->trips->inductions)
         if (induction->is_tested || (!is_per_gang && !is_carried(parallel, induction->phi)))
-            rewrite_induction(emitter, parallel, induction, first);
+            rewrite_induction(emitter, loop, induction, iteration);
+    return is_host ? parallel->counter : iteration;
 }
 
 static LLVMValueRef combine_carried(struct emitter *emitter, const struct split *split,
@@ -141,7 +188,10 @@ LLVMValueRef share_out(struct emitter *emitter, const struct split *split, bool 
         places[i] = CALL_TEAM(emitter, "place",
                               parameter_address(emitter, parameters_of(emitter->layout, loops[i])),
                               lane, block, LLVMConstInt(emitter->bit, i + 1 == count, false));
-    for (size_t i = 0; i < count; i++)
-        rewrite_loop(emitter, loops[i], places[i]);
+    for (size_t i = 0; i < count; i++) {
+        LLVMValueRef iteration = rewrite_loop(emitter, loops[i], places[i]);
+        if (split->flags & RBI_SPLIT_GANGS)
+            emitter->gang = iteration;
+    }
     return split->flags & RBI_SPLIT_REDUCES ? combine_carried(emitter, split, finishes) : NULL;
 }

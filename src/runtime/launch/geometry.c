@@ -12,9 +12,10 @@
 #include <string.h>
 
 enum {
-    GPU_THREADS = 128,      /* in a block */
-    GPU_TILE_THREADS = 256, /* in a block that is a tile, or that reduces */
-    GPU_RESIDENT = 2048,    /* threads on one processor */
+    GPU_THREADS = 128,             /* in a block */
+    GPU_TILE_THREADS = 256,        /* in a block that is a tile, or that reduces */
+    GPU_RESIDENT = 2048,           /* threads on one processor */
+    SMALLEST_BLOCK = 2 * RBI_WARP, /* as kernel/team_gpu.h expects */
     LARGEST_BLOCK = 1024,
     /* A loop gets at most this many times the blocks that the GPU holds. Fewer would balance uneven
      * iterations less well, and more only cost their start. */
@@ -270,7 +271,7 @@ static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
             threads = GPU_TILE_THREADS;
     if (largest_team > RBI_WARP)
         threads = largest_team;
-    while (threads > RBI_WARP &&
+    while (threads > SMALLEST_BLOCK &&
            !request->resident_blocks(request->context, planner->geometry->variant, threads))
         threads /= 2;
     return threads;
@@ -373,7 +374,7 @@ static uint64_t most_blocks(struct planner *planner)
     }
     while (planner->variant->storage.count &&
            place_storage(planner, blocks) > request->scratch_limit) {
-        if (blocks == 1 && geometry->threads <= RBI_WARP)
+        if (blocks == 1 && geometry->threads <= SMALLEST_BLOCK)
             break;
         if (blocks == 1) {
             geometry->threads /= 2;
