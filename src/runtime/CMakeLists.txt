@@ -16,4 +16,5 @@ target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
 
 # A sanitizer's runtime may call malloc before it can check anything, as a thread starts.
 set_source_files_properties(allocations/heap.c allocations/extents.c allocations/redirect.c
+  allocations/aligned.c allocations/residue.c
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -3,11 +3,16 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
     rbi_conclude(status, origin);
+    if (status == ROOTBALL_ERROR_MEMORY) { /* the caller may hold a lock that exit handlers take */
+        (void)fflush(NULL);
+        _Exit(EXIT_FAILURE);
+    }
     if (status == ROOTBALL_ERROR_DEVICE) /* a queued kernel's fault can surface in a transfer */
         RBI_ACC_TELL(failed, NULL);
     exit(EXIT_FAILURE);

@@ -35,6 +35,7 @@ struct rbi_acc_thread *rbi_acc_start_thread(void)
     struct rbi_acc_thread *thread = rbi_acc_resize(NULL, 1, sizeof *thread);
     *thread = (struct rbi_acc_thread){.default_queue = ROOTBALL_ACC_ASYNC_NOVAL};
     pthread_setspecific(thread_key, thread);
+    rbi_add_own_stack();
     return rbi_acc_own_thread = thread;
 }
 

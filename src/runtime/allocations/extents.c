@@ -1,7 +1,7 @@
 /* The levels of larger blocks, and the search for interior pointers. extents.h has the idea. */
 #include "runtime/allocations/extents.h"
 
-enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS };
+enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS, GRAIN = 1 << RBI_GRAIN_BITS };
 
 struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
 
@@ -10,13 +10,7 @@ static const size_t first_cell[RBI_LEVELS] = {0, 0x100000, 0x110000, 0x111000, 0
 /* The top level has no size limit, so its search goes back by the largest size so far. */
 static size_t largest;
 
-static struct rbi_region *make_region(uintptr_t address)
-{
-    struct rbi_region *region = rbi_region_of(address);
-    if (region || address >> RBI_ADDRESS_BITS)
-        return region;
-    return rbi_leaf_make(&rbi_regions[address >> RBI_REGION_BITS], sizeof *region);
-}
+static bool has_halfway_blocks;
 
 static unsigned granule_bits(unsigned level)
 {
@@ -52,11 +46,46 @@ static void note_largest(size_t size)
         ;
 }
 
+/* NULL if no tiny block can start here. */
+static uint8_t *tiny_cell(uintptr_t start)
+{
+    struct rbi_region *region = rbi_region_of(start);
+    if (!region || start % (GRAIN / 2))
+        return NULL;
+    if (start % GRAIN == 0)
+        return rbi_tiny_cell(region, start);
+    uint8_t *halfway = __atomic_load_n(&region->halfway, __ATOMIC_ACQUIRE);
+    return halfway ? &halfway[rbi_region_offset(start) / GRAIN] : NULL;
+}
+
+static bool find_tiny(uintptr_t start, struct rbi_extent *extent)
+{
+    const uint8_t *cell = tiny_cell(start);
+    const uint8_t tiny = cell ? __atomic_load_n(cell, __ATOMIC_RELAXED) : 0;
+    if (tiny)
+        *extent = (struct rbi_extent){start, tiny - 1U};
+    return tiny;
+}
+
+static void record_halfway(struct rbi_region *region, uintptr_t start, size_t size)
+{
+    if (start % (GRAIN / 2) || size >= RBI_TINY_LIMIT ||
+        !rbi_leaf_make(&region->halfway, sizeof region->tiny))
+        return;
+    if (!__atomic_load_n(&has_halfway_blocks, __ATOMIC_RELAXED))
+        __atomic_store_n(&has_halfway_blocks, true, __ATOMIC_RELAXED);
+    __atomic_store_n(tiny_cell(start), (uint8_t)(size + 1), __ATOMIC_RELAXED);
+}
+
 void rbi_extent_record(uintptr_t start, size_t size)
 {
-    struct rbi_region *region = make_region(start);
+    struct rbi_region *region = rbi_make_region(start);
     if (!region || size >> (64 - RBI_OFFSET_BITS))
         return;
+    if (start % GRAIN) {
+        record_halfway(region, start, size);
+        return;
+    }
     if (size < RBI_SMALL_LIMIT) {
         rbi_extent_record_small(region, start, size);
         return;
@@ -85,12 +114,12 @@ bool rbi_extent_remove(uintptr_t start, size_t *size)
     struct rbi_region *region = rbi_region_of(start);
     if (!region)
         return false;
-    const size_t small = rbi_extent_small_size(region, start);
-    if (small != SIZE_MAX) {
-        rbi_extent_remove_small(region, start, *size = small);
+    struct rbi_extent extent;
+    if (find_tiny(start, &extent)) {
+        __atomic_store_n(tiny_cell(start), 0, __ATOMIC_RELAXED);
+        *size = extent.size;
         return true;
     }
-    struct rbi_extent extent;
     uint64_t *cell = find_large(region, start, &extent);
     if (!cell)
         return false;
@@ -102,28 +131,15 @@ bool rbi_extent_remove(uintptr_t start, size_t *size)
 bool rbi_extent_at(uintptr_t pointer, struct rbi_extent *extent)
 {
     struct rbi_region *region = rbi_region_of(pointer);
-    if (!region || pointer % (1 << RBI_GRAIN_BITS))
-        return false;
-    const uint8_t tiny = __atomic_load_n(rbi_tiny_cell(region, pointer), __ATOMIC_RELAXED);
-    if (!tiny)
-        return find_large(region, pointer, extent);
-    *extent = (struct rbi_extent){pointer, tiny - 1U};
-    return true;
+    return region && (find_tiny(pointer, extent) || find_large(region, pointer, extent));
 }
 
 static bool nearest_tiny(uintptr_t pointer, struct rbi_extent *extent)
 {
-    const uintptr_t grain = 1 << RBI_GRAIN_BITS;
-    for (uintptr_t back = 0; back <= REACH; back++) {
-        const uintptr_t start = (pointer & -grain) - back * grain;
-        struct rbi_region *region = rbi_region_of(start);
-        const uint8_t tiny =
-            region ? __atomic_load_n(rbi_tiny_cell(region, start), __ATOMIC_RELAXED) : 0;
-        if (tiny) {
-            *extent = (struct rbi_extent){start, tiny - 1U};
+    const uintptr_t step = GRAIN >> __atomic_load_n(&has_halfway_blocks, __ATOMIC_RELAXED);
+    for (uintptr_t back = 0; back <= REACH * GRAIN; back += step)
+        if (find_tiny((pointer & -step) - back, extent))
             return true;
-        }
-    }
     return false;
 }
 
@@ -166,7 +182,7 @@ bool rbi_extent_mark_managed(uintptr_t start, size_t size, bool managed)
 {
     const size_t grain = (size_t)1 << RBI_POOL_GRAIN_BITS;
     for (uintptr_t address = start; address < start + size; address += grain)
-        if (!make_region(address))
+        if (!rbi_make_region(address))
             return false;
     for (uintptr_t address = start; address < start + size; address += grain)
         __atomic_store_n(&rbi_region_of(address)->managed[rbi_region_offset(address) / grain],

@@ -3,8 +3,11 @@
  * Two blocks of G bytes or more cannot start in the same G bytes. So a block is recorded in one
  * cell, on the level whose granule G suits its size, and belongs to that cell alone: recording and
  * removing are one plain store each, whatever the size. Levels are 16 times apart, so the block
- * around an interior pointer is at most 16 cells back on one of them. Blocks start at multiples
- * of 16. Cells live in lazily touched tables, one for each 256 MB of addresses. */
+ * around an interior pointer is at most 16 cells back on one of them. Cells live in lazily
+ * touched tables, one for each 256 MB of addresses.
+ *
+ * Blocks start at multiples of 16, but jemalloc and its like put their tiniest halfway between.
+ * Those have a table of their own, which other programs never make. */
 #ifndef ROOTBALL_RUNTIME_ALLOCATIONS_EXTENTS_H
 #define ROOTBALL_RUNTIME_ALLOCATIONS_EXTENTS_H
 
@@ -21,13 +24,16 @@ enum {
     RBI_FINEST_BITS = 8,
     RBI_OFFSET_BITS = RBI_REGION_BITS - RBI_GRAIN_BITS, /* a cell: the size, then the start */
     RBI_LEVELS = 6, /* of larger blocks, with granules of 256 bytes to a whole region */
-    RBI_POOL_GRAIN_BITS = 21
+    RBI_POOL_GRAIN_BITS = 21,
+    RBI_RESIDUE_BITS = 9
 };
 
 struct rbi_region {
     uint8_t tiny[1 << (RBI_REGION_BITS - RBI_GRAIN_BITS)];
     uint64_t cells[0x111111]; /* all levels, finest first: 16^5 + 16^4 + ... + 1 */
     bool managed[1 << (RBI_REGION_BITS - RBI_POOL_GRAIN_BITS)];
+    bool residue[1 << (RBI_REGION_BITS - RBI_RESIDUE_BITS)]; /* see residue.c */
+    uint8_t *halfway;                                        /* like `tiny`, or NULL */
 };
 
 extern struct rbi_region *rbi_regions[1 << (RBI_ADDRESS_BITS - RBI_REGION_BITS)];
@@ -41,6 +47,14 @@ static inline struct rbi_region *rbi_known_region(uintptr_t address)
 static inline struct rbi_region *rbi_region_of(uintptr_t address)
 {
     return address >> RBI_ADDRESS_BITS ? NULL : rbi_known_region(address);
+}
+
+/* NULL if there is no memory for it. */
+static inline struct rbi_region *rbi_make_region(uintptr_t address)
+{
+    if (address >> RBI_ADDRESS_BITS)
+        return NULL;
+    return rbi_leaf_make(&rbi_regions[address >> RBI_REGION_BITS], sizeof(struct rbi_region));
 }
 
 static inline uintptr_t rbi_region_offset(uintptr_t address)
@@ -76,7 +90,8 @@ static inline void rbi_extent_record_small(struct rbi_region *region, uintptr_t 
 /* Without memory for the tables, the block stays unknown. */
 void rbi_extent_record(uintptr_t start, size_t size);
 
-/* The size of the block that starts here, if it is below RBI_SMALL_LIMIT; else SIZE_MAX. */
+/* The size of the block that starts here, if it is below RBI_SMALL_LIMIT and starts at a multiple
+ * of 16; else SIZE_MAX. */
 static inline size_t rbi_extent_small_size(struct rbi_region *region, uintptr_t start)
 {
     if (start % (1 << RBI_GRAIN_BITS))

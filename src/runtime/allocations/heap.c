@@ -1,7 +1,8 @@
-/* malloc and its kin, on top of the allocator that the program would have had. Each block is
- * cleared, so that its unset pointers are null, and its extent is recorded.
+/* malloc and its kin, on top of the allocator that the program would have had. Each block's extent
+ * is recorded. It holds no old address, so its unset pointers lead nowhere. And a gap follows it,
+ * so that neither its end pointer nor the next block's `malloc(..) - 1` is in doubt.
  *
- * That costs about as much as glibc's fast path. To win it back, each thread keeps some freed small
+ * That costs about as much as glibc's fast path. To win it back, each thread keeps some freed
  * blocks for reuse: their size is known already, so neither call goes any further. */
 #include "runtime/allocations/heap.h"
 
@@ -16,17 +17,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CALLER __builtin_return_address(0)
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
     ALIGNMENT = 1 << RBI_GRAIN_BITS,
-    HEADER = 8,       /* glibc's blocks hold 16 n + 8 bytes, so rounding up to that is free */
-    SMALL_MAX = 1032, /* as far as glibc's own thread cache goes */
-    CLASSES = (SMALL_MAX - HEADER) / ALIGNMENT + 1,
+    GAP = ALIGNMENT + 1, /* the least distance from a block's end to the next one's start */
+    HEADER = 8,          /* glibc keeps this much of the gap for itself */
+    SMALL_MAX = 1023,    /* as far as glibc's own thread cache goes */
+    CLASSES = SMALL_MAX / ALIGNMENT + 2,
     /* Blocks in a class, so a thread keeps 9 MB at the very most. With more, those kept from a mass
      * free lie all over it, and stop the allocator from joining the rest. */
-    KEPT_MAX = 256
+    KEPT_MAX = 256,
+    BUFFERS = 4, /* larger blocks that are kept, until a request comes for another size */
+    BUFFER_MAX = 2 << 20
 };
 
 struct kept {
@@ -37,6 +40,8 @@ struct kept {
 struct cache {
     struct kept *first[CLASSES];
     uint32_t count[CLASSES];
+    struct rbi_extent buffers[BUFFERS]; /* they hold numbers, so they need no clearing */
+    size_t buffer_count;
 };
 
 static struct {
@@ -55,6 +60,7 @@ RBI_THREAD_LOCAL const void *rbi_heap_new_caller;
 static bool redirected;
 static bool checked; /* by Valgrind or AddressSanitizer */
 static bool caching;
+static bool was_called; /* see decide_on_interposition */
 static pthread_key_t cache_key;
 static RBI_THREAD_LOCAL struct cache *cache;
 static RBI_THREAD_LOCAL bool thread_ended;
@@ -87,18 +93,36 @@ static bool have_next(void)
     return next.malloc;
 }
 
+static __attribute__((noinline)) void give_back(void *block, size_t size)
+{
+    if (!redirected)
+        rbi_leave_residue((uintptr_t)block, size, rbi_may_hold_addresses(block, size));
+    next.free(block);
+}
+
+static void give_back_buffers(struct cache *own)
+{
+    while (own->buffer_count) {
+        const struct rbi_extent buffer = own->buffers[--own->buffer_count];
+        give_back(memset((void *)buffer.start, 0, sizeof(struct kept)), buffer.size);
+    }
+}
+
 static void empty_cache(void *memory)
 {
     struct cache *own = memory;
     cache = NULL;
     thread_ended = true;
+    give_back_buffers(own);
     for (size_t bin = 0; bin < CLASSES; bin++)
         while (own->first[bin]) {
             struct kept *block = own->first[bin];
             own->first[bin] = block->next;
             block->mark = NULL;
+            rbi_leave_residue((uintptr_t)block, bin * ALIGNMENT, true);
             next.free(block);
         }
+    rbi_leave_residue((uintptr_t)own, sizeof *own, true);
     next.free(own);
 }
 
@@ -106,10 +130,9 @@ static void decide_on_interposition(void)
 {
     void *(*allocate)(size_t) = (void *(*)(size_t))rbi_first_definition("malloc");
     void (*release)(void *) = (void (*)(void *))rbi_first_definition("free");
-    struct rbi_extent extent;
-    void *probe = allocate(1);
-    redirected = !rbi_extent_at((uintptr_t)probe, &extent);
-    release(probe);
+    was_called = false;
+    release(allocate(1));
+    redirected = !was_called;
     /* Valgrind is the one that keeps a call of this very library's malloc from arriving. */
     checked =
         dlsym(RTLD_DEFAULT, "__asan_init") || (redirected && rbi_is_own_address((void *)allocate));
@@ -126,21 +149,28 @@ bool rbi_heap_is_interposed(void)
     return !redirected;
 }
 
-/* ---- Allocation ---- */
-
-INLINE size_t class_of(size_t size)
+bool rbi_heap_is_checked(void)
 {
-    return size <= HEADER ? 1 : (size + HEADER - 1) / ALIGNMENT;
+    return checked;
 }
 
-/* What to ask the allocator for, so that the block can serve its whole class later. Other
- * allocators may leave no gap, and an end pointer must not look like the next block. Memory
- * checkers leave one, and must see the exact size. */
-INLINE size_t padded(size_t size)
+/* ---- Allocation ---- */
+
+/* A block of class n has fewer than 16 n bytes. */
+INLINE size_t class_of(size_t size)
 {
-    if (redirected)
-        return size + (!checked && size < SIZE_MAX);
-    return size > SMALL_MAX ? size : class_of(size) * ALIGNMENT + HEADER;
+    return size / ALIGNMENT + 1;
+}
+
+/* A small block can serve its whole class later. Memory checkers leave a gap of their own, and must
+ * see the exact size. */
+size_t rbi_heap_padded(size_t size)
+{
+    if (checked || size > PTRDIFF_MAX)
+        return size;
+    if (size <= SMALL_MAX && !redirected)
+        return class_of(size) * ALIGNMENT + HEADER;
+    return (size + GAP + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
 }
 
 static void announce(void *block, size_t size, const void *caller)
@@ -148,11 +178,11 @@ static void announce(void *block, size_t size, const void *caller)
     RBI_ACC_TELL(allocated, block, size, rbi_heap_new_caller ? rbi_heap_new_caller : caller);
 }
 
-void *rbi_heap_adopt(void *block, size_t size, const void *caller)
+static void *record(void *block, size_t size, const void *caller)
 {
     size_t stale;
-    if (!block || (uintptr_t)block % ALIGNMENT)
-        return block;
+    if (!block)
+        return NULL;
     if (redirected)
         rbi_extent_remove((uintptr_t)block, &stale);
     rbi_extent_record((uintptr_t)block, size);
@@ -160,42 +190,61 @@ void *rbi_heap_adopt(void *block, size_t size, const void *caller)
     return block;
 }
 
-/* Leaves alone what is zero already, so that the untouched pages of a large block stay so. */
-static void clear(char *bytes, size_t size)
+/* Where some frees pass us by, their residue is not marked. */
+static void *remove_addresses(void *bytes, size_t size)
 {
-    static const char zeros[4096];
-    if (redirected || size < 16 * sizeof zeros) {
+    if (size <= SMALL_MAX || checked)
         memset(bytes, 0, size);
-        return;
-    }
-    while (size) {
-        size_t step = sizeof zeros - (uintptr_t)bytes % sizeof zeros;
-        step = step < size ? step : size;
-        if (memcmp(bytes, zeros, step) != 0)
-            memset(bytes, 0, step);
-        bytes += step;
-        size -= step;
-    }
+    else if (redirected)
+        rbi_clear_used_pages(bytes, size);
+    else
+        rbi_clear_residue(bytes, size);
+    return bytes;
 }
 
-static void *allocate_ordinary(size_t alignment, size_t size)
+void *rbi_heap_adopt(void *block, size_t size, const void *caller)
+{
+    return block ? record(remove_addresses(block, size), size, caller) : NULL;
+}
+
+/* What realloc must keep of a block. After a free that passed us by, the recorded size may be that
+ * of an earlier one. */
+static size_t size_to_keep(void *block, size_t size)
+{
+    return redirected ? next.usable_size(block) : size;
+}
+
+static void *take_buffer(struct cache *own, size_t size)
+{
+    for (size_t i = own->buffer_count; i--;) {
+        const struct rbi_extent buffer = own->buffers[i];
+        if (buffer.size != size)
+            continue;
+        own->buffers[i] = own->buffers[--own->buffer_count];
+        return memset((void *)buffer.start, 0, sizeof(struct kept));
+    }
+    give_back_buffers(own);
+    return NULL;
+}
+
+static void *allocate_ordinary(size_t alignment, size_t size, const void *caller)
 {
     if (!have_next())
         return NULL;
-    if (alignment <= ALIGNMENT && size > SMALL_MAX)
-        return next.calloc(1, padded(size));
     void *block =
-        alignment > ALIGNMENT ? next.memalign(alignment, padded(size)) : next.malloc(padded(size));
+        cache && size > SMALL_MAX && alignment <= ALIGNMENT ? take_buffer(cache, size) : NULL;
     if (block)
-        clear(block, padded(size));
-    return block;
+        return record(block, size, caller);
+    const size_t padded = rbi_heap_padded(size);
+    block = alignment > ALIGNMENT ? next.memalign(alignment, padded) : next.malloc(padded);
+    return block ? record(remove_addresses(block, size_to_keep(block, size)), size, caller) : NULL;
 }
 
 void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, const void *caller)
 {
     void *block = kind == RBI_HEAP_MANAGED ? rbi_managed_allocate(alignment, size) : NULL;
     if (!block)
-        return rbi_heap_adopt(allocate_ordinary(alignment, size), size, caller);
+        return allocate_ordinary(alignment, size, caller);
     announce(block, size, caller);
     return block;
 }
@@ -215,7 +264,7 @@ INLINE void *clear_ends(char *block, size_t size, size_t half)
 /* For the smallest blocks, calling memset would cost more than the clearing does. */
 INLINE void *prepare_small(struct rbi_region *region, void *block, size_t size)
 {
-    size_t cleared = class_of(size) * ALIGNMENT + HEADER;
+    size_t cleared = class_of(size) * ALIGNMENT;
     rbi_extent_record_small(region, (uintptr_t)block, size);
     if (cleared <= 64)
         return cleared <= 32 ? clear_ends(block, cleared, 16) : clear_ends(block, cleared, 32);
@@ -227,13 +276,13 @@ INLINE void *prepare_small(struct rbi_region *region, void *block, size_t size)
 
 static __attribute__((noinline)) void *allocate_uncached(size_t size, const void *caller)
 {
+    if (!caching)
+        __atomic_store_n(&was_called, true, __ATOMIC_RELAXED);
     if (size > SMALL_MAX || !caching || rbi_heap_is_observed)
-        return rbi_heap_allocate(RBI_HEAP_ORDINARY, ALIGNMENT, size, caller);
-    void *block = next.malloc(padded(size));
+        return allocate_ordinary(ALIGNMENT, size, caller);
+    void *block = next.malloc(class_of(size) * ALIGNMENT + HEADER);
     struct rbi_region *region = block ? rbi_region_of((uintptr_t)block) : NULL;
-    if (region)
-        return prepare_small(region, block, size);
-    return block ? rbi_heap_adopt(memset(block, 0, padded(size)), size, caller) : NULL;
+    return region ? prepare_small(region, block, size) : rbi_heap_adopt(block, size, caller);
 }
 
 /* The common case saves no register. */
@@ -257,22 +306,13 @@ void *rbi_heap_allocate_array(enum rbi_heap_kind kind, size_t count, size_t size
         errno = ENOMEM;
         return NULL;
     }
-    if (kind == RBI_HEAP_ORDINARY)
+    if (kind == RBI_HEAP_MANAGED) {
+        void *block = rbi_heap_allocate(kind, ALIGNMENT, total, caller);
+        return block ? memset(block, 0, total) : NULL;
+    }
+    if (total <= SMALL_MAX)
         return allocate(total, caller);
-    void *block = rbi_heap_allocate(kind, ALIGNMENT, total, caller);
-    return rbi_is_managed((uintptr_t)block) ? memset(block, 0, total) : block;
-}
-
-int rbi_heap_allocate_into(enum rbi_heap_kind kind, void **block, size_t alignment, size_t size,
-                           const void *caller)
-{
-    if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
-        return EINVAL;
-    void *fresh = rbi_heap_allocate(kind, alignment, size, caller);
-    if (!fresh)
-        return ENOMEM;
-    *block = fresh;
-    return 0;
+    return have_next() ? record(next.calloc(1, rbi_heap_padded(total)), total, caller) : NULL;
 }
 
 /* ---- Release ---- */
@@ -287,7 +327,7 @@ INLINE bool may_be_present(uintptr_t start, size_t size)
 INLINE void forget(void *block, size_t size, const void *caller)
 {
     RBI_ACC_TELL(freeing, block, size, caller);
-    if (size > SMALL_MAX || may_be_present((uintptr_t)block, size))
+    if (size >= RBI_WINDOW || may_be_present((uintptr_t)block, size))
         rbi_forget(block, size);
 }
 
@@ -329,6 +369,15 @@ INLINE bool keep(struct cache *own, void *block, size_t size)
     return true;
 }
 
+static bool keep_buffer(struct cache *own, void *block, size_t size)
+{
+    if (size > BUFFER_MAX || own->buffer_count == BUFFERS || rbi_may_hold_addresses(block, size))
+        return false;
+    *(struct kept *)block = (struct kept){NULL, &cache_key};
+    own->buffers[own->buffer_count++] = (struct rbi_extent){(uintptr_t)block, size};
+    return true;
+}
+
 static __attribute__((noinline)) void release_any(void *block, const void *caller)
 {
     size_t size;
@@ -345,8 +394,8 @@ static __attribute__((noinline)) void release_any(void *block, const void *calle
     }
     if (!cache && caching && !thread_ended)
         start_cache();
-    if (!cache || size > SMALL_MAX || !keep(cache, block, size))
-        next.free(block);
+    if (!cache || !(size > SMALL_MAX ? keep_buffer(cache, block, size) : keep(cache, block, size)))
+        give_back(block, size);
 }
 
 /* The common case makes no call and saves no register. */
@@ -364,7 +413,7 @@ INLINE void release(void *block, const void *caller)
     }
     rbi_extent_remove_small(region, start, size);
     if (!keep(own, block, size))
-        next.free(block);
+        give_back(block, size);
 }
 
 void rbi_heap_free(void *block, const void *caller)
@@ -372,7 +421,7 @@ void rbi_heap_free(void *block, const void *caller)
     release(block, caller);
 }
 
-/* A program that used more than it asked for would lose it to realloc's clearing. */
+/* The gap is not the program's. */
 size_t rbi_heap_usable_size(void *block)
 {
     struct rbi_extent extent;
@@ -381,15 +430,59 @@ size_t rbi_heap_usable_size(void *block)
     return have_next() ? next.usable_size(block) : 0;
 }
 
-static void *move_managed(void *block, size_t size, const void *caller)
+/* ---- Reallocation ---- */
+
+/* The old block, and its copy on any device, are lost only if there is a new one. */
+static void *move(enum rbi_heap_kind kind, void *block, size_t old_size, size_t size,
+                  const void *caller)
 {
-    const size_t old_size = rbi_heap_usable_size(block);
-    void *moved = rbi_heap_allocate(RBI_HEAP_MANAGED, ALIGNMENT, size, caller);
+    void *moved = rbi_heap_allocate(kind, ALIGNMENT, size, caller);
     if (moved) {
-        memcpy(moved, block, old_size < size ? old_size : size);
+        memcpy(moved, block, RBI_MIN(old_size, size));
         release(block, caller);
     }
     return moved;
+}
+
+/* The record goes first: once realloc returns, another thread may own those bytes. */
+static char *resize(char *block, size_t old_size, size_t size)
+{
+    const uintptr_t start = (uintptr_t)block;
+    const size_t kept = RBI_MIN(old_size, size);
+    size_t recorded;
+    const bool was_known = rbi_extent_remove(start, &recorded);
+    if (size < old_size && !redirected)
+        rbi_leave_residue(start + size, old_size - size, rbi_may_hold_addresses(block, old_size));
+    const size_t usable = next.usable_size(block);
+    char *resized = next.realloc(block, rbi_heap_padded(size));
+    if (!resized) {
+        if (was_known)
+            rbi_extent_record(start, recorded);
+        return NULL;
+    }
+    if ((uintptr_t)resized != start && !redirected) {
+        rbi_leave_residue(start, kept, rbi_may_hold_addresses(resized, kept));
+        memset(resized + kept, 0,
+               RBI_MIN(usable, size) - kept); /* these came without their marks */
+    }
+    remove_addresses(resized + kept, size_to_keep(resized, size) - kept);
+    return resized;
+}
+
+/* What is left keeps its copy on the device, so pointers to it there stay good. */
+static void *shrink(char *block, size_t old_size, size_t size, const void *caller)
+{
+    const uintptr_t start = (uintptr_t)block;
+    forget(block + size, old_size - size, caller);
+    char *shrunk = resize(block, old_size, size);
+    if (shrunk && (uintptr_t)shrunk != start) {
+        forget((void *)start, size, caller);
+        return record(shrunk, size, caller);
+    }
+    if (!shrunk)
+        rbi_extent_remove(start, &old_size);
+    rbi_extent_record(start, size);
+    return (void *)start;
 }
 
 void *rbi_heap_reallocate(enum rbi_heap_kind kind, void *block, size_t size, const void *caller)
@@ -400,64 +493,56 @@ void *rbi_heap_reallocate(enum rbi_heap_kind kind, void *block, size_t size, con
         release(block, caller);
         return NULL;
     }
+    if (!have_next())
+        return NULL;
+    size_t old_size = rbi_heap_usable_size(block);
     if (kind == RBI_HEAP_MANAGED || rbi_is_managed((uintptr_t)block))
-        return move_managed(block, size, caller);
-
-    /* The old record must go first: once realloc returns, another thread may own those bytes. */
-    size_t old_size = size;
-    const bool known = rbi_extent_remove((uintptr_t)block, &old_size);
-    if (known && size <= PTRDIFF_MAX)
-        forget(block, old_size, caller);
-    if (redirected && (!known || next.usable_size(block) != padded(old_size)))
-        old_size = next.usable_size(block); /* the record may be that of an earlier block */
-    char *moved = have_next() ? next.realloc(block, padded(size)) : NULL;
-    if (!moved && known)
-        rbi_heap_adopt(block, old_size, caller);
-    if (moved && padded(size) > old_size)
-        clear(moved + old_size, padded(size) - old_size);
-    return rbi_heap_adopt(moved, size, caller);
+        return move(RBI_HEAP_MANAGED, block, old_size, size, caller);
+    const size_t room = size_to_keep(block, old_size);
+    if (rbi_before_move(block, RBI_MIN(old_size, room)))
+        return size <= old_size && old_size <= room ? shrink(block, old_size, size, caller)
+                                                    : move(kind, block, room, size, caller);
+    RBI_ACC_TELL(freeing, block, old_size, caller);
+    void *resized = resize(block, room, size);
+    if (!resized)
+        announce(block, old_size, caller);
+    return record(resized, size, caller);
 }
 
 /* ---- The interposed symbols ---- */
 
 RBI_EXPORT void *malloc(size_t size)
 {
-    return allocate(size, CALLER);
+    return allocate(size, RBI_CALLER);
 }
 
 RBI_EXPORT void free(void *ptr)
 {
-    release(ptr, CALLER);
+    release(ptr, RBI_CALLER);
+}
+
+/* C23's forms, whose sizes lack our padding. */
+RBI_EXPORT void free_sized(void *ptr, size_t size)
+{
+    (void)size;
+    release(ptr, RBI_CALLER);
+}
+
+RBI_EXPORT void free_aligned_sized(void *ptr, size_t alignment, size_t size)
+{
+    (void)alignment;
+    (void)size;
+    release(ptr, RBI_CALLER);
 }
 
 RBI_EXPORT void *calloc(size_t nmemb, size_t size)
 {
-    return rbi_heap_allocate_array(RBI_HEAP_ORDINARY, nmemb, size, CALLER);
+    return rbi_heap_allocate_array(RBI_HEAP_ORDINARY, nmemb, size, RBI_CALLER);
 }
 
 RBI_EXPORT void *realloc(void *ptr, size_t size)
 {
-    return rbi_heap_reallocate(RBI_HEAP_ORDINARY, ptr, size, CALLER);
-}
-
-RBI_EXPORT void *memalign(size_t alignment, size_t size)
-{
-    return rbi_heap_allocate(RBI_HEAP_ORDINARY, alignment, size, CALLER);
-}
-
-RBI_EXPORT void *aligned_alloc(size_t alignment, size_t size)
-{
-    return rbi_heap_allocate(RBI_HEAP_ORDINARY, alignment, size, CALLER);
-}
-
-RBI_EXPORT void *valloc(size_t size)
-{
-    return rbi_heap_allocate(RBI_HEAP_ORDINARY, (size_t)getpagesize(), size, CALLER);
-}
-
-RBI_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
-{
-    return rbi_heap_allocate_into(RBI_HEAP_ORDINARY, memptr, alignment, size, CALLER);
+    return rbi_heap_reallocate(RBI_HEAP_ORDINARY, ptr, size, RBI_CALLER);
 }
 
 RBI_EXPORT size_t malloc_usable_size(void *ptr)

@@ -1,9 +1,14 @@
-/* The program's heap: cleared, measured, and under --acc=managed visible to the GPU. */
+/* The program's heap: measured, free of old addresses, and under --acc=managed visible to the GPU.
+ */
 #ifndef ROOTBALL_RUNTIME_ALLOCATIONS_HEAP_H
 #define ROOTBALL_RUNTIME_ALLOCATIONS_HEAP_H
 
 #include "engine/engine.h"
 
+#include <pthread.h>
+#include <sys/types.h>
+
+#define RBI_CALLER __builtin_return_address(0)
 #define RBI_EXPORT __attribute__((visibility("default")))
 /* Reaching other thread-local storage may call malloc. */
 #define RBI_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -27,15 +32,82 @@ bool rbi_heap_is_interposed(void);
 void *rbi_heap_allocate(enum rbi_heap_kind kind, size_t alignment, size_t size, const void *caller);
 void *rbi_heap_allocate_array(enum rbi_heap_kind kind, size_t count, size_t size,
                               const void *caller);
-int rbi_heap_allocate_into(enum rbi_heap_kind kind, void **block, size_t alignment, size_t size,
-                           const void *caller);
 void *rbi_heap_reallocate(enum rbi_heap_kind kind, void *block, size_t size, const void *caller);
 void rbi_heap_free(void *block, const void *caller);
 size_t rbi_heap_usable_size(void *block);
 
+/* What to ask another allocator for, so that there is a gap before its next block. */
+size_t rbi_heap_padded(size_t size);
+
 /* For a block that another allocator has just made, or is about to free. */
 void *rbi_heap_adopt(void *block, size_t size, const void *caller);
 void rbi_heap_disown(void *block, const void *caller);
+
+/* Whether Valgrind or AddressSanitizer would object to a read between two objects. */
+bool rbi_heap_is_checked(void);
+
+/* Whether a device may hold some of these bytes. */
+static inline bool rbi_before_move(const void *host, size_t size)
+{
+    for (uintptr_t at = (uintptr_t)host >> 16; at <= ((uintptr_t)host + size) >> 16; at++)
+        if (rbi_window_filter[(uint16_t)at])
+            return true;
+    return false;
+}
+
+/* ---- aligned.c: posix_memalign, aligned_alloc and pvalloc ---- */
+
+int rbi_heap_allocate_into(enum rbi_heap_kind kind, void **block, size_t alignment, size_t size,
+                           const void *caller);
+void *rbi_heap_allocate_aligned(enum rbi_heap_kind kind, size_t alignment, size_t size,
+                                const void *caller);
+void *rbi_heap_allocate_pages(enum rbi_heap_kind kind, size_t size, const void *caller);
+
+/* ---- residue.c ---- */
+
+/* A guess, from a block's first bytes. */
+bool rbi_may_hold_addresses(const void *block, size_t size);
+
+/* For bytes that go back to the allocator, which leaves addresses of its own at their ends. */
+void rbi_leave_residue(uintptr_t start, size_t size, bool of_addresses);
+
+/* For bytes that come from it. */
+void rbi_clear_residue(void *bytes, size_t size);
+
+/* Clears all, but leaves alone what is zero already, so that untouched pages take no memory. */
+void rbi_clear_used_pages(char *bytes, size_t size);
+
+/* ---- mappings.c, stacks.c ---- */
+
+/* What the program's calls of mmap, munmap, mremap, mprotect and pthread_create are bound to. */
+void *rbi_tracked_mmap(void *wanted, size_t size, int protection, int flags, int file,
+                       off_t offset);
+int rbi_tracked_munmap(void *start, size_t size);
+void *rbi_tracked_mremap(void *start, size_t old_size, size_t size, int flags, void *wanted);
+int rbi_tracked_mprotect(void *start, size_t size, int protection);
+int rbi_tracked_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                               void *(*routine)(void *), void *argument);
+
+enum rbi_mapping_kind { RBI_MAPPING_MEMORY, RBI_MAPPING_FILE, RBI_MAPPING_STACK };
+
+struct rbi_mapping {
+    struct rbi_extent extent;
+    enum rbi_mapping_kind kind;
+    bool read_only; /* where it was asked about */
+};
+
+/* For readable and writable memory that the program did not map itself. */
+void rbi_add_mapping(struct rbi_extent extent, enum rbi_mapping_kind kind);
+void rbi_remove_mapping(struct rbi_extent extent);
+
+/* The readable part of the mapping that holds `pointer`, or else ends at it. */
+bool rbi_find_mapping(uintptr_t pointer, struct rbi_mapping *mapping);
+
+/* Makes the calling thread's stack and thread-local variables known, until it ends. */
+void rbi_add_own_stack(void);
+
+/* Narrows a stack to a part that has all its live frames. False if `pointer` lies below that. */
+bool rbi_narrow_stack(uintptr_t pointer, struct rbi_extent *stack);
 
 /* ---- redirect.c ---- */
 

@@ -101,10 +101,11 @@ static void rebind_table(const struct dl_phdr_info *object, const struct rebindi
 
 static bool is_left_alone(const char *path)
 {
-    static const char *const names[] = {"librootball.so", "librootball-acc.so", "libgomp.so",
-                                        "libasan.so",     "libtsan.so",         "liblsan.so",
-                                        "libubsan.so",    "vgpreload_",         "ld-linux",
-                                        "libjemalloc",    "libtcmalloc",        "libmimalloc"};
+    static const char *const names[] = {
+        "librootball.so", "librootball-acc.so", "libgomp.so",      "libasan.so",
+        "libtsan.so",     "liblsan.so",         "libubsan.so",     "vgpreload_",
+        "ld-linux",       "libjemalloc",        "libtcmalloc",     "libmimalloc",
+        "libcuda.so",     "libnvidia-",         "libgomp-plugin-", "librootball-check"};
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     /* libc allocates while ThreadSanitizer sets up a thread, when no lock can be taken yet. */

@@ -1,4 +1,7 @@
-/* The allocation around a pointer: what the engine asks about every inferred member. */
+/* The allocation around a pointer: what the engine asks about every inferred member.
+ *
+ * The best answer is an object: a heap block, or a variable. Failing that, it is all the memory
+ * that the object could take up: a mapping, or what lies between two known variables. */
 #include "runtime/allocations/extents.h"
 #include "runtime/runtime.h"
 
@@ -25,16 +28,84 @@ bool rbi_acc_locate(void *scope, uintptr_t address, struct rbi_acc_object *objec
     return locate(scope, address, 1, object);
 }
 
+/* The heap block that `pointer` is one or two elements before, as in a 1-based array. */
+static bool find_block_ahead(uintptr_t pointer, size_t element, struct rbi_extent *extent)
+{
+    for (size_t count = 1; element && count <= 2; count++)
+        if (rbi_extent_at(pointer + count * element, extent) && extent->size &&
+            extent->size % element == 0)
+            return true;
+    return false;
+}
+
+static bool find_block_after_gap(uintptr_t pointer, struct rbi_extent *extent)
+{
+    const uintptr_t gap = 1 << RBI_GRAIN_BITS;
+    return rbi_extent_at((pointer + gap) & -gap, extent) && extent->size;
+}
+
+/* Whether an element fits at `pointer`, or a whole number of them ends there. */
+static bool is_plausible(struct rbi_extent block, uintptr_t pointer, size_t element)
+{
+    const size_t room = block.start + block.size - pointer;
+    return pointer == block.start || room >= element || (!room && block.size % element == 0);
+}
+
+/* Own locals have extents of their own, and no other object overlaps one. */
+static bool find_in_stack(const struct rbi_acc_thread *thread, uintptr_t pointer,
+                          struct rbi_extent *stack)
+{
+    if (!rbi_narrow_stack(pointer, stack))
+        return false;
+    for (size_t i = 0; thread && i < thread->locals.count; i++)
+        rbi_acc_exclude(thread->locals.items[i].extent, pointer, stack);
+    return true;
+}
+
+static bool find_unnamed(void *scope, uintptr_t pointer, struct rbi_extent *extent)
+{
+    struct rbi_mapping mapping;
+    if (rbi_acc_find_unnamed_static(pointer, extent))
+        return true;
+    if (!rbi_find_mapping(pointer, &mapping))
+        return false;
+    *extent = mapping.extent;
+    return mapping.kind != RBI_MAPPING_STACK || find_in_stack(scope, pointer, extent);
+}
+
+/* What starts where a global ends may have no name. Then the pointer may mean either. */
+static void add_unnamed_after(struct rbi_extent *global)
+{
+    const uintptr_t end = global->start + global->size;
+    struct rbi_extent rest;
+    if (rbi_acc_find_unnamed_static(end, &rest) && rest.start == end)
+        global->size += rest.size;
+}
+
+static bool find_allocation(void *scope, uintptr_t pointer, size_t element,
+                            struct rbi_extent *extent)
+{
+    struct rbi_acc_object object;
+    /* A null byte may not be a literal's end, but a memory checker allows no more to be read. */
+    if (!locate(scope, pointer, rbi_heap_is_checked() ? element : 0, &object))
+        return find_unnamed(scope, pointer, extent) || find_block_ahead(pointer, element, extent) ||
+               find_block_after_gap(pointer, extent);
+    if (object.storage == RBI_ACC_HEAP && !is_plausible(object.extent, pointer, element) &&
+        find_block_ahead(pointer, element, extent))
+        return true;
+    *extent = object.extent;
+    if (object.storage == RBI_ACC_GLOBAL && pointer == extent->start + extent->size)
+        add_unnamed_after(extent);
+    return true;
+}
+
 static __attribute__((noinline)) bool search_extent(void *scope, uintptr_t pointer, size_t element,
                                                     struct rbi_extent *extent)
 {
-    struct rbi_acc_object object;
     if (rbi_is_managed(pointer))
         return false;
-    if (locate(scope, pointer, element, &object)) {
-        *extent = object.extent;
+    if (find_allocation(scope, pointer, element, extent))
         return true;
-    }
     /* What libgomp holds needs no length: one element is enough to attach it. */
     *extent = (struct rbi_extent){pointer, element};
     return rbi_acc_foreign_data && rbi_gomp()->acc_is_present((const void *)pointer, element);
@@ -54,9 +125,13 @@ bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_e
 unsigned long rootball_acc_room(const void *address)
 {
     struct rbi_acc_object object;
-    if (!locate(NULL, (uintptr_t)address, 0, &object))
-        return 0;
-    return object.extent.start + object.extent.size - (uintptr_t)address;
+    struct rbi_mapping mapping;
+    const uintptr_t pointer = (uintptr_t)address;
+    if (locate(NULL, pointer, 0, &object) || rbi_acc_find_unnamed_static(pointer, &object.extent))
+        return object.extent.start + object.extent.size - pointer;
+    if (rbi_find_mapping(pointer, &mapping) && mapping.kind != RBI_MAPPING_STACK)
+        return mapping.extent.start + mapping.extent.size - pointer;
+    return 0;
 }
 
 static bool may_be_foreign(uintptr_t host, size_t size)

@@ -1,4 +1,5 @@
-/* The functions that imports are rebound to, in three cases:
+/* The functions that imports are rebound to, in four cases:
+ *   - always: the program's calls that map memory or start threads are noted;
  *   - interposition failed: every object gets the tracked heap and this library's OpenACC;
  *   - --acc=managed: objects that hold wrapped code get the managed heap;
  *   - an observer wants callers: operator new notes who called it. */
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CALLER __builtin_return_address(0)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { PLAIN_ALIGNMENT = 16 };
@@ -31,40 +31,48 @@ static char *duplicate(enum rbi_heap_kind kind, const char *text, size_t length,
 #define DEFINE_ALLOCATORS(prefix, kind)                                                            \
     static void *prefix##_malloc(size_t size)                                                      \
     {                                                                                              \
-        return rbi_heap_allocate(kind, PLAIN_ALIGNMENT, size, CALLER);                             \
+        return rbi_heap_allocate(kind, PLAIN_ALIGNMENT, size, RBI_CALLER);                         \
     }                                                                                              \
     static void *prefix##_calloc(size_t count, size_t size)                                        \
     {                                                                                              \
-        return rbi_heap_allocate_array(kind, count, size, CALLER);                                 \
+        return rbi_heap_allocate_array(kind, count, size, RBI_CALLER);                             \
     }                                                                                              \
     static void *prefix##_realloc(void *block, size_t size)                                        \
     {                                                                                              \
-        return rbi_heap_reallocate(kind, block, size, CALLER);                                     \
+        return rbi_heap_reallocate(kind, block, size, RBI_CALLER);                                 \
     }                                                                                              \
     static void *prefix##_reallocarray(void *block, size_t count, size_t size)                     \
     {                                                                                              \
         const size_t total = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;            \
-        return rbi_heap_reallocate(kind, block, total, CALLER);                                    \
+        return rbi_heap_reallocate(kind, block, total, RBI_CALLER);                                \
     }                                                                                              \
     static void *prefix##_memalign(size_t alignment, size_t size)                                  \
     {                                                                                              \
-        return rbi_heap_allocate(kind, alignment, size, CALLER);                                   \
+        return rbi_heap_allocate(kind, alignment, size, RBI_CALLER);                               \
+    }                                                                                              \
+    static void *prefix##_aligned_alloc(size_t alignment, size_t size)                             \
+    {                                                                                              \
+        return rbi_heap_allocate_aligned(kind, alignment, size, RBI_CALLER);                       \
+    }                                                                                              \
+    static void *prefix##_pvalloc(size_t size)                                                     \
+    {                                                                                              \
+        return rbi_heap_allocate_pages(kind, size, RBI_CALLER);                                    \
     }                                                                                              \
     static void *prefix##_valloc(size_t size)                                                      \
     {                                                                                              \
-        return rbi_heap_allocate(kind, (size_t)getpagesize(), size, CALLER);                       \
+        return rbi_heap_allocate(kind, (size_t)getpagesize(), size, RBI_CALLER);                   \
     }                                                                                              \
     static int prefix##_posix_memalign(void **block, size_t alignment, size_t size)                \
     {                                                                                              \
-        return rbi_heap_allocate_into(kind, block, alignment, size, CALLER);                       \
+        return rbi_heap_allocate_into(kind, block, alignment, size, RBI_CALLER);                   \
     }                                                                                              \
     static char *prefix##_strdup(const char *text)                                                 \
     {                                                                                              \
-        return duplicate(kind, text, strlen(text), CALLER);                                        \
+        return duplicate(kind, text, strlen(text), RBI_CALLER);                                    \
     }                                                                                              \
     static char *prefix##_strndup(const char *text, size_t limit)                                  \
     {                                                                                              \
-        return duplicate(kind, text, strnlen(text, limit), CALLER);                                \
+        return duplicate(kind, text, strnlen(text, limit), RBI_CALLER);                            \
     }
 
 DEFINE_ALLOCATORS(tracked, RBI_HEAP_ORDINARY)
@@ -72,7 +80,7 @@ DEFINE_ALLOCATORS(managed, RBI_HEAP_MANAGED)
 
 static void tracked_free(void *block)
 {
-    rbi_heap_free(block, CALLER);
+    rbi_heap_free(block, RBI_CALLER);
 }
 
 /* ---- C++: every form takes at most three integers or pointers, which are passed on ---- */
@@ -80,38 +88,45 @@ static void tracked_free(void *block)
 typedef void *new_operator(size_t size, size_t second, size_t third);
 typedef void delete_operator(void *block, size_t second, size_t third);
 
-/* With whether the second argument is an alignment. */
+/* With whether the second argument is an alignment, and whether it makes an array. */
 #define NEW_OPERATORS(X)                                                                           \
-    X(_Znwm, false)                                                                                \
-    X(_Znam, false)                                                                                \
-    X(_ZnwmRKSt9nothrow_t, false)                                                                  \
-    X(_ZnamRKSt9nothrow_t, false)                                                                  \
-    X(_ZnwmSt11align_val_t, true)                                                                  \
-    X(_ZnamSt11align_val_t, true)                                                                  \
-    X(_ZnwmSt11align_val_tRKSt9nothrow_t, true)                                                    \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+    X(_Znwm, false, false)                                                                         \
+    X(_Znam, false, true)                                                                          \
+    X(_ZnwmRKSt9nothrow_t, false, false)                                                           \
+    X(_ZnamRKSt9nothrow_t, false, true)                                                            \
+    X(_ZnwmSt11align_val_t, true, false)                                                           \
+    X(_ZnamSt11align_val_t, true, true)                                                            \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, true, false)                                             \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, true, true)
 
+/* With whether the second argument is the size of an array. */
 #define DELETE_OPERATORS(X)                                                                        \
-    X(_ZdlPv)                                                                                      \
-    X(_ZdaPv)                                                                                      \
-    X(_ZdlPvm)                                                                                     \
-    X(_ZdaPvm)                                                                                     \
-    X(_ZdlPvSt11align_val_t)                                                                       \
-    X(_ZdaPvSt11align_val_t)                                                                       \
-    X(_ZdlPvmSt11align_val_t)                                                                      \
-    X(_ZdaPvmSt11align_val_t)
+    X(_ZdlPv, false)                                                                               \
+    X(_ZdaPv, false)                                                                               \
+    X(_ZdlPvm, false)                                                                              \
+    X(_ZdaPvm, true)                                                                               \
+    X(_ZdlPvRKSt9nothrow_t, false)                                                                 \
+    X(_ZdaPvRKSt9nothrow_t, false)                                                                 \
+    X(_ZdlPvSt11align_val_t, false)                                                                \
+    X(_ZdaPvSt11align_val_t, false)                                                                \
+    X(_ZdlPvmSt11align_val_t, false)                                                               \
+    X(_ZdaPvmSt11align_val_t, true)
 
-static void *call_new(void *original, size_t size, size_t second, size_t third, const void *caller)
+/* Another allocator's operators may not go through malloc. Only arrays then get a gap: a library
+ * that is loaded later may delete any other object, and tell the allocator its unpadded size. */
+static size_t size_to_ask(size_t size, bool is_array)
+{
+    return is_array && !rbi_heap_is_interposed() ? rbi_heap_padded(size) : size;
+}
+
+static void *call_new(void *original, bool is_array, size_t size, size_t second, size_t third,
+                      const void *caller)
 {
     const void *outer = rbi_heap_new_caller; /* new[] calls new */
     rbi_heap_new_caller = outer ? outer : caller;
-    void *block = ((new_operator *)original)(size, second, third);
+    void *block = ((new_operator *)original)(size_to_ask(size, is_array), second, third);
     rbi_heap_new_caller = outer;
-    struct rbi_extent extent;
-    if (!block || rbi_heap_is_interposed() ||
-        (rbi_extent_at((uintptr_t)block, &extent) && extent.size == size))
-        return block;
-    return rbi_heap_adopt(memset(block, 0, size), size, caller);
+    return !block || rbi_heap_is_interposed() ? block : rbi_heap_adopt(block, size, caller);
 }
 
 static void call_delete(void *original, void *block, size_t second, size_t third,
@@ -125,22 +140,24 @@ static void call_delete(void *original, void *block, size_t second, size_t third
     ((delete_operator *)original)(block, second, third);
 }
 
-#define DEFINE_NEW(name, aligned)                                                                  \
+#define DEFINE_NEW(name, aligned, is_array)                                                        \
     static void *original##name;                                                                   \
     static void *tracked##name(size_t size, size_t second, size_t third)                           \
     {                                                                                              \
-        return call_new(original##name, size, second, third, CALLER);                              \
+        return call_new(original##name, is_array, size, second, third, RBI_CALLER);                \
     }                                                                                              \
     static void *managed##name(size_t size, size_t second, size_t third)                           \
     {                                                                                              \
         void *block = rbi_managed_allocate((aligned) ? second : PLAIN_ALIGNMENT, size);            \
-        return block ? block : call_new(original##name, size, second, third, CALLER);              \
+        return block ? block                                                                       \
+                     : call_new(original##name, is_array, size, second, third, RBI_CALLER);        \
     }
-#define DEFINE_DELETE(name)                                                                        \
+#define DEFINE_DELETE(name, has_array_size)                                                        \
     static void *original##name;                                                                   \
     static void tracked##name(void *block, size_t second, size_t third)                            \
     {                                                                                              \
-        call_delete(original##name, block, second, third, CALLER);                                 \
+        call_delete(original##name, block, size_to_ask(second, has_array_size), third,             \
+                    RBI_CALLER);                                                                   \
     }
 
 NEW_OPERATORS(DEFINE_NEW)
@@ -155,20 +172,35 @@ struct replacement {
 };
 
 #define C_ROW(name, like) {#name, (void *)tracked_##like, (void *)managed_##like, NULL},
-#define NEW_ROW(name, aligned)                                                                     \
+#define NEW_ROW(name, aligned, is_array)                                                           \
     {#name, (void *)tracked##name, (void *)managed##name, &original##name},
-#define DELETE_ROW(name) {#name, (void *)tracked##name, NULL, &original##name},
+#define DELETE_ROW(name, has_array_size) {#name, (void *)tracked##name, NULL, &original##name},
 
 /* clang-format off */
 static const struct replacement replacements[] = {
     C_ROW(malloc, malloc) C_ROW(calloc, calloc) C_ROW(valloc, valloc)
     C_ROW(realloc, realloc) C_ROW(reallocarray, reallocarray)
-    C_ROW(memalign, memalign) C_ROW(aligned_alloc, memalign) C_ROW(posix_memalign, posix_memalign)
+    C_ROW(memalign, memalign) C_ROW(aligned_alloc, aligned_alloc) C_ROW(pvalloc, pvalloc)
+    C_ROW(posix_memalign, posix_memalign)
     C_ROW(strdup, strdup) C_ROW(strndup, strndup)
     NEW_OPERATORS(NEW_ROW) DELETE_OPERATORS(DELETE_ROW)
     {"free", (void *)tracked_free, NULL, NULL},
+    {"free_sized", (void *)tracked_free, NULL, NULL},
+    {"free_aligned_sized", (void *)tracked_free, NULL, NULL},
     {"malloc_usable_size", (void *)rbi_heap_usable_size, NULL, NULL}};
 /* clang-format on */
+
+/* These are never interposed: what allocators, drivers and Rootball map is not the program's data.
+ */
+static const struct {
+    const char *name;
+    void *function;
+} noted_calls[] = {{"mmap", (void *)rbi_tracked_mmap},
+                   {"mmap64", (void *)rbi_tracked_mmap},
+                   {"munmap", (void *)rbi_tracked_munmap},
+                   {"mremap", (void *)rbi_tracked_mremap},
+                   {"mprotect", (void *)rbi_tracked_mprotect},
+                   {"pthread_create", (void *)rbi_tracked_pthread_create}};
 
 static bool wants_callers, replaces_openacc;
 static void *this_library;
@@ -191,6 +223,9 @@ static void *choose_tracked(const char *name, const void *current)
     if (strncmp(name, "acc_", 4) == 0 || strncmp(name, "GOACC_", 6) == 0 ||
         strncmp(name, "GOMP_offload_", 13) == 0)
         return replaces_openacc ? dlsym(this_library, name) : NULL;
+    for (size_t i = 0; i < COUNT(noted_calls); i++)
+        if (*name == *noted_calls[i].name && strcmp(name, noted_calls[i].name) == 0)
+            return noted_calls[i].function;
     const struct replacement *row = replacement_for(name);
     if (!row || is_managed_allocator(row, current))
         return NULL;
@@ -230,9 +265,8 @@ static void redirect_everywhere(void)
         replaces_openacc = this_library;
         rbi_acc_expect_foreign_data();
     }
-    if (rbi_heap_is_interposed() && !wants_callers && !replaces_openacc)
-        return;
-    find_originals();
+    if (!rbi_heap_is_interposed() || wants_callers)
+        find_originals();
     rbi_rebind_imports(NULL, choose_tracked);
 }
 
@@ -266,4 +300,5 @@ void rbi_heap_want_callers(void)
 __attribute__((constructor)) static void redirect_at_load(void)
 {
     rbi_redirect_calls(NULL);
+    rbi_add_own_stack();
 }

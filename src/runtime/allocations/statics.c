@@ -1,5 +1,5 @@
 /* Extents in static storage: the variables that units register, then those in the symbol tables,
- * then string literals.
+ * then what lies between them, which is literals and the variables of stripped files.
  *
  * Look-ups read an index that never changes. A new one replaces it before the next request, when a
  * unit or a static local has come or gone. */
@@ -196,9 +196,21 @@ bool rbi_acc_find_static(uintptr_t address, size_t element, struct rbi_acc_objec
     return (segment->read_only && element == 1 && find_literal(segment, address, object)) || found;
 }
 
+bool rbi_acc_find_unnamed_static(uintptr_t address, struct rbi_extent *extent)
+{
+    const struct index *index = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
+    const struct segment *segment = segment_around(index, address);
+    if (!segment || rbi_heap_is_checked() ||
+        !rbi_acc_find_between_symbols(segment->symbols, address, segment->read_only, extent))
+        return false;
+    rbi_acc_exclude_objects(index->variables.items, index->variables.count, address, extent);
+    return true;
+}
+
 bool rbi_acc_is_read_only(uintptr_t address)
 {
     const struct segment *segment =
         segment_around(__atomic_load_n(&current, __ATOMIC_ACQUIRE), address);
-    return segment && segment->read_only;
+    struct rbi_mapping mapping;
+    return segment ? segment->read_only : rbi_find_mapping(address, &mapping) && mapping.read_only;
 }

@@ -15,7 +15,9 @@ struct rbi_acc_symbols {
     struct rbi_acc_symbols *next;
     uintptr_t base;
     bool read;
+    bool has_full_table; /* it is not stripped */
     RBI_VECTOR(struct rbi_acc_object) variables;
+    RBI_VECTOR(struct rbi_extent) sections; /* those of data */
     char path[];
 };
 
@@ -42,8 +44,8 @@ void rbi_acc_sort_objects(struct rbi_acc_object *objects, size_t count)
         qsort(objects, count, sizeof *objects, compare_objects);
 }
 
-bool rbi_acc_search_objects(const struct rbi_acc_object *objects, size_t count, uintptr_t address,
-                            struct rbi_acc_object *object)
+static size_t count_starting_by(const struct rbi_acc_object *objects, size_t count,
+                                uintptr_t address)
 {
     size_t low = 0;
     while (low < count) {
@@ -53,10 +55,37 @@ bool rbi_acc_search_objects(const struct rbi_acc_object *objects, size_t count, 
         else
             count = middle;
     }
+    return low;
+}
+
+bool rbi_acc_search_objects(const struct rbi_acc_object *objects, size_t count, uintptr_t address,
+                            struct rbi_acc_object *object)
+{
+    const size_t low = count_starting_by(objects, count, address);
     if (!low || address - objects[low - 1].extent.start > objects[low - 1].extent.size)
         return false;
     *object = objects[low - 1];
     return true;
+}
+
+void rbi_acc_exclude(struct rbi_extent known, uintptr_t address, struct rbi_extent *extent)
+{
+    uintptr_t low = extent->start, high = extent->start + extent->size;
+    if (known.start + known.size <= address)
+        low = RBI_MAX(low, known.start + known.size);
+    else if (known.start > address)
+        high = RBI_MIN(high, known.start);
+    *extent = (struct rbi_extent){low, high - low};
+}
+
+void rbi_acc_exclude_objects(const struct rbi_acc_object *objects, size_t count, uintptr_t address,
+                             struct rbi_extent *extent)
+{
+    const size_t next = count_starting_by(objects, count, address);
+    if (next)
+        rbi_acc_exclude(objects[next - 1].extent, address, extent);
+    if (next < count)
+        rbi_acc_exclude(objects[next].extent, address, extent);
 }
 
 struct rbi_acc_symbols *rbi_acc_symbols_of(const char *path, uintptr_t base)
@@ -105,10 +134,16 @@ static void add_tables(struct rbi_acc_symbols *symbols, struct file file)
     if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return;
     const Elf64_Shdr *sections = part_of(file, header->e_shoff, header->e_shnum * sizeof *sections);
-    for (size_t i = 0; sections && i < header->e_shnum; i++)
+    for (size_t i = 0; sections && i < header->e_shnum; i++) {
+        const uint64_t kind = sections[i].sh_flags & (SHF_ALLOC | SHF_EXECINSTR | SHF_TLS);
+        if (kind == SHF_ALLOC)
+            *RBI_APPEND(symbols->sections) =
+                (struct rbi_extent){symbols->base + sections[i].sh_addr, sections[i].sh_size};
+        symbols->has_full_table |= sections[i].sh_type == SHT_SYMTAB;
         if ((sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM) &&
             sections[i].sh_link < header->e_shnum)
             add_table(symbols, file, &sections[i], &sections[sections[i].sh_link]);
+    }
     rbi_acc_sort_objects(symbols->variables.items, symbols->variables.count);
 }
 
@@ -128,16 +163,41 @@ static void read_file(struct rbi_acc_symbols *symbols)
     close(descriptor);
 }
 
+static void read_once(struct rbi_acc_symbols *symbols)
+{
+    if (__atomic_load_n(&symbols->read, __ATOMIC_ACQUIRE))
+        return;
+    pthread_mutex_lock(&lock);
+    if (!symbols->read)
+        read_file(symbols);
+    __atomic_store_n(&symbols->read, true, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&lock);
+}
+
 bool rbi_acc_find_symbol(struct rbi_acc_symbols *symbols, uintptr_t address,
                          struct rbi_acc_object *object)
 {
-    if (!__atomic_load_n(&symbols->read, __ATOMIC_ACQUIRE)) {
-        pthread_mutex_lock(&lock);
-        if (!symbols->read)
-            read_file(symbols);
-        __atomic_store_n(&symbols->read, true, __ATOMIC_RELEASE);
-        pthread_mutex_unlock(&lock);
-    }
+    read_once(symbols);
     return rbi_acc_search_objects(symbols->variables.items, symbols->variables.count, address,
                                   object);
+}
+
+bool rbi_acc_find_between_symbols(struct rbi_acc_symbols *symbols, uintptr_t address,
+                                  bool read_only, struct rbi_extent *extent)
+{
+    read_once(symbols);
+    if (symbols->has_full_table && !read_only)
+        return false; /* it is padding */
+    const struct rbi_extent *around = NULL;
+    for (size_t i = 0; i < symbols->sections.count; i++) {
+        const struct rbi_extent *section = &symbols->sections.items[i];
+        if (address - section->start <= section->size &&
+            (!around || section->start > around->start))
+            around = section;
+    }
+    if (!around)
+        return false;
+    *extent = *around;
+    rbi_acc_exclude_objects(symbols->variables.items, symbols->variables.count, address, extent);
+    return true;
 }

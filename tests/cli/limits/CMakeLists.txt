@@ -17,17 +17,11 @@ set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union point
   embedded_structs cast_from_bytes struct_hack end_pointer
   argument_from_plain_file part_of_an_allocation cast_in_another_file pool_filled_in_turn
   swapped_const named_null_table)
-set(of_unknown_length callers_frame other_threads_frame mapped_memory thread_local_array
-  alloca_memory compound_literal wide_literal)
 
 add_limits_program(declared --acc=sim -DDECLARED ${ROOTBALL_SANITIZE_FLAGS})
 add_limits_program(inferred --acc=sim ${ROOTBALL_SANITIZE_FLAGS})
-foreach(limit ${on_the_heap} ${of_unknown_length} stripped_global)
-  set(warning "")
-  if(limit IN_LIST of_unknown_length)
-    set(warning "memory of unknown length")
-  endif()
-  add_test(NAME limits.${limit} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remedy.sh ${limit} "${warning}")
+foreach(limit ${on_the_heap})
+  add_test(NAME limits.${limit} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remedy.sh ${limit})
 endforeach()
 
 if(HAVE_GCC_OFFLOAD AND NOT ROOTBALL_SANITIZE)

@@ -1,6 +1,7 @@
 /* The sizes that inference relies on: heap blocks and locals; and what units register. */
 #include "runtime/hooks.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +45,18 @@ static bool is_clear(const char *bytes, size_t size)
     return true;
 }
 
+/* No word is an address, though old numbers may remain. */
+static bool leads_nowhere(const char *bytes, size_t size)
+{
+    for (size_t at = -(uintptr_t)bytes % 8; at + 8 <= size; at += 8) {
+        uintptr_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        if (word > (uintptr_t)1 << 32 && word < (uintptr_t)1 << 48 && word % 8 == 0)
+            return false;
+    }
+    return true;
+}
+
 static void blocks_have_the_size_asked_for(void **state)
 {
     (void)state;
@@ -63,6 +77,7 @@ static void every_way_to_allocate_is_measured(void **state)
     (void)state;
     void *aligned = NULL;
     char *printed = NULL;
+    const size_t page = (size_t)getpagesize();
     assert_int_equal(posix_memalign(&aligned, 256, 1000), 0);
 #ifdef __SANITIZE_THREAD__ /* under which libc's own blocks are not measured */
     printed = strdup("12345");
@@ -79,12 +94,82 @@ static void every_way_to_allocate_is_measured(void **state)
                 {strndup("rootball", 3), 4, 16},
                 {aligned_alloc(64, 192), 192, 64},
                 {memalign(4096, 10), 10, 4096},
+                {valloc(10), 10, page},
+                {pvalloc(10), page, page},
                 {reallocarray(NULL, 3, 11), 33, 16}};
     for (size_t i = 0; i < sizeof made / sizeof *made; i++) {
         assert_true(is_measured(made[i].block, made[i].size));
         assert_int_equal((uintptr_t)made[i].block % made[i].alignment, 0);
         free(made[i].block);
     }
+}
+
+static void bad_requests_fail(void **state)
+{
+    (void)state;
+    static volatile size_t three = 3, huge = SIZE_MAX - 1;
+    void *block = NULL;
+    assert_null(aligned_alloc(three, 12));
+    assert_int_equal(errno, EINVAL);
+    assert_int_equal(posix_memalign(&block, three * 8, 12), EINVAL);
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ /* which stop the program */
+    assert_null(malloc(huge));
+    assert_null(pvalloc(huge));
+    assert_null(calloc(huge, three));
+    block = malloc(100);
+    assert_null(realloc(block, huge));
+    assert_true(is_measured(block, 100));
+    free(block);
+#endif
+    (void)huge;
+}
+
+static void blocks_lie_apart(void **state)
+{
+    (void)state;
+    enum { COUNT = 1500 };
+    static char *blocks[COUNT];
+    for (size_t size = 0; size < COUNT; size++)
+        blocks[size] = malloc(size);
+    for (size_t size = 0; size < COUNT; size++)
+        for (uintptr_t before = 1; before <= 16; before++)
+            assert_false(is_known((uintptr_t)blocks[size] - before));
+    for (size_t size = 0; size < COUNT; size++)
+        free(blocks[size]);
+}
+
+static size_t resident_pages(void *start, size_t size)
+{
+    const size_t page = (size_t)getpagesize();
+    unsigned char *resident = malloc(size / page);
+    size_t count = 0;
+    assert_int_equal(mincore((void *)((uintptr_t)start & -page), size, resident), 0);
+    for (size_t i = 0; i < size / page; i++)
+        count += resident[i] & 1;
+    free(resident);
+    return count;
+}
+
+static void fresh_memory_stays_untouched(void **state)
+{
+    (void)state;
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+    skip();
+#endif
+    const size_t size = (size_t)256 << 20;
+    void *blocks[] = {malloc(size), aligned_alloc(4096, size), realloc(malloc(5000), size)};
+    for (size_t i = 0; i < 3; i++) {
+        assert_in_range(resident_pages(blocks[i], size), 0, size / (size_t)getpagesize() / 16);
+        free(blocks[i]);
+    }
+}
+
+/* Half of the blocks are full of addresses, and the rest of letters. */
+static void dirty(char *block, size_t size, bool with_addresses)
+{
+    memset(block, 'x', size);
+    for (size_t at = 8; with_addresses && at + 8 < size; at += 8)
+        memcpy(block + at, &block, sizeof block);
 }
 
 static size_t random_size(unsigned *seed)
@@ -104,6 +189,7 @@ static void *churn(void *seed_value)
         const size_t i = (size_t)rand_r(&seed) % SLOTS;
         const size_t size = random_size(&seed);
         size_t kept = sizes[i] < size ? sizes[i] : size;
+        const char last = kept ? blocks[i][kept - 1] : 0;
         good = !blocks[i] || is_measured(blocks[i], sizes[i]);
         if (rand_r(&seed) % 2) {
             free(blocks[i]);
@@ -112,16 +198,16 @@ static void *churn(void *seed_value)
         } else {
             blocks[i] = realloc(blocks[i], size);
         }
-        good = good && is_clear(blocks[i] + kept, size - kept) &&
-               (!kept || (blocks[i][0] == 'x' && blocks[i][kept - 1] == 'x'));
-        memset(blocks[i], 'x', sizes[i] = size);
+        good = good && leads_nowhere(blocks[i] + kept, size - kept) &&
+               (!kept || (blocks[i][0] == 'x' && blocks[i][kept - 1] == last));
+        dirty(blocks[i], sizes[i] = size, rand_r(&seed) % 2);
     }
     for (size_t i = 0; i < SLOTS; i++)
         free(blocks[i]);
     return good ? NULL : seed_value;
 }
 
-static void threads_get_clear_measured_blocks(void **state)
+static void threads_get_measured_blocks_with_no_old_address(void **state)
 {
     (void)state;
     pthread_t threads[4];
@@ -210,11 +296,15 @@ static void members_are_used_program_wide(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(blocks_have_the_size_asked_for),
-                                       cmocka_unit_test(every_way_to_allocate_is_measured),
-                                       cmocka_unit_test(a_child_process_keeps_measuring),
-                                       cmocka_unit_test(threads_get_clear_measured_blocks),
-                                       cmocka_unit_test(locals_come_and_go),
-                                       cmocka_unit_test(members_are_used_program_wide)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_have_the_size_asked_for),
+        cmocka_unit_test(every_way_to_allocate_is_measured),
+        cmocka_unit_test(bad_requests_fail),
+        cmocka_unit_test(blocks_lie_apart),
+        cmocka_unit_test(fresh_memory_stays_untouched),
+        cmocka_unit_test(a_child_process_keeps_measuring),
+        cmocka_unit_test(threads_get_measured_blocks_with_no_old_address),
+        cmocka_unit_test(locals_come_and_go),
+        cmocka_unit_test(members_are_used_program_wide)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

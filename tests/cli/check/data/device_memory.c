@@ -121,5 +121,5 @@ SCENARIO(member_that_counts_from_two)
     static struct mesh m; // below the heap, so that on the device the stray write cannot land in it
     m = (struct mesh){n, NULL, ramp(n) - 2};
     #pragma acc serial copy(m)
-    m.weight[2] = 0; // member_that_counts_from_two: #pragma acc shape(weight[2:n]), where n is 16
+    m.weight[2] = 0;
 }

@@ -4,14 +4,11 @@
  * first write it, for --acc=managed. spoil() overwrites the host's data once it has been copied,
  * since on sim a kernel can read the host's memory unnoticed. */
 #include <openacc.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <wchar.h>
 
 #ifdef DECLARED
 #define REMEDY(text) _Pragma(#text)
@@ -363,8 +360,6 @@ struct elsewhere {
     REMEDY(rootball shape(values))
 };
 int sum_member(struct elsewhere *s);
-int with_frame(int (*use)(int *));
-int *plain_global(void);
 
 int sum_values(const int *values)
 {
@@ -386,83 +381,6 @@ static int argument_from_plain_file(void)
         sum = sum_member(s);
     }
     return sum == SUM;
-}
-
-/* ---- Memory with no known length ---- */
-
-static int sum_borrowed(int *values)
-{
-    struct borrowed {
-        int *values;
-        REMEDY(rootball shape(values[0 : N]))
-    } s = {filled(values)};
-    int sum = 0;
-#pragma acc data copyin(s)
-    {
-        spoil(values, N * sizeof(int));
-#pragma acc parallel loop reduction(+ : sum)
-        for (int i = 0; i < N; i++)
-            sum += s.values[i];
-    }
-    return sum == SUM;
-}
-
-static int callers_frame(void)
-{
-    return with_frame(sum_borrowed);
-}
-
-static void *borrow(void *values)
-{
-    return sum_borrowed(values) ? values : NULL;
-}
-
-static int other_threads_frame(void)
-{
-    int values[N];
-    pthread_t thread;
-    void *result = NULL;
-    return !pthread_create(&thread, NULL, borrow, values) && !pthread_join(thread, &result) && result;
-}
-
-static int mapped_memory(void)
-{
-    return sum_borrowed(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-}
-
-static int alloca_memory(void)
-{
-    int *values = __builtin_alloca(N * sizeof(int));
-    return sum_borrowed(values);
-}
-
-static int compound_literal(void)
-{
-    return sum_borrowed((int[N]){0});
-}
-
-static int thread_local_array(void)
-{
-    static __thread int values[N];
-    return sum_borrowed(values);
-}
-
-static int stripped_global(void)
-{
-    return sum_borrowed(plain_global());
-}
-
-static int wide_literal(void)
-{
-    struct label {
-        const wchar_t *text;
-        REMEDY(rootball shape(text[0 : wcslen(text) + 1]))
-    } s = {L"wide"};
-    uintptr_t on_host = (uintptr_t)s.text;
-    int right = 0;
-#pragma acc parallel copyin(s) copyout(right)
-    right = (uintptr_t)s.text != on_host && s.text[3] == L'e';
-    return right;
 }
 
 #define TRY(name)                                                                                  \
@@ -495,14 +413,6 @@ int main(int argc, char **argv)
         TRY(named_null_table);
         TRY(end_pointer);
         TRY(argument_from_plain_file);
-        TRY(callers_frame);
-        TRY(other_threads_frame);
-        TRY(mapped_memory);
-        TRY(alloca_memory);
-        TRY(compound_literal);
-        TRY(thread_local_array);
-        TRY(stripped_global);
-        TRY(wide_literal);
         printf("%s %s\n", argv[at], passed ? "works" : "FAILS");
         failures += !passed;
     }

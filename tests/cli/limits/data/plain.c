@@ -8,15 +8,3 @@ int sum_member(struct elsewhere *s)
 {
     return sum_values(s->values);
 }
-
-int with_frame(int (*use)(int *))
-{
-    int values[4];
-    return use(values);
-}
-
-int *plain_global(void)
-{
-    static int values[4];
-    return values;
-}

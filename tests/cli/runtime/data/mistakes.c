@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include <sys/mman.h>
+#include <unistd.h>
 
 extern void register_unit(const unsigned *unit) __asm__("rootball_acc_register");
 
@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     } else if (!strcmp(mistake, "negative")) {
         #pragma acc enter data copyin(heights[0:length]) /* negative */
     } else if (!strcmp(mistake, "unknown")) {
-        int *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        int *mapped = sbrk(4096);
         #pragma acc serial /* unknown */
         mapped[0] = 1;
         return 1;
