@@ -16,7 +16,7 @@ mkdir -p "$bundle"/{build,programs,source,runtime} "$(dirname "$2")"
 tar -C "$build" -c --exclude={CMakeFiles,Testing,packages,./include,'*.a','*.o','.ninja*'} \
     --exclude={build.ninja,Makefile,compile_commands.json} . | tar -C "$bundle/build" -x
 echo "Building the test programs for a GPU"
-BUILD_INTO=$bundle/programs ctest --test-dir "$build" -j "${JOBS:-$(nproc)}" -L gpu -R '^programs\.' \
+BUILD_INTO=$bundle/programs ctest --test-dir "$build" -j "${JOBS:-$(nproc)}" -L gpu -R '^(programs|model)\.' \
     --output-on-failure >"$scratch/log" || sed '/Start  *[0-9]*:\|Passed\|Disabled/d' "$scratch/log"
 cp -R "$source"/{include,tests,examples,bench,docs} "$bundle/source"
 cp "$source/scripts/gpu-bundle-run.sh" "$bundle/run"

@@ -3,3 +3,20 @@ add_executable(generate_program generate_program.c)
 target_link_libraries(generate_program PRIVATE rootball_flags)
 rootball_bats(model.generated generated.bats NEEDS rootball-cc
   ENVIRONMENT GENERATE=$<TARGET_FILE:generate_program>)
+
+add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)
+target_link_libraries(generate_data PRIVATE rootball_flags)
+
+# Only the checker sees a kernel reach host memory on sim, but it also objects to stale values.
+set(try ${CMAKE_CURRENT_SOURCE_DIR}/data_programs.sh ${PROJECT_BINARY_DIR})
+rootball_test(model.data.standard.sim COMMAND ${try} sim standard 1 40 NEEDS rootball-cc)
+rootball_test(model.data.deep.sim COMMAND ${try} sim deep 1 40 NEEDS rootball-cc)
+rootball_test(model.data.deep.check COMMAND ${try} check deep 101 40
+  NEEDS rootball-cc rootball_check NO_SANITIZER)
+foreach(first 1 51 101)
+  foreach(kind standard deep)
+    rootball_test(model.data.${kind}.${first}.gpu COMMAND ${try} gpu ${kind} ${first} 50 1
+      NEEDS rootball-cc NO_SANITIZER GPU)
+  endforeach()
+endforeach()
+set_tests_properties(model.data.deep.sim model.data.deep.check PROPERTIES DISABLED ON)
