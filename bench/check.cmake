@@ -9,11 +9,8 @@ list(TRANSFORM demo PREPEND ${PROJECT_SOURCE_DIR}/examples/demo/)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/check)
 foreach(option acc=sim check)
   string(REPLACE "acc=" "" name ${option})
-  add_custom_command(OUTPUT check/${name}
-    COMMAND ${CMAKE_COMMAND} -E env ROOTBALL_CC=${CMAKE_C_COMPILER} $<TARGET_FILE:rootball-cc>
-      --${option} -O2 ${demo} -o check/${name}
-    DEPENDS ${demo} rootball-cc rootball_check rootball_access VERBATIM)
+  rootball_wrapped_program(bench_check_${name} check/${name} SOURCES ${demo} FLAGS --${option}
+    DEPENDS rootball_check rootball_access)
+  add_dependencies(bench_programs bench_check_${name})
 endforeach()
-add_custom_target(bench_check DEPENDS check/sim check/check)
-add_dependencies(bench_programs bench_check)
 configure_file(check.sh ${BENCH_PROGRAMS}/8-check COPYONLY)

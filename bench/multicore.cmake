@@ -3,10 +3,6 @@ if(NOT TARGET rootball-cc OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU OR ROOTBALL_SA
   return()
 endif()
 
-set(sources ${CMAKE_CURRENT_SOURCE_DIR}/multicore.c ${BENCH_TABLE_SOURCE})
-add_custom_command(OUTPUT ${BENCH_PROGRAMS}/8-multicore
-  COMMAND rootball-cc --acc=multicore -O2 -D_GNU_SOURCE ${sources} -lm
-    -o ${BENCH_PROGRAMS}/8-multicore
-  DEPENDS ${sources} rootball-cc rootball_rewrite rootball_acc VERBATIM)
-add_custom_target(bench_multicore DEPENDS ${BENCH_PROGRAMS}/8-multicore)
+rootball_wrapped_program(bench_multicore ${BENCH_PROGRAMS}/8-multicore
+  SOURCES multicore.c table.c FLAGS --acc=multicore -D_GNU_SOURCE -lm)
 add_dependencies(bench_programs bench_multicore)

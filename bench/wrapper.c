@@ -182,13 +182,13 @@ static void measure_launch(void)
 
 /* ---- malloc and free, with other data on the device ---- */
 
-static double time_allocations(size_t batch, size_t total)
+static double time_allocations(size_t batch, size_t size, size_t total)
 {
     void *volatile *blocks = malloc(batch * sizeof *blocks);
     const double start = bench_now();
     for (size_t done = 0; done < total; done += batch) {
         for (size_t i = 0; i < batch; i++)
-            blocks[i] = malloc(16 + (done + i) % 31 * 8);
+            blocks[i] = malloc(size ? size : 16 + (done + i) % 31 * 8);
         for (size_t i = 0; i < batch; i++)
             free(blocks[i]);
     }
@@ -202,16 +202,22 @@ static void measure_malloc(void)
     enum { SAMPLES = 15 };
     static const struct {
         const char *step;
-        size_t batch;
-    } loops[] = {{"one at a time", 1}, {"100 at a time", 100}, {"100,000 at a time", 100000}};
+        size_t batch, size; /* with no size, they vary */
+    } loops[] = {{"one at a time", 1, 0},
+                 {"100 at a time", 100, 0},
+                 {"100,000 at a time", 100000, 0},
+                 {"4 KB", 1, 4 << 10},
+                 {"1 MB", 1, 1 << 20}};
     int present[4] = {0};
 #pragma acc data copyin(present)
     for (size_t k = 0; k < sizeof loops / sizeof *loops; k++) {
         double times[SAMPLES];
         for (int sample = 0; sample < SAMPLES; sample++)
-            times[sample] = time_allocations(loops[k].batch, options.quick ? 100000 : 400000);
+            times[sample] =
+                time_allocations(loops[k].batch, loops[k].size, options.quick ? 100000 : 400000);
         bench_row("malloc", loops[k].step, COMPILER, bench_median(times, SAMPLES), 0,
-                  "a malloc and a free of 16 to 256 bytes");
+                  loops[k].size ? "a malloc and a free, untouched"
+                                : "a malloc and a free of 16 to 256 bytes");
     }
 }
 

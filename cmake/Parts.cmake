@@ -12,6 +12,7 @@ endif()
 if(ROOTBALL_TESTS OR ROOTBALL_EXAMPLES)
   include(cmake/Testing.cmake)
   include(cmake/Offload.cmake)
+  include(cmake/Wrapped.cmake)
 endif()
 
 file(GLOB product_folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*/CMakeLists.txt)

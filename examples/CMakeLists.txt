@@ -30,22 +30,17 @@ function(add_openacc_example name)
 endfunction()
 
 function(add_directives_demo)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
+  add_custom_target(demo-directives-programs)
   set(modes sim)
   if(HAVE_GCC_OFFLOAD)
     list(APPEND modes gpu)
   endif()
-  set(programs "")
   foreach(mode ${modes})
     set(program ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-${mode})
-    add_custom_command(OUTPUT ${program}
-      COMMAND ${CMAKE_COMMAND} -E env ROOTBALL_CC=${CMAKE_C_COMPILER} $<TARGET_FILE:rootball-cc>
-        --acc=${mode} -O2 ${ROOTBALL_SANITIZE_FLAGS} -I${PROJECT_SOURCE_DIR}/include ${sources}
-        -o ${program}
-      DEPENDS ${sources} demo/image.h demo/population.h rootball-cc VERBATIM)
-    list(APPEND programs ${program})
+    rootball_wrapped_program(demo-directives-for-${mode} ${program}
+      SOURCES ${ARGN} FLAGS --acc=${mode} DEPENDS demo/image.h demo/population.h)
+    add_dependencies(demo-directives-programs demo-directives-for-${mode})
   endforeach()
-  add_custom_target(demo-directives-programs ALL DEPENDS ${programs})
   add_example_test(demo-directives.sim ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-sim -o /dev/null)
   if(HAVE_GCC_OFFLOAD)
     add_example_test(demo-directives.gpu ${with_gpu} ${program} -o /dev/null)

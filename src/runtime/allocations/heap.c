@@ -327,7 +327,11 @@ INLINE bool may_be_present(uintptr_t start, size_t size)
 INLINE void forget(void *block, size_t size, const void *caller)
 {
     RBI_ACC_TELL(freeing, block, size, caller);
-    if (size >= RBI_WINDOW || may_be_present((uintptr_t)block, size))
+    const uintptr_t last = ((uintptr_t)block + size) >> 16;
+    uintptr_t window = (uintptr_t)block >> 16;
+    while (window <= last && !rbi_window_filter[(uint16_t)window])
+        window++;
+    if (window <= last)
         rbi_forget(block, size);
 }
 
