@@ -4,6 +4,7 @@
 #include "runtime/events.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -19,6 +20,10 @@ void rbi_acc_stop_launch(rootball_status status, const struct rbi_origin *origin
 {
     has_stopped = true;
     rbi_conclude(status, origin);
+    if (status == ROOTBALL_ERROR_MEMORY) { /* the caller may hold a lock that exit handlers take */
+        (void)fflush(NULL);
+        _Exit(EXIT_FAILURE);
+    }
     if (status == ROOTBALL_ERROR_DEVICE) /* a queued kernel's fault can surface in a transfer */
         RBI_ACC_TELL(failed, launch);
     exit(EXIT_FAILURE);
