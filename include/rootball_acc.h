@@ -245,8 +245,7 @@ enum rootball_acc_variable_flag {
     ROOTBALL_ACC_CLEAR = 1,    /* a local with no initializer: zero it */
     ROOTBALL_ACC_STATIC = 2,   /* a static local: it outlives its scope, and needs no pop */
     ROOTBALL_ACC_DECLARED = 4, /* a global or static in declare create, copyin or device_resident */
-    ROOTBALL_ACC_LINKED = 8,   /* a global in declare link */
-    ROOTBALL_ACC_CONSTANT = 16 /* with DECLARED: each device gets the value that it has by then */
+    ROOTBALL_ACC_LINKED = 8    /* a global in declare link */
 };
 
 /* A local whose address a pointer may hold, in host code only; `push` returns 0.
@@ -263,7 +262,8 @@ struct rootball_acc_global {
     unsigned long size;
     const char *name;
     unsigned flags;
-    /* Of a DECLARED one that holds pointers, or else null: the shape and size of an element. */
+    /* Of one with pointers that is DECLARED or that a routine uses, or else null: the shape and
+     * size of an element. */
     rootball_acc_shape *shape;
     unsigned long element;
 };

@@ -26,7 +26,7 @@ struct variable {
     const char *name;
     _Atomic unsigned declarations; /* 0 once it is unloaded */
     bool is_link, is_in_libgomp;
-    const void *initial; /* NULL for zeros; the variable itself if it is constant */
+    const void *initial; /* NULL for zeros */
     rootball_shape *shape;
     size_t element;
     RBI_VECTOR(struct copy) copies;
@@ -84,9 +84,7 @@ static struct variable *add(const struct rootball_acc_global *global)
     *variable = (struct variable){.next = variables,
                                   .extent = {(uintptr_t)global->address, global->size},
                                   .is_link = global->flags & ROOTBALL_ACC_LINKED};
-    if (global->flags & ROOTBALL_ACC_CONSTANT)
-        variable->initial = (const void *)variable->extent.start;
-    else if (!variable->is_link)
+    if (!variable->is_link)
         variable->initial = initial_value(variable->extent);
     return variables = variable;
 }

@@ -207,6 +207,18 @@ void rootball_acc_unregister(const struct rootball_acc_unit *unit)
     rbi_acc_invalidate();
 }
 
+const struct rootball_acc_global *rbi_acc_shaped_global(const void *address)
+{
+    const struct rootball_acc_global *found = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t u = 0; u < units.count && !found; u++)
+        for (size_t g = 0; g < units.items[u]->global_count && !found; g++)
+            if (units.items[u]->globals[g].address == address && units.items[u]->globals[g].shape)
+                found = &units.items[u]->globals[g];
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 static const struct rootball_acc_type *search_types(const char *key)
 {
     for (size_t u = 0; u < units.count; u++)

@@ -31,6 +31,8 @@ static void reach_function(struct program *program, struct function *function)
     read_function(program, function);
     if (function->pattern)
         function->pattern->on_device = true;
+    EACH (variable, function->code.statics)
+        (*variable)->is_in_routine = true;
     reach_code(program, &function->code);
 }
 

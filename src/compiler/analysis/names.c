@@ -22,6 +22,8 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
     struct program *program = walk->program;
     struct variable *variable = variable_for(program, declaration);
     note_capture(walk, variable, cursor);
+    if (variable->is_static)
+        APPEND(code_of(walk)->statics, variable);
     if (declaration.kind == CXCursor_ParmDecl)
         APPEND(variable->uses, span_of(program->source, cursor));
     if (walk->is_instance)

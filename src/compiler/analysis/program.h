@@ -16,6 +16,7 @@ struct variable {
     bool is_static; /* a global, or a static local or member */
     bool is_reference;
     bool escapes;        /* some pointer may come to hold its address */
+    bool is_in_routine;  /* a static that a function on the device names */
     bool is_named_whole; /* a pointer that a data clause names with no section */
     enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
     const struct clause *declared; /* of a static: the clause of its `declare` directive */
@@ -47,9 +48,10 @@ struct code {
     string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
-    cursor_list virtual_calls;
-    bool calls_indirectly; /* through a pointer to a function */
-    cursor_list made;      /* expressions that construct an object */
+    variable_list statics;
+    cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
+    bool calls_indirectly;     /* through a pointer to a function */
+    cursor_list made;          /* expressions that construct an object */
     LIST(struct obstacle) obstacles;
 };
 

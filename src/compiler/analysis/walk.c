@@ -197,6 +197,9 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     case CXCursor_CallExpr:
         note_call(walk, cursor, parent);
         break;
+    case CXCursor_CXXDynamicCastExpr:
+        APPEND(code_of(walk)->virtual_calls, cursor);
+        break;
     case CXCursor_CXXThrowExpr:
         /* A method that checks its arguments may build a message, for the host's sake. */
         return walk->construct ? CXChildVisit_Recurse : CXChildVisit_Continue;

@@ -268,16 +268,24 @@ static bool defines_type_info(const struct program *program)
     return false;
 }
 
-static void export_classes(type_list classes, const char *naming, struct text *out,
-                           string_list *rows)
+/* A function may hide a class's name, but a typedef's name takes no such word. */
+static const char *class_key(const struct source *source, struct type type)
+{
+    CXCursor record = definition_of(type);
+    if (!token_is(source, token_at(source, offset_of(record)), name_of(record)))
+        return "";
+    return record.kind == CXCursor_UnionDecl ? "union" : "struct";
+}
+
+static void export_classes(const struct source *source, type_list classes, const char *naming,
+                           struct text *out, string_list *rows)
 {
     EACH (type, classes) {
         const char *name = class_spelling(*type);
         if (!name)
             continue;
         text_add(out, "template struct rootball_cxx::exported<%zu, %s ::%s, rootball_cxx::%s>;\n",
-                 rows->count, definition_of(*type).kind == CXCursor_UnionDecl ? "union" : "struct",
-                 name, naming);
+                 rows->count, class_key(source, *type), name, naming);
         APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
     }
 }
@@ -285,7 +293,7 @@ static void export_classes(type_list classes, const char *naming, struct text *o
 const char *write_cxx_types(struct program *program, string_list *rows)
 {
     struct text out = {0};
-    export_classes(classes_with_used_members(program), "by_spelling", &out, rows);
+    export_classes(program->source, classes_with_used_members(program), "by_spelling", &out, rows);
     if (!is_used(program, VIRTUAL_CALLS))
         return text_string(&out);
     /* typeid wants this class to be complete. */
@@ -295,7 +303,7 @@ const char *write_cxx_types(struct program *program, string_list *rows)
     text_add(&out, "namespace { namespace rootball_cxx { struct by_type_info { template <class T> "
                    "static const char *of() { return name_in(__builtin_addressof(typeid(T))); } }; "
                    "} }\n");
-    export_classes(derived_classes(program), "by_type_info", &out, rows);
+    export_classes(program->source, derived_classes(program), "by_type_info", &out, rows);
     return text_string(&out);
 }
 

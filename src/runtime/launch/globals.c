@@ -1,13 +1,15 @@
 /* A global that is present, as those in `declare` always are, is used where it lies. Any other is
  * copied around the launch, like a variable that the construct names itself.
  *
- * No shape comes with such a variable. Its pointers are told by their values, and attached if their
- * data is present; otherwise the program stops, since the kernel would follow a host address. */
+ * It enters deeply if its unit has given it a shape. Else its pointers are told by their values,
+ * and attached if their data is present; if not the program stops, since the kernel would follow a
+ * host address. */
 #include "runtime/launch/globals.h"
 
 #include "runtime/allocations/extents.h"
 #include "runtime/hooks.h"
 #include "runtime/openacc/queues.h"
+#include "runtime/units.h"
 
 #include <string.h>
 
@@ -17,7 +19,8 @@ static _Noreturn void refuse_pointer(const struct rbi_run *run,
     rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ABSENT,
                           "this construct calls a function that uses %s, which points to data that "
                           "is not on the device\n"
-                          "  fix: name it in a data clause, as in copy(%s%s)",
+                          "  fix: name it in a data clause, as in copy(%s%s), or declare it in the "
+                          "file that defines it",
                           global->name, global->name,
                           global->size == sizeof(void *) ? "[0:n]" : ""),
                  run->origin);
@@ -47,6 +50,20 @@ static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
                                                 .first = start ? (ptrdiff_t)(start - pointer) : 0});
 }
 
+static uintptr_t copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_global *global)
+{
+    const struct rootball_acc_range elements = {.count = (long)(global->size / global->element),
+                                                .size = global->element};
+    const struct rootball_acc_item item = {.clause = ROOTBALL_ACC_COPY,
+                                           .text = global->name,
+                                           .base = (const void *)global->address,
+                                           .size = global->element,
+                                           .shape = global->shape,
+                                           .rank = elements.count > 1,
+                                           .ranges = &elements};
+    return rbi_acc_enter_unlisted(job, &item);
+}
+
 /* The program never asked for this copy, so it must not land later, on what the host does next. */
 static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_job *job,
                                     const struct rbi_image_global *global)
@@ -65,11 +82,17 @@ static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_jo
                                            .rank = is_link,
                                            .ranges = &bytes};
     struct rbi_acc_job now = *job;
-    if (is_written && job->queue != RBI_NO_QUEUE) {
+    const struct rootball_acc_global *shaped =
+        (global->flags & RBI_GLOBAL_HOLDS_POINTERS) && !is_link
+            ? rbi_acc_shaped_global(global->host)
+            : NULL;
+    if ((is_written || shaped) && job->queue != RBI_NO_QUEUE) {
         rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
         now.flags &= ~(unsigned)RBI_QUEUED;
         now.ends_with_wait = true;
     }
+    if (shaped)
+        return copy_deeply(&now, shaped);
     const uintptr_t address = rbi_acc_enter_unlisted(&now, &item);
     for (size_t at = 0;
          (global->flags & RBI_GLOBAL_HOLDS_POINTERS) && at + sizeof(void *) <= global->size;

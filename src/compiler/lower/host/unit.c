@@ -52,10 +52,18 @@ static bool has_one_address(const struct program *program, const struct variable
             !is_record(clang_getCursorSemanticParent(cursor)));
 }
 
+/* Whether a launch may have to copy the variable deeply. */
+static bool is_followed(const struct variable *variable)
+{
+    if (variable->declared)
+        return variable->declared->kind != CLAUSE_DEVICEPTR;
+    return variable->is_in_routine && innermost(variable->type).form != FORM_SCALAR;
+}
+
 /* The runtime looks any other global up in the symbol table, unless that was stripped. */
 static const char *listed_spelling(const struct program *program, const struct variable *variable)
 {
-    bool wanted = variable->declared != NULL;
+    bool wanted = variable->declared || is_followed(variable);
     bool is_exported = clang_getCursorLinkage(variable->cursor) == CXLinkage_External;
     return has_one_address(program, variable) &&
                    (wanted || variable->escapes ||
@@ -92,7 +100,7 @@ static string_list global_rows(struct program *program, struct text *filling)
         const char *name = listed_spelling(program, variable);
         if (!name)
             continue;
-        if (variable->declared && variable->declared->kind != CLAUSE_DEVICEPTR)
+        if (is_followed(variable))
             describe_global(program, variable->type, name, rows.count, filling);
         APPEND(rows,
                format("{%s(%s), sizeof(%s), %s, %s}", program->is_cxx ? "__builtin_addressof" : "&",
