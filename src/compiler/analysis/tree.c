@@ -57,6 +57,9 @@ static void read_call(const struct source *source, struct node *node)
 static void read_member(const struct source *source, struct node *node)
 {
     const struct node *object = child_of(node, 0);
+    if (is_operator(object, 1, "*") && object->cursor.kind == CXCursor_UnaryOperator &&
+        token_is(source, object->whole.end, "."))
+        object = node->children.items[0] = child_of(object, 0);
     node->form = NODE_MEMBER;
     node->word = token_text(source, node->span.end - 1);
     node->children.count = object && clang_isExpression(object->cursor.kind) &&
@@ -252,8 +255,17 @@ static bool has_same_words(const struct source *source, struct span one, struct 
     }
 }
 
+static bool is_first_element(const struct source *source, const struct node *node)
+{
+    return is_operator(node, 1, "*") ||
+           (is_operator(node, 2, "[") && equal(span_text(source, child_of(node, 1)->span), "0"));
+}
+
 bool is_same_code(const struct source *source, const struct node *one, const struct node *other)
 {
+    if (one->children.count != other->children.count && is_first_element(source, one) &&
+        is_first_element(source, other))
+        return is_same_code(source, child_of(one, 0), child_of(other, 0));
     if (one->form != other->form || one->variable != other->variable ||
         one->children.count != other->children.count || !equal(one->word, other->word))
         return false;
@@ -285,6 +297,15 @@ struct node *part_around(struct node *node)
     while (node->parent && base_of(node->parent) == node)
         node = node->parent;
     return node;
+}
+
+bool is_only_measured(const struct node *node)
+{
+    for (const struct node *outer = node->parent; outer; outer = outer->parent)
+        if (outer->cursor.kind == CXCursor_UnaryExpr)
+            return true;
+    return node->parent && node->parent->form == NODE_MEMBER &&
+           is_one_of(node->parent->word, "size empty") && *standard_name(type_of(node->cursor));
 }
 
 bool is_discarded(const struct source *source, const struct node *node)

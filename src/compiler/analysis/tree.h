@@ -1,6 +1,6 @@
 /* Code as a plain tree, in which what the source could spell in several ways
- * looks the same: there are no parentheses and no implicit conversions, `this->x` is `x`, and an
- * overloaded operator is an operator. */
+ * looks the same: there are no parentheses and no implicit conversions, `this->x` is `x`, `(*p).x`
+ * is `p->x`, and an overloaded operator is an operator. */
 #ifndef ROOTBALL_COMPILER_ANALYSIS_TREE_H
 #define ROOTBALL_COMPILER_ANALYSIS_TREE_H
 
@@ -71,6 +71,9 @@ struct node *root_of(struct node *node);
 
 /* The largest expression that has the node among its bases, or the node itself. */
 struct node *part_around(struct node *node);
+
+/* In sizeof, or as the object of a container's size(). */
+bool is_only_measured(const struct node *node);
 
 /* Whether nothing uses the expression's value. */
 bool is_discarded(const struct source *source, const struct node *node);

@@ -60,11 +60,29 @@ static void arrays(void)
     EXPECT(first[0] == N / 6 && second[2] == N / 6);
 }
 
+// Nothing joins what the gangs find, since no clause around names the same object.
+static void contended(int first)
+{
+    long sums[3] = {0}, bins[6] = {0}, total[1] = {0}, *p = total;
+#pragma acc parallel num_gangs(4) copy(sums, bins)
+    for (int k = 0; k < 3; k++) {
+#pragma acc loop gang reduction(+:sums[k], bins[first:2])
+        for (int i = 0; i < N; i++) L(sums[k]) += k, L(bins[first + i % 2])++;
+    }
+    EXPECT(sums[2] == 2 * N && bins[first] == 3 * N / 2);
+#pragma acc parallel loop gang copy(bins, p[0:1])
+    for (int i = 0; i < 50; i++)
+#pragma acc loop vector reduction(+:bins[0:2], p[0])
+        for (int j = 0; j < 60; j++) L(bins[j % 2]) += sizeof bins / sizeof *bins, L(*p)++, L(p[0])++;
+    EXPECT(bins[1] == 50 * 30 * 6 && total[0] == 50 * 60 * 2);
+}
+
 int main(void)
 {
     records();
     sections(4);
     sections(600);
     arrays();
+    contended(3);
     puts("done");
 }

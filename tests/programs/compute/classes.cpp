@@ -24,6 +24,13 @@ template <class T> T named(T sum)
     return sum;
 }
 
+template <class T> T binned(T bins)
+{
+#pragma acc parallel loop reduction(+:bins)
+    for (int i = 0; i < N; i++) L(bins[i % 2]) += 1;
+    return bins;
+}
+
 template <class T> T implied(T sum)
 {
 #pragma acc parallel loop
@@ -51,7 +58,7 @@ struct solver {
             L(scratch) = 2 * i;
             L(this->residual) = std::max(L(residual), this->scratch);
             L(steps)++;
-            L(bins[i % 30]) += 1;
+            L(bins[i % bins.size()]) += 1;
         }
     }
 };
@@ -68,6 +75,7 @@ int main()
     typedef std::complex<double> complex;
     EXPECT(named(1) == SUM + 1 && named(0.5f) == SUM + 0.5f && named(complex(0, 1)) == complex(SUM, 1));
     EXPECT(named(pair{0, 0}).n == N && named(hidden()).is_right());
+    EXPECT(binned(std::array<int, 2>{{0, 1}})[1] == N / 2 + 1);
     EXPECT(implied(2L) == SUM + 2 && implied(complex(0, 1)) == complex(SUM, 1) && implied(pair{0, 0}).x == SUM);
     EXPECT(atomically(1) == SUM + 1 && atomically(0.5) == SUM + 0.5);
 

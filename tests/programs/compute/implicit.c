@@ -24,6 +24,11 @@ static void forms(void)
     }
     EXPECT(top == N - 1 && low == 1 && picked == 16 && dot == 2 * SUM && chain == N - SUM);
     EXPECT(count == N / 2 && !all && bits == 31);
+    // One iteration may do anything, and this is no product of integers.
+#pragma acc parallel loop copy(count)
+    for (int i = 0; i < N; i++)
+        if (i == 7) L(count) *= 0.5;
+    EXPECT(count == N / 4);
 }
 
 static void places(double *total, int *absent)

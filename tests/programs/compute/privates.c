@@ -37,6 +37,7 @@ static void indices(void)
     EXPECT(cells[29][0] == 2900 && cells[3][19] == 319 && t == -1);
 #pragma acc parallel loop tile(4, *) copy(cells)
     for (global_index = 0; global_index != 30; ++global_index)
+#pragma GCC unroll 2
         for (j = 0; j < 20; j += 2) cells[global_index][j] = -global_index;
     EXPECT(cells[29][18] == -29 && cells[29][19] == 2919);
 #pragma acc parallel loop collapse(force:2) copy(cells)

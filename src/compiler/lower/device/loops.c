@@ -192,6 +192,15 @@ static size_t end_of_head(const struct source *source, const struct loop *loop)
     return closing_bracket(source, loop->statement->span.first + 1);
 }
 
+/* Such as `unroll`, which must stay with its loop. */
+static size_t before_pragmas(const struct source *source, size_t at)
+{
+    while (token(source, at - 1)->kind == TOKEN_PRAGMA_END)
+        while (token(source, --at)->kind != TOKEN_PRAGMA)
+            continue;
+    return at;
+}
+
 static struct kernel_body lower_nest(const struct nest *nest)
 {
     const struct source *source = nest->program->source;
@@ -210,7 +219,7 @@ static struct kernel_body lower_nest(const struct nest *nest)
         const struct loop *loop = nest->loops.items[at];
         size_t start = loop->statement->span.first;
         if (!has_clauses(loop))
-            insert_before(edits, start, wrappings[at].open);
+            insert_before(edits, before_pragmas(source, start), wrappings[at].open);
         else if (loop->clauses->directive == nest->construct)
             body.open_body = format("%s%s", body.open_body, wrappings[at].open);
         else

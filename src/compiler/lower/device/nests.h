@@ -27,6 +27,8 @@ struct reduction {
     long length;        /* of a section, if that is a constant; else 0 */
     bool is_implicit;   /* no clause names it, here or in a loop inside or around */
     bool is_inherited;  /* a loop around reduces it too */
+    bool is_contended;  /* others reduce into the object meanwhile, so the result goes in atomically
+                         */
     bool starts_afresh; /* each iteration has a copy that starts at the identity */
 };
 

@@ -40,7 +40,7 @@ void respell(const struct nest *nest, const struct loop *loop, const struct node
     /* The loop of a combined construct is inside the gangs, and so are its clauses. */
     bool has_loop = loop->flags & ROOTBALL_LOOP_GANGS && nest->construct->with_loop;
     EACH_NODE(node, has_loop ? nest->root : loop->statement)
-    if (is_same_code(nest->program->source, node, object))
+    if (is_same_code(nest->program->source, node, object) && !is_only_measured(node))
         replace_span(&nest->program->device_edits, node->span, text);
 }
 
@@ -164,18 +164,22 @@ static void write_copy(const struct writer *writer)
     respell(writer->nest, writer->loop, object, name);
 }
 
-/* No clause says that the object exists, so it is touched only if the loop would have. */
+/* The loop adds up from nothing. Where no clause says that the object exists, it is then touched
+ * only if the loop would have touched it. */
 static void write_difference(const struct writer *writer)
 {
     const char *total = name_in(writer, "total"), *none = name_in(writer, "none");
     struct loop_text *text = writer->text;
-    text_add(&text->before, "%s %s, %s;\n", writer->type, total, none);
+    text_add(&text->before, "%s %s;\n", writer->type, total);
     add_step(writer, &text->before, "START", NULL, total, total);
     add_marks(writer, total);
-    text_add(&text->after, "%s = %s; ", none, total);
-    add_step(writer, &text->after, "START", NULL, none, none);
-    text_add(&text->after, "if (%s != %s) ", total, none);
-    add_step(writer, &text->after, "COMBINE", NULL, writer->original, total);
+    if (writer->reduction->is_implicit) {
+        text_add(&text->after, "%s %s; ", writer->type, none);
+        add_step(writer, &text->after, "START", NULL, none, none);
+        text_add(&text->after, "if (%s != %s) ", total, none);
+    }
+    add_step(writer, &text->after, writer->reduction->is_contended ? "FOLD" : "COMBINE", NULL,
+             writer->original, total);
     respell(writer->nest, writer->loop, writer->reduction->object.base, total);
 }
 
@@ -187,21 +191,19 @@ static void write_afresh(const struct writer *writer)
                *name = name_for_copy(writer->nest, writer->loop, object);
     const char *share = writer->count ? name_in(writer, "share") : name;
     const char *length = writer->count ? format("[%ld]", writer->reduction->length) : "";
-    const char *place = writer->count ? format("&%s[%s]", writer->original, writer->first)
-                                      : format("&%s", writer->original);
     struct loop_text *text = writer->text;
-    text_add(&text->before,
-             "%s %s%s; __builtin_memcpy((void *)&%s, (const void *)%s, sizeof %s);\n", writer->type,
-             total, length, total, place, total);
+    text_add(&text->before, "%s %s%s;\n", writer->type, total, length);
+    add_step(writer, &text->before, "START", writer->count, total, total);
     add_marks(writer, total);
     text_add(&text->first, "%s %s%s;\n", writer->type, share, length);
     add_step(writer, &text->first, "START", writer->count, share, share);
-    if (writer->count)
-        text_add(&text->first, "%s *%s = %s - %s;\n", writer->type, name, share, writer->first);
     add_step(writer, &text->last, "COMBINE", writer->count, total, share);
-    text_add(&text->after, "__builtin_memcpy((void *)%s, (const void *)&%s, sizeof %s);\n", place,
-             total, total);
-    respell(writer->nest, writer->loop, object, name);
+    add_step(
+        writer, &text->after, writer->reduction->is_contended ? "FOLD" : "COMBINE", writer->count,
+        writer->count ? format("(&%s[%s])", writer->original, writer->first) : writer->original,
+        total);
+    respell(writer->nest, writer->loop, object,
+            writer->count ? format("(%s - %s)", share, writer->first) : name);
 }
 
 static void write_partial(const struct writer *writer)
@@ -260,6 +262,14 @@ static const struct loop *keeper_of(const struct nest *nest, const struct loop *
     return keeper;
 }
 
+static bool needs_difference(const struct reduction *reduction)
+{
+    if (reduction->is_implicit && !number_kind_of(element_type(reduction->object)))
+        return false;
+    return reduction->is_contended || (reduction->is_implicit && !reduction->is_inherited &&
+                                       !reduction->object.base->variable);
+}
+
 static void write_reduction(struct writer writer)
 {
     const struct reduction *reduction = writer.reduction;
@@ -280,8 +290,7 @@ static void write_reduction(struct writer writer)
         write_partial(&writer);
     else if (reduction->starts_afresh)
         write_afresh(&writer);
-    else if (reduction->is_implicit && !reduction->is_inherited &&
-             !reduction->object.base->variable)
+    else if (needs_difference(reduction))
         write_difference(&writer);
     else
         write_copy(&writer);
@@ -293,7 +302,7 @@ static const char *spelling_in(const struct nest *nest, const struct loop *loop,
 {
     EACH_NODE(node, loop->statement)
     if (!node->is_in_clause && is_same_code(nest->program->source, node, object) &&
-        !is_private(nest, loop, node))
+        !is_private(nest, loop, node) && !is_only_measured(node))
         return format("(%s)", device_text(nest, node->span));
     return NULL;
 }

@@ -92,7 +92,7 @@ static struct contents contents_of(const struct reduction *reduction)
 
 struct usage {
     enum rootball_reduction operation; /* of the updates */
-    bool is_updated, has_mixed_updates, is_conditional;
+    bool is_updated, has_mixed_updates, is_conditional, is_indexed;
     bool has_clause;    /* some of the updates are those of an inner loop's reduction */
     bool has_long_form; /* an update that cannot be atomic */
     bool is_read, is_set, may_be_set;
@@ -162,18 +162,19 @@ static struct usage usage_of(const struct nest *nest, const struct loop *loop,
     EACH_NODE(node, loop->statement)
     {
         if (node->is_in_clause || !is_same_code(nest->program->source, node, object) ||
-            is_private(nest, loop, node))
+            is_private(nest, loop, node) || is_only_measured(node))
             continue;
         struct node *part = by_parts ? part_around(node) : node;
         const char *clause = inner_operation(nest, loop, node);
         usage.has_long_form |= !part->update || !part->update->can_be_atomic ||
                                (part == node && by_parts) ||
                                type_of(part->cursor).form == FORM_RECORD;
+        usage.is_indexed |= is_operator(node->parent, 2, "[") && node == base_of(node->parent);
         usage.is_conditional |= is_conditional(node, loop);
         usage.has_clause |= clause != NULL;
         if (clause)
             note_update(&usage, operation_named(clause));
-        else if (part->update && !atomic_around(part))
+        else if (part->update && !part->update->rounds && !atomic_around(part))
             note_update(&usage, part->update->operation);
         else if (is_target(part))
             usage.is_set = true;
@@ -263,7 +264,11 @@ const struct reduction *reduction_holding(const struct nest *nest, const struct 
 static void add_reduction(struct nest *nest, struct loop *loop, struct reduction reduction)
 {
     struct contents contents = contents_of(&reduction);
-    bool is_simple = !usage_of(nest, loop, reduction.object.base, true).has_long_form;
+    struct usage usage = usage_of(nest, loop, reduction.object.base, true);
+    /* A template's T may turn out to be an array. */
+    if (usage.is_indexed && !contents.has_array)
+        contents = (struct contents){MANY, .has_array = true};
+    bool is_simple = !usage.has_long_form;
     reduction.method = contents.numbers <= MOST_LOCAL_NUMBERS || !contents.has_array ? METHOD_LOCAL
                        : is_simple ? METHOD_UPDATES
                                    : METHOD_PARTIAL;
@@ -451,6 +456,8 @@ static bool is_shared(const struct nest *nest, const struct loop *loop, struct n
             if (is_same_code(nest->program->source, private->base, root_of(object)) ||
                 is_same_code(nest->program->source, private->base, object))
                 return false;
+    if (variable && !nest->construct)
+        return variable->is_static || variable->is_reference || variable->type.form == FORM_POINTER;
     return !variable || (!is_declared_in(nest->program, variable, nest->construct->statement) &&
                          !operand_naming(nest->program->source, nest->construct,
                                          CLAUSE_FIRSTPRIVATE, variable->name));
@@ -482,7 +489,8 @@ static void lift(struct nest *nest, const struct loop *loop, const struct reduct
     struct variable *variable = root_of(object)->variable;
     if (!is_shared(nest, loop, object))
         return;
-    bool is_result = object->variable && !contents_of(reduction).has_array;
+    bool is_result =
+        object->variable && reduction->method == METHOD_LOCAL && !contents_of(reduction).has_array;
     if (variable && !is_result)
         APPEND(nest->references, variable);
     struct usage overall = usage_of(nest, gangs, object, true);
@@ -502,6 +510,26 @@ static void lift(struct nest *nest, const struct loop *loop, const struct reduct
         APPEND(gangs->reductions, *reduction);
 }
 
+/* Whether other gangs, or other iterations of a loop around, may reduce into the same object, with
+ * nothing to join their results. */
+static bool is_contended(const struct nest *nest, const struct loop *loop,
+                         const struct reduction *reduction)
+{
+    struct node *object = reduction->object.base;
+    if (reduction->is_inherited || loop->flags & ROOTBALL_LOOP_GANGS ||
+        !is_shared(nest, loop, object) ||
+        (nest->construct && object->variable && !contents_of(reduction).has_array))
+        return false;
+    const struct loop *outer = loop->outer;
+    while (outer && !(outer->flags & ROOTBALL_LOOP_GANGS) && is_sequential(nest, outer))
+        outer = outer->outer;
+    if (!outer)
+        return loop->flags & ROOTBALL_LOOP_GANG;
+    if (outer->flags & ROOTBALL_LOOP_GANGS)
+        return outer->flags & ROOTBALL_LOOP_COUNTED && !reduction_holding(nest, outer, object);
+    return outer->flags & ROOTBALL_LOOP_INDEPENDENT && !varying_part(nest, outer, object);
+}
+
 static void note_atomics(struct nest *nest)
 {
     EACH_NODE(node, nest->root)
@@ -517,12 +545,13 @@ void find_reductions(struct nest *nest)
 {
     EACH (loop, nest->loops)
         find_in_loop(nest, *loop);
-    if (!nest->construct)
-        return;
     EACH (loop, nest->loops)
         EACH (reduction, (*loop)->reductions)
-            if (!reduction->is_inherited)
+            if (nest->construct && !reduction->is_inherited)
                 lift(nest, *loop, reduction);
+    EACH (loop, nest->loops)
+        EACH (reduction, (*loop)->reductions)
+            reduction->is_contended = is_contended(nest, *loop, reduction);
     note_atomics(nest);
 }
 

@@ -133,7 +133,10 @@ void find_updates(const struct source *source, struct node *root)
         if (!word)
             continue;
         struct update *update = allocate(sizeof *update);
-        *update = (struct update){operation_named(word), node,
+        bool rounds = node->children.count == 2 && is_one_of(word, "+ *") &&
+                      number_kind_of(type_of(child_of(node, 1)->cursor)) == NUMBER_REAL &&
+                      number_kind_of(type_of(match.target->cursor)) == NUMBER_INTEGER;
+        *update = (struct update){operation_named(word), node, rounds,
                                   is_one_of(word, "+ * & | ^") && !match.has_call};
         APPEND(match.mentions, child_of(node, 0));
         EACH (mention, match.mentions)

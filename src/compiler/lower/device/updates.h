@@ -8,6 +8,7 @@
 struct update {
     enum rootball_reduction operation;
     struct node *assignment;
+    bool rounds;        /* it truncates, so the order of updates matters */
     bool can_be_atomic; /* it has a form that `atomic update` takes */
 };
 
