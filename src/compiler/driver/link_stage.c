@@ -37,7 +37,7 @@ static void add_runtime(string_list *command, const struct options *options)
     if (options->check)
         add_words(command, RBI_CHECK_LINK_FLAGS);
     /* Kernels may call libm. OpenACC programs often time themselves with omp_get_wtime. */
-    add_words(command, "-lrootball-acc -lrootball --as-needed -lm -lgomp --pop-state");
+    add_words(command, "-lrootball-acc -lrootball --as-needed -lm -lgomp -latomic --pop-state");
 }
 
 /* The runtime goes in front of libgomp and the C and C++ libraries, whose functions it interposes.

@@ -73,7 +73,7 @@ static void contended(int first)
 #pragma acc parallel loop gang copy(bins, p[0:1])
     for (int i = 0; i < 50; i++)
 #pragma acc loop vector reduction(+:bins[0:2], p[0])
-        for (int j = 0; j < 60; j++) L(bins[j % 2]) += sizeof bins / sizeof *bins, L(*p)++, L(p[0])++;
+        for (int j = 0; j < 60; j++) L(bins[j % 2]) += sizeof bins / sizeof *bins, ++L(*p), L(p[0])++;
     EXPECT(bins[1] == 50 * 30 * 6 && total[0] == 50 * 60 * 2);
 }
 
