@@ -33,7 +33,7 @@ SCENARIO(reduction_not_awaited)
     #pragma acc parallel loop reduction(+:sum) async(2)
     for (int i = 0; i < n; i++)
         sum += i;
-    use(sum); // reduction_not_awaited: @: the host read a result before queue 2
+    use(sum); // reduction_not_awaited: @: the host read sum before queue 2
     #pragma acc wait // reduction_not_awaited: wait(2)
 }
 
