@@ -85,6 +85,9 @@ static int run_compiler(const string_list *arguments)
         return run_clang_jobs(&command, &wrapper);
     }
     add_openacc_flags(&command, &line.options);
+    /* Only the link sees this, for the sake of objects that plain GCC built. */
+    if (!contains(&line.for_compiler, "-fopenmp"))
+        APPEND(command, "-fopenacc");
     APPEND(command, "-wrapper");
     APPEND(command, wrapper_argument(&line));
     add_all(&command, &line.for_compiler);
@@ -102,6 +105,8 @@ static int run_job(const string_list *arguments)
 {
     struct job job = {0};
     EACH (argument, *arguments) {
+        if (equal(*argument, "-fopenacc"))
+            continue;
         if (job.command.count || **argument != '-') {
             APPEND(job.command, *argument);
         } else {

@@ -10,6 +10,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -137,6 +138,20 @@ static int link_with_kernels(const struct job *job, const struct text *records, 
     return run_command(&strip, NULL, NULL);
 }
 
+/* Objects that plain GCC built have their kernels compiled by its linker plugin, which reads these
+ * variables. GCC 12's default GPU is gone from CUDA 13, whose ptxas would refuse to verify it. */
+static void steer_gcc_offloading(const struct options *options)
+{
+    const char *targets = getenv("OFFLOAD_TARGET_NAMES"), *flags = getenv("COLLECT_GCC_OPTIONS");
+    if (!offloads(options) || !targets || !strstr(targets, "nvptx-none") || !flags) {
+        unsetenv("OFFLOAD_TARGET_NAMES");
+        return;
+    }
+    setenv("OFFLOAD_TARGET_NAMES", "nvptx-none", 1);
+    setenv("COLLECT_GCC_OPTIONS",
+           format("%s '-foffload-options=-lm -misa=sm_70 -Wa,--no-verify -fno-pic'", flags), 1);
+}
+
 int link_stage(const struct job *job)
 {
     /* With -r or -nostdlib, the compiler adds no libraries either. */
@@ -148,6 +163,7 @@ int link_stage(const struct job *job)
         die("a program cannot be linked with -static: the runtime loads GPU drivers late\n"
             "  fix: leave -static out; -static-libgcc and -static-libstdc++ work");
 
+    steer_gcc_offloading(&job->options);
     string_list command = link_command(job, &(string_list){0});
     int status = run_command(&command, NULL, NULL);
     if (status != 0)
