@@ -45,6 +45,17 @@ static void drop_host_matters(LLVMModuleRef module)
     }
 }
 
+static void drop_handlers(LLVMModuleRef module)
+{
+    if (!LLVMGetNamedFunction(module, "__gxx_personality_v0"))
+        return;
+    apply_passes(module, "function(lower-invoke,simplifycfg)", NULL);
+    llvm_values functions = all_functions(module);
+    EACH (function, functions)
+        if (LLVMHasPersonalityFn(*function))
+            LLVMSetPersonalityFn(*function, NULL);
+}
+
 static const char *thrown_by(LLVMValueRef function)
 {
     const char *name = symbol_name(function);
@@ -217,6 +228,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
 {
     match_instances(assembly, module);
     drop_host_matters(module);
+    drop_handlers(module);
     replace_throws(module);
     llvm_values kept = find_kept(module);
     keep(module, &kept);

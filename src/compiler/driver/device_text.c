@@ -22,11 +22,11 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
     "-fno-color-diagnostics "                                                                      \
     "-fno-caret-diagnostics -ftemplate-backtrace-limit=0"
 
-/* Without exceptions' landing pads, and with the class of each virtual call. */
+/* With the class of each virtual call. */
 /* Later versions put constraints in symbols, which g++ 12 and its demangler know nothing of. */
 #define SYMBOL_FLAGS "-fclang-abi-compat=17"
 #define CXX_FLAGS                                                                                  \
-    "-fignore-exceptions -Xclang -mno-constructor-aliases -Xclang -flto-unit "                     \
+    "-Xclang -mno-constructor-aliases -Xclang -flto-unit "                                         \
     "-Xclang -fwhole-program-vtables"
 
 struct device_text {
@@ -177,6 +177,17 @@ static bool cut_faults(struct device_text *device, char *diagnostics, bool takes
     return true;
 }
 
+/* Landing pads cost time, but without them clang makes no code for a kernel that only a handler
+ * leads to. */
+static bool catches_exceptions(const struct source *source)
+{
+    for (size_t at = 1; at < source->tokens.count; at++)
+        if (token_is(source, at, "catch") &&
+            !line_at(source, token(source, at)->start)->file->is_system)
+            return true;
+    return false;
+}
+
 static void prepare(struct device_text *device, bool is_cxx, const string_list *flags,
                     const char *bitcode_path)
 {
@@ -192,6 +203,8 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     APPEND(*command, CLANG_PATH);
     add_words(command, CLANG_FLAGS);
     add_words(command, is_cxx ? CXX_FLAGS " " SYMBOL_FLAGS : "-fblocks");
+    if (is_cxx && !catches_exceptions(source))
+        APPEND(*command, "-fignore-exceptions");
     add_all(command, flags);
     add_all(command, &mends);
     /* The name of a temporary file would make each build differ. */

@@ -50,13 +50,26 @@ static size_t declarator_end(const struct source *source, const struct variable 
     return at;
 }
 
+/* The compilers also differ on a const or static in an anonymous namespace. */
+static bool needs_label(struct program *program, const struct variable *variable)
+{
+    CXCursor cursor = variable->cursor, scope = clang_getCursorSemanticParent(cursor);
+    if (!clang_Cursor_isNull(outermost_function(cursor)))
+        return !is_of_template(program, variable);
+    if (!clang_equalCursors(clang_getCanonicalCursor(cursor), cursor) ||
+        token_is(program->source, span_of(program->source, cursor).first, "template"))
+        return false;
+    while (scope.kind == CXCursor_Namespace && !clang_Cursor_isAnonymous(scope))
+        scope = clang_getCursorSemanticParent(scope);
+    return scope.kind == CXCursor_Namespace;
+}
+
 static void mark(struct program *program, const struct variable *variable)
 {
     const struct source *source = program->source;
     size_t end = declarator_end(source, variable);
     const char *label = "";
-    if (!clang_Cursor_isNull(outermost_function(variable->cursor)) &&
-        !is_of_template(program, variable) && !token_in(source, end, "asm __asm __asm__"))
+    if (needs_label(program, variable) && !token_in(source, end, "asm __asm __asm__"))
         label = format(" __asm__(\"%s.%zu.rootball\")", variable->name, variable->offset);
     if (token_in(source, end, "asm __asm __asm__"))
         end = closing_bracket(source, end + 1) + 1;
