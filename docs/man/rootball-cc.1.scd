@@ -12,12 +12,14 @@ rootball-cc, rootball-c++ - compile OpenACC with deep data clauses
 
 # DESCRIPTION
 
-Runs GCC with OpenACC turned on, and links Rootball's runtime. A data clause
-that names a struct also moves the members that device code uses, to any depth.
-Lengths come from declarations, or else from allocations.
+Runs GCC or clang, compiles the OpenACC kernels with LLVM, and links Rootball's
+runtime. A data clause that names a struct also moves the members that device
+code uses, to any depth. Lengths come from declarations, or else from
+allocations.
 
-Any argument that is not listed below is GCC's. Give the same options when
-compiling and when linking.
+The options of NVIDIA's compilers, such as *-acc*, *-gpu=* and *-Minfo*, are
+translated. Any other argument that is not listed below is the compiler's. Give
+the same options when compiling and when linking.
 
 # OPTIONS
 
@@ -33,17 +35,27 @@ compiling and when linking.
 *--acc=multicore*
 	Run kernels on all host cores.
 
+*--gpu=sm\_*_XY_
+	The oldest GPU to run on. The default is *sm_70*. If *ptxas* is on the path,
+	machine code for that GPU is added to the PTX.
+
 *--check*
 	As *--acc=sim*, and check every access.
 
 *--shallow*
 	Keep to the standard's semantics: follow no pointers.
 
+*--fast-kernel-math*
+	As *-ffast-math*, for kernels alone.
+
 *--info*
-	Say what each directive moves, and why.
+	Say what each directive moves, and how each loop runs.
 
 *--show-source*
 	As *-E*, but with the directives rewritten.
+
+*-save-temps*
+	Also keep the kernels' text, IR and PTX.
 
 # DECLARATIONS
 
@@ -73,14 +85,17 @@ double *flux __attribute__((counted_by(n)));
 # ENVIRONMENT
 
 *ROOTBALL_CC*, *ROOTBALL_CXX*
-	The GCC to run, version 12 or later. The defaults are *gcc* and *g++*.
+	The GCC or clang to run. The defaults are *gcc* and *g++*.
+
+*CUDA_HOME*
+	The toolkit for *-cuda* and *-cudalib*.
 
 *TMPDIR*
 	Where temporary files go.
 
 # EXIT STATUS
 
-GCC's, or 1 if a directive cannot be translated.
+The compiler's, or 1 if a directive or a kernel is refused.
 
 # EXAMPLES
 
@@ -92,5 +107,5 @@ OMPI_CC=rootball-cc mpicc solve.c
 
 # SEE ALSO
 
-*rootball*(1), *gcc*(1), and wrapper.md, cxx.md and limits.md in Rootball's
-documentation.
+*rootball*(1), *gcc*(1), and wrapper.md, building.md, nvidia-compilers.md and
+limits.md in Rootball's documentation.

@@ -18,7 +18,7 @@ class Rootball(CMakePackage):
     depends_on("c", type="build")
     depends_on("cmake@3.21:", type="build")
     depends_on("scdoc", type="build")
-    depends_on("llvm@19: +clang", when="+wrapper")
+    depends_on("llvm@19 +clang", when="+wrapper")
     depends_on("elfutils", when="+wrapper")
     depends_on("uthash", type="build", when="+wrapper")
     depends_on("mpi", when="+mpi")

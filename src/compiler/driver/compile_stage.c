@@ -16,6 +16,8 @@
     "-MD -MMD -MF -MQ -MT -o -I -D -U -A -F -include -imacros -isystem -iquote -idirafter "        \
     "-iprefix -iwithprefix -iwithprefixbefore -isysroot -imultiarch -imultilib --param -dumpbase " \
     "-dumpbase-ext -dumpdir -aux-info -dependency-file -x"
+/* In the output of --show-source, the device's text follows the host's after this. */
+#define DEVICE_TEXT_MARK "\n# 1 \"<rootball: the device's text>\"\n"
 #define CLANG_ACTIONS "-emit-obj -emit-llvm -emit-llvm-bc -S -E -fsyntax-only"
 
 struct compilation {
@@ -168,6 +170,10 @@ static int compile_host_alone(const struct compilation *compilation)
 {
     if (compilation->options->show_source) {
         struct text rewritten = must_read(compilation->text_path);
+        struct text device =
+            compilation->device_path ? must_read(compilation->device_path) : (struct text){0};
+        if (device.length)
+            text_add(&rewritten, DEVICE_TEXT_MARK "%s", device.data);
         must_write(compilation->output ? compilation->output : "-", &rewritten);
         return 0;
     }
@@ -283,9 +289,9 @@ static bool needs_rewriting(const struct text *text)
            !mentions(text, "\n# 1 \"<rootball>\"");
 }
 
-static void start_rewriter(struct compilation *compilation)
+static void prepare_for_device(struct compilation *compilation)
 {
-    string_list compiler = {0}, command = {0};
+    string_list compiler = {0};
     /* A preprocessed input says nothing of the dialect, so the question is put about a source. */
     EACH (argument, compilation->common)
         if (!equal(*argument, "-fpreprocessed"))
@@ -294,12 +300,18 @@ static void start_rewriter(struct compilation *compilation)
         add_words(&compiler, compilation->is_cxx ? "-x c++" : "-x c");
     APPEND(compiler, "-E");
     compilation->dialect = dialect_flags(&compiler);
+    compilation->device_path = temporary_file(".i");
+}
 
+static void start_rewriter(struct compilation *compilation)
+{
+    prepare_for_device(compilation);
+    string_list command = {0};
     APPEND(command, library_path("rootball/rootball-rewrite"));
     APPEND(command, compilation->is_cxx ? "c++" : "c");
     APPEND(command, compilation->input);
     APPEND(command, compilation->text_path);
-    APPEND(command, compilation->device_path = temporary_file(".i"));
+    APPEND(command, compilation->device_path);
     EACH (option, compilation->job->for_stages)
         if (starts_with(*option, "--") || is_warning_flag(*option))
             APPEND(command, *option);
@@ -331,6 +343,17 @@ static int rewrite_and_compile(struct compilation *compilation)
                            !compilation->options->show_source &&
                            !contains(&compilation->job->command, "-fsyntax-only");
     return has_device_code ? compile_both(compilation) : compile_host_alone(compilation);
+}
+
+static int compile_shown_source(struct compilation *compilation, struct text text)
+{
+    char *mark = strstr(text.data, DEVICE_TEXT_MARK);
+    size_t host = (size_t)(mark - text.data), device = host + strlen(DEVICE_TEXT_MARK);
+    prepare_for_device(compilation);
+    must_write(compilation->text_path, &(struct text){text.data, host, 0});
+    must_write(compilation->device_path,
+               &(struct text){text.data + device, text.length - device, 0});
+    return compile_both(compilation);
 }
 
 static bool can_read_twice(const char *path)
@@ -369,6 +392,8 @@ static int compile_source(struct compilation *compilation, bool is_preprocessed)
         return status;
     }
     struct text text = must_read(is_preprocessed ? compilation->input : compilation->text_path);
+    if (is_preprocessed && !compilation->options->show_source && mentions(&text, DEVICE_TEXT_MARK))
+        return compile_shown_source(compilation, text);
     if (is_repeatable && !needs_rewriting(&text))
         compile_untouched(compilation);
     show_messages(messages);

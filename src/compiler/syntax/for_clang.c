@@ -153,8 +153,12 @@ string_list flags_for_clang(const struct source *source, bool is_cxx)
         "__type = typename __make_integer_seq<__of, size_t, n>::type";
     static const char bfloat_zero[] = "-D" BFLOAT_ZERO "=__bf16()";
     static const char *const for_cxx[] = {
-        "-ftemplate-depth=4096", "-fconstexpr-depth=2048", "-fconstexpr-steps=268435456",
-        "-D__remove_reference(...)=__remove_reference_t(__VA_ARGS__)", index_tuple, bfloat_zero};
+        "-ftemplate-depth=4096",
+        "-fconstexpr-depth=2048",
+        "-fconstexpr-steps=268435456",
+        "-D__remove_reference(...)=__remove_reference_t(__VA_ARGS__)",
+        index_tuple,
+        bfloat_zero};
     string_list flags = {0};
     APPEND(flags, is_cxx ? "-xc++" : "-xc");
     add_flags(&flags, for_both, COUNT_OF(for_both));

@@ -58,7 +58,7 @@ load common
     printf '#include "s.h"\nvoid f(struct s s) {\n#pragma acc update self(s)\n}\n' >f.c
     for options in "-MD" "-MMD -MP -MT other" "-MD -MF f.d"; do
         read -ra words <<<"$options"
-        gcc -fopenacc -Iinclude "${words[@]}" -c f.c -o f.o && mv f.d expected.d
+        gcc -Iinclude "${words[@]}" -c f.c -o f.o && mv f.d expected.d
         cc -Iinclude "${words[@]}" -c f.c -o f.o
         cmp f.d expected.d
     done
@@ -152,73 +152,135 @@ END
     says "-static"
 }
 
-@test "a missing offload compiler gets a remedy" {
-    mkdir empty
-    COMPILER_PATH=$PWD/empty run -1 "$BUILD/bin/rootball-cc" --rootball-stage ./collect2 -lgomp
-    says "no offload compiler"
-    says "--acc=sim"
+@test "OpenMP threads stand around constructs in the same file" {
+    cat >mixed.c <<'END'
+#include <omp.h>
+int main(void) {
+    int sums[4] = {0};
+#pragma omp parallel for num_threads(4)
+    for (int t = 0; t < 4; t++) {
+        int sum = 0;
+#pragma acc parallel loop reduction(+:sum)
+        for (int i = 0; i < 10; i++) sum += t;
+        sums[omp_get_thread_num()] = sum;
+    }
+    return sums[3] != 30;
+}
+END
+    [[ ${SANITIZE:-} != *thread* ]] || skip "ThreadSanitizer cannot see libgomp's barriers"
+    cc -fopenmp mixed.c -o mixed
+    ./mixed
+    cc --acc=gpu -fopenmp mixed.c -o mixed
 }
 
-@test "OpenMP works beside offloading in separate files, and gets a remedy in one" {
-    need_offload
-    printf 'void spin(int *a) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) a[i]++; }\n' >host.c
-    printf '#pragma acc routine seq\nint f(int);\n#pragma acc routine seq\nstatic inline int g(void) { return 1; }\n' >>host.c
-    echo "int f(int x); int h(int *a) { _Pragma(\"acc update self(a[0:1])\") return g(); }" >>host.c
-    cc --acc=gpu -Ofast -include math.h -fopenmp host.c "$cases/c/images.c" -o both
-    prints_as c/images ./both
-    cat host.c "$cases/c/images.c" >mixed.c
-    run -1 cc --acc=gpu -fopenmp -c mixed.c
-    says "mixed.c:2:9: error"
-    says "keep the two in separate files"
+@test "kernels survive -S, ld -r, --gc-sections and strip, and their bitcode stays out of the program" {
+    cc -S "$cases/c/two_files.c"
+    cc -c two_files.s
+    cc -c -g -ffunction-sections -fdata-sections "$cases/c/two_files.part.c"
+    ld -r two_files.o two_files.part.o -o joined.o
+    strip --strip-debug joined.o
+    readelf -S joined.o | grep -qF .rootball.ir
+    cc joined.o -Wl,--gc-sections -s -o program
+    prints_as c/two_files ./program
+    run -0 readelf -S program
+    [[ $output != *.rootball.ir* ]]
 }
 
-@test "a helper that another file left on the host gets a remedy at the link" {
-    need_offload
-    echo 'int helper(int x) { return x; }' >helper.c
-    printf 'int helper(int);\nint main(int n, char **v) {\n#pragma acc parallel copy(n)\nn = helper(n);\nreturn n; }\n' >main.c
-    run -1 cc --acc=gpu main.c helper.c
-    says "device code calls helper, which was not compiled for the GPU"
-    printf '#pragma acc routine seq\nint helper(int);\n' >helper.h
-    cc --acc=gpu -include helper.h main.c helper.c
+@test "an archive's member that the link does not take brings no kernel" {
+    printf 'int gone(int);\nvoid idle(int *a) {\n#pragma acc serial copy(a[0:1])\na[0] = gone(1);\n}\n' >idle.c
+    printf 'int gone(int x) { return x; }\n' >gone.c
+    cc -c idle.c gone.c
+    ar rc libidle.a idle.o gone.o
+    cc "$cases/c/ring.c" libidle.a -o ring
+    prints_as c/ring ./ring
+    run -1 cc "$cases/c/ring.c" -Wl,-u,idle libidle.a -o ring
+    says "calls 'gone'"
+    [ ! -e ring ]
 }
 
-@test "implicit routines link for the GPU, recursive ones too" {
-    need_offload
-    for level in -O0 -O2; do
-        cc --acc=gpu -w "$level" "$cases/language_c/routines.c" -o routines -lm
-        grep -aq 'FUNCTION DEF: sum_tree' routines
+@test "two builds give the same bytes" {
+    mkdir one two
+    TMPDIR=$PWD/one cc --acc=gpu -g -O2 "$cases/linking/statics.c" "$cases/linking/statics.part.c" -o first
+    TMPDIR=$PWD/two cc --acc=gpu -g -O2 "$cases/linking/statics.c" "$cases/linking/statics.part.c" -o second
+    cmp first second
+}
+
+@test "a distribution's hardening flags work, and leave no text relocations" {
+    hard=(-O2 -D_FORTIFY_SOURCE=3 -fstack-protector-strong -fstack-clash-protection -flto=auto -ffat-lto-objects
+        "-Wl,-z,relro,-z,now,-z,text,-z,defs,--fatal-warnings")
+    [[ $(uname -m) != x86_64 ]] || hard+=(-fcf-protection)
+    for target in sim gpu; do
+        cc --acc=$target "${hard[@]}" -fPIC -shared "$cases/c/two_files.part.c" -o libpart.so
+        cc --acc=$target "${hard[@]}" -fPIE -pie "$cases/c/two_files.c" "$PWD/libpart.so" -o program
+        prints_as c/two_files ./program
+        readelf -lW program | grep -q 'GNU_STACK.* RW '
     done
 }
 
-@test "GCC still parallelises a kernels region over pointers" {
-    cat >kernels.c <<'END'
-#include <stdlib.h>
-void f(void) {
-    unsigned *restrict a = malloc(4000), *restrict b = malloc(4000);
-#pragma acc kernels copyin(a[0:1000]) copyout(b[0:1000])
-    for (unsigned i = 0; i < 1000; i++) b[i] = a[i];
+@test "PTX is for sm_70 unless told, has lines under -g, and is never marked for debugging" {
+    cc --acc=gpu "$cases/c/ring.c" -o plain
+    grep -aqx '.target sm_70' plain
+    run -1 grep -aP '^\t\.loc\t' plain
+    cc --acc=gpu --gpu=sm_90 -g -save-temps "$cases/c/ring.c" -o ring
+    grep -qx '.target sm_90' ring.ptx
+    grep -qP '^\t\.file\t.*ring\.c' ring.ptx
+    cc --acc=gpu -fopenacc -foffload=nvptx-none -foffload-options=-misa=sm_80 "$cases/c/ring.c" -o old
+    grep -aqx '.target sm_80' old
+    run -1 cc --gpu=sm_60 "$cases/c/ring.c"
+    says "takes sm_70 or a later one"
+    command -v ptxas || skip "ptxas is not installed"
+    ptxas -arch=sm_90 ring.ptx -o ring.cubin
+    grep -aqF .nv.info ring
+}
+
+@test "objects of GCC's own offloading link beside wrapped ones" {
+    need_offload
+    gcc -fopenacc -O2 -c -x c - -o plain.o <<'END'
+void bump(int *a) {
+#pragma acc parallel loop copy(a[0:4])
+    for (int i = 0; i < 4; i++) a[i]++;
 }
 END
-    run -0 "$BUILD/bin/rootball-cc" --acc=sim -O2 -fopt-info-optimized-omp -c kernels.c
-    says "gang loop parallelism"
+    echo 'void bump(int *); int main(void) { int a[4] = {0}; bump(a); return a[3] != 1; }' >main.c
+    for target in sim gpu; do
+        cc --acc=$target -no-pie main.c plain.o -o program
+        ./program
+    done
+    grep -aq '\.entry bump' program
 }
 
-@test "GCC is given no tiles" {
-    cc --show-source "$cases/language_c/tiles.c" | grep '^ *#pragma acc' >directives
-    [ "$(grep -c 'collapse(2)' directives)" = 4 ]
-    run -1 grep tile directives
+@test "clang can be the host's compiler" {
+    command -v clang-19 || skip "clang-19 is not on the path"
+    [[ -z ${SANITIZE:-} ]] || skip "the runtime has GCC's sanitizer"
+    export ROOTBALL_CC=clang-19 ROOTBALL_CXX=clang++-19
+    [ "$(cc --version)" = "$(clang-19 --version)" ]
+    printf '#define N 4\n#define ALL(x) x[0:N]\nint main(void) { int a[N];\n#pragma acc parallel loop copyout(ALL(a))\nfor (int i = 0; i < N; i++) a[i] = i;\nreturn a[3] != 3; }\n' >macros.c
+    mkdir temporary
+    TMPDIR=$PWD/temporary cc -Wall -Werror -MD macros.c -o macros
+    ./macros
+    rmdir temporary
+    grep -q '^macros: macros.c' macros.d
+    cc -O2 -g -flto -c "$cases/linking/statics.c" "$cases/linking/statics.part.c"
+    cc statics.o statics.part.o -o statics
+    prints_as linking/statics ./statics
+    cxx -O1 "$cases/linking/virtual_calls.cpp" -o virtual
+    prints_as linking/virtual_calls ./virtual
+    run -1 cc missing.c
+    says "no such file"
 }
 
-@test "inner loops inherit reductions, and run in order only if they leave results in locals" {
-    source=$cases/language_c/inner_loops.c
-    sed -n 's|.*// becomes: ||p' "$source" >expected
-    cc --show-source "$source" | sed -n 's/^ *#pragma acc \(loop.*\)/\1/p' | sed 's/ *$//' >spelled
-    diff expected spelled
+@test "the dialect is the compiler's, though no flag names it" {
+    printf '#!/bin/sh\nexec g++ -std=gnu++20 -funsigned-char "$@"\n' >newer
+    chmod +x newer
+    cat >new.cpp <<'END'
+template <class T> concept small = sizeof(T) < 4;
+int main() {
+    int value = 0;
+#pragma acc serial copy(value)
+    value = small<char> + static_cast<char>(200);
+    return value != 201;
 }
-
-@test "GCC is given no loop of a serial construct to divide among lanes" {
-    need_offload
-    run -0 cc --acc=gpu -O2 -fopt-info-optimized-omp "$cases/language_c/serial_loops.c"
-    says "assigned OpenACC seq loop"
-    [[ $output != *vector* && $output != *worker* && $output != *gang* ]]
+END
+    ROOTBALL_CXX=./newer cxx new.cpp -o new
+    ./new
 }

@@ -6,7 +6,7 @@
 #include <cereal/types/vector.hpp>
 #include <cxxopts.hpp>
 #include <doctest/doctest.h>
-#include <eigen3/Eigen/Dense>
+#include <eigen3/Eigen/Core>
 #include <fmt/format.h>
 #include <glm/glm.hpp>
 #include <gsl/gsl>

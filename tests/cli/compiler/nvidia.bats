@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# Build lines that were written for NVIDIA's and PGI's compilers.
+# shellcheck disable=SC2154 # set by bats and by common.bash
+load common
+
+nvc() { "$BUILD/bin/rootball-cc" "${sanitize[@]}" "$@"; }
+
+@test "common lines build, and --acc= beside them wins" {
+    while read -ra words; do
+        nvc "${words[@]}" --acc=sim "$cases/c/ring.c" -o ring 2>/dev/null
+        prints_as c/ring ./ring
+    done <<'END'
+-acc -fast -Minfo=accel -Minline=levels:3 -ta=tesla:cc70,managed,lineinfo,time
+-acc=gpu,multicore,noautopar -gpu=cc80,cc90,mem:managed,deepcopy,fastmath,cuda12.4 -mp -tp px -c11
+END
+    nvc -acc -gpu=managed --check -c "$cases/c/ring.c"
+}
+
+@test "options choose the target, the GPU and the notes" {
+    nvc -acc -gpu=cc90,cc80 "$cases/c/ring.c" -o ring
+    grep -aqx '.target sm_80' ring
+    nvc -ta=tesla:cc35 "$cases/c/ring.c" -o ring
+    grep -aqx '.target sm_70' ring
+    nvc -acc=multicore "$cases/c/ring.c" -o ring
+    run -1 grep -aF '.target sm_' ring
+    nvc -ta=tesla:managed --show-source "$cases/c/ring.c" | grep -q '(int)ROOTBALL_ACC_OPTION_MANAGED'
+    run -0 nvc -Minfo=accel -c "$cases/c/ring.c"
+    says "note: "
+    run -0 nvc -Minfo=vect -c "$cases/c/ring.c"
+    [ -z "$output" ]
+    nvc -mp -E -dM -x c /dev/null | grep -q _OPENMP
+}
+
+@test "what has no counterpart is refused by name" {
+    run -1 nvc -mp=gpu -c "$cases/c/ring.c"
+    says "-mp=gpu has no counterpart here"
+    says "fix: "
+    run -1 nvc -gpu=cc90,quantum -c "$cases/c/ring.c"
+    says "-gpu=quantum is not known"
+}
+
+@test "restrict is a keyword of C++ only beside their options" {
+    echo 'struct grid { void restrict(); };' >own.cpp
+    cxx -c own.cpp
+    echo 'void f(int *restrict p);' >theirs.cpp
+    cxx -acc -c theirs.cpp
+}
+
+@test "-cuda and -cudalib find the toolkit" {
+    mkdir -p 'the kit'/{include,lib64}
+    echo 'int runtime(void), blas(void);' >'the kit/include/cuda_runtime.h'
+    gcc -shared -fPIC -x c - -o 'the kit/lib64/libcudart.so' <<<'int runtime(void) { return 1; }'
+    gcc -shared -fPIC -x c - -o 'the kit/lib64/libcurand.so' <<<'int blas(void) { return 2; }'
+    printf '#include <cuda_runtime.h>\nint main(void) { return runtime() + blas() != 3; }\n' >kit.c
+    CUDA_HOME="$PWD/the kit" cc -cuda -cudalib=curand kit.c -o kit
+    ./kit
+}
+
+@test "CMake's FindOpenACC finds it" {
+    [[ -z ${SANITIZE:-} ]] || skip "CMake's probes would need the sanitizer's flags"
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.20)
+project(p C)
+find_package(OpenACC REQUIRED)
+message(STATUS "OpenACC of \${OpenACC_C_SPEC_DATE}")
+add_executable(p "$cases/c/ring.c")
+target_link_libraries(p OpenACC::OpenACC_C)
+END
+    CC="$BUILD/bin/rootball-cc" CFLAGS=--acc=sim run -0 cmake -B build .
+    says "OpenACC of 202211"
+    cmake --build build
+    prints_as c/ring build/p
+}
