@@ -66,7 +66,7 @@ struct rbi_accelerator_kind {
     rootball_status (*open_queue)(const struct rbi_accelerator *accelerator,
                                   struct rbi_queue *queue);
     void (*close_queue)(struct rbi_queue *queue);
-    /* These two only start the work, even with no queue. `clear` may overtake the queue's. */
+    /* These two only start the work, even with no queue. */
     rootball_status (*copy)(const struct rbi_accelerator *accelerator, struct rbi_queue *queue,
                             enum rbi_direction direction, struct rbi_piece piece);
     rootball_status (*clear)(const struct rbi_accelerator *accelerator, struct rbi_queue *queue,

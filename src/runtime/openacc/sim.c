@@ -71,14 +71,13 @@ static rootball_status copy(const struct rbi_accelerator *accelerator, struct rb
     return status;
 }
 
-/* As a copy, which the checker understands. */
+/* As a copy, which the checker understands. A queue keeps its own zeros. */
 static rootball_status clear(const struct rbi_accelerator *accelerator, struct rbi_queue *queue,
                              struct rbi_extent bytes)
 {
-    (void)queue;
     void *zeros = rbi_sim_calloc(bytes.size);
     const rootball_status status =
-        copy(accelerator, &(struct rbi_queue){.number = RBI_NO_QUEUE}, RBI_TO_DEVICE,
+        copy(accelerator, queue, RBI_TO_DEVICE,
              (struct rbi_piece){bytes.start, (uintptr_t)zeros, bytes.size});
     free(zeros);
     return status;

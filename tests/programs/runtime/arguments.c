@@ -1,5 +1,6 @@
 // What a launch passes: results and values that are present or not, large copies, and queues.
 // flags: -fopenmp
+// modes: sim check gpu
 #include "../../cli/runtime/data/check.h"
 
 struct wide { int values[600]; };
@@ -9,7 +10,6 @@ static void results(void)
     int *p = counting(1000, 1);
     long sum = 7, present = 100;
     #pragma acc enter data copyin(p[0:1000], present)
-    present = -1;
     for (int round = 0; round < 2; round++) {
         #pragma acc parallel loop reduction(+:sum, present)
         for (int i = 0; i < 1000; i++) {

@@ -1,10 +1,11 @@
-// A function follows a global pointer whose data no clause names.
+// Another file's function follows a global pointer whose data no clause names.
+// modes: sim gpu
 #include <stdio.h>
 #include <stdlib.h>
 
-static int *table;
-
-static int looked_up(int i) { return table[i]; }
+extern int *table;
+#pragma acc routine seq
+int looked_up(int i);
 
 int main(void)
 {

@@ -1,18 +1,21 @@
-// Globals that kernels reach only through functions, with and without a declare directive.
+// Globals that kernels reach only through another file's functions, with and without declare.
+// modes: sim check gpu
 #include "../../cli/runtime/data/check.h"
 
-static double scale = 2;
-static int calls, *table, window[1000];
-static const char *greeting = "hello";
+extern double scale;
+extern int calls, *table, window[1000];
+#pragma acc declare link(window)
 
-static int primes[] = {2, 3, 5}, *smallest = primes;
-#pragma acc declare copyin(smallest) link(window)
-
-static double scaled(double x) { return scale * x; }
-static void count(void) { calls++; }
-static int looked_up(int i) { return table[i] + greeting[1]; }
-static int second_prime(void) { return smallest[1]; }
-static int in_window(int i) { return window[i]; }
+#pragma acc routine seq
+double scaled(double x);
+#pragma acc routine seq
+void count(void);
+#pragma acc routine seq
+int looked_up(int i);
+#pragma acc routine seq
+int second_prime(void);
+#pragma acc routine seq
+int in_window(int i);
 
 int main(void)
 {

@@ -187,7 +187,8 @@ static void pass_input(struct launch *launch, const struct input *input)
 {
     const char *object = input->object;
     enum form form = input->capture->type.form;
-    if (input->passing == PASS_VALUE && (input->is_current || form > FORM_POINTER)) {
+    if (input->passing == PASS_VALUE &&
+        (input->is_current || input->is_result || form > FORM_POINTER)) {
         text_add(&launch->arguments, "%s;\n",
                  bytes_argument(launch, input->argument, value_kind(input), object));
     } else if (input->passing == PASS_VALUE) {
