@@ -25,6 +25,9 @@ template <class T> constexpr T factor[2] = {1, 10};
 template <class T> constexpr T slack = 1;
 template <> constexpr double slack<double> = 0;
 
+inline const double root = std::sqrt(9.0);
+template <class T> const T fourth = T(std::sqrt(16.0));
+
 struct Older {
     static constexpr int none[2] = {0, 0};
 };
@@ -39,7 +42,7 @@ template <int N> double power(int i)
 static double folded(int q)
 {
     return D2Q5::back(q) + Rule<double>::at(q) + factor<double>[q % 2] + power<3>(q) +
-           std::min(1.0 * q, D2Q5::top) + slack<double> + Older::none[q % 2];
+           std::min(1.0 * q, D2Q5::top) + slack<double> + Older::none[q % 2] + (root - 3) + (fourth<float> - 4);
 }
 
 struct Vec {

@@ -3,6 +3,7 @@
  * the statics of a function differently. So each is marked as used, and those get a name in both
  * texts.
  */
+#include "compiler/analysis/constants.h"
 #include "compiler/lower/passes.h"
 
 static bool is_of_template(struct program *program, const struct variable *variable)
@@ -34,6 +35,22 @@ static bool is_local_to_unit(struct program *program, const struct variable *var
     return clang_getCursorLinkage(owner) != CXLinkage_External ||
            (is_function(owner) && !clang_Cursor_isFunctionInlined(owner) &&
             !is_of_template(program, variable));
+}
+
+/* GCC may work out the value of a template's or an inline variable, as from sqrt(2), and then drop
+ * the variable, although clang expects the host to compute it. */
+static bool may_be_folded_away(const struct program *program, const struct variable *variable)
+{
+    CXCursor definition = clang_getCursorDefinition(variable->cursor);
+    return program->is_cxx && variable->is_in_routine && !clang_Cursor_isNull(definition) &&
+           !is_system_offset(program, variable->offset) &&
+           clang_getCursorTLSKind(definition) == CXTLS_None &&
+           clang_Cursor_isNull(outermost_function(definition)) &&
+           !is_static_constant(program->source, definition) &&
+           (!clang_Cursor_isNull(
+                clang_getSpecializedCursorTemplate(clang_getCursorSemanticParent(definition))) ||
+            token_in(program->source, span_of(program->source, definition).first,
+                     "template inline static"));
 }
 
 /* Where an asm label can stand: after the declarator, and before its attributes. */
@@ -89,7 +106,8 @@ void keep_statics(struct program *program)
     variable_list statics = {0};
     struct map counts = {0}, marked = {0};
     EACH (variable, program->variables) {
-        if (is_local_to_unit(program, *variable) && !is_plain_constant(program, *variable)) {
+        if ((is_local_to_unit(program, *variable) && !is_plain_constant(program, *variable)) ||
+            may_be_folded_away(program, *variable)) {
             APPEND(statics, *variable);
             map_put(&counts, (*variable)->name, allocate(sizeof(size_t)));
         }
