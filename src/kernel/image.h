@@ -12,8 +12,8 @@ enum rbi_machine {
     RBI_MACHINE_HOST /* host memory: one thread, or under multicore a block of one for each core */
 };
 
-/* A kernel is compiled in up to two variants, and each launch picks one. */
-enum { RBI_VARIANTS = 2 };
+/* A kernel is compiled in up to three variants, and each launch picks one. */
+enum { RBI_VARIANTS = 3 };
 
 /* On a CPU, what a GPU's thread reads from special registers. */
 struct rbi_thread {

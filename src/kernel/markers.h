@@ -50,6 +50,11 @@ void *rootball_private(unsigned long bytes) __attribute__((nothrow, malloc));
 void *rootball_private_copy(const void *original, unsigned long bytes)
     __attribute__((nothrow, malloc));
 
+/* Null, or a stand-in for the `bytes` at `original` that is quicker to add to atomically, and may
+ * be used for nothing else. It is added to the original as the loop is left. Call it just after
+ * enter. */
+void *rootball_tally(int loop, void *original, unsigned long bytes) __attribute__((nothrow));
+
 enum rootball_loop_flag {
     ROOTBALL_LOOP_GANG = 1,
     ROOTBALL_LOOP_WORKER = 2,

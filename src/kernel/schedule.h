@@ -103,12 +103,20 @@ struct rbi_split {
     rbi_expression_index workers, lanes;
 };
 
+enum rbi_storage_kind {
+    RBI_STORAGE_FAR,  /* in the scratch memory */
+    RBI_STORAGE_NEAR, /* in the block's shared memory, if it fits */
+    RBI_STORAGE_TALLY /* one slot there for each block, or none; see kernel/markers.h */
+};
+
+enum rbi_tally_type { RBI_TALLY_INT, RBI_TALLY_LONG, RBI_TALLY_FLOAT, RBI_TALLY_DOUBLE };
+
 /* Private memory that cannot be on a thread's stack: one slot for each subteam of a split. */
 struct rbi_storage {
     int32_t split; /* or -1: one slot in all */
     rbi_expression_index size;
     uint32_t parameters; /* the offset of its rbi_storage_parameters */
-    uint32_t may_be_near;
+    uint32_t kind;
 };
 
 struct rbi_argument_place {
@@ -129,9 +137,14 @@ struct rbi_variant {
     struct rbi_array expressions, arguments, splits, loops, tests, storage;
 };
 
-/* In the flat variant each subteam of an outermost split is one thread, so it never waits and its
- * inner loops are plain ones. The nested variant splits further. */
-enum { RBI_FLAT, RBI_NESTED };
+enum {
+    /* Each subteam of an outermost split is one thread, so its inner loops are plain ones. */
+    RBI_FLAT,
+    RBI_NESTED, /* subteams split further */
+    /* For a few outer iterations with much work in each: they run in order, and the whole grid
+     * shares the inner loops. */
+    RBI_INNER
+};
 
 struct rbi_schedule {
     struct rbi_variant variants[RBI_VARIANTS];

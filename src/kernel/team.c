@@ -206,6 +206,44 @@ INLINE void *rootball_team_storage(self_t self, uint32_t size, char *scratch, ch
     return scratch + storage->offset + slot * storage->slot_size;
 }
 
+/* Null if the launch found no room for it. */
+INLINE void *rootball_team_start_tally(self_t self, char *near,
+                                       const struct rbi_storage_parameters *storage, uint64_t bytes)
+{
+    if (!storage->is_near || bytes > storage->slot_size)
+        return 0;
+    uint32_t *words = (uint32_t *)(near + storage->offset);
+#pragma clang loop unroll(disable)
+    for (uint32_t i = thread_of(self); i < bytes / sizeof *words; i += threads_of(self))
+        words[i] = 0;
+    wait_in_block(self, threads_of(self));
+    return words;
+}
+
+#define ADD_TALLY(T)                                                                               \
+    _Pragma("clang loop unroll(disable)") for (uint32_t i = thread_of(self);                       \
+                                               i < bytes / sizeof(T);                              \
+                                               i += threads_of(self)) if (((T *)tally)[i] != 0)    \
+        __atomic_fetch_add((T *)original + i, ((T *)tally)[i], __ATOMIC_RELAXED)
+
+INLINE void rootball_team_end_tally(self_t self, void *tally, void *original, uint64_t bytes,
+                                    uint32_t type)
+{
+    if (!tally)
+        return;
+    wait_in_block(self, threads_of(self));
+    if (type == RBI_TALLY_INT) {
+        ADD_TALLY(uint32_t);
+    } else if (type == RBI_TALLY_LONG) {
+        ADD_TALLY(uint64_t);
+    } else if (type == RBI_TALLY_FLOAT) {
+        ADD_TALLY(float);
+    } else {
+        ADD_TALLY(double);
+    }
+    wait_in_block(self, threads_of(self));
+}
+
 void __assert_fail(const char *text, const char *file, unsigned line, const char *function)
     __attribute__((noreturn));
 

@@ -13,6 +13,7 @@ struct emitter {
     LLVMBuilderRef builder;
     LLVMTypeRef bit, byte, word, wide, pointer;
     LLVMValueRef gang; /* its number, once the loop over gangs is shared out */
+    LLVMValueRef near; /* a GPU's shared memory for storage, once there is any */
 };
 
 void emit_before(struct emitter *emitter, LLVMValueRef instruction);

@@ -33,25 +33,44 @@ static void require_room(struct emitter *emitter, const struct storage *storage,
         LLVMConstInt(emitter->word, LLVMGetDebugLocLine(local), false));
 }
 
+static LLVMValueRef near_memory(struct emitter *emitter)
+{
+    if (emitter->machine != RBI_MACHINE_GPU)
+        return CALL_TEAM(emitter, "near", emitter->self);
+    if (!emitter->near)
+        emitter->near = new_shared(emitter, RBI_NEAR_BYTES);
+    return emitter->near;
+}
+
+static void keep_tally(struct emitter *emitter, const struct tally *tally)
+{
+    LLVMValueRef original = operand(tally->call, 1), bytes = operand(tally->call, 2);
+    emitter->layout->flags |= RBI_VARIANT_WAITS;
+    emit_before(emitter, tally->call);
+    LLVMValueRef memory = CALL_TEAM(emitter, "start_tally", emitter->self, near_memory(emitter),
+                                    parameter_address(emitter, tally->parameters), bytes);
+    LLVMReplaceAllUsesWith(tally->call, memory);
+    emit_before(emitter, tally->loop->leave);
+    CALL_TEAM(emitter, "end_tally", emitter->self, memory, original, bytes,
+              LLVMConstInt(emitter->word, tally->type, false));
+}
+
 /* The old instructions stay, unused, since solos may start at them. */
 static void move_locals(struct emitter *emitter)
 {
-    LLVMValueRef none = LLVMConstNull(emitter->pointer), near = NULL;
+    LLVMValueRef none = LLVMConstNull(emitter->pointer);
     EACH (storage, emitter->layout->storage) {
         LLVMValueRef local = storage->local->pointer;
         emit_before(emitter, local);
         LLVMValueRef parameters = parameter_address(emitter, storage->parameters);
         if (!LLVMIsConstant(operand(local, 0)))
             require_room(emitter, storage, parameters);
-        if (storage->may_be_near && emitter->machine != RBI_MACHINE_GPU)
-            near = CALL_TEAM(emitter, "near", emitter->self);
-        else if (storage->may_be_near && !near)
-            near = new_shared(emitter, RBI_NEAR_BYTES);
         erase_lifetime_of(local);
         LLVMReplaceAllUsesWith(local, CALL_TEAM(emitter, "storage", emitter->self,
                                                 team_size(emitter, team_of(storage->local->home)),
                                                 scratch_address(emitter),
-                                                storage->may_be_near ? near : none, parameters));
+                                                storage->may_be_near ? near_memory(emitter) : none,
+                                                parameters));
     }
     EACH (each, emitter->plan->memory->locals) {
         LLVMValueRef local = (*each)->pointer;
@@ -118,7 +137,10 @@ static void lower_private_atomics(struct emitter *emitter)
 {
     EACH (each, emitter->plan->memory->accesses) {
         const struct access *access = *each;
-        if (access->is_atomic && access->local && !access->local->is_shared)
+        bool is_own = access->local && !access->local->is_shared;
+        EACH (tally, emitter->layout->tallies)
+            is_own |= access->base == tally->call && emitter->machine == RBI_MACHINE_HOST;
+        if (access->is_atomic && is_own)
             make_plain(emitter, access->instruction);
     }
 }
@@ -291,6 +313,8 @@ static void emit_plan(struct emitter *emitter)
     const struct plan *plan = emitter->plan;
     LIST(struct parting) partings = {0};
     struct table finishing = {0};
+    EACH (tally, emitter->layout->tallies)
+        keep_tally(emitter, tally);
     EACH (wait, plan->waits) {
         emit_before(emitter, wait->before);
         note_waiting(emitter, wait->team, false);
@@ -345,6 +369,7 @@ void emit_kernel(struct plan *plan, struct layout *layout, enum rbi_machine mach
                               LLVMInt32TypeInContext(context),
                               LLVMInt64TypeInContext(context),
                               pointer,
+                              NULL,
                               NULL};
     emit_plan(&emitter);
     LLVMDisposeBuilder(emitter.builder);

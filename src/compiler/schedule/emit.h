@@ -17,11 +17,21 @@ struct storage {
     bool may_be_near;
 };
 
+/* A call of rootball_tally that gets memory, in each block. */
+struct tally {
+    LLVMValueRef call;
+    const struct loop *loop;
+    enum rbi_tally_type type;
+    const struct expression *size;
+    uint32_t parameters;
+};
+
 /* Where everything is in the kernel's parameters, and what its code asks of a launch. */
 struct layout {
     uint32_t size;
     LIST(struct argument_place) arguments;
     LIST(struct storage) storage;
+    LIST(struct tally) tallies;
     struct table offsets; /* from a split or a parallel_loop to its parameters */
     uint32_t flags;       /* rbi_variant_flag */
     uint32_t partial_size;

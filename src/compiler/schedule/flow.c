@@ -214,6 +214,8 @@ void erase_markers(LLVMValueRef enter)
 {
     const value_list users = users_of(enter);
     EACH (user, users) {
+        if (is_call_to(*user, "rootball_tally"))
+            LLVMReplaceAllUsesWith(*user, LLVMConstNull(LLVMTypeOf(*user)));
         if (is_annotation(*user))
             LLVMInstructionEraseFromParent(*user);
         else

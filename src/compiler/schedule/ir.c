@@ -174,13 +174,23 @@ value_list calls_in(LLVMValueRef function, const char *name)
 
 bool is_annotation(LLVMValueRef value)
 {
-    static const char *const prefixes[] = {
-        "rootball_kernel",     "rootball_argument",  "rootball_private",
-        "rootball_loop_",      "rootball_iteration", "rootball_gang_count",
-        "rootball_reduces_",   "llvm.lifetime.",     "llvm.dbg.",
-        "llvm.assume",         "llvm.invariant.",    "llvm.experimental.noalias.",
-        "llvm.stacksave",      "llvm.stackrestore",  "llvm.prefetch",
-        "rootball_check_loop_"};
+    static const char *const prefixes[] = {"rootball_kernel",
+                                           "rootball_argument",
+                                           "rootball_private",
+                                           "rootball_tally",
+                                           "rootball_loop_",
+                                           "rootball_iteration",
+                                           "rootball_gang_count",
+                                           "rootball_reduces_",
+                                           "llvm.lifetime.",
+                                           "llvm.dbg.",
+                                           "llvm.assume",
+                                           "llvm.invariant.",
+                                           "llvm.experimental.noalias.",
+                                           "llvm.stacksave",
+                                           "llvm.stackrestore",
+                                           "llvm.prefetch",
+                                           "rootball_check_loop_"};
     const char *callee = callee_of(value);
     for (size_t i = 0; *callee && i < COUNT_OF(prefixes); i++)
         if (starts_with(callee, prefixes[i]))

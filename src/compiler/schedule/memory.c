@@ -277,6 +277,9 @@ static bool is_argument(LLVMValueRef base)
 
 bool may_alias(const struct access *a, const struct access *b)
 {
+    if ((a->base && is_call_to(a->base, "rootball_tally")) ||
+        (b->base && is_call_to(b->base, "rootball_tally")))
+        return a->base == b->base;
     if (a->local && b->local)
         return a->local == b->local;
     if (a->local || b->local) {

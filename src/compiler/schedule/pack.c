@@ -62,6 +62,47 @@ static void place_local(struct plan *plan, struct layout *layout, struct local *
                             local->is_shared && team_of(local->home)});
 }
 
+/* -1 unless it adds a number of a type that a tally can hold. */
+static int type_added_by(const struct access *access)
+{
+    LLVMValueRef atomic = access->instruction;
+    if (opcode_of(atomic) != LLVMAtomicRMW || LLVMGetFirstUse(atomic) ||
+        (access->size != 4 && access->size != 8))
+        return -1;
+    switch (LLVMGetAtomicRMWBinOp(atomic)) {
+    case LLVMAtomicRMWBinOpAdd:
+    case LLVMAtomicRMWBinOpSub:
+        return access->size == 4 ? RBI_TALLY_INT : RBI_TALLY_LONG;
+    case LLVMAtomicRMWBinOpFAdd:
+    case LLVMAtomicRMWBinOpFSub:
+        return access->size == 4 ? RBI_TALLY_FLOAT : RBI_TALLY_DOUBLE;
+    default:
+        return -1;
+    }
+}
+
+/* Only at an outermost split do all threads of a block come and go together. */
+static void place_tally(struct plan *plan, struct layout *layout, LLVMValueRef call)
+{
+    const struct block *block = block_of(plan->flow, call);
+    const struct loop *loop = block ? block->region_of : NULL;
+    if (!loop || !loop->split || loop->split->parent || outermost_loop(loop->split) != loop)
+        return;
+    int type = -1;
+    EACH (access, plan->memory->accesses) {
+        if ((*access)->base != call)
+            continue;
+        if (type_added_by(*access) < 0 || (type >= 0 && type != type_added_by(*access)))
+            return;
+        type = type_added_by(*access);
+    }
+    if (type >= 0)
+        APPEND(layout->tallies,
+               (struct tally){call, loop, (enum rbi_tally_type)type,
+                              expression_of(&plan->expressions, operand(call, 2), block),
+                              take(layout, sizeof(struct rbi_storage_parameters))});
+}
+
 struct layout *lay_out_parameters(struct plan *plan)
 {
     struct layout *layout = allocate(sizeof *layout);
@@ -73,6 +114,9 @@ struct layout *lay_out_parameters(struct plan *plan)
     }
     EACH (local, plan->memory->locals)
         place_local(plan, layout, *local);
+    const value_list tallies = calls_in(plan->flow->function, "rootball_tally");
+    EACH (call, tallies)
+        place_tally(plan, layout, *call);
     return place_arguments(plan, layout) ? layout : NULL;
 }
 
@@ -215,10 +259,14 @@ struct rbi_variant pack_variant(struct plan *plan, const struct layout *layout,
         APPEND(splits, pack_split(&packer, layout, *split, machine));
     EACH (each, layout->storage) {
         const struct split *team = team_of(each->local->home);
-        APPEND(storage, (struct rbi_storage){team ? (int32_t)team->index : -1,
-                                             pack_expression(&packer, each->size), each->parameters,
-                                             each->may_be_near});
+        APPEND(storage,
+               (struct rbi_storage){team ? (int32_t)team->index : -1,
+                                    pack_expression(&packer, each->size), each->parameters,
+                                    each->may_be_near ? RBI_STORAGE_NEAR : RBI_STORAGE_FAR});
     }
+    EACH (each, layout->tallies)
+        APPEND(storage, (struct rbi_storage){-1, pack_expression(&packer, each->size),
+                                             each->parameters, RBI_STORAGE_TALLY});
     struct rbi_variant variant = {.parameter_size = layout->size};
     variant.expressions = APPEND_LIST(schedule, packer.expressions);
     variant.arguments = APPEND_LIST(schedule, arguments);

@@ -48,7 +48,7 @@ struct ending {
 
 struct plan {
     enum rootball_kernel_kind kind;
-    bool is_nested; /* a split may lie within another */
+    int variant; /* the one that it aims at; see uses_nesting */
     struct flow *flow;
     struct memory *memory;
     struct expressions expressions;
@@ -62,11 +62,15 @@ struct plan {
     LIST(struct ending) endings;
 };
 
-struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, bool may_nest);
+struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant);
 void plan_teams(struct plan *plan);
 
-/* Whether it has splits that the flat variant would lack. */
+/* Whether it has splits that the flat variant would lack. If not, it is that variant. */
 bool uses_nesting(const struct plan *plan);
+
+/* Whether a nested plan may have too few outer iterations to fill a GPU, however long its inner
+ * loops are. The inner variant is then worth its time to compile. */
+bool may_starve(const struct plan *plan);
 
 /* The split whose subteams run what is directly in this region; null for the whole grid. */
 const struct split *team_of(const struct loop *region);

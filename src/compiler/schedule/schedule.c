@@ -106,7 +106,8 @@ static void inline_callees(LLVMModuleRef module, LLVMTargetMachineRef target)
         remove_attribute(each, "optnone");
         /* They keep their order, and yet stand in the way of no load or store. */
         if (is_named(each, "rootball_loop_") || is_named(each, "rootball_iteration") ||
-            is_named(each, "rootball_reduces_") || is_named(each, "rootball_kernel"))
+            is_named(each, "rootball_reduces_") || is_named(each, "rootball_tally") ||
+            is_named(each, "rootball_kernel"))
             if (LLVMIsDeclaration(each))
                 add_attribute(each, "memory", READS_HIDDEN | WRITES_HIDDEN);
     }
@@ -241,7 +242,7 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
                            remark_list *remarks)
 {
     LLVMValueRef function = plan->flow->function;
-    const int index = uses_nesting(plan) ? RBI_NESTED : RBI_FLAT;
+    const int index = plan->variant == RBI_NESTED && !uses_nesting(plan) ? RBI_FLAT : plan->variant;
     plan_teams(plan);
     struct layout *layout = lay_out_parameters(plan);
     if (!layout || layout->size > RBI_PARAMETER_BYTES) {
@@ -263,21 +264,26 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     kernel->variants[index] = format("%s", LLVMGetValueName2(function, &length));
 }
 
-/* `copies` has a second function if the kernel might nest its splits. */
+/* `copies` is by variant. It has only the flat one unless the kernel might nest its splits. */
 static void schedule_kernel(struct scheduled_kernel *kernel, const LLVMValueRef *copies,
                             enum rbi_machine machine, remark_list *remarks)
 {
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(copies[0]));
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(copies[RBI_FLAT]));
     struct rbi_schedule header = {0};
     text_append(&kernel->schedule, (const char *)&header, sizeof header);
-    struct plan *plan = plan_splits(copies[0], layout, copies[1] != NULL);
-    const bool nests = uses_nesting(plan);
+    const int first = copies[RBI_NESTED] ? RBI_NESTED : RBI_FLAT;
+    struct plan *plan = plan_splits(copies[first], layout, first);
+    const bool is_wanted[] = {
+        [RBI_FLAT] = uses_nesting(plan), [RBI_INNER] = uses_nesting(plan) && may_starve(plan)};
     remark_on_plan(plan, remarks);
     finish_variant(kernel, plan, machine, &header, remarks);
-    if (nests)
-        finish_variant(kernel, plan_splits(copies[1], layout, false), machine, &header, remarks);
-    else if (copies[1])
-        LLVMDeleteFunction(copies[1]);
+    for (int variant = 0; variant < RBI_VARIANTS; variant++) {
+        plan = is_wanted[variant] ? plan_splits(copies[variant], layout, variant) : NULL;
+        if (plan && plan->splits.count)
+            finish_variant(kernel, plan, machine, &header, remarks);
+        else if (copies[variant] && variant != first)
+            LLVMDeleteFunction(copies[variant]);
+    }
     memcpy(kernel->schedule.data, &header, sizeof header);
 }
 
@@ -294,9 +300,10 @@ void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rb
                                   : machine == RBI_MACHINE_SIM ? "sim"
                                                                : "host",
                                   i);
-        copies[i][0] = new_variant(entry, name, machine, &unit);
-        if (machine != RBI_MACHINE_HOST && has_nested_loops(entry))
-            copies[i][1] = new_variant(entry, format("%s_flat", name), machine, &unit);
+        const int variants =
+            machine != RBI_MACHINE_HOST && has_nested_loops(entry) ? RBI_VARIANTS : 1;
+        for (int variant = 0; variant < variants; variant++)
+            copies[i][variant] = new_variant(entry, format("%s_%d", name, variant), machine, &unit);
         remove_attribute(entry, "noinline");
         add_attribute(entry, "alwaysinline", 0);
         LLVMSetLinkage(entry, LLVMInternalLinkage);

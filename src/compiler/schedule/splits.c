@@ -13,6 +13,7 @@ enum {
     SHORT_NEST = 64,
     /* Each thread of two joined loops repeats what stands between them, up to this many steps. */
     SHORT_PREFIX = 48,
+    FEW_ITERATIONS = 128,
     SECTOR = 32 /* bytes that a GPU fetches together */
 };
 
@@ -233,7 +234,7 @@ static const char *try_loop(struct plan *plan, struct loop *loop, struct split *
     const char *obstacle =
         find_carried(plan->flow, loop, is_promised(loop), is_among, &parallel->carried);
     const bool joins = !obstacle && above && !is_among && can_join(plan, above, parallel);
-    if (above && !joins && !is_among && !plan->is_nested)
+    if (above && !joins && !is_among && plan->variant != RBI_NESTED)
         return "each thread has an iteration of the loop around it";
     if (!obstacle)
         obstacle = find_obstacle(plan, parallel, above, joins, is_among);
@@ -304,6 +305,7 @@ static unsigned weight_of(const struct expression *address, const struct access 
 static void measure_scatter(struct plan *plan, struct split *split)
 {
     bool has_reuse = false;
+    unsigned near_in_any = 0;
     EACH (access, plan->memory->accesses) {
         if (!(*access)->address || !is_in_body(outermost_loop(split), (*access)->block) ||
             ((*access)->local && is_around(outermost_loop(split), (*access)->local->home)))
@@ -313,13 +315,16 @@ static void measure_scatter(struct plan *plan, struct split *split)
         unsigned near = 0, fixed = 0;
         EACH (parallel, split->loops) {
             const unsigned spread = spread_of(address, (*parallel)->loop);
-            (*parallel)->scatter += spread * weight_of(address, *access);
-            near += spread > 0 && spread < SECTOR;
+            (*parallel)->scatter +=
+                (spread < SECTOR ? (spread + 3) / 4 : SECTOR) * weight_of(address, *access);
+            near |= spread > 0 && spread < SECTOR ? 1u << (parallel - split->loops.items) % 32 : 0;
             fixed += spread == 0;
         }
-        has_reuse |= fixed < split->loops.count && (fixed > 0 || near == 0);
+        has_reuse |= fixed > 0 && fixed < split->loops.count;
+        /* As in a transpose, where reads and writes each want another loop. */
+        near_in_any |= near;
     }
-    if (has_reuse && split->loops.count > 1)
+    if (has_reuse || __builtin_popcount(near_in_any) > 1)
         split->flags |= RBI_SPLIT_TILED;
 }
 
@@ -363,8 +368,26 @@ bool uses_nesting(const struct plan *plan)
 {
     EACH (split, plan->splits)
         if ((*split)->parent && !((*split)->flags & RBI_SPLIT_NO_LANES))
-            return plan->is_nested;
+            return plan->variant == RBI_NESTED;
     return false;
+}
+
+bool may_starve(const struct plan *plan)
+{
+    const struct split *outer = plan->splits.items[0];
+    int64_t count = 0;
+    constant_of(outermost_loop(outer)->trips->count, &count);
+    bool may = !plan->gangs && outer->loops.count == 1 && !outermost_loop(outer)->around &&
+               count <= FEW_ITERATIONS;
+    EACH (loop, plan->flow->loops)
+        may &= is_around(outermost_loop(outer), *loop);
+    /* It would have to be shared by the whole grid. */
+    EACH (local, plan->memory->locals)
+        may &= (*local)->home != outermost_loop(outer);
+    EACH (split, plan->splits)
+        if ((*split)->parent == outer && constant_of(outermost_loop(*split)->trips->count, &count))
+            may &= count > FEW_ITERATIONS * RBI_WARP;
+    return may;
 }
 
 static void assign_teams(struct plan *plan)
@@ -378,7 +401,7 @@ static void assign_teams(struct plan *plan)
     }
 }
 
-struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, bool may_nest)
+struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant)
 {
     struct plan *plan = allocate(sizeof *plan);
     int64_t kind = ROOTBALL_KERNEL_SERIAL;
@@ -386,7 +409,7 @@ struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, bool m
     if (markers.count)
         constant_of(operand(markers.items[0], 0), &kind);
     plan->kind = (enum rootball_kernel_kind)kind;
-    plan->is_nested = may_nest;
+    plan->variant = variant;
     mark_all_loops(function);
     survey(plan, function, layout);
     if (plan->gangs && !needs_gangs(plan))
@@ -394,7 +417,8 @@ struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, bool m
     if (!plan->flow->loops.count || !plan->flow->loops.items[0]->trips)
         count_trips(plan->flow, layout);
     EACH (loop, plan->flow->loops)
-        if (!(*loop)->around && plan->kind != ROOTBALL_KERNEL_SERIAL)
+        if (variant == RBI_INNER ? (*loop)->around && !(*loop)->around->around
+                                 : !(*loop)->around && plan->kind != ROOTBALL_KERNEL_SERIAL)
             consider(plan, *loop, NULL);
     assign_teams(plan);
     EACH (split, plan->splits)

@@ -12,18 +12,26 @@
 #include <string.h>
 
 enum {
-    GPU_THREADS = 128,             /* in a block */
-    GPU_TILE_THREADS = 256,        /* in a block that is a tile, or that reduces */
-    GPU_RESIDENT = 2048,           /* threads on one processor */
-    SMALLEST_BLOCK = 2 * RBI_WARP, /* as kernel/team_gpu.h expects */
+    GPU_THREADS = 256,              /* in a block */
+    GPU_FEWER_THREADS = 128,        /* when that spreads a short loop over more processors */
+    GPU_COOPERATIVE_THREADS = 1024, /* since each block must be counted at each wait */
+    GPU_RESIDENT = 2048,            /* threads on one processor */
+    SMALLEST_BLOCK = 2 * RBI_WARP,  /* as kernel/team_gpu.h expects */
     LARGEST_BLOCK = 1024,
-    /* A loop gets at most this many times the blocks that the GPU holds. Fewer would balance uneven
-     * iterations less well, and more only cost their start. */
+    /* A nest gets at most this many times the blocks that the GPU holds, since each thread must
+     * work out its place in it. A single loop is fastest with a thread for each iteration. */
     WAVES = 32,
     /* Small, so that tests are quick, and yet with several warps and an odd number of blocks. */
     SIM_THREADS = 64,
     SIM_BLOCKS = 3,
+    MOST_BLOCKS = 1 << 21, /* so that a thread's number fits 32 bits */
     UNKNOWN_INNER_COUNT = 128,
+    /* A thread of a subteam gets at least this many iterations, before the subteam grows past a
+       warp. */
+    TEAM_DIVISOR = 8,
+    /* A wait of the whole grid costs as much as about this many iterations of each of its threads.
+     */
+    WAIT_COST = 16,
     /* Room for a private array whose length only the kernel knows. */
     UNKNOWN_SLOT = 64 * 1024
 };
@@ -201,13 +209,14 @@ static uint64_t threads_for(struct planner *planner, const struct rbi_split *out
     if (planner->request->machine == RBI_MACHINE_SIM)
         return work;
     const uint64_t to_fill = power_at_most(filling(planner->request) / runs);
-    const bool is_closer =
-        planner->loops[inner->first_loop].scatter < planner->loops[outer->first_loop].scatter ||
-        outer->flags & RBI_SPLIT_GANGS;
-    if (is_closer)
-        return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1),
-                       larger(to_fill, times(each, RBI_WARP)));
-    return larger(each, smaller(work / 8, to_fill));
+    const bool is_closer = 3 * planner->loops[inner->first_loop].scatter <
+                               2 * planner->loops[outer->first_loop].scatter ||
+                           outer->flags & RBI_SPLIT_GANGS;
+    if (!is_closer)
+        return larger(each, smaller(work / TEAM_DIVISOR, to_fill));
+    const uint64_t wanted =
+        larger(smaller(work / TEAM_DIVISOR, GPU_THREADS), times(each, RBI_WARP));
+    return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1), larger(to_fill, wanted));
 }
 
 static uint64_t runs_of(const struct planner *planner, const struct rbi_split *split)
@@ -257,6 +266,13 @@ static void fit_teams(struct planner *planner, uint32_t threads)
     }
 }
 
+static uint32_t resident_threads(const struct planner *planner, uint32_t threads)
+{
+    const struct rbi_geometry_request *request = planner->request;
+    return threads *
+           request->resident_blocks(request->context, planner->geometry->variant, threads);
+}
+
 static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
 {
     const struct rbi_geometry_request *request = planner->request;
@@ -264,15 +280,23 @@ static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
         return 1;
     if (request->machine == RBI_MACHINE_SIM)
         return SIM_THREADS;
+    const struct rbi_split *first = &planner->splits[0];
+    const uint64_t busy = times(runs_of(planner, first), planner->teams[0]);
     uint32_t threads =
-        planner->variant->flags & RBI_VARIANT_COUNTS_IN ? GPU_TILE_THREADS : GPU_THREADS;
-    for (uint32_t s = 0; s < planner->variant->splits.count; s++)
-        if (planner->splits[s].flags & RBI_SPLIT_TILED)
-            threads = GPU_TILE_THREADS;
+        planner->variant->flags & RBI_VARIANT_COOPERATIVE ? GPU_COOPERATIVE_THREADS
+        : busy < filling(request) && !(first->flags & (RBI_SPLIT_TILED | RBI_SPLIT_REDUCES))
+            ? GPU_FEWER_THREADS
+            : GPU_THREADS;
+    /* Smaller blocks can fill a processor better when registers are scarce. */
+    if (threads > GPU_FEWER_THREADS && !(first->flags & RBI_SPLIT_TILED) &&
+        8 * resident_threads(planner, threads) < 7 * resident_threads(planner, GPU_FEWER_THREADS))
+        threads = threads > GPU_THREADS ? GPU_THREADS : GPU_FEWER_THREADS;
+    /* Their storage should fit in shared memory. */
+    if (planner->variant->storage.count && planner->teams[0] > 1 && threads == GPU_THREADS)
+        threads = GPU_FEWER_THREADS;
     if (largest_team > RBI_WARP)
         threads = largest_team;
-    while (threads > SMALLEST_BLOCK &&
-           !request->resident_blocks(request->context, planner->geometry->variant, threads))
+    while (threads > SMALLEST_BLOCK && !resident_threads(planner, threads))
         threads /= 2;
     return threads;
 }
@@ -346,18 +370,32 @@ static uint64_t place_storage(struct planner *planner, uint64_t blocks)
     uint64_t near = 0, far = RBI_SCRATCH_PARTIALS + blocks * planner->variant->partial_size;
     for (uint32_t i = 0; i < planner->variant->storage.count; i++) {
         const uint64_t size = slot_size(planner, &storage[i]);
+        const bool is_tally = storage[i].kind == RBI_STORAGE_TALLY;
         const uint64_t in_block =
-            storage[i].split < 0 ? 0
+            storage[i].split < 0 ? is_tally
                                  : planner->geometry->threads / planner->teams[storage[i].split];
-        const bool is_near =
-            storage[i].may_be_near && near + times(size, in_block) <= RBI_NEAR_BYTES;
-        uint64_t *end = is_near ? &near : &far;
-        *end = is_near ? near : divide_up(far, 256) * 256;
-        *(struct rbi_storage_parameters *)parameters_at(planner, storage[i].parameters) =
-            (struct rbi_storage_parameters){*end, size, is_near};
-        *end += times(size, is_near ? in_block : larger(in_block * blocks, 1));
+        struct rbi_storage_parameters *parameters = parameters_at(planner, storage[i].parameters);
+        *parameters = (struct rbi_storage_parameters){
+            near, size,
+            storage[i].kind != RBI_STORAGE_FAR && near + times(size, in_block) <= RBI_NEAR_BYTES};
+        if (parameters->is_near) {
+            near += size * in_block;
+        } else if (!is_tally) {
+            parameters->offset = divide_up(far, 256) * 256;
+            far = parameters->offset + times(size, larger(in_block * blocks, 1));
+        }
     }
-    return counts_in || planner->variant->storage.count ? far : 0;
+    return counts_in || far > RBI_SCRATCH_PARTIALS ? far : 0;
+}
+
+static bool has_cost_per_block(struct planner *planner)
+{
+    const struct rbi_storage *storage =
+        rbi_schedule_array(planner->request->schedule, planner->variant->storage);
+    bool has = place_storage(planner, 1) > 0;
+    for (uint32_t i = 0; i < planner->variant->storage.count; i++)
+        has |= storage[i].kind == RBI_STORAGE_TALLY;
+    return has;
 }
 
 static uint64_t most_blocks(struct planner *planner)
@@ -368,9 +406,8 @@ static uint64_t most_blocks(struct planner *planner)
     if (request->machine == RBI_MACHINE_GPU) {
         blocks *= larger(
             request->resident_blocks(request->context, geometry->variant, geometry->threads), 1);
-        blocks *= planner->variant->flags & RBI_VARIANT_COUNTS_IN || planner->variant->storage.count
-                      ? 1
-                      : WAVES;
+        if (!has_cost_per_block(planner))
+            blocks = planner->variant->loops.count > 1 ? blocks * WAVES : MOST_BLOCKS;
     }
     while (planner->variant->storage.count &&
            place_storage(planner, blocks) > request->scratch_limit) {
@@ -421,8 +458,23 @@ static uint64_t set_split(struct planner *planner, const struct rbi_split *split
     return 1;
 }
 
-/* False if the nested variant would make no use of its subteams. */
-static bool plan_variant(struct planner *planner)
+/* Whether a block for each outer iteration would take longer than the whole grid for each in turn.
+ */
+static bool is_starved(const struct planner *planner)
+{
+    const struct rbi_geometry_request *request = planner->request;
+    const uint64_t outer = iterations_of(planner, &planner->splits[0]);
+    const uint64_t inner = iterations_of(planner, &planner->splits[1]);
+    if (!((const struct rbi_schedule *)request->schedule)->variants[RBI_INNER].parameter_size)
+        return false;
+    if (request->machine == RBI_MACHINE_SIM)
+        return outer < SIM_BLOCKS && inner > SIM_THREADS;
+    return outer < request->processors &&
+           times(outer, inner / filling(request) + WAIT_COST) < inner / LARGEST_BLOCK;
+}
+
+/* Returns the variant that it has planned, or another that would do better. */
+static unsigned plan_variant(struct planner *planner)
 {
     struct rbi_geometry *geometry = planner->geometry;
     const struct rbi_variant *variant = planner->variant;
@@ -430,8 +482,10 @@ static bool plan_variant(struct planner *planner)
     find_counts(planner);
     planner->gangs = choose_gangs(planner);
     const uint32_t largest_team = choose_teams(planner);
+    if (geometry->variant == RBI_NESTED && is_starved(planner))
+        return RBI_INNER;
     if (geometry->variant == RBI_NESTED && largest_team == 1)
-        return false;
+        return RBI_FLAT;
     geometry->threads = choose_threads(planner, largest_team);
     fit_teams(planner, geometry->threads);
     const uint64_t allowed = variant->splits.count ? most_blocks(planner) : 1;
@@ -447,16 +501,16 @@ static bool plan_variant(struct planner *planner)
     geometry->parameter_size = variant->parameter_size;
     *(struct rbi_launch_parameters *)parameters_at(planner, 0) =
         (struct rbi_launch_parameters){0, planner->gangs};
-    return true;
+    return geometry->variant;
 }
 
-static bool try_variant(const struct rbi_geometry_request *request, struct rbi_geometry *geometry,
-                        unsigned index)
+static unsigned try_variant(const struct rbi_geometry_request *request,
+                            struct rbi_geometry *geometry, unsigned index)
 {
     const struct rbi_variant *variant =
         &((const struct rbi_schedule *)request->schedule)->variants[index];
     if (!variant->parameter_size)
-        return false;
+        return RBI_FLAT;
     const size_t count = variant->expressions.count + 1;
     struct rbi_bounds results[2][count];
     bool is_done[2][count];
@@ -482,8 +536,9 @@ static bool try_variant(const struct rbi_geometry_request *request, struct rbi_g
 
 void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry)
 {
-    if (!try_variant(request, geometry, RBI_NESTED))
-        try_variant(request, geometry, RBI_FLAT);
+    const unsigned better = try_variant(request, geometry, RBI_NESTED);
+    if (better != RBI_NESTED)
+        try_variant(request, geometry, better);
 }
 
 void rbi_set_scratch(struct rbi_geometry *geometry, uintptr_t scratch)

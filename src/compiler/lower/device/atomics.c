@@ -289,19 +289,17 @@ void lower_atomic(struct program *program, struct edits *edits, const struct nod
 }
 
 const char *redirected_update(struct program *program, const struct node *assignment,
-                              const char *original, const char *partial, const char *bytes,
-                              bool is_shared)
+                              const char *original, const char *tally, const char *bytes)
 {
     struct writer writer = {.program = program, .edits = &program->device_edits};
     read_change(program->source, assignment, &writer.atomic);
     evaluate_operands(&writer);
-    if (partial) {
-        const char *at = format("(rootball_type_ *)(%s + rootball_offset_)", partial);
-        text_add(&writer.out,
-                 "unsigned long rootball_offset_ = (const char *)rootball_at_ - (const char *)%s; "
-                 "if (rootball_offset_ < %s) %s else ",
-                 original, bytes,
-                 is_shared ? atomic_access(&writer, at) : plain_access(&writer, at));
-    }
+    if (tally)
+        text_add(
+            &writer.out,
+            "unsigned long rootball_offset_ = (const char *)rootball_at_ - (const char *)%s; "
+            "if (%s && rootball_offset_ < %s) %s else ",
+            original, tally, bytes,
+            atomic_access(&writer, format("(rootball_type_ *)(%s + rootball_offset_)", tally)));
     return format("({ %s%s (void)0; })", writer.out.data, atomic_access(&writer, "rootball_at_"));
 }

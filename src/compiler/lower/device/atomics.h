@@ -14,11 +14,9 @@ const struct node *atomic_target(struct program *program, const struct node *ato
  * all else that is to change in them. */
 void lower_atomic(struct program *program, struct edits *edits, const struct node *atomic);
 
-/* For the device: an update as an expression that is atomic, unless its target lies in the first
- * `bytes` from `original`. Then it goes to the same place in `partial`, atomically if `is_shared`.
- */
+/* For the device: an update as an expression that is atomic. If `tally` is not null and the target
+ * lies in the first `bytes` from `original`, it goes to the same place in the tally. */
 const char *redirected_update(struct program *program, const struct node *assignment,
-                              const char *original, const char *partial, const char *bytes,
-                              bool is_shared);
+                              const char *original, const char *tally, const char *bytes);
 
 #endif

@@ -14,7 +14,7 @@ struct object {
 enum reduction_method {
     /* The loop works on a local copy, which the scheduler is told of number by number. */
     METHOD_LOCAL,
-    /* A large array that is only updated: in a partial result if it fits, else atomically. */
+    /* A large array that is only updated: atomically, and in a tally if the scheduler gives one. */
     METHOD_UPDATES,
     /* Any other large array: in a partial result of its full size. */
     METHOD_PARTIAL

@@ -4,9 +4,6 @@
 #include "compiler/lower/device/partials.h"
 #include "compiler/lower/device/atomics.h"
 
-/* Updates of a larger array seldom collide, and a copy for each thread would cost more. */
-enum { PARTIAL_BYTES = 2048 };
-
 const char *device_text(const struct nest *nest, struct span span)
 {
     return edited_text(&nest->program->device_edits, span);
@@ -216,19 +213,15 @@ static void write_partial(const struct writer *writer)
              writer->original, writer->count ? format("[%s]", writer->first) : "", kept,
              writer->count ? writer->count : "1");
     if (writer->reduction->method == METHOD_UPDATES) {
-        const char *room = name_in(writer, "room");
-        text_add(&text->before, "if (%s * sizeof(%s) > %d) %s = 0;\n", kept, type, PARTIAL_BYTES,
-                 kept);
         text_add(&text->after_enter,
-                 "__attribute__((aligned(16))) char %s[%d]; %s *%s = (%s *)%s;\n", room,
-                 PARTIAL_BYTES, type, partial, type, room);
-    } else {
-        text_add(&text->after_enter, "%s *%s = (%s *)rootball_private(%s * sizeof(%s));\n", type,
-                 partial, type, kept, type);
-        respell(writer->nest, writer->loop, object,
-                writer->count ? format("(%s - %s)", partial, writer->first)
-                              : format("(*%s)", partial));
+                 "char *%s = (char *)rootball_tally(rootball_loop_, %s, %s * sizeof(%s));\n",
+                 name_in(writer, "tally"), original, kept, type);
+        return;
     }
+    text_add(&text->after_enter, "%s *%s = (%s *)rootball_private(%s * sizeof(%s));\n", type,
+             partial, type, kept, type);
+    respell(writer->nest, writer->loop, object,
+            writer->count ? format("(%s - %s)", partial, writer->first) : format("(*%s)", partial));
     add_step(writer, &text->after_enter, "START", kept, partial, partial);
     add_step(writer, &text->before_leave, "FOLD", kept, original, partial);
 }
@@ -247,7 +240,7 @@ static bool runs_as_written(const struct nest *nest, const struct loop *loop,
            (reduction->is_implicit && !(loop->flags & ROOTBALL_LOOP_INDEPENDENT));
 }
 
-/* The outermost loop around the node that sends its updates to a partial result, or NULL. */
+/* The outermost loop around the node that sends its updates to a tally, or NULL. */
 static const struct loop *keeper_of(const struct nest *nest, const struct loop *loop,
                                     const struct node *node)
 {
@@ -327,18 +320,14 @@ static void redirect_update(const struct nest *nest, struct node *target)
         (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
          is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
         return;
-    bool is_shared = false;
-    for (; keeper && loop != keeper; loop = loop->outer)
-        is_shared |= !is_sequential(nest, loop) && !(loop->flags & ROOTBALL_LOOP_COLLAPSED);
     const struct writer writer = {nest, keeper, .reduction = reduction};
     const struct node *assignment = target->parent;
     replace_span(&nest->program->device_edits, assignment->span,
                  keeper ? redirected_update(nest->program, assignment, name_in(&writer, "original"),
-                                            name_in(&writer, "room"),
+                                            name_in(&writer, "tally"),
                                             format("%s * sizeof(%s)", name_in(&writer, "kept"),
-                                                   name_in(&writer, "type")),
-                                            is_shared)
-                        : redirected_update(nest->program, assignment, NULL, NULL, NULL, false));
+                                                   name_in(&writer, "type")))
+                        : redirected_update(nest->program, assignment, NULL, NULL, NULL));
 }
 
 void redirect_updates(const struct nest *nest)
