@@ -42,7 +42,8 @@ lint:
 
 sanitize:
 	$(MAKE) test BUILD="$(BUILD)-address" CMAKE_FLAGS="$(CMAKE_FLAGS) -DROOTBALL_SANITIZE=address"
-	$(MAKE) test BUILD="$(BUILD)-thread" CMAKE_FLAGS="$(CMAKE_FLAGS) -DROOTBALL_SANITIZE=thread"
+	$(MAKE) test BUILD="$(BUILD)-thread" CTEST_FLAGS="$(CTEST_FLAGS) -L threaded" \
+		CMAKE_FLAGS="$(CMAKE_FLAGS) -DROOTBALL_SANITIZE=thread -DROOTBALL_EXAMPLES=OFF"
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"

@@ -23,6 +23,8 @@ function(device_test name program)
   endif()
   if(arg_GPU)
     set_tests_properties(device.${name} PROPERTIES LABELS gpu)
+  elseif(name MATCHES "conformance|plugin")
+    set_tests_properties(device.${name} PROPERTIES LABELS threaded)
   endif()
 endfunction()
 

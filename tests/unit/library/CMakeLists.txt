@@ -23,6 +23,10 @@ function(add_suites name)
   endif()
   set_tests_properties(library.${name} PROPERTIES
     ENVIRONMENT "${given_ENVIRONMENT}" SKIP_RETURN_CODE 77)
+  # Large structures are walked and copied by a team of threads.
+  if(name MATCHES "threads|scale|faults|openacc.sim")
+    set_tests_properties(library.${name} PROPERTIES LABELS threaded)
+  endif()
 endfunction()
 
 set(basic structures rules updates errors cxx)
