@@ -189,7 +189,7 @@ static void *churn(void *seed_value)
         const size_t i = (size_t)rand_r(&seed) % SLOTS;
         const size_t size = random_size(&seed);
         size_t kept = sizes[i] < size ? sizes[i] : size;
-        const char last = kept ? blocks[i][kept - 1] : 0;
+        const int last = kept ? (unsigned char)blocks[i][kept - 1] : 0;
         good = !blocks[i] || is_measured(blocks[i], sizes[i]);
         if (rand_r(&seed) % 2) {
             free(blocks[i]);
@@ -199,7 +199,7 @@ static void *churn(void *seed_value)
             blocks[i] = realloc(blocks[i], size);
         }
         good = good && leads_nowhere(blocks[i] + kept, size - kept) &&
-               (!kept || (blocks[i][0] == 'x' && blocks[i][kept - 1] == last));
+               (!kept || (blocks[i][0] == 'x' && (unsigned char)blocks[i][kept - 1] == last));
         dirty(blocks[i], sizes[i] = size, rand_r(&seed) % 2);
     }
     for (size_t i = 0; i < SLOTS; i++)
