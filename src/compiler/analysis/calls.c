@@ -19,7 +19,7 @@
 
 #define GROWING_METHODS                                                                            \
     "push_back emplace_back resize reserve insert emplace assign append replace operator+= "       \
-    "shrink_to_fit"
+    "operator= shrink_to_fit"
 
 static bool is_final(CXCursor declaration)
 {
@@ -30,15 +30,22 @@ static bool is_final(CXCursor declaration)
     return false;
 }
 
+static bool is_part(CXCursor object)
+{
+    return object.kind == CXCursor_MemberRefExpr || object.kind == CXCursor_ArraySubscriptExpr ||
+           (object.kind == CXCursor_CallExpr &&
+            is_one_of(name_of(object), "operator[] at front back"));
+}
+
 /* Whether the object of a method's call is a variable that the device itself made. */
 static bool has_local_object(const struct walk *walk, CXCursor call)
 {
     cursor_list parts = children_of(call);
     CXCursor object = parts.count ? unwrapped(parts.items[0]) : call;
-    while (object.kind == CXCursor_MemberRefExpr && (parts = children_of(object)).count)
+    while (is_part(object) && (parts = children_of(object)).count)
         object = unwrapped(parts.items[0]);
     CXCursor variable = clang_getCursorReferenced(object);
-    return object.kind == CXCursor_DeclRefExpr && type_of(variable).form == FORM_RECORD &&
+    return object.kind == CXCursor_DeclRefExpr && type_of(variable).form >= FORM_ARRAY &&
            !is_reference(clang_getCursorType(variable)) &&
            clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
            (!walk->construct ||

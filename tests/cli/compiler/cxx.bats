@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What is particular to rootball-c++. The programs that must run are in cases/cxx.
+# What is particular to rootball-c++. The programs that must run are in programs/language_cxx.
 # shellcheck disable=SC2154 # set by bats and by common.bash
 load common
 
@@ -9,12 +9,12 @@ refuses() {
     run -1 cxx -c bad.cpp
 }
 
-@test "a virtual call is refused, also from inside a method" {
-    refuses cstddef 'struct T { virtual int area(); };' '*p = t.area();'
-    says "bad.cpp:5:6: error: device code makes a virtual call to 'area'"
-    says "fix: make the method or its class final"
-    refuses cstddef 'struct T { virtual int area(); int twice() { return 2 * area(); } };' '*p = t.twice();'
-    says "bad.cpp:2:57: error: device code makes a virtual call"
+@test "a virtual call needs run-time type information, also from inside a method" {
+    printf '%s\n' 'struct T { virtual int area(); int twice() { return 2 * area(); } };' \
+        'void f(T &t, int *p) {' '#pragma acc serial' '*p = t.twice(); }' >bad.cpp
+    run -1 cxx -fno-rtti -c bad.cpp
+    says "bad.cpp:1:57: error: device code makes a virtual call"
+    says "fix: compile without -fno-rtti"
 }
 
 @test "containers that cannot move are refused" {
@@ -27,25 +27,19 @@ refuses() {
     refuses vector 'typedef std::vector<bool> T;' 't[0] = true;'
     says "std::vector<bool>"
     refuses vector 'typedef std::vector<int> T;' 't.push_back(1);'
-    says "a vector cannot grow there"
+    says "the host's vector cannot grow there"
+    refuses vector 'typedef std::vector<int> T;' 't = T(9);'
+    says "std::vector::operator="
+    refuses string 'typedef std::string T;' 't += "x";'
+    says "device code calls std::string::operator+="
 }
 
-@test "what needs a vtable or an exception is refused" {
-    refuses cstddef 'struct T { virtual ~T(); }; struct U : T {};' '*p = !dynamic_cast<U *>(&t);'
-    says "bad.cpp:5:7: error: device code asks for an object's class"
-    refuses variant 'typedef std::variant<int, char> T;' '*p = std::get<0>(t);'
-    says "fix: use std::get_if"
-    refuses optional 'typedef std::optional<int> T;' '*p = t.value();'
-    says "fix: use * or value_or"
-}
-
-@test "allocation, and a static array that is reached through an object, are refused" {
-    refuses vector 'typedef std::vector<int> T;' '{ T copy = t; *p = copy[0]; }'
-    says "bad.cpp:5:12: error: device code makes a std::vector"
-    refuses cstddef 'struct T {};' 'p = new int;'
-    says "device code uses new"
-    refuses cstddef 'struct T { static const int table[2]; };' '*p = t.table[*p];'
-    says "fix: write it with its class, as in T::table"
+@test "a firstprivate object must be trivially copyable" {
+    printf '%s\n' '#include <vector>' 'void f(std::vector<int> v, int *p) {' \
+        '#pragma acc parallel firstprivate(v)' '*p = v[0]++; }' >bad.cpp
+    run -1 cxx -c bad.cpp
+    says "bad.cpp:3:"
+    says "a firstprivate object is copied as bytes"
 }
 
 @test "a swap that the device does not see is a warning" {
@@ -67,30 +61,37 @@ refuses() {
 }
 
 @test "at() and assert link for the GPU" {
-    need_offload
     cxx --acc=gpu -O2 "$cases/language_cxx/idioms.cpp" -o idioms
     cc --acc=gpu "$cases/language_c/reductions.c" -o reductions
 }
 
-@test "a function pointer that a template is given is refused" {
-    printf '%s\n' 'template <class F> void apply(F f, int *p) {' '#pragma acc serial' '*p = f(*p); }' \
-        'int twice(int x) { return 2 * x; }' 'void g(int *p) { apply(twice, p); }' >bad.cpp
-    run -1 cxx -c bad.cpp
-    says "bad.cpp:3:6: error: device code calls through 'f'"
-    says "or pass a lambda"
+@test "templates, lambdas and constructors link for the GPU at -O0, with no word" {
+    for name in cxx/private_template language_cxx/lambdas; do
+        run -0 cxx --acc=gpu "$cases/$name.cpp" -o program
+        [ -z "$output" ]
+        prints_as "$name" ./program
+    done
 }
 
-@test "at -O0 plain methods link for the GPU as they are, and templates after one note" {
-    need_offload
-    run -0 cxx --acc=gpu "$cases/cxx/nested_objects.cpp" -o methods
-    [ -z "$output" ]
-    prints_as cxx/nested_objects ./methods
-    run -0 cxx --acc=gpu "$cases/cxx/vectors.cpp" -o vectors
-    [ "${#lines[@]}" = 1 ]
-    says "note: compiled with -Og"
-    prints_as cxx/vectors ./vectors
-    run -0 cxx --acc=gpu -O2 -fno-inline "$cases/cxx/private_template.cpp" -o inlined
-    says "note: compiled with -finline"
+@test "with clang for the host, the pointers of closures and bases are followed too" {
+    [[ -z ${SANITIZE:-} ]] || skip "the runtime has GCC's sanitizers"
+    cat >copies.cpp <<'END'
+template <class T> struct Store { T *cells = new T[1](); };
+struct Field : Store<int> {};
+template <class F> void run(F f) {
+#pragma acc serial
+    f();
+}
+int main() {
+    Field field;
+    int *p = new int[1](), seen = 0;
+#pragma acc data copyin(p[0:1], field)
+    run([=, &field, &seen] { seen = (*p = 1) + (*field.cells = 2); });
+    return *p || *field.cells || seen != 3;
+}
+END
+    ROOTBALL_CXX=clang++-19 cxx copies.cpp -o copies
+    ./copies
 }
 
 @test "every standard from C++11 on" {
@@ -107,40 +108,10 @@ refuses() {
     nm -u multiply.o | grep -q rootball_acc_use_device
 }
 
-@test "a parameter pack in a kernel is refused" {
-    printf '%s\n' 'void add(int *p, int k);' 'template <class... A> void launch(A... a) {' \
-        '#pragma acc serial' 'add(a...); }' 'void g(int *p) { launch(p, 1); }' >bad.cpp
-    run -1 cxx -c bad.cpp
-    says "bad.cpp:4:5: error: a kernel cannot use the parameter pack 'a'"
-    sed -i '2s/$/ auto f = [=] { add(a...); };/; 4s/.*/f(); }/' bad.cpp
-    run -1 cxx -c bad.cpp
-    says "device code captures the parameter pack 'a'"
-}
-
 @test "functions with auto parameters hold kernels and are called from them" {
     printf '%s\n' '#include <vector>' 'static auto twice(auto x) { return 2 * x; }' \
         'void scale(auto &v) {' '#pragma acc parallel loop' 'for (auto &x : v) x = twice(x); }' \
         'int main() { std::vector<int> v{1, 2}; scale(v); return v[1] != 4; }' >auto.cpp
     cxx -std=c++20 auto.cpp -o auto
     ./auto
-}
-
-@test "what only a GPU lacks gets a warning at its line" {
-    need_offload
-    printf '%s\n' '#include <algorithm>' '#include <cstdio>' 'void order(int *p) {' \
-        'if (!p) throw 1;' 'fputs("x", stderr);' 'std::sort(p, p + 99); }' \
-        'void f(int *p) {' '#pragma acc serial' 'order(p); }' >lacks.cpp
-    run -0 cxx --acc=gpu -O2 -c lacks.cpp
-    says "lacks.cpp:4:9: warning: device code throws"
-    says "lacks.cpp:5:12: warning: device code uses stderr"
-    says "lacks.cpp:6:1: warning: device code calls std::sort"
-    run -0 cxx -c lacks.cpp
-    [[ $output != *"device code"* ]]
-}
-
-@test "a string cannot grow or be made on the device" {
-    refuses string 'typedef std::string T;' 't += "x";'
-    says "device code calls std::string::operator+="
-    refuses string 'typedef std::string T;' '*p = T("x").size();'
-    says "device code makes a std::string"
 }

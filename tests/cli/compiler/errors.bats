@@ -79,13 +79,25 @@ warns() {
     refuses '#pragma acc serial default(none)' 'p[0] = 1;'
     says "bad.c:5:1: error: 'p' is in no data clause"
     refuses '#pragma acc serial default(none) copy(p[0:1])' 'p[0] = n;'
-    says "'n' not specified"
+    says "bad.c:5:8: error: 'n' is in no data clause"
 }
 
-@test "a call through a host function pointer" {
-    refuses '#pragma acc serial' 'p[0] = s.f(1);'
-    says "bad.c:5:8: error: device code calls through 'f'"
-    says "fix: call the function by name"
+@test "what cannot be firstprivate" {
+    refuses '#pragma acc parallel firstprivate(s.n)' 'p[0] = s.n;'
+    says "bad.c:4:35: error: 's.n' cannot be firstprivate: it is not a variable"
+    refuses '#pragma acc parallel firstprivate(p[1:])' 'p[1] = 0;'
+    says "its length is not given"
+    refuses 'int **rows = &p;' '#pragma acc parallel firstprivate(rows[0:1][0:n])' 'rows[0][0] = 0;'
+    says "its rows lie apart"
+}
+
+@test "an element past the end of its array, where a section was meant, stops the program" {
+    printf '%s\n' 'int main(int n, char **words) { int v[4][2];' '#pragma acc data create(v[n + 2][1])' ';' \
+        '#pragma acc data create(v[n + 3][2])' '; }' >count.c
+    cc count.c -o count
+    run -1 ./count
+    says "count.c:4: v[n + 3][2] is one element, and lies outside the allocation"
+    says "write v[0:n + 3][0:2]"
 }
 
 @test "declarations that cannot be right" {

@@ -42,21 +42,28 @@ static bool is_local_to_unit(struct program *program, const struct variable *var
 static bool may_be_folded_away(const struct program *program, const struct variable *variable)
 {
     CXCursor definition = clang_getCursorDefinition(variable->cursor);
-    return program->is_cxx && variable->is_in_routine && !clang_Cursor_isNull(definition) &&
-           !is_system_offset(program, variable->offset) &&
-           clang_getCursorTLSKind(definition) == CXTLS_None &&
-           clang_Cursor_isNull(outermost_function(definition)) &&
-           !is_static_constant(program->source, definition) &&
-           (!clang_Cursor_isNull(
-                clang_getSpecializedCursorTemplate(clang_getCursorSemanticParent(definition))) ||
-            token_in(program->source, span_of(program->source, definition).first,
-                     "template inline static"));
+    if (!program->is_cxx || !variable->is_in_routine || clang_Cursor_isNull(definition) ||
+        is_system_offset(program, variable->offset) ||
+        clang_getCursorTLSKind(definition) != CXTLS_None ||
+        !clang_Cursor_isNull(outermost_function(definition)) ||
+        is_static_constant(program->source, definition))
+        return false;
+    bool is_variable_template = definition.kind == CXCursor_UnexposedDecl;
+    CXCursor owner = clang_getCursorSemanticParent(definition);
+    return is_variable_template ||
+           !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(owner)) ||
+           token_in(program->source, span_of(program->source, definition).first,
+                    "template inline static");
 }
 
 /* Where an asm label can stand: after the declarator, and before its attributes. */
 static size_t declarator_end(const struct source *source, const struct variable *variable)
 {
     size_t at = token_at(source, variable->offset) + 1;
+    /* A specialization's name ends with its arguments. */
+    for (int depth = 0; at < source->tokens.count && (depth > 0 || token_is(source, at, "<")); at++)
+        depth +=
+            token_is(source, at, "<") - token_is(source, at, ">") - 2 * token_is(source, at, ">>");
     for (bool in_brackets = false; at < source->tokens.count; at++) {
         in_brackets |= token_is(source, at, ")");
         if (token_is(source, at, "[") || (token_is(source, at, "(") && in_brackets))
