@@ -165,10 +165,27 @@ static uint64_t hash_of(const struct text *text)
     return hash;
 }
 
+/* g++ keeps the instances of a const variable template to their unit, and clang does not. */
+static void follow_host_linkage(LLVMModuleRef module, const struct map *labels,
+                                const char *assembly)
+{
+    llvm_values variables = all_variables(module);
+    EACH (variable, variables) {
+        const char *name = symbol_name(*variable);
+        if (LLVMGetLinkage(*variable) == LLVMLinkOnceODRLinkage &&
+            !LLVMIsGlobalConstant(*variable) && map_get(labels, name) &&
+            !strstr(assembly, format(".weak\t%s\n", name)) &&
+            !strstr(assembly, format(".weak\t%s ", name)))
+            make_local(*variable);
+    }
+}
+
 /* The image is another object, so each gets a second name that the whole link can see. */
 static void export_local_symbols(LLVMModuleRef module, const llvm_values *kept,
                                  struct text *assembly)
 {
+    struct map labels = defined_in(text_string(assembly));
+    follow_host_linkage(module, &labels, text_string(assembly));
     llvm_values wanted = {0}, variables = all_variables(module);
     EACH (variable, variables)
         if (is_local_symbol(*variable) &&
@@ -177,7 +194,6 @@ static void export_local_symbols(LLVMModuleRef module, const llvm_values *kept,
     EACH (symbol, *kept)
         if (LLVMIsAFunction(*symbol) && is_local_symbol(*symbol))
             APPEND(wanted, *symbol);
-    struct map labels = defined_in(text_string(assembly));
     uint64_t unit = hash_of(assembly);
     EACH (symbol, wanted) {
         const char *name = symbol_name(*symbol) + (*symbol_name(*symbol) == '\1');
