@@ -1,4 +1,4 @@
-int *table;
+extern int *table;
 
 #pragma acc routine seq
 int looked_up(int i) { return table[i]; }

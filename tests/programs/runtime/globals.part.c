@@ -1,6 +1,7 @@
 double scale = 2;
-int calls, *table, window[1000];
-const char *greeting = "hello";
+extern int *table;
+extern const char *greeting;
+int calls, window[1000];
 
 int primes[] = {2, 3, 5}, *smallest = primes;
 #pragma acc declare copyin(smallest) link(window)

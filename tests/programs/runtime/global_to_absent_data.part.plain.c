@@ -1,0 +1,2 @@
+// With no directive here, it gets no shape.
+int *table;

@@ -1,0 +1,3 @@
+// With no directive here, these get no shapes.
+int *table;
+const char *greeting = "hello";
