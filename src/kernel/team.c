@@ -180,6 +180,11 @@ INLINE uint32_t rootball_team_gang(const struct rbi_split_parameters *split, uin
     return split->gang_count ? gang / split->gang_divisor % split->gang_count : gang;
 }
 
+INLINE uint32_t rootball_team_log(uint32_t power_of_two)
+{
+    return 31 - (uint32_t)__builtin_clz(power_of_two);
+}
+
 INLINE uint64_t rootball_team_width(const struct rbi_loop_parameters *loop)
 {
     return loop->blocks * loop->lanes;

@@ -62,6 +62,10 @@ LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const stru
 
 /* ---- partition.c ---- */
 
+/* LLVM unrolls a loop only if it finds the count cheaply, which it does not for `i < n && i < m`.
+ */
+void test_by_count(struct emitter *emitter, const struct loop *loop);
+
 /* Makes each subteam run its share of the split's loops. Returns as combine_parts does. */
 LLVMValueRef share_out(struct emitter *emitter, const struct split *split, bool finishes);
 

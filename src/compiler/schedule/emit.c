@@ -246,18 +246,14 @@ static void guard_solo(struct emitter *emitter, const struct solo *solo)
             replace_operand(*user, parts.items[i].carried.phi, parts.items[i].result);
 }
 
-/* All threads but one return at `before`. */
-struct parting {
-    LLVMValueRef before, goes_on;
-};
-
-static void part_at(struct emitter *emitter, struct parting parting)
+/* All threads return but the one for which the instruction `goes_on` is true. */
+static void part_at(struct emitter *emitter, LLVMValueRef goes_on)
 {
     LLVMBasicBlockRef done =
         LLVMAppendBasicBlockInContext(LLVMGetModuleContext(emitter->module), emitter->function, "");
     LLVMPositionBuilderAtEnd(emitter->builder, done);
     LLVMBuildRetVoid(emitter->builder);
-    branch_on(emitter, split_before(parting.before), parting.goes_on, done);
+    branch_on(emitter, split_before(LLVMGetNextInstruction(goes_on)), goes_on, done);
 }
 
 static const struct split *split_finished_by(const struct plan *plan, const struct ending *ending)
@@ -311,7 +307,7 @@ static void erase_stack_marks(LLVMValueRef function)
 static void emit_plan(struct emitter *emitter)
 {
     const struct plan *plan = emitter->plan;
-    LIST(struct parting) partings = {0};
+    value_list partings = {0};
     struct table finishing = {0};
     EACH (tally, emitter->layout->tallies)
         keep_tally(emitter, tally);
@@ -331,16 +327,17 @@ static void emit_plan(struct emitter *emitter)
         if (split)
             table_put(&finishing, split, ending);
         else
-            APPEND(partings,
-                   (struct parting){start, ending->waits
-                                               ? combine_parts(emitter, &nothing, NULL, NULL, true)
-                                               : leads_team(emitter, NULL)});
+            APPEND(partings, ending->waits ? combine_parts(emitter, &nothing, NULL, NULL, true)
+                                           : leads_team(emitter, NULL));
     }
     EACH (split, plan->splits) {
         LLVMValueRef goes_on = share_out(emitter, *split, table_get(&finishing, *split) != NULL);
         if (goes_on)
-            APPEND(partings, (struct parting){outermost_loop(*split)->leave, goes_on});
+            APPEND(partings, goes_on);
     }
+    EACH (loop, plan->flow->loops)
+        if (!(*loop)->split)
+            test_by_count(emitter, *loop);
     move_locals(emitter);
     read_parameters(emitter);
     EACH (solo, plan->solos)

@@ -323,6 +323,46 @@ const char *string_of(LLVMValueRef pointer)
     return copy_text(characters, length);
 }
 
+/* The digits that follow a name which the function also has, or null. */
+static const char *suffix_of(const char *name, const struct table *names)
+{
+    for (size_t length = strlen(name);
+         length > 1 && name[length - 1] >= '0' && name[length - 1] <= '9';)
+        if (table_find(names, name, --length) && name[length] != '0')
+            return name + length;
+    return NULL;
+}
+
+void restore_names(LLVMValueRef function)
+{
+    struct table names = {0}, takers = {0};
+    value_list named = {0};
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        APPEND(named, LLVMGetParam(function, i));
+    EACH_BLOCK (block, function) {
+        APPEND(named, LLVMBasicBlockAsValue(block));
+        EACH_INSTRUCTION (each, block)
+            if (*name_of(each))
+                APPEND(named, each);
+    }
+    EACH (each, named)
+        table_add(&names, name_of(*each), strlen(name_of(*each)), *each);
+    /* clang uses each number once. If two names end in one, the user's is `x1` and stays so. */
+    EACH (each, named) {
+        const char *suffix = suffix_of(name_of(*each), &names);
+        if (suffix)
+            table_add(&takers, suffix, strlen(suffix),
+                      table_find(&takers, suffix, strlen(suffix)) ? function : *each);
+    }
+    EACH (each, named) {
+        const char *name = name_of(*each), *suffix = suffix_of(name, &names);
+        if (!suffix || table_find(&takers, suffix, strlen(suffix)) != *each)
+            continue;
+        name = format("%.*s.%s", (int)(suffix - name), name, suffix);
+        LLVMSetValueName2(*each, name, strlen(name));
+    }
+}
+
 const char *source_name(LLVMValueRef value)
 {
     const char *name = name_of(value);

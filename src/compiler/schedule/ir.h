@@ -100,6 +100,10 @@ LLVMValueRef first_after_phis(LLVMBasicBlockRef block);
 /* The text of a constant C string, or "". */
 const char *string_of(LLVMValueRef pointer);
 
+/* clang tells two variables `sum` apart as %sum and %sum7. This renames the second to %sum.7, while
+ * the function is still as clang left it. */
+void restore_names(LLVMValueRef function);
+
 /* A value's name without what inlining and SROA have added to it: "sum" for %sum.i.0. */
 const char *source_name(LLVMValueRef value);
 

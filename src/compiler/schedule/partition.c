@@ -102,6 +102,69 @@ static LLVMTypeRef counter_type(const struct emitter *emitter, const struct loop
     return emitter->wide;
 }
 
+/* Ends the loop after `count` iterations. */
+static void count_down(struct emitter *emitter, const struct loop *loop, LLVMValueRef count)
+{
+    LLVMTypeRef type = LLVMTypeOf(count);
+    emit_before(emitter, LLVMGetFirstInstruction(loop->header->ir));
+    LLVMValueRef left = LLVMBuildPhi(emitter->builder, type, "left");
+    emit_before(emitter, LLVMGetBasicBlockTerminator(loop->latch->ir));
+    LLVMValueRef values[] = {
+        count, LLVMBuildSub(emitter->builder, left, LLVMConstInt(type, 1, false), "")};
+    LLVMAddIncoming(left, values, (LLVMBasicBlockRef[]){loop->preheader->ir, loop->latch->ir}, 2);
+    emit_before(emitter, LLVMGetBasicBlockTerminator(loop->header->ir));
+    go_on_if(emitter, loop, LLVMBuildIsNotNull(emitter->builder, left, ""));
+}
+
+void test_by_count(struct emitter *emitter, const struct loop *loop)
+{
+    if (!loop->trips->count || loop->inner.count ||
+        LLVMIsAICmpInst(LLVMGetCondition(LLVMGetBasicBlockTerminator(loop->header->ir))))
+        return;
+    /* Nothing has shown that the loop leaves its bounds alone. */
+    EACH (access, emitter->plan->memory->accesses)
+        if ((*access)->block == loop->header)
+            return;
+    EACH (induction, loop->trips->inductions)
+        if (induction->is_tested && !LLVMIsConstant(induction->step))
+            return;
+    emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
+    count_down(
+        emitter, loop,
+        LLVMBuildTrunc(emitter->builder, loop->trips->count, counter_type(emitter, loop), ""));
+}
+
+/* A loop that only reads, as a sum does, gains from several iterations' loads being under way at
+ * once. That is worth the division that LLVM needs before it will unroll. */
+static bool is_worth_unrolling(const struct emitter *emitter, const struct loop *loop)
+{
+    bool is_worth = !loop->inner.count && loop->split->loops.count == 1;
+    EACH (access, emitter->plan->memory->accesses)
+        is_worth &= !(*access)->writes || !is_in_body(loop, (*access)->block);
+    return is_worth;
+}
+
+static LLVMValueRef turns_from(struct emitter *emitter, const struct split *split,
+                               LLVMValueRef has_any, LLVMValueRef ahead, LLVMValueRef width)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMTypeRef type = LLVMTypeOf(width);
+    LLVMValueRef one = LLVMConstInt(type, 1, false), rest = LLVMBuildSub(builder, ahead, one, "");
+    /* Within a team, the width is a power of two. */
+    LLVMValueRef more =
+        split->parent && !(split->flags & RBI_SPLIT_AMONG_GANGS)
+            ? LLVMBuildLShr(
+                  builder, rest,
+                  LLVMBuildZExt(
+                      builder,
+                      CALL_TEAM(emitter, "log", LLVMBuildTrunc(builder, width, emitter->word, "")),
+                      type, ""),
+                  "")
+            : LLVMBuildUDiv(builder, rest, width, "");
+    return LLVMBuildSelect(builder, has_any, LLVMBuildAdd(builder, more, one, ""),
+                           LLVMConstNull(type), "");
+}
+
 /* Returns the new counter. Whether there is a next iteration is asked before the counter steps, so
  * that it may wrap round. */
 static LLVMValueRef take_turns(struct emitter *emitter, const struct parallel_loop *parallel,
@@ -128,6 +191,12 @@ static LLVMValueRef take_turns(struct emitter *emitter, const struct parallel_lo
     LLVMAddIncoming(counter, counters, from, 2);
     LLVMAddIncoming(goes_on, conditions, from, 2);
     go_on_if(emitter, loop, goes_on);
+    if (is_worth_unrolling(emitter, loop)) {
+        emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
+        count_down(emitter, loop,
+                   turns_from(emitter, loop->split, conditions[0],
+                              LLVMBuildSub(builder, count, counters[0], ""), step));
+    }
     emit_before(emitter, first_after_phis(loop->header->ir));
     LLVMReplaceAllUsesWith(parallel->counter, LLVMBuildZExt(builder, counter, emitter->wide, ""));
     return counter;

@@ -104,6 +104,8 @@ static void inline_callees(LLVMModuleRef module, LLVMTargetMachineRef target)
 {
     for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {
         remove_attribute(each, "optnone");
+        if (!is_named(each, "rootball_team_"))
+            restore_names(each);
         /* They keep their order, and yet stand in the way of no load or store. */
         if (is_named(each, "rootball_loop_") || is_named(each, "rootball_iteration") ||
             is_named(each, "rootball_reduces_") || is_named(each, "rootball_tally") ||
