@@ -211,12 +211,27 @@ static const char *find_obstacle(struct plan *plan, struct parallel_loop *parall
                                  !above || is_among || (is_collapsed && !joins));
 }
 
+/* Whether each iteration has a compare-and-swap on the same word: of the lanes that try it at once,
+ * all but one must try again. With `is_retry`, whether the loop is the one that does so. */
+static bool swaps_one_word(struct plan *plan, const struct loop *loop, bool is_retry)
+{
+    EACH (block, plan->flow->blocks)
+        EACH_INSTRUCTION (each, (*block)->ir)
+            if (opcode_of(each) == LLVMAtomicCmpXchg &&
+                (is_retry ? (*block)->body_of == loop : is_in_body(loop, *block)) &&
+                !varies_in(expression_of(&plan->expressions, operand(each, 0), *block), loop))
+                return true;
+    return false;
+}
+
 /* Returns why the loop runs in order; "" if that needs no word, and null if it is parallel. */
 static const char *try_loop(struct plan *plan, struct loop *loop, struct split *above)
 {
     const bool is_among = is_among_gangs(plan, loop, above);
     if (loop->flags & ROOTBALL_LOOP_SEQ)
         return "it is marked seq";
+    if (!loop->trips->count && swaps_one_word(plan, loop, true))
+        return "";
     if (!loop->trips->count)
         return loop->exit ? "its iterations cannot be counted before it starts"
                           : "it can end early";
@@ -225,6 +240,11 @@ static const char *try_loop(struct plan *plan, struct loop *loop, struct split *
         return "";
     if (!is_directed(loop) && above && constant_work(loop) <= SHORT_NEST)
         return "it is short";
+    int64_t count;
+    if (above && !is_among && !(loop->flags & (LEVELS | ROOTBALL_LOOP_COLLAPSED)) &&
+        constant_of(loop->trips->count, &count) && count <= RBI_WARP &&
+        swaps_one_word(plan, loop, false))
+        return "it is short, and its iterations compete for one atomic";
     if (plan->gangs && !is_directed(loop) && holds_loop(loop, may_take_gangs) && above &&
         above->flags & RBI_SPLIT_GANGS)
         return "each gang runs all of it";
