@@ -66,33 +66,6 @@ static void check_routine_place(struct adviser *adviser, const struct directive 
         "move it to file scope, before the function's declaration; to mark a loop, write 'loop'");
 }
 
-static bool needs_declare(const struct program *program, const struct variable *variable)
-{
-    CXCursor parent = clang_getCursorSemanticParent(variable->cursor);
-
-    return variable->is_static && !variable->declared && !variable->type.is_const &&
-           !is_system_offset(program, variable->offset) && !is_function(parent);
-}
-
-static void check_globals(struct adviser *adviser, const struct function *function)
-{
-    use_list uses = uses_in(adviser->program, function->extent);
-    string_list seen = {0};
-    EACH (use, uses) {
-        const char *name = use->variable->name;
-        if (!needs_declare(adviser->program, use->variable) || contains(&seen, name))
-            continue;
-        APPEND(seen, name);
-        advise(adviser, use->name.first,
-               format("the global '%s' is used in '%s', which runs on the device, and has no "
-                      "'declare'",
-                      name, function->name),
-               format("pass it as an argument, or put '#pragma acc declare create(%s)' after its "
-                      "declaration and 'update device(%s)' where the host has set it",
-                      name, name));
-    }
-}
-
 /* ---- Swaps that the device does not see ---- */
 
 static bool expects_present_data(const struct program *program, const struct directive *directive)
@@ -180,13 +153,6 @@ void give_advice(struct program *program, const string_list *flags)
             check_nest(&adviser, directive);
         if (directive->kind == DIRECTIVE_ROUTINE)
             check_routine_place(&adviser, directive);
-    }
-    for (size_t at = 0; at < program->functions.count; at++) {
-        const struct function *function = program->functions.items[at];
-        if (function->on_device && !function->is_system && !function->pattern &&
-            function->is_defined &&
-            !construct_of(directive_around(program, function->extent.first)))
-            check_globals(&adviser, function);
     }
     if (program->options.shallow || program->options.target == TARGET_MANAGED ||
         program->options.target == TARGET_MULTICORE)

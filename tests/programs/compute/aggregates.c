@@ -54,6 +54,12 @@ static void arrays(void)
             if (i + j > L(top[i % 6][j % 5])) L(top[i % 6][j % 5]) = i + j;
         }
     EXPECT(few[0] == 0 && few[1] == 400 && few[3] == 400 && top[0][0] == 69 && top[5][4] == 78);
+    unsigned char least[17] = {3, 1, 9};
+#pragma acc parallel reduction(min:least[0:17])
+#pragma acc loop reduction(min:least)
+    for (int i = 0; i < 9; i++)
+        if (i < L(least[i % 3])) L(least[i % 3]) = i;
+    EXPECT(least[0] == 0 && least[1] == 1 && least[2] == 2);
     long first[3] = {0}, second[3] = {0}, *rows[2] = {first, second};
 #pragma acc parallel loop reduction(+:rows[0:2][0:3])
     for (int i = 0; i < N; i++) L(rows[i % 2][i % 3]) += 1;

@@ -332,8 +332,16 @@ static void add_named(struct nest *nest, struct loop *loop, const struct clause 
                  format("cannot reduce into '%s': %s", span_text(source, operand->whole), problem));
         return;
     }
-    reduction.is_inherited =
-        loop->outer && reduction_holding(nest, loop->outer, reduction.object.base);
+    const struct reduction *outer =
+        loop->outer ? reduction_holding(nest, loop->outer, reduction.object.base) : NULL;
+    reduction.is_inherited = outer != NULL;
+    /* The copy that this loop works on has only the section. */
+    if (outer && !operand->ranges.count &&
+        is_same_code(source, outer->object.base, reduction.object.base) &&
+        is_section(outer->object)) {
+        reduction.object.operand = outer->object.operand;
+        reduction.length = outer->length;
+    }
     add_reduction(nest, loop, reduction);
 }
 

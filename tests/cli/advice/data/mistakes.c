@@ -54,7 +54,7 @@ static const double table[2] = {1, 2};
 static double scaled(double x)
 {
     x += declared + table[x > 0];
-    return x * scale; // declare create(scale)
+    return x * scale; 
 }
 
 void routines(int n, double *a)
