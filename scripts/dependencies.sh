@@ -22,8 +22,11 @@ wanted() {
         scdoc "gcc-$(gcc_version)-offload-nvptx"
     [[ $1 == build ]] && return
     echo libcmocka-dev bats pkgconf git file dpkg-dev xz-utils ninja-build graphviz valgrind \
-        libeigen3-dev libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 \
+        libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 \
         "clang-tools-$LLVM" "libomp-$LLVM-dev"
+    # Headers that kernels must get along with.
+    echo libeigen3-dev libcli11-dev libcereal-dev libcxxopts-dev doctest-dev libfmt-dev libglm-dev \
+        libmsgsl-dev nlohmann-json3-dev librange-v3-dev rapidjson-dev libtoml11-dev
     # Installing Open MPI would take the name mpicc from another MPI.
     if $list || ! command -v mpicc >/dev/null; then echo libopenmpi-dev openmpi-bin; fi
     [[ $1 == test ]] && return
