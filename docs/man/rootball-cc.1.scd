@@ -35,7 +35,7 @@ the same options when compiling and when linking.
 *--acc=multicore*
 	Run kernels on all host cores.
 
-*--gpu=sm\_*_XY_
+*--gpu=sm_XY*
 	The oldest GPU to run on. The default is *sm_70*. If *ptxas* is on the path,
 	machine code for that GPU is added to the PTX.
 

@@ -7,7 +7,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-/* LLVM's own pipelines take twice as long as these, which have the passes that matter to kernels.
+/* These have the passes of LLVM's own pipelines that matter to kernels, to keep links short.
  * The first round inlines and simplifies. The second follows the device library and the table of
  * globals, and ends with what is particular to the machine. */
 #define COMBINE "instcombine<no-verify-fixpoint>"

@@ -3,6 +3,8 @@
 #include "rootball_acc.h"
 
 #define HELPER static __inline__ __attribute__((always_inline, artificial, unused))
+/* Inlined, the few that fill in each directive would double the time to compile it. */
+#define CALLED static __attribute__((noinline, noclone, unused))
 #define ACQUIRE 2 /* __ATOMIC_ACQUIRE, which is a macro too */
 #define ACQUIRE_RELEASE 4
 
@@ -38,7 +40,7 @@ HELPER void rootball_acc_create_(const void *host, unsigned long size)
     rootball_create_async_(host, size, ROOTBALL_ACC_ASYNC_SYNC);
 }
 
-HELPER void rootball_range_(struct rootball_acc_range *range, long first, long count,
+CALLED void rootball_range_(struct rootball_acc_range *range, long first, long count,
                             unsigned long size, int indirect)
 {
     range->first = first;
@@ -47,7 +49,7 @@ HELPER void rootball_range_(struct rootball_acc_range *range, long first, long c
     range->indirect = indirect;
 }
 
-HELPER void rootball_item_(struct rootball_acc_item *item, unsigned clause, unsigned flags,
+CALLED void rootball_item_(struct rootball_acc_item *item, unsigned clause, unsigned flags,
                            const char *text, const void *base, unsigned long size,
                            rootball_acc_shape *shape, const void *slot, unsigned long rank,
                            const struct rootball_acc_range *ranges)
@@ -79,7 +81,7 @@ rootball_is_number_(const void *slot)
     return word >> 47 || (word && word < 4096);
 }
 
-HELPER void rootball_pass_(struct rootball_acc_argument *argument, unsigned kind, const char *name,
+CALLED void rootball_pass_(struct rootball_acc_argument *argument, unsigned kind, const char *name,
                            const void *value, unsigned long size)
 {
     argument->kind = kind;
@@ -90,7 +92,7 @@ HELPER void rootball_pass_(struct rootball_acc_argument *argument, unsigned kind
 }
 
 /* What the device calls `host`, which lies in an item; itself if the construct runs on the host. */
-HELPER void rootball_pass_address_(struct rootball_acc_argument *argument, const char *name,
+CALLED void rootball_pass_address_(struct rootball_acc_argument *argument, const char *name,
                                    const struct rootball_acc_directive *directive,
                                    unsigned long item, const void *host)
 {
