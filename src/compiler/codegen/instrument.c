@@ -34,8 +34,7 @@ static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRe
                          unsigned count)
 {
     LLVMTypeRef types[] = {any_pointer(), LLVMInt64Type(), LLVMInt32Type()};
-    LLVMModuleRef module =
-        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+    LLVMModuleRef module = LLVMGetGlobalParent(function_around(instruction));
     LLVMValueRef checker = need_function(module, name, LLVMVoidType(), types, count);
     /* The checker names a line by where it was called from. */
     add_named_attribute(checker, "nomerge", 0);

@@ -156,7 +156,7 @@ static bool leads_to_cycle(LLVMValueRef function, struct map *states)
     map_put(states, symbol_name(function), &open);
     llvm_values calls = calls_to(function);
     EACH (call, calls)
-        if (leads_to_cycle(LLVMGetBasicBlockParent(LLVMGetInstructionParent(*call)), states))
+        if (leads_to_cycle(function_around(*call), states))
             return true;
     map_put(states, symbol_name(function), &closed);
     return false;

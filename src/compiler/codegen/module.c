@@ -81,6 +81,11 @@ const char *display_name(const char *symbol)
     return plain;
 }
 
+LLVMValueRef function_around(LLVMValueRef instruction)
+{
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
 LLVMValueRef direct_callee(LLVMValueRef instruction)
 {
     return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;

@@ -23,6 +23,8 @@ void set_symbol_name(LLVMValueRef value, const char *name);
 /* As the user wrote it. */
 const char *display_name(const char *symbol);
 
+LLVMValueRef function_around(LLVMValueRef instruction);
+
 /* The function that an instruction calls by name, or null. */
 LLVMValueRef direct_callee(LLVMValueRef instruction);
 

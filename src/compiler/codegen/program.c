@@ -9,11 +9,6 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-static LLVMValueRef function_of_call(LLVMValueRef call)
-{
-    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
-}
-
 static void note_flags(struct device_program *program, LLVMModuleRef unit,
                        struct record_header *header)
 {
@@ -83,7 +78,7 @@ static void find_kernels(struct device_program *program, const llvm_values *kept
     struct map markers = {0}, seen = {0};
     llvm_values calls = calls_to(LLVMGetNamedFunction(program->module, KERNEL_MARKER));
     EACH (call, calls)
-        map_put(&markers, format("%s", symbol_name(function_of_call(*call))), *call);
+        map_put(&markers, format("%s", symbol_name(function_around(*call))), *call);
     EACH (entry, *kept) {
         LLVMValueRef marker = map_get(&markers, symbol_name(*entry));
         if (!marker)

@@ -167,7 +167,7 @@ static void add_frames(frame_list *frames, LLVMValueRef instruction)
 /* Innermost first. False if every way out leads back to a function in `seen`. */
 static bool find_way(frame_list *frames, LLVMValueRef instruction, struct map *seen)
 {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+    LLVMValueRef function = function_around(instruction);
     if (map_get(seen, symbol_name(function)))
         return false;
     map_put(seen, symbol_name(function), function);

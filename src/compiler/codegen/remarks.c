@@ -59,6 +59,16 @@ static void print_remark(const struct remark *remark, enum severity severity)
     fputs(text_string(&source->messages), stderr);
 }
 
+/* A warning ends its first line with the option that governs it. */
+static struct remark with_option(struct remark remark, bool is_error)
+{
+    int headline = (int)strcspn(remark.text, "\n");
+    if (remark.kind == REMARK_WARNING)
+        remark.text = format("%.*s [-W%s" WARNING_NAME "]%s", headline, remark.text,
+                             is_error ? "error=" : "", remark.text + headline);
+    return remark;
+}
+
 static int by_place(const void *left, const void *right)
 {
     const struct remark *a = *(const struct remark *const *)left;
@@ -95,7 +105,8 @@ bool print_remarks(const struct device_program *program, const remark_list *rema
         bool is_error =
             remark->kind == REMARK_ERROR || (remark->kind == REMARK_WARNING &&
                                              warnings_for(program, remark->file) == WARNINGS_FATAL);
-        print_remark(remark, is_error                      ? SEVERITY_ERROR
+        struct remark shown = with_option(*remark, is_error);
+        print_remark(&shown, is_error                      ? SEVERITY_ERROR
                              : remark->kind == REMARK_INFO ? SEVERITY_NOTE
                                                            : SEVERITY_WARNING);
         is_fine = is_fine && !is_error;

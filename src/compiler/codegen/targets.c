@@ -77,6 +77,19 @@ void write_object(LLVMModuleRef module, LLVMTargetMachineRef target, const char 
     must_write(path, &object);
 }
 
+/* In PTX a string ends at any quote, escaped or not. */
+static void add_file_line(struct text *out, const char *line, const char *end)
+{
+    for (const char *at = line; at < end; at++) {
+        if (*at == '\\' && at[1] == '"')
+            text_add(out, "\\%03o", *++at);
+        else if (*at == '\\')
+            text_append(out, at++, 2);
+        else
+            text_append(out, at, 1);
+    }
+}
+
 /* PTX that is marked `debug` is compiled without optimisation. Debuggers and profilers find the
  * lines without that mark, and without the DWARF sections, as after nvcc -lineinfo. */
 static struct text with_lines_only(const struct text *ptx)
@@ -90,6 +103,8 @@ static struct text with_lines_only(const struct text *ptx)
         in_section |= starts_with(word, ".section");
         if (starts_with(word, ".target"))
             text_add(&out, "%.*s\n", (int)strcspn(word, ",\n"), word);
+        else if (starts_with(word, ".file"))
+            add_file_line(&out, line, end);
         else if (!in_section)
             text_append(&out, line, (size_t)(end - line));
         in_section = in_section && !memchr(line, '}', (size_t)(end - line));

@@ -121,7 +121,7 @@ static llvm_values find_kept(LLVMModuleRef module)
     /* Two units' copies of an inline function have kernels with keys of their own. */
     llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
     EACH (marker, markers) {
-        LLVMValueRef entry = LLVMGetBasicBlockParent(LLVMGetInstructionParent(*marker));
+        LLVMValueRef entry = function_around(*marker);
         make_local(entry);
         APPEND(kept, entry);
     }
@@ -208,6 +208,37 @@ static void export_local_symbols(LLVMModuleRef module, const llvm_values *kept,
     }
 }
 
+/* ---- Symbols that only kernels need ---- */
+
+static void ask_for(LLVMValueRef value, struct map *seen, struct text *assembly)
+{
+    if (!LLVMIsAConstant(value) || LLVMIsABlockAddress(value))
+        return;
+    if (LLVMIsAGlobalValue(value)) {
+        const char *name = symbol_name(value) + (*symbol_name(value) == '\1');
+        if (map_get(seen, name) || starts_with(name, "llvm.") || starts_with(name, "rootball_"))
+            return;
+        map_put(seen, name, value);
+        if (LLVMIsDeclaration(value) && LLVMGetLinkage(value) == LLVMExternalLinkage)
+            text_add(assembly, "\t.globl\t%s\n", name);
+    }
+    llvm_values users =
+        LLVMIsAFunction(value) ? all_instructions(value) : (llvm_values){&value, 1, 1};
+    EACH (user, users)
+        for (int at = 0; at < LLVMGetNumOperands(*user); at++)
+            ask_for(LLVMGetOperand(*user, (unsigned)at), seen, assembly);
+}
+
+/* The host's code may never mention what its kernels call, and the linker would then leave that in
+ * its archive. A symbol that is undefined, but that no code refers to, is otherwise harmless. */
+static void ask_for_kernels_needs(LLVMModuleRef module, struct text *assembly)
+{
+    struct map seen = {0};
+    llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
+    EACH (marker, markers)
+        ask_for(function_around(*marker), &seen, assembly);
+}
+
 /* ---- The record ---- */
 
 static struct text make_record(LLVMModuleRef module, unsigned flags)
@@ -251,6 +282,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     apply_passes(module, "globaldce", NULL);
     expand_host_instructions(module);
     export_local_symbols(module, &kept, assembly);
+    ask_for_kernels_needs(module, assembly);
     struct text record = make_record(module, record_flags);
     add_section(assembly, &record);
     return record;

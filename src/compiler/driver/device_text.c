@@ -22,12 +22,11 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
     "-fno-color-diagnostics "                                                                      \
     "-fno-caret-diagnostics -ftemplate-backtrace-limit=0"
 
-/* With the class of each virtual call. */
-/* Later versions put constraints in symbols, which g++ 12 and its demangler know nothing of. */
-#define SYMBOL_FLAGS "-fclang-abi-compat=17"
+/* The first two give the class of each virtual call. After version 17, clang's symbols have their
+ * constraints, which g++ 12 and its demangler know nothing of. */
 #define CXX_FLAGS                                                                                  \
-    "-Xclang -mno-constructor-aliases -Xclang -flto-unit "                                         \
-    "-Xclang -fwhole-program-vtables"
+    "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases "         \
+    "-fclang-abi-compat=17"
 
 struct device_text {
     const char *path;
@@ -202,7 +201,7 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     string_list *command = &device->command, mends = flags_for_clang(source, is_cxx);
     APPEND(*command, CLANG_PATH);
     add_words(command, CLANG_FLAGS);
-    add_words(command, is_cxx ? CXX_FLAGS " " SYMBOL_FLAGS : "-fblocks");
+    add_words(command, is_cxx ? CXX_FLAGS : "-fblocks");
     if (is_cxx && !catches_exceptions(source))
         APPEND(*command, "-fignore-exceptions");
     add_all(command, flags);

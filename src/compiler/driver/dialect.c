@@ -56,6 +56,7 @@ static const struct macro_flags for_cxx[] = {
     {"__cpp_impl_coroutine", "-fcoroutines", ""}};
 
 #define SAME_FLAGS                                                                                 \
+    "-mlong-double-64 -mlong-double-128 "                                                          \
     "-fshort-enums -fno-short-enums -fms-extensions -mms-bitfields -fwrapv -fno-wrapv "            \
     "-fno-strict-overflow -fstrict-aliasing -fno-strict-aliasing -fno-access-control "             \
     "-fno-delete-null-pointer-checks -fno-operator-names -fcx-limited-range -fcx-fortran-rules"

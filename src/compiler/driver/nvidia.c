@@ -54,6 +54,7 @@ static const struct row rows[] = {
     {GPU_OPTIONS, "nofma", SAME, "-ffp-contract=off"},
     {GPU_OPTIONS, "flushz", REFUSE,
      "leave it out: kernels keep subnormal numbers, as the host does"},
+    {GPU_OPTIONS, "autocompare redundant", REFUSE, "build with --check, which finds stale data"},
     {GPU_OPTIONS, "zeroinit", REFUSE, "write create(zero: ...) where device memory must be zero"},
     {GPU_OPTIONS,
      "ccall ccall-major ccnative cc[0-9]x cc[0-9]+ fermi* kepler* maxwell* pascal* volta* "

@@ -114,6 +114,9 @@ END
     TMPDIR=$PWD/$folder cc -g "$folder/a b.c" -o "$folder/a b"
     prints_as c/one_based "$folder/a b"
     [ "$(find "$folder" -type f | wc -l)" = 2 ]
+    command -v ptxas || skip "ptxas is not installed"
+    cc --acc=gpu --gpu=sm_90 -g "$folder/a b.c" -o lines
+    grep -aqF .nv.info lines
 }
 
 @test "a copy of the installation works, even under a path with a comma" {
@@ -196,6 +199,16 @@ END
     run -1 cc "$cases/c/ring.c" -Wl,-u,idle libidle.a -o ring
     says "calls 'gone'"
     [ ! -e ring ]
+}
+
+@test "what only a kernel calls comes out of its archive" {
+    printf 'int step = 1;\n' >step.c
+    printf 'extern int step;\n#pragma acc routine seq\nint next(int x) { return x + step; }\n' >next.c
+    printf 'int next(int);\nint main(int n, char **v) {\n#pragma acc serial copy(n)\nn = next(n);\nreturn n != 2; }\n' >main.c
+    cc -w -c step.c next.c
+    ar rc libnext.a step.o next.o
+    cc main.c libnext.a -o main
+    ./main
 }
 
 @test "two builds give the same bytes" {
