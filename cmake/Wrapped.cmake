@@ -3,7 +3,8 @@
 function(rootball_wrapped_program target output)
   cmake_parse_arguments(PARSE_ARGV 2 given "" "" "SOURCES;FLAGS;DEPENDS")
   list(TRANSFORM given_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
-  set(parts rootball-cc rootball_rewrite rootball_acc rootball_plugin)
+  get_target_property(link_inputs rootball_link_inputs FILES)
+  set(parts rootball-cc rootball_rewrite rootball_codegen rootball_acc ${link_inputs})
   add_custom_command(OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -E env ROOTBALL_CC=${CMAKE_C_COMPILER} $<TARGET_FILE:rootball-cc>
       -O2 ${ROOTBALL_SANITIZE_FLAGS} ${given_SOURCES} ${given_FLAGS} -o ${output}

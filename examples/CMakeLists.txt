@@ -31,20 +31,14 @@ endfunction()
 
 function(add_directives_demo)
   add_custom_target(demo-directives-programs)
-  set(modes sim)
-  if(HAVE_GCC_OFFLOAD)
-    list(APPEND modes gpu)
-  endif()
-  foreach(mode ${modes})
+  foreach(mode sim gpu)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-${mode})
     rootball_wrapped_program(demo-directives-for-${mode} ${program}
       SOURCES ${ARGN} FLAGS --acc=${mode} DEPENDS demo/image.h demo/population.h)
     add_dependencies(demo-directives-programs demo-directives-for-${mode})
   endforeach()
   add_example_test(demo-directives.sim ${CMAKE_CURRENT_BINARY_DIR}/demo-directives-sim -o /dev/null)
-  if(HAVE_GCC_OFFLOAD)
-    add_example_test(demo-directives.gpu ${with_gpu} ${program} -o /dev/null)
-  endif()
+  add_example_test(demo-directives.gpu ${with_gpu} ${program} -o /dev/null)
 endfunction()
 
 # Relative paths in IMAGES start at the top of the project, where make is run.

@@ -18,12 +18,11 @@ gcc_version() {
 
 # The most needed come first, so that they win a conflict.
 wanted() {
-    echo gcc g++ make cmake "clang-$LLVM" "libclang-$LLVM-dev" "llvm-$LLVM-dev" libdw-dev uthash-dev \
-        scdoc "gcc-$(gcc_version)-offload-nvptx"
+    echo gcc g++ make cmake "clang-$LLVM" "libclang-$LLVM-dev" "llvm-$LLVM-dev" libdw-dev uthash-dev scdoc
     [[ $1 == build ]] && return
     echo libcmocka-dev bats pkgconf git file dpkg-dev xz-utils ninja-build graphviz valgrind \
         libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 \
-        "clang-tools-$LLVM" "libomp-$LLVM-dev"
+        "gcc-$(gcc_version)-offload-nvptx" "clang-tools-$LLVM" "libomp-$LLVM-dev"
     # Headers that kernels must get along with.
     echo libeigen3-dev libcli11-dev libcereal-dev libcxxopts-dev doctest-dev libfmt-dev libglm-dev \
         libmsgsl-dev nlohmann-json3-dev librange-v3-dev rapidjson-dev libtoml11-dev

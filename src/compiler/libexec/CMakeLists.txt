@@ -95,6 +95,7 @@ foreach(option sim check managed multicore)
   list(APPEND link_inputs ${folder}/${option}.o)
 endforeach()
 add_custom_target(rootball_link_inputs ALL DEPENDS ${link_inputs})
+set_target_properties(rootball_link_inputs PROPERTIES FILES "${link_inputs}")
 
 if(ROOTBALL_INSTALL)
   install(TARGETS rootball_rewrite rootball_codegen RUNTIME DESTINATION lib/rootball)

@@ -3,14 +3,9 @@ if(NOT TARGET rootball-cc OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
   return()
 endif()
 
-# The programs are built here, not by the tests, so that a GPU machine needs no wrapper.
 function(add_limits_program name)
-  set(sources limits.c plain.c entering.c)
-  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/data/)
-  add_custom_command(OUTPUT ${name}
-    COMMAND rootball-cc ${ARGN} -O1 -s -w -pthread ${sources} -o ${name}
-    DEPENDS ${sources} rootball-cc rootball_rewrite rootball_acc rootball_plugin VERBATIM)
-  add_custom_target(limits_${name} ALL DEPENDS ${name})
+  rootball_wrapped_program(limits_${name} ${name} SOURCES data/limits.c data/plain.c data/entering.c
+    FLAGS ${ARGN} -O1 -s -w -pthread)
 endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union pointer_in_integer
@@ -18,13 +13,13 @@ set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union point
   argument_from_plain_file part_of_an_allocation cast_in_another_file pool_filled_in_turn
   swapped_const named_null_table)
 
-add_limits_program(declared --acc=sim -DDECLARED ${ROOTBALL_SANITIZE_FLAGS})
-add_limits_program(inferred --acc=sim ${ROOTBALL_SANITIZE_FLAGS})
+add_limits_program(declared --acc=sim -DDECLARED)
+add_limits_program(inferred --acc=sim)
 foreach(limit ${on_the_heap})
   add_test(NAME limits.${limit} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/remedy.sh ${limit})
 endforeach()
 
-if(HAVE_GCC_OFFLOAD AND NOT ROOTBALL_SANITIZE)
+if(NOT ROOTBALL_SANITIZE)
   add_limits_program(managed --acc=managed -DMANAGED)
   add_test(NAME limits.managed COMMAND ${CMAKE_CURRENT_BINARY_DIR}/managed ${on_the_heap})
   set_tests_properties(limits.managed PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
