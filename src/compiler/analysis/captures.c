@@ -180,6 +180,16 @@ static bool is_instance_member(const struct program *program, size_t name)
     return token_is(program->source, name, "operator");
 }
 
+bool may_imply_this(const struct program *program, const struct function *function,
+                    struct span name)
+{
+    for (size_t at = name.first; at < name.end; at++)
+        if (token_in(program->source, at - 1, ":: template") &&
+            !clang_Cursor_isNull(class_of(function)) && is_instance_member(program, at))
+            return true;
+    return false;
+}
+
 void guess_implied_this(const struct program *program, struct kernel *kernel)
 {
     const struct source *source = program->source;

@@ -188,6 +188,10 @@ bool is_system_offset(const struct program *program, size_t offset);
 
 bool is_pack(const struct source *source, const struct variable *variable);
 
+/* captures.c: whether a dependent name, such as Base<T>::x, may be a member of *this there. */
+bool may_imply_this(const struct program *program, const struct function *function,
+                    struct span name);
+
 /* True once for each key. */
 bool is_first_time(struct program *program, const char *key);
 

@@ -7,6 +7,7 @@
 #include "compiler/analysis/constants.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/tree.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/instances.h"
 #include "compiler/lower/identity.h"
 #include "compiler/shapes/shapes.h"
@@ -25,11 +26,13 @@ static bool is_unevaluated(const struct source *source, const struct node *node,
     return node->span.first < body;
 }
 
-static bool names_this(const struct node *node)
+static bool names_this(const struct program *program, const struct node *node)
 {
     if (node->cursor.kind == CXCursor_CXXThisExpr)
         return true;
     CXCursor member = clang_getCursorReferenced(node->cursor);
+    if (node->cursor.kind == CXCursor_DeclRefExpr && !clang_isDeclaration(member.kind))
+        return may_imply_this(program, function_around(program, node->span.first), node->span);
     return node->form == NODE_MEMBER && !node->children.count && member.kind != CXCursor_VarDecl &&
            !clang_CXXMethod_isStatic(member);
 }
@@ -46,7 +49,7 @@ static const char *capture_for(struct program *program, const struct node *lambd
                                const struct node *node)
 {
     const struct source *source = program->source;
-    if (names_this(node))
+    if (names_this(program, node))
         return is_in_local_class(node) ? NULL : "this";
     const struct variable *variable =
         node->cursor.kind == CXCursor_VariableRef
@@ -156,6 +159,19 @@ static struct map lambdas_on_device(const struct program *program)
     return wanted;
 }
 
+/* Likewise, those that the user's templates are given. */
+static struct map lambdas_as_arguments(const struct program *program)
+{
+    struct map given = {0};
+    EACH (each, program->functions)
+        for (int at = 0; (*each)->pattern && at < clang_Cursor_getNumArguments((*each)->cursor);
+             at++)
+            note_closure(
+                &given, clang_getTypeDeclaration(
+                            type_of(clang_Cursor_getArgument((*each)->cursor, (unsigned)at)).self));
+    return given;
+}
+
 static bool runs_on_host(struct node *lambda)
 {
     EACH_NODE(node, lambda)
@@ -170,18 +186,21 @@ void settle_lambdas(struct program *program)
         return;
     struct map wanted = lambdas_on_device(program);
     bool needs_names = has_instances(program);
+    struct map given = needs_names ? lambdas_as_arguments(program) : (struct map){0};
     /* Of lambdas that end together, the inner one closes first. */
     for (size_t at = program->functions.count; at-- > 0;) {
         const struct function *lambda = program->functions.items[at];
-        if (!lambda->is_lambda || lambda->is_system ||
-            !(lambda->on_device || map_get(&wanted, format("%zu", lambda->offset))) ||
+        const char *place = format("%zu", lambda->offset);
+        bool is_on_device = lambda->on_device || map_get(&wanted, place);
+        if (!lambda->is_lambda || lambda->is_system || !(is_on_device || map_get(&given, place)) ||
             !is_first_time(program, format("lambda %zu", lambda->offset)))
             continue;
         struct node *tree = build_tree(program, lambda->cursor);
         if (runs_on_host(tree))
             continue;
-        const char *description =
-            describe_closure(program, lambda->extent.first, list_captures(program, tree));
+        const char *description = is_on_device ? describe_closure(program, lambda->extent.first,
+                                                                  list_captures(program, tree))
+                                               : NULL;
         if (description)
             insert_before(&program->edits, lambda->extent.first, description);
         if (needs_names)
