@@ -125,6 +125,7 @@ static struct lack what_is_left_over(LLVMValueRef instruction)
 struct frame {
     const char *function, *file;
     unsigned line, column;
+    unsigned first_line; /* the function's */
 };
 
 typedef LIST(struct frame) frame_list;
@@ -132,10 +133,15 @@ typedef LIST(struct frame) frame_list;
 /* The C interface has no accessors for a scope's parent and name. */
 enum { PARENT_OPERAND = 1, NAME_OPERAND = 2 };
 
-static const char *function_name_of(LLVMMetadataRef scope)
+static LLVMMetadataRef function_scope(LLVMMetadataRef scope)
 {
     while (LLVMGetMetadataKind(scope) != LLVMDISubprogramMetadataKind)
         scope = LLVMValueAsMetadata(node_operands(scope).items[PARENT_OPERAND]);
+    return scope;
+}
+
+static const char *function_name_of(LLVMMetadataRef scope)
+{
     LLVMValueRef name = node_operands(scope).items[NAME_OPERAND];
     unsigned length = 0;
     const char *text = name ? LLVMGetMDString(name, &length) : "";
@@ -159,8 +165,10 @@ static void add_frames(frame_list *frames, LLVMValueRef instruction)
         LLVMMetadataRef scope = LLVMDILocationGetScope(at);
         unsigned length;
         const char *file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(scope), &length);
-        APPEND(*frames, (struct frame){function_name_of(scope), copy_text(file, length),
-                                       LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at)});
+        APPEND(*frames,
+               (struct frame){function_name_of(function_scope(scope)), copy_text(file, length),
+                              LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at),
+                              LLVMDISubprogramGetLine(function_scope(scope))});
     }
 }
 
@@ -188,18 +196,16 @@ static bool is_system_path(const char *file)
            strstr(file, "/include/c++/") || strstr(file, "/lib/clang/") || *file == '<';
 }
 
-/* The outermost frames are the kernel's own: its entry, and the blocks or lambdas in that. */
+/* The outermost frames are the kernel's own: blocks or lambdas that begin at its directive. */
 static size_t count_calls(const frame_list *frames)
 {
     size_t count = frames->count ? frames->count - 1 : 0;
-    while (count && (strstr(frames->items[count - 1].function, "_block_invoke") ||
-                     starts_with(frames->items[count - 1].function, "rootball_") ||
-                     !*frames->items[count - 1].function ||
-                     (starts_with(frames->items[count - 1].function, "operator()") &&
-                      frames->items[count].line == frames->items[frames->count - 1].line &&
-                      frames->items[count].line <= frames->items[count - 1].line &&
-                      equal(frames->items[count].file, frames->items[count - 1].file))))
-        count--;
+    for (; count; count--) {
+        const struct frame *caller = &frames->items[count], *callee = caller - 1;
+        if (!starts_with(callee->function, "rootball_") &&
+            (callee->first_line != caller->first_line || !equal(callee->file, caller->file)))
+            break;
+    }
     return count;
 }
 

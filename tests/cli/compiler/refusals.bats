@@ -31,6 +31,13 @@ END
     done
 }
 
+@test "the calls are named in C++ too" {
+    with_inner 'template <class T> T inner(T x) { return x + remove("file"); }'
+    run -1 cxx -x c++ bad.c
+    says "bad.c:7: the kernel calls 'outer'"
+    says "bad.c:4: which calls 'inner'"
+}
+
 @test "a branch that only the host takes is no obstacle" {
     with_inner 'static int inner(int x) { if (acc_on_device(acc_device_host)) remove("file"); return x + 1; }'
     for target in gpu sim multicore; do
