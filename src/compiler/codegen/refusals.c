@@ -196,14 +196,16 @@ static bool is_system_path(const char *file)
            strstr(file, "/include/c++/") || strstr(file, "/lib/clang/") || *file == '<';
 }
 
-/* The outermost frames are the kernel's own: blocks or lambdas that begin at its directive. */
+/* The outermost frames are the kernel's own: functions of one line, which lead to its body. */
 static size_t count_calls(const frame_list *frames)
 {
     size_t count = frames->count ? frames->count - 1 : 0;
     for (; count; count--) {
         const struct frame *caller = &frames->items[count], *callee = caller - 1;
+        bool is_nameless =
+            equal(callee->function, "operator()") || strstr(callee->function, "_block_invoke");
         if (!starts_with(callee->function, "rootball_") &&
-            (callee->first_line != caller->first_line || !equal(callee->file, caller->file)))
+            (!is_nameless || caller->line != caller->first_line))
             break;
     }
     return count;
