@@ -72,6 +72,15 @@ struct rbi_overlap_test {
     rbi_expression_index distance;
     uint32_t sizes[2];
     struct rbi_array terms[2];
+
+    /* The rest is for accesses that go through a table. The test must hold for each value of the
+     * outer counters, which are those of loops around this one, from the outermost. */
+    struct rbi_array outer_counters;
+    /* If these are given, they take the place of the terms. Each is worked out for each value of
+     * its inner counters. The first of those is the loop's own, unless `counter` is none: then the
+     * two accesses must not meet at all. */
+    rbi_expression_index addresses[2], counter;
+    struct rbi_array inner_counters[2];
 };
 
 struct rbi_parallel_loop {
@@ -168,7 +177,9 @@ struct rbi_split_parameters {
  * an inverse takes the place of a division. */
 struct rbi_loop_parameters {
     uint32_t lanes, blocks;
-    uint64_t lanes_inverse, blocks_inverse;
+    uint32_t lanes_inverse;
+    uint32_t is_ordered; /* a test failed, so one thread runs it as it was written */
+    uint64_t blocks_inverse;
 };
 
 struct rbi_storage_parameters {

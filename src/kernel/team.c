@@ -165,7 +165,7 @@ INLINE uint64_t rootball_team_place(const struct rbi_loop_parameters *loop, uint
 {
     if (is_last)
         return *lane < loop->lanes && *block < loop->blocks ? *block * loop->lanes + *lane : idle;
-    const uint32_t lanes_left = *lane * (uint32_t)loop->lanes_inverse >> RBI_LANES_INVERSE_SHIFT;
+    const uint32_t lanes_left = *lane * loop->lanes_inverse >> RBI_LANES_INVERSE_SHIFT;
     const uint32_t blocks_left =
         (uint32_t)((unsigned __int128)(2 * (uint64_t)*block) * loop->blocks_inverse >> 64);
     const uint32_t place =

@@ -104,7 +104,7 @@ static bool add_terms(struct expressions *all, const struct reference *reference
     EACH (each, reference->strided.strides) {
         const struct term term = {collapse_polynomial(all, &each->bytes),
                                   count_of(all, each->loop)};
-        if (!is_fixed(term.stride))
+        if (!term.stride->is_known)
             return false;
         APPEND(test->terms[side], term);
     }
@@ -113,7 +113,8 @@ static bool add_terms(struct expressions *all, const struct reference *reference
 
 static bool is_same_test(const struct overlap_test *a, const struct overlap_test *b)
 {
-    bool is_same = a->distance == b->distance;
+    bool is_same = a->distance == b->distance && a->counter == b->counter &&
+                   a->addresses[0] == b->addresses[0] && a->addresses[1] == b->addresses[1];
     for (int side = 0; side < 2; side++) {
         is_same &= a->bases[side] == b->bases[side] && a->sizes[side] == b->sizes[side] &&
                    a->terms[side].count == b->terms[side].count;
@@ -124,23 +125,74 @@ static bool is_same_test(const struct overlap_test *a, const struct overlap_test
     return is_same;
 }
 
-/* False if a launch could not tell either. */
-static bool add_test(struct expressions *all, const struct reference *a, const struct reference *b,
-                     test_list *tests)
+static struct overlap_test compare_strides(struct expressions *all, const struct reference *a,
+                                           const struct reference *b)
 {
     struct overlap_test test = {.distance = NULL};
-    if (a->is_strided && b->is_strided) {
-        const polynomial difference = distance_between(a, b);
-        test.distance = collapse_polynomial(all, &difference);
-        if (!test.distance->is_computable || !add_terms(all, a, 0, &test) ||
-            !add_terms(all, b, 1, &test))
-            test = (struct overlap_test){.distance = NULL};
+    if (!a->is_strided || !b->is_strided)
+        return test;
+    const polynomial difference = distance_between(a, b);
+    test.distance = collapse_polynomial(all, &difference);
+    if (!test.distance->is_known || !add_terms(all, a, 0, &test) || !add_terms(all, b, 1, &test))
+        return (struct overlap_test){.distance = NULL};
+    find_table_counters(test.distance, &test.outer_counters);
+    /* Rows that differ in length are each to be measured by their own. */
+    if (test.outer_counters.count)
+        find_table_counters(test.terms[0].items[0].count, &test.outer_counters);
+    return test;
+}
+
+/* A counter of a loop around `loop` has one value for both accesses. */
+static void add_rows(const struct expression *address, const struct loop *loop, int side,
+                     struct overlap_test *test)
+{
+    expression_list counters = {0};
+    test->addresses[side] = address;
+    if (test->counter) {
+        APPEND(counters, test->counter);
+        find_table_counters(test->counter, &counters);
     }
-    if (a->base != b->base && is_fixed(a->base) && is_fixed(b->base)) {
+    find_table_counters(address, &counters);
+    EACH (counter, counters) {
+        const bool is_outer = loop && !varies_in(*counter, loop);
+        add_counter_once(is_outer ? &test->outer_counters : &test->inner_counters[side], *counter);
+    }
+}
+
+/* For pointers that come from a table, as in a[i][j] and cells[i].flux[j]. */
+static struct overlap_test compare_rows(struct expressions *all, const struct reference *a,
+                                        const struct reference *b, const struct loop *loop)
+{
+    struct overlap_test test = {.counter = loop ? counter_of(all, loop) : NULL};
+    for (int side = 0; side < 2; side++) {
+        const struct access *access = (side ? b : a)->access;
+        const struct expression *address =
+            access->size ? expression_of(all, access->address, access->block) : NULL;
+        if (!address || !address->is_known)
+            return (struct overlap_test){.distance = NULL};
+        test.sizes[side] = access->size;
+        add_rows(address, loop, side, &test);
+    }
+    return test;
+}
+
+/* False if a launch could not tell either. With no loop, the accesses must not meet at all. */
+static bool add_test(struct expressions *all, const struct reference *a, const struct reference *b,
+                     const struct loop *loop, test_list *tests)
+{
+    if (!a->base || !b->base)
+        return false;
+    const bool has_table = !is_fixed(a->base) || !is_fixed(b->base);
+    struct overlap_test test = compare_strides(all, a, b);
+    if (test.outer_counters.count && !has_table)
+        test = (struct overlap_test){.distance = NULL};
+    if (!test.distance && has_table)
+        test = compare_rows(all, a, b, loop);
+    if (a->base != b->base && !has_table) {
         test.bases[0] = a->base;
         test.bases[1] = b->base;
     }
-    if (!test.distance && !test.bases[0])
+    if (!test.distance && !test.bases[0] && !test.addresses[0])
         return false;
     EACH (known, *tests)
         if (is_same_test(known, &test))
@@ -178,8 +230,10 @@ static const char *protect_loads(struct expressions *all, test_list *tests)
     for (size_t i = 0; i < tests->count; i++) {
         const struct overlap_test test = tests->items[i];
         find_unsafe_loads(test.distance, &loads);
+        find_unsafe_loads(test.counter, &loads);
         for (int side = 0; side < 2; side++) {
             find_unsafe_loads(test.bases[side], &loads);
+            find_unsafe_loads(test.addresses[side], &loads);
             EACH (term, test.terms[side]) {
                 find_unsafe_loads(term->stride, &loads);
                 find_unsafe_loads(term->count, &loads);
@@ -193,7 +247,7 @@ static const char *protect_loads(struct expressions *all, test_list *tests)
                 if (!(*each)->writes || !may_alias(*each, &load))
                     continue;
                 const struct reference store = refer(all, *each, NULL);
-                if (!add_test(all, &store, &read, tests))
+                if (!add_test(all, &store, &read, NULL, tests))
                     return format("its addresses come from '%s', which a store to '%s' may change",
                                   describe_data(&load), describe_data(*each));
             }
@@ -233,7 +287,7 @@ const char *find_dependence(struct expressions *all, const struct loop *loop,
             const enum verdict verdict = judge(store, other);
             if (verdict == OVERLAPPING)
                 return explain(store, other, loop, verdict);
-            if (verdict == IN_DOUBT && !doubt && !add_test(all, store, other, tests))
+            if (verdict == IN_DOUBT && !doubt && !add_test(all, store, other, loop, tests))
                 doubt = explain(store, other, loop, verdict);
         }
     }

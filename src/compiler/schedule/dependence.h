@@ -14,6 +14,8 @@ struct overlap_test {
     const struct expression *bases[2], *distance;
     uint64_t sizes[2];
     LIST(struct term) terms[2];
+    expression_list outer_counters, inner_counters[2];
+    const struct expression *addresses[2], *counter;
 };
 
 typedef LIST(struct overlap_test) test_list;

@@ -14,7 +14,7 @@ static void add_loop_once(loop_list *loops, const struct loop *loop)
 
 static void derive(const struct expressions *all, struct expression *made)
 {
-    made->is_computable = made->operation != RBI_UNKNOWN;
+    made->is_known = made->is_computable = made->operation != RBI_UNKNOWN;
     if (made->operation == RBI_UNKNOWN) {
         if (all->flow->blocks.items[made->value]->body_of)
             APPEND(made->varies_in, all->flow->blocks.items[made->value]->body_of);
@@ -23,6 +23,7 @@ static void derive(const struct expressions *all, struct expression *made)
     } else {
         const struct expression *operands[] = {made->a, made->b, made->c};
         for (size_t i = 0; i < COUNT_OF(operands) && operands[i]; i++) {
+            made->is_known &= operands[i]->is_known;
             made->is_computable &= operands[i]->is_computable;
             EACH (loop, operands[i]->varies_in)
                 add_loop_once(&made->varies_in, *loop);
@@ -102,6 +103,11 @@ const struct expression *count_of(struct expressions *all, const struct loop *lo
     return loop->trips->count ? expression_of(all, loop->trips->count, loop->preheader) : NULL;
 }
 
+const struct expression *counter_of(struct expressions *all, const struct loop *loop)
+{
+    return make(all, (struct expression){RBI_COUNTER, 64, count_of(all, loop), .source = loop});
+}
+
 static const struct expression *of_phi(struct expressions *all, LLVMValueRef phi,
                                        const struct block *block)
 {
@@ -115,8 +121,7 @@ static const struct expression *of_phi(struct expressions *all, LLVMValueRef phi
     const struct induction *induction = loop ? induction_of(loop, phi) : NULL;
     if (!induction)
         return unknown(all, phi, first);
-    const struct expression *counter =
-        make(all, (struct expression){RBI_COUNTER, 64, count_of(all, loop), .source = loop});
+    const struct expression *counter = counter_of(all, loop);
     const struct expression *travelled =
         binary(all, RBI_MULTIPLY, 64, expression_of(all, induction->step, from), counter);
     return resized(all, binary(all, RBI_ADD, 64, first, travelled), bits_of(phi));
@@ -268,11 +273,45 @@ bool varies_in(const struct expression *expression, const struct loop *loop)
     return false;
 }
 
+void add_counter_once(expression_list *counters, const struct expression *counter)
+{
+    EACH (each, *counters)
+        if (*each == counter)
+            return;
+    APPEND(*counters, counter);
+    const size_t order = ((const struct loop *)counter->source)->header->order;
+    for (const struct expression **at = &counters->items[counters->count - 1];
+         at > counters->items && ((const struct loop *)at[-1]->source)->header->order > order;
+         at--) {
+        at[0] = at[-1];
+        at[-1] = counter;
+    }
+}
+
+static void find_counters(const struct expression *expression, bool is_in_load,
+                          expression_list *counters)
+{
+    if (!expression || expression->operation == RBI_UNKNOWN || !expression->varies_in.count)
+        return;
+    if (expression->operation == RBI_COUNTER && is_in_load)
+        add_counter_once(counters, expression);
+    is_in_load =
+        expression->operation == RBI_LOAD || (is_in_load && expression->operation != RBI_COUNTER);
+    find_counters(expression->a, is_in_load, counters);
+    find_counters(expression->b, is_in_load, counters);
+    find_counters(expression->c, is_in_load, counters);
+}
+
+void find_table_counters(const struct expression *expression, expression_list *counters)
+{
+    find_counters(expression, false, counters);
+}
+
 void find_unsafe_loads(const struct expression *expression, value_list *loads)
 {
     if (!expression || expression->operation == RBI_UNKNOWN)
         return;
-    if (expression->operation == RBI_LOAD && expression->source && expression->is_computable)
+    if (expression->operation == RBI_LOAD && expression->source && expression->is_known)
         add_value_once(loads, (LLVMValueRef)expression->source);
     find_unsafe_loads(expression->a, loads);
     find_unsafe_loads(expression->b, loads);

@@ -17,7 +17,8 @@ struct expression {
 
     size_t number;
     loop_list varies_in; /* and so in the loops around these */
-    bool is_computable;  /* a launch can bound it */
+    bool is_known;       /* a launch can bound it, given the counters that its loads depend on */
+    bool is_computable;  /* and there are none */
 };
 
 struct expressions {
@@ -40,6 +41,14 @@ const struct expression *combine_expressions(struct expressions *all, enum rbi_o
                                              const struct expression *b);
 
 bool varies_in(const struct expression *expression, const struct loop *loop);
+
+typedef LIST(const struct expression *) expression_list;
+
+const struct expression *counter_of(struct expressions *all, const struct loop *loop);
+
+/* Adds the counters that must each have one value before its loads can be made, outermost first. */
+void find_table_counters(const struct expression *expression, expression_list *counters);
+void add_counter_once(expression_list *counters, const struct expression *counter);
 
 /* Adds the loads in it that some store of the kernel might change. */
 void find_unsafe_loads(const struct expression *expression, value_list *loads);

@@ -256,6 +256,14 @@ void add_attribute(LLVMValueRef function, const char *name, uint64_t value)
                             LLVMCreateEnumAttribute(context, attribute_kind(name), value));
 }
 
+void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name,
+                             uint64_t value)
+{
+    LLVMAddAttributeAtIndex(function, index + 1,
+                            LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
+                                                    attribute_kind(name), value));
+}
+
 void remove_attribute(LLVMValueRef function, const char *name)
 {
     LLVMRemoveEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,

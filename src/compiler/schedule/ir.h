@@ -78,6 +78,8 @@ bool argument_has(LLVMValueRef call, unsigned index, const char *attribute);
 bool is_pure(LLVMValueRef instruction);
 
 void add_attribute(LLVMValueRef function, const char *name, uint64_t value);
+void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name,
+                             uint64_t value);
 void remove_attribute(LLVMValueRef function, const char *name);
 
 /* What a getelementptr adds to its pointer: a constant, and indices times their scales. */

@@ -182,6 +182,14 @@ static rbi_expression_index pack_expression(struct packer *packer,
     return (rbi_expression_index)position - 1;
 }
 
+static struct rbi_array pack_expressions(struct packer *packer, const expression_list *expressions)
+{
+    LIST(rbi_expression_index) indices = {0};
+    EACH (each, *expressions)
+        APPEND(indices, pack_expression(packer, *each));
+    return APPEND_LIST(packer->schedule, indices);
+}
+
 static void pack_test(struct packer *packer, const struct overlap_test *test)
 {
     const char *reason =
@@ -199,7 +207,11 @@ static void pack_test(struct packer *packer, const struct overlap_test *test)
         packed.bases[side] = pack_expression(packer, test->bases[side]);
         packed.sizes[side] = (uint32_t)test->sizes[side];
         packed.terms[side] = APPEND_LIST(packer->schedule, terms);
+        packed.addresses[side] = pack_expression(packer, test->addresses[side]);
+        packed.inner_counters[side] = pack_expressions(packer, &test->inner_counters[side]);
     }
+    packed.counter = pack_expression(packer, test->counter);
+    packed.outer_counters = pack_expressions(packer, &test->outer_counters);
     APPEND(packer->tests, packed);
 }
 

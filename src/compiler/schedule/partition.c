@@ -202,6 +202,24 @@ static LLVMValueRef take_turns(struct emitter *emitter, const struct parallel_lo
     return counter;
 }
 
+/* `original` is the loop's own test. */
+static void keep_own_test(struct emitter *emitter, const struct parallel_loop *parallel,
+                          LLVMValueRef place, LLVMValueRef original)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef test = LLVMGetBasicBlockTerminator(parallel->loop->header->ir);
+    emit_before(emitter, test);
+    LLVMValueRef ends =
+        LLVMConstInt(emitter->bit, LLVMGetSuccessor(test, 0) == parallel->loop->exit->ir, false);
+    LLVMValueRef is_ordered = load_parameter(emitter, emitter->word,
+                                             parameters_of(emitter->layout, parallel) +
+                                                 offsetof(struct rbi_loop_parameters, is_ordered));
+    LLVMValueRef alone =
+        LLVMBuildSelect(builder, LLVMBuildIsNull(builder, place, ""), original, ends, "");
+    LLVMSetCondition(test, LLVMBuildSelect(builder, LLVMBuildIsNull(builder, is_ordered, ""),
+                                           LLVMGetCondition(test), alone, ""));
+}
+
 /* Returns the number of the current iteration. */
 static LLVMValueRef rewrite_loop(struct emitter *emitter, const struct parallel_loop *parallel,
                                  LLVMValueRef place)
@@ -211,7 +229,10 @@ static LLVMValueRef rewrite_loop(struct emitter *emitter, const struct parallel_
     emit_before(emitter, LLVMGetBasicBlockTerminator(loop->preheader->ir));
     LLVMValueRef width = CALL_TEAM(
         emitter, "width", parameter_address(emitter, parameters_of(emitter->layout, parallel)));
+    LLVMValueRef original = LLVMGetCondition(LLVMGetBasicBlockTerminator(loop->header->ir));
     LLVMValueRef iteration = (is_host ? take_stretch : take_turns)(emitter, parallel, place, width);
+    if (parallel->may_move_bound)
+        keep_own_test(emitter, parallel, place, original);
     const bool is_per_gang = loop->split->flags & RBI_SPLIT_NO_LANES;
     EACH (induction, loop->trips->inductions)
         if (induction->is_tested || (!is_per_gang && !is_carried(parallel, induction->phi)))

@@ -17,7 +17,8 @@ struct parallel_loop {
     LLVMValueRef counter; /* a phi that counts its iterations from 0 */
     carried_list carried;
     test_list tests;
-    unsigned scatter; /* see struct rbi_parallel_loop */
+    bool may_move_bound; /* if a test fails */
+    unsigned scatter;    /* see struct rbi_parallel_loop */
 };
 
 struct split {

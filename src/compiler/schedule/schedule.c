@@ -100,11 +100,28 @@ static bool choose_inlined(LLVMModuleRef module, struct table *chosen)
     return is_any;
 }
 
+/* clang declares these as if they could touch anything, which would keep their loops in order. */
+static void describe_library(LLVMValueRef function)
+{
+    size_t length;
+    const char *name = LLVMGetValueName2(function, &length);
+    if (is_one_of(name, "__mulsc3 __muldc3 __divsc3 __divdc3 __powisf2 __powidf2 lgamma lgammaf"))
+        add_attribute(function, "memory", 0);
+    if (is_one_of(name, "sincos sincosf remquo remquof rand_r")) {
+        add_attribute(function, "memory", READS_ARGUMENTS | WRITES_ARGUMENTS);
+        for (unsigned i = 0; i < LLVMCountParams(function); i++)
+            if (is_pointer(LLVMGetParam(function, i)))
+                add_parameter_attribute(function, i, "nocapture", 0);
+    }
+}
+
 static void inline_callees(LLVMModuleRef module, LLVMTargetMachineRef target)
 {
     for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {
         remove_attribute(each, "optnone");
-        if (!is_named(each, "rootball_team_"))
+        if (LLVMIsDeclaration(each))
+            describe_library(each);
+        else if (!is_named(each, "rootball_team_"))
             restore_names(each);
         /* They keep their order, and yet stand in the way of no load or store. */
         if (is_named(each, "rootball_loop_") || is_named(each, "rootball_iteration") ||
@@ -211,15 +228,6 @@ static LLVMValueRef new_variant(LLVMValueRef entry, const char *name, enum rbi_m
     LLVMBuildRetVoid(builder);
     LLVMDisposeBuilder(builder);
     return variant;
-}
-
-static void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name,
-                                    uint64_t value)
-{
-    LLVMAddAttributeAtIndex(
-        function, index + 1,
-        LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)),
-                                LLVMGetEnumAttributeKindForName(name, strlen(name)), value));
 }
 
 static void set_convention(LLVMValueRef function, enum rbi_machine machine, uint32_t parameter_size)

@@ -195,6 +195,40 @@ static void accept(struct plan *plan, struct parallel_loop *parallel, struct spl
         split->flags |= RBI_SPLIT_REDUCES;
 }
 
+static bool may_be_stored_to(const struct plan *plan, const struct loop *loop, LLVMValueRef read)
+{
+    EACH (load, plan->memory->accesses)
+        EACH (store, plan->memory->accesses)
+            if ((*load)->instruction == read && (*store)->writes &&
+                is_in_body(loop, (*store)->block) && may_alias(*load, *store))
+                return true;
+    return false;
+}
+
+/* Where a launch's test fails, the loop goes back to its own condition. That cannot mend a step, or
+ * the index that other threads take it to have ended with. */
+static const char *check_bounds(const struct plan *plan, struct parallel_loop *parallel)
+{
+    const struct loop *loop = parallel->loop;
+    for (size_t i = 0; i < loop->trips->reads.count; i++) {
+        if (!may_be_stored_to(plan, loop, loop->trips->reads.items[i]))
+            continue;
+        if (i < loop->trips->step_reads)
+            return "it may change its own step";
+        parallel->may_move_bound = true;
+    }
+    EACH (induction, loop->trips->inductions) {
+        bool is_reduced = false;
+        EACH (carried, parallel->carried)
+            is_reduced |= carried->phi == induction->phi;
+        if (parallel->may_move_bound && !is_reduced &&
+            users_after(plan->flow, loop, induction->phi).count)
+            return format("it may change its own bound, and '%s' is used after it",
+                          source_name(induction->phi));
+    }
+    return NULL;
+}
+
 static const char *find_obstacle(struct plan *plan, struct parallel_loop *parallel,
                                  const struct split *above, bool joins, bool is_among)
 {
@@ -205,8 +239,10 @@ static const char *find_obstacle(struct plan *plan, struct parallel_loop *parall
         return format("it reduces more than %d values", RBI_RESULT_BYTES / 16);
     if (loop == plan->gangs)
         return NULL;
-    if (!is_promised(loop))
-        return find_dependence(&plan->expressions, loop, owner, &parallel->tests);
+    if (!is_promised(loop)) {
+        const char *dependence = find_dependence(&plan->expressions, loop, owner, &parallel->tests);
+        return dependence ? dependence : check_bounds(plan, parallel);
+    }
     return find_local_dependence(&plan->expressions, loop, owner,
                                  !above || is_among || (is_collapsed && !joins));
 }

@@ -62,6 +62,8 @@ static LLVMValueRef hoist(struct counter *counter, LLVMValueRef value)
     LLVMValueRef copy = table_get(&counter->hoisted, value);
     if (copy)
         return copy;
+    if (opcode_of(value) == LLVMLoad || opcode_of(value) == LLVMCall)
+        APPEND(counter->loop->trips->reads, value);
     copy = LLVMInstructionClone(value);
     for (unsigned i = 0; i < operand_count(value); i++)
         LLVMSetOperand(copy, i, hoist(counter, operand(value, i)));
@@ -288,6 +290,7 @@ void count_trips(const struct flow *flow, LLVMTargetDataRef layout)
         LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(loop->preheader->ir));
         EACH_PHI (phi, loop->header->ir)
             find_induction(&counter, phi);
+        loop->trips->step_reads = loop->trips->reads.count;
         if (!loop->exit || !loop->enter || !only_tests(&counter))
             continue;
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(loop->header->ir);

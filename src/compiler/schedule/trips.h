@@ -16,6 +16,8 @@ struct induction {
 struct trips {
     LIST(struct induction) inductions;
     LLVMValueRef count; /* an i64 of the preheader, or null if the loop cannot be counted */
+    value_list reads;   /* the loads and calls of the loop that those rest on */
+    size_t step_reads;  /* how many of them, from the first, are for steps */
 };
 
 /* Sets each loop's `trips`. What this adds to preheaders is dead unless a later pass uses it. */

@@ -1,20 +1,19 @@
-/* Interval arithmetic over a schedule's expressions, and the tests that rest on it. */
+/* Interval arithmetic over a schedule's expressions. */
 #include "runtime/launch/expression.h"
 #include "kernel/overlap.h"
 #include "runtime/hooks.h"
+#include "runtime/support.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum { SMALL_PAGE = 1024, LARGE_PAGE = 65536 };
 
 static const struct rbi_bounds unknown = {0};
 
 static struct rbi_bounds point(int64_t value)
 {
-    return (struct rbi_bounds){value, value, true, false};
-}
-
-static bool is_point(struct rbi_bounds bounds)
-{
-    return bounds.is_known && bounds.least == bounds.most;
+    return (struct rbi_bounds){value, value, .is_known = true};
 }
 
 static int64_t sign_extend(uint64_t value, unsigned bits)
@@ -34,27 +33,69 @@ static const void *host_pointer_at(const struct rbi_geometry_request *request, u
 static bool is_readable(uintptr_t address, size_t size)
 {
     struct rbi_acc_object object;
-    return rbi_acc_locate(rbi_acc_scope(), address, &object) &&
+    return rbi_acc_locate(rbi_acc_scope(), address, &object) && address >= object.extent.start &&
            address + size <= object.extent.start + object.extent.size;
 }
 
-static struct rbi_bounds load(struct rbi_evaluation *evaluation,
-                              const struct rbi_expression *expression, struct rbi_bounds address)
+/* The memory around the address, or null if the device will not give that much. */
+static const struct rbi_page *page_at(struct rbi_evaluation *exact, uintptr_t address, size_t size)
 {
-    const struct rbi_geometry_request *request = evaluation->request;
-    const size_t size = (expression->bits + 7u) / 8;
-    const uintptr_t at = (uintptr_t)address.least;
+    for (const struct rbi_page *page = exact->pages; page < exact->pages + RBI_PAGES; page++)
+        if (address >= page->start && address + size <= page->start + page->size)
+            return page;
+    const struct rbi_geometry_request *request = exact->request;
+    struct rbi_page *page = &exact->pages[exact->next_page++ % RBI_PAGES];
+    if (!page->bytes)
+        page->bytes = rbi_acc_resize(NULL, LARGE_PAGE, 1);
+    for (page->size = exact->next_page > 2 ? LARGE_PAGE : SMALL_PAGE; page->size >= SMALL_PAGE;
+         page->size /= 8) {
+        page->start = address & -page->size;
+        if (address + size <= page->start + page->size &&
+            request->read(request->context, page->start, page->bytes, page->size))
+            return page;
+    }
+    page->size = 0;
+    return NULL;
+}
+
+static bool read_machine(struct rbi_evaluation *exact, uintptr_t address, void *to, size_t size)
+{
+    const struct rbi_geometry_request *request = exact->request;
+    const struct rbi_page *page =
+        request->machine == RBI_MACHINE_HOST ? NULL : page_at(exact, address, size);
+    return page ? memcpy(to, page->bytes + (address - page->start), size) != NULL
+                : request->read(request->context, address, to, size);
+}
+
+static struct rbi_bounds load_exactly(struct rbi_evaluation *exact,
+                                      const struct rbi_expression *load, uintptr_t address)
+{
+    const size_t size = (load->bits + 7u) / 8;
     uint64_t bits = 0;
-    if (!is_point(address))
+    if (load->value)
+        memcpy(&bits, (const void *)address, size);
+    const struct rbi_bounds result =
+        load->value || (address && read_machine(exact, address, &bits, size))
+            ? point(sign_extend(bits, load->bits))
+            : unknown;
+    if (exact->readings && address)
+        *RBI_APPEND(*exact->readings) = (struct rbi_reading){
+            load->value ? 0 : address, result.least,
+            (rbi_expression_index)(load - exact->expressions), result.is_known};
+    return result;
+}
+
+static struct rbi_bounds load_likely(const struct rbi_evaluation *guess,
+                                     const struct rbi_expression *load, uintptr_t address)
+{
+    const size_t size = (load->bits + 7u) / 8;
+    uint64_t bits = 0;
+    if (!load->value && !is_readable(address, size))
         return unknown;
-    if (expression->value)
-        memcpy(&bits, evaluation->is_exact ? (const void *)at : host_pointer_at(request, at), size);
-    else if (!evaluation->is_exact && is_readable(at, size))
-        memcpy(&bits, (const void *)at, size);
-    else if (!evaluation->is_exact || !request->read(request->context, at, &bits, size))
-        return unknown;
-    struct rbi_bounds result = point(sign_extend(bits, expression->bits));
-    result.is_guess = !evaluation->is_exact && !expression->value;
+    memcpy(&bits, load->value ? host_pointer_at(guess->request, address) : (const void *)address,
+           size);
+    struct rbi_bounds result = point(sign_extend(bits, load->bits));
+    result.is_guess = !load->value;
     return result;
 }
 
@@ -119,8 +160,8 @@ static struct rbi_bounds on_corners(const struct rbi_expression *expression, str
         least = value < least ? value : least;
         most = value > most ? value : most;
     }
-    return (struct rbi_bounds){(int64_t)least, (int64_t)most, least >= -limit && most < limit,
-                               false};
+    return (struct rbi_bounds){(int64_t)least, (int64_t)most,
+                               .is_known = least >= -limit && most < limit};
 }
 
 static struct rbi_bounds on_ranges(const struct rbi_expression *expression, struct rbi_bounds a,
@@ -136,7 +177,7 @@ static struct rbi_bounds on_ranges(const struct rbi_expression *expression, stru
         return b.least > 0 ? on_corners(expression, a, b) : unknown;
     case RBI_REMAINDER:
         return b.least > 0
-                   ? (struct rbi_bounds){a.least < 0 ? 1 - b.most : 0, b.most - 1, true, false}
+                   ? (struct rbi_bounds){a.least < 0 ? 1 - b.most : 0, b.most - 1, .is_known = true}
                    : unknown;
     case RBI_UNSIGNED:
         return a.least >= 0 ? a : unknown;
@@ -149,14 +190,15 @@ static struct rbi_bounds select_between(struct rbi_evaluation *evaluation,
                                         const struct rbi_expression *expression,
                                         struct rbi_bounds condition)
 {
-    if (is_point(condition))
+    if (rbi_is_point(condition))
         return rbi_evaluate(evaluation, condition.least ? expression->b : expression->c);
     const struct rbi_bounds b = rbi_evaluate(evaluation, expression->b);
     const struct rbi_bounds c = rbi_evaluate(evaluation, expression->c);
     if (!evaluation->is_exact)
-        return (struct rbi_bounds){b.least, b.most, b.is_known, true};
+        return (struct rbi_bounds){b.least, b.most, b.is_known, .is_guess = true};
     return (struct rbi_bounds){b.least < c.least ? b.least : c.least,
-                               b.most > c.most ? b.most : c.most, b.is_known && c.is_known, false};
+                               b.most > c.most ? b.most : c.most,
+                               .is_known = b.is_known && c.is_known};
 }
 
 static int64_t gangs_asked_for(const struct rootball_acc_launch *launch)
@@ -179,13 +221,18 @@ static struct rbi_bounds apply(struct rbi_evaluation *evaluation,
     case RBI_GANGS:
         return request->launch->gangs[0] > 0 ? point(gangs_asked_for(request->launch)) : unknown;
     case RBI_UNKNOWN:
-        return (struct rbi_bounds){a.least, a.most, a.is_known && !evaluation->is_exact, true};
+        return (struct rbi_bounds){a.least, a.most, a.is_known && !evaluation->is_exact,
+                                   .is_guess = true};
     case RBI_COUNTER:
         if (!evaluation->is_exact)
             return point(a.is_known ? a.least / 2 : 0);
-        return (struct rbi_bounds){0, a.most > 0 ? a.most - 1 : 0, a.is_known, false};
+        return (struct rbi_bounds){0, a.most > 0 ? a.most - 1 : 0, a.is_known,
+                                   .is_empty = a.most <= 0};
     case RBI_LOAD:
-        return load(evaluation, expression, a);
+        if (!rbi_is_point(a))
+            return unknown;
+        return evaluation->is_exact ? load_exactly(evaluation, expression, (uintptr_t)a.least)
+                                    : load_likely(evaluation, expression, (uintptr_t)a.least);
     case RBI_SELECT:
         return select_between(evaluation, expression, a);
     default:
@@ -195,9 +242,11 @@ static struct rbi_bounds apply(struct rbi_evaluation *evaluation,
         expression->b == RBI_NO_EXPRESSION ? point(0) : rbi_evaluate(evaluation, expression->b);
     if (!a.is_known || !b.is_known)
         return unknown;
-    struct rbi_bounds result = is_point(a) && is_point(b) ? on_points(expression, a.least, b.least)
-                                                          : on_ranges(expression, a, b);
+    struct rbi_bounds result = rbi_is_point(a) && rbi_is_point(b)
+                                   ? on_points(expression, a.least, b.least)
+                                   : on_ranges(expression, a, b);
     result.is_guess = b.is_guess;
+    result.is_empty = a.is_empty || b.is_empty;
     return result;
 }
 
@@ -209,7 +258,9 @@ struct rbi_bounds rbi_evaluate(struct rbi_evaluation *evaluation, rbi_expression
         const struct rbi_expression *expression = &evaluation->expressions[index];
         const bool is_moot = expression->operation == RBI_UNKNOWN && evaluation->is_exact;
         const struct rbi_bounds a = is_moot ? unknown : rbi_evaluate(evaluation, expression->a);
-        struct rbi_bounds result = apply(evaluation, expression, a);
+        const bool is_pinned = evaluation->pins && evaluation->pins[index] != RBI_UNPINNED;
+        struct rbi_bounds result =
+            is_pinned ? point(evaluation->pins[index]) : apply(evaluation, expression, a);
         result.is_guess |= a.is_guess;
         evaluation->results[index] = result;
         evaluation->is_done[index] = true;
@@ -217,55 +268,48 @@ struct rbi_bounds rbi_evaluate(struct rbi_evaluation *evaluation, rbi_expression
     return evaluation->results[index];
 }
 
-/* False if a stride is not known. A count that is not known counts as very large. */
-static bool read_terms(struct rbi_evaluation *exact, const struct rbi_overlap_test *test, int side,
-                       struct rbi_strided_access *access, bool *is_tight)
+/* Operands come before what uses them, so one pass finds all that rests on the counter. */
+void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter, int64_t value)
 {
-    const struct rbi_term *terms = rbi_schedule_array(exact->request->schedule, test->terms[side]);
-    access->size = test->sizes[side];
-    access->count = test->terms[side].count;
-    for (size_t i = 0; i < access->count; i++) {
-        const struct rbi_bounds stride = rbi_evaluate(exact, terms[i].stride);
-        const struct rbi_bounds count = rbi_evaluate(exact, terms[i].count);
-        if (!is_point(stride))
+    if (!exact->pins) {
+        exact->pins = rbi_acc_resize(NULL, exact->count, sizeof *exact->pins);
+        for (size_t i = 0; i < exact->count; i++)
+            exact->pins[i] = RBI_UNPINNED;
+    }
+    bool is_stale[exact->count];
+    memset(is_stale, 0, sizeof is_stale);
+    exact->pins[counter] = value;
+    for (size_t i = (size_t)counter; i < exact->count; i++) {
+        const struct rbi_expression *each = &exact->expressions[i];
+        is_stale[i] = i == (size_t)counter || (each->a >= 0 && is_stale[each->a]) ||
+                      (each->b >= 0 && is_stale[each->b]) || (each->c >= 0 && is_stale[each->c]);
+        exact->is_done[i] &= !is_stale[i];
+    }
+}
+
+void rbi_note_readings(struct rbi_evaluation *exact, rbi_readings *readings)
+{
+    exact->readings = readings;
+    memset(exact->is_done, 0, exact->count);
+}
+
+bool rbi_reads_the_same(struct rbi_evaluation *exact, const rbi_readings *readings)
+{
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct rbi_reading *then = &readings->items[i];
+        const struct rbi_bounds now =
+            then->address ? load_exactly(exact, &exact->expressions[then->load], then->address)
+                          : rbi_evaluate(exact, then->load);
+        if (now.is_known != then->is_known || now.least != then->value)
             return false;
-        access->strides[i] = stride.least;
-        access->counts[i] = count.is_known ? count.most : INT64_C(1) << 48;
-        *is_tight &= is_point(count);
     }
     return true;
 }
 
-static bool are_in_different_allocations(struct rbi_evaluation *exact,
-                                         const struct rbi_overlap_test *test)
+void rbi_end_evaluation(struct rbi_evaluation *evaluation)
 {
-    /* A pointer such as `v - 1` lies just before the allocation that it is for. */
-    enum { SLACK = 16 };
-    const struct rbi_geometry_request *request = exact->request;
-    uintptr_t own[2], next[2];
-    for (int side = 0; side < 2; side++) {
-        const struct rbi_bounds base = rbi_evaluate(exact, test->bases[side]);
-        if (!is_point(base))
-            return false;
-        if (base.least == 0)
-            return true;
-        own[side] = request->allocation(request->context, (uintptr_t)base.least);
-        next[side] = request->allocation(request->context, (uintptr_t)base.least + SLACK);
-    }
-    return own[0] && own[1] && own[0] != own[1] && own[0] != next[1] && own[1] != next[0];
-}
-
-bool rbi_passes_test(struct rbi_evaluation *exact, const struct rbi_overlap_test *test)
-{
-    const struct rbi_bounds distance = rbi_evaluate(exact, test->distance);
-    struct rbi_strided_access a, b;
-    bool is_tight = is_point(distance);
-    if (distance.is_known && read_terms(exact, test, 0, &a, &is_tight) &&
-        read_terms(exact, test, 1, &b, &is_tight)) {
-        if (!rbi_may_overlap(&a, &b, distance.least, distance.most))
-            return true;
-        if (is_tight && distance.least > -4096 && distance.least < 4096)
-            return false;
-    }
-    return are_in_different_allocations(exact, test);
+    for (size_t i = 0; i < RBI_PAGES && evaluation->pages[i].bytes; i++)
+        free(evaluation->pages[i].bytes);
+    if (evaluation->pins)
+        free(evaluation->pins);
 }

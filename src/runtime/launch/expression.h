@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_RUNTIME_LAUNCH_EXPRESSION_H
 #define ROOTBALL_RUNTIME_LAUNCH_EXPRESSION_H
 
+#include "base/vector.h"
 #include "kernel/schedule.h"
 #include "runtime/launch/geometry.h"
 
@@ -10,7 +11,25 @@ struct rbi_bounds {
     int64_t least, most;
     bool is_known;
     bool is_guess; /* it was read from the host's copy of the data, which may be out of date */
+    bool is_empty; /* it rests on the counter of a loop that has no iterations */
 };
+
+static inline bool rbi_is_point(struct rbi_bounds bounds)
+{
+    return bounds.is_known && bounds.least == bounds.most;
+}
+
+/* What a load gave: from the machine's memory, or with an `address` of 0 from an argument. */
+struct rbi_reading {
+    uintptr_t address;
+    int64_t value;
+    rbi_expression_index load;
+    bool is_known;
+};
+
+typedef RBI_VECTOR(struct rbi_reading) rbi_readings;
+
+enum { RBI_UNPINNED = -1, RBI_PAGES = 8 };
 
 struct rbi_evaluation {
     const struct rbi_geometry_request *request;
@@ -18,9 +37,20 @@ struct rbi_evaluation {
     /* Whether results must hold for certain, and so come from the machine's own memory. Otherwise
      * each is one likely value: the host's data is read, at the middle iteration of each loop. */
     bool is_exact;
-    /* For each expression. `is_done` must be cleared. */
+    /* These three have an item for each expression. `is_done` must be cleared. */
+    size_t count;
     struct rbi_bounds *results;
     bool *is_done;
+    int64_t *pins; /* null, or for a counter its one value or RBI_UNPINNED */
+
+    rbi_readings *readings;
+    /* Copies of a device's memory, since each read takes microseconds. */
+    struct rbi_page {
+        uintptr_t start;
+        size_t size;
+        char *bytes;
+    } pages[RBI_PAGES];
+    size_t next_page;
 };
 
 struct rbi_bounds rbi_evaluate(struct rbi_evaluation *evaluation, rbi_expression_index index);
@@ -30,7 +60,12 @@ static inline const void *rbi_schedule_array(const void *schedule, struct rbi_ar
     return (const char *)schedule + array.offset;
 }
 
-/* Whether the test proves the two accesses apart. `exact` must be exact. */
-bool rbi_passes_test(struct rbi_evaluation *exact, const struct rbi_overlap_test *test);
+void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter, int64_t value);
+
+/* From now on, appends what each load gives to `readings`, which may be null. */
+void rbi_note_readings(struct rbi_evaluation *exact, rbi_readings *readings);
+bool rbi_reads_the_same(struct rbi_evaluation *exact, const rbi_readings *readings);
+
+void rbi_end_evaluation(struct rbi_evaluation *evaluation);
 
 #endif

@@ -6,7 +6,7 @@
  * lanes, or if the outer one cannot fill the machine alone. Counts are only guesses, and decide
  * only speed: any geometry runs every iteration. */
 #include "runtime/launch/geometry.h"
-#include "runtime/launch/expression.h"
+#include "runtime/launch/dependences.h"
 #include "runtime/support.h"
 
 #include <string.h>
@@ -26,6 +26,9 @@ enum {
     SIM_BLOCKS = 3,
     MOST_BLOCKS = 1 << 21, /* so that a thread's number fits 32 bits */
     UNKNOWN_INNER_COUNT = 128,
+    MOST_ROWS = 1 << 23,
+    MOST_INNER_ROWS = 1 << 16,
+    LONG_ROW = 128,
     /* A thread of a subteam gets at least this many iterations, before the subteam grows past a
        warp. */
     TEAM_DIVISOR = 8,
@@ -135,19 +138,37 @@ static uint64_t iterations_of(const struct planner *planner, const struct rbi_sp
     return product;
 }
 
+static const struct rbi_split *split_of(const struct planner *planner, uint32_t loop)
+{
+    const struct rbi_split *split = planner->splits;
+    while (loop >= split->first_loop + split->loop_count)
+        split++;
+    return split;
+}
+
 /* A dependence keeps the loop in order, and with it those that it is joined around. */
 static void keep_in_order(struct planner *planner, const struct rbi_overlap_test *test)
 {
-    for (uint32_t s = 0; s < planner->variant->splits.count; s++) {
-        const struct rbi_split *split = &planner->splits[s];
-        if (test->loop < split->first_loop || test->loop >= split->first_loop + split->loop_count)
-            continue;
-        for (uint32_t i = split->first_loop; i < split->first_loop + split->loop_count; i++)
-            if (planner->loops[i].depth >= planner->loops[test->loop].depth)
-                planner->choices[i] = (struct loop_choice){1, false, true};
-        if (split->parent < 0 && planner->loops[test->loop].depth == 0)
-            planner->geometry->obstacle = (const char *)planner->request->schedule + test->reason;
-    }
+    const struct rbi_split *split = split_of(planner, test->loop);
+    for (uint32_t i = split->first_loop; i < split->first_loop + split->loop_count; i++)
+        if (planner->loops[i].depth >= planner->loops[test->loop].depth)
+            planner->choices[i] = (struct loop_choice){1, false, true};
+    if (split->parent < 0 && planner->loops[test->loop].depth == 0)
+        planner->geometry->obstacle = (const char *)planner->request->schedule + test->reason;
+}
+
+/* Reading a table's rows is worth anything to a loop that would otherwise leave one thread to do
+ * all the work. An inner loop only adds lanes, which pays if its rows are few and long. */
+static uint64_t most_rows(const struct planner *planner, const struct rbi_overlap_test *test)
+{
+    const struct rbi_split *split = split_of(planner, test->loop);
+    if (planner->request->machine == RBI_MACHINE_SIM ||
+        (split->parent < 0 && planner->loops[test->loop].depth == 0))
+        return MOST_ROWS;
+    return planner->request->machine == RBI_MACHINE_GPU &&
+                   planner->choices[test->loop].count >= LONG_ROW
+               ? MOST_INNER_ROWS
+               : 0;
 }
 
 static void find_counts(struct planner *planner)
@@ -167,12 +188,16 @@ static void find_counts(struct planner *planner)
     }
     const struct rbi_overlap_test *tests =
         rbi_schedule_array(planner->request->schedule, planner->variant->tests);
+    /* One thread needs no test, since it can always run a loop as it was written. */
     const bool runs_alone =
         planner->request->machine == RBI_MACHINE_HOST && planner->request->processors == 1;
-    for (uint32_t i = 0; i < planner->variant->tests.count && !runs_alone; i++)
-        if (!planner->choices[tests[i].loop].is_ordered &&
-            !rbi_passes_test(&planner->exact, &tests[i]))
+    for (uint32_t i = 0; i < planner->variant->tests.count; i++) {
+        struct loop_choice *choice = &planner->choices[tests[i].loop];
+        choice->is_ordered |= runs_alone;
+        if (!choice->is_ordered &&
+            !rbi_passes_test(&planner->exact, &tests[i], most_rows(planner, &tests[i])))
             keep_in_order(planner, &tests[i]);
+    }
 }
 
 /* ---- Subteams ---- */
@@ -343,8 +368,8 @@ static uint64_t share_out(struct planner *planner, const struct rbi_split *split
         *(struct rbi_loop_parameters *)parameters_at(
             planner, planner->loops[split->first_loop + i].parameters) =
             (struct rbi_loop_parameters){own, (uint32_t)taken,
-                                         divide_up(1u << RBI_LANES_INVERSE_SHIFT, own),
-                                         divide_up(UINT64_C(1) << 63, taken)};
+                                         (uint32_t)divide_up(1u << RBI_LANES_INVERSE_SHIFT, own),
+                                         choice->is_ordered, divide_up(UINT64_C(1) << 63, taken)};
         lanes /= own;
         used *= taken;
     }
@@ -519,19 +544,22 @@ static unsigned try_variant(const struct rbi_geometry_request *request,
     memset(is_done, 0, sizeof is_done);
     const struct rbi_expression *expressions =
         rbi_schedule_array(request->schedule, variant->expressions);
-    struct planner planner = {request,
-                              geometry,
-                              variant,
-                              rbi_schedule_array(request->schedule, variant->splits),
-                              rbi_schedule_array(request->schedule, variant->loops),
-                              {request, expressions, false, results[0], is_done[0]},
-                              {request, expressions, true, results[1], is_done[1]},
-                              choices,
-                              teams,
-                              1};
+    struct planner planner = {
+        request,
+        geometry,
+        variant,
+        rbi_schedule_array(request->schedule, variant->splits),
+        rbi_schedule_array(request->schedule, variant->loops),
+        {request, expressions, false, count - 1, results[0], .is_done = is_done[0]},
+        {request, expressions, true, count - 1, results[1], .is_done = is_done[1]},
+        choices,
+        teams,
+        1};
     geometry->variant = index;
     geometry->obstacle = NULL;
-    return plan_variant(&planner);
+    const unsigned better = plan_variant(&planner);
+    rbi_end_evaluation(&planner.exact);
+    return better;
 }
 
 void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry)

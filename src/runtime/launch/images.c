@@ -1,6 +1,7 @@
 /* Each executable and shared library adds its image as it loads. A launch site looks its kernel up
  * once, by name, and again only if that image has gone. */
 #include "runtime/launch/images.h"
+#include "runtime/launch/dependences.h"
 
 #include "runtime/launch/gpu_modules.h"
 #include "runtime/openacc/accelerator.h"
@@ -33,6 +34,7 @@ void rootball_acc_add_image(const struct rbi_image *image)
 void rootball_acc_remove_image(const struct rbi_image *image)
 {
     rbi_accelerators_settle();
+    rbi_forget_verdicts();
     pthread_mutex_lock(&lock);
     for (struct rbi_loaded_image *each = images; each; each = each->next) {
         if (each->image == image) {
