@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define INLINE static inline __attribute__((always_inline))
@@ -29,7 +30,11 @@ enum {
      * free lie all over it, and stop the allocator from joining the rest. */
     KEPT_MAX = 256,
     BUFFERS = 4, /* larger blocks that are kept, until a request comes for another size */
-    BUFFER_MAX = 2 << 20
+    BUFFER_MAX = 2 << 20,
+    /* A device's copy keeps its block's alignment, and a GPU reads an array fastest when each
+     * warp's part of it lies within whole cache lines. */
+    ARRAY_MIN = 1 << 20,
+    ARRAY_ALIGNMENT = 256
 };
 
 struct kept {
@@ -236,6 +241,8 @@ static void *allocate_ordinary(size_t alignment, size_t size, const void *caller
     if (block)
         return record(block, size, caller);
     const size_t padded = rbi_heap_padded(size);
+    if (size >= ARRAY_MIN && alignment < ARRAY_ALIGNMENT)
+        alignment = ARRAY_ALIGNMENT;
     block = alignment > ALIGNMENT ? next.memalign(alignment, padded) : next.malloc(padded);
     return block ? record(remove_addresses(block, size_to_keep(block, size)), size, caller) : NULL;
 }
@@ -298,6 +305,20 @@ INLINE void *allocate(size_t size, const void *caller)
     return prepare_small(rbi_known_region((uintptr_t)block), block, size);
 }
 
+/* There is no aligned calloc. Like calloc, this leaves whole pages untouched. */
+static void *allocate_zeroed_array(size_t size)
+{
+    char *block = next.memalign(ARRAY_ALIGNMENT, rbi_heap_padded(size));
+    if (!block)
+        return NULL;
+    const size_t page = (size_t)getpagesize(), head = -(uintptr_t)block % page;
+    const size_t middle = (size - head) / page * page;
+    if (madvise(block + head, middle, MADV_DONTNEED) != 0)
+        return memset(block, 0, size);
+    memset(block + head + middle, 0, size - head - middle);
+    return memset(block, 0, head);
+}
+
 void *rbi_heap_allocate_array(enum rbi_heap_kind kind, size_t count, size_t size,
                               const void *caller)
 {
@@ -312,7 +333,11 @@ void *rbi_heap_allocate_array(enum rbi_heap_kind kind, size_t count, size_t size
     }
     if (total <= SMALL_MAX)
         return allocate(total, caller);
-    return have_next() ? record(next.calloc(1, rbi_heap_padded(total)), total, caller) : NULL;
+    if (!have_next())
+        return NULL;
+    const bool is_array = total >= ARRAY_MIN && !checked;
+    return record(is_array ? allocate_zeroed_array(total) : next.calloc(1, rbi_heap_padded(total)),
+                  total, caller);
 }
 
 /* ---- Release ---- */
