@@ -2,6 +2,7 @@
 #include "compiler/schedule/memory.h"
 #include "compiler/schedule/trips.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 /* Collects the pointers that `pointer` may be indexed from, through phis and selects. */
@@ -215,6 +216,8 @@ static void make_copy(LLVMValueRef call)
     LLVMValueRef copy = LLVMBuildArrayAlloca(
         builder, LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(call))), bytes, "");
     LLVMSetAlignment(copy, 16);
+    /* With no line, it is not taken for one that the user wrote. */
+    LLVMInstructionSetDebugLoc(copy, NULL);
     LLVMBuildMemCpy(builder, copy, 16, operand(call, 0), 1, bytes);
     LLVMReplaceAllUsesWith(call, copy);
     LLVMDisposeBuilder(builder);

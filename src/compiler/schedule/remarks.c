@@ -148,11 +148,33 @@ static void warn_of_one_thread(const struct plan *plan, remark_list *remarks)
     }
 }
 
+/* A local has one place for each subteam. That suits an array, which ends with its block, but not
+ * what alloca() gives in each iteration of a loop. */
+static void refuse_piled_up_locals(const struct plan *plan, remark_list *remarks)
+{
+    EACH (local, plan->memory->locals) {
+        const struct loop *loop = block_of(plan->flow, (*local)->pointer)->body_of;
+        bool ends = !loop || loop->split || !LLVMIsAAllocaInst((*local)->pointer) ||
+                    !LLVMGetDebugLocLine((*local)->pointer);
+        if (ends)
+            continue;
+        EACH (block, plan->flow->blocks)
+            EACH_INSTRUCTION (each, (*block)->ir)
+                ends |=
+                    (starts_with(callee_of(each), "llvm.stackrestore") && is_in_body(loop, *block));
+        if (!ends)
+            add_remark(remarks, REMARK_ERROR, (*local)->pointer,
+                       "a kernel cannot call alloca in a loop that runs in order\n  fix: declare "
+                       "an array, or use malloc");
+    }
+}
+
 void remark_on_plan(const struct plan *plan, remark_list *remarks)
 {
     EACH (loop, plan->flow->loops)
         if (is_users(*loop))
             remark_on_loop(plan, *loop, remarks);
+    refuse_piled_up_locals(plan, remarks);
     if (!plan->splits.count)
         warn_of_one_thread(plan, remarks);
 }

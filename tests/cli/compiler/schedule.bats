@@ -50,3 +50,11 @@ END
     run -0 ./tables
     says "a loop of this construct runs on one thread, because 'to[]' overlaps 'from[]'"
 }
+
+@test "alloca in a loop that runs in order is refused, since its blocks would share one place" {
+    printf '%s\n' 'int main(int n, char **v) { int *rows[4], sum = 0;' '#pragma acc serial copy(sum) private(rows)' \
+        '{ for (int i = 0; i < 4; i++) *(rows[i] = __builtin_alloca(4 * n)) = i;' 'sum = *rows[n]; } return sum; }' >k.c
+    run -1 cc -O2 k.c -o k
+    says "k.c:3:"
+    says "error: a kernel cannot call alloca in a loop that runs in order"
+}
