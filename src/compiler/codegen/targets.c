@@ -117,17 +117,51 @@ static void simplify_name(LLVMValueRef symbol)
 {
     char *name = format("%s", symbol_name(symbol));
     for (char *at = name; *at; at++)
-        if (*at < '$' || *at > 'z')
+        if ((unsigned char)*at < '$' || (unsigned char)*at > 'z')
             *at = '_';
     if (is_local_symbol(symbol) && !equal(name, symbol_name(symbol)))
         set_symbol_name(symbol, name);
 }
 
+static void add_fence(LLVMValueRef before)
+{
+    LLVMModuleRef module = LLVMGetGlobalParent(function_around(before));
+    emit_call(builder_before(before),
+              need_function(module, "llvm.nvvm.membar.gl", LLVMVoidType(), NULL, 0), NULL);
+}
+
+/* The back end knows only relaxed atomics. Fences around them give the stronger orders. */
+static void relax_atomic(LLVMValueRef instruction)
+{
+    bool is_exchange = LLVMIsAAtomicCmpXchgInst(instruction);
+    if (LLVMIsAFenceInst(instruction)) {
+        add_fence(instruction);
+        LLVMInstructionEraseFromParent(instruction);
+        return;
+    }
+    if (!is_exchange && !LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction) &&
+        !LLVMIsAAtomicRMWInst(instruction))
+        return;
+    LLVMAtomicOrdering order = is_exchange ? LLVMGetCmpXchgSuccessOrdering(instruction) : LLVMGetOrdering(instruction);
+    if (order <= LLVMAtomicOrderingMonotonic)
+        return;
+    if (order != LLVMAtomicOrderingAcquire)
+        add_fence(instruction);
+    if (order != LLVMAtomicOrderingRelease)
+        add_fence(LLVMGetNextInstruction(instruction));
+    if (!is_exchange)
+        LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
+}
+
 struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target)
 {
     llvm_values functions = all_functions(module), variables = all_variables(module);
-    EACH (function, functions)
+    EACH (function, functions) {
         simplify_name(*function);
+        llvm_values instructions = all_instructions(*function);
+        EACH (instruction, instructions)
+            relax_atomic(*instruction);
+    }
     EACH (variable, variables)
         simplify_name(*variable);
     struct text ptx = emit(module, target, LLVMAssemblyFile);

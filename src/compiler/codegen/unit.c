@@ -37,9 +37,6 @@ static void drop_host_matters(LLVMModuleRef module)
         /* The body of a C `inline` function, or of an `extern template`, is all that we may get. */
         if (LLVMGetLinkage(*function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(*function, LLVMLinkOnceODRLinkage);
-        /* A declaration's debug information would be invalid on the body that it may get. */
-        if (LLVMIsDeclaration(*function))
-            LLVMGlobalClearMetadata(*function);
         if (equal(symbol_name(*function), "main"))
             make_local(*function);
     }

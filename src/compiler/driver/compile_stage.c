@@ -197,12 +197,7 @@ static string_list device_flags(const struct compilation *compilation)
     string_list flags = {0};
     add_all(&flags, &compilation->dialect);
     APPEND(flags, wants_debugging(&compilation->common) ? "-g" : "-gline-tables-only");
-    /* Valgrind 3.19 gives up on a program that has clang's DWARF 5. */
-    APPEND(flags, "-fdebug-default-version=4");
     const char *contraction = last_with_prefix(&compilation->common, "-ffp-contract=");
-    /* Later versions put constraints in symbols, which would then not pair with those of g++. */
-    if (compilation->is_cxx && !compilation->is_clang)
-        APPEND(flags, "-fclang-abi-compat=17");
     if (compilation->options->fast_math)
         APPEND(flags, "-ffast-math");
     if (contraction && ends_with(contraction, "=off"))

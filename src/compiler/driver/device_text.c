@@ -22,11 +22,12 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
     "-fno-color-diagnostics "                                                                      \
     "-fno-caret-diagnostics -ftemplate-backtrace-limit=0"
 
-/* The first two give the class of each virtual call. After version 17, clang's symbols have their
- * constraints, which g++ 12 and its demangler know nothing of. */
-#define CXX_FLAGS                                                                                  \
-    "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases "         \
-    "-fclang-abi-compat=17"
+/* Valgrind 3.19 gives up on clang's DWARF 5. Tuned for gdb, it would describe each call, on which
+ * LLVM's back end for the GPU crashes. */
+#define DEBUG_FLAGS "-fdebug-default-version=4 -Xclang -debugger-tuning=sce"
+
+/* The first two give the class of each virtual call. */
+#define CXX_FLAGS "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases"
 
 struct device_text {
     const char *path;
@@ -200,7 +201,7 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
 
     string_list *command = &device->command, mends = flags_for_clang(source, is_cxx);
     APPEND(*command, CLANG_PATH);
-    add_words(command, CLANG_FLAGS);
+    add_words(command, CLANG_FLAGS " " DEBUG_FLAGS);
     add_words(command, is_cxx ? CXX_FLAGS : "-fblocks");
     if (is_cxx && !catches_exceptions(source))
         APPEND(*command, "-fignore-exceptions");

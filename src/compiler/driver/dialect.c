@@ -87,6 +87,13 @@ static const char *standard_flag(const char *macros, bool is_cxx)
     return format("-std=%s%s", definition(macros, "__STRICT_ANSI__") ? "c" : "gnu", standard->name);
 }
 
+/* After version 17, clang's symbols spell out constraints, which g++ 12 knows nothing of. */
+static const char *symbol_flag(const char *macros)
+{
+    const char *clang = definition(macros, "__clang_major__");
+    return clang && strtol(clang, NULL, 10) > 17 ? "-fclang-abi-compat=latest" : "-fclang-abi-compat=17";
+}
+
 string_list dialect_flags(const string_list *compiler)
 {
     string_list command = {0}, flags = {0};
@@ -99,6 +106,8 @@ string_list dialect_flags(const string_list *compiler)
 
     bool is_cxx = definition(macros, "__cplusplus") != NULL;
     APPEND(flags, standard_flag(macros, is_cxx));
+    if (is_cxx)
+        APPEND(flags, symbol_flag(macros));
     add_by_macros(&flags, macros, for_both, COUNT_OF(for_both));
     add_by_macros(&flags, macros, is_cxx ? for_cxx : for_c,
                   is_cxx ? COUNT_OF(for_cxx) : COUNT_OF(for_c));

@@ -210,7 +210,8 @@ static void add_toolkit(const struct nvidia_options *nvidia, string_list *after)
     add_words(after, "-Xlinker -rpath -Xlinker");
     APPEND(*after, libraries);
     add_all(after, &nvidia->libraries);
-    APPEND(*after, "-lcudart");
+    /* Objects that nvcc built are C++, whatever links them. */
+    add_words(after, "-lcudart -Wl,--push-state,--as-needed -lstdc++ -Wl,--pop-state");
 }
 
 void settle_nvidia_options(const struct nvidia_options *nvidia, string_list *before,
