@@ -54,9 +54,11 @@ static void write_atomic(const struct scope *scope, const char *stored)
         const char *ticket = new_name("t");
         line("unsigned %s;", ticket);
         line("#pragma acc atomic capture");
-        line(PICK("%s = tickets[0]++;", "%s = ++tickets[0];",
-                  "{ %s = tickets[0]; tickets[0] += 1; }"),
-             ticket);
+        const char *draw = PICK("%s = tickets[0]++;", "%s = ++tickets[0];",
+                                "{ %s = tickets[0]; tickets[0] += 1; }");
+        line(draw, ticket);
+        if (strstr(draw, "++tickets"))
+            line("%s--;", ticket);
         line("#pragma acc atomic");
         line("tickets[1] += %s * %s;", ticket, ticket);
         return;

@@ -197,8 +197,7 @@ static LLVMValueRef call_printf(LLVMBuilderRef at, LLVMValueRef print)
     for (unsigned i = 0; i < count; i++)
         LLVMBuildStore(at, LLVMGetOperand(print, position + 1 + i),
                        LLVMBuildStructGEP2(at, record, packed, i, ""));
-    return call(at, LLVMTypeOf(print), GPU_PREFIX "vprintf", LLVMGetOperand(print, position),
-                packed);
+    return call(at, LLVMTypeOf(print), "rootball_printf", LLVMGetOperand(print, position), packed);
 }
 
 static LLVMValueRef lower_call(LLVMBuilderRef at, LLVMValueRef instruction)

@@ -1,5 +1,4 @@
-/* Printing, and the ways in which a kernel stops. A call of printf itself is rewritten by
- * compiler/codegen/library.c. */
+/* Printing, and the ways in which a kernel stops. printf itself is in format.c. */
 #include "kernel/libc/gpu.h"
 
 #include <limits.h>

@@ -19,6 +19,17 @@ void gpu_free(void *block)
     __libc_free(block);
 }
 
+/* What the driver was last given to print. */
+char printed_format[1024];
+unsigned char printed_values[16];
+
+int gpu_print(const char *format, const void *arguments)
+{
+    *(char *)mempcpy(printed_format, format, strlen(format)) = 0;
+    memcpy(printed_values, arguments, sizeof printed_values);
+    return 0;
+}
+
 void rootball_device_stop(const char *message)
 {
     (void)message;

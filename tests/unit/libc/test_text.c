@@ -102,11 +102,32 @@ static void blocks_keep_their_contents_and_alignment(void **state)
     assert_null(OURS(malloc)(most - 1));
 }
 
+int rootball_printf(const char *format, const void *values);
+
+static void formats_are_respelled_for_the_driver(void **state)
+{
+    (void)state;
+    void *library = dlopen(KERNEL_LIBC, RTLD_NOW);
+    const struct {
+        int width, precision, byte;
+        size_t size;
+    } values = {-12, 3, 0x1ff, 7};
+    OURS(rootball_printf)("%%%0*.*hhd|%zx\n", &values);
+    assert_string_equal(dlsym(library, "printed_format"), "%%%0-12.3hd|%lx\n");
+    const int *packed = dlsym(library, "printed_values");
+    assert_int_equal(packed[0], -1);
+    assert_int_equal(packed[2], 7);
+
+    OURS(rootball_printf)("%5.2lf %llu", &values);
+    assert_string_equal(dlsym(library, "printed_format"), "%5.2lf %llu");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(strings_are_glibcs),
                                        cmocka_unit_test(character_tables_are_glibcs),
                                        cmocka_unit_test(random_numbers_are_glibcs),
+                                       cmocka_unit_test(formats_are_respelled_for_the_driver),
                                        cmocka_unit_test(blocks_keep_their_contents_and_alignment)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
