@@ -259,6 +259,9 @@ bool build_machine(const struct device_program *program, enum rbi_machine machin
 {
     struct build build = {program, program->module, machine, open_target(program, machine), built,
                           {0}};
+    /* PTX keeps only the lines. */
+    if (machine == RBI_MACHINE_GPU && program->has_debug_info)
+        apply_passes(build.module, "strip-nonlinetable-debuginfo", NULL);
     retarget(build.module, build.target);
     fold_on_device(&build);
     link_team(&build);

@@ -142,7 +142,8 @@ static void relax_atomic(LLVMValueRef instruction)
     if (!is_exchange && !LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction) &&
         !LLVMIsAAtomicRMWInst(instruction))
         return;
-    LLVMAtomicOrdering order = is_exchange ? LLVMGetCmpXchgSuccessOrdering(instruction) : LLVMGetOrdering(instruction);
+    LLVMAtomicOrdering order =
+        is_exchange ? LLVMGetCmpXchgSuccessOrdering(instruction) : LLVMGetOrdering(instruction);
     if (order <= LLVMAtomicOrderingMonotonic)
         return;
     if (order != LLVMAtomicOrderingAcquire)

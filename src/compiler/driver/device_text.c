@@ -27,7 +27,8 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
 #define DEBUG_FLAGS "-fdebug-default-version=4 -Xclang -debugger-tuning=sce"
 
 /* The first two give the class of each virtual call. */
-#define CXX_FLAGS "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases"
+#define CXX_FLAGS                                                                                  \
+    "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases"
 
 struct device_text {
     const char *path;

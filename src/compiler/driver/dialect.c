@@ -91,7 +91,8 @@ static const char *standard_flag(const char *macros, bool is_cxx)
 static const char *symbol_flag(const char *macros)
 {
     const char *clang = definition(macros, "__clang_major__");
-    return clang && strtol(clang, NULL, 10) > 17 ? "-fclang-abi-compat=latest" : "-fclang-abi-compat=17";
+    return clang && strtol(clang, NULL, 10) > 17 ? "-fclang-abi-compat=latest"
+                                                 : "-fclang-abi-compat=17";
 }
 
 string_list dialect_flags(const string_list *compiler)

@@ -8,7 +8,7 @@ enum { SHARED_ADDRESS_SPACE = 3 };
 /* A call that can be inlined must have a line, if its function has debug information. */
 void emit_before(struct emitter *emitter, LLVMValueRef instruction)
 {
-    LLVMPositionBuilderBefore(emitter->builder, instruction);
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(emitter->builder, instruction);
     LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
     LLVMMetadataRef scope = LLVMGetSubprogram(emitter->function);
     if (!place && scope)
@@ -74,8 +74,8 @@ void note_waiting(struct emitter *emitter, const struct split *team, bool is_fin
 LLVMValueRef new_local(struct emitter *emitter, LLVMTypeRef type, unsigned alignment)
 {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(emitter->module));
-    LLVMPositionBuilderBefore(builder,
-                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(emitter->function)));
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(
+        builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(emitter->function)));
     LLVMValueRef local = LLVMBuildAlloca(builder, type, "");
     LLVMSetAlignment(local, alignment);
     LLVMDisposeBuilder(builder);

@@ -329,7 +329,7 @@ void add_stamp(const struct flow *flow, const struct loop *loop, LLVMValueRef co
     LLVMValueRef now = LLVMBuildAdd(builder, counter, LLVMConstInt(type, 1, false), "");
     struct table stamps = {0};
     EACH (merge, merges) {
-        LLVMPositionBuilderBefore(builder, *merge);
+        LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, *merge);
         table_put(&stamps, *merge,
                   LLVMIsAPHINode(*merge)
                       ? LLVMBuildPhi(builder, type, "")

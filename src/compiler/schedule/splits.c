@@ -166,7 +166,7 @@ static void add_counter(struct parallel_loop *parallel)
     const struct loop *loop = parallel->loop;
     LLVMTypeRef type = LLVMTypeOf(loop->trips->count);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(type));
-    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(loop->header->ir));
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, LLVMGetFirstInstruction(loop->header->ir));
     parallel->counter = LLVMBuildPhi(builder, type, "iteration");
     LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(loop->latch->ir));
     LLVMValueRef values[] = {

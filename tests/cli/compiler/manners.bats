@@ -246,6 +246,16 @@ END
     grep -aqF .nv.info ring
 }
 
+@test "calls, atomics and the host's conventions give PTX that NVIDIA's assembler takes" {
+    command -v ptxas || skip "ptxas is not installed"
+    for source in "$cases"/linking/{gnu_symbols.c,host_abi.c,standard_library.cpp}; do
+        compiler=cc
+        [[ $source == *.c ]] || compiler=cxx
+        "$compiler" --acc=gpu -g -save-temps "$source" -o program
+        ptxas -arch=sm_90 program.ptx -o /dev/null
+    done
+}
+
 @test "objects of GCC's own offloading link beside wrapped ones" {
     need_offload
     gcc -fopenacc -O2 -c -x c - -o plain.o <<'END'
