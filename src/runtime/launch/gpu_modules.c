@@ -36,11 +36,12 @@ static void raise_limits(const struct rbi_accelerator *gpu, unsigned flags)
 static void *load_code(const struct rbi_run *run)
 {
     char log[1024] = "";
-    int options[] = {RBI_CU_JIT_ERROR_LOG_BUFFER, RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)sizeof log}, *handle = NULL;
+    int options[] = {RBI_CU_JIT_ERROR_LOG_BUFFER, RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                     RBI_CU_JIT_GENERATE_LINE_INFO};
+    void *values[] = {log, (void *)sizeof log, (void *)1}, *handle = NULL;
     if (run->image->cubin && rbi_cu.ModuleLoadData(&handle, run->image->cubin) == RBI_CU_SUCCESS)
         return handle;
-    const int result = rbi_cu.ModuleLoadDataEx(&handle, run->image->ptx, 2, options, values);
+    const int result = rbi_cu.ModuleLoadDataEx(&handle, run->image->ptx, 3, options, values);
     const rootball_status status = rbi_cuda_check(result, "cuModuleLoadDataEx");
     if (status != ROOTBALL_OK && log[0])
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
