@@ -192,11 +192,10 @@ static const struct verdict *reach_verdict(struct rbi_evaluation *exact,
                                            const struct rbi_overlap_test *test, uint64_t most_rows)
 {
     struct verdict *verdict = &verdicts.items[verdicts.next++ % VERDICTS];
-    RBI_CLEAR(verdict->readings);
-    rbi_note_readings(exact, &verdict->readings);
+    rbi_begin_readings(exact, &verdict->readings);
     verdict->test = test;
     verdict->passes = inspect(exact, test, most_rows);
-    rbi_note_readings(exact, NULL);
+    rbi_end_readings(exact);
     return verdict;
 }
 

@@ -47,8 +47,8 @@ static const struct rbi_page *page_at(struct rbi_evaluation *exact, uintptr_t ad
     struct rbi_page *page = &exact->pages[exact->next_page++ % RBI_PAGES];
     if (!page->bytes)
         page->bytes = rbi_acc_resize(NULL, LARGE_PAGE, 1);
-    for (page->size = exact->next_page > 2 ? LARGE_PAGE : SMALL_PAGE; page->size >= SMALL_PAGE;
-         page->size /= 8) {
+    for (page->size = exact->next_page > 2 || size == SMALL_PAGE ? LARGE_PAGE : SMALL_PAGE;
+         page->size >= SMALL_PAGE; page->size /= 8) {
         page->start = address & -page->size;
         if (address + size <= page->start + page->size &&
             request->read(request->context, page->start, page->bytes, page->size))
@@ -79,7 +79,7 @@ static struct rbi_bounds load_exactly(struct rbi_evaluation *exact,
             ? point(sign_extend(bits, load->bits))
             : unknown;
     if (exact->readings && address)
-        *RBI_APPEND(*exact->readings) = (struct rbi_reading){
+        *RBI_APPEND(exact->readings->loads) = (struct rbi_reading){
             load->value ? 0 : address, result.least,
             (rbi_expression_index)(load - exact->expressions), result.is_known};
     return result;
@@ -287,22 +287,79 @@ void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter,
     }
 }
 
-void rbi_note_readings(struct rbi_evaluation *exact, rbi_readings *readings)
+void rbi_begin_readings(struct rbi_evaluation *exact, rbi_readings *readings)
 {
+    RBI_CLEAR(readings->loads);
+    RBI_CLEAR(readings->stretches);
+    RBI_CLEAR(readings->bytes);
     exact->readings = readings;
     memset(exact->is_done, 0, exact->count);
 }
 
+static int by_address(const void *a, const void *b)
+{
+    const uintptr_t x = ((const struct rbi_reading *)a)->address,
+                    y = ((const struct rbi_reading *)b)->address;
+    return (x > y) - (x < y);
+}
+
+static void add_to_stretches(rbi_readings *readings, const struct rbi_reading *load, size_t size)
+{
+    struct rbi_extent *last = readings->stretches.count
+                                  ? &readings->stretches.items[readings->stretches.count - 1]
+                                  : NULL;
+    if (!last || load->address > last->start + last->size) {
+        last = RBI_APPEND(readings->stretches);
+        *last = (struct rbi_extent){load->address, 0};
+    }
+    for (size_t at = last->start + last->size - load->address; at < size; at++, last->size++)
+        *RBI_APPEND(readings->bytes) = ((const char *)&load->value)[at];
+}
+
+void rbi_end_readings(struct rbi_evaluation *exact)
+{
+    rbi_readings *readings = exact->readings;
+    size_t kept = 0;
+    if (readings->loads.count)
+        qsort(readings->loads.items, readings->loads.count, sizeof *readings->loads.items,
+              by_address);
+    for (size_t i = 0; i < readings->loads.count; i++) {
+        const struct rbi_reading load = readings->loads.items[i];
+        if (load.address && load.is_known)
+            add_to_stretches(readings, &load, (exact->expressions[load.load].bits + 7u) / 8);
+        else
+            readings->loads.items[kept++] = load;
+    }
+    readings->loads.count = kept;
+    exact->readings = NULL;
+}
+
+static bool holds_bytes(struct rbi_evaluation *exact, struct rbi_extent stretch, const char *bytes)
+{
+    char now[SMALL_PAGE];
+    for (size_t at = 0, step; at < stretch.size; at += step) {
+        step = RBI_MIN(stretch.size - at, SMALL_PAGE - (stretch.start + at) % SMALL_PAGE);
+        if (!read_machine(exact, stretch.start + at, now, step) ||
+            memcmp(now, bytes + at, step) != 0)
+            return false;
+    }
+    return true;
+}
+
 bool rbi_reads_the_same(struct rbi_evaluation *exact, const rbi_readings *readings)
 {
-    for (size_t i = 0; i < readings->count; i++) {
-        const struct rbi_reading *then = &readings->items[i];
+    for (size_t i = 0; i < readings->loads.count; i++) {
+        const struct rbi_reading *then = &readings->loads.items[i];
         const struct rbi_bounds now =
             then->address ? load_exactly(exact, &exact->expressions[then->load], then->address)
                           : rbi_evaluate(exact, then->load);
         if (now.is_known != then->is_known || now.least != then->value)
             return false;
     }
+    const char *bytes = readings->bytes.items;
+    for (size_t i = 0; i < readings->stretches.count; bytes += readings->stretches.items[i++].size)
+        if (!holds_bytes(exact, readings->stretches.items[i], bytes))
+            return false;
     return true;
 }
 

@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_RUNTIME_LAUNCH_EXPRESSION_H
 #define ROOTBALL_RUNTIME_LAUNCH_EXPRESSION_H
 
+#include "base/address.h"
 #include "base/vector.h"
 #include "kernel/schedule.h"
 #include "runtime/launch/geometry.h"
@@ -27,7 +28,13 @@ struct rbi_reading {
     bool is_known;
 };
 
-typedef RBI_VECTOR(struct rbi_reading) rbi_readings;
+/* All that some results rest on. */
+typedef struct {
+    RBI_VECTOR(struct rbi_reading) loads;
+    /* Those that succeeded in memory end up here, joined where they touch, as a table's do. */
+    RBI_VECTOR(struct rbi_extent) stretches;
+    RBI_VECTOR(char) bytes;
+} rbi_readings;
 
 enum { RBI_UNPINNED = -1, RBI_PAGES = 8 };
 
@@ -62,8 +69,9 @@ static inline const void *rbi_schedule_array(const void *schedule, struct rbi_ar
 
 void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter, int64_t value);
 
-/* From now on, appends what each load gives to `readings`, which may be null. */
-void rbi_note_readings(struct rbi_evaluation *exact, rbi_readings *readings);
+/* Between these two, `readings` is replaced with what the loads give. */
+void rbi_begin_readings(struct rbi_evaluation *exact, rbi_readings *readings);
+void rbi_end_readings(struct rbi_evaluation *exact);
 bool rbi_reads_the_same(struct rbi_evaluation *exact, const rbi_readings *readings);
 
 void rbi_end_evaluation(struct rbi_evaluation *evaluation);
