@@ -171,6 +171,7 @@ struct test {
     LLVMValueRef moving, bound;
     int direction; /* 1 if it must rise to end the loop, -1 if it must fall, 0 for != */
     bool is_inclusive, is_signed;
+    bool may_never_fail; /* since another test ends the loop first */
 };
 
 static bool read_test(struct counter *counter, LLVMValueRef comparison, bool goes_on_if,
@@ -182,9 +183,12 @@ static bool read_test(struct counter *counter, LLVMValueRef comparison, bool goe
         is == LLVMIntULT || is == LLVMIntULE || is == LLVMIntSLT || is == LLVMIntSLE;
     const bool or_equal =
         is == LLVMIntULE || is == LLVMIntUGE || is == LLVMIntSLE || is == LLVMIntSGE;
-    *test = (struct test){operand(comparison, is_swapped), operand(comparison, !is_swapped),
-                          (is_less == goes_on_if) != is_swapped ? 1 : -1, or_equal == goes_on_if,
-                          is >= LLVMIntSGT};
+    *test = (struct test){operand(comparison, is_swapped),
+                          operand(comparison, !is_swapped),
+                          (is_less == goes_on_if) != is_swapped ? 1 : -1,
+                          or_equal == goes_on_if,
+                          is >= LLVMIntSGT,
+                          test->may_never_fail};
     if (is == LLVMIntEQ || is == LLVMIntNE) {
         test->direction = 0;
         test->is_inclusive = false;
@@ -209,6 +213,12 @@ static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMVal
         distance =
             LLVMBuildZExt(builder, LLVMBuildTrunc(builder, distance, LLVMTypeOf(test.moving), ""),
                           counter->wide, "");
+    if (test.may_never_fail && bits_of(test.moving) == 64) {
+        LLVMValueRef endless = number(counter, INT64_C(1) << 61);
+        distance =
+            LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntULT, distance, endless, ""),
+                            distance, endless, "");
+    }
     LLVMValueRef stride =
         LLVMBuildSelect(builder, rises, step, LLVMBuildNeg(builder, step, ""), "");
     stride = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSGT, stride, zero, ""), stride,
@@ -217,29 +227,35 @@ static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMVal
     return LLVMBuildSDiv(builder, LLVMBuildAdd(builder, distance, rounding, ""), stride, "");
 }
 
-static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bool goes_on_if)
+static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bool goes_on_if,
+                             bool is_part)
 {
     LLVMBuilderRef builder = counter->builder;
     const bool is_conjunction =
         opcode_of(condition) == LLVMAnd ||
         (opcode_of(condition) == LLVMSelect && LLVMIsNull(operand(condition, 2)));
     if (is_conjunction && goes_on_if) {
-        LLVMValueRef a = count_by(counter, operand(condition, 0), true);
-        LLVMValueRef b = count_by(counter, operand(condition, 1), true);
+        LLVMValueRef a = count_by(counter, operand(condition, 0), true, true);
+        LLVMValueRef b = count_by(counter, operand(condition, 1), true, true);
         return a && b ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntSLT, a, b, ""), a, b,
                                         "")
                       : NULL;
     }
-    struct test test;
+    struct test test = {.may_never_fail = is_part};
     if (opcode_of(condition) != LLVMICmp || !read_test(counter, condition, goes_on_if, &test))
         return NULL;
     struct induction *induction =
         (struct induction *)induction_of(counter->loop, followed_phi(counter, test.moving));
-    int64_t step;
+    int64_t step = 0;
     if (!induction)
         return NULL;
     /* One that steps away from its bound ends by wrapping round. */
     if (constant_of(induction->step, &step) && (step == 0 || step * test.direction < 0))
+        return NULL;
+    /* A part of a condition may step over its bound, wrap round, or have a step that never ends it.
+     */
+    if (is_part &&
+        (step == 0 || bits_of(induction->phi) < 32 || (!test.direction && step != 1 && step != -1)))
         return NULL;
     induction->is_tested = true;
     LLVMValueRef trips = trips_for(counter, test, induction->step), zero = number(counter, 0);
@@ -295,7 +311,7 @@ void count_trips(const struct flow *flow, LLVMTargetDataRef layout)
             continue;
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(loop->header->ir);
         LLVMValueRef count = count_by(&counter, LLVMGetCondition(branch),
-                                      LLVMGetSuccessor(branch, 0) != loop->exit->ir);
+                                      LLVMGetSuccessor(branch, 0) != loop->exit->ir, false);
         loop->trips->count = count;
         if (count)
             sink_header(&counter);
