@@ -2,6 +2,7 @@
 #include "compiler/codegen/codegen.h"
 #include "compiler/driver/process.h"
 
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
@@ -18,6 +19,18 @@ static const char *gpu_processor(unsigned wanted)
     return format("sm_%d", OLDEST_GPU);
 }
 
+/* By four, with the remainder unrolled too. LLVM's default of eight leaves a short loop, such as
+ * one over a filter's seven taps, wholly to a remainder that waits for each load in turn. */
+static void unroll_for_gpu(void)
+{
+    static const char *const options[] = {"rootball-cc", "-unroll-max-count=4",
+                                          "-unroll-remainder"};
+    static bool is_done;
+    if (!is_done)
+        LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+    is_done = true;
+}
+
 LLVMTargetMachineRef open_target(const struct device_program *program, enum rbi_machine machine)
 {
     bool is_gpu = machine == RBI_MACHINE_GPU;
@@ -26,6 +39,7 @@ LLVMTargetMachineRef open_target(const struct device_program *program, enum rbi_
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();
         LLVMInitializeNVPTXAsmPrinter();
+        unroll_for_gpu();
     } else {
         LLVMInitializeNativeTarget();
         LLVMInitializeNativeAsmPrinter();

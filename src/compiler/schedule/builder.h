@@ -39,11 +39,6 @@ LLVMValueRef new_local(struct emitter *emitter, LLVMTypeRef type, unsigned align
 /* A GPU's shared memory. */
 LLVMValueRef new_shared(struct emitter *emitter, size_t size);
 
-/* ---- loads.c ---- */
-
-/* Marks those that read what no store of the kernel can reach. */
-void describe_loads(struct emitter *emitter);
-
 /* ---- combine.c ---- */
 
 /* One value that a team combines. `carried` says how. */

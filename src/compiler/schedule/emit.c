@@ -309,8 +309,6 @@ static void emit_plan(struct emitter *emitter)
     const struct plan *plan = emitter->plan;
     value_list partings = {0};
     struct table finishing = {0};
-    if (emitter->machine == RBI_MACHINE_GPU)
-        describe_loads(emitter);
     EACH (tally, emitter->layout->tallies)
         keep_tally(emitter, tally);
     EACH (wait, plan->waits) {
