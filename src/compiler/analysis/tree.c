@@ -49,17 +49,21 @@ static void read_call(const struct source *source, struct node *node)
     }
     node->form = NODE_OPERATOR;
     node->word = sign_at(source, sign);
-    node->children.count = is_one_of(node->word, "++ --") ? 1 : node->children.count - 1;
-    for (size_t at = 1; at < node->children.count; at++)
-        node->children.items[at] = node->children.items[at + 1];
+    node_list operands = {0};
+    EACH (child, node->children)
+        if (*child != callee && !(operands.count && is_one_of(node->word, "++ --")))
+            APPEND(operands, *child);
+    node->children = operands;
 }
 
 static void read_member(const struct source *source, struct node *node)
 {
     const struct node *object = child_of(node, 0);
     if (is_operator(object, 1, "*") && object->cursor.kind == CXCursor_UnaryOperator &&
-        token_is(source, object->whole.end, "."))
-        object = node->children.items[0] = child_of(object, 0);
+        token_is(source, object->whole.end, ".")) {
+        node->children = object->children;
+        object = child_of(node, 0);
+    }
     node->form = NODE_MEMBER;
     node->word = token_text(source, node->span.end - 1);
     node->children.count = object && clang_isExpression(object->cursor.kind) &&

@@ -15,6 +15,8 @@ enum node_form {
     NODE_DIRECTIVE /* its children are the operands of its clauses, as one, and its statement */
 };
 
+typedef LIST(struct node *) node_list;
+
 struct node {
     enum node_form form;
     CXCursor cursor;
@@ -23,14 +25,12 @@ struct node {
     struct variable *variable;
     const struct directive *directive;
     struct node *parent;
-    LIST(struct node *) children;
+    node_list children;
     struct node *next, *after; /* in the order of the source: the next one, and the next outside */
     bool is_converted;         /* only its value is used, or it decays to a pointer */
     bool is_in_clause;
     struct update *update; /* of which it is the target; see updates.h */
 };
-
-typedef LIST(struct node *) node_list;
 
 #define EACH_NODE(each, root)                                                                      \
     for (struct node * (each) = (root); (each) != (root)->after; (each) = (each)->next)

@@ -21,4 +21,7 @@ void write_unit(struct program *program);                   /* unit.c */
 /* literals.c: a part of track_locals(). */
 void track_literals(struct program *program, const struct function *function);
 
+/* host/registers.c */
+void drop_registers(struct program *program);
+
 #endif

@@ -40,6 +40,7 @@ static void analyse(struct program *program, const string_list *flags)
 static void translate(struct program *program)
 {
     keep_statics(program);
+    drop_registers(program);
     settle_lambdas(program);
     lower_routines(program);
     lower_directives(program);

@@ -195,9 +195,9 @@ static void evaluate_operands(struct writer *writer)
              is_cxx ? "rootball_value_at_(rootball_at_)" : "(void)0, *rootball_at_");
     if (!change)
         return;
-    if (writer->atomic.overwrites) {
+    if (value && writer->atomic.overwrites) {
         text_add(&writer->out, "rootball_new_ = %s; ", text_of(writer, value));
-    } else if (equal(change->word, "=")) {
+    } else if (value && equal(change->word, "=")) {
         writer->value = add_operands(writer, value);
         bool is_first = starts_with(writer->value, "(rootball_old_");
         bool is_once = !strstr(strstr(writer->value, "rootball_old_") + 1, "rootball_old_");

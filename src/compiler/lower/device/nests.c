@@ -244,12 +244,11 @@ static struct loop *add_loop(struct nest *nest, struct loop loop)
 {
     struct loop *added = allocate(sizeof *added);
     *added = loop;
-    added->number =
-        loop.flags & ROOTBALL_LOOP_GANGS ? loop.clauses->span.first : loop.statement->span.first;
+    added->number = nest->loops.count;
     APPEND(nest->loops, added);
     check_jumps(nest, added);
-    if (!(loop.flags & ROOTBALL_LOOP_GANGS) && loop.statement->cursor.kind == CXCursor_ForStmt)
-        add_indices(nest, added, child_of(loop.statement, 0));
+    if (!(added->flags & ROOTBALL_LOOP_GANGS) && added->statement->cursor.kind == CXCursor_ForStmt)
+        add_indices(nest, added, child_of(added->statement, 0));
     return added;
 }
 
@@ -311,7 +310,7 @@ static void read_directive(struct nest *nest, struct node *clauses)
 {
     const struct directive *directive = clauses->directive;
     struct loop *outer = loop_around(nest, clauses);
-    if (directive == nest->construct) {
+    if (is_compute(directive)) {
         unsigned flags = ROOTBALL_LOOP_GANGS | ROOTBALL_LOOP_INDEPENDENT |
                          (find_clause(directive, CLAUSE_NUM_GANGS) ? ROOTBALL_LOOP_COUNTED : 0U);
         outer = add_loop(nest, (struct loop){clauses, child_of(clauses, 1), .flags = flags});

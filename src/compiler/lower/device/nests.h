@@ -39,7 +39,7 @@ struct loop {
     unsigned flags; /* enum rootball_loop_flag; GANGS stands for the construct, of any kind */
     LIST(struct object) privates;
     LIST(struct reduction) reductions;
-    size_t number;
+    size_t number; /* in its nest */
 };
 
 struct nest {

@@ -72,7 +72,7 @@ static bool is_section(struct object object)
 /* As in rows[0:n][0:m], where the rows lie apart. */
 static bool has_rows(struct object object)
 {
-    return is_section(object) && object.operand->ranges.count > 1 &&
+    return object.operand && object.operand->ranges.count > 1 &&
            innermost(element_type(object)).form == FORM_POINTER;
 }
 
@@ -81,7 +81,8 @@ static struct contents contents_of(const struct reduction *reduction)
     struct object object = reduction->object;
     struct contents contents = {.has_array = is_section(object)};
     struct type type = element_type(object);
-    for (size_t at = 1; has_rows(object) && at < object.operand->ranges.count; at++)
+    for (size_t at = 1; object.operand && has_rows(object) && at < object.operand->ranges.count;
+         at++)
         type = element_of(type);
     bool is_open = is_section(object) && (!reduction->length || has_rows(object));
     add_contents(&contents, type, is_open ? MANY : is_section(object) ? reduction->length : 1);
