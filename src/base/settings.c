@@ -94,12 +94,24 @@ static void suggest(const char *variable)
                 (int)length, variable, nearest);
 }
 
+const char *rbi_setting_given(enum rbi_setting setting)
+{
+    /* What NVIDIA's and PGI's compilers call them. */
+    static const char *const others[RBI_SETTING_COUNT][2] = {
+        [RBI_SETTING_TIMES] = {"NV_ACC_TIME", "PGI_ACC_TIME"},
+        [RBI_SETTING_NOTIFY] = {"NV_ACC_NOTIFY", "PGI_ACC_NOTIFY"}};
+    const char *text = getenv(rows[setting].name);
+    for (size_t i = 0; i < 2 && !text && others[setting][i]; i++)
+        text = getenv(others[setting][i]);
+    return text;
+}
+
 static void read_environment(void)
 {
     static const char *const expected[] = {"", "a whole number", "a size such as 512M or 2G", ""};
     for (size_t i = 0; i < RBI_SETTING_COUNT; i++) {
         const struct rbi_setting_row *row = &rows[i];
-        const char *text = getenv(row->name);
+        const char *text = rbi_setting_given((enum rbi_setting)i);
         if (text && *text && !parse(row, text, &numbers[i])) {
             rbi_log(ROOTBALL_SEVERITY_WARNING, "%s=%s is not %s%s; using %s", row->name, text,
                     expected[row->type], row->choices, row->fallback);

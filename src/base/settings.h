@@ -28,4 +28,7 @@ RBI_SHARED const char *rbi_setting_text(enum rbi_setting setting);
 /* A number, a size in bytes, or a choice's position from 0. */
 RBI_SHARED uint64_t rbi_setting_number(enum rbi_setting setting);
 
+/* What the environment has now, or NULL. It does not count as a first use. */
+const char *rbi_setting_given(enum rbi_setting setting);
+
 #endif

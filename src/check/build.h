@@ -17,7 +17,8 @@
     X(strstr) X(strdup) X(puts) X(fputs) X(fwrite) X(fread) X(qsort)
 #define RBI_CHECK_OTHERS(X)                                                                        \
     X(acc_memcpy_to_device) X(acc_memcpy_from_device) X(acc_memcpy_device)                         \
-    X(acc_memcpy_device_async) X(abort) X(__assert_fail) X(_exit) X(_Exit)
+    X(acc_memcpy_device_async) X(abort) X(__assert_fail) X(_exit) X(_Exit)                        \
+    X(MPI_Send) X(MPI_Ssend) X(MPI_Isend) X(MPI_Issend) X(MPI_Sendrecv)
 
 /* clang-format on */
 

@@ -115,6 +115,9 @@ bool rbi_find_overtaken(struct rbi_origin *origin, int *queue);
 /* As the program ends: finds what work that nobody waited for would have shown. */
 void rbi_settle_queues(void);
 
+/* mpi.c: the text of a reader that is a send. */
+extern const char rbi_mpi_reader[];
+
 /* ---- promises.c ---- */
 
 enum { RBI_PROMISED = 1 << 30 }; /* in a host byte's `taken` */
@@ -193,6 +196,9 @@ void rbi_report_worded(void (*word)(struct rbi_message *message, const void *con
 /* Adds a line on the size and origin of the host object at this address, if that is known. */
 void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what);
 void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message);
+
+/* Outside a report: the line of a call, whose file is kept for ever; or no file, and line -1. */
+struct rbi_origin rbi_origin_of(const void *return_address);
 
 /* Prints what is still due and the counts, once. Returns whether anything was reported. */
 bool rbi_conclude_check(void);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static void own(rootball_device *device, const struct rbi_origin *entered, bool mapped,
-                struct rbi_pair pair)
+                bool is_shallow, struct rbi_pair pair)
 {
     struct rbi_record record;
     memset(&record, 0, sizeof record);
@@ -19,6 +19,7 @@ static void own(rootball_device *device, const struct rbi_origin *entered, bool 
     record.entered.line = entered->line;
     record.map = rbi_map_of(device);
     record.mapped = mapped;
+    record.is_shallow = is_shallow;
     uint32_t number = rbi_record_for(&record);
     rbi_set_owner(RBI_OWN_MAP, pair.address, pair.size, number);
     rbi_set_owner(record.map, pair.host, pair.size, number);
@@ -64,7 +65,8 @@ void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
         memset((void *)bytes->address, RBI_SIM_POISON, bytes->size);
         rbi_change_state(bytes->address, bytes->size, UINT8_MAX, RBI_LIVE | RBI_UNSET);
     }
-    own(device, &entered, false, (struct rbi_pair){bytes->host, bytes->address, bytes->size, 0});
+    own(device, &entered, false, request && (request->flags & RBI_SHALLOW),
+        (struct rbi_pair){bytes->host, bytes->address, bytes->size, 0});
 }
 
 /* The host may have set a declare variable before the first directive, so it starts out stale
@@ -75,7 +77,7 @@ void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request,
     size_t size = (size_t)request->count * request->size;
     bool declared = rbi_acc_find_declared(host, NULL);
     rbi_change_state(address, size, UINT8_MAX & ~RBI_UNSET, RBI_LIVE | RBI_SYNCED);
-    own(device, &request->origin, true, (struct rbi_pair){host, address, size, 0});
+    own(device, &request->origin, true, false, (struct rbi_pair){host, address, size, 0});
     if (!declared || memcmp((const void *)host, (const void *)address, size) == 0)
         return;
     rbi_change_state(address, size, 0, RBI_STALE);
@@ -98,6 +100,15 @@ static void note_loss(struct rbi_pair word)
         *RBI_SHADOW(writer, host, RBI_WRITER_GRAIN) =
             *RBI_SHADOW(writer, address, RBI_WRITER_GRAIN);
     }
+}
+
+static bool is_outside_section(const struct rbi_request *request, uintptr_t host)
+{
+    struct rbi_acc_object object;
+    return request->count &&
+           host - (uintptr_t)request->host >= (size_t)request->count * request->size &&
+           rbi_acc_locate(request->scope, (uintptr_t)request->host, &object) &&
+           host - object.extent.start < object.extent.size;
 }
 
 /* Keeps, in the host's shadow, which of its bytes the device had newer values for, and why. */
@@ -123,8 +134,10 @@ static void note_losses(const struct rbi_request *request, const struct rbi_byte
             rbi_has_changed(address, (const uint8_t *)address, step, RBI_STATE(address), RBI_AHEAD);
     }
     enum rbi_parting parting = !(request->flags & RBI_COPY) ? RBI_NOT_ASKED
-                               : any_changed                ? RBI_AS_INPUT
-                                                            : RBI_AS_UNCHANGED;
+                               : is_outside_section(request, bytes->host + first)
+                                   ? RBI_OUTSIDE_SECTION
+                               : any_changed ? RBI_AS_CHANGED
+                                             : RBI_AS_UNCHANGED;
     if (any)
         rbi_set_owner(RBI_OWN_MAP, bytes->host, size,
                       rbi_record_after(record, request->origin, parting));

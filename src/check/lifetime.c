@@ -45,7 +45,8 @@ void rbi_lifetime_allocated(const void *block, size_t size, const void *caller)
 {
     if (rbi_checked.own_work)
         return;
-    *RBI_SHADOW(allocator, (uintptr_t)block, RBI_BLOCK_GRAIN) = rbi_site_for(caller);
+    *RBI_SHADOW(allocator, (uintptr_t)block, RBI_BLOCK_GRAIN) =
+        rbi_checked.kernel ? rbi_site_for(caller) : rbi_site_of_allocation(caller);
     if (rbi_checked.kernel)
         rbi_change_state((uintptr_t)block, size, UINT8_MAX, RBI_LIVE);
     if (rbi_checked.seeks_races)

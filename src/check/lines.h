@@ -12,7 +12,7 @@ struct rbi_line {
     Dwfl_Module *module;
     Dwarf_Die *unit;
     const char *file;
-    int number;
+    int number, column; /* the column is 0 if it is unknown */
 };
 
 /* The innermost line that is the program's own, where there is one. */

@@ -14,17 +14,6 @@ struct member_search {
     char path[RBI_PATH_MAX];
 };
 
-bool rbi_spells(const char *source, const char *word)
-{
-    for (const char *at = source; (at = strstr(at, word)); at++) {
-        unsigned char before = at > source ? (unsigned char)at[-1] : ' ';
-        unsigned char after = (unsigned char)at[strlen(word)];
-        if (!isalnum(before) && before != '_' && !isalnum(after) && after != '_')
-            return true;
-    }
-    return false;
-}
-
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size)
 {
     Dwarf_Attribute attribute;
@@ -61,7 +50,7 @@ static bool spell_inside(Dwarf_Die *outer, size_t offset, struct member_search *
         if (name)
             (void)snprintf(search->path + length, RBI_PATH_MAX - length, ".%s", name);
         bool inner = size > search->size && spell_inside(&type, offset - start, search);
-        return inner || (name && rbi_spells(search->source, name));
+        return inner || (name && rbi_find_word(search->source, name));
     }
     return false;
 }
@@ -105,6 +94,32 @@ char *rbi_source_of(const void *return_address)
     return line.file ? read_source(&line) : NULL;
 }
 
+char *rbi_source_at(const struct rbi_origin *origin, const void *near)
+{
+    struct rbi_place place;
+    struct rbi_line line = rbi_find_line(near, &place);
+    line.file = line.unit ? origin->file : NULL;
+    line.number = origin->line;
+    return line.file ? read_source(&line) : NULL;
+}
+
+/* An access as large as its element may be to a struct's only member, or to no struct at all. Then
+ * just the member at the access's own column counts: there, or before its operator. */
+static void keep_accessed_member(char *source, size_t column)
+{
+    size_t end = RBI_MIN(column ? column - 1 : 0, strlen(source)), start;
+    while (isalnum((unsigned char)source[end]) || source[end] == '_')
+        end++;
+    while (end && source[end - 1] == ' ')
+        end--;
+    for (start = end;
+         start && (isalnum((unsigned char)source[start - 1]) || source[start - 1] == '_');)
+        start--;
+    const size_t length = start && strchr(".>", source[start - 1]) ? end - start : 0;
+    memmove(source, source + start, length);
+    source[length] = '\0';
+}
+
 void rbi_add_member(const void *return_address, size_t struct_size, size_t offset, size_t size,
                     char path[RBI_PATH_MAX])
 {
@@ -112,6 +127,8 @@ void rbi_add_member(const void *return_address, size_t struct_size, size_t offse
     struct rbi_line line = rbi_find_line(return_address, &place);
     char *source = line.file ? read_source(&line) : NULL;
     struct member_search search = {struct_size, offset, size, source, ""};
+    if (source && size == struct_size)
+        keep_accessed_member(source, (size_t)line.column);
     bool is_found = source && find_struct(line.unit, &search);
     Dwarf_Addr bias;
     /* A kernel's own unit has no types. */

@@ -114,10 +114,10 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
     size_t length = strlen(path);
     if (!edge->parent && search->item->rank == 2 && !edge->shape && leaf && leaf < (size_t)size) {
         append_index(path, (ptrdiff_t)(within / leaf));
-    } else if (query->size < (size_t)size) {
+    } else if (query->size <= (size_t)size) {
         rbi_add_member(query->caller, (size_t)size, within, query->size, path);
         /* A declare variable's entry has no type. */
-        if (!path[length] && !edge->parent && !search->item->rank &&
+        if (!path[length] && !edge->parent && !search->item->rank && query->size < (size_t)size &&
             rbi_acc_find_declared(query->anchor, NULL) && query->size &&
             (size_t)size % query->size == 0)
             append_index(path, offset / (ptrdiff_t)query->size);
@@ -127,6 +127,28 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
             memmove(path + length - 1, path + length + 1, strlen(path + length));
         }
     }
+}
+
+/* The object that `this` points at has that text too. */
+static void spell_this(char path[RBI_PATH_MAX])
+{
+    const size_t length = strlen("this."), rest = strlen(path) - length + 1;
+    if (strncmp(path, "this.", length) != 0 || length + rest == RBI_PATH_MAX)
+        return;
+    memmove(path + length + 1, path + length, rest);
+    memcpy(path + length - 1, "->", 2);
+}
+
+/* An acc_ routine counts bytes, and a clause elements. */
+static void count_in_elements(const struct search *search, struct rbi_name *name)
+{
+    const ptrdiff_t size = (ptrdiff_t)search->query->size;
+    if (name->element_size != 1 || !is_scalar_size(search->query->size) || name->first % size ||
+        name->count % size)
+        return;
+    name->first /= size;
+    name->count /= size;
+    name->element_size = (size_t)size;
 }
 
 static void describe(const struct search *search, const struct rbi_edge *edge, bool is_pointer)
@@ -144,7 +166,11 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
                           .is_pointer = is_pointer,
                           .is_deviceptr = search->item->clause == ROOTBALL_ACC_DEVICEPTR,
                           .has_pointers = edge->shape};
+    name->is_input =
+        edge->input || (!edge->parent && (search->item->flags & ROOTBALL_ACC_READ_ONLY));
+    count_in_elements(search, name);
     rbi_edge_path(edge, name->pointer);
+    spell_this(name->pointer);
     if (edge->parent)
         rbi_edge_path(edge->parent, name->holder);
     bool is_object = edge->parent ? rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_
@@ -152,12 +178,16 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
     if (is_object || is_pointer)
         memcpy(name->section, name->pointer, RBI_PATH_MAX);
     else
-        (void)snprintf(name->section, RBI_PATH_MAX, "%.460s[%td:%td]", name->pointer, edge->first,
-                       edge->count);
+        (void)snprintf(name->section, RBI_PATH_MAX, "%.460s[%td:%td]", name->pointer, name->first,
+                       name->count);
     if (is_pointer)
         memcpy(name->element, name->pointer, RBI_PATH_MAX);
     else
         spell_element(search, edge);
+    spell_this(name->element);
+    spell_this(name->holder);
+    if (strcmp(name->holder, "this") == 0)
+        (void)snprintf(name->holder, RBI_PATH_MAX, "this[0:1]");
 }
 
 /* Returns whether the device has a copy of the pointer. */
@@ -289,7 +319,7 @@ static void name_without_path(const struct rbi_query *query, struct rbi_name *na
     struct rbi_acc_object object;
     const char *entered = rbi_record(rbi_host_record(query->anchor))->entered.text;
     if (rbi_acc_locate(rbi_acc_scope(), query->anchor, &object) && object.name)
-        (void)snprintf(name->pointer, RBI_PATH_MAX, "%s", object.name);
+        rbi_spell_symbol(object.name, name->pointer);
     else if (entered)
         (void)snprintf(name->pointer, RBI_PATH_MAX, "data of %s", entered);
     else
@@ -315,7 +345,7 @@ void rbi_find_name(const struct rbi_query *query, struct rbi_name *name)
 }
 
 struct null_search {
-    char *source, *path;
+    char *source, *path, *holder;
 };
 
 static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
@@ -327,18 +357,22 @@ static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
     char member[RBI_PATH_MAX];
     rbi_edge_path(edge, search->path);
     rbi_last_member(search->path, member);
-    if (*member && rbi_spells(search->source, member))
+    if (rbi_find_word(search->source, member)) {
+        if (edge->pointer)
+            rbi_edge_path(edge->parent, search->holder);
         return RBI_STOP;
+    }
     *search->path = '\0';
     return descend_if_readable(edge);
 }
 
-bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX])
+bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
+                          char holder[RBI_PATH_MAX])
 {
     const struct rbi_job *kernel = rbi_checked.kernel;
-    struct null_search search = {rbi_source_of(return_address), path};
+    struct null_search search = {rbi_source_of(return_address), path, holder};
     rootball_device *device = rbi_table_is_free(kernel->device) ? kernel->device : NULL;
-    *path = '\0';
+    *path = *holder = '\0';
     for (size_t i = 0; search.source && i < kernel->root_count && !*path; i++) {
         struct rbi_request request = rbi_root_request(device, &kernel->roots[i]);
         if (request.count > 0)
@@ -360,8 +394,7 @@ bool rbi_is_behind_host_pointer(const struct rbi_access *access)
                                                         .through_host_pointer = true},
                                 .name = &name};
         search_kernel(&search);
-        /* A declare variable's initializer is part of the image, with what it points at. */
-        *verdict = search.rank == 3 && !rbi_acc_find_declared(name.where, NULL) ? YES : NO;
+        *verdict = search.rank == 3 ? YES : NO;
     }
     return *verdict == YES;
 }

@@ -32,6 +32,7 @@ struct rbi_name {
     uintptr_t where; /* of the pointer; 0 for a root */
     unsigned kind;   /* of its site */
     bool is_row, is_pointer;
+    bool is_input;             /* the block is const, or input, on this path */
     bool is_deviceptr;         /* its root */
     bool has_pointers;         /* the block */
     char holder[RBI_PATH_MAX]; /* what the pointer lies in */
@@ -44,8 +45,9 @@ void rbi_find_name(const struct rbi_query *query, struct rbi_name *name);
 const char *rbi_last_member(const char *path, char member[RBI_PATH_MAX]);
 
 /* A member that the running kernel can reach, that the access's line spells, and that is null on
- * the device. Returns whether there is one. */
-bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX]);
+ * the device. Returns whether there is one. If the host has set it, `holder` is what it lies in. */
+bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
+                          char holder[RBI_PATH_MAX]);
 
 /* Whether a kernel got to this constant through a pointer that was copied as it is. Quick after
  * the first time for each site. */
@@ -81,7 +83,26 @@ const void *rbi_program_caller(void);
 
 /* The text of the access's line, for the caller to free; NULL if it cannot be read. */
 char *rbi_source_of(const void *return_address);
-bool rbi_spells(const char *source, const char *word);
+
+/* The same for a directive's line. `near` is code of the same build. */
+char *rbi_source_at(const struct rbi_origin *origin, const void *near);
+
+/* ---- spelling.c ---- */
+
+const char *rbi_find_word(const char *source, const char *word);
+void rbi_spell_symbol(const char *symbol, char name[RBI_PATH_MAX]);
+
+/* A path as it is written at an access's line. False if that has neither its root nor its last
+ * member; then it stays as it is. */
+bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX]);
+
+/* ---- callers.c ---- */
+
+/* Quick. The site is for the second function alone. */
+rbi_site rbi_site_of_allocation(const void *caller);
+struct rbi_place rbi_place_of_allocation(rbi_site site);
+
+/* ---- members.c ---- */
 
 /* Adds ".member" for an offset in a struct of this size, if the access's line spells one. */
 void rbi_add_member(const void *return_address, size_t struct_size, size_t offset, size_t size,

@@ -79,6 +79,7 @@ static bool step_out(Dwarf_Die *inlined, struct rbi_line *line)
             : NULL;
     if (file) {
         line->file = file;
+        line->column = 0;
         line->number = (int)rbi_number_in(inlined, DW_AT_call_line);
     }
     return file;
@@ -104,6 +105,7 @@ struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *plac
     if (!row || dwarf_lineno(row, &line.number) != 0 ||
         !(line.file = dwarf_linesrc(row, NULL, NULL)))
         return (struct rbi_line){0};
+    dwarf_linecol(row, &line.column);
     struct nest nest = {.address = address - bias};
     find_nest(line.unit, &nest);
     place->in_system_code = rbi_is_system_file(line.file);

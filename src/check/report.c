@@ -2,6 +2,7 @@
  *
  * A repeat is recognised at once by its instruction and data. An unrolled loop has several
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
+#include "check/names.h"
 #include "check/races.h"
 #include "check/twins.h"
 
@@ -119,6 +120,21 @@ void rbi_report_worded(void (*word)(struct rbi_message *message, const void *con
         publish(&message)->count++;
     pthread_mutex_unlock(&lock);
     rbi_checked.own_work--;
+}
+
+struct rbi_origin rbi_origin_of(const void *return_address)
+{
+    struct rbi_origin origin = {.line = -1};
+    rbi_checked.own_work++;
+    pthread_mutex_lock(&lock);
+    const struct rbi_place place = rbi_place_of(return_address);
+    const char *colon = place.is_own ? strrchr(place.text, ':') : NULL;
+    if (colon)
+        origin = (struct rbi_origin){NULL, strndup(place.text, (size_t)(colon - place.text)),
+                                     (int)strtol(colon + 1, NULL, 10)};
+    pthread_mutex_unlock(&lock);
+    rbi_checked.own_work--;
+    return origin;
 }
 
 /* Up to the explanation that follows a second colon. */

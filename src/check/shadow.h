@@ -91,9 +91,10 @@ size_t rbi_first_unlike(uintptr_t start, size_t size, unsigned mask, unsigned ex
 
 /* Why a kernel's stores did not reach the host when their bytes left the device. */
 enum rbi_parting {
-    RBI_NOT_ASKED,   /* the directive copies nothing back */
-    RBI_AS_INPUT,    /* it does, but not const or input data */
-    RBI_AS_UNCHANGED /* the guard found the values that were sent */
+    RBI_NOT_ASKED,       /* the directive copies nothing back */
+    RBI_OUTSIDE_SECTION, /* it does, but names only another part of the entry */
+    RBI_AS_CHANGED,      /* it left out new values, as it does those of const or input data */
+    RBI_AS_UNCHANGED     /* the guard found the values that were sent */
 };
 
 /* Immutable, and kept for ever. */
@@ -104,6 +105,7 @@ struct rbi_record {
     uint32_t map;
     rbi_site allocated; /* of the program's own device memory */
     bool mapped;        /* the device memory outlives the entry */
+    bool is_shallow;    /* it was entered as bytes, whatever pointers it holds */
     enum rbi_parting parting;
 };
 

@@ -52,7 +52,9 @@ void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char 
     }
     rbi_say(message, "\n  %s (%zu bytes) ", what, object.extent.size);
     rbi_site site = *RBI_SHADOW(allocator, object.extent.start, RBI_BLOCK_GRAIN);
-    struct rbi_place place = rbi_place_of(rbi_site_address(site));
+    struct rbi_place place = rbi_place_of_allocation(site);
+    char name[RBI_PATH_MAX];
+    rbi_spell_symbol(object.name ? object.name : "", name);
     if (object.storage == RBI_ACC_HEAP && place.is_own)
         rbi_say(message, "was allocated at %s", place.text);
     else if (object.storage == RBI_ACC_HEAP)
@@ -60,8 +62,7 @@ void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char 
     else if (object.storage == RBI_ACC_LITERAL)
         rbi_say(message, "is a constant");
     else
-        rbi_say(message, "is the %s variable %s", kinds[object.storage],
-                object.name ? object.name : "");
+        rbi_say(message, "is the %s variable %s", kinds[object.storage], name);
 }
 
 void rbi_say_origins(const struct rbi_story *story)
@@ -84,10 +85,14 @@ void rbi_say_origins(const struct rbi_story *story)
         record->entered.text ? record->entered.text : "", AT(&record->entered));
 }
 
+const void *rbi_writer_of(uintptr_t written)
+{
+    return rbi_site_address(*RBI_SHADOW(writer, written, RBI_WRITER_GRAIN));
+}
+
 void rbi_say_writer(const struct rbi_story *story, const char *who, uintptr_t written)
 {
-    struct rbi_place place =
-        rbi_place_of(rbi_site_address(*RBI_SHADOW(writer, written, RBI_WRITER_GRAIN)));
+    struct rbi_place place = rbi_place_of(rbi_writer_of(written));
     if (place.is_own)
         SAY("\n  %s wrote it at %s", who, place.text);
 }

@@ -29,6 +29,7 @@ void rbi_start_on_host(struct rbi_story *story);
 
 void rbi_say_access(const struct rbi_story *story);
 void rbi_say_origins(const struct rbi_story *story);
+const void *rbi_writer_of(uintptr_t written);
 void rbi_say_writer(const struct rbi_story *story, const char *who, uintptr_t written);
 void rbi_say_wait(const struct rbi_story *story, int queue, const char *before);
 const char *rbi_queue_words(int queue, char words[32]);

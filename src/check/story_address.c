@@ -1,6 +1,8 @@
 /* Reports of an access to the wrong place. */
 #include "check/story.h"
 
+#include <stdlib.h>
+
 /* A member such as malloc(..) - 1 lies outside the allocation that it is for. Then inference finds
  * nothing, or the end of a neighbour. Returns whether it said so. */
 static bool say_if_offset(const struct rbi_story *story)
@@ -26,10 +28,15 @@ static bool say_if_offset(const struct rbi_story *story)
     return true;
 }
 
-static bool is_global(uintptr_t host)
+/* No variable of the construct leads here, as far as shapes tell. */
+static void say_unreached(const struct rbi_story *story)
 {
-    struct rbi_acc_object object;
-    return rbi_acc_locate(NULL, host, &object) && object.storage == RBI_ACC_GLOBAL && object.name;
+    const struct rbi_origin *construct = &rbi_checked.kernel->origin;
+    char *directive = rbi_source_at(construct, story->fault->access.caller);
+    SAY("\n  no pointer that the construct at %s follows leads there", AT(construct));
+    if (directive && rbi_find_word(directive, "firstprivate"))
+        SAY("\n  fix: if what holds the pointer is in firstprivate, name it in copyin instead");
+    free(directive);
 }
 
 static void say_pointer_fix(const struct rbi_story *story, bool is_present)
@@ -39,13 +46,13 @@ static void say_pointer_fix(const struct rbi_story *story, bool is_present)
     if (name->is_deviceptr)
         SAY("\n  fix: %s holds a host address: use present or copy in place of deviceptr",
             name->pointer);
-    else if (!name->found && is_global(story->host))
-        SAY("\n  fix: if a function that kernels call uses it, add #pragma acc declare create(%s), "
-            "and update device after each change; or pass it as an argument",
-            name->pointer);
     else if (!name->found)
-        SAY("\n  fix: name what holds the pointer in a data clause, not in firstprivate; a pointer "
-            "in a union or an integer is not followed");
+        say_unreached(story);
+    else if (name->where && !shallow && !is_present &&
+             rbi_record(rbi_host_record(name->where))->is_shallow)
+        SAY("\n  that call copies bytes, and follows no pointer"
+            "\n  fix: enter %s with a directive in its place, which brings what kernels use",
+            name->holder);
     else if (name->where && name->kind == ROOTBALL_KIND_KEEP_ && !shallow)
         SAY("\n  fix: %s is not followed: declare it with #pragma acc shape, and do not "
             "exclude it",
@@ -63,11 +70,16 @@ static void say_pointer_fix(const struct rbi_story *story, bool is_present)
 
 static void say_null(const struct rbi_story *story)
 {
-    char member[RBI_PATH_MAX];
+    char member[RBI_PATH_MAX], holder[RBI_PATH_MAX];
     SAY("through a null pointer");
-    if (rbi_find_null_member(story->fault->access.caller, member))
-        SAY("\n  %s is null on the device", member);
-    SAY("\n  fix: if the host has set it since its struct was copied, update that on the device");
+    if (!rbi_find_null_member(story->fault->access.caller, member, holder))
+        return;
+    SAY("\n  %s is null on the device", member);
+    if (*holder)
+        SAY(", and not on the host\n  fix: after setting it, add #pragma acc update device(%s)",
+            holder);
+    else
+        SAY(", and on the host too");
 }
 
 void rbi_tell_host_memory(struct rbi_story *story)

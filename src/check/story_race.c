@@ -20,6 +20,15 @@ static void say_headline(struct rbi_story *story, const char *other)
 
 enum update { OTHER, ADDS, MULTIPLIES, MASKS, KEEPS_LARGER, KEEPS_SMALLER };
 
+/* The line of an access without its comment, for the caller to free; or NULL. */
+static char *statement_at(const void *caller)
+{
+    char *source = rbi_source_of(caller), *comment = source ? strstr(source, "//") : NULL;
+    if (comment)
+        *comment = '\0';
+    return source;
+}
+
 /* By the text of its line, unless a loop's header is on it too. */
 static enum update update_at(const void *caller)
 {
@@ -38,10 +47,10 @@ static enum update update_at(const void *caller)
                      {"maxf(", KEEPS_LARGER},
                      {"min(", KEEPS_SMALLER},
                      {"minf(", KEEPS_SMALLER}};
-    char *source = rbi_source_of(caller);
+    char *source = statement_at(caller);
     enum update update = OTHER;
     for (size_t i = 0; source && !update && i < sizeof spellings / sizeof *spellings; i++)
-        if (strstr(source, spellings[i].text) && !rbi_spells(source, "for"))
+        if (strstr(source, spellings[i].text) && !rbi_find_word(source, "for"))
             update = spellings[i].update;
     free(source);
     return update;
@@ -50,7 +59,7 @@ static enum update update_at(const void *caller)
 /* Whether the statement uses the old value too, as `k = count++;` and `a[count++] = x;` do. */
 static bool captures(const void *caller)
 {
-    char *source = rbi_source_of(caller);
+    char *source = statement_at(caller);
     const char *assignment = source;
     while (assignment && (assignment = strchr(assignment + 1, '=')) &&
            (strchr("+-*|&^=!<>", assignment[-1]) || assignment[1] == '='))
@@ -67,13 +76,16 @@ static bool say_update_fix(const struct rbi_story *story)
                            second = rbi_place_of(race->second.caller);
     if (update == OTHER || update != update_at(race->first.caller))
         return false;
-    if (update < KEEPS_LARGER) {
-        const bool is_one = strcmp(first.text, second.text) == 0;
-        SAY("\n  fix: put #pragma acc atomic %s before %s%s%s",
-            captures(race->second.caller) ? "capture" : "update", second.text,
+    const bool is_one = strcmp(first.text, second.text) == 0;
+    if (update < KEEPS_LARGER && captures(race->second.caller))
+        SAY("\n  fix: make the update at %s%s%s a statement of its own, such as v = x++, under "
+            "#pragma acc atomic capture",
+            second.text, is_one ? "" : " and ", is_one ? "" : first.text);
+    else if (update < KEEPS_LARGER)
+        SAY("\n  fix: put #pragma acc atomic update before %s%s%s", second.text,
             is_one ? "" : " and ", is_one ? "" : first.text);
+    if (update < KEEPS_LARGER)
         return true;
-    }
     if (!race->loop || !story->name.found || story->name.where)
         return false;
     SAY("\n  fix: add reduction(%s:%s) to the directive at %s",

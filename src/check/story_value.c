@@ -39,18 +39,29 @@ void rbi_tell_unset_on_host(struct rbi_story *story)
         AT(&story->record->left));
 }
 
-/* An update of the whole block would overwrite what the other side has changed in it, which the
- * state `newer` marks; or, with a deep one, behind it. */
-static void say_update(const struct rbi_story *story, const char *when, const char *clause,
-                       unsigned newer)
+/* The start of a fix: an update after the host's store, or before its load. */
+static void say_update_of(const struct rbi_story *story, bool to_device, const char *path)
+{
+    const void *line = to_device ? rbi_writer_of(story->host) : story->fault->access.caller;
+    char operand[RBI_PATH_MAX];
+    const bool is_known_there = rbi_respell(path, line, operand);
+    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s",
+        to_device ? "after the change" : "before the read", to_device ? "device" : "self", operand,
+        is_known_there ? "" : ", under the name that it has there");
+}
+
+/* An update of the whole block would overwrite what the other side has changed in it; or, with
+ * a deep one, behind it. */
+static void say_update(const struct rbi_story *story, bool to_device)
 {
     const struct rbi_name *name = &story->name;
-    size_t size = name->block.size;
-    bool is_safe = !name->has_pointers && rbi_first_unlike(name->block.start + story->record->delta,
-                                                           size, newer, 0) == size;
-    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s", when, clause,
-        is_safe ? name->section : name->element,
-        is_safe ? "" : ", and so for the rest that changed");
+    const size_t size = name->block.size;
+    const bool is_safe =
+        !name->has_pointers && rbi_first_unlike(name->block.start + story->record->delta, size,
+                                                to_device ? RBI_AHEAD : RBI_STALE, 0) == size;
+    say_update_of(story, to_device, is_safe ? name->section : name->element);
+    if (!is_safe)
+        SAY(", and so for the rest that changed");
 }
 
 static void say_pool(const struct rbi_story *story, const struct rbi_origin *idle)
@@ -77,7 +88,7 @@ void rbi_tell_stale_on_device(struct rbi_story *story)
     if (!name->is_pointer && rbi_find_idle_copy(story->host, RBI_VERB_ATTACH, &idle))
         say_pool(story, &idle);
     else if (!name->is_pointer)
-        say_update(story, "after the change", "device", RBI_AHEAD);
+        say_update(story, true);
     else if (rbi_host_record(*(const uintptr_t *)story->host))
         SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", name->pointer);
     else if (rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW)
@@ -97,7 +108,15 @@ static void say_parting(const struct rbi_story *story)
         SAY("\n  the device's copy was dropped when the directive at %s ended its stay"
             "\n  fix: use copy or copyout in place of copyin, create or delete",
             AT(&record->left));
-    else if (record->parting == RBI_AS_INPUT)
+    else if (record->parting == RBI_OUTSIDE_SECTION)
+        SAY("\n  the directive at %s copied back only another part, and then it all left"
+            "\n  fix: widen that section, which is [first:count]",
+            AT(&record->left));
+    else if (record->parting == RBI_AS_CHANGED && !story->name.is_input)
+        SAY("\n  the copy back at %s left it out"
+            "\n  fix: before that, add #pragma acc update self(%s)",
+            AT(&record->left), story->name.section);
+    else if (record->parting == RBI_AS_CHANGED)
         SAY("\n  the copy back at %s left it out: it went to the device through a pointer to "
             "const, "
             "or as input\n  fix: take const, or input, off the member that led to it then",
@@ -128,9 +147,9 @@ void rbi_tell_stale_on_host(struct rbi_story *story)
         SAY("\n  the update at %s left it out: kernels stored only what the device had been sent",
             AT(&idle));
     if (story->name.is_pointer)
-        SAY("\n  fix: before the read, add #pragma acc update self(%s)", story->name.holder);
+        say_update_of(story, false, story->name.holder);
     else
-        say_update(story, "before the read", "self", RBI_STALE);
+        say_update(story, false);
 }
 
 static void say_undone_fix(const struct rbi_story *story, const struct rbi_undoing *undoing)
@@ -151,9 +170,8 @@ static void say_undone_fix(const struct rbi_story *story, const struct rbi_undoi
             name->pointer);
         rbi_say_shape(story, 0);
     } else {
-        SAY("\n  fix: after the change, add #pragma acc update device(%s); or copy back only what "
-            "kernels change",
-            name->element);
+        say_update_of(story, true, name->element);
+        SAY("; or copy back only what kernels change");
     }
 }
 
@@ -176,9 +194,11 @@ void rbi_tell_undone(struct rbi_story *story)
     bool is_sent = undoing->direction == RBI_TO_DEVICE;
     bool is_part = undoing->is_inferred && rbi_acc_locate(rbi_acc_scope(), story->host, &object) &&
                    object.name;
+    char variable[RBI_PATH_MAX];
+    rbi_spell_symbol(is_part ? object.name : "", variable);
     rbi_say_access(story);
     SAY("%s%s, where a copy %s", is_part ? "part of " : "",
-        is_part ? object.name : story->name.element,
+        is_part ? variable : story->name.element,
         is_sent ? "to the device undid a kernel's change"
                 : "from the device undid the host's own change");
     SAY("\n  it was put on the device at %s", AT(&undoing->entered));
@@ -226,12 +246,15 @@ void rbi_tell_overtaken(struct rbi_story *story)
         (fault->reader_caller ? rbi_place_of(fault->reader_caller)
                               : rbi_place_of_origin(&fault->reader))
             .text,
-        fault->reader.text ? "a copy to the host read" : "a kernel read", story->name.element,
-        rbi_queue_words(job->work.queue, words));
+        fault->reader.text == rbi_mpi_reader ? "a send of MPI read"
+        : fault->reader.text                 ? "a copy to the host read"
+                                             : "a kernel read",
+        story->name.element, rbi_queue_words(job->work.queue, words));
     if (fault->access.caller)
         SAY("\n  the kernel that was queued at %s writes it, at %s", AT(&job->origin),
             rbi_own_place(fault->access.caller).text);
     else
         SAY("\n  the directive at %s sends it on that queue", AT(&job->origin));
-    rbi_say_wait(story, job->work.queue, "it, or use the same queue");
+    rbi_say_wait(story, job->work.queue,
+                 fault->reader.text == rbi_mpi_reader ? "that line" : "it, or use the same queue");
 }

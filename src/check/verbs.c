@@ -1,6 +1,7 @@
 /* Follows the engine and the wrapper's runtime: what moves where, and what the program asked. */
 #include "check/twins.h"
 
+#include "base/loaded.h"
 #include "check/names.h"
 #include "check/races.h"
 #include "check/undone.h"
@@ -265,6 +266,20 @@ static void translated(rootball_device *device, const struct rbi_origin *origin,
         remember(&translations, (struct event){.bytes = {address, 1}, .origin = *origin});
 }
 
+/* Slow only the first time for each call. */
+static void place_call(const void *caller, struct rbi_origin *origin)
+{
+    static struct rbi_origin known[UINT16_MAX + 1];
+    static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
+    const rbi_site site = rbi_site_for(caller);
+    pthread_mutex_lock(&known_lock);
+    if (site && !known[site].line)
+        known[site] = rbi_origin_of(caller);
+    origin->file = known[site].file;
+    origin->line = known[site].file ? known[site].line : 0;
+    pthread_mutex_unlock(&known_lock);
+}
+
 static void waited(rootball_device *device, int queue, int waiter)
 {
     rbi_keep_promises(device, queue, waiter);
@@ -286,6 +301,7 @@ __attribute__((constructor)) static void start(void)
                                                      .launched = launched,
                                                      .translated = translated,
                                                      .waited = waited,
+                                                     .place_call = place_call,
                                                      .allocated = rbi_lifetime_allocated,
                                                      .freeing = rbi_lifetime_freeing,
                                                      .leaving_scope = rbi_lifetime_leaving_scope};
@@ -294,4 +310,7 @@ __attribute__((constructor)) static void start(void)
         &(struct rbi_observer){.starting = starting, .finished = finished, .bytes = on_bytes});
     rbi_acc_observe(&observer);
     rbi_halo_watch(halo_wrote);
+    if (rbi_program_imports((const char *const[]){"GOMP_target", NULL}))
+        rbi_log(ROOTBALL_SEVERITY_WARNING,
+                "this program has OpenMP target constructs, whose data --check does not follow");
 }

@@ -87,6 +87,11 @@ static void finished(rootball_device *device, const struct rbi_request *request,
         rbi_insight_failed();
     if (outcome->status)
         return;
+    if (rbi_wanted.transfers && outcome->bytes)
+        rbi_log(ROOTBALL_SEVERITY_NOTE, "%s:%d: %s %s on %s: %s",
+                request->origin.file ? request->origin.file : "?", request->origin.line,
+                action_of(request, outcome->verb), request->origin.text ? request->origin.text : "",
+                rootball_device_name(device), rbi_size_words(outcome->bytes).text);
     if (!is_only_a_look(request, outcome))
         record(&(struct rbi_deed){device, request->origin, action_of(request, outcome->verb),
                                   wrapped && occasion ? occasion : ++occasions, outcome->began,
@@ -152,11 +157,12 @@ static void start(void)
     const char *trace = rbi_setting_text(RBI_SETTING_TRACE);
     rbi_wanted.times = rbi_setting_number(RBI_SETTING_TIMES);
     rbi_wanted.verify = rbi_setting_number(RBI_SETTING_VERIFY);
+    rbi_wanted.transfers = rbi_setting_number(RBI_SETTING_NOTIFY) & 2;
     rbi_wanted.table = rbi_setting_text(RBI_SETTING_TABLE);
     rbi_wanted.graph = rbi_setting_text(RBI_SETTING_GRAPH);
     rbi_wanted.spans = rbi_wanted.times || *trace;
-    rbi_wanted.any =
-        rbi_wanted.spans || rbi_wanted.verify || *rbi_wanted.table || *rbi_wanted.graph;
+    rbi_wanted.any = rbi_wanted.spans || rbi_wanted.transfers || rbi_wanted.verify ||
+                     *rbi_wanted.table || *rbi_wanted.graph;
     if (!rbi_wanted.any)
         return;
     rbi_check_table_setting();
@@ -177,10 +183,11 @@ bool rbi_insight_start(void)
 /* Settings are read at first use, and a program may set others before that, so look first. */
 __attribute__((constructor)) static void start_if_asked(void)
 {
-    static const enum rbi_setting own[] = {RBI_SETTING_VERIFY, RBI_SETTING_TIMES, RBI_SETTING_TRACE,
-                                           RBI_SETTING_TABLE, RBI_SETTING_GRAPH};
+    static const enum rbi_setting own[] = {RBI_SETTING_VERIFY, RBI_SETTING_TIMES,
+                                           RBI_SETTING_TRACE,  RBI_SETTING_TABLE,
+                                           RBI_SETTING_GRAPH,  RBI_SETTING_NOTIFY};
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
-        if (getenv(rbi_setting_row(own[i])->name))
+        if (rbi_setting_given(own[i]))
             rbi_insight_start();
 }
 

@@ -7,7 +7,7 @@
 
 /* The settings, once rbi_insight_start has read them. */
 extern struct rbi_wanted {
-    bool any, times, spans, verify;
+    bool any, times, spans, verify, transfers;
     const char *table, *graph;
 } rbi_wanted;
 

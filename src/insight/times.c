@@ -147,7 +147,8 @@ static void add_advice(rbi_text *out, struct row *const *sorted, size_t count)
         any = true;
     }
     if (any)
-        rbi_text_add(out, "\n  fix: keep such data on the device: enter it once, before the loop");
+        rbi_text_add(out, "\n  fix: if no kernel changes that data, send it once, before the loop; "
+                          "a transfer that resets what a kernel changed must stay");
 }
 
 void rbi_times_log(void)

@@ -9,6 +9,7 @@
 #include "runtime/openacc/queues.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef const struct rootball_acc_item item_t;
 
@@ -41,6 +42,21 @@ static enum turn turn_of(item_t *item)
     return item->slot ? TARGETS : ROOTS;
 }
 
+/* A null pointer in a clause means nothing, but a member of one has no meaning at all. */
+static void refuse_members_of_null(const struct rootball_acc_directive *directive)
+{
+    enum { NULL_PAGE = 4096 };
+    for (item_t *item = directive->items; item < directive->items + directive->item_count; item++)
+        if ((uintptr_t)item->base < NULL_PAGE && (item->base || !item->rank) && !item->slot &&
+            !is_bare(item) && !moves_nothing(item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
+            !(directive->flags & ROOTBALL_ACC_IF_PRESENT) && strstr(item->text, "->"))
+            rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                                  "%s is reached through a null pointer\n"
+                                  "  fix: give the directive an if clause that tests that pointer",
+                                  item->text),
+                         &(struct rbi_origin){NULL, directive->file, directive->line});
+}
+
 static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive,
                       unsigned flags)
 {
@@ -53,6 +69,7 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
         .flags = flags | RBI_WRAPPED};
     if (!job->device)
         return false;
+    refuse_members_of_null(directive);
     if (job->queue != RBI_NO_QUEUE) {
         job->flags |= RBI_QUEUED;
         thread->has_queued = true;

@@ -63,6 +63,8 @@ struct rbi_acc_observer {
     /* host_data or acc_deviceptr translated `host`; `address` is 0 if it is absent. */
     void (*translated)(rootball_device *device, const struct rbi_origin *origin, const void *host,
                        uintptr_t address);
+    /* An acc_ routine was called from a file that gives no line. This may fill one in. */
+    void (*place_call)(const void *caller, struct rbi_origin *origin);
     /* `waiter`, a queue or RBI_NO_QUEUE for the host, now comes after the work on `queue`. */
     void (*waited)(rootball_device *device, int queue, int waiter);
     /* These two must not call malloc or free. `freeing` comes before the engine forgets the bytes.

@@ -1,6 +1,7 @@
 /* What the executors share. */
 #include "runtime/launch/run.h"
 
+#include "base/settings.h"
 #include "runtime/allocations/extents.h"
 #include "runtime/hooks.h"
 
@@ -45,6 +46,11 @@ void rbi_plan(struct rbi_run *run, struct rbi_geometry_request request,
     request.arguments = run->arguments;
     request.context = run;
     rbi_plan_geometry(&request, geometry);
+    if (run->accelerator && (rbi_setting_number(RBI_SETTING_NOTIFY) & 1))
+        rbi_log(ROOTBALL_SEVERITY_NOTE, "%s:%d: launch on %s: %u blocks of %u threads",
+                run->origin->file, run->origin->line,
+                rootball_device_name(run->accelerator->device), geometry->blocks,
+                geometry->threads);
     if (geometry->obstacle && !atomic_exchange(&run->loaded->has_warned, true))
         rbi_log(ROOTBALL_SEVERITY_WARNING,
                 "%s:%d: a loop of this construct runs on one thread, because %s\n"

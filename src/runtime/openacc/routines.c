@@ -21,12 +21,15 @@ void rootball_acc_at(const char *file, int line, const char *text)
     thread->calls[thread->call_count++] = (struct rbi_origin){text, file, line};
 }
 
-static struct rbi_origin take_origin(void)
+/* Inlined in each routine, so that the return address is the program's. */
+static inline __attribute__((always_inline)) struct rbi_origin take_origin(void)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
     struct rbi_origin origin = {0};
     if (thread->call_count)
         origin = thread->calls[--thread->call_count];
+    else
+        RBI_ACC_TELL(place_call, __builtin_return_address(0), &origin);
     if (!origin.text)
         origin.text = "(an acc_ routine's data)";
     return origin;
@@ -38,9 +41,9 @@ struct routine {
     unsigned directive_flags, request_flags;
 };
 
-static void *call(struct routine routine, void *host, size_t size, int async)
+static void *call(struct rbi_origin origin, struct routine routine, void *host, size_t size,
+                  int async)
 {
-    const struct rbi_origin origin = take_origin();
     const bool is_link =
         routine.clause == ROOTBALL_ACC_ATTACH || routine.clause == ROOTBALL_ACC_DETACH;
     /* acc_delete(p, 0) is how programs for other compilers say "all of it". */
@@ -81,11 +84,12 @@ static void *call(struct routine routine, void *host, size_t size, int async)
 #define DEFINE_ENTRY(name, clause)                                                                 \
     void *acc_##name(void *host, size_t size)                                                      \
     {                                                                                              \
-        return call(ROUTINE(ENTER_DATA, clause, 0, RBI_HAND_OUT), host, size, SYNC);               \
+        return call(take_origin(), ROUTINE(ENTER_DATA, clause, 0, RBI_HAND_OUT), host, size,       \
+                    SYNC);                                                                         \
     }                                                                                              \
     void acc_##name##_async(void *host, size_t size, int async)                                    \
     {                                                                                              \
-        call(ROUTINE(ENTER_DATA, clause, 0, 0), host, size, async);                                \
+        call(take_origin(), ROUTINE(ENTER_DATA, clause, 0, 0), host, size, async);                 \
     }                                                                                              \
     void *acc_p##name(void *, size_t) __attribute__((alias("acc_" #name)));                        \
     void *acc_present_or_##name(void *, size_t) __attribute__((alias("acc_" #name)));
@@ -93,21 +97,21 @@ static void *call(struct routine routine, void *host, size_t size, int async)
 #define DEFINE_ON_BYTES(name, construct, clause, flags)                                            \
     void acc_##name(void *host, size_t size)                                                       \
     {                                                                                              \
-        call(ROUTINE(construct, clause, flags, 0), host, size, SYNC);                              \
+        call(take_origin(), ROUTINE(construct, clause, flags, 0), host, size, SYNC);               \
     }                                                                                              \
     void acc_##name##_async(void *host, size_t size, int async)                                    \
     {                                                                                              \
-        call(ROUTINE(construct, clause, flags, 0), host, size, async);                             \
+        call(take_origin(), ROUTINE(construct, clause, flags, 0), host, size, async);              \
     }
 
 #define DEFINE_ON_POINTER(name, construct, clause, flags)                                          \
     void acc_##name(void **slot)                                                                   \
     {                                                                                              \
-        call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, SYNC);                         \
+        call(take_origin(), ROUTINE(construct, clause, flags, 0), (void *)slot, 0, SYNC);          \
     }                                                                                              \
     void acc_##name##_async(void **slot, int async)                                                \
     {                                                                                              \
-        call(ROUTINE(construct, clause, flags, 0), (void *)slot, 0, async);                        \
+        call(take_origin(), ROUTINE(construct, clause, flags, 0), (void *)slot, 0, async);         \
     }
 
 DEFINE_ENTRY(copyin, COPYIN)
@@ -204,19 +208,25 @@ void acc_free(void *address)
     rbi_acc_require(rbi_accelerator_release(thread->accelerator, (uintptr_t)address), NULL);
 }
 
-static struct rbi_request mapping(void *host, size_t size)
+static struct rbi_request mapping(struct rbi_origin origin, void *host, size_t size)
 {
     return (struct rbi_request){.host = host,
                                 .count = (ptrdiff_t)size,
                                 .size = 1,
                                 .flags = RBI_WRAPPED | RBI_HAND_OUT,
-                                .origin = take_origin()};
+                                .origin = origin};
 }
 
 void acc_map_data(void *host, void *address, size_t size)
 {
-    const struct rbi_request request = mapping(host, size);
+    const struct rbi_request request = mapping(take_origin(), host, size);
     rootball_device *device = current_device();
+    if (device && size && (acc_hostptr(address) || acc_hostptr((char *)address + size - 1)) &&
+        !rbi_is_managed((uintptr_t)address) && !acc_is_present(host, 1))
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                              "acc_map_data was given device memory that is other host data's copy"
+                              "\n  fix: give each its own, or call acc_unmap_data for the first"),
+                     &request.origin);
     if (device)
         rbi_acc_require(rbi_map(device, &request, (uintptr_t)address), &request.origin);
     else if (host != address)
@@ -229,15 +239,15 @@ void acc_map_data(void *host, void *address, size_t size)
 
 void acc_unmap_data(void *host)
 {
-    const struct rbi_request request = mapping(host, 0);
+    const struct rbi_request request = mapping(take_origin(), host, 0);
     rootball_device *device = current_device();
     if (device)
         rbi_acc_require(rbi_unmap(device, &request), &request.origin);
 }
 
-static void copy(enum rbi_direction direction, void *to, const void *from, size_t size, int async)
+static void copy(struct rbi_origin origin, enum rbi_direction direction, void *to, const void *from,
+                 size_t size, int async)
 {
-    const struct rbi_origin origin = take_origin();
     struct rbi_acc_thread *thread = rbi_acc_thread();
     rootball_device *device = rbi_acc_device(thread);
     const int queue = rbi_acc_queue(thread, async);
@@ -270,11 +280,11 @@ static void copy(enum rbi_direction direction, void *to, const void *from, size_
 #define DEFINE_COPY(name, direction)                                                               \
     void acc_memcpy_##name(void *to, void *from, size_t size)                                      \
     {                                                                                              \
-        copy(direction, to, from, size, SYNC);                                                     \
+        copy(take_origin(), direction, to, from, size, SYNC);                                      \
     }                                                                                              \
     void acc_memcpy_##name##_async(void *to, void *from, size_t size, int async)                   \
     {                                                                                              \
-        copy(direction, to, from, size, async);                                                    \
+        copy(take_origin(), direction, to, from, size, async);                                     \
     }
 
 DEFINE_COPY(to_device, RBI_TO_DEVICE)

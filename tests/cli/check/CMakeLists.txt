@@ -12,3 +12,13 @@ foreach(program ${programs})
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${bin} ${program} -${level} ${needs})
   endforeach()
 endforeach()
+
+file(GLOB faulty CONFIGURE_DEPENDS ../../programs/bugs/*.c* ../../programs/reports/*.c*)
+foreach(name classes.cpp queues.c races.c stale.c undone.c)
+  list(APPEND faulty ${CMAKE_CURRENT_SOURCE_DIR}/data/${name})
+endforeach()
+foreach(program ${faulty})
+  get_filename_component(name ${program} NAME_WE)
+  rootball_test(check.fixes.${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fixes.sh ${bin} ${program} ${needs})
+endforeach()

@@ -104,6 +104,18 @@ json() {
     [[ $output != *"source sent unchanged"* ]]
 }
 
+@test "NVIDIA's names for the settings work, and each event can have a line" {
+    wrap "$data/steps.c"
+    PGI_ACC_TIME=1 run ./program
+    says "steps.c:20 kernel parallel"
+    NV_ACC_NOTIFY=1 run ./program
+    says "steps.c:23: launch on sim:0: 3 blocks of 64 threads"
+    [[ $output != *copyin* ]]
+    PGI_ACC_NOTIFY=2 run ./program
+    says "steps.c:20: copyin table on sim:0: 2.1 MB"
+    [[ $output != *launch* ]]
+}
+
 @test "a file's name stays text in the trace and the picture" {
     name=$'a "b" \\N &amp; é.c'
     cp "$data/swarm.c" "$name"

@@ -1,5 +1,5 @@
 // Loops that are declared parallel and are not, kernels that share data across queues, and their
-// correct neighbours. Each fault has a twin NAME_fixed, with just the change that its report asks for.
+// correct neighbours. NAME_fixed has just the change that the report on NAME asks for.
 #include "scenario.h"
 
 #include <math.h>
@@ -52,7 +52,7 @@ SCENARIO(counter)
     int *count = calloc(1, sizeof *count), *list = malloc(n * sizeof *list);
     #pragma acc parallel loop copy(count[0:1]) copyout(list[0:n])
     for (int i = 0; i < n; i++) {
-        int at = count[0]++; // counter: fix: put #pragma acc atomic capture before @
+        int at = count[0]++; // counter: fix: make the update at @ a statement of its own
         list[at] = i;
     }
 }

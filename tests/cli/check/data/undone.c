@@ -135,7 +135,7 @@ SCENARIO(member_set_before_copy_out)
     #pragma acc data copy(m) // member_set_before_copy_out: came back at @
     {
         step(&m);
-        m.dt = 5; // member_set_before_copy_out: update device(m->dt)
+        m.dt = 5; // member_set_before_copy_out: update device(m.dt)
     }
     use(m.dt); // member_set_before_copy_out: @: the host read m->dt, where a copy from the device
 }

@@ -1,0 +1,78 @@
+/* Names as the program writes them. A fix is typed at some line, so its names must be those that
+ * are known there, which need not be those of the directive that entered the data. */
+#include "check/names.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_' || (letter & 0x80);
+}
+
+const char *rbi_find_word(const char *source, const char *word)
+{
+    for (const char *at = source; *word && (at = strstr(at, word)); at++)
+        if ((at == source || !is_in_word(at[-1])) && !is_in_word(at[strlen(word)]))
+            return at;
+    return NULL;
+}
+
+void rbi_spell_symbol(const char *symbol, char name[RBI_PATH_MAX])
+{
+    char *(*demangle)(const char *, char *, size_t *, int *) = NULL;
+    int status;
+    if (strncmp(symbol, "_Z", 2) == 0)
+        *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    /* A compiler numbers a function's static variables, as in table.3. */
+    (void)snprintf(name, RBI_PATH_MAX, "%.*s", (int)strcspn(symbol, "."), symbol);
+    char *plain = demangle ? demangle(name, NULL, NULL, &status) : NULL;
+    const char *scope = plain ? strrchr(plain, ')') : NULL; /* a function, or no namespace */
+    if (plain)
+        (void)snprintf(name, RBI_PATH_MAX, "%s", scope && scope[1] == ':' ? scope + 3 : plain);
+    free(plain);
+}
+
+/* Where the chain of names that ends at `member` starts, as in grid->cells.flux; NULL if it has
+ * subscripts or calls. */
+static const char *start_of_chain(const char *source, const char *member)
+{
+    const char *start = member;
+    for (;;) {
+        const size_t length = start > source && start[-1] == '.'                           ? 1
+                              : start > source + 1 && start[-1] == '>' && start[-2] == '-' ? 2
+                                                                                           : 0;
+        if (!length)
+            return start;
+        start -= length;
+        if (start == source || !is_in_word(start[-1]))
+            return NULL;
+        while (start > source && is_in_word(start[-1]))
+            start--;
+    }
+}
+
+bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX])
+{
+    char root[RBI_PATH_MAX], member[RBI_PATH_MAX];
+    char *source = rbi_source_of(return_address);
+    const char *subscripts = rbi_last_member(path, member);
+    (void)snprintf(root, sizeof root, "%.*s", (int)strcspn(path, ".-["), path);
+    (void)snprintf(spelled, RBI_PATH_MAX, "%s", path);
+    if (!source)
+        return false;
+    char *comment = strstr(source, "//");
+    if (comment)
+        *comment = '\0';
+    const bool has_root = rbi_find_word(source, root);
+    const char *found = rbi_find_word(source, member);
+    const char *start = found ? start_of_chain(source, found) : NULL;
+    if (start && (!has_root || rbi_find_word(start, root) == start))
+        (void)snprintf(spelled, RBI_PATH_MAX, "%.*s%s", (int)(found + strlen(member) - start),
+                       start, subscripts);
+    free(source);
+    return has_root || start;
+}
