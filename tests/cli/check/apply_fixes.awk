@@ -24,7 +24,7 @@ function add(lines, line, text) {
     applied += line > 0
 }
 
-FNR == NR && /^rootball: error/ { at_fault = line_in($0); written = 0 }
+FNR == NR && /^rootball[^:]*: error/ { at_fault = line_in($0); written = 0 }
 FNR == NR && /^  the host wrote it at/ { written = line_in($0) }
 FNR == NR && /^  fix: / && !/and so for the rest|is its length|under the name/ {
     if (/^  fix: after the change, add #pragma/)
