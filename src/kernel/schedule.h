@@ -190,6 +190,7 @@ struct rbi_storage_parameters {
 enum {
     RBI_PARAMETER_BYTES = 4096,
     RBI_WARP = 32,
+    RBI_TILE_THREADS = 256,       /* a GPU's block, for a split with RBI_SPLIT_TILED */
     RBI_LANES_INVERSE_SHIFT = 20, /* exact up to 1024 lanes */
     RBI_NEAR_BYTES = 12288,       /* of a block's shared memory, for storage */
     RBI_RESULT_BYTES = 1024,      /* the most that one loop's reductions may take */

@@ -18,13 +18,8 @@ static void require_room(struct emitter *emitter, const struct storage *storage,
     LLVMValueRef local = storage->local->pointer;
     LLVMValueRef bytes =
         LLVMBuildIntCast2(emitter->builder, operand(local, 0), emitter->wide, false, "");
-    if (LLVMIsAAllocaInst(local))
-        bytes = LLVMBuildMul(emitter->builder, bytes,
-                             LLVMConstInt(emitter->wide,
-                                          LLVMABISizeOfType(emitter->plan->memory->layout,
-                                                            LLVMGetAllocatedType(local)),
-                                          false),
-                             "");
+    bytes = LLVMBuildMul(emitter->builder, bytes,
+                         LLVMConstInt(emitter->wide, storage->local->element_size, false), "");
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(local, &length);
     CALL_TEAM(

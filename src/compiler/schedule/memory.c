@@ -185,6 +185,19 @@ static void follow_local(const struct flow *flow, struct local *local)
     local->home = is_used ? home_between(declared, used) : local->declared->region_of;
 }
 
+static void measure_local(const struct memory *memory, struct local *local)
+{
+    /* A GPU sets aside a stack for every thread that it can hold, which is some 270,000. */
+    const uint64_t largest_on_stack = 8192;
+    int64_t count;
+    local->element_size =
+        LLVMIsAAllocaInst(local->pointer)
+            ? LLVMABISizeOfType(memory->layout, LLVMGetAllocatedType(local->pointer))
+            : 1;
+    local->fits_stack = constant_of(operand(local->pointer, 0), &count) &&
+                        (uint64_t)count * local->element_size <= largest_on_stack;
+}
+
 static struct memory *survey(const struct flow *flow, LLVMTargetDataRef layout)
 {
     struct memory *memory = allocate(sizeof *memory);
@@ -195,6 +208,7 @@ static struct memory *survey(const struct flow *flow, LLVMTargetDataRef layout)
                 struct local *local = allocate(sizeof *local);
                 local->pointer = each;
                 follow_local(flow, local);
+                measure_local(memory, local);
                 APPEND(memory->locals, local);
                 table_put(&memory->local_at, each, local);
             } else if (is_call_to(each, "rootball_kernel")) {

@@ -13,6 +13,8 @@ struct local {
     const struct loop *home;
     bool escapes; /* its address goes where it cannot be followed */
     bool is_written;
+    uint64_t element_size; /* its first operand counts these */
+    bool fits_stack;       /* its size is small and constant */
     /* The threads of its home's team have one between them. Otherwise each keeps its own, and they
      * stay alike since all make the same stores. plan_teams decides. */
     bool is_shared;

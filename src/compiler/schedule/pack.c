@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* A GPU sets aside a stack for every thread that it can hold, which is some 270,000. */
-enum { LARGEST_ON_STACK = 8192 };
-
 static uint32_t take(struct layout *layout, size_t size)
 {
     const uint32_t alignment = size > 8 ? 16 : 8;
@@ -46,17 +43,11 @@ static void place_local(struct plan *plan, struct layout *layout, struct local *
 {
     struct expressions *all = &plan->expressions;
     LLVMValueRef count = operand(local->pointer, 0);
-    const uint64_t element =
-        LLVMIsAAllocaInst(local->pointer)
-            ? LLVMABISizeOfType(plan->memory->layout, LLVMGetAllocatedType(local->pointer))
-            : 1;
-    int64_t constant;
-    if (!local->is_shared && constant_of(count, &constant) &&
-        (uint64_t)constant * element <= LARGEST_ON_STACK)
+    if (!local->is_shared && local->fits_stack)
         return;
     const struct expression *size = combine_expressions(
         all, RBI_MULTIPLY, expression_of(all, count, block_of(plan->flow, local->pointer)),
-        constant_expression(all, (int64_t)element));
+        constant_expression(all, (int64_t)local->element_size));
     APPEND(layout->storage,
            (struct storage){local, size, take(layout, sizeof(struct rbi_storage_parameters)),
                             local->is_shared && team_of(local->home)});

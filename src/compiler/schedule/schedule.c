@@ -9,6 +9,7 @@
  * The passes that run first must leave loops as they were written, with the test at the top. */
 #include "compiler/schedule/emit.h"
 #include "compiler/schedule/remarks.h"
+#include "compiler/schedule/trips.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -247,6 +248,41 @@ static void set_convention(LLVMValueRef function, enum rbi_machine machine, uint
                                 LLVMArrayType2(LLVMInt8TypeInContext(context), parameter_size)));
 }
 
+/* As in a matrix product: each thread of a tile runs one long loop over what its neighbours read.
+ */
+static bool is_dense_product(const struct plan *plan)
+{
+    const struct split *split = plan->splits.count == 1 ? plan->splits.items[0] : NULL;
+    if (!split || !(split->flags & RBI_SPLIT_TILED))
+        return false;
+    const loop_list *inner = &split->loops.items[split->loops.count - 1]->loop->inner;
+    int64_t count = RBI_WARP;
+    if (inner->count == 1)
+        constant_of(inner->items[0]->trips->count, &count);
+    return inner->count == 1 && !inner->items[0]->inner.count && count >= RBI_WARP;
+}
+
+/* NVIDIA's assembler otherwise keeps to 32 registers, too few to have that loop's loads under way
+ * together. Other kernels gain more from the threads that few registers leave room for. */
+static void allow_registers(LLVMValueRef function)
+{
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+    static const struct {
+        const char *name;
+        unsigned value;
+    } bounds[] = {{"maxntidx", RBI_TILE_THREADS}, {"minctasm", 1}};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+        LLVMMetadataRef parts[] = {
+            LLVMValueAsMetadata(function),
+            LLVMMDStringInContext2(context, bounds[i].name, strlen(bounds[i].name)),
+            LLVMValueAsMetadata(
+                LLVMConstInt(LLVMInt32TypeInContext(context), bounds[i].value, false))};
+        LLVMAddNamedMetadataOperand(
+            LLVMGetGlobalParent(function), "nvvm.annotations",
+            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT_OF(parts))));
+    }
+}
+
 static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
                            enum rbi_machine machine, struct rbi_schedule *header,
                            remark_list *remarks)
@@ -266,6 +302,8 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     }
     struct rbi_variant *variant = &header->variants[index];
     *variant = pack_variant(plan, layout, machine, &kernel->schedule);
+    if (machine == RBI_MACHINE_GPU && is_dense_product(plan))
+        allow_registers(function);
     emit_kernel(plan, layout, machine);
     variant->flags = layout->flags;
     variant->partial_size = layout->partial_size;

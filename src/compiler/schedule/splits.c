@@ -104,6 +104,16 @@ static bool has_short_prefix(const struct plan *plan, const struct loop *outer,
     return steps <= SHORT_PREFIX;
 }
 
+/* As a partial result is, which each thread that has one then adds to the whole. */
+static bool is_used_beside(const struct plan *plan, const struct local *local,
+                           const struct loop *loop)
+{
+    EACH (access, plan->memory->accesses)
+        if ((*access)->local == local && !is_in_body(loop, (*access)->block))
+            return true;
+    return false;
+}
+
 /* Whether threads can run what stands between the loops each for itself, at any time. */
 static bool has_harmless_prefix(const struct plan *plan, const struct loop *outer,
                                 const struct loop *inner)
@@ -117,6 +127,9 @@ static bool has_harmless_prefix(const struct plan *plan, const struct loop *oute
         const bool is_own = access->local && team_of(access->local->home) == outer->split;
         if (is_own && access->writes && is_in_region(inner, access->block) &&
             !is_around(inner, access->local->home))
+            return false;
+        if (is_own && access->writes && is_between(outer, inner, access->block) &&
+            is_used_beside(plan, access->local, outer))
             return false;
         if (is_own || !is_between(outer, inner, access->block))
             continue;

@@ -7,8 +7,9 @@
  *         done[i] = pivot;               a solo, after another wait
  *     }
  *
- * Values and small locals are simply kept by every thread. A local that a solo or an inner split
- * writes must be shared, which makes its other stores solos too, so the two are found together. */
+ * Values and small locals are simply kept by every thread. A large one, or one that a solo or an
+ * inner split writes must be shared, which makes its other stores solos too, so the two are found
+ * together. */
 #include "compiler/schedule/plan.h"
 
 /* Something that a team does to memory. */
@@ -174,7 +175,8 @@ static void find_solos(struct teams *teams)
 {
     struct plan *plan = teams->plan;
     EACH (local, plan->memory->locals)
-        (*local)->is_shared = (*local)->escapes && has_team(plan, (*local)->home);
+        (*local)->is_shared =
+            ((*local)->escapes || !(*local)->fits_stack) && has_team(plan, (*local)->home);
     for (bool changed = true; changed;) {
         plan->solos.count = 0;
         teams->solo_loops = teams->solo_instructions = (struct table){0};

@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    GPU_THREADS = 256,              /* in a block */
+    GPU_THREADS = RBI_TILE_THREADS, /* in a block */
     GPU_FEWER_THREADS = 128,        /* when that spreads a short loop over more processors */
     GPU_COOPERATIVE_THREADS = 1024, /* since each block must be counted at each wait */
     GPU_RESIDENT = 2048,            /* threads on one processor */
