@@ -56,7 +56,7 @@ static struct text take_bytes(const char **at)
 static struct text flatten(const struct built_machine *built, size_t count)
 {
     struct text out = {0};
-    put_bytes(&out, &built->image_flags, sizeof built->image_flags);
+    text_append(&out, (const char *)&built->image_flags, sizeof built->image_flags);
     for (const struct built_kernel *kernel = built->kernels; kernel < built->kernels + count;
          kernel++) {
         for (size_t at = 0; at < RBI_VARIANTS; at++)
@@ -71,7 +71,8 @@ static struct text flatten(const struct built_machine *built, size_t count)
 static struct built_machine unflatten(const char *bytes, size_t count)
 {
     struct built_machine built = {.kernels = allocate(count * sizeof *built.kernels)};
-    memcpy(&built.image_flags, take_bytes(&bytes).data, sizeof built.image_flags);
+    memcpy(&built.image_flags, bytes, sizeof built.image_flags);
+    bytes += sizeof built.image_flags;
     for (struct built_kernel *kernel = built.kernels; kernel < built.kernels + count; kernel++) {
         for (size_t at = 0; at < RBI_VARIANTS; at++)
             kernel->code.variants[at] = take_bytes(&bytes).data;

@@ -199,7 +199,7 @@ static bool is_system_path(const char *file)
 /* The outermost frames are the kernel's own: functions of one line, which lead to its body. */
 static size_t count_calls(const frame_list *frames)
 {
-    size_t count = frames->count ? frames->count - 1 : 0;
+    size_t count = frames->count - 1;
     for (; count; count--) {
         const struct frame *caller = &frames->items[count], *callee = caller - 1;
         bool is_nameless =
@@ -215,6 +215,8 @@ void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list 
 {
     frame_list frames = {0};
     find_way(&frames, instruction, &(struct map){0});
+    if (!frames.count)
+        APPEND(frames, (struct frame){.function = ""});
     size_t calls = count_calls(&frames), shown = 0;
     while (shown < calls && is_system_path(frames.items[shown].file))
         shown++;
@@ -227,7 +229,7 @@ void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list 
         text_add(&text, "\n  %s:%u: which leads to '%s'", frames.items[0].file,
                  frames.items[0].line, frames.items[0].function);
     text_add(&text, "\n  fix: %s", lack.fix);
-    struct frame place = frames.count ? frames.items[shown] : (struct frame){0};
+    struct frame place = frames.items[shown];
     APPEND(*remarks,
            (struct remark){REMARK_ERROR, place.file, text.data, place.line, place.column});
 }
