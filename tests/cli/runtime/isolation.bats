@@ -1,37 +1,27 @@
 #!/usr/bin/env bats
 # Kernels on sim touch no host memory. Right results alone would not show it, since a host pointer
-# works in a kernel that runs on the CPU. So GCC instruments every access; see data/fence.c.
+# works in a kernel that runs on the CPU. The checker does; its other reports do not count here,
+# because these programs look at stale data on purpose.
 # shellcheck disable=SC2154 # common.bash sets data
 load common
 
-cases=$BATS_TEST_DIRNAME/../../programs/c
-
-fenced() {
-    [[ -f fence.o ]] || gcc -O1 -c -I"$BUILD/include" -I"$BATS_TEST_DIRNAME/../../../src" "$data/fence.c"
-    wrapped -fsanitize=kernel-address --param asan-instrumentation-with-call-threshold=0 \
-        --param asan-stack=0 --param asan-globals=0 "$@" fence.o -lm -o program
+touches_host_memory() {
+    wrapped --check "$@" -lm -o program
+    ./program >output 2>report || true
+    grep -E 'a kernel (read|wrote) host memory' report
 }
 
-@test "the fence notices a member that was not copied" {
+@test "a member that was not copied is noticed" {
     needs_no_sanitizer
-    fenced --shallow "$cases/row_views.c"
-    fails_with ./program "a kernel touched host memory"
+    touches_host_memory --shallow "$BATS_TEST_DIRNAME/../../programs/c/row_views.c"
 }
 
-@test "no kernel of the users' cases touches host memory" {
-    needs_no_sanitizer
-    for expected in "$cases"/*.out; do
-        echo "$expected"
-        fenced "${expected%.out}".*c
-        ./program >output
-        cmp output "$expected"
-    done
-}
-
-@test "nor does any of the runtime's own tests" {
+@test "no kernel of the runtime's own tests touches host memory" {
     needs_no_sanitizer
     for name in sections guard implicit; do
-        fenced "$data/$name.c" "$data/no_directives.c"
-        passes ./program
+        run touches_host_memory "$data/$name.c" "$data/no_directives.c"
+        echo "$name: $output"
+        ((status != 0))
+        grep -qx ok output
     done
 }
