@@ -1,5 +1,6 @@
 /* Loads NVIDIA's driver, and puts its results into words. */
 #include "device/cuda_driver.h"
+#include "device/devices.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -93,11 +94,22 @@ const char *rbi_cuda_refusal(void)
     return is_installed && refusal[0] ? refusal : NULL;
 }
 
+static atomic_bool saw_bad_address;
+
+bool rbi_cuda_saw_bad_address(void)
+{
+    return saw_bad_address;
+}
+
+/* A wrapped program has a better report of its own. */
 rootball_status rbi_cuda_check(int result, const char *call)
 {
     if (result == RBI_CU_SUCCESS)
         return ROOTBALL_OK;
-    const char *advice = result != RBI_CU_ERROR_ILLEGAL_ADDRESS
+    if (result == RBI_CU_ERROR_ILLEGAL_ADDRESS || result == RBI_CU_ERROR_MISALIGNED_ADDRESS ||
+        result == RBI_CU_ERROR_INVALID_ADDRESS_SPACE)
+        saw_bad_address = true;
+    const char *advice = result != RBI_CU_ERROR_ILLEGAL_ADDRESS || rbi_has_wrapper_devices()
                              ? ""
                              : "\n  an earlier kernel used a bad pointer, often a host pointer"
                                "\n  fix: call rootball_verify before it, or build with "

@@ -87,6 +87,8 @@ enum {
     RBI_CU_ERROR_NO_DEVICE = 100,
     RBI_CU_ERROR_NOT_READY = 600,
     RBI_CU_ERROR_ILLEGAL_ADDRESS = 700,
+    RBI_CU_ERROR_MISALIGNED_ADDRESS = 716,
+    RBI_CU_ERROR_INVALID_ADDRESS_SPACE = 717,
 
     RBI_CU_STREAM_NON_BLOCKING = 1,
     RBI_CU_EVENT_DISABLE_TIMING = 2,
@@ -124,6 +126,9 @@ RBI_SHARED const char *rbi_cuda_refusal(void);
 
 /* OK for success; otherwise rbi_fail() with the name of the `call` and the driver's words. */
 RBI_SHARED rootball_status rbi_cuda_check(int result, const char *call);
+
+/* Whether that has been told of a kernel that used a bad address. */
+RBI_SHARED bool rbi_cuda_saw_bad_address(void);
 
 /* The table, for code that runs only after one of the first two has succeeded. */
 RBI_SHARED extern struct rbi_cuda_driver rbi_cu;

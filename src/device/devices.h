@@ -77,6 +77,7 @@ struct rbi_wrapper_devices {
 /* Makes them the default device, ahead of ROOTBALL_DEVICE, and what "openacc" means. Any other name
  * for the same memory then gives the same device, so that no byte gets two copies. */
 RBI_SHARED void rbi_set_wrapper_devices(const struct rbi_wrapper_devices *devices);
+bool rbi_has_wrapper_devices(void);
 
 /* These two do not ask the wrapper. The first opens sim, or a GPU's primary context. */
 RBI_SHARED rootball_status rbi_open_memory(enum rbi_memory_kind memory, int number,

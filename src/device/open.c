@@ -290,6 +290,11 @@ void rbi_set_wrapper_devices(const struct rbi_wrapper_devices *devices)
     wrapper = devices;
 }
 
+bool rbi_has_wrapper_devices(void)
+{
+    return wrapper;
+}
+
 void rbi_give_queues(rootball_device *device, const struct rbi_backend *queues)
 {
     struct rbi_backend *backend = &unit_of(device)->backend;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "device/cuda_driver.h"
 #include "runtime/hooks.h"
 
 #include <pthread.h>
@@ -179,6 +180,11 @@ static void waited(rootball_device *device, int queue, int waiter)
 
 static void report_fault(const struct rbi_note *note, const char *how)
 {
+    if (!rbi_cuda_saw_bad_address()) { /* it may have stopped itself, as assert does */
+        rbi_log(ROOTBALL_SEVERITY_ERROR, "%s:%d: the kernel of this %s construct %s",
+                note->origin.file, note->origin.line, note->origin.text, how);
+        return;
+    }
     struct rbi_findings findings = {.device = note->device};
     struct rbi_message message = {0};
     rbi_say_variables(&message, note);
