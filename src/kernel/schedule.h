@@ -68,6 +68,9 @@ struct rbi_overlap_test {
     uint32_t reason; /* the offset of a text: what it means if they do */
     /* The pointers that they start from, if those differ. */
     rbi_expression_index bases[2];
+    /* Those with the fixed part of each index added. An end pointer's lies in its own allocation.
+     */
+    rbi_expression_index anchors[2];
     /* The first address less the second, if both are sums of terms. Term 0 is the loop's own. */
     rbi_expression_index distance;
     uint32_t sizes[2];

@@ -171,6 +171,9 @@ static bool is_reduction(const struct flow *flow, const struct loop *loop, struc
     APPEND(chain, carried->phi);
     carried->operation = NO_OPERATION;
     for (size_t i = 0; i < chain.count; i++) {
+        /* Its one user is the select that operation_of has looked at. */
+        if (LLVMIsACmpInst(chain.items[i]))
+            continue;
         const value_list users = users_of(chain.items[i]);
         EACH (user, users) {
             const struct block *block = block_of(flow, *user);

@@ -116,8 +116,8 @@ static bool is_same_test(const struct overlap_test *a, const struct overlap_test
     bool is_same = a->distance == b->distance && a->counter == b->counter &&
                    a->addresses[0] == b->addresses[0] && a->addresses[1] == b->addresses[1];
     for (int side = 0; side < 2; side++) {
-        is_same &= a->bases[side] == b->bases[side] && a->sizes[side] == b->sizes[side] &&
-                   a->terms[side].count == b->terms[side].count;
+        is_same &= a->bases[side] == b->bases[side] && a->anchors[side] == b->anchors[side] &&
+                   a->sizes[side] == b->sizes[side] && a->terms[side].count == b->terms[side].count;
         for (size_t i = 0; is_same && i < a->terms[side].count; i++)
             is_same = a->terms[side].items[i].stride == b->terms[side].items[i].stride &&
                       a->terms[side].items[i].count == b->terms[side].items[i].count;
@@ -176,6 +176,22 @@ static struct overlap_test compare_rows(struct expressions *all, const struct re
     return test;
 }
 
+static const struct expression *anchor_of(struct expressions *all,
+                                          const struct reference *reference)
+{
+    const polynomial sum =
+        expand(expression_of(all, reference->access->address, reference->access->block));
+    polynomial fixed = {0};
+    EACH (each, sum) {
+        bool is_kept = true;
+        for (size_t i = 0; i < each->count; i++)
+            is_kept &= is_fixed(each->factors[i]);
+        if (is_kept)
+            add_monomial(&fixed, *each);
+    }
+    return collapse_polynomial(all, &fixed);
+}
+
 /* False if a launch could not tell either. With no loop, the accesses must not meet at all. */
 static bool add_test(struct expressions *all, const struct reference *a, const struct reference *b,
                      const struct loop *loop, test_list *tests)
@@ -191,6 +207,8 @@ static bool add_test(struct expressions *all, const struct reference *a, const s
     if (a->base != b->base && !has_table) {
         test.bases[0] = a->base;
         test.bases[1] = b->base;
+        test.anchors[0] = anchor_of(all, a);
+        test.anchors[1] = anchor_of(all, b);
     }
     if (!test.distance && !test.bases[0] && !test.addresses[0])
         return false;
@@ -318,6 +336,9 @@ const char *find_local_dependence(struct expressions *all, const struct loop *lo
     EACH (store, references) {
         EACH (other, references) {
             const enum verdict verdict = may_conflict(store, other) ? judge(store, other) : APART;
+            /* What the loop only writes is no scratch space, but results for later. */
+            if (verdict == IN_DOUBT && other->access->writes && other->access->size)
+                continue;
             if (verdict == OVERLAPPING || (verdict == IN_DOUBT && needs_proof))
                 return explain(store, other, loop, verdict);
         }

@@ -11,7 +11,7 @@ struct term {
 /* What only a launch can settle; see struct rbi_overlap_test. */
 struct overlap_test {
     const char *names[2];
-    const struct expression *bases[2], *distance;
+    const struct expression *bases[2], *anchors[2], *distance;
     uint64_t sizes[2];
     LIST(struct term) terms[2];
     expression_list outer_counters, inner_counters[2];

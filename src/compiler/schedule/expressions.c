@@ -77,11 +77,6 @@ static const struct expression *unsigned_of(struct expressions *all, const struc
     return make(all, (struct expression){RBI_UNSIGNED, 64, a, .value = bits});
 }
 
-static unsigned bits_of(LLVMValueRef value)
-{
-    return is_integer(value) ? LLVMGetIntTypeWidth(LLVMTypeOf(value)) : 64;
-}
-
 /* One that is new in each iteration of `loop`, which may be null. */
 static const struct expression *unknown_in(struct expressions *all, const struct loop *loop,
                                            LLVMValueRef value, const struct expression *likely)

@@ -92,6 +92,11 @@ bool is_pointer(LLVMValueRef value)
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
 }
 
+unsigned bits_of(LLVMValueRef value)
+{
+    return is_integer(value) ? LLVMGetIntTypeWidth(LLVMTypeOf(value)) : 64;
+}
+
 bool constant_of(LLVMValueRef value, int64_t *constant)
 {
     if (!value || !LLVMIsAConstantInt(value) || !is_integer(value))
@@ -373,6 +378,6 @@ void restore_names(LLVMValueRef function)
 
 const char *source_name(LLVMValueRef value)
 {
-    const char *name = name_of(value);
-    return copy_text(name, strcspn(name, "."));
+    const char *name = copy_text(name_of(value), strcspn(name_of(value), "."));
+    return starts_with(name, "rootball_") || is_one_of(name, "vla agg ref tmp retval") ? "" : name;
 }

@@ -43,6 +43,9 @@ bool is_cast(LLVMValueRef value);
 bool is_integer(LLVMValueRef value);
 bool is_pointer(LLVMValueRef value);
 
+/* Of an integer; 64 for all else. */
+unsigned bits_of(LLVMValueRef value);
+
 /* Whether it is an integer constant of at most 64 bits. */
 bool constant_of(LLVMValueRef value, int64_t *constant);
 
@@ -106,7 +109,8 @@ const char *string_of(LLVMValueRef pointer);
  * the function is still as clang left it. */
 void restore_names(LLVMValueRef function);
 
-/* A value's name without what inlining and SROA have added to it: "sum" for %sum.i.0. */
+/* A value's name without what inlining and SROA have added to it: "sum" for %sum.i.0. It is "" for
+ * one that the user did not name. */
 const char *source_name(LLVMValueRef value);
 
 #endif

@@ -322,8 +322,12 @@ static const char *member_name(LLVMValueRef address)
 
 static const char *describe_pointer(LLVMValueRef base)
 {
+    if (LLVMIsACallInst(base))
+        return is_local(base) ? "a private array" : format("%s()", callee_of(base));
     if (opcode_of(base) != LLVMLoad)
-        return *source_name(base) ? source_name(base) : "a pointer";
+        return *source_name(base) && !equal(source_name(base), "cond") ? source_name(base)
+               : is_local(base)                                        ? "a local array"
+                                                                       : "a pointer";
     LLVMValueRef from = base_of(operand(base, 0));
     const char *member = member_name(operand(base, 0));
     if (is_call_to(from, "rootball_argument"))

@@ -196,6 +196,7 @@ static void pack_test(struct packer *packer, const struct overlap_test *test)
             APPEND(terms, (struct rbi_term){pack_expression(packer, term->stride),
                                             pack_expression(packer, term->count)});
         packed.bases[side] = pack_expression(packer, test->bases[side]);
+        packed.anchors[side] = pack_expression(packer, test->anchors[side]);
         packed.sizes[side] = (uint32_t)test->sizes[side];
         packed.terms[side] = APPEND_LIST(packer->schedule, terms);
         packed.addresses[side] = pack_expression(packer, test->addresses[side]);

@@ -2,10 +2,11 @@
  * acting as the sequential program does. plan_splits and plan_teams fill it in, and emit.h carries
  * it out.
  *
- * A *team* is threads that act as one. They all run the same code and hold the same values. At a
- * *split* a team divides into subteams, which share out the iterations of a parallel loop. The
- * whole grid is the first team. Between splits, one thread of a team makes its stores (a *solo*),
- * and the team *waits* wherever a thread could otherwise see memory too early or too late. */
+ * A *team* is threads that act as one. They all run the same code and hold the same values, since
+ * what they load can change only between waits. At a *split* a team divides into subteams, which
+ * share out the iterations of a parallel loop. The whole grid is the first team. Between splits,
+ * one thread of a team makes its stores (a *solo*), and the team *waits* wherever a thread could
+ * otherwise see memory too early or too late. */
 #ifndef ROOTBALL_COMPILER_SCHEDULE_PLAN_H
 #define ROOTBALL_COMPILER_SCHEDULE_PLAN_H
 

@@ -273,20 +273,23 @@ static bool swaps_one_word(struct plan *plan, const struct loop *loop, bool is_r
     return false;
 }
 
-/* Returns why the loop runs in order; "" if that needs no word, and null if it is parallel. */
+/* For a loop that the user did not write. */
+static const char *const unspoken = "";
+
+/* Returns why the loop runs in order, or null if it is parallel. */
 static const char *try_loop(struct plan *plan, struct loop *loop, struct split *above)
 {
     const bool is_among = is_among_gangs(plan, loop, above);
     if (loop->flags & ROOTBALL_LOOP_SEQ)
         return "it is marked seq";
     if (!loop->trips->count && swaps_one_word(plan, loop, true))
-        return "";
+        return unspoken;
     if (!loop->trips->count)
         return loop->exit ? "its iterations cannot be counted before it starts"
                           : "it can end early";
     /* Such as those that fill and fold a partial result. */
     if (!is_directed(loop) && loop->around && !is_in_body(loop->around, loop->header))
-        return "";
+        return unspoken;
     if (!is_directed(loop) && above && constant_work(loop) <= SHORT_NEST)
         return "it is short";
     int64_t count;
@@ -324,7 +327,7 @@ static const char *try_loop(struct plan *plan, struct loop *loop, struct split *
 static void consider(struct plan *plan, struct loop *loop, struct split *above)
 {
     const char *obstacle = try_loop(plan, loop, above);
-    if (obstacle && *obstacle)
+    if (obstacle && obstacle != unspoken)
         table_put(&plan->obstacles, loop, obstacle);
     EACH (inner, loop->inner)
         consider(plan, *inner, loop->split ? loop->split : above);

@@ -370,6 +370,38 @@ static void find_endings(struct teams *teams)
     }
 }
 
+static bool is_tested_by_split(const struct block *block)
+{
+    return block->body_of && block->body_of->header == block && block->body_of->split;
+}
+
+/* Iterations that are independent may still share a flag, as in `if (found) continue`. The threads
+ * of a team could each see it differently and part ways, so it is read as a solo. */
+static void read_flags_once(struct plan *plan)
+{
+    EACH (each, plan->memory->accesses) {
+        struct access *load = (struct access *)*each;
+        const struct split *team = team_of(load->block->region_of);
+        if (load->writes || load->local || !load->base || !team || !team->has_team ||
+            opcode_of(load->instruction) != LLVMLoad || is_tested_by_split(load->block))
+            continue;
+        while (team->parent)
+            team = team->parent;
+        const struct loop *loop = outermost_loop(team);
+        const struct expression *base = expression_of(&plan->expressions, load->base, load->block);
+        EACH (other, plan->memory->accesses) {
+            const struct access *store = *other;
+            if (opcode_of(store->instruction) != LLVMLoad && store->writes && store->base &&
+                is_in_body(loop, store->block) && may_alias(load, store) &&
+                expression_of(&plan->expressions, store->base, store->block) == base)
+                load->writes |=
+                    store->is_atomic ||
+                    !varies_in(expression_of(&plan->expressions, store->address, store->block),
+                               loop);
+        }
+    }
+}
+
 void plan_teams(struct plan *plan)
 {
     const size_t blocks = plan->flow->blocks.count;
@@ -379,6 +411,7 @@ void plan_teams(struct plan *plan)
         APPEND(teams.accesses[(*access)->block->order], *access);
     EACH (split, plan->splits)
         mark_leading(&teams, outermost_loop(*split)->header);
+    read_flags_once(plan);
     find_solos(&teams);
     find_waits(&teams);
     find_endings(&teams);

@@ -88,11 +88,6 @@ static LLVMValueRef widen(struct counter *counter, LLVMValueRef value, bool is_s
                : LLVMBuildIntCast2(counter->builder, value, counter->wide, is_signed, "");
 }
 
-static unsigned bits_of(LLVMValueRef value)
-{
-    return is_pointer(value) ? 64 : LLVMGetIntTypeWidth(LLVMTypeOf(value));
-}
-
 /* If `value` is one varying operand, converted or with something fixed added, that operand. */
 static LLVMValueRef stepped_operand(struct counter *counter, LLVMValueRef value)
 {
@@ -227,6 +222,19 @@ static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMVal
     return LLVMBuildSDiv(builder, LLVMBuildAdd(builder, distance, rounding, ""), stride, "");
 }
 
+/* `for (size_t i = n - 1; i < n; i--)` runs down to zero. */
+static LLVMValueRef unless_falling(struct counter *counter, struct test test, LLVMValueRef step,
+                                   LLVMValueRef rising)
+{
+    LLVMBuilderRef builder = counter->builder;
+    LLVMValueRef falls = LLVMBuildICmp(builder, LLVMIntSLT, step, number(counter, 0), "");
+    LLVMValueRef stride =
+        LLVMBuildSelect(builder, falls, LLVMBuildNeg(builder, step, ""), number(counter, 1), "");
+    LLVMValueRef steps = LLVMBuildSDiv(builder, widen(counter, test.moving, false), stride, "");
+    return LLVMBuildSelect(builder, falls, LLVMBuildAdd(builder, steps, number(counter, 1), ""),
+                           rising, "");
+}
+
 static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bool goes_on_if,
                              bool is_part)
 {
@@ -249,8 +257,12 @@ static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bo
     int64_t step = 0;
     if (!induction)
         return NULL;
+    const bool ends_at_zero = test.direction > 0 && !test.is_signed && !is_part &&
+                              is_integer(test.moving) && bits_of(induction->phi) >= 32 &&
+                              bits_of(induction->phi) == bits_of(test.moving);
     /* One that steps away from its bound ends by wrapping round. */
-    if (constant_of(induction->step, &step) && (step == 0 || step * test.direction < 0))
+    if (constant_of(induction->step, &step) &&
+        (step == 0 || (step * test.direction < 0 && !ends_at_zero)))
         return NULL;
     /* A part of a condition may step over its bound, wrap round, or have a step that never ends it.
      */
@@ -259,6 +271,8 @@ static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bo
         return NULL;
     induction->is_tested = true;
     LLVMValueRef trips = trips_for(counter, test, induction->step), zero = number(counter, 0);
+    if (ends_at_zero && step <= 0)
+        trips = unless_falling(counter, test, induction->step, trips);
     LLVMValueRef first = LLVMBuildICmp(builder, LLVMGetICmpPredicate(condition),
                                        hoist(counter, operand(condition, 0)),
                                        hoist(counter, operand(condition, 1)), "");

@@ -28,23 +28,36 @@ static bool read_terms(struct rbi_evaluation *exact, const struct rbi_overlap_te
     return true;
 }
 
-static bool are_in_different_allocations(struct rbi_evaluation *exact,
-                                         const struct rbi_overlap_test *test)
+enum { CANDIDATES = 3 };
+
+/* The allocations that one side may mean; 0 stands for none. False if that cannot be told. */
+static bool find_allocations(struct rbi_evaluation *exact, const struct rbi_overlap_test *test,
+                             int side, uintptr_t *found)
 {
     /* A pointer such as `v - 1` lies just before the allocation that it is for. */
     enum { SLACK = 16 };
-    const struct rbi_geometry_request *request = exact->request;
-    uintptr_t own[2], next[2];
-    for (int side = 0; side < 2; side++) {
-        const struct rbi_bounds base = rbi_evaluate(exact, test->bases[side]);
-        if (!rbi_is_point(base))
-            return false;
-        if (base.least == 0)
-            return true;
-        own[side] = request->allocation(request->context, (uintptr_t)base.least);
-        next[side] = request->allocation(request->context, (uintptr_t)base.least + SLACK);
-    }
-    return own[0] && own[1] && own[0] != own[1] && own[0] != next[1] && own[1] != next[0];
+    const struct rbi_bounds base = rbi_evaluate(exact, test->bases[side]);
+    const struct rbi_bounds anchor = rbi_evaluate(exact, test->anchors[side]);
+    if (!rbi_is_point(base) || base.least == 0)
+        return rbi_is_point(base);
+    const int64_t addresses[CANDIDATES] = {base.least, base.least + SLACK,
+                                           rbi_is_point(anchor) ? anchor.least : base.least};
+    for (size_t i = 0; i < CANDIDATES; i++)
+        found[i] =
+            i && addresses[i] == base.least
+                ? found[0]
+                : exact->request->allocation(exact->request->context, (uintptr_t)addresses[i]);
+    return found[0] || found[CANDIDATES - 1];
+}
+
+static bool are_in_different_allocations(struct rbi_evaluation *exact,
+                                         const struct rbi_overlap_test *test)
+{
+    uintptr_t a[CANDIDATES] = {0}, b[CANDIDATES] = {0};
+    bool differ = find_allocations(exact, test, 0, a) && find_allocations(exact, test, 1, b);
+    for (size_t i = 0; i < CANDIDATES * CANDIDATES; i++)
+        differ &= !a[i / CANDIDATES] || a[i / CANDIDATES] != b[i % CANDIDATES];
+    return differ;
 }
 
 static bool are_apart(struct rbi_evaluation *exact, const struct rbi_overlap_test *test)
@@ -56,7 +69,7 @@ static bool are_apart(struct rbi_evaluation *exact, const struct rbi_overlap_tes
         read_terms(exact, test, 1, &b, &is_tight)) {
         if (!rbi_may_overlap(&a, &b, distance.least, distance.most))
             return true;
-        if (is_tight && distance.least > -4096 && distance.least < 4096)
+        if (is_tight)
             return false;
     }
     return are_in_different_allocations(exact, test);

@@ -201,7 +201,7 @@ static struct rbi_bounds select_between(struct rbi_evaluation *evaluation,
                                .is_known = b.is_known && c.is_known};
 }
 
-static int64_t gangs_asked_for(const struct rootball_acc_launch *launch)
+int64_t rbi_gangs_asked_for(const struct rootball_acc_launch *launch)
 {
     int64_t gangs = 1;
     for (size_t i = 0; i < 3; i++)
@@ -219,7 +219,8 @@ static struct rbi_bounds apply(struct rbi_evaluation *evaluation,
     case RBI_ARGUMENT:
         return point((int64_t)request->arguments[expression->value].bytes);
     case RBI_GANGS:
-        return request->launch->gangs[0] > 0 ? point(gangs_asked_for(request->launch)) : unknown;
+        return request->launch->gangs[0] > 0 ? point(rbi_gangs_asked_for(request->launch))
+                                             : unknown;
     case RBI_UNKNOWN:
         return (struct rbi_bounds){a.least, a.most, a.is_known && !evaluation->is_exact,
                                    .is_guess = true};

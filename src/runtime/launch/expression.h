@@ -67,6 +67,9 @@ static inline const void *rbi_schedule_array(const void *schedule, struct rbi_ar
     return (const char *)schedule + array.offset;
 }
 
+/* In all dimensions; 1 if the construct does not say. */
+int64_t rbi_gangs_asked_for(const struct rootball_acc_launch *launch);
+
 void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter, int64_t value);
 
 /* Between these two, `readings` is replaced with what the loads give. */

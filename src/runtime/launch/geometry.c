@@ -451,9 +451,7 @@ static uint64_t most_blocks(struct planner *planner)
 static uint64_t choose_gangs(const struct planner *planner)
 {
     const long *asked = planner->request->launch->gangs;
-    uint64_t gangs = 1;
-    for (size_t i = 0; i < 3; i++)
-        gangs *= asked[i] > 0 ? (uint64_t)asked[i] : 1;
+    uint64_t gangs = (uint64_t)rbi_gangs_asked_for(planner->request->launch);
     for (uint32_t s = 0; s < planner->variant->splits.count && asked[0] <= 0; s++)
         if (planner->splits[s].flags & RBI_SPLIT_AMONG_GANGS)
             gangs = larger(gangs, smaller(iterations_of(planner, &planner->splits[s]),

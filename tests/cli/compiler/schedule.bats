@@ -58,3 +58,8 @@ END
     says "k.c:3:"
     says "error: a kernel cannot call alloca in a loop that runs in order"
 }
+
+@test "a maximum that is kept by a comparison is a reduction" {
+    kernel '#pragma acc kernels' 'for (int i = 0; i < n; i++) if (a[i] > sum) sum = a[i];'
+    says "k.c:5:1: note: loop is parallel, over gangs and vector lanes; reduction(max:sum)"
+}

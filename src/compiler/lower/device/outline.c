@@ -211,15 +211,16 @@ static void add_result(struct outline *outline, const struct binding *binding)
     const char *applies = input->passing == PASS_DEPENDENT ? dependent(binding, "is_result") : "1";
     const char *local =
         format("(void *)%s(%s)", outline->is_cxx ? "__builtin_addressof" : "&", name);
-    /* The type tells the copies their alignment. */
-    const char *pointer =
-        format("(__typeof__(%s(%s)))", outline->is_cxx ? "__builtin_addressof" : "&", name);
-    text_add(&outline->entry, "if (%s && %s.from) __builtin_memcpy(%s, %s%s.from, sizeof(%s));\n",
-             applies, result, local, pointer, result, name);
+    const char *alignment = format("__alignof__(%s)", name);
+    text_add(&outline->entry,
+             "if (%s && %s.from) __builtin_memcpy(%s, __builtin_assume_aligned(%s.from, %s), "
+             "sizeof(%s));\n",
+             applies, result, local, result, alignment, name);
     add_to_list(&outline->parameters, format("%s %s", binding->declared, name));
     add_to_list(&outline->operands, name);
-    text_add(&outline->stores, "if (%s) __builtin_memcpy((void *)%s%s.to, %s, sizeof(%s));\n",
-             applies, pointer, result, local, name);
+    text_add(&outline->stores,
+             "if (%s) __builtin_memcpy(__builtin_assume_aligned(%s.to, %s), %s, sizeof(%s));\n",
+             applies, result, alignment, local, name);
 }
 
 /* What each gang starts from, given the construct's `original`; NULL if the gangs share that. */
