@@ -56,6 +56,12 @@ static void guess_names(struct program *program, const string_list *names);
 
 static void guess_function(struct program *program, struct function *function);
 
+static bool can_be_pointed_at(const struct program *program, const struct function *function)
+{
+    return function->is_address_taken ||
+           (function->is_lambda && token_is(program->source, function->extent.first + 1, "]"));
+}
+
 /* A virtual call may reach any method of that name, and one through a pointer any function whose
  * address the unit takes. */
 static void guess_targets(struct program *program, const struct code *code)
@@ -67,7 +73,7 @@ static void guess_targets(struct program *program, const struct code *code)
         mark_used(program, VIRTUAL_CALLS);
     guess_names(program, &names);
     for (size_t at = 0; code->calls_indirectly && at < program->functions.count; at++)
-        if (program->functions.items[at]->is_address_taken)
+        if (can_be_pointed_at(program, program->functions.items[at]))
             guess_function(program, program->functions.items[at]);
 }
 

@@ -1,7 +1,7 @@
 /* rootball-codegen's steps, in their order.
  *
  *     at each compilation   unit.c      trims clang's module, and adds it to the host's assembly;
- *                                       see also instances.c and host_instructions.c
+ *                                       see also instances.c, host_instructions.c, host_symbols.c
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
@@ -22,13 +22,18 @@
  * address is taken, and vtables. */
 #define KEPT_LIST "rootball.kept"
 
-/* Metadata on a symbol that is local to its unit: the name by which the link finds the host's. */
+/* Metadata on a symbol: the name by which the link finds the host's, if that is another. */
 #define HOST_NAME_KIND "rootball.host"
 
 /* ---- unit.c ---- */
 
 /* Adds the unit's record to `assembly`, and returns the record. */
 struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned record_flags);
+
+/* ---- host_symbols.c ---- */
+
+/* `kept` is what goes into KEPT_LIST. */
+void tie_to_host(LLVMModuleRef module, const llvm_values *kept, struct text *assembly);
 
 /* ---- program.c ---- */
 

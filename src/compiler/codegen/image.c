@@ -164,8 +164,7 @@ static LLVMValueRef global_row(const struct image_writer *writer, size_t index)
         flags |= RBI_GLOBAL_HOST_ADDRESS;
     else if (has_pointer(symbol->type))
         flags |= RBI_GLOBAL_HOLDS_POINTERS;
-    return STRUCT_OF(host_address(writer->module, symbol),
-                     as_size(symbol->is_variable ? symbol->size : 0),
+    return STRUCT_OF(host_address(writer->module, symbol), as_size(symbol->size),
                      add_string(writer->module, display_name(symbol->name)), as_unsigned(flags));
 }
 

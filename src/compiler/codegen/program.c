@@ -118,11 +118,9 @@ static bool refers_to_symbols(LLVMValueRef constant)
 
 static const char *host_name_of(LLVMValueRef symbol)
 {
-    if (!is_local_symbol(symbol))
-        return format("%s", symbol_name(symbol));
     llvm_values nodes = attached_nodes(symbol, HOST_NAME_KIND);
     if (!nodes.count)
-        return NULL;
+        return is_local_symbol(symbol) ? NULL : format("%s", symbol_name(symbol));
     unsigned length;
     const char *name =
         LLVMGetMDString(node_operands(LLVMValueAsMetadata(nodes.items[0])).items[0], &length);

@@ -4,7 +4,6 @@
 #include "compiler/codegen/instances.h"
 #include "compiler/codegen/record.h"
 
-#include <inttypes.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Comdat.h>
 #include <string.h>
@@ -133,109 +132,6 @@ static void keep(LLVMModuleRef module, const llvm_values *kept)
     LLVMSetLinkage(list, LLVMAppendingLinkage);
 }
 
-/* ---- Symbols that are local to the host's object ---- */
-
-static struct map defined_in(const char *assembly)
-{
-    struct map labels = {0};
-    for (const char *line = assembly; *line; line += *line == '\n') {
-        const char *word = line + strspn(line, " \t");
-        bool is_assigned = starts_with(word, ".comm") || starts_with(word, ".set");
-        if (is_assigned) {
-            word += strcspn(word, " \t\n");
-            word += strspn(word, " \t");
-        }
-        size_t length = strcspn(word, ":, \t\n");
-        if (is_assigned || (word == line && word[length] == ':' && *word != '.'))
-            map_put(&labels, copy_text(word, length), &labels);
-        line += strcspn(line, "\n");
-    }
-    return labels;
-}
-
-/* FNV-1a */
-static uint64_t hash_of(const struct text *text)
-{
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t at = 0; at < text->length; at++)
-        hash = (hash ^ (unsigned char)text->data[at]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
-/* g++ keeps the instances of a const variable template to their unit, and clang does not. */
-static void follow_host_linkage(LLVMModuleRef module, const struct map *labels,
-                                const char *assembly)
-{
-    llvm_values variables = all_variables(module);
-    EACH (variable, variables) {
-        const char *name = symbol_name(*variable);
-        if (LLVMGetLinkage(*variable) == LLVMLinkOnceODRLinkage &&
-            !LLVMIsGlobalConstant(*variable) && map_get(labels, name) &&
-            !strstr(assembly, format(".weak\t%s\n", name)) &&
-            !strstr(assembly, format(".weak\t%s ", name)))
-            make_local(*variable);
-    }
-}
-
-/* The image is another object, so each gets a second name that the whole link can see. */
-static void export_local_symbols(LLVMModuleRef module, const llvm_values *kept,
-                                 struct text *assembly)
-{
-    struct map labels = defined_in(text_string(assembly));
-    follow_host_linkage(module, &labels, text_string(assembly));
-    llvm_values wanted = {0}, variables = all_variables(module);
-    EACH (variable, variables)
-        if (is_local_symbol(*variable) &&
-            (!LLVMIsGlobalConstant(*variable) || is_vtable(*variable)))
-            APPEND(wanted, *variable);
-    EACH (symbol, *kept)
-        if (LLVMIsAFunction(*symbol) && is_local_symbol(*symbol))
-            APPEND(wanted, *symbol);
-    uint64_t unit = hash_of(assembly);
-    EACH (symbol, wanted) {
-        const char *name = symbol_name(*symbol) + (*symbol_name(*symbol) == '\1');
-        if (!map_get(&labels, name))
-            continue;
-        const char *alias = format("%s.rootball.%016" PRIx64, name, unit);
-        text_add(assembly, "\t.weak\t%s\n\t.hidden\t%s\n\t.set\t%s,%s\n", alias, alias, alias,
-                 name);
-        LLVMMetadataRef text = LLVMMDStringInContext2(LLVMGetGlobalContext(), alias, strlen(alias));
-        LLVMGlobalSetMetadata(*symbol, LLVMGetMDKindID(HOST_NAME_KIND, strlen(HOST_NAME_KIND)),
-                              LLVMMDNodeInContext2(LLVMGetGlobalContext(), &text, 1));
-    }
-}
-
-/* ---- Symbols that only kernels need ---- */
-
-static void ask_for(LLVMValueRef value, struct map *seen, struct text *assembly)
-{
-    if (!LLVMIsAConstant(value) || LLVMIsABlockAddress(value))
-        return;
-    if (LLVMIsAGlobalValue(value)) {
-        const char *name = symbol_name(value) + (*symbol_name(value) == '\1');
-        if (map_get(seen, name) || starts_with(name, "llvm.") || starts_with(name, "rootball_"))
-            return;
-        map_put(seen, name, value);
-        if (LLVMIsDeclaration(value) && LLVMGetLinkage(value) == LLVMExternalLinkage)
-            text_add(assembly, "\t.globl\t%s\n", name);
-    }
-    llvm_values users =
-        LLVMIsAFunction(value) ? all_instructions(value) : (llvm_values){&value, 1, 1};
-    EACH (user, users)
-        for (int at = 0; at < LLVMGetNumOperands(*user); at++)
-            ask_for(LLVMGetOperand(*user, (unsigned)at), seen, assembly);
-}
-
-/* The host's code may never mention what its kernels call, and the linker would then leave that in
- * its archive. A symbol that is undefined, but that no code refers to, is otherwise harmless. */
-static void ask_for_kernels_needs(LLVMModuleRef module, struct text *assembly)
-{
-    struct map seen = {0};
-    llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
-    EACH (marker, markers)
-        ask_for(function_around(*marker), &seen, assembly);
-}
-
 /* ---- The record ---- */
 
 static struct text make_record(LLVMModuleRef module, unsigned flags)
@@ -278,8 +174,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     keep(module, &kept);
     apply_passes(module, "globaldce", NULL);
     expand_host_instructions(module);
-    export_local_symbols(module, &kept, assembly);
-    ask_for_kernels_needs(module, assembly);
+    tie_to_host(module, &kept, assembly);
     struct text record = make_record(module, record_flags);
     add_section(assembly, &record);
     return record;

@@ -26,6 +26,16 @@ static _Noreturn void refuse_pointer(const struct rbi_run *run,
                  run->origin);
 }
 
+/* A pointer to a function or a vtable keeps its value on a device. */
+static bool leads_to_code(const struct rbi_image *image, uintptr_t pointer)
+{
+    for (size_t at = 0; at < image->global_count; at++)
+        if ((image->globals[at].flags & RBI_GLOBAL_HOST_ADDRESS) &&
+            pointer - (uintptr_t)image->globals[at].host <= image->globals[at].size)
+            return true;
+    return false;
+}
+
 static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
                            const struct rbi_image_global *global, uintptr_t slot)
 {
@@ -35,7 +45,8 @@ static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
     struct rbi_acc_object target;
     uintptr_t pointer, address;
     memcpy(&pointer, (const void *)slot, sizeof pointer);
-    if (!pointer || rbi_is_managed(pointer) || !rbi_acc_locate(job->thread, pointer, &target))
+    if (!pointer || rbi_is_managed(pointer) || !rbi_acc_locate(job->thread, pointer, &target) ||
+        leads_to_code(run->image, pointer))
         return;
     const uintptr_t start = rbi_acc_section_start(job->thread, job->device, pointer);
     if (!start && rbi_acc_find(job->device, pointer, 0, 0, &address) < RBI_CARRIED) {

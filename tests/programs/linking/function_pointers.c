@@ -13,6 +13,9 @@ static double square(double x) { return x * x; }
 static double ask(double x) { return scanf("%lf", &x) == 1 ? x : 0; } // no kernel gets here
 static const struct step steps[] = {{"negate", negate}, {"square", square}, {"root", sqrt}};
 
+static double triple(double x) { return 3 * x; }
+static operation *const named[] = {triple}; // only a kernel names this
+
 static double apply(int step, double x) { return steps[step].run(x) + (steps[step].name[0] == 's'); }
 
 int main(int argc, char **argv)
@@ -22,7 +25,7 @@ int main(int argc, char **argv)
     double results[4];
 #pragma acc parallel loop copyin(given) copyout(results, chosen)
     for (int i = 0; i < 4; i++) {
-        results[i] = given[i](i == 2 ? 0 : 6) + apply(i % 3, 16) + (given[i] == halve ? 1000 : 0);
+        results[i] = given[i](i == 2 ? 0 : 6) + apply(i % 3, 16) + (given[i] == halve ? 1000 : 0) + named[0](i);
         chosen[i] = i % 2 ? square : halve;
     }
     for (int i = 0; i < 4; i++)

@@ -108,6 +108,26 @@ static bool is_plain_constant(const struct program *program, const struct variab
     return !program->is_cxx && clang_isConstQualifiedType(type);
 }
 
+/* A kernel gets a variable that it names as an argument, so clang may see no use for it. But its
+ * value is how device code learns of the functions and vtables that it points at. */
+static void keep_values_on_device(struct program *program)
+{
+    const struct source *source = program->source;
+    EACH (each, program->variables) {
+        const struct variable *variable = *each;
+        CXCursor cursor = variable->cursor, owner = clang_getCursorSemanticParent(cursor);
+        if (!variable->is_static || cursor.kind != CXCursor_VarDecl ||
+            is_system_offset(program, variable->offset) || owner.kind == CXCursor_ClassTemplate ||
+            owner.kind == CXCursor_ClassTemplatePartialSpecialization ||
+            !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(owner)) ||
+            !is_first_time(program, format("kept value %zu", variable->offset)))
+            continue;
+        size_t end = declarator_end(source, variable);
+        if (token_in(source, end, "= { ( ; ,"))
+            insert_after(&program->device_edits, end - 1, " __attribute__((__used__))");
+    }
+}
+
 void keep_statics(struct program *program)
 {
     variable_list statics = {0};
@@ -134,4 +154,5 @@ void keep_statics(struct program *program)
             mark(program, *variable);
         map_put(&marked, place, &marked);
     }
+    keep_values_on_device(program);
 }
