@@ -122,9 +122,14 @@ double digest_ints(const int *values, int count)
     RETURN_DIGEST(count, values[i]);
 }
 
+static int pixel(const struct image *image, int index)
+{
+    return image->rows[index / image->w][index % image->w];
+}
+
 double digest_image(const struct image *image)
 {
-    RETURN_DIGEST(image->w * image->h, image->rows[i / image->w][i % image->w]);
+    RETURN_DIGEST(image->w * image->h, pixel(image, i));
 }
 
 double digest_bodies(const struct body *bodies)

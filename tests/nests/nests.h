@@ -68,7 +68,7 @@ struct scope {
     int gang_dimensions; /* those not yet shared out; while any is left, all gangs run this code */
     int budget;          /* how many times code here may still be repeated */
     bool is_in_routine, takes_sizes;
-    bool names_gang; /* a loop that names no level would not be the gang loop */
+    bool names_gang;  /* a loop that names no level would not be the gang loop */
     const char *jump; /* "continue", "break" or null */
 };
 

@@ -29,11 +29,10 @@ static bool store_variable(const struct scope *scope, const char *stored)
         const struct variable *variable = &scope->variables[below(scope->variable_count)];
         const struct type *type = variable->type;
         const char *place = place_of(scope, variable);
-        if (variable->access == REDUCE && !is_redundant(scope))
-            line("%s", update(type, variable->reduction, place, stored));
-        else if (variable->access != WRITE)
+        bool is_reduced = variable->access == REDUCE && !is_redundant(scope);
+        if (!is_reduced && variable->access != WRITE)
             continue;
-        else if (chance(60))
+        if (is_reduced || chance(60))
             line("%s", update(type, variable->reduction, place, stored));
         else if (chance(50))
             line("%s = %s;", place, converted(type, stored));

@@ -103,7 +103,7 @@ static void respell_conversion(struct respelling *to)
     give(to, value, size);
     if (is_integer && letters)
         put(to, is_short ? 'h' : 'l');
-    put(to, kind == 'F' ? 'f' : kind);
+    put(to, (char)(kind == 'F' ? 'f' : kind));
     to->differs |= is_byte || kind == 'F' || (letters && strchr("jtz", *length));
 }
 

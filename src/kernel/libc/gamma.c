@@ -75,12 +75,12 @@ double lgamma(double x)
 
 float tgammaf(float x)
 {
-    return (float)tgamma(x);
+    return (float)tgamma((double)x);
 }
 
 float lgammaf(float x)
 {
-    return (float)lgamma(x);
+    return (float)lgamma((double)x);
 }
 
 float lgammaf_r(float x, int *sign)
