@@ -113,6 +113,9 @@ struct rbi_split {
     uint32_t first_loop, loop_count; /* the one whose lanes are neighbours first */
     uint32_t parameters;             /* the offset of its rbi_split_parameters */
     rbi_expression_index workers, lanes;
+    /* Rough guesses: the instructions of one iteration, without the splits in it; and how often the
+     * split is reached in one iteration of its parent. */
+    uint32_t work, repeats;
 };
 
 enum rbi_storage_kind {

@@ -1,5 +1,6 @@
 /* Lays out a variant's parameters, and writes its part of the schedule. */
 #include "compiler/schedule/emit.h"
+#include "compiler/schedule/trips.h"
 
 #include <string.h>
 
@@ -220,6 +221,38 @@ static rbi_expression_index pack_size(struct packer *packer, const struct split 
     return RBI_NO_EXPRESSION;
 }
 
+enum { LIKELY_TRIPS = 16, CALL_WORK = 200, MOST_WORK = 1 << 24 };
+
+/* How often the region runs for each iteration of the team that it belongs to. */
+static uint32_t repeats_of(const struct loop *region)
+{
+    uint64_t repeats = 1;
+    for (; region && !region->split && repeats < MOST_WORK; region = region->around) {
+        int64_t count = LIKELY_TRIPS;
+        constant_of(region->trips->count, &count);
+        repeats *= (uint64_t)(count < MOST_WORK ? count : MOST_WORK);
+    }
+    return repeats < MOST_WORK ? (uint32_t)repeats : MOST_WORK;
+}
+
+static uint32_t work_of(const struct plan *plan, const struct split *split)
+{
+    uint64_t work = 0;
+    EACH (block, plan->flow->blocks) {
+        if (team_of((*block)->region_of) != split)
+            continue;
+        const uint64_t repeats = repeats_of((*block)->region_of);
+        EACH_INSTRUCTION (each, (*block)->ir) {
+            if (LLVMIsACallInst(each) && !is_annotation(each) && !LLVMIsAIntrinsicInst(each))
+                work += CALL_WORK * repeats;
+            else if (!LLVMIsACallInst(each) && !LLVMIsAPHINode(each) && !is_cast(each) &&
+                     opcode_of(each) != LLVMBr)
+                work += repeats;
+        }
+    }
+    return work < MOST_WORK ? (uint32_t)work : MOST_WORK;
+}
+
 static struct rbi_split pack_split(struct packer *packer, const struct layout *layout,
                                    const struct split *split, enum rbi_machine machine)
 {
@@ -233,7 +266,9 @@ static struct rbi_split pack_split(struct packer *packer, const struct layout *l
                                      (uint32_t)split->loops.count,
                                      parameters_of(layout, split),
                                      pack_size(packer, split, 2),
-                                     pack_size(packer, split, 3)};
+                                     pack_size(packer, split, 3),
+                                     work_of(packer->plan, split),
+                                     repeats_of(outermost_loop(split)->around)};
     struct parallel_loop **loops = loops_by_lanes(split, machine);
     for (size_t i = 0; i < split->loops.count; i++) {
         uint32_t depth = 0;

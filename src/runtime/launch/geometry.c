@@ -25,7 +25,11 @@ enum {
     SIM_THREADS = 64,
     SIM_BLOCKS = 3,
     MOST_BLOCKS = 1 << 21, /* so that a thread's number fits 32 bits */
-    UNKNOWN_INNER_COUNT = 128,
+    /* For a count that only the kernel knows. A directive suggests that the loop is a long one. */
+    UNKNOWN_DIRECTED_COUNT = 128,
+    UNKNOWN_COUNT = 16,
+    /* How many times longer a loop takes when neighbouring lanes touch memory that is far apart. */
+    SCATTER_COST = 3,
     MOST_ROWS = 1 << 23,
     MOST_INNER_ROWS = 1 << 16,
     LONG_ROW = 128,
@@ -182,7 +186,8 @@ static void find_counts(struct planner *planner)
             planner->choices[i] = (struct loop_choice){
                 is_plausible ? larger((uint64_t)count.least, 1) & (UINT64_MAX >> 4)
                 : is_wide    ? filling(planner->request)
-                             : UNKNOWN_INNER_COUNT,
+                : split->flags & RBI_SPLIT_DIRECTED ? UNKNOWN_DIRECTED_COUNT
+                                                    : UNKNOWN_COUNT,
                 count.is_guess && is_wide, false};
         }
     }
@@ -239,8 +244,13 @@ static uint64_t threads_for(struct planner *planner, const struct rbi_split *out
                            outer->flags & RBI_SPLIT_GANGS;
     if (!is_closer)
         return larger(each, smaller(work / TEAM_DIVISOR, to_fill));
-    const uint64_t wanted =
-        larger(smaller(work / TEAM_DIVISOR, GPU_THREADS), times(each, RBI_WARP));
+    /* All threads of a subteam repeat the rest of the outer iteration. */
+    const uint64_t affordable =
+        has_team ? UINT64_MAX
+                 : times(times(count, inner->repeats), times(inner->work, SCATTER_COST)) /
+                       larger(outer->work, 1);
+    const uint64_t wanted = smaller(
+        affordable, larger(smaller(work / TEAM_DIVISOR, GPU_THREADS), times(each, RBI_WARP)));
     return smaller(work / (inner->flags & RBI_SPLIT_REDUCES ? 2 : 1), larger(to_fill, wanted));
 }
 
