@@ -183,11 +183,12 @@ static void find_counts(struct planner *planner)
             const struct rbi_bounds count = rbi_evaluate(&planner->guess, planner->loops[i].count);
             const bool is_wide = is_outermost(split) && planner->loops[i].depth == 0;
             const bool is_plausible = count.is_known && (count.least > 0 || !count.is_guess);
+            const uint64_t inner =
+                split->flags & RBI_SPLIT_DIRECTED ? UNKNOWN_DIRECTED_COUNT : UNKNOWN_COUNT;
             planner->choices[i] = (struct loop_choice){
                 is_plausible ? larger((uint64_t)count.least, 1) & (UINT64_MAX >> 4)
                 : is_wide    ? filling(planner->request)
-                : split->flags & RBI_SPLIT_DIRECTED ? UNKNOWN_DIRECTED_COUNT
-                                                    : UNKNOWN_COUNT,
+                             : inner,
                 count.is_guess && is_wide, false};
         }
     }
