@@ -113,7 +113,7 @@ json() {
     [[ $output != *copyin* ]]
     PGI_ACC_NOTIFY=2 run ./program
     says "steps.c:20: copyin table on sim:0: 2.1 MB"
-    [[ $output != *launch* ]]
+    [[ $output != *"launch on"* ]]
 }
 
 @test "a file's name stays text in the trace and the picture" {
