@@ -23,7 +23,6 @@ load common
 
 @test "with no GPU a managed program runs on the host" {
     needs_no_sanitizer
-    [[ $(gcc -print-prog-name=accel/nvptx-none/mkoffload) == /* ]] || skip "GCC cannot offload"
     "$BUILD/bin/rootball-cc" --acc=managed -O1 -I"$data" "$data/managed.c" -o program
     ACC_DEVICE_TYPE=host passes ./program
 }
