@@ -4,6 +4,28 @@
 
 #include <string.h>
 
+/* clang spells an explicit specialization's arguments as they were written, which may mean nothing
+ * outside its namespace. */
+static char *full_spelling(CXType type)
+{
+    char *name = format("%s", take_string(clang_getTypeSpelling(type)));
+    int count = clang_Type_getNumTemplateArguments(type);
+    if (count <= 0 || !ends_with(name, ">"))
+        return name;
+    struct text arguments = {0};
+    for (int at = 0; at < count; at++) {
+        CXType argument = clang_Type_getTemplateArgumentAsType(type, (unsigned)at);
+        if (argument.kind == CXType_Invalid)
+            return name;
+        text_add(&arguments, "%s%s", at ? ", " : "",
+                 full_spelling(clang_getCanonicalType(argument)));
+    }
+    char *open = name + strlen(name) - 1;
+    for (int depth = 1; depth && open > name; depth += (*open == '>') - (*open == '<'))
+        open--;
+    return format("%.*s<%s >", (int)(open - name), name, arguments.data);
+}
+
 const char *class_spelling(struct type type)
 {
     static const char anonymous[] = "(anonymous namespace)::";
@@ -20,8 +42,7 @@ const char *class_spelling(struct type type)
             !class_spelling(argument))
             return NULL;
     }
-    char *name =
-        format("%s", take_string(clang_getTypeSpelling(clang_getUnqualifiedType(type.self))));
+    char *name = full_spelling(clang_getUnqualifiedType(type.self));
     for (char *at; (at = strstr(name, anonymous));)
         memmove(at, at + strlen(anonymous), strlen(at + strlen(anonymous)) + 1);
     return strchr(name, '(') ? NULL : name;
