@@ -194,9 +194,9 @@ struct node *tree_of(struct program *program, const struct directive *directive)
 
 struct node *node_in_clause(struct node *directive, struct span span)
 {
-    EACH_NODE(node, child_of(directive, 0))
-    if (is_same_span(node->whole, span))
-        return node;
+    EACH_NODE (node, child_of(directive, 0))
+        if (is_same_span(node->whole, span))
+            return node;
     return NULL;
 }
 
@@ -227,9 +227,9 @@ bool is_inside(const struct node *inner, const struct node *outer)
 
 bool mentions(struct node *code, const struct variable *variable)
 {
-    EACH_NODE(node, code)
-    if (node->variable == variable)
-        return true;
+    EACH_NODE (node, code)
+        if (node->variable == variable)
+            return true;
     return false;
 }
 
@@ -334,8 +334,7 @@ bool is_discarded(const struct source *source, const struct node *node)
 /* libclang must not be asked for the value of anything else. */
 static bool is_fixed(struct node *root)
 {
-    EACH_NODE(node, root)
-    {
+    EACH_NODE (node, root) {
         enum CXCursorKind named = clang_getCursorReferenced(node->cursor).kind;
         if (named == CXCursor_NonTypeTemplateParameter || named == CXCursor_TemplateTypeParameter)
             return false;

@@ -92,16 +92,23 @@ static void find_uses(const struct program *program, const struct node *node, st
                   uses);
 }
 
-use_list uses_in(struct program *program, struct span span)
+struct node *function_tree(struct program *program, size_t index)
 {
-    use_list uses = {0};
-    const struct function *function = function_around(program, span.first);
+    const struct function *function = function_around(program, index);
     if (!function)
-        return uses;
+        return NULL;
     const char *key = format("function's tree %zu", function->offset);
     struct node *tree = map_get(&program->done, key);
     if (!tree)
         map_put(&program->done, key, tree = build_tree(program, function->cursor));
-    find_uses(program, tree, span, false, &uses);
+    return tree;
+}
+
+use_list uses_in(struct program *program, struct span span)
+{
+    use_list uses = {0};
+    const struct node *tree = function_tree(program, span.first);
+    if (tree)
+        find_uses(program, tree, span, false, &uses);
     return uses;
 }

@@ -23,6 +23,9 @@ typedef LIST(struct use) use_list;
 /* In the order of the source. `span` lies in one function. */
 use_list uses_in(struct program *program, struct span span);
 
+/* That of function_around(), as in tree.h; or NULL. */
+struct node *function_tree(struct program *program, size_t index);
+
 bool is_declared_in(const struct program *program, const struct variable *variable,
                     struct span span);
 

@@ -90,8 +90,7 @@ static string_list list_captures(struct program *program, struct node *lambda)
     if (!token_in(source, open + 1, "= &") || !token_in(source, open + 2, ", ]"))
         return (string_list){0};
     string_list captures = {0};
-    EACH_NODE(node, lambda)
-    {
+    EACH_NODE (node, lambda) {
         const char *capture = capture_for(program, lambda, node);
         if (capture && !is_unevaluated(source, node, body) && !is_listed(source, open, capture))
             add_once(&captures, capture);
@@ -174,9 +173,9 @@ static struct map lambdas_as_arguments(const struct program *program)
 
 static bool runs_on_host(struct node *lambda)
 {
-    EACH_NODE(node, lambda)
-    if (node->directive && node->directive->kind <= DIRECTIVE_HOST_DATA)
-        return true;
+    EACH_NODE (node, lambda)
+        if (node->directive && node->directive->kind <= DIRECTIVE_HOST_DATA)
+            return true;
     return false;
 }
 

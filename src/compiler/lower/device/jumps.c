@@ -3,9 +3,9 @@
 
 static bool has_label(struct node *code, const char *name)
 {
-    EACH_NODE(node, code)
-    if (node->cursor.kind == CXCursor_LabelStmt && equal(name_of(node->cursor), name))
-        return true;
+    EACH_NODE (node, code)
+        if (node->cursor.kind == CXCursor_LabelStmt && equal(name_of(node->cursor), name))
+            return true;
     return false;
 }
 
@@ -39,8 +39,7 @@ void check_jumps(struct nest *nest, struct loop *loop)
 {
     struct program *program = nest->program;
     bool is_construct = loop->flags & ROOTBALL_LOOP_GANGS;
-    EACH_NODE(node, loop->statement)
-    {
+    EACH_NODE (node, loop->statement) {
         if (!leaves(program->source, loop, node))
             continue;
         const char *jump = token_text(program->source, node->span.first);

@@ -174,8 +174,7 @@ static bool is_reduced_locally(const struct nest *nest, const struct node *targe
 static void lower_atomics(const struct nest *nest)
 {
     struct program *program = nest->program;
-    EACH_NODE(node, nest->root)
-    {
+    EACH_NODE (node, nest->root) {
         const struct node *target =
             node->form == NODE_DIRECTIVE && node->directive->kind == DIRECTIVE_ATOMIC
                 ? atomic_target(program, node)

@@ -229,8 +229,8 @@ static void add_indices(struct nest *nest, struct loop *loop, struct node *start
         return;
     bool steps = false;
     for (size_t at = 1; at + 1 < loop->statement->children.count; at++)
-        EACH_NODE(node, child_of(loop->statement, at))
-    steps |= is_assignment(node) && child_of(node, 0)->variable == index->variable;
+        EACH_NODE (node, child_of(loop->statement, at))
+            steps |= is_assignment(node) && child_of(node, 0)->variable == index->variable;
     if (!steps || (is_sequential(nest, loop) && is_read_afterwards(nest, loop, index->variable)))
         return;
     while (loop->flags & ROOTBALL_LOOP_COLLAPSED)
@@ -337,8 +337,7 @@ struct nest *nest_of(struct program *program, const struct directive *outermost)
     nest = allocate(sizeof *nest);
     *nest = (struct nest){program, is_compute(outermost) ? outermost : NULL, .root = root};
     map_put(&program->done, key, nest);
-    EACH_NODE(node, root)
-    {
+    EACH_NODE (node, root) {
         if (node->form == NODE_DIRECTIVE)
             read_directive(nest, node);
         else if (node->form == NODE_CALL)

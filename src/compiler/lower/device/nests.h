@@ -26,6 +26,7 @@ struct reduction {
     enum reduction_method method;
     long length;        /* of a section, if that is a constant; else 0 */
     bool is_implicit;   /* no clause names it, here or in a loop inside or around */
+    bool is_unproved;   /* a pointer may reach the variable too, so it is left to the scheduler */
     bool is_inherited;  /* a loop around reduces it too */
     bool is_contended;  /* others reduce into the object meanwhile, so the result goes in atomically
                          */

@@ -36,9 +36,9 @@ void respell(const struct nest *nest, const struct loop *loop, const struct node
 {
     /* The loop of a combined construct is inside the gangs, and so are its clauses. */
     bool has_loop = loop->flags & ROOTBALL_LOOP_GANGS && nest->construct->with_loop;
-    EACH_NODE(node, has_loop ? nest->root : loop->statement)
-    if (is_same_code(nest->program->source, node, object) && !is_only_measured(node))
-        replace_span(&nest->program->device_edits, node->span, text);
+    EACH_NODE (node, has_loop ? nest->root : loop->statement)
+        if (is_same_code(nest->program->source, node, object) && !is_only_measured(node))
+            replace_span(&nest->program->device_edits, node->span, text);
 }
 
 const char *first_of(const struct nest *nest, const struct range *range)
@@ -236,7 +236,7 @@ static bool runs_as_written(const struct nest *nest, const struct loop *loop,
 {
     if (loop->flags & ROOTBALL_LOOP_GANGS)
         return false;
-    return is_sequential(nest, loop) ||
+    return is_sequential(nest, loop) || reduction->is_unproved ||
            (reduction->is_implicit && !(loop->flags & ROOTBALL_LOOP_INDEPENDENT));
 }
 
@@ -293,10 +293,10 @@ static void write_reduction(struct writer writer)
 static const char *spelling_in(const struct nest *nest, const struct loop *loop,
                                const struct node *object)
 {
-    EACH_NODE(node, loop->statement)
-    if (!node->is_in_clause && is_same_code(nest->program->source, node, object) &&
-        !is_private(nest, loop, node) && !is_only_measured(node))
-        return format("(%s)", device_text(nest, node->span));
+    EACH_NODE (node, loop->statement)
+        if (!node->is_in_clause && is_same_code(nest->program->source, node, object) &&
+            !is_private(nest, loop, node) && !is_only_measured(node))
+            return format("(%s)", device_text(nest, node->span));
     return NULL;
 }
 
@@ -316,9 +316,10 @@ static void redirect_update(const struct nest *nest, struct node *target)
     const struct loop *loop = loop_around(nest, target), *keeper = keeper_of(nest, loop, target);
     const struct reduction *reduction =
         loop ? reduction_holding(nest, keeper ? keeper : loop, target) : NULL;
-    if (!reduction || reduction->method != METHOD_UPDATES || is_private(nest, keeper, target) ||
-        (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
-         is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
+    if (!reduction ? !target->update->is_atomic
+                   : reduction->method != METHOD_UPDATES || is_private(nest, keeper, target) ||
+                         (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
+                          is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
         return;
     const struct writer writer = {nest, keeper, .reduction = reduction};
     const struct node *assignment = target->parent;
@@ -332,7 +333,7 @@ static void redirect_update(const struct nest *nest, struct node *target)
 
 void redirect_updates(const struct nest *nest)
 {
-    EACH_NODE(node, nest->root)
-    if (node->update && node == child_of(node->update->assignment, 0) && !atomic_around(node))
-        redirect_update(nest, node);
+    EACH_NODE (node, nest->root)
+        if (node->update && node == child_of(node->update->assignment, 0) && !atomic_around(node))
+            redirect_update(nest, node);
 }

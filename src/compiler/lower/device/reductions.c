@@ -4,7 +4,7 @@
 #include "compiler/lower/device/reductions.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/atomics.h"
-#include "compiler/lower/device/nests.h"
+#include "compiler/lower/device/usage.h"
 
 #include <limits.h>
 
@@ -89,167 +89,6 @@ static struct contents contents_of(const struct reduction *reduction)
     return contents;
 }
 
-/* ---- What a loop does to an object ---- */
-
-struct usage {
-    enum rootball_reduction operation; /* of the updates */
-    bool is_updated, has_mixed_updates, is_conditional, is_indexed;
-    bool has_clause;    /* some of the updates are those of an inner loop's reduction */
-    bool has_long_form; /* an update that cannot be atomic */
-    bool is_read, is_set, may_be_set;
-};
-
-static bool is_accumulated(struct usage usage)
-{
-    return usage.is_updated && !usage.has_mixed_updates && !usage.is_read && !usage.is_set &&
-           !usage.may_be_set;
-}
-
-static void note_update(struct usage *usage, enum rootball_reduction operation)
-{
-    usage->has_mixed_updates |= usage->is_updated && usage->operation != operation;
-    usage->is_updated = true;
-    usage->operation = operation;
-}
-
-static bool is_target(const struct node *node)
-{
-    return is_assignment(node->parent) && node == child_of(node->parent, 0);
-}
-
-/* Its address is taken, a reference is bound to it, or it is the object of a method. */
-static bool escapes(const struct node *node)
-{
-    if (type_of(node->cursor).form == FORM_ARRAY || type_of(node->cursor).form == FORM_POINTER)
-        return !node->is_converted || node->form != NODE_VARIABLE ||
-               node->variable->type.form != FORM_POINTER;
-    return !node->is_converted &&
-           (is_operator(node->parent, 1, "&") || node->parent->form == NODE_CALL ||
-            node->parent->cursor.kind == CXCursor_VarDecl);
-}
-
-static bool is_conditional(const struct node *node, const struct loop *loop)
-{
-    for (; node != loop->statement; node = node->parent)
-        if (node->cursor.kind == CXCursor_IfStmt || node->cursor.kind == CXCursor_SwitchStmt)
-            return true;
-    return false;
-}
-
-/* The operation with which a directive inside the loop and around the node reduces it, or NULL. */
-static const char *inner_operation(const struct nest *nest, const struct loop *loop,
-                                   const struct node *node)
-{
-    const struct source *source = nest->program->source;
-    for (const struct loop *inner = loop_around(nest, node); inner != loop; inner = inner->outer) {
-        EACH (clause, inner->clauses->directive->clauses) {
-            EACH (operand, clause->operands) {
-                const struct node *base = clause->kind == CLAUSE_REDUCTION && has_clauses(inner)
-                                              ? node_in_clause(inner->clauses, operand->base)
-                                              : NULL;
-                if (base && is_same_code(source, base, node))
-                    return token_text(source, clause->modifier.first);
-            }
-        }
-    }
-    return NULL;
-}
-
-/* With `by_parts`, what is done to an element or a member counts as done to the object. */
-static struct usage usage_of(const struct nest *nest, const struct loop *loop,
-                             const struct node *object, bool by_parts)
-{
-    struct usage usage = {0};
-    EACH_NODE(node, loop->statement)
-    {
-        if (node->is_in_clause || !is_same_code(nest->program->source, node, object) ||
-            is_private(nest, loop, node) || is_only_measured(node))
-            continue;
-        struct node *part = by_parts ? part_around(node) : node;
-        const char *clause = inner_operation(nest, loop, node);
-        usage.has_long_form |= !part->update || !part->update->can_be_atomic ||
-                               (part == node && by_parts) ||
-                               type_of(part->cursor).form == FORM_RECORD;
-        usage.is_indexed |= is_operator(node->parent, 2, "[") && node == base_of(node->parent);
-        usage.is_conditional |= is_conditional(node, loop);
-        usage.has_clause |= clause != NULL;
-        if (clause)
-            note_update(&usage, operation_named(clause));
-        else if (part->update && !part->update->rounds && !atomic_around(part))
-            note_update(&usage, part->update->operation);
-        else if (is_target(part))
-            usage.is_set = true;
-        else if (escapes(part) || (by_parts && type_of(part->cursor).form == FORM_POINTER))
-            usage.may_be_set = true;
-        else
-            usage.is_read = true;
-    }
-    return usage;
-}
-
-static bool is_changed(struct usage usage)
-{
-    return usage.is_updated || usage.is_set || usage.may_be_set;
-}
-
-/* The part of the expression that may not be the same throughout the loop, or NULL. */
-static const struct node *varying_part(const struct nest *nest, const struct loop *loop,
-                                       struct node *object)
-{
-    EACH_NODE(node, object)
-    {
-        bool is_root = node == root_of(object);
-        if (node->form == NODE_CALL || is_assignment(node))
-            return node;
-        if (node->variable &&
-            (is_declared_in(nest->program, node->variable, loop->statement->whole) ||
-             is_private(nest, loop, node)))
-            return node;
-        if (node == object || (!node->variable && node->form != NODE_MEMBER))
-            continue;
-        struct usage usage =
-            usage_of(nest, loop, node, !is_root && !is_inside(root_of(object), node));
-        if (usage.is_updated || usage.is_set)
-            return node;
-    }
-    return NULL;
-}
-
-/* Whether the loop may reach a member or an element under another spelling. */
-static bool may_overlap(const struct nest *nest, const struct loop *loop, const struct node *object)
-{
-    const struct source *source = nest->program->source;
-    for (const struct node *part = object; base_of(part); part = base_of(part)) {
-        EACH_NODE(node, loop->statement)
-        {
-            if (node->is_in_clause || !is_same_code(source, node, base_of(part)) ||
-                is_same_code(source, node->parent, part))
-                continue;
-            long one = 0, other = 0;
-            bool is_other_member =
-                part->form == NODE_MEMBER && node->parent->form == NODE_MEMBER &&
-                clang_getCursorSemanticParent(clang_getCursorReferenced(part->cursor)).kind !=
-                    CXCursor_UnionDecl;
-            bool is_other_element = is_operator(part, 2, "[") &&
-                                    is_operator(node->parent, 2, "[") &&
-                                    evaluate(child_of(part, 1), &one) &&
-                                    evaluate(child_of(node->parent, 1), &other) && one != other;
-            if (!is_other_member && !is_other_element)
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool calls_users_code(const struct nest *nest, const struct loop *loop)
-{
-    EACH_NODE(node, loop->statement)
-    if (node->form == NODE_CALL &&
-        !is_system_offset(nest->program, offset_of(clang_getCursorReferenced(node->cursor))))
-        return true;
-    return false;
-}
-
 /* ---- The reductions of one loop ---- */
 
 const struct reduction *reduction_holding(const struct nest *nest, const struct loop *loop,
@@ -295,7 +134,8 @@ static const char *problem_with(const struct nest *nest, const struct loop *loop
     if (contents.has_other)
         return !is_section(object) && type_of(object.base->cursor).form == FORM_POINTER
                    ? "it is a pointer\n  fix: name a section of it, such as [0:n]"
-                   : "it holds something else than numbers, such as a pointer, a union or a "
+                   : "it holds something else than numbers, such as a pointer, a union, an "
+                     "__int128 or a "
                      "bit-field";
     if (element_type(object).is_const)
         return "it is const";
@@ -362,30 +202,43 @@ static void add_inherited(struct nest *nest, struct loop *loop)
     }
 }
 
-static bool may_be_implicit(const struct nest *nest, const struct loop *loop, struct node *object,
-                            struct usage usage)
+static void make_atomic(const struct nest *nest, const struct loop *loop, const struct node *object)
 {
     struct type type = type_of(object->cursor);
-    if (!is_accumulated(usage) || varying_part(nest, loop, object))
-        return false;
+    if (number_kind_of(type) == NUMBER_COMPLEX ? object->update->operation != ROOTBALL_REDUCE_ADD
+                                               : type.self.kind == CXType_LongDouble)
+        return;
+    EACH_NODE (node, loop->statement)
+        if (node->update && node->update->can_be_atomic &&
+            is_same_code(nest->program->source, node, object))
+            node->update->is_atomic = true;
+}
+
+static void add_accumulated(struct nest *nest, struct loop *loop, struct node *object,
+                            struct usage usage)
+{
+    struct reduction reduction = {
+        {object, NULL}, usage.operation, .is_implicit = !(usage.has_clause && object->variable)};
     if (object->variable) {
-        struct contents contents = contents_of(&(struct reduction){.object.base = object});
-        return !contents.has_other && !contents.has_array &&
-               (usage.has_clause || !is_sequential(nest, loop));
+        struct contents contents = contents_of(&reduction);
+        reduction.is_unproved = reduction.is_implicit && !can_stand_in(nest, loop, object);
+        if (!contents.has_other && !contents.has_array &&
+            (usage.has_clause || !is_sequential(nest, loop)))
+            add_reduction(nest, loop, reduction);
+    } else if (number_kind_of(type_of(object->cursor)) &&
+               !clang_Cursor_isBitField(clang_getCursorReferenced(object->cursor)) &&
+               loop->flags & ROOTBALL_LOOP_INDEPENDENT && !is_sequential(nest, loop)) {
+        if (can_stand_in(nest, loop, object))
+            add_reduction(nest, loop, reduction);
+        else
+            make_atomic(nest, loop, object);
     }
-    /* If only one iteration updates it the program was right, and a callee may read it. */
-    return number_kind_of(type) &&
-           !clang_Cursor_isBitField(clang_getCursorReferenced(object->cursor)) &&
-           loop->flags & ROOTBALL_LOOP_INDEPENDENT && !is_sequential(nest, loop) &&
-           !may_overlap(nest, loop, object) &&
-           !(usage.is_conditional && calls_users_code(nest, loop));
 }
 
 static void add_implicit(struct nest *nest, struct loop *loop)
 {
     node_list seen = {0};
-    EACH_NODE(node, loop->statement)
-    {
+    EACH_NODE (node, loop->statement) {
         if (node->is_in_clause || is_private(nest, loop, node) ||
             reduction_holding(nest, loop, node) ||
             !(node->update || (node->variable && inner_operation(nest, loop, node))))
@@ -397,11 +250,8 @@ static void add_implicit(struct nest *nest, struct loop *loop)
             continue;
         APPEND(seen, node);
         struct usage usage = usage_of(nest, loop, node, false);
-        if (may_be_implicit(nest, loop, node, usage))
-            add_reduction(nest, loop,
-                          (struct reduction){{node, NULL},
-                                             usage.operation,
-                                             .is_implicit = !(usage.has_clause && node->variable)});
+        if (is_accumulated(usage))
+            add_accumulated(nest, loop, node, usage);
     }
 }
 
@@ -427,11 +277,10 @@ node_list unreduced_sums(const struct nest *nest, const struct loop *loop)
     if (!(loop->flags & ROOTBALL_LOOP_INDEPENDENT) || is_sequential(nest, loop) ||
         loop->flags & (ROOTBALL_LOOP_GANGS | ROOTBALL_LOOP_COLLAPSED))
         return targets;
-    EACH_NODE(node, loop->statement)
-    {
+    EACH_NODE (node, loop->statement) {
         if (!node->update || node != child_of(node->update->assignment, 0) || atomic_around(node) ||
-            is_conditional(node, loop) || reduction_holding(nest, loop, node) ||
-            varying_part(nest, loop, node))
+            node->update->is_atomic || is_conditional(node, loop) ||
+            reduction_holding(nest, loop, node) || varying_part(nest, loop, node))
             continue;
         /* Each gang may count in a variable of its own, and any iteration in one that it resets. */
         const struct variable *variable = root_of(node)->variable;
@@ -515,7 +364,9 @@ static void lift(struct nest *nest, const struct loop *loop, const struct reduct
         evaluate(node_in_clause(loop->clauses, reduction->object.operand->ranges.items[0].first),
                  &(long){0});
     if (nest->construct->kind == DIRECTIVE_PARALLEL && reduction->method == METHOD_LOCAL &&
-        is_split && is_fixed && loop != gangs && !reduction_holding(nest, gangs, object))
+        is_split && is_fixed && !reduction->is_unproved &&
+        (object->variable || !reduction->is_implicit) && loop != gangs &&
+        !reduction_holding(nest, gangs, object))
         APPEND(gangs->reductions, *reduction);
 }
 
@@ -541,8 +392,7 @@ static bool is_contended(const struct nest *nest, const struct loop *loop,
 
 static void note_atomics(struct nest *nest)
 {
-    EACH_NODE(node, nest->root)
-    {
+    EACH_NODE (node, nest->root) {
         const struct node *atomic =
             node->variable && !node->is_in_clause ? atomic_around(node) : NULL;
         if (atomic && is_atomic_target(nest->program, atomic, part_around(node)))

@@ -124,8 +124,7 @@ static const char *operation_of(struct match *match, struct node *assignment)
 
 void find_updates(const struct source *source, struct node *root)
 {
-    EACH_NODE(node, root)
-    {
+    EACH_NODE (node, root) {
         if (!is_assignment(node) || node->is_in_clause || !is_discarded(source, node))
             continue;
         struct match match = {.source = source, .target = child_of(node, 0)};
@@ -137,7 +136,7 @@ void find_updates(const struct source *source, struct node *root)
                       number_kind_of(type_of(child_of(node, 1)->cursor)) == NUMBER_REAL &&
                       number_kind_of(type_of(match.target->cursor)) == NUMBER_INTEGER;
         *update = (struct update){operation_named(word), node, rounds,
-                                  is_one_of(word, "+ * & | ^") && !match.has_call};
+                                  .can_be_atomic = is_one_of(word, "+ * & | ^") && !match.has_call};
         APPEND(match.mentions, child_of(node, 0));
         EACH (mention, match.mentions)
             (*mention)->update = update;

@@ -39,7 +39,8 @@ double sums(int n, double *a, double (*b)[8], struct totals *all)
     for (int i = 0; i < n; i++) {
         sum += a[i]; // say 'seq'
         b[i][0] = sum;
-        a[0] += a[i]; // acc atomic
+        a[0] += 1; // acc atomic
+        b[i][1] = a[0];
     }
 #pragma acc kernels
     for (int i = 0; i < n; i++)

@@ -1,0 +1,76 @@
+// These loops are right as they stand, and must not be taken for reductions.
+#include "expect.h"
+
+static void locate(int i, int &k) { k = i; }
+
+static void moving_indices()
+{
+    int b[8] = {}, c[8] = {}, d[8] = {}, e[8] = {}, k = 0, at[1] = {};
+#pragma acc parallel loop gang copy(b)
+    for (int i = 0; i < 8; i++) {
+        locate(i, k);
+        L(b[k]) += 1;
+    }
+#pragma acc parallel private(at) copy(c)
+#pragma acc loop gang
+    for (int i = 0; i < 8; i++) {
+        at[0] = i;
+        L(c[at[0]]) += 1;
+    }
+#pragma acc parallel copy(d, e)
+    {
+        int j = 0, m = 0, *p = &j;
+        auto move = [&](int i) { m = i; };
+#pragma acc loop gang
+        for (int i = 0; i < 8; i++) {
+            *p = i;
+            L(d[j]) += 1;
+            move(i);
+            L(e[m]) += 1;
+        }
+    }
+    for (int i = 0; i < 8; i++) EXPECT(b[i] == 1 && c[i] == 1 && d[i] == 1 && e[i] == 1);
+}
+
+static void read_by_another_name(int *c, const int *same)
+{
+    int seen[2];
+#pragma acc parallel loop copy(c[0:1]) copyout(seen)
+    for (int i = 0; i < 4; i++)
+        if (i == 0) {
+            L(c[0]) += 5;
+            seen[0] = same[0];
+        }
+#pragma acc parallel num_gangs(1) copy(seen)
+    {
+        int count = 0;
+        auto peek = [&] { return count; };
+#pragma acc loop gang
+        for (int i = 0; i < 4; i++) {
+            L(count)++;
+            if (i == 3) seen[1] = peek();
+        }
+    }
+    EXPECT(seen[0] == 5 && seen[1] == 4);
+}
+
+// What may be reached so is updated in place, atomically.
+static void shared_all_the_same(long *sums, const long *values)
+{
+#pragma acc parallel loop copy(sums[0:2]) copyin(values[0:1])
+    for (int i = 0; i < 500; i++) {
+        L(sums[0]) += values[0];
+        L(sums[1]) += i * values[0];
+    }
+    EXPECT(sums[0] == 1000 && sums[1] == 500 * 499);
+}
+
+int main()
+{
+    int c[1] = {0};
+    long sums[2] = {0, 0}, two[1] = {2};
+    moving_indices();
+    read_by_another_name(c, c);
+    shared_all_the_same(sums, two);
+    puts("done");
+}
