@@ -57,18 +57,19 @@ static void read_by_another_name(int *c, const int *same)
 // What may be reached so is updated in place, atomically.
 static void shared_all_the_same(long *sums, const long *values)
 {
-#pragma acc parallel loop copy(sums[0:2]) copyin(values[0:1])
+#pragma acc parallel loop copy(sums[0:4]) copyin(values[0:1])
     for (int i = 0; i < 500; i++) {
-        L(sums[0]) += values[0];
+        if (i > L(sums[2])) L(sums[2]) = i;
+        L(sums[3]) = L(sums[3]) || i == 77, L(sums[0]) += values[0];
         L(sums[1]) += i * values[0];
     }
-    EXPECT(sums[0] == 1000 && sums[1] == 500 * 499);
+    EXPECT(sums[0] == 1000 && sums[1] == 500 * 499 && sums[2] == 499 && sums[3] == 1);
 }
 
 int main()
 {
     int c[1] = {0};
-    long sums[2] = {0, 0}, two[1] = {2};
+    long sums[4] = {}, two[1] = {2};
     moving_indices();
     read_by_another_name(c, c);
     shared_all_the_same(sums, two);

@@ -84,6 +84,25 @@ static const struct variable *owner_of_part(const struct node *node)
     return node->variable && !node->variable->is_reference ? node->variable : NULL;
 }
 
+/* Whether the node is part of a local array or struct that no pointer can lead to. */
+static bool is_sealed(const struct nest *nest, const struct loop *loop, const struct node *object)
+{
+    const struct variable *owner = owner_of_part(object);
+    struct node *scope = function_tree(nest->program, nest->root->span.first);
+    if (!owner || !scope || !is_declared_in(nest->program, owner, scope->span))
+        return false;
+    EACH_NODE (node, scope) {
+        if (node->variable != owner || node->is_in_clause ||
+            directive_at(nest->program, node->span.first))
+            continue;
+        const struct node *part = part_around(node);
+        if (is_in_other_lambda(node, loop) || type_of(part->cursor).form > FORM_POINTER ||
+            !(part->is_converted || is_assignment(part->parent)))
+            return false;
+    }
+    return true;
+}
+
 /* By C's rules, signedness aside. */
 static bool may_alias(const struct node *one, const struct node *other)
 {
@@ -160,11 +179,13 @@ bool can_stand_in(const struct nest *nest, const struct loop *loop, struct node 
     if (object->variable && is_closed(nest, loop, object->variable))
         return true;
     size_t sequel = start_of_sequel(nest, loop, object);
-    EACH_NODE (node, loop->statement)
-        if (node->span.first >= sequel &&
-            (is_opaque_call(nest, node) ||
-             (is_access(nest, loop, node) && !is_same_code(nest->program->source, node, object) &&
-              may_alias(node, object))))
+    bool is_open = !is_sealed(nest, loop, object);
+    EACH_NODE (node, loop->statement) {
+        if (node->span.first < sequel || is_same_code(nest->program->source, node, object) ||
+            (!is_open && root_of(node)->variable != owner_of_part(object)))
+            continue;
+        if (is_opaque_call(nest, node) || (is_access(nest, loop, node) && may_alias(node, object)))
             return false;
+    }
     return has_fixed_address(nest, loop, object);
 }

@@ -311,6 +311,33 @@ void write_reductions(const struct nest *nest, const struct loop *loop, struct l
     }
 }
 
+/* An update that no atomic spells works on the identity, and what it makes of that is folded in. */
+static void fold_update(const struct nest *nest, const struct loop *loop, struct node *target)
+{
+    const struct update *update = target->update;
+    struct node *statement = update->guard ? update->guard : update->assignment;
+    struct reduction reduction = {{target, NULL}, update->operation, .method = METHOD_LOCAL};
+    const struct writer writer = {nest, loop, .reduction = &reduction};
+    const char *original = format("(%s)", device_text(nest, target->span)),
+               *share = name_in(&writer, "share");
+    struct text before = {0}, after = {0};
+    text_add(&before, "({ %s %s; ", plain_type(nest, type_of(target->cursor), original), share);
+    add_step(&writer, &before, "START", NULL, share, share);
+    text_add(&after, "; ");
+    add_step(&writer, &after, "FOLD", NULL, original, share);
+    text_add(&after, "})%s\n", update->guard ? ";" : "");
+    struct edits *edits = &nest->program->device_edits;
+    EACH_NODE (node, statement)
+        if (node->update == update)
+            replace_span(edits, node->span, share);
+    insert_before(edits, statement->span.first, before.data);
+    insert_after(edits,
+                 (update->guard ? statement_end(nest->program->source, statement->span.first)
+                                : statement->span.end) -
+                     1,
+                 after.data);
+}
+
 static void redirect_update(const struct nest *nest, struct node *target)
 {
     const struct loop *loop = loop_around(nest, target), *keeper = keeper_of(nest, loop, target);
@@ -321,6 +348,10 @@ static void redirect_update(const struct nest *nest, struct node *target)
                          (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
                           is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
         return;
+    if (!target->update->can_be_atomic) {
+        fold_update(nest, loop, target);
+        return;
+    }
     const struct writer writer = {nest, keeper, .reduction = reduction};
     const struct node *assignment = target->parent;
     replace_span(&nest->program->device_edits, assignment->span,

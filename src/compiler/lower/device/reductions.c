@@ -209,8 +209,7 @@ static void make_atomic(const struct nest *nest, const struct loop *loop, const 
                                                : type.self.kind == CXType_LongDouble)
         return;
     EACH_NODE (node, loop->statement)
-        if (node->update && node->update->can_be_atomic &&
-            is_same_code(nest->program->source, node, object))
+        if (node->update && is_same_code(nest->program->source, node, object))
             node->update->is_atomic = true;
 }
 

@@ -25,6 +25,7 @@ struct match {
     const struct source *source;
     const struct node *target;
     node_list mentions;
+    struct node *guard;
     bool has_call;
 };
 
@@ -117,7 +118,7 @@ static const char *operation_of(struct match *match, struct node *assignment)
     if (word && *word)
         return word;
     match->mentions.count = 0;
-    const struct node *guard = guard_of(assignment);
+    const struct node *guard = match->guard = guard_of(assignment);
     return guard ? compared_extreme(match, child_of(guard, 0), child_of(assignment, 1), true)
                  : NULL;
 }
@@ -135,7 +136,7 @@ void find_updates(const struct source *source, struct node *root)
         bool rounds = node->children.count == 2 && is_one_of(word, "+ *") &&
                       number_kind_of(type_of(child_of(node, 1)->cursor)) == NUMBER_REAL &&
                       number_kind_of(type_of(match.target->cursor)) == NUMBER_INTEGER;
-        *update = (struct update){operation_named(word), node, rounds,
+        *update = (struct update){operation_named(word), node, match.guard, rounds,
                                   .can_be_atomic = is_one_of(word, "+ * & | ^") && !match.has_call};
         APPEND(match.mentions, child_of(node, 0));
         EACH (mention, match.mentions)
