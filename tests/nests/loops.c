@@ -158,7 +158,8 @@ static const char *choose_trips(const struct scope *scope, int budget, struct co
     int choices = 0, given = below(LIMITS);
     while (choices < COUNT_OF(limits) && limits[choices] <= budget)
         choices++;
-    counter->limit = limits[below(choices)];
+    /* Small counts are likelier, since they leave room for loops inside. */
+    counter->limit = limits[below(chance(60) ? choices : (choices + 1) / 2)];
     if (nest.limits[given] <= budget && chance(45)) {
         counter->limit = nest.limits[given] ? nest.limits[given] : 1;
         return text("n%d", given);
@@ -175,14 +176,31 @@ static const char *choose_trips(const struct scope *scope, int budget, struct co
     return text("%d", chance(3) ? 0 : counter->limit);
 }
 
-static const char *choose_header(const struct scope *scope, bool may_declare_outside, int budget,
+/* Forms that no directive allows. An index that is declared first keeps its last value. */
+static const char *choose_free_header(struct scope *scope, const char *trips,
+                                      struct counter *counter)
+{
+    static const struct type index = {"unsigned long", WRAPPING};
+    const char *i = counter->value = new_name("i");
+    line("%s %s;", index.name, i);
+    scope->variables[scope->variable_count++] =
+        (struct variable){i, "+", &index, 0, READ, false, false};
+    return PICK(text("for (%s = 0; %s < %s; %s++)", i, i, trips, i),
+                text("for (%s = %s; %s-- > 0;)", i, trips, i),
+                text("for (%s = %s - 1L; %s < %s; %s--)", i, trips, i, trips, i));
+}
+
+static const char *choose_header(struct scope *scope, const struct directive *directive, int budget,
                                  struct counter *counter)
 {
     const char *trips = choose_trips(scope, budget, counter);
+    if (!directive->clauses && scope->variable_count < MOST / 2 && chance(25))
+        return choose_free_header(scope, trips, counter);
     const char *type = PICK("int", "int", "int", "long", "unsigned", "unsigned long",
                             counter->limit < 10000 ? "short" : "int",
                             counter->limit < 80 ? "unsigned char" : "long");
-    bool is_outside = may_declare_outside && chance(15), is_signed = *type != 'u';
+    bool is_outside = directive->clauses && !directive->is_forced && chance(15),
+         is_signed = *type != 'u';
     const char *i = is_outside ? declare_outside(scope, type, "i", "") : new_name("i");
     const char *declared = is_outside ? i : text("%s %s", type, i);
     if (chance(55)) {
@@ -280,8 +298,7 @@ void write_loop(struct scope *scope, const char *head, const char *clauses)
     struct counter *counters = inner.counters + inner.counter_count;
     const char *headers[3] = {"", "", ""};
     for (int i = 0; i < directive.depth; i++) {
-        headers[i] = choose_header(scope, directive.clauses && !directive.is_forced, inner.budget,
-                                   &counters[i]);
+        headers[i] = choose_header(scope, &directive, inner.budget, &counters[i]);
         inner.budget /= counters[i].limit;
     }
     for (int i = 0; i < inner.variable_count; i++)

@@ -67,7 +67,7 @@ static const char *add_result(struct scope *scope, bool is_combined)
 {
     const struct type *type = any_type();
     struct variable result = {
-        new_name("r"), any_reduction(type),         type, chance(15) ? 2 + below(20) : 0,
+        new_name("r"), any_reduction(type),         type, chance(25) ? 2 + below(40) : 0,
         WRITE,         scope->construct == KERNELS, false};
     const char *first = type->kind == TRUTH        ? (*result.reduction == '&' ? "1" : "0")
                         : *result.reduction == '&' ? "-1"
@@ -81,12 +81,15 @@ static const char *add_result(struct scope *scope, bool is_combined)
     if (scope->construct != KERNELS) {
         bool is_reduced = scope->gang_dimensions || chance(50);
         result.access = is_reduced ? REDUCE : WRITE;
-        if (is_reduced && !is_combined)
+        /* As NVIDIA's compilers do, Rootball finds the commonest reductions with no clause. */
+        bool is_implicit = scope->gang_dimensions == 1 && !result.length &&
+                           strchr("+m", *result.reduction) && chance(30);
+        if (is_reduced && !is_combined && !is_implicit)
             clause = text(" reduction(%s:%s)", result.reduction, clause_operand(&result));
         else if (!is_reduced || result.length)
             clause = text(" copy(%s)", result.name);
         /* A combined loop that does not name it would update a firstprivate copy. */
-        result.must_be_named = is_reduced && is_combined;
+        result.must_be_named = is_reduced && is_combined && !is_implicit;
     }
     scope->variables[scope->variable_count++] = result;
     return clause;

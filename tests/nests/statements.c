@@ -9,13 +9,23 @@ static bool is_redundant(const struct scope *scope)
     return scope->gang_dimensions > 0;
 }
 
+/* The same place, now and then through a pointer of its own. */
+static const char *reached(const struct type *type, const char *place)
+{
+    if (chance(88))
+        return place;
+    const char *pointer = new_name("q");
+    line("%s *%s = &%s;", type->name, pointer, place);
+    return text("*%s", pointer);
+}
+
 static bool store_element(const struct scope *scope, const char *stored)
 {
     for (int tries = 0; tries < 4 && scope->array_count && !is_redundant(scope); tries++) {
         const struct array *array = &scope->arrays[below(scope->array_count)];
         if (array->access == WRITE) {
-            line("%s %s %s;", element(scope, array), PICK("=", "+="),
-                 converted(array->type, stored));
+            const char *place = reached(array->type, element(scope, array));
+            line("%s %s %s;", place, PICK("=", "+="), converted(array->type, stored));
             return true;
         }
     }
@@ -32,6 +42,8 @@ static bool store_variable(const struct scope *scope, const char *stored)
         bool is_reduced = variable->access == REDUCE && !is_redundant(scope);
         if (!is_reduced && variable->access != WRITE)
             continue;
+        if (!is_reduced)
+            place = reached(type, place);
         if (is_reduced || chance(60))
             line("%s", update(type, variable->reduction, place, stored));
         else if (chance(50))
@@ -80,7 +92,7 @@ static void declare_variable(struct scope *scope)
 {
     const struct type *type = any_type();
     struct variable variable = {
-        new_name("s"), any_reduction(type),  type, chance(12) ? 2 + below(4) : 0,
+        new_name("s"), any_reduction(type),  type, chance(18) ? 2 + below(30) : 0,
         WRITE,         !is_redundant(scope), false};
     const char *first = converted(type, value(scope));
     if (variable.length)
@@ -195,7 +207,7 @@ static void write_call(struct scope *scope)
 static void write_statement(struct scope *scope)
 {
     bool has_room = nest.statements_left-- > 0;
-    int choice = below(100);
+    int choice = below(scope->counter_count < 2 && chance(25) ? 34 : 100);
     if (choice < 34 && has_room && scope->counter_count < MOST_DEPTH)
         write_loop(scope, NULL, NULL);
     else if (choice >= 34 && choice < 42 && has_room)

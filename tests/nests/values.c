@@ -72,6 +72,15 @@ const char *steady_value(const struct scope *scope)
 static const char *position(const struct scope *scope, int span)
 {
     const struct counter *counter = any_counter(scope);
+    if (counter && 2 * counter->limit <= span && chance(12))
+        return text("(2 * %s + %d)", counter->value, below(2));
+    if (counter && counter->limit <= 2 * span && chance(6))
+        return text("(%s / 2)", counter->value);
+    if (scope->variable_count && chance(8)) {
+        const struct variable *index = &scope->variables[below(scope->variable_count)];
+        if (!index->length && (index->access == READ || index->access == WRITE))
+            return text("(int)(%s %% %d)", loaded(index->type, index->name), span);
+    }
     if (counter && counter->limit <= span && chance(75)) {
         if (counter->limit < span && chance(35))
             return text("(%s + %d)", counter->value,
