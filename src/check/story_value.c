@@ -171,7 +171,7 @@ static void say_undone_fix(const struct rbi_story *story, const struct rbi_undoi
         rbi_say_shape(story, 0);
     } else {
         say_update_of(story, true, name->element);
-        SAY("; or copy back only what kernels change");
+        SAY(", and so for the rest that changed; or copy back only what kernels change");
     }
 }
 

@@ -1,9 +1,16 @@
-/* Run with three threads: who runs what, and what only the host's cores can do. */
+/* Run with three threads: who runs what. */
+// flags: -Wno-unknown-pragmas -Wno-openacc-parallelism
 #include <omp.h>
+#include <openacc.h>
 #include <stdio.h>
 
 enum { N = 90 };
 static int who[N];
+
+static int thread(void)
+{
+    return acc_on_device(acc_device_host) ? omp_get_thread_num() : 0;
+}
 
 static void show_threads(const char *what)
 {
@@ -18,14 +25,14 @@ static void sign(int *names, int *visits)
 {
 #pragma acc loop
     for (int i = 0; i < N; i++) {
-        names[i] = omp_get_thread_num();
+        names[i] = thread();
 #pragma acc atomic
         visits[i]++;
     }
 }
 
 #define TRY(directive)                                                                             \
-    _Pragma(#directive) for (int i = 0; i < N; i++) who[i] = omp_get_thread_num();                 \
+    _Pragma(#directive) for (int i = 0; i < N; i++) who[i] = thread();                             \
     show_threads(#directive)
 
 static void sections(int n)
@@ -67,7 +74,7 @@ int main(void)
 #pragma omp parallel for
 #pragma acc parallel loop
     for (int i = 0; i < N; i++)
-        who[i] = omp_get_thread_num();
+        who[i] = thread();
     show_threads("marked for both");
 
 #pragma acc parallel num_gangs(10) reduction(+ : gangs)
