@@ -6,6 +6,15 @@
 
 #include <string.h>
 
+__attribute__((noinline)) static void look_closer(const void *caller, uintptr_t address,
+                                                  size_t size, unsigned flags)
+{
+    rbi_judge(caller, address, size, flags);
+    if (rbi_checked.seeks_races)
+        rbi_look_for_race(caller, address, size, flags);
+}
+
+/* It makes only tail calls, and so needs no frame. */
 __attribute__((always_inline)) static inline void check(const void *caller, uintptr_t address,
                                                         size_t size, unsigned flags)
 {
@@ -18,8 +27,10 @@ __attribute__((always_inline)) static inline void check(const void *caller, uint
     }
     mask >>= size < 8 ? 64 - 8 * size : 0;
     if (!RBI_LIKELY(!(((low ^ rbi_checked.expected) | (high ^ rbi_checked.expected)) & mask)))
-        rbi_judge(caller, address, size, flags);
-    if (rbi_checked.seeks_races)
+        look_closer(caller, address, size, flags);
+    else if (rbi_checked.seeks_races && flags == RBI_LOAD && size <= sizeof(double))
+        rbi_look_for_race_of_load(caller, address, size);
+    else if (rbi_checked.seeks_races)
         rbi_look_for_race(caller, address, size, flags);
 }
 

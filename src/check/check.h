@@ -92,6 +92,9 @@ RBI_SHARED void rbi_judge(const void *caller, uintptr_t address, size_t size, un
 RBI_SHARED void rbi_look_for_race(const void *caller, uintptr_t address, size_t size,
                                   unsigned flags);
 
+/* The same, but quicker, for a load of at most a word of live data. */
+RBI_SHARED void rbi_look_for_race_of_load(const void *caller, uintptr_t address, size_t size);
+
 /* ---- queues.c ---- */
 
 uint32_t rbi_queue_clock(void);

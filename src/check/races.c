@@ -77,13 +77,18 @@ static struct {
     struct rbi_race race;
 } found;
 
+static struct cell *cell_in(struct cells *cells, uintptr_t address)
+{
+    return &cells->planes[address % PLANES][address % RBI_CHUNK / PLANES];
+}
+
 static struct cell *cell_of(uintptr_t address)
 {
     void **slot = &chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS];
     struct cells *cells = *slot ? *slot : rbi_leaf_make(slot, sizeof *cells);
     if (!cells)
         rbi_check_run_out();
-    return &cells->planes[address % PLANES][address % RBI_CHUNK / PLANES];
+    return cell_in(cells, address);
 }
 
 /* ---- Which times are parallel to the present ---- */
@@ -161,9 +166,9 @@ static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time,
         race->loop = depth > 1 && loop_of_site[site] == levels[1].caller ? levels[1].caller : NULL;
 }
 
-static rbi_site site_of(const struct rbi_access *access)
+static rbi_site site_of(const void *caller)
 {
-    const rbi_site site = rbi_site_for(access->caller);
+    const rbi_site site = rbi_site_for(caller);
     if (depth && levels->is_gangs)
         loop_of_site[site] = depth > 1 ? levels[1].caller : NULL;
     return site;
@@ -182,9 +187,14 @@ static size_t step_of(const struct rbi_access *access)
     return access->size <= sizeof(double) ? access->size : STEP;
 }
 
+__attribute__((noinline)) static void note_load(struct cell *cell, const void *caller)
+{
+    cell->loaded = now;
+    cell->loader = site_of(caller);
+}
+
 static void judge_load(const struct rbi_access *access)
 {
-    const rbi_site site = site_of(access);
     recent_loads[load_count++ % RECENT_LOADS] = access->address;
     for (size_t at = 0; at < access->size; at += step_of(access)) {
         struct cell *cell = cell_of(access->address + at);
@@ -194,10 +204,8 @@ static void judge_load(const struct rbi_access *access)
                  found.fault.access.caller != access->caller)
             note_race(part_of(access, at), RBI_USE_READ, cell->stored, cell->storer,
                       use_of_store(cell->flags));
-        if (!is_parallel(cell->loaded)) {
-            cell->loaded = now;
-            cell->loader = site;
-        }
+        if (!is_parallel(cell->loaded))
+            note_load(cell, access->caller);
     }
 }
 
@@ -244,7 +252,7 @@ static void judge_store(void)
                          memcmp(store.before, (const void *)access.address, access.size) == 0;
     const unsigned flags = (is_same ? UNCHANGED : 0U) | (access.flags & RBI_ATOMIC ? ATOMIC : 0U) |
                            (was_just_loaded(access.address) ? UPDATE : 0U);
-    const rbi_site site = site_of(&access);
+    const rbi_site site = site_of(access.caller);
     if (found.fault.access.size && found.fault.access.address == access.address &&
         found.race.second.use == RBI_USE_READ)
         found.race.second =
@@ -270,6 +278,21 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
     } else if (!(flags & RBI_ATOMIC)) {
         judge_load(&access);
     }
+}
+
+/* Most loads are of data that this kernel has not stored, and need little more than a look. */
+void rbi_look_for_race_of_load(const void *caller, uintptr_t address, size_t size)
+{
+    struct cells *cells = chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS];
+    struct cell *cell = cells ? cell_in(cells, address) : NULL;
+    if (!cell || cell->stored >= running->first_time || store.access.size || rival_count ||
+        rbi_checked.own_work) {
+        rbi_look_for_race(caller, address, size, RBI_LOAD);
+        return;
+    }
+    recent_loads[load_count++ % RECENT_LOADS] = address;
+    if (cell->loaded != now && !parallel_level(cell->loaded))
+        note_load(cell, caller);
 }
 
 void rbi_forget_races(uintptr_t start, size_t size)
