@@ -305,7 +305,8 @@ INLINE void *allocate(size_t size, const void *caller)
     return prepare_small(rbi_known_region((uintptr_t)block), block, size);
 }
 
-/* There is no aligned calloc. Like calloc, this leaves whole pages untouched. */
+/* There is no aligned calloc. Like calloc, this leaves fresh pages untouched, and keeps used ones.
+ */
 static void *allocate_zeroed_array(size_t size)
 {
     char *block = next.memalign(ARRAY_ALIGNMENT, rbi_heap_padded(size));
@@ -313,7 +314,9 @@ static void *allocate_zeroed_array(size_t size)
         return NULL;
     const size_t page = (size_t)getpagesize(), head = -(uintptr_t)block % page;
     const size_t middle = (size - head) / page * page;
-    if (madvise(block + head, middle, MADV_DONTNEED) != 0)
+    unsigned char is_used = 0;
+    mincore(block + head + middle / 2 / page * page, page, &is_used);
+    if ((is_used & 1) || madvise(block + head, middle, MADV_DONTNEED) != 0)
         return memset(block, 0, size);
     memset(block + head + middle, 0, size - head - middle);
     return memset(block, 0, head);

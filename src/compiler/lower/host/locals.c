@@ -67,8 +67,21 @@ static bool is_tracked(const struct program *program, const struct variable *var
            !clang_isInvalidDeclaration(variable->cursor);
 }
 
-/* Locals are cleared so that unset pointers are null. Arrays of numbers can be spared that, and so
- * can all of the device's. */
+static bool holds_only_numbers(struct type type)
+{
+    type = innermost(type);
+    if (type.form != FORM_RECORD)
+        return type.form == FORM_SCALAR;
+    CXCursor record = clang_getTypeDeclaration(type.self);
+    cursor_list members = members_of(record);
+    EACH (member, members)
+        if (is_reference(clang_getCursorType(*member)) || !holds_only_numbers(type_of(*member)))
+            return false;
+    return members.count && !bases_of(record).count;
+}
+
+/* Locals are cleared so that unset pointers are null. Those with no pointer can be spared that, and
+ * so can all of the device's. */
 static void track_statement(struct program *program, const struct function *function,
                             CXCursor statement)
 {
@@ -83,8 +96,7 @@ static void track_statement(struct program *program, const struct function *func
         }
         const struct variable *variable = variable_for(program, *declaration);
         has_aggregate |= variable->type.form >= FORM_ARRAY;
-        can_spare &=
-            !variable->is_static && (on_device || innermost(variable->type).form == FORM_SCALAR);
+        can_spare &= !variable->is_static && (on_device || holds_only_numbers(variable->type));
         if (!on_device && function->has_data_directive && is_tracked(program, variable))
             insert_after(&program->edits, span.end - 1, push(program, variable));
     }
