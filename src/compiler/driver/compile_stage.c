@@ -233,7 +233,7 @@ static int deliver_assembly(const struct compilation *compilation, const char *a
     }
     string_list command = {0};
     APPEND(command, compilation->common.items[0]);
-    add_words(&command, "-c -x assembler");
+    add_words(&command, "-c -Wa,--no-warn -x assembler");
     command = with_files(&command, assembly, compilation->output);
     return run_command(&command, NULL, NULL);
 }

@@ -30,6 +30,9 @@ enum { STATEMENT_ROUNDS = 4, MOST_ROUNDS = 12 };
 #define CXX_FLAGS                                                                                  \
     "-Xclang -flto-unit -Xclang -fwhole-program-vtables -Xclang -mno-constructor-aliases"
 
+/* A kernel's entry has the first, and its body the second. */
+#define KERNEL_WORDS "rootball_kernel rootball_argument"
+
 struct device_text {
     const char *path;
     struct source *source;
@@ -121,7 +124,7 @@ static void choose_cut(const struct source *source, const struct fault *fault, b
     struct enclosure chosen = {0};
     EACH (offset, fault->offsets) {
         struct enclosure found =
-            find_enclosure(source, token_at(source, *offset), "rootball_kernel", takes_bodies);
+            find_enclosure(source, token_at(source, *offset), KERNEL_WORDS, takes_bodies);
         if (offset == fault->offsets.items || found.kind != ENCLOSURE_DECLARATION)
             chosen = found;
         if (found.kind != ENCLOSURE_DECLARATION)

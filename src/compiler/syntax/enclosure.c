@@ -32,7 +32,7 @@ static bool has_own_token(const struct source *source, struct span span, const c
 static bool holds_spared(const struct search *search, struct span span)
 {
     for (size_t at = span.first; at < span.end; at++)
-        if (token_is(search->source, at, search->spared))
+        if (token_in(search->source, at, search->spared))
             return true;
     return false;
 }

@@ -16,9 +16,9 @@ struct enclosure {
     struct span span;
 };
 
-/* The outermost statement that holds the token at `index` and not the word `spared`, or with
+/* The outermost statement that holds the token at `index` and none of the `spared` words, or with
  * `takes_bodies` all those of its function. Outside functions, the declaration. A block that has
- * the word in one of its own statements is spared whole. */
+ * such a word in one of its own statements is spared whole. */
 struct enclosure find_enclosure(const struct source *source, size_t index, const char *spared,
                                 bool takes_bodies);
 
