@@ -70,7 +70,9 @@ static void capture_dependent(const struct walk *walk, struct variable *variable
 void note_capture(const struct walk *walk, struct variable *variable, CXCursor name)
 {
     const struct source *source = walk->program->source;
-    if (!walk->construct || span_holds(source, walk->construct->statement, variable->offset))
+    /* An anonymous union has no name, and its members are captured in its place. */
+    if (!walk->construct || !*variable->name ||
+        span_holds(source, walk->construct->statement, variable->offset))
         return;
     if (!walk->is_instance)
         capture_spelled(walk, variable, name, span_of(source, name));

@@ -122,7 +122,11 @@ void note_member(const struct walk *walk, CXCursor cursor)
 {
     const struct source *source = walk->program->source;
     CXCursor member = clang_getCursorReferenced(cursor);
-    note_implied_this(walk, cursor);
+    /* A member of an anonymous union outside any class is a variable in all but its kind. */
+    if (member.kind == CXCursor_FieldDecl && !is_record(owner_of(member)))
+        note_capture(walk, variable_for(walk->program, member), cursor);
+    else
+        note_implied_this(walk, cursor);
     if (member.kind == CXCursor_VarDecl && has_implied_object(source, cursor))
         note_variable(walk, cursor, member);
     if (member.kind == CXCursor_FieldDecl && may_hold_pointers(member))

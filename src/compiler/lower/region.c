@@ -153,6 +153,8 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     input->is_result = sharing == SHARING_RESULT;
     if (input->is_result)
         return PASS_VALUE;
+    if (variable->cursor.kind == CXCursor_FieldDecl) /* of an anonymous union */
+        return PASS_REFERENCE;
     if (form == FORM_POINTER)
         return pointer_passing(region, input, naming);
     if (form == FORM_ARRAY || form == FORM_RECORD ||

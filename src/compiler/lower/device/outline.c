@@ -333,12 +333,13 @@ static struct frame c_frame(const struct outline *outline, const char *marker)
                           format("}(%s); };\n", text_string(&outline->operands))};
 }
 
+/* The driver cuts out what clang refuses, but reports it if a block around it names the marker. */
 static struct frame cxx_frame(struct outline *outline, const char *marker)
 {
     const char *body = new_name(outline, "body");
     return (struct frame){
-        format("auto %s = [%s](%s) __attribute__((always_inline)) {\n", body,
-               text_string(&outline->closure), text_string(&outline->parameters)),
+        format("using ::rootball_kernel; auto %s = [%s](%s) __attribute__((always_inline)) {\n",
+               body, text_string(&outline->closure), text_string(&outline->parameters)),
         format("};\n[] {\n%s%sint rootball_next_ = %zu; const void *rootball_closure_[] = {%s0};\n"
                "(*(decltype(%s) *)rootball_closure_)(%s); }();\n",
                text_string(&outline->entry), marker, outline->region->argument_count,
