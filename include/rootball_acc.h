@@ -59,6 +59,9 @@ struct __attribute__((__may_alias__)) rootball_acc_walk {
  * array member. Shapes may call it. */
 unsigned long rootball_acc_room(const void *address);
 
+/* Whether the host can read a word there: it has room, or lies on a stack. Shapes may call it. */
+int rootball_acc_is_readable(const void *address);
+
 /* ---- Directives ---- */
 
 enum rootball_acc_clause {

@@ -15,7 +15,7 @@
 #define UNSUPPORTED_CONTAINERS                                                                     \
     "map multimap set multiset unordered_map unordered_multimap unordered_set "                    \
     "unordered_multiset list forward_list deque queue stack priority_queue function any "          \
-    "_Bit_reference basic_ostream"
+    "_Bit_reference"
 
 #define GROWING_METHODS                                                                            \
     "push_back emplace_back resize reserve insert emplace assign append replace operator+= "       \
@@ -59,7 +59,10 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
     const char *class = name_of(owner), *name = name_of(method);
     if (!is_in_std(owner) || has_local_object(walk, call))
         return;
-    if (is_one_of(class, UNSUPPORTED_CONTAINERS))
+    if (equal(class, "basic_ostream"))
+        add_obstacle(walk, call,
+                     "device code writes to a stream, which only the host has\n  fix: use printf");
+    else if (is_one_of(class, UNSUPPORTED_CONTAINERS))
         add_obstacle(walk, call,
                      format("device code uses std::%s, which cannot be moved to the device\n"
                             "  fix: keep that data in a std::vector, a std::array or a plain array",

@@ -127,6 +127,13 @@ unsigned long rootball_acc_room(const void *address)
     return 0;
 }
 
+int rootball_acc_is_readable(const void *address)
+{
+    struct rbi_mapping mapping;
+    return rootball_acc_room(address) >= sizeof(void *) ||
+           (rbi_find_mapping((uintptr_t)address, &mapping) && mapping.kind == RBI_MAPPING_STACK);
+}
+
 static bool may_be_foreign(uintptr_t host, size_t size)
 {
     (void)host;

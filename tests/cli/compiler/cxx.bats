@@ -22,6 +22,8 @@ refuses() {
     says "bad.cpp:5:"
     says "device code uses std::map"
     says "fix: keep that data in a std::vector"
+    refuses ostream 'typedef std::ostream T;' 't << 1;'
+    says "fix: use printf"
     refuses functional 'typedef std::function<int()> T;' '*p = t();'
     says "device code uses std::function"
     refuses vector 'typedef std::vector<bool> T;' 't[0] = true;'

@@ -60,6 +60,16 @@ static double through_clause(Source *source)
     return value;
 }
 
+struct View { const Source &source; };
+
+static double through_member(View view)
+{
+    double value;
+#pragma acc serial copyout(value)
+    value = view.source.at(2);
+    return value;
+}
+
 int main()
 {
     std::vector<std::unique_ptr<Source>> sources;
@@ -74,5 +84,5 @@ int main()
     for (auto &source : sources)
         std::printf("%g %g %g\n", source->total(3), through_reference(*source), through_clause(source.get()));
     Powers<2> local;
-    std::printf("%g\n", through_reference(local));
+    std::printf("%g %g %g\n", through_reference(local), through_clause(&local), through_member(View{local}));
 }

@@ -70,8 +70,7 @@ whole_of(const void *object)
  * no allocation may be the device's, and cannot be read. */
 inline bool leads_to_whole(const void *pointer)
 {
-    return calls_virtuals() && rootball_acc_room(pointer) >= sizeof(void *) &&
-           whole_of(pointer).type;
+    return calls_virtuals() && rootball_acc_is_readable(pointer) && whole_of(pointer).type;
 }
 
 inline void shape_of_whole(rootball_walk *walk, const void *object)
@@ -89,7 +88,7 @@ inline void widen_item(rootball_acc_item *item)
         !item->rank || (item->rank == 1 && item->ranges->first == 0 && item->ranges->count == 1);
     if (!calls_virtuals() || !is_one || !item->base ||
         item->clause == (unsigned)ROOTBALL_ACC_DEVICEPTR ||
-        ((is_bare || item->rank) && rootball_acc_room(item->base) < sizeof(void *)))
+        ((is_bare || item->rank) && !rootball_acc_is_readable(item->base)))
         return;
     whole_object whole = whole_of(item->base);
     if (!whole.type || whole.type->size <= item->size)
