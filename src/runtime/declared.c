@@ -86,7 +86,8 @@ static struct variable *add(const struct rootball_acc_global *global)
                                   .is_link = global->flags & ROOTBALL_ACC_LINKED};
     if (!variable->is_link)
         variable->initial = initial_value(variable->extent);
-    return variables = variable;
+    variables = variable;
+    return variable;
 }
 
 static void declare(const struct rootball_acc_global *global, bool is_in_libgomp)

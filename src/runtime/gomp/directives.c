@@ -164,12 +164,12 @@ static struct rootball_acc_directive translate(enum rootball_acc_construct const
                                            .items = list.items};
 }
 
-void rbi_gomp_begin_region(char *guard, enum rootball_acc_construct construct, int async,
+void rbi_gomp_begin_region(char *scope, enum rootball_acc_construct construct, int async,
                            const struct rbi_gomp_arguments *arguments)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
     const struct rootball_acc_directive directive = translate(construct, async, arguments);
-    rootball_acc_begin(guard, &directive);
+    rootball_acc_begin(scope, &directive);
     struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
     region->owned = (void *)(uintptr_t)directive.items;
 }
@@ -253,14 +253,14 @@ RBI_EXPORT void GOACC_declare(int flags, RBI_GOMP_MAPS)
     }
 }
 
-/* All of these regions share one guard: the newest ends first. */
-static char data_guard;
+/* All of these regions share one scope: the newest ends first. */
+static char data_scope;
 
 RBI_EXPORT void GOACC_data_start(int flags, RBI_GOMP_MAPS)
 {
     const bool on_device = !rbi_gomp_falls_back(flags) && rbi_acc_device(rbi_acc_thread());
     const struct rbi_gomp_arguments arguments = {on_device ? count : 0, hosts, sizes, kinds};
-    rbi_gomp_begin_region(&data_guard, ROOTBALL_ACC_DATA, ROOTBALL_ACC_ASYNC_SYNC, &arguments);
+    rbi_gomp_begin_region(&data_scope, ROOTBALL_ACC_DATA, ROOTBALL_ACC_ASYNC_SYNC, &arguments);
     for (size_t i = 0; i < arguments.count; i++) {
         const unsigned kind = kinds[i] & RBI_MAP_MASK;
         const struct rootball_acc_directive host_data = {
@@ -277,7 +277,7 @@ RBI_EXPORT void GOACC_data_end(void)
 {
     const struct rbi_acc_thread *thread = rbi_acc_thread();
     const size_t before = thread->regions.count;
-    rootball_acc_end(&data_guard);
+    rootball_acc_end(&data_scope);
     if (thread->regions.count == before)
         rbi_gomp()->GOACC_data_end();
 }

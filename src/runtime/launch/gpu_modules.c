@@ -71,7 +71,8 @@ static struct rbi_gpu_module *load(const struct rbi_run *run)
     /* The optimiser drops a table that no kernel reads. */
     if (table_size)
         rbi_cu.ModuleGetGlobal(&module->table, NULL, module->handle, RBI_GPU_GLOBALS);
-    return run->loaded->owner->modules = module;
+    run->loaded->owner->modules = module;
+    return module;
 }
 
 static struct rbi_gpu_module *find(const struct rbi_run *run)

@@ -72,6 +72,7 @@ static void read_current_values(struct rbi_run *run, const struct rootball_acc_r
 {
     for (size_t i = 0; i < run->launch->argument_count; i++) {
         struct rbi_argument *argument = &run->arguments[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): set for this kind */
         if (run->launch->arguments[i].kind != ROOTBALL_ACC_CURRENT || !pointers[i].from)
             continue;
         if ((run->accelerator->context ? rbi_read_gpu : rbi_read_sim)(
@@ -106,6 +107,7 @@ static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
     run->queue = rbi_accelerator_queue(run->accelerator, job->queue);
     if (room)
         read_current_values(run, pointers, values);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the arguments' last use */
     execute(run, &(struct rbi_acc_launch){job->device, job->directive, job->queue});
 }
 
