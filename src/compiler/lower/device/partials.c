@@ -348,7 +348,7 @@ static void redirect_update(const struct nest *nest, struct node *target)
                          (nest->construct && nest->construct->kind != DIRECTIVE_PARALLEL &&
                           is_sequential(nest, loop) && !keeper && !has_rows(reduction)))
         return;
-    if (!target->update->can_be_atomic) {
+    if (loop && !target->update->can_be_atomic) {
         fold_update(nest, loop, target);
         return;
     }
