@@ -116,3 +116,10 @@ accepts() {
     refuses "'s' is not a scalar" '#pragma acc atomic write' 's = s;'
     refuses "a bit-field cannot be atomic" '#pragma acc atomic' 's.bit++;'
 }
+
+@test "a bind that cannot be followed is an error where a device needs it" {
+    printf '%s\n' 'int two() { return 2; }' '#pragma acc routine seq bind(two)' 'auto one = [] { return 1; };' \
+        'void f(int *p) {' '#pragma acc serial copy(p[0:1])' '*p = one(); }' >a.cpp
+    run -1 cxx -c a.cpp
+    says "a.cpp:6:6: error: 'one' has a 'bind' that is not from one plain function to another"
+}

@@ -149,9 +149,10 @@ struct writer {
     bool is_operand_wider;
 };
 
+/* `node` is NULL for the 1 of ++ and --. */
 static const char *text_of(const struct writer *writer, const struct node *node)
 {
-    return format("(%s)", edited_text(writer->edits, node->span));
+    return node ? format("(%s)", edited_text(writer->edits, node->span)) : "1";
 }
 
 static const char *inferred(const struct writer *writer)
@@ -159,12 +160,10 @@ static const char *inferred(const struct writer *writer)
     return writer->program->is_cxx ? "auto" : "__auto_type";
 }
 
-/* `node` is NULL for the 1 of ++ and --. */
 static const char *add_operand(struct writer *writer, const struct node *node)
 {
     const char *name = format("rootball_operand%zu_", writer->operands++);
-    text_add(&writer->out, "%s %s = +%s; ", inferred(writer), name,
-             node ? text_of(writer, node) : "1");
+    text_add(&writer->out, "%s %s = +%s; ", inferred(writer), name, text_of(writer, node));
     writer->operand_kind = node ? number_kind_of(type_of(node->cursor)) : NUMBER_INTEGER;
     writer->is_operand_wider =
         writer->operand_kind == NUMBER_REAL &&
