@@ -303,6 +303,7 @@ struct rootball_walk {
     int (*visit_)(rootball_walk *walk, const rootball_site_ *site, const void *where,
                   ptrdiff_t first, ptrdiff_t count, rootball_shape *shape);
     unsigned input_;
+    unsigned hints_; /* from the wrapper's shapes */
 };
 
 /* Both keep a slip from compiling: a false condition, and a pointer where a number belongs. */

@@ -53,6 +53,17 @@ struct __attribute__((__may_alias__)) rootball_acc_walk {
     int (*visit)(struct rootball_walk *walk, const struct rootball_acc_site *site,
                  const void *where, long first, long count, rootball_acc_shape *shape);
     unsigned input;
+    unsigned hints; /* it sets these around the visits of one member, and clears them after */
+};
+
+enum rootball_acc_hint {
+    /* Clauses name the member's data, so it is followed only if a kernel needs it unattached. */
+    ROOTBALL_ACC_HINT_BY_HAND = 1,
+    ROOTBALL_ACC_HINT_MAY_BE_NUMBER = 2, /* it is in a union, or is an integer */
+    ROOTBALL_ACC_HINT_OFFSET = 4,        /* it may be a fresh block's address less some number */
+    /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
+     */
+    ROOTBALL_ACC_HINT_BIT_SHIFT = 8
 };
 
 /* The bytes from `address` to the end of its heap block or global, or 0: the room of a flexible
@@ -90,7 +101,9 @@ enum rootball_acc_item_flag {
     /* Bare, and only compared or subtracted. At the end of a section, it means that end, and not
      * the rest of the allocation. */
     ROOTBALL_ACC_COMPARED = 32,
-    ROOTBALL_ACC_ZERO = 64 /* the zero: modifier: memory that this item allocates is cleared */
+    ROOTBALL_ACC_ZERO = 64, /* the zero: modifier: memory that this item allocates is cleared */
+    /* Bare, and taken from a member of a structure that is on the device. */
+    ROOTBALL_ACC_DERIVED = 128
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */
@@ -164,6 +177,7 @@ struct rootball_acc_directive {
      * bits or the construct runs on the host. With a false `if` it is not written. */
     void **addresses;
     int device_number; /* whose queues `waits` are: that of devnum:, or -1 for the current device */
+    unsigned long members; /* that a kernel may use: a bit for each, by a hash of its name */
 };
 
 /* enter data, exit data, update and wait. */
@@ -300,7 +314,8 @@ enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_MANAGED = 2,
     ROOTBALL_ACC_OPTION_MULTICORE = 4,
     ROOTBALL_ACC_OPTION_SHALLOW = 8,
-    ROOTBALL_ACC_OPTION_CHECK = 16
+    ROOTBALL_ACC_OPTION_CHECK = 16,
+    ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32 /* some clause names one row of a table */
 };
 
 struct rootball_acc_unit {

@@ -141,9 +141,8 @@ void rbi_end_send(struct rbi_job *job, bool runs);
 
 /* ---- verbs.c, bounds.c and lifetime.c ---- */
 
-/* A recent clause that would have copied this host byte, but only counted. RBI_VERB_ATTACH asks
- * for one that found it carried already, in a larger allocation; RBI_VERB_UPDATE_SELF for a deep
- * one that the guard kept from fetching a kernel's store. */
+/* A recent clause that would have copied this host byte, but only counted. RBI_VERB_UPDATE_SELF
+ * asks for a deep update that did not fetch a kernel's store. */
 bool rbi_find_idle_copy(uintptr_t host, enum rbi_verb verb, struct rbi_origin *origin);
 
 /* The recent host_data or acc_deviceptr that gave the nearest address at or before this one. */

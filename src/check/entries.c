@@ -115,7 +115,7 @@ static bool is_outside_section(const struct rbi_request *request, uintptr_t host
 static void note_losses(const struct rbi_request *request, const struct rbi_bytes *bytes,
                         uint32_t record)
 {
-    bool any = false, any_changed = false;
+    bool any = false;
     size_t size = bytes->size, first = rbi_first_unlike(bytes->address, size, RBI_AHEAD, 0);
     struct rbi_acc_object object;
     /* Memory from mmap can be gone without a word. */
@@ -130,14 +130,9 @@ static void note_losses(const struct rbi_request *request, const struct rbi_byte
             continue;
         note_loss(word);
         any = true;
-        any_changed |=
-            rbi_has_changed(address, (const uint8_t *)address, step, RBI_STATE(address), RBI_AHEAD);
     }
-    enum rbi_parting parting = !(request->flags & RBI_COPY) ? RBI_NOT_ASKED
-                               : is_outside_section(request, bytes->host + first)
-                                   ? RBI_OUTSIDE_SECTION
-                               : any_changed ? RBI_AS_CHANGED
-                                             : RBI_AS_UNCHANGED;
+    enum rbi_left_behind parting = !(request->flags & RBI_COPY) ? RBI_NOT_ASKED
+ : is_outside_section(request, bytes->host + first) ? RBI_OUTSIDE_SECTION : RBI_LEFT_OUT;
     if (any)
         rbi_set_owner(RBI_OWN_MAP, bytes->host, size,
                       rbi_record_after(record, request->origin, parting));

@@ -90,11 +90,10 @@ void rbi_change_state(uintptr_t start, size_t size, unsigned clear, unsigned set
 size_t rbi_first_unlike(uintptr_t start, size_t size, unsigned mask, unsigned expected);
 
 /* Why a kernel's stores did not reach the host when their bytes left the device. */
-enum rbi_parting {
+enum rbi_left_behind {
     RBI_NOT_ASKED,       /* the directive copies nothing back */
     RBI_OUTSIDE_SECTION, /* it does, but names only another part of the entry */
-    RBI_AS_CHANGED,      /* it left out new values, as it does those of const or input data */
-    RBI_AS_UNCHANGED     /* the guard found the values that were sent */
+    RBI_LEFT_OUT /* it passed over them, as it does input data */
 };
 
 /* Immutable, and kept for ever. */
@@ -106,7 +105,7 @@ struct rbi_record {
     rbi_site allocated; /* of the program's own device memory */
     bool mapped;        /* the device memory outlives the entry */
     bool is_shallow;    /* it was entered as bytes, whatever pointers it holds */
-    enum rbi_parting parting;
+    enum rbi_left_behind parting;
 };
 
 /* The number of the record with these contents, whose padding must be zero. New ones count up. */

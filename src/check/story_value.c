@@ -64,15 +64,6 @@ static void say_update(const struct rbi_story *story, bool to_device)
         SAY(", and so for the rest that changed");
 }
 
-static void say_pool(const struct rbi_story *story, const struct rbi_origin *idle)
-{
-    SAY("\n  the copy at %s did not send it: the whole allocation had gone with an earlier pointer"
-        "\n  fix: let each part move by itself, with ",
-        AT(idle));
-    rbi_say_shape(story, 0);
-    SAY("; or add update device(%s), and so for the rest that changed", story->name.element);
-}
-
 void rbi_tell_stale_on_device(struct rbi_story *story)
 {
     struct rbi_origin idle;
@@ -85,9 +76,7 @@ void rbi_tell_stale_on_device(struct rbi_story *story)
     rbi_say_writer(story, "the host", story->host);
     if (rbi_find_idle_copy(story->host, RBI_VERB_ENTER, &idle))
         SAY("\n  the copy at %s moved nothing, since it was present already", AT(&idle));
-    if (!name->is_pointer && rbi_find_idle_copy(story->host, RBI_VERB_ATTACH, &idle))
-        say_pool(story, &idle);
-    else if (!name->is_pointer)
+    if (!name->is_pointer)
         say_update(story, true);
     else if (rbi_host_record(*(const uintptr_t *)story->host))
         SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", name->pointer);
@@ -112,19 +101,14 @@ static void say_parting(const struct rbi_story *story)
         SAY("\n  the directive at %s copied back only another part, and then it all left"
             "\n  fix: widen that section, which is [first:count]",
             AT(&record->left));
-    else if (record->parting == RBI_AS_CHANGED && !story->name.is_input)
+    else if (!story->name.is_input)
         SAY("\n  the copy back at %s left it out"
             "\n  fix: before that, add #pragma acc update self(%s)",
             AT(&record->left), story->name.section);
-    else if (record->parting == RBI_AS_CHANGED)
-        SAY("\n  the copy back at %s left it out: it went to the device through a pointer to "
-            "const, "
-            "or as input\n  fix: take const, or input, off the member that led to it then",
-            AT(&record->left));
     else
-        SAY("\n  the copy back at %s left it out: kernels stored only what the device had been sent"
-            "\n  fix: before that, add #pragma acc update self(%s), which always moves it",
-            AT(&record->left), story->name.section);
+        SAY("\n  the copy back at %s left it out: it went to the device as input, or by a declared "
+            "pointer to const\n  fix: take const, or input, off the member that led to it then",
+            AT(&record->left));
 }
 
 void rbi_tell_stale_on_host(struct rbi_story *story)
@@ -144,8 +128,7 @@ void rbi_tell_stale_on_host(struct rbi_story *story)
         SAY("\n  the copy back at %s moved nothing, since something else keeps it present",
             AT(&idle));
     if (rbi_find_idle_copy(story->host, RBI_VERB_UPDATE_SELF, &idle))
-        SAY("\n  the update at %s left it out: kernels stored only what the device had been sent",
-            AT(&idle));
+        SAY("\n  the update at %s did not reach it", AT(&idle));
     if (story->name.is_pointer)
         say_update_of(story, false, story->name.holder);
     else

@@ -169,7 +169,7 @@ void rbi_twins_filled(uintptr_t address, size_t size)
     }
 }
 
-uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_parting parting)
+uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_left_behind parting)
 {
     struct rbi_record record;
     memcpy(&record, rbi_record(number), sizeof record);

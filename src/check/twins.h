@@ -30,7 +30,7 @@ uint32_t rbi_host_record(uintptr_t host);
 uint32_t rbi_twin_record(uintptr_t address);
 
 /* The same record, with the directive that took its bytes off the device or copied them back. */
-uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_parting parting);
+uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_left_behind parting);
 
 extern _Atomic bool rbi_host_has_stored; /* to a byte with a twin, ever */
 void rbi_note_host_store(const struct rbi_access *access);

@@ -237,7 +237,7 @@ static uint16_t number_of(const struct rbi_undoing *undoing)
     return number;
 }
 
-/* A copy to the host passes over pointers and over what the guard keeps, which the values show. */
+/* A copy to the host passes over pointers and over unmarked bytes, which the values show. */
 static void mark(const struct rbi_risk *risk, uint16_t number)
 {
     const struct rbi_pair pair = risk->pair;

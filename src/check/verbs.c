@@ -108,7 +108,7 @@ static void starting(rootball_device *device, const struct rbi_request *request,
             rbi_bounds_before_verb(request, verb, bytes);
         rbi_before_fetching_verb(&risks, device, request, verb);
     }
-    if (!(request->flags & RBI_WRAPPED) && request->count)
+    if (!(request->flags & RBI_DIRECTIVE) && request->count)
         rbi_remember_request(device, request);
     rbi_checked.own_work--;
     rbi_checked.verbs++;
@@ -148,7 +148,7 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
 static bool is_implicit(const struct rbi_request *request)
 {
     const struct rootball_acc_directive *directive = current_directive;
-    for (size_t i = 0; (request->flags & RBI_WRAPPED) && directive && i < directive->item_count;
+    for (size_t i = 0; (request->flags & RBI_DIRECTIVE) && directive && i < directive->item_count;
          i++)
         if (directive->items[i].text == request->origin.text)
             return directive->items[i].clause == ROOTBALL_ACC_IMPLICIT;
@@ -188,20 +188,6 @@ static enum rbi_step note_fetched(struct rbi_edge *edge, void *device)
     return RBI_DESCEND;
 }
 
-/* The first pointer into a pool takes all of it along, so a later one finds its part there. */
-static enum rbi_step note_carried_before(struct rbi_edge *edge, void *device)
-{
-    uint32_t record = edge->size ? rbi_owner(rbi_map_of(device), edge->start) : 0;
-    size_t size = edge->start + edge->size - edge->pointer;
-    if (record && edge->parent && edge->first < 0 &&
-        rbi_site_kind(edge->site) == ROOTBALL_KIND_INFERRED_ &&
-        rbi_first_unlike(edge->pointer + rbi_record(record)->delta, size, RBI_STALE, 0) < size)
-        remember(&idle_copies,
-                 (struct event){
-                     {edge->pointer, size}, rbi_checked.request->origin, RBI_VERB_ATTACH, false});
-    return record ? RBI_DESCEND : RBI_SKIP;
-}
-
 static void note_outcome(rootball_device *device, const struct rbi_request *request,
                          const struct rbi_outcome *outcome)
 {
@@ -216,9 +202,6 @@ static void note_outcome(rootball_device *device, const struct rbi_request *requ
         remember(
             &idle_copies,
             (struct event){{bytes.start, bytes.size + !bytes.size}, request->origin, verb, deep});
-    if (verb == RBI_VERB_ENTER && deep && !outcome->only_counted && rbi_host_has_stored &&
-        (request->flags & RBI_WRAPPED))
-        rbi_trace(request, 0, note_carried_before, device);
     if (verb == RBI_VERB_UPDATE_SELF && deep && (rbi_has_queued_work() || rbi_host_has_stored))
         rbi_trace(request, 0, note_fetched, device);
 }

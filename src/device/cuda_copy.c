@@ -35,6 +35,12 @@ enum {
     "  setp.eq.u64 p, a, 0;\n"                                                                     \
     "  @p bra W" #width ";\n"
 
+/* Closes the gaps of `width` bits between the fields of x. */
+#define PACK(width, mask)                                                                          \
+    "  shr.u64 y, x, " #width ";\n"                                                                \
+    "  or.b64 x, x, y;\n"                                                                          \
+    "  and.b64 x, x, " mask ";\n"
+
 /* A block is 32 by WARPS threads. Each row takes one piece smaller than `limit`, together with the
  * same row of the other blocks in its column of the grid. */
 // clang-format off
@@ -77,6 +83,58 @@ static const char kernel_source[] =
     COPY_LOOP(4, "u32", "i")
     COPY_LOOP(8, "u64", "x")
     COPY_LOOP(16, "v2.u64", "{x, y}")
+    "}\n"
+
+    /* take_marks, with a block for each piece. It looks first, so that the bus carries nothing for
+     * a piece with no mark. */
+    ".visible .entry rootball_take_marks(.param .u64 pieces)\n"
+    "{\n"
+    "  .reg .pred p, any;\n"
+    "  .reg .b32 i;\n"
+    "  .reg .b64 a, piece, to, from, size, first, at, step, x, y;\n"
+    "  ld.param.u64 piece, [pieces];\n"
+    "  mov.u32 i, %ctaid.x;\n"
+    "  mad.wide.u32 piece, i, 24, piece;\n"
+    "  ld.global.u64 to, [piece];\n"
+    "  ld.global.u64 from, [piece + 8];\n"
+    "  ld.global.u64 size, [piece + 16];\n"
+    "  mov.u32 i, %tid.x;\n"
+    "  mul.wide.u32 first, i, 8;\n"
+    "  mov.u32 i, %ntid.x;\n"
+    "  mul.wide.u32 step, i, 8;\n"
+    "  mov.u64 at, first;\n"
+    "  mov.u64 y, 0;\n"
+    "LOOK:\n"
+    "  setp.ge.u64 p, at, size;\n"
+    "  @p bra VOTE;\n"
+    "  add.u64 a, from, at;\n"
+    "  ld.volatile.global.u64 x, [a];\n"
+    "  or.b64 y, y, x;\n"
+    "  add.u64 at, at, step;\n"
+    "  bra LOOK;\n"
+    "VOTE:\n"
+    "  setp.ne.u64 p, y, 0;\n"
+    "  bar.red.or.pred any, 0, p;\n"
+    "  mov.u64 at, first;\n"
+    "  @any bra TAKE;\n"
+    "  setp.eq.u64 p, first, 0;\n"
+    "  @p st.global.u64 [piece + 16], y;\n"
+    "  ret;\n"
+    "TAKE:\n"
+    "  setp.ge.u64 p, at, size;\n"
+    "  @p ret;\n"
+    "  add.u64 a, from, at;\n"
+    "  atom.global.exch.b64 x, [a], 0;\n"
+    PACK(4, "0x00ff00ff00ff00ff")
+    PACK(8, "0x0000ffff0000ffff")
+    PACK(16, "0xffffffff")
+    "  cvt.u32.u64 i, x;\n"
+    "  shr.u64 a, at, 1;\n"
+    "  add.u64 a, a, to;\n"
+    "  setp.ne.u64 p, to, 0;\n"
+    "  @p st.global.u32 [a], i;\n"
+    "  add.u64 at, at, step;\n"
+    "  bra TAKE;\n"
     "}\n";
 // clang-format on
 _Static_assert(sizeof(struct rbi_piece) == 24, "the kernel reads pieces");
@@ -88,6 +146,8 @@ static void *copy_kernel(struct rbi_cuda *cuda)
     if (!cuda->module_tried &&
         (RBI_CUDA(ModuleLoadData, &cuda->module, kernel_source) != ROOTBALL_OK ||
          RBI_CUDA(ModuleGetFunction, &cuda->copy_kernel, cuda->module, "rootball_copy") !=
+             ROOTBALL_OK ||
+         RBI_CUDA(ModuleGetFunction, &cuda->marks_kernel, cuda->module, "rootball_take_marks") !=
              ROOTBALL_OK))
         rbi_log(ROOTBALL_SEVERITY_WARNING, "small copies will be slow: %s", rootball_last_error());
     cuda->module_tried = true;
@@ -119,7 +179,7 @@ static void close_lane(void *self, void *lane)
     if (--cuda->lanes == 0) {
         if (cuda->module && !rbi_cuda_gone())
             rbi_cu.ModuleUnload(cuda->module);
-        cuda->module = cuda->copy_kernel = NULL;
+        cuda->module = cuda->copy_kernel = cuda->marks_kernel = NULL;
         cuda->module_tried = false;
     }
     pthread_mutex_unlock(&cuda->lock);
@@ -186,10 +246,24 @@ static rootball_status start(void *self, void *lane, enum rbi_direction directio
     return status;
 }
 
+static rootball_status take_marks(void *self, void *lane, struct rbi_piece *pieces, size_t count)
+{
+    struct rbi_cuda *cuda = &((struct rbi_unit *)self)->cuda;
+    if (rbi_cuda_gone())
+        return copy_after_shutdown(RBI_TO_HOST);
+    if (!copy_kernel(cuda) || !cuda->marks_kernel)
+        return rbi_fail(ROOTBALL_ERROR_DEVICE,
+                        "the driver cannot compile the kernel that reads marks");
+    void *parameters[] = {&pieces};
+    return RBI_CUDA(LaunchKernel, cuda->marks_kernel, (unsigned)count, 1, 1, 32 * WARPS, 1, 1, 0,
+                    lane, parameters, NULL);
+}
+
 void rbi_cuda_add_lanes(struct rbi_backend *backend)
 {
     backend->open_lane = open_lane;
     backend->close_lane = close_lane;
     backend->start = start;
     backend->finish = finish;
+    backend->take_marks = take_marks;
 }

@@ -159,6 +159,30 @@ static rootball_status start(void *self, void *lane, enum rbi_direction directio
     return ROOTBALL_OK;
 }
 
+/* Kernels of other threads may be setting marks meanwhile. */
+static rootball_status take_marks(void *self, void *lane, struct rbi_piece *pieces, size_t count)
+{
+    (void)self;
+    *(struct lane *)lane = (struct lane){NULL, 0};
+    if (rbi_sim_must_fail(RBI_SIM_TRANSFER))
+        return rbi_fail(ROOTBALL_ERROR_DEVICE, "a transfer failed on the sim device, on demand");
+    struct rbi_sim_block block = {0};
+    for (struct rbi_piece *piece = pieces; piece < pieces + count; piece++) {
+        RBI_TRY_DEVICE(check_range(piece->from, piece->size, &block));
+        uint64_t *marks = (uint64_t *)piece->from, any = 0;
+        for (size_t i = 0; i < piece->size / sizeof *marks; i++) {
+            uint64_t bits = __atomic_load_n(&marks[i], __ATOMIC_RELAXED);
+            any |= bits = bits ? __atomic_exchange_n(&marks[i], 0, __ATOMIC_RELAXED) : 0;
+            bits = (bits | bits >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+            bits = (bits | bits >> 8) & UINT64_C(0x0000ffff0000ffff);
+            if (piece->to)
+                ((uint32_t *)piece->to)[i] = (uint32_t)(bits | bits >> 16);
+        }
+        piece->size = any ? piece->size : 0;
+    }
+    return ROOTBALL_OK;
+}
+
 static bool is_device_address(void *self, uintptr_t address)
 {
     (void)self;
@@ -178,6 +202,7 @@ void rbi_use_sim_memory(struct rbi_unit *unit, int number)
                                          .close_lane = close_lane,
                                          .start = start,
                                          .finish = finish,
+                                         .take_marks = take_marks,
                                          .is_device_address = is_device_address};
     snprintf(unit->description, sizeof unit->description, "simulated device in the CPU's memory");
 }

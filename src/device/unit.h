@@ -31,7 +31,7 @@ struct rbi_cuda {
 
     pthread_mutex_t lock; /* for the rest */
     size_t lanes;
-    void *module, *copy_kernel;
+    void *module, *copy_kernel, *marks_kernel;
     bool module_tried;
 };
 

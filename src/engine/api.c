@@ -52,7 +52,7 @@ void *rootball_enter_(rootball_device *device, int verb, ROOTBALL_ROOT_PARAMETER
     struct rbi_request request =
         rbi_library_request(root, count, size, flags, shape, text, file, line);
     request.flags |= RBI_HAND_OUT | (verb == ROOTBALL_VERB_COPY_ ? RBI_COPY : 0);
-    struct rbi_entered entered = {NOWHERE, false};
+    struct rbi_entered entered = {.address = NOWHERE};
     rootball_status status = rbi_check_device(device);
     if (!status)
         status = count && size ? rbi_enter(device, &request, &entered) : enter_empty(device, root);
@@ -149,15 +149,17 @@ static void drop_everything(rootball_device *device)
         struct rbi_entry *entry = table->entries;
         if (entry->published)
             device->backend->withdraw(device->self, entry->request.host);
-        rbi_footprint_destroy(entry->footprint);
+        rbi_footprint_abandon(table, entry->footprint);
         if (entry->lender && !--entry->lender->dependants)
-            rbi_footprint_destroy(entry->lender);
+            rbi_footprint_abandon(table, entry->lender);
         rbi_entry_destroy(table, entry);
     }
     while (table->windows)
         rbi_table_drop_window(device, table->windows);
     RBI_RELEASE(device->empty_roots);
-    RBI_RELEASE(device->guard.pending);
+    RBI_RELEASE(device->tracking.unprepared);
+    RBI_RELEASE(device->tracking.stale);
+    rbi_trim_marks(device, true);
 }
 
 rootball_status rootball_reset(rootball_device *device)
@@ -175,7 +177,8 @@ rootball_status rootball_reset(rootball_device *device)
         drop_everything(device);
         rbi_give_back_released(device, 0);
         rbi_stream_close(device);
-        device->guard.exposed = false;
+        device->tracking.exposed = device->tracking.twins_everywhere = false;
+        device->tracking.queued = device->tracking.shared = false;
     }
     return rbi_conclude(rbi_unlock(device, status), NULL);
 }

@@ -3,24 +3,6 @@
 #include "engine/verb.h"
 #include "shape/visit.h"
 
-static rootball_status write_pointer(struct rbi_attempt *attempt, struct rbi_at at, uintptr_t value)
-{
-    rootball_device *device = attempt->device;
-    struct rbi_piece piece = {attempt->start + rbi_run_delta(at.window, at.index),
-                              (uintptr_t)&value, sizeof value};
-    rootball_status status = rbi_run_is_guarded(at.window, at.index)
-                                 ? rbi_guard_disturb_bytes(device, attempt->start, attempt->end)
-                                 : ROOTBALL_OK;
-    if (!status)
-        status = rbi_transfer_may_wait(device, sizeof value)
-                     ? rbi_deferred_write(device, &piece, 1)
-                     : rbi_copy_pieces(device, RBI_TO_DEVICE, &piece, 1);
-    if (!status)
-        rbi_announce(device,
-                     (struct rbi_bytes){RBI_SENT, attempt->start, piece.to, 0, sizeof value});
-    return status;
-}
-
 static bool has_slot_at(const struct rbi_window *window, size_t slot, uintptr_t where)
 {
     return slot < window->slot_count && rbi_slot_position(window->slots[slot]) == (uint16_t)where;
@@ -73,20 +55,23 @@ static rootball_status attach(struct rbi_attempt *attempt)
     struct rbi_window *window = at.window;
     size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
     bool known = has_slot_at(window, slot, attempt->start);
-    attempt->only_counted = known && rbi_slot_holds(window->slots[slot], value) &&
-                            (rbi_slot_extra(window, slot).attachments ||
-                             rbi_guard_is_untouched(attempt->device, window, at.index));
+    attempt->only_counted =
+        known && rbi_slot_holds(window->slots[slot], value) &&
+        (rbi_slot_extra(window, slot).attachments || rbi_is_untouched(attempt->device, at));
     if (!attempt->only_counted && rbi_must_wait(attempt))
         return ROOTBALL_OK;
     if (!rbi_window_reserve(window, (struct rbi_room){.slots = !known, .slot_extras = true}))
         return rbi_fail_host_memory();
-    if (!attempt->only_counted && (status = write_pointer(attempt, at, value)))
+    if (!attempt->only_counted &&
+        (status = rbi_write_pointer(attempt->device, at, attempt->start, value)))
         return status;
     if (!known) {
         rbi_window_move_slots(window, slot + 1, slot, window->slot_count++ - slot);
         window->slot_extras[slot].attachments = window->slots[slot] = 0;
     }
-    unsigned flags = RBI_SLOT_LINK | (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_WALKED);
+    /* Only a pointer that a shape followed stays a link after its last detach. */
+    const unsigned before = rbi_slot_flags(window->slots[slot]);
+    const unsigned flags = RBI_SLOT_LINK | (before & RBI_SLOT_KIND ? before & RBI_SLOT_WALKED : 0);
     window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | flags, value);
     window->slot_extras[slot].bias = attempt->bias;
     attempt->device->table.has_biases |= attempt->bias != 0;
@@ -96,7 +81,7 @@ static rootball_status attach(struct rbi_attempt *attempt)
 
 static rootball_status detach(struct rbi_attempt *attempt)
 {
-    const struct rbi_table *table = &attempt->device->table;
+    struct rbi_table *table = &attempt->device->table;
     struct rbi_at at;
     if (!rbi_table_run_near(table, attempt->start, &at))
         return refuse(attempt, "cannot be detached: the pointer itself is not present\n"
@@ -117,15 +102,19 @@ static rootball_status detach(struct rbi_attempt *attempt)
         if (rbi_must_wait(attempt))
             return ROOTBALL_OK;
         attempt->only_counted = false;
-        rootball_status status = write_pointer(attempt, at, value);
+        rootball_status status = rbi_write_pointer(attempt->device, at, attempt->start, value);
         if (status)
             return status;
         rbi_slot_record(&window->slots[slot], value);
     }
     extra->attachments = left;
     /* The slot stays, since removing it would cost a move of all those after it. */
-    if (!left && !walked)
-        window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | RBI_SLOT_KEPT, value);
+    if (left || walked)
+        return ROOTBALL_OK;
+    window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | RBI_SLOT_KEPT, value);
+    struct rbi_entry *entry = rbi_run_entry(window, at.index);
+    if (!entry || !rbi_entry_defer(table, entry, entry->by_hand))
+        table->defers_all = true;
     return ROOTBALL_OK;
 }
 

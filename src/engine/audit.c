@@ -117,7 +117,7 @@ rootball_status rbi_audit(rootball_device *device, const struct rbi_request *req
     rootball_status status = rbi_trace(request, flags, list, &audit);
     if (!status && audit.out_of_memory)
         status = rbi_fail_host_memory();
-    if (!status && !(request->flags & RBI_WRAPPED))
+    if (!status && !(request->flags & RBI_KERNELS_ANNOUNCED))
         status = rbi_wait_for_program(device, request);
     if (!status) {
         rbi_lock(device, NULL);

@@ -26,6 +26,17 @@ enum rbi_wait {
     RBI_WAIT_EVERYTHING
 };
 
+/* How a kernel finds where to mark a store. Device addresses are cut into granules, and `table`, on
+ * the device, has for each of `count` granules from `first` on the address of its marks, or 0. A
+ * mark is a byte for 4 aligned bytes, whose bits 0 to 3 say which of those were stored. */
+enum { RBI_GRANULE_BITS = 21, RBI_BYTES_A_MARK = 4 };
+
+struct rbi_mark_map {
+    uint64_t first, count;
+    uintptr_t table;
+    uint64_t version; /* grows with each new table */
+};
+
 struct rbi_backend {
     /* Whether start and finish may run on the engine's own threads, on different lanes at once. */
     bool threaded;
@@ -50,6 +61,11 @@ struct rbi_backend {
     rootball_status (*start)(void *self, void *lane, enum rbi_direction direction,
                              const struct rbi_piece *pieces, size_t count);
     rootball_status (*finish)(void *self, void *lane);
+
+    /* Optional, and used as `start` is. Clears the `size` marks at each piece's `from`, 16 at a
+     * time, losing none that a kernel sets meanwhile. Unless `to` is 0 it packs them there, two to
+     * a byte; but if none was set, it may set the piece's size to 0 instead. */
+    rootball_status (*take_marks)(void *self, void *lane, struct rbi_piece *pieces, size_t count);
 
     /* Waits for the program's work. Optional; RBI_WAIT_DEFAULT_STREAM comes without the lock. */
     rootball_status (*wait)(void *self, enum rbi_wait what);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 static _Atomic(rootball_device *) devices;
+static _Thread_local bool in_call;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A fork waits for calls to end, so that the child finds every table whole and unlocked. */
@@ -65,6 +66,7 @@ rootball_device *rbi_device_create(const struct rbi_backend *backend, void *self
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->forget_lock, NULL);
     pthread_mutex_init(&device->pool.index_lock, NULL);
+    pthread_mutex_init(&device->table.known.lock, NULL);
 
     pthread_mutex_lock(&list_lock);
     _Atomic(rootball_device *) *end = &devices;
@@ -166,11 +168,45 @@ void rbi_forget(const void *host, size_t size)
             leave_note(device, extent);
 }
 
+static rootball_status bring_home(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    struct rbi_at at = {NULL, 0};
+    rbi_lock_idle(device, NULL);
+    rootball_status status = ROOTBALL_OK;
+    if (rbi_table_next(&device->table, start, end, &at) && device->backend->wait &&
+        (device->tracking.queued || device->tracking.exposed) && !(status = rbi_bind(device)))
+        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    return rbi_unlock(device, status ? status : rbi_fetch_marked(device, start, end));
+}
+
+/* The driver may call realloc while the engine waits for it, so the lock is not taken for granted.
+ */
+bool rbi_before_move(const void *host, size_t size)
+{
+    enum { TRIES = 25 };
+    const uintptr_t start = (uintptr_t)host;
+    bool any = false;
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next) {
+        if (!size || !is_near_present(device, start, size) ||
+            is_known_absent(device, (struct rbi_extent){start, size}))
+            continue;
+        any = true;
+        for (int tries = in_call ? 0 : TRIES; tries; tries--) {
+            if (rbi_table_is_free(device)) {
+                rbi_conclude(bring_home(device, start, start + size), NULL);
+                break;
+            }
+        }
+    }
+    return any;
+}
+
 /* ---- The frame of a call ---- */
 
 void rbi_lock(rootball_device *device, const struct rbi_request *request)
 {
     pthread_mutex_lock(&device->lock);
+    in_call = true;
     device->call = (struct rbi_call){.released = device->call.released};
     rbi_observers_needs(&device->call.watched, &device->call.digested);
     if (atomic_load_explicit(&device->has_forgotten, memory_order_acquire))
@@ -180,12 +216,15 @@ void rbi_lock(rootball_device *device, const struct rbi_request *request)
 
 rootball_status rbi_unlock(rootball_device *device, rootball_status status)
 {
-    if (device->guard.exposed && device->guard.pending.count && !status)
-        status = rbi_guard_settle(device);
+    if (!status && (device->tracking.exposed || device->call.watched) &&
+        !rbi_others_are_launching(device))
+        status = rbi_send_stale(device);
+    device->tracking.shared &= device->table.entry_count != 0;
     if (device->call.released)
         rbi_give_back_released(device, rbi_setting_number(RBI_SETTING_POOL));
     if (device->call.bound && device->backend->unbind)
         device->backend->unbind(device->self);
+    in_call = false;
     pthread_mutex_unlock(&device->lock);
     return status;
 }

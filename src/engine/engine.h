@@ -13,6 +13,7 @@
 struct rbi_entered {
     uintptr_t address; /* of `host` on the device; 0 if absent or empty */
     bool counted;      /* a matching rbi_exit is due; not so for carried bytes under RBI_PRESENT */
+    struct rbi_entry *handle; /* for the exit under RBI_UNNAMED */
 };
 
 /* The three central verbs; docs/rules.md has what they mean to a program. Common to all:
@@ -51,7 +52,7 @@ RBI_SHARED rootball_status rbi_update(rootball_device *device, const struct rbi_
 
 /* OpenACC's attach and detach on the one pointer that the request names. The data lies `bias` bytes
  * from where it points, as in p[lo:n]. Detach after the target's rbi_exit. Both take
- * RBI_IF_PRESENT, RBI_MORE, RBI_QUEUED and RBI_WRAPPED; detach takes RBI_FINALIZE. */
+ * RBI_IF_PRESENT, RBI_MORE, RBI_QUEUED and RBI_KERNELS_ANNOUNCED; detach takes RBI_FINALIZE. */
 RBI_SHARED rootball_status rbi_attach(rootball_device *device, const struct rbi_request *request,
                                       ptrdiff_t bias);
 RBI_SHARED rootball_status rbi_detach(rootball_device *device, const struct rbi_request *request);
@@ -61,16 +62,46 @@ RBI_SHARED rootball_status rbi_map(rootball_device *device, const struct rbi_req
                                    uintptr_t address);
 RBI_SHARED rootball_status rbi_unmap(rootball_device *device, const struct rbi_request *request);
 
-/* Completes the transfers that RBI_MORE or RBI_WRAPPED left waiting. */
+/* Completes the transfers that RBI_MORE or RBI_KERNELS_ANNOUNCED left waiting. */
 RBI_SHARED rootball_status rbi_flush(rootball_device *device);
 
-/* Call before a kernel, or anything else that reads or writes device memory by address. Flushes,
- * and tells the guard that the device may change data from now on. Cheap with nothing waiting. */
+/* ---- Kernels ---- */
+
+/* Around the launch of a kernel that marks its stores, by `map`. Other threads' transfers may wait
+ * for the end, which says whether the kernel has finished or is only queued. */
+RBI_SHARED rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *map);
+RBI_SHARED void rbi_end_launch(rootball_device *device, bool finished);
+
+/* Call before any other kernel, which may store wherever pointers lead. Flushes, and is cheap with
+ * nothing waiting. */
 RBI_SHARED rootball_status rbi_before_kernel(rootball_device *device);
 
-/* Optional, once for each rbi_before_kernel whose work is known to have finished. While none is
+/* The same for code that only uses addresses that were handed out, and what lies behind those. */
+RBI_SHARED rootball_status rbi_before_access(rootball_device *device);
+
+/* Optional, once for each of those two whose work is known to have finished. While none is
  * unfinished, small copies to the host are served from larger reads. */
 RBI_SHARED void rbi_after_kernel(rootball_device *device);
+
+/* Before a kernel that uses these members: follows those that were left to the program, and that it
+ * has not attached. If that does not fit on the device, the program must be staging them by hand.
+ */
+RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
+                                               void *scope);
+
+/* Before a kernel that uses this present object: sends the followed pointers that the host has
+ * changed in it, or in the small objects behind it, and what they now lead to. */
+RBI_SHARED rootball_status rbi_refresh_links(rootball_device *device,
+                                             const struct rbi_request *object);
+
+/* Grows whenever present bytes get other device addresses. */
+RBI_SHARED uint64_t rbi_move_count(const rootball_device *device);
+
+/* ---- The program's memory ---- */
+
+/* For realloc: these bytes are about to be copied, so what kernels have stored in those that are
+ * tracked comes back. Returns whether any device may hold some of them. */
+RBI_SHARED bool rbi_before_move(const void *host, size_t size);
 
 /* These bytes were freed or left their scope: every device drops those that are only carried.
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */

@@ -2,19 +2,16 @@
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
+#include "engine/table/pointers.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
 static rootball_status succeed(struct rbi_attempt *attempt, uintptr_t delta, bool counted)
 {
-    rootball_device *device = attempt->device;
-    unsigned flags = attempt->request->flags;
-    *attempt->entered = (struct rbi_entered){attempt->start + delta, counted};
-    if (!(flags & RBI_HAND_OUT))
-        return ROOTBALL_OK;
-    if (!counted)
-        rbi_table_pin(&device->table, attempt->start, attempt->end);
-    return rbi_expose(device);
+    *attempt->entered = (struct rbi_entered){attempt->start + delta, counted, NULL};
+    return attempt->request->flags & RBI_HAND_OUT
+               ? rbi_expose(attempt->device, attempt->start, attempt->end)
+               : ROOTBALL_OK;
 }
 
 /* For present and no_create, and for sections of no length. */
@@ -38,41 +35,55 @@ static rootball_status only_find(struct rbi_attempt *attempt, const struct rbi_f
     return rbi_explain_presence(device, request, RBI_ABSENT);
 }
 
-/* Whether what is present of the root is all guarded and unchanged, and so counts as absent. */
-static rootball_status is_as_if_absent(const struct rbi_attempt *attempt, struct rbi_at run,
-                                       bool *as_if_absent)
+/* To a program that names them, tracked bytes are absent, but for those that the device has stored.
+ * Lists the ones to send. */
+static rootball_status list_as_if_absent(const struct rbi_attempt *attempt, rbi_ranges *ranges)
 {
-    if (run.window && rbi_run_is_guarded(run.window, run.index) &&
-        rbi_guard_is_untouched(attempt->device, run.window, run.index)) {
-        *as_if_absent = run.window->hashes[run.index] != RBI_HASH_CHANGED;
-        return ROOTBALL_OK;
-    }
-    rootball_status status = rbi_guard_cut(attempt->device, attempt->start, attempt->end);
-    *as_if_absent = true;
-    RBI_EACH_RUN (at, &attempt->device->table, attempt->start, attempt->end)
-        if (!rbi_run_is_guarded(at.window, at.index) ||
-            at.window->hashes[at.index] == RBI_HASH_CHANGED)
-            *as_if_absent = false;
-    return status;
+    rootball_device *device = attempt->device;
+    const struct rbi_request *request = attempt->request;
+    device->tracking.shared = true;
+    return rbi_request_shape(request) || (request->flags & RBI_COPY)
+               ? rbi_list_unmarked(device, attempt->start, attempt->end, ranges)
+               : rbi_find_stores(device, attempt->start, attempt->end);
 }
 
-/* Whether the root was carried as objects, and its pointers are still the ones that were sent. */
+struct link_check {
+    rootball_walk visitor;
+    const struct rbi_table *table; /* NULL once a pointer has differed */
+};
+
+static int check_link(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                      ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
+{
+    struct link_check *check = (struct link_check *)visitor;
+    (void)first;
+    if (!rbi_site_has_slot(site)) {
+        for (ptrdiff_t i = 0; shape && i < count; i++)
+            shape(visitor, (const char *)where + (size_t)i * site->size);
+        return check->table != NULL;
+    }
+    struct rbi_window *window =
+        check->table ? rbi_table_window(check->table, (uintptr_t)where) : NULL;
+    const uint16_t position = (uint16_t)(uintptr_t)where;
+    const size_t slot = window ? rbi_first_slot_near(window, position) : 0;
+    if (window && slot < window->slot_count && rbi_slot_position(window->slots[slot]) == position &&
+        !((rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) &&
+          rbi_table_link_changed(check->table, window, slot)))
+        return 1;
+    check->table = NULL;
+    return 0;
+}
+
+/* Whether the root was carried as objects, and not as a pool's bytes, and its pointers are still
+ * the ones that were sent. */
 static bool has_same_links(const struct rbi_attempt *attempt)
 {
     const struct rbi_table *table = &attempt->device->table;
-    bool any = false;
-    RBI_EACH_RUN (at, table, attempt->start, attempt->end) {
-        struct rbi_window *window = at.window;
-        for (size_t i = rbi_first_slot_near(window, rbi_at_run(at)->start);
-             i < window->slot_count && rbi_slot_position(window->slots[i]) <= rbi_at_run(at)->last;
-             i++) {
-            if (rbi_table_link_changed(table, window, i) &&
-                (rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND))
-                return false;
-            any = true;
-        }
-    }
-    return any;
+    struct link_check check = {{.visit_ = check_link}, table};
+    for (uintptr_t object = attempt->start; check.table && object < attempt->end;
+         object += attempt->request->size)
+        rbi_request_shape(attempt->request)(&check.visitor, (const void *)object);
+    return check.table && rbi_table_has_slots(table, attempt->start, attempt->end);
 }
 
 static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)
@@ -81,153 +92,248 @@ static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)
     table->borrowers++;
 }
 
-/* Ends an entry that has its entry in the table, or takes it out again. */
+/* Completes an entry that is in the table, or after a failure takes it out again. */
 static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_entry *entry,
                                 rootball_status status)
 {
     rootball_device *device = attempt->device;
     struct rbi_at at;
-    if (!status && device->backend->publish && !(entry->request.flags & RBI_WRAPPED) &&
+    if (!status && device->backend->publish && !(entry->request.flags & RBI_UNPUBLISHED) &&
         rbi_table_run(&device->table, entry->start, &at) &&
         !rbi_run_place(at.window, at.index)->foreign && !(status = rbi_bind(device))) {
         status = device->backend->publish(device->self, entry->request.host, entry->address,
                                           entry->end - entry->start);
         entry->published = !status;
     }
-    if (!status)
-        return succeed(attempt, rbi_entry_delta(entry), true);
+    if (!status) {
+        status = succeed(attempt, rbi_entry_delta(entry), true);
+        attempt->entered->handle = entry;
+        return status;
+    }
     char cause[1024];
     strncpy(cause, rootball_last_error(), sizeof cause - 1);
     cause[sizeof cause - 1] = '\0';
-    rbi_end_entry(device, entry);
+    rbi_end_entry(device, entry, RBI_DISCARDED);
     return rbi_fail(status, "%s", cause);
 }
 
-/* A hand-written deep copy names, one by one, blocks that inference has brought already. Walking
+/* A hand-written deep copy may name, one by one, blocks that inference has brought already. Walking
  * again from each would take quadratic time, so such an entry borrows from the first holder. */
 static rootball_status name_carried(struct rbi_attempt *attempt, const struct rbi_found *found,
-                                    bool as_if_absent)
+                                    const rbi_ranges *unsent)
 {
     rootball_device *device = attempt->device;
+    struct rbi_table *table = &device->table;
     const struct rbi_request *request = attempt->request;
-    bool deep = rbi_request_shape(request),
-         sends = as_if_absent && (deep || (request->flags & RBI_COPY));
     rootball_status status =
-        sends ? rbi_transfer_prepare(device, attempt->end - attempt->start) : ROOTBALL_OK;
+        unsent->count ? rbi_transfer_prepare(device, attempt->end - attempt->start) : ROOTBALL_OK;
     if (status)
         return status;
-    RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
+    if (!rbi_table_cut(table, attempt->start) || !rbi_table_cut(table, attempt->end))
+        return rbi_fail_host_memory();
+    RBI_EACH_RUN (at, table, attempt->start, attempt->end)
         if (!at.window->extras && !rbi_window_reserve(at.window, (struct rbi_room){.extras = true}))
             return rbi_fail_host_memory();
-    struct rbi_entry *entry = rbi_entry_create(&device->table, request);
+    struct rbi_entry *entry = rbi_entry_create(table, request);
     if (!entry)
         return rbi_fail_host_memory();
-    if (deep)
-        start_borrowing(&device->table, entry);
-    RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
+    if (rbi_request_shape(request))
+        start_borrowing(table, entry);
+    RBI_EACH_RUN (at, table, attempt->start, attempt->end)
         at.window->extras[at.index].entry = entry;
-    attempt->only_counted = entry->has_changes = !as_if_absent;
+    attempt->only_counted = !unsent->count;
     entry->address = entry->start + found->delta;
-    if (sends && found->run.window)
-        status = rbi_transfer_run(device, found->run, found->run.window->hashes[found->run.index]);
-    else if (sends)
-        status = rbi_transfer_flat(device, RBI_SEND, entry->start, entry->end);
+    if (entry->borrows && !rbi_entry_defer(table, entry, table->by_hand))
+        status = rbi_fail_host_memory();
+    else if (unsent->count == 1 && found->run.window &&
+             unsent->items->size == entry->end - entry->start)
+        status = rbi_transfer_run(device, found->run);
+    else
+        status = rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
+                                     unsent->items, unsent->count);
     return conclude(attempt, entry, status);
 }
 
-static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *plan,
-                                  bool as_if_absent)
+static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *plan)
 {
-    bool copies = attempt->request->flags & RBI_COPY;
-    struct rbi_part *part = plan->parts.items[0];
-    if (copies && !plan->holds && plan->parts.count == 1 && part->segment_count == 1 &&
-        part->fresh_count && !rbi_is_queued(plan->device, plan->request))
-        return rbi_transfer_run(
-            plan->device,
-            (struct rbi_at){part->window, rbi_first_run(part->window, part->segments->start)},
-            RBI_HASH_BLANK);
-    if (attempt->waited || !rbi_is_queued(plan->device, plan->request))
-        return rbi_plan_send(plan, as_if_absent);
-
+    const bool copies = attempt->request->flags & RBI_COPY,
+               queued = rbi_is_queued(plan->device, plan->request);
+    if (copies && !plan->holds && plan->parts.count == 1 && !queued) {
+        const struct rbi_part *part = plan->parts.items[0];
+        if (part->segment_count == 1 && part->fresh_count)
+            return rbi_transfer_run(
+                plan->device,
+                (struct rbi_at){part->window, rbi_first_run(part->window, part->segments->start)});
+    }
+    if (attempt->waited || !queued)
+        return rbi_plan_send(plan);
     return copies && plan->fresh_count ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start,
                                                         attempt->end, rbi_entry_delta(plan->entry))
                                        : ROOTBALL_OK;
 }
 
-static rootball_status bring(struct rbi_attempt *attempt, const struct rbi_found *found,
-                             bool as_if_absent)
+/* A twin must not differ from bytes that were created and never sent. */
+static rootball_status reset_unsent_twins(const struct rbi_plan *plan)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (size_t i = 0; plan->sending == RBI_SEND_ESSENTIAL && i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        for (size_t k = 0; !status && k < part->segment_count && part->window->twin; k++) {
+            const struct rbi_need segment = part->segments[k];
+            if ((segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT)) &&
+                !(segment.flags & (RBI_NEED_ESSENTIAL | RBI_NEED_ROOT)))
+                status = rbi_reset_twins(plan->device, part->base + segment.start,
+                                         part->base + segment.last + 1);
+        }
+    }
+    return status;
+}
+
+rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
+{
+    rootball_device *device = plan->device;
+    bool complete = !entry || rbi_entry_defer(&device->table, entry, plan->by_hand);
+    device->tracking.shared |= plan->overlaps.count != 0;
+    for (size_t i = 0; i < plan->overlaps.count; i++) {
+        const struct rbi_overlap *overlap = &plan->overlaps.items[i];
+        complete = complete && (!overlap->stale || rbi_note_stale(device, overlap->allocation));
+        if (overlap->starts_pool)
+            rbi_start_pool(device, plan->footprint, overlap->allocation);
+    }
+    return complete ? reset_unsent_twins(plan) : rbi_fail_host_memory();
+}
+
+/* A byte of the root that is on the device, once the root is. */
+static uintptr_t anchor_of(const struct rbi_attempt *attempt)
+{
+    const struct rbi_request *request = attempt->request;
+    return request->flags & RBI_AROUND
+               ? RBI_MIN(RBI_MAX(rbi_request_base(request), attempt->start), attempt->end - 1)
+               : attempt->start;
+}
+
+static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rbi_ranges *unsent)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
+    const bool unnamed = request->flags & RBI_UNNAMED;
     const char *problem =
         rbi_check_mapped((struct rbi_block){attempt->start, attempt->end - attempt->start, 0, 0});
     if (problem)
         return rbi_explain_root(request, ROOTBALL_ERROR_ARGUMENT, problem);
-    bool borrows = found->presence == RBI_CARRIED && (request->flags & RBI_WRAPPED) &&
-                   rbi_table_has_slots(&device->table, attempt->start, attempt->end);
     struct rbi_plan plan = {.device = device,
                             .request = request,
+                            .purpose = RBI_TO_ENTER,
                             .stop = borrows ? RBI_STOP_AT_PRESENT : RBI_STOP_NOWHERE,
                             .sending =
                                 request->flags & RBI_COPY ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL,
-                            .holds = rbi_request_shape(request)};
+                            .holds = unnamed || rbi_request_shape(request)};
+    struct rbi_entry *entry = NULL;
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, true)) &&
-        !(plan.entry = rbi_entry_create(&device->table, request)))
+        !(entry = rbi_entry_create(&device->table, request)))
         status = rbi_fail_host_memory();
+    plan.entry = unnamed ? NULL : entry;
     if (!status && (status = rbi_plan_commit(&plan)))
-        rbi_entry_destroy(&device->table, plan.entry);
+        rbi_entry_destroy(&device->table, entry);
     if (status) {
         rbi_plan_discard(&plan);
         return status;
     }
-    plan.entry->footprint = plan.footprint;
-    plan.entry->has_changes = found->presence != RBI_ABSENT && !as_if_absent;
-    plan.entry->address = rbi_table_translate(&device->table, attempt->start, 0);
+    const uintptr_t anchor = anchor_of(attempt);
+    entry->footprint = plan.footprint;
+    entry->address = rbi_table_translate(&device->table, anchor, 0) - (anchor - entry->start);
     if (borrows)
-        start_borrowing(&device->table, plan.entry);
-    status = send_entry(attempt, &plan, as_if_absent);
+        start_borrowing(&device->table, entry);
+    if (!(status = send_entry(attempt, &plan)) && plan.holds)
+        status = rbi_finish_inference(&plan, entry);
+    if (!status && unsent->count)
+        status = rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
+                                     unsent->items, unsent->count);
     rbi_plan_discard(&plan);
-    return conclude(attempt, plan.entry, status);
+    return conclude(attempt, entry, status);
+}
+
+/* Whether the program knows that a bare pointer's data is present, because it has entered a
+ * structure with that very pointer, or one that does not reach the allocation by inference. */
+static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
+{
+    struct rbi_table *table = &attempt->device->table;
+    if (!(attempt->request->flags & RBI_AROUND) || !rbi_table_run(table, anchor_of(attempt), at) ||
+        rbi_run_entry(at->window, at->index))
+        return false;
+    const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
+    return known ? !known->footprint->implicit
+                 : !rbi_next_pointer(table, attempt->start, attempt->end);
+}
+
+static rootball_status enter_unnamed(struct rbi_attempt *attempt)
+{
+    struct rbi_at at;
+    if ((attempt->only_counted = is_known_present(attempt, &at)))
+        return succeed(attempt, rbi_run_delta(at.window, at.index), false);
+    if (attempt->request->flags & RBI_IF_PRESENT)
+        return ROOTBALL_OK;
+    return rbi_must_wait(attempt) ? ROOTBALL_OK : bring(attempt, false, &(rbi_ranges){0});
+}
+
+static rootball_status count(struct rbi_attempt *attempt, struct rbi_found found)
+{
+    const struct rbi_request *request = attempt->request;
+    if (!(request->flags & RBI_STRUCTURED)) {
+        const rootball_status status =
+            rbi_split_rows(attempt->device, &found, attempt->start, attempt->end);
+        if (status)
+            return status;
+    }
+    ++*(request->flags & RBI_STRUCTURED ? &found.entry->structured : &found.entry->dynamic);
+    attempt->only_counted = true;
+    if (!(request->flags & RBI_DIRECTIVE) && rbi_request_shape(request) &&
+        !found.entry->footprint && !found.entry->borrows)
+        rbi_warn_shape_ignored(attempt->device, request, found.entry);
+    return succeed(attempt, found.delta, true);
 }
 
 static rootball_status enter(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
+    if (request->flags & RBI_UNNAMED)
+        return enter_unnamed(attempt);
     struct rbi_found found = rbi_table_find(&device->table, attempt->start, attempt->end);
-    if (found.presence == RBI_NAMED) {
-        ++*(request->flags & RBI_STRUCTURED ? &found.entry->structured : &found.entry->dynamic);
-        attempt->only_counted = true;
-        if (!(request->flags & RBI_WRAPPED) && rbi_request_shape(request) &&
-            !found.entry->footprint && !found.entry->borrows)
-            rbi_warn_shape_ignored(device, request, found.entry);
-        return succeed(attempt, found.delta, true);
-    }
+    if (found.presence == RBI_NAMED)
+        return count(attempt, found);
     if (attempt->start == attempt->end || (request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
         return only_find(attempt, &found);
     if (found.entry || (found.presence == RBI_ABSENT && !device->pool.foreign_slabs &&
                         rbi_pool_contains(&device->pool, attempt->start)))
         return rbi_explain_presence(device, request, RBI_PARTLY_PRESENT);
 
-    bool deep = rbi_request_shape(request), absent = found.presence == RBI_ABSENT,
-         as_if_absent = false;
+    const bool deep = rbi_request_shape(request), absent = found.presence == RBI_ABSENT,
+               carried = found.presence == RBI_CARRIED;
+    /* Whoever carries a pool need not hold what the objects in it lead to. */
+    const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
+    const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
+                            !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    rootball_status status =
-        absent ? ROOTBALL_OK : is_as_if_absent(attempt, found.run, &as_if_absent);
-    if (status)
-        return status;
-    if (found.presence == RBI_CARRIED &&
-        (!deep || ((request->flags & RBI_WRAPPED) && has_same_links(attempt))))
-        return name_carried(attempt, &found, as_if_absent);
-    return bring(attempt, &found, as_if_absent);
+    rbi_ranges unsent = {0};
+    rootball_status status = absent ? ROOTBALL_OK : list_as_if_absent(attempt, &unsent);
+    if (!status && carried && (!deep || (may_borrow && has_same_links(attempt))))
+        status = name_carried(attempt, &found, &unsent);
+    else if (!status)
+        status =
+            bring(attempt,
+                  may_borrow && rbi_table_has_slots(&device->table, attempt->start, attempt->end),
+                  &unsent);
+    RBI_RELEASE(unsent);
+    return status;
 }
 
 rootball_status rbi_enter(rootball_device *device, const struct rbi_request *request,
                           struct rbi_entered *entered)
 {
-    *entered = (struct rbi_entered){0, false};
+    *entered = (struct rbi_entered){0};
     struct rbi_attempt attempt = {
         .device = device, .request = request, .verb = RBI_VERB_ENTER, .entered = entered};
     return rbi_run_verb(&attempt, enter);

@@ -23,11 +23,12 @@ struct rbi_entry {
      * what lies behind them. If that holder leaves first, its footprint stays on as the lender. */
     bool borrows;
     struct rbi_footprint *lender;
-    uint32_t outputs_spread;
-    bool has_changes;
-    bool mapped;    /* by rbi_map: only rbi_unmap ends it */
-    bool published; /* in the back end's own table */
-    bool torn;      /* an update failed half way, so the device's copy cannot be trusted */
+    uint64_t by_hand;  /* members that its walks left to the program */
+    uint64_t deferred; /* those of them that may be unattached: it is listed in the table if any */
+    bool handed_out;   /* the program has its device address */
+    bool mapped;       /* by rbi_map: only rbi_unmap ends it */
+    bool published;    /* in the back end's own table */
+    bool torn;         /* an update failed half way, so the device's copy cannot be trusted */
     struct rbi_entry *next, *previous;
 };
 

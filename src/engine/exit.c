@@ -2,44 +2,112 @@
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
-#include "engine/transfer/outputs.h"
 #include "engine/verb.h"
 
-static void unname_run(rootball_device *device, const struct rbi_entry *entry, struct rbi_at at)
+/* Bytes that stay for another holder are tracked from now on, and count as unchanged. */
+static bool unname_run(rootball_device *device, const struct rbi_entry *entry, struct rbi_at at)
 {
     RBI_ASSERT(rbi_run_entry(at.window, at.index) == entry);
     struct rbi_run *run = rbi_at_run(at);
     at.window->extras[at.index].entry = NULL;
-    if (at.window->returned)
-        at.window->returned[at.index] = RBI_NO_OUTPUT;
     run->state = (uint16_t)((run->state & ~(unsigned)RBI_RUN_PINNED) | RBI_RUN_WAS_NAMED |
                             (entry->mapped ? RBI_RUN_DOOMED : 0));
-    if (!at.window->extras[at.index].holders || !(run->state & RBI_RUN_GUARDED))
-        return;
-    if (!rbi_window_reserve(at.window, (struct rbi_room){.hashes = true}))
-        run->state &= (uint16_t)~RBI_RUN_GUARDED;
-    else if (entry->has_changes)
-        at.window->hashes[at.index] = RBI_HASH_CHANGED;
+    if (entry->mapped || !at.window->extras[at.index].holders || !(run->state & RBI_RUN_TRACKED))
+        return false;
+    const struct rbi_room room = {.twin = device->tracking.twins_everywhere};
+    if (rbi_reserve_tracking(device, 1) && rbi_window_reserve(at.window, room))
+        rbi_start_tracking(device, at.window);
     else
-        rbi_guard_reset(device, at);
+        run->state &= (uint16_t)~RBI_RUN_TRACKED;
+    return true;
 }
 
-rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry)
+static bool has_other_holders(const struct rbi_table *table, const struct rbi_entry *entry)
+{
+    RBI_EACH_RUN (at, table, entry->start, entry->end)
+        if (at.window->extras[at.index].holders)
+            return true;
+    return false;
+}
+
+static void keep_first(rootball_status *status, rootball_status later)
+{
+    *status = *status ? *status : later;
+}
+
+rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
+                              enum rbi_parting parting)
 {
     if (entry->published && !rbi_bind(device))
         device->backend->withdraw(device->self, entry->request.host);
-    rootball_status status = rbi_footprint_release(device, entry->footprint, entry);
-    struct rbi_footprint *lender = entry->lender;
-    if (lender && !--lender->dependants) {
-        rootball_status later = rbi_footprint_release(device, lender, entry);
-        status = status ? status : later;
-    }
+    rootball_status status = rbi_footprint_release(device, entry->footprint, entry, parting);
+    if (entry->lender && !--entry->lender->dependants)
+        keep_first(&status, rbi_footprint_release(device, entry->lender, entry, parting));
+
+    /* Marks that were set while the bytes were named are taken now, and so count for nothing. */
+    if (device->tracking.map.count && has_other_holders(&device->table, entry))
+        keep_first(&status, rbi_find_stores(device, entry->start, entry->end));
+    bool any_stays = false;
     RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
-        unname_run(device, entry, at);
+        any_stays |= unname_run(device, entry, at);
     rbi_table_sweep_range(device, entry->start, entry->end);
+    if (any_stays)
+        keep_first(&status, rbi_reset_twins(device, entry->start, entry->end));
     rbi_entry_destroy(&device->table, entry);
     return status;
 }
+
+/* ---- Rows that entered together ---- */
+
+/* Gives the rows before `host` an entry of their own. The two share what the one held. */
+static bool split_entry(rootball_device *device, struct rbi_entry *entry, uintptr_t host)
+{
+    struct rbi_table *table = &device->table;
+    struct rbi_request front = entry->request;
+    front.count = (ptrdiff_t)((host - entry->start) / front.size);
+    struct rbi_entry *made = rbi_table_cut(table, host) && rbi_merge_chain(device, entry)
+                                 ? rbi_entry_create(table, &front)
+                                 : NULL;
+    if (!made)
+        return false;
+    if (entry->footprint &&
+        (!(made->footprint = rbi_footprint_create(0, ++table->clock)) ||
+         !rbi_footprint_share(made->footprint, (struct rbi_share){entry->footprint, true}))) {
+        rbi_footprint_abandon(table, made->footprint);
+        rbi_entry_destroy(table, made);
+        return false;
+    }
+    made->address = entry->address;
+    made->structured = entry->structured;
+    made->dynamic = entry->dynamic;
+    made->handed_out = entry->handed_out;
+    RBI_EACH_RUN (at, table, made->start, made->end)
+        at.window->extras[at.index].entry = made;
+    entry->address += host - entry->start;
+    entry->start = host;
+    entry->request.host = (const void *)host;
+    entry->request.count -= front.count;
+    entry->deferred = 0;
+    return rbi_entry_defer(table, made, entry->by_hand) &&
+           rbi_entry_defer(table, entry, entry->by_hand);
+}
+
+rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found, uintptr_t start,
+                               uintptr_t end)
+{
+    struct rbi_entry *entry = found->entry;
+    const size_t row = entry->request.row_size;
+    if (!row || start == end || entry->structured || entry->borrows ||
+        (start - entry->start) % row || (end - start) % row)
+        return ROOTBALL_OK;
+    if ((start > entry->start && !split_entry(device, entry, start)) ||
+        (end < entry->end && !split_entry(device, entry, end)))
+        return rbi_fail_host_memory();
+    *found = rbi_table_find(&device->table, start, end);
+    return ROOTBALL_OK;
+}
+
+/* ---- Exit ---- */
 
 /* An entry that borrows has no record of what lies behind it, so that is found by walking. */
 static rootball_status fetch_borrowed(struct rbi_attempt *attempt, const struct rbi_entry *entry)
@@ -51,6 +119,8 @@ static rootball_status fetch_borrowed(struct rbi_attempt *attempt, const struct 
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, false)))
         status = rbi_plan_fetch(&plan, &(struct rbi_transfer){.kind = RBI_FETCH}, false);
+    for (size_t i = 0; i < plan.overlaps.count && !status; i++)
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share);
     rbi_plan_discard(&plan);
     return status;
 }
@@ -62,19 +132,12 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     rootball_status status = rbi_check_not_torn(entry);
     if (status)
         return status;
-    attempt->device->call.copies_out = true;
     if (entry->footprint)
         status = rbi_footprint_fetch(attempt->device, entry, start, end, false);
     else if (start < end)
         status = rbi_fetch_flat(attempt, start, end, found);
     if (!status && entry->borrows)
         status = fetch_borrowed(attempt, entry);
-    if (!status && attempt->device->call.overwritten) {
-        struct rbi_request described = entry->request;
-        described.scope = attempt->request->scope;
-        described.origin = attempt->request->origin;
-        rbi_warn_if_overwritten(attempt->device, &described);
-    }
     return status;
 }
 
@@ -84,10 +147,7 @@ static bool can_stay_on_queue(const struct rbi_attempt *attempt, const struct rb
     if (!rbi_is_queued(attempt->device, attempt->request) || entry->footprint || entry->borrows ||
         rbi_table_has_slots(table, entry->start, entry->end))
         return false;
-    RBI_EACH_RUN (at, table, entry->start, entry->end)
-        if (at.window->extras[at.index].holders)
-            return false;
-    return true;
+    return !has_other_holders(table, entry);
 }
 
 /* The memory is not reused until the queue has passed this point. */
@@ -98,7 +158,7 @@ static rootball_status end_on_queue(struct rbi_attempt *attempt, struct rbi_entr
     rootball_status status =
         start < end ? rbi_queue_flat(attempt, RBI_TO_HOST, start, end, rbi_entry_delta(entry))
                     : ROOTBALL_OK;
-    if (status || (status = rbi_end_entry(device, entry)) || !device->call.released)
+    if (status || (status = rbi_end_entry(device, entry, RBI_DELETED)) || !device->call.released)
         return status;
     if (!(status = rbi_pool_retire(device, device->call.released, attempt->request->queue)))
         device->call.released = NULL;
@@ -117,7 +177,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     /* Bytes that another runtime also has stay on the device, so its own count decides. */
     struct rbi_at at;
     rbi_table_run_near(&device->table, start, &at);
-    unsigned const_flags = flags & RBI_WRAPPED ? flags : entry->request.flags;
+    unsigned const_flags = flags & RBI_DIRECTIVE ? flags : entry->request.flags;
     if (!(flags & RBI_COPY) || (const_flags & RBI_READ_ONLY) ||
         rbi_run_place(at.window, at.index)->foreign)
         end = start;
@@ -129,22 +189,23 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
     if (status)
         return status;
-    entry->has_changes = entry->has_changes && end - start < entry->end - entry->start;
-    return rbi_end_entry(device, entry);
+    return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
 }
 
-static rootball_status exit_unnamed(struct rbi_attempt *attempt, struct rbi_found found)
+static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rbi_found found)
 {
     const struct rbi_request *request = attempt->request;
-    bool wrapped = request->flags & RBI_WRAPPED;
+    bool by_directive = request->flags & RBI_DIRECTIVE;
     if (found.entry)
         return rbi_explain_presence(attempt->device, request, RBI_PARTLY_PRESENT);
     /* The copyin may have been left to inference, and the copyout not. */
-    if (wrapped && found.presence != RBI_ABSENT && (request->flags & RBI_COPY) &&
+    if (by_directive && found.presence != RBI_ABSENT && (request->flags & RBI_COPY) &&
         !(request->flags & RBI_READ_ONLY))
-        return rbi_must_wait(attempt) ? ROOTBALL_OK : rbi_fetch_changed(attempt);
+        return rbi_must_wait(attempt)
+                   ? ROOTBALL_OK
+                   : rbi_fetch_marked(attempt->device, attempt->start, attempt->end);
     attempt->only_counted = true;
-    if ((request->flags & RBI_IF_PRESENT) || (wrapped && found.presence != RBI_ABSENT))
+    if ((request->flags & RBI_IF_PRESENT) || (by_directive && found.presence != RBI_ABSENT))
         return ROOTBALL_OK;
     if (found.presence == RBI_ABSENT)
         return rbi_explain_presence(attempt->device, request, RBI_ABSENT);
@@ -153,13 +214,31 @@ static rootball_status exit_unnamed(struct rbi_attempt *attempt, struct rbi_foun
                             "  fix: pass that structure's root, or use an update");
 }
 
+static rootball_status leave_unnamed(struct rbi_attempt *attempt)
+{
+    struct rbi_entry *entry = attempt->request->handle;
+    const bool copies = attempt->request->flags & RBI_COPY;
+    if (rbi_must_wait(attempt))
+        return ROOTBALL_OK;
+    const rootball_status status =
+        copies ? rbi_footprint_fetch(attempt->device, entry, 0, 0, false) : ROOTBALL_OK;
+    return status ? status
+                  : rbi_end_entry(attempt->device, entry, copies ? RBI_COPIED_OUT : RBI_DELETED);
+}
+
 static rootball_status leave(struct rbi_attempt *attempt)
 {
     unsigned flags = attempt->request->flags;
+    if (flags & RBI_UNNAMED)
+        return leave_unnamed(attempt);
     struct rbi_found found = rbi_table_find(&attempt->device->table, attempt->start,
                                             RBI_MAX(attempt->end, attempt->start + 1));
     if (found.presence != RBI_NAMED)
-        return exit_unnamed(attempt, found);
+        return exit_without_entry(attempt, found);
+    const rootball_status status =
+        rbi_split_rows(attempt->device, &found, attempt->start, attempt->end);
+    if (status)
+        return status;
     struct rbi_entry *entry = found.entry;
     uint64_t *count = flags & RBI_STRUCTURED ? &entry->structured : &entry->dynamic;
     uint64_t ended = flags & RBI_FINALIZE ? *count : *count > 0;

@@ -18,11 +18,8 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     rootball_status status = ROOTBALL_OK;
     if (found.presence >= RBI_CARRIED && address)
         *address = (uintptr_t)host + found.delta;
-    if (found.presence >= RBI_CARRIED && (flags & RBI_HAND_OUT)) {
-        if (found.presence == RBI_CARRIED)
-            rbi_table_pin(&device->table, start, end);
-        status = rbi_expose(device);
-    }
+    if (found.presence >= RBI_CARRIED && (flags & RBI_HAND_OUT))
+        status = rbi_expose(device, start, end);
     /* Nobody can be told through the result, and the next transfer meets the same failure. */
     rbi_conclude(rbi_unlock(device, status), NULL);
     return found.presence;
@@ -51,7 +48,8 @@ static void list_sorted(rootball_device *device, uintptr_t start, uintptr_t end,
     RBI_VECTOR(struct rbi_entry) copies = {0};
     rbi_lock(device, NULL);
     for (const struct rbi_entry *entry = device->table.entries; entry; entry = entry->next)
-        if (entry->start < end && start < entry->end && !RBI_PUSH(copies, *entry))
+        if (entry->start < entry->end && entry->start < end && start < entry->end &&
+            !RBI_PUSH(copies, *entry))
             break;
     rbi_unlock(device, ROOTBALL_OK);
     if (copies.count)

@@ -1,7 +1,8 @@
 /* Releasing footprints, merging them, and fetching by them. */
 #include "engine/footprints.h"
 #include "engine/table/device.h"
-#include "engine/transfer/transfer.h"
+#include "engine/table/pointers.h"
+#include "engine/transfer/tracking.h"
 
 /* A chain is merged once the footprints added to it have paid for that: after this many at least.
  */
@@ -167,7 +168,6 @@ static void prefetch_claims(const struct rbi_table *table, const struct rbi_foot
     __builtin_prefetch(windows[1]->runs, 1);
     __builtin_prefetch(windows[1]->runs + windows[1]->run_count - 1);
     __builtin_prefetch(windows[1]->slots, 1);
-    __builtin_prefetch(windows[1]->hashes, 1);
     __builtin_prefetch(windows[0]->places[0], 1);
 }
 
@@ -180,25 +180,99 @@ static void simplify_windows(const struct rbi_table *table, const struct rbi_foo
     }
 }
 
-rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footprint *footprint,
-                                      const struct rbi_entry *leaving)
+static rootball_status fetch_claims(rootball_device *device, const struct rbi_footprint *footprint,
+                                    bool only_last_holder)
 {
-    if (!footprint || adopt_borrowers(&device->table, footprint, leaving))
-        return ROOTBALL_OK;
+    const struct rbi_transfer transfer = {.kind = RBI_FETCH,
+                                          .footprint_birth = footprint->birth,
+                                          .only_last_holder = only_last_holder};
+    return rbi_transfer_ranges(device, &transfer, footprint->claims, footprint->count);
+}
+
+typedef RBI_VECTOR(struct rbi_known_pointer) known_pointers;
+
+/* The footprint's pointers into allocations that may stay. */
+static bool list_leaving_pointers(const struct rbi_table *table,
+                                  const struct rbi_footprint *footprint, known_pointers *leaving)
+{
+    for (size_t i = 0; i < footprint->pointers.count; i++) {
+        const struct rbi_known_pointer pointer = footprint->pointers.items[i];
+        struct rbi_at at;
+        if (rbi_table_run(table, pointer.anchor, &at) &&
+            rbi_run_extra(at.window, at.index).birth <= footprint->birth &&
+            (footprint->shares.count || rbi_run_extra(at.window, at.index).holders > 1) &&
+            !RBI_PUSH(*leaving, pointer))
+            return false;
+    }
+    return true;
+}
+
+static rootball_status fetch_abandoned_slices(rootball_device *device, const known_pointers *left)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (const struct rbi_known_pointer *each = left->items;
+         !status && left->count && each < left->items + left->count; each++)
+        if (!rbi_find_pointer(&device->table, each->anchor, NULL))
+            status = rbi_fetch_marked(device, each->anchor,
+                                      rbi_slice_end(&device->table, each->anchor, each->end));
+    return status;
+}
+
+static rootball_status first_failure(rootball_status earlier, rootball_status later)
+{
+    return earlier ? earlier : later;
+}
+
+static rootball_status release_one(rootball_device *device, struct rbi_footprint *footprint,
+                                   const struct rbi_entry *leaving, enum rbi_parting parting,
+                                   rbi_ranges *survivors)
+{
     rootball_status status = restore_foreign(device, footprint, leaving);
+    known_pointers left = {0};
+    if (parting == RBI_REPLACED)
+        status = first_failure(status, fetch_claims(device, footprint, true));
+    if (parting == RBI_DELETED && device->tracking.shared &&
+        !list_leaving_pointers(&device->table, footprint, &left))
+        status = rbi_fail_host_memory();
+    for (size_t i = 0; i < footprint->count; i++) {
+        prefetch_claims(&device->table, footprint, i);
+        release_claim(device, footprint, footprint->claims[i], leaving, survivors);
+    }
+    simplify_windows(&device->table, footprint);
+    for (size_t i = 0; i < footprint->shares.count; i++) {
+        struct rbi_footprint *shared = footprint->shares.items[i].footprint;
+        if (--shared->sharers || !shared->orphan)
+            continue;
+        shared->orphan = false;
+        if (!adopt_borrowers(&device->table, shared, leaving))
+            status = first_failure(
+                status, release_one(device, shared, leaving,
+                                    parting == RBI_COPIED_OUT ? RBI_REPLACED : parting, survivors));
+    }
+    rbi_footprint_destroy(&device->table, footprint);
+    status = first_failure(status, fetch_abandoned_slices(device, &left));
+    RBI_RELEASE(left);
+    return status;
+}
+
+rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footprint *chain,
+                                      const struct rbi_entry *leaving, enum rbi_parting parting)
+{
+    if (!chain || adopt_borrowers(&device->table, chain, leaving))
+        return ROOTBALL_OK;
+    rootball_status status = ROOTBALL_OK;
     rbi_ranges survivors = {0};
-    uint64_t dropped = device->table.dropped;
-    for (const struct rbi_footprint *link = footprint; link; link = link->older) {
-        for (size_t i = 0; i < link->count; i++) {
-            prefetch_claims(&device->table, link, i);
-            release_claim(device, link, link->claims[i], leaving, &survivors);
-        }
-        simplify_windows(&device->table, link);
+    const uint64_t dropped = device->table.dropped;
+    for (struct rbi_footprint *footprint; (footprint = chain);) {
+        chain = footprint->older;
+        footprint->older = NULL;
+        if (!(footprint->orphan = footprint->sharers))
+            status =
+                first_failure(status, release_one(device, footprint, leaving, parting, &survivors));
     }
     if (!status && device->table.dropped != dropped)
         status = restore_dangling(device, &survivors);
     RBI_RELEASE(survivors);
-    rbi_footprint_destroy(footprint);
     return status;
 }
 
@@ -219,34 +293,102 @@ static bool list_runs(struct rbi_table *table, const struct rbi_footprint *chain
     return true;
 }
 
-/* Replaces an entry's chain by one footprint of the same runs. */
-static bool merge_chain(rootball_device *device, struct rbi_entry *entry)
+/* A new footprint that holds these runs, listed as by list_runs. NULL if memory is exhausted. */
+static struct rbi_footprint *hold_runs(struct rbi_table *table, const rbi_ranges *runs)
 {
-    struct rbi_table *table = &device->table;
-    rbi_ranges runs = {0}, claims = {0};
-    bool complete = list_runs(table, entry->footprint, &runs) && RBI_RESERVE(claims, runs.count);
-    for (size_t i = 0; i < runs.count && complete; i++) {
+    rbi_ranges claims = {0};
+    if (!RBI_RESERVE(claims, runs->count))
+        return NULL;
+    for (size_t i = 0; i < runs->count; i++) {
         struct rbi_at at;
-        if (rbi_table_run(table, runs.items[i].start, &at))
-            list_run(&claims, at,
-                     rbi_select_older(runs.items[i].pick == RBI_SELECT_ALL, rbi_at_run(at)->state));
+        if (rbi_table_run(table, runs->items[i].start, &at))
+            list_run(
+                &claims, at,
+                rbi_select_older(runs->items[i].pick == RBI_SELECT_ALL, rbi_at_run(at)->state));
     }
-    struct rbi_footprint *merged =
-        complete ? rbi_footprint_create(claims.count, ++table->clock) : NULL;
-    for (size_t i = 0; merged && i < claims.count; i++) {
-        merged->claims[i] = claims.items[i];
-        RBI_EACH_CLAIMED_RUN (at, table, merged, merged->claims[i])
+    struct rbi_footprint *footprint = rbi_footprint_create(claims.count, ++table->clock);
+    for (size_t i = 0; footprint && i < claims.count; i++) {
+        footprint->claims[i] = claims.items[i];
+        RBI_EACH_CLAIMED_RUN (at, table, footprint, footprint->claims[i])
             at.window->extras[at.index].holders++;
     }
-    if (merged) {
+    RBI_RELEASE(claims);
+    return footprint;
+}
+
+static bool inherit(struct rbi_table *table, struct rbi_footprint *heir,
+                    const struct rbi_footprint *chain)
+{
+    bool complete = true;
+    for (; chain; chain = chain->older) {
+        for (size_t i = 0; i < chain->shares.count; i++)
+            complete = complete && rbi_footprint_share(heir, chain->shares.items[i]);
+        for (size_t i = 0; i < chain->pointers.count; i++) {
+            struct rbi_at at;
+            if (rbi_table_run(table, chain->pointers.items[i].anchor, &at) &&
+                rbi_run_extra(at.window, at.index).birth <= chain->birth)
+                complete = complete && RBI_PUSH(heir->pointers, chain->pointers.items[i]);
+        }
+    }
+    rbi_pointers_join(&table->known, heir);
+    return complete;
+}
+
+bool rbi_merge_chain(rootball_device *device, struct rbi_entry *entry)
+{
+    struct rbi_table *table = &device->table;
+    if (!entry->footprint || !entry->footprint->older)
+        return true;
+    rbi_ranges runs = {0};
+    struct rbi_footprint *merged =
+        list_runs(table, entry->footprint, &runs) ? hold_runs(table, &runs) : NULL;
+    const bool complete = merged && inherit(table, merged, entry->footprint);
+    /* Nothing is dropped, so nothing can fail. */
+    rbi_footprint_release(device, complete ? entry->footprint : merged, entry, RBI_DISCARDED);
+    if (complete) {
         merged->added_until_merge = RBI_MAX(runs.count, FEW_FOOTPRINTS);
-        /* Nothing is dropped, so nothing can fail. */
-        rbi_footprint_release(device, entry->footprint, entry);
         entry->footprint = merged;
     }
     RBI_RELEASE(runs);
-    RBI_RELEASE(claims);
-    return merged;
+    return complete;
+}
+
+void rbi_start_pool(rootball_device *device, struct rbi_footprint *sharer,
+                    struct rbi_extent allocation)
+{
+    struct rbi_table *table = &device->table;
+    if (rbi_find_pool(table, allocation))
+        return;
+    rbi_ranges runs = {0};
+    bool complete = RBI_RESERVE(sharer->shares, 1);
+    RBI_EACH_RUN (at, table, allocation.start, allocation.start + allocation.size)
+        complete = complete && rbi_window_reserve(at.window, (struct rbi_room){.extras = true}) &&
+                   rbi_ranges_add(&runs, rbi_at_start(at), rbi_at_end(at), RBI_SELECT_ALL);
+    uintptr_t *listed = complete ? rbi_map_put(&table->pools, allocation.start, 0) : NULL;
+    struct rbi_footprint *pool = listed ? hold_runs(table, &runs) : NULL;
+    if (pool) {
+        *listed = (uintptr_t)pool;
+        table->pool_count++;
+        pool->pool = allocation;
+        pool->orphan = true;
+        rbi_footprint_share(sharer, (struct rbi_share){pool, false});
+    }
+    RBI_RELEASE(runs);
+}
+
+rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share)
+{
+    struct rbi_footprint *shared = share.footprint;
+    const struct rbi_tracking *tracking = &device->tracking;
+    if (!share.comes_back || (shared->fetched_at == tracking->kernels + 1 && !tracking->exposed &&
+                              !tracking->twins_everywhere))
+        return ROOTBALL_OK;
+    rootball_status status = fetch_claims(device, shared, false);
+    for (size_t i = 0; i < shared->shares.count && !status; i++)
+        status = rbi_fetch_share(device, shared->shares.items[i]);
+    if (!status && !tracking->launching && !tracking->queued)
+        shared->fetched_at = tracking->kernels + 1;
+    return status;
 }
 
 void rbi_footprint_add(rootball_device *device, struct rbi_entry *entry,
@@ -261,13 +403,13 @@ void rbi_footprint_add(rootball_device *device, struct rbi_entry *entry,
                          : RBI_MAX(older->count * 64, FEW_FOOTPRINTS);
     footprint->added_until_merge = allowed - !!allowed;
     if (!allowed)
-        merge_chain(device, entry);
+        rbi_merge_chain(device, entry);
 }
 
 rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *entry,
                                     uintptr_t start, uintptr_t end, bool takes_named)
 {
-    if (entry->footprint && entry->footprint->older && !merge_chain(device, entry))
+    if (!rbi_merge_chain(device, entry))
         return rbi_fail_host_memory();
     const struct rbi_footprint *footprint = entry->footprint;
     size_t count = footprint ? footprint->count : 0;
@@ -281,9 +423,13 @@ rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *e
         ranges.items[ranges.count++] = footprint->claims[i];
     }
     rbi_ranges_add(&ranges, start, end, RBI_SELECT_ALL);
-    const struct rbi_transfer transfer = {RBI_FETCH, footprint ? footprint->birth : 0, takes_named,
-                                          entry};
+    const struct rbi_transfer transfer = {.kind = RBI_FETCH,
+                                          .footprint_birth = footprint ? footprint->birth : 0,
+                                          .takes_named = takes_named,
+                                          .except = entry};
     rootball_status status = rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count);
     RBI_RELEASE(ranges);
+    for (size_t i = 0; footprint && i < footprint->shares.count && !status; i++)
+        status = rbi_fetch_share(device, footprint->shares.items[i]);
     return status;
 }

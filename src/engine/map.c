@@ -23,12 +23,16 @@ static bool adopt(rootball_device *device, uintptr_t start, uintptr_t end, uintp
 static rootball_status clear_way(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
-    rootball_status status = rbi_guard_cut(device, attempt->start, attempt->end);
+    rootball_status status =
+        rbi_table_cut(&device->table, attempt->start) && rbi_table_cut(&device->table, attempt->end)
+            ? rbi_find_stores(device, attempt->start, attempt->end)
+            : rbi_fail_host_memory();
     if (status)
         return status;
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
-        if (rbi_run_entry(at.window, at.index) || !rbi_run_is_guarded(at.window, at.index) ||
-            at.window->hashes[at.index] == RBI_HASH_CHANGED)
+        if (!rbi_run_is_tracked(at.window, at.index) ||
+            rbi_marks_next(at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U,
+                           true) <= rbi_at_run(at)->last)
             return rbi_explain_root(attempt->request, ROOTBALL_ERROR_PARTIAL,
                                     "cannot be mapped: it is already present\n"
                                     "  fix: take it off the device first");
@@ -59,7 +63,8 @@ static rootball_status map(struct rbi_attempt *attempt)
     entry->address = address;
     RBI_EACH_RUN (at, &device->table, attempt->start, attempt->end)
         at.window->extras[at.index].entry = entry;
-    return attempt->request->flags & RBI_HAND_OUT ? rbi_expose(device) : ROOTBALL_OK;
+    return attempt->request->flags & RBI_HAND_OUT ? rbi_expose(device, entry->start, entry->end)
+                                                  : ROOTBALL_OK;
 }
 
 static rootball_status unmap(struct rbi_attempt *attempt)
@@ -77,7 +82,7 @@ static rootball_status unmap(struct rbi_attempt *attempt)
                                 "  fix: unmap it after the region");
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    rootball_status status = rbi_end_entry(device, entry);
+    rootball_status status = rbi_end_entry(device, entry, RBI_DELETED);
     /* The program may free the memory next. */
     return status ? status : rbi_deferred_flush(device);
 }
@@ -85,7 +90,7 @@ static rootball_status unmap(struct rbi_attempt *attempt)
 rootball_status rbi_map(rootball_device *device, const struct rbi_request *request,
                         uintptr_t address)
 {
-    struct rbi_entered entered = {address, true};
+    struct rbi_entered entered = {.address = address};
     struct rbi_attempt attempt = {
         .device = device, .request = request, .verb = RBI_VERB_ENTER, .entered = &entered};
     return rbi_run_verb(&attempt, map);

@@ -4,8 +4,10 @@
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
-#include "engine/transfer/outputs.h"
+#include "engine/table/pointers.h"
 #include "engine/verb.h"
+
+#include <stdlib.h>
 
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
@@ -16,9 +18,9 @@ rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
                     "  fix: update all of it on the device again, or delete it");
 }
 
-static bool is_wrapped(const struct rbi_request *request)
+static bool is_directive(const struct rbi_request *request)
 {
-    return request->flags & RBI_WRAPPED;
+    return request->flags & RBI_DIRECTIVE;
 }
 
 /* Each file of a wrapped program has its own copy of a type's shape. */
@@ -26,7 +28,8 @@ static bool is_whole(const struct rbi_attempt *attempt, struct rbi_found found)
 {
     return found.presence == RBI_NAMED && found.entry->start == attempt->start &&
            found.entry->end == attempt->end &&
-           (is_wrapped(attempt->request) || attempt->request->shape == found.entry->request.shape);
+           (is_directive(attempt->request) ||
+            attempt->request->shape == found.entry->request.shape);
 }
 
 static rootball_status check_all_present(const struct rbi_plan *plan)
@@ -48,11 +51,13 @@ static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root
     const struct rbi_request *request = attempt->request;
     struct rbi_plan plan = {.device = attempt->device, .request = request};
     rootball_status status = rbi_plan_make(&plan);
-    if (!status && !(status = rbi_plan_settle(&plan, false)) && !is_wrapped(request))
+    if (!status && !(status = rbi_plan_settle(&plan, false)) && !is_directive(request))
         status = check_all_present(&plan);
-    const struct rbi_transfer transfer = {.kind = RBI_FETCH, .takes_named = !is_wrapped(request)};
+    const struct rbi_transfer transfer = {.kind = RBI_FETCH, .takes_named = !is_directive(request)};
     if (!status)
         status = rbi_plan_fetch(&plan, &transfer, with_root);
+    for (size_t i = 0; i < plan.overlaps.count && !status; i++)
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share);
     rbi_plan_discard(&plan);
     return status;
 }
@@ -65,40 +70,11 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
     if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows)
         return rbi_footprint_fetch(device, found.entry, attempt->start,
                                    with_root ? attempt->end : attempt->start,
-                                   !is_wrapped(attempt->request));
+                                   !is_directive(attempt->request));
     /* A pointer that came back changed leads to blocks that the walk did not see. */
     for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
         status = fetch_reached(attempt, with_root);
     return status;
-}
-
-static bool has_outputs_to_spread(const rootball_device *device, const struct rbi_entry *whole)
-{
-    return device->guard.newest_output != (whole ? whole->outputs_spread : 0);
-}
-
-/* Where the host's copy differs from one that the device seems to have left alone, it matters
- * whether kernels write that member. Only then is it worth a walk to find out. */
-static rootball_status deep_to_host(struct rbi_attempt *attempt, struct rbi_found found,
-                                    bool with_root)
-{
-    rootball_device *device = attempt->device;
-    if (!is_wrapped(attempt->request))
-        return fetch_deep(attempt, found, with_root);
-    struct rbi_entry *whole = is_whole(attempt, found) ? found.entry : NULL;
-    device->call.seeks_disputes = has_outputs_to_spread(device, whole);
-    rootball_status status = fetch_deep(attempt, found, with_root);
-    if (!status && !device->call.seeks_disputes && has_outputs_to_spread(device, whole)) {
-        device->call.seeks_disputes = true;
-        status = fetch_deep(attempt, found, false);
-    }
-    bool added;
-    if (status || !device->call.disputed ||
-        (status = rbi_spread_outputs(device, attempt->request, &added)))
-        return status;
-    if (whole)
-        whole->outputs_spread = device->guard.newest_output;
-    return added ? fetch_deep(attempt, found, false) : ROOTBALL_OK;
 }
 
 typedef RBI_VECTOR(struct rbi_footprint *) footprints;
@@ -140,12 +116,12 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, boo
         RBI_RESERVE(*replaced, 1) ? rbi_plan_commit(plan) : rbi_fail_host_memory();
     if (status)
         return status;
-    if ((status = rbi_plan_send(plan, false)))
+    if ((status = rbi_plan_send(plan)))
         drop_unsent(plan);
+    else
+        status = rbi_finish_inference(plan, entry);
     if (entry && (status || (whole && sending >= RBI_SEND_LINKS)))
         entry->torn = status;
-    if (plan->holds)
-        entry->outputs_spread = 0;
     if (plan->holds && whole) {
         replaced->items[replaced->count++] = old;
         entry->footprint = plan->footprint;
@@ -201,7 +177,8 @@ static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, addre
 
 static bool can_relink(const struct rbi_entry *entry)
 {
-    return entry->footprint && !is_wrapped(&entry->request) && rbi_request_shape(&entry->request);
+    return entry->footprint && !(entry->request.flags & RBI_TRACKED) &&
+           rbi_request_shape(&entry->request);
 }
 
 /* The library does not see `free`. So when pointers have changed, every structure that holds them
@@ -246,35 +223,105 @@ static enum rbi_sending sending_of(const struct rbi_request *request)
     return request->flags & RBI_CHANGES_ONLY ? RBI_SEND_FRESH : RBI_SEND_LINKS;
 }
 
+static enum rbi_purpose purpose_of(const struct rbi_request *request, bool whole)
+{
+    if (request->flags & RBI_LINKS_ONLY)
+        return RBI_TO_RELINK;
+    return whole ? RBI_TO_UPDATE_WHOLE : RBI_TO_UPDATE_PART;
+}
+
+static int by_anchor(const void *left, const void *right)
+{
+    const struct rbi_overlap *a = left, *b = right;
+    return (a->anchor > b->anchor) - (a->anchor < b->anchor);
+}
+
+static bool list_tracked(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                         rbi_ranges *ranges)
+{
+    RBI_EACH_RUN (at, table, start, end)
+        if (rbi_run_is_tracked(at.window, at.index) &&
+            !rbi_ranges_add(ranges, RBI_MAX(start, rbi_at_start(at)), RBI_MIN(end, rbi_at_end(at)),
+                            RBI_SELECT_ALL))
+            return false;
+    return true;
+}
+
+static bool note_gap(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    return start >= end || rbi_note_stale(device, (struct rbi_extent){start, end - start});
+}
+
+/* Of an allocation that others point into as well, the update's own slices are sent whole. The rest
+ * may be the program's idea of its data too, so that is sent where the device has stored nothing.
+ */
+static rootball_status send_slices(rootball_device *device, rbi_overlaps *overlaps)
+{
+    if (!overlaps->count)
+        return ROOTBALL_OK;
+    qsort(overlaps->items, overlaps->count, sizeof *overlaps->items, by_anchor);
+    rbi_ranges ranges = {0};
+    uintptr_t done = 0, limit = 0;
+    bool complete = true;
+    for (const struct rbi_overlap *each = overlaps->items; each < overlaps->items + overlaps->count;
+         each++) {
+        if (!each->sliced || each->anchor < done)
+            continue;
+        if (each->anchor >= limit) {
+            complete = complete && note_gap(device, done, limit);
+            done = each->allocation.start;
+            limit = done + each->allocation.size;
+        }
+        const uintptr_t end = rbi_slice_end(&device->table, each->anchor, limit);
+        complete = complete && note_gap(device, done, each->anchor) &&
+                   list_tracked(&device->table, each->anchor, end, &ranges);
+        done = end;
+    }
+    return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
+}
+
 static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_found found)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
     struct rbi_entry *entry = found.presence == RBI_NAMED ? found.entry : NULL;
-    bool whole = is_whole(attempt, found);
-    struct rbi_plan plan = {.device = device, .request = request};
+    const bool whole = is_whole(attempt, found) && !(request->flags & RBI_CHANGES_ONLY),
+               tracked = request->flags & RBI_TRACKED;
+    /* No launch can walk an entry that has no shape, so nothing may be left for one. */
+    struct rbi_request walked = *request;
+    if (entry && !rbi_request_shape(&entry->request))
+        walked.follows = UINT64_MAX;
+    const struct rbi_plan unmade = {
+        .device = device, .request = &walked, .purpose = purpose_of(request, whole)};
+    struct rbi_plan plan = unmade;
     entry_list stale = {0};
     footprints replaced = {0};
     rootball_status status = rbi_plan_make(&plan);
-    if (!status && !is_wrapped(request) && !list_stale_holders(&plan, entry, whole, &stale))
+    if (!status && !tracked && !list_stale_holders(&plan, entry, whole, &stale))
         status = rbi_fail_host_memory();
     if (!status && stale.count) {
         rbi_plan_discard(&plan);
         for (size_t i = 0; i < stale.count && !status; i++)
             status = relink(device, stale.items[i], &replaced);
-        plan = (struct rbi_plan){.device = device, .request = request};
+        plan = unmade;
         status = status ? status : rbi_plan_make(&plan);
     }
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
-        if (!entry && rbi_plan_has_changed_link(&plan))
+        if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
             entry = holder_of(&device->table, attempt->start);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
+    rbi_overlaps overlaps = plan.overlaps;
+    plan.overlaps = unmade.overlaps;
     rbi_plan_discard(&plan);
     for (size_t i = 0; i < replaced.count; i++) {
-        rootball_status released = rbi_footprint_release(device, replaced.items[i], NULL);
+        const rootball_status released = rbi_footprint_release(
+            device, replaced.items[i], NULL, tracked && !status ? RBI_REPLACED : RBI_DISCARDED);
         status = status ? status : released;
     }
+    if (!status)
+        status = send_slices(device, &overlaps);
+    RBI_RELEASE(overlaps);
     RBI_RELEASE(stale);
     RBI_RELEASE(replaced);
     return status;
@@ -310,13 +357,18 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
 
     /* To a program that names all its data, inferred bytes are absent, and if_present skips them.
      */
-    if (!sends && with_root && found.presence == RBI_CARRIED && is_wrapped(request) &&
+    if (!sends && with_root && found.presence == RBI_CARRIED && is_directive(request) &&
         (request->flags & RBI_IF_PRESENT) && !found.entry) {
-        rootball_status status = rbi_fetch_changed(attempt);
-        return status || !deep ? status : deep_to_host(attempt, found, false);
+        rootball_status status = rbi_fetch_marked(device, attempt->start, attempt->end);
+        return status || !deep ? status : fetch_deep(attempt, found, false);
+    }
+    if (!sends && found.presence == RBI_CARRIED) {
+        const rootball_status status = rbi_send_stale(device);
+        if (status)
+            return status;
     }
     if (deep)
-        return sends ? deep_to_device(attempt, found) : deep_to_host(attempt, found, with_root);
+        return sends ? deep_to_device(attempt, found) : fetch_deep(attempt, found, with_root);
     if (foreign)
         return flat_foreign(attempt, direction, foreign);
     return sends ? rbi_transfer_flat(device, RBI_SEND, attempt->start, attempt->end)

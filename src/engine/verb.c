@@ -7,9 +7,10 @@ bool rbi_must_wait(struct rbi_attempt *attempt)
 {
     const rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
-    bool unseen_work = device->guard.exposed || !(request->flags & RBI_WRAPPED);
+    bool unseen_work = device->tracking.exposed || !(request->flags & RBI_KERNELS_ANNOUNCED);
     attempt->wants_wait = !attempt->waited && (rbi_is_queued(device, request) ||
-                                               (device->backend->wait && unseen_work));
+                                               (device->backend->wait && unseen_work) ||
+                                               rbi_others_are_launching(device));
     return attempt->wants_wait;
 }
 
@@ -32,7 +33,7 @@ static rootball_status run_locked(struct rbi_attempt *attempt, struct rbi_outcom
                                   rootball_status (*step)(struct rbi_attempt *attempt))
 {
     rootball_device *device = attempt->device;
-    rbi_lock(device, attempt->request);
+    (attempt->waited ? rbi_lock_idle : rbi_lock)(device, attempt->request);
     attempt->wants_wait = false;
     rootball_status status = step(attempt);
 
@@ -71,6 +72,11 @@ rootball_status rbi_run_verb(struct rbi_attempt *attempt,
 static void note_flat(rootball_device *device, enum rbi_direction direction, uintptr_t start,
                       uintptr_t end, uintptr_t delta)
 {
+    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
+        struct rbi_window *window = rbi_table_window(&device->table, base);
+        if (window && window->marks)
+            rbi_marks_clear(window, RBI_MAX(start, base) - base, RBI_MIN(end - base, RBI_WINDOW));
+    }
     rbi_transfer_count(device, direction, 1, end - start);
     if (device->call.digested && direction == RBI_TO_DEVICE)
         device->call.digest += rbi_mix(start, rbi_hash((const void *)start, end - start));
@@ -118,60 +124,23 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
     return rbi_deferred_read(device, (struct rbi_piece){start, start + found.delta, end - start});
 }
 
-rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt)
-{
-    rootball_device *device = attempt->device;
-    rootball_status status = rbi_guard_cut(device, attempt->start, attempt->end);
-    rbi_ranges ranges = {0};
-    if (!status)
-        status = rbi_ranges_add(&ranges, attempt->start, attempt->end, RBI_SELECT_REACHED)
-                     ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_FETCH},
-                                           ranges.items, ranges.count)
-                     : rbi_fail_host_memory();
-    RBI_RELEASE(ranges);
-    return status;
-}
-
-rootball_status rbi_expose(rootball_device *device)
-{
-    device->guard.exposed = true;
-    return rbi_deferred_flush(device);
-}
-
 rootball_status rbi_flush(rootball_device *device)
 {
     rbi_lock(device, NULL);
     return rbi_unlock(device, rbi_deferred_flush(device));
 }
 
-rootball_status rbi_before_kernel(rootball_device *device)
+rootball_status rbi_write_pointer(rootball_device *device, struct rbi_at at, uintptr_t where,
+                                  uintptr_t value)
 {
-    rbi_lock(device, NULL);
-    rootball_status status = rbi_deferred_flush(device);
-    if (!status && device->guard.pending.count)
-        status = rbi_guard_settle(device);
-    device->guard.last_kernel = device->table.clock;
-    device->guard.kernels++;
-    device->bus->read_cache.unfinished++;
-    rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
-    return rbi_unlock(device, status);
-}
-
-void rbi_after_kernel(rootball_device *device)
-{
-    device->bus->read_cache.unfinished--;
-}
-
-rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
-                         struct rbi_piece piece)
-{
-    const struct rbi_request plain = {0};
-    rootball_status status = rbi_wait_for_program(device, &plain);
-    if (status || (direction != RBI_TO_HOST && (status = rbi_before_kernel(device))))
+    struct rbi_piece piece = {where + rbi_run_delta(at.window, at.index), (uintptr_t)&value,
+                              sizeof value};
+    const rootball_status status = rbi_transfer_may_wait(device, sizeof value)
+                                       ? rbi_deferred_write(device, &piece, 1)
+                                       : rbi_copy_pieces(device, RBI_TO_DEVICE, &piece, 1);
+    if (status)
         return status;
-    rbi_lock(device, NULL);
-    status = rbi_copy_pieces(device, direction, &piece, 1);
-    if (direction != RBI_TO_HOST)
-        rbi_after_kernel(device);
-    return rbi_unlock(device, status);
+    rbi_twin_store(at.window, where, value);
+    rbi_announce(device, (struct rbi_bytes){RBI_SENT, where, piece.to, 0, sizeof value});
+    return ROOTBALL_OK;
 }

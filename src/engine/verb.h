@@ -4,14 +4,24 @@
 #define ROOTBALL_ENGINE_VERB_H
 
 #include "engine/engine.h"
+#include "engine/footprints.h"
 #include "engine/transfer/bus.h"
-#include "engine/transfer/guard.h"
+#include "engine/transfer/tracking.h"
 
 /* Starts a call. `request` may be NULL. */
 void rbi_lock(rootball_device *device, const struct rbi_request *request);
 
+/* The same, at a moment when no other thread is launching a kernel that may store in shared bytes.
+ */
+void rbi_lock_idle(rootball_device *device, const struct rbi_request *request);
+
+/* Whether rbi_lock_idle would have waited. */
+bool rbi_others_are_launching(const rootball_device *device);
+
 /* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
 rootball_status rbi_unlock(rootball_device *device, rootball_status status);
+
+struct rbi_plan;
 
 struct rbi_attempt {
     rootball_device *device;
@@ -34,7 +44,7 @@ bool rbi_must_wait(struct rbi_attempt *attempt);
 /* Waits for the request's queue, or for the default stream. Call without the lock. */
 rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_request *request);
 
-/* Moves [start, end), which holds no slots and is not guarded, on the request's queue. */
+/* Moves [start, end), which holds no slots and is not tracked, on the request's queue. */
 rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direction direction,
                                uintptr_t start, uintptr_t end, uintptr_t delta);
 
@@ -43,14 +53,25 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
 rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t start, uintptr_t end,
                                struct rbi_found found);
 
-/* Brings back those of the attempt's carried bytes that the device has changed. */
-rootball_status rbi_fetch_changed(const struct rbi_attempt *attempt);
+/* The program is about to see the device address of these present bytes, and may use it at any
+ * time.
+ */
+rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t end);
 
-/* The program is about to see a device address, and may use it at any time. */
-rootball_status rbi_expose(rootball_device *device);
+/* Writes a pointer on the device, outside a transfer. */
+rootball_status rbi_write_pointer(rootball_device *device, struct rbi_at at, uintptr_t where,
+                                  uintptr_t value);
 
 /* exit.c: takes an entry off its runs, and releases all that only it kept. */
-rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry);
+rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
+                              enum rbi_parting parting);
+
+/* exit.c: makes [start, end) an entry of its own, if it is whole rows of this one; see row_size. */
+rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found, uintptr_t start,
+                               uintptr_t end);
+
+/* enter.c: what follows the sending of a plan that `entry` holds, as far as inference goes. */
+rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry);
 
 /* update.c: refuses to fetch by an entry whose last update failed half way. */
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry);

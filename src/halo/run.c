@@ -25,13 +25,13 @@ void rbi_halo_unbind(const rootball_halo *halo)
         backend->unbind(self);
 }
 
-/* RBI_WRAPPED keeps the entry out of OpenACC's and OpenMP's own tables. */
+/* RBI_UNPUBLISHED keeps the entry out of OpenACC's and OpenMP's own tables. */
 static struct rbi_request request_for(const void *host, size_t size, unsigned flags)
 {
     return (struct rbi_request){.host = host,
                                 .count = (ptrdiff_t)size,
                                 .size = 1,
-                                .flags = flags | RBI_WRAPPED,
+                                .flags = flags | RBI_PROPERTIES,
                                 .origin.text = "(halo plan)"};
 }
 

@@ -22,7 +22,7 @@ static bool verify_entry(const struct rbi_entry *entry, void *context)
 {
     const struct rbi_deed *deed = context;
     const struct rbi_request *request = &entry->request;
-    if (request->shape && request->shape != rootball_plain && !(request->flags & RBI_WRAPPED) &&
+    if (request->shape && request->shape != rootball_plain && !(request->flags & RBI_DIRECTIVE) &&
         rbi_verify(deed->device, request) == ROOTBALL_ERROR_POINTERS)
         rbi_log(ROOTBALL_SEVERITY_WARNING, "%s:%d: %s", deed->origin.file, deed->origin.line,
                 rootball_last_error());
@@ -32,7 +32,7 @@ static bool verify_entry(const struct rbi_entry *entry, void *context)
 static void verify_around(rootball_device *device, const struct rbi_request *request)
 {
     struct rbi_deed deed = {.device = device, .origin = request->origin};
-    if (rbi_wanted.verify && !(request->flags & RBI_WRAPPED) && request->origin.file)
+    if (rbi_wanted.verify && !(request->flags & RBI_DIRECTIVE) && request->origin.file)
         rbi_list_entries(device, request->host, 1, verify_entry, &deed);
 }
 
@@ -73,13 +73,13 @@ static bool is_only_a_look(const struct rbi_request *request, const struct rbi_o
     return outcome->verb == RBI_VERB_ENTER ? request->flags & (RBI_PRESENT | RBI_IF_PRESENT)
            : outcome->verb >= RBI_VERB_ATTACH
                ? outcome->only_counted
-               : outcome->only_counted && in_ending && (request->flags & RBI_WRAPPED);
+               : outcome->only_counted && in_ending && (request->flags & RBI_DIRECTIVE);
 }
 
 static void finished(rootball_device *device, const struct rbi_request *request,
                      const struct rbi_outcome *outcome)
 {
-    bool wrapped = request->flags & RBI_WRAPPED;
+    bool wrapped = request->flags & RBI_DIRECTIVE;
     if (!rbi_wanted.any)
         return;
     rbi_note_failure(outcome->status != ROOTBALL_OK);

@@ -66,9 +66,11 @@ enum rbi_image_flag { RBI_IMAGE_USES_HEAP = 1, RBI_IMAGE_RECURSES = 2 };
 struct rbi_image {
     unsigned abi; /* ROOTBALL_ACC_ABI */
     unsigned flags;
-    const char *ptx; /* or null */
-    /* What ptxas made of the PTX, if the build had it, or null. The driver may refuse it. */
-    const void *cubin;
+    struct rbi_gpu_code {
+        const char *ptx; /* or null */
+        /* What ptxas made of the PTX, if the build had it, or null. The driver may refuse it. */
+        const void *cubin;
+    } gpu[2]; /* the second marks its stores */
     size_t kernel_count;
     const struct rbi_kernel *kernels;
     size_t global_count;

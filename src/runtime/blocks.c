@@ -4,6 +4,7 @@
 #include "runtime/clauses.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/gomp/gomp.h"
+#include "runtime/hooks.h"
 #include "runtime/openacc/devices.h"
 #include "runtime/openacc/queues.h"
 #include "runtime/runtime.h"
@@ -66,7 +67,8 @@ static enum owner search_owner(const struct rbi_acc_job *job, const struct rbi_r
 
 static inline enum owner owner_of(const struct rbi_acc_job *job, const struct rbi_request *request)
 {
-    return rbi_acc_foreign_data || rbi_is_managed((uintptr_t)request->host)
+    return !(request->flags & RBI_UNNAMED) &&
+                   (rbi_acc_foreign_data || rbi_is_managed((uintptr_t)request->host))
                ? search_owner(job, request)
                : ENGINE;
 }
@@ -93,12 +95,21 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
                                   .slot = item->slot,
                                   .scalar = !item->rank && !(item->flags & ROOTBALL_ACC_BARE),
                                   .shape = block->is_table ? NULL : item->shape,
-                                  .flags = job->flags | job->item_flags,
+                                  .flags = job->flags | job->item_flags | RBI_MOVABLE,
+                                  .row_size = block->row_size,
+                                  .rows = block->rows,
                                   .queue = job->queue,
                                   .origin = rbi_acc_origin(job, item),
                                   .scope = job->thread};
     if (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO)) /* zeros point nowhere */
         request.flags |= RBI_SHALLOW;
+    if (item->clause == ROOTBALL_ACC_IMPLICIT)
+        request.flags |= RBI_IMPLICIT;
+    /* It has no entry that the launch could walk again. */
+    if (request.flags & RBI_UNNAMED)
+        request.follows = job->directive->members;
+    if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_BY_HAND))
+        request.flags |= RBI_ROWS_BY_HAND;
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
         request.flags |= RBI_READ_ONLY;
     return request;
@@ -200,6 +211,15 @@ void rbi_acc_fetch_at_end(struct rbi_acc_job *job, const struct rbi_acc_block *b
     hold(job, RBI_ACC_FETCH, &request);
 }
 
+void rbi_acc_refresh(struct rbi_acc_job *job, const struct rbi_acc_block *block)
+{
+    const struct rbi_request request = request_for(job, block);
+    if (job->queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(job->thread);
+    if (rbi_request_shape(&request))
+        rbi_acc_require(rbi_refresh_links(job->device, &request), &request.origin);
+}
+
 /* ---- Entry ---- */
 
 static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_request *request,
@@ -210,11 +230,11 @@ static rootball_status enter_owned(struct rbi_acc_job *job, const struct rbi_req
     case MANAGED:
         if (!(request->flags & (RBI_PRESENT | RBI_IF_PRESENT)))
             prefetch(job, host, size_of(request), RBI_TO_DEVICE);
-        *entered = (struct rbi_entered){host, job->copies_back};
+        *entered = (struct rbi_entered){host, job->copies_back, NULL};
         return ROOTBALL_OK;
     case LIBGOMP:
         *entered = (struct rbi_entered){
-            (uintptr_t)rbi_gomp()->acc_create(request->host, size_of(request)), true};
+            (uintptr_t)rbi_gomp()->acc_create(request->host, size_of(request)), true, NULL};
         return ROOTBALL_OK;
     default:
         rbi_acc_refuse_second_copy(job->device, request);
@@ -239,6 +259,7 @@ rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_
     job->address = status == ROOTBALL_OK ? entered.address : 0;
     if (status != ROOTBALL_OK || !entered.counted)
         return status;
+    request.handle = entered.handle;
     request.flags &= ~(unsigned)(RBI_COPY | RBI_PRESENT | RBI_HAND_OUT);
     if (job->copies_back && !(block->is_table && rbi_acc_is_read_only(block->host)))
         request.flags |= RBI_COPY;
@@ -373,8 +394,6 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
         struct rbi_acc_hold *held = &thread->holds.items[i - 1];
         if (held->kind == RBI_ACC_DATA)
             exit_owned(job, &held->exit);
-        else if (held->kind == RBI_ACC_STAND_IN)
-            rbi_acc_exit_stand_in(job, &held->exit);
         else if (held->kind == RBI_ACC_FETCH)
             update_owned(job, held->exit, RBI_TO_HOST);
     }

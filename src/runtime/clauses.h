@@ -2,7 +2,7 @@
  * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
  * break into blocks and links, and those go to the engine:
  *
- *   directives.c -> overlaps.c implicit.c partial.c -> sections.c -> blocks.c */
+ *   directives.c -> overlaps.c implicit.c -> sections.c -> blocks.c */
 #ifndef ROOTBALL_RUNTIME_CLAUSES_H
 #define ROOTBALL_RUNTIME_CLAUSES_H
 
@@ -19,8 +19,9 @@ struct rbi_acc_block {
     ptrdiff_t first, count;
     size_t size;
     bool is_table;
-    size_t row_bias; /* of a table: from each pointer to its section */
-    bool has_gaps;   /* it spans elements that the section leaves out */
+    struct rbi_rows rows; /* of a table: from each pointer to its section, and the size of that */
+    size_t row_size;      /* if it is several adjacent rows */
+    bool has_gaps;        /* it spans elements that the section leaves out */
 };
 
 enum rbi_acc_part {
@@ -77,6 +78,9 @@ rbi_acc_visit rbi_acc_enter, rbi_acc_exit, rbi_acc_attach, rbi_acc_detach;
 /* Updates: of the device, of the host, and of the host when the region ends. */
 rbi_acc_visit rbi_acc_send, rbi_acc_fetch, rbi_acc_fetch_at_end;
 
+/* Before a kernel: sends the pointers that the host has changed in one present object. */
+rbi_acc_visit rbi_acc_refresh;
+
 /* Whether the entry at `host` would outlast this directive's exit. */
 bool rbi_acc_exit_only_counts(const struct rbi_acc_job *job, uintptr_t host);
 
@@ -103,6 +107,10 @@ void rbi_acc_clear_fresh(const struct rbi_acc_job *job, const struct rootball_ac
 
 rbi_acc_visit rbi_acc_match_rows;
 
+/* Visits a bare pointer's block; or if that is a table which entered with its rows, those. */
+void rbi_acc_visit_with_rows(struct rbi_acc_job *job, const struct rbi_acc_block *block,
+                             rbi_acc_visit *visit);
+
 /* ---- implicit.c ---- */
 
 /* Finds the device's name for a pointer whose target is present, if only as p[5:10]. */
@@ -121,25 +129,12 @@ uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball
 struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
                                         const struct rootball_acc_item *item);
 
-/* Attaches again the open regions' slots that lie in `bytes`, whose stand-in is at `host`. */
-void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
-                            struct rbi_extent bytes, uintptr_t host);
-
 /* ---- late.c ---- */
 
 /* For data that was expected on the device. Returns true if it is there now, as a member of a
  * structure that is. Otherwise it may record a better explanation, with `text` for its name. */
 bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,
                          const char *text);
-
-/* ---- partial.c ---- */
-
-/* Gives a kernel a whole struct, some of whose members are on the device. Returns the shift. */
-uintptr_t rbi_acc_enter_stand_in(struct rbi_acc_job *job, const struct rbi_acc_block *block);
-
-/* Lays the members over the stand-ins, once their pointers are attached. */
-void rbi_acc_fill_stand_ins(const struct rbi_acc_job *job, size_t first_hold);
-void rbi_acc_exit_stand_in(struct rbi_acc_job *job, const struct rbi_request *exit);
 
 /* ---- overlaps.c ---- */
 

@@ -136,7 +136,7 @@ static struct rbi_request request_for(const struct variable *variable)
                                 .count = 1,
                                 .size = variable->extent.size,
                                 .scalar = true,
-                                .flags = RBI_WRAPPED,
+                                .flags = RBI_PROPERTIES,
                                 .origin.text =
                                     variable->name ? variable->name : "a declare variable"};
 }

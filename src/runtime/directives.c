@@ -1,7 +1,7 @@
 /* Directives and regions: the order in which a directive's items are served.
  *
  * What a pointer leads to enters before what holds the pointer, so that inference finds the
- * program's own section and never widens it; links follow, and then what a kernel uses implicitly.
+ * program's own section; links follow, and then what a kernel uses implicitly.
  * A region records what it entered, and undoes exactly that. */
 #include "runtime/clauses.h"
 #include "runtime/events.h"
@@ -12,6 +12,9 @@
 #include <string.h>
 
 typedef const struct rootball_acc_item item_t;
+
+/* Of a larger object or array, the program must send changed pointers itself. */
+enum { LARGEST_REFRESHED = 16 << 10 };
 
 /* The turn in which an item enters. */
 enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
@@ -66,7 +69,7 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
         .device = directive->condition ? rbi_acc_device(thread) : NULL,
         .directive = directive,
         .queue = directive->condition ? rbi_acc_queue(thread, directive->async) : RBI_NO_QUEUE,
-        .flags = flags | RBI_WRAPPED};
+        .flags = flags | RBI_PROPERTIES};
     if (!job->device)
         return false;
     refuse_members_of_null(directive);
@@ -189,8 +192,27 @@ static void enter_once(struct rbi_acc_job *job, size_t index, struct rbi_acc_ove
         rbi_acc_enter_inside(job, &job->directive->items[index], outer);
 }
 
+/* A kernel must find the pointers that it follows as the host has them now. */
+static void prepare_pointers(struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    const struct rbi_origin origin = {NULL, directive->file, directive->line};
+    rbi_acc_require(rbi_follow_deferred(job->device, directive->members, job->thread), &origin);
+    job->item_flags = 0;
+    for (size_t i = 0; i < directive->item_count; i++) {
+        item_t *item = &directive->items[i];
+        if (!item->shape || moves_nothing(item) || item->rank > 1 ||
+            directive->addresses[i] == item->base)
+            continue;
+        const struct rbi_acc_block object = rbi_acc_first_block(job, item);
+        if (object.count && (size_t)object.count * object.size <= LARGEST_REFRESHED)
+            rbi_acc_refresh(job, &object);
+    }
+}
+
 static void enter_items(struct rbi_acc_job *job)
 {
+    uint64_t moves = rbi_move_count(job->device);
     const struct rootball_acc_directive *directive = job->directive;
     const size_t count = directive->item_count;
     struct rbi_acc_overlap overlaps[count + 1];
@@ -209,6 +231,15 @@ static void enter_items(struct rbi_acc_job *job)
     for (size_t i = 0; i < count; i++)
         if (!is_table_query(&directive->items[i]))
             each_link(job, &directive->items[i], rbi_acc_attach);
+    if (!directive->addresses)
+        return;
+    prepare_pointers(job);
+    /* A later item may have moved an earlier one. Entering that again only counts. */
+    while (moves != rbi_move_count(job->device)) {
+        moves = rbi_move_count(job->device);
+        for (size_t i = 0; i < count; i++)
+            enter_item(job, i, &overlaps[i]);
+    }
 }
 
 /* ---- Exit and update ---- */
@@ -225,7 +256,7 @@ static void visit_bare(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *vis
               &(struct rbi_acc_block){
                   .item = item, .host = (uintptr_t)item->slot, .count = 1, .size = sizeof(void *)});
     else if (target.count)
-        visit(job, &target);
+        rbi_acc_visit_with_rows(job, &target, visit);
 }
 
 static void exit_item(struct rbi_acc_job *job, item_t *item)
@@ -308,10 +339,7 @@ char rootball_acc_begin(char *guard, const struct rootball_acc_directive *direct
                                                            .first_hold = thread->holds.count,
                                                            .first_binding = thread->bindings.count};
     if (on_device) {
-        const size_t first_hold = thread->holds.count;
         enter_items(&job);
-        if (job.ends_with_wait)
-            rbi_acc_fill_stand_ins(&job, first_hold);
         thread->regions.items[thread->regions.count - 1].ends_with_wait = job.ends_with_wait;
     } else if (directive->condition && directive->addresses) {
         for (size_t i = 0; i < directive->item_count; i++)
@@ -328,7 +356,7 @@ bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_direc
                                 .device = region->device,
                                 .directive = directive,
                                 .queue = region->queue,
-                                .flags = RBI_STRUCTURED | RBI_WRAPPED |
+                                .flags = RBI_STRUCTURED | RBI_PROPERTIES |
                                          (region->queue == RBI_NO_QUEUE ? 0 : RBI_QUEUED)};
     return region->device;
 }
@@ -336,11 +364,9 @@ bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_direc
 uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     struct rbi_acc_thread *thread = job->thread;
-    const size_t first_hold = thread->holds.count;
     job->item_flags = RBI_COPY;
     job->copies_back = item->clause == ROOTBALL_ACC_COPY;
     const uintptr_t shift = rbi_acc_enter_aggregate(job, item);
-    rbi_acc_fill_stand_ins(job, first_hold);
     thread->regions.items[thread->regions.count - 1].ends_with_wait |= job->ends_with_wait;
     return (uintptr_t)item->base + shift;
 }
@@ -403,7 +429,7 @@ void *rootball_acc_use_device(const struct rootball_acc_directive *directive, co
         rbi_acc_follow_late(thread, device, (uintptr_t)host, text))
         found = rbi_acc_translate(thread, device, (uintptr_t)host, RBI_HAND_OUT, &address);
     RBI_ACC_TELL(translated, device, &origin, host, found ? address : 0);
-    rbi_acc_require(rbi_before_kernel(device), &origin);
+    rbi_acc_require(rbi_before_access(device), &origin);
     if (found)
         return (void *)address;
     if (directive->flags & ROOTBALL_ACC_IF_PRESENT)

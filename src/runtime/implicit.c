@@ -1,8 +1,9 @@
 /* What a kernel uses with no section of its own: bare pointers, and structs and arrays.
  *
  * A pointer is looked for in the open regions, then in the table, then as the base of a section
- * that starts further on. If its target is absent, the absent part of the allocation around it is
- * copied. Null pointers, device addresses and what resolves to nothing travel as bits. */
+ * that starts further on. If its target is absent, the allocation around it is carried for the
+ * length of the kernel, as for an inferred member. Null pointers, device addresses and what
+ * resolves to nothing travel as bits. */
 #include "runtime/clauses.h"
 #include "runtime/events.h"
 #include "runtime/openacc/devices.h"
@@ -208,8 +209,9 @@ struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
 
 /* ---- Entering ---- */
 
-void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
-                            struct rbi_extent bytes, uintptr_t host)
+/* Attaches again the open regions' slots that lie in these bytes, which have just arrived. */
+static void attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                           struct rbi_extent bytes)
 {
     for (size_t i = 0; i < job->thread->bindings.count; i++) {
         const struct rbi_acc_binding *binding = &job->thread->bindings.items[i];
@@ -217,7 +219,7 @@ void rbi_acc_attach_members(struct rbi_acc_job *job, const struct rootball_acc_i
             *(const uintptr_t *)binding->slot == binding->base)
             rbi_acc_attach(
                 job, &(struct rbi_acc_block){.item = item,
-                                             .host = host + (binding->slot - bytes.start),
+                                             .host = binding->slot,
                                              .first = (ptrdiff_t)(binding->start - binding->base)});
     }
 }
@@ -289,9 +291,50 @@ static void warn_of_remainder(const struct rbi_acc_job *job, const struct rbi_ac
                 job->directive->file, job->directive->line, text, remainder, text);
 }
 
-/* The program never asked for this copy, so it must not land later, on what the host does next. */
+/* The elements of a bare pointer's whole allocation. */
+static bool find_allocation(const struct rbi_acc_job *job, struct rbi_acc_block *block)
+{
+    const uintptr_t pointer = (uintptr_t)block->item->base;
+    const ptrdiff_t size = (ptrdiff_t)RBI_MAX(block->item->size, 1);
+    struct rbi_extent extent;
+    if (!(block->item->flags & ROOTBALL_ACC_BARE) ||
+        !rbi_acc_extent(job->thread, pointer, (size_t)size, &extent))
+        return false;
+    const ptrdiff_t offset = (ptrdiff_t)(extent.start - pointer);
+    const ptrdiff_t first = (offset + (offset > 0 ? size - 1 : 0)) / size;
+    const ptrdiff_t count = (offset + (ptrdiff_t)extent.size) / size - first;
+    if (count > 0)
+        *block = (struct rbi_acc_block){.item = block->item,
+                                        .host = pointer + (uintptr_t)(first * size),
+                                        .first = first,
+                                        .count = count,
+                                        .size = (size_t)size};
+    return count > 0;
+}
+
+/* Carries a block, and for a bare pointer the rest of its allocation, around any parts that are
+ * named. The program never asked for this copy, so it must not land later, on what the host does
+ * next. */
+static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
+{
+    struct rbi_acc_job now = *job;
+    rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+    job->ends_with_wait = true;
+    now.flags &= ~(unsigned)RBI_QUEUED;
+    const bool is_around =
+        !(block.item->flags & ROOTBALL_ACC_ARROW) && find_allocation(job, &block);
+    now.item_flags = RBI_COPY | RBI_UNNAMED | (is_around ? RBI_AROUND : 0);
+    now.copies_back = true;
+    rbi_acc_enter(&now, &block);
+    attach_members(job, block.item, bytes_of(&block));
+    return now.address - block.host;
+}
+
 static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block *block)
 {
+    if (block->item->clause == ROOTBALL_ACC_IMPLICIT &&
+        !(block->item->flags & ROOTBALL_ACC_SHALLOW))
+        return carry(job, *block);
     struct rbi_acc_job now = *job;
     if (block->item->clause == ROOTBALL_ACC_IMPLICIT) {
         rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
@@ -302,8 +345,39 @@ static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block
         now.item_flags |= RBI_READ_ONLY;
     warn_of_remainder(job, block);
     rbi_acc_enter(&now, block);
-    rbi_acc_attach_members(job, block->item, bytes_of(block), block->host);
+    attach_members(job, block->item, bytes_of(block));
     return now.address - block->host;
+}
+
+static bool is_carried_for_this_construct(const struct rbi_acc_thread *thread, uintptr_t pointer)
+{
+    for (size_t i = thread->regions.items[thread->regions.count - 1].first_hold;
+         i < thread->holds.count; i++) {
+        const struct rbi_request *held = &thread->holds.items[i].exit;
+        if ((held->flags & RBI_UNNAMED) && (uintptr_t)held->host <= pointer &&
+            pointer < rbi_request_end(held))
+            return true;
+    }
+    return false;
+}
+
+/* A pointer's target may be on the device only because it shares a slab with something else. The
+ * program then takes it for absent, and expects a copy each way. */
+static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block block)
+{
+    const struct rootball_acc_item *item = block.item;
+    const unsigned expected =
+        ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_DERIVED | ROOTBALL_ACC_COMPARED;
+    uintptr_t address;
+    if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
+        must_be_present(job, item) ||
+        rbi_find(job->device, item->base, 1, 0, &address) != RBI_CARRIED ||
+        is_carried_for_this_construct(job->thread, block.host) || !find_allocation(job, &block))
+        return false;
+    struct rbi_acc_job asking = *job;
+    asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT;
+    rbi_acc_enter(&asking, &block);
+    return !asking.address;
 }
 
 static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_acc_block *one)
@@ -314,6 +388,11 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     if (translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
                           &address))
         return address - pointer;
+    if (item->flags & ROOTBALL_ACC_DERIVED) {
+        rbi_acc_require(rbi_follow_deferred(job->device, UINT64_MAX, job->thread), NULL);
+        if (translate_through(job->device, pointer, pointer, 1, 0, &address))
+            return address - pointer;
+    }
     const bool has_target = has_named_target(job->thread, bytes_of(one));
     const bool may_copy =
         has_target ||
@@ -322,6 +401,10 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     struct rbi_acc_block block = absent_block(job, item);
     if (has_target && (!block.count || (item->flags & ROOTBALL_ACC_SHALLOW)))
         block = *one;
+    if (!block.count && item->clause == ROOTBALL_ACC_IMPLICIT &&
+        !(item->flags & ROOTBALL_ACC_COMPARED) &&
+        !translate_through(job->device, pointer, pointer, 0, 0, &address))
+        find_allocation(job, &block);
     const bool is_end = (item->flags & ROOTBALL_ACC_COMPARED) ||
                         bytes_of(&block).start + bytes_of(&block).size == pointer;
     if ((is_end || !may_copy) && translate_through(job->device, pointer, pointer, 0, 0, &address))
@@ -344,8 +427,11 @@ static uintptr_t enter_in_turn(struct rbi_acc_job *job, const struct rbi_acc_blo
         return 0;
     pthread_mutex_lock(&lock);
     count_if_present(job, one);
-    const uintptr_t shift =
-        job->address ? job->address - one->host : enter_absent_pointer(job, one);
+    uintptr_t shift = job->address - one->host;
+    if (!job->address)
+        shift = enter_absent_pointer(job, one);
+    else if (is_present_by_chance(job, *one))
+        shift = carry(job, *one);
     pthread_mutex_unlock(&lock);
     return shift;
 }
@@ -361,10 +447,14 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
         return 0;
     if (start != pointer && translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
+    const size_t holds = job->thread->holds.count;
     const rootball_status status = count_if_present(job, &one);
+    if (job->address && holds == job->thread->holds.count && is_present_by_chance(job, one))
+        return carry(job, one);
     struct rbi_acc_block whole = one;
-    if ((!job->address && find_array_with_members(job, &whole)) || status == ROOTBALL_ERROR_PARTIAL)
-        return rbi_acc_enter_stand_in(job, &whole);
+    if (job->directive->addresses && ((!job->address && find_array_with_members(job, &whole)) ||
+                                      status == ROOTBALL_ERROR_PARTIAL))
+        return carry(job, whole);
     const struct rbi_origin origin = rbi_acc_origin(job, item);
     rbi_acc_require(status, &origin);
     return job->address ? job->address - pointer : enter_in_turn(job, &one);
@@ -396,7 +486,7 @@ static uintptr_t enter_partly_present(struct rbi_acc_job *job, const struct rbi_
     if (block->item->rank && search.entries == 1 && search.last.size >= block->size &&
         translate_through(job->device, block->host, search.last.start, 1, 0, &address))
         return address - block->host;
-    return rbi_acc_enter_stand_in(job, block);
+    return carry(job, *block);
 }
 
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item)
@@ -423,6 +513,6 @@ uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball
     rbi_acc_require(status, &origin);
     address = job->address;
     if (presence == RBI_ABSENT)
-        rbi_acc_attach_members(job, item, bytes, block.host);
+        attach_members(job, item, bytes);
     return address - block.host;
 }

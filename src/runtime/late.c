@@ -27,13 +27,13 @@ struct search {
 
 static bool is_deep(const struct rbi_request *request)
 {
-    return request->shape && (request->flags & (RBI_WRAPPED | RBI_SHALLOW)) == RBI_WRAPPED;
+    return request->shape && (request->flags & (RBI_PROPERTIES | RBI_SHALLOW)) == RBI_PROPERTIES;
 }
 
 static struct rbi_request root_of(const struct search *search, const struct rbi_entry *entry)
 {
     struct rbi_request root = entry->request;
-    root.flags &= RBI_WRAPPED | RBI_READ_ONLY;
+    root.flags &= RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_READ_ONLY;
     root.scope = search->thread;
     return root;
 }
@@ -132,6 +132,9 @@ bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device,
     uintptr_t address;
     if (rbi_find(device, (const void *)host, 1, 0, &address) != RBI_ABSENT)
         return false;
+    rbi_acc_require(rbi_follow_deferred(device, UINT64_MAX, thread), NULL);
+    if (rbi_find(device, (const void *)host, 1, 0, &address) != RBI_ABSENT)
+        return true;
     rbi_list_entries(device, NULL, SIZE_MAX, search_entry, &search);
     if (!search.found)
         return false;

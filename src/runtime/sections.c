@@ -71,8 +71,9 @@ static struct rbi_acc_block block_of(const struct rbi_acc_job *job,
                                   .size = size,
                                   .is_table = end < item->rank,
                                   .has_gaps = !is_whole(ranges, d + 1, end)};
-    if (block.is_table)
-        block.row_bias = offset_of(&ranges[end], 0);
+    if (block.is_table && !empty)
+        block.rows = (struct rbi_rows){offset_of(&ranges[end], 0),
+                                       (size_t)ranges[end].count * ranges[end].size};
     if (!empty && __builtin_mul_overflow(ranges[d].count, each, &block.count))
         block.count = PTRDIFF_MAX; /* which the engine refuses by name */
     return block;
@@ -118,6 +119,7 @@ static void flush_rows(struct traversal *t)
     const size_t row_size = (size_t)t->row.count * t->row.size;
     if (t->rows > 1 && can_join(t->job->device, t->row.host, row_size * (size_t)t->rows)) {
         t->row.count *= t->rows;
+        t->row.row_size = row_size;
         t->rows = 1;
     }
     for (; t->rows > 0; t->rows--, t->row.host += row_size)

@@ -21,12 +21,12 @@ static void follow_device(struct rbi_acc_job *job, const struct rbi_acc_block *t
 {
     uintptr_t *host_side = (uintptr_t *)table->host;
     for (ptrdiff_t i = 0; i < table->count; i++) {
-        const uintptr_t expected = on_device(job->device, host_side[i], table->row_bias);
+        const uintptr_t expected = on_device(job->device, host_side[i], table->rows.bias);
         if (!expected || device_side[i] == expected)
             continue;
-        const uintptr_t row = rbi_find_host(job->device, device_side[i] + table->row_bias);
+        const uintptr_t row = rbi_find_host(job->device, device_side[i] + table->rows.bias);
         if (row)
-            host_side[i] = row - table->row_bias;
+            host_side[i] = row - table->rows.bias;
     }
 }
 
@@ -35,12 +35,12 @@ static void follow_host(struct rbi_acc_job *job, const struct rbi_acc_block *tab
 {
     const uintptr_t *host_side = (const uintptr_t *)table->host;
     for (ptrdiff_t i = 0; i < table->count; i++) {
-        const uintptr_t expected = on_device(job->device, host_side[i], table->row_bias);
+        const uintptr_t expected = on_device(job->device, host_side[i], table->rows.bias);
         if (!expected || device_side[i] == expected)
             continue;
         const struct rbi_acc_block link = {.item = table->item,
                                            .host = (uintptr_t)&host_side[i],
-                                           .first = (ptrdiff_t)table->row_bias};
+                                           .first = (ptrdiff_t)table->rows.bias};
         rbi_acc_detach(job, &link);
         rbi_acc_attach(job, &link);
     }
@@ -68,4 +68,63 @@ void rbi_acc_match_rows(struct rbi_acc_job *job, const struct rbi_acc_block *tab
     (table->item->clause == ROOTBALL_ACC_DEVICE ? follow_host : follow_device)(job, table,
                                                                                device_side);
     free(device_side);
+}
+
+static bool take_request(const struct rbi_entry *entry, void *request)
+{
+    *(struct rbi_request *)request = entry->request;
+    return false;
+}
+
+static void visit_rows(struct rbi_acc_job *job, const struct rbi_acc_block *table,
+                       rbi_acc_visit *visit)
+{
+    const uintptr_t *pointers = (const uintptr_t *)table->host;
+    for (ptrdiff_t i = 0; i < table->count; i++) {
+        struct rbi_request request = {0};
+        const uintptr_t start = pointers[i] + table->rows.bias;
+        if (pointers[i])
+            rbi_list_entries(job->device, (const void *)start, 1, take_request, &request);
+        if (!request.size)
+            continue;
+        struct rootball_acc_item item = *table->item;
+        item.shape = request.shape;
+        item.slot = NULL;
+        rbi_acc_visit_with_rows(
+            job,
+            &(struct rbi_acc_block){.item = &item,
+                                    .host = start,
+                                    .count = (ptrdiff_t)(table->rows.size / request.size),
+                                    .size = request.size},
+            visit);
+        if (visit == rbi_acc_exit)
+            rbi_acc_detach(job,
+                           &(struct rbi_acc_block){.item = &item, .host = (uintptr_t)&pointers[i]});
+    }
+}
+
+/* A table that the program has freed already cannot be read, and leaves alone. */
+void rbi_acc_visit_with_rows(struct rbi_acc_job *job, const struct rbi_acc_block *block,
+                             rbi_acc_visit *visit)
+{
+    struct rbi_request entered = {0};
+    struct rbi_extent extent;
+    rbi_list_entries(job->device, (const void *)block->host, 1, take_request, &entered);
+    if (!entered.rows.size || !rbi_acc_extent(job->thread, block->host, 0, &extent) ||
+        (visit == rbi_acc_exit && !rbi_acc_exits_end(job, block->host, 1))) {
+        visit(job, block);
+        return;
+    }
+    const struct rbi_acc_block table = {
+        .item = block->item,
+        .host = block->host,
+        .count = (ptrdiff_t)((size_t)block->count * block->size / sizeof(void *)),
+        .size = sizeof(void *),
+        .is_table = true,
+        .rows = entered.rows};
+    if (visit != rbi_acc_exit || block->item->clause == ROOTBALL_ACC_COPYOUT)
+        rbi_acc_match_rows(job, &table);
+    visit_rows(job, &table, visit);
+    if (visit == rbi_acc_exit)
+        visit(job, &table);
 }

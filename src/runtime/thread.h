@@ -14,7 +14,7 @@ struct rbi_acc_local {
     const char *name;
 };
 
-enum rbi_acc_held { RBI_ACC_DATA, RBI_ACC_STAND_IN, RBI_ACC_LINK, RBI_ACC_FETCH };
+enum rbi_acc_held { RBI_ACC_DATA, RBI_ACC_LINK, RBI_ACC_FETCH };
 
 /* Something that a region must undo at its end. */
 struct rbi_acc_hold {

@@ -29,7 +29,7 @@ void rbi_acc_clear_fresh(const struct rbi_acc_job *job, const struct rootball_ac
                          struct rbi_acc_fresh *fresh)
 {
     const struct rbi_origin origin = rbi_acc_origin(job, item);
-    rbi_acc_require(rbi_before_kernel(job->device), &origin);
+    rbi_acc_require(rbi_before_access(job->device), &origin);
     for (size_t i = 0; i < fresh->runs.count; i++) {
         struct rbi_extent run = fresh->runs.items[i];
         if (rbi_find(job->device, (const void *)run.start, run.size, 0, &run.start) == RBI_NAMED)

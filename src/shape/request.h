@@ -17,9 +17,25 @@ enum rbi_request_flag {
     RBI_HAND_OUT = 1 << 8,   /* the program will see the device address */
     RBI_MORE = 1 << 9,       /* a small flat transfer may wait for the next call or rbi_flush */
     RBI_QUEUED = 1 << 10,    /* `queue` is set */
-    RBI_WRAPPED = 1 << 11,   /* from a directive or acc_ routine: frees reach rbi_forget; sends may
-                                wait for rbi_before_kernel; roots are not published */
-    RBI_CHANGES_ONLY = 1 << 12 /* with RBI_LINKS_ONLY: only the pointers that the host changed */
+    RBI_CHANGES_ONLY = 1 << 11, /* with RBI_LINKS_ONLY: only the unattached pointers that the host
+                                   changed; and nothing is released */
+
+    /* Properties that the library's calls lack, and a runtime may choose. */
+    RBI_TRACKED = 1 << 12, /* of the bytes that it carries, only what the device stored comes back;
+                              and the program's frees reach rbi_forget */
+    RBI_KERNELS_ANNOUNCED = 1 << 13, /* the engine hears of each kernel first, so sends may wait */
+    RBI_UNPUBLISHED = 1 << 14,       /* the root stays out of the back end's own table */
+    RBI_DIRECTIVE = 1 << 15, /* OpenACC's manners: each clause says for itself what is const and has
+                                its own copy of the shape, and named bytes are passed over */
+    RBI_MOVABLE = 1 << 16,   /* until its address is handed out, the entry may move on the device to
+                                make room for the rest of its allocation */
+    RBI_IMPLICIT = 1 << 17,  /* no clause asked for it, so what is present counts as present */
+    RBI_UNNAMED = 1 << 18,   /* the root is only carried; exit by the handle that the entry gave */
+    RBI_AROUND = 1 << 19,    /* with RBI_UNNAMED: so is the rest of the root's allocation */
+
+    RBI_ROWS_BY_HAND = 1 << 20, /* the rows of pointer tables are managed by hand */
+
+    RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };
 
 struct rbi_request {
@@ -33,12 +49,24 @@ struct rbi_request {
     unsigned flags;
     int queue;
     struct rbi_origin origin;
-    void *scope; /* for rbi_inference.extent: the calling thread's locals */
+    uint64_t follows; /* members that are managed by hand to follow anyway */
+    size_t row_size;  /* if not 0, the root is adjacent rows, each of which has its own counts */
+    struct rbi_rows { /* if the root is a table, what a clause named behind each pointer */
+        size_t bias, size;
+    } rows;
+    struct rbi_entry *handle; /* for the exit under RBI_UNNAMED */
+    void *scope;              /* for rbi_inference.extent: the calling thread's locals */
 };
 
 static inline uintptr_t rbi_request_end(const struct rbi_request *request)
 {
     return (uintptr_t)request->host + (size_t)request->count * request->size;
+}
+
+/* Where element 0 is, or would be. */
+static inline uintptr_t rbi_request_base(const struct rbi_request *request)
+{
+    return (uintptr_t)request->host - (uintptr_t)request->first * request->size;
 }
 
 /* The shape to follow, or NULL. */

@@ -67,22 +67,17 @@ static void find_parent(struct tracer *tracer, struct rbi_edge *edge)
 static void infer(const struct tracer *tracer, struct node *node)
 {
     struct rbi_edge *edge = &node->edge;
-    uintptr_t root = (uintptr_t)tracer->request->host, root_end = rbi_request_end(tracer->request);
-    size_t size = RBI_MAX(edge->site->size, 1);
-    struct rbi_extent extent = {root, root_end - root};
-    if (edge->pointer - root >= extent.size &&
-        !rbi_infer_extent(tracer->request->scope, edge->pointer, edge->count, edge->site->size,
-                          &extent))
+    const struct rbi_target target = rbi_find_target(
+        tracer->request, edge->site, tracer->visitor.hints_, edge->pointer, edge->count);
+    edge->problem = target.problem;
+    if (!target.extent.size || target.problem)
         return;
-    uintptr_t low = extent.start, high = low + extent.size;
-    uintptr_t anchor = edge->pointer - (edge->pointer == high);
-    bool in_root = anchor - root < root_end - root;
-    rbi_clip_around(anchor, root, root_end, &low, &high);
-    node->block = rbi_inferred_block(edge->site, edge->pointer, in_root ? root : low,
-                                     in_root ? root_end : high);
-    edge->first = (ptrdiff_t)(node->block.objects - edge->pointer) / (ptrdiff_t)size;
+    node->block = rbi_inferred_block(edge->site, edge->pointer, target.extent.start,
+                                     target.extent.start + target.extent.size);
+    edge->first =
+        (ptrdiff_t)(node->block.objects - edge->pointer) / (ptrdiff_t)RBI_MAX(edge->site->size, 1);
     edge->count = (ptrdiff_t)node->block.count;
-    node->block.count = in_root ? 0 : node->block.count;
+    node->block.count = target.is_root ? 0 : node->block.count;
 }
 
 static void measure(const struct tracer *tracer, struct node *node)
@@ -202,6 +197,7 @@ static void run_queue(struct tracer *tracer)
             if (!is_new(tracer, node, object, 1))
                 continue;
             tracer->latest = NULL;
+            tracer->visitor.hints_ = 0;
             memset(tracer->tables, 0, sizeof tracer->tables);
             run_shape(tracer, node, object);
         }
@@ -212,7 +208,7 @@ rootball_status rbi_trace(const struct rbi_request *request, unsigned flags,
                           enum rbi_step (*each)(struct rbi_edge *edge, void *context),
                           void *context)
 {
-    struct tracer tracer = {.visitor = {visit, 0},
+    struct tracer tracer = {.visitor = {.visit_ = visit},
                             .request = request,
                             .flags = flags,
                             .each = each,

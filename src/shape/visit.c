@@ -93,6 +93,40 @@ ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size)
     return count;
 }
 
+/* A count or an id can equal an address only if that is low, as in a program that is not position
+ * independent. There a value is believed if it is an allocation's start, perhaps with a tag. */
+static bool is_likely_number(uintptr_t value, struct rbi_extent extent)
+{
+    enum { LOW_ADDRESS_BITS = 40, TAGS = 8 };
+    return !(value >> LOW_ADDRESS_BITS) && value - extent.start >= TAGS;
+}
+
+struct rbi_target rbi_find_target(const struct rbi_request *request, const rootball_site_ *site,
+                                  unsigned hints, uintptr_t pointer, ptrdiff_t count)
+{
+    const struct rbi_extent root = {(uintptr_t)request->host,
+                                    (size_t)request->count * request->size};
+    const bool root_is_named = !(request->flags & RBI_UNNAMED);
+    struct rbi_extent extent;
+    if (root_is_named && pointer - root.start < root.size)
+        return (struct rbi_target){root, pointer, true, NULL};
+    if (!rbi_infer_extent(request->scope, pointer, count, site->size, &extent) ||
+        ((hints & RBI_HINT_MAY_BE_NUMBER) && is_likely_number(pointer, extent)))
+        extent = (struct rbi_extent){0, 0};
+    const uintptr_t anchor =
+        extent.size ? RBI_MIN(RBI_MAX(pointer, extent.start), extent.start + extent.size - 1)
+                    : pointer - 1;
+    if (root_is_named && anchor - root.start < root.size)
+        return (struct rbi_target){root, anchor, true, NULL};
+    /* Only a pointer at or just before a block's start is known to be that block's. */
+    const bool is_lost = (hints & RBI_HINT_OFFSET) && (!extent.size || pointer > extent.start);
+    return (struct rbi_target){
+        extent, anchor, false,
+        is_lost ? "was set to an address less an offset, so its allocation cannot be found\n"
+                  "  fix: declare its bounds, as in #pragma acc shape(p[first:count])"
+                : NULL};
+}
+
 /* C++'s new[] puts the count before the elements, in a header as long as their alignment. */
 static size_t array_header(uintptr_t pointer, uintptr_t low, uintptr_t high, size_t size)
 {
@@ -110,6 +144,7 @@ struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointe
                                     uintptr_t high)
 {
     size_t size = site->size;
+    pointer = RBI_MAX(pointer, low);
     struct rbi_block block = {low, high - low, pointer, size && high - pointer >= size};
     if (!size || block.size == size)
         return block;

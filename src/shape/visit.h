@@ -47,19 +47,28 @@ static inline bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t co
     return block.size;
 }
 
+/* A walk's hints, which only the wrapper's shapes set; rootball_acc.h explains them. */
+enum {
+    RBI_HINT_BY_HAND = 1,
+    RBI_HINT_MAY_BE_NUMBER = 2,
+    RBI_HINT_OFFSET = 4,
+    RBI_HINT_BIT_SHIFT = 8
+};
+
+/* What an inferred pointer means. Both walks ask here. */
+struct rbi_target {
+    struct rbi_extent extent; /* the allocation, or the request's root; empty if there is none */
+    uintptr_t anchor;         /* the byte of it that is nearest to where the pointer points */
+    bool is_root;
+    const char *problem; /* as for the functions above */
+};
+
+struct rbi_target rbi_find_target(const struct rbi_request *request, const rootball_site_ *site,
+                                  unsigned hints, uintptr_t pointer, ptrdiff_t count);
+
 /* The block for an inferred pointer, given the part [low, high) of the allocation to bring. */
 struct rbi_block rbi_inferred_block(const rootball_site_ *site, uintptr_t pointer, uintptr_t low,
                                     uintptr_t high);
-
-/* Narrows [*low, *high) to the side of [start, end) that `anchor` is on. */
-static inline void rbi_clip_around(uintptr_t anchor, uintptr_t start, uintptr_t end, uintptr_t *low,
-                                   uintptr_t *high)
-{
-    if (end <= anchor)
-        *low = RBI_MAX(*low, end);
-    else if (start > anchor)
-        *high = RBI_MIN(*high, start);
-}
 
 bool rbi_may_be_foreign(uintptr_t host, size_t size);
 

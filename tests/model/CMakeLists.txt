@@ -11,7 +11,7 @@ target_link_libraries(generate_data PRIVATE rootball_flags)
 set(try ${CMAKE_CURRENT_SOURCE_DIR}/data_programs.sh ${PROJECT_BINARY_DIR})
 rootball_test(model.data.standard.sim COMMAND ${try} sim standard 1 40 NEEDS rootball-cc)
 rootball_test(model.data.deep.sim COMMAND ${try} sim deep 1 40 NEEDS rootball-cc)
-rootball_test(model.data.deep.check COMMAND ${try} check deep 101 40
+rootball_test(model.data.deep.check COMMAND ${try} check deep 41 40
   NEEDS rootball-cc rootball_check NO_SANITIZER)
 foreach(first 1 51 101)
   foreach(kind standard deep)
@@ -19,4 +19,3 @@ foreach(first 1 51 101)
       NEEDS rootball-cc NO_SANITIZER GPU)
   endforeach()
 endforeach()
-set_tests_properties(model.data.deep.sim model.data.deep.check PROPERTIES DISABLED ON)

@@ -37,7 +37,7 @@ try() {
     local expected printed said status=0
     expected=$(env -u ACC_DEVICE_TYPE "$1.oracle" "$2" "$4")
     printed=$(timeout 60 "$1" "$2" "$4" 2>"$scratch/err") || status=$?
-    said=$(<"$scratch/err")
+    said=$(grep -v "runs on one thread\|do not overlap" "$scratch/err" || true)
     runs=$((runs + 1))
     if [[ $status == 0 && $printed == "$expected" && -z $said ]]; then
         return

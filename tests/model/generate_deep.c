@@ -112,7 +112,8 @@ static void allocate(const struct root *root, int m)
         line("%s = %s; %send%d = %s + n;", a, array, s, m, a);
         break;
     case IN_UNION:
-        line("%s.values = %s; %sid%d.number = 5000000;", a, array, s, m);
+        /* A low address in the middle of a pool cannot be told from a number. */
+        line("%s.values = place_alone(n * sizeof(real%d)); %sid%d.number = 5000000;", a, id, s, m);
         break;
     case ROWS:
         line("%s = place(n / 2 * sizeof *%s);", a, a);

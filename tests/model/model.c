@@ -94,7 +94,7 @@ void model_begin_handover(void)
     FOR_EACH_BYTE(at)
     {
         model.bytes[at].former_holders = model.bytes[at].holders;
-        model.bytes[at].was_guarded = model.bytes[at].guarded;
+        model.bytes[at].was_tracked = model.bytes[at].tracked;
     }
 }
 
@@ -105,7 +105,7 @@ void model_end_handover(void)
         struct model_byte *byte = &model.bytes[at];
         if (byte->holders && byte->former_holders && !(byte->holders & byte->former_holders)) {
             byte->unset = !byte->in_pointer;
-            byte->guarded |= byte->was_guarded;
+            byte->tracked |= byte->was_tracked;
         }
     }
 }
@@ -130,8 +130,8 @@ static void receive(size_t at)
     if (at % size)
         return;
     bool changed = memcmp(&model.device[at], &model.transferred[at], size) != 0;
-    /* An unchanged guarded byte may come back along with a changed neighbour, or stay. */
-    bool stays = byte->in_pointer || (byte->guarded && graph.arena[at] == model.host[at]);
+    /* An unchanged tracked byte may come back along with a changed neighbour, or stay. */
+    bool stays = byte->in_pointer || (byte->tracked && graph.arena[at] == model.host[at]);
     if (changed || !stays)
         memcpy(&model.host[at], &model.device[at], size);
     memcpy(&model.transferred[at], &model.device[at], size);
@@ -167,7 +167,7 @@ static void set_hold(struct model_byte *byte, int entry, bool holds, bool writes
     byte->holders = with_bit(byte->holders, entry, holds);
     byte->writers = with_bit(byte->writers, entry, writes);
     if (!byte->holders)
-        byte->guarded = byte->unset = false;
+        byte->tracked = byte->unset = false;
 }
 
 void model_hold(int entry)
@@ -193,7 +193,7 @@ void model_release(int entry)
         struct model_byte *byte = &model.bytes[at];
         if (in == model.entries[entry].root) {
             byte->named = false;
-            byte->guarded = true;
+            byte->tracked = true;
             model.transferred[at] = model.device[at];
         }
         set_hold(byte, entry, false, false);
@@ -217,7 +217,7 @@ static void fail_at(const char *side, size_t at, int value)
     fail_msg("the %s has %d at offset %zu; the model has %d on the host and %d on the device, "
              "holders %#x, writers %#x%s%s%s",
              side, value, at, model.host[at], model.device[at], byte->holders, byte->writers,
-             byte->named ? ", named" : "", byte->guarded ? ", guarded" : "",
+             byte->named ? ", named" : "", byte->tracked ? ", tracked" : "",
              byte->in_pointer ? ", pointer" : "");
 }
 

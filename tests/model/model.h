@@ -12,9 +12,9 @@ enum { MODEL_ENTRIES = 4 };
 struct model_byte {
     unsigned char holders, writers; /* a bit for each entry */
     unsigned char former_holders;
-    bool was_guarded : 1;
+    bool was_tracked : 1;
     bool named : 1;
-    bool guarded : 1;
+    bool tracked : 1;
     bool unset : 1; /* so the device may hold anything */
     bool in_vertex : 1;
     bool in_pointer : 1;

@@ -39,10 +39,10 @@ static int entry_named(const struct allocation *root)
     return -1;
 }
 
-static bool has_guarded_bytes(const struct allocation *root)
+static bool has_tracked_bytes(const struct allocation *root)
 {
     for (size_t i = 0; i < root->size; i++)
-        if (byte_at(root->start)[i].guarded)
+        if (byte_at(root->start)[i].tracked)
             return true;
     return false;
 }
@@ -53,7 +53,7 @@ static void enter(void)
     bool bare = random_below(4) == 0;
     bool again = entry_named(root) >= 0;
     int entry = entry_named(again ? root : NULL);
-    if (entry < 0 || has_guarded_bytes(root))
+    if (entry < 0 || has_tracked_bytes(root))
         return;
     uintptr_t address = bare ? CALL(rootball_create, root->start, root->size)
                              : CALL(rootball_copyin, root->start, root->size);

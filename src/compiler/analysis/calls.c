@@ -1,6 +1,9 @@
 /* What a call means for the code that makes it: a callee, a data routine whose line the runtime
  * wants to know, or something that a device cannot do. */
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/walk.h"
+
+#include <string.h>
 
 #define RUNTIME_DATA_ROUTINES                                                                      \
     "acc_copyin acc_pcopyin acc_present_or_copyin acc_create acc_pcreate acc_present_or_create "   \
@@ -81,6 +84,11 @@ static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor p
     struct span span = span_of(source, call);
     if (!token_in(source, span.first + token_is(source, span.first, "::"), RUNTIME_DATA_ROUTINES))
         return;
+    const char *name = name_of(call);
+    if (clang_Cursor_getNumArguments(call) > 0 &&
+        (strstr(name, "copyin") || strstr(name, "create") || strstr(name, "_attach") ||
+         strstr(name, "_map_data")))
+        note_named_data(walk->program, clang_Cursor_getArgument(call, 0));
     bool ends_statement_expression =
         token_is(source, span.end + 1, "}") && token_is(source, span.end + 2, ")");
     bool is_discarded = clang_isStatement(parent.kind) && parent.kind != CXCursor_ReturnStmt &&

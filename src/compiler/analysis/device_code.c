@@ -2,6 +2,7 @@
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/walk.h"
 
@@ -166,8 +167,9 @@ static void reach_code(struct program *program, struct code *code)
     if (program->options.target != TARGET_MULTICORE)
         report_obstacles(program, code);
     EACH (member, code->members)
-        (use_reaches_one_object(program, member->span) ? mark_used_as_one : mark_used)(program,
-                                                                                       member->key);
+        if (!only_reads_bits(program, member))
+            (use_reaches_one_object(program, member->span) ? mark_used_as_one
+                                                           : mark_used)(program, member->key);
     guess_targets(program, code);
     guess_names(program, &code->hidden_names);
     EACH (expression, code->made)
@@ -296,6 +298,7 @@ void find_device_code(struct program *program)
             reach_kernel(program, (*each)->kernel);
     guess_unseen_instances(program);
     find_consequences(program);
+    conclude_member_facts(program);
     if (program->options.target != TARGET_MULTICORE)
         find_casts(program);
 }

@@ -84,8 +84,46 @@ void add_source(struct program *program, const char *target, const char *source)
     add_once(sources_of(program, target), source);
 }
 
+static CXCursor without_casts(CXCursor value)
+{
+    while ((value = unwrapped(value)).kind == CXCursor_CStyleCastExpr ||
+           value.kind == CXCursor_CXXStaticCastExpr || value.kind == CXCursor_ReturnStmt) {
+        cursor_list parts = children_of(value);
+        if (!parts.count)
+            break;
+        value = parts.items[parts.count - 1];
+    }
+    return value;
+}
+
+static bool allocates(CXCursor value)
+{
+    return value.kind == CXCursor_CXXNewExpr ||
+           (value.kind == CXCursor_CallExpr &&
+            is_one_of(name_of(value), "malloc calloc realloc aligned_alloc"));
+}
+
+/* Notes for each key whether it only ever gets fresh blocks, and the stores of `p - n`. */
+static void note_origin(struct program *program, const char *target, CXCursor value)
+{
+    value = without_casts(value);
+    if (type_of(value).form != FORM_POINTER)
+        return;
+    is_first_time(program, format("%s %s", allocates(value) ? "allocated" : "assigned", target));
+    if (value.kind != CXCursor_BinaryOperator ||
+        clang_getCursorBinaryOperatorKind(value) != CXBinaryOperator_Sub)
+        return;
+    CXCursor pointer = without_casts(children_of(value).items[0]);
+    if (allocates(pointer))
+        APPEND(program->offset_stores, (struct offset_store){target, NULL});
+    else if (pointer.kind == CXCursor_DeclRefExpr || pointer.kind == CXCursor_MemberRefExpr)
+        APPEND(program->offset_stores,
+               (struct offset_store){target, flow_key(clang_getCursorReferenced(pointer))});
+}
+
 static void add_flow(struct program *program, const char *target, CXCursor value)
 {
+    note_origin(program, target, value);
     gather_sources(program, value, sources_of(program, target));
 }
 
@@ -296,6 +334,37 @@ bool is_used(const struct program *program, const char *key)
     return map_get(&program->used, key) != NULL;
 }
 
+string_list all_sources(const struct program *program, const char *key)
+{
+    string_list reached = {0};
+    close_over(program, key, &(struct map){0}, &reached);
+    return reached;
+}
+
+void mark_with_suffix(struct program *program, const char *key, const char *suffix)
+{
+    string_list sources = all_sources(program, key);
+    EACH (source, sources)
+        if (**source != '@')
+            mark_used_as_one(program, format("%s%s", *source, suffix));
+}
+
+bool may_point_before_block(const struct program *program, const char *key)
+{
+    string_list sources =
+        program->offset_stores.count ? all_sources(program, key) : (string_list){0};
+    EACH (store, program->offset_stores) {
+        bool is_fresh =
+            !store->pointer || (map_get(&program->done, format("allocated %s", store->pointer)) &&
+                                !map_get(&program->done, format("assigned %s", store->pointer)));
+        /* What comes by way of another member may have had the offset added again. */
+        if (is_fresh && contains(&sources, store->target) &&
+            (equal(store->target, key) || !strchr(store->target, '.')))
+            return true;
+    }
+    return false;
+}
+
 static size_t member_index(struct program *program, const char *key)
 {
     for (size_t index = 0; index < program->member_keys.count; index++)
@@ -318,7 +387,8 @@ static bool flows_into(struct program *program, const char *key, const char *par
 }
 
 /* `asked` is the member's key, or its array key. Another unit's parameter may well be indexed. */
-static const char *test_for(struct program *program, const char *key, const char *asked)
+static const char *test_for(struct program *program, const char *key, const char *asked,
+                            const char *suffix)
 {
     if (is_used(program, asked))
         return "1";
@@ -326,16 +396,22 @@ static const char *test_for(struct program *program, const char *key, const char
     text_add(&test, "(rootball_members_[%zu].used", member_index(program, asked));
     EACH (parameter, program->foreign_parameters)
         if (flows_into(program, key, *parameter))
-            text_add(&test, " || rootball_members_[%zu].used", member_index(program, *parameter));
+            text_add(&test, " || rootball_members_[%zu].used",
+                     member_index(program, format("%s%s", *parameter, suffix)));
     return format("%s)", test.data);
 }
 
 const char *usage_test(struct program *program, const char *key)
 {
-    return test_for(program, key, key);
+    return test_for(program, key, key, "");
 }
 
 const char *array_test(struct program *program, const char *key)
 {
-    return test_for(program, key, array_key(key));
+    return test_for(program, key, array_key(key), "");
+}
+
+const char *suffix_test(struct program *program, const char *key, const char *suffix)
+{
+    return test_for(program, key, format("%s%s", key, suffix), suffix);
 }

@@ -27,6 +27,16 @@ void mark_used_as_one(struct program *program, const char *key);
 /* Adds the keys that mark_used() would mark. */
 void gather_used(const struct program *program, const char *key, string_list *keys);
 
+/* The key, and all that flows into it. */
+string_list all_sources(const struct program *program, const char *key);
+
+/* For other facts that hold of all that flows into a key: marks one, and tests it as below. */
+void mark_with_suffix(struct program *program, const char *key, const char *suffix);
+const char *suffix_test(struct program *program, const char *key, const char *suffix);
+
+/* Whether the key may hold the address of a fresh block less an offset, as for counting from 1. */
+bool may_point_before_block(const struct program *program, const char *key);
+
 /* C expressions: whether any unit of the program uses the member on the device, and whether any
  * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);

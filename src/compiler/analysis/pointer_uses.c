@@ -15,6 +15,7 @@ struct role {
     bool reaches_one;                  /* p->m, *p, or a test of p */
     bool is_compared;                  /* with another pointer, or subtracted from one */
     bool is_addressed;                 /* &p; for *p, that makes it a pointer again */
+    bool is_addressed_and_cast;        /* (T *)&p->m, which may be indexed beyond *p */
     LIST(struct parameter) parameters; /* that it is the whole argument for */
 };
 
@@ -89,9 +90,20 @@ static void note_arguments(struct program *program, CXCursor call)
     }
 }
 
+static void note_cast(struct program *program, CXCursor cast)
+{
+    cursor_list parts = children_of(cast);
+    CXCursor operand = parts.count ? unwrapped(parts.items[parts.count - 1]) : cast;
+    if (clang_getCursorUnaryOperatorKind(operand) == CXUnaryOperator_AddrOf)
+        role_at(program, span_of(program->source, unwrapped(children_of(operand).items[0])))
+            ->is_addressed_and_cast = true;
+}
+
 void note_pointer_roles(struct program *program, CXCursor cursor)
 {
     enum CXCursorKind kind = cursor.kind;
+    if (kind == CXCursor_CStyleCastExpr || kind == CXCursor_CXXReinterpretCastExpr)
+        note_cast(program, cursor);
     if (kind == CXCursor_CallExpr)
         note_arguments(program, cursor);
     if (kind != CXCursor_MemberRefExpr && kind != CXCursor_UnaryOperator &&
@@ -106,7 +118,8 @@ void note_pointer_roles(struct program *program, CXCursor cursor)
     else if (kind == CXCursor_BinaryOperator && parts.count == 2)
         note_binary(program, cursor, parts);
     else if (kind != CXCursor_MemberRefExpr ||
-             token_is(program->source, span_of(program->source, parts.items[0]).end, "->"))
+             (token_is(program->source, span_of(program->source, parts.items[0]).end, "->") &&
+              !role_at(program, span_of(program->source, cursor))->is_addressed_and_cast))
         role_of(program, parts.items[0])->reaches_one = true;
 }
 

@@ -42,12 +42,20 @@ struct mention {
     struct span span;
 };
 
+/* From an integer, which may come straight from a member. */
+struct number_cast {
+    CXCursor field;
+    struct type to;
+};
+
 /* What the body of a kernel, or of a function outside its kernels, refers to. */
 struct code {
     LIST(struct function *) callees;
     string_list hidden_names; /* of calls that libclang does not show, such as a range's begin() */
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
+    string_list members_as_numbers, assigned_members, indexed_types;
+    LIST(struct number_cast) numbers_as_pointers;
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */
@@ -117,6 +125,12 @@ struct consequence {
     string_list keys;
 };
 
+/* `target` is given the address in `pointer`, less some number. */
+struct offset_store {
+    const char *target;
+    const char *pointer; /* a key, or NULL for a block that was allocated on the spot */
+};
+
 struct runtime_call {
     struct span call;
     bool is_discarded;
@@ -150,6 +164,10 @@ struct program {
     string_list used_keys, foreign_parameters;
     LIST(struct consequence) consequences;
     bool has_indirect_calls;
+    string_list named_data; /* pointers whose data a clause or routine puts on the device */
+    bool has_rows_by_hand;
+    struct map member_facts;                 /* see members.c */
+    LIST(struct offset_store) offset_stores; /* see flow.c */
 
     /* What the generated code holds */
     string_list member_keys;

@@ -6,6 +6,7 @@
  */
 #include "compiler/analysis/walk.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
@@ -18,6 +19,14 @@ static void descend(struct walk walk, CXCursor cursor)
 }
 
 /* ---- Directives ---- */
+
+static bool manages_data(const struct clause *clause, const struct operand *operand)
+{
+    bool allocates = clause->kind == CLAUSE_COPY || clause->kind == CLAUSE_COPYIN ||
+                     clause->kind == CLAUSE_COPYOUT || clause->kind == CLAUSE_CREATE;
+    return clause->kind == CLAUSE_ATTACH ||
+           (allocates && (operand->ranges.count || operand->meaning->type.form == FORM_POINTER));
+}
 
 static void bind_operand(struct program *program, struct directive *directive, CXCursor cursor)
 {
@@ -37,6 +46,8 @@ static void bind_operand(struct program *program, struct directive *directive, C
                 operand->meaning->variable->is_named_whole = true;
             if (clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_USE_DEVICE)
                 gather_sources(program, expression, &program->used_keys);
+            if (manages_data(clause, operand))
+                note_named_data(program, expression);
         }
     }
 }
@@ -179,6 +190,8 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     if (!walk->construct && !walk->function->is_system)
         note_flow(walk->program, walk->function, cursor);
     note_pointer_roles(walk->program, cursor);
+    if (!walk->function->is_system)
+        note_member_facts(walk->program, code_of(walk), walk->construct, cursor);
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_VariableRef:

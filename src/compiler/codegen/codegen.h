@@ -5,7 +5,7 @@
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
- *                                       refusals.c, globals.c, library.c and instrument.c
+ *                                       refusals.c, globals.c, library.c, instrument.c and marks.c
  *                           image.c     describes it all to the runtime
  */
 #ifndef ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
@@ -130,12 +130,18 @@ void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target);
 /* Replaces the common x86 intrinsics with code for any machine. */
 void expand_host_instructions(LLVMModuleRef module);
 
+/* ---- marks.c ---- */
+
+void mark_stores(LLVMModuleRef module, enum rbi_machine machine, LLVMTargetMachineRef target);
+
 /* ---- machine.c ---- */
 
 struct built_machine {
     struct built_kernel *kernels; /* in the program's order, or null if it was not built */
     unsigned image_flags;
-    struct text ptx, cubin;
+    struct gpu_code {
+        struct text ptx, cubin;
+    } plain, marking;
 };
 
 enum build_goal {

@@ -254,12 +254,14 @@ void write_image(const struct device_program *program, const struct built_machin
                                   allocate(symbols)};
     const struct built_machine *gpu = &machines[RBI_MACHINE_GPU];
     LLVMValueRef kernels = add_kernels(&writer), globals = add_globals(&writer);
-    LLVMValueRef value = STRUCT_OF(
-        as_unsigned(ROOTBALL_ACC_ABI),
-        as_unsigned(gpu->image_flags | machines[RBI_MACHINE_SIM].image_flags |
-                    machines[RBI_MACHINE_HOST].image_flags),
-        add_blob(module, &gpu->ptx), add_blob(module, &gpu->cubin), as_size(program->kernels.count),
-        kernels, as_size(symbols), globals, add_use_globals(module));
+    LLVMValueRef value =
+        STRUCT_OF(as_unsigned(ROOTBALL_ACC_ABI),
+                  as_unsigned(gpu->image_flags | machines[RBI_MACHINE_SIM].image_flags |
+                              machines[RBI_MACHINE_HOST].image_flags),
+                  add_blob(module, &gpu->plain.ptx), add_blob(module, &gpu->plain.cubin),
+                  add_blob(module, &gpu->marking.ptx), add_blob(module, &gpu->marking.cubin),
+                  as_size(program->kernels.count), kernels, as_size(symbols), globals,
+                  add_use_globals(module));
     LLVMValueRef image = add_data(module, value, true);
     register_with(constructor, "rootball_acc_add_image", image, ".init_array");
     register_with(add_local_function(module, "rootball_remove_image", 0),

@@ -211,6 +211,16 @@ static void prepare_for_cpu(LLVMModuleRef module)
             add_named_attribute(*function, "uwtable", ASYNCHRONOUS_TABLES);
 }
 
+static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef module,
+                                    const char *extension)
+{
+    struct gpu_code code = {.ptx = write_ptx(module, build->target)};
+    if (build->program->kept_files)
+        must_write(format("%s.%s", build->program->kept_files, extension), &code.ptx);
+    code.cubin = assemble_ptx(build->program->options, &code.ptx);
+    return code;
+}
+
 static void finish(struct build *build, enum build_goal goal, const char *object_path)
 {
     const struct device_program *program = build->program;
@@ -227,14 +237,14 @@ static void finish(struct build *build, enum build_goal goal, const char *object
                                                                             : FOR_SIM,
                  build->target);
     verify(build, "optimised");
-    if (!is_gpu) {
+    if (is_gpu)
+        build->built->plain = emit_for_gpu(build, LLVMCloneModule(build->module), "ptx");
+    if (build->machine != RBI_MACHINE_HOST)
+        mark_stores(build->module, build->machine, build->target);
+    if (is_gpu)
+        build->built->marking = emit_for_gpu(build, build->module, "marking.ptx");
+    else
         write_object(build->module, build->target, object_path);
-        return;
-    }
-    build->built->ptx = write_ptx(build->module, build->target);
-    if (program->kept_files)
-        must_write(format("%s.ptx", program->kept_files), &build->built->ptx);
-    build->built->cubin = assemble_ptx(program->options, &build->built->ptx);
 }
 
 static void simplify(struct build *build, enum build_goal goal)

@@ -77,6 +77,7 @@ foreach(machine gpu sim host)
   list(APPEND flags_for_${machine} -Xclang -disable-llvm-passes)
   add_bitcode(team ${machine} ${sources})
 endforeach()
+add_bitcode(marks gpu ${kernel}/marks.c)
 file(GLOB sources CONFIGURE_DEPENDS ${kernel}/libc/*.c)
 # This one has the host's ABI, and is retargeted at the link; see kernel/libc/gpu.h.
 set(flags_for_gpu -D_GNU_SOURCE -ffp-contract=off -fno-stack-protector -fno-unwind-tables

@@ -3,6 +3,7 @@
 #include "compiler/shapes/shapes.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 
 static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
 {
@@ -132,15 +133,33 @@ static bool is_embedded_anywhere(struct program *program, struct type type)
            NULL;
 }
 
+static bool is_linked(struct type record)
+{
+    cursor_list fields = fields_of(definition_of(record));
+    EACH (field, fields) {
+        struct type type = innermost(type_of(*field));
+        if (type.form == FORM_POINTER && element_of(type).form == FORM_RECORD &&
+            clang_equalCursors(definition_of(element_of(type)), definition_of(record)))
+            return true;
+    }
+    return false;
+}
+
 const char *one_object_test(struct program *program, CXCursor field)
 {
     struct type type = type_of(field), target = element_of(type);
     if (type.form != FORM_POINTER || target.form != FORM_RECORD ||
-        is_reference(clang_getCursorType(field)) || declaration_of(program, field) ||
-        !is_embedded_anywhere(program, target))
+        is_reference(clang_getCursorType(field)) || declaration_of(program, field))
         return "0";
-    const char *is_array = array_test(program, member_key(field));
-    return equal(is_array, "1") ? "0" : format("!%s", is_array);
+    /* C++ may index inside a library's template, which is not read. */
+    const char *is_indexed = !program->is_cxx && is_linked(target)
+                                 ? indexed_test(program, clang_getTypeDeclaration(target.self))
+                                 : "1";
+    const char *is_array =
+        is_embedded_anywhere(program, target) ? array_test(program, member_key(field)) : "1";
+    return equal(is_array, "1") && equal(is_indexed, "1")
+               ? "0"
+               : format("!(%s && %s)", is_array, is_indexed);
 }
 
 const char *as_input(const struct declaration *declaration, const char *statements)

@@ -63,7 +63,9 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
                       const struct level *levels, size_t count);
 
 /* An expression: whether a pointer member means one object, although its allocation may be larger.
- * That holds if its target's type is embedded in some struct, and no device code indexes it. */
+ * That holds if its target's type is embedded in some struct, and no device code indexes the
+ * member; or if it is a node of a list or tree, and no device code indexes any pointer to that
+ * type. */
 const char *one_object_test(struct program *program, CXCursor field);
 
 const char *as_input(const struct declaration *declaration, const char *statements);

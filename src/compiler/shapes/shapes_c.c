@@ -3,13 +3,14 @@
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/shapes/shapes.h"
 
 #include <string.h>
 
 enum { POINTER_ALIGNMENT = sizeof(void *) };
 
-static bool needs_shape(struct type type)
+static bool needs_shape(const struct program *program, struct type type)
 {
     type = innermost(type);
     if (type.form != FORM_RECORD)
@@ -18,7 +19,9 @@ static bool needs_shape(struct type type)
         return false;
     cursor_list fields = fields_of(definition_of(type));
     EACH (field, fields)
-        if (is_flexible(type_of(*field)) || needs_shape(type_of(*field)))
+        if (is_flexible(type_of(*field)) ||
+            pointer_in_integer(program, *field).form == FORM_POINTER ||
+            needs_shape(program, type_of(*field)))
             return true;
     return false;
 }
@@ -186,7 +189,7 @@ static const char *visit_tail(struct program *program, struct type type, struct 
 /* Keeps every pointer that lies in an embedded array or struct. */
 static const char *keep_all(struct program *program, struct type type, struct visit visit)
 {
-    if (is_flexible(type) || !needs_shape(type))
+    if (is_flexible(type) || !needs_shape(program, type))
         return "";
     visit.kind = "ROOTBALL_ACC_KIND_KEEP";
     if (type.form == FORM_POINTER)
@@ -224,7 +227,9 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     const struct declaration *declaration = declaration_of(program, field);
     enum treatment treatment = declaration ? declaration->treatment : TREAT_INFER;
     struct type type = type_of(field);
-    if (!needs_shape(type) && !is_flexible(type))
+    if (pointer_in_integer(program, field).form == FORM_POINTER)
+        type = pointer_in_integer(program, field);
+    if (!needs_shape(program, type) && !is_flexible(type))
         return "";
     long long offset = byte_offset(record, field);
     struct visit visit = {.text = format("o->%s", name_of(field)),
@@ -236,7 +241,8 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                     offset % POINTER_ALIGNMENT == 0 &&
                     clang_Type_getAlignOf(clang_getCursorType(record)) >= POINTER_ALIGNMENT;
     const char *kept = can_keep ? keep_all(program, type, visit) : "";
-    if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR)
+    if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR ||
+        (treatment == TREAT_INFER && is_rebased_by_hand(program, member_key(field))))
         return kept;
     if (treatment == TREAT_ALIAS) {
         visit.kind = "ROOTBALL_ACC_KIND_ALIAS";
@@ -248,13 +254,16 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                                          : follow(program, type, visit));
     /* The members of an embedded struct answer for themselves. */
     bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
-    const char *used = is_embedded ? "1" : usage_test(program, member_key(field));
+    const char *used = is_embedded || type_of(field).form == FORM_SCALAR
+                           ? "1"
+                           : usage_test(program, member_key(field));
     const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
     if (!equal(is_one, "0")) {
         visit.kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_SINGLE";
         followed = format("if (%s) {\n%s} else {\n%s}\n", is_one,
                           visit_pointer(program, type, visit), followed);
     }
+    followed = with_hints(program, field, followed);
     return equal(used, "1") ? followed : format("if %s {\n%s} else {\n%s}\n", used, followed, kept);
 }
 
@@ -283,7 +292,7 @@ static const char *record_body(struct program *program, struct type type)
 
 const char *c_shape_of(struct program *program, struct type type)
 {
-    if (!needs_shape(type))
+    if (!needs_shape(program, type))
         return "0";
     const char *key = format("%p", clang_getUnqualifiedType(type.self).data[0]);
     char *name = map_get(&program->shapes, key);

@@ -5,6 +5,7 @@
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/shapes/shapes.h"
 
@@ -75,7 +76,8 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
     const char *used =
         is_library || treatment == TREAT_FOLLOW ? "1" : usage_test(program, member_key(field));
     const char *call =
-        treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR
+        treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR ||
+                (treatment == TREAT_INFER && is_rebased_by_hand(program, member_key(field)))
             ? format("excluded<rootball_s_, decltype(%s)>(rootball_w_, %s)", name, where)
             : format("member<rootball_s_, decltype(%s)>(rootball_w_, %s, %s)", name, where, used);
     const char *is_one = is_library ? "0" : one_object_test(program, field);
@@ -86,9 +88,12 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                       used, is_one, name, where, call);
     /* A union's slot may hold something else, so it is only visited when it must be. */
     bool in_union = clang_getCursorSemanticParent(field).kind == CXCursor_UnionDecl;
-    return as_input(declaration, format("{ %s }; if (%s && !%s) return 0; }\n",
-                                        site_class(program, "rootball_s_", text, offset_of(field)),
-                                        in_union ? used : "1", call));
+    const char *visits = format("{ %s }; if (%s && !%s) return 0; }\n",
+                                site_class(program, "rootball_s_", text, offset_of(field)),
+                                in_union ? used : "1", call);
+    return as_input(declaration, is_library || treatment != TREAT_INFER
+                                     ? visits
+                                     : with_hints(program, field, visits));
 }
 
 /* ---- Bases ---- */

@@ -2,7 +2,6 @@
  * program; new windows are built whole on the side. The rest cannot fail. */
 #include "engine/plan/plan.h"
 #include "engine/table/footprint.h"
-#include "engine/transfer/outputs.h"
 
 /* ---- A window's slots as they will be: the plan's, merged with those that are there ---- */
 
@@ -56,11 +55,13 @@ static void merge(struct rbi_plan *plan, struct rbi_part *part)
             break;
         unsigned kind = part->slots[i] & RBI_SLOT_KIND;
         uint64_t value;
+        unsigned walked = RBI_SLOT_WALKED;
         struct rbi_slot_extra extra = {0, 0};
         if (old < part->end_slot && rbi_slot_position(window->slots[old]) == position) {
             unsigned old_kind = rbi_slot_flags(window->slots[old]) & RBI_SLOT_KIND;
             if (old_kind > kind && !is_stale(plan, part, old)) {
                 kind = old_kind;
+                walked &= rbi_slot_flags(window->slots[old]);
                 extra.bias = rbi_slot_extra(window, old).bias;
                 part->loose = true;
             }
@@ -69,7 +70,7 @@ static void merge(struct rbi_plan *plan, struct rbi_part *part)
         } else {
             value = rbi_load64((const void *)(part->base + position));
         }
-        add_slot(part, rbi_slot_make((unsigned)position | kind | RBI_SLOT_WALKED, value), extra);
+        add_slot(part, rbi_slot_make((unsigned)position | kind | walked, value), extra);
     }
 }
 
@@ -144,16 +145,21 @@ static inline bool is_new(struct rbi_need segment)
     return segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT);
 }
 
-static bool guards(const struct rbi_plan *plan)
+static bool tracks(const struct rbi_plan *plan)
 {
-    return plan->request->flags & RBI_WRAPPED;
+    return plan->request->flags & RBI_TRACKED;
 }
 
-/* Bytes that are named first are guarded once their entry has gone. */
-static inline unsigned new_run_flags(bool guarded, struct rbi_need segment)
+static bool needs_twin(const struct rbi_plan *plan)
+{
+    return tracks(plan) && plan->holds && plan->device->tracking.twins_everywhere;
+}
+
+/* Bytes that are named first are tracked once their entry has gone. */
+static inline unsigned new_run_flags(bool tracked, struct rbi_need segment)
 {
     return (segment.flags & (RBI_RUN_WRITABLE | RBI_RUN_JOINED)) |
-           (guarded || (segment.flags & RBI_NEED_ROOT) ? RBI_RUN_GUARDED : 0);
+           (tracked || (segment.flags & RBI_NEED_ROOT) ? RBI_RUN_TRACKED : 0);
 }
 
 static inline struct rbi_run_extra new_extra(const struct rbi_plan *plan, struct rbi_need segment)
@@ -162,12 +168,12 @@ static inline struct rbi_run_extra new_extra(const struct rbi_plan *plan, struct
                                   plan->holds};
 }
 
-static inline struct rbi_run new_run(const struct rbi_part *part, bool guarded,
+static inline struct rbi_run new_run(const struct rbi_part *part, bool tracked,
                                      struct rbi_need segment, uint16_t place)
 {
     return (struct rbi_run){
         segment.start, segment.last,
-        (uint16_t)(rbi_segment_offset(part, segment) | new_run_flags(guarded, segment)), place};
+        (uint16_t)(rbi_segment_offset(part, segment) | new_run_flags(tracked, segment)), place};
 }
 
 static void start_record(const struct rbi_plan *plan, struct rbi_window *window, size_t run,
@@ -175,10 +181,6 @@ static void start_record(const struct rbi_plan *plan, struct rbi_window *window,
 {
     if (window->extras)
         window->extras[run] = new_extra(plan, segment);
-    if (window->hashes)
-        window->hashes[run] = RBI_HASH_BLANK;
-    if (window->returned)
-        window->returned[run] = RBI_NO_OUTPUT;
 }
 
 RBI_WIDE static bool build_window(struct rbi_plan *plan, struct rbi_part *part)
@@ -187,19 +189,17 @@ RBI_WIDE static bool build_window(struct rbi_plan *plan, struct rbi_part *part)
     struct rbi_room room = {.runs = part->segment_count,
                             .placements = 1 + (part->tail > 0),
                             .extras = plan->entry && part->has_root,
-                            .hashes = guards(plan) && plan->holds};
+                            .twin = needs_twin(plan)};
     if (!window || !rbi_window_reserve(window, room) ||
         !rbi_directory_cell(&plan->device->table.directory, part->base))
         return false;
 
     const struct rbi_need *segments = part->segments;
     struct rbi_run *runs = window->runs;
-    bool guarded = guards(plan);
+    bool tracked = tracks(plan);
     for (size_t i = 0; i < room.runs; i++)
-        runs[i] = new_run(part, guarded, segments[i], 0);
-    /* A send of everything takes the hashes itself. */
-    bool starts_records = room.extras || (room.hashes && plan->sending == RBI_SEND_ESSENTIAL);
-    for (size_t i = 0; starts_records && i < room.runs; i++)
+        runs[i] = new_run(part, tracked, segments[i], 0);
+    for (size_t i = 0; room.extras && i < room.runs; i++)
         start_record(plan, window, i, segments[i]);
     window->run_count = part->segment_count;
     part->whole.pick = RBI_SELECT_OWN;
@@ -244,8 +244,7 @@ static bool reserve_in_window(struct rbi_plan *plan, struct rbi_part *part,
                             .placements = (size_t)(part->fresh_count > 0) + (part->tail > 0),
                             .extras = (plan->entry && part->has_root) ||
                                       (plan->holds && part->fresh_count < part->segment_count),
-                            .hashes = guards(plan) && plan->holds &&
-                                      (part->fresh_count || part->has_vacant)};
+                            .twin = needs_twin(plan)};
     return rbi_window_reserve(part->window, room) && (!plan->holds || list_claims(part, scratch));
 }
 
@@ -277,7 +276,7 @@ static void insert_fresh(const struct rbi_plan *plan, struct rbi_part *part)
         window->run_count = (uint32_t)unmoved;
         size_t at = rbi_first_run(window, segment->start);
         rbi_window_move_runs(window, at + left, at, unmoved - at);
-        window->runs[at + --left] = new_run(part, guards(plan), *segment, place);
+        window->runs[at + --left] = new_run(part, tracks(plan), *segment, place);
         start_record(plan, window, at + left, *segment);
         unmoved = at;
     }
@@ -288,7 +287,7 @@ static void take_present(const struct rbi_plan *plan, struct rbi_window *window,
 {
     uint16_t *state = &window->runs[run].state;
     if (segment.flags & RBI_NEED_VACANT) {
-        *state |= (uint16_t)new_run_flags(guards(plan), segment);
+        *state |= (uint16_t)new_run_flags(tracks(plan), segment);
         start_record(plan, window, run, segment);
         return;
     }
@@ -375,9 +374,14 @@ static bool make_footprint(struct rbi_plan *plan)
     size_t count = 0;
     for (size_t i = 0; i < plan->parts.count; i++)
         count += plan->parts.items[i]->claim_count;
-    if ((plan->footprint = rbi_footprint_create(count, plan->birth)))
-        plan->footprint->digest = plan->digest;
-    return plan->footprint;
+    if (!(plan->footprint = rbi_footprint_create(count, plan->birth)))
+        return false;
+    plan->footprint->digest = plan->digest;
+    if (rbi_record_inference(plan))
+        return true;
+    rbi_footprint_abandon(&plan->device->table, plan->footprint);
+    plan->footprint = NULL;
+    return false;
 }
 
 rootball_status rbi_plan_commit(struct rbi_plan *plan)
@@ -392,7 +396,9 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
             rbi_transfer_prepare(device, 2 * plan->bytes + plan->parts.count * RBI_WINDOW_COST);
     if (!status && plan->fresh_count)
         status = rbi_place(plan);
-    if (!status && plan->holds && !make_footprint(plan))
+    if (!status && plan->holds &&
+        !((!tracks(plan) || rbi_reserve_tracking(device, plan->parts.count)) &&
+          make_footprint(plan)))
         status = rbi_fail_host_memory();
     if (status)
         return status;
@@ -409,6 +415,9 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
     rbi_plan_each(plan, apply);
     for (unsigned i = 0; i < plan->threads; i++)
         rbi_table_take_list(&device->table, &plan->scratch[i].published);
+    for (size_t i = 0; tracks(plan) && plan->holds && i < plan->parts.count; i++)
+        if (plan->parts.items[i]->segment_count)
+            rbi_start_tracking(device, plan->parts.items[i]->window);
     for (size_t i = 0; device->call.watched && i < plan->parts.count; i++)
         announce_placed(device, plan->parts.items[i]);
     return ROOTBALL_OK;

@@ -148,8 +148,8 @@ rootball_status rbi_explain_presence(rootball_device *device, const struct rbi_r
         return rbi_fail(
             ROOTBALL_ERROR_ABSENT, "%s is not present on %s\n  fix: put it there first, with %s",
             root, device->name,
-            request->flags & RBI_WRAPPED ? "copyin or create in a data or enter data directive"
-                                         : "rootball_copyin or rootball_create");
+            request->flags & RBI_DIRECTIVE ? "copyin or create in a data or enter data directive"
+                                           : "rootball_copyin or rootball_create");
     uintptr_t start = (uintptr_t)request->host, end = rbi_request_end(request);
     rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s (%zu bytes) is partially present on %s", root,
              (size_t)(end - start), device->name);
@@ -221,23 +221,6 @@ static bool is_first_warning(rootball_device *device, const void *place, int lin
 {
     return place && !rbi_map_get(&device->warned_sites, (uintptr_t)place, (uintptr_t)line) &&
            rbi_map_put(&device->warned_sites, (uintptr_t)place, (uintptr_t)line);
-}
-
-void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *request)
-{
-    uintptr_t host = atomic_load_explicit(&device->call.overwritten, memory_order_relaxed);
-    if (!host || !is_first_warning(device, request->origin.file, request->origin.line))
-        return;
-    struct search search;
-    find(&search, request, BLOCK, host);
-    rbi_log(
-        ROOTBALL_SEVERITY_WARNING,
-        "%s:%d: both the host and the device changed the block behind %s; the host's changes are "
-        "lost\n"
-        "  a pointer with no declared length brings the whole variable or allocation around it\n"
-        "  fix: declare its length with #pragma acc shape, or update the device after the host "
-        "writes",
-        request->origin.file, request->origin.line, search.path);
 }
 
 void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,

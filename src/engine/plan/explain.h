@@ -38,10 +38,6 @@ rootball_status rbi_explain_no_room(rootball_device *device, const struct rbi_re
 void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *request,
                          const rootball_site_ *site, uintptr_t where);
 
-/* Warns, once for each directive, if the call overwrote the host's own changes to a guarded block.
- */
-void rbi_warn_if_overwritten(rootball_device *device, const struct rbi_request *request);
-
 /* Warns, once for each call, that an entry only counts, though the one that it counts has no shape.
  */
 void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,

@@ -51,7 +51,7 @@ rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported)
     if (!plan->device->backend->find_foreign || setting == ASK_NONE)
         return ROOTBALL_OK;
     bool asks_all = setting == ASK_ALL || plan->fresh_count <= MANY_BLOCKS ||
-                    (plan->request->flags & RBI_WRAPPED);
+                    (plan->request->flags & RBI_DIRECTIVE);
     rootball_status status = ROOTBALL_OK;
     for (size_t i = 0; i < plan->parts.count && !status; i++) {
         const struct rbi_part *part = plan->parts.items[i];

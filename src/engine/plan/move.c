@@ -64,7 +64,7 @@ static rootball_status add_move(struct rbi_plan *plan, struct moving *moving, ui
     while (is_joined_at(plan, move.end))
         take_in(plan, move.end, &move.start, &move.end);
     RBI_EACH_RUN (at, &plan->device->table, move.start, move.end)
-        if (rbi_run_is_fixed(at.window, at.index))
+        if (rbi_run_is_fixed(at, plan->widens))
             return rbi_explain_fixed(plan->device, plan->request, seam, at);
     return RBI_PUSH(moving->moves, move) ? ROOTBALL_OK : rbi_fail_host_memory();
 }
@@ -116,11 +116,12 @@ static bool reserve(struct moving *moving)
 {
     struct rbi_room room = {.extras = true};
     const struct rbi_window *previous = NULL;
+    size_t windows = 0;
     for (const struct move *move = moving->moves.items;
          move < moving->moves.items + moving->moves.count; move++) {
         for (uintptr_t base = rbi_window_base(move->start); base < move->end; base += RBI_WINDOW) {
             struct rbi_window *window = rbi_table_open_window(&moving->device->table, base);
-            if (!window)
+            if (!window || !rbi_reserve_tracking(moving->device, ++windows))
                 return false;
             room.placements = window == previous ? room.placements + 1 : 1;
             room.runs = window->run_count + room.placements;
@@ -155,8 +156,7 @@ static rootball_status read_links(struct moving *moving)
     const struct rbi_table *table = &moving->device->table;
     for (const struct rbi_window *window = table->windows; window; window = window->next)
         for (size_t i = 0; i < window->slot_count; i++)
-            if ((rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND) &&
-                !RBI_PUSH(
+            if (!RBI_PUSH(
                     moving->patches,
                     (struct patch){.where = window->base + rbi_slot_position(window->slots[i])}))
                 return rbi_fail_host_memory();
@@ -176,7 +176,6 @@ static rootball_status read_links(struct moving *moving)
 static rootball_status plan_patches(struct moving *moving)
 {
     rootball_status status = read_links(moving);
-    rbi_ranges written = {0};
     size_t kept = 0;
     for (size_t i = 0; i < moving->patches.count && !status; i++) {
         struct patch patch = moving->patches.items[i];
@@ -189,14 +188,8 @@ static rootball_status plan_patches(struct moving *moving)
         patch.writes = patch.on_device != before;
         if (patch.writes || patch.recorded != recorded)
             moving->patches.items[kept++] = patch;
-        if (patch.writes && !rbi_ranges_add(&written, patch.where, patch.where + 1, RBI_SELECT_ALL))
-            status = rbi_fail_host_memory();
     }
     moving->patches.count = kept;
-    rbi_ranges_sort(&written);
-    if (!status)
-        status = rbi_guard_disturb(moving->device, written.items, written.count);
-    RBI_RELEASE(written);
     return status;
 }
 
@@ -225,11 +218,17 @@ static void switch_window(rootball_device *device, const struct move *move,
     struct rbi_window *window = at.window;
     uint16_t place = rbi_window_add_place(window, placement);
     placement->birth = ++device->table.clock;
+    device->table.moves++;
+    if (window->tracked)
+        rbi_start_tracking(device, window);
     for (at.index = rbi_first_run(window, (uint16_t)start); start < end; at.index++) {
         struct rbi_bytes bytes = {RBI_MOVED, start, start + move->delta, 0, 0};
         if (at.index < window->run_count && rbi_at_start(at) == start) {
             bytes.old_address = start + rbi_run_delta(window, at.index);
             rbi_table_unplace(device, at);
+            struct rbi_entry *entry = rbi_run_entry(window, at.index);
+            if (entry && entry->start == start)
+                entry->address = bytes.address;
         } else {
             uintptr_t stop = at.index < window->run_count ? RBI_MIN(end, rbi_at_start(at)) : end;
             rbi_window_move_runs(window, at.index + 1, at.index, window->run_count++ - at.index);
@@ -265,10 +264,12 @@ static rootball_status switch_over(struct moving *moving)
         struct rbi_window *window = rbi_table_window(&device->table, patch->where);
         rbi_slot_record(&window->slots[rbi_first_slot(window, (uint16_t)patch->where)],
                         patch->recorded);
-        if (patch->writes)
-            moving->pieces.items[count++] =
-                (struct rbi_piece){rbi_table_translate(&device->table, patch->where, 0),
-                                   (uintptr_t)&patch->on_device, sizeof(void *)};
+        if (!patch->writes)
+            continue;
+        rbi_twin_store(window, patch->where, patch->on_device);
+        moving->pieces.items[count++] =
+            (struct rbi_piece){rbi_table_translate(&device->table, patch->where, 0),
+                               (uintptr_t)&patch->on_device, sizeof(void *)};
     }
     /* What fails to be sent stays deferred, for the next transfer to try again. */
     rootball_status status = rbi_deferred_write(device, moving->pieces.items, count);
@@ -303,6 +304,8 @@ rootball_status rbi_move_conflicts(struct rbi_plan *plan)
     /* Kernels that are still running have the old addresses. */
     if (!status && device->backend->wait && !(status = rbi_bind(device)))
         status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    for (size_t i = 0; i < moving.moves.count && !status; i++)
+        status = rbi_find_stores(device, moving.moves.items[i].start, moving.moves.items[i].end);
     if (!status && !(status = plan_patches(&moving)) && !(status = copy_data(&moving)))
         status = switch_over(&moving);
     discard(&moving);

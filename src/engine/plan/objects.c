@@ -52,7 +52,7 @@ static int probe_visit(rootball_walk *visitor, const rootball_site_ *site, const
 static void find_hot_members(struct rbi_hot_members *hot, rootball_shape *shape, uintptr_t object,
                              size_t size)
 {
-    struct probe probe = {.visitor = {probe_visit, 0}, .object = object, .size = size};
+    struct probe probe = {.visitor = {.visit_ = probe_visit}, .object = object, .size = size};
     shape(&probe.visitor, (const void *)object);
     hot->shape = shape;
     hot->count = 0;
@@ -128,14 +128,13 @@ bool rbi_walk_later(struct rbi_walker *walker, struct rbi_task task)
     return RBI_PUSH(walker->tasks, task) || rbi_walk_fail(walker, RBI_FAULT_MEMORY);
 }
 
-static bool walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t size,
-                         rootball_shape *shape, unsigned flags)
+bool rbi_walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t size,
+                      rootball_shape *shape, unsigned flags)
 {
-
     unsigned input = walker->visitor.input_;
     uint16_t object_flags = walker->object_flags;
-    struct rbi_task task = {block.objects,   block.count, size, shape,
-                            (uint16_t)flags, input != 0,  false};
+    struct rbi_task task = {block.objects,   block.count, size,  shape,
+                            (uint16_t)flags, input != 0,  false, walker->is_guessing};
     if (block.count > SHORT_ARRAY || !rbi_may_recurse(walker))
         return rbi_walk_later(walker, task);
     walker->depth++;
@@ -147,13 +146,17 @@ static bool walk_objects(struct rbi_walker *walker, struct rbi_block block, size
     return rbi_walk_is_healthy(walker);
 }
 
-static bool stops_at(const struct rbi_plan *plan, uintptr_t object)
+bool rbi_stops_at(const struct rbi_plan *plan, uintptr_t object)
 {
     struct rbi_at at;
     if (!plan->stop || !rbi_table_run(&plan->device->table, object, &at))
         return false;
-    return plan->stop == RBI_STOP_AT_PRESENT || rbi_run_entry(at.window, at.index) ||
-           (rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
+    /* An object in the middle of a run may have come as part of a pool, and never been walked. */
+    const struct rbi_run *run = rbi_at_run(at);
+    return rbi_run_entry(at.window, at.index) || (run->state & RBI_RUN_WAS_NAMED) ||
+           (plan->stop == RBI_STOP_AT_PRESENT && rbi_at_start(at) == object &&
+            !(run->state & RBI_RUN_JOINED) &&
+            rbi_window_has_slots(at.window, run->start, run->last));
 }
 
 /* Whether this thread has brought the very same block before. */
@@ -178,7 +181,7 @@ bool rbi_bring(struct rbi_walker *walker, struct rbi_block block, size_t size,
 {
     if (shape)
         flags |= RBI_NEED_ESSENTIAL;
-    if (!shape || !block.count || stops_at(walker->plan, block.objects))
+    if (!shape || !block.count || rbi_stops_at(walker->plan, block.objects))
         return is_repeat(walker, block, NULL, flags) ||
                rbi_log_block(walker, block.start, block.size, flags);
 
@@ -187,5 +190,5 @@ bool rbi_bring(struct rbi_walker *walker, struct rbi_block block, size_t size,
                                flags);
     return is_repeat(walker, block, shape, flags) ||
            (rbi_log_block(walker, block.start, block.size, flags) &&
-            walk_objects(walker, block, size, shape, flags));
+            rbi_walk_objects(walker, block, size, shape, flags));
 }

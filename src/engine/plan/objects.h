@@ -31,9 +31,39 @@ bool rbi_walk_later(struct rbi_walker *walker, struct rbi_task task);
 bool rbi_bring(struct rbi_walker *walker, struct rbi_block block, size_t size,
                rootball_shape *shape, unsigned flags);
 
+/* Whether a walk that borrows need not look into this object. */
+bool rbi_stops_at(const struct rbi_plan *plan, uintptr_t object);
+
+bool rbi_walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t size,
+                      rootball_shape *shape, unsigned flags);
+
+/* arrays.c: as rbi_bring, for the allocation around an inferred pointer to objects. */
+bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_t pointer,
+                     size_t size, rootball_shape *shape, unsigned flags);
+
 /* infer.c */
 bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
                         ptrdiff_t count, rootball_shape *shape);
+
+bool rbi_visit_unnamed_root(struct rbi_walker *walker);
+
+static inline bool rbi_is_row_by_hand(const struct rbi_plan *plan, const rootball_site_ *site)
+{
+    return (plan->request->flags & RBI_ROWS_BY_HAND) && (site->kind & ROOTBALL_FLAG_ROW_);
+}
+
+/* Marks say what comes back of inferred bytes, so it does not matter whether they are const. */
+static inline unsigned rbi_inferred_flags(const struct rbi_walker *walker)
+{
+    return RBI_NEED_ESSENTIAL | (walker->visitor.input_ ? 0 : RBI_NEED_WRITABLE);
+}
+
+/* While this holds, every inferred pointer becomes a known one. */
+static inline bool rbi_walk_is_small(const struct rbi_walker *walker)
+{
+    enum { FEW_VISITS = 256 };
+    return walker->visits < FEW_VISITS && !walker->all->parallel;
+}
 
 static inline _Atomic uint64_t *rbi_visited_word(struct rbi_walker *walker, struct rbi_bin *bin,
                                                  uintptr_t object, rootball_shape *shape,
@@ -92,7 +122,8 @@ static inline bool rbi_walk_object(struct rbi_walker *walker, struct rbi_bin *bi
         return false;
     if (!rbi_may_recurse(walker))
         return rbi_walk_later(walker, (struct rbi_task){object, 1, size, shape, (uint16_t)flags,
-                                                        walker->visitor.input_ != 0, true});
+                                                        walker->visitor.input_ != 0, true,
+                                                        walker->is_guessing});
     uint16_t object_flags = walker->object_flags;
     walker->object_flags = (uint16_t)flags;
     walker->depth++;

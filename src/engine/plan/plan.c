@@ -80,7 +80,8 @@ static bool crosses_cleanly(const struct rbi_table *table, const struct rbi_part
 static void sum_up(struct rbi_plan *plan)
 {
     plan->conflicted = plan->cuts = false;
-    plan->bytes = plan->fresh_count = plan->digest = 0;
+    plan->bytes = plan->fresh_count = 0;
+    plan->digest = plan->pointer_digest;
     for (size_t i = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = rbi_plan_part(plan, i);
         const struct rbi_part *before = plan->parts.items[i - !!i];
@@ -139,8 +140,7 @@ static rootball_status cut_runs(struct rbi_plan *plan)
     bool complete = true;
     for (size_t i = 0; i < plan->parts.count && complete; i++)
         complete = !plan->parts.items[i]->cuts || list_cuts(plan->parts.items[i], &cuts);
-    rootball_status status =
-        complete ? rbi_guard_disturb(plan->device, cuts.items, cuts.count) : rbi_fail_host_memory();
+    rootball_status status = complete ? ROOTBALL_OK : rbi_fail_host_memory();
     for (size_t i = 0; i < cuts.count && !status; i++)
         if (!rbi_table_cut(&plan->device->table, cuts.items[i].start))
             status = rbi_fail_host_memory();
@@ -181,4 +181,5 @@ void rbi_plan_discard(struct rbi_plan *plan)
     }
     rbi_walk_forget(plan);
     RBI_RELEASE(plan->parts);
+    RBI_RELEASE(plan->overlaps);
 }

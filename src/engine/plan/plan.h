@@ -11,8 +11,9 @@
 #define ROOTBALL_ENGINE_PLAN_PLAN_H
 
 #include "engine/table/announce.h"
+#include "engine/table/footprint.h"
 #include "engine/transfer/bus.h"
-#include "engine/transfer/guard.h"
+#include "engine/transfer/tracking.h"
 
 enum rbi_need_flag {
     RBI_NEED_WRITABLE = RBI_RUN_WRITABLE,
@@ -21,6 +22,7 @@ enum rbi_need_flag {
     RBI_NEED_ROOT = 8,
     RBI_NEED_FRESH = 16,         /* absent, as all are taken to be until they are compared */
     RBI_NEED_VACANT = 32,        /* has device memory, from a move, but no data */
+    RBI_NEED_SLICED = 64,        /* an update sends only its own slices of it */
     RBI_NEED_ALIGNMENT_SHIFT = 8 /* log2 of the strictest alignment of a block that starts inside */
 };
 
@@ -88,7 +90,7 @@ struct rbi_part {
     uint32_t segment_count, fresh_count;
     bool conflicted; /* a block is partly present, or not in one piece on the device */
     bool cuts;       /* a run is partly needed */
-    bool has_root, has_vacant, has_large;
+    bool has_root, has_vacant, has_large, has_sliced;
     size_t bytes;
     uint64_t digest;                   /* of the needs */
     uint64_t youngest;                 /* the latest birth of a present segment */
@@ -137,11 +139,33 @@ enum rbi_sending {
     RBI_SEND_ALL
 };
 
+enum rbi_purpose {
+    RBI_TO_FETCH,
+    RBI_TO_ENTER,
+    RBI_TO_RELINK, /* an update of pointers only */
+    RBI_TO_UPDATE_PART,
+    RBI_TO_UPDATE_WHOLE
+};
+
+/* An inferred pointer into an allocation that is present already, for something else. */
+struct rbi_overlap {
+    struct rbi_extent allocation;
+    uintptr_t anchor;
+    struct rbi_share share; /* if it has a footprint, the walk did not log the allocation */
+    bool stale;             /* the program may take it for absent, and have changed it */
+    bool sliced;            /* as in a need */
+    bool starts_pool;
+};
+
+typedef RBI_VECTOR(struct rbi_overlap) rbi_overlaps;
+
 /* One thread's memory, for as long as the plan lasts. */
 struct rbi_scratch {
     _Alignas(64) struct rbi_arena arena;
     RBI_VECTOR(struct rbi_need) needs, other_needs;
     rbi_ranges ranges;
+    RBI_VECTOR(struct rbi_known_pointer) pointers;
+    rbi_overlaps overlaps;
     struct rbi_window_list published;
     RBI_VECTOR(struct rbi_part *) parts; /* that its walk was the first to reach */
     _Alignas(64) atomic_size_t next_part;
@@ -150,6 +174,7 @@ struct rbi_scratch {
 struct rbi_plan {
     rootball_device *device;
     const struct rbi_request *request;
+    enum rbi_purpose purpose;
     enum rbi_stop stop;
     enum rbi_sending sending;
 
@@ -171,7 +196,13 @@ struct rbi_plan {
     uint64_t digest, youngest, birth;
     struct rbi_footprint *footprint;
 
-    bool with_root; /* it is sent as if it were fresh, or fetched */
+    /* What inference found beside blocks and slots */
+    rbi_overlaps overlaps;
+    uint64_t pointer_digest;
+    _Atomic uint64_t by_hand; /* members that were left to the program */
+    atomic_bool widens;       /* an allocation takes in named bytes, which may move for it */
+
+    bool with_root; /* it is fetched too */
     atomic_bool has_changed_link, has_joined;
     struct rbi_scratch *scratch; /* by worker */
 };
@@ -186,8 +217,7 @@ rootball_status rbi_plan_settle(struct rbi_plan *plan, bool move);
 /* Allocates, then enters everything in the table. The new footprint is left in plan->footprint. */
 rootball_status rbi_plan_commit(struct rbi_plan *plan);
 
-/* `root_is_fresh` sends the root as if it had been absent. */
-rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh);
+rootball_status rbi_plan_send(struct rbi_plan *plan);
 rootball_status rbi_plan_fetch(struct rbi_plan *plan, const struct rbi_transfer *transfer,
                                bool with_root);
 
@@ -215,6 +245,7 @@ void rbi_walk(struct rbi_plan *plan);
 void rbi_walk_forget(struct rbi_plan *plan);
 struct rbi_part *rbi_walk_part(const struct rbi_plan *plan, uintptr_t host);
 rbi_part_step rbi_survey, rbi_compare, rbi_resolve_aliases, rbi_lay_out;
+bool rbi_record_inference(struct rbi_plan *plan);
 rootball_status rbi_place(struct rbi_plan *plan);
 rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
 rootball_status rbi_move_conflicts(struct rbi_plan *plan);

@@ -35,26 +35,26 @@ static void finish(struct rbi_plan *plan, struct rbi_part *part, struct rbi_scra
     part->item = (struct rbi_item){
         part->window,
         rbi_arena_copy(&scratch->arena, ranges->items, ranges->count * sizeof *ranges->items),
-        ranges->count, !part->loose, false};
+        ranges->count, !part->loose};
     if (!picking->complete || !part->item.ranges)
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
 }
 
-static bool is_fresh(const struct rbi_plan *plan, struct rbi_need segment)
+static bool is_fresh(struct rbi_need segment)
 {
-    return (segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT)) ||
-           (plan->with_root && (segment.flags & RBI_NEED_ROOT));
+    return segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT);
 }
 
 static bool sends_segment(const struct rbi_plan *plan, const struct rbi_window *window, size_t run,
                           struct rbi_need segment)
 {
-    if (is_fresh(plan, segment))
+    if (is_fresh(segment))
         return plan->sending != RBI_SEND_ESSENTIAL || (segment.flags & RBI_NEED_ESSENTIAL);
-    if (plan->sending != RBI_SEND_ALL)
+    if (plan->sending != RBI_SEND_ALL ||
+        (segment.flags & (RBI_NEED_SLICED | RBI_NEED_ROOT)) == RBI_NEED_SLICED)
         return false;
     /* A directive passes over what the program manages by name. */
-    return (segment.flags & RBI_NEED_ROOT) || !(plan->request->flags & RBI_WRAPPED) ||
+    return (segment.flags & RBI_NEED_ROOT) || !(plan->request->flags & RBI_DIRECTIVE) ||
            (!rbi_run_entry(window, run) && !rbi_run_place(window, run)->foreign);
 }
 
@@ -70,10 +70,11 @@ static void pick_slots(const struct rbi_plan *plan, const struct rbi_part *part,
             continue;
         if (++slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
             slot = rbi_first_slot(window, position);
-        if (is_fresh(plan, segment) ||
-            ((part->slots[*next] & RBI_SLOT_KIND) &&
-             (plan->sending == RBI_SEND_LINKS ||
-              rbi_table_link_changed(&plan->device->table, window, slot)))) {
+        if ((plan->request->flags & RBI_CHANGES_ONLY) && rbi_slot_extra(window, slot).attachments)
+            continue;
+        if (is_fresh(segment) || ((part->slots[*next] & RBI_SLOT_KIND) &&
+                                  (plan->sending == RBI_SEND_LINKS ||
+                                   rbi_table_link_changed(&plan->device->table, window, slot)))) {
             picking->next_run = SIZE_MAX;
             pick(picking, part->base + position, part->base + position + sizeof(void *), 0,
                  RBI_SELECT_ALL);
@@ -85,7 +86,7 @@ static bool sends_whole_window(const struct rbi_plan *plan, const struct rbi_par
 {
     if (part->unpublished)
         return plan->sending != RBI_SEND_ESSENTIAL;
-    return plan->sending == RBI_SEND_ALL && part->identical && !plan->holds;
+    return plan->sending == RBI_SEND_ALL && part->identical && !part->has_sliced && !plan->holds;
 }
 
 static void select_to_send(struct rbi_plan *plan, struct rbi_part *part,
@@ -120,14 +121,13 @@ static rootball_status transfer_selection(struct rbi_plan *plan,
     return rbi_transfer_items(plan->device, transfer, items, count);
 }
 
-rootball_status rbi_plan_send(struct rbi_plan *plan, bool root_is_fresh)
+rootball_status rbi_plan_send(struct rbi_plan *plan)
 {
-    plan->with_root = root_is_fresh;
     bool all_whole = true;
     for (size_t i = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = rbi_plan_part(plan, i);
         if (part->segment_count && sends_whole_window(plan, part))
-            part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose, true};
+            part->item = (struct rbi_item){part->window, &part->whole, 1, !part->loose};
         else
             all_whole = false;
     }

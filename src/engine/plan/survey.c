@@ -2,11 +2,12 @@
  * wherever its flags change; blocks that only touch stay apart. Logs are mostly in order already.
  */
 #include "engine/plan/plan.h"
+#include "shape/trace.h"
 
-enum { SHORT_LIST = 24, PROPERTIES = 3 };
+enum { SHORT_LIST = 24, PROPERTIES = 4 };
 
 static const unsigned properties[PROPERTIES] = {RBI_NEED_WRITABLE, RBI_NEED_ESSENTIAL,
-                                                RBI_NEED_ROOT};
+                                                RBI_NEED_ROOT, RBI_NEED_SLICED};
 
 typedef const struct rbi_log *log_of(const struct rbi_bin *bin);
 
@@ -57,6 +58,7 @@ RBI_WIDE static bool add_up(struct rbi_part *part, const struct rbi_need *needs,
     for (size_t i = 1; i < count; i++)
         gaps |= needs[i].start - 1 - needs[i - 1].last;
     part->has_root = flags & RBI_NEED_ROOT;
+    part->has_sliced = flags & RBI_NEED_SLICED;
     part->has_large = sizes >= RBI_LARGE_BLOCK;
     part->bytes = bytes;
     return gaps >= 0;
@@ -363,22 +365,25 @@ struct rbi_need *rbi_plan_need(const struct rbi_plan *plan, uintptr_t host)
     return need->start <= (uint16_t)host && (uint16_t)host <= need->last ? need : NULL;
 }
 
-static bool is_fixed(const struct rbi_table *table, const struct rbi_need *need, uintptr_t host)
+static bool is_fixed(const struct rbi_plan *plan, const struct rbi_need *need, uintptr_t host,
+                     bool widening)
 {
     struct rbi_at at;
-    return rbi_table_run(table, host, &at)
-               ? rbi_run_is_fixed(at.window, at.index)
-               : (__atomic_load_n(&need->flags, __ATOMIC_RELAXED) & RBI_NEED_ROOT) != 0;
+    if (rbi_table_run(&plan->device->table, host, &at))
+        return rbi_run_is_fixed(at, widening);
+    return !widening && (__atomic_load_n(&need->flags, __ATOMIC_RELAXED) & RBI_NEED_ROOT);
 }
 
 /* An alias where two blocks touch may be the end of one or the start of the other. Made one block,
  * they are neighbours on the device too, and it is right either way. */
 static void join_at(struct rbi_plan *plan, struct rbi_need *lower, struct rbi_need *upper,
-                    uintptr_t seam)
+                    uintptr_t seam, bool widening)
 {
-    const struct rbi_table *table = &plan->device->table;
-    if (lower == upper || is_fixed(table, lower, seam - 1) || is_fixed(table, upper, seam))
+    if (lower == upper || is_fixed(plan, lower, seam - 1, widening) ||
+        is_fixed(plan, upper, seam, widening))
         return;
+    if (widening)
+        plan->widens = true;
     __atomic_or_fetch(&upper->flags, RBI_NEED_JOINED, __ATOMIC_RELAXED);
     plan->has_joined = true;
 }
@@ -396,10 +401,15 @@ void rbi_resolve_aliases(struct rbi_plan *plan, struct rbi_part *part, struct rb
                         *upper = rbi_plan_need(plan, pointer);
         bool is_end = note->alias->kind & ROOTBALL_FLAG_END_;
         struct rbi_at at;
+        if (rbi_site_kind(note->alias) == ROOTBALL_KIND_INFERRED_) {
+            if (lower && upper)
+                join_at(plan, lower, upper, pointer, true);
+            continue;
+        }
         if (lower && (is_end || !upper))
             note->bias = upper || rbi_table_run(table, pointer, &at) ? -1 : 0;
         else if (lower)
-            join_at(plan, lower, upper, pointer);
+            join_at(plan, lower, upper, pointer, false);
         else if (!upper && !is_end && !rbi_table_target(table, pointer, &at))
             rbi_plan_fault(plan, RBI_FAULT_ALIAS, where);
     }

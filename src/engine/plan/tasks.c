@@ -2,7 +2,7 @@
  * work and has more that can be split, so a small structure or a single list never wakes them.
  * While a thread is idle, busy ones give away their oldest tasks, which are the largest. */
 #include "engine/plan/explain.h"
-#include "engine/plan/walk_log.h"
+#include "engine/plan/objects.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -108,6 +108,8 @@ static void run_tasks(struct rbi_walker *walker, bool may_call_help)
         struct rbi_task task = walker->tasks.items[top];
         size_t found = walker->tasks.count -= task.count == 1;
         walker->unwinding = false;
+        walker->visitor.hints_ = 0;
+        walker->is_guessing = task.is_guess;
         rbi_walk_some(walker, &task);
         if (found > top)
             walker->tasks.items[top] = task;
@@ -169,6 +171,10 @@ static void collect(struct rbi_plan *plan, unsigned threads)
     struct rbi_walker *const *walkers = plan->device->walkers->walkers;
     for (unsigned i = 0; i < threads && !plan->fault; i++) {
         plan->visits += walkers[i] ? walkers[i]->visits : 0;
+        plan->pointer_digest += walkers[i] ? walkers[i]->pointer_digest : 0;
+        for (size_t k = 0; k < plan->scratch[i].overlaps.count; k++)
+            if (!RBI_PUSH(plan->overlaps, plan->scratch[i].overlaps.items[k]))
+                rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
         for (size_t k = 0; walkers[i] && k < walkers[i]->unresolved_count; k++)
             rbi_warn_unresolved(plan->device, plan->request, walkers[i]->unresolved[k].site,
                                 walkers[i]->unresolved[k].where);
@@ -178,6 +184,23 @@ static void collect(struct rbi_plan *plan, unsigned threads)
     size_t worth = plan->visits / VISITS_A_THREAD + plan->parts.count / WINDOWS_A_THREAD;
     unsigned team = worth > 1 && !plan->device->call.watched ? rbi_team_size() : 1;
     plan->threads = (unsigned)RBI_MIN(team, RBI_MAX(worth, 1));
+}
+
+/* Runs all tasks, and raises `threads` to the number that it took. */
+static void run_round(struct rbi_walker *walker, unsigned *threads)
+{
+    struct rbi_walkers *all = walker->all;
+    /* The threads that are not yet called count as one that is idle. */
+    atomic_store_explicit(&all->hunger, 1, memory_order_relaxed);
+    walker->next_share = walker->visits + VISITS_ALONE;
+    run_tasks(walker, true);
+    if (!walker->tasks.count)
+        return;
+    *threads = RBI_MAX(*threads, rbi_team_size());
+    all->parallel = *threads > 1;
+    all->busy = 1;
+    all->hunger = 0;
+    rbi_team_run(*threads, work, walker->plan);
 }
 
 void rbi_walk(struct rbi_plan *plan)
@@ -193,7 +216,7 @@ void rbi_walk(struct rbi_plan *plan)
     }
     plan->scratch = all->scratch;
     all->parallel = false;
-    /* The threads that are not yet called count as one that is idle. */
+    all->rounds = 0;
     atomic_store_explicit(&all->hunger, 1, memory_order_relaxed);
     walker->next_share = VISITS_ALONE;
     atomic_store_explicit(&all->common_flags, ~0U, memory_order_relaxed);
@@ -208,19 +231,17 @@ void rbi_walk(struct rbi_plan *plan)
                             shape,
                             (uint16_t)flags,
                             false,
+                            false,
                             false};
-    if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_NEED_ROOT) &&
-        shape && !RBI_PUSH(walker->tasks, task))
+    if (root->flags & RBI_UNNAMED)
+        rbi_visit_unnamed_root(walker);
+    else if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_NEED_ROOT) &&
+             shape && !RBI_PUSH(walker->tasks, task))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
-    run_tasks(walker, true);
-
-    unsigned threads = walker->tasks.count ? rbi_team_size() : 1;
-    if (walker->tasks.count) {
-        all->parallel = threads > 1;
-        all->busy = 1;
-        all->hunger = 0;
-        rbi_team_run(threads, work, plan);
-    }
+    unsigned threads = 1;
+    do
+        run_round(walker, &threads);
+    while (rbi_resume_arrays(walker, threads));
     plan->walk_threads = threads;
     collect(plan, threads);
 
@@ -241,7 +262,11 @@ static void forget_walker(struct rbi_walker *walker)
     RBI_RELEASE(walker->large_blocks);
     RBI_CLEAR(walker->tasks);
     RBI_CLEAR(walker->windows);
+    RBI_RELEASE(walker->arrays);
+    walker->anchored = 0;
+    walker->is_guessing = false;
     walker->hot.shape = NULL;
+    walker->pointer_digest = 0;
     walker->visits = walker->next_share = walker->unresolved_count = 0;
 }
 
@@ -258,9 +283,13 @@ void rbi_walk_forget(struct rbi_plan *plan)
         RBI_CLEAR(all->scratch[i].needs);
         RBI_CLEAR(all->scratch[i].other_needs);
         RBI_CLEAR(all->scratch[i].ranges);
+        RBI_CLEAR(all->scratch[i].pointers);
+        RBI_CLEAR(all->scratch[i].overlaps);
         RBI_CLEAR(all->scratch[i].parts);
     }
     RBI_CLEAR(all->shared);
+    RBI_RELEASE(all->anchors);
+    RBI_RELEASE(all->covered);
 }
 
 void rbi_walk_trim(rootball_device *device)
@@ -276,6 +305,8 @@ void rbi_walk_trim(rootball_device *device)
         RBI_RELEASE(all->scratch[i].needs);
         RBI_RELEASE(all->scratch[i].other_needs);
         RBI_RELEASE(all->scratch[i].ranges);
+        RBI_RELEASE(all->scratch[i].pointers);
+        RBI_RELEASE(all->scratch[i].overlaps);
         RBI_RELEASE(all->scratch[i].parts);
     }
     RBI_RELEASE(all->shared);

@@ -132,14 +132,15 @@ __attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
     struct rbi_bin *there = rbi_directory_get(&walker->directory, pointer);
     const struct rbi_window *window = rbi_table_window(&plan->device->table, pointer);
     struct rbi_extent extent;
-    if (!RBI_LIKELY(there && !(window && window->extras) &&
+    if (!RBI_LIKELY(there && !(window && window->extras) && !walker->visitor.hints_ &&
+                    !rbi_is_row_by_hand(plan, site) && !rbi_walk_is_small(walker) &&
                     rbi_infer_extent(plan->request->scope, pointer, count, site->size, &extent) &&
                     extent.start == pointer &&
                     extent.size <= RBI_WINDOW - (size_t)(uint16_t)pointer &&
                     (pointer + extent.size <= root || pointer >= rbi_request_end(plan->request))))
         return visit_any(walker, site, slot, 0, count, shape);
     log_ready_link(here, slot);
-    unsigned flags = rbi_flags_for(walker, site) | RBI_NEED_ESSENTIAL;
+    unsigned flags = rbi_inferred_flags(walker);
     if (!shape || shape == rootball_plain)
         return rbi_log_block_in(walker, there, pointer, extent.size, flags);
     return rbi_bring(walker, rbi_inferred_block(site, pointer, pointer, pointer + extent.size),

@@ -12,6 +12,19 @@ struct rbi_task {
     uint16_t flags; /* of their bytes */
     bool input;
     bool visited;
+    bool is_guess; /* they may be other data, or lie behind such */
+};
+
+/* Objects behind an inferred pointer, whose number arrays.c has yet to settle. */
+struct rbi_array {
+    struct rbi_task task; /* all that there may be */
+    struct rbi_extent allocation;
+    uintptr_t pointer;
+};
+
+struct rbi_anchor {
+    uintptr_t host;
+    size_t size; /* of the type that is pointed to there */
 };
 
 enum { RBI_UNRESOLVED_SITES = 8 };
@@ -28,6 +41,9 @@ struct rbi_walker {
     struct rbi_plan *plan;
     struct rbi_scratch *scratch;
     RBI_VECTOR(struct rbi_task) tasks;
+    RBI_VECTOR(struct rbi_array) arrays;
+    size_t anchored; /* how many of its pointers are among the anchors */
+    bool is_guessing;
     RBI_VECTOR(uintptr_t) windows; /* where it has bins */
     struct rbi_map large_blocks;
     size_t visits, next_share; /* it shares no work before so many visits */
@@ -36,6 +52,7 @@ struct rbi_walker {
     struct rbi_hot_members hot;
     struct rbi_extent member; /* the embedded array or struct that is being visited */
     uint16_t object_flags;
+    uint64_t pointer_digest;
     size_t unresolved_count;
     struct rbi_unresolved {
         const rootball_site_ *site;
@@ -50,6 +67,9 @@ struct rbi_walkers {
     struct rbi_scratch scratch[RBI_MAX_THREADS];
     unsigned threads_used;
     bool parallel;
+    unsigned rounds;
+    RBI_VECTOR(struct rbi_anchor) anchors; /* in address order */
+    struct rbi_map covered;   /* by allocation and shape, objects that earlier rounds took on */
     atomic_uint common_flags; /* that every visited object was logged with */
 
     _Alignas(64) pthread_mutex_t lock;
@@ -73,5 +93,8 @@ static inline bool rbi_walk_should_share(const struct rbi_walker *walker)
 
 /* objects.c: runs the shapes of the task's first few objects, and takes those off it. */
 void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task);
+
+/* arrays.c: gives the first walker the tasks of the next round, if there are any. */
+bool rbi_resume_arrays(struct rbi_walker *first, unsigned threads);
 
 #endif

@@ -3,6 +3,7 @@
 #define ROOTBALL_ENGINE_TABLE_DEVICE_H
 
 #include "engine/observer.h"
+#include "engine/table/marks.h"
 #include "engine/table/table.h"
 
 #include <pthread.h>
@@ -12,21 +13,10 @@ struct rbi_call {
     const struct rbi_request *request; /* may be NULL */
     struct rbi_placement *released;
     uint64_t blocks, bytes, digest;
-    bool copies_out;
-    bool seeks_disputes;
-    atomic_bool disputed;         /* a guarded block that only the host seems to have changed */
-    atomic_uintptr_t overwritten; /* a guarded block that both sides had changed */
-    atomic_bool relinked;         /* a fetch changed a host pointer */
+    atomic_bool relinked; /* a fetch changed a host pointer */
     bool bound;
     bool watched;  /* an observer follows every byte */
     bool digested; /* an observer needs digests */
-};
-
-struct rbi_guard {
-    bool exposed;
-    uint64_t last_kernel, kernels;
-    _Atomic uint32_t newest_output;
-    RBI_VECTOR(uintptr_t) pending;
 };
 
 struct rootball_device {
@@ -38,7 +28,7 @@ struct rootball_device {
     pthread_mutex_t lock;
     struct rbi_call call;
     struct rbi_pool pool;
-    struct rbi_guard guard;
+    struct rbi_tracking tracking;
     struct rbi_bus *bus;         /* transfer/bus.h */
     struct rbi_walkers *walkers; /* plan/walk.h */
     struct rbi_map warned_sites;
@@ -65,6 +55,8 @@ static inline bool rbi_is_queued(const rootball_device *device, const struct rbi
 /* The pool gets it back when the call ends, so that the call itself never reuses it. */
 static inline void rbi_release_placement(rootball_device *device, struct rbi_placement *placement)
 {
+    if (placement->has_marks)
+        rbi_granules_leave(&device->tracking, placement);
     placement->next = device->call.released;
     device->call.released = placement;
 }

@@ -15,20 +15,49 @@
 
 #include "engine/table/range.h"
 
+struct rbi_share {
+    struct rbi_footprint *footprint;
+    bool comes_back; /* at the sharer's copy-out */
+};
+
 struct rbi_footprint {
     struct rbi_footprint *older; /* an entry has a chain: each partial update may add a footprint */
     size_t added_until_merge;    /* how many more may be added before the chain is made one */
     uint64_t birth;
     uint64_t digest; /* of the walk's blocks: an update that finds the same keeps this footprint */
     size_t dependants; /* entries whose lender it is */
+
+    /* Other footprints may share this one, rather than claim its runs again. It then outlives its
+     * entry, as an orphan, until the last of them has gone. A pool never has an entry. */
+    size_t sharers;
+    bool orphan;
+    uint64_t last_sharer; /* a stamp, so that a footprint does not share this one twice */
+    RBI_VECTOR(struct rbi_share) shares;
+    struct rbi_extent pool; /* the one allocation that it claims, if it is a pool */
+    uint64_t fetched_at;    /* 1 + the count of kernels when all of it came back */
+
+    RBI_VECTOR(struct rbi_known_pointer) pointers;
+    bool implicit; /* it lasts only for one construct, perhaps another thread's */
+    bool indexed;
+    struct rbi_footprint *next_unindexed, *previous_unindexed;
+
     size_t count;
     struct rbi_range claims[]; /* in the order of their windows */
 };
 
 struct rbi_footprint *rbi_footprint_create(size_t count, uint64_t birth);
 
-/* Frees a chain's memory, for when the table goes too. */
-void rbi_footprint_destroy(struct rbi_footprint *footprint);
+/* Frees one footprint, whose runs and shares have been let go. */
+void rbi_footprint_destroy(struct rbi_table *table, struct rbi_footprint *footprint);
+
+/* Makes `footprint` a sharer of another. False if memory is exhausted. */
+bool rbi_footprint_share(struct rbi_footprint *footprint, struct rbi_share share);
+
+/* Frees a chain and the orphans that it leaves, for when the table goes too. */
+void rbi_footprint_abandon(struct rbi_table *table, struct rbi_footprint *chain);
+
+/* The pool of just these bytes, or NULL. Any of the walk's threads. */
+struct rbi_footprint *rbi_find_pool(const struct rbi_table *table, struct rbi_extent allocation);
 
 static inline bool rbi_footprint_claims(const struct rbi_footprint *footprint,
                                         struct rbi_range claim, struct rbi_at at)

@@ -34,6 +34,9 @@ static const char *check_run(rootball_device *device, struct rbi_at at)
 
     const struct rbi_run_extra extra = rbi_run_extra(window, at.index);
     REQUIRE(extra.entry || extra.holders);
+    REQUIRE(!rbi_run_is_tracked(window, at.index) ||
+            (window->tracked && (window->twin || !device->tracking.twins_everywhere) &&
+             (placement->has_marks || window->unprepared)));
     REQUIRE(extra.birth <= device->table.clock);
     REQUIRE(!extra.entry ||
             (extra.entry->start <= rbi_at_start(at) && rbi_at_end(at) <= extra.entry->end));
@@ -70,6 +73,21 @@ static const char *check_slots(const struct rbi_table *table, const struct rbi_w
     return NULL;
 }
 
+/* Only present bytes are marked. */
+static const char *check_marks(const struct rbi_window *window)
+{
+    size_t position = 0, in_use = 0;
+    for (size_t i = 0; i <= window->run_count; i++) {
+        const size_t next = i < window->run_count ? window->runs[i].start : RBI_WINDOW;
+        REQUIRE(rbi_marks_next(window->marks, position, next, true) == next);
+        position = i < window->run_count ? window->runs[i].last + 1U : RBI_WINDOW;
+    }
+    for (size_t word = 0; window->marks && word < RBI_MARK_WORDS; word++)
+        in_use += window->marks->words[word] != 0;
+    REQUIRE(!window->marks || in_use == window->marks->words_in_use);
+    return NULL;
+}
+
 static const char *check_window(rootball_device *device, struct rbi_window *window)
 {
     REQUIRE(rbi_table_window(&device->table, window->base) == window);
@@ -78,6 +96,7 @@ static const char *check_window(rootball_device *device, struct rbi_window *wind
     for (size_t i = 0; i < window->run_count; i++)
         PASS(check_run(device, (struct rbi_at){window, i}));
     PASS(check_placements(device, window));
+    PASS(check_marks(window));
     return check_slots(&device->table, window);
 }
 
@@ -100,21 +119,25 @@ static const char *check_entry(const struct rbi_table *table, const struct rbi_e
 struct census {
     const struct rbi_table *table;
     struct rbi_map holders; /* by the start of a run */
-    struct rbi_map counted; /* chains, which several entries may share */
+    struct rbi_map counted; /* footprints, which may be shared */
 };
 
 static const char *count_holders(struct census *census, const struct rbi_footprint *chain)
 {
-    if (!chain || rbi_map_get(&census->counted, (uintptr_t)chain, 0))
-        return NULL;
-    REQUIRE(rbi_map_put(&census->counted, (uintptr_t)chain, 0));
-    for (const struct rbi_footprint *footprint = chain; footprint; footprint = footprint->older)
+    for (const struct rbi_footprint *footprint = chain; footprint; footprint = footprint->older) {
+        if (rbi_map_get(&census->counted, (uintptr_t)footprint, 0))
+            continue;
+        REQUIRE(rbi_map_put(&census->counted, (uintptr_t)footprint, 0));
+        REQUIRE(!footprint->orphan || (footprint->sharers && !footprint->older));
+        for (size_t i = 0; i < footprint->shares.count; i++)
+            PASS(count_holders(census, footprint->shares.items[i].footprint));
         for (size_t i = 0; i < footprint->count; i++)
             RBI_EACH_CLAIMED_RUN (at, census->table, footprint, footprint->claims[i]) {
                 uintptr_t *holders = rbi_map_put(&census->holders, rbi_at_start(at), 0);
                 REQUIRE(holders);
                 ++*holders;
             }
+    }
     return NULL;
 }
 

@@ -167,6 +167,7 @@ void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t 
                 slots_kept += slots;
             } else {
                 rbi_announce_run(device, RBI_RELEASED, (struct rbi_at){window, i});
+                rbi_marks_clear(window, window->runs[i].start, window->runs[i].last + 1U);
                 rbi_table_unplace(device, (struct rbi_at){window, i});
             }
             slot += slots;
@@ -241,11 +242,24 @@ struct rbi_entry *rbi_entry_create(struct rbi_table *table, const struct rbi_req
                                 .birth = ++table->clock,
                                 .next = table->entries};
     entry->request.scope = NULL;
+    if (request->flags & RBI_UNNAMED)
+        entry->end = entry->start;
     if (entry->next)
         entry->next->previous = entry;
     table->entries = entry;
     table->entry_count++;
     return entry;
+}
+
+bool rbi_entry_defer(struct rbi_table *table, struct rbi_entry *entry, uint64_t members)
+{
+    if (members && !entry->deferred && !RBI_PUSH(table->deferring, entry->start))
+        return false;
+    entry->by_hand |= members;
+    entry->deferred |= members;
+    table->deferred |= members;
+    table->by_hand |= members;
+    return true;
 }
 
 void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry)
@@ -254,7 +268,8 @@ void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry)
     *(entry->previous ? &entry->previous->next : &table->entries) = entry->next;
     if (entry->next)
         entry->next->previous = entry->previous;
-    table->entry_count--;
+    if (!--table->entry_count)
+        RBI_RELEASE(table->deferring);
     table->borrowers -= entry->borrows;
     rbi_free(entry, sizeof *entry);
 }

@@ -7,6 +7,20 @@
 #include "engine/entry.h"
 #include "engine/table/window.h"
 
+/* An inferred pointer that a footprint's walk followed; see pointers.h. */
+struct rbi_known_pointer {
+    uintptr_t anchor, end;           /* the byte that it points to, and the end of the allocation */
+    const rootball_site_ *site;      /* NULL for a root */
+    struct rbi_footprint *footprint; /* NULL once that has gone */
+};
+
+struct rbi_known {
+    RBI_VECTOR(struct rbi_known_pointer) index; /* in address order */
+    size_t gone;
+    struct rbi_footprint *_Atomic unindexed;
+    pthread_mutex_t lock;
+};
+
 struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
@@ -14,6 +28,17 @@ struct rbi_table {
     bool has_biases;  /* some slot may have one */
     uint64_t dropped; /* grows whenever runs go */
     uint64_t clock;   /* the latest birth; see footprint.h */
+    struct rbi_known known;
+    struct rbi_map pools; /* by an allocation's start: the footprint that its users share, or 0 */
+    size_t pool_count;
+    _Atomic uint64_t moves; /* grows whenever device addresses change */
+
+    /* Entries with deferred members, by their start; and all such members. */
+    RBI_VECTOR(uintptr_t) deferring;
+    uint64_t deferred;
+    _Atomic uint64_t by_hand; /* that ever were */
+    bool defers_all;          /* a carried pointer was detached, and any entry may be its holder */
+
     struct rbi_directory directory;
 };
 
@@ -61,6 +86,14 @@ static inline bool rbi_table_run_near(const struct rbi_table *table, uintptr_t h
         return false;
     at->index = rbi_first_run_near(at->window, (uint16_t)host);
     return at->index < at->window->run_count && at->window->runs[at->index].start <= (uint16_t)host;
+}
+
+/* Whether the run may not move on the device. With `widening`, a movable entry may. */
+static inline bool rbi_run_is_fixed(struct rbi_at at, bool widening)
+{
+    const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+    return (entry && !(widening && (entry->request.flags & RBI_MOVABLE) && !entry->handed_out)) ||
+           (rbi_at_run(at)->state & RBI_RUN_PINNED) || rbi_run_place(at.window, at.index)->foreign;
 }
 
 /* Steps through the runs that overlap [start, end). Begin with a zeroed `at`. */
@@ -143,11 +176,15 @@ void rbi_table_unplace(rootball_device *device, struct rbi_at at);
 /* Keeps these bytes from ever moving. */
 void rbi_table_pin(struct rbi_table *table, uintptr_t start, uintptr_t end);
 
-/* Makes a run boundary at `host`, which must not split a guarded run that is not disturbed. */
+/* Makes a run boundary at `host`. */
 bool rbi_table_cut(struct rbi_table *table, uintptr_t host);
 
 /* An entry that is on no run yet, with the request's count. NULL if memory is exhausted. */
 struct rbi_entry *rbi_entry_create(struct rbi_table *table, const struct rbi_request *request);
+
+/* Notes that these of the entry's members are managed by hand, and may be unattached. */
+bool rbi_entry_defer(struct rbi_table *table, struct rbi_entry *entry, uint64_t members);
+
 void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry);
 
 #endif

@@ -1,5 +1,5 @@
 /* Keeps a window's parallel arrays in step. */
-#include "engine/table/window.h"
+#include "engine/table/marks.h"
 
 #include <string.h>
 
@@ -15,8 +15,8 @@ void rbi_window_destroy(struct rbi_window *window)
 {
     rbi_free(window->runs, window->run_capacity * sizeof *window->runs);
     rbi_free(window->extras, window->run_capacity * sizeof *window->extras);
-    rbi_free(window->hashes, window->run_capacity * sizeof *window->hashes);
-    rbi_free(window->returned, window->run_capacity * sizeof *window->returned);
+    rbi_free(window->marks, sizeof *window->marks);
+    rbi_free(window->twin, RBI_WINDOW);
     rbi_free(window->slots, window->slot_capacity * sizeof *window->slots);
     rbi_free(window->slot_extras, window->slot_capacity * sizeof *window->slot_extras);
     rbi_free(window->places, window->place_capacity * sizeof(void *));
@@ -29,7 +29,7 @@ struct column {
     bool wanted;
 };
 
-enum { MAX_COLUMNS = 4 };
+enum { MAX_COLUMNS = 2 };
 
 /* Gives parallel arrays room for `needed` entries, and makes the missing ones that are needed. */
 static bool reserve_columns(const struct column *columns, size_t column_count, uint32_t *capacity,
@@ -65,13 +65,10 @@ static bool reserve_runs(struct rbi_window *window, struct rbi_room room)
 {
     size_t needed = window->run_count + room.runs;
     bool new_extras = room.extras && !window->extras;
-    if (needed <= window->run_capacity && !new_extras && (window->hashes || !room.hashes) &&
-        (window->returned || !room.returned))
+    if (needed <= window->run_capacity && !new_extras)
         return true;
     const struct column columns[] = {{&window->runs, sizeof *window->runs, true},
-                                     {&window->extras, sizeof *window->extras, room.extras},
-                                     {&window->hashes, sizeof *window->hashes, room.hashes},
-                                     {&window->returned, sizeof *window->returned, room.returned}};
+                                     {&window->extras, sizeof *window->extras, room.extras}};
     if (!reserve_columns(columns, MAX_COLUMNS, &window->run_capacity, window->run_count, needed))
         return false;
     for (size_t i = 0; new_extras && i < window->run_count; i++)
@@ -104,6 +101,8 @@ static bool reserve_places(struct rbi_window *window, size_t more)
 
 bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room)
 {
+    if (room.twin && !window->twin && !(window->twin = rbi_alloc(RBI_WINDOW)))
+        return false;
     return reserve_runs(window, room) && reserve_slots(window, room) &&
            reserve_places(window, room.placements);
 }
@@ -138,10 +137,6 @@ void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, siz
     memmove(window->runs + to, window->runs + from, count * sizeof *window->runs);
     if (window->extras)
         memmove(window->extras + to, window->extras + from, count * sizeof *window->extras);
-    if (window->hashes)
-        memmove(window->hashes + to, window->hashes + from, count * sizeof *window->hashes);
-    if (window->returned)
-        memmove(window->returned + to, window->returned + from, count * sizeof *window->returned);
 }
 
 void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, size_t count)

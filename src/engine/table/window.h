@@ -2,7 +2,7 @@
  *
  * A run is present bytes that are adjacent and have one history; a slot is a pointer among them,
  * with the value that was last transferred. Each takes 8 bytes. What few of them need (entries,
- * further holders, hashes, biases) is in parallel arrays that exist only in the windows that use
+ * further holders, biases) is in parallel arrays that exist only in the windows that use
  * them. */
 #ifndef ROOTBALL_ENGINE_TABLE_WINDOW_H
 #define ROOTBALL_ENGINE_TABLE_WINDOW_H
@@ -13,7 +13,7 @@
 enum rbi_run_flag {
     RBI_RUN_WRITABLE = 1,   /* to the walk that brought it */
     RBI_RUN_JOINED = 2,     /* in one block with the byte before it */
-    RBI_RUN_GUARDED = 4,    /* whenever it is not named */
+    RBI_RUN_TRACKED = 4,    /* whenever it is not named; see marks.h */
     RBI_RUN_PINNED = 8,     /* its device address was handed out */
     RBI_RUN_WAS_NAMED = 16, /* by an entry that has ended */
     RBI_RUN_DOOMED = 32,    /* for the next sweep */
@@ -31,14 +31,6 @@ struct rbi_run_extra {
     struct rbi_entry *entry;
     uint64_t birth;
     uint64_t holders;
-};
-
-/* A guarded run's hash is of the bytes last transferred, or one of these. */
-enum rbi_hash_state {
-    RBI_HASH_CHANGED, /* by the device */
-    RBI_HASH_PENDING, /* unchanged; to be hashed before the device can change it */
-    RBI_HASH_BLANK,   /* never sent */
-    RBI_HASH_STATES
 };
 
 /* Position / 8 in bits 51 to 63, flags in bits 48 to 50, and the folded value below. */
@@ -61,13 +53,15 @@ struct rbi_window {
     uintptr_t base;
     uintptr_t delta; /* from host to device for all runs, if `uniform` */
     bool uniform;
-    bool pending; /* on the guard's list */
+    bool tracked;    /* some run may be */
+    bool unprepared; /* it is on the list of those whose placements may lack marks */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
     uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
-    uint64_t *hashes;
-    uint32_t *returned; /* see outputs.h */
+    uint64_t taken_at;       /* as in a placement, for all of them */
+    struct rbi_marks *marks; /* NULL while none is set */
+    unsigned char *twin;     /* or NULL */
     rbi_slot *slots;
     struct rbi_slot_extra *slot_extras;
     struct rbi_placement **places; /* with holes */
@@ -136,16 +130,9 @@ static inline struct rbi_entry *rbi_run_entry(const struct rbi_window *window, s
     return window->extras ? window->extras[index].entry : NULL;
 }
 
-static inline bool rbi_run_is_guarded(const struct rbi_window *window, size_t index)
+static inline bool rbi_run_is_tracked(const struct rbi_window *window, size_t index)
 {
-    return (window->runs[index].state & RBI_RUN_GUARDED) && !rbi_run_entry(window, index);
-}
-
-/* Whether the run may never move on the device. */
-static inline bool rbi_run_is_fixed(const struct rbi_window *window, size_t index)
-{
-    return rbi_run_entry(window, index) || (window->runs[index].state & RBI_RUN_PINNED) ||
-           rbi_run_place(window, index)->foreign;
+    return (window->runs[index].state & RBI_RUN_TRACKED) && !rbi_run_entry(window, index);
 }
 
 /* The first run that ends at or after `position`, or run_count. */
@@ -212,7 +199,7 @@ static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start,
 /* Room for what is to be added. Reserving changes no meaning, and after it, adding cannot fail. */
 struct rbi_room {
     size_t runs, slots, placements;
-    bool extras, hashes, returned, slot_extras;
+    bool extras, twin, slot_extras;
 };
 
 struct rbi_window *rbi_window_create(uintptr_t base);
@@ -227,8 +214,7 @@ void rbi_window_remove_place(struct rbi_window *window, uint16_t index);
 void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, size_t count);
 void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, size_t count);
 
-/* Makes run `index` two, the second from `position` on. Both get its hash: see rbi_guard_disturb.
- */
+/* Makes run `index` two, the second from `position` on. */
 void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position);
 
 /* Frees the extras if they say nothing. */

@@ -1,4 +1,4 @@
-/* From the host into a batch: copy a stretch, rewrite its pointers, hash its guarded runs. The
+/* From the host into a batch: copy a stretch, and rewrite its pointers. The
  * gaps between blocks are copied with them where no checker would object, since one long copy is
  * several times faster than many short ones. */
 #include "engine/transfer/stage.h"
@@ -52,9 +52,9 @@ static void gather_stretch(struct rbi_transfer_state *moving, struct rbi_mover *
                       stretch->end - stretch->start);
     }
     rbi_rewrite_pointers(&moving->device->table, stretch);
-    for (size_t run = stretch->run; window->hashes && run < stretch->run_end; run++)
-        if (rbi_stretch_guards(stretch, run))
-            window->hashes[run] = rbi_stretch_hash(stretch, run);
+    rbi_marks_clear(window, stretch->start, stretch->end);
+    if (window->twin)
+        memcpy(window->twin + stretch->start, staged, stretch->end - stretch->start);
 }
 
 void rbi_gather(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch)

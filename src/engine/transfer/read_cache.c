@@ -10,8 +10,8 @@ enum {
 bool rbi_read_cache_is_possible(const rootball_device *device, size_t bytes)
 {
     const struct rbi_request *request = device->call.request;
-    return bytes <= LARGEST_READ && request && (request->flags & RBI_WRAPPED) &&
-           !device->guard.exposed && !device->call.watched && !device->pool.foreign_slabs &&
+    return bytes <= LARGEST_READ && request && (request->flags & RBI_KERNELS_ANNOUNCED) &&
+           !device->tracking.exposed && !device->call.watched && !device->pool.foreign_slabs &&
            !device->bus->read_cache.unfinished;
 }
 

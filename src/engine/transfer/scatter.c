@@ -112,7 +112,37 @@ struct table_verdict {
 
 static bool was_only_carried(struct rbi_at at)
 {
-    return rbi_run_is_guarded(at.window, at.index) && !(rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
+    return rbi_run_is_tracked(at.window, at.index) && !(rbi_at_run(at)->state & RBI_RUN_WAS_NAMED);
+}
+
+/* Whether some link of a run was given a device address in place of the host's. */
+static bool has_translated_link(const struct rbi_window *window, size_t run, size_t except)
+{
+    for (size_t i = rbi_first_slot(window, window->runs[run].start);
+         i < window->slot_count && rbi_slot_position(window->slots[i]) <= window->runs[run].last;
+         i++) {
+        const uintptr_t host =
+            rbi_load64((const void *)(window->base + rbi_slot_position(window->slots[i])));
+        if (host && (rbi_slot_position(window->slots[i]) == except ||
+                     !rbi_slot_holds(window->slots[i], host)))
+            return true;
+    }
+    return false;
+}
+
+/* A program may keep device addresses in a struct of its own, and have kernels derive others. Then
+ * it has named the struct, nothing in it was attached, and it was handed the target's address. */
+static bool is_shadow_struct(rootball_device *device, const struct rbi_window *window,
+                             size_t position, uintptr_t value)
+{
+    struct rbi_at at;
+    if (!device->tracking.exposed || !window->extras || !rbi_table_reverse(device, value, &at))
+        return false;
+    const size_t run = rbi_first_run(window, position);
+    const struct rbi_entry *own = rbi_run_entry(window, run),
+                           *target = rbi_run_entry(at.window, at.index);
+    return own && (own->request.flags & RBI_DIRECTIVE) && target && target->handed_out &&
+           (target->request.flags & RBI_DIRECTIVE) && !has_translated_link(window, run, position);
 }
 
 /* A program may collect device addresses in a table in which nothing was attached. But then it has
@@ -122,7 +152,8 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
 {
     unsigned kind = rbi_slot_flags(slot) & RBI_SLOT_KIND;
     if (kind != RBI_SLOT_WEAK)
-        return kind != RBI_SLOT_KEPT;
+        return kind != RBI_SLOT_KEPT &&
+               !is_shadow_struct(device, window, rbi_slot_position(slot), value);
     struct rbi_at at;
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
@@ -168,19 +199,54 @@ static void write_stretch(struct rbi_transfer_state *moving, struct rbi_mover *m
         }
         rbi_copy_runs(RBI_TO_HOST, &lot);
     }
+    rbi_marks_clear(window, stretch->start, stretch->end);
     rbi_account(moving, mover, stretch);
 }
 
-static bool comes_back(struct rbi_transfer_state *moving, const struct rbi_stretch *stretch,
-                       size_t run, bool near_read_only)
+/* Writes the marked bytes of a stretch in one run. A marked byte of a pointer brings all of it. */
+static void write_marked(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                         const struct rbi_stretch *stretch)
 {
-    const struct rbi_window *window = stretch->window;
-    return (rbi_stretch_guards(stretch, run) ? rbi_passes_guard(moving, stretch, run)
-                                             : moving->transfer->kind == RBI_FETCH) &&
-           !(near_read_only &&
-             rbi_read_only_overlaps(&moving->device->bus->read_only,
-                                    window->base + window->runs[run].start,
-                                    window->runs[run].last + 1U - window->runs[run].start));
+    struct rbi_window *window = stretch->window;
+    struct rbi_stretch part = *stretch;
+    for (size_t from = stretch->start;
+         (from = rbi_marks_next(window->marks, from, stretch->end, true)) < stretch->end;
+         from = part.end) {
+        size_t to = rbi_marks_next(window->marks, from, stretch->end, false);
+        if (from % sizeof(void *) && rbi_window_has_slots(window, from, from))
+            from = RBI_MAX(stretch->start, from - from % sizeof(void *));
+        if (to % sizeof(void *) && rbi_window_has_slots(window, to, to))
+            to = RBI_MIN(stretch->end, rbi_round_up(to, sizeof(void *)));
+        part.start = (uint32_t)from;
+        part.end = (uint32_t)to;
+        write_stretch(moving, mover, &part);
+    }
+}
+
+enum returning { NOTHING, MARKED_BYTES, EVERYTHING };
+
+/* `part` is in one run. */
+static enum returning what_returns(struct rbi_transfer_state *moving,
+                                   const struct rbi_stretch *part, bool near_read_only)
+{
+    const struct rbi_window *window = part->window;
+    const enum rbi_transfer_kind kind = moving->transfer->kind;
+    const bool by_marks = !part->forced && rbi_run_is_tracked(window, part->run);
+    if (window->twin) {
+        if (by_marks && kind != RBI_SNAPSHOT && !rbi_compare_with_twin(moving->device, part))
+            moving->out_of_memory = true;
+        else
+            memcpy(window->twin + part->start, (const void *)(part->staged + part->start),
+                   part->end - part->start);
+    }
+    if (kind != RBI_FETCH ||
+        (near_read_only &&
+         rbi_read_only_overlaps(&moving->device->bus->read_only, window->base + part->start,
+                                part->end - part->start)))
+        return NOTHING;
+    if (!by_marks || rbi_marks_next(window->marks, part->start, part->end, false) == part->end)
+        return EVERYTHING;
+    return MARKED_BYTES;
 }
 
 static void scatter_stretch(struct rbi_transfer_state *moving, struct rbi_mover *mover,
@@ -189,13 +255,19 @@ static void scatter_stretch(struct rbi_transfer_state *moving, struct rbi_mover 
     bool near_read_only = rbi_read_only_overlaps(&moving->device->bus->read_only,
                                                  stretch->window->base + stretch->start,
                                                  stretch->end - stretch->start);
-    if (!stretch->window->hashes && !near_read_only) {
+    if (!stretch->window->tracked && !near_read_only) {
         write_stretch(moving, mover, stretch);
         return;
     }
     for (uint32_t first = stretch->run, run = first; run <= stretch->run_end; run++) {
-        if (run < stretch->run_end && comes_back(moving, stretch, run, near_read_only))
-            continue;
+        if (run < stretch->run_end) {
+            const struct rbi_stretch part = rbi_stretch_part(stretch, run, run + 1);
+            const enum returning returning = what_returns(moving, &part, near_read_only);
+            if (returning == EVERYTHING)
+                continue;
+            if (returning == MARKED_BYTES)
+                write_marked(moving, mover, &part);
+        }
         if (first < run) {
             struct rbi_stretch part = rbi_stretch_part(stretch, first, run);
             write_stretch(moving, mover, &part);

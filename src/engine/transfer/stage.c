@@ -20,14 +20,30 @@ struct staging {
     bool sends, trusted;
 };
 
-static bool is_picked(const struct rbi_transfer *transfer, const struct rbi_window *window,
+/* Whether reading a tracked run can show something that the device has stored. */
+static bool is_worth_reading(const struct rbi_transfer_state *moving, struct rbi_at at)
+{
+    const enum rbi_transfer_kind kind = moving->transfer->kind;
+    const size_t end = rbi_at_run(at)->last + (size_t)1;
+    return (at.window->twin && (kind == RBI_SNAPSHOT || !rbi_is_untouched(moving->device, at))) ||
+           (kind == RBI_FETCH &&
+            rbi_marks_next(at.window->marks, rbi_at_run(at)->start, end, true) < end);
+}
+
+static bool is_picked(const struct rbi_transfer_state *moving, struct rbi_window *window,
                       size_t run, enum rbi_selection pick)
 {
+    const struct rbi_transfer *transfer = moving->transfer;
     if (pick == RBI_SELECT_ALL)
         return true;
-    if (pick == RBI_SELECT_PENDING)
-        return rbi_run_is_guarded(window, run) && window->hashes[run] == RBI_HASH_PENDING;
+    const bool tracked = rbi_run_is_tracked(window, run);
+    if (tracked && !is_worth_reading(moving, (struct rbi_at){window, run}))
+        return false;
+    if (pick == RBI_SELECT_TRACKED)
+        return tracked;
     struct rbi_run_extra extra = rbi_run_extra(window, run);
+    if (transfer->only_last_holder && (extra.holders > 1 || !tracked))
+        return false;
     if ((extra.entry || rbi_run_place(window, run)->foreign) &&
         (!transfer->takes_named || (extra.entry && extra.entry == transfer->except)))
         return false;
@@ -130,7 +146,7 @@ static bool stage_range(struct staging *staging, struct rbi_range range, size_t 
     size_t high = (uint16_t)range.start + (size_t)range.size - 1;
     for (size_t run = rbi_first_run_near(window, low);
          run < window->run_count && window->runs[run].start <= high; run++) {
-        if (!is_picked(staging->moving->transfer, window, run, range.pick))
+        if (!is_picked(staging->moving, window, run, range.pick))
             continue;
         *position = RBI_MAX(low, window->runs[run].start);
         if (!stage_run(staging, run, *position, RBI_MIN(high, window->runs[run].last),
@@ -178,6 +194,13 @@ static void place_stretches(struct staging *staging, struct rbi_mover *mover)
     }
 }
 
+/* If so, one long read beats picking out the marked runs. */
+static bool is_mostly_marked(const struct rbi_window *window)
+{
+    return !window->tracked || window->twin ||
+           (window->marks && window->marks->words_in_use >= RBI_MARK_WORDS / 8);
+}
+
 /* The usual item: a whole window that lies on the device as it does on the host. */
 RBI_WIDE static bool stage_uniform(struct staging *staging, struct rbi_mover *mover,
                                    struct rbi_range range)
@@ -189,7 +212,8 @@ RBI_WIDE static bool stage_uniform(struct staging *staging, struct rbi_mover *mo
     bool forced = range.pick == RBI_SELECT_ALL;
     if (!window->uniform || (uint16_t)range.start > low ||
         (uint16_t)range.start + range.size < high ||
-        (!forced && (window->extras || range.pick == RBI_SELECT_PENDING ||
+        (!forced && (window->extras || range.pick == RBI_SELECT_TRACKED ||
+                     !is_mostly_marked(window) || staging->moving->transfer->only_last_holder ||
                      !rbi_select_by_birth(range.pick, placement->birth,
                                           staging->moving->transfer->footprint_birth))))
         return false;

@@ -6,7 +6,7 @@
 
 #include "base/host.h"
 #include "engine/transfer/bus.h"
-#include "engine/transfer/guard.h"
+#include "engine/transfer/tracking.h"
 #include "engine/transfer/transfer.h"
 
 struct rbi_stretch {
@@ -38,6 +38,7 @@ struct rbi_transfer_state {
     const struct rbi_transfer *transfer;
     const struct rbi_item *items;
     size_t item_count, items_a_batch, batch_size;
+    atomic_bool out_of_memory;
     bool exact;            /* the gaps between blocks must not be read */
     struct rbi_map biases; /* by value last transferred, where slots differ in bias */
     _Alignas(64) atomic_size_t next_item;
@@ -54,10 +55,9 @@ void rbi_scatter(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                  struct rbi_batch *batch);
 bool rbi_scatter_prepare(struct rbi_transfer_state *moving);
 
-/* changes.c: compares a guarded run with its hash, and takes the new one. Returns whether the run
- * is to be written to the host. */
-bool rbi_passes_guard(struct rbi_transfer_state *moving, const struct rbi_stretch *stretch,
-                      size_t run);
+/* tracking.c: marks the slices of a fetched stretch, which is within one run, that differ from the
+ * twin. False if memory is exhausted. */
+bool rbi_compare_with_twin(rootball_device *device, const struct rbi_stretch *stretch);
 
 /* gather.c: turns the staged pointers into device pointers, and records them. */
 void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretch *stretch);
@@ -78,20 +78,6 @@ static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stre
     part.start = RBI_MAX(stretch->start, stretch->window->runs[run].start);
     part.end = RBI_MIN(stretch->end, stretch->window->runs[run_end - 1].last + 1U);
     return part;
-}
-
-/* Whether the stretch has all of a guarded run. */
-static inline bool rbi_stretch_guards(const struct rbi_stretch *stretch, size_t run)
-{
-    const struct rbi_window *window = stretch->window;
-    return rbi_run_is_guarded(window, run) && window->runs[run].start >= stretch->start &&
-           window->runs[run].last < stretch->end;
-}
-
-static inline uint64_t rbi_stretch_hash(const struct rbi_stretch *stretch, size_t index)
-{
-    struct rbi_run run = stretch->window->runs[index];
-    return rbi_guard_hash((const void *)(stretch->staged + run.start), run.last + 1U - run.start);
 }
 
 /* Counts a stretch as moved, and tells the observers. Returns a bound on its widest gap. */

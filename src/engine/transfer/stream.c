@@ -128,8 +128,12 @@ static rootball_status start(struct running *running, struct rbi_batch *batch)
     }
     RBI_ASSERT(batch->used <= RBI_BATCH_BYTES && batch->piece_count <= RBI_BATCH_PIECES);
     running->transfers++;
-    rootball_status status = device->backend->start(
-        device->self, batch->lane, running->stream->direction, batch->pieces, batch->piece_count);
+    const struct rbi_backend *backend = device->backend;
+    rootball_status status =
+        stream->takes_marks
+            ? backend->take_marks(device->self, batch->lane, batch->pieces, batch->piece_count)
+            : backend->start(device->self, batch->lane, stream->direction, batch->pieces,
+                             batch->piece_count);
     batch->in_flight = !status;
     return status;
 }
@@ -259,5 +263,5 @@ rootball_status rbi_copy_pieces(rootball_device *device, enum rbi_direction dire
                       .device = device,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
     return rbi_stream_run(
-        device, &(struct rbi_stream){direction, threads, false, fill, copy_host_side, &raw});
+        device, &(struct rbi_stream){direction, threads, false, false, fill, copy_host_side, &raw});
 }

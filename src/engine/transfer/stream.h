@@ -32,7 +32,8 @@ struct rbi_ring {
 struct rbi_stream {
     enum rbi_direction direction;
     unsigned threads;
-    bool is_small; /* it may go to the deferred copies, or come from what was read ahead */
+    bool is_small;    /* it may go to the deferred copies, or come from what was read ahead */
+    bool takes_marks; /* its pieces are for the back end's take_marks */
     /* Adds pieces to an empty batch; adding none ends this worker's part. */
     bool (*fill)(void *context, unsigned worker, struct rbi_batch *batch);
     /* Takes the bytes of a batch that came to the host. */

@@ -85,7 +85,7 @@ bool rbi_transfer_may_wait(const rootball_device *device, size_t bytes)
 {
     unsigned flags = device->call.request ? device->call.request->flags : 0;
     return bytes <= RBI_DEFERRED_LARGEST && !device->call.watched &&
-           ((flags & RBI_MORE) || ((flags & RBI_WRAPPED) && !device->guard.exposed));
+           ((flags & RBI_MORE) || ((flags & RBI_KERNELS_ANNOUNCED) && !device->tracking.exposed));
 }
 
 rootball_status rbi_transfer_prepare(rootball_device *device, size_t bytes)
@@ -106,13 +106,13 @@ static rootball_status run_transfer(struct rbi_transfer_state *moving)
         RBI_MAX(2, moving->batch_size / (bytes / moving->item_count + RBI_LINE)) - 1;
     memset(moving->movers, 0, threads * sizeof *moving->movers);
 
-    struct rbi_stream stream = {direction,
-                                threads,
-                                sends ? rbi_transfer_may_wait(device, bytes)
-                                      : rbi_read_cache_suits(device, bytes),
-                                fill,
-                                drain,
-                                moving};
+    struct rbi_stream stream = {.direction = direction,
+                                .threads = threads,
+                                .is_small = sends ? rbi_transfer_may_wait(device, bytes)
+                                                  : rbi_read_cache_suits(device, bytes),
+                                .fill = fill,
+                                .drain = drain,
+                                .context = moving};
     rootball_status status = rbi_stream_run(device, &stream);
     for (const struct rbi_mover *mover = moving->movers; mover < moving->movers + threads;
          mover++) {
@@ -122,15 +122,24 @@ static rootball_status run_transfer(struct rbi_transfer_state *moving)
     return status;
 }
 
+static bool may_move_anything(const struct rbi_transfer *transfer, const struct rbi_item *items,
+                              size_t count)
+{
+    for (const struct rbi_item *item = items; item < items + count; item++)
+        if (item->ranges->pick != RBI_SELECT_TRACKED || item->window->twin ||
+            (transfer->kind == RBI_FETCH && item->window->marks))
+            return true;
+    return false;
+}
+
 rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_transfer *transfer,
                                    const struct rbi_item *items, size_t count)
 {
     if (!count)
         return ROOTBALL_OK;
-    rootball_status status = transfer->kind == RBI_INSPECT
-                                 ? ROOTBALL_OK
-                                 : rbi_guard_before_transfer(device, items, count);
-    if (status)
+    rootball_status status =
+        transfer->kind == RBI_SNAPSHOT ? ROOTBALL_OK : rbi_take_marks(device, items, count);
+    if (status || !may_move_anything(transfer, items, count))
         return status;
     /* The movers are cleared only as far as they are used. */
     struct rbi_transfer_state moving;
@@ -144,6 +153,8 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
         status = rbi_fail_host_memory();
     if (!status)
         status = run_transfer(&moving);
+    if (!status && moving.out_of_memory)
+        status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);
     return status;
 }
@@ -158,7 +169,7 @@ rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_tr
         if (items.count && items.items[items.count - 1].window == window)
             items.items[items.count - 1].count++;
         else if (window)
-            complete = RBI_PUSH(items, (struct rbi_item){window, &ranges[i], 1, false, false});
+            complete = RBI_PUSH(items, (struct rbi_item){window, &ranges[i], 1, false});
     }
     rootball_status status = complete
                                  ? rbi_transfer_items(device, transfer, items.items, items.count)
@@ -184,8 +195,7 @@ rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kin
     const struct rbi_transfer transfer = {.kind = kind};
     if (rbi_window_base(start) == rbi_window_base(end - 1)) {
         const struct rbi_range range = {start, (uint32_t)(end - start), RBI_SELECT_ALL};
-        const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false,
-                                      false};
+        const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false};
         return rbi_transfer_items(device, &transfer, &item, item.window != NULL);
     }
     rbi_ranges ranges = {0};
@@ -198,7 +208,7 @@ rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kin
 }
 
 /* Setting up a transfer costs several times what so small a block does. */
-rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known)
+rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at)
 {
     unsigned char staged[1024];
     uintptr_t host = rbi_at_start(at);
@@ -213,8 +223,6 @@ rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint
                                                .end = start + size,
                                                .staged = (uintptr_t)staged - start});
     rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
-    if (known >= RBI_HASH_STATES && known == rbi_guard_hash(staged, size))
-        return ROOTBALL_OK;
     return rbi_deferred_write(
         device,
         &(struct rbi_piece){host + rbi_run_delta(at.window, at.index), (uintptr_t)staged, size}, 1);

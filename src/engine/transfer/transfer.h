@@ -10,20 +10,21 @@ struct rbi_item {
     struct rbi_window *window;
     const struct rbi_range *ranges;
     size_t count;
-    bool trusted;    /* each link in them is null or points into a run */
-    bool whole_runs; /* they are known to cut none */
+    bool trusted; /* each link in them is null or points into a run */
 };
 
 enum rbi_transfer_kind {
     RBI_SEND,
     RBI_FETCH,
-    RBI_INSPECT /* reads guarded runs, and only compares or takes their hashes */
+    RBI_INSPECT, /* only finds what the device has stored */
+    RBI_SNAPSHOT /* only fills twins */
 };
 
 struct rbi_transfer {
     enum rbi_transfer_kind kind;
     uint64_t footprint_birth;
     bool takes_named;               /* carried bytes that are also named or foreign come back too */
+    bool only_last_holder;          /* runs that have other holders are passed over */
     const struct rbi_entry *except; /* whose bytes are not picked as carried */
 };
 
@@ -41,8 +42,8 @@ rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool 
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end);
 
-/* Sends one run that is not guarded. If its bytes have the hash `known`, they are there already. */
-rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at, uint64_t known);
+/* Sends one run that is named, or about to be. */
+rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at);
 
 /* What a window costs to move, in bytes' worth of time, however little of it is present. */
 enum { RBI_WINDOW_COST = 1024 };

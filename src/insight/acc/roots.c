@@ -91,7 +91,7 @@ struct rbi_request rbi_root_request(rootball_device *device, const struct rbi_ro
                                   .size = item->size ? item->size : 1,
                                   .scalar = !item->rank && !bare,
                                   .shape = shape_at(item->rank != 0),
-                                  .flags = RBI_WRAPPED,
+                                  .flags = RBI_PROPERTIES,
                                   .origin = {item->text, root->file, root->line},
                                   .scope = rbi_acc_scope()};
     if (item->clause == ROOTBALL_ACC_ATTACH || item->clause == ROOTBALL_ACC_DETACH) {

@@ -46,15 +46,6 @@ void rbi_heap_disown(void *block, const void *caller);
 /* Whether Valgrind or AddressSanitizer would object to a read between two objects. */
 bool rbi_heap_is_checked(void);
 
-/* Whether a device may hold some of these bytes. */
-static inline bool rbi_before_move(const void *host, size_t size)
-{
-    for (uintptr_t at = (uintptr_t)host >> 16; at <= ((uintptr_t)host + size) >> 16; at++)
-        if (rbi_window_filter[(uint16_t)at])
-            return true;
-    return false;
-}
-
 /* ---- aligned.c: posix_memalign, aligned_alloc and pvalloc ---- */
 
 int rbi_heap_allocate_into(enum rbi_heap_kind kind, void **block, size_t alignment, size_t size,

@@ -104,6 +104,7 @@ static void run(struct rbi_acc_thread *thread, int flags, void (*kernel)(void *)
         rbi_acc_drain_queues(thread);
     rbi_acc_wait(thread, rbi_acc_queue(thread, options->async), RBI_NO_QUEUE);
     rbi_acc_set_links(thread->accelerator);
+    rbi_acc_require(rbi_follow_deferred(launch.device, UINT64_MAX, rbi_acc_thread()), NULL);
     rbi_acc_require(rbi_before_kernel(launch.device), NULL);
     RBI_ACC_TELL(launching, &launch);
     void *before = rbi_accelerator_enter(thread->accelerator);

@@ -67,6 +67,7 @@ void rbi_plan_cpu_grid(struct rbi_run *run, struct rbi_geometry_request request,
     grid->kernel = (rbi_cpu_kernel *)(uintptr_t)code->variants[grid->geometry.variant];
     grid->use_globals = run->kernel->global_count ? run->image->use_globals : NULL;
     grid->is_simulated = run->accelerator;
+    grid->marks = run->marks;
     grid->size = rbi_cpu_grid_size(run);
     for (size_t i = 0; i < run->kernel->global_count; i++)
         grid->globals[run->kernel->globals[i]] = run->globals[run->kernel->globals[i]];

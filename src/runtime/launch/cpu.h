@@ -13,6 +13,7 @@ struct rbi_cpu_grid {
     rbi_cpu_kernel *kernel;
     void (*use_globals)(void *const *addresses);
     bool is_simulated;
+    struct rbi_mark_map marks;
     size_t size; /* of this, with the globals */
     struct rbi_geometry geometry;
     void *globals[];

@@ -127,7 +127,7 @@ static rootball_status start(struct rbi_run *run)
         return status;
     if (grid.scratch_size)
         rbi_set_scratch(&grid, run->queue->scratch.start);
-    if (!run->kernel->global_count)
+    if (!run->kernel->global_count && !module->is_marking)
         return start_grid(module, run, &grid);
     pthread_mutex_lock(&module->lock);
     status = rbi_set_gpu_globals(module, run);

@@ -1,5 +1,6 @@
 /* Loads images on GPUs, as late as possible: the cubin if the driver takes it, or else the PTX. */
 #include "runtime/launch/gpu_modules.h"
+#include "kernel/marks.h"
 
 #include "device/cuda_driver.h"
 
@@ -35,13 +36,14 @@ static void raise_limits(const struct rbi_accelerator *gpu, unsigned flags)
 
 static void *load_code(const struct rbi_run *run)
 {
+    const struct rbi_gpu_code *code = &run->image->gpu[run->marks.count != 0];
     char log[1024] = "";
     int options[] = {RBI_CU_JIT_ERROR_LOG_BUFFER, RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                      RBI_CU_JIT_GENERATE_LINE_INFO};
     void *values[] = {log, (void *)sizeof log, (void *)1}, *handle = NULL;
-    if (run->image->cubin && rbi_cu.ModuleLoadData(&handle, run->image->cubin) == RBI_CU_SUCCESS)
+    if (code->cubin && rbi_cu.ModuleLoadData(&handle, code->cubin) == RBI_CU_SUCCESS)
         return handle;
-    const int result = rbi_cu.ModuleLoadDataEx(&handle, run->image->ptx, 3, options, values);
+    const int result = rbi_cu.ModuleLoadDataEx(&handle, code->ptx, 3, options, values);
     const rootball_status status = rbi_cuda_check(result, "cuModuleLoadDataEx");
     if (status != ROOTBALL_OK && log[0])
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
@@ -71,6 +73,9 @@ static struct rbi_gpu_module *load(const struct rbi_run *run)
     /* The optimiser drops a table that no kernel reads. */
     if (table_size)
         rbi_cu.ModuleGetGlobal(&module->table, NULL, module->handle, RBI_GPU_GLOBALS);
+    module->is_marking = run->marks.count != 0;
+    if (module->is_marking)
+        rbi_cu.ModuleGetGlobal(&module->mark_map, NULL, module->handle, RBI_GPU_MARK_MAP);
     run->loaded->owner->modules = module;
     return module;
 }
@@ -78,7 +83,8 @@ static struct rbi_gpu_module *load(const struct rbi_run *run)
 static struct rbi_gpu_module *find(const struct rbi_run *run)
 {
     struct rbi_gpu_module *module = run->loaded->owner->modules;
-    while (module && module->context_id != run->accelerator->context_id)
+    while (module && (module->context_id != run->accelerator->context_id ||
+                      module->is_marking != (run->marks.count != 0)))
         module = module->next;
     return module;
 }
@@ -127,7 +133,16 @@ unsigned rbi_resident_blocks(struct rbi_gpu_function *function, unsigned threads
     return function->resident[warps] - 1U;
 }
 
-/* Kernels on other queues may still be reading an entry that changes, so they end first. */
+/* Kernels on other queues may still be reading it, so they end first. */
+static rootball_status write_variable(uintptr_t address, const void *value, size_t size)
+{
+    rootball_status status = rbi_cuda_check(rbi_cu.CtxSynchronize(), "cuCtxSynchronize");
+    if (status == ROOTBALL_OK)
+        status = RBI_CUDA(MemcpyHtoD, address, value, size);
+    /* A copy from pageable memory may return before it has landed. */
+    return status == ROOTBALL_OK ? RBI_CUDA(StreamSynchronize, NULL) : status;
+}
+
 rootball_status rbi_set_gpu_globals(struct rbi_gpu_module *module, const struct rbi_run *run)
 {
     bool changes = false;
@@ -136,14 +151,16 @@ rootball_status rbi_set_gpu_globals(struct rbi_gpu_module *module, const struct 
         changes |= module->addresses[index] != run->globals[index];
         module->addresses[index] = run->globals[index];
     }
-    if (!changes || !module->table)
-        return ROOTBALL_OK;
-    rootball_status status = rbi_cuda_check(rbi_cu.CtxSynchronize(), "cuCtxSynchronize");
-    if (status == ROOTBALL_OK)
-        status = RBI_CUDA(MemcpyHtoD, module->table, (const void *)module->addresses,
-                          run->image->global_count * sizeof(void *));
-    /* A copy from pageable memory may return before it has landed. */
-    return status == ROOTBALL_OK ? RBI_CUDA(StreamSynchronize, NULL) : status;
+    rootball_status status = ROOTBALL_OK;
+    if (changes && module->table)
+        status = write_variable(module->table, (const void *)module->addresses,
+                                run->image->global_count * sizeof(void *));
+    /* A map only grows, so another thread's newer one serves this launch too. */
+    if (status == ROOTBALL_OK && module->mark_map && module->marks_version < run->marks.version) {
+        module->marks_version = run->marks.version;
+        status = write_variable(module->mark_map, &run->marks, sizeof run->marks);
+    }
+    return status;
 }
 
 /* As the process ends, the driver drops them itself, and may have done so. */

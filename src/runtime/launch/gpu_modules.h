@@ -19,11 +19,14 @@ struct rbi_gpu_module {
     const struct rbi_accelerator *accelerator;
     uint64_t context_id;
     void *handle;
+    bool is_marking;
 
-    /* A launch that uses globals holds the lock. */
+    /* A launch that uses globals or marks holds the lock. */
     pthread_mutex_t lock;
     uintptr_t table;
     void **addresses; /* what the table holds */
+    uintptr_t mark_map;
+    uint64_t marks_version;
 
     struct rbi_gpu_function functions[][RBI_VARIANTS];
 };
@@ -37,7 +40,7 @@ struct rbi_gpu_function *rbi_gpu_function_of(struct rbi_gpu_module *module,
 
 unsigned rbi_resident_blocks(struct rbi_gpu_function *function, unsigned threads);
 
-/* Brings the kernel's entries in the table of globals up to date. */
+/* Brings the kernel's entries in the table of globals up to date, and the map of marks. */
 rootball_status rbi_set_gpu_globals(struct rbi_gpu_module *module, const struct rbi_run *run);
 
 /* This one needs no context. */

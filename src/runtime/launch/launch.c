@@ -88,10 +88,9 @@ static void execute(struct rbi_run *run, const struct rbi_acc_launch *event)
     RBI_ACC_TELL(launching, event);
     const rootball_status status =
         run->accelerator->context ? rbi_run_on_gpu(run, &is_fault) : rbi_run_on_sim(run);
+    rbi_end_launch(event->device, event->queue == RBI_NO_QUEUE);
     if (status != ROOTBALL_OK)
         rbi_acc_stop_launch(status, is_fault ? NULL : run->origin, is_fault ? event : NULL);
-    if (event->queue == RBI_NO_QUEUE)
-        rbi_after_kernel(event->device);
     RBI_ACC_TELL(launched, event);
 }
 
@@ -103,7 +102,7 @@ static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
     rbi_find_globals(run, job);
     if (job->queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(job->thread);
-    rbi_acc_require(rbi_before_kernel(job->device), run->origin);
+    rbi_acc_require(rbi_begin_launch(job->device, &run->marks), run->origin);
     run->queue = rbi_accelerator_queue(run->accelerator, job->queue);
     if (room)
         read_current_values(run, pointers, values);

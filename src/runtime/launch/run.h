@@ -29,6 +29,7 @@ struct rbi_run {
     const struct rbi_kernel *kernel;
     struct rbi_accelerator *accelerator; /* NULL on the host */
     struct rbi_queue *queue;
+    struct rbi_mark_map marks; /* its count is 0 if no store needs a mark */
 
     struct rbi_argument *arguments;
     struct rbi_staged *staged;

@@ -1,6 +1,7 @@
 /* Runs a kernel on a sim device. The grid is planned at the launch, and runs when its queue does.
  * Staged arguments travel by copies on that queue, so a result arrives no sooner than it must. */
 #include "device/sim_queues.h"
+#include "kernel/marks.h"
 #include "runtime/allocations/extents.h"
 #include "runtime/hooks.h"
 #include "runtime/launch/cpu.h"
@@ -28,8 +29,28 @@ static uintptr_t allocation(void *context, uintptr_t address)
     return rbi_sim_find(address, &block) ? block.start : 0;
 }
 
+static RBI_THREAD_LOCAL struct rbi_mark_map marks; /* of the kernel that this thread is running */
+
+static uintptr_t load(uintptr_t address)
+{
+    return __atomic_load_n((const uintptr_t *)address, __ATOMIC_RELAXED);
+}
+
+RBI_EXPORT void rootball_mark(uintptr_t address, size_t size)
+{
+    const uintptr_t end = address + size;
+    for (uintptr_t word = address - address % RBI_BYTES_A_MARK; marks.count && size && word < end;
+         word += RBI_BYTES_A_MARK) {
+        unsigned char *mark = (unsigned char *)rbi_mark_address(marks, word, load);
+        const unsigned char bits = (unsigned char)rbi_mark_bits(word, address, end);
+        if (mark && (__atomic_load_n(mark, __ATOMIC_RELAXED) & bits) != bits)
+            __atomic_fetch_or(mark, bits, __ATOMIC_RELAXED);
+    }
+}
+
 static void run_grid(const struct rbi_work *work)
 {
+    marks = ((const struct rbi_cpu_grid *)work->context)->marks;
     rbi_give_scratch(work->context);
     rbi_run_blocks(work->context, 0, 1);
 }

@@ -152,7 +152,7 @@ void *acc_deviceptr(void *host)
     if (rbi_acc_find(device, (uintptr_t)host, 1, RBI_HAND_OUT, &address) < RBI_CARRIED)
         address = 0;
     RBI_ACC_TELL(translated, device, &origin, host, address);
-    rbi_acc_require(rbi_before_kernel(device), &origin);
+    rbi_acc_require(rbi_before_access(device), &origin);
     return (void *)address;
 }
 
@@ -213,7 +213,7 @@ static struct rbi_request mapping(struct rbi_origin origin, void *host, size_t s
     return (struct rbi_request){.host = host,
                                 .count = (ptrdiff_t)size,
                                 .size = 1,
-                                .flags = RBI_WRAPPED | RBI_HAND_OUT,
+                                .flags = RBI_PROPERTIES | RBI_HAND_OUT,
                                 .origin = origin};
 }
 
@@ -245,6 +245,14 @@ void acc_unmap_data(void *host)
         rbi_acc_require(rbi_unmap(device, &request), &request.origin);
 }
 
+/* A kernel may have handed out the address, unseen. What is stored there must come back. */
+static void expose_target(rootball_device *device, const void *to, size_t size)
+{
+    const uintptr_t host = rbi_find_host(device, (uintptr_t)to);
+    if (host)
+        rbi_find(device, (const void *)host, size, RBI_HAND_OUT, NULL);
+}
+
 static void copy(struct rbi_origin origin, enum rbi_direction direction, void *to, const void *from,
                  size_t size, int async)
 {
@@ -261,8 +269,10 @@ static void copy(struct rbi_origin origin, enum rbi_direction direction, void *t
     if (queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(thread);
     thread->has_queued |= queue != RBI_NO_QUEUE;
+    if (device && direction != RBI_TO_HOST)
+        expose_target(device, to, size);
     if (device)
-        rbi_acc_require(rbi_before_kernel(device), &origin);
+        rbi_acc_require(rbi_before_access(device), &origin);
     if (device && !managed && queue != RBI_NO_QUEUE && direction != RBI_WITHIN_DEVICE) {
         rbi_acc_require(rbi_accelerator_copy(thread->accelerator, queue, direction, piece),
                         &origin);
@@ -314,7 +324,7 @@ static void copy_now(struct rbi_accelerator *accelerator, enum rbi_direction dir
         memcpy((void *)piece.to, (const void *)piece.from, piece.size);
         return;
     }
-    rbi_acc_require(rbi_before_kernel(accelerator->device), NULL);
+    rbi_acc_require(rbi_before_access(accelerator->device), NULL);
     rbi_acc_require(rbi_accelerator_copy(accelerator, RBI_NO_QUEUE, direction, piece), NULL);
     rbi_after_kernel(accelerator->device);
 }

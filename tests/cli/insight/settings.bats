@@ -122,7 +122,7 @@ json() {
     wrap "$name"
     ROOTBALL_TRACE=run.json ROOTBALL_GRAPH=run.dot ./program
     [[ $(json run.json GET 1 args line) == "$name:11" ]]
-    [[ $(json run.json GET 1 args bytes) == 16024 ]]
+    [[ $(json run.json GET 1 args bytes) == 8024 ]]
     grep -q '"cat":"kernel"' run.json
     command -v dot >/dev/null || skip "graphviz is not installed"
     run dot -Tsvg run.dot

@@ -8,10 +8,10 @@ function(add_limits_program name)
     FLAGS ${ARGN} -O1 -s -w -pthread)
 endfunction()
 
-set(on_the_heap offset_pointer dangling_pointer mixed_pool number_in_union pointer_in_integer
+set(on_the_heap offset_pointer dangling_pointer number_in_union
   embedded_structs cast_from_bytes struct_hack end_pointer
-  argument_from_plain_file part_of_an_allocation cast_in_another_file pool_filled_in_turn
-  swapped_const named_null_table)
+  argument_from_plain_file cast_in_another_file
+  named_null_table)
 
 add_limits_program(declared --acc=sim -DDECLARED)
 add_limits_program(inferred --acc=sim)

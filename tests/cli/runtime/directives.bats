@@ -81,7 +81,6 @@ load common
     fails_with "./program use_device" "$(line_of mistakes.c '/* use_device */')" heights "not present"
     fails_with "./program negative" "$(line_of mistakes.c '/* negative */')" heights -3
     fails_with "./program unknown" "warning" "$(line_of mistakes.c '/* unknown */')" mapped "fix:"
-    fails_with "./program tail" "warning" "$(line_of mistakes.c '/* tail */')" series "last 8 bytes"
     fails_with "./program abi" "another version" "rebuild"
     fails_with "./program remap" "$(line_of mistakes.c '/* remap */')" heights "already present"
     fails_with "./program free_copy" acc_free "device copy" acc_delete

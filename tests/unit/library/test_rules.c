@@ -250,7 +250,7 @@ TEST(a_const_root_in_protected_memory_is_not_written)
     assert_int_equal(view->data[1], 5);
 }
 
-TEST(bytes_named_first_stay_for_their_holder_and_are_guarded)
+TEST(bytes_named_first_stay_for_their_holder_and_are_tracked)
 {
     struct view views[] = {{4, make_ints(4, 0)}, {4, make_ints(4, 10)}};
     assert_non_null(rootball_copyin(device, views[0].data, 4, rootball_plain));
@@ -330,6 +330,6 @@ SUITE(rules, CASE(present_data_is_attached_not_copied), CASE(entering_again_only
       CASE(const_targets_and_inputs_do_not_come_back),
       CASE(const_bytes_come_back_through_a_writable_pointer),
       CASE(a_const_root_in_protected_memory_is_not_written),
-      CASE(bytes_named_first_stay_for_their_holder_and_are_guarded),
+      CASE(bytes_named_first_stay_for_their_holder_and_are_tracked),
       CASE(addresses_are_found_both_ways), CASE(statistics_count_blocks_and_bytes),
       CASE(reset_deletes_everything_and_the_handle_still_works));

@@ -1,6 +1,7 @@
 /* The host's side of a region: begin it, launch its kernel, end it. The user's statement stays
  * behind under `if (0)`, so that their compiler still checks it and sees what it uses. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/lower/host/lowering.h"
 
@@ -74,6 +75,8 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     struct program *program = launch->region->program;
     const struct variable *variable = input->capture->variable;
     const char *flags = input->is_expected ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
+    if (input->passing != PASS_REFERENCE && is_derived_from_member(program, variable))
+        flags = format("%s | (int)ROOTBALL_ACC_DERIVED", flags);
     if (input->passing == PASS_POINTER && is_only_compared(program, input->uses))
         return format("%s | (int)ROOTBALL_ACC_COMPARED", flags);
     if (input->passing == PASS_POINTER &&

@@ -133,12 +133,14 @@ static void add_table(struct text *out, const char *declaration, const string_li
     text_add(out, "    {0}};\n");
 }
 
-static const char *unit_options(const struct options *options)
+static const char *unit_options(const struct program *program)
 {
+    const struct options *options = &program->options;
     static const char *const targets[] = {"0", "ROOTBALL_ACC_OPTION_SIM",
                                           "ROOTBALL_ACC_OPTION_MANAGED",
                                           "ROOTBALL_ACC_OPTION_MULTICORE"};
-    return format("(int)%s%s%s", targets[options->target],
+    return format("(int)%s%s%s%s", targets[options->target],
+                  program->has_rows_by_hand ? " | (int)ROOTBALL_ACC_OPTION_ROWS_BY_HAND" : "",
                   options->shallow ? " | (int)ROOTBALL_ACC_OPTION_SHALLOW" : "",
                   options->check ? " | (int)ROOTBALL_ACC_OPTION_CHECK" : "");
 }
@@ -177,6 +179,6 @@ void write_unit(struct program *program)
         "{ %srootball_acc_register(&rootball_unit_); }\n"
         "__attribute__((destructor(101))) static void rootball_unregister_(void) "
         "{ rootball_acc_unregister(&rootball_unit_); }\n",
-        unit_options(&program->options), quoted(program->source->main_file->name), members.count,
+        unit_options(program), quoted(program->source->main_file->name), members.count,
         globals.count, types.count, text_string(&filling));
 }

@@ -111,7 +111,7 @@ SCENARIO(member_into_a_shorter_section)
     for (int length = n; length >= 4; length /= 4) {
         #pragma acc parallel loop copyin(w[0:length]) copy(m) reduction(+:sum)
         for (int i = 0; i < n; i++)
-            sum += m.weight[i]; // member_into_a_shorter_section: past the end of the section on the device
+            sum += m.weight[i];
     }
     use(sum);
 }

@@ -69,9 +69,9 @@ SCENARIO(new_block_on_host)
     struct field f = {n, ramp(n), ramp(n)};
     #pragma acc data copy(f)
     {
-        f.now = ramp(n); // new_block_on_host: update device(f)
+        f.now = ramp(n);
         #pragma acc serial
-        f.next[0] = f.now[0]; // new_block_on_host: @: a kernel read the pointer f.now, which is stale
+        f.next[0] = f.now[0];
     }
 }
 
@@ -82,12 +82,29 @@ SCENARIO(swap_on_host)
     for (int step = 0; step < 2; step++) {
         #pragma acc parallel loop
         for (int i = 0; i < n; i++) {
-            double *from = f.now; // swap_on_host: @: a kernel read the pointer f.now, which is stale
+            double *from = f.now;
             from[i] += 1;
         }
         double *old = f.now;
-        f.now = f.next; // swap_on_host: the host wrote it at @
-        f.next = old; // swap_on_host: enter data attach(f.now)
+        f.now = f.next;
+        f.next = old;
+    }
+}
+
+SCENARIO(swap_in_an_array_of_structs)
+{
+    struct field *f = calloc(100, sizeof *f);
+    f[90] = (struct field){n, ramp(n), ramp(n)};
+    #pragma acc data copy(f[0:100])
+    for (int step = 0; step < 2; step++) {
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++) {
+            double *from = f[90].now; // swap_in_an_array_of_structs: @: a kernel read the pointer f[90].now, which is stale
+            from[i] += 1;
+        }
+        double *old = f[90].now;
+        f[90].now = f[90].next; // swap_in_an_array_of_structs: the host wrote it at @
+        f[90].next = old; // swap_in_an_array_of_structs: enter data attach(f[90].now)
     }
 }
 
@@ -132,14 +149,15 @@ SCENARIO(counter_beside_an_array)
 {
     struct { double grid[16]; int step; } run = {{0}, 0};
     struct field f = {n, run.grid};
-    #pragma acc data copy(f) // counter_beside_an_array: came back at @
+    #pragma acc data copy(f)
     for (int t = 0; t < 5; t++) {
-        run.step++; // counter_beside_an_array: the host wrote it at @
+        run.step++;
         #pragma acc parallel loop
         for (int i = 0; i < n; i++)
             f.now[i]++;
     }
-    use(run.step); // counter_beside_an_array: @: the host read part of run, where a copy
+    if (run.step != 5)
+        abort();
 }
 
 SCENARIO(host_copy_spoilt_to_prove_an_update)
@@ -247,22 +265,24 @@ SCENARIO(same_values_and_an_update)
         #pragma acc parallel loop
         for (int i = 0; i < n; i++)
             f.now[i] = 0;
-        #pragma acc update self(f) // same_values_and_an_update: the update at @ left it out
-        use(f.now[1]); // same_values_and_an_update: update self(f.now[0:16])
+        #pragma acc update self(f)
+        if (f.now[1] != 0)
+            abort();
     }
 }
 
 SCENARIO(same_values_and_a_copy_out)
 {
     struct field f = {n, calloc(n, sizeof(double))};
-    #pragma acc data copy(f) // same_values_and_a_copy_out: the copy back at @ left it out: kernels stored only
+    #pragma acc data copy(f)
     {
         f.now[1] = 7;
         #pragma acc parallel loop
         for (int i = 0; i < n; i++)
             f.now[i] = 0;
     }
-    use(f.now[1]); // same_values_and_a_copy_out: update self(f.now[0:16])
+    if (f.now[1] != 0)
+        abort();
 }
 
 SCENARIO(same_values_fetched_by_name)
@@ -284,10 +304,11 @@ SCENARIO(written_through_a_const_member)
 {
     double *x = ramp(n);
     struct { const double *values; } view = {x};
-    #pragma acc parallel loop copy(view) // written_through_a_const_member: the copy back at @ left it out
+    #pragma acc parallel loop copy(view)
     for (int i = 0; i < n; i++)
         ((double *)view.values)[i] = 0;
-    use(x[1]); // written_through_a_const_member: fix: take const
+    if (x[1] != 0)
+        abort();
 }
 
 SCENARIO(parts_of_a_pool_filled_in_turn)
@@ -296,10 +317,11 @@ SCENARIO(parts_of_a_pool_filled_in_turn)
     struct field f[2] = {{n, pool}, {n, pool + n}};
     for (int k = 0; k < 2; k++) {
         f[k].now[0] = 1;
-        #pragma acc enter data copyin(f[k:1]) // parts_of_a_pool_filled_in_turn: the copy at @ did not send it
+        #pragma acc enter data copyin(f[k:1])
     }
     #pragma acc serial present(f[1:1]) copy(sum)
-    sum = f[1].now[0]; // parts_of_a_pool_filled_in_turn: #pragma acc shape(now[0:n])
-    use(sum);
+    sum = f[1].now[0];
+    if (sum != 1)
+        abort();
     #pragma acc exit data delete(f[0:1], f[1:1])
 }

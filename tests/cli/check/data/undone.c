@@ -165,10 +165,11 @@ SCENARIO(parts_of_a_pool_leave_in_turn)
         #pragma acc parallel loop present(p[k:1])
         for (int i = 0; i < n; i++)
             p[k].x[i] += 1;
-        #pragma acc exit data copyout(p[k:1]) // parts_of_a_pool_leave_in_turn: #pragma acc shape(x[0:n])
+        #pragma acc exit data copyout(p[k:1])
         p[k].x[0] *= 2;
     }
-    use(pool[0]); // parts_of_a_pool_leave_in_turn: where a copy from the device undid
+    if (pool[0] != 2 * (ramp(1)[0] + 1))
+        abort();
 }
 
 SCENARIO(reset_between_timed_runs)

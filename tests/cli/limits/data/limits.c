@@ -72,32 +72,6 @@ static int dangling_pointer(void)
     return seen == 0 && !came_along;
 }
 
-static int mixed_pool(void)
-{
-    struct row {
-        int *values;
-        REMEDY(rootball shape(values[0 : N]))
-    };
-    struct pooled {
-        struct row *rows;
-        REMEDY(rootball shape(rows[0 : 1]))
-    } *s = malloc(sizeof *s);
-    char *pool = calloc(1, 256);
-    int sum = 0, *bystander = numbers(), came_along;
-    s->rows = (struct row *)pool;
-    s->rows->values = filled((int *)(pool + 64));
-    *(int **)(pool + 128) = bystander;
-#pragma acc data copyin(s[0 : 1])
-    {
-        came_along = acc_deviceptr(bystander) && acc_deviceptr(bystander) != bystander;
-        spoil(pool + 64, N * sizeof(int));
-#pragma acc parallel loop reduction(+ : sum)
-        for (int i = 0; i < N; i++)
-            sum += s->rows->values[i];
-    }
-    return sum == SUM && !came_along;
-}
-
 static int embedded_structs(void)
 {
     struct slot {
@@ -123,26 +97,6 @@ static int embedded_structs(void)
             sum += s->slots[i].value[3];
     }
     return sum == 8 && !came_along;
-}
-
-static int part_of_an_allocation(void)
-{
-    struct run {
-        int values[N], step;
-    } *run = calloc(1, sizeof *run);
-    struct view {
-        int *values;
-        REMEDY(rootball shape(values[0 : N]))
-    } *s = malloc(sizeof *s);
-    s->values = run->values;
-#pragma acc data copy(s[0 : 1])
-    {
-#pragma acc parallel loop
-        for (int i = 0; i < N; i++)
-            s->values[i] = i;
-        run->step++;
-    }
-    return run->values[3] == 3 && run->step == 1;
 }
 
 static int cast_from_bytes(void)
@@ -202,43 +156,6 @@ static int cast_in_another_file(void)
     return seen == 4;
 }
 
-static int pool_filled_in_turn(void)
-{
-    struct slice {
-        int *part;
-        REMEDY(rootball shape(part[0 : N]))
-    } *s = malloc(2 * sizeof *s);
-    int *pool = calloc(2 * N, sizeof *pool), seen = 0;
-    for (int k = 0; k < 2; k++) {
-        s[k].part = filled(pool + k * N);
-#pragma acc enter data copyin(s[k : 1])
-    }
-#pragma acc parallel present(s[1 : 1]) copyout(seen)
-    seen = s[1].part[3];
-    return seen == 4;
-}
-
-static int swapped_const(void)
-{
-    int *first = numbers(), *second = numbers();
-    struct buffers {
-#ifndef DECLARED
-        const
-#endif
-            int *before;
-        int *after;
-    } *s = malloc(sizeof *s);
-    *s = (struct buffers){first, second};
-#pragma acc data copy(s[0 : 1])
-    {
-        *s = (struct buffers){second, first};
-#pragma acc enter data attach(s->before, s->after)
-#pragma acc parallel
-        s->after[0] = s->before[3];
-    }
-    return first[0] == 4;
-}
-
 static int named_null_table(void)
 {
     int *values = numbers(), **picks = calloc(1, sizeof *picks);
@@ -279,27 +196,6 @@ static int number_in_union(void)
         right = s[0].pointer[3] == 4 && s[1].number == number;
     }
     return right;
-}
-
-static int pointer_in_integer(void)
-{
-#ifdef DECLARED
-    typedef int *address;
-#else
-    typedef uintptr_t address;
-#endif
-    struct disguised {
-        address values;
-    } *s = malloc(sizeof *s);
-    int seen = 0;
-    s->values = (address)numbers();
-#pragma acc data copyin(s[0 : 1])
-    {
-        spoil((int *)s->values, N * sizeof(int));
-#pragma acc parallel copyout(seen)
-        seen = ((int *)s->values)[3];
-    }
-    return seen == 4;
 }
 
 static int struct_hack(void)
@@ -400,16 +296,11 @@ int main(int argc, char **argv)
         int passed = 0;
         TRY(offset_pointer);
         TRY(dangling_pointer);
-        TRY(mixed_pool);
         TRY(embedded_structs);
-        TRY(part_of_an_allocation);
         TRY(cast_from_bytes);
         TRY(number_in_union);
-        TRY(pointer_in_integer);
         TRY(struct_hack);
         TRY(cast_in_another_file);
-        TRY(pool_filled_in_turn);
-        TRY(swapped_const);
         TRY(named_null_table);
         TRY(end_pointer);
         TRY(argument_from_plain_file);

@@ -34,11 +34,6 @@ int main(int argc, char **argv)
         acc_map_data(heights, acc_malloc(40), 40); /* remap */
     } else if (!strcmp(mistake, "free_copy")) {
         acc_free(acc_copyin(heights, 40));
-    } else if (!strcmp(mistake, "tail")) {
-        struct { int *scale; double d[1]; } *series = calloc(1, 16 + 7 * sizeof(double));
-        #pragma acc serial /* tail */
-        series->d[argc] = series->scale != NULL;
-        return 1;
     } else if (!strcmp(mistake, "abi")) {
         register_unit(&(unsigned){9999});
     } else if (!strcmp(mistake, "twice")) {

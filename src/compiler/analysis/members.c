@@ -1,0 +1,310 @@
+/* Facts are kept by the keys of flow.h. One that other units need is a key with a suffix, and
+ * travels as a use does: "cell.flux!" is used if any unit manages cell.flux by hand. */
+#include "compiler/analysis/members.h"
+#include "compiler/analysis/flow.h"
+#include "compiler/analysis/uses.h"
+#include "rootball_acc.h"
+
+#include <string.h>
+
+#define BY_HAND "!"
+#define INDEXED "*"
+
+enum { WORD_BITS = 64 };
+
+static void note_fact(struct program *program, const char *fact, const char *key, const void *value)
+{
+    map_put(&program->member_facts, format("%s %s", fact, key), (void *)value);
+}
+
+static const void *fact_of(const struct program *program, const char *fact, const char *key)
+{
+    return map_get(&program->member_facts, format("%s %s", fact, key));
+}
+
+static const char *place_of(struct span span)
+{
+    return format("%zu", span.end);
+}
+
+static CXCursor field_of(CXCursor expression)
+{
+    expression = unwrapped(expression);
+    CXCursor field = clang_getCursorReferenced(expression);
+    return expression.kind == CXCursor_MemberRefExpr && field.kind == CXCursor_FieldDecl
+               ? field
+               : clang_getNullCursor();
+}
+
+static bool is_cast(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_CStyleCastExpr || cursor.kind == CXCursor_CXXStaticCastExpr ||
+           cursor.kind == CXCursor_CXXReinterpretCastExpr;
+}
+
+static CXCursor last_part(CXCursor cursor)
+{
+    cursor_list parts = children_of(cursor);
+    return parts.count ? unwrapped(parts.items[parts.count - 1]) : clang_getNullCursor();
+}
+
+static CXCursor without_casts(CXCursor expression)
+{
+    for (expression = unwrapped(expression); is_cast(expression);)
+        expression = last_part(expression);
+    return expression;
+}
+
+/* ---- Managed by hand ---- */
+
+void note_named_data(struct program *program, CXCursor pointer)
+{
+    pointer = without_casts(pointer);
+    while (pointer.kind == CXCursor_UnaryOperator &&
+           clang_getCursorUnaryOperatorKind(pointer) == CXUnaryOperator_AddrOf)
+        pointer = last_part(pointer);
+    /* One pointer of an embedded array stands for that member; any other element is a row. */
+    while (pointer.kind == CXCursor_ArraySubscriptExpr) {
+        CXCursor table = unwrapped(children_of(pointer).items[0]);
+        program->has_rows_by_hand |=
+            type_of(pointer).form == FORM_POINTER &&
+            (type_of(table).form == FORM_POINTER || clang_Cursor_isNull(field_of(table)));
+        pointer = table;
+    }
+    if (!clang_Cursor_isNull(field_of(pointer)))
+        add_once(&program->named_data, member_key(field_of(pointer)));
+    else if (type_of(pointer).form == FORM_POINTER || type_of(pointer).form == FORM_UNKNOWN)
+        gather_sources(program, pointer, &program->named_data);
+}
+
+static unsigned bit_of(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    size_t hash = 0;
+    for (name = dot ? dot + 1 : name; *name; name++)
+        hash = 31 * hash + (unsigned char)*name;
+    return 1 + (unsigned)(hash % (WORD_BITS - 1));
+}
+
+static unsigned long members_in(const struct code *code, struct map *seen)
+{
+    unsigned long members = 1;
+    if (code->virtual_calls.count || code->calls_indirectly || code->hidden_names.count)
+        return ~0UL;
+    EACH (member, code->members)
+        members |= 1UL << bit_of(member->key);
+    EACH (name, code->dependent_names)
+        members |= 1UL << bit_of(*name);
+    EACH (callee, code->callees) {
+        const char *identity = format("%p", (void *)*callee);
+        if (map_get(seen, identity))
+            continue;
+        map_put(seen, identity, *callee);
+        members |= (*callee)->is_defined || (*callee)->is_system
+                       ? members_in(&(*callee)->code, seen)
+                       : ~0UL;
+    }
+    return members;
+}
+
+unsigned long member_bits(const struct kernel *kernel)
+{
+    return members_in(&kernel->code, &(struct map){0});
+}
+
+/* ---- Pointers as numbers ---- */
+
+static bool is_word(struct type type)
+{
+    return type.form == FORM_SCALAR && clang_Type_getSizeOf(type.self) == sizeof(void *) &&
+           type.self.kind != CXType_Double;
+}
+
+static enum CXChildVisitResult find_word(CXCursor cursor, CXCursor parent, CXClientData field)
+{
+    (void)parent;
+    if (is_cast(cursor) && type_of(last_part(cursor)).form == FORM_POINTER)
+        return CXChildVisit_Continue;
+    if (clang_Cursor_isNull(field_of(cursor)))
+        return CXChildVisit_Recurse;
+    if (is_word(type_of(cursor)))
+        *(CXCursor *)field = field_of(cursor);
+    return CXChildVisit_Continue;
+}
+
+static void note_cast(struct code *code, CXCursor cast)
+{
+    CXCursor operand = last_part(cast), field = clang_getNullCursor();
+    if (is_word(type_of(cast)) && type_of(operand).form == FORM_POINTER &&
+        !clang_Cursor_isNull(field_of(operand)))
+        add_once(&code->members_as_numbers, member_key(field_of(operand)));
+    if (type_of(cast).form != FORM_POINTER || !is_word(type_of(operand)))
+        return;
+    clang_visitChildren(cast, find_word, &field);
+    APPEND(code->numbers_as_pointers, (struct number_cast){field, type_of(cast)});
+}
+
+/* A member that is only compared with a firstprivate pointer must keep the host's bits, as that
+ * does. */
+static void note_comparison(struct program *program, const struct directive *construct,
+                            CXCursor side, CXCursor other)
+{
+    other = without_casts(other);
+    if (construct && other.kind == CXCursor_DeclRefExpr && !clang_Cursor_isNull(field_of(side)) &&
+        operand_naming(program->source, construct, CLAUSE_FIRSTPRIVATE, name_of(other)))
+        note_fact(program, "bits at", place_of(span_of(program->source, unwrapped(side))), program);
+}
+
+/* Arithmetic on a pointer to a struct, or its conversion, may reach the structs beside that one. */
+static void note_indexing(struct code *code, CXCursor cursor)
+{
+    enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(cursor);
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(cursor);
+    bool converts = is_cast(cursor) || cursor.kind == CXCursor_UnexposedExpr;
+    if (!converts && cursor.kind != CXCursor_ArraySubscriptExpr && binary != CXBinaryOperator_Add &&
+        binary != CXBinaryOperator_Sub && binary != CXBinaryOperator_AddAssign &&
+        binary != CXBinaryOperator_SubAssign &&
+        (unary < CXUnaryOperator_PostInc || unary > CXUnaryOperator_PreDec))
+        return;
+    cursor_list parts = children_of(cursor);
+    EACH (part, parts) {
+        struct type type = type_of(*part), result = type_of(cursor);
+        if (type.form != FORM_POINTER || element_of(type).form != FORM_RECORD)
+            continue;
+        CXCursor record = clang_getTypeDeclaration(element_of(type).self);
+        if (!converts || result.form != FORM_POINTER ||
+            !clang_equalCursors(record, clang_getTypeDeclaration(element_of(result).self)))
+            add_once(&code->indexed_types, record_key(record));
+    }
+}
+
+void note_member_facts(struct program *program, struct code *code,
+                       const struct directive *construct, CXCursor cursor)
+{
+    note_indexing(code, cursor);
+    if (is_cast(cursor))
+        note_cast(code, cursor);
+    if (cursor.kind != CXCursor_BinaryOperator)
+        return;
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
+    if (kind != CXBinaryOperator_Assign && kind != CXBinaryOperator_EQ &&
+        kind != CXBinaryOperator_NE)
+        return;
+    cursor_list sides = children_of(cursor);
+    if (sides.count != 2 || type_of(sides.items[0]).form != FORM_POINTER)
+        return;
+    if (kind != CXBinaryOperator_Assign) {
+        note_comparison(program, construct, sides.items[0], sides.items[1]);
+        note_comparison(program, construct, sides.items[1], sides.items[0]);
+    } else if (!clang_Cursor_isNull(field_of(sides.items[0]))) {
+        add_once(&code->assigned_members, member_key(field_of(sides.items[0])));
+    }
+}
+
+/* Device code that reads a pointer as a number and assigns it too is rebasing it by hand. One that
+ * makes pointers of numbers instead is only handling tags. */
+static void read_device_code(struct program *program, const struct code *code)
+{
+    EACH (key, code->members_as_numbers)
+        if (contains(&code->assigned_members, *key) && !code->numbers_as_pointers.count)
+            note_fact(program, "bits", *key, program);
+    EACH (cast, code->numbers_as_pointers)
+        note_fact(program, "pointer in",
+                  clang_Cursor_isNull(cast->field) ? "any" : member_key(cast->field), &cast->to);
+    EACH (key, code->indexed_types)
+        mark_with_suffix(program, *key, INDEXED);
+    EACH (member, code->members)
+        note_fact(program, "mentioned", member->key, program);
+}
+
+bool only_reads_bits(const struct program *program, const struct mention *mention)
+{
+    return fact_of(program, "bits at", place_of(mention->span));
+}
+
+struct type pointer_in_integer(const struct program *program, CXCursor field)
+{
+    const struct type *target = NULL;
+    if (program->member_facts.entries && is_word(type_of(field)) &&
+        !(target = fact_of(program, "pointer in", member_key(field))) &&
+        is_one_of(take_string(clang_getTypeSpelling(clang_getCursorType(field))),
+                  "uintptr_t intptr_t"))
+        target = fact_of(program, "pointer in", "any");
+    return target ? *target : (struct type){.form = FORM_UNKNOWN};
+}
+
+/* ---- Conclusions ---- */
+
+static void note_clause_types(struct program *program, const struct directive *directive)
+{
+    EACH (clause, directive->clauses) {
+        EACH (operand, clause->operands) {
+            if (!operand->meaning || !is_data_clause(clause))
+                continue;
+            struct type type = innermost(operand->meaning->type);
+            type = type.form == FORM_POINTER ? innermost(element_of(type)) : type;
+            cursor_list fields =
+                type.form == FORM_RECORD ? fields_of(definition_of(type)) : (cursor_list){0};
+            EACH (field, fields)
+                note_fact(program, "mentioned", member_key(*field), program);
+        }
+    }
+}
+
+void conclude_member_facts(struct program *program)
+{
+    EACH (key, program->named_data)
+        mark_with_suffix(program, *key, BY_HAND);
+    EACH (function, program->functions)
+        if ((*function)->on_device && !(*function)->is_system)
+            read_device_code(program, &(*function)->code);
+        else if (clang_getCursorLinkage((*function)->cursor) == CXLinkage_External &&
+                 !equal(name_of((*function)->cursor), "main"))
+            EACH (key, (*function)->code.indexed_types)
+                mark_with_suffix(program, *key, INDEXED);
+    EACH (directive, program->directives) {
+        if ((*directive)->kernel)
+            read_device_code(program, &(*directive)->kernel->code);
+        note_clause_types(program, *directive);
+    }
+}
+
+bool is_derived_from_member(struct program *program, const struct variable *variable)
+{
+    string_list sources = all_sources(program, flow_key(variable->cursor));
+    EACH (key, sources)
+        if (fact_of(program, "mentioned", *key))
+            return true;
+    return false;
+}
+
+const char *with_hints(struct program *program, CXCursor field, const char *statements)
+{
+    const char *key = member_key(field);
+    struct type type = innermost(type_of(field));
+    bool is_library_class =
+        type.form == FORM_RECORD && is_system_offset(program, offset_of(definition_of(type)));
+    bool is_integer = pointer_in_integer(program, field).form == FORM_POINTER;
+    unsigned always = is_integer || clang_getCursorSemanticParent(field).kind == CXCursor_UnionDecl
+                          ? ROOTBALL_ACC_HINT_MAY_BE_NUMBER
+                          : 0;
+    if (type.form != FORM_POINTER && !is_library_class && !always)
+        return statements;
+    always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
+    unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
+    return format(
+        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U);\n"
+        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
+        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
+        always, is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand, statements);
+}
+
+const char *indexed_test(struct program *program, CXCursor record)
+{
+    return suffix_test(program, record_key(record), INDEXED);
+}
+
+bool is_rebased_by_hand(const struct program *program, const char *key)
+{
+    return fact_of(program, "bits", key);
+}

@@ -1,0 +1,39 @@
+/* What the whole unit says about how a pointer member must be followed: whether the program manages
+ * it by hand, whether it may be a number, and whether it may point outside its own block. */
+#ifndef ROOTBALL_ANALYSIS_MEMBERS_H
+#define ROOTBALL_ANALYSIS_MEMBERS_H
+
+#include "compiler/analysis/program.h"
+
+/* For the walk: an expression in device or host code, and the data that a clause or routine names.
+ */
+void note_member_facts(struct program *program, struct code *code,
+                       const struct directive *construct, CXCursor cursor);
+void note_named_data(struct program *program, CXCursor pointer);
+
+/* Once all flows are noted. */
+void conclude_member_facts(struct program *program);
+
+/* Whether this mention in device code only looks at the pointer's bits, and so is no use of it. */
+bool only_reads_bits(const struct program *program, const struct mention *mention);
+
+/* Whether device code turns the member from a host address into a device address itself. */
+bool is_rebased_by_hand(const struct program *program, const char *key);
+
+/* An expression: whether any device code may step from one such struct to the next. */
+const char *indexed_test(struct program *program, CXCursor record);
+
+/* Wraps the statements that visit a member, so that they run with its hints. */
+const char *with_hints(struct program *program, CXCursor field, const char *statements);
+
+/* The members that a kernel may use, as rootball_acc_directive has them. */
+unsigned long member_bits(const struct kernel *kernel);
+
+/* Whether a pointer variable takes its value from a member of a structure on the device. */
+bool is_derived_from_member(struct program *program, const struct variable *variable);
+
+/* For an integer member that device code turns into a pointer: the type of that, or else a type
+ * whose form is FORM_UNKNOWN. */
+struct type pointer_in_integer(const struct program *program, CXCursor field);
+
+#endif

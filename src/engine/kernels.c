@@ -1,0 +1,369 @@
+/* What must be true before code runs on the device: transfers have landed, the pointers that it
+ * follows are current, and its stores will be noticed, by marks or else by twins. */
+#include "engine/verb.h"
+#include "shape/visit.h"
+
+#include <time.h>
+
+static _Thread_local unsigned own_launches;
+
+bool rbi_others_are_launching(const rootball_device *device)
+{
+    return device->tracking.shared && device->tracking.launching && !own_launches;
+}
+
+static void pause_a_little(unsigned *spins)
+{
+    if (!rbi_spin(spins))
+        nanosleep(&(struct timespec){0, 50000}, NULL);
+}
+
+void rbi_lock_idle(rootball_device *device, const struct rbi_request *request)
+{
+    rbi_lock(device, request);
+    if (!rbi_others_are_launching(device))
+        return;
+    device->tracking.waiting++;
+    for (unsigned spins = 0; rbi_others_are_launching(device); rbi_lock(device, request)) {
+        rbi_unlock(device, ROOTBALL_OK);
+        while (device->tracking.launching)
+            pause_a_little(&spins);
+    }
+    device->tracking.waiting--;
+}
+
+static void lock_for_kernel(rootball_device *device)
+{
+    for (unsigned spins = 0; device->tracking.waiting && !own_launches;)
+        pause_a_little(&spins);
+    rbi_lock(device, NULL);
+    if (device->tracking.stale.count && rbi_others_are_launching(device)) {
+        rbi_unlock(device, ROOTBALL_OK);
+        rbi_lock_idle(device, NULL);
+    }
+}
+
+/* Unlocks. */
+static rootball_status let_device_run(rootball_device *device, rootball_status status)
+{
+    if (!status)
+        status = rbi_deferred_flush(device);
+    device->tracking.last_kernel = device->table.clock;
+    device->bus->read_cache.unfinished++;
+    rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
+    return rbi_unlock(device, status);
+}
+
+rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *map)
+{
+    struct rbi_tracking *tracking = &device->tracking;
+    lock_for_kernel(device);
+    rootball_status status = rbi_send_stale(device);
+    if (!status && tracking->unprepared.count)
+        status =
+            device->backend->take_marks ? rbi_prepare_marks(device) : rbi_make_all_twins(device);
+    if (!status && !tracking->launching && !tracking->queued)
+        status = rbi_trim_marks(device, false);
+    if (status == ROOTBALL_ERROR_MEMORY)
+        rbi_fail(status,
+                 "%s\n  inferred data takes a quarter as much again, to mark what kernels store\n"
+                 "  fix: name large arrays in clauses, or take other data off the device",
+                 rootball_last_error());
+    *map = tracking->map;
+    map->count = tracking->granules_in_use ? map->count : 0;
+    tracking->kernels++;
+    tracking->launching++;
+    own_launches++;
+    if ((status = let_device_run(device, status)))
+        rbi_end_launch(device, true);
+    return status;
+}
+
+void rbi_end_launch(rootball_device *device, bool finished)
+{
+    if (finished)
+        rbi_after_kernel(device);
+    else
+        device->tracking.queued = true;
+    own_launches--;
+    device->tracking.launching--;
+}
+
+rootball_status rbi_before_kernel(rootball_device *device)
+{
+    lock_for_kernel(device);
+    const rootball_status status = rbi_send_stale(device);
+    return let_device_run(device, status ? status : rbi_make_all_twins(device));
+}
+
+rootball_status rbi_before_access(rootball_device *device)
+{
+    lock_for_kernel(device);
+    return let_device_run(device, rbi_send_stale(device));
+}
+
+void rbi_after_kernel(rootball_device *device)
+{
+    device->bus->read_cache.unfinished--;
+}
+
+uint64_t rbi_move_count(const rootball_device *device)
+{
+    return device->table.moves;
+}
+
+rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
+                         struct rbi_piece piece)
+{
+    const struct rbi_request plain = {0};
+    rootball_status status = rbi_wait_for_program(device, &plain);
+    if (status || (direction != RBI_TO_HOST && (status = rbi_before_access(device))))
+        return status;
+    rbi_lock(device, NULL);
+    status = rbi_copy_pieces(device, direction, &piece, 1);
+    if (direction != RBI_TO_HOST)
+        rbi_after_kernel(device);
+    return rbi_unlock(device, status);
+}
+
+/* ---- Addresses that are handed out ---- */
+
+/* Widens [*start, *end) to the blocks that its ends lie in. */
+static void widen_to_blocks(const struct rbi_table *table, uintptr_t *start, uintptr_t *end)
+{
+    struct rbi_at at;
+    for (uintptr_t host = *start; rbi_table_run(table, host, &at); host = *start - 1) {
+        *start = rbi_at_start(at);
+        if (!(rbi_at_run(at)->state & RBI_RUN_JOINED))
+            break;
+    }
+    if (rbi_table_run(table, *end - 1, &at))
+        *end = rbi_at_end(at);
+    while (rbi_table_run(table, *end, &at) && (rbi_at_run(at)->state & RBI_RUN_JOINED))
+        *end = rbi_at_end(at);
+}
+
+rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    struct rbi_table *table = &device->table;
+    struct rbi_tracking *tracking = &device->tracking;
+    struct rbi_entry *entry = rbi_table_find(table, start, start + 1).entry;
+    rootball_status status = ROOTBALL_OK;
+    end = RBI_MAX(end, start + 1);
+    if (entry && end <= entry->end) {
+        if (!entry->handed_out && !tracking->twins_everywhere &&
+            rbi_table_has_slots(table, entry->start, entry->end))
+            status = rbi_make_all_twins(device);
+        entry->handed_out = !status;
+    } else {
+        rbi_table_pin(table, start, end);
+        if (!tracking->twins_everywhere) {
+            widen_to_blocks(table, &start, &end);
+            status = rbi_table_has_slots(table, start, end) ? rbi_make_all_twins(device)
+                                                            : rbi_make_twins(device, start, end);
+        }
+    }
+    tracking->exposed = true;
+    return status ? status : rbi_deferred_flush(device);
+}
+
+/* ---- Members that are managed by hand ---- */
+
+static struct rbi_request relinking(const struct rbi_request *root, void *scope)
+{
+    struct rbi_request request = *root;
+    request.flags =
+        (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_READ_ONLY | RBI_SHALLOW)) |
+        RBI_LINKS_ONLY | RBI_CHANGES_ONLY;
+    request.scope = scope;
+    return request;
+}
+
+/* If not, there is nothing to follow, in the entry or behind it. */
+static bool has_unattached_pointer(const struct rbi_table *table, const struct rbi_entry *entry)
+{
+    for (uintptr_t base = rbi_window_base(entry->start); base < entry->end; base += RBI_WINDOW) {
+        const struct rbi_window *window = rbi_table_window(table, base);
+        for (size_t i = rbi_first_slot(window, RBI_MAX(entry->start, base) - base);
+             i < window->slot_count && base + rbi_slot_position(window->slots[i]) < entry->end; i++)
+            if (!rbi_slot_extra(window, i).attachments &&
+                rbi_load64((const void *)(base + rbi_slot_position(window->slots[i]))))
+                return true;
+    }
+    return false;
+}
+
+typedef RBI_VECTOR(struct rbi_request) requests;
+
+/* Lists the entries that must be walked again, and leaves in the table's list those that still wait
+ * for other members. */
+static bool take_deferring(struct rbi_table *table, uint64_t members, requests *roots)
+{
+    bool complete = true;
+    for (struct rbi_entry *entry = table->entries; table->defers_all && entry; entry = entry->next)
+        complete = complete && rbi_entry_defer(table, entry, entry->by_hand);
+    table->defers_all = !complete;
+    if (!complete || !(table->deferred & members))
+        return complete;
+    size_t kept = 0;
+    table->deferred = 0;
+    for (size_t i = 0; i < table->deferring.count; i++) {
+        const uintptr_t start = table->deferring.items[i];
+        struct rbi_entry *entry = rbi_table_find(table, start, start + 1).entry;
+        if (!entry || entry->start != start)
+            continue;
+        if ((entry->deferred & members) && has_unattached_pointer(table, entry))
+            complete = complete && RBI_PUSH(*roots, entry->request);
+        table->deferred |= entry->deferred &= ~members;
+        if (entry->deferred)
+            table->deferring.items[kept++] = start;
+    }
+    table->deferring.count = kept;
+    return complete;
+}
+
+/* The walk has listed the entry again for members that are attached, or that did not fit. */
+static void settle_deferred(rootball_device *device, const struct rbi_request *root, bool for_good)
+{
+    rbi_lock(device, NULL);
+    struct rbi_entry *entry =
+        rbi_table_find(&device->table, (uintptr_t)root->host, (uintptr_t)root->host + 1).entry;
+    if (entry) {
+        entry->deferred &= ~root->follows;
+        entry->by_hand &= for_good ? ~root->follows : ~UINT64_C(0);
+    }
+    rbi_unlock(device, ROOTBALL_OK);
+}
+
+rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, void *scope)
+{
+    if (!(device->table.by_hand & members))
+        return ROOTBALL_OK;
+    /* A thread must not launch while another is still following the members of its entries. */
+    static pthread_mutex_t following = PTHREAD_MUTEX_INITIALIZER;
+    requests roots = {0};
+    pthread_mutex_lock(&following);
+    rbi_lock(device, NULL);
+    rootball_status status = rbi_unlock(device, take_deferring(&device->table, members, &roots)
+                                                    ? ROOTBALL_OK
+                                                    : rbi_fail_host_memory());
+    for (size_t i = 0; i < roots.count && !status; i++) {
+        struct rbi_request root = relinking(&roots.items[i], scope);
+        root.flags |= RBI_IF_PRESENT;
+        root.follows = members;
+        status = rbi_update(device, &root, RBI_TO_DEVICE);
+        settle_deferred(device, &root, status == ROOTBALL_ERROR_MEMORY);
+        status = status == ROOTBALL_ERROR_MEMORY ? ROOTBALL_OK : status;
+    }
+    pthread_mutex_unlock(&following);
+    RBI_RELEASE(roots);
+    return status;
+}
+
+/* ---- Pointers that the host has changed ---- */
+
+enum { MOST_SLOTS = 512, MOST_CHANGES = 16, SMALL_OBJECT = 1024, MOST_OBJECTS = 16 };
+
+struct changes {
+    void *scope;
+    size_t slots_seen, count, object_count;
+    struct change {
+        uintptr_t where, value;
+        rbi_slot *slot;
+    } list[MOST_CHANGES];
+    struct rbi_extent objects[MOST_OBJECTS];
+};
+
+static void add_object_behind(const struct rbi_table *table, uintptr_t pointer,
+                              struct changes *changes)
+{
+    struct rbi_at at;
+    if (changes->object_count == MOST_OBJECTS || !rbi_table_run(table, pointer, &at) ||
+        rbi_at_end(at) - rbi_at_start(at) > SMALL_OBJECT ||
+        !rbi_window_has_slots(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last))
+        return;
+    for (size_t i = 0; i < changes->object_count; i++)
+        if (pointer - changes->objects[i].start < changes->objects[i].size)
+            return;
+    if (!rbi_run_entry(at.window, at.index))
+        changes->objects[changes->object_count++] =
+            (struct rbi_extent){rbi_at_start(at), rbi_at_end(at) - rbi_at_start(at)};
+}
+
+/* Its target was freed, and the pointer may not have changed at all. */
+static bool is_dangling(void *scope, uintptr_t pointer)
+{
+    struct rbi_extent extent;
+    return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &extent);
+}
+
+static void find_changes(const struct rbi_table *table, struct rbi_extent object,
+                         struct changes *changes)
+{
+    const uintptr_t end = object.start + object.size;
+    for (uintptr_t base = rbi_window_base(object.start); base < end; base += RBI_WINDOW) {
+        struct rbi_window *window = rbi_table_window(table, base);
+        for (size_t i = window ? rbi_first_slot_near(window, RBI_MAX(object.start, base) - base)
+                               : 0;
+             window && i < window->slot_count && changes->slots_seen++ < MOST_SLOTS; i++) {
+            const uintptr_t where = base + rbi_slot_position(window->slots[i]);
+            const struct rbi_slot_extra extra = rbi_slot_extra(window, i);
+            if (where >= end)
+                break;
+            if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND) || extra.attachments)
+                continue;
+            const uintptr_t pointer = rbi_load64((const void *)where),
+                            value = rbi_table_translate(table, pointer, extra.bias);
+            if (rbi_slot_holds(window->slots[i], value))
+                add_object_behind(table, pointer, changes);
+            else if (value == pointer && is_dangling(changes->scope, pointer))
+                continue;
+            else if (changes->count++ < MOST_CHANGES)
+                changes->list[changes->count - 1] =
+                    (struct change){where, value, &window->slots[i]};
+        }
+    }
+}
+
+/* As after a swap: the same blocks are reached, so nothing but the pointers needs to change. */
+static bool is_permutation(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        size_t k = 0;
+        while (changes->count <= MOST_CHANGES && k < changes->count &&
+               !rbi_slot_holds(*changes->list[k].slot, changes->list[i].value))
+            k++;
+        if (changes->count > MOST_CHANGES || k == changes->count)
+            return false;
+    }
+    return true;
+}
+
+rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_request *object)
+{
+    const struct rbi_request request = relinking(object, object->scope);
+    struct changes changes;
+    changes.scope = object->scope;
+    changes.slots_seen = changes.count = 0;
+    changes.object_count = 1;
+    changes.objects[0] =
+        (struct rbi_extent){(uintptr_t)object->host, (size_t)object->count * object->size};
+    rbi_lock(device, &request);
+    for (size_t i = 0; i < changes.object_count; i++)
+        find_changes(&device->table, changes.objects[i], &changes);
+    /* Work on a queue must first finish with the old ones, which only an update waits for. */
+    const bool is_quick =
+        is_permutation(&changes) && !(object->flags & RBI_QUEUED) && !device->call.watched;
+    rootball_status status = ROOTBALL_OK;
+    for (size_t i = 0; is_quick && i < changes.count && !status; i++) {
+        struct rbi_at at;
+        rbi_table_run(&device->table, changes.list[i].where, &at);
+        if (!(status = rbi_write_pointer(device, at, changes.list[i].where, changes.list[i].value)))
+            rbi_slot_record(changes.list[i].slot, changes.list[i].value);
+    }
+    if ((status = rbi_unlock(device, status)) || is_quick || !changes.count)
+        return status;
+    struct rbi_request update = request;
+    update.flags |= RBI_IF_PRESENT | (object->flags & RBI_QUEUED);
+    return rbi_update(device, &update, RBI_TO_DEVICE);
+}

@@ -1,0 +1,192 @@
+/* How many objects lie behind an inferred pointer. In a pool, other data follows them, and must not
+ * be read as pointers. So only the first object is walked at once. The rest wait until the walk has
+ * run dry, and then run up to the next pointer that it has found into their allocation. */
+#include "engine/plan/objects.h"
+
+#include <stdlib.h>
+
+/* Each round may sort all pointers, and a chain of arrays would take one round for each. */
+enum { MAX_ROUNDS = 8 };
+
+static bool is_covered(const struct rbi_walker *walker, const struct rbi_array *array)
+{
+    const uintptr_t *covered =
+        rbi_map_get(&walker->all->covered, array->allocation.start, (uintptr_t)array->task.shape);
+    return covered && covered[0] <= array->pointer && array->pointer < covered[1] &&
+           (array->pointer - covered[0]) % array->task.size == 0;
+}
+
+bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_t pointer,
+                     size_t size, rootball_shape *shape, unsigned flags)
+{
+    if (block.count < 2 || rbi_stops_at(walker->plan, block.objects) ||
+        walker->all->rounds >= MAX_ROUNDS || pointer - block.objects >= block.count * size ||
+        (pointer - block.objects) % size)
+        return rbi_bring(walker, block, size, shape, flags);
+    const struct rbi_array array = {{block.objects, block.count, size, shape, (uint16_t)flags,
+                                     walker->visitor.input_ != 0, false, walker->is_guessing},
+                                    {block.start, block.size},
+                                    pointer};
+    if (!rbi_bring(walker, block, size, NULL, flags))
+        return false;
+    if (is_covered(walker, &array))
+        return true;
+    return (RBI_PUSH(walker->arrays, array) || rbi_walk_fail(walker, RBI_FAULT_MEMORY)) &&
+           rbi_walk_objects(walker, (struct rbi_block){pointer, size, pointer, 1}, size, shape,
+                            flags);
+}
+
+/* ---- Between rounds ---- */
+
+static int by_anchor(const void *left, const void *right)
+{
+    const struct rbi_anchor *a = left, *b = right;
+    return (a->host > b->host) - (a->host < b->host);
+}
+
+static bool gather_anchors(struct rbi_walkers *all, unsigned threads)
+{
+    const size_t before = all->anchors.count;
+    for (unsigned i = 0; i < threads; i++) {
+        struct rbi_walker *walker = all->walkers[i];
+        for (; walker && walker->anchored < walker->scratch->pointers.count; walker->anchored++) {
+            const struct rbi_known_pointer *known =
+                &walker->scratch->pointers.items[walker->anchored];
+            /* One past the end, or one object among others, starts no slice. */
+            if (known->anchor + 1 != known->end && known->site &&
+                !(known->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+                !RBI_PUSH(all->anchors, (struct rbi_anchor){known->anchor, known->site->size}))
+                return false;
+        }
+    }
+    if (all->anchors.count > before)
+        qsort(all->anchors.items, all->anchors.count, sizeof *all->anchors.items, by_anchor);
+    return true;
+}
+
+static size_t first_anchor(const struct rbi_walkers *all, uintptr_t host)
+{
+    size_t low = 0;
+    for (size_t high = all->anchors.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (all->anchors.items[middle].host < host)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct probe {
+    rootball_walk visitor;
+    const struct rbi_request *request;
+    bool has_pointer;
+};
+
+static int probe_visit(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                       ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
+{
+    struct probe *probe = (struct probe *)visitor;
+    (void)first;
+    if (rbi_site_kind(site) == ROOTBALL_KIND_MEMBER_ && shape && count)
+        shape(visitor, where);
+    else if (rbi_site_has_slot(site) && !rbi_check_slot((uintptr_t)where) && rbi_load64(where))
+        probe->has_pointer |=
+            rbi_find_target(probe->request, site, RBI_HINT_MAY_BE_NUMBER, rbi_load64(where), 0)
+                .extent.size != 0;
+    return !probe->has_pointer;
+}
+
+/* Whether real pointers lie where the next few objects would have them. */
+static bool goes_on(const struct rbi_walkers *all, const struct rbi_task *task, uintptr_t object)
+{
+    enum { TRIED = 8 };
+    struct probe probe = {{.visit_ = probe_visit}, all->walkers[0]->plan->request, false};
+    const uintptr_t end = task->start + task->count * task->size;
+    for (int i = 0; i < TRIED && object < end && !probe.has_pointer; i++, object += task->size)
+        task->shape(&probe.visitor, (const void *)object);
+    return probe.has_pointer;
+}
+
+/* Where the array ends. Other pointers may also lead into its objects. That is taken to be so if
+ * one leads into the first, or if the objects fill their allocation and seem to go on. */
+static uintptr_t end_of(const struct rbi_walkers *all, const struct rbi_array *array, bool fills)
+{
+    const size_t size = array->task.size;
+    const uintptr_t end = array->task.start + array->task.count * size;
+    bool is_pointed_into = false;
+    for (size_t i = first_anchor(all, array->pointer);
+         i < all->anchors.count && all->anchors.items[i].host < end; i++) {
+        const struct rbi_anchor anchor = all->anchors.items[i];
+        const size_t offset = anchor.host - array->pointer;
+        const bool is_in_step = offset % size == 0, is_alike = is_in_step && anchor.size == size;
+        if (offset < size)
+            is_pointed_into |= !is_alike;
+        else if (is_alike || (!is_pointed_into && !fills))
+            return anchor.host - offset % size;
+        else if (!is_pointed_into && is_in_step && !goes_on(all, &array->task, anchor.host))
+            return anchor.host;
+    }
+    return end;
+}
+
+static struct rbi_task slice_of(const struct rbi_walkers *all, const struct rbi_array *array)
+{
+    struct rbi_task task = array->task;
+    const uintptr_t whole_end = task.start + task.count * task.size;
+    const bool fills = whole_end == array->allocation.start + array->allocation.size &&
+                       task.start - array->allocation.start <= task.size;
+    const uintptr_t end = end_of(all, array, fills);
+    if (first_anchor(all, array->allocation.start) != first_anchor(all, array->pointer))
+        task.start = array->pointer;
+    task.count = (end - task.start) / task.size;
+    task.is_guess |= !fills || array->pointer != array->task.start ||
+                     first_anchor(all, array->pointer + 1) != first_anchor(all, end);
+    return task;
+}
+
+static int by_pointer(const void *left, const void *right)
+{
+    const struct rbi_array *a = left, *b = right;
+    return (a->pointer < b->pointer) - (a->pointer > b->pointer);
+}
+
+static bool is_same(const struct rbi_array *a, const struct rbi_array *b)
+{
+    return a->pointer == b->pointer && a->task.shape == b->task.shape &&
+           a->task.input == b->task.input && a->task.flags == b->task.flags;
+}
+
+/* Makes tasks of one thread's arrays. They are pushed from the top down, to be run upward. */
+static bool resume(struct rbi_walker *first, struct rbi_walker *walker)
+{
+    struct rbi_walkers *all = first->all;
+    const struct rbi_array *arrays = walker->arrays.items;
+    qsort(walker->arrays.items, walker->arrays.count, sizeof *arrays, by_pointer);
+    for (size_t i = 0; i < walker->arrays.count; i++) {
+        if (i && is_same(&arrays[i - 1], &arrays[i]))
+            continue;
+        const struct rbi_task task = slice_of(all, &arrays[i]);
+        uintptr_t *covered =
+            rbi_map_put(&all->covered, arrays[i].allocation.start, (uintptr_t)task.shape);
+        if (!covered || !RBI_PUSH(first->tasks, task))
+            return false;
+        const uintptr_t end = task.start + task.count * task.size;
+        if (covered[0] != end)
+            covered[1] = end;
+        covered[0] = task.start;
+    }
+    RBI_CLEAR(walker->arrays);
+    return true;
+}
+
+bool rbi_resume_arrays(struct rbi_walker *first, unsigned threads)
+{
+    struct rbi_walkers *all = first->all;
+    all->rounds++;
+    for (unsigned i = 0; i < threads && !first->plan->fault; i++)
+        if (all->walkers[i] && all->walkers[i]->arrays.count &&
+            !(gather_anchors(all, threads) && resume(first, all->walkers[i])))
+            rbi_plan_fault(first->plan, RBI_FAULT_MEMORY, 0);
+    return first->tasks.count && !first->plan->fault;
+}

@@ -1,0 +1,42 @@
+/* A window's bitmap of marks. marks.h has the idea. */
+#include "engine/table/marks.h"
+
+bool rbi_marks_open(struct rbi_window *window)
+{
+    return window->marks || (window->marks = rbi_alloc_zeroed(sizeof *window->marks));
+}
+
+void rbi_marks_set(struct rbi_marks *marks, size_t start, size_t end)
+{
+    for (size_t word = start / RBI_LINE; word * RBI_LINE < end; word++)
+        rbi_marks_add(marks, word, rbi_mark_mask(word, start, end));
+}
+
+void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end)
+{
+    struct rbi_marks *marks = window->marks;
+    if (!marks)
+        return;
+    for (size_t word = start / RBI_LINE; word * RBI_LINE < end; word++) {
+        const uint64_t before = marks->words[word];
+        marks->words[word] = before & ~rbi_mark_mask(word, start, end);
+        marks->words_in_use -= before && !marks->words[word];
+    }
+    if (!marks->words_in_use) {
+        rbi_free(marks, sizeof *marks);
+        window->marks = NULL;
+    }
+}
+
+void rbi_granules_leave(struct rbi_tracking *tracking, struct rbi_placement *placement)
+{
+    placement->has_marks = false;
+    for (uint64_t number = placement->low >> RBI_GRANULE_BITS;
+         number <= (placement->high - 1) >> RBI_GRANULE_BITS; number++) {
+        struct rbi_granule *granule = rbi_granule(tracking, number);
+        RBI_ASSERT(granule->users);
+        /* If it cannot be listed, it only stays longer. */
+        if (!--granule->users)
+            (void)RBI_PUSH(tracking->unused, number);
+    }
+}

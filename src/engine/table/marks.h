@@ -1,0 +1,91 @@
+/* Inference carries more than a program has in mind: the whole slab around one field, the control
+ * block around a shared object. The host goes on using those other bytes, so copying them back
+ * would undo its work. Therefore such runs are tracked: kernels mark each byte that they store, and
+ * only marked bytes come back. For the same reason it is always safe to send the unmarked ones.
+ *
+ * Kernels set their marks in device memory (see rbi_mark_map). transfer/tracking.c moves those into
+ * a bitmap of the window, with a bit for each host byte, and the rest of the engine reads only
+ * that. A bit is cleared when its byte is transferred either way, or dropped. Stores to named bytes
+ * count for nothing, as OpenACC demands. */
+#ifndef ROOTBALL_ENGINE_TABLE_MARKS_H
+#define ROOTBALL_ENGINE_TABLE_MARKS_H
+
+#include "engine/table/window.h"
+
+enum { RBI_MARK_WORDS = RBI_WINDOW / RBI_LINE };
+
+struct rbi_marks {
+    uint64_t words[RBI_MARK_WORDS];
+    size_t words_in_use;
+};
+
+/* The bits of word `word` that stand for positions in [start, end). */
+static inline uint64_t rbi_mark_mask(size_t word, size_t start, size_t end)
+{
+    const size_t low = word * RBI_LINE;
+    return (start > low ? ~UINT64_C(0) << (start - low) : ~UINT64_C(0)) &
+           (end < low + RBI_LINE ? ~(~UINT64_C(0) << (end - low)) : ~UINT64_C(0));
+}
+
+/* Makes the bitmap, for bits that are about to be set. False if memory is exhausted. */
+bool rbi_marks_open(struct rbi_window *window);
+
+static inline void rbi_marks_add(struct rbi_marks *marks, size_t word, uint64_t bits)
+{
+    marks->words_in_use += bits && !marks->words[word];
+    marks->words[word] |= bits;
+}
+
+/* These take positions in the window. Clearing frees the bitmap once it is empty. */
+void rbi_marks_set(struct rbi_marks *marks, size_t start, size_t end);
+void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end);
+
+/* The first position in [start, end) that is marked, or else unmarked; `end` if there is none. */
+static inline size_t rbi_marks_next(const struct rbi_marks *marks, size_t start, size_t end,
+                                    bool marked)
+{
+    if (!marks)
+        return marked ? end : start;
+    for (size_t word = start / RBI_LINE; word * RBI_LINE < end; word++) {
+        const uint64_t bits =
+            (marked ? marks->words[word] : ~marks->words[word]) & rbi_mark_mask(word, start, end);
+        if (bits)
+            return word * RBI_LINE + (size_t)__builtin_ctzll(bits);
+    }
+    return end;
+}
+
+/* The marks of 2 MB of device addresses. */
+struct rbi_granule {
+    struct rbi_placement *marks; /* or NULL */
+    size_t users;                /* placements that have marks here */
+};
+
+struct rbi_tracking {
+    struct rbi_mark_map map;
+    struct rbi_granule *granules; /* as in the map */
+    size_t granules_in_use;
+    struct rbi_placement *tables; /* the map's, and then older ones that kernels may still read */
+    RBI_VECTOR(uint64_t) unused;  /* granules that may have lost their last user */
+    RBI_VECTOR(uintptr_t) unprepared;    /* windows */
+    RBI_VECTOR(struct rbi_extent) stale; /* whose unmarked bytes are sent before the next kernel */
+
+    uint64_t kernels;               /* that mark, so far */
+    uint64_t last_kernel;           /* the table's clock at the latest kernel of any kind */
+    atomic_uint launching, waiting; /* threads in a launch; threads that wait for those */
+    atomic_bool queued;             /* a kernel that marks may still be on a queue */
+
+    bool exposed; /* the program has a device address, so other code may run unannounced */
+    bool twins_everywhere;
+    bool shared; /* two entries may have the same tracked bytes */
+};
+
+static inline struct rbi_granule *rbi_granule(const struct rbi_tracking *tracking, uint64_t number)
+{
+    return &tracking->granules[number - tracking->map.first];
+}
+
+/* For a placement that has marks and is about to be released. */
+void rbi_granules_leave(struct rbi_tracking *tracking, struct rbi_placement *placement);
+
+#endif

@@ -1,0 +1,169 @@
+/* The index of known pointers: a sorted vector, from which those that have gone are swept in bulk.
+ */
+#include "engine/table/pointers.h"
+
+#include <stdlib.h>
+
+void rbi_pointers_join(struct rbi_known *known, struct rbi_footprint *footprint)
+{
+    if (!footprint->pointers.count)
+        return;
+    footprint->previous_unindexed = NULL;
+    if ((footprint->next_unindexed = known->unindexed))
+        footprint->next_unindexed->previous_unindexed = footprint;
+    known->unindexed = footprint;
+}
+
+static int by_anchor(const void *left, const void *right)
+{
+    const struct rbi_known_pointer *a = left, *b = right;
+    if (a->anchor != b->anchor)
+        return a->anchor > b->anchor ? 1 : -1;
+    return ((uintptr_t)a->site > (uintptr_t)b->site) - ((uintptr_t)a->site < (uintptr_t)b->site);
+}
+
+static size_t first_from(const struct rbi_known *known, uintptr_t anchor)
+{
+    size_t low = 0;
+    for (size_t high = known->index.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (known->index.items[middle].anchor < anchor)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void sweep(struct rbi_known *known)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < known->index.count; i++)
+        if (known->index.items[i].footprint)
+            known->index.items[kept++] = known->index.items[i];
+    known->index.count = kept;
+    known->gone = 0;
+    if (!kept)
+        RBI_RELEASE(known->index);
+}
+
+void rbi_pointers_leave(struct rbi_known *known, struct rbi_footprint *footprint)
+{
+    if (footprint->pointers.count && !footprint->indexed) {
+        if (footprint->previous_unindexed)
+            footprint->previous_unindexed->next_unindexed = footprint->next_unindexed;
+        else
+            known->unindexed = footprint->next_unindexed;
+        if (footprint->next_unindexed)
+            footprint->next_unindexed->previous_unindexed = footprint->previous_unindexed;
+    }
+    for (size_t i = 0; footprint->indexed && i < footprint->pointers.count; i++) {
+        size_t at = first_from(known, footprint->pointers.items[i].anchor);
+        while (known->index.items[at].footprint != footprint)
+            at++;
+        known->index.items[at].footprint = NULL;
+        known->gone++;
+    }
+    if (2 * known->gone > known->index.count)
+        sweep(known);
+    RBI_RELEASE(footprint->pointers);
+    footprint->indexed = false;
+}
+
+/* From the back, so that pointers that come in address order move nothing. */
+static void merge(struct rbi_known *known, struct rbi_footprint *footprint)
+{
+    struct rbi_known_pointer *own = footprint->pointers.items;
+    qsort(own, footprint->pointers.count, sizeof *own, by_anchor);
+    size_t count = 1;
+    for (size_t i = 1; i < footprint->pointers.count; i++)
+        if (by_anchor(&own[i], &own[count - 1]))
+            own[count++] = own[i];
+    footprint->indexed = true;
+    /* Without memory for them slices are longer, and so more is sent. */
+    footprint->pointers.count = count = RBI_RESERVE(known->index, count) ? count : 0;
+    struct rbi_known_pointer *index = known->index.items;
+    const size_t total = known->index.count + count;
+    while (count) {
+        const size_t at = first_from(known, own[count - 1].anchor + 1);
+        memmove(index + at + count, index + at, (known->index.count - at) * sizeof *index);
+        count--;
+        index[at + count] = own[count];
+        index[at + count].footprint = footprint;
+        known->index.count = at;
+    }
+    known->index.count = total;
+}
+
+static void complete_index(struct rbi_known *known)
+{
+    if (!known->unindexed)
+        return;
+    pthread_mutex_lock(&known->lock);
+    for (struct rbi_footprint *each = known->unindexed; each; each = each->next_unindexed)
+        merge(known, each);
+    known->unindexed = NULL;
+    pthread_mutex_unlock(&known->lock);
+}
+
+/* What it pointed into may have been freed since. */
+static bool is_current(const struct rbi_table *table, const struct rbi_known_pointer *pointer)
+{
+    struct rbi_at at;
+    return pointer->footprint && rbi_table_run(table, pointer->anchor, &at) &&
+           rbi_run_extra(at.window, at.index).birth <= pointer->footprint->birth;
+}
+
+static const struct rbi_known_pointer *search(struct rbi_table *table, uintptr_t start,
+                                              uintptr_t end, const rootball_site_ *site)
+{
+    complete_index(&table->known);
+    for (size_t at = first_from(&table->known, start);
+         at < table->known.index.count && table->known.index.items[at].anchor < end; at++) {
+        const struct rbi_known_pointer *pointer = &table->known.index.items[at];
+        if (is_current(table, pointer) &&
+            (!site || (pointer->site && strcmp(pointer->site->text, site->text) == 0)))
+            return pointer;
+    }
+    return NULL;
+}
+
+const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table *table, uintptr_t start,
+                                                 uintptr_t end)
+{
+    return search(table, start, end, NULL);
+}
+
+const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t anchor,
+                                                 const rootball_site_ *site)
+{
+    return search(table, anchor, anchor + 1, site);
+}
+
+static bool is_unlike(const struct rbi_table *table, const struct rbi_known_pointer *pointer,
+                      size_t size)
+{
+    return is_current(table, pointer) && pointer->site && pointer->site->size != size;
+}
+
+bool rbi_lies_in_pool(struct rbi_table *table, struct rbi_extent objects, size_t size)
+{
+    enum { NEIGHBOURS = 8 };
+    complete_index(&table->known);
+    const struct rbi_known_pointer *index = table->known.index.items;
+    const uintptr_t end = objects.start + objects.size;
+    const size_t below = first_from(&table->known, objects.start),
+                 above = first_from(&table->known, end);
+    for (size_t i = below; i > 0 && below - i < NEIGHBOURS; i--)
+        if (index[i - 1].end > objects.start && is_unlike(table, &index[i - 1], size))
+            return true;
+    struct rbi_at at;
+    if (!rbi_table_run(table, end, &at) ||
+        (rbi_at_start(at) == end && !(rbi_at_run(at)->state & RBI_RUN_JOINED)))
+        return false;
+    for (size_t i = above; i < table->known.index.count && i - above < NEIGHBOURS; i++)
+        if (index[i].anchor < rbi_at_end(at) + RBI_WINDOW && is_unlike(table, &index[i], size) &&
+            rbi_table_find(table, end, index[i].anchor + 1).presence != RBI_ABSENT)
+            return true;
+    return false;
+}

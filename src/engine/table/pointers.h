@@ -1,0 +1,36 @@
+/* Two structs may each point into one slab, and mean only their own field of it. The engine carries
+ * the whole slab, but an update of one struct must not overwrite what a kernel stored in the
+ * other's field. So it remembers where inferred pointers point. A pointer's slice runs from there
+ * to the next known pointer, or to the end of the allocation.
+ *
+ * Each footprint lists its own pointers, which costs little. They are sorted into the table's index
+ * only when a question is asked, and that happens only where allocations are shared. A large walk
+ * leaves out pointers to the start of a small allocation, which bound no slice. */
+#ifndef ROOTBALL_ENGINE_TABLE_POINTERS_H
+#define ROOTBALL_ENGINE_TABLE_POINTERS_H
+
+#include "engine/table/footprint.h"
+
+/* Makes a new footprint's pointers known, and forgets them. */
+void rbi_pointers_join(struct rbi_known *known, struct rbi_footprint *footprint);
+void rbi_pointers_leave(struct rbi_known *known, struct rbi_footprint *footprint);
+
+/* The first known pointer into [start, end), or NULL. Any of the walk's threads. */
+const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table *table, uintptr_t start,
+                                                 uintptr_t end);
+
+/* A known pointer to `anchor` by a member of the same name as `site`'s, or by any if that is NULL.
+ */
+const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t anchor,
+                                                 const rootball_site_ *site);
+
+static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
+{
+    const struct rbi_known_pointer *next = rbi_next_pointer(table, anchor + 1, end);
+    return next ? next->anchor : end;
+}
+
+/* Whether pointers to other types lead to bytes near these objects, in the same block. */
+bool rbi_lies_in_pool(struct rbi_table *table, struct rbi_extent objects, size_t size);
+
+#endif
