@@ -355,11 +355,12 @@ static void redirect_update(const struct nest *nest, struct node *target)
     const struct writer writer = {nest, keeper, .reduction = reduction};
     const struct node *assignment = target->parent;
     replace_span(&nest->program->device_edits, assignment->span,
-                 keeper ? redirected_update(nest->program, assignment, name_in(&writer, "original"),
-                                            name_in(&writer, "tally"),
-                                            format("%s * sizeof(%s)", name_in(&writer, "kept"),
-                                                   name_in(&writer, "type")))
-                        : redirected_update(nest->program, assignment, NULL, NULL, NULL));
+                 keeper && reduction
+                     ? redirected_update(nest->program, assignment, name_in(&writer, "original"),
+                                         name_in(&writer, "tally"),
+                                         format("%s * sizeof(%s)", name_in(&writer, "kept"),
+                                                name_in(&writer, "type")))
+                     : redirected_update(nest->program, assignment, NULL, NULL, NULL));
 }
 
 void redirect_updates(const struct nest *nest)
