@@ -47,6 +47,7 @@ struct part {
     LLVMValueRef own, own_stamp; /* this thread's */
     LLVMValueRef initial;        /* what the loop started with */
     LLVMValueRef result;
+    value_list users; /* that are to have the result */
 };
 
 typedef LIST(struct part) part_list;

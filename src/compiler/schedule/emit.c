@@ -220,7 +220,6 @@ static void guard_solo(struct emitter *emitter, const struct solo *solo)
     branch_on(emitter, before, leads_team(emitter, solo->team), join);
 
     part_list parts = {0};
-    LIST(value_list) users = {0};
     emit_before(emitter, after);
     EACH (block, blocks) {
         EACH_INSTRUCTION (each, LLVMValueAsBasicBlock(*block)) {
@@ -230,15 +229,15 @@ static void guard_solo(struct emitter *emitter, const struct solo *solo)
             LLVMValueRef own = LLVMBuildPhi(emitter->builder, LLVMTypeOf(each), "");
             LLVMAddIncoming(own, (LLVMValueRef[]){each, LLVMConstNull(LLVMTypeOf(each))},
                             (LLVMBasicBlockRef[]){end, before}, 2);
-            APPEND(parts, (struct part){{each, .operation = FROM_LEADER}, .own = own});
-            APPEND(users, outside);
+            APPEND(parts,
+                   (struct part){{each, .operation = FROM_LEADER}, .own = own, .users = outside});
         }
     }
     if (parts.count)
         combine_parts(emitter, &parts, solo->team, NULL, false);
-    for (size_t i = 0; i < parts.count; i++)
-        EACH (user, users.items[i])
-            replace_operand(*user, parts.items[i].carried.phi, parts.items[i].result);
+    EACH (part, parts)
+        EACH (user, part->users)
+            replace_operand(*user, part->carried.phi, part->result);
 }
 
 /* All threads return but the one for which the instruction `goes_on` is true. */

@@ -250,7 +250,7 @@ const struct expression *expression_of(struct expressions *all, LLVMValueRef val
     }
     /* After its loop, a counter is past its last iteration. */
     EACH (each, expression->varies_in) {
-        const struct loop *loop = block->body_of;
+        const struct loop *loop = block ? block->body_of : NULL;
         if (is_in_body(*each, user))
             continue;
         while (loop && !is_in_body(loop, user))

@@ -24,7 +24,7 @@ static LLVMValueRef base_of(LLVMValueRef pointer)
 {
     value_list seen = {0}, bases = {0};
     find_bases(pointer, &seen, &bases);
-    return bases.count == 1 ? bases.items[0] : seen.items[0];
+    return bases.count == 1 ? bases.items[0] : seen.count ? seen.items[0] : pointer;
 }
 
 static bool is_local(LLVMValueRef value)

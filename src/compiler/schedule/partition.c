@@ -245,19 +245,17 @@ static LLVMValueRef combine_carried(struct emitter *emitter, const struct split 
 {
     const struct loop *loop = outermost_loop(split);
     part_list parts = {0};
-    LIST(value_list) users = {0};
     EACH (carried, split->loops.items[0]->carried) {
         APPEND(parts, (struct part){*carried, carried->phi, carried->stamp,
-                                    initial_value(loop, carried->phi), NULL});
-        APPEND(users, users_after(emitter->plan->flow, loop, carried->phi));
+                                    initial_value(loop, carried->phi), NULL,
+                                    users_after(emitter->plan->flow, loop, carried->phi)});
     }
     emit_before(emitter, combines_early(emitter->plan, split) ? first_after_phis(loop->exit->ir)
                                                               : loop->leave);
     LLVMValueRef counts = split->has_team ? leads_team(emitter, split) : NULL;
     LLVMValueRef goes_on = combine_parts(emitter, &parts, split->parent, counts, finishes);
-    for (size_t i = 0; i < parts.count; i++) {
-        const struct part *part = &parts.items[i];
-        EACH (user, users.items[i])
+    EACH (part, parts) {
+        EACH (user, part->users)
             replace_operand(*user, part->own, part->result);
         set_incoming(part->own, loop->preheader->ir, neutral_value(part));
     }

@@ -63,7 +63,7 @@ static bool are_in_different_allocations(struct rbi_evaluation *exact,
 static bool are_apart(struct rbi_evaluation *exact, const struct rbi_overlap_test *test)
 {
     const struct rbi_bounds distance = rbi_evaluate(exact, test->distance);
-    struct rbi_strided_access a, b;
+    struct rbi_strided_access a = {0}, b = {0};
     bool is_tight = rbi_is_point(distance);
     if (distance.is_known && read_terms(exact, test, 0, &a, &is_tight) &&
         read_terms(exact, test, 1, &b, &is_tight)) {

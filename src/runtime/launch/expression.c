@@ -277,7 +277,7 @@ void rbi_pin_counter(struct rbi_evaluation *exact, rbi_expression_index counter,
         for (size_t i = 0; i < exact->count; i++)
             exact->pins[i] = RBI_UNPINNED;
     }
-    bool is_stale[exact->count];
+    bool is_stale[exact->count + 1];
     memset(is_stale, 0, sizeof is_stale);
     exact->pins[counter] = value;
     for (size_t i = (size_t)counter; i < exact->count; i++) {

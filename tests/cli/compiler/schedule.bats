@@ -44,6 +44,7 @@ END
 }
 
 @test "a launch finds the rows of tables apart, and warns where they are not" {
+    # shellcheck disable=SC2154 # common.bash sets it
     cc -O2 "$cases/schedule/tables.c" -o tables
     run -0 ./tables only-apart
     [[ $output == "done" ]]
