@@ -1,4 +1,7 @@
 /* The clauses of a region that cannot be met. */
+#include "compiler/analysis/scratch.h"
+#include "compiler/analysis/tree.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/lower/region.h"
 
 /* Whether a clause names a part of the variable, such as s.p[0:n]. */
@@ -27,6 +30,51 @@ static void check_default_none(const struct region *region, const struct input *
                         variable->name));
 }
 
+/* Later in its function, or in the next round of a loop around the construct. */
+static bool is_needed_after(const struct region *region, const struct variable *variable)
+{
+    const struct span statement = region->construct->statement;
+    struct node *tree = function_tree(region->program, statement.first);
+    if (variable->is_static || variable->is_reference || !tree)
+        return true;
+    EACH_NODE (node, tree) {
+        const enum CXCursorKind kind = node->cursor.kind;
+        const bool is_loop = node->form == NODE_OTHER &&
+                             (kind == CXCursor_ForStmt || kind == CXCursor_WhileStmt ||
+                              kind == CXCursor_DoStmt || kind == CXCursor_CXXForRangeStmt);
+        if (node->variable == variable && node->span.first >= statement.end)
+            return true;
+        if (is_loop && node->span.first < region->construct->line.first &&
+            node->span.end >= statement.end &&
+            !is_declared_in(region->program, variable, node->span))
+            return true;
+    }
+    return false;
+}
+
+/* `kernels` gives the host what it assigns to a number, but a pointer would be the device's. */
+static void check_assigned_pointer(const struct region *region, const struct input *input)
+{
+    struct variable *variable = input->capture->variable;
+    if (region->construct->kind != DIRECTIVE_KERNELS || input->passing != PASS_POINTER ||
+        input->is_device_address || input->is_firstprivate || !input->uses.count ||
+        is_set_first(region->program->source, input->uses))
+        return;
+    const use_list uses = uses_in(region->program, region->construct->statement);
+    EACH (use, uses) {
+        if (use->variable != variable ||
+            (use->access != ACCESS_SET && use->access != ACCESS_UPDATE))
+            continue;
+        if (is_needed_after(region, variable))
+            error_at(region->program->source, use->name.first,
+                     format("the host would not see this change of the pointer '%s'\n  fix: change "
+                            "it between "
+                            "constructs, or change a copy that is declared inside this one",
+                            variable->name));
+        return;
+    }
+}
+
 static const char *why_not_firstprivate(const struct operand *operand)
 {
     struct type type = operand->meaning->type;
@@ -46,8 +94,10 @@ static const char *why_not_firstprivate(const struct operand *operand)
 void check_region(const struct region *region)
 {
     struct source *source = region->program->source;
-    EACH (input, region->inputs)
+    EACH (input, region->inputs) {
         check_default_none(region, input);
+        check_assigned_pointer(region, input);
+    }
     EACH (clause, region->construct->clauses) {
         EACH (operand, clause->operands) {
             const char *why = clause->kind == CLAUSE_FIRSTPRIVATE && operand->meaning

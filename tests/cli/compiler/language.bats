@@ -123,3 +123,9 @@ accepts() {
     run -1 cxx -c a.cpp
     says "a.cpp:6:6: error: 'one' has a 'bind' that is not from one plain function to another"
 }
+
+@test "kernels may not move a pointer that the host goes on to use" {
+    refuses "the host would not see this change of the pointer 'p'" '#pragma acc kernels' "$loop *p++ = 0;" 'g(*p);'
+    refuses "the host would not see this change of the pointer 'p'" 'while (g(0))' '#pragma acc kernels' "$loop *p++ = 0;"
+    accepts '#pragma acc kernels' "$loop *p++ = 0;"
+}
