@@ -45,7 +45,7 @@ static bool is_needed_after(const struct region *region, const struct variable *
         if (node->variable == variable && node->span.first >= statement.end)
             return true;
         if (is_loop && node->span.first < region->construct->line.first &&
-            node->span.end >= statement.end &&
+            node->span.end > statement.first &&
             !is_declared_in(region->program, variable, node->span))
             return true;
     }
