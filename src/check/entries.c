@@ -132,7 +132,9 @@ static void note_losses(const struct rbi_request *request, const struct rbi_byte
         any = true;
     }
     enum rbi_left_behind parting = !(request->flags & RBI_COPY) ? RBI_NOT_ASKED
- : is_outside_section(request, bytes->host + first) ? RBI_OUTSIDE_SECTION : RBI_LEFT_OUT;
+                                   : is_outside_section(request, bytes->host + first)
+                                       ? RBI_OUTSIDE_SECTION
+                                       : RBI_LEFT_OUT;
     if (any)
         rbi_set_owner(RBI_OWN_MAP, bytes->host, size,
                       rbi_record_after(record, request->origin, parting));

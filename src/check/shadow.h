@@ -93,7 +93,7 @@ size_t rbi_first_unlike(uintptr_t start, size_t size, unsigned mask, unsigned ex
 enum rbi_left_behind {
     RBI_NOT_ASKED,       /* the directive copies nothing back */
     RBI_OUTSIDE_SECTION, /* it does, but names only another part of the entry */
-    RBI_LEFT_OUT /* it passed over them, as it does input data */
+    RBI_LEFT_OUT         /* it passed over them, as it does input data */
 };
 
 /* Immutable, and kept for ever. */
