@@ -33,7 +33,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
 /* ---- host_symbols.c ---- */
 
 /* `kept` is what goes into KEPT_LIST. */
-void tie_to_host(LLVMModuleRef module, const llvm_values *kept, struct text *assembly);
+void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *assembly);
 
 /* ---- program.c ---- */
 
@@ -73,7 +73,7 @@ void join_units(struct device_program *program, const struct text *records);
 /* ---- dispatch.c ---- */
 
 /* `targets` has the functions and vtables that pointers may lead to. */
-void resolve_indirect_calls(const struct device_program *program, const llvm_values *targets);
+void resolve_indirect_calls(const struct device_program *program, const value_list *targets);
 
 /* ---- refusals.c ---- */
 

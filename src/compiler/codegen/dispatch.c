@@ -15,11 +15,11 @@
 
 struct resolver {
     const struct device_program *program;
-    llvm_values functions; /* that pointers may lead to */
+    value_list functions; /* that pointers may lead to */
     vtable_places places, address_points;
     struct map obstacles; /* by a function's name, as of obstacle_in() */
     struct map seen;
-    llvm_values pending;
+    value_list pending;
 };
 
 struct choice {
@@ -115,15 +115,15 @@ static void copy_attributes(LLVMValueRef from, LLVMValueRef to)
     }
 }
 
-static llvm_values arguments_of(LLVMValueRef call)
+static value_list arguments_of(LLVMValueRef call)
 {
-    llvm_values arguments = {0};
+    value_list arguments = {0};
     for (unsigned at = 0; at < LLVMGetNumArgOperands(call); at++)
         APPEND(arguments, LLVMGetOperand(call, at));
     return arguments;
 }
 
-static LLVMTypeRef function_type(LLVMTypeRef result, const llvm_values *arguments)
+static LLVMTypeRef function_type(LLVMTypeRef result, const value_list *arguments)
 {
     LLVMTypeRef *types = allocate(arguments->count * sizeof(LLVMTypeRef));
     for (size_t at = 0; at < arguments->count; at++)
@@ -154,13 +154,13 @@ static void take_choice(LLVMBasicBlockRef block, LLVMValueRef site, bool is_call
 static LLVMValueRef choose(struct resolver *resolver, LLVMValueRef site, bool is_call,
                            LLVMValueRef selector, const choice_list *choices, const char *otherwise)
 {
-    llvm_values arguments = is_call ? arguments_of(site) : (llvm_values){0};
+    value_list arguments = is_call ? arguments_of(site) : (value_list){0};
     APPEND(arguments, selector);
     LLVMValueRef chooser = LLVMAddFunction(resolver->program->module, "rootball_choose",
                                            function_type(LLVMTypeOf(site), &arguments));
     LLVMBasicBlockRef block = LLVMAppendBasicBlock(chooser, "");
     make_local(chooser);
-    add_named_attribute(chooser, "alwaysinline", 0);
+    add_attribute(chooser, "alwaysinline", 0);
     EACH (choice, *choices) {
         LLVMBasicBlockRef taken = LLVMAppendBasicBlock(chooser, ""),
                           next = LLVMAppendBasicBlock(chooser, "");
@@ -187,7 +187,7 @@ static void replace_site(LLVMValueRef site, LLVMValueRef value)
 
 static bool can_be_called_by(LLVMValueRef function, LLVMValueRef call)
 {
-    llvm_values arguments = arguments_of(call);
+    value_list arguments = arguments_of(call);
     return function && LLVMIsAFunction(function) &&
            LLVMGlobalGetValueType(function) == function_type(LLVMTypeOf(call), &arguments);
 }
@@ -240,7 +240,7 @@ static bool is_type_test(LLVMValueRef instruction)
 
 static LLVMValueRef tested_type(LLVMValueRef pointer)
 {
-    llvm_values users = all_users(pointer);
+    value_list users = all_users(pointer);
     EACH (user, users)
         if (is_type_test(*user))
             return LLVMGetOperand(*user, 1);
@@ -283,7 +283,7 @@ static void resolve_vtable_datum(struct resolver *resolver, LLVMValueRef load, L
 static void resolve_member_pointer(struct resolver *resolver, LLVMValueRef load, LLVMValueRef vptr)
 {
     LLVMValueRef type = NULL;
-    llvm_values users = all_users(vptr);
+    value_list users = all_users(vptr);
     EACH (user, users)
         type = type ? type : tested_type(*user);
     choice_list choices = {0};
@@ -314,7 +314,7 @@ static void resolve_vtable_load(struct resolver *resolver, LLVMValueRef load, LL
         resolve_vtable_datum(resolver, load, vptr, distance);
         return;
     }
-    llvm_values calls = calls_to(load);
+    value_list calls = calls_to(load);
     EACH (call, calls)
         resolve_virtual_call(resolver, *call, vptr, distance);
 }
@@ -327,12 +327,12 @@ static bool is_vptr(LLVMValueRef instruction)
 
 static void resolve_vptr(struct resolver *resolver, LLVMValueRef vptr)
 {
-    llvm_values slots = all_users(vptr);
+    value_list slots = all_users(vptr);
     APPEND(slots, vptr);
-    llvm_values loads = {0};
+    value_list loads = {0};
     EACH (slot, slots) {
-        llvm_values users =
-            *slot == vptr || LLVMIsAGetElementPtrInst(*slot) ? all_users(*slot) : (llvm_values){0};
+        value_list users =
+            *slot == vptr || LLVMIsAGetElementPtrInst(*slot) ? all_users(*slot) : (value_list){0};
         EACH (user, users)
             if (LLVMIsALoadInst(*user))
                 APPEND(loads, *user);
@@ -389,7 +389,7 @@ static void reach_from(struct resolver *resolver, LLVMValueRef value)
 
 static void resolve_in(struct resolver *resolver, LLVMValueRef function)
 {
-    llvm_values instructions = all_instructions(function), vptrs = {0};
+    value_list instructions = all_instructions(function), vptrs = {0};
     EACH (instruction, instructions)
         if (is_vptr(*instruction))
             APPEND(vptrs, *instruction);
@@ -412,12 +412,12 @@ static void resolve_in(struct resolver *resolver, LLVMValueRef function)
 
 static void drop_type_tests(LLVMModuleRef module, const char *name)
 {
-    llvm_values tests = calls_to(LLVMGetNamedFunction(module, name));
+    value_list tests = calls_to(LLVMGetNamedFunction(module, name));
     EACH (test, tests)
         replace_site(*test, LLVMConstAllOnes(LLVMInt1Type()));
 }
 
-void resolve_indirect_calls(const struct device_program *program, const llvm_values *targets)
+void resolve_indirect_calls(const struct device_program *program, const value_list *targets)
 {
     struct resolver resolver = {.program = program, .places = find_vtable_places(program->module)};
     resolver.address_points = places_of(&resolver.places, NULL);

@@ -40,7 +40,7 @@ static bool holds_symbol(const struct router *router, LLVMValueRef value)
 static bool may_be_written(LLVMValueRef pointer, int depth)
 {
     enum { DEEPEST = 8 }; /* which also ends the search in a loop */
-    llvm_values users = all_users(pointer);
+    value_list users = all_users(pointer);
     EACH (user, users) {
         if (LLVMIsALoadInst(*user) || LLVMIsAICmpInst(*user) ||
             (LLVMIsAMemCpyInst(*user) && LLVMGetOperand(*user, 0) != pointer))
@@ -56,9 +56,9 @@ static bool may_be_written(LLVMValueRef pointer, int depth)
 struct reach {
     const struct router *router;
     struct map seen;
-    llvm_values pending; /* functions, and constants of the module */
+    value_list pending; /* functions, and constants of the module */
     symbol_use_list *uses;
-    llvm_values constants; /* that hold symbols */
+    value_list constants; /* that hold symbols */
     const bool *is_written;
     remark_list *remarks;
 };
@@ -110,7 +110,7 @@ static void reach_value(struct reach *reach, LLVMValueRef value, LLVMValueRef si
 static void reach_from_pending(struct reach *reach)
 {
     while (reach->pending.count) {
-        llvm_values instructions = all_instructions(reach->pending.items[--reach->pending.count]);
+        value_list instructions = all_instructions(reach->pending.items[--reach->pending.count]);
         EACH (instruction, instructions) {
             for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(*instruction); at++)
                 reach_value(reach, LLVMGetOperand(*instruction, at), *instruction);
@@ -236,7 +236,7 @@ static LLVMValueRef filler_for(struct router *router, LLVMValueRef variable)
     return filler;
 }
 
-static void fill_at_start(struct router *router, LLVMValueRef kernel, const llvm_values *constants)
+static void fill_at_start(struct router *router, LLVMValueRef kernel, const value_list *constants)
 {
     EACH (constant, *constants) {
         LLVMValueRef filler = filler_for(router, *constant);
@@ -263,9 +263,9 @@ static LLVMValueRef add_table(const struct device_program *program, enum rbi_mac
     return table;
 }
 
-static llvm_values variants_of(LLVMModuleRef module, const struct built_kernel *kernel)
+static value_list variants_of(LLVMModuleRef module, const struct built_kernel *kernel)
 {
-    llvm_values variants = {0};
+    value_list variants = {0};
     for (size_t at = 0; at < RBI_VARIANTS; at++)
         if (kernel->code.variants[at])
             APPEND(variants, LLVMGetNamedFunction(module, kernel->code.variants[at]));
@@ -275,9 +275,9 @@ static llvm_values variants_of(LLVMModuleRef module, const struct built_kernel *
 /* What the optimiser has learnt of the memory that a function touches knew no table. */
 static void route_function(const struct router *router, LLVMValueRef function)
 {
-    llvm_values instructions = all_instructions(function);
+    value_list instructions = all_instructions(function);
     if (instructions.count)
-        remove_named_attribute(function, "memory");
+        remove_attribute(function, "memory");
     EACH (instruction, instructions)
         for (unsigned at = 0; at < (unsigned)LLVMGetNumOperands(*instruction); at++)
             route_operand(router, *instruction, at);
@@ -297,7 +297,7 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
                                                       !LLVMIsGlobalConstant(variable) &&
                                                       may_be_written(variable, 0);
     }
-    llvm_values *constants = allocate(program->kernels.count * sizeof *constants);
+    value_list *constants = allocate(program->kernels.count * sizeof *constants);
     for (size_t at = 0; at < program->kernels.count; at++) {
         struct reach reach = {.router = &router,
                               .pending = variants_of(program->module, &kernels[at]),
@@ -307,11 +307,11 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
         reach_from_pending(&reach);
         constants[at] = reach.constants;
     }
-    llvm_values functions = all_functions(program->module);
+    value_list functions = all_functions(program->module);
     EACH (function, functions)
         route_function(&router, *function);
     for (size_t at = 0; at < program->kernels.count; at++) {
-        llvm_values variants = variants_of(program->module, &kernels[at]);
+        value_list variants = variants_of(program->module, &kernels[at]);
         EACH (variant, variants)
             fill_at_start(&router, *variant, &constants[at]);
     }

@@ -218,9 +218,9 @@ static void drop_empty_assembly(LLVMValueRef call)
 
 void expand_host_instructions(LLVMModuleRef module)
 {
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         EACH (instruction, instructions)
             if (LLVMIsACallInst(*instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(*instruction)))
                 drop_empty_assembly(*instruction);
@@ -231,7 +231,7 @@ void expand_host_instructions(LLVMModuleRef module)
         name = strchr(name + strlen("llvm.x86."), '.') + 1;
         if (ends_with(name, ".256") || ends_with(name, ".128"))
             name = copy_text(name, strlen(name) - strlen(".256"));
-        llvm_values calls = calls_to(*function);
+        value_list calls = calls_to(*function);
         EACH (call, calls) {
             LLVMValueRef value = expand(builder_before(*call), *call, name);
             if (!value)

@@ -40,7 +40,7 @@ static void read_labels(struct host_object *host)
 static void follow_host_linkage(LLVMModuleRef module, const struct map *labels,
                                 const char *assembly)
 {
-    llvm_values variables = all_variables(module);
+    value_list variables = all_variables(module);
     EACH (variable, variables) {
         const char *name = symbol_name(*variable);
         if (LLVMGetLinkage(*variable) == LLVMLinkOnceODRLinkage &&
@@ -66,9 +66,9 @@ static void tie(const struct host_object *host, LLVMValueRef symbol, const char 
 }
 
 static void tie_local_symbols(const struct host_object *host, LLVMModuleRef module,
-                              const llvm_values *kept)
+                              const value_list *kept)
 {
-    llvm_values wanted = {0}, variables = all_variables(module);
+    value_list wanted = {0}, variables = all_variables(module);
     EACH (variable, variables)
         if (!LLVMIsGlobalConstant(*variable) || is_vtable(*variable))
             APPEND(wanted, *variable);
@@ -159,7 +159,7 @@ static void tie_lambdas(const struct host_object *host, LLVMModuleRef module)
         if (read_conversion(*label, "_FUN", &conversion))
             add_to_family(&hosts, conversion);
     }
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
         struct conversion conversion = {.function = *function};
         if (!strstr(symbol_name(*function), "8__invokeE") ||
@@ -187,8 +187,8 @@ static void ask_for(LLVMValueRef value, struct map *seen, struct text *assembly)
         if (LLVMIsDeclaration(value) && LLVMGetLinkage(value) == LLVMExternalLinkage)
             text_add(assembly, "\t.globl\t%s\n", name);
     }
-    llvm_values users =
-        LLVMIsAFunction(value) ? all_instructions(value) : (llvm_values){&value, 1, 1};
+    value_list users =
+        LLVMIsAFunction(value) ? all_instructions(value) : (value_list){&value, 1, 1};
     EACH (user, users)
         for (int at = 0; at < LLVMGetNumOperands(*user); at++)
             ask_for(LLVMGetOperand(*user, (unsigned)at), seen, assembly);
@@ -199,12 +199,12 @@ static void ask_for(LLVMValueRef value, struct map *seen, struct text *assembly)
 static void ask_for_kernels_needs(LLVMModuleRef module, struct text *assembly)
 {
     struct map seen = {0};
-    llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
+    value_list markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
     EACH (marker, markers)
         ask_for(function_around(*marker), &seen, assembly);
 }
 
-void tie_to_host(LLVMModuleRef module, const llvm_values *kept, struct text *assembly)
+void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *assembly)
 {
     struct host_object host = {assembly, .digest = digest(text_string(assembly), assembly->length)};
     read_labels(&host);

@@ -43,7 +43,7 @@ static LLVMValueRef add_data(LLVMModuleRef module, LLVMValueRef value, bool is_c
     return variable;
 }
 
-static LLVMValueRef add_array(LLVMModuleRef module, const llvm_values *items, bool is_constant)
+static LLVMValueRef add_array(LLVMModuleRef module, const value_list *items, bool is_constant)
 {
     if (!items->count)
         return null_pointer();
@@ -87,9 +87,9 @@ static LLVMValueRef kernel_code(const struct image_writer *writer, enum rbi_mach
 }
 
 /* One list serves all machines. */
-static llvm_values kernel_globals(const struct image_writer *writer, size_t index)
+static value_list kernel_globals(const struct image_writer *writer, size_t index)
 {
-    llvm_values indices = {0};
+    value_list indices = {0};
     for (enum rbi_machine machine = 0; machine <= RBI_MACHINE_HOST; machine++) {
         if (!writer->machines[machine].kernels)
             continue;
@@ -108,13 +108,13 @@ static llvm_values kernel_globals(const struct image_writer *writer, size_t inde
 
 static LLVMValueRef add_kernels(const struct image_writer *writer)
 {
-    llvm_values rows = {0};
+    value_list rows = {0};
     for (size_t at = 0; at < writer->program->kernels.count; at++) {
         const struct device_kernel *kernel = &writer->program->kernels.items[at];
         LLVMValueRef code[RBI_MACHINE_HOST + 1];
         for (enum rbi_machine machine = 0; machine < COUNT_OF(code); machine++)
             code[machine] = kernel_code(writer, machine, at);
-        llvm_values globals = kernel_globals(writer, at);
+        value_list globals = kernel_globals(writer, at);
         APPEND(rows, STRUCT_OF(add_string(writer->module, kernel->key),
                                kernel->instance ? add_string(writer->module, kernel->instance)
                                                 : null_pointer(),
@@ -190,7 +190,7 @@ static void supply_if_missing(const struct image_writer *writer, LLVMValueRef ro
 
 static LLVMValueRef add_globals(const struct image_writer *writer)
 {
-    llvm_values rows = {0};
+    value_list rows = {0};
     for (size_t at = 0; at < writer->program->symbols.count; at++)
         APPEND(rows, global_row(writer, at));
     LLVMValueRef array = add_array(writer->module, &rows, false);

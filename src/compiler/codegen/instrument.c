@@ -13,9 +13,9 @@ static unsigned exempt_kind(void)
 
 void exempt_from_checks(LLVMModuleRef module)
 {
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         EACH (instruction, instructions)
             LLVMSetMetadata(*instruction, exempt_kind(), LLVMMDNode(NULL, 0));
     }
@@ -37,8 +37,8 @@ static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRe
     LLVMModuleRef module = LLVMGetGlobalParent(function_around(instruction));
     LLVMValueRef checker = need_function(module, name, LLVMVoidType(), types, count);
     /* The checker names a line by where it was called from. */
-    add_named_attribute(checker, "nomerge", 0);
-    add_named_attribute(checker, "nounwind", 0);
+    add_attribute(checker, "nomerge", 0);
+    add_attribute(checker, "nounwind", 0);
     LLVMSetTailCallKind(emit_call(builder_before(instruction), checker, arguments),
                         LLVMTailCallKindNoTail);
 }
@@ -96,17 +96,17 @@ static void tell_checker(LLVMValueRef marker, size_t event, LLVMValueRef *argume
     LLVMTypeRef types[] = {LLVMInt32Type(), LLVMInt32Type()};
     LLVMValueRef checker = need_function(LLVMGetGlobalParent(direct_callee(marker)),
                                          loop_events[event], LLVMVoidType(), types, event ? 1 : 2);
-    add_named_attribute(checker, "memory", ONLY_HIDDEN_MEMORY);
-    add_named_attribute(checker, "nomerge", 0);
-    add_named_attribute(checker, "nounwind", 0);
-    add_named_attribute(checker, "willreturn", 0);
+    add_attribute(checker, "memory", ONLY_HIDDEN_MEMORY);
+    add_attribute(checker, "nomerge", 0);
+    add_attribute(checker, "nounwind", 0);
+    add_attribute(checker, "willreturn", 0);
     emit_call(builder_before(marker), checker, arguments);
 }
 
 void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target)
 {
     apply_passes(module, "function(sroa)", target);
-    llvm_values enters = calls_to(LLVMGetNamedFunction(module, "rootball_loop_enter"));
+    value_list enters = calls_to(LLVMGetNamedFunction(module, "rootball_loop_enter"));
     EACH (enter, enters) {
         LLVMValueRef given = LLVMGetOperand(*enter, 0);
         unsigned long long flags = LLVMIsAConstantInt(given) ? LLVMConstIntGetZExtValue(given) : 0;
@@ -117,7 +117,7 @@ void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target)
         LLVMValueRef arguments[] = {
             LLVMConstInt(LLVMInt32Type(), (size_t)(enter - enters.items), false),
             LLVMConstInt(LLVMInt32Type(), is_gangs, false)};
-        llvm_values users = all_users(*enter);
+        value_list users = all_users(*enter);
         tell_checker(*enter, 0, arguments);
         EACH (user, users) {
             const char *name = direct_callee(*user) ? symbol_name(direct_callee(*user)) : "";
@@ -132,12 +132,12 @@ void check_accesses(LLVMModuleRef module)
     /* The checker reads what was stored, so from now on no store may pass these. */
     for (size_t at = 0; at < COUNT_OF(loop_events); at++)
         if (LLVMGetNamedFunction(module, loop_events[at]))
-            remove_named_attribute(LLVMGetNamedFunction(module, loop_events[at]), "memory");
-    llvm_values functions = all_functions(module);
+            remove_attribute(LLVMGetNamedFunction(module, loop_events[at]), "memory");
+    value_list functions = all_functions(module);
     EACH (function, functions) {
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         if (instructions.count)
-            remove_named_attribute(*function, "memory");
+            remove_attribute(*function, "memory");
         EACH (instruction, instructions)
             if (!LLVMGetMetadata(*instruction, exempt_kind()))
                 check_instruction(LLVMGetModuleDataLayout(module), *instruction);

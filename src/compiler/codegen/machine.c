@@ -73,7 +73,7 @@ static void fold_on_device(const struct build *build)
 {
     /* By machine, the two values of acc_device_t that it answers to. */
     static const unsigned types[][2] = {{4, 5}, {4, 8}, {0, 2}};
-    llvm_values calls = calls_to(declared_function(build->module, "acc_on_device"));
+    value_list calls = calls_to(declared_function(build->module, "acc_on_device"));
     EACH (call, calls) {
         LLVMBuilderRef builder = builder_before(*call);
         LLVMValueRef type = LLVMGetOperand(*call, 0), is[2];
@@ -124,7 +124,7 @@ static bool has_errors(const remark_list *remarks)
 /* Two CPU machines meet in one link, so their functions get names of their own. */
 static void export_only_variants(const struct build *build)
 {
-    llvm_values functions = all_functions(build->module), variables = all_variables(build->module);
+    value_list functions = all_functions(build->module), variables = all_variables(build->module);
     EACH (function, functions)
         make_local(*function);
     EACH (variable, variables)
@@ -154,7 +154,7 @@ static bool leads_to_cycle(LLVMValueRef function, struct map *states)
     if (state)
         return state == &open;
     map_put(states, symbol_name(function), &open);
-    llvm_values calls = calls_to(function);
+    value_list calls = calls_to(function);
     EACH (call, calls)
         if (leads_to_cycle(function_around(*call), states))
             return true;
@@ -166,7 +166,7 @@ static unsigned find_image_flags(LLVMModuleRef module)
 {
     unsigned flags = 0;
     struct map states = {0};
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
         if (LLVMIsDeclaration(*function))
             flags |= device_library_allocates(*function) ? RBI_IMAGE_USES_HEAP : 0;
@@ -205,10 +205,10 @@ static void prepare_for_cpu(LLVMModuleRef module)
     enum { ASYNCHRONOUS_TABLES = 2 };
     define_as_stop(module, STOP_FUNCTION);
     define_as_stop(module, UNREADABLE_MARKER);
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions)
         if (!LLVMIsDeclaration(*function))
-            add_named_attribute(*function, "uwtable", ASYNCHRONOUS_TABLES);
+            add_attribute(*function, "uwtable", ASYNCHRONOUS_TABLES);
 }
 
 static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef module,

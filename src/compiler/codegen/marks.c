@@ -186,11 +186,11 @@ void mark_stores(LLVMModuleRef module, enum rbi_machine machine, LLVMTargetMachi
 {
     const struct marker marker = {module, LLVMGetModuleDataLayout(module),
                                   machine == RBI_MACHINE_GPU};
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         if (instructions.count)
-            remove_named_attribute(*function, "memory");
+            remove_attribute(*function, "memory");
         EACH (instruction, instructions)
             mark_instruction(&marker, *instruction);
     }

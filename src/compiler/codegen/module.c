@@ -4,31 +4,30 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
 #include <string.h>
 
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
-llvm_values all_functions(LLVMModuleRef module)
+value_list all_functions(LLVMModuleRef module)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
         APPEND(list, at);
     return list;
 }
 
-llvm_values all_variables(LLVMModuleRef module)
+value_list all_variables(LLVMModuleRef module)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     for (LLVMValueRef at = LLVMGetFirstGlobal(module); at; at = LLVMGetNextGlobal(at))
         APPEND(list, at);
     return list;
 }
 
-llvm_values all_instructions(LLVMValueRef function)
+value_list all_instructions(LLVMValueRef function)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
         for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
@@ -36,17 +35,17 @@ llvm_values all_instructions(LLVMValueRef function)
     return list;
 }
 
-llvm_values all_users(LLVMValueRef value)
+value_list all_users(LLVMValueRef value)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
         APPEND(list, LLVMGetUser(use));
     return list;
 }
 
-llvm_values calls_to(LLVMValueRef function)
+value_list calls_to(LLVMValueRef function)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL; use;
          use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
@@ -55,13 +54,6 @@ llvm_values calls_to(LLVMValueRef function)
             APPEND(list, user);
     }
     return list;
-}
-
-const char *symbol_name(LLVMValueRef value)
-{
-    size_t length;
-    const char *name = LLVMGetValueName2(value, &length);
-    return name ? name : "";
 }
 
 void set_symbol_name(LLVMValueRef value, const char *name)
@@ -144,23 +136,6 @@ LLVMTypeRef any_pointer(void)
     return LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
 }
 
-void add_named_attribute(LLVMValueRef function, const char *name, uint64_t value)
-{
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(LLVMGetGlobalContext(), kind, value));
-}
-
-void remove_named_attribute(LLVMValueRef function, const char *name)
-{
-    const LLVMAttributeIndex index = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
-    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    if (kind)
-        LLVMRemoveEnumAttributeAtIndex(function, index, kind);
-    else
-        LLVMRemoveStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
-}
-
 LLVMValueRef need_function(LLVMModuleRef module, const char *name, LLVMTypeRef result,
                            LLVMTypeRef *parameters, unsigned count)
 {
@@ -205,24 +180,24 @@ void emit_stop(LLVMBuilderRef builder, const char *message)
         LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
     LLVMValueRef stop =
         need_function(module, STOP_FUNCTION, LLVMVoidType(), (LLVMTypeRef[]){any_pointer()}, 1);
-    add_named_attribute(stop, "noreturn", 0);
-    add_named_attribute(stop, "nounwind", 0);
-    add_named_attribute(stop, "cold", 0);
+    add_attribute(stop, "noreturn", 0);
+    add_attribute(stop, "nounwind", 0);
+    add_attribute(stop, "cold", 0);
     emit_call(builder, stop, (LLVMValueRef[]){add_string(module, message)});
 }
 
-llvm_values node_operands(LLVMMetadataRef node)
+value_list node_operands(LLVMMetadataRef node)
 {
     LLVMValueRef value = LLVMMetadataAsValue(LLVMGetGlobalContext(), node);
     size_t count = LLVMGetMDNodeNumOperands(value);
-    llvm_values list = {allocate(count * sizeof(LLVMValueRef)), count, count};
+    value_list list = {allocate(count * sizeof(LLVMValueRef)), count, count};
     LLVMGetMDNodeOperands(value, list.items);
     return list;
 }
 
-llvm_values attached_nodes(LLVMValueRef symbol, const char *kind)
+value_list attached_nodes(LLVMValueRef symbol, const char *kind)
 {
-    llvm_values list = {0};
+    value_list list = {0};
     size_t count;
     unsigned wanted = LLVMGetMDKindID(kind, (unsigned)strlen(kind));
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(symbol, &count);
@@ -248,13 +223,4 @@ void join_modules(LLVMModuleRef into, LLVMModuleRef other)
 {
     if (LLVMLinkModules2(into, other))
         die("cannot join the device code of this program's files");
-}
-
-void apply_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef target)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(module, pipeline, target, options);
-    if (error)
-        die("cannot optimise the kernels: %s", LLVMGetErrorMessage(error));
-    LLVMDisposePassBuilderOptions(options);
 }

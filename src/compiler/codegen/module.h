@@ -1,23 +1,21 @@
-/* Small things that LLVM's C interface leaves to its callers. All modules share the global context.
+/* What a link needs of LLVM's C interface beyond schedule/ir.h. All modules share the global
+ * context.
  */
 #ifndef ROOTBALL_COMPILER_CODEGEN_MODULE_H
 #define ROOTBALL_COMPILER_CODEGEN_MODULE_H
 
-#include "compiler/support.h"
+#include "compiler/schedule/ir.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 
-typedef LIST(LLVMValueRef) llvm_values;
-
 /* These are copies, so the module may change while they are walked. */
-llvm_values all_functions(LLVMModuleRef module);
-llvm_values all_variables(LLVMModuleRef module);
-llvm_values all_instructions(LLVMValueRef function);
-llvm_values all_users(LLVMValueRef value);
-llvm_values calls_to(LLVMValueRef function); /* which may be null */
+value_list all_functions(LLVMModuleRef module);
+value_list all_variables(LLVMModuleRef module);
+value_list all_instructions(LLVMValueRef function);
+value_list all_users(LLVMValueRef value);
+value_list calls_to(LLVMValueRef function); /* which may be null */
 
-const char *symbol_name(LLVMValueRef value);
 void set_symbol_name(LLVMValueRef value, const char *name);
 
 /* As the user wrote it. */
@@ -42,8 +40,6 @@ LLVMValueRef add_bytes(LLVMModuleRef module, const char *bytes, size_t size);
 LLVMValueRef add_string(LLVMModuleRef module, const char *text);
 
 LLVMTypeRef any_pointer(void);
-void add_named_attribute(LLVMValueRef function, const char *name, uint64_t value);
-void remove_named_attribute(LLVMValueRef function, const char *name);
 
 /* The module's function of that name, which is declared if need be. */
 LLVMValueRef need_function(LLVMModuleRef module, const char *name, LLVMTypeRef result,
@@ -60,14 +56,13 @@ LLVMBuilderRef builder_in(LLVMBasicBlockRef block);
 void emit_stop(LLVMBuilderRef builder, const char *message);
 
 /* The operands of a metadata node, as values. */
-llvm_values node_operands(LLVMMetadataRef node);
+value_list node_operands(LLVMMetadataRef node);
 
 /* The nodes of that kind that are attached to a function or variable. */
-llvm_values attached_nodes(LLVMValueRef symbol, const char *kind);
+value_list attached_nodes(LLVMValueRef symbol, const char *kind);
 
-/* `origin` is for the message if they fail, which is fatal. `target` may be null. */
+/* `origin` is for the message if they fail, which is fatal. */
 LLVMModuleRef read_bitcode(const char *bytes, size_t size, const char *origin);
 void join_modules(LLVMModuleRef into, LLVMModuleRef other);
-void apply_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef target);
 
 #endif

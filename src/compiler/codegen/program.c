@@ -13,7 +13,7 @@ static void note_flags(struct device_program *program, LLVMModuleRef unit,
                        struct record_header *header)
 {
     program->has_debug_info |= (header->flags & RECORD_DEBUG) != 0;
-    llvm_values markers = calls_to(LLVMGetNamedFunction(unit, KERNEL_MARKER));
+    value_list markers = calls_to(LLVMGetNamedFunction(unit, KERNEL_MARKER));
     EACH (marker, markers) {
         unsigned length = 0;
         const char *file = LLVMGetDebugLocFilename(*marker, &length);
@@ -72,11 +72,11 @@ static const char *entry_name(LLVMValueRef marker, size_t index)
     return name;
 }
 
-static void find_kernels(struct device_program *program, const llvm_values *kept,
+static void find_kernels(struct device_program *program, const value_list *kept,
                          struct map *entries)
 {
     struct map markers = {0}, seen = {0};
-    llvm_values calls = calls_to(LLVMGetNamedFunction(program->module, KERNEL_MARKER));
+    value_list calls = calls_to(LLVMGetNamedFunction(program->module, KERNEL_MARKER));
     EACH (call, calls)
         map_put(&markers, format("%s", symbol_name(function_around(*call))), *call);
     EACH (entry, *kept) {
@@ -118,7 +118,7 @@ static bool refers_to_symbols(LLVMValueRef constant)
 
 static const char *host_name_of(LLVMValueRef symbol)
 {
-    llvm_values nodes = attached_nodes(symbol, HOST_NAME_KIND);
+    value_list nodes = attached_nodes(symbol, HOST_NAME_KIND);
     if (!nodes.count)
         return is_local_symbol(symbol) ? NULL : format("%s", symbol_name(symbol));
     unsigned length;
@@ -173,7 +173,7 @@ static struct host_symbol split_off_address(LLVMValueRef function)
     struct host_symbol symbol = describe(function);
     LLVMValueRef address = LLVMAddGlobal(LLVMGetGlobalParent(function), LLVMInt8Type(),
                                          format("%s.address", symbol.name));
-    llvm_values calls = calls_to(function);
+    value_list calls = calls_to(function);
     LLVMReplaceAllUsesWith(function, address);
     EACH (call, calls)
         LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);
@@ -184,8 +184,8 @@ static struct host_symbol split_off_address(LLVMValueRef function)
 /* A symbol's linkage tells how the host knows it, so all are described before any is made local. */
 static void keep_what_kernels_reach(struct device_program *program)
 {
-    llvm_values functions = all_functions(program->module);
-    llvm_values variables = all_variables(program->module);
+    value_list functions = all_functions(program->module);
+    value_list variables = all_variables(program->module);
     LIST(struct host_symbol) candidates = {0};
     EACH (function, functions) {
         if (has_address_taken(*function))
@@ -213,9 +213,9 @@ static void keep_what_kernels_reach(struct device_program *program)
             APPEND(program->symbols, *symbol);
 }
 
-static llvm_values take_kept_list(LLVMModuleRef module)
+static value_list take_kept_list(LLVMModuleRef module)
 {
-    llvm_values kept = {0};
+    value_list kept = {0};
     LLVMValueRef list = LLVMGetNamedGlobal(module, KEPT_LIST), value = LLVMGetInitializer(list);
     for (int at = 0; at < LLVMGetNumOperands(value); at++)
         APPEND(kept, LLVMGetOperand(value, (unsigned)at));
@@ -226,7 +226,7 @@ static llvm_values take_kept_list(LLVMModuleRef module)
 void join_units(struct device_program *program, const struct text *records)
 {
     program->module = read_records(program, records);
-    llvm_values kept = take_kept_list(program->module), targets = {0};
+    value_list kept = take_kept_list(program->module), targets = {0};
     struct map entries = {0};
     find_kernels(program, &kept, &entries);
     if (!program->kernels.count) {

@@ -181,7 +181,7 @@ static bool find_way(frame_list *frames, LLVMValueRef instruction, struct map *s
     map_put(seen, symbol_name(function), function);
     size_t before = frames->count;
     add_frames(frames, instruction);
-    llvm_values calls = calls_to(function);
+    value_list calls = calls_to(function);
     EACH (call, calls)
         if (find_way(frames, *call, seen))
             return true;
@@ -236,9 +236,9 @@ void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list 
 
 void find_refusals(const struct device_program *program, remark_list *remarks)
 {
-    llvm_values functions = all_functions(program->module);
+    value_list functions = all_functions(program->module);
     EACH (function, functions) {
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         string_list problems = {0};
         EACH (instruction, instructions) {
             struct lack lack = what_gpus_lack(program, *instruction);

@@ -65,11 +65,11 @@ void retarget(LLVMModuleRef module, LLVMTargetMachineRef target)
         "uwtable",    "optnone",         "optsize",  "minsize",       "no-builtins"};
     LLVMSetTarget(module, LLVMGetTargetMachineTriple(target));
     LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(target));
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
         for (size_t at = 0; at < COUNT_OF(particular); at++)
-            remove_named_attribute(*function, particular[at]);
-        add_named_attribute(*function, "nounwind", 0);
+            remove_attribute(*function, particular[at]);
+        add_attribute(*function, "nounwind", 0);
     }
 }
 
@@ -170,10 +170,10 @@ static void relax_atomic(LLVMValueRef instruction)
 
 struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target)
 {
-    llvm_values functions = all_functions(module), variables = all_variables(module);
+    value_list functions = all_functions(module), variables = all_variables(module);
     EACH (function, functions) {
         simplify_name(*function);
-        llvm_values instructions = all_instructions(*function);
+        value_list instructions = all_instructions(*function);
         EACH (instruction, instructions)
             relax_atomic(*instruction);
     }

@@ -12,7 +12,7 @@
 
 static void drop_host_matters(LLVMModuleRef module)
 {
-    llvm_values variables = all_variables(module), functions = all_functions(module);
+    value_list variables = all_variables(module), functions = all_functions(module);
     LLVMSetSourceFileName(module, "", 0);
     LLVMSetModuleInlineAsm2(module, "", 0);
     for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;
@@ -46,7 +46,7 @@ static void drop_handlers(LLVMModuleRef module)
     if (!LLVMGetNamedFunction(module, "__gxx_personality_v0"))
         return;
     apply_passes(module, "function(lower-invoke,simplifycfg)", NULL);
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions)
         if (LLVMHasPersonalityFn(*function))
             LLVMSetPersonalityFn(*function, NULL);
@@ -68,10 +68,10 @@ static const char *thrown_by(LLVMValueRef function)
 /* The stop does not return, so the making of the exception falls away with the throw. */
 static void replace_throws(LLVMModuleRef module)
 {
-    llvm_values functions = all_functions(module);
+    value_list functions = all_functions(module);
     EACH (function, functions) {
         const char *thrown = thrown_by(*function);
-        llvm_values calls = calls_to(thrown ? *function : NULL);
+        value_list calls = calls_to(thrown ? *function : NULL);
         EACH (call, calls) {
             unsigned length = 0;
             const char *file = LLVMGetDebugLocFilename(*call, &length);
@@ -102,9 +102,9 @@ static bool is_in_std(LLVMValueRef vtable)
     return starts_with(name + (*name == 'N'), "S") || starts_with(name, "N9__gnu_cxx");
 }
 
-static llvm_values find_kept(LLVMModuleRef module)
+static value_list find_kept(LLVMModuleRef module)
 {
-    llvm_values kept = {0}, functions = all_functions(module), variables = all_variables(module);
+    value_list kept = {0}, functions = all_functions(module), variables = all_variables(module);
     EACH (function, functions) {
         const char *name = symbol_name(*function);
         if (!strstr(name, "_block_invoke") && !starts_with(name, "__gxx_personality") &&
@@ -115,7 +115,7 @@ static llvm_values find_kept(LLVMModuleRef module)
         if (is_vtable(*variable) && !LLVMIsDeclaration(*variable) && !is_in_std(*variable))
             APPEND(kept, *variable);
     /* Two units' copies of an inline function have kernels with keys of their own. */
-    llvm_values markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
+    value_list markers = calls_to(LLVMGetNamedFunction(module, KERNEL_MARKER));
     EACH (marker, markers) {
         LLVMValueRef entry = function_around(*marker);
         make_local(entry);
@@ -124,7 +124,7 @@ static llvm_values find_kept(LLVMModuleRef module)
     return kept;
 }
 
-static void keep(LLVMModuleRef module, const llvm_values *kept)
+static void keep(LLVMModuleRef module, const value_list *kept)
 {
     LLVMValueRef value = LLVMConstArray2(any_pointer(), kept->items, kept->count);
     LLVMValueRef list = LLVMAddGlobal(module, LLVMTypeOf(value), KEPT_LIST);
@@ -170,7 +170,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     drop_host_matters(module);
     drop_handlers(module);
     replace_throws(module);
-    llvm_values kept = find_kept(module);
+    value_list kept = find_kept(module);
     keep(module, &kept);
     apply_passes(module, "globaldce", NULL);
     expand_host_instructions(module);

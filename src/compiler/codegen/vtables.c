@@ -3,7 +3,7 @@
 
 enum { TYPE_INFO = -1, OFFSET_TO_WHOLE = -2, ENTRY_SIZE = sizeof(void *) };
 
-static void flatten(LLVMValueRef value, llvm_values *entries)
+static void flatten(LLVMValueRef value, value_list *entries)
 {
     if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind) {
         APPEND(*entries, value);
@@ -16,16 +16,16 @@ static void flatten(LLVMValueRef value, llvm_values *entries)
 vtable_places find_vtable_places(LLVMModuleRef module)
 {
     vtable_places places = {0};
-    llvm_values variables = all_variables(module);
+    value_list variables = all_variables(module);
     EACH (variable, variables) {
         if (!is_vtable(*variable) || LLVMIsDeclaration(*variable))
             continue;
         struct vtable *vtable = allocate(sizeof *vtable);
         vtable->symbol = *variable;
         flatten(LLVMGetInitializer(*variable), &vtable->entries);
-        llvm_values marks = attached_nodes(*variable, "type");
+        value_list marks = attached_nodes(*variable, "type");
         EACH (mark, marks) {
-            llvm_values parts = node_operands(LLVMValueAsMetadata(*mark));
+            value_list parts = node_operands(LLVMValueAsMetadata(*mark));
             long offset = (long)LLVMConstIntGetSExtValue(parts.items[0]);
             APPEND(places, (struct vtable_place){vtable, offset / ENTRY_SIZE, parts.items[1]});
         }

@@ -8,7 +8,7 @@
 
 struct vtable {
     LLVMValueRef symbol;
-    llvm_values entries;
+    value_list entries;
 };
 
 struct vtable_place {

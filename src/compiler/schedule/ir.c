@@ -1,6 +1,7 @@
 /* Questions about IR, and the few changes to it that the C API makes awkward. */
 #include "compiler/schedule/ir.h"
 
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 #define uthash_malloc(size) allocate(size)
@@ -149,7 +150,7 @@ void set_incoming(LLVMValueRef phi, LLVMBasicBlockRef block, LLVMValueRef value)
     LLVMSetOperand(phi, incoming_index(phi, block), value);
 }
 
-static const char *name_of(LLVMValueRef value)
+const char *symbol_name(LLVMValueRef value)
 {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);
@@ -159,7 +160,7 @@ static const char *name_of(LLVMValueRef value)
 const char *callee_of(LLVMValueRef value)
 {
     LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMGetCalledValue(value) : NULL;
-    return callee && LLVMIsAFunction(callee) ? name_of(callee) : "";
+    return callee && LLVMIsAFunction(callee) ? symbol_name(callee) : "";
 }
 
 bool is_call_to(LLVMValueRef value, const char *name)
@@ -271,8 +272,21 @@ void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *
 
 void remove_attribute(LLVMValueRef function, const char *name)
 {
-    LLVMRemoveEnumAttributeAtIndex(function, (unsigned)LLVMAttributeFunctionIndex,
-                                   attribute_kind(name));
+    const LLVMAttributeIndex index = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    unsigned kind = attribute_kind(name);
+    if (kind)
+        LLVMRemoveEnumAttributeAtIndex(function, index, kind);
+    else
+        LLVMRemoveStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
+}
+
+void apply_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef target)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, pipeline, target, options);
+    if (error)
+        die("cannot optimise the kernels: %s", LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(options);
 }
 
 struct offset offset_of(LLVMValueRef gep, LLVMTargetDataRef layout)
@@ -309,7 +323,7 @@ LLVMBasicBlockRef split_before(LLVMValueRef instruction)
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMPositionBuilderAtEnd(builder, head);
     for (LLVMValueRef first; (first = LLVMGetFirstInstruction(old)) != instruction;) {
-        const char *name = format("%s", name_of(first));
+        const char *name = format("%s", symbol_name(first));
         LLVMInstructionRemoveFromParent(first);
         LLVMInsertIntoBuilderWithName(builder, first, name);
     }
@@ -355,20 +369,20 @@ void restore_names(LLVMValueRef function)
     EACH_BLOCK (block, function) {
         APPEND(named, LLVMBasicBlockAsValue(block));
         EACH_INSTRUCTION (each, block)
-            if (*name_of(each))
+            if (*symbol_name(each))
                 APPEND(named, each);
     }
     EACH (each, named)
-        table_add(&names, name_of(*each), strlen(name_of(*each)), *each);
+        table_add(&names, symbol_name(*each), strlen(symbol_name(*each)), *each);
     /* clang uses each number once. If two names end in one, the user's is `x1` and stays so. */
     EACH (each, named) {
-        const char *suffix = suffix_of(name_of(*each), &names);
+        const char *suffix = suffix_of(symbol_name(*each), &names);
         if (suffix)
             table_add(&takers, suffix, strlen(suffix),
                       table_find(&takers, suffix, strlen(suffix)) ? function : *each);
     }
     EACH (each, named) {
-        const char *name = name_of(*each), *suffix = suffix_of(name, &names);
+        const char *name = symbol_name(*each), *suffix = suffix_of(name, &names);
         if (!suffix || table_find(&takers, suffix, strlen(suffix)) != *each)
             continue;
         name = format("%.*s.%s", (int)(suffix - name), name, suffix);
@@ -378,6 +392,6 @@ void restore_names(LLVMValueRef function)
 
 const char *source_name(LLVMValueRef value)
 {
-    const char *name = copy_text(name_of(value), strcspn(name_of(value), "."));
+    const char *name = copy_text(symbol_name(value), strcspn(symbol_name(value), "."));
     return starts_with(name, "rootball_") || is_one_of(name, "vla agg ref tmp retval") ? "" : name;
 }

@@ -5,7 +5,7 @@
 #include "compiler/support.h"
 
 #include <llvm-c/Core.h>
-#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
 #include <stdint.h>
 
 typedef LIST(LLVMValueRef) value_list;
@@ -55,6 +55,8 @@ void replace_operand(LLVMValueRef user, LLVMValueRef old, LLVMValueRef new);
 LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block);
 void set_incoming(LLVMValueRef phi, LLVMBasicBlockRef block, LLVMValueRef value);
 
+const char *symbol_name(LLVMValueRef value);
+
 /* "" unless it is a direct call. */
 const char *callee_of(LLVMValueRef value);
 bool is_call_to(LLVMValueRef value, const char *name);
@@ -84,6 +86,9 @@ void add_attribute(LLVMValueRef function, const char *name, uint64_t value);
 void add_parameter_attribute(LLVMValueRef function, unsigned index, const char *name,
                              uint64_t value);
 void remove_attribute(LLVMValueRef function, const char *name);
+
+/* A failure is fatal. `target` may be null. */
+void apply_passes(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef target);
 
 /* What a getelementptr adds to its pointer: a constant, and indices times their scales. */
 struct offset {

@@ -12,7 +12,6 @@
 #include "compiler/schedule/trips.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 #define TIDY "sroa<modify-cfg>,early-cse,simplifycfg"
@@ -23,19 +22,9 @@
 /* In instructions. A larger function with no markers stays a call, known by its attributes. */
 enum { LARGEST_INLINED = 1500, INLINING_ROUNDS = 8 };
 
-static void run_passes(LLVMModuleRef module, LLVMTargetMachineRef target, const char *passes)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(module, passes, target, options);
-    if (error)
-        die("LLVM cannot run its passes: %s", LLVMGetErrorMessage(error));
-    LLVMDisposePassBuilderOptions(options);
-}
-
 static bool is_named(LLVMValueRef function, const char *prefix)
 {
-    size_t length;
-    return starts_with(LLVMGetValueName2(function, &length), prefix);
+    return starts_with(symbol_name(function), prefix);
 }
 
 struct weight {
@@ -104,8 +93,7 @@ static bool choose_inlined(LLVMModuleRef module, struct table *chosen)
 /* clang declares these as if they could touch anything, which would keep their loops in order. */
 static void describe_library(LLVMValueRef function)
 {
-    size_t length;
-    const char *name = LLVMGetValueName2(function, &length);
+    const char *name = symbol_name(function);
     if (is_one_of(name, "__mulsc3 __muldc3 __divsc3 __divdc3 __powisf2 __powidf2 lgamma lgammaf"))
         add_attribute(function, "memory", 0);
     if (is_one_of(name, "sincos sincosf remquo remquof rand_r")) {
@@ -131,12 +119,12 @@ static void inline_callees(LLVMModuleRef module, LLVMTargetMachineRef target)
             if (LLVMIsDeclaration(each))
                 add_attribute(each, "memory", READS_HIDDEN | WRITES_HIDDEN);
     }
-    run_passes(module, target, "function(lower-invoke," TIDY ")");
+    apply_passes(module, "function(lower-invoke," TIDY ")", target);
     /* Inlining shows where a call through a block or a pointer leads, which may then be inlined. */
     struct table chosen = {0};
     for (int round = 0; round < INLINING_ROUNDS && choose_inlined(module, &chosen); round++)
-        run_passes(module, target, "always-inline,function(" TIDY ",early-cse<memssa>)");
-    run_passes(module, target, "inferattrs,cgscc(function-attrs)");
+        apply_passes(module, "always-inline,function(" TIDY ",early-cse<memssa>)", target);
+    apply_passes(module, "inferattrs,cgscc(function-attrs)", target);
 }
 
 static bool has_nested_loops(LLVMValueRef function)
@@ -308,8 +296,7 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     variant->flags = layout->flags;
     variant->partial_size = layout->partial_size;
     set_convention(function, machine, layout->size);
-    size_t length;
-    kernel->variants[index] = format("%s", LLVMGetValueName2(function, &length));
+    kernel->variants[index] = format("%s", symbol_name(function));
 }
 
 /* `copies` is by variant. It has only the flat one unless the kernel might nest its splits. */
@@ -358,7 +345,7 @@ void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rb
     }
     LLVMDIBuilderFinalize(unit.builder);
     LLVMDisposeDIBuilder(unit.builder);
-    run_passes(module, target, "always-inline,globaldce," ANALYSABLE);
+    apply_passes(module, "always-inline,globaldce," ANALYSABLE, target);
     for (size_t i = 0; i < count; i++)
         schedule_kernel(&kernels[i], copies[i], machine, remarks);
     for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {
@@ -367,7 +354,8 @@ void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rb
             LLVMSetLinkage(each, LLVMInternalLinkage);
     }
     /* The second round is for the functions that combine, which team.c calls by pointer. */
-    run_passes(module, target,
-               "always-inline,function(sroa<modify-cfg>,instsimplify,simplifycfg,adce),"
-               "always-inline,globaldce");
+    apply_passes(module,
+                 "always-inline,function(sroa<modify-cfg>,instsimplify,simplifycfg,adce),"
+                 "always-inline,globaldce",
+                 target);
 }
