@@ -84,6 +84,20 @@ enum rbi_presence rbi_acc_find(rootball_device *device, uintptr_t host, size_t s
     return RBI_NAMED;
 }
 
+/* Whether a construct's own clauses leave no member to be attached, so that its kernel's needs can
+ * be met in one walk. Others may name a section that is meant to go instead of its allocation. */
+static bool names_only_structs(const struct rootball_acc_directive *directive)
+{
+    for (size_t i = 0; i < directive->item_count; i++) {
+        const struct rootball_acc_item *item = &directive->items[i];
+        if (item->slot || item->rank > 1 ||
+            (item->clause != ROOTBALL_ACC_IMPLICIT &&
+             (!item->shape || item->shape == rootball_plain)))
+            return false;
+    }
+    return true;
+}
+
 static struct rbi_request request_for(const struct rbi_acc_job *job,
                                       const struct rbi_acc_block *block)
 {
@@ -105,8 +119,10 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.flags |= RBI_SHALLOW;
     if (item->clause == ROOTBALL_ACC_IMPLICIT)
         request.flags |= RBI_IMPLICIT;
-    /* It has no entry that the launch could walk again. */
-    if (request.flags & RBI_UNNAMED)
+    /* What has no name has no entry that the launch could walk again. */
+    if ((request.flags & RBI_UNNAMED) ||
+        (request.shape && item->clause != ROOTBALL_ACC_IMPLICIT && job->directive->members &&
+         names_only_structs(job->directive)))
         request.follows = job->directive->members;
     if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_BY_HAND))
         request.flags |= RBI_ROWS_BY_HAND;
