@@ -202,8 +202,11 @@ static bool add_test(struct expressions *all, const struct reference *a, const s
     struct overlap_test test = compare_strides(all, a, b);
     if (test.outer_counters.count && !has_table)
         test = (struct overlap_test){.distance = NULL};
-    if (!test.distance && has_table)
+    if (!test.distance && (has_table || !loop))
         test = compare_rows(all, a, b, loop);
+    /* Without a table, a range is only a second chance for two parts of one allocation. */
+    if (!has_table && test.inner_counters[0].count + test.inner_counters[1].count)
+        test = (struct overlap_test){.distance = NULL};
     if (a->base != b->base && !has_table) {
         test.bases[0] = a->base;
         test.bases[1] = b->base;

@@ -217,6 +217,8 @@ bool rbi_passes_test(struct rbi_evaluation *exact, const struct rbi_overlap_test
 {
     if (test->addresses[0] == RBI_NO_EXPRESSION && !test->outer_counters.count)
         return are_apart(exact, test);
+    if (test->bases[0] != RBI_NO_EXPRESSION && are_in_different_allocations(exact, test))
+        return true;
     /* The lock's holder may be waiting for its own queue's kernels. */
     if (pthread_mutex_trylock(&verdicts.lock) != 0)
         return inspect(exact, test, most_rows);
