@@ -35,6 +35,7 @@ wanted() {
 # Asks apt, with no change to the machine, what installing the packages would do: sets `plan`.
 simulate() { plan=$(apt-get install --simulate --no-install-recommends "$@" 2>/dev/null); }
 planned() { sed -n "s/^$1/\1/p" <<<"$plan" | paste -sd ' '; }
+would() { [[ $plan == *$'\n'"$1 "* ]]; }
 removals() { planned 'Remv \([^ ]*\).*'; }
 upgrades() { planned 'Inst \([^ ]*\) \[.*'; }
 
@@ -46,16 +47,16 @@ choose() {
         installed "$package" || lacking+=("$package")
     done
     ((${#lacking[@]})) || return 0
-    if simulate "${lacking[@]}" && [[ -z $(removals) && $plan == *$'\nInst '* ]]; then
+    if simulate "${lacking[@]}" && ! would Remv && would Inst; then
         packages=("${lacking[@]}")
         return
     fi
     for package in "${lacking[@]}"; do
         if ! simulate "${packages[@]}" "$package"; then
             unknown+=("$package")
-        elif [[ -n $(removals) ]]; then
+        elif would Remv; then
             conflicts+=("Doing without $package: installing it would remove $(removals).")
-        elif [[ $plan == *$'\nInst '* ]]; then # else an installed package stands in for it
+        elif would Inst; then # else an installed package stands in for it
             packages+=("$package")
         fi
     done

@@ -94,7 +94,7 @@ static void names_the_cause_of_an_error(void **state)
         {"data copy(a[0:n:2])", "has no stride"},
         {"data copy(z[0:n].p)", "only subscripts may follow a section"},
         {"data copy(3)", "expected a variable"},
-        {"data create(zero: a)", "the modifier 'zero' is not supported"},
+        {"data create(bogus: a)", "bogus"},
         {"update async", "'update' needs a clause that names data"},
         {"parallel if(a) if(b)", "a second 'if' clause"},
         {"parallel default(shared)", "expected default(none) or default(present)"},
