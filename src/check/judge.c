@@ -6,6 +6,8 @@
 #include "check/undone.h"
 #include "device/devices.h"
 
+#include <ctype.h>
+
 _Thread_local struct rbi_check_thread rbi_checked;
 
 /* An offset beyond the access is no fault. */
@@ -24,12 +26,21 @@ static bool report_at(enum rbi_fault_kind kind, const struct rbi_access *access,
 
 /* ---- What a kernel has without any directive ---- */
 
+/* Where isalpha, tolower and toupper find their tables. A GPU has its own. */
+static bool is_ctype_pointer(uintptr_t address)
+{
+    return address == (uintptr_t)__ctype_b_loc() || address == (uintptr_t)__ctype_tolower_loc() ||
+           address == (uintptr_t)__ctype_toupper_loc();
+}
+
 /* Literals and constant tables are part of a GPU's image too. */
 static bool is_constant(uintptr_t address)
 {
     static _Thread_local struct rbi_extent known[2];
     struct rbi_acc_object object;
     if (address - known[0].start < known[0].size || address - known[1].start < known[1].size)
+        return true;
+    if (is_ctype_pointer(address))
         return true;
     if (rbi_acc_locate(NULL, address, &object) && object.storage == RBI_ACC_HEAP)
         return false;

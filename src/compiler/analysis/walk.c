@@ -24,8 +24,7 @@ static bool manages_data(const struct clause *clause, const struct operand *oper
 {
     bool allocates = clause->kind == CLAUSE_COPY || clause->kind == CLAUSE_COPYIN ||
                      clause->kind == CLAUSE_COPYOUT || clause->kind == CLAUSE_CREATE;
-    return clause->kind == CLAUSE_ATTACH ||
-           (allocates && (operand->ranges.count || operand->meaning->type.form == FORM_POINTER));
+    return allocates && (operand->ranges.count || operand->meaning->type.form == FORM_POINTER);
 }
 
 static void bind_operand(struct program *program, struct directive *directive, CXCursor cursor)

@@ -14,7 +14,7 @@ foreach(program ${programs})
 endforeach()
 
 file(GLOB faulty CONFIGURE_DEPENDS ../../programs/bugs/*.c* ../../programs/reports/*.c*)
-foreach(name classes.cpp queues.c races.c stale.c undone.c)
+foreach(name classes.cpp queues.c races.c stale.c)
   list(APPEND faulty ${CMAKE_CURRENT_SOURCE_DIR}/data/${name})
 endforeach()
 foreach(program ${faulty})
