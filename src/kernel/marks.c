@@ -60,6 +60,7 @@ static __attribute__((noinline)) void pool_and_set(uintptr_t mark, unsigned bits
 INLINE void rootball_mark_aligned(uintptr_t address, size_t size)
 {
     const uintptr_t mark = mark_for(address);
+    const unsigned bits = ((1U << size) - 1) << address % RBI_BYTES_A_MARK;
     if (!mark)
         return;
     if (size == 16)
@@ -68,8 +69,8 @@ INLINE void rootball_mark_aligned(uintptr_t address, size_t size)
         *(GLOBAL uint16_t *)mark = ALL_BITS * 0x0101U;
     else if (size == 4)
         *(GLOBAL uint8_t *)mark = ALL_BITS;
-    else
-        pool_and_set(mark, ((1U << size) - 1) << address % RBI_BYTES_A_MARK);
+    else if ((*(GLOBAL uint8_t *)mark & bits) != bits) /* an earlier launch has often set it */
+        pool_and_set(mark, bits);
 }
 
 __attribute__((noinline)) void rootball_mark(uintptr_t address, size_t size)

@@ -227,10 +227,13 @@ static void finish(struct build *build, enum build_goal goal, const char *object
     bool is_gpu = build->machine == RBI_MACHINE_GPU;
     if (!program->has_debug_info)
         LLVMStripModuleDebugInfo(build->module);
-    if (is_gpu)
+    if (is_gpu) {
+        /* Some atomics become calls, which the library must then supply. */
+        apply_passes(build->module, "function(atomic-expand)", build->target);
         link_device_library(program->library, build->module);
-    else
+    } else {
         prepare_for_cpu(build->module);
+    }
     apply_passes(build->module,
                  is_gpu                                                     ? FOR_GPU
                  : build->machine == RBI_MACHINE_HOST && goal == BUILD_CODE ? FOR_CORES

@@ -1,6 +1,6 @@
 # The GPU's C library, built for the host, so that it can be compared with glibc.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernel/libc/*.c)
-list(FILTER sources EXCLUDE REGEX "/(builtins|output|cxx)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(atomics|builtins|output|cxx)\\.c$")
 add_library(kernel_libc MODULE ${sources} gpu_on_host.c)
 target_compile_options(kernel_libc PRIVATE
   -fno-builtin -ffp-contract=off -fvisibility=default -fno-sanitize=all -U_FORTIFY_SOURCE)
