@@ -8,6 +8,9 @@
  */
 enum { FEW_FOOTPRINTS = 64 };
 
+/* How many of a window's claims are searched for one run. */
+enum { FEW_CLAIMS = 8 };
+
 /* Makes the chain the lender of the entries that borrow from it, and returns whether there are any.
  */
 static bool adopt_borrowers(struct rbi_table *table, struct rbi_footprint *chain,
@@ -40,15 +43,27 @@ static bool dangles(rootball_device *device, const struct rbi_window *window, si
            !rbi_table_reverse(device, value + (uintptr_t)extra.bias, &at);
 }
 
+/* A run that outlived one footprint of a chain may not have outlived the next. */
+static bool any_run_stays(const struct rbi_table *table, struct rbi_range range,
+                          const struct rbi_entry *leaving)
+{
+    RBI_EACH_RUN (at, table, range.start, range.start + range.size)
+        if (rbi_run_extra(at.window, at.index).holders ||
+            rbi_run_entry(at.window, at.index) != leaving)
+            return true;
+    return false;
+}
+
 /* Pointers in `survivors` whose targets have just gone get the host's value again. */
-static rootball_status restore_dangling(rootball_device *device, const rbi_ranges *survivors)
+static rootball_status restore_dangling(rootball_device *device, const rbi_ranges *survivors,
+                                        const struct rbi_entry *leaving)
 {
     rbi_ranges dangling = {0};
     bool complete = true;
     for (size_t i = 0; i < survivors->count; i++) {
         struct rbi_range range = survivors->items[i];
         const struct rbi_window *window = rbi_table_window(&device->table, range.start);
-        if (!window)
+        if (!window || !any_run_stays(&device->table, range, leaving))
             continue;
         for (size_t slot = rbi_first_slot(window, (uint16_t)range.start),
                     end = rbi_first_slot(window, (uint16_t)range.start + range.size);
@@ -271,7 +286,7 @@ rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footpr
                 first_failure(status, release_one(device, footprint, leaving, parting, &survivors));
     }
     if (!status && device->table.dropped != dropped)
-        status = restore_dangling(device, &survivors);
+        status = restore_dangling(device, &survivors, leaving);
     RBI_RELEASE(survivors);
     return status;
 }
@@ -406,10 +421,41 @@ void rbi_footprint_add(rootball_device *device, struct rbi_entry *entry,
         rbi_merge_chain(device, entry);
 }
 
+/* Whether the footprint claims a run, and if need be as writable. Its claims before `*next` lie in
+ * earlier windows. */
+static bool covers_run(const struct rbi_footprint *footprint, size_t *next, struct rbi_at at,
+                       bool writes)
+{
+    while (*next < footprint->count && footprint->claims[*next].start < at.window->base)
+        ++*next;
+    const size_t end = RBI_MIN(footprint->count, *next + FEW_CLAIMS);
+    for (size_t i = *next; i < end; i++) {
+        const struct rbi_range claim = footprint->claims[i];
+        if (claim.start <= rbi_at_start(at) && rbi_at_end(at) <= claim.start + claim.size &&
+            rbi_footprint_claims(footprint, claim, at))
+            return !writes || rbi_select_writes(claim.pick, rbi_at_run(at)->state);
+    }
+    return false;
+}
+
+/* As after a launch has walked a whole entry again for members that were left behind. A merge would
+ * then only repeat the newest footprint, run by run. May miss that it is so. */
+static bool newest_covers_chain(const struct rbi_table *table, const struct rbi_footprint *newest)
+{
+    const struct rbi_footprint *older = newest ? newest->older : NULL;
+    for (; older; older = older->older)
+        for (size_t i = 0, next = 0; i < older->count; i++)
+            RBI_EACH_CLAIMED_RUN (at, table, older, older->claims[i])
+                if (!covers_run(newest, &next, at,
+                                rbi_select_writes(older->claims[i].pick, rbi_at_run(at)->state)))
+                    return false;
+    return true;
+}
+
 rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *entry,
                                     uintptr_t start, uintptr_t end, bool takes_named)
 {
-    if (!rbi_merge_chain(device, entry))
+    if (!newest_covers_chain(&device->table, entry->footprint) && !rbi_merge_chain(device, entry))
         return rbi_fail_host_memory();
     const struct rbi_footprint *footprint = entry->footprint;
     size_t count = footprint ? footprint->count : 0;
@@ -429,7 +475,8 @@ rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *e
                                           .except = entry};
     rootball_status status = rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count);
     RBI_RELEASE(ranges);
-    for (size_t i = 0; footprint && i < footprint->shares.count && !status; i++)
-        status = rbi_fetch_share(device, footprint->shares.items[i]);
+    for (; footprint; footprint = footprint->older)
+        for (size_t i = 0; i < footprint->shares.count && !status; i++)
+            status = rbi_fetch_share(device, footprint->shares.items[i]);
     return status;
 }
