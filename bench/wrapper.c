@@ -1,5 +1,6 @@
 /* What the wrapper costs and gains. One source is built by rootball-cc (WRAPPED) and by plain GCC,
- * and each build prints its side of the rows. */
+ * and each build prints its side of the rows. The one-clause rows have a build of their own
+ * (ONE_CLAUSE), since a clause leaves behind the members that its program also moves by hand. */
 #include "gpu.h"
 #include "measure.h"
 
@@ -38,6 +39,24 @@ static uint64_t visit(struct structure *structure)
     return sum;
 }
 
+#ifdef ONE_CLAUSE
+static void enter_by_clause(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc enter data copyin(records [0:structure->count])
+}
+
+static void exit_by_clause(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc exit data copyout(records [0:structure->count])
+}
+
+static const struct method records_method = {.name = COMPILER ", one clause",
+                                             .copy_in = enter_by_clause,
+                                             .copy_out = exit_by_clause,
+                                             .kernel = visit};
+#else
 static void enter_by_hand(struct structure *structure)
 {
     struct record *records = structure->records;
@@ -73,36 +92,22 @@ static void enter_and_launch(struct structure *structure)
     }
 }
 
-static void enter_by_clause(struct structure *structure)
-{
-    struct record *records = structure->records;
-#pragma acc enter data copyin(records [0:structure->count])
-}
-
-static void exit_by_clause(struct structure *structure)
-{
-    struct record *records = structure->records;
-#pragma acc exit data copyout(records [0:structure->count])
-}
+static const struct method records_method = {.name = COMPILER ", directives by hand",
+                                             .peer = DIRECTIVES,
+                                             .is_slow = IS_PLAIN_GCC,
+                                             .copy_in = enter_and_launch,
+                                             .copy_out = exit_by_hand,
+                                             .kernel = visit};
+#endif
 
 static void measure_records(void)
 {
-    static const struct method by_hand = {.name = COMPILER ", directives by hand",
-                                          .peer = DIRECTIVES,
-                                          .is_slow = IS_PLAIN_GCC,
-                                          .copy_in = enter_and_launch,
-                                          .copy_out = exit_by_hand,
-                                          .kernel = visit};
-    static const struct method by_clause = {.name = COMPILER ", one clause",
-                                            .copy_in = enter_by_clause,
-                                            .copy_out = exit_by_clause,
-                                            .kernel = visit};
-    const struct method *methods[] = {&by_hand, &by_clause};
+    const struct method *methods[] = {&records_method};
     struct work work = works[0];
     work.steps = COPY_IN | COPY_OUT;
     measure_start(options, on_gpu);
     if (measure_wants(&work))
-        measure(&work, methods, IS_PLAIN_GCC ? 1 : 2);
+        measure(&work, methods, 1);
 }
 
 /* ---- A plain array ---- */
@@ -229,12 +234,17 @@ int main(int argc, char **argv)
     if (acc_get_num_devices(acc_device_not_host) == 0)
         return NO_DEVICE;
     on_gpu = acc_get_device_type() == acc_device_nvidia;
-    if (bench_wants("malloc"))
+#ifdef ONE_CLAUSE
+    const bool has_other_rows = false;
+#else
+    const bool has_other_rows = true;
+#endif
+    if (has_other_rows && bench_wants("malloc"))
         measure_malloc();
-    if (bench_wants("launch"))
+    if (has_other_rows && bench_wants("launch"))
         measure_launch();
     measure_records();
-    if (bench_wants("array"))
+    if (has_other_rows && bench_wants("array"))
         measure_array();
     return 0;
 }

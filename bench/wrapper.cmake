@@ -26,6 +26,8 @@ endfunction()
 
 add_wrapped(wrapped-sim wrapper.c --acc=sim)
 add_wrapped(wrapped-gpu wrapper.c)
+add_wrapped(clause-sim wrapper.c --acc=sim -DONE_CLAUSE)
+add_wrapped(clause-gpu wrapper.c -DONE_CLAUSE)
 add_wrapped(managed wrapper_managed.c --acc=managed)
 set(plain_flags -fopenacc -foffload=disable)
 add_plain(plain-sim ${plain_flags} -Wl,--no-as-needed $<TARGET_FILE:rootball_plugin>
