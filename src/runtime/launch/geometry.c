@@ -166,13 +166,13 @@ static void keep_in_order(struct planner *planner, const struct rbi_overlap_test
 static uint64_t most_rows(const struct planner *planner, const struct rbi_overlap_test *test)
 {
     const struct rbi_split *split = split_of(planner, test->loop);
-    if (planner->request->machine == RBI_MACHINE_SIM ||
-        (split->parent < 0 && planner->loops[test->loop].depth == 0))
+    const enum rbi_machine machine = planner->request->machine;
+    if (split->parent < 0 && planner->loops[test->loop].depth == 0)
         return MOST_ROWS;
-    return planner->request->machine == RBI_MACHINE_GPU &&
-                   planner->choices[test->loop].count >= LONG_ROW
-               ? MOST_INNER_ROWS
-               : 0;
+    const bool pays =
+        machine == RBI_MACHINE_SIM ||
+        (machine == RBI_MACHINE_GPU && planner->choices[test->loop].count >= LONG_ROW);
+    return pays ? MOST_INNER_ROWS : 0;
 }
 
 static void find_counts(struct planner *planner)
