@@ -24,7 +24,7 @@ fi
 build_batch() {
     local source=$scratch/$kind-$2.c oracle=(gcc)
     "$build/tests/model/generate_data" "$kind" "$2" "$3" >"$source"
-    [[ $kind == deep ]] || oracle=("$build/bin/rootball-cc" --acc=sim --shallow)
+    [[ $kind == deep ]] || oracle=("$build/bin/rootball-cc" --acc=sim --shallow "${sanitize[@]}")
     "${oracle[@]}" -w -I"$data" "$source" "$data/places.c" -o "$1.oracle"
     "$build/bin/rootball-cc" "$option" "${sanitize[@]}" -O1 -g1 -w -no-pie -I"$data" "$source" \
         "$data/places.c" -o "$1"

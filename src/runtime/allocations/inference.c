@@ -48,7 +48,7 @@ static bool is_plausible(struct rbi_extent block, uintptr_t pointer, size_t elem
 static bool find_in_stack(const struct rbi_acc_thread *thread, uintptr_t pointer,
                           struct rbi_extent *stack)
 {
-    if (!rbi_narrow_stack(pointer, stack))
+    if (rbi_heap_is_checked() || !rbi_narrow_stack(pointer, stack))
         return false;
     for (size_t i = 0; thread && i < thread->locals.count; i++)
         rbi_acc_exclude(thread->locals.items[i].extent, pointer, stack);
@@ -130,7 +130,9 @@ unsigned long rootball_acc_room(const void *address)
 int rootball_acc_is_readable(const void *address)
 {
     struct rbi_mapping mapping;
+    struct rbi_acc_object local; /* AddressSanitizer may keep it off the stack */
     return rootball_acc_room(address) >= sizeof(void *) ||
+           rbi_acc_find_local(rbi_acc_own_thread, (uintptr_t)address, &local) ||
            (rbi_find_mapping((uintptr_t)address, &mapping) && mapping.kind == RBI_MAPPING_STACK);
 }
 

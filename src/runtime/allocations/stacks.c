@@ -78,7 +78,7 @@ static void start_tracking(void)
 void rbi_add_own_stack(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (is_added || rbi_heap_is_checked())
+    if (is_added)
         return;
     is_added = true;
     pthread_once(&once, start_tracking);

@@ -8,7 +8,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { SEEN_SLOTS = 4096 };
 
@@ -162,15 +161,23 @@ static bool holds(const struct rbi_acc_object *object, uintptr_t address)
     return address - object->extent.start < object->extent.size;
 }
 
+int __asan_address_is_poisoned(const volatile void *address) __attribute__((weak));
+
+/* A number or an unset pointer may lead between two of AddressSanitizer's globals. */
 static bool find_literal(const struct segment *segment, uintptr_t address,
                          struct rbi_acc_object *object)
 {
     const size_t room = segment->extent.start + segment->extent.size - address;
-    const size_t length = strnlen((const char *)address, room);
-    if (length == room)
-        return false;
-    *object = (struct rbi_acc_object){{address, length + 1}, RBI_ACC_LITERAL, NULL};
-    return true;
+    const char *text = (const char *)address;
+    for (size_t at = 0; at < room; at++) {
+        if (__asan_address_is_poisoned && __asan_address_is_poisoned(&text[at]))
+            break;
+        if (!text[at]) {
+            *object = (struct rbi_acc_object){{address, at + 1}, RBI_ACC_LITERAL, NULL};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool rbi_acc_find_static(uintptr_t address, size_t element, struct rbi_acc_object *object)

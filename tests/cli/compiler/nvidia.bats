@@ -13,7 +13,7 @@ nvc() { "$BUILD/bin/rootball-cc" "${sanitize[@]}" "$@"; }
 -acc -fast -Minfo=accel -Minline=levels:3 -ta=tesla:cc70,managed,lineinfo,time
 -acc=gpu,multicore,noautopar -gpu=cc80,cc90,mem:managed,deepcopy,fastmath,cuda12.4 -mp -tp px -c11
 END
-    nvc -acc -gpu=managed --check -c "$cases/c/ring.c"
+    "$BUILD/bin/rootball-cc" -acc -gpu=managed --check -c "$cases/c/ring.c"
 }
 
 @test "options choose the target, the GPU and the notes" {

@@ -65,6 +65,9 @@ int main(int argc, char **argv)
         return 2;
     seed = (unsigned)atoi(argv[2]);
     next[CALLERS_FRAME] = pool + 8;
+#ifdef __SANITIZE_ADDRESS__ /* which lets nobody read between a frame's variables */
+    next[CALLERS_FRAME] = (char *)malloc(POOL_SIZE) + 8;
+#endif
     scenarios[atoi(argv[1])]();
     return 0;
 }

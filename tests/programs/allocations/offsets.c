@@ -32,3 +32,5 @@ int main(void)
     printf("%d wrong\n", wrong);
     return 0;
 }
+// A sanitizer's build tries only the first mode, and AddressSanitizer lays out memory its own way.
+// modes: check sim gpu

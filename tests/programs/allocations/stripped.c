@@ -17,3 +17,5 @@ int main(void)
     try_text("a wide literal", (const char *)L"wide", 4 * sizeof(wchar_t));
     return 0;
 }
+// A sanitizer's build tries only the first mode, and AddressSanitizer lays out memory its own way.
+// modes: check sim gpu
