@@ -220,6 +220,17 @@ static void attach_container(struct lowering *lowering, const struct clause *cla
     }
 }
 
+static void finish_operand(struct lowering *lowering, const struct clause *clause,
+                           const struct operand *operand, struct item *item)
+{
+    if (is_read_only(lowering, operand->meaning, item))
+        add_flags(item, "ROOTBALL_ACC_READ_ONLY");
+    if (clause->is_zeroed)
+        add_flags(item, "ROOTBALL_ACC_ZERO");
+    APPEND(lowering->operands, operand);
+    finish(lowering, item);
+}
+
 /* s.q[k] is the section s.q[k:1], to which s.q is attached. Returns false for other operands. */
 static bool add_element(struct lowering *lowering, const struct clause *clause,
                         const struct operand *operand)
@@ -239,12 +250,7 @@ static bool add_element(struct lowering *lowering, const struct clause *clause,
     CXCursor index = children_of(meaning->expression).items[1];
     add_range(lowering, &item, span_text(source, span_of(source, index)), "1");
     add_whole_dimensions(lowering, &item);
-    if (is_read_only(lowering, meaning, &item))
-        add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
-    if (clause->is_zeroed)
-        add_flags(&item, "ROOTBALL_ACC_ZERO");
-    APPEND(lowering->operands, operand);
-    finish(lowering, &item);
+    finish_operand(lowering, clause, operand, &item);
     return true;
 }
 
@@ -343,12 +349,7 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
     } else {
         aim_at_object(lowering, &item);
     }
-    if (is_read_only(lowering, meaning, &item))
-        add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
-    if (clause->is_zeroed)
-        add_flags(&item, "ROOTBALL_ACC_ZERO");
-    APPEND(lowering->operands, operand);
-    finish(lowering, &item);
+    finish_operand(lowering, clause, operand, &item);
 }
 
 /* The item is a copy of the pointer, whose shape, that of a table's row, tries each cast. */
