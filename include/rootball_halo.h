@@ -11,7 +11,7 @@
  *
  * rootball_mpi.h moves the buffers between ranks. One thread at a time may use a plan. A call is
  * complete when it returns; its kernel follows the work on CUDA's default stream, and other streams
- * and queues are the caller's to wait for. docs/halo.md has more.
+ * and queues are the caller's to wait for. docs/distributed.md has more.
  */
 #ifndef ROOTBALL_HALO_H
 #define ROOTBALL_HALO_H

@@ -10,7 +10,7 @@
  *     ...
  *     rootball_free_unpickled(copy);
  *
- * Both directions work on host memory alone, and any thread may call. docs/pickle.md has the
+ * Both directions work on host memory alone, and any thread may call. docs/distributed.md has the
  * layout.
  */
 #ifndef ROOTBALL_PICKLE_H

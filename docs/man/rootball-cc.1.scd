@@ -107,5 +107,5 @@ OMPI_CC=rootball-cc mpicc solve.c
 
 # SEE ALSO
 
-*rootball*(1), *gcc*(1), and wrapper.md, building.md, nvidia-compilers.md and
+*rootball*(1), *gcc*(1), and wrapper.md, kernels.md, nvidia-compilers.md and
 limits.md in Rootball's documentation.

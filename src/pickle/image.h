@@ -1,4 +1,4 @@
-/* The stored form of a pickle, which docs/pickle.md describes.
+/* The stored form of a pickle, which docs/distributed.md describes.
  *
  * The reader rebuilds a structure inside one allocation, the arena. A run is a stretch of blocks
  * that overlap or touch. The image holds the runs' bytes with no padding, where each run goes in

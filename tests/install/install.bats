@@ -68,6 +68,17 @@ public_symbols() {
     done
 }
 
+@test "every link to a section leads to a heading" {
+    cd "$PREFIX/share/doc/rootball"
+    run -0 grep -roE --include='*.md' '\]\([^):#]*#[^)]+' .
+    for link in "${lines[@]}"; do
+        from=${link%%:*} target=${link#*:](}
+        [[ $target == '#'* ]] && page=$from || page=$(dirname "$from")/${target%#*}
+        echo "$link"
+        sed -n 's/^#\+ //p' "$page" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-' | grep -xF -- "${target#*#}"
+    done
+}
+
 @test "the installed headers are the public ones, and need no other" {
     [[ $(cd "$PREFIX/include" && echo *) == "rootball.h rootball_halo.h rootball_mpi.h rootball_pickle.h" ]]
     run -1 grep -rF rootball_acc "$PREFIX/include"

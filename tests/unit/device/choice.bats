@@ -89,5 +89,5 @@ setup() {
 
 @test "the manual's table of settings is settings.def" {
     run -0 "$PROGRAMS/settings_table"
-    diff <(echo "$output") <(grep '^| .ROOTBALL_' "$BATS_TEST_DIRNAME/../../../docs/settings.md")
+    diff <(echo "$output") <(grep '^| .ROOTBALL_' "$BATS_TEST_DIRNAME/../../../docs/profiling.md")
 }

@@ -1,4 +1,4 @@
-/* Prints the rows of the table in docs/settings.md. */
+/* Prints the rows of the table in docs/profiling.md. */
 #include "base/settings.h"
 
 #include <stdio.h>
