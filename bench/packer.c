@@ -22,14 +22,14 @@ struct buffer {
     size_t unit, size; /* of what is being received */
 };
 
-static struct lane {
+static struct channel {
     _Alignas(128) struct buffer buffers[2];
     struct buffer *current;
     char *cursor, *end;
     char *unsent;           /* the packed bytes from here to the cursor */
     char *on_device;        /* go here; or the next bytes come from here */
     size_t unit, remaining; /* of what is still to be asked for */
-} lanes[TEAM_LIMIT];
+} channels[TEAM_LIMIT];
 
 /* A unit is a run of records or a subtree; the tree's last unit is its top. */
 static struct {
@@ -44,81 +44,81 @@ static struct {
     atomic_size_t used;
 } pack;
 
-static void use_other_buffer(struct lane *lane)
+static void use_other_buffer(struct channel *channel)
 {
-    lane->current = &lane->buffers[lane->current == lane->buffers];
-    gpu_wait(lane->current->stream);
-    lane->unsent = lane->cursor = lane->current->start;
-    lane->end = lane->cursor + pack.chunk;
+    channel->current = &channel->buffers[channel->current == channel->buffers];
+    gpu_wait(channel->current->stream);
+    channel->unsent = channel->cursor = channel->current->start;
+    channel->end = channel->cursor + pack.chunk;
 }
 
-static void send_packed(struct lane *lane)
+static void send_packed(struct channel *channel)
 {
-    size_t size = (size_t)(lane->cursor - lane->unsent);
+    size_t size = (size_t)(channel->cursor - channel->unsent);
     if (size)
-        gpu_start_send(lane->current->stream, lane->on_device, lane->unsent, size);
-    lane->on_device += size;
-    lane->unsent = lane->cursor;
+        gpu_start_send(channel->current->stream, channel->on_device, channel->unsent, size);
+    channel->on_device += size;
+    channel->unsent = channel->cursor;
 }
 
-static void seek(struct lane *lane, size_t offset)
+static void seek(struct channel *channel, size_t offset)
 {
-    if (lane->on_device + (lane->cursor - lane->unsent) == pack.on_device + offset)
+    if (channel->on_device + (channel->cursor - channel->unsent) == pack.on_device + offset)
         return;
-    send_packed(lane);
-    lane->on_device = pack.on_device + offset;
+    send_packed(channel);
+    channel->on_device = pack.on_device + offset;
 }
 
-static inline void put(struct lane *lane, const void *from, size_t size)
+static inline void put(struct channel *channel, const void *from, size_t size)
 {
     const char *rest = from;
-    for (size_t room = 0; size > (room = (size_t)(lane->end - lane->cursor)); size -= room) {
-        lane->cursor = mempcpy(lane->cursor, rest, room);
+    for (size_t room = 0; size > (room = (size_t)(channel->end - channel->cursor)); size -= room) {
+        channel->cursor = mempcpy(channel->cursor, rest, room);
         rest += room;
-        send_packed(lane);
-        use_other_buffer(lane);
+        send_packed(channel);
+        use_other_buffer(channel);
     }
     if (size)
-        lane->cursor = mempcpy(lane->cursor, rest, size);
+        channel->cursor = mempcpy(channel->cursor, rest, size);
 }
 
 /* Asks for the next chunk, into the buffer just emptied. */
-static void request(struct lane *lane)
+static void request(struct channel *channel)
 {
-    if (!lane->remaining && team_claim(&lane->unit)) {
-        lane->on_device = pack.on_device + pack.extents[lane->unit].offset;
-        lane->remaining = pack.extents[lane->unit].size;
+    if (!channel->remaining && team_claim(&channel->unit)) {
+        channel->on_device = pack.on_device + pack.extents[channel->unit].offset;
+        channel->remaining = pack.extents[channel->unit].size;
     }
-    struct buffer *buffer = lane->current;
-    buffer->unit = lane->unit;
-    buffer->size = lane->remaining < pack.chunk ? lane->remaining : pack.chunk;
+    struct buffer *buffer = channel->current;
+    buffer->unit = channel->unit;
+    buffer->size = channel->remaining < pack.chunk ? channel->remaining : pack.chunk;
     if (buffer->size)
-        gpu_start_receive(buffer->stream, buffer->start, lane->on_device, buffer->size);
-    lane->on_device += buffer->size;
-    lane->remaining -= buffer->size;
+        gpu_start_receive(buffer->stream, buffer->start, channel->on_device, buffer->size);
+    channel->on_device += buffer->size;
+    channel->remaining -= buffer->size;
 }
 
-static void next_chunk(struct lane *lane)
+static void next_chunk(struct channel *channel)
 {
-    request(lane);
-    lane->current = &lane->buffers[lane->current == lane->buffers];
-    if (lane->current->size)
-        gpu_wait(lane->current->stream);
-    lane->cursor = lane->current->start;
-    lane->end = lane->cursor + lane->current->size;
+    request(channel);
+    channel->current = &channel->buffers[channel->current == channel->buffers];
+    if (channel->current->size)
+        gpu_wait(channel->current->stream);
+    channel->cursor = channel->current->start;
+    channel->end = channel->cursor + channel->current->size;
 }
 
 /* A null `to` skips the bytes. */
-static inline void get(struct lane *lane, void *to, size_t size)
+static inline void get(struct channel *channel, void *to, size_t size)
 {
     char *rest = to;
-    for (size_t room = 0; size > (room = (size_t)(lane->end - lane->cursor)); size -= room) {
-        rest = rest ? mempcpy(rest, lane->cursor, room) : NULL;
-        next_chunk(lane);
+    for (size_t room = 0; size > (room = (size_t)(channel->end - channel->cursor)); size -= room) {
+        rest = rest ? mempcpy(rest, channel->cursor, room) : NULL;
+        next_chunk(channel);
     }
     if (rest)
-        memcpy(rest, lane->cursor, size);
-    lane->cursor += size;
+        memcpy(rest, channel->cursor, size);
+    channel->cursor += size;
 }
 
 static size_t row_size(const struct record *record)
@@ -151,7 +151,7 @@ static inline void prefetch(const struct record *record, const struct record *en
 }
 
 /* On the device a record's table comes first, then its values, then its rows. */
-static void pack_structs(struct lane *lane, size_t unit)
+static void pack_structs(struct channel *channel, size_t unit)
 {
     const struct record *end = unit_start(unit + 1);
     size_t size = 0;
@@ -159,41 +159,41 @@ static void pack_structs(struct lane *lane, size_t unit)
         size += packed_size(record);
     pack.extents[unit] = (struct extent){atomic_fetch_add(&pack.used, size), size};
     char *data = pack.on_device + pack.extents[unit].offset;
-    seek(lane, unit * pack.records_a_unit * sizeof(struct record));
+    seek(channel, unit * pack.records_a_unit * sizeof(struct record));
     for (const struct record *record = unit_start(unit); record < end; record++) {
         struct record copy = *record;
         copy.rows = (uint32_t **)data;
         copy.values = (uint32_t *)(copy.rows + copy.nrows);
-        put(lane, &copy, sizeof copy);
+        put(channel, &copy, sizeof copy);
         data += packed_size(record);
     }
 }
 
-static void pack_records(struct lane *lane, size_t unit)
+static void pack_records(struct channel *channel, size_t unit)
 {
     const struct record *end = unit_start(unit + 1);
     char *data = pack.on_device + pack.extents[unit].offset;
-    seek(lane, pack.extents[unit].offset);
+    seek(channel, pack.extents[unit].offset);
     for (const struct record *record = unit_start(unit); record < end; record++) {
         prefetch(record, end);
         data += record->nrows * sizeof(void *) + record->n * sizeof(uint32_t);
         for (size_t r = 0; r < record->nrows; r++, data += row_size(record))
-            put(lane, &data, sizeof data);
-        put(lane, record->values, record->n * sizeof(uint32_t));
+            put(channel, &data, sizeof data);
+        put(channel, record->values, record->n * sizeof(uint32_t));
         for (size_t r = 0; r < record->nrows; r++)
-            put(lane, record->rows[r], row_size(record));
+            put(channel, record->rows[r], row_size(record));
     }
 }
 
-static void unpack_records(struct lane *lane, size_t unit)
+static void unpack_records(struct channel *channel, size_t unit)
 {
     const struct record *end = unit_start(unit + 1);
     for (const struct record *record = unit_start(unit); record < end; record++) {
         prefetch(record, end);
-        get(lane, NULL, record->nrows * sizeof(void *));
-        get(lane, record->values, record->n * sizeof(uint32_t));
+        get(channel, NULL, record->nrows * sizeof(void *));
+        get(channel, record->values, record->n * sizeof(uint32_t));
         for (size_t r = 0; r < record->nrows; r++)
-            get(lane, record->rows[r], row_size(record));
+            get(channel, record->rows[r], row_size(record));
     }
 }
 
@@ -206,7 +206,7 @@ static struct node *node_on_device(size_t number)
     return number ? (struct node *)pack.on_device + index : NULL;
 }
 
-static void pack_subtree(struct lane *lane, const struct node *node, struct node *at,
+static void pack_subtree(struct channel *channel, const struct node *node, struct node *at,
                          struct node *parent, int height)
 {
     struct node copy = {NULL, NULL, parent, node->value};
@@ -214,86 +214,86 @@ static void pack_subtree(struct lane *lane, const struct node *node, struct node
         copy.left = at + 1;
         copy.right = at + ((size_t)1 << (height - 1));
     }
-    put(lane, &copy, sizeof copy);
+    put(channel, &copy, sizeof copy);
     if (node->left) {
-        pack_subtree(lane, node->left, copy.left, at, height - 1);
-        pack_subtree(lane, node->right, copy.right, at, height - 1);
+        pack_subtree(channel, node->left, copy.left, at, height - 1);
+        pack_subtree(channel, node->right, copy.right, at, height - 1);
     }
 }
 
-static void pack_tree(struct lane *lane, size_t unit)
+static void pack_tree(struct channel *channel, size_t unit)
 {
     size_t subtrees = pack.units - 1;
     size_t first = unit < subtrees ? subtrees + unit : 1;
     size_t nodes = (unit < subtrees ? (size_t)1 << pack.subtree_height : subtrees) - 1;
     pack.extents[unit] = (struct extent){(size_t)((char *)node_on_device(first) - pack.on_device),
                                          nodes * sizeof(struct node)};
-    seek(lane, pack.extents[unit].offset);
+    seek(channel, pack.extents[unit].offset);
     if (unit < subtrees)
-        pack_subtree(lane, tree_node(pack.structure->tree, first), node_on_device(first),
+        pack_subtree(channel, tree_node(pack.structure->tree, first), node_on_device(first),
                      node_on_device(first / 2), pack.subtree_height);
     for (size_t number = 1; unit == subtrees && number < subtrees; number++) {
         struct node copy = {node_on_device(2 * number), node_on_device(2 * number + 1),
                             node_on_device(number / 2),
                             tree_node(pack.structure->tree, number)->value};
-        put(lane, &copy, sizeof copy);
+        put(channel, &copy, sizeof copy);
     }
 }
 
-static inline void unpack_node(struct lane *lane, struct node *node)
+static inline void unpack_node(struct channel *channel, struct node *node)
 {
-    get(lane, NULL, offsetof(struct node, value));
-    get(lane, &node->value, sizeof node->value);
+    get(channel, NULL, offsetof(struct node, value));
+    get(channel, &node->value, sizeof node->value);
 }
 
-static void unpack_subtree(struct lane *lane, struct node *node)
+static void unpack_subtree(struct channel *channel, struct node *node)
 {
-    unpack_node(lane, node);
+    unpack_node(channel, node);
     if (node->left) {
-        unpack_subtree(lane, node->left);
-        unpack_subtree(lane, node->right);
+        unpack_subtree(channel, node->left);
+        unpack_subtree(channel, node->right);
     }
 }
 
-static void unpack_tree(struct lane *lane, size_t unit)
+static void unpack_tree(struct channel *channel, size_t unit)
 {
     size_t subtrees = pack.units - 1;
     if (unit < subtrees)
-        unpack_subtree(lane, tree_node(pack.structure->tree, subtrees + unit));
+        unpack_subtree(channel, tree_node(pack.structure->tree, subtrees + unit));
     for (size_t number = 1; unit == subtrees && number < subtrees; number++)
-        unpack_node(lane, tree_node(pack.structure->tree, number));
+        unpack_node(channel, tree_node(pack.structure->tree, number));
 }
 
 static void send_units(int thread, void *with_structs)
 {
-    struct lane *lane = &lanes[thread];
+    struct channel *channel = &channels[thread];
     gpu_bind();
-    lane->unsent = lane->cursor = lane->current->start;
-    lane->end = lane->cursor + pack.chunk;
+    channel->unsent = channel->cursor = channel->current->start;
+    channel->end = channel->cursor + pack.chunk;
     size_t sent = 0;
     for (size_t unit = 0; team_claim(&unit); sent++) {
         if (sent)
-            use_other_buffer(lane);
+            use_other_buffer(channel);
         if (*(const bool *)with_structs && !pack.structure->tree)
-            pack_structs(lane, unit);
-        (pack.structure->tree ? pack_tree : pack_records)(lane, unit);
-        send_packed(lane);
+            pack_structs(channel, unit);
+        (pack.structure->tree ? pack_tree : pack_records)(channel, unit);
+        send_packed(channel);
     }
     if (sent)
-        gpu_wait(lane->current->stream);
+        gpu_wait(channel->current->stream);
     if (sent && pack.structure->bytes > pack.chunk)
-        use_other_buffer(lane);
+        use_other_buffer(channel);
 }
 
 static void receive_units(int thread, void *context)
 {
     (void)context;
-    struct lane *lane = &lanes[thread];
+    struct channel *channel = &channels[thread];
     gpu_bind();
-    request(lane);
-    lane->current = &lane->buffers[lane->current == lane->buffers];
-    for (next_chunk(lane); lane->current->size; next_chunk(lane))
-        (pack.structure->tree ? unpack_tree : unpack_records)(lane, lane->current->unit);
+    request(channel);
+    channel->current = &channel->buffers[channel->current == channel->buffers];
+    for (next_chunk(channel); channel->current->size; next_chunk(channel))
+        (pack.structure->tree ? unpack_tree : unpack_records)(channel, channel->current->unit);
 }
 
 static void copy_in(struct structure *structure)
@@ -334,21 +334,21 @@ static void set_chunk(size_t chunk)
         bench_fail("out of memory");
 }
 
-static void open_lanes(void)
+static void open_channels(void)
 {
-    for (struct lane *lane = lanes; lane < lanes + team_size(); lane++) {
+    for (struct channel *channel = channels; channel < channels + team_size(); channel++) {
         for (int i = 0; i < 2; i++) {
-            lane->buffers[i].start = gpu_allocate(PINNED_MEMORY, MOST_CHUNK);
-            lane->buffers[i].stream = gpu_open_stream();
+            channel->buffers[i].start = gpu_allocate(PINNED_MEMORY, MOST_CHUNK);
+            channel->buffers[i].stream = gpu_open_stream();
         }
-        lane->current = lane->buffers;
+        channel->current = channel->buffers;
     }
 }
 
 static void prepare(struct structure *structure)
 {
-    if (!lanes[0].current)
-        open_lanes();
+    if (!channels[0].current)
+        open_channels();
     pack.structure = structure;
     pack.on_device = gpu_allocate(DEVICE_MEMORY, structure->bytes);
     size_t best = 0;

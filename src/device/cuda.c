@@ -213,7 +213,7 @@ rootball_status rbi_use_cuda_memory(struct rbi_unit *unit,
                                          .release_staging = release_staging,
                                          .wait = wait_for_program,
                                          .is_device_address = is_device_address};
-    rbi_cuda_add_lanes(&unit->backend);
+    rbi_cuda_add_channels(&unit->backend);
 
     RBI_TRY_DEVICE(bind_context(unit));
     rootball_status status = describe(unit);

@@ -1,4 +1,4 @@
-/* CUDA's lanes: non-blocking streams.
+/* CUDA's channels: non-blocking streams.
  *
  * The driver takes microseconds to start each copy, however small. So the small pieces of a batch
  * go in one kernel, which reads the list and the staged bytes straight from pinned memory. */
@@ -156,27 +156,27 @@ static void *copy_kernel(struct rbi_cuda *cuda)
     return kernel;
 }
 
-static rootball_status open_lane(void *self, void **lane)
+static rootball_status open_channel(void *self, void **channel)
 {
     struct rbi_cuda *cuda = &((struct rbi_unit *)self)->cuda;
-    *lane = self;
+    *channel = self;
     if (!rbi_cuda_gone())
-        RBI_TRY_DEVICE(RBI_CUDA(StreamCreate, lane, RBI_CU_STREAM_NON_BLOCKING));
+        RBI_TRY_DEVICE(RBI_CUDA(StreamCreate, channel, RBI_CU_STREAM_NON_BLOCKING));
     pthread_mutex_lock(&cuda->lock);
-    cuda->lanes++;
+    cuda->channels++;
     pthread_mutex_unlock(&cuda->lock);
     cuda->held++;
     return ROOTBALL_OK;
 }
 
-/* The kernel goes with the last lane, so that nothing of ours outlives a reset. */
-static void close_lane(void *self, void *lane)
+/* The kernel goes with the last channel, so that nothing of ours outlives a reset. */
+static void close_channel(void *self, void *channel)
 {
     struct rbi_cuda *cuda = &((struct rbi_unit *)self)->cuda;
     if (!rbi_cuda_gone())
-        rbi_cu.StreamDestroy(lane);
+        rbi_cu.StreamDestroy(channel);
     pthread_mutex_lock(&cuda->lock);
-    if (--cuda->lanes == 0) {
+    if (--cuda->channels == 0) {
         if (cuda->module && !rbi_cuda_gone())
             rbi_cu.ModuleUnload(cuda->module);
         cuda->module = cuda->copy_kernel = cuda->marks_kernel = NULL;
@@ -225,28 +225,28 @@ static rootball_status launch(struct rbi_cuda *cuda, void *stream, const struct 
                     1, 32, WARPS, 1, 0, stream, parameters, NULL);
 }
 
-static rootball_status finish(void *self, void *lane)
+static rootball_status finish(void *self, void *channel)
 {
     (void)self;
-    return rbi_cuda_gone() ? ROOTBALL_OK : RBI_CUDA(StreamSynchronize, lane);
+    return rbi_cuda_gone() ? ROOTBALL_OK : RBI_CUDA(StreamSynchronize, channel);
 }
 
-static rootball_status start(void *self, void *lane, enum rbi_direction direction,
+static rootball_status start(void *self, void *channel, enum rbi_direction direction,
                              const struct rbi_piece *pieces, size_t count)
 {
     size_t limit = 1;
     rootball_status status = ROOTBALL_OK;
     if (count > FEW && !rbi_cuda_gone())
-        status = launch(&((struct rbi_unit *)self)->cuda, lane, pieces, count, &limit);
+        status = launch(&((struct rbi_unit *)self)->cuda, channel, pieces, count, &limit);
     for (size_t i = 0; i < count && status == ROOTBALL_OK; i++)
         if (pieces[i].size >= limit)
-            status = rbi_cuda_copy(direction, pieces[i], lane);
+            status = rbi_cuda_copy(direction, pieces[i], channel);
     if (status != ROOTBALL_OK && !rbi_cuda_gone())
-        rbi_cu.StreamSynchronize(lane); /* the caller will reuse the staging memory */
+        rbi_cu.StreamSynchronize(channel); /* the caller will reuse the staging memory */
     return status;
 }
 
-static rootball_status take_marks(void *self, void *lane, struct rbi_piece *pieces, size_t count)
+static rootball_status take_marks(void *self, void *channel, struct rbi_piece *pieces, size_t count)
 {
     struct rbi_cuda *cuda = &((struct rbi_unit *)self)->cuda;
     if (rbi_cuda_gone())
@@ -256,13 +256,13 @@ static rootball_status take_marks(void *self, void *lane, struct rbi_piece *piec
                         "the driver cannot compile the kernel that reads marks");
     void *parameters[] = {&pieces};
     return RBI_CUDA(LaunchKernel, cuda->marks_kernel, (unsigned)count, 1, 1, 32 * WARPS, 1, 1, 0,
-                    lane, parameters, NULL);
+                    channel, parameters, NULL);
 }
 
-void rbi_cuda_add_lanes(struct rbi_backend *backend)
+void rbi_cuda_add_channels(struct rbi_backend *backend)
 {
-    backend->open_lane = open_lane;
-    backend->close_lane = close_lane;
+    backend->open_channel = open_channel;
+    backend->close_channel = close_channel;
     backend->start = start;
     backend->finish = finish;
     backend->take_marks = take_marks;

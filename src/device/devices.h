@@ -131,7 +131,7 @@ RBI_SHARED rootball_status rbi_sim_check_transfer(enum rbi_direction direction,
 
 /* What is live on one device. */
 struct rbi_sim_usage {
-    uint64_t allocations, bytes, staging_allocations, lanes;
+    uint64_t allocations, bytes, staging_allocations, channels;
 };
 RBI_SHARED struct rbi_sim_usage rbi_sim_usage(int number);
 

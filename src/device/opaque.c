@@ -1,4 +1,5 @@
-/* Memory that only a runtime's own synchronous copy reaches: lanes do their work as they start. */
+/* Memory that only a runtime's own synchronous copy reaches: channels do their work as they start.
+ */
 #include "device/unit.h"
 
 #include <sys/mman.h>
@@ -19,21 +20,21 @@ void rbi_unmap_staging(void *self, void *memory, size_t size)
     munmap(memory, size);
 }
 
-static rootball_status open_lane(void *self, void **lane)
+static rootball_status open_channel(void *self, void **channel)
 {
-    *lane = self;
+    *channel = self;
     return ROOTBALL_OK;
 }
 
-static void close_lane(void *self, void *lane)
+static void close_channel(void *self, void *channel)
 {
-    (void)self, (void)lane;
+    (void)self, (void)channel;
 }
 
-static rootball_status start(void *self, void *lane, enum rbi_direction direction,
+static rootball_status start(void *self, void *channel, enum rbi_direction direction,
                              const struct rbi_piece *pieces, size_t count)
 {
-    (void)lane;
+    (void)channel;
     struct rbi_unit *unit = self;
     for (size_t i = 0; i < count; i++)
         if (pieces[i].size)
@@ -41,9 +42,9 @@ static rootball_status start(void *self, void *lane, enum rbi_direction directio
     return ROOTBALL_OK;
 }
 
-static rootball_status finish(void *self, void *lane)
+static rootball_status finish(void *self, void *channel)
 {
-    (void)self, (void)lane;
+    (void)self, (void)channel;
     return ROOTBALL_OK;
 }
 
@@ -52,8 +53,8 @@ void rbi_use_opaque_memory(struct rbi_unit *unit)
     unit->memory = RBI_MEMORY_OPAQUE;
     unit->backend = (struct rbi_backend){.allocate_staging = rbi_map_staging,
                                          .release_staging = rbi_unmap_staging,
-                                         .open_lane = open_lane,
-                                         .close_lane = close_lane,
+                                         .open_channel = open_channel,
+                                         .close_channel = close_channel,
                                          .start = start,
                                          .finish = finish};
 }

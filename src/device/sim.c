@@ -10,13 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct lane {
+struct channel {
     const struct rbi_piece *pieces;
     size_t count;
 };
 
 static _Atomic uint64_t countdown[RBI_SIM_EVENT_COUNT];
-static _Atomic uint64_t staging_allocations[RBI_SIM_MAX_DEVICES], lanes[RBI_SIM_MAX_DEVICES];
+static _Atomic uint64_t staging_allocations[RBI_SIM_MAX_DEVICES], channels[RBI_SIM_MAX_DEVICES];
 static _Thread_local int current;
 static pthread_once_t setting_read = PTHREAD_ONCE_INIT;
 
@@ -59,7 +59,7 @@ bool rbi_sim_must_fail(enum rbi_sim_event event)
 struct rbi_sim_usage rbi_sim_usage(int number)
 {
     struct rbi_sim_usage usage = {.staging_allocations = staging_allocations[number],
-                                  .lanes = lanes[number]};
+                                  .channels = channels[number]};
     rbi_sim_count_allocations(number, &usage);
     return usage;
 }
@@ -98,18 +98,18 @@ static void release_staging(void *self, void *memory, size_t size)
     staging_allocations[number_of(self)]--;
 }
 
-static rootball_status open_lane(void *self, void **lane)
+static rootball_status open_channel(void *self, void **channel)
 {
     /* Not from malloc: the engine's tables hold the only pointer, where leak checkers miss it. */
-    RBI_TRY_DEVICE(rbi_map_staging(self, sizeof(struct lane), lane));
-    lanes[number_of(self)]++;
+    RBI_TRY_DEVICE(rbi_map_staging(self, sizeof(struct channel), channel));
+    channels[number_of(self)]++;
     return ROOTBALL_OK;
 }
 
-static void close_lane(void *self, void *lane)
+static void close_channel(void *self, void *channel)
 {
-    rbi_unmap_staging(self, lane, sizeof(struct lane));
-    lanes[number_of(self)]--;
+    rbi_unmap_staging(self, channel, sizeof(struct channel));
+    channels[number_of(self)]--;
 }
 
 /* `block` is the latest one found, which the next piece usually lies in too. */
@@ -126,9 +126,9 @@ static rootball_status check_range(uintptr_t address, size_t size, struct rbi_si
 static rootball_status finish(void *self, void *opened)
 {
     (void)self;
-    struct lane *lane = opened;
-    while (lane->count) {
-        const struct rbi_piece *piece = &lane->pieces[--lane->count];
+    struct channel *channel = opened;
+    while (channel->count) {
+        const struct rbi_piece *piece = &channel->pieces[--channel->count];
         if (piece->size)
             memmove((void *)piece->to, (const void *)piece->from, piece->size);
     }
@@ -150,20 +150,20 @@ rootball_status rbi_sim_check_transfer(enum rbi_direction direction, const struc
     return ROOTBALL_OK;
 }
 
-static rootball_status start(void *self, void *lane, enum rbi_direction direction,
+static rootball_status start(void *self, void *channel, enum rbi_direction direction,
                              const struct rbi_piece *pieces, size_t count)
 {
     (void)self;
     RBI_TRY_DEVICE(rbi_sim_check_transfer(direction, pieces, count));
-    *(struct lane *)lane = (struct lane){pieces, count};
+    *(struct channel *)channel = (struct channel){pieces, count};
     return ROOTBALL_OK;
 }
 
 /* Kernels of other threads may be setting marks meanwhile. */
-static rootball_status take_marks(void *self, void *lane, struct rbi_piece *pieces, size_t count)
+static rootball_status take_marks(void *self, void *channel, struct rbi_piece *pieces, size_t count)
 {
     (void)self;
-    *(struct lane *)lane = (struct lane){NULL, 0};
+    *(struct channel *)channel = (struct channel){NULL, 0};
     if (rbi_sim_must_fail(RBI_SIM_TRANSFER))
         return rbi_fail(ROOTBALL_ERROR_DEVICE, "a transfer failed on the sim device, on demand");
     struct rbi_sim_block block = {0};
@@ -198,8 +198,8 @@ void rbi_use_sim_memory(struct rbi_unit *unit, int number)
                                          .release = release,
                                          .allocate_staging = allocate_staging,
                                          .release_staging = release_staging,
-                                         .open_lane = open_lane,
-                                         .close_lane = close_lane,
+                                         .open_channel = open_channel,
+                                         .close_channel = close_channel,
                                          .start = start,
                                          .finish = finish,
                                          .take_marks = take_marks,

@@ -26,11 +26,11 @@ struct rbi_cuda {
     rootball_status (*find_context)(struct rbi_unit *unit, void **context);
     void *_Atomic context;
     _Atomic uint64_t context_id; /* unlike the handle, never reused */
-    _Atomic size_t held;         /* allocations and lanes */
+    _Atomic size_t held;         /* allocations and channels */
     bool registers_staging;
 
     pthread_mutex_t lock; /* for the rest */
-    size_t lanes;
+    size_t channels;
     void *module, *copy_kernel, *marks_kernel;
     bool module_tried;
 };
@@ -86,7 +86,7 @@ void rbi_unmap_staging(void *self, void *memory, size_t size);
 
 /* Whether the process is exiting and the context is already gone. Valid while bound. */
 bool rbi_cuda_gone(void);
-void rbi_cuda_add_lanes(struct rbi_backend *backend);
+void rbi_cuda_add_channels(struct rbi_backend *backend);
 
 /* ---- sim.c and sim_memory.c ---- */
 

@@ -38,7 +38,8 @@ struct rbi_mark_map {
 };
 
 struct rbi_backend {
-    /* Whether start and finish may run on the engine's own threads, on different lanes at once. */
+    /* Whether start and finish may run on the engine's own threads, on different channels at once.
+     */
     bool threaded;
 
     /* Makes the device current on this thread, and undoes that. Optional; any thread; nests. */
@@ -53,19 +54,20 @@ struct rbi_backend {
     rootball_status (*allocate_staging)(void *self, size_t size, void **memory);
     void (*release_staging)(void *self, void *memory, size_t size);
 
-    /* A lane carries one batch of copies at a time, independently of kernels and of other lanes.
-     * `pieces` lies in staging memory too, and stays there until finish returns. A batch can be
-     * one large piece, or thousands of a few bytes each at any alignment. */
-    rootball_status (*open_lane)(void *self, void **lane);
-    void (*close_lane)(void *self, void *lane);
-    rootball_status (*start)(void *self, void *lane, enum rbi_direction direction,
+    /* A channel carries one batch of copies at a time, independently of kernels and of other
+     * channels. `pieces` lies in staging memory too, and stays there until finish returns. A batch
+     * can be one large piece, or thousands of a few bytes each at any alignment. */
+    rootball_status (*open_channel)(void *self, void **channel);
+    void (*close_channel)(void *self, void *channel);
+    rootball_status (*start)(void *self, void *channel, enum rbi_direction direction,
                              const struct rbi_piece *pieces, size_t count);
-    rootball_status (*finish)(void *self, void *lane);
+    rootball_status (*finish)(void *self, void *channel);
 
     /* Optional, and used as `start` is. Clears the `size` marks at each piece's `from`, 16 at a
      * time, losing none that a kernel sets meanwhile. Unless `to` is 0 it packs them there, two to
      * a byte; but if none was set, it may set the piece's size to 0 instead. */
-    rootball_status (*take_marks)(void *self, void *lane, struct rbi_piece *pieces, size_t count);
+    rootball_status (*take_marks)(void *self, void *channel, struct rbi_piece *pieces,
+                                  size_t count);
 
     /* Waits for the program's work. Optional; RBI_WAIT_DEFAULT_STREAM comes without the lock. */
     rootball_status (*wait)(void *self, enum rbi_wait what);

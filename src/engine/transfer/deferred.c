@@ -111,8 +111,9 @@ static rootball_status carry(rootball_device *device, const struct rbi_batch *ba
     device->totals[ROOTBALL_STAT_TRANSFERS]++;
     rootball_status status = rbi_bind(device);
     if (!status)
-        status = device->backend->start(device->self, batch->lane, direction, batch->pieces, count);
-    return status ? status : device->backend->finish(device->self, batch->lane);
+        status =
+            device->backend->start(device->self, batch->channel, direction, batch->pieces, count);
+    return status ? status : device->backend->finish(device->self, batch->channel);
 }
 
 rootball_status rbi_deferred_read_now(rootball_device *device, uintptr_t address, size_t size,

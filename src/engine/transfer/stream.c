@@ -36,9 +36,9 @@ rootball_status rbi_batches_open(rootball_device *device, struct rbi_batch *batc
     if (status || (status = backend->allocate_staging(device->self, count * STAGING_SIZE, &memory)))
         return status;
     for (size_t i = 0; i < count; i++) {
-        if ((status = backend->open_lane(device->self, &batches[i].lane))) {
+        if ((status = backend->open_channel(device->self, &batches[i].channel))) {
             while (i--)
-                backend->close_lane(device->self, batches[i].lane);
+                backend->close_channel(device->self, batches[i].channel);
             backend->release_staging(device->self, memory, count * STAGING_SIZE);
             break;
         }
@@ -53,7 +53,7 @@ rootball_status rbi_batches_open(rootball_device *device, struct rbi_batch *batc
 void rbi_batches_close(rootball_device *device, struct rbi_batch *batches, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        device->backend->close_lane(device->self, batches[i].lane);
+        device->backend->close_channel(device->self, batches[i].channel);
         RBI_RELEASE(batches[i].stretches);
         RBI_RELEASE(batches[i].spans);
     }
@@ -109,7 +109,7 @@ static void complete(struct running *running, unsigned worker, struct rbi_batch 
     if (!batch->in_flight)
         return;
     batch->in_flight = false;
-    if (succeeded(running, device->backend->finish(device->self, batch->lane)) &&
+    if (succeeded(running, device->backend->finish(device->self, batch->channel)) &&
         running->stream->direction == RBI_TO_HOST)
         running->stream->drain(running->stream->context, worker, batch);
 }
@@ -131,8 +131,8 @@ static rootball_status start(struct running *running, struct rbi_batch *batch)
     const struct rbi_backend *backend = device->backend;
     rootball_status status =
         stream->takes_marks
-            ? backend->take_marks(device->self, batch->lane, batch->pieces, batch->piece_count)
-            : backend->start(device->self, batch->lane, stream->direction, batch->pieces,
+            ? backend->take_marks(device->self, batch->channel, batch->pieces, batch->piece_count)
+            : backend->start(device->self, batch->channel, stream->direction, batch->pieces,
                              batch->piece_count);
     batch->in_flight = !status;
     return status;

@@ -12,7 +12,7 @@
 enum { RBI_BATCH_BYTES = 2112 << 10, RBI_BATCH_PIECES = 4096 };
 
 struct rbi_batch {
-    _Alignas(64) void *lane;
+    _Alignas(64) void *channel;
     unsigned char *staging;
     struct rbi_piece *pieces;
     size_t piece_count, used;

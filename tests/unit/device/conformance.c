@@ -13,9 +13,9 @@ static rootball_device *device;
 static const struct rbi_backend *backend;
 static void *self;
 
-/* A lane with staging memory and two areas on the device. */
+/* A channel with staging memory and two areas on the device. */
 struct rig {
-    void *lane;
+    void *channel;
     struct staging {
         struct rbi_piece pieces[MOST_PIECES];
         unsigned char bytes[AREA];
@@ -43,7 +43,7 @@ static int open_rigs(void **state)
     bind_device();
     for (struct rig *rig = rigs; rig < rigs + THREADS; rig++) {
         rig->seed = (unsigned)(rig - rigs) + 1;
-        assert_ok(backend->open_lane(self, &rig->lane));
+        assert_ok(backend->open_channel(self, &rig->channel));
         assert_ok(backend->allocate_staging(self, sizeof *rig->staging, (void **)&rig->staging));
         assert_ok(backend->allocate(self, AREA, &rig->first));
         assert_ok(backend->allocate(self, AREA, &rig->second));
@@ -59,7 +59,7 @@ static int close_rigs(void **state)
         backend->release(self, rig->first, AREA);
         backend->release(self, rig->second, AREA);
         backend->release_staging(self, rig->staging, sizeof *rig->staging);
-        backend->close_lane(self, rig->lane);
+        backend->close_channel(self, rig->channel);
     }
     unbind_device();
     return 0;
@@ -67,8 +67,9 @@ static int close_rigs(void **state)
 
 static bool run_batch(struct rig *rig, enum rbi_direction direction, size_t count)
 {
-    return backend->start(self, rig->lane, direction, rig->staging->pieces, count) == ROOTBALL_OK &&
-           backend->finish(self, rig->lane) == ROOTBALL_OK;
+    return backend->start(self, rig->channel, direction, rig->staging->pieces, count) ==
+               ROOTBALL_OK &&
+           backend->finish(self, rig->channel) == ROOTBALL_OK;
 }
 
 /* Moves a whole area between the device and the staged bytes. */
@@ -157,7 +158,7 @@ static void *run_batches(void *rig)
     return good ? rig : NULL;
 }
 
-static void lanes_work_on_several_threads(void **state)
+static void channels_work_on_several_threads(void **state)
 {
     (void)state;
     if (!backend->threaded)
@@ -295,7 +296,7 @@ int main(int argc, char **argv)
     backend = rbi_device_backend(device, &self);
 
     const struct CMUnitTest tests[] = {
-        RIGGED(batches_copy_at_any_alignment),     RIGGED(lanes_work_on_several_threads),
+        RIGGED(batches_copy_at_any_alignment),     RIGGED(channels_work_on_several_threads),
         RIGGED(memory_is_aligned_and_can_run_out), RIGGED(device_addresses_are_known),
         RIGGED(queues_keep_order_and_marks_pass),  RIGGED(the_other_table_is_shared),
         cmocka_unit_test(a_name_gives_one_handle), cmocka_unit_test(kernels_use_a_deep_copy)};

@@ -99,7 +99,7 @@ static bool tell(struct story *s, enum rbi_sim_event event, uint64_t nth)
     assert_int_equal(rbi_sim_usage(0).allocations, 0);
     assert_ok(rootball_reset(device));
     assert_int_equal(rbi_sim_usage(0).staging_allocations, 0);
-    assert_int_equal(rbi_sim_usage(0).lanes, 0);
+    assert_int_equal(rbi_sim_usage(0).channels, 0);
     return happened;
 }
 
