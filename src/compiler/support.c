@@ -221,3 +221,11 @@ void map_put(struct map *map, const char *key, void *value)
     }
     entry->value = value;
 }
+
+bool set_add(struct map *set, const char *key)
+{
+    if (map_get(set, key))
+        return false;
+    map_put(set, key, set);
+    return true;
+}

@@ -74,4 +74,7 @@ struct map {
 void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);
 
+/* For a map that serves as a set. False if the key was in it. */
+bool set_add(struct map *set, const char *key);
+
 #endif

@@ -114,7 +114,7 @@ static bool is_read_by_device(const struct program *program, CXCursor named)
 static void check_swaps(struct adviser *adviser)
 {
     const struct program *program = adviser->program;
-    EACH (swapped, program->swaps) {
+    EACH (swapped, program->sightings.swaps) {
         struct span span = span_of(adviser->source, *swapped);
         CXCursor named = clang_getCursorReferenced(unwrapped(*swapped));
         bool owns = is_one_of(standard_name(type_of(*swapped)), "vector unique_ptr");

@@ -93,7 +93,7 @@ static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor p
         token_is(source, span.end + 1, "}") && token_is(source, span.end + 2, ")");
     bool is_discarded = clang_isStatement(parent.kind) && parent.kind != CXCursor_ReturnStmt &&
                         token_is(source, span.end, ";") && !ends_statement_expression;
-    APPEND(walk->program->runtime_calls, (struct runtime_call){span, is_discarded});
+    APPEND(walk->program->sightings.runtime_calls, (struct runtime_call){span, is_discarded});
 }
 
 static void note_swap(const struct walk *walk, CXCursor call, CXCursor callee)
@@ -101,7 +101,7 @@ static void note_swap(const struct walk *walk, CXCursor call, CXCursor callee)
     CXCursor last =
         clang_Cursor_getArgument(call, (unsigned)clang_Cursor_getNumArguments(call) - 1);
     if (is_in_std(callee) && type_of(last).form == FORM_RECORD)
-        APPEND(walk->program->swaps, last);
+        APPEND(walk->program->sightings.swaps, last);
 }
 
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent)

@@ -4,6 +4,21 @@
 
 #include "compiler/analysis/program.h"
 
+enum cast_kind {
+    CAST_OBJECT, /* from a base class, or another struct */
+    CAST_SELF,   /* from a base whose template is given the derived class */
+    CAST_VOID,
+    CAST_BYTES /* from any other pointer, a sum or an integer */
+};
+
+/* Device code reads the target of a pointer or reference as a larger type. */
+struct cast {
+    enum cast_kind kind;
+    struct type from, to;
+    const char *member; /* the key of the void * that it reads; NULL if that may be any */
+    size_t offset;
+};
+
 /* Fills in program->casts, from the device code that has been found. */
 void find_casts(struct program *program);
 

@@ -4,6 +4,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/reading.h"
 #include "compiler/analysis/walk.h"
 
 static void reach_code(struct program *program, struct code *code);
@@ -39,13 +40,10 @@ static void reach_function(struct program *program, struct function *function)
 
 static void report_obstacles(struct program *program, const struct code *code)
 {
-    EACH (obstacle, code->obstacles) {
-        /* Each instance of a template has it again. */
-        if (!is_system_offset(program, obstacle->offset) &&
-            is_first_time(program, format("obstacle %zu", obstacle->offset)))
+    EACH (obstacle, code->obstacles)
+        if (!is_system_offset(program, obstacle->offset))
             report(program->source, SEVERITY_ERROR, obstacle->offset, obstacle->message);
-    }
-    if (program->lacks_rtti && code->virtual_calls.count && is_first_time(program, "no rtti"))
+    if (program->lacks_rtti && code->virtual_calls.count && !program->source->errors)
         report(program->source, SEVERITY_ERROR, offset_of(code->virtual_calls.items[0]),
                "device code makes a virtual call, and only run-time type information says how "
                "much of the object to move\n  fix: compile without -fno-rtti");
@@ -111,12 +109,12 @@ static void guess_names(struct program *program, const string_list *names)
 }
 
 /* libclang shows neither the call of a destructor nor the default values of members. */
-static void guess_lifetime(struct program *program, struct type type)
+static void guess_lifetime(struct program *program, struct type type, struct map *seen)
 {
     type = innermost(type);
     CXCursor record = pattern_of(definition_of(type));
     if (type.form != FORM_RECORD || is_system_offset(program, offset_of(record)) ||
-        !is_first_time(program, format("made %zu", offset_of(record))))
+        !set_add(seen, identity_of(record)))
         return;
     cursor_list parts = children_of(record);
     string_list keys = {0};
@@ -127,7 +125,7 @@ static void guess_lifetime(struct program *program, struct type type)
             gather_sources(program, *part, &keys);
         if ((part->kind == CXCursor_FieldDecl || part->kind == CXCursor_CXXBaseSpecifier) &&
             !is_reference(clang_getCursorType(*part)))
-            guess_lifetime(program, type_of(*part));
+            guess_lifetime(program, type_of(*part), seen);
     }
     EACH (key, keys)
         mark_used(program, *key);
@@ -172,8 +170,9 @@ static void reach_code(struct program *program, struct code *code)
                                                            : mark_used)(program, member->key);
     guess_targets(program, code);
     guess_names(program, &code->hidden_names);
+    struct map made = {0};
     EACH (expression, code->made)
-        guess_lifetime(program, type_of(*expression));
+        guess_lifetime(program, type_of(*expression), &made);
     EACH (callee, code->callees)
         reach_function(program, *callee);
 }
@@ -246,17 +245,14 @@ static void reach_kernel(struct program *program, struct kernel *kernel)
 static void gather_consequences(const struct program *program, struct function *function,
                                 struct map *seen, string_list *keys)
 {
-    const char *identity = format("%p", (void *)function);
-    if (function->is_system || function->on_device || map_get(seen, identity))
+    if (function->is_system || function->on_device ||
+        !set_add(seen, format("%p", (void *)function)))
         return;
-    map_put(seen, identity, function);
     if (is_elsewhere(function))
         add_once(keys, function_key(function));
-    EACH (member, function->code.members) {
-        if (!map_get(seen, member->key))
+    EACH (member, function->code.members)
+        if (set_add(seen, member->key))
             gather_used(program, member->key, keys);
-        map_put(seen, member->key, function);
-    }
     EACH (callee, function->code.callees)
         gather_consequences(program, *callee, seen, keys);
 }
@@ -265,23 +261,20 @@ static void find_consequences(struct program *program)
 {
     EACH (each, program->functions) {
         struct function *function = *each;
-        struct consequence consequence = {0};
         if (!function->is_defined || function->is_lambda || function->is_template ||
             function->has_data_directive || clang_Cursor_isFunctionInlined(function->cursor) ||
             clang_getCursorLinkage(function->cursor) != CXLinkage_External)
             continue;
-        gather_consequences(program, function, &(struct map){0}, &consequence.keys);
-        consequence.function = function_key(function);
-        APPEND(program->consequences, consequence);
+        string_list keys = {0};
+        gather_consequences(program, function, &(struct map){0}, &keys);
+        EACH (key, keys)
+            add_consequence(program, function_key(function), *key);
     }
 }
 
 void find_device_code(struct program *program)
 {
-    connect_indirect_calls(program);
-    const string_list named_in_clauses = program->used_keys;
-    EACH (key, named_in_clauses)
-        mark_used(program, *key);
+    conclude_flows(program);
     EACH (each, program->directives) {
         if ((*each)->kind == DIRECTIVE_ROUTINE)
             bind_routine(program, *each);

@@ -7,6 +7,28 @@
 
 #include <string.h>
 
+/* `target` is given the address in `pointer`, less some number. */
+struct offset_store {
+    const char *target;
+    const char *pointer; /* a key, or NULL for a block that was allocated on the spot */
+};
+
+struct flow {
+    struct map sources;       /* from a key to the string_list of those whose values get there */
+    struct map used, indexed; /* by device code; "cell.flux[]" is used if cell.flux is indexed */
+    string_list used_keys, handed_over, foreign_parameters;
+    bool has_indirect_calls;
+    struct map allocated, assigned; /* keys that get a fresh block, and any other pointer */
+    LIST(struct offset_store) offset_stores;
+    string_list member_keys; /* those that generated code asks about, by their rows */
+    member_rows consequences;
+};
+
+struct flow *new_flow(void)
+{
+    return allocate(sizeof(struct flow));
+}
+
 static bool may_hold_address(CXType type)
 {
     return is_reference(type) || innermost(classify(type)).form != FORM_SCALAR;
@@ -71,10 +93,10 @@ void gather_sources(struct program *program, CXCursor value, string_list *keys)
 
 static string_list *sources_of(struct program *program, const char *target)
 {
-    string_list *sources = map_get(&program->sources, target);
+    string_list *sources = map_get(&program->flow->sources, target);
     if (!sources) {
         sources = allocate(sizeof *sources);
-        map_put(&program->sources, target, sources);
+        map_put(&program->flow->sources, target, sources);
     }
     return sources;
 }
@@ -109,15 +131,15 @@ static void note_origin(struct program *program, const char *target, CXCursor va
     value = without_casts(value);
     if (type_of(value).form != FORM_POINTER)
         return;
-    is_first_time(program, format("%s %s", allocates(value) ? "allocated" : "assigned", target));
+    set_add(allocates(value) ? &program->flow->allocated : &program->flow->assigned, target);
     if (value.kind != CXCursor_BinaryOperator ||
         clang_getCursorBinaryOperatorKind(value) != CXBinaryOperator_Sub)
         return;
     CXCursor pointer = without_casts(children_of(value).items[0]);
     if (allocates(pointer))
-        APPEND(program->offset_stores, (struct offset_store){target, NULL});
+        APPEND(program->flow->offset_stores, (struct offset_store){target, NULL});
     else if (pointer.kind == CXCursor_DeclRefExpr || pointer.kind == CXCursor_MemberRefExpr)
-        APPEND(program->offset_stores,
+        APPEND(program->flow->offset_stores,
                (struct offset_store){target, flow_key(clang_getCursorReferenced(pointer))});
 }
 
@@ -166,27 +188,28 @@ static void note_indirect_arguments(struct program *program, CXCursor call)
     type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
     if (type.kind != CXType_FunctionProto)
         return;
-    program->has_indirect_calls = true;
+    program->flow->has_indirect_calls = true;
     for (int index = 0; index < clang_Cursor_getNumArguments(call); index++)
         add_flow(program, indirect_key(type, index),
                  clang_Cursor_getArgument(call, (unsigned)index));
 }
 
-void connect_indirect_calls(struct program *program)
+static void connect_indirect_calls(struct program *program)
 {
     EACH (each, program->functions) {
         CXCursor function = (*each)->cursor;
-        int parameters = program->has_indirect_calls && !(*each)->is_system && !(*each)->is_lambda
-                             ? clang_Cursor_getNumArguments(function)
-                             : 0;
+        int parameters =
+            program->flow->has_indirect_calls && !(*each)->is_system && !(*each)->is_lambda
+                ? clang_Cursor_getNumArguments(function)
+                : 0;
         for (int index = 0; index < parameters; index++) {
             const char *key = parameter_key(function, index);
             const char *indirect = indirect_key(clang_getCursorType(function), index);
-            if (!map_get(&program->sources, indirect))
+            if (!map_get(&program->flow->sources, indirect))
                 continue;
             add_source(program, key, indirect);
             if (!(*each)->is_defined)
-                add_once(&program->foreign_parameters, key);
+                add_once(&program->flow->foreign_parameters, key);
         }
     }
 }
@@ -232,7 +255,7 @@ static void note_arguments(struct program *program, CXCursor call)
         add_flow(program, key, argument);
         note_result_argument(program, parameter, key, argument);
         if (!function_for(program, callee)->is_defined)
-            add_once(&program->foreign_parameters, key);
+            add_once(&program->flow->foreign_parameters, key);
     }
 }
 
@@ -287,11 +310,10 @@ static void close_over(const struct program *program, const char *key, struct ma
     APPEND(waiting, key);
     while (waiting.count) {
         key = waiting.items[--waiting.count];
-        if (map_get(set, key))
+        if (!set_add(set, key))
             continue;
-        map_put(set, key, set);
         add_once(list, key);
-        const string_list *sources = map_get(&program->sources, key);
+        const string_list *sources = map_get(&program->flow->sources, key);
         for (size_t at = 0; sources && at < sources->count; at++)
             APPEND(waiting, sources->items[at]);
     }
@@ -304,17 +326,29 @@ static const char *array_key(const char *key)
 
 void mark_used_as_one(struct program *program, const char *key)
 {
-    close_over(program, key, &program->used, &program->used_keys);
+    close_over(program, key, &program->flow->used, &program->flow->used_keys);
 }
 
 void mark_used(struct program *program, const char *key)
 {
     string_list indexed = {0};
     mark_used_as_one(program, key);
-    close_over(program, key, &program->indexed, &indexed);
+    close_over(program, key, &program->flow->indexed, &indexed);
     EACH (each, indexed)
         if (strchr(*each, '.'))
             mark_used_as_one(program, array_key(*each));
+}
+
+string_list *handed_to_device(struct program *program)
+{
+    return &program->flow->handed_over;
+}
+
+void conclude_flows(struct program *program)
+{
+    connect_indirect_calls(program);
+    EACH (key, program->flow->handed_over)
+        mark_used(program, *key);
 }
 
 void gather_used(const struct program *program, const char *key, string_list *keys)
@@ -331,7 +365,7 @@ void gather_used(const struct program *program, const char *key, string_list *ke
 
 bool is_used(const struct program *program, const char *key)
 {
-    return map_get(&program->used, key) != NULL;
+    return map_get(&program->flow->used, key) != NULL;
 }
 
 string_list all_sources(const struct program *program, const char *key)
@@ -352,11 +386,10 @@ void mark_with_suffix(struct program *program, const char *key, const char *suff
 bool may_point_before_block(const struct program *program, const char *key)
 {
     string_list sources =
-        program->offset_stores.count ? all_sources(program, key) : (string_list){0};
-    EACH (store, program->offset_stores) {
-        bool is_fresh =
-            !store->pointer || (map_get(&program->done, format("allocated %s", store->pointer)) &&
-                                !map_get(&program->done, format("assigned %s", store->pointer)));
+        program->flow->offset_stores.count ? all_sources(program, key) : (string_list){0};
+    EACH (store, program->flow->offset_stores) {
+        bool is_fresh = !store->pointer || (map_get(&program->flow->allocated, store->pointer) &&
+                                            !map_get(&program->flow->assigned, store->pointer));
         /* What comes by way of another member may have had the offset added again. */
         if (is_fresh && contains(&sources, store->target) &&
             (equal(store->target, key) || !strchr(store->target, '.')))
@@ -367,21 +400,21 @@ bool may_point_before_block(const struct program *program, const char *key)
 
 static size_t member_index(struct program *program, const char *key)
 {
-    for (size_t index = 0; index < program->member_keys.count; index++)
-        if (equal(program->member_keys.items[index], key))
+    for (size_t index = 0; index < program->flow->member_keys.count; index++)
+        if (equal(program->flow->member_keys.items[index], key))
             return index;
-    APPEND(program->member_keys, key);
-    return program->member_keys.count - 1;
+    APPEND(program->flow->member_keys, key);
+    return program->flow->member_keys.count - 1;
 }
 
 static bool flows_into(struct program *program, const char *key, const char *parameter)
 {
     const char *name = format("into %s", parameter);
-    struct map *reached = map_get(&program->sources, name);
+    struct map *reached = map_get(&program->flow->sources, name);
     if (!reached) {
         reached = allocate(sizeof *reached);
         close_over(program, parameter, reached, &(string_list){0});
-        map_put(&program->sources, name, reached);
+        map_put(&program->flow->sources, name, reached);
     }
     return map_get(reached, key) != NULL;
 }
@@ -394,7 +427,7 @@ static const char *test_for(struct program *program, const char *key, const char
         return "1";
     struct text test = {0};
     text_add(&test, "(rootball_members_[%zu].used", member_index(program, asked));
-    EACH (parameter, program->foreign_parameters)
+    EACH (parameter, program->flow->foreign_parameters)
         if (flows_into(program, key, *parameter))
             text_add(&test, " || rootball_members_[%zu].used",
                      member_index(program, format("%s%s", *parameter, suffix)));
@@ -414,4 +447,27 @@ const char *array_test(struct program *program, const char *key)
 const char *suffix_test(struct program *program, const char *key, const char *suffix)
 {
     return test_for(program, key, format("%s%s", key, suffix), suffix);
+}
+
+/* ---- The unit's table ---- */
+
+void add_consequence(struct program *program, const char *cause, const char *key)
+{
+    APPEND(program->flow->consequences, (struct member_row){key, false, cause});
+}
+
+/* Locals and results are no other unit's business. */
+member_rows member_table(struct program *program)
+{
+    struct flow *flow = program->flow;
+    EACH (key, flow->used_keys)
+        if (**key != '@' && !ends_with(*key, "#result") && !strstr(*key, "._M_"))
+            add_once(&flow->member_keys, *key);
+    member_rows rows = {0};
+    EACH (key, flow->member_keys)
+        APPEND(rows, (struct member_row){*key, is_used(program, *key), NULL});
+    EACH (row, flow->consequences)
+        if (*row->key != '@' && !is_used(program, row->key))
+            APPEND(rows, *row);
+    return rows;
 }

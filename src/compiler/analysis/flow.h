@@ -7,11 +7,17 @@
 
 /* ---- For the walk ---- */
 
+struct flow *new_flow(void);
 const char *flow_key(CXCursor declaration);
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
 void note_initializers(struct program *program, CXCursor constructor);
 void add_source(struct program *program, const char *target, const char *source);
-void connect_indirect_calls(struct program *program); /* once all flows are noted */
+
+/* The list of keys that host code hands to the device, as by `present`. */
+string_list *handed_to_device(struct program *program);
+
+/* Once all flows are noted. */
+void conclude_flows(struct program *program);
 
 /* Adds the keys that an expression names. */
 void gather_sources(struct program *program, CXCursor value, string_list *keys);
@@ -41,5 +47,22 @@ bool may_point_before_block(const struct program *program, const char *key);
  * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);
 const char *array_test(struct program *program, const char *key);
+
+/* ---- What other units are told ---- */
+
+/* If any unit uses `cause`, such as a function of this one, the key is used too. */
+void add_consequence(struct program *program, const char *cause, const char *key);
+
+/* As struct rootball_acc_member. */
+struct member_row {
+    const char *key;
+    bool is_used;
+    const char *cause;
+};
+
+typedef LIST(struct member_row) member_rows;
+
+/* In the order that the tests above count on, so after the last of them. */
+member_rows member_table(struct program *program);
 
 #endif

@@ -12,14 +12,17 @@
 
 enum { WORD_BITS = 64 };
 
-static void note_fact(struct program *program, const char *fact, const char *key, const void *value)
-{
-    map_put(&program->member_facts, format("%s %s", fact, key), (void *)value);
-}
+struct member_facts {
+    string_list named_data; /* pointers whose data a clause or routine puts on the device */
+    bool has_rows_by_hand;
+    struct map read_as_bits; /* mentions, by their place */
+    struct map rebased, mentioned;
+    struct map pointers_in_integers; /* to the pointer's type */
+};
 
-static const void *fact_of(const struct program *program, const char *fact, const char *key)
+struct member_facts *new_member_facts(void)
 {
-    return map_get(&program->member_facts, format("%s %s", fact, key));
+    return allocate(sizeof(struct member_facts));
 }
 
 static const char *place_of(struct span span)
@@ -66,15 +69,20 @@ void note_named_data(struct program *program, CXCursor pointer)
     /* One pointer of an embedded array stands for that member; any other element is a row. */
     while (pointer.kind == CXCursor_ArraySubscriptExpr) {
         CXCursor table = unwrapped(children_of(pointer).items[0]);
-        program->has_rows_by_hand |=
+        program->member_facts->has_rows_by_hand |=
             type_of(pointer).form == FORM_POINTER &&
             (type_of(table).form == FORM_POINTER || clang_Cursor_isNull(field_of(table)));
         pointer = table;
     }
     if (!clang_Cursor_isNull(field_of(pointer)))
-        add_once(&program->named_data, member_key(field_of(pointer)));
+        add_once(&program->member_facts->named_data, member_key(field_of(pointer)));
     else if (type_of(pointer).form == FORM_POINTER || type_of(pointer).form == FORM_UNKNOWN)
-        gather_sources(program, pointer, &program->named_data);
+        gather_sources(program, pointer, &program->member_facts->named_data);
+}
+
+bool has_rows_by_hand(const struct program *program)
+{
+    return program->member_facts->has_rows_by_hand;
 }
 
 static unsigned bit_of(const char *name)
@@ -96,10 +104,8 @@ static unsigned long members_in(const struct code *code, struct map *seen)
     EACH (name, code->dependent_names)
         members |= 1UL << bit_of(*name);
     EACH (callee, code->callees) {
-        const char *identity = format("%p", (void *)*callee);
-        if (map_get(seen, identity))
+        if (!set_add(seen, format("%p", (void *)*callee)))
             continue;
-        map_put(seen, identity, *callee);
         members |= (*callee)->is_defined || (*callee)->is_system
                        ? members_in(&(*callee)->code, seen)
                        : ~0UL;
@@ -152,7 +158,8 @@ static void note_comparison(struct program *program, const struct directive *con
     other = without_casts(other);
     if (construct && other.kind == CXCursor_DeclRefExpr && !clang_Cursor_isNull(field_of(side)) &&
         operand_naming(program->source, construct, CLAUSE_FIRSTPRIVATE, name_of(other)))
-        note_fact(program, "bits at", place_of(span_of(program->source, unwrapped(side))), program);
+        set_add(&program->member_facts->read_as_bits,
+                place_of(span_of(program->source, unwrapped(side))));
 }
 
 /* Arithmetic on a pointer to a struct, or its conversion, may reach the structs beside that one. */
@@ -207,29 +214,29 @@ static void read_device_code(struct program *program, const struct code *code)
 {
     EACH (key, code->members_as_numbers)
         if (contains(&code->assigned_members, *key) && !code->numbers_as_pointers.count)
-            note_fact(program, "bits", *key, program);
+            set_add(&program->member_facts->rebased, *key);
     EACH (cast, code->numbers_as_pointers)
-        note_fact(program, "pointer in",
-                  clang_Cursor_isNull(cast->field) ? "any" : member_key(cast->field), &cast->to);
+        map_put(&program->member_facts->pointers_in_integers,
+                clang_Cursor_isNull(cast->field) ? "any" : member_key(cast->field), &cast->to);
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
     EACH (member, code->members)
-        note_fact(program, "mentioned", member->key, program);
+        set_add(&program->member_facts->mentioned, member->key);
 }
 
 bool only_reads_bits(const struct program *program, const struct mention *mention)
 {
-    return fact_of(program, "bits at", place_of(mention->span));
+    return map_get(&program->member_facts->read_as_bits, place_of(mention->span));
 }
 
 struct type pointer_in_integer(const struct program *program, CXCursor field)
 {
     const struct type *target = NULL;
-    if (program->member_facts.entries && is_word(type_of(field)) &&
-        !(target = fact_of(program, "pointer in", member_key(field))) &&
+    if (program->member_facts->pointers_in_integers.entries && is_word(type_of(field)) &&
+        !(target = map_get(&program->member_facts->pointers_in_integers, member_key(field))) &&
         is_one_of(take_string(clang_getTypeSpelling(clang_getCursorType(field))),
                   "uintptr_t intptr_t"))
-        target = fact_of(program, "pointer in", "any");
+        target = map_get(&program->member_facts->pointers_in_integers, "any");
     return target ? *target : (struct type){.form = FORM_UNKNOWN};
 }
 
@@ -246,14 +253,14 @@ static void note_clause_types(struct program *program, const struct directive *d
             cursor_list fields =
                 type.form == FORM_RECORD ? fields_of(definition_of(type)) : (cursor_list){0};
             EACH (field, fields)
-                note_fact(program, "mentioned", member_key(*field), program);
+                set_add(&program->member_facts->mentioned, member_key(*field));
         }
     }
 }
 
 void conclude_member_facts(struct program *program)
 {
-    EACH (key, program->named_data)
+    EACH (key, program->member_facts->named_data)
         mark_with_suffix(program, *key, BY_HAND);
     EACH (function, program->functions)
         if ((*function)->on_device && !(*function)->is_system)
@@ -273,7 +280,7 @@ bool is_derived_from_member(struct program *program, const struct variable *vari
 {
     string_list sources = all_sources(program, flow_key(variable->cursor));
     EACH (key, sources)
-        if (fact_of(program, "mentioned", *key))
+        if (map_get(&program->member_facts->mentioned, *key))
             return true;
     return false;
 }
@@ -306,5 +313,5 @@ const char *indexed_test(struct program *program, CXCursor record)
 
 bool is_rebased_by_hand(const struct program *program, const char *key)
 {
-    return fact_of(program, "bits", key);
+    return map_get(&program->member_facts->rebased, key);
 }

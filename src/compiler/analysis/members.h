@@ -5,6 +5,8 @@
 
 #include "compiler/analysis/program.h"
 
+struct member_facts *new_member_facts(void);
+
 /* For the walk: an expression in device or host code, and the data that a clause or routine names.
  */
 void note_member_facts(struct program *program, struct code *code,
@@ -13,6 +15,9 @@ void note_named_data(struct program *program, CXCursor pointer);
 
 /* Once all flows are noted. */
 void conclude_member_facts(struct program *program);
+
+/* Whether some clause names one row of a table. */
+bool has_rows_by_hand(const struct program *program);
 
 /* Whether this mention in device code only looks at the pointer's bits, and so is no use of it. */
 bool only_reads_bits(const struct program *program, const struct mention *mention);

@@ -31,7 +31,7 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
     variable->escapes =
         variable->escapes || lets_address_out(program, variable, span_of(program->source, cursor));
     if (walk->function->is_lambda && !variable->is_static)
-        add_once(&program->lambda_captures, variable->name);
+        add_once(&program->sightings.lambda_captures, variable->name);
 }
 
 static void note_function(const struct walk *walk, CXCursor name, struct function *function)
@@ -56,7 +56,7 @@ void note_name(const struct walk *walk, CXCursor cursor)
     else if (is_function(named))
         note_function(walk, cursor, function_for(walk->program, named));
     else if (named.kind == CXCursor_FieldDecl) /* a kernel may be given &Class::member */
-        add_once(&walk->program->used_keys, member_key(named));
+        add_once(handed_to_device(walk->program), member_key(named));
 }
 
 /* `get` of `a.b->template get<T>`. */

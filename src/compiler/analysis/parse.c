@@ -2,7 +2,7 @@
  *
  * GCC's system headers have things that clang refuses. Errors count only where they touch a
  * directive or device code. */
-#include "compiler/analysis/program.h"
+#include "compiler/analysis/reading.h"
 #include "compiler/syntax/for_clang.h"
 #include "compiler/syntax/probe.h"
 

@@ -27,10 +27,10 @@ static const char *place_key(struct span span)
 static struct role *role_at(struct program *program, struct span span)
 {
     const char *key = place_key(span);
-    struct role *role = map_get(&program->roles, key);
+    struct role *role = map_get(&program->pointer_roles, key);
     if (!role) {
         role = allocate(sizeof *role);
-        map_put(&program->roles, key, role);
+        map_put(&program->pointer_roles, key, role);
     }
     return role;
 }

@@ -22,14 +22,6 @@ struct directive *directive_at(const struct program *program, size_t index)
     return NULL;
 }
 
-bool is_first_time(struct program *program, const char *key)
-{
-    if (map_get(&program->done, key))
-        return false;
-    map_put(&program->done, key, program);
-    return true;
-}
-
 static bool is_in_template(CXCursor cursor)
 {
     for (; clang_isDeclaration(cursor.kind); cursor = clang_getCursorSemanticParent(cursor))

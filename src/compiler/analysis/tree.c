@@ -161,33 +161,26 @@ static bool holds_directive(const struct program *program, struct span span)
     return low < program->directives.count && program->directives.items[low]->line.first < span.end;
 }
 
-static const char *tree_key(const struct directive *directive)
-{
-    return format("tree %zu", directive->line.first);
-}
-
-static enum CXChildVisitResult find_trees(CXCursor cursor, CXCursor parent, CXClientData data)
+static enum CXChildVisitResult find_tree(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
     struct program *program = data;
     struct span span = span_of(program->source, cursor);
     if (!holds_directive(program, span))
         return CXChildVisit_Continue;
-    const struct directive *directive =
+    struct directive *directive =
         cursor.kind == CXCursor_ForStmt ? directive_at(program, span.first) : NULL;
     if (!directive || directive->kind == DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST_DATA)
         return CXChildVisit_Recurse;
     struct node *root = build_tree(program, cursor);
     if (root->form == NODE_DIRECTIVE)
-        map_put(&program->done, tree_key(directive), root);
+        directive->tree = root;
     return CXChildVisit_Continue;
 }
 
-struct node *tree_of(struct program *program, const struct directive *directive)
+void find_trees(struct program *program)
 {
-    if (is_first_time(program, "trees"))
-        clang_visitChildren(clang_getTranslationUnitCursor(program->unit), find_trees, program);
-    return map_get(&program->done, tree_key(directive));
+    clang_visitChildren(clang_getTranslationUnitCursor(program->unit), find_tree, program);
 }
 
 /* ---- Questions ---- */

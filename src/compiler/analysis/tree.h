@@ -35,8 +35,8 @@ struct node {
 #define EACH_NODE(each, root)                                                                      \
     for (struct node * (each) = (root); (each) != (root)->after; (each) = (each)->next)
 
-/* For a construct, loop or atomic that no other one holds; NULL if libclang did not show it. */
-struct node *tree_of(struct program *program, const struct directive *directive);
+/* Gives a tree to each construct, loop or atomic that no other one holds, if libclang shows it. */
+void find_trees(struct program *program);
 
 /* For any other code. */
 struct node *build_tree(struct program *program, CXCursor cursor);

@@ -94,14 +94,10 @@ static void find_uses(const struct program *program, const struct node *node, st
 
 struct node *function_tree(struct program *program, size_t index)
 {
-    const struct function *function = function_around(program, index);
-    if (!function)
-        return NULL;
-    const char *key = format("function's tree %zu", function->offset);
-    struct node *tree = map_get(&program->done, key);
-    if (!tree)
-        map_put(&program->done, key, tree = build_tree(program, function->cursor));
-    return tree;
+    struct function *function = function_around(program, index);
+    if (function && !function->tree)
+        function->tree = build_tree(program, function->cursor);
+    return function ? function->tree : NULL;
 }
 
 use_list uses_in(struct program *program, struct span span)

@@ -8,6 +8,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/reading.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
 
@@ -44,7 +45,7 @@ static void bind_operand(struct program *program, struct directive *directive, C
                 clause->kind != CLAUSE_PRESENT)
                 operand->meaning->variable->is_named_whole = true;
             if (clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_USE_DEVICE)
-                gather_sources(program, expression, &program->used_keys);
+                gather_sources(program, expression, handed_to_device(program));
             if (manages_data(clause, operand))
                 note_named_data(program, expression);
         }
@@ -75,7 +76,7 @@ static void check_bound(struct program *program, const struct directive *directi
         problem = format("the bound '%s' is not an integer, but a pointer", text);
     else if (is_count && evaluate(build_tree(program, cursor), &count) && count < 0)
         problem = format("a section's length cannot be negative, and '%s' is %ld", text, count);
-    if (problem && is_first_time(program, format("bound %zu", span.first)))
+    if (problem)
         error_at(program->source, span.first, problem);
 }
 
@@ -282,7 +283,7 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
     }
     if (is_record(cursor) && clang_isCursorDefinition(cursor)) {
         /* libclang shows a record again below each declarator that follows its braces. */
-        if (!is_first_time(program, format("record %s", identity_of(cursor))))
+        if (!set_add(&program->by_identity, identity_of(cursor)))
             return CXChildVisit_Continue;
         APPEND(program->records, cursor);
     }
@@ -344,6 +345,8 @@ void read_function(struct program *program, struct function *function)
 
 void read_program(struct program *program)
 {
+    program->flow = new_flow();
+    program->member_facts = new_member_facts();
     descend((struct walk){.program = program}, clang_getTranslationUnitCursor(program->unit));
     for (size_t at = 0; at < program->functions.count; at++)
         if (!program->functions.items[at]->is_system)

@@ -29,6 +29,9 @@ static inline void add_obstacle(const struct walk *walk, CXCursor cursor, const 
     APPEND(code_of(walk)->obstacles, (struct obstacle){offset_of(cursor), message});
 }
 
+/* walk.c: for a function that read_program() left out, such as a system header's. */
+void read_function(struct program *program, struct function *function);
+
 /* names.c */
 void note_name(const struct walk *walk, CXCursor cursor);
 void note_function_address(struct program *program, CXCursor name);
@@ -41,6 +44,10 @@ void note_type_name(const struct walk *walk, CXCursor name);
 void note_this(const struct walk *walk);
 void note_implied_this(const struct walk *walk, CXCursor member);
 bool has_implied_object(const struct source *source, CXCursor member);
+
+/* Whether a dependent name, such as Base<T>::x, may be a member of *this there. */
+bool may_imply_this(const struct program *program, const struct function *function,
+                    struct span name);
 
 /* sizeof evaluates its operand only if that has a length which is known at run time alone. */
 void note_measured(const struct walk *walk, CXCursor size);

@@ -2,16 +2,7 @@
  * static string, which compiler/instances.h explains. */
 #include "compiler/lower/identity.h"
 #include "compiler/instances.h"
-
-static const char *unit_key(struct program *program)
-{
-    const char *key = map_get(&program->done, "unit's key");
-    if (key)
-        return key;
-    char *made = digest(program->source->text, program->source->length);
-    map_put(&program->done, "unit's key", made);
-    return made;
-}
+#include "compiler/shapes/generated.h"
 
 struct kernel_identity identify_kernel(struct program *program, const struct directive *construct)
 {
@@ -19,7 +10,7 @@ struct kernel_identity identify_kernel(struct program *program, const struct dir
                                         [DIRECTIVE_KERNELS] = "ROOTBALL_KERNEL_KERNELS",
                                         [DIRECTIVE_SERIAL] = "ROOTBALL_KERNEL_SERIAL"};
     size_t number = construct->line.first;
-    const char *key = format("\"%s_%zu\"", unit_key(program), number);
+    const char *key = format("\"%s_%zu\"", program->generated->unit_key, number);
     const char *instance = program->is_cxx ? format(INSTANCE_NAME "%zu_", number) : "0";
     const char *array =
         program->is_cxx ? format("char %s[] = \"" INSTANCE_BLANK "\";\n", instance) : NULL;

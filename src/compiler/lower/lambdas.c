@@ -8,6 +8,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
+#include "compiler/analysis/walk.h"
 #include "compiler/instances.h"
 #include "compiler/lower/identity.h"
 #include "compiler/shapes/shapes.h"
@@ -118,9 +119,10 @@ static void give_name(struct program *program, const struct function *lambda)
     const char *tag = format(LAMBDA_TAG "%lu_", place_of(program->source, lambda));
     const char *open =
         format("[%s](::%s) { return ", lambda->outer && lambda->outer->is_defined ? "&" : "", tag);
-    if (is_first_time(program, tag)) {
-        text_add(&program->late_prelude, "struct %s {};\n", tag);
-        text_add(&program->device_edits.prologue, "struct %s {};\n", tag);
+    const char *definition = format("struct %s {};\n", tag);
+    if (!contains(&program->generated->declarations, definition)) {
+        APPEND(program->generated->declarations, definition);
+        text_add(&program->device_edits.prologue, "%s", definition);
     }
     struct edits *texts[] = {&program->edits, &program->device_edits};
     for (size_t at = 0; at < COUNT_OF(texts); at++) {
@@ -186,13 +188,14 @@ void settle_lambdas(struct program *program)
     struct map wanted = lambdas_on_device(program);
     bool needs_names = has_instances(program);
     struct map given = needs_names ? lambdas_as_arguments(program) : (struct map){0};
+    struct map settled = {0}; /* each instance of a template has the lambda again */
     /* Of lambdas that end together, the inner one closes first. */
     for (size_t at = program->functions.count; at-- > 0;) {
         const struct function *lambda = program->functions.items[at];
         const char *place = format("%zu", lambda->offset);
         bool is_on_device = lambda->on_device || map_get(&wanted, place);
         if (!lambda->is_lambda || lambda->is_system || !(is_on_device || map_get(&given, place)) ||
-            !is_first_time(program, format("lambda %zu", lambda->offset)))
+            !set_add(&settled, place))
             continue;
         struct node *tree = build_tree(program, lambda->cursor);
         if (runs_on_host(tree))

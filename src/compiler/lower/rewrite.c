@@ -4,10 +4,13 @@
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
  * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
 #include "compiler/analysis/declarations.h"
+#include "compiler/analysis/reading.h"
+#include "compiler/analysis/tree.h"
 #include "compiler/lower/device/loops.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/lower/identity.h"
 #include "compiler/lower/passes.h"
+#include "compiler/shapes/generated.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -32,6 +35,7 @@ static void analyse(struct program *program, const string_list *flags)
     check_understanding(program);
     if (program->source->errors)
         return;
+    find_trees(program);
     give_advice(program, flags);
     if (program->options.info)
         give_info(program);
@@ -39,6 +43,8 @@ static void analyse(struct program *program, const string_list *flags)
 
 static void translate(struct program *program)
 {
+    program->generated = allocate(sizeof *program->generated);
+    program->generated->unit_key = digest(program->source->text, program->source->length);
     keep_statics(program);
     drop_registers(program);
     settle_lambdas(program);

@@ -59,6 +59,6 @@ const char *describe_closure(struct program *program, size_t open, string_list i
     }
     if (!captures.count || !(has_pack || is_for_clang(program->source)))
         return NULL;
-    program->describes_closures = true;
+    program->generated->describes_closures = true;
     return format("::rootball_cxx::described<::rootball_cxx::holds<false%s>>(", types.data);
 }

@@ -111,15 +111,15 @@ static void note_embedded(struct program *program, CXCursor part)
 {
     struct type type = innermost(type_of(part));
     if (type.form == FORM_RECORD)
-        map_put(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self)),
-                program);
+        map_put(&program->generated->embedded_types,
+                identity_of(clang_getTypeDeclaration(type.self)), program);
 }
 
 /* As a member or as a base. */
 static bool is_embedded_anywhere(struct program *program, struct type type)
 {
-    if (!program->embedded_types.entries) {
-        map_put(&program->embedded_types, "", program);
+    if (!program->generated->embedded_types.entries) {
+        map_put(&program->generated->embedded_types, "", program);
         EACH (record, program->records) {
             if (is_system_offset(program, offset_of(*record)))
                 continue;
@@ -129,8 +129,8 @@ static bool is_embedded_anywhere(struct program *program, struct type type)
                     note_embedded(program, *part);
         }
     }
-    return map_get(&program->embedded_types, identity_of(clang_getTypeDeclaration(type.self))) !=
-           NULL;
+    return map_get(&program->generated->embedded_types,
+                   identity_of(clang_getTypeDeclaration(type.self))) != NULL;
 }
 
 static bool is_linked(struct type record)

@@ -8,6 +8,7 @@
 
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/program.h"
+#include "compiler/shapes/generated.h"
 
 /* Each gives an expression, valid at the token `place`, about an object of type `type` that the
  * user's code could write as `object` there. A shape is "0" for data with no pointers. */

@@ -295,12 +295,12 @@ const char *c_shape_of(struct program *program, struct type type)
     if (!needs_shape(program, type))
         return "0";
     const char *key = format("%p", clang_getUnqualifiedType(type.self).data[0]);
-    char *name = map_get(&program->shapes, key);
+    char *name = map_get(&program->generated->shape_names, key);
     if (name)
         return name;
-    name = format("rootball_shape%zu_", program->shape_count++);
-    map_put(&program->shapes, key, name);
-    text_add(&program->late_prelude, "static rootball_acc_shape %s;\n", name);
+    name = format("rootball_shape%zu_", program->generated->shape_count++);
+    map_put(&program->generated->shape_names, key, name);
+    APPEND(program->generated->declarations, format("static rootball_acc_shape %s;\n", name));
 
     struct visit itself = {.text = "*o",
                            .kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_ROW",
@@ -308,7 +308,7 @@ const char *c_shape_of(struct program *program, struct type type)
     const char *body = type.form == FORM_RECORD    ? record_body(program, type)
                        : type.form == FORM_POINTER ? visit_pointer(program, type, itself)
                                                    : visit_embedded(program, type, itself);
-    text_add(&program->shape_bodies,
+    text_add(&program->generated->shape_bodies,
              "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
              "*rootball_o_) {\n%sreturn 1; }\n"
              "__attribute__((no_sanitize_address, no_sanitize_thread)) static void %s(struct "

@@ -242,10 +242,10 @@ static void add_capture(const struct program *program, const char *name, size_t 
 static const char *describe_captures(struct program *program)
 {
     struct text out = {0}, list = {0};
-    add_once(&program->lambda_captures, "this");
+    add_once(&program->sightings.lambda_captures, "this");
     text_add(&out, "namespace { namespace rootball_cxx {\n");
-    for (size_t index = 0; index < program->lambda_captures.count; index++) {
-        add_capture(program, program->lambda_captures.items[index], index, &out);
+    for (size_t index = 0; index < program->sightings.lambda_captures.count; index++) {
+        add_capture(program, program->sightings.lambda_captures.items[index], index, &out);
         text_add(&list, ", capture%zu", index);
     }
     return format("%stypedef holds<false%s> captures;\n} }\n", out.data, list.data);
@@ -338,7 +338,7 @@ const char *write_cxx_shapes(struct program *program)
     text_add(&out,
              "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; }\n"
              "constexpr bool has_descriptions = %d; } }\n",
-             usage_test(program, VIRTUAL_CALLS), program->describes_closures);
+             usage_test(program, VIRTUAL_CALLS), program->generated->describes_closures);
     text_add(&out, "%s%snamespace { namespace rootball_cxx {\n%s} }\n%s%s", cxx_classes, cxx_shapes,
              slots_of_bases(program->source), text_string(&library),
              program->casts.count ? cxx_casts : "");

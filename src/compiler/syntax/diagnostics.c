@@ -86,6 +86,10 @@ static size_t append_columns(struct text *shown, const char *line, size_t length
 void report(struct source *source, enum severity severity, size_t offset, const char *message)
 {
     static const char *const labels[] = {"note", "warning", "error"};
+    /* Each instance of a template, and each of the two texts, may lead to a fault again. */
+    if (severity == SEVERITY_ERROR &&
+        !set_add(&source->reported, format("%zu %s", offset, message)))
+        return;
     struct excerpt excerpt = find_excerpt(source, offset);
     struct text shown = {0}, before = {0};
     append_columns(&shown, excerpt.line, strcspn(excerpt.line, "\r\n"));

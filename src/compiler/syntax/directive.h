@@ -43,7 +43,7 @@ struct range {
 struct operand {
     struct span whole, base;
     LIST(struct range) ranges;
-    struct meaning *meaning; /* of the base; see program.h */
+    struct meaning *meaning; /* of the base; see code.h */
 };
 
 struct clause {
@@ -70,8 +70,10 @@ struct directive {
     LIST(struct clause) clauses;
     struct span statement;
     struct directive *parent;  /* the innermost directive whose statement holds this one */
-    struct function *function; /* that holds it; see program.h */
-    struct kernel *kernel;     /* of a compute construct; see program.h */
+    struct function *function; /* that holds it; see code.h */
+    struct kernel *kernel;     /* of a compute construct; see code.h */
+    struct node *tree;         /* of an outermost construct, loop or atomic; see tree.h */
+    struct nest *nest;         /* the same; see nests.h */
     bool is_broken;            /* an error is on record, and the directive is dropped */
 };
 

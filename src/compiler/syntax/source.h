@@ -48,6 +48,7 @@ struct source {
     LIST(struct source_line) lines;
     const struct source_file *main_file;
     struct text messages; /* diagnostics, for the caller to print */
+    struct map reported;
     unsigned errors;
 };
 

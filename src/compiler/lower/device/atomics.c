@@ -2,6 +2,7 @@
  * the statement as written. Then one instruction does the update where that gives the same result,
  * and otherwise a compare-and-swap loop. The standard asks for no order, so all is relaxed. */
 #include "compiler/lower/device/atomics.h"
+#include "compiler/shapes/generated.h"
 
 #include <string.h>
 
@@ -118,7 +119,7 @@ static bool read_atomic(struct program *program, const struct node *node, struct
         else if (clang_Cursor_isBitField(clang_getCursorReferenced(atomic->target->cursor)))
             problem = "a bit-field cannot be atomic\n  fix: make it an ordinary member";
     }
-    if (problem && is_first_time(program, format("atomic %zu", node->span.first)))
+    if (problem)
         error_at(source, statement->whole.first, problem);
     return !problem;
 }
@@ -272,8 +273,8 @@ void lower_atomic(struct program *program, struct edits *edits, const struct nod
         return;
     const struct directive *directive = atomic->directive;
     const struct clause *condition = find_clause(directive, CLAUSE_IF);
-    if (program->is_cxx && edits == &program->edits && is_first_time(program, "host's atomics"))
-        text_add(&program->late_prelude,
+    if (program->is_cxx && edits == &program->edits)
+        add_once(&program->generated->declarations,
                  "template <class T> T rootball_value_at_(const volatile T *);\n");
     evaluate_operands(&writer);
     if (condition)

@@ -46,7 +46,7 @@ void check_jumps(struct nest *nest, struct loop *loop)
         if (!is_construct &&
             (is_sequential(nest, loop) || !(loop->flags & ROOTBALL_LOOP_INDEPENDENT)))
             loop->flags = ROOTBALL_LOOP_SEQ;
-        else if (is_first_time(program, format("jump %zu", node->span.first)))
+        else
             error_at(program->source, node->span.first,
                      is_construct ? format("'%s' cannot leave a compute construct\n"
                                            "  fix: set a flag, and test it after the construct",

@@ -329,14 +329,13 @@ static void read_directive(struct nest *nest, struct node *clauses)
 
 struct nest *nest_of(struct program *program, const struct directive *outermost)
 {
-    const char *key = format("nest %zu", outermost->line.first);
-    struct nest *nest = map_get(&program->done, key);
-    struct node *root = nest ? NULL : tree_of(program, outermost);
+    struct nest *nest = outermost->nest;
+    struct node *root = nest ? NULL : outermost->tree;
     if (!root)
         return nest;
     nest = allocate(sizeof *nest);
     *nest = (struct nest){program, is_compute(outermost) ? outermost : NULL, .root = root};
-    map_put(&program->done, key, nest);
+    directive_at(program, outermost->line.first)->nest = nest;
     EACH_NODE (node, root) {
         if (node->form == NODE_DIRECTIVE)
             read_directive(nest, node);

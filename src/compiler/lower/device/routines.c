@@ -74,8 +74,7 @@ static void refuse_uses_in(struct program *program, struct span code, size_t sub
 {
     const char *name = token_text(program->source, subject);
     for (size_t at = code.first; at < code.end; at++)
-        if (token_is(program->source, at, name) && !directive_at(program, at) &&
-            is_first_time(program, format("bind %zu", at)))
+        if (token_is(program->source, at, name) && !directive_at(program, at))
             error_at(
                 program->source, at,
                 format("'%s' has a 'bind' that is not from one plain function to another\n"

@@ -6,14 +6,15 @@
 struct statement {
     struct program *program;
     size_t first;
+    struct map tracked; /* libclang may show a literal twice */
 };
 
-static void track_literal(const struct statement *statement, struct span literal)
+static void track_literal(struct statement *statement, struct span literal)
 {
     struct program *program = statement->program;
     /* One that starts its statement is kept nowhere. */
     if (literal.first == statement->first ||
-        !is_first_time(program, format("literal %zu", literal.first)))
+        !set_add(&statement->tracked, format("%zu", literal.first)))
         return;
     const char *guard = format("rootball_literal%zu_", literal.first);
     const char *text = span_text(program->source, literal);
@@ -28,7 +29,7 @@ static void track_literal(const struct statement *statement, struct span literal
 static enum CXChildVisitResult visit_expression(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
-    const struct statement *statement = data;
+    struct statement *statement = data;
     const struct source *source = statement->program->source;
     if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_StmtExpr ||
         (cursor.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1))
@@ -54,7 +55,7 @@ static enum CXChildVisitResult visit_statement(CXCursor cursor, CXCursor parent,
     if (parent.kind != CXCursor_CompoundStmt ||
         !(clang_isExpression(cursor.kind) || cursor.kind == CXCursor_DeclStmt))
         return CXChildVisit_Recurse;
-    struct statement statement = {program, span_of(program->source, cursor).first};
+    struct statement statement = {program, span_of(program->source, cursor).first, {0}};
     if (can_be_preceded(program, statement.first))
         clang_visitChildren(cursor, visit_expression, &statement);
     return CXChildVisit_Continue;

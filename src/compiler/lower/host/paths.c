@@ -179,12 +179,12 @@ static bool has_other_part(const struct lowering *lowering, const struct operand
     return false;
 }
 
-static void join_parts(struct lowering *lowering, const struct operand *operand, CXCursor array)
+static void join_parts(struct lowering *lowering, const struct operand *operand, CXCursor array,
+                       struct map *joined)
 {
     const char *text = text_of(lowering, array);
     struct type type = type_of(array);
-    if (!has_other_part(lowering, operand, text) ||
-        !is_first_time(lowering->program, format("joined %zu %s", lowering->number, text)))
+    if (!has_other_part(lowering, operand, text) || !set_add(joined, text))
         return;
     const struct source *source = lowering->program->source;
     const char *part = span_text(source, operand->base);
@@ -203,11 +203,12 @@ static void join_parts(struct lowering *lowering, const struct operand *operand,
 
 void add_gaps_between_parts(struct lowering *lowering)
 {
+    struct map joined = {0};
     EACH (clause, lowering->directive->clauses) {
         EACH (operand, clause->operands) {
             CXCursor array = divided_by(lowering, clause, operand);
             if (!clang_Cursor_isNull(array))
-                join_parts(lowering, operand, array);
+                join_parts(lowering, operand, array, &joined);
         }
     }
 }

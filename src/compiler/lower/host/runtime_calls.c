@@ -12,7 +12,7 @@ static struct span first_argument(const struct source *source, size_t open)
 void mark_runtime_calls(struct program *program)
 {
     const struct source *source = program->source;
-    EACH (each, program->runtime_calls) {
+    EACH (each, program->sightings.runtime_calls) {
         struct span call = each->call;
         size_t name = call.first + token_is(source, call.first, "::");
         const struct source_line *line = line_at(source, token(source, name)->start);

@@ -112,6 +112,7 @@ static bool is_plain_constant(const struct program *program, const struct variab
  * value is how device code learns of the functions and vtables that it points at. */
 static void keep_values_on_device(struct program *program)
 {
+    struct map kept = {0};
     const struct source *source = program->source;
     EACH (each, program->variables) {
         const struct variable *variable = *each;
@@ -120,7 +121,7 @@ static void keep_values_on_device(struct program *program)
             is_system_offset(program, variable->offset) || owner.kind == CXCursor_ClassTemplate ||
             owner.kind == CXCursor_ClassTemplatePartialSpecialization ||
             !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(owner)) ||
-            !is_first_time(program, format("kept value %zu", variable->offset)))
+            !set_add(&kept, format("%zu", variable->offset)))
             continue;
         size_t end = declarator_end(source, variable);
         if (token_in(source, end, "= { ( ; ,"))

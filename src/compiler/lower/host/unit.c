@@ -1,11 +1,10 @@
 /* What goes before and after the user's code: the runtime's declarations, the shapes, and the
  * unit's registration of its members, globals and types. */
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/lower/embedded.h"
 #include "compiler/lower/passes.h"
 #include "compiler/shapes/shapes.h"
-
-#include <string.h>
 
 static bool is_plain_class(CXCursor scope)
 {
@@ -109,19 +108,13 @@ static string_list global_rows(struct program *program, struct text *filling)
     return rows;
 }
 
-/* Locals and results are no other unit's business. */
-static string_list member_rows(struct program *program)
+static string_list spell_members(struct program *program)
 {
-    EACH (key, program->used_keys)
-        if (**key != '@' && !ends_with(*key, "#result") && !strstr(*key, "._M_"))
-            add_once(&program->member_keys, *key);
     string_list rows = {0};
-    EACH (key, program->member_keys)
-        APPEND(rows, format("{%s, %d}", quoted(*key), is_used(program, *key)));
-    EACH (consequence, program->consequences)
-        EACH (key, consequence->keys)
-            if (**key != '@' && !is_used(program, *key))
-                APPEND(rows, format("{%s, 0, %s}", quoted(*key), quoted(consequence->function)));
+    member_rows members = member_table(program);
+    EACH (member, members)
+        APPEND(rows, format("{%s, %d, %s}", quoted(member->key), member->is_used,
+                            member->cause ? quoted(member->cause) : "0"));
     return rows;
 }
 
@@ -140,7 +133,7 @@ static const char *unit_options(const struct program *program)
                                           "ROOTBALL_ACC_OPTION_MANAGED",
                                           "ROOTBALL_ACC_OPTION_MULTICORE"};
     return format("(int)%s%s%s%s", targets[options->target],
-                  program->has_rows_by_hand ? " | (int)ROOTBALL_ACC_OPTION_ROWS_BY_HAND" : "",
+                  has_rows_by_hand(program) ? " | (int)ROOTBALL_ACC_OPTION_ROWS_BY_HAND" : "",
                   options->shallow ? " | (int)ROOTBALL_ACC_OPTION_SHALLOW" : "",
                   options->check ? " | (int)ROOTBALL_ACC_OPTION_CHECK" : "");
 }
@@ -151,14 +144,15 @@ void write_unit(struct program *program)
     struct text filling = {0};
     string_list globals = global_rows(program, &filling);
     string_list types = program->is_cxx ? (string_list){0} : c_exported_types(program);
-    const char *shapes =
-        program->is_cxx ? write_cxx_shapes(program) : text_string(&program->shape_bodies);
+    const char *shapes = program->is_cxx ? write_cxx_shapes(program)
+                                         : text_string(&program->generated->shape_bodies);
     if (program->is_cxx)
         shapes = format("%s%s", shapes, write_cxx_types(program, &types));
-    string_list members = member_rows(program);
+    string_list members = spell_members(program);
 
-    text_add(prologue, "%s%s", program->is_cxx ? cxx_prelude : c_prelude,
-             text_string(&program->late_prelude));
+    text_add(prologue, "%s", program->is_cxx ? cxx_prelude : c_prelude);
+    EACH (declaration, program->generated->declarations)
+        text_add(prologue, "%s", *declaration);
     add_table(prologue, "struct rootball_acc_member rootball_members_", &members);
 
     text_add(epilogue, "#pragma pack()\n%s", shapes);

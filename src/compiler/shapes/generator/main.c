@@ -2,6 +2,7 @@
  * passes read it, so a declaration means here what it means to rootball-cc. Answers on the command
  * line become declarations after the header's own. */
 #include "compiler/analysis/declarations.h"
+#include "compiler/analysis/reading.h"
 #include "compiler/driver/driver.h"
 #include "compiler/shapes/generator/generator.h"
 
