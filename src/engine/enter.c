@@ -1,6 +1,7 @@
 /* Entry: count an entry that is there, name bytes that are carried, or bring what is absent. */
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
+#include "engine/plan/lone.h"
 #include "engine/plan/plan.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
@@ -156,16 +157,8 @@ static rootball_status name_carried(struct rbi_attempt *attempt, const struct rb
 
 static rootball_status send_entry(struct rbi_attempt *attempt, struct rbi_plan *plan)
 {
-    const bool copies = attempt->request->flags & RBI_COPY,
-               queued = rbi_is_queued(plan->device, plan->request);
-    if (copies && !plan->holds && plan->parts.count == 1 && !queued) {
-        const struct rbi_part *part = plan->parts.items[0];
-        if (part->segment_count == 1 && part->fresh_count)
-            return rbi_transfer_run(
-                plan->device,
-                (struct rbi_at){part->window, rbi_first_run(part->window, part->segments->start)});
-    }
-    if (attempt->waited || !queued)
+    const bool copies = attempt->request->flags & RBI_COPY;
+    if (attempt->waited || !rbi_is_queued(plan->device, plan->request))
         return rbi_plan_send(plan);
     return copies && plan->fresh_count ? rbi_queue_flat(attempt, RBI_TO_DEVICE, attempt->start,
                                                         attempt->end, rbi_entry_delta(plan->entry))
@@ -254,6 +247,17 @@ static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rb
     return conclude(attempt, entry, status);
 }
 
+static rootball_status bring_lone_block(struct rbi_attempt *attempt)
+{
+    struct rbi_at at;
+    rootball_status status = rbi_place_lone_block(attempt->device, attempt->request, &at);
+    if (status)
+        return status;
+    if (attempt->request->flags & RBI_COPY)
+        status = rbi_transfer_run(attempt->device, at);
+    return conclude(attempt, rbi_run_entry(at.window, at.index), status);
+}
+
 /* Whether the program knows that a bare pointer's data is present, because it has entered a
  * structure with that very pointer, or one that does not reach the allocation by inference. */
 static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
@@ -317,6 +321,8 @@ static rootball_status enter(struct rbi_attempt *attempt)
                             !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;
+    if (absent && !rbi_is_queued(device, request) && rbi_is_lone_block(device, request))
+        return bring_lone_block(attempt);
     rbi_ranges unsent = {0};
     rootball_status status = absent ? ROOTBALL_OK : list_as_if_absent(attempt, &unsent);
     if (!status && carried && (!deep || (may_borrow && has_same_links(attempt))))

@@ -115,13 +115,18 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
                                struct rbi_found found)
 {
     rootball_device *device = attempt->device;
-    if (!(attempt->request->flags & RBI_MORE) || found.presence != RBI_NAMED ||
-        rbi_read_cache_is_possible(device, end - start) ||
-        !rbi_transfer_may_wait(device, end - start) ||
-        rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end))
+    const bool may_be_cached = rbi_read_cache_is_possible(device, end - start);
+    if (found.presence != RBI_NAMED ||
+        !(may_be_cached ||
+          ((attempt->request->flags & RBI_MORE) && rbi_transfer_may_wait(device, end - start))) ||
+        rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end) ||
+        (may_be_cached && !rbi_read_cache_suits(device, end - start)))
         return rbi_transfer_flat(device, RBI_FETCH, start, end);
+    /* Setting up a transfer would cost several times what so small a block does. */
+    const struct rbi_piece piece = {start, start + found.delta, end - start};
     note_flat(device, RBI_TO_HOST, start, end, found.delta);
-    return rbi_deferred_read(device, (struct rbi_piece){start, start + found.delta, end - start});
+    return may_be_cached ? rbi_read_cache_read(device, &piece, 1)
+                         : rbi_deferred_read(device, piece);
 }
 
 rootball_status rbi_flush(rootball_device *device)

@@ -172,10 +172,8 @@ void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t 
             }
             slot += slots;
         }
-        rbi_window_move_runs(window, runs_kept, end, window->run_count - end);
-        rbi_window_move_slots(window, slots_kept, slot, window->slot_count - slot);
-        window->run_count -= (uint32_t)(end - runs_kept);
-        window->slot_count -= (uint32_t)(slot - slots_kept);
+        rbi_window_remove_runs(window, runs_kept, end);
+        rbi_window_remove_slots(window, slots_kept, slot);
     }
     if (!window->run_count)
         rbi_table_drop_window(device, window);
@@ -210,6 +208,21 @@ bool rbi_table_cut(struct rbi_table *table, uintptr_t host)
     return true;
 }
 
+struct rbi_at rbi_table_add_run(struct rbi_table *table, struct rbi_window *window,
+                                struct rbi_extent bytes, struct rbi_placement *placement,
+                                unsigned flags)
+{
+    const size_t index = rbi_first_run_near(window, (uint16_t)bytes.start);
+    rbi_window_move_runs(window, index + 1, index, window->run_count++ - index);
+    window->runs[index] =
+        (struct rbi_run){(uint16_t)bytes.start, (uint16_t)(bytes.start + bytes.size - 1),
+                         (uint16_t)flags, rbi_window_add_place(window, placement)};
+    placement->birth = ++table->clock;
+    placement->runs = 1;
+    window->extras[index] = (struct rbi_run_extra){NULL, placement->birth, 0};
+    return (struct rbi_at){window, index};
+}
+
 bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placement *placement,
                      unsigned flags)
 {
@@ -217,15 +230,10 @@ bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placeme
     if (!window ||
         !rbi_window_reserve(window, (struct rbi_room){.runs = 1, .placements = 1, .extras = true}))
         return false;
-    size_t index = rbi_first_run(window, (uint16_t)host);
-    rbi_window_move_runs(window, index + 1, index, window->run_count++ - index);
-    window->runs[index] =
-        (struct rbi_run){(uint16_t)host, (uint16_t)(host + (placement->high - placement->low) - 1),
-                         (uint16_t)flags, rbi_window_add_place(window, placement)};
     placement->origin = placement->low - host % RBI_LINE;
-    placement->birth = ++device->table.clock;
-    placement->runs = 1;
-    window->extras[index] = (struct rbi_run_extra){NULL, placement->birth, 0};
+    rbi_table_add_run(&device->table, window,
+                      (struct rbi_extent){host, placement->high - placement->low}, placement,
+                      flags);
     return true;
 }
 

@@ -166,6 +166,12 @@ void rbi_table_sweep_range(rootball_device *device, uintptr_t start, uintptr_t e
 /* Drops a window whatever it holds. */
 void rbi_table_drop_window(rootball_device *device, struct rbi_window *window);
 
+/* Makes absent bytes a run with no holder, alone in a placement whose origin is its first line.
+ * The window must have room for that, and extras. */
+struct rbi_at rbi_table_add_run(struct rbi_table *table, struct rbi_window *window,
+                                struct rbi_extent bytes, struct rbi_placement *placement,
+                                unsigned flags);
+
 /* Makes absent bytes of one window a run that fills a placement, with no holder. */
 bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placement *placement,
                      unsigned flags);

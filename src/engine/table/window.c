@@ -11,14 +11,22 @@ struct rbi_window *rbi_window_create(uintptr_t base)
     return window;
 }
 
+/* Frees an array that has moved `behind` entries from the start of its allocation. */
+static void free_column(void *array, size_t behind, size_t capacity, size_t size)
+{
+    if (array)
+        rbi_free((char *)array - behind * size, (behind + capacity) * size);
+}
+
 void rbi_window_destroy(struct rbi_window *window)
 {
-    rbi_free(window->runs, window->run_capacity * sizeof *window->runs);
-    rbi_free(window->extras, window->run_capacity * sizeof *window->extras);
+    free_column(window->runs, window->runs_behind, window->run_capacity, sizeof *window->runs);
+    free_column(window->extras, window->runs_behind, window->run_capacity, sizeof *window->extras);
     rbi_free(window->marks, sizeof *window->marks);
     rbi_free(window->twin, RBI_WINDOW);
-    rbi_free(window->slots, window->slot_capacity * sizeof *window->slots);
-    rbi_free(window->slot_extras, window->slot_capacity * sizeof *window->slot_extras);
+    free_column(window->slots, window->slots_behind, window->slot_capacity, sizeof *window->slots);
+    free_column(window->slot_extras, window->slots_behind, window->slot_capacity,
+                sizeof *window->slot_extras);
     rbi_free(window->places, window->place_capacity * sizeof(void *));
     rbi_free(window, sizeof *window);
 }
@@ -32,14 +40,14 @@ struct column {
 enum { MAX_COLUMNS = 2 };
 
 /* Gives parallel arrays room for `needed` entries, and makes the missing ones that are needed. */
-static bool reserve_columns(const struct column *columns, size_t column_count, uint32_t *capacity,
-                            size_t count, size_t needed)
+static bool reserve_columns(const struct column *columns, size_t column_count, uint32_t *behind,
+                            uint32_t *capacity, size_t count, size_t needed)
 {
     size_t larger = needed > *capacity ? RBI_MAX(needed, *capacity + *capacity / 2) : *capacity;
     void *old[MAX_COLUMNS], *made[MAX_COLUMNS] = {NULL};
     for (size_t i = 0; i < column_count; i++) {
         memcpy(&old[i], columns[i].field, sizeof old[i]);
-        if (old[i] ? larger == *capacity : !columns[i].wanted)
+        if (old[i] ? larger == *capacity && !*behind : !columns[i].wanted)
             continue;
         if ((made[i] = rbi_alloc(larger * columns[i].size)))
             continue;
@@ -54,9 +62,10 @@ static bool reserve_columns(const struct column *columns, size_t column_count, u
             memcpy(made[i], old[i], count * columns[i].size);
         else
             memset(made[i], 0, count * columns[i].size);
-        rbi_free(old[i], *capacity * columns[i].size);
+        free_column(old[i], *behind, *capacity, columns[i].size);
         memcpy(columns[i].field, &made[i], sizeof made[i]);
     }
+    *behind = 0;
     *capacity = (uint32_t)larger;
     return true;
 }
@@ -69,7 +78,8 @@ static bool reserve_runs(struct rbi_window *window, struct rbi_room room)
         return true;
     const struct column columns[] = {{&window->runs, sizeof *window->runs, true},
                                      {&window->extras, sizeof *window->extras, room.extras}};
-    if (!reserve_columns(columns, MAX_COLUMNS, &window->run_capacity, window->run_count, needed))
+    if (!reserve_columns(columns, MAX_COLUMNS, &window->runs_behind, &window->run_capacity,
+                         window->run_count, needed))
         return false;
     for (size_t i = 0; new_extras && i < window->run_count; i++)
         window->extras[i] = (struct rbi_run_extra){NULL, rbi_run_place(window, i)->birth, 1};
@@ -84,7 +94,8 @@ static bool reserve_slots(struct rbi_window *window, struct rbi_room room)
     const struct column columns[] = {
         {&window->slots, sizeof *window->slots, true},
         {&window->slot_extras, sizeof *window->slot_extras, room.slot_extras}};
-    return reserve_columns(columns, 2, &window->slot_capacity, window->slot_count, needed);
+    return reserve_columns(columns, MAX_COLUMNS, &window->slots_behind, &window->slot_capacity,
+                           window->slot_count, needed);
 }
 
 static bool reserve_places(struct rbi_window *window, size_t more)
@@ -93,7 +104,8 @@ static bool reserve_places(struct rbi_window *window, size_t more)
     if (needed <= count)
         return true;
     const struct column column = {&window->places, sizeof(void *), true};
-    if (needed > RBI_WINDOW || !reserve_columns(&column, 1, &window->place_capacity, count, needed))
+    if (needed > RBI_WINDOW ||
+        !reserve_columns(&column, 1, &(uint32_t){0}, &window->place_capacity, count, needed))
         return false;
     memset(window->places + count, 0, (window->place_capacity - count) * sizeof(void *));
     return true;
@@ -150,6 +162,37 @@ void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, si
                 count * sizeof *window->slot_extras);
 }
 
+/* Blocks tend to leave in the order that they came, so the gap is closed from the nearer end. */
+void rbi_window_remove_runs(struct rbi_window *window, size_t first, size_t end)
+{
+    const uint32_t gone = (uint32_t)(end - first), after = (uint32_t)(window->run_count - end);
+    window->run_count -= gone;
+    if (after <= first) {
+        rbi_window_move_runs(window, first, end, after);
+        return;
+    }
+    rbi_window_move_runs(window, gone, 0, first);
+    window->runs += gone;
+    window->extras = window->extras ? window->extras + gone : NULL;
+    window->runs_behind += gone;
+    window->run_capacity -= gone;
+}
+
+void rbi_window_remove_slots(struct rbi_window *window, size_t first, size_t end)
+{
+    const uint32_t gone = (uint32_t)(end - first), after = (uint32_t)(window->slot_count - end);
+    window->slot_count -= gone;
+    if (after <= first) {
+        rbi_window_move_slots(window, first, end, after);
+        return;
+    }
+    rbi_window_move_slots(window, gone, 0, first);
+    window->slots += gone;
+    window->slot_extras = window->slot_extras ? window->slot_extras + gone : NULL;
+    window->slots_behind += gone;
+    window->slot_capacity -= gone;
+}
+
 void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position)
 {
     RBI_ASSERT(window->run_count < window->run_capacity);
@@ -174,6 +217,6 @@ void rbi_window_simplify(struct rbi_window *window)
             placement->foreign)
             return;
     }
-    rbi_free(window->extras, window->run_capacity * sizeof *window->extras);
+    free_column(window->extras, window->runs_behind, window->run_capacity, sizeof *window->extras);
     window->extras = NULL;
 }

@@ -56,6 +56,7 @@ struct rbi_window {
     bool tracked;    /* some run may be */
     bool unprepared; /* it is on the list of those whose placements may lack marks */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
+    uint32_t runs_behind, slots_behind; /* unused room before the arrays, left by removals */
     uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
@@ -213,6 +214,10 @@ void rbi_window_remove_place(struct rbi_window *window, uint16_t index);
 /* Move entries with all that belongs to them, as memmove does. */
 void rbi_window_move_runs(struct rbi_window *window, size_t to, size_t from, size_t count);
 void rbi_window_move_slots(struct rbi_window *window, size_t to, size_t from, size_t count);
+
+/* Remove the entries from `first` to just before `end`. */
+void rbi_window_remove_runs(struct rbi_window *window, size_t first, size_t end);
+void rbi_window_remove_slots(struct rbi_window *window, size_t first, size_t end);
 
 /* Makes run `index` two, the second from `position` on. */
 void rbi_window_split_run(struct rbi_window *window, size_t index, size_t position);

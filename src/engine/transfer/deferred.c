@@ -21,11 +21,12 @@ static size_t home_of(uintptr_t line)
     return (line * 0x9e3779b97f4a7c15ULL) >> (64 - INDEX_BITS);
 }
 
-/* Returns whether a waiting write overlaps these bytes, and gives it `bytes`, if there are any. */
-static bool overlap_writes(struct rbi_deferred *deferred, uintptr_t address, size_t size,
-                           const unsigned char *bytes)
+/* Gives `bytes`, if there are any, to the waiting writes that overlap them. Returns the size of the
+ * largest overlap within a line. */
+static size_t overlap_writes(struct rbi_deferred *deferred, uintptr_t address, size_t size,
+                             const unsigned char *bytes)
 {
-    bool any = false;
+    size_t largest = 0;
     const uint16_t *index = deferred->notes->writes;
     for (uintptr_t line = address / RBI_LINE; line * RBI_LINE < address + size; line++) {
         for (size_t at = home_of(line); index[at]; at = (at + 1) % INDEX_SIZE) {
@@ -33,13 +34,13 @@ static bool overlap_writes(struct rbi_deferred *deferred, uintptr_t address, siz
             uintptr_t low = RBI_MAX(RBI_MAX(address, line * RBI_LINE), earlier.to);
             uintptr_t high = RBI_MIN(address + size, earlier.to + earlier.size);
             high = RBI_MIN(high, (line + 1) * RBI_LINE);
-            any = any || low < high;
+            largest = low < high ? RBI_MAX(largest, high - low) : largest;
             if (low < high && bytes)
                 memcpy((void *)(earlier.from + (low - earlier.to)), bytes + (low - address),
                        high - low);
         }
     }
-    return any;
+    return largest;
 }
 
 static void index_write(struct rbi_deferred_notes *notes, size_t piece, uintptr_t address,
@@ -83,7 +84,8 @@ rootball_status rbi_deferred_write(rootball_device *device, const struct rbi_pie
             return status;
         const unsigned char *bytes = (const void *)piece->from;
         rbi_read_cache_drop(&device->bus->read_cache, piece->to, piece->size);
-        overlap_writes(deferred, piece->to, piece->size, bytes);
+        if (overlap_writes(deferred, piece->to, piece->size, bytes) == piece->size)
+            continue; /* as when a pointer is attached in a table that is still to be sent */
         index_write(deferred->notes, batch->piece_count, piece->to, piece->size);
         rbi_batch_add(batch, RBI_TO_DEVICE, piece->to, piece->size);
         memcpy(batch->staging + batch->used - piece->size, bytes, piece->size);

@@ -217,11 +217,12 @@ rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at)
         return rbi_transfer_flat(device, RBI_SEND, host, host + size);
     memcpy(staged, (const void *)host, size);
     rbi_host_define(staged, size);
-    rbi_rewrite_pointers(&device->table,
-                         &(struct rbi_stretch){.window = at.window,
-                                               .start = start,
-                                               .end = start + size,
-                                               .staged = (uintptr_t)staged - start});
+    if (rbi_window_has_slots(at.window, start, start + size - 1))
+        rbi_rewrite_pointers(&device->table,
+                             &(struct rbi_stretch){.window = at.window,
+                                                   .start = start,
+                                                   .end = start + size,
+                                                   .staged = (uintptr_t)staged - start});
     rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
     return rbi_deferred_write(
         device,
