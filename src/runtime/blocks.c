@@ -1,13 +1,14 @@
 /* The verbs on one block or link. Most go to the engine. Blocks in managed memory are only
  * prefetched, and those that libgomp held before this library was loaded stay libgomp's. */
 #include "runtime/allocations/extents.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/clauses.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/gomp/gomp.h"
 #include "runtime/hooks.h"
 #include "runtime/openacc/devices.h"
 #include "runtime/openacc/queues.h"
-#include "runtime/runtime.h"
 
 enum owner { ENGINE, MANAGED, LIBGOMP };
 

@@ -4,11 +4,12 @@
  * that starts further on. If its target is absent, the allocation around it is carried for the
  * length of the kernel, as for an inferred member. Null pointers, device addresses and what
  * resolves to nothing travel as bits. */
+#include "runtime/allocations/inference.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/clauses.h"
 #include "runtime/events.h"
 #include "runtime/openacc/devices.h"
 #include "runtime/openacc/queues.h"
-#include "runtime/runtime.h"
 
 #include <pthread.h>
 

@@ -1,9 +1,10 @@
 /* Rows that change places in a[0:n][0:m], as pivoting makes them. An update or copy-out of such a
  * section brings the table's pointers in line with the other side's, where both are known rows.
  * Anything else in the table, such as an address that the program wrote there, is left alone. */
+#include "runtime/allocations/inference.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/clauses.h"
 #include "runtime/openacc/queues.h"
-#include "runtime/runtime.h"
 
 #include <stdlib.h>
 

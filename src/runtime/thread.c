@@ -2,7 +2,9 @@
  *
  * The stack is an array of ours, not a chain through the program's frames, so a longjmp leaves
  * nothing dangling: only entries too many, which go at the next push or pop further out. */
-#include "runtime/runtime.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/allocations/statics.h"
+#include "runtime/events.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,9 +1,10 @@
 /* What translation units tell each other at start-up: the members that device code uses, the types
  * that are opaque elsewhere, and the options that the program was built with. */
 #include "runtime/units.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/openacc/devices.h"
-#include "runtime/runtime.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 /* Bad pointers that a kernel is given, in words. */
 #include "insight/acc/findings.h"
 
-#include "runtime/runtime.h"
-
 static bool is_device_address(const rootball_device *device, uintptr_t address)
 {
     void *self;

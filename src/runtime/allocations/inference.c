@@ -2,8 +2,12 @@
  *
  * The best answer is an object: a heap block, or a variable. Failing that, it is all the memory
  * that the object could take up: a mapping, or what lies between two known variables. */
+#include "runtime/allocations/inference.h"
 #include "runtime/allocations/extents.h"
-#include "runtime/runtime.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/allocations/statics.h"
+#include "runtime/gomp/bridge.h"
+#include "runtime/gomp/gomp.h"
 
 #include <pthread.h>
 

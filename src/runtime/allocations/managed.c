@@ -4,10 +4,12 @@
  * class. The lists are kept in ordinary memory, so that malloc and free never pull a page back from
  * the GPU. Large blocks are the driver's own. Chunks belong to the GPU's primary context, which is
  * never released, so the heap outlives acc_shutdown. On sim, chunks are plain memory. */
+#include "base/settings.h"
 #include "device/cuda_driver.h"
 #include "runtime/allocations/extents.h"
 #include "runtime/allocations/heap.h"
-#include "runtime/runtime.h"
+#include "runtime/hooks.h"
+#include "runtime/support.h"
 
 #include <pthread.h>
 #include <stdlib.h>

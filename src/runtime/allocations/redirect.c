@@ -6,7 +6,7 @@
 #include "base/loaded.h"
 #include "runtime/allocations/extents.h"
 #include "runtime/allocations/heap.h"
-#include "runtime/runtime.h"
+#include "runtime/gomp/bridge.h"
 
 #include <dlfcn.h>
 #include <string.h>

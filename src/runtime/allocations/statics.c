@@ -3,8 +3,11 @@
  *
  * Look-ups read an index that never changes. A new one replaces it before the next request, when a
  * unit or a static local has come or gone. */
+#include "runtime/allocations/statics.h"
 #include "base/loaded.h"
-#include "runtime/runtime.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/declared.h"
+#include "runtime/openacc/devices.h"
 
 #include <pthread.h>
 #include <stdlib.h>

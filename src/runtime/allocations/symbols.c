@@ -1,6 +1,6 @@
 /* The extents of globals that no unit lists, from the symbol tables of the loaded files. A file is
  * read when a pointer first leads into it, which in most programs is never. */
-#include "runtime/runtime.h"
+#include "runtime/allocations/statics.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -7,10 +7,11 @@
 
 #include "device/cuda_driver.h"
 #include "device/sim_queues.h"
+#include "runtime/allocations/inference.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/declared.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/hooks.h"
-#include "runtime/runtime.h"
 
 #include <stdlib.h>
 #include <strings.h>

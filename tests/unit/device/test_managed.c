@@ -2,7 +2,8 @@
 #include "harness.h"
 
 #include "fake_driver.h"
-#include "runtime/runtime.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/hooks.h"
 
 #include <stdio.h>
 #include <stdlib.h>

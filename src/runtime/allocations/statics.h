@@ -1,18 +1,11 @@
-/* The allocation around an address: a heap block, a local, or a variable in static storage. */
-#ifndef ROOTBALL_RUNTIME_RUNTIME_H
-#define ROOTBALL_RUNTIME_RUNTIME_H
+/* What is known of static storage: the variables that wrapped units list (statics.c), and those of
+ * the symbol tables (symbols.c). */
+#ifndef ROOTBALL_RUNTIME_ALLOCATIONS_STATICS_H
+#define ROOTBALL_RUNTIME_ALLOCATIONS_STATICS_H
 
-#include "base/settings.h"
-#include "runtime/allocations/heap.h"
-#include "runtime/declared.h"
-#include "runtime/events.h"
-#include "runtime/gomp/bridge.h"
-#include "runtime/gomp/gomp.h"
-#include "runtime/openacc/devices.h"
+#include "runtime/thread.h"
 
 #pragma GCC visibility push(hidden)
-
-/* ---- statics.c, symbols.c: what is known of static storage ---- */
 
 void rbi_acc_add_static(const struct rootball_acc_global *variable);
 void rbi_acc_add_globals(const struct rootball_acc_unit *unit);
@@ -44,13 +37,6 @@ void rbi_acc_exclude_objects(const struct rbi_acc_object *objects, size_t count,
 void rbi_acc_sort_objects(struct rbi_acc_object *objects, size_t count);
 bool rbi_acc_search_objects(const struct rbi_acc_object *objects, size_t count, uintptr_t address,
                             struct rbi_acc_object *object);
-
-/* ---- inference.c ---- */
-
-void rbi_acc_start_inference(void);
-
-/* As rbi_inference.extent. */
-bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_extent *extent);
 
 #pragma GCC visibility pop
 

@@ -1,0 +1,16 @@
+/* The allocation around an address: a heap block, a local, or a variable in static storage. */
+#ifndef ROOTBALL_RUNTIME_ALLOCATIONS_INFERENCE_H
+#define ROOTBALL_RUNTIME_ALLOCATIONS_INFERENCE_H
+
+#include "engine/engine.h"
+
+#pragma GCC visibility push(hidden)
+
+void rbi_acc_start_inference(void);
+
+/* As rbi_inference.extent. */
+bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_extent *extent);
+
+#pragma GCC visibility pop
+
+#endif
