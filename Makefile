@@ -48,7 +48,10 @@ sanitize:
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
-package: all
+package:
+	@scripts/dependencies.sh package
+	$(configure)
+	$(build)
 	cpack --config "$(BUILD)/CPackConfig.cmake"
 	cpack --config "$(BUILD)/CPackSourceConfig.cmake"
 

@@ -3,7 +3,7 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_CONTACT "The Rootball authors")
 set(CPACK_PACKAGE_VENDOR "The Rootball authors")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Moves a pointer-linked C or C++ structure to a GPU and back as one thing.")
+  "An OpenACC compiler for C and C++, which moves a pointer-linked structure as one thing.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that a job lacks: dependencies.sh [--list] build|test|lint
+# Installs the Debian or Ubuntu packages that a job lacks: dependencies.sh [--list] JOB
+# The jobs are build, package, test and lint, and each needs what those before it do.
 # With --list it only names all that the job needs.
 # It never removes a package. One that would displace what the user has is done without.
 set -euo pipefail
@@ -20,7 +21,9 @@ gcc_version() {
 wanted() {
     echo gcc g++ make cmake "clang-$LLVM" "libclang-$LLVM-dev" "llvm-$LLVM-dev" libdw-dev uthash-dev scdoc
     [[ $1 == build ]] && return
-    echo libcmocka-dev bats pkgconf git file dpkg-dev xz-utils ninja-build graphviz valgrind \
+    echo file dpkg-dev
+    [[ $1 == package ]] && return
+    echo libcmocka-dev bats pkgconf git xz-utils ninja-build graphviz valgrind \
         libjemalloc-dev libmimalloc-dev libtcmalloc-minimal4 \
         "gcc-$(gcc_version)-offload-nvptx" "clang-tools-$LLVM" "libomp-$LLVM-dev"
     # Headers that kernels must get along with.
@@ -68,8 +71,8 @@ if [[ ${1-} == --list ]]; then
     shift
 fi
 job=${1-}
-if [[ ! $job =~ ^(build|test|lint)$ ]]; then
-    echo "usage: $0 [--list] build|test|lint" >&2
+if [[ ! $job =~ ^(build|package|test|lint)$ ]]; then
+    echo "usage: $0 [--list] build|package|test|lint" >&2
     exit 2
 fi
 if $list; then

@@ -1,5 +1,7 @@
 // Fixed-size Eigen in a kernel agrees with the host, for the sizes that Eigen vectorises too.
-// flags: -I/usr/include/eigen3
+// Each build takes most of a minute; ports/eigen_newton.cpp has Eigen in the other modes.
+// flags: -I/usr/include/eigen3 -g0
+// modes: sim gpu
 #include <Eigen/Dense>
 #include <cstdio>
 
