@@ -52,7 +52,8 @@ struct rbi_map {
 
 /* The value, which a new key gets as zeros; NULL if memory is exhausted. Valid until the next put.
  */
-uintptr_t *rbi_map_put(struct rbi_map *map, uintptr_t first, uintptr_t second);
-const uintptr_t *rbi_map_get(const struct rbi_map *map, uintptr_t first, uintptr_t second);
+RBI_SHARED uintptr_t *rbi_map_put(struct rbi_map *map, uintptr_t first, uintptr_t second);
+RBI_SHARED const uintptr_t *rbi_map_get(const struct rbi_map *map, uintptr_t first,
+                                        uintptr_t second);
 
 #endif

@@ -5,8 +5,8 @@
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
- *                                       refusals.c, globals.c, library.c, instrument.c and marks.c
- *                           image.c     describes it all to the runtime
+ *                                       refusals.c, globals.c, library.c, instrument.c, guards.c
+ * and marks.c image.c     describes it all to the runtime
  */
 #ifndef ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
 #define ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
@@ -90,6 +90,9 @@ void find_refusals(const struct device_program *program, remark_list *remarks);
 /* An error at the instruction's line, with the calls that lead there from a kernel. */
 void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list *remarks);
 
+/* The file, and the line, of the innermost of its inlined calls that is in no system header. */
+const char *users_line(LLVMValueRef instruction, unsigned *line);
+
 /* ---- remarks.c ---- */
 
 /* Prints each once, as a compiler would. False if any is an error. */
@@ -119,7 +122,6 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
 
 /* ---- instrument.c ---- */
 
-void exempt_from_checks(LLVMModuleRef module);
 void check_accesses(LLVMModuleRef module);
 
 /* Before the scheduler: calls beside the markers of the loops that are declared parallel. */
@@ -129,6 +131,10 @@ void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target);
 
 /* Replaces the common x86 intrinsics with code for any machine. */
 void expand_host_instructions(LLVMModuleRef module);
+
+/* ---- guards.c ---- */
+
+void guard_accesses(LLVMModuleRef module);
 
 /* ---- marks.c ---- */
 

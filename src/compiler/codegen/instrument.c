@@ -1,31 +1,13 @@
 /* For --check: a call before each load and store of the user's, as GCC's -fsanitize=thread makes
  * for the host's code (check/access.c). It is done before the optimiser can merge or move any. */
+#include "compiler/codegen/accesses.h"
 #include "compiler/codegen/codegen.h"
 #include "kernel/markers.h"
-
-#include <llvm-c/Target.h>
-#include <string.h>
-
-static unsigned exempt_kind(void)
-{
-    return LLVMGetMDKindID("nosanitize", strlen("nosanitize"));
-}
-
-void exempt_from_checks(LLVMModuleRef module)
-{
-    value_list functions = all_functions(module);
-    EACH (function, functions) {
-        value_list instructions = all_instructions(*function);
-        EACH (instruction, instructions)
-            LLVMSetMetadata(*instruction, exempt_kind(), LLVMMDNode(NULL, 0));
-    }
-}
 
 /* A kernel's locals, and the constants in its code, are always there. */
 static bool is_kernels_own(LLVMValueRef address)
 {
-    while (LLVMIsAGetElementPtrInst(address) || LLVMIsAConstantExpr(address))
-        address = LLVMGetOperand(address, 0);
+    address = base_pointer(address);
     return LLVMIsAAllocaInst(address) ||
            (LLVMIsAGlobalVariable(address) && !LLVMIsDeclaration(address));
 }
@@ -43,46 +25,22 @@ static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRe
                         LLVMTailCallKindNoTail);
 }
 
-static void check_range(LLVMValueRef instruction, const char *verb, LLVMValueRef address,
-                        LLVMValueRef size)
+static void check_access(const struct memory_access *access)
 {
-    if (is_kernels_own(address))
-        return;
-    size = LLVMBuildZExtOrBitCast(builder_before(instruction), size, LLVMInt64Type(), "");
-    unsigned long long bytes = LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0;
-    if (bytes && bytes <= 16 && (bytes & (bytes - 1)) == 0)
-        call_checker(instruction, format("__tsan_%s%llu", verb, bytes), &address, 1);
+    LLVMValueRef instruction = access->instruction;
+    LLVMValueRef arguments[] = {
+        access->address,
+        LLVMBuildZExtOrBitCast(builder_before(instruction), access->size, LLVMInt64Type(), ""),
+        LLVMConstInt(LLVMInt32Type(), access->writes, false)};
+    const char *verb = access->writes ? "write" : "read";
+    unsigned long long bytes =
+        LLVMIsAConstantInt(access->size) ? LLVMConstIntGetZExtValue(access->size) : 0;
+    if (access->is_atomic)
+        call_checker(instruction, "rootball_check_atomic", arguments, 3);
+    else if (bytes && bytes <= 16 && (bytes & (bytes - 1)) == 0)
+        call_checker(instruction, format("__tsan_%s%llu", verb, bytes), arguments, 1);
     else
-        call_checker(instruction, format("__tsan_%s_range", verb), (LLVMValueRef[]){address, size},
-                     2);
-}
-
-static void check_access(LLVMTargetDataRef layout, LLVMValueRef instruction)
-{
-    bool is_load = LLVMIsALoadInst(instruction), is_store = LLVMIsAStoreInst(instruction);
-    LLVMValueRef address = LLVMGetOperand(instruction, is_store);
-    LLVMValueRef value = is_load ? instruction : LLVMGetOperand(instruction, !is_store);
-    LLVMValueRef size =
-        LLVMConstInt(LLVMInt64Type(), LLVMStoreSizeOfType(layout, LLVMTypeOf(value)), false);
-    if ((is_load || is_store) && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic)
-        check_range(instruction, is_load ? "read" : "write", address, size);
-    else if (!is_kernels_own(address))
-        call_checker(
-            instruction, "rootball_check_atomic",
-            (LLVMValueRef[]){address, size, LLVMConstInt(LLVMInt32Type(), !is_load, false)}, 3);
-}
-
-static void check_instruction(LLVMTargetDataRef layout, LLVMValueRef instruction)
-{
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
-        LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) {
-        check_access(layout, instruction);
-    } else if (LLVMIsAMemIntrinsic(instruction)) {
-        LLVMValueRef size = LLVMGetOperand(instruction, 2);
-        if (!LLVMIsAMemSetInst(instruction))
-            check_range(instruction, "read", LLVMGetOperand(instruction, 1), size);
-        check_range(instruction, "write", LLVMGetOperand(instruction, 0), size);
-    }
+        call_checker(instruction, format("__tsan_%s_range", verb), arguments, 2);
 }
 
 /* ---- Parallel loops, for check/races.c ---- */
@@ -133,13 +91,11 @@ void check_accesses(LLVMModuleRef module)
     for (size_t at = 0; at < COUNT_OF(loop_events); at++)
         if (LLVMGetNamedFunction(module, loop_events[at]))
             remove_attribute(LLVMGetNamedFunction(module, loop_events[at]), "memory");
-    value_list functions = all_functions(module);
-    EACH (function, functions) {
-        value_list instructions = all_instructions(*function);
-        if (instructions.count)
-            remove_attribute(*function, "memory");
-        EACH (instruction, instructions)
-            if (!LLVMGetMetadata(*instruction, exempt_kind()))
-                check_instruction(LLVMGetModuleDataLayout(module), *instruction);
+    value_list instructions = open_for_calls(module);
+    EACH (instruction, instructions) {
+        memory_accesses accesses = accesses_of(*instruction);
+        EACH (access, accesses)
+            if (!is_exempt(*instruction) && !is_kernels_own(access->address))
+                check_access(access);
     }
 }

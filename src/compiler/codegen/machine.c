@@ -1,4 +1,5 @@
 /* Takes the joined module to one machine's code. */
+#include "compiler/codegen/accesses.h"
 #include "compiler/codegen/codegen.h"
 #include "compiler/codegen/record.h"
 #include "compiler/driver/process.h"
@@ -93,7 +94,7 @@ static void link_team(const struct build *build)
     struct text bitcode = must_read(path);
     LLVMModuleRef team = read_bitcode(bitcode.data, bitcode.length, path);
     retarget(team, build->target);
-    if (build->program->options->check)
+    if (build->machine == RBI_MACHINE_SIM)
         exempt_from_checks(team);
     join_modules(build->module, team);
 }
@@ -265,6 +266,8 @@ static void simplify(struct build *build, enum build_goal goal)
         return;
     build->built->image_flags = find_image_flags(build->module);
     route_through_table(program, build->machine, build->built->kernels, &build->remarks);
+    if (build->machine == RBI_MACHINE_SIM && !program->options->check)
+        guard_accesses(build->module);
 }
 
 bool build_machine(const struct device_program *program, enum rbi_machine machine,

@@ -3,6 +3,7 @@
  * the optimiser from nothing. A GPU gets its kernels both ways, and the marked ones are loaded only
  * when there is inferred data to mark. */
 #include "kernel/marks.h"
+#include "compiler/codegen/accesses.h"
 #include "compiler/codegen/codegen.h"
 #include "compiler/driver/process.h"
 
@@ -77,13 +78,6 @@ static LLVMValueRef size_of_value(const struct marker *marker, LLVMValueRef valu
 
 /* ---- Calls ---- */
 
-static size_t first_argument_alignment(LLVMValueRef call)
-{
-    LLVMAttributeRef attribute =
-        LLVMGetCallSiteEnumAttribute(call, 1, LLVMGetEnumAttributeKindForName("align", 5));
-    return attribute ? LLVMGetEnumAttributeValue(attribute) : 0;
-}
-
 /* Marks each lane of a masked store or a scatter, with a size of 0 where it is off. */
 static void mark_lanes(const struct marker *marker, LLVMValueRef call)
 {
@@ -127,10 +121,7 @@ static void mark_string(const struct marker *marker, LLVMValueRef call, LLVMValu
 
 static void mark_call(const struct marker *marker, LLVMValueRef call, const char *name)
 {
-    if (LLVMIsAMemIntrinsic(call))
-        mark(marker, call, LLVMGetOperand(call, 0), LLVMGetOperand(call, 2),
-             first_argument_alignment(call));
-    else if (starts_with(name, "llvm.masked.store") || starts_with(name, "llvm.masked.scatter"))
+    if (starts_with(name, "llvm.masked.store") || starts_with(name, "llvm.masked.scatter"))
         mark_lanes(marker, call);
     else if (starts_with(name, "llvm.nvvm.atomic."))
         mark(marker, call, LLVMGetOperand(call, 0), size_of_value(marker, call), WIDEST);
@@ -153,11 +144,10 @@ static void mark_call(const struct marker *marker, LLVMValueRef call, const char
 static void mark_instruction(const struct marker *marker, LLVMValueRef instruction)
 {
     LLVMValueRef callee = LLVMIsACallInst(instruction) ? direct_callee(instruction) : NULL;
-    bool is_store = LLVMIsAStoreInst(instruction);
-    if (is_store || LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
-        mark(marker, instruction, LLVMGetOperand(instruction, is_store),
-             size_of_value(marker, LLVMGetOperand(instruction, !is_store)),
-             LLVMGetAlignment(instruction));
+    memory_accesses accesses = accesses_of(instruction);
+    EACH (access, accesses)
+        if (access->writes)
+            mark(marker, instruction, access->address, access->size, access->alignment);
     if (LLVMIsACallInst(instruction))
         LLVMSetTailCallKind(instruction, LLVMTailCallKindNone);
     if (callee && LLVMIsDeclaration(callee))
@@ -186,14 +176,9 @@ void mark_stores(LLVMModuleRef module, enum rbi_machine machine, LLVMTargetMachi
 {
     const struct marker marker = {module, LLVMGetModuleDataLayout(module),
                                   machine == RBI_MACHINE_GPU};
-    value_list functions = all_functions(module);
-    EACH (function, functions) {
-        value_list instructions = all_instructions(*function);
-        if (instructions.count)
-            remove_attribute(*function, "memory");
-        EACH (instruction, instructions)
-            mark_instruction(&marker, *instruction);
-    }
+    value_list instructions = open_for_calls(module);
+    EACH (instruction, instructions)
+        mark_instruction(&marker, *instruction);
     if (marker.is_gpu)
         link_markers(module, target);
 }

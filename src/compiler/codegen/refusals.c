@@ -196,6 +196,20 @@ static bool is_system_path(const char *file)
            strstr(file, "/include/c++/") || strstr(file, "/lib/clang/") || *file == '<';
 }
 
+const char *users_line(LLVMValueRef instruction, unsigned *line)
+{
+    const char *file = "";
+    *line = 0;
+    for (LLVMMetadataRef at = location_near(instruction); at && (!*line || is_system_path(file));
+         at = LLVMDILocationGetInlinedAt(at)) {
+        unsigned length;
+        file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(at)), &length);
+        file = copy_text(file, length);
+        *line = LLVMDILocationGetLine(at);
+    }
+    return file;
+}
+
 /* The outermost frames are the kernel's own: functions of one line, which lead to its body. */
 static size_t count_calls(const frame_list *frames)
 {

@@ -180,7 +180,9 @@ static void waited(rootball_device *device, int queue, int waiter)
 
 static void report_fault(const struct rbi_note *note, const char *how)
 {
-    if (!rbi_cuda_saw_bad_address()) { /* it may have stopped itself, as assert does */
+    const bool is_on_sim = rbi_acc_is_running_kernel(); /* which has named the address already */
+    if (!is_on_sim &&
+        !rbi_cuda_saw_bad_address()) { /* it may have stopped itself, as assert does */
         rbi_log(ROOTBALL_SEVERITY_ERROR, "%s:%d: the kernel of this %s construct %s",
                 note->origin.file, note->origin.line, note->origin.text, how);
         return;
@@ -198,9 +200,11 @@ static void report_fault(const struct rbi_note *note, const char *how)
     rbi_say_findings(&message, &findings);
     rbi_log(ROOTBALL_SEVERITY_ERROR, "%s:%d: the kernel of this %s construct %s%s%s",
             note->origin.file, note->origin.line, note->origin.text, how, message.text,
-            message.length ? pointer_fix
-                           : "\n  every pointer that it was given was resolved, so suspect an index"
-                             "\n  fix: build with --check, which needs no GPU, to find the access");
+            is_on_sim ? ""
+            : message.length
+                ? pointer_fix
+                : "\n  every pointer that it was given was resolved, so suspect an index"
+                  "\n  fix: build with --check, which needs no GPU, to find the access");
 }
 
 static void report_faults(struct history *own, const struct rbi_acc_launch *launch)

@@ -167,3 +167,11 @@ struct rbi_extent rbi_fiber_stack(void)
     return own.running ? (struct rbi_extent){(uintptr_t)own.running->place.bottom, STACK}
                        : (struct rbi_extent){0};
 }
+
+struct rbi_extent rbi_fiber_stack_around(uintptr_t address)
+{
+    for (size_t i = 0; i < own.fibers.count; i++)
+        if (address - (uintptr_t)own.fibers.items[i]->place.bottom < STACK)
+            return (struct rbi_extent){(uintptr_t)own.fibers.items[i]->place.bottom, STACK};
+    return (struct rbi_extent){0};
+}

@@ -18,6 +18,9 @@ void rbi_yield_fiber(void);
 /* The running task's stack; empty outside any. */
 struct rbi_extent rbi_fiber_stack(void);
 
+/* That of any of this thread's fibers; its size is 0 if the address is on none. */
+struct rbi_extent rbi_fiber_stack_around(uintptr_t address);
+
 #pragma GCC visibility pop
 
 #endif

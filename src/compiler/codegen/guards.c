@@ -1,0 +1,82 @@
+/* sim's kernels run in the host's address space, where a pointer that was not translated would work
+ * unnoticed. So they show the runtime what they are about to touch; see kernel/guards.h. One call
+ * serves all of a block's accesses through one pointer. */
+#include "compiler/codegen/accesses.h"
+#include "compiler/codegen/codegen.h"
+
+struct guards {
+    LLVMModuleRef module;
+    struct map files;     /* by name, to a string in the module */
+    struct table guarded; /* pairs of a block and a pointer */
+};
+
+static void call_runtime(const struct guards *guards, LLVMValueRef before, const char *name,
+                         LLVMValueRef *arguments, unsigned count)
+{
+    enum { ONLY_HIDDEN_MEMORY = 3 << 2 };
+    LLVMTypeRef types[] = {any_pointer(), any_pointer(), LLVMInt32Type()};
+    LLVMValueRef function = need_function(guards->module, name, LLVMVoidType(), types, count);
+    add_attribute(function, "memory", ONLY_HIDDEN_MEMORY);
+    add_attribute(function, "nounwind", 0);
+    emit_call(builder_before(before), function, arguments);
+}
+
+/* What a library's function returns is fresh memory, or the library's own, such as errno. */
+static bool may_be_hosts(LLVMValueRef pointer)
+{
+    LLVMValueRef callee = direct_callee(pointer);
+    return !LLVMIsAAllocaInst(pointer) && !LLVMIsAGlobalVariable(pointer) &&
+           !(callee && LLVMIsDeclaration(callee));
+}
+
+static void guard(struct guards *guards, const struct memory_access *access)
+{
+    LLVMValueRef instruction = access->instruction, address = access->address;
+    const void *pair[] = {LLVMGetInstructionParent(instruction), base_pointer(address)};
+    if (!may_be_hosts(base_pointer(address)) || table_find(&guards->guarded, pair, sizeof pair))
+        return;
+    LLVMBuilderRef builder = builder_before(instruction);
+    if (LLVMIsAConstantInt(access->size))
+        table_add(&guards->guarded, pair, sizeof pair, guards);
+    else
+        address = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, access->size, ""),
+                                  LLVMConstNull(any_pointer()), address, "");
+    unsigned line;
+    const char *file = users_line(instruction, &line);
+    if (!map_get(&guards->files, file))
+        map_put(&guards->files, file, add_string(guards->module, file));
+    call_runtime(guards, instruction, "rootball_guard",
+                 (LLVMValueRef[]){address, map_get(&guards->files, file),
+                                  LLVMConstInt(LLVMInt32Type(), line, false)},
+                 3);
+}
+
+static void note_allocation(const struct guards *guards, LLVMValueRef call)
+{
+    LLVMValueRef next = LLVMGetNextInstruction(call);
+    LLVMValueRef block = is_pointer(call) ? call
+                                          : LLVMBuildLoad2(builder_before(next), any_pointer(),
+                                                           LLVMGetOperand(call, 0), "");
+    call_runtime(guards, next, "rootball_guard_allow", &block, 1);
+}
+
+void guard_accesses(LLVMModuleRef module)
+{
+    struct guards guards = {module, {0}, {0}};
+    /* The runtime tells the host's variables by their symbols, so the module's own must have none.
+     */
+    value_list variables = all_variables(module);
+    EACH (variable, variables)
+        if (is_local_symbol(*variable))
+            LLVMSetLinkage(*variable, LLVMPrivateLinkage);
+    value_list instructions = open_for_calls(module);
+    EACH (instruction, instructions) {
+        memory_accesses accesses = accesses_of(*instruction);
+        EACH (access, accesses)
+            if (!is_exempt(*instruction))
+                guard(&guards, access);
+        LLVMValueRef callee = direct_callee(*instruction);
+        if (callee && LLVMIsDeclaration(callee) && device_library_allocates(callee))
+            note_allocation(&guards, *instruction);
+    }
+}

@@ -1,0 +1,12 @@
+/* How sim faults where a GPU would. compiler/codegen/guards.c adds these calls to its kernels, and
+ * runtime/launch/guards.c answers them. */
+#ifndef ROOTBALL_KERNEL_GUARDS_H
+#define ROOTBALL_KERNEL_GUARDS_H
+
+/* Stops the program if only the host could touch this address. Null passes. */
+void rootball_guard(const void *address, const char *file, int line);
+
+/* For a block that a kernel has allocated, which on sim lies in the host's heap. */
+void rootball_guard_allow(const void *block);
+
+#endif

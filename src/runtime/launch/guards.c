@@ -1,0 +1,93 @@
+/* Stops a kernel on sim that is about to touch the host's memory, with the report that a GPU's
+ * fault gets, and the line besides. */
+#include "kernel/guards.h"
+#include "base/hash.h"
+#include "base/loaded.h"
+#include "device/sim_queues.h"
+#include "device/unit.h"
+#include "runtime/allocations/extents.h"
+#include "runtime/allocations/heap.h"
+#include "runtime/events.h"
+#include "runtime/launch/fibers.h"
+#include "runtime/support.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Blocks that kernels have allocated. They stay listed after their `free`, which only makes the
+ * guard miss a host's block that has the same address. */
+static struct rbi_map allowed;
+
+RBI_EXPORT void rootball_guard_allow(const void *block)
+{
+    pthread_mutex_lock(&lock);
+    const bool has_room = !block || rbi_map_put(&allowed, (uintptr_t)block, 0);
+    pthread_mutex_unlock(&lock);
+    if (!has_room)
+        rbi_acc_stop(rbi_fail_host_memory(), NULL);
+}
+
+static bool is_allowed(uintptr_t block)
+{
+    pthread_mutex_lock(&lock);
+    const bool is_listed = rbi_map_get(&allowed, block, 0);
+    pthread_mutex_unlock(&lock);
+    return is_listed;
+}
+
+/* Constants, and static data that has no name, may be part of the kernel's own code. */
+static bool find_reachable(uintptr_t address, struct rbi_extent *extent)
+{
+    struct rbi_acc_object variable;
+    *extent = rbi_fiber_stack_around(address); /* a shuffle reads another thread's */
+    if (extent->size || rbi_is_managed(address) || address == (uintptr_t)&errno)
+        return true;
+    if (rbi_extent_around(address, extent))
+        return is_allowed(extent->start);
+    const struct rbi_segment segment = rbi_segment_at(address);
+    if (segment.read_only)
+        *extent = segment.extent;
+    return segment.read_only ||
+           (segment.extent.size && !(rbi_acc_locate(NULL, address, &variable) &&
+                                     address - variable.extent.start < variable.extent.size));
+}
+
+static _Noreturn void stop(uintptr_t address, const char *file, int line)
+{
+    char what[128] = "";
+    struct rbi_acc_object object;
+    if (rbi_acc_locate(rbi_acc_scope(), address, &object) && object.name)
+        (void)snprintf(what, sizeof what, ", in %s", object.name);
+    else if (rbi_extent_around(address, &object.extent))
+        (void)snprintf(what, sizeof what, ", in a heap block of %zu bytes", object.extent.size);
+    rbi_log(ROOTBALL_SEVERITY_ERROR,
+            "%s:%d: a kernel uses the host's address %p%s, where a GPU would fault\n"
+            "  fix: name that data in a clause and attach the pointer to it, or declare the "
+            "pointer with #pragma acc shape",
+            file, line, (void *)address, what);
+    RBI_ACC_TELL(failed, &(struct rbi_acc_launch){.queue = rbi_sim_kernel()->queue});
+    (void)fflush(NULL);
+    _Exit(EXIT_FAILURE); /* exit handlers would wait for this kernel */
+}
+
+static __attribute__((noinline)) void judge(uintptr_t address, const char *file, int line)
+{
+    static RBI_THREAD_LOCAL struct rbi_extent recent[2];
+    struct rbi_extent extent;
+    if (address - recent[0].start < recent[0].size || address - recent[1].start < recent[1].size ||
+        !address || rbi_acc_kernel_owns(address))
+        return;
+    if (!find_reachable(address, &extent))
+        stop(address, file, line);
+    recent[1] = recent[0];
+    recent[0] = extent;
+}
+
+RBI_EXPORT void rootball_guard(const void *address, const char *file, int line)
+{
+    if (!rbi_sim_contains((uintptr_t)address, 1))
+        judge((uintptr_t)address, file, line);
+}
