@@ -1,13 +1,12 @@
 /* Updates. One to the device walks the host's structure again; if that is a whole entry, the new
  * footprint replaces the old, and otherwise it joins it. One to the host uses the record for a
  * whole entry, and walks for a part. */
+#include "base/sort.h"
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
-
-#include <stdlib.h>
 
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
@@ -230,12 +229,6 @@ static enum rbi_purpose purpose_of(const struct rbi_request *request, bool whole
     return whole ? RBI_TO_UPDATE_WHOLE : RBI_TO_UPDATE_PART;
 }
 
-static int by_anchor(const void *left, const void *right)
-{
-    const struct rbi_overlap *a = left, *b = right;
-    return (a->anchor > b->anchor) - (a->anchor < b->anchor);
-}
-
 static bool list_tracked(const struct rbi_table *table, uintptr_t start, uintptr_t end,
                          rbi_ranges *ranges)
 {
@@ -259,7 +252,7 @@ static rootball_status send_slices(rootball_device *device, rbi_overlaps *overla
 {
     if (!overlaps->count)
         return ROOTBALL_OK;
-    qsort(overlaps->items, overlaps->count, sizeof *overlaps->items, by_anchor);
+    rbi_sort_by_address(overlaps->items, overlaps->count, sizeof *overlaps->items);
     rbi_ranges ranges = {0};
     uintptr_t done = 0, limit = 0;
     bool complete = true;

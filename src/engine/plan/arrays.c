@@ -1,6 +1,7 @@
 /* How many objects lie behind an inferred pointer. In a pool, other data follows them, and must not
  * be read as pointers. So only the first object is walked at once. The rest wait until the walk has
  * run dry, and then run up to the next pointer that it has found into their allocation. */
+#include "base/sort.h"
 #include "engine/plan/objects.h"
 
 #include <stdlib.h>
@@ -38,12 +39,6 @@ bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_
 
 /* ---- Between rounds ---- */
 
-static int by_anchor(const void *left, const void *right)
-{
-    const struct rbi_anchor *a = left, *b = right;
-    return (a->host > b->host) - (a->host < b->host);
-}
-
 static bool gather_anchors(struct rbi_walkers *all, unsigned threads)
 {
     const size_t before = all->anchors.count;
@@ -60,7 +55,7 @@ static bool gather_anchors(struct rbi_walkers *all, unsigned threads)
         }
     }
     if (all->anchors.count > before)
-        qsort(all->anchors.items, all->anchors.count, sizeof *all->anchors.items, by_anchor);
+        rbi_sort_by_address(all->anchors.items, all->anchors.count, sizeof *all->anchors.items);
     return true;
 }
 

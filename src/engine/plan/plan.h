@@ -149,8 +149,8 @@ enum rbi_purpose {
 
 /* An inferred pointer into an allocation that is present already, for something else. */
 struct rbi_overlap {
+    uintptr_t anchor; /* first, for rbi_sort_by_address */
     struct rbi_extent allocation;
-    uintptr_t anchor;
     struct rbi_share share; /* if it has a footprint, the walk did not log the allocation */
     bool stale;             /* the program may take it for absent, and have changed it */
     bool sliced;            /* as in a need */

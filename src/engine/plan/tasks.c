@@ -1,10 +1,10 @@
 /* Shares the walk among threads. It starts on one, and calls for others only once it has done some
  * work and has more that can be split, so a small structure or a single list never wakes them.
  * While a thread is idle, busy ones give away their oldest tasks, which are the largest. */
+#include "base/sort.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/objects.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 enum {
@@ -132,12 +132,6 @@ static void work(void *context, unsigned worker)
         while (take(walker, true));
 }
 
-static int by_address(const void *left, const void *right)
-{
-    uintptr_t a = *(const uintptr_t *)left, b = *(const uintptr_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Lists the parts in order. Windows come in rows, so only the first of each row is sorted. */
 static bool list_parts(struct rbi_plan *plan, struct rbi_walker *const *walkers, unsigned threads)
 {
@@ -152,8 +146,7 @@ static bool list_parts(struct rbi_plan *plan, struct rbi_walker *const *walkers,
         }
         count += plan->scratch[i].parts.count;
     }
-    if (rows.count > 1)
-        qsort(rows.items, rows.count, sizeof *rows.items, by_address);
+    rbi_sort_by_address(rows.items, rows.count, sizeof *rows.items);
     complete = complete && RBI_RESERVE(plan->parts, count);
     for (size_t i = 0; i < rows.count && complete; i++) {
         struct rbi_part *part;

@@ -1,14 +1,7 @@
 /* Twins, and the transfers that go by marks. tracking.h has the idea. */
+#include "base/sort.h"
 #include "engine/table/pointers.h"
 #include "engine/transfer/stage.h"
-
-#include <stdlib.h>
-
-static int by_address(const void *left, const void *right)
-{
-    const uintptr_t a = *(const uintptr_t *)left, b = *(const uintptr_t *)right;
-    return (a > b) - (a < b);
-}
 
 /* A program may enter and leave for ever with no kernel that empties the list. */
 bool rbi_reserve_tracking(rootball_device *device, size_t windows)
@@ -20,8 +13,7 @@ bool rbi_reserve_tracking(rootball_device *device, size_t windows)
     for (size_t i = 0; i < list->count; i++)
         if (rbi_table_window(&device->table, list->items[i]))
             list->items[kept++] = list->items[i];
-    if (kept)
-        qsort(list->items, kept, sizeof *list->items, by_address);
+    rbi_sort_by_address(list->items, kept, sizeof *list->items);
     list->count = 0;
     for (size_t i = 0; i < kept; i++)
         if (!i || list->items[i] != list->items[i - 1])
@@ -100,7 +92,7 @@ rootball_status rbi_send_stale(rootball_device *device)
     __typeof__(device->tracking.stale) *stale = &device->tracking.stale;
     if (!stale->count)
         return ROOTBALL_OK;
-    qsort(stale->items, stale->count, sizeof *stale->items, by_address);
+    rbi_sort_by_address(stale->items, stale->count, sizeof *stale->items);
     rbi_ranges ranges = {0};
     rootball_status status = ROOTBALL_OK;
     uintptr_t done = 0;

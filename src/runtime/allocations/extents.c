@@ -1,5 +1,6 @@
 /* The levels of larger blocks, and the search for interior pointers. extents.h has the idea. */
 #include "runtime/allocations/extents.h"
+#include "runtime/allocations/heap.h"
 
 enum { LEVEL_BITS = 4, REACH = 1 << LEVEL_BITS, GRAIN = 1 << RBI_GRAIN_BITS };
 
@@ -11,6 +12,11 @@ static const size_t first_cell[RBI_LEVELS] = {0, 0x100000, 0x110000, 0x111000, 0
 static size_t largest;
 
 static bool has_halfway_blocks;
+
+/* A pool is asked about once for each pointer into it. These are the starts of the large blocks
+ * that were last found, by the pointer's window. Any may be out of date. */
+enum { RECENT = 1024, RECENT_MIN = 4096 };
+static uintptr_t recent[RECENT];
 
 static unsigned granule_bits(unsigned level)
 {
@@ -164,6 +170,10 @@ static bool nearest_large(unsigned level, uintptr_t pointer, struct rbi_extent *
 
 bool rbi_extent_around(uintptr_t pointer, struct rbi_extent *extent)
 {
+    uintptr_t *guess = &recent[pointer / RBI_WINDOW % RECENT];
+    const uintptr_t start = __atomic_load_n(guess, __ATOMIC_RELAXED);
+    if (rbi_extent_at(start, extent) && pointer - start < extent->size)
+        return true;
     bool ends_here = false;
     for (unsigned level = 0; level <= RBI_LEVELS; level++) {
         struct rbi_extent near;
@@ -171,6 +181,9 @@ bool rbi_extent_around(uintptr_t pointer, struct rbi_extent *extent)
             pointer - near.start > near.size)
             continue;
         *extent = near;
+        /* Where frees may pass us by, a block that has gone can lie over newer ones. */
+        if (near.size >= RECENT_MIN && rbi_heap_is_interposed())
+            __atomic_store_n(guess, near.start, __ATOMIC_RELAXED);
         if (pointer - near.start < near.size)
             return true;
         ends_here = true;
