@@ -37,7 +37,7 @@ the same options when compiling and when linking.
 
 *--gpu=sm_XY*
 	The oldest GPU to run on. The default is *sm_70*. If *ptxas* is on the path,
-	machine code for that GPU is added to the PTX.
+	the machine code that is added to the PTX is for that GPU.
 
 *--check*
 	As *--acc=sim*, and check every access.

@@ -18,7 +18,8 @@ enum { RBI_VARIANTS = 3 };
 /* On a CPU, what a GPU's thread reads from special registers. */
 struct rbi_thread {
     unsigned thread, threads; /* in its block */
-    unsigned block, blocks;
+    unsigned block, blocks;   /* in its group; see kernel/schedule.h */
+    unsigned group;
     void *shared;        /* RBI_SHARED_BYTES for each block, aligned to 16, zero at first */
     void (*yield)(void); /* lets other threads of the launch run; barriers spin on it */
 };
@@ -68,8 +69,8 @@ struct rbi_image {
     unsigned flags;
     struct rbi_gpu_code {
         const char *ptx; /* or null */
-        /* What ptxas made of the PTX, if the build had it, or null. The driver may refuse it. */
-        const void *cubin;
+        /* What the link made of the PTX for some GPUs, up to a null. The driver may refuse any. */
+        const void *const *cubins;
     } gpu[2]; /* the second marks its stores */
     size_t kernel_count;
     const struct rbi_kernel *kernels;

@@ -57,12 +57,9 @@ static __attribute__((noinline)) void pool_and_set(uintptr_t mark, unsigned bits
         set_bits(word, bits);
 }
 
-INLINE void rootball_mark_aligned(uintptr_t address, size_t size)
+INLINE static inline void set_aligned(uintptr_t mark, uintptr_t address, size_t size)
 {
-    const uintptr_t mark = mark_for(address);
     const unsigned bits = ((1U << size) - 1) << address % RBI_BYTES_A_MARK;
-    if (!mark)
-        return;
     if (size == 16)
         *(GLOBAL uint32_t *)mark = ALL_BITS * 0x01010101U;
     else if (size == 8)
@@ -71,6 +68,24 @@ INLINE void rootball_mark_aligned(uintptr_t address, size_t size)
         *(GLOBAL uint8_t *)mark = ALL_BITS;
     else if ((*(GLOBAL uint8_t *)mark & bits) != bits) /* an earlier launch has often set it */
         pool_and_set(mark, bits);
+}
+
+INLINE void rootball_mark_aligned(uintptr_t address, size_t size)
+{
+    const uintptr_t mark = mark_for(address);
+    if (mark)
+        set_aligned(mark, address, size);
+}
+
+/* Stores of one mark would queue up as the atomics do, but each processor caches a load. */
+INLINE void rootball_mark_contended(uintptr_t address, size_t size)
+{
+    const uintptr_t mark = mark_for(address);
+    const bool is_set = !mark || (size == 8   ? *(GLOBAL uint16_t *)mark == ALL_BITS * 0x0101U
+                                  : size == 4 ? *(GLOBAL uint8_t *)mark == ALL_BITS
+                                              : false);
+    if (!is_set)
+        set_aligned(mark, address, size);
 }
 
 __attribute__((noinline)) void rootball_mark(uintptr_t address, size_t size)

@@ -11,6 +11,9 @@
 /* On a GPU only: for 1, 2, 4, 8 or 16 bytes that are aligned to their size. */
 void rootball_mark_aligned(uintptr_t address, size_t size);
 
+/* The same after an atomic, when many threads may have the same address. */
+void rootball_mark_contended(uintptr_t address, size_t size);
+
 /* For any bytes. On sim the runtime has this. */
 void rootball_mark(uintptr_t address, size_t size);
 

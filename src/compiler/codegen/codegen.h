@@ -5,8 +5,9 @@
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
- *                                       refusals.c, globals.c, library.c, instrument.c, guards.c
- * and marks.c image.c     describes it all to the runtime
+ *                                       refusals.c, globals.c, library.c, instrument.c, guards.c,
+ *                                       spaces.c, marks.c and cubins.c
+ *                           image.c     describes it all to the runtime
  */
 #ifndef ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
 #define ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
@@ -136,6 +137,11 @@ void expand_host_instructions(LLVMModuleRef module);
 
 void guard_accesses(LLVMModuleRef module);
 
+/* ---- spaces.c ---- */
+
+/* For a GPU, once the module is optimised. */
+void name_address_spaces(LLVMModuleRef module);
+
 /* ---- marks.c ---- */
 
 void mark_stores(LLVMModuleRef module, enum rbi_machine machine, LLVMTargetMachineRef target);
@@ -146,8 +152,9 @@ struct built_machine {
     struct built_kernel *kernels; /* in the program's order, or null if it was not built */
     unsigned image_flags;
     struct gpu_code {
-        struct text ptx, cubin;
-    } plain, marking;
+        struct text ptx;
+        LIST(struct text) cubins;
+    } gpu[2]; /* the second marks its stores */
 };
 
 enum build_goal {
@@ -168,8 +175,9 @@ void retarget(LLVMModuleRef module, LLVMTargetMachineRef target);
 void write_object(LLVMModuleRef module, LLVMTargetMachineRef target, const char *path);
 struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target);
 
-/* Empty if the options name no GPU, or no ptxas is at hand. */
-struct text assemble_ptx(const struct options *options, const struct text *ptx);
+/* ---- cubins.c ---- */
+
+void make_cubins(const struct options *options, struct gpu_code *codes, size_t count);
 
 /* ---- image.c ---- */
 

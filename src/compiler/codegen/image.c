@@ -61,6 +61,15 @@ static LLVMValueRef add_blob(LLVMModuleRef module, const struct text *bytes)
     return blob;
 }
 
+static LLVMValueRef add_gpu_code(LLVMModuleRef module, const struct gpu_code *code)
+{
+    value_list cubins = {0};
+    EACH (cubin, code->cubins)
+        APPEND(cubins, add_blob(module, cubin));
+    APPEND(cubins, null_pointer());
+    return STRUCT_OF(add_blob(module, &code->ptx), add_array(module, &cubins, true));
+}
+
 /* ---- Kernels ---- */
 
 static LLVMValueRef variant_value(LLVMModuleRef module, enum rbi_machine machine, const char *name)
@@ -258,8 +267,7 @@ void write_image(const struct device_program *program, const struct built_machin
         STRUCT_OF(as_unsigned(ROOTBALL_ACC_ABI),
                   as_unsigned(gpu->image_flags | machines[RBI_MACHINE_SIM].image_flags |
                               machines[RBI_MACHINE_HOST].image_flags),
-                  add_blob(module, &gpu->plain.ptx), add_blob(module, &gpu->plain.cubin),
-                  add_blob(module, &gpu->marking.ptx), add_blob(module, &gpu->marking.cubin),
+                  add_gpu_code(module, &gpu->gpu[0]), add_gpu_code(module, &gpu->gpu[1]),
                   as_size(program->kernels.count), kernels, as_size(symbols), globals,
                   add_use_globals(module));
     LLVMValueRef image = add_data(module, value, true);

@@ -3,7 +3,7 @@
  * floating point, conversions of 128-bit integers, and printf's variable arguments. */
 #include "compiler/codegen/library.h"
 
-#include "compiler/support.h"
+#include "compiler/schedule/ir.h"
 
 #include <errno.h>
 #include <llvm-c/BitReader.h>
@@ -122,6 +122,26 @@ bool device_library_allocates(LLVMValueRef symbol)
     const char *name = name_of(symbol);
     return is_one_of(name, "malloc calloc realloc aligned_alloc posix_memalign strdup strndup") ||
            starts_with(name, "_Znw") || starts_with(name, "_Zna");
+}
+
+static void describe_printer(LLVMValueRef function)
+{
+    add_attribute(function, "memory", READS_ARGUMENTS | READS_OTHER | READS_HIDDEN | WRITES_HIDDEN);
+    add_attribute(function, "willreturn", 0);
+    add_attribute(function, "nofree", 0);
+    add_attribute(function, "nosync", 0);
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        if (is_pointer(LLVMGetParam(function, i)))
+            add_parameter_attribute(function, i, "nocapture", 0);
+}
+
+void describe_device_printing(LLVMModuleRef module)
+{
+    for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each))
+        if (LLVMIsDeclaration(each)
+                ? is_printf(name_of(each)) || is_one_of(name_of(each), "puts putchar vprintf")
+                : equal(name_of(each), "rootball_printf"))
+            describe_printer(each);
 }
 
 /* ---- Operations that become calls ---- */
@@ -345,4 +365,5 @@ void link_device_library(const struct device_library *library, LLVMModuleRef mod
     EACH (symbol, symbols)
         if (starts_with(name_of(*symbol), GPU_PREFIX))
             give_true_name(module, *symbol);
+    describe_device_printing(module);
 }

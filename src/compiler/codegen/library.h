@@ -19,6 +19,10 @@ bool device_library_has(const struct device_library *library, LLVMValueRef symbo
 /* Whether `symbol` takes memory from the device's heap. */
 bool device_library_allocates(LLVMValueRef symbol);
 
+/* Tells the optimiser that printing changes none of the program's memory, so that a message which
+ * is never printed keeps no load in a loop. A GPU's printf has no %n. */
+void describe_device_printing(LLVMModuleRef module);
+
 /* Defines, with internal linkage, all that `module` needs of the library, and replaces the
  * operations that NVPTX lacks. `module` is scheduled and retargeted to a GPU.
  *

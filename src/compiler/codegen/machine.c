@@ -218,7 +218,6 @@ static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef mod
     struct gpu_code code = {.ptx = write_ptx(module, build->target)};
     if (build->program->kept_files)
         must_write(format("%s.%s", build->program->kept_files, extension), &code.ptx);
-    code.cubin = assemble_ptx(build->program->options, &code.ptx);
     return code;
 }
 
@@ -240,15 +239,19 @@ static void finish(struct build *build, enum build_goal goal, const char *object
                  : build->machine == RBI_MACHINE_HOST && goal == BUILD_CODE ? FOR_CORES
                                                                             : FOR_SIM,
                  build->target);
+    if (is_gpu)
+        name_address_spaces(build->module);
     verify(build, "optimised");
     if (is_gpu)
-        build->built->plain = emit_for_gpu(build, LLVMCloneModule(build->module), "ptx");
+        build->built->gpu[0] = emit_for_gpu(build, LLVMCloneModule(build->module), "ptx");
     if (build->machine != RBI_MACHINE_HOST)
         mark_stores(build->module, build->machine, build->target);
-    if (is_gpu)
-        build->built->marking = emit_for_gpu(build, build->module, "marking.ptx");
-    else
+    if (is_gpu) {
+        build->built->gpu[1] = emit_for_gpu(build, build->module, "marking.ptx");
+        make_cubins(program->options, build->built->gpu, COUNT_OF(build->built->gpu));
+    } else {
         write_object(build->module, build->target, object_path);
+    }
 }
 
 static void simplify(struct build *build, enum build_goal goal)
@@ -259,6 +262,8 @@ static void simplify(struct build *build, enum build_goal goal)
         apply_passes(build->module, "always-inline,globaldce,function(sroa)", build->target);
         check_accesses(build->module);
     }
+    if (build->machine == RBI_MACHINE_GPU)
+        describe_device_printing(build->module);
     apply_passes(build->module, FIRST_ROUND, build->target);
     if (build->machine != RBI_MACHINE_HOST)
         find_refusals(program, &build->remarks);

@@ -61,6 +61,7 @@ static void mark(const struct marker *marker, LLVMValueRef instruction, LLVMValu
     LLVMBuilderRef builder = builder_after(instruction);
     size_t bytes = LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) : 0;
     size_t step = alignment < WIDEST ? alignment : WIDEST;
+    bool is_contended = LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
     while (step && bytes % step)
         step /= 2;
     if (!marker->is_gpu || !bytes || !step || bytes / step > MOST_CALLS ||
@@ -68,7 +69,9 @@ static void mark(const struct marker *marker, LLVMValueRef instruction, LLVMValu
         call_marker(marker, builder, "rootball_mark", address, 0, size);
     else
         for (size_t offset = 0; offset < bytes; offset += step)
-            call_marker(marker, builder, "rootball_mark_aligned", address, offset, number(step));
+            call_marker(marker, builder,
+                        is_contended ? "rootball_mark_contended" : "rootball_mark_aligned", address,
+                        offset, number(step));
 }
 
 static LLVMValueRef size_of_value(const struct marker *marker, LLVMValueRef value)
@@ -164,6 +167,7 @@ static void link_markers(LLVMModuleRef module, LLVMTargetMachineRef target)
     join_modules(module, library);
     make_local(LLVMGetNamedFunction(module, "rootball_mark"));
     make_local(LLVMGetNamedFunction(module, "rootball_mark_aligned"));
+    make_local(LLVMGetNamedFunction(module, "rootball_mark_contended"));
     LLVMValueRef map = LLVMGetNamedGlobal(module, RBI_GPU_MARK_MAP);
     LLVMSetInitializer(map, LLVMConstNull(LLVMGlobalGetValueType(map)));
     LLVMSetExternallyInitialized(map, true);

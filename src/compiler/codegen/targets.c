@@ -182,22 +182,3 @@ struct text write_ptx(LLVMModuleRef module, LLVMTargetMachineRef target)
     struct text ptx = emit(module, target, LLVMAssemblyFile);
     return with_lines_only(&ptx);
 }
-
-struct text assemble_ptx(const struct options *options, const struct text *ptx)
-{
-    const char *ptxas = options->gpu ? find_program("ptxas") : NULL;
-    if (!ptxas)
-        return (struct text){0};
-    const char *input = temporary_file(".ptx"), *output = temporary_file(".cubin");
-    must_write(input, ptx);
-    string_list command = {0};
-    APPEND(command, ptxas);
-    APPEND(command, format("-arch=sm_%u", options->gpu));
-    if (strstr(ptx->data, "\t.loc\t"))
-        APPEND(command, "-lineinfo");
-    APPEND(command, input);
-    APPEND(command, "-o");
-    APPEND(command, output);
-    /* Each ptxas knows only some GPUs. Without it the driver compiles the PTX at the first run. */
-    return run_command(&command, NULL, "/dev/null") == 0 ? must_read(output) : (struct text){0};
-}

@@ -1,4 +1,4 @@
-/* Loads images on GPUs, as late as possible: the cubin if the driver takes it, or else the PTX. */
+/* Loads images on GPUs, as late as possible: a cubin if the driver takes one, or else the PTX. */
 #include "runtime/launch/gpu_modules.h"
 #include "kernel/marks.h"
 
@@ -41,8 +41,9 @@ static void *load_code(const struct rbi_run *run)
     int options[] = {RBI_CU_JIT_ERROR_LOG_BUFFER, RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                      RBI_CU_JIT_GENERATE_LINE_INFO};
     void *values[] = {log, (void *)sizeof log, (void *)1}, *handle = NULL;
-    if (code->cubin && rbi_cu.ModuleLoadData(&handle, code->cubin) == RBI_CU_SUCCESS)
-        return handle;
+    for (const void *const *cubin = code->cubins; *cubin; cubin++)
+        if (rbi_cu.ModuleLoadData(&handle, *cubin) == RBI_CU_SUCCESS)
+            return handle;
     const int result = rbi_cu.ModuleLoadDataEx(&handle, code->ptx, 3, options, values);
     const rootball_status status = rbi_cuda_check(result, "cuModuleLoadDataEx");
     if (status != ROOTBALL_OK && log[0])

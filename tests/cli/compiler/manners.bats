@@ -244,6 +244,7 @@ END
     command -v ptxas || skip "ptxas is not installed"
     ptxas -arch=sm_90 ring.ptx -o ring.cubin
     grep -aqF .nv.info ring
+    grep -aqF .nv.info plain
 }
 
 @test "calls, atomics and the host's conventions give PTX that NVIDIA's assembler takes" {
