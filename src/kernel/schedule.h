@@ -149,6 +149,7 @@ struct rbi_variant {
     uint32_t flags;
     uint32_t parameter_size; /* 0 if there is no such variant */
     uint32_t partial_size;   /* of one block's partial results */
+    uint32_t groups;         /* the offset of the rbi_loop_parameters of a loop that groups share */
     struct rbi_array expressions, arguments, splits, loops, tests, storage;
 };
 
@@ -156,8 +157,9 @@ enum {
     /* Each subteam of an outermost split is one thread, so its inner loops are plain ones. */
     RBI_FLAT,
     RBI_NESTED, /* subteams split further */
-    /* For a few outer iterations with much work in each: they run in order, and the whole grid
-     * shares the inner loops. */
+    /* For a few outer iterations with much work in each: the whole grid shares the inner loops.
+     * The outer iterations run in order, unless the variant has `groups`. Then the launch makes
+     * several *groups* of blocks, which share them, and each group acts as a grid of its own. */
     RBI_INNER
 };
 
@@ -169,7 +171,9 @@ struct rbi_schedule {
 
 /* They start with this. */
 struct rbi_launch_parameters {
-    uint64_t scratch, gangs;
+    char *scratch;
+    uint64_t gangs;
+    uint64_t group_bytes; /* of the scratch memory, for one group's result and partial results */
 };
 
 struct rbi_split_parameters {
@@ -200,9 +204,11 @@ enum {
     RBI_LANES_INVERSE_SHIFT = 20, /* exact up to 1024 lanes */
     RBI_NEAR_BYTES = 12288,       /* of a block's shared memory, for storage */
     RBI_RESULT_BYTES = 1024,      /* the most that one loop's reductions may take */
-    /* The scratch memory has counters, then a result, then each block's partial results. */
-    RBI_SCRATCH_RESULT = 256,
-    RBI_SCRATCH_PARTIALS = RBI_SCRATCH_RESULT + RBI_RESULT_BYTES
+    /* The scratch memory has each group's counters, which are zero at first. Then, for each group,
+     * come a result and each block's partial results. */
+    RBI_MOST_GROUPS = 128,
+    RBI_COUNTER_BYTES = 32,
+    RBI_SCRATCH_COUNTERS = RBI_MOST_GROUPS * RBI_COUNTER_BYTES
 };
 
 #endif

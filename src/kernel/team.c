@@ -2,7 +2,8 @@
  * and compiler/schedule calls it from kernels, where it is inlined.
  *
  * A team is the threads that act as one: `size` neighbours in a block, a power of two that is at
- * most a warp or else the whole block, or with a size of WHOLE_GRID every thread of the launch. */
+ * most a warp or else the whole block, or with a size of WHOLE_GRID every thread of its group,
+ * which is mostly the whole launch. */
 #include "kernel/schedule.h"
 
 #include <stdbool.h>
@@ -24,6 +25,7 @@ struct state {
 };
 
 typedef const struct rbi_thread *self_t; /* null on a GPU */
+typedef const struct rbi_launch_parameters *launch_t;
 
 static inline INLINE void copy_words(volatile uint32_t *to, const uint32_t *from, uint32_t count)
 {
@@ -42,11 +44,22 @@ struct counters {
     uint32_t arrived, round;
 };
 
+static inline INLINE struct counters *counters_of(self_t self, launch_t launch)
+{
+    return (struct counters *)(launch->scratch + group_of(self) * RBI_COUNTER_BYTES);
+}
+
+static inline INLINE uint32_t *result_of(self_t self, launch_t launch)
+{
+    return (uint32_t *)(launch->scratch + RBI_SCRATCH_COUNTERS +
+                        group_of(self) * launch->group_bytes);
+}
+
 /* Counts the block in, and says whether it was the last. That one then sees what all have stored.
  */
-static inline INLINE bool arrive(self_t self, char *scratch)
+static inline INLINE bool arrive(self_t self, launch_t launch)
 {
-    struct counters *counters = (struct counters *)scratch;
+    struct counters *counters = counters_of(self, launch);
     bool is_last = false;
     wait_in_block(self, threads_of(self));
     if (thread_of(self) == 0) {
@@ -63,7 +76,7 @@ static inline INLINE bool arrive(self_t self, char *scratch)
 
 /* Leaves the grid's result with the last block to arrive. Partial results are combined in the order
  * of the blocks, whichever is last, so a sum is the same in every run. */
-static inline INLINE bool reduce_in_last_block(self_t self, char *scratch, struct state state,
+static inline INLINE bool reduce_in_last_block(self_t self, launch_t launch, struct state state,
                                                const uint32_t *neutral)
 {
     if (state.count)
@@ -72,10 +85,10 @@ static inline INLINE bool reduce_in_last_block(self_t self, char *scratch, struc
         wait_in_block(self, threads_of(self));
         return true;
     }
-    uint32_t *partials = (uint32_t *)(scratch + RBI_SCRATCH_PARTIALS);
+    uint32_t *partials = result_of(self, launch) + MAX_WORDS;
     if (thread_of(self) == 0)
         copy_words(partials + block_of(self) * state.count, state.words, state.count);
-    if (!arrive(self, scratch))
+    if (!arrive(self, launch))
         return false;
     if (state.count) {
         __builtin_memcpy(state.words, neutral, state.count * sizeof *neutral);
@@ -87,13 +100,13 @@ static inline INLINE bool reduce_in_last_block(self_t self, char *scratch, struc
     return true;
 }
 
-static inline INLINE void reduce_in_grid(self_t self, char *scratch, struct state state,
+static inline INLINE void reduce_in_grid(self_t self, launch_t launch, struct state state,
                                          const uint32_t *neutral)
 {
-    volatile uint32_t *round = &((struct counters *)scratch)->round;
-    uint32_t *result = (uint32_t *)(scratch + RBI_SCRATCH_RESULT);
+    volatile uint32_t *round = &counters_of(self, launch)->round;
+    uint32_t *result = result_of(self, launch);
     const uint32_t began = thread_of(self) == 0 ? *round : 0;
-    const bool is_last = reduce_in_last_block(self, scratch, state, neutral);
+    const bool is_last = reduce_in_last_block(self, launch, state, neutral);
     if (thread_of(self) == 0) {
         if (is_last) {
             copy_words(result, state.words, state.count);
@@ -121,41 +134,46 @@ INLINE uint32_t rootball_team_block(self_t self)
     return block_of(self);
 }
 
+INLINE uint64_t rootball_team_group(self_t self)
+{
+    return group_of(self);
+}
+
 INLINE bool rootball_team_leads(self_t self, uint32_t size)
 {
     return rootball_team_lane(self, size) == 0 && (size != WHOLE_GRID || block_of(self) == 0);
 }
 
 /* What any thread of the team stored before this, all see after it. */
-INLINE void rootball_team_wait(self_t self, uint32_t size, char *scratch)
+INLINE void rootball_team_wait(self_t self, uint32_t size, launch_t launch)
 {
     if (size == WHOLE_GRID)
-        reduce_in_grid(self, scratch, (struct state){0}, 0);
+        reduce_in_grid(self, launch, (struct state){0}, 0);
     else
         wait_in_block(self, size);
 }
 
 /* Gives every thread the team's result, and waits as above. `neutral` is a state that changes
  * nothing when it is combined. */
-INLINE void rootball_team_reduce(self_t self, uint32_t size, char *scratch, uint32_t *words,
+INLINE void rootball_team_reduce(self_t self, uint32_t size, launch_t launch, uint32_t *words,
                                  const uint32_t *neutral, uint32_t count,
                                  void (*combine)(uint32_t *, const uint32_t *), uint32_t *exchange)
 {
     const struct state state = {words, count, combine, exchange};
     if (size == WHOLE_GRID)
-        reduce_in_grid(self, scratch, state, neutral);
+        reduce_in_grid(self, launch, state, neutral);
     else
         reduce_in_block(self, size, state);
 }
 
 /* As a reduction over the grid, for when no parallel loop follows: nobody waits. It is true for one
  * thread, which has the result and goes on alone. */
-INLINE bool rootball_team_finish(self_t self, char *scratch, uint32_t *words,
+INLINE bool rootball_team_finish(self_t self, launch_t launch, uint32_t *words,
                                  const uint32_t *neutral, uint32_t count,
                                  void (*combine)(uint32_t *, const uint32_t *), uint32_t *exchange)
 {
     const struct state state = {words, count, combine, exchange};
-    return reduce_in_last_block(self, scratch, state, neutral) && thread_of(self) == 0;
+    return reduce_in_last_block(self, launch, state, neutral) && thread_of(self) == 0;
 }
 
 /* A subteam's place among those that share a loop. Its lane and its block are numbers with a digit
@@ -199,30 +217,35 @@ INLINE uint64_t rootball_team_stretch(uint64_t place, uint64_t width, uint64_t c
     return place * (count / width) + (place < longer ? place : longer);
 }
 
-INLINE void *rootball_team_storage(self_t self, uint32_t size, char *scratch, char *near,
+INLINE void *rootball_team_storage(self_t self, uint32_t size, launch_t launch, char *near,
                                    const struct rbi_storage_parameters *storage)
 {
     if (size == WHOLE_GRID)
-        return scratch + storage->offset;
+        return launch->scratch + storage->offset;
     const uint32_t shift = (uint32_t)__builtin_ctz(size);
     if (near && storage->is_near)
         return near + storage->offset + (thread_of(self) >> shift) * (uint32_t)storage->slot_size;
-    const uint64_t slot = ((uint64_t)block_of(self) * threads_of(self) + thread_of(self)) >> shift;
-    return scratch + storage->offset + slot * storage->slot_size;
+    const uint64_t block = group_of(self) * blocks_of(self) + block_of(self);
+    const uint64_t slot = (block * threads_of(self) + thread_of(self)) >> shift;
+    return launch->scratch + storage->offset + slot * storage->slot_size;
 }
 
-/* Null if the launch found no room for it. */
-INLINE void *rootball_team_start_tally(self_t self, char *near,
-                                       const struct rbi_storage_parameters *storage, uint64_t bytes)
+INLINE void *rootball_team_tally(char *near, const struct rbi_storage_parameters *storage)
+{
+    return near + (uint32_t)storage->offset;
+}
+
+/* False if the launch found no room for it. */
+INLINE bool rootball_team_start_tally(self_t self, uint32_t *words,
+                                      const struct rbi_storage_parameters *storage, uint64_t bytes)
 {
     if (!storage->is_near || bytes > storage->slot_size)
-        return 0;
-    uint32_t *words = (uint32_t *)(near + storage->offset);
+        return false;
 #pragma clang loop unroll(disable)
     for (uint32_t i = thread_of(self); i < bytes / sizeof *words; i += threads_of(self))
         words[i] = 0;
     wait_in_block(self, threads_of(self));
-    return words;
+    return true;
 }
 
 #define ADD_TALLY(T)                                                                               \
@@ -231,10 +254,10 @@ INLINE void *rootball_team_start_tally(self_t self, char *near,
                                                i += threads_of(self)) if (((T *)tally)[i] != 0)    \
         __atomic_fetch_add((T *)original + i, ((T *)tally)[i], __ATOMIC_RELAXED)
 
-INLINE void rootball_team_end_tally(self_t self, void *tally, void *original, uint64_t bytes,
-                                    uint32_t type)
+INLINE void rootball_team_end_tally(self_t self, bool has_started, void *tally, void *original,
+                                    uint64_t bytes, uint32_t type)
 {
-    if (!tally)
+    if (!has_started)
         return;
     wait_in_block(self, threads_of(self));
     if (type == RBI_TALLY_INT) {

@@ -6,6 +6,7 @@
 #define thread_of(self) ((self)->thread)
 #define block_of(self) ((self)->block)
 #define blocks_of(self) ((self)->blocks)
+#define group_of(self) ((self)->group)
 #define let_others_run(self) ((self)->yield())
 #define fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 

@@ -10,6 +10,7 @@ void wait_in_warp(uint32_t mask) __asm__("llvm.nvvm.bar.warp.sync");
 #define thread_of(self) ((void)(self), (uint32_t)__nvvm_read_ptx_sreg_tid_x())
 #define block_of(self) ((void)(self), (uint32_t)__nvvm_read_ptx_sreg_ctaid_x())
 #define blocks_of(self) ((uint32_t)__nvvm_read_ptx_sreg_nctaid_x())
+#define group_of(self) ((void)(self), (uint32_t)__nvvm_read_ptx_sreg_ctaid_y())
 #define let_others_run(self) ((void)0)
 #define is_true_for_any(self, condition) (__nvvm_bar0_or(condition) != 0)
 #define fence() __nvvm_membar_gl()

@@ -38,10 +38,9 @@ LLVMValueRef load_parameter(struct emitter *emitter, LLVMTypeRef type, size_t of
     return LLVMBuildLoad2(emitter->builder, type, parameter_address(emitter, offset), "");
 }
 
-LLVMValueRef scratch_address(struct emitter *emitter)
+LLVMValueRef launch_parameters(struct emitter *emitter)
 {
-    return load_parameter(emitter, emitter->pointer,
-                          offsetof(struct rbi_launch_parameters, scratch));
+    return parameter_address(emitter, 0);
 }
 
 LLVMValueRef team_size(struct emitter *emitter, const struct split *team)

@@ -24,7 +24,7 @@ LLVMValueRef call_team(struct emitter *emitter, const char *name, LLVMValueRef *
 
 LLVMValueRef parameter_address(struct emitter *emitter, size_t offset);
 LLVMValueRef load_parameter(struct emitter *emitter, LLVMTypeRef type, size_t offset);
-LLVMValueRef scratch_address(struct emitter *emitter);
+LLVMValueRef launch_parameters(struct emitter *emitter);
 
 /* The number of threads in a subteam of the split; for null, team.c's WHOLE_GRID. */
 LLVMValueRef team_size(struct emitter *emitter, const struct split *team);
@@ -66,6 +66,8 @@ LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const stru
 /* LLVM unrolls a loop only if it finds the count cheaply, which it does not for `i < n && i < m`.
  */
 void test_by_count(struct emitter *emitter, const struct loop *loop);
+
+void share_among_groups(struct emitter *emitter, const struct parallel_loop *parallel);
 
 /* Makes each subteam run its share of the split's loops. Returns as combine_parts does. */
 LLVMValueRef share_out(struct emitter *emitter, const struct split *split, bool finishes);

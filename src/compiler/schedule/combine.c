@@ -283,12 +283,12 @@ LLVMValueRef combine_parts(struct emitter *emitter, part_list *parts, const stru
     LLVMValueRef exchange = emitter->machine == RBI_MACHINE_GPU && size
                                 ? new_shared(emitter, size * RBI_WARP)
                                 : LLVMConstNull(emitter->pointer);
-    LLVMValueRef scratch = scratch_address(emitter), goes_on = NULL;
+    LLVMValueRef launch = launch_parameters(emitter), goes_on = NULL;
     if (finishes)
-        goes_on = CALL_TEAM(emitter, "finish", emitter->self, scratch, state, neutral, words,
+        goes_on = CALL_TEAM(emitter, "finish", emitter->self, launch, state, neutral, words,
                             combiner, exchange);
     else
-        CALL_TEAM(emitter, "reduce", emitter->self, team_size(emitter, team), scratch, state,
+        CALL_TEAM(emitter, "reduce", emitter->self, team_size(emitter, team), launch, state,
                   neutral, words, combiner, exchange);
     take_results(emitter, parts, load_parts(emitter, parts, places, state));
     return goes_on;

@@ -42,11 +42,18 @@ static void keep_tally(struct emitter *emitter, const struct tally *tally)
     LLVMValueRef original = operand(tally->call, 1), bytes = operand(tally->call, 2);
     emitter->layout->flags |= RBI_VARIANT_WAITS;
     emit_before(emitter, tally->call);
-    LLVMValueRef memory = CALL_TEAM(emitter, "start_tally", emitter->self, near_memory(emitter),
-                                    parameter_address(emitter, tally->parameters), bytes);
-    LLVMReplaceAllUsesWith(tally->call, memory);
+    LLVMValueRef parameters = parameter_address(emitter, tally->parameters);
+    LLVMValueRef memory = CALL_TEAM(emitter, "tally", near_memory(emitter), parameters);
+    LLVMValueRef has_started =
+        CALL_TEAM(emitter, "start_tally", emitter->self, memory, parameters, bytes);
+    /* Only tests see the null. An access that might would be compiled for any kind of memory. */
+    LLVMValueRef or_null =
+        LLVMBuildSelect(emitter->builder, has_started, memory, LLVMConstNull(emitter->pointer), "");
+    const value_list users = users_of(tally->call);
+    EACH (user, users)
+        replace_operand(*user, tally->call, LLVMIsAICmpInst(*user) ? or_null : memory);
     emit_before(emitter, tally->loop->leave);
-    CALL_TEAM(emitter, "end_tally", emitter->self, memory, original, bytes,
+    CALL_TEAM(emitter, "end_tally", emitter->self, has_started, memory, original, bytes,
               LLVMConstInt(emitter->word, tally->type, false));
 }
 
@@ -63,7 +70,7 @@ static void move_locals(struct emitter *emitter)
         erase_lifetime_of(local);
         LLVMReplaceAllUsesWith(local, CALL_TEAM(emitter, "storage", emitter->self,
                                                 team_size(emitter, team_of(storage->local->home)),
-                                                scratch_address(emitter),
+                                                launch_parameters(emitter),
                                                 storage->may_be_near ? near_memory(emitter) : none,
                                                 parameters));
     }
@@ -309,7 +316,7 @@ static void emit_plan(struct emitter *emitter)
         emit_before(emitter, wait->before);
         note_waiting(emitter, wait->team, false);
         CALL_TEAM(emitter, "wait", emitter->self, team_size(emitter, wait->team),
-                  scratch_address(emitter));
+                  launch_parameters(emitter));
     }
     EACH (ending, plan->endings) {
         const struct split *split = split_finished_by(plan, ending);
@@ -324,6 +331,8 @@ static void emit_plan(struct emitter *emitter)
             APPEND(partings, ending->waits ? combine_parts(emitter, &nothing, NULL, NULL, true)
                                            : leads_team(emitter, NULL));
     }
+    if (plan->among_groups)
+        share_among_groups(emitter, plan->among_groups);
     EACH (split, plan->splits) {
         LLVMValueRef goes_on = share_out(emitter, *split, table_get(&finishing, *split) != NULL);
         if (goes_on)

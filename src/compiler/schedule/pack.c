@@ -104,6 +104,8 @@ struct layout *lay_out_parameters(struct plan *plan)
         EACH (parallel, (*split)->loops)
             take_for(layout, *parallel, sizeof(struct rbi_loop_parameters));
     }
+    if (plan->among_groups)
+        take_for(layout, plan->among_groups, sizeof(struct rbi_loop_parameters));
     EACH (local, plan->memory->locals)
         place_local(plan, layout, *local);
     const value_list tallies = calls_in(plan->flow->function, "rootball_tally");
@@ -307,6 +309,7 @@ struct rbi_variant pack_variant(struct plan *plan, const struct layout *layout,
         APPEND(storage, (struct rbi_storage){-1, pack_expression(&packer, each->size),
                                              each->parameters, RBI_STORAGE_TALLY});
     struct rbi_variant variant = {.parameter_size = layout->size};
+    variant.groups = plan->among_groups ? parameters_of(layout, plan->among_groups) : 0;
     variant.expressions = APPEND_LIST(schedule, packer.expressions);
     variant.arguments = APPEND_LIST(schedule, arguments);
     variant.splits = APPEND_LIST(schedule, splits);

@@ -233,7 +233,7 @@ static LLVMValueRef rewrite_loop(struct emitter *emitter, const struct parallel_
     LLVMValueRef iteration = (is_host ? take_stretch : take_turns)(emitter, parallel, place, width);
     if (parallel->may_move_bound)
         keep_own_test(emitter, parallel, place, original);
-    const bool is_per_gang = loop->split->flags & RBI_SPLIT_NO_LANES;
+    const bool is_per_gang = loop->split && loop->split->flags & RBI_SPLIT_NO_LANES;
     EACH (induction, loop->trips->inductions)
         if (induction->is_tested || (!is_per_gang && !is_carried(parallel, induction->phi)))
             rewrite_induction(emitter, loop, induction, iteration);
@@ -260,6 +260,12 @@ static LLVMValueRef combine_carried(struct emitter *emitter, const struct split 
         set_incoming(part->own, loop->preheader->ir, neutral_value(part));
     }
     return goes_on;
+}
+
+void share_among_groups(struct emitter *emitter, const struct parallel_loop *parallel)
+{
+    emit_before(emitter, parallel->loop->enter);
+    rewrite_loop(emitter, parallel, CALL_TEAM(emitter, "group", emitter->self));
 }
 
 LLVMValueRef share_out(struct emitter *emitter, const struct split *split, bool finishes)

@@ -56,8 +56,9 @@ struct plan {
     struct expressions expressions;
     struct loop *gangs; /* the loop over gangs, if the kernel needs more than one */
 
-    LIST(struct split *) splits; /* each before those in it */
-    struct table obstacles;      /* from a loop to why it runs in order, if that is worth saying */
+    LIST(struct split *) splits;        /* each before those in it */
+    struct parallel_loop *among_groups; /* in the inner variant, the outer loop; or null */
+    struct table obstacles; /* from a loop to why it runs in order, if that is worth saying */
 
     LIST(struct solo) solos;
     LIST(struct wait) waits;
@@ -73,6 +74,11 @@ bool uses_nesting(const struct plan *plan);
 /* Whether a nested plan may have too few outer iterations to fill a GPU, however long its inner
  * loops are. The inner variant is then worth its time to compile. */
 bool may_starve(const struct plan *plan);
+
+/* Whether that variant's outer iterations need nothing from each other or from the code around
+ * them, so that groups of blocks can share them. The second lets an inner plan do so, if it can. */
+bool may_use_groups(const struct plan *nested);
+void use_groups(struct plan *inner);
 
 /* The split whose subteams run what is directly in this region; null for the whole grid. */
 const struct split *team_of(const struct loop *region);

@@ -310,10 +310,13 @@ static void schedule_kernel(struct scheduled_kernel *kernel, const LLVMValueRef 
     struct plan *plan = plan_splits(copies[first], layout, first);
     const bool is_wanted[] = {
         [RBI_FLAT] = uses_nesting(plan), [RBI_INNER] = uses_nesting(plan) && may_starve(plan)};
+    const bool has_groups = is_wanted[RBI_INNER] && may_use_groups(plan);
     remark_on_plan(plan, remarks);
     finish_variant(kernel, plan, machine, &header, remarks);
     for (int variant = 0; variant < RBI_VARIANTS; variant++) {
         plan = is_wanted[variant] ? plan_splits(copies[variant], layout, variant) : NULL;
+        if (plan && variant == RBI_INNER && has_groups)
+            use_groups(plan);
         if (plan && plan->splits.count)
             finish_variant(kernel, plan, machine, &header, remarks);
         else if (copies[variant] && variant != first)

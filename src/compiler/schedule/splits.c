@@ -462,6 +462,28 @@ bool may_starve(const struct plan *plan)
     return may;
 }
 
+bool may_use_groups(const struct plan *nested)
+{
+    const struct parallel_loop *outer = nested->splits.items[0]->loops.items[0];
+    bool may = !outer->carried.count && !outer->may_move_bound;
+    EACH (access, nested->memory->accesses)
+        may &= !(*access)->writes || is_in_body(outer->loop, (*access)->block);
+    return may;
+}
+
+void use_groups(struct plan *inner)
+{
+    /* The grid has one of such a local, where each group would need its own. */
+    EACH (local, inner->memory->locals)
+        if ((*local)->home && !team_of((*local)->home))
+            return;
+    inner->among_groups = allocate(sizeof *inner->among_groups);
+    EACH (loop, inner->flow->loops)
+        if (!(*loop)->around)
+            inner->among_groups->loop = *loop;
+    add_counter(inner->among_groups);
+}
+
 static void assign_teams(struct plan *plan)
 {
     const bool nests = uses_nesting(plan);

@@ -263,6 +263,16 @@ static bool conflict(const access_list *earlier, const access_list *later, bool 
     return false;
 }
 
+/* Whether the team runs some of the loop's iterations, none of which needs another. */
+static bool has_independent_turns(const struct plan *plan, const struct split *team,
+                                  const struct loop *loop)
+{
+    if (team)
+        return loop->split == team;
+    return plan->among_groups && plan->among_groups->loop == loop &&
+           loop->flags & ROOTBALL_LOOP_INDEPENDENT;
+}
+
 /* Looks back from the block's first `count` events for one that `event` must wait for. */
 static bool must_wait(const struct teams *teams, const struct event *event,
                       const struct block *block, size_t count, bool *seen)
@@ -282,9 +292,9 @@ static bool must_wait(const struct teams *teams, const struct event *event,
     EACH (each, block->predecessors) {
         const struct block *before = *each;
         const struct loop *loop = block->body_of;
-        /* The team's own iterations are independent, and what came before them is its parent's. */
+        /* What came before the team's own iterations is its parent's. */
         const bool is_own_latch =
-            event->team && loop && loop->split == event->team && before == loop->latch;
+            loop && before == loop->latch && has_independent_turns(teams->plan, event->team, loop);
         if (seen[before->order] || is_own_latch ||
             (event->team && !is_in_region(outermost_loop(event->team), before)))
             continue;

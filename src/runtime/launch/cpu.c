@@ -93,11 +93,14 @@ static void run_thread(void *context, size_t index)
     const struct rbi_geometry *geometry = &batch->grid->geometry;
     index = scrambled(batch->grid, index, (size_t)batch->count * geometry->threads);
     const unsigned block = (unsigned)(index / geometry->threads);
+    const unsigned in_grid = batch->first + block * batch->stride;
+    const unsigned in_group = geometry->blocks / geometry->groups;
     const struct rbi_thread self = {
         .thread = (unsigned)(index % geometry->threads),
         .threads = geometry->threads,
-        .block = batch->first + block * batch->stride,
-        .blocks = geometry->blocks,
+        .block = in_grid % in_group,
+        .blocks = in_group,
+        .group = in_grid / in_group,
         .shared = (void *)(own.shared.start + (size_t)block * RBI_SHARED_BYTES),
         .yield = batch->yield};
     batch->grid->kernel(geometry->parameters, &self);

@@ -24,6 +24,7 @@ enum {
     /* Small, so that tests are quick, and yet with several warps and an odd number of blocks. */
     SIM_THREADS = 64,
     SIM_BLOCKS = 3,
+    SIM_GROUPS = 2,
     MOST_BLOCKS = 1 << 21, /* so that a thread's number fits 32 bits */
     /* For a count that only the kernel knows. A directive suggests that the loop is a long one. */
     UNKNOWN_DIRECTED_COUNT = 128,
@@ -58,6 +59,7 @@ struct planner {
     struct loop_choice *choices;
     uint32_t *teams; /* for each split, the threads of a subteam */
     uint64_t gangs;
+    uint64_t outer_count; /* what the nested variant found, for the inner one; 1 if in order */
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -397,13 +399,22 @@ static uint64_t slot_size(struct planner *planner, const struct rbi_storage *sto
     return divide_up(size, 16) * 16;
 }
 
+static uint64_t group_bytes(const struct planner *planner, uint64_t blocks)
+{
+    const uint64_t partials =
+        divide_up(blocks, planner->geometry->groups) * planner->variant->partial_size;
+    return RBI_RESULT_BYTES + divide_up(partials, 256) * 256;
+}
+
 /* Places the storage of a grid of `blocks`, and returns the scratch memory that it all takes. */
 static uint64_t place_storage(struct planner *planner, uint64_t blocks)
 {
     const struct rbi_storage *storage =
         rbi_schedule_array(planner->request->schedule, planner->variant->storage);
     const bool counts_in = planner->variant->flags & RBI_VARIANT_COUNTS_IN;
-    uint64_t near = 0, far = RBI_SCRATCH_PARTIALS + blocks * planner->variant->partial_size;
+    const uint64_t start =
+        RBI_SCRATCH_COUNTERS + planner->geometry->groups * group_bytes(planner, blocks);
+    uint64_t near = 0, far = start;
     for (uint32_t i = 0; i < planner->variant->storage.count; i++) {
         const uint64_t size = slot_size(planner, &storage[i]);
         const bool is_tally = storage[i].kind == RBI_STORAGE_TALLY;
@@ -421,7 +432,7 @@ static uint64_t place_storage(struct planner *planner, uint64_t blocks)
             far = parameters->offset + times(size, larger(in_block * blocks, 1));
         }
     }
-    return counts_in || far > RBI_SCRATCH_PARTIALS ? far : 0;
+    return counts_in || far > start ? far : 0;
 }
 
 static bool has_cost_per_block(struct planner *planner)
@@ -492,19 +503,35 @@ static uint64_t set_split(struct planner *planner, const struct rbi_split *split
     return 1;
 }
 
-/* Whether a block for each outer iteration would take longer than the whole grid for each in turn.
- */
+/* Whether a block for each outer iteration would take longer than the whole grid for them all. */
 static bool is_starved(const struct planner *planner)
 {
     const struct rbi_geometry_request *request = planner->request;
     const uint64_t outer = iterations_of(planner, &planner->splits[0]);
     const uint64_t inner = iterations_of(planner, &planner->splits[1]);
-    if (!((const struct rbi_schedule *)request->schedule)->variants[RBI_INNER].parameter_size)
+    const struct rbi_variant *other =
+        &((const struct rbi_schedule *)request->schedule)->variants[RBI_INNER];
+    if (!other->parameter_size)
         return false;
     if (request->machine == RBI_MACHINE_SIM)
-        return outer < SIM_BLOCKS && inner > SIM_THREADS;
+        return outer < SIM_BLOCKS + !!other->groups && inner > SIM_THREADS;
+    const uint64_t waits = other->groups ? divide_up(outer, RBI_MOST_GROUPS) : outer;
     return outer < request->processors &&
-           times(outer, inner / filling(request) + WAIT_COST) < inner / LARGEST_BLOCK;
+           times(outer, inner) / filling(request) + waits * WAIT_COST < inner / LARGEST_BLOCK;
+}
+
+/* Returns the blocks of one group, of `blocks` in all. */
+static uint64_t form_groups(struct planner *planner, uint64_t blocks)
+{
+    struct rbi_geometry *geometry = planner->geometry;
+    if (!planner->variant->groups)
+        return blocks;
+    const bool is_sim = planner->request->machine == RBI_MACHINE_SIM;
+    geometry->groups = (unsigned)smaller(smaller(planner->outer_count, blocks),
+                                         is_sim ? SIM_GROUPS : RBI_MOST_GROUPS);
+    *(struct rbi_loop_parameters *)parameters_at(planner, planner->variant->groups) =
+        (struct rbi_loop_parameters){.lanes = 1, .blocks = geometry->groups};
+    return is_sim ? blocks : blocks / geometry->groups;
 }
 
 /* Returns the variant that it has planned, or another that would do better. */
@@ -516,30 +543,32 @@ static unsigned plan_variant(struct planner *planner)
     find_counts(planner);
     planner->gangs = choose_gangs(planner);
     const uint32_t largest_team = choose_teams(planner);
-    if (geometry->variant == RBI_NESTED && is_starved(planner))
+    if (geometry->variant == RBI_NESTED && is_starved(planner)) {
+        planner->outer_count = iterations_of(planner, &planner->splits[0]);
         return RBI_INNER;
+    }
     if (geometry->variant == RBI_NESTED && largest_team == 1)
         return RBI_FLAT;
     geometry->threads = choose_threads(planner, largest_team);
     fit_teams(planner, geometry->threads);
-    const uint64_t allowed = variant->splits.count ? most_blocks(planner) : 1;
+    const uint64_t allowed = variant->splits.count ? form_groups(planner, most_blocks(planner)) : 1;
     if (planner->request->launch->gangs[0] <= 0 && variant->splits.count)
         planner->gangs = smaller(planner->gangs, allowed * (geometry->threads / planner->teams[0]));
     uint64_t blocks = 1;
     for (uint32_t s = 0; s < variant->splits.count; s++)
         blocks = larger(blocks, set_split(planner, &planner->splits[s], allowed));
-    geometry->blocks = (unsigned)blocks;
+    geometry->blocks = (unsigned)blocks * geometry->groups;
     geometry->waits = variant->flags & RBI_VARIANT_WAITS;
     geometry->cooperative = variant->flags & RBI_VARIANT_COOPERATIVE && blocks > 1;
-    geometry->scratch_size = place_storage(planner, blocks);
+    geometry->scratch_size = place_storage(planner, geometry->blocks);
     geometry->parameter_size = variant->parameter_size;
-    *(struct rbi_launch_parameters *)parameters_at(planner, 0) =
-        (struct rbi_launch_parameters){0, planner->gangs};
+    *(struct rbi_launch_parameters *)parameters_at(planner, 0) = (struct rbi_launch_parameters){
+        NULL, planner->gangs, group_bytes(planner, geometry->blocks)};
     return geometry->variant;
 }
 
 static unsigned try_variant(const struct rbi_geometry_request *request,
-                            struct rbi_geometry *geometry, unsigned index)
+                            struct rbi_geometry *geometry, unsigned index, uint64_t *outer_count)
 {
     const struct rbi_variant *variant =
         &((const struct rbi_schedule *)request->schedule)->variants[index];
@@ -563,22 +592,26 @@ static unsigned try_variant(const struct rbi_geometry_request *request,
         {request, expressions, true, count - 1, results[1], .is_done = is_done[1]},
         choices,
         teams,
-        1};
+        1,
+        *outer_count};
     geometry->variant = index;
+    geometry->groups = 1;
     geometry->obstacle = NULL;
     const unsigned better = plan_variant(&planner);
     rbi_end_evaluation(&planner.exact);
+    *outer_count = planner.outer_count;
     return better;
 }
 
 void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry)
 {
-    const unsigned better = try_variant(request, geometry, RBI_NESTED);
+    uint64_t outer_count = 1;
+    const unsigned better = try_variant(request, geometry, RBI_NESTED, &outer_count);
     if (better != RBI_NESTED)
-        try_variant(request, geometry, better);
+        try_variant(request, geometry, better, &outer_count);
 }
 
 void rbi_set_scratch(struct rbi_geometry *geometry, uintptr_t scratch)
 {
-    ((struct rbi_launch_parameters *)(void *)geometry->parameters)->scratch = scratch;
+    ((struct rbi_launch_parameters *)(void *)geometry->parameters)->scratch = (char *)scratch;
 }

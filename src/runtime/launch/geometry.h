@@ -36,20 +36,19 @@ struct rbi_geometry_request {
 
 struct rbi_geometry {
     unsigned variant, blocks, threads;
+    unsigned groups; /* each has an equal part of the blocks */
     /* On a CPU: threads wait for others of their block, so each needs a stack of its own. */
     bool waits;
     /* Threads wait for other blocks too, so all must run at once. */
     bool cooperative;
     /* Device memory, aligned to 256, that no other launch uses at the same time. Its first
-     * RBI_SCRATCH_ZEROS bytes must have been zero when it was new. */
+     * RBI_SCRATCH_COUNTERS bytes must have been zero when it was new. */
     size_t scratch_size;
     /* Why the launch keeps an outermost loop in order, in the user's names; or null. */
     const char *obstacle;
     size_t parameter_size;
     _Alignas(16) unsigned char parameters[RBI_PARAMETER_BYTES];
 };
-
-enum { RBI_SCRATCH_ZEROS = 256 };
 
 /* Stops the program if the arguments are not those that the kernel was compiled for. */
 void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry);

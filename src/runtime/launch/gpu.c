@@ -57,7 +57,7 @@ static rootball_status grow(struct rbi_queue *queue, struct rbi_extent *memory, 
                         "  fix: make its private arrays smaller, or give it a lower num_gangs",
                         size);
     memory->size = memory->start ? size : 0;
-    return RBI_CUDA(MemsetD8Async, memory->start, 0, RBI_SCRATCH_ZEROS, queue->handle);
+    return RBI_CUDA(MemsetD8Async, memory->start, 0, RBI_SCRATCH_COUNTERS, queue->handle);
 }
 
 static rootball_status stage(const struct rbi_run *run)
@@ -100,10 +100,11 @@ static rootball_status start_grid(struct rbi_gpu_module *module, const struct rb
 {
     void *function = rbi_gpu_function_of(module, run, grid->variant)->handle;
     void *parameters[] = {grid->parameters}, *stream = run->queue->handle;
-    return grid->cooperative ? RBI_CUDA(LaunchCooperativeKernel, function, grid->blocks, 1, 1,
+    const unsigned blocks = grid->blocks / grid->groups;
+    return grid->cooperative ? RBI_CUDA(LaunchCooperativeKernel, function, blocks, grid->groups, 1,
                                         grid->threads, 1, 1, 0, stream, parameters)
-                             : RBI_CUDA(LaunchKernel, function, grid->blocks, 1, 1, grid->threads,
-                                        1, 1, 0, stream, parameters, NULL);
+                             : RBI_CUDA(LaunchKernel, function, blocks, grid->groups, 1,
+                                        grid->threads, 1, 1, 0, stream, parameters, NULL);
 }
 
 static rootball_status start(struct rbi_run *run)
