@@ -170,8 +170,11 @@ struct rbi_extent rbi_fiber_stack(void)
 
 struct rbi_extent rbi_fiber_stack_around(uintptr_t address)
 {
-    for (size_t i = 0; i < own.fibers.count; i++)
-        if (address - (uintptr_t)own.fibers.items[i]->place.bottom < STACK)
-            return (struct rbi_extent){(uintptr_t)own.fibers.items[i]->place.bottom, STACK};
+    const struct scheduler *scheduler = &own;
+    for (size_t i = 0; i < scheduler->fibers.count; i++) {
+        const uintptr_t bottom = (uintptr_t)scheduler->fibers.items[i] - STACK;
+        if (address - bottom < STACK)
+            return (struct rbi_extent){bottom, STACK};
+    }
     return (struct rbi_extent){0};
 }

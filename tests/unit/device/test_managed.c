@@ -20,6 +20,11 @@ unsigned rbi_acc_options(void)
     return ROOTBALL_ACC_OPTION_MANAGED;
 }
 
+bool rbi_heap_is_interposed(void)
+{
+    return true;
+}
+
 void rbi_acc_stop(rootball_status status, const struct rbi_origin *origin)
 {
     rbi_conclude(status, origin);
