@@ -335,6 +335,34 @@ struct rootball_acc_unit {
 void rootball_acc_register(const struct rootball_acc_unit *unit);
 void rootball_acc_unregister(const struct rootball_acc_unit *unit);
 
+/* As one more row of the unit's types, from any constructor of that priority. `type` is static. */
+void rootball_acc_add_type(const struct rootball_acc_unit *unit,
+                           const struct rootball_acc_type *type);
+
+/* ---- Casts: device code of any unit may read a pointer's target as another struct ---- */
+
+struct rootball_acc_cast {
+    const char *from;   /* the target's type: the name of a struct, "void", or "" for a number */
+    const char *member; /* the pointer's name, or null for any */
+    /* The other struct covers these bytes, counted from the pointer. */
+    long start, end;
+    int is_array;
+    rootball_acc_shape *shape; /* is given the pointer */
+};
+
+/* As rootball_acc_add_type. */
+void rootball_acc_add_cast(const struct rootball_acc_unit *unit,
+                           const struct rootball_acc_cast *cast);
+
+/* Takes the place of an inferred pointer's visit, in a program that has casts. `target` is as
+ * `from`, and `cache` is a static of the site's, null at first. */
+int rootball_acc_visit_as_cast(struct rootball_walk *walk, const struct rootball_acc_site *site,
+                               const void *where, long count, rootball_acc_shape *shape,
+                               const char *target, void **cache);
+
+/* Whether a kernel may cast this pointer to something that is not all on the device. */
+int rootball_acc_may_be_part(const void *pointer, const char *target);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #include "runtime/units.h"
 #include "runtime/allocations/heap.h"
 #include "runtime/allocations/statics.h"
+#include "runtime/casts.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/openacc/devices.h"
 
@@ -33,6 +34,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct member *members[BUCKETS];
 static RBI_VECTOR(const struct rootball_acc_unit *) units;
 static unsigned options;
+
+struct known_type {
+    const struct rootball_acc_unit *unit;
+    const struct rootball_acc_type *type;
+};
+
+static RBI_VECTOR(struct known_type) types;
 
 static atomic_bool has_sim_image, has_other_image;
 
@@ -181,6 +189,8 @@ void rootball_acc_register(const struct rootball_acc_unit *unit)
     *RBI_APPEND(units) = unit;
     for (size_t i = 0; i < unit->member_count; i++)
         add_member(&unit->members[i]);
+    for (size_t i = 0; i < unit->type_count; i++)
+        *RBI_APPEND(types) = (struct known_type){unit, &unit->types[i]};
     warn_if_unchecked();
     warn_if_sim_is_missing();
     pthread_mutex_unlock(&lock);
@@ -203,7 +213,11 @@ void rootball_acc_unregister(const struct rootball_acc_unit *unit)
         }
     for (size_t i = 0; i < unit->member_count; i++)
         remove_member(&unit->members[i]);
+    for (size_t i = types.count; i > 0; i--)
+        if (types.items[i - 1].unit == unit)
+            types.items[i - 1] = types.items[--types.count];
     pthread_mutex_unlock(&lock);
+    rbi_acc_remove_casts(unit);
     rbi_acc_remove_globals(unit);
     rbi_acc_invalidate();
 }
@@ -220,13 +234,26 @@ const struct rootball_acc_global *rbi_acc_shaped_global(const void *address)
     return found;
 }
 
+void rootball_acc_add_type(const struct rootball_acc_unit *unit,
+                           const struct rootball_acc_type *type)
+{
+    pthread_mutex_lock(&lock);
+    *RBI_APPEND(types) = (struct known_type){unit, type};
+    pthread_mutex_unlock(&lock);
+}
+
+/* Two units may each have a local class of one name. Each has its own string for it. */
 static const struct rootball_acc_type *search_types(const char *key)
 {
-    for (size_t u = 0; u < units.count; u++)
-        for (size_t t = 0; t < units.items[u]->type_count; t++)
-            if (strcmp(units.items[u]->types[t].key, key) == 0)
-                return &units.items[u]->types[t];
-    return NULL;
+    const struct rootball_acc_type *alike = NULL;
+    for (size_t i = 0; i < types.count; i++) {
+        const struct rootball_acc_type *type = types.items[i].type;
+        if (type->key == key)
+            return type;
+        if (!alike && strcmp(type->key, key) == 0)
+            alike = type;
+    }
+    return alike;
 }
 
 /* A miss is remembered too, as an empty type that changes with the number of units. */

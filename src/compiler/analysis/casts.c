@@ -1,10 +1,10 @@
-/* C's "inheritance", static_cast to a derived class, a void * payload:
- *     ((struct polygon *)shapes[i])->corners
- * The pointer's own type does not lead to `corners`. So a shape follows such a pointer once more
- * for each type that device code casts it to, as if its target were a union of them. */
+/* C's "inheritance", static_cast to a derived class, a void * payload, container_of. The unit lists
+ * them for the runtime, whose casts.c says what comes of that. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
+#include "compiler/analysis/tree.h"
 
 static CXCursor declaration_of_type(struct type type)
 {
@@ -17,16 +17,28 @@ static bool is_same(struct type a, struct type b)
            equal(identity_of(declaration_of_type(a)), identity_of(declaration_of_type(b)));
 }
 
-/* As a base, or as the first member, at any depth. */
-static bool extends(struct type whole, struct type part)
+/* Its bases and its first member, at any depth. */
+static void list_beginnings(struct type whole, type_list *found)
 {
     if (whole.form != FORM_RECORD)
-        return false;
+        return;
     cursor_list parts = bases_of(definition_of(whole)), fields = members_of(definition_of(whole));
     if (fields.count)
         APPEND(parts, fields.items[0]);
+    EACH (each, parts) {
+        struct type part = innermost(type_of(*each));
+        if (part.form == FORM_RECORD)
+            APPEND(*found, part);
+        list_beginnings(part, found);
+    }
+}
+
+static bool extends(struct type whole, struct type part)
+{
+    type_list parts = {0};
+    list_beginnings(whole, &parts);
     EACH (each, parts)
-        if (is_same(innermost(type_of(*each)), part) || extends(innermost(type_of(*each)), part))
+        if (is_same(*each, part))
             return true;
     return false;
 }
@@ -58,7 +70,7 @@ static bool is_cast(CXCursor cursor)
            cursor.kind == CXCursor_CXXConstCastExpr;
 }
 
-static CXCursor last_child(CXCursor cursor)
+static CXCursor last_part(CXCursor cursor)
 {
     cursor_list children = children_of(cursor);
     return children.count ? children.items[children.count - 1] : clang_getNullCursor();
@@ -67,7 +79,7 @@ static CXCursor last_child(CXCursor cursor)
 /* Past the casts on the way, such as one to void *. */
 static CXCursor operand_of(CXCursor cast)
 {
-    CXCursor operand = unwrapped(last_child(cast));
+    CXCursor operand = unwrapped(last_part(cast));
     bool is_detour = is_cast(operand) && element_of(type_of(operand)).form == FORM_SCALAR;
     return is_detour ? operand_of(operand) : operand;
 }
@@ -83,8 +95,41 @@ static const char *member_behind(CXCursor operand)
 {
     CXCursor member = clang_getCursorReferenced(operand);
     return operand.kind == CXCursor_MemberRefExpr && member.kind == CXCursor_FieldDecl
-               ? member_key(member)
+               ? name_of(member)
                : NULL;
+}
+
+/* Takes `operand` past what is added to it, and the casts between. False if that is no constant. */
+static bool take_shift(struct program *program, CXCursor *operand, long *shift)
+{
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(*operand);
+    if (kind != CXBinaryOperator_Add && kind != CXBinaryOperator_Sub)
+        return true;
+    cursor_list sides = children_of(*operand);
+    long count, size = type_of(*operand).form == FORM_POINTER && !is_void(target_of(*operand))
+                           ? clang_Type_getSizeOf(element_of(type_of(*operand)).self)
+                           : 1;
+    if (!evaluate(build_tree(program, sides.items[1]), &count))
+        return false;
+    *shift += (kind == CXBinaryOperator_Add ? count : -count) * size;
+    for (*operand = unwrapped(sides.items[0]); is_cast(*operand);)
+        *operand = unwrapped(last_part(*operand));
+    return take_shift(program, operand, shift);
+}
+
+/* container_of keeps its argument in a variable, to check its type. */
+static CXCursor past_constant_copy(CXCursor operand)
+{
+    CXCursor variable = clang_getCursorReferenced(operand);
+    CXCursor value = operand.kind == CXCursor_DeclRefExpr && variable.kind == CXCursor_VarDecl &&
+                             starts_with(name_of(variable), "_")
+                         ? clang_Cursor_getVarDeclInitializer(variable)
+                         : clang_getNullCursor();
+    if (clang_Cursor_isNull(value))
+        return operand;
+    for (value = unwrapped(value); is_cast(value);)
+        value = unwrapped(last_part(value));
+    return value;
 }
 
 /* Null, or memory that the device has just allocated. */
@@ -109,39 +154,75 @@ static int argument_index(struct type base, struct type derived)
     return -1;
 }
 
-static enum cast_kind kind_of(CXCursor operand, struct type from, struct type to)
+static struct cast describe_cast(struct program *program, CXCursor operand, struct type to)
 {
-    if (from.form == FORM_RECORD)
-        return argument_index(from, to) < 0 ? CAST_OBJECT : CAST_SELF;
-    return is_void(from) && operand.kind != CXCursor_BinaryOperator ? CAST_VOID : CAST_BYTES;
+    struct cast cast = {.kind = CAST_BYTES, .to = to};
+    bool is_bytes = target_of(operand).form != FORM_RECORD;
+    bool is_constant = take_shift(program, &operand, &cast.shift);
+    operand = cast.shift ? past_constant_copy(operand) : operand;
+    cast.from = target_of(operand);
+    cast.member = cast.from.form == FORM_RECORD ? NULL : member_behind(operand);
+    bool is_known = cast.from.form == FORM_RECORD ||
+                    (type_of(operand).form == FORM_POINTER && cast.from.form == FORM_SCALAR &&
+                     (is_void(cast.from) || cast.member));
+    if (!is_known || (!is_constant && is_bytes))
+        return cast;
+    if (cast.shift && is_constant)
+        cast.kind = CAST_OFFSET;
+    else if (cast.from.form != FORM_RECORD)
+        cast.kind = CAST_ARRAY;
+    else
+        cast.kind = argument_index(cast.from, to) < 0 ? CAST_OBJECT : CAST_SELF;
+    return cast;
+}
+
+static bool covers(const struct cast *known, const struct cast *cast)
+{
+    return known->kind == cast->kind &&
+           (is_same(known->to, cast->to) || clang_equalTypes(known->to.self, cast->to.self)) &&
+           known->shift == cast->shift &&
+           (is_same(known->from, cast->from) ||
+            (known->from.form != FORM_RECORD &&
+             equal(target_name(known->from), target_name(cast->from)))) &&
+           (!known->member || (cast->member && equal(known->member, cast->member)));
+}
+
+static bool may_hold_pointers(struct type type)
+{
+    return type.form == FORM_POINTER ||
+           (type.form == FORM_RECORD && clang_Type_getSizeOf(type.self) > 0);
 }
 
 static void note_cast(struct program *program, CXCursor cursor)
 {
     struct type to = target_of(cursor);
-    if (to.form != FORM_RECORD || clang_Type_getSizeOf(to.self) < 0)
+    if (!may_hold_pointers(to) || (to.form == FORM_POINTER && type_of(cursor).form != FORM_POINTER))
         return;
     CXCursor operand = operand_of(cursor);
     struct type from = target_of(operand);
     bool is_pointer = type_of(cursor).form == FORM_POINTER;
-    /* A cast to a class, and not to a reference, is a constructor's call. */
+    /* A cast to a class, and not to a reference, is a constructor's call. members.c has integers.
+     */
     if (clang_Cursor_isNull(operand) || from.form == FORM_UNKNOWN || is_same(from, to) ||
         (!is_pointer && from.form != FORM_RECORD) || extends(from, to) ||
-        is_fresh(program, operand))
+        is_fresh(program, operand) ||
+        (type_of(operand).form == FORM_SCALAR && operand.kind != CXCursor_BinaryOperator))
         return;
-    struct cast cast = {kind_of(operand, from, to), from, to, member_behind(operand),
-                        offset_of(cursor)};
-    bool is_downcast = program->is_cxx && from.form == FORM_RECORD &&
-                       clang_Type_getSizeOf(to.self) >= clang_Type_getSizeOf(from.self);
-    if (!is_downcast && !has_used_pointers(program, to))
+    struct cast cast = describe_cast(program, operand, to);
+    cast.offset = offset_of(cursor);
+    /* A struct with no pointers still has bytes that must come along. */
+    bool is_larger = cast.from.form == FORM_RECORD && cast.kind != CAST_BYTES &&
+                     clang_Type_getSizeOf(to.self) >= clang_Type_getSizeOf(cast.from.self);
+    bool is_table = to.form == FORM_POINTER || *standard_name(to);
+    if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_used_pointers(program, to)) ||
+        (cast.kind == CAST_BYTES && type_of(operand).form == FORM_SCALAR))
         return;
     EACH (known, program->casts)
-        if (known->kind == cast.kind && is_same(known->to, to) &&
-            (is_same(known->from, from) ||
-             (cast.kind == CAST_VOID &&
-              (!known->member || (cast.member && equal(known->member, cast.member))))))
+        if (covers(known, &cast))
             return;
     APPEND(program->casts, cast);
+    if (cast.kind != CAST_BYTES)
+        mark_used_as_one(program, CASTS);
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
@@ -174,19 +255,29 @@ void find_casts(struct program *program)
 
 /* ---- What they mean for shapes ---- */
 
-bool cast_applies(const struct cast *cast, struct type target, const char *member)
+const char *target_name(struct type target)
 {
-    if (cast->kind == CAST_VOID)
-        return is_void(target) && (!cast->member || (member && equal(member, cast->member)));
-    return cast->kind == CAST_OBJECT && (is_same(cast->from, target) || extends(cast->to, target));
+    return target.form == FORM_RECORD ? record_key(declaration_of_type(target))
+           : is_void(target)          ? "void"
+                                      : "";
 }
 
-bool any_cast_applies(const struct program *program, struct type target, const char *member)
+string_list cast_sources(const struct cast *cast)
 {
-    EACH (cast, program->casts)
-        if (cast_applies(cast, target, member))
-            return true;
-    return false;
+    string_list names = {0};
+    type_list beginnings = {0};
+    APPEND(names, target_name(cast->from));
+    if (cast->kind == CAST_OBJECT)
+        list_beginnings(cast->to, &beginnings);
+    EACH (type, beginnings)
+        if (*target_name(*type))
+            add_once(&names, target_name(*type));
+    return names;
+}
+
+bool may_cast(const struct program *program, const struct kernel *kernel)
+{
+    return !program->options.shallow && (is_used(program, CASTS) || member_bits(kernel) == ~0UL);
 }
 
 const char *derived_parameter(const struct program *program, CXCursor class_template)
@@ -204,87 +295,27 @@ const char *derived_parameter(const struct program *program, CXCursor class_temp
     return NULL;
 }
 
-const char *global_cxx_name(struct type type)
-{
-    for (CXCursor scope = declaration_of_type(type); clang_isDeclaration(scope.kind);
-         scope = clang_getCursorSemanticParent(scope))
-        if (clang_getCXXAccessSpecifier(scope) > CX_CXXPublic)
-            return NULL;
-    return class_spelling(type);
-}
-
 /* ---- Where that is not enough ---- */
 
-static bool enters_data(const struct clause *clause)
+static bool is_entered_by_name(const struct program *program, struct type type)
 {
-    return clause->kind <= CLAUSE_CREATE;
-}
-
-/* An operand that enters objects of this type, or NULL. One that is reached through a pointer or a
- * reference may be a part of something larger. */
-static const struct operand *operand_entering(const struct program *program, struct type type,
-                                              bool only_indirect)
-{
-    const struct source *source = program->source;
-    EACH (each, program->directives) {
-        EACH (clause, (*each)->clauses) {
-            EACH (operand, clause->operands) {
-                const struct meaning *meaning = operand->meaning;
-                if (!enters_data(clause) || !meaning ||
-                    !is_same(target_of(meaning->expression), type))
-                    continue;
-                bool is_one = operand->ranges.count
-                                  ? equal(span_text(source, operand->ranges.items[0].count), "1")
-                              : meaning->variable ? meaning->variable->is_reference
-                                                  : token_in(source, operand->base.first, "this *");
-                if (!only_indirect || is_one)
-                    return operand;
-            }
-        }
-    }
-    return NULL;
-}
-
-/* Another file has the clauses, and its shapes know nothing of this file's casts. */
-static bool gets_its_data_elsewhere(const struct program *program, const struct cast *cast)
-{
-    bool expects_data = true;
     EACH (each, program->directives)
-        expects_data &= !is_compute(*each);
-    EACH (each, program->directives) {
-        EACH (clause, (*each)->clauses) {
-            if (enters_data(clause) && !is_compute(*each))
-                return false;
-            expects_data |= clause->kind == CLAUSE_PRESENT || clause->kind == CLAUSE_DEFAULT;
-        }
-    }
-    size_t offset = offset_of(declaration_of_type(cast->kind == CAST_VOID ? cast->to : cast->from));
-    return expects_data && (cast->kind == CAST_VOID ||
-                            line_at(program->source, offset)->file != program->source->main_file);
+        EACH (clause, (*each)->clauses)
+            EACH (operand, clause->operands)
+                if (clause->kind <= CLAUSE_CREATE && operand->meaning &&
+                    is_same(target_of(operand->meaning->expression), type))
+                    return true;
+    return false;
 }
 
 struct doubt doubt_about(const struct program *program, const struct cast *cast)
 {
-    if (cast->kind == CAST_SELF || operand_entering(program, cast->to, false))
+    if (cast->kind != CAST_BYTES || is_entered_by_name(program, cast->to))
         return (struct doubt){0};
     const char *name = take_string(clang_getTypeSpelling(clang_getUnqualifiedType(cast->to.self)));
-    const char *fix = format("name each such object in a data clause, as a '%s'", name);
-    const struct operand *part = operand_entering(program, cast->from, true);
-    if (part)
-        return (struct doubt){format("device code casts to '%s', but '%s' enters only its base",
-                                     name, span_text(program->source, part->whole)),
-                              format("leave it out of the clause, or %s", fix)};
-    if (!has_used_pointers(program, cast->to))
-        return (struct doubt){0};
-    const char *problem = format("the pointers in '%s' are not followed", name);
-    if (cast->kind == CAST_BYTES)
-        return (struct doubt){format("%s: this cast makes one from plain bytes", problem),
-                              format("keep a pointer of that type in the structure, or %s", fix)};
-    if (program->is_cxx && !(global_cxx_name(cast->to) && global_cxx_name(cast->from)))
-        return (struct doubt){format("%s: the class is local or private", problem),
-                              format("declare it at namespace scope, or %s", fix)};
-    if (gets_its_data_elsewhere(program, cast))
-        return (struct doubt){format("%s by the data clauses of other files", problem),
-                              format("enter the data in this file, or %s", fix)};
-    return (struct doubt){0};
+    return (struct doubt){
+        format("the pointers in '%s' are not followed: this cast makes one from plain bytes", name),
+        format("keep a pointer of that type in the structure, or name each such object in a data "
+               "clause, as a '%s'",
+               name)};
 }

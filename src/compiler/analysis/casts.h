@@ -4,39 +4,46 @@
 
 #include "compiler/analysis/program.h"
 
+/* A key, like a member's, that is used if any unit has a cast that shapes must follow. */
+#define CASTS "cast()"
+
 enum cast_kind {
     CAST_OBJECT, /* from a base class, or another struct */
     CAST_SELF,   /* from a base whose template is given the derived class */
-    CAST_VOID,
-    CAST_BYTES /* from any other pointer, a sum or an integer */
+    CAST_ARRAY,  /* from a void *, or a member that points to numbers */
+    CAST_OFFSET, /* from any pointer plus a constant, as in container_of */
+    CAST_BYTES   /* from any other sum */
 };
 
 /* Device code reads the target of a pointer or reference as a larger type. */
 struct cast {
     enum cast_kind kind;
     struct type from, to;
-    const char *member; /* the key of the void * that it reads; NULL if that may be any */
+    const char *member; /* the name of the pointer that it reads; NULL if that may be any */
+    long shift;         /* in bytes, from the pointer to the larger object */
     size_t offset;
 };
 
 /* Fills in program->casts, from the device code that has been found. */
 void find_casts(struct program *program);
 
-/* Whether a pointer to `target` may mean the cast's larger type. `member` is the pointer's key,
- * or NULL if it is no member. */
-bool cast_applies(const struct cast *cast, struct type target, const char *member);
-bool any_cast_applies(const struct program *program, struct type target, const char *member);
+/* As rootball_acc_cast's `from`. */
+const char *target_name(struct type target);
+
+/* The types that the cast's struct begins with, as a base or as a first member at any depth, and
+ * the one that it is cast from. A pointer to any of these may mean it. */
+string_list cast_sources(const struct cast *cast);
+
+/* Whether the kernel may cast what it is given, here or in another unit. */
+bool may_cast(const struct program *program, const struct kernel *kernel);
 
 /* For a base that casts itself to one of its template's arguments: that parameter's name. */
 const char *derived_parameter(const struct program *program, CXCursor class_template);
 
-/* How the end of a C++ unit can spell the type; NULL if it cannot. */
-const char *global_cxx_name(struct type type);
-
 /* Whether the struct has, at any depth, a pointer or a container that device code uses. */
 bool has_used_pointers(const struct program *program, struct type type);
 
-/* What keeps a cast's larger type from being moved whole. */
+/* What keeps the pointers in a cast's larger type from being followed. */
 struct doubt {
     const char *problem, *fix; /* NULL if nothing does */
 };

@@ -1,4 +1,3 @@
-/* libclang lists no template's instances, so those are found where the program makes one. */
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/casts.h"
 
@@ -82,42 +81,7 @@ static bool may_have_virtuals(CXCursor record, unsigned depth)
     return false;
 }
 
-struct search {
-    const struct program *program;
-    struct map seen;
-    type_list found;
-};
-
-/* std::make_unique<T> shows its T only among its result's arguments. */
-static void consider(struct search *search, struct type type)
+bool may_be_behind_base(CXCursor record)
 {
-    if (type.form != FORM_RECORD)
-        return;
-    const char *identity = identity_of(clang_getTypeDeclaration(type.self));
-    if (map_get(&search->seen, identity))
-        return;
-    map_put(&search->seen, identity, search);
-    CXCursor record = definition_of(type);
-    if (is_users_class(search->program, type) && bases_of(record).count &&
-        may_have_virtuals(record, 0))
-        APPEND(search->found, type);
-    for (int at = 0; at < clang_Type_getNumTemplateArguments(type.self); at++)
-        consider(search, classify(clang_Type_getTemplateArgumentAsType(type.self, (unsigned)at)));
-}
-
-type_list derived_classes(const struct program *program)
-{
-    struct search search = {.program = program};
-    EACH (record, program->records)
-        if (!is_system_offset(program, offset_of(*record)))
-            consider(&search, type_of(*record));
-    EACH (variable, program->variables)
-        consider(&search, innermost((*variable)->type));
-    EACH (function, program->functions) {
-        if ((*function)->cursor.kind == CXCursor_Constructor)
-            consider(&search, type_of(clang_getCursorSemanticParent((*function)->cursor)));
-        else
-            consider(&search, classify(clang_getCursorResultType((*function)->cursor)));
-    }
-    return search.found;
+    return bases_of(record).count && may_have_virtuals(record, 0);
 }

@@ -13,8 +13,8 @@ typedef LIST(struct type) type_list;
 /* Those with members that device code uses here; other units may only declare them. */
 type_list classes_with_used_members(const struct program *program);
 
-/* Those that may be behind a pointer to a base with virtual methods, instances of templates too. */
-type_list derived_classes(const struct program *program);
+/* Whether it, or an instance of it, may be behind a pointer to a base with virtual methods. */
+bool may_be_behind_base(CXCursor record);
 
 /* How the end of the unit spells the class, private or not; NULL for a local one. */
 const char *class_spelling(struct type type);

@@ -2,6 +2,7 @@
  * must find the host's own variables, functions and vtables, however the host's compiler has named
  * them, and must take from archives all that kernels need. */
 #include "compiler/codegen/codegen.h"
+#include "compiler/codegen/instances.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ struct host_object {
     struct text *assembly;
     struct map labels;
     string_list lambdas; /* the labels of the functions that lambdas convert to */
+    string_list vtables;
     const char *digest;
 };
 
@@ -31,6 +33,8 @@ static void read_labels(struct host_object *host)
             map_put(&host->labels, label, host);
             if (strstr(label, "4_FUNE") && !strchr(label, '.'))
                 APPEND(host->lambdas, label);
+            if (starts_with(label, "_ZTV"))
+                APPEND(host->vtables, label);
         }
         line += strcspn(line, "\n");
     }
@@ -79,6 +83,40 @@ static void tie_local_symbols(const struct host_object *host, LLVMModuleRef modu
         const char *name = symbol_name(*symbol) + (*symbol_name(*symbol) == '\1');
         if (is_local_symbol(*symbol) && map_get(&host->labels, name))
             tie(host, *symbol, name);
+    }
+}
+
+/* ---- Classes with a lambda among their template's arguments ---- */
+
+/* By portable name, to the symbols that have it. */
+static struct map group_symbols(const string_list *symbols)
+{
+    struct map groups = {0};
+    EACH (symbol, *symbols) {
+        const char *name = portable_name(*symbol);
+        string_list *group = map_get(&groups, name);
+        if (!group)
+            map_put(&groups, name, group = allocate(sizeof *group));
+        APPEND(*group, *symbol);
+    }
+    return groups;
+}
+
+/* Where two are alike none is tied, and a kernel that meets one of them stops. */
+static void tie_vtables(const struct host_object *host, LLVMModuleRef module)
+{
+    string_list untied = {0};
+    value_list variables = all_variables(module);
+    EACH (variable, variables)
+        if (is_vtable(*variable) && !LLVMIsDeclaration(*variable) &&
+            !map_get(&host->labels, symbol_name(*variable)))
+            APPEND(untied, symbol_name(*variable));
+    struct map own = group_symbols(&untied), hosts = group_symbols(&host->vtables);
+    EACH (symbol, untied) {
+        const string_list *alike = map_get(&own, portable_name(*symbol));
+        const string_list *labels = map_get(&hosts, portable_name(*symbol));
+        if (labels && labels->count == 1 && alike->count == 1)
+            tie(host, LLVMGetNamedGlobal(module, *symbol), labels->items[0]);
     }
 }
 
@@ -210,6 +248,7 @@ void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *asse
     read_labels(&host);
     follow_host_linkage(module, &host.labels, text_string(assembly));
     tie_local_symbols(&host, module, kept);
+    tie_vtables(&host, module);
     tie_lambdas(&host, module);
     ask_for_kernels_needs(module, assembly);
 }

@@ -96,6 +96,14 @@ static const char *tags_in(const char *symbol)
     return text_string(&tags);
 }
 
+const char *portable_name(const char *symbol)
+{
+    char *demangled = demangle(symbol, NULL, NULL, NULL);
+    const char *name = plain_name(demangled ? demangled : symbol, true);
+    free(demangled);
+    return name;
+}
+
 static struct instance instance_named(const char *symbol)
 {
     char *demangled = demangle(symbol, NULL, NULL, NULL);

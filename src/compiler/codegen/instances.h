@@ -10,4 +10,7 @@
  * cannot tell which belong together. Call it before any symbol of the module is renamed. */
 void match_instances(struct text *assembly, LLVMModuleRef module);
 
+/* The symbol as both compilers would spell it, whatever they call the lambdas in it. */
+const char *portable_name(const char *symbol);
+
 #endif

@@ -11,6 +11,7 @@ EMBED(cxx_device);
 EMBED(cxx_prelude);
 EMBED(cxx_shapes);
 EMBED(cxx_casts);
+EMBED(cxx_derived);
 EMBED(cxx_classes);
 EMBED(cxx_vector);
 EMBED(cxx_string);

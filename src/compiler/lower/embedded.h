@@ -2,7 +2,8 @@
 #ifndef ROOTBALL_COMPILER_LOWER_EMBEDDED_H
 #define ROOTBALL_COMPILER_LOWER_EMBEDDED_H
 
-extern const char c_prelude[], cxx_prelude[], cxx_shapes[], cxx_casts[], cxx_classes[];
+extern const char c_prelude[], cxx_prelude[], cxx_shapes[], cxx_casts[], cxx_classes[],
+    cxx_derived[];
 extern const char c_device[], cxx_device[], cxx_string[];
 extern const char cxx_vector[], cxx_unique_ptr[], cxx_tuple[], cxx_optional[], cxx_variant[];
 

@@ -4,6 +4,7 @@
  *
  *     [=](int i) { y[i] = x[i]; }
  *     [&](rootball_lambda_17_) { return [y, x](int i) { y[i] = x[i]; }; }({}) */
+#include "compiler/analysis/classes.h"
 #include "compiler/analysis/constants.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/tree.h"
@@ -186,7 +187,7 @@ void settle_lambdas(struct program *program)
     if (!program->is_cxx)
         return;
     struct map wanted = lambdas_on_device(program);
-    bool needs_names = has_instances(program);
+    bool needs_names = has_instances(program) || is_used(program, VIRTUAL_CALLS);
     struct map given = needs_names ? lambdas_as_arguments(program) : (struct map){0};
     struct map settled = {0}; /* each instance of a template has the lambda again */
     /* Of lambdas that end together, the inner one closes first. */

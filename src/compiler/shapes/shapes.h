@@ -23,6 +23,9 @@ const char *c_shape_of(struct program *program, struct type type);
 /* Rows for the unit's table of types, which serve units where a struct is incomplete. */
 string_list c_exported_types(struct program *program);
 
+/* Statements for the unit's constructor. */
+const char *c_cast_registrations(struct program *program);
+
 /* ---- shapes_cxx.c ---- */
 
 /* Whether clang, and not GCC, compiles the host's text. */

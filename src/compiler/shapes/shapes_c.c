@@ -109,18 +109,6 @@ static const char *visit_declared(struct program *program, CXCursor record, CXCu
                   visits);
 }
 
-/* The size of a struct that only another unit defines is known at run time. */
-static const char *visit_opaque(const struct program *program, struct type target,
-                                struct visit visit)
-{
-    const struct source_line *line = line_at(program->source, visit.offset);
-    return format("{ static struct rootball_acc_site site = {%s, %s, %u, %s, 1}; "
-                  "static const struct rootball_acc_type *cache; "
-                  "if (!rootball_visit_opaque_(rootball_w_, &site, %s, %s, &cache)) return 0; }\n",
-                  quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
-                  visit.where, quoted(record_key(clang_getTypeDeclaration(target.self))));
-}
-
 static const char *visit_target(struct program *program, struct type target, struct visit visit)
 {
     visit.size = size_text(target);
@@ -128,19 +116,19 @@ static const char *visit_target(struct program *program, struct type target, str
     return visit_statement(program, visit);
 }
 
-/* The engine runs each of these shapes only if its type fits in the allocation. */
-static const char *visit_cast_targets(struct program *program, struct type target,
-                                      struct visit visit)
+/* The size of a struct that only another unit defines is known at run time, so the site may change.
+ */
+static const char *visit_inferred(struct program *program, struct type target, struct visit visit)
 {
-    struct text out = {0};
-    const char *kind = visit.kind;
-    EACH (cast, program->casts) {
-        bool is_one = !is_void(target) || has_tail(cast->to);
-        visit.kind = format("%s%s", kind, is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
-        if (cast_applies(cast, target, visit.member))
-            text_add(&out, "%s", visit_target(program, cast->to, visit));
-    }
-    return text_string(&out);
+    const struct source_line *line = line_at(program->source, visit.offset);
+    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
+    const char *shape =
+        is_opaque ? "rootball_opaque_shape_(&rootball_p_)" : c_shape_of(program, target);
+    return format("{ static struct rootball_pointer_ rootball_p_ = {{%s, %s, %u, %s, %s}, %s}; "
+                  "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s)) return 0; }\n",
+                  quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
+                  size_text(target), quoted(target_name(target)), visit.where, shape,
+                  usage_test(program, CASTS));
 }
 
 static const char *visit_pointer(struct program *program, struct type pointer, struct visit visit)
@@ -148,19 +136,10 @@ static const char *visit_pointer(struct program *program, struct type pointer, s
     struct type target = innermost(element_of(pointer));
     if (!starts_with(visit.kind, "ROOTBALL_ACC_KIND_INFERRED"))
         return visit_target(program, target, visit);
-    /* In a table of pointers to a base, each is one object of some larger type. */
-    bool is_one = has_tail(target) ||
-                  (!visit.member && !is_void(target) && any_cast_applies(program, target, NULL));
     visit.kind = format("%s%s%s%s", visit.kind, target.is_const ? " | ROOTBALL_ACC_FLAG_CONST" : "",
                         is_void(target) ? " | ROOTBALL_ACC_FLAG_VOID" : "",
-                        is_one ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
-    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
-    const char *own =
-        is_opaque ? visit_opaque(program, target, visit) : visit_target(program, target, visit);
-    if (!program->casts.count)
-        return own;
-    return format("if (!rootball_is_number_(%s)) {\n%s%s}\n", visit.where, own,
-                  visit_cast_targets(program, target, visit));
+                        has_tail(target) ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
+    return visit_inferred(program, target, visit);
 }
 
 /* The elements of an embedded array or struct. */
@@ -339,4 +318,39 @@ string_list c_exported_types(struct program *program)
                             global_name(*record), c_shape_of(program, type_of(*record))));
     }
     return rows;
+}
+
+/* ---- Casts ---- */
+
+static const char *shape_for_cast(struct program *program, const struct cast *cast)
+{
+    const char *shape = c_shape_of(program, cast->to);
+    if (!cast->shift || equal(shape, "0"))
+        return shape;
+    const char *name = format("rootball_shape%zu_", program->generated->shape_count++);
+    text_add(&program->generated->shape_bodies,
+             "static void %s(struct rootball_walk *walk, const void *pointer) "
+             "{ rootball_shifted_(walk, pointer, %ld, %s, %s); }\n",
+             name, cast->shift, size_text(cast->to), shape);
+    return name;
+}
+
+const char *c_cast_registrations(struct program *program)
+{
+    struct text out = {0};
+    EACH (cast, program->casts) {
+        if (cast->kind == CAST_BYTES)
+            continue;
+        const char *shape = shape_for_cast(program, cast);
+        string_list sources = cast_sources(cast);
+        EACH (source, sources)
+            text_add(
+                &out,
+                "{ static const struct rootball_acc_cast cast = {%s, %s, %ld, %ld + %s, %d, %s}; "
+                "rootball_acc_add_cast(&rootball_unit_, &cast); }\n",
+                quoted(*source), cast->member ? quoted(cast->member) : "0", cast->shift,
+                cast->shift, size_text(cast->to), cast->kind == CAST_ARRAY && !has_tail(cast->to),
+                shape);
+    }
+    return text_string(&out);
 }

@@ -178,6 +178,66 @@ static bool may_hold_pointers(CXCursor field)
             innermost(type_of(field)).form != FORM_SCALAR);
 }
 
+/* ---- What a class tells the whole program ---- */
+
+/* A type with the fields of rootball_acc_cast that only the analysis knows. */
+static const char *describe_cast(struct program *program, const struct cast *cast, const char *from)
+{
+    const char *name = format("rootball_cast%zu_", program->generated->shape_count++);
+    APPEND(program->generated->declarations,
+           format("namespace { struct %s { static const char *from() { return %s; } "
+                  "static const char *member() { return %s; } static long shift() { return %ld; } "
+                  "static int is_array() { return %d; } }; }\n",
+                  name, quoted(from), cast->member ? quoted(cast->member) : "0", cast->shift,
+                  cast->kind == CAST_ARRAY));
+    return format("::%s", name);
+}
+
+/* Arguments for cast_target. The compiler finds a class's bases, and how far in each lies. */
+static string_list describe_casts(struct program *program, const struct cast *cast)
+{
+    string_list types = {0}, sources = cast_sources(cast);
+    if (cast->kind <= CAST_SELF && bases_of(definition_of(cast->to)).count)
+        APPEND(types, "::rootball_cxx::from_bases");
+    else if (cast->kind != CAST_BYTES)
+        EACH (source, sources)
+            APPEND(types, describe_cast(program, cast, *source));
+    return types;
+}
+
+static bool is_own_to_enrol(const struct cast *cast)
+{
+    struct type type = cast->to;
+    while (type.form == FORM_POINTER)
+        type = element_of(type);
+    return !class_spelling(type);
+}
+
+/* A member of the class, or "". A cast to one of a template's many instances is best left to the
+ * unit's end, which can name just that one. */
+static const char *enrolments(struct program *program, CXCursor record)
+{
+    string_list kinds = {0};
+    if (is_used(program, VIRTUAL_CALLS) && may_be_behind_base(record))
+        APPEND(kinds, "derived_class<decltype(this)>");
+    EACH (cast, program->casts) {
+        if (offset_of(definition_of(cast->to)) != offset_of(record) || !is_own_to_enrol(cast))
+            continue;
+        string_list types = describe_casts(program, cast);
+        EACH (type, types)
+            add_once(&kinds, format("cast_target<decltype(this), %s>", *type));
+    }
+    struct text list = {0};
+    EACH (kind, kinds)
+        text_add(&list, ", ::rootball_cxx::enrols<&::rootball_cxx::%s::enrol>", *kind);
+    return kinds.count ? format("public: auto rootball_enrols_() const -> "
+                                "::rootball_cxx::holds<false%s> { return {}; }\n",
+                                list.data)
+                       : "";
+}
+
+/* ---- Extending a class ---- */
+
 static void extend_class(struct program *program, CXCursor record, bool is_library)
 {
     struct text types = {0}, body = {0};
@@ -197,6 +257,7 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     if (!token_is(program->source, brace, "}") ||
         (!types.length && clang_isPODType(clang_getCursorType(record))))
         return;
+    insert_before(&program->edits, brace, enrolments(program, record));
     const char *derived = derived_parameter(program, record);
     if (derived)
         insert_before(&program->edits, brace,
@@ -251,18 +312,6 @@ static const char *describe_captures(struct program *program)
     return format("%stypedef holds<false%s> captures;\n} }\n", out.data, list.data);
 }
 
-static const char *describe_casts(const struct program *program)
-{
-    struct text list = {0};
-    EACH (cast, program->casts) {
-        const char *from = global_cxx_name(cast->from), *to = global_cxx_name(cast->to);
-        if (cast->kind != CAST_BYTES && from && to)
-            text_add(&list, ", cast<%s%s, ::%s>", is_void(cast->from) ? "" : "::", from, to);
-    }
-    return format("namespace { namespace rootball_cxx { typedef holds<false%s> casts; } }\n",
-                  text_string(&list));
-}
-
 /* ---- Classes for other units ---- */
 
 static bool defines_type_info(const struct program *program)
@@ -282,34 +331,49 @@ static const char *class_key(const struct source *source, struct type type)
     return record.kind == CXCursor_UnionDecl ? "union" : "struct";
 }
 
-static void export_classes(const struct source *source, type_list classes, const char *naming,
-                           struct text *out, string_list *rows)
+static const char *full_name(const struct source *source, struct type type)
 {
-    EACH (type, classes) {
-        const char *name = class_spelling(*type);
-        if (!name)
-            continue;
-        text_add(out, "template struct rootball_cxx::exported<%zu, %s ::%s, rootball_cxx::%s>;\n",
-                 rows->count, class_key(source, *type), name, naming);
-        APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
+    if (type.form == FORM_POINTER)
+        return format("%s *", full_name(source, element_of(type)));
+    if (type.form != FORM_RECORD)
+        return class_spelling(type);
+    return format("%s ::%s", class_key(source, type), class_spelling(type));
+}
+
+/* An explicit instantiation may name a private class. */
+static void enrol_cast_targets(struct program *program, struct text *out)
+{
+    string_list lines = {0};
+    EACH (cast, program->casts) {
+        string_list types =
+            is_own_to_enrol(cast) ? (string_list){0} : describe_casts(program, cast);
+        EACH (type, types)
+            add_once(&lines, format("template struct rootball_cxx::cast_target<%s *, %s>;\n",
+                                    full_name(program->source, cast->to), *type));
     }
+    EACH (line, lines)
+        text_add(out, "%s", *line);
 }
 
 const char *write_cxx_types(struct program *program, string_list *rows)
 {
     struct text out = {0};
-    export_classes(program->source, classes_with_used_members(program), "by_spelling", &out, rows);
+    type_list classes = classes_with_used_members(program);
+    EACH (type, classes) {
+        if (!class_spelling(*type))
+            continue;
+        text_add(&out, "template struct rootball_cxx::exported<%zu, %s>;\n", rows->count,
+                 full_name(program->source, *type));
+        APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
+    }
+    enrol_cast_targets(program, &out);
     if (!is_used(program, VIRTUAL_CALLS))
         return text_string(&out);
     /* typeid wants this class to be complete. */
     if (!defines_type_info(program))
         text_add(&out, "namespace std { class type_info { public: virtual ~type_info(); "
                        "protected: const char *__name; }; }\n");
-    text_add(&out, "namespace { namespace rootball_cxx { struct by_type_info { template <class T> "
-                   "static const char *of() { return name_in(__builtin_addressof(typeid(T))); } }; "
-                   "} }\n");
-    export_classes(program->source, derived_classes(program), "by_type_info", &out, rows);
-    return text_string(&out);
+    return format("%s%s", text_string(&out), cxx_derived);
 }
 
 const char *write_cxx_shapes(struct program *program)
@@ -334,13 +398,14 @@ const char *write_cxx_shapes(struct program *program)
         }
     }
     struct text out = {0};
-    text_add(&out, "%s%s", describe_captures(program), describe_casts(program));
+    text_add(&out, "%s", describe_captures(program));
     text_add(&out,
              "namespace { namespace rootball_cxx { inline bool calls_virtuals() { return %s; }\n"
+             "inline bool has_casts() { return %s; }\n"
              "constexpr bool has_descriptions = %d; } }\n",
-             usage_test(program, VIRTUAL_CALLS), program->generated->describes_closures);
+             usage_test(program, VIRTUAL_CALLS), usage_test(program, CASTS),
+             program->generated->describes_closures);
     text_add(&out, "%s%snamespace { namespace rootball_cxx {\n%s} }\n%s%s", cxx_classes, cxx_shapes,
-             slots_of_bases(program->source), text_string(&library),
-             program->casts.count ? cxx_casts : "");
+             slots_of_bases(program->source), text_string(&library), cxx_casts);
     return out.data;
 }

@@ -55,13 +55,6 @@ refuses() {
     [ -z "$output" ]
 }
 
-@test "a cast to a local class is a warning" {
-    printf '%s\n' 'struct B { int k; }; void f(B **b) { struct D : B { int *p; };' \
-        '#pragma acc serial' '*static_cast<D *>(b[0])->p = 1; }' >local.cpp
-    run -0 cxx -c local.cpp
-    says "local.cpp:3:2: warning: the pointers in 'D' are not followed: the class is local"
-}
-
 @test "at() and assert link for the GPU" {
     cxx --acc=gpu -O2 "$cases/language_cxx/idioms.cpp" -o idioms
     cc --acc=gpu "$cases/language_c/reductions.c" -o reductions

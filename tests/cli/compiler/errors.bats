@@ -64,14 +64,10 @@ warns() {
 }
 
 @test "a cast whose pointers cannot be followed is a warning" {
-    warns '' '*((struct big *)(bytes - 8))->p = 1;'
+    warns '' '*((struct big *)(bytes + b->kind))->p = 1;'
     says "cast.c:4:3: warning: the pointers in 'struct big' are not followed: this cast makes one"
-    warns 'copy(b[0:1])' '*((struct big *)b)->p = 1;'
-    says "device code casts to 'struct big', but 'b[0:1]' enters only its base"
-    warns 'present(b)' '*((struct big *)b)->p = 1;'
-    says "not followed by the data clauses of other files"
-    says "fix: enter the data in this file, or name each such object in a data clause"
-    warns 'copy(big[0:1]) present(b)' '*((struct big *)b)->p = 1;'
+    says "or name each such object in a data clause, as a 'struct big'"
+    warns 'copy(big[0:1])' '*((struct big *)(bytes + b->kind))->p = 1;'
     [[ $output != *"struct big"* ]]
 }
 

@@ -4,13 +4,13 @@ if(NOT TARGET rootball-cc OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 function(add_limits_program name)
-  rootball_wrapped_program(limits_${name} ${name} SOURCES data/limits.c data/plain.c data/entering.c
+  rootball_wrapped_program(limits_${name} ${name} SOURCES data/limits.c data/plain.c
     FLAGS ${ARGN} -O1 -s -w -pthread)
 endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer number_in_union
-  embedded_structs cast_from_bytes struct_hack end_pointer
-  argument_from_plain_file cast_in_another_file
+  embedded_structs struct_hack end_pointer
+  argument_from_plain_file
   named_null_table)
 
 add_limits_program(declared --acc=sim -DDECLARED)

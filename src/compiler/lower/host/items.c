@@ -2,6 +2,7 @@
  * compiler to work out; libclang only says which levels are pointers. Where it cannot, in a
  * template, the functions of rootball_cxx answer for each instance. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/lower/host/lowering.h"
 
@@ -353,36 +354,35 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
 }
 
 /* The item is a copy of the pointer, whose shape, that of a table's row, tries each cast. */
-void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named)
+void add_whole(struct lowering *lowering, struct type type, const char *object)
 {
     struct program *program = lowering->program;
-    bool is_cxx_target = type.form >= FORM_RECORD ||
-                         (type.form == FORM_POINTER &&
-                          (element_of(type).form >= FORM_RECORD || is_void(element_of(type))));
-    if (!program->casts.count || program->options.shallow ||
-        !(program->is_cxx ? is_cxx_target
-                          : !is_named && any_cast_applies(program, element_of(type), NULL)))
+    bool is_pointer = type.form == FORM_POINTER;
+    bool may_be_part = is_pointer
+                           ? element_of(type).form >= FORM_RECORD || is_void(element_of(type))
+                           : program->is_cxx && type.form >= FORM_RECORD;
+    if (!may_be_part || !may_cast(program, lowering->directive->kernel))
         return;
     const char *held = local_name(lowering, format("held%zu_", lowering->item_count));
     text_add(&lowering->storage, "const void *%s;\n", held);
     const char *choice = format("::rootball_cxx::either<__typeof__(%s)>", object);
     const char *clause =
-        program->is_cxx ? "ROOTBALL_ACC_IMPLICIT"
-                        : format("%s && !rootball_deviceptr_((void *)%s) ? ROOTBALL_ACC_IMPLICIT "
-                                 ": ROOTBALL_ACC_DEVICEPTR",
-                                 held, held);
+        program->is_cxx
+            ? "ROOTBALL_ACC_IMPLICIT"
+            : format("%s && rootball_acc_may_be_part(%s, %s) ? ROOTBALL_ACC_IMPLICIT "
+                     ": ROOTBALL_ACC_DEVICEPTR",
+                     usage_test(program, CASTS), held, quoted(target_name(element_of(type))));
     const char *item = format("&%s[%zu]", local_name(lowering, "items"), lowering->item_count++);
-    text_add(&lowering->filling, "%s = %s;\n", held,
-             !program->is_cxx || type.form == FORM_POINTER || equal(object, "this")
-                 ? object
-                 : format("%s::address(%s)", choice, object));
+    text_add(&lowering->filling, "%s = (const void *)%s;\n", held,
+             is_pointer || equal(object, "this") ? object
+                                                 : format("%s::address(%s)", choice, object));
     text_add(&lowering->filling,
              "rootball_item_(%s, %s, 0, %s, &%s, sizeof(void *), %s, 0, 0, 0);\n", item, clause,
              quoted(object), held, program->is_cxx ? "0" : c_shape_of(program, type));
     if (program->is_cxx)
         text_add(&lowering->filling,
-                 "::rootball_cxx::aim_at_whole<typename %s::target>(%s, &%s, %d);\n", choice, item,
-                 held, is_named);
+                 "::rootball_cxx::aim_at_whole<typename %s::target>(%s, &%s);\n", choice, item,
+                 held);
 }
 
 void add_room(struct lowering *lowering, struct type type, const char *array,

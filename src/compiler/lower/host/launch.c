@@ -57,11 +57,6 @@ static void pass_lengths(struct launch *launch, const struct carried_type *type,
 
 /* ---- Items ---- */
 
-static bool has_default(const struct launch *launch)
-{
-    return *default_of(launch->region->program->source, launch->region->construct) != '\0';
-}
-
 static size_t item_of(const struct lowering *lowering, const struct operand *operand)
 {
     size_t index = 0;
@@ -95,7 +90,7 @@ static size_t item_for(struct launch *launch, const struct input *input)
     struct type type = input->capture->type;
     bool is_scalar = type.form <= FORM_POINTER && input->passing == PASS_REFERENCE;
     if (!is_scalar && (type.form != FORM_RECORD || input->capture->variable->is_reference))
-        add_whole(lowering, type, input->object, input->is_expected || has_default(launch));
+        add_whole(lowering, type, input->object);
     /* A section of a container is one of its data: the container still needs an item. */
     if (input->operand && input->passing != PASS_DEPENDENT &&
         !(type.form == FORM_RECORD && input->operand->ranges.count))
@@ -224,7 +219,7 @@ static void pass_this(struct launch *launch)
     EACH (operand, lowering->operands)
         if (is_one_of(span_text(source, (*operand)->base), "this *this"))
             named = *operand;
-    add_whole(lowering, unknown, "this", named || has_default(launch));
+    add_whole(lowering, unknown, "this");
     bool is_expected = equal(default_of(source, lowering->directive), "none");
     size_t item = named ? item_of(lowering, named)
                         : add_implicit(lowering, unknown, "this",

@@ -33,9 +33,8 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
                     const char *flags, bool is_shared);
 
-/* Device code may cast the variable, or its target, to a larger type: that must enter whole. An
- * object that `is_named` by a clause, or must be present, is taken as the clause has it. */
-void add_whole(struct lowering *lowering, struct type type, const char *object, bool is_named);
+/* Device code may cast the variable, or its target, to a larger type: that must enter whole. */
+void add_whole(struct lowering *lowering, struct type type, const char *object);
 
 /* Creates a whole array, unless it is present. Other items then move the parts that they name. */
 void add_room(struct lowering *lowering, struct type type, const char *array,

@@ -144,6 +144,8 @@ void write_unit(struct program *program)
     struct text filling = {0};
     string_list globals = global_rows(program, &filling);
     string_list types = program->is_cxx ? (string_list){0} : c_exported_types(program);
+    if (!program->is_cxx)
+        text_add(&filling, "%s", c_cast_registrations(program));
     const char *shapes = program->is_cxx ? write_cxx_shapes(program)
                                          : text_string(&program->generated->shape_bodies);
     if (program->is_cxx)
@@ -169,10 +171,14 @@ void write_unit(struct program *program)
         epilogue,
         "static const struct rootball_acc_unit rootball_unit_ = {ROOTBALL_ACC_ABI, %s, %s, %zu, "
         "rootball_members_, %zu, rootball_globals_, %zu, rootball_types_};\n"
-        "__attribute__((constructor(101))) static void rootball_register_(void) "
+        "%s__attribute__((constructor(101))) static void rootball_register_(void) "
         "{ %srootball_acc_register(&rootball_unit_); }\n"
         "__attribute__((destructor(101))) static void rootball_unregister_(void) "
         "{ rootball_acc_unregister(&rootball_unit_); }\n",
         unit_options(program), quoted(program->source->main_file->name), members.count,
-        globals.count, types.count, text_string(&filling));
+        globals.count, types.count,
+        program->is_cxx ? "namespace { namespace rootball_cxx { inline const rootball_acc_unit "
+                          "*own_unit() { return &rootball_unit_; } } }\n"
+                        : "",
+        text_string(&filling));
 }

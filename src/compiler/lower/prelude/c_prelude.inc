@@ -138,14 +138,41 @@ static __inline__ const struct rootball_acc_type *rootball_opaque_(const char *k
     return type ? type : &bytes;
 }
 
-static __inline__ int rootball_visit_opaque_(struct rootball_walk *walk,
-                                             struct rootball_acc_site *site, const void *where,
-                                             const char *key,
-                                             const struct rootball_acc_type **cache)
+/* An inferred pointer of a C struct. */
+struct rootball_pointer_ {
+    struct rootball_acc_site site;
+    const char *target;
+    const struct rootball_acc_type *type;
+    void *views;
+};
+
+static __inline__ rootball_acc_shape *rootball_opaque_shape_(struct rootball_pointer_ *pointer)
 {
-    const struct rootball_acc_type *type = rootball_acc_find_type(key, cache);
-    unsigned long unknown = 1;
-    if (type && __atomic_load_n(&site->size, ACQUIRE) != type->size)
-        __atomic_compare_exchange_n(&site->size, &unknown, type->size, 0, ACQUIRE_RELEASE, ACQUIRE);
-    return rootball_visit_(walk, site, where, 0, 0, type ? type->shape : 0);
+    const struct rootball_acc_type *type = rootball_acc_find_type(pointer->target, &pointer->type);
+    unsigned long *size = &pointer->site.size, unknown = 1;
+    if (type && __atomic_load_n(size, ACQUIRE) != type->size)
+        __atomic_compare_exchange_n(size, &unknown, type->size, 0, ACQUIRE_RELEASE, ACQUIRE);
+    return type ? type->shape : 0;
+}
+
+static __inline__ int rootball_follow_(struct rootball_walk *walk,
+                                       struct rootball_pointer_ *pointer, const void *where,
+                                       rootball_acc_shape *shape, int has_casts)
+{
+    return has_casts ? rootball_acc_visit_as_cast(walk, &pointer->site, where, 0, shape,
+                                                  pointer->target, &pointer->views)
+                     : rootball_visit_(walk, &pointer->site, where, 0, 0, shape);
+}
+
+/* The struct that lies `shift` bytes from a pointer. After a header that starts its allocation,
+ * more may follow. */
+static __inline__ void rootball_shifted_(struct rootball_walk *walk, const void *pointer,
+                                         long shift, unsigned long size, rootball_acc_shape *shape)
+{
+    const char *start = (const char *)pointer, *object = start + shift;
+    unsigned long room = shift > 0 ? rootball_acc_room(start) : 0;
+    unsigned long count =
+        room && rootball_acc_room(start - 1) != room + 1 ? (room - (unsigned long)shift) / size : 1;
+    for (; count--; object += size)
+        shape(walk, object);
 }

@@ -1,6 +1,6 @@
-/* Objects that device code casts to a derived class. The unit's `casts` lists each cast<From, To>.
- * A pointer is followed once more for each class that its target may be: the vtable says which it
- * is, and without one it is every class that fits in its allocation. */
+/* Tells the runtime of the classes that device code casts to; its casts.c says what comes of that.
+ * Which of them an object is, its vtable says. Without one it is each that fits in its allocation.
+ */
 namespace
 {
 namespace rootball_cxx
@@ -14,10 +14,7 @@ auto downcast(const From *object, int) -> decltype(dynamic_cast<const To *>(obje
 }
 template <class To, class From> const To *downcast(const From *object, long)
 {
-    const To *whole = (const To *)object;
-    unsigned long room = rootball_acc_room(object);
-    unsigned long before = (unsigned long)((const char *)object - (const char *)whole);
-    return !room || rootball_acc_room(whole) == room + before ? whole : 0;
+    return (const To *)object;
 }
 
 template <class From, class To>
@@ -29,47 +26,58 @@ __attribute__((no_sanitize_address, no_sanitize_thread)) void shape_as(rootball_
         rootball_cxx::base<To>(walk, whole);
 }
 
-template <class Site, class From, class To, bool applies> struct view {
-    static int follow(rootball_walk *, const void *) { return 1; }
+/* No cast leads from a base that is virtual or ambiguous. */
+template <class From, class To>
+auto add_downcast(int) -> decltype(void((const To *)(const From *)0))
+{
+    const unsigned long far = 1UL << 32;
+    const long start = (long)((unsigned long)(const To *)(const From *)far - far);
+    static rootball_acc_cast cast;
+    if (cast.shape)
+        return;
+    cast = {target_name<From>(), 0, start, start + (long)sizeof(To), 0, &shape_as<From, To>};
+    rootball_acc_add_cast(own_unit(), __builtin_addressof(cast));
+}
+template <class From, class To> void add_downcast(long) {}
+
+/* `Holds` is the listing of To, or of one of its bases. */
+template <class To, class Holds> struct downcasts {
+    static void add() {}
 };
-template <class Site, class From, class To> struct view<Site, From, To, true> {
-    /* The engine runs a shape only where its size fits, counted from the pointer on. */
-    static int follow(rootball_walk *walk, const void *where)
+template <class To, class This, class... Members>
+struct downcasts<To, holds<false, bases<This>, Members...>> {
+    template <class... Bases> static void add_each(holds<false, Bases...>)
     {
-        const From *pointer = *(const From *const *)where;
-        static const unsigned long far = 1UL << 32;
-        static const rootball_acc_site site = {
-            Site::text(), Site::file(), Site::line(), INFERRED | (unsigned)ROOTBALL_ACC_FLAG_SINGLE,
-            sizeof(To) - (far - (unsigned long)(const To *)(const From *)far)};
-        return !pointer || rootball_visit_(walk, &site, where, 0, 0, &shape_as<From, To>);
+        int each[] = {0, (rootball_cxx::add_downcast<Bases, To>(0),
+                          downcasts<To, decltype(listing<Bases>(0))>::add(), 0)...};
+        (void)each;
     }
-};
-template <class Site, class To> struct view<Site, void, To, true> {
-    static int follow(rootball_walk *walk, const void *where)
-    {
-        return rootball_cxx::visit<Site, INFERRED | (unsigned)ROOTBALL_ACC_FLAG_VOID, sizeof(To)>(
-            walk, where, 0, shape_of<To>());
-    }
+    static void add() { add_each(typename slots<bases<This>>::list()); }
 };
 
-template <class T, class From, class To, bool = __is_class(T) && extent<T>::is_known>
-struct may_be {
-    static constexpr bool value = __is_same(T, From);
-};
-template <class T, class From, class To> struct may_be<T, From, To, true> {
-    static constexpr bool value = __is_same(T, From) || (__is_base_of(T, To) && !__is_same(T, To));
-};
+template <class To, class Cast> void shape_shifted(rootball_walk *walk, const void *pointer)
+{
+    rootball_shifted_(walk, pointer, Cast::shift(), sizeof(To), &shape<To>);
+}
 
-template <class T, class From, class To, class... Rest>
-struct views<T, holds<false, cast<From, To>, Rest...>> {
-    typedef views<T, holds<false, Rest...>> rest;
-    static constexpr bool applies = may_be<T, From, To>::value, any = applies || rest::any;
-    template <class Site> static int follow(rootball_walk *walk, const void *where)
-    {
-        return view<Site, T, To, applies>::follow(walk, where) &&
-               rest::template follow<Site>(walk, where);
-    }
-};
+template <class To> void add_cast(from_bases *)
+{
+    downcasts<To, decltype(listing<To>(0))>::add();
+}
+template <class To, class Cast> void add_cast(Cast *)
+{
+    static rootball_acc_cast cast;
+    cast = {
+        Cast::from(),     Cast::member(),
+        Cast::shift(),    Cast::shift() + (long)sizeof(To),
+        Cast::is_array(), slots<To>::is_flat ? (rootball_acc_shape *)0 : &shape_shifted<To, Cast>};
+    rootball_acc_add_cast(own_unit(), __builtin_addressof(cast));
+}
+
+template <class This, class Cast> void cast_target<This, Cast>::enrol()
+{
+    rootball_cxx::add_cast<typename bare<typename either<This>::target>::type>((Cast *)0);
+}
 
 template <class T, class = void> struct derived_of {
     typedef T type;
@@ -81,7 +89,7 @@ struct derived_of<
     typedef typename T::rootball_derived_ type;
 };
 
-template <class T> void aim_at_whole(rootball_acc_item *item, const void **held, bool is_named)
+template <class T> void aim_at_whole(rootball_acc_item *item, const void **held)
 {
     typedef typename bare<T>::type target;
     typedef typename derived_of<target>::type derived;
@@ -89,7 +97,7 @@ template <class T> void aim_at_whole(rootball_acc_item *item, const void **held,
         item->base = (const derived *)(const target *)*held;
         item->size = size_of<derived>();
         item->shape = shape_of<derived>();
-    } else if (views<target>::any && !is_named && *held && !rootball_deviceptr_((void *)*held)) {
+    } else if (has_casts() && rootball_acc_may_be_part(*held, target_name<target>())) {
         item->shape = shape_of<T *>();
     } else {
         item->clause = ROOTBALL_ACC_DEVICEPTR;

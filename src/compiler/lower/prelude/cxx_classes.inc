@@ -107,19 +107,12 @@ inline void widen_item(rootball_acc_item *item)
 template <int index> struct row {
     friend rootball_acc_type type_in(row);
 };
-template <int index, class T, class Name> struct exported {
+template <int index, class T> struct exported {
     friend rootball_acc_type type_in(row<index>)
     {
-        rootball_acc_type type = {Name::template of<T>(), size_of<T>(), shape_of<T>()};
-        return type;
-    }
-};
-
-struct by_spelling {
-    template <class T> static const char *of()
-    {
         static const class_name name(signature<T>());
-        return name.text;
+        rootball_acc_type type = {name.text, size_of<T>(), shape_of<T>()};
+        return type;
     }
 };
 

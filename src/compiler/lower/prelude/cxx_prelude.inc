@@ -48,12 +48,26 @@ template <class This> struct bases;
 /* An item of one T is to be that of the whole object, if T is only its base. */
 template <class T> void widen(rootball_acc_item *item);
 
-/* Device code casts a From to a To. */
-template <class From, class To> struct cast {
+/* A class has the program know of it by naming one of these constructors, as the argument of
+ * `enrols`. Unlike code at the unit's end, that reaches local classes and every instance. `This` is
+ * the type of its `this`. */
+template <void (*)()> struct enrols {
+};
+template <class This> struct derived_class {
+    __attribute__((constructor(101))) static void enrol();
+};
+template <class This, class Cast> struct cast_target {
+    __attribute__((constructor(101))) static void enrol();
 };
 
+/* For a `Cast`: device code casts a base to the class. Any other `Cast` is like a `Site`. */
+struct from_bases {
+};
+
+inline const rootball_acc_unit *own_unit();
+
 /* Makes an implicit item of the larger object that the pointer in `held` may lead to. */
-template <class T> void aim_at_whole(rootball_acc_item *item, const void **held, bool is_named);
+template <class T> void aim_at_whole(rootball_acc_item *item, const void **held);
 
 /* For a closure with members of these types; see shapes/closures.c. It is made known as the program
  * starts, so that making one costs nothing. */

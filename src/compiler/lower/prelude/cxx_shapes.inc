@@ -2,7 +2,7 @@
  *     is_flat    it has none
  *     is_users   it is the user's class, or an array of such
  *     follow, keep
- * The unit's `captures`, `casts` and cxx_classes.inc come before this text, and the standard
+ * The unit's `captures` and cxx_classes.inc come before this text, and the standard
  * containers after it. */
 namespace
 {
@@ -273,19 +273,20 @@ template <> struct is_void<void> {
     static constexpr bool value = true;
 };
 
-/* The larger types that a pointer to T may lead to. cxx_casts.inc has the case that there are any.
- */
-template <class T, class Casts = casts> struct views {
-    static constexpr bool any = false;
-    template <class Site> static int follow(rootball_walk *, const void *) { return 1; }
-};
+/* As rootball_acc_cast's `from`. */
+template <class T> const char *target_name()
+{
+    return is_void<T>::value                ? "void"
+           : __is_class(T) || __is_union(T) ? __builtin_strstr(signature<T>(), "T = ") + 4
+                                            : "";
+}
 
 /* With a count of 0, the target is as long as its allocation. */
 template <class Site, class T, unsigned flags = 0>
 int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_be_larger = true)
 {
     typedef typename bare<T>::type target;
-    if (!__is_same(casts, holds<false>) && rootball_is_number_(where))
+    if (has_casts() && rootball_is_number_(where))
         return 1;
     if (shape_for<target>::is_polymorphic && leads_to_whole(*(const void *const *)where))
         return rootball_cxx::visit<Site, INFERRED | flags | (unsigned)ROOTBALL_ACC_FLAG_SINGLE,
@@ -295,13 +296,17 @@ int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_
                                                INFERRED | flags, type->size};
         return rootball_visit_(walk, &site, where, 0, count, type->shape);
     }
-    return rootball_cxx::visit<Site,
-                               INFERRED | flags |
-                                   (is_const<T>::value && !__is_class(T) ? ROOTBALL_ACC_FLAG_CONST
-                                                                         : 0) |
-                                   (is_void<target>::value ? ROOTBALL_ACC_FLAG_VOID : 0),
-                               extent<target>::size>(walk, where, count, shape_of<T>()) &&
-           (!may_be_larger || views<target>::template follow<Site>(walk, where));
+    static const rootball_acc_site site = {
+        Site::text(), Site::file(), Site::line(),
+        INFERRED | flags |
+            (is_const<T>::value && !__is_class(T) ? (unsigned)ROOTBALL_ACC_FLAG_CONST : 0U) |
+            (is_void<target>::value ? (unsigned)ROOTBALL_ACC_FLAG_VOID : 0U),
+        extent<target>::size};
+    static void *views;
+    return has_casts() && may_be_larger
+               ? rootball_acc_visit_as_cast(walk, &site, where, count, shape_of<T>(),
+                                            target_name<target>(), &views)
+               : rootball_visit_(walk, &site, where, 0, count, shape_of<T>());
 }
 
 template <class T> struct slots<T *> : plain_slots<T *> {
@@ -309,13 +314,12 @@ template <class T> struct slots<T *> : plain_slots<T *> {
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
         /* In a table of pointers to a polymorphic base, each is one object of some larger class. */
-        return rootball_cxx::follow_pointer<
-            Site, T,
-            (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
-                (is_element<Site>::value && !is_void<target>::value &&
-                         (shape_for<target>::is_polymorphic || views<target>::any)
-                     ? ROOTBALL_ACC_FLAG_SINGLE
-                     : 0)>(walk, where, 0);
+        return rootball_cxx::follow_pointer<Site, T,
+                                            (is_element<Site>::value ? ROOTBALL_ACC_FLAG_ROW : 0) |
+                                                (is_element<Site>::value &&
+                                                         shape_for<target>::is_polymorphic
+                                                     ? ROOTBALL_ACC_FLAG_SINGLE
+                                                     : 0)>(walk, where, 0);
     }
     template <class Site> static int keep(rootball_walk *walk, const void *where)
     {
@@ -394,6 +398,7 @@ template <class Class, class Base> struct one_base<Class, Base, false> {
 };
 
 template <class Class, class... Bases> struct base_slots {
+    typedef holds<false, Bases...> list;
     static constexpr bool is_flat = summary<holds<false, Bases...>>::is_flat;
     static int whole(rootball_walk *walk, const void *where)
     {

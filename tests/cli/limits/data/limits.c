@@ -99,63 +99,6 @@ static int embedded_structs(void)
     return sum == 8 && !came_along;
 }
 
-static int cast_from_bytes(void)
-{
-    struct item {
-        int *values;
-        int hook;
-    } *item = malloc(sizeof *item);
-    struct list {
-        int *hook;
-    } *s = malloc(sizeof *s);
-    int seen = 0;
-    *item = (struct item){numbers()};
-    s->hook = &item->hook;
-#ifdef DECLARED
-#pragma acc data copyin(item[0 : 1])
-#endif
-#pragma acc data copyin(s[0 : 1])
-    {
-        spoil(item->values, N * sizeof(int));
-#pragma acc parallel copyout(seen)
-        seen = ((struct item *)((char *)s->hook - offsetof(struct item, hook)))->values[3];
-    }
-    return seen == 4;
-}
-
-struct shape {
-    int kind;
-};
-
-struct polygon {
-    struct shape shape;
-    int *sides;
-};
-
-struct scene {
-    struct shape *first;
-};
-
-void enter_scene(struct scene *scene);
-
-static int cast_in_another_file(void)
-{
-    struct polygon *polygon = malloc(sizeof *polygon);
-    struct scene *scene = malloc(sizeof *scene);
-    int seen = 0;
-    *polygon = (struct polygon){{1}, numbers()};
-    scene->first = &polygon->shape;
-#ifdef DECLARED
-#pragma acc enter data copyin(scene[0 : 1])
-#else
-    enter_scene(scene);
-#endif
-    spoil(polygon->sides, N * sizeof(int));
-#pragma acc parallel present(scene[0 : 1]) copyout(seen)
-    seen = ((struct polygon *)scene->first)->sides[3];
-    return seen == 4;
-}
-
 static int named_null_table(void)
 {
     int *values = numbers(), **picks = calloc(1, sizeof *picks);
@@ -297,10 +240,8 @@ int main(int argc, char **argv)
         TRY(offset_pointer);
         TRY(dangling_pointer);
         TRY(embedded_structs);
-        TRY(cast_from_bytes);
         TRY(number_in_union);
         TRY(struct_hack);
-        TRY(cast_in_another_file);
         TRY(named_null_table);
         TRY(end_pointer);
         TRY(argument_from_plain_file);

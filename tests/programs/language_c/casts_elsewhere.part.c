@@ -1,0 +1,18 @@
+#include "casts_elsewhere.h"
+
+#include <stdlib.h>
+
+struct polygon { struct shape base; int n; double *sides; };
+
+struct shape *make_polygon(double *sides)
+{
+    struct polygon *polygon = malloc(sizeof *polygon);
+    *polygon = (struct polygon){{1}, 2, sides};
+    return &polygon->base;
+}
+
+double perimeter(const struct shape *shape)
+{
+    const struct polygon *polygon = (const struct polygon *)shape;
+    return polygon->sides[0] + polygon->sides[polygon->n - 1];
+}

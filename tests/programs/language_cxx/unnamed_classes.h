@@ -1,0 +1,6 @@
+struct Tagged { int tag = 0; };
+
+Tagged *make_hidden();
+
+#pragma acc routine seq
+double read_hidden(const Tagged *tagged);
