@@ -2,7 +2,7 @@
  * nearly all of them: the host expects a state of 0, and a kernel RBI_LIVE.
  *
  * This file is linked into the program itself: with direct calls it runs twice as fast. */
-#include "check/check.h"
+#include "check/access.h"
 
 #include <string.h>
 

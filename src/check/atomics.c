@@ -1,6 +1,6 @@
 /* Instrumented code leaves its atomic operations to the runtime. Each is checked, and then done
  * with the strongest ordering, whichever it asked for. */
-#include "check/check.h"
+#include "check/access.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,9 @@
 /* Clauses and declared lengths that are larger than their allocations, or that lie on the device.
  * Each would go on to read or write memory that is not the data's, so the program stops. */
-#include "check/names.h"
+#include "check/paths.h"
+#include "check/places.h"
+#include "check/report.h"
+#include "check/verbs.h"
 #include "device/devices.h"
 
 struct clause {
@@ -16,10 +19,10 @@ static void word_too_large(struct rbi_message *message, const void *context)
     const struct clause *clause = context;
     const struct rbi_request *request = clause->request;
     const struct rbi_extent *room = &clause->object.extent;
-    struct rbi_name name = {.first = request->first, .count = request->count};
+    struct rbi_path name = {.first = request->first, .count = request->count};
     struct rbi_extent bytes = clause->bytes;
     if (bytes.start != (uintptr_t)request->host)
-        rbi_find_name(&(struct rbi_query){bytes.start, bytes.start, .size = SIZE_MAX}, &name);
+        rbi_find_path(&(struct rbi_query){bytes.start, bytes.start, .size = SIZE_MAX}, &name);
     if (name.found)
         bytes = name.block;
     const char *text = name.found ? name.pointer : request->origin.text;

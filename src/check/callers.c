@@ -1,7 +1,8 @@
 /* The program's own line, for what a library does on its behalf. A std::vector allocates some calls
  * away from the line that asked for it, so an allocation keeps a few return addresses, and which of
  * them is the program's own is decided only for a report. */
-#include "check/names.h"
+#include "check/paths.h"
+#include "check/places.h"
 
 #include <execinfo.h>
 #include <pthread.h>
@@ -41,10 +42,10 @@ static const struct stack *intern(const struct stack *stack)
     return found;
 }
 
-rbi_site rbi_site_of_allocation(const void *caller)
+rbi_call_site rbi_call_site_of_allocation(const void *caller)
 {
     static _Atomic uint32_t traces[UINT16_MAX + 1];
-    const rbi_site site = rbi_site_for(caller);
+    const rbi_call_site site = rbi_call_site_for(caller);
     if (!site || traces[site] >= MOST_TRACES)
         return site;
     traces[site]++;
@@ -58,7 +59,7 @@ rbi_site rbi_site_of_allocation(const void *caller)
     for (int i = 0; i < FRAMES && first + i < count; i++)
         stack.frames[i] = frames[first + i];
     const struct stack *kept = first < count ? intern(&stack) : NULL;
-    return kept ? rbi_site_for(kept) : site;
+    return kept ? rbi_call_site_for(kept) : site;
 }
 
 static bool is_closing_brace(const void *return_address)
@@ -81,11 +82,11 @@ static struct rbi_place place_of_statement(const char *return_address)
     return (struct rbi_place){0};
 }
 
-struct rbi_place rbi_place_of_allocation(rbi_site site)
+struct rbi_place rbi_place_of_allocation(rbi_call_site site)
 {
-    const struct stack *stack = rbi_site_address(site);
+    const struct stack *stack = rbi_call_site_address(site);
     if ((uintptr_t)stack - (uintptr_t)stacks >= sizeof stacks)
-        return place_of_statement(rbi_site_address(site));
+        return place_of_statement(rbi_call_site_address(site));
     for (size_t i = 0; i < FRAMES && stack->frames[i]; i++)
         if (rbi_place_of(stack->frames[i]).is_own)
             return place_of_statement(stack->frames[i]);

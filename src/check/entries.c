@@ -1,8 +1,8 @@
 /* Bytes come to a device, move there and leave it. */
-#include "check/twins.h"
-
-#include "check/names.h"
-#include "check/undone.h"
+#include "check/overwritten.h"
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/queues.h"
 #include "device/devices.h"
 
 #include <string.h>
@@ -49,7 +49,7 @@ static void excuse_other_devices(uintptr_t host, size_t size)
         }
 }
 
-void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
+void rbi_pairs_link(rootball_device *device, const struct rbi_request *request,
                     const struct rbi_bytes *bytes)
 {
     struct rbi_origin entered = request ? request->origin : (struct rbi_origin){0};
@@ -71,7 +71,7 @@ void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
 
 /* The host may have set a declare variable before the first directive, so it starts out stale
  * wherever the two differ. */
-void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address)
+void rbi_pairs_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address)
 {
     uintptr_t host = (uintptr_t)request->host;
     size_t size = (size_t)request->count * request->size;
@@ -92,11 +92,11 @@ static void note_loss(struct rbi_pair word)
 {
     for (size_t i = 0; i < word.size; i++) {
         uintptr_t host = word.host + i, address = word.address + i;
-        if (!(rbi_state_of(address) & RBI_AHEAD))
+        if (!(rbi_state_of(address) & RBI_NEWER))
             continue;
         *RBI_STATE(host) |= RBI_GONE;
-        if (rbi_undoing_at(host))
-            *RBI_SHADOW(undone_by, host, 1) = 0;
+        if (rbi_overwrite_at(host))
+            *RBI_SHADOW(overwritten_by, host, 1) = 0;
         *RBI_SHADOW(writer, host, RBI_WRITER_GRAIN) =
             *RBI_SHADOW(writer, address, RBI_WRITER_GRAIN);
     }
@@ -116,7 +116,7 @@ static void note_losses(const struct rbi_request *request, const struct rbi_byte
                         uint32_t record)
 {
     bool any = false;
-    size_t size = bytes->size, first = rbi_first_unlike(bytes->address, size, RBI_AHEAD, 0);
+    size_t size = bytes->size, first = rbi_first_unlike(bytes->address, size, RBI_NEWER, 0);
     struct rbi_acc_object object;
     /* Memory from mmap can be gone without a word. */
     if (first == size ||
@@ -140,7 +140,7 @@ static void note_losses(const struct rbi_request *request, const struct rbi_byte
                       rbi_record_after(record, request->origin, parting));
 }
 
-void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request,
+void rbi_pairs_unlink(rootball_device *device, const struct rbi_request *request,
                       const struct rbi_bytes *bytes)
 {
     struct rbi_origin left = request ? request->origin : (struct rbi_origin){0};
@@ -159,11 +159,11 @@ void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request
     else if (request && (request->flags & RBI_QUEUED))
         rbi_retire_later(bytes, record, left);
     else
-        rbi_twins_retire(bytes, record, left);
+        rbi_pairs_retire(bytes, record, left);
 }
 
 /* By now the memory may have been given out again. */
-void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left)
+void rbi_pairs_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left)
 {
     uint32_t retired = rbi_record_after(record, left, RBI_NOT_ASKED);
     for (uintptr_t address = bytes->address, end = address + bytes->size; address < end;) {

@@ -1,9 +1,10 @@
 /* The closer look at an access whose bytes are not in the expected state. */
 #include "base/loaded.h"
-#include "check/twins.h"
-
-#include "check/names.h"
-#include "check/undone.h"
+#include "check/overwritten.h"
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/queues.h"
+#include "check/report.h"
 #include "device/devices.h"
 
 #include <ctype.h>
@@ -58,7 +59,7 @@ static bool is_unchecked(uintptr_t address)
     return rbi_acc_kernel_owns(address) || !rbi_acc_is_running_kernel();
 }
 
-static void judge_in_kernel(struct rbi_job *kernel, struct rbi_access *access)
+static void judge_in_kernel(struct rbi_queued_work *kernel, struct rbi_access *access)
 {
     if (!(rbi_state_of(access->address) & RBI_LIVE) && !rbi_sim_contains(access->address, 1)) {
         if (!is_constant(access->address) || rbi_is_behind_host_pointer(access))
@@ -81,7 +82,7 @@ static void judge_in_kernel(struct rbi_job *kernel, struct rbi_access *access)
         return;
     }
     if (!report_at(RBI_FAULT_UNSET_ON_DEVICE, access, rbi_find_unset(access)) &&
-        !report_at(RBI_FAULT_UNDONE, access, rbi_find_undone(access)))
+        !report_at(RBI_FAULT_OVERWRITTEN, access, rbi_find_overwritten(access)))
         report_at(RBI_FAULT_STALE_ON_DEVICE, access, rbi_find_stale(access));
 }
 
@@ -93,9 +94,9 @@ static void judge_on_host(const struct rbi_access *access)
         rbi_note_store_to_sends(access);
         rbi_note_host_store(access);
     } else if (rbi_first_unlike(access->address, access->size, RBI_PENDING, 0) < access->size) {
-        if (!rbi_check_promised(access))
+        if (!rbi_check_unwaited(access))
             rbi_note_early_read(access);
-    } else if (!report_at(RBI_FAULT_UNDONE, access, rbi_find_undone(access)) &&
+    } else if (!report_at(RBI_FAULT_OVERWRITTEN, access, rbi_find_overwritten(access)) &&
                !report_at(RBI_FAULT_STALE_ON_HOST, access, rbi_find_stale(access))) {
         report_at(RBI_FAULT_UNSET_ON_HOST, access, rbi_find_unset(access));
     }
@@ -103,7 +104,7 @@ static void judge_on_host(const struct rbi_access *access)
 
 void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags)
 {
-    struct rbi_job *kernel = rbi_checked.kernel;
+    struct rbi_queued_work *kernel = rbi_checked.kernel;
     if (rbi_checked.own_work || !size || (kernel ? is_unchecked(address) : rbi_checked.verbs))
         return;
     struct rbi_access access = {caller, address, size, flags, (const uint8_t *)address};

@@ -1,6 +1,7 @@
 /* The functions that build.h has the linker wrap, in the program's own objects only. */
-#include "check/twins.h"
-
+#include "check/pairs.h"
+#include "check/queues.h"
+#include "check/report.h"
 #include "device/devices.h"
 
 #include <stdio.h>
@@ -228,7 +229,7 @@ RBI_SHARED void __wrap_acc_memcpy_to_device(void *to, void *from, size_t size)
     READS(from, size);
     check_device_side(RBI_CALLER, to, size, RBI_STORE);
     acc_memcpy_to_device(to, from, size);
-    rbi_twins_filled((uintptr_t)to, size);
+    rbi_pairs_filled((uintptr_t)to, size);
 }
 
 RBI_SHARED void __wrap_acc_memcpy_from_device(void *to, void *from, size_t size)
@@ -236,9 +237,9 @@ RBI_SHARED void __wrap_acc_memcpy_from_device(void *to, void *from, size_t size)
     check_device_side(RBI_CALLER, from, size, RBI_LOAD);
     WRITES(to, size);
     acc_memcpy_from_device(to, from, size);
-    uint32_t record = rbi_twin_record((uintptr_t)from);
+    uint32_t record = rbi_paired_record((uintptr_t)from);
     if (record && (uintptr_t)to + rbi_record(record)->delta == (uintptr_t)from)
-        rbi_twins_received((uintptr_t)to, (uintptr_t)from, size, (struct rbi_origin){0});
+        rbi_pairs_received((uintptr_t)to, (uintptr_t)from, size, (struct rbi_origin){0});
 }
 
 /* The runtime waits for the queue and copies at once, so no sim queue reports this. */
@@ -247,7 +248,7 @@ static void copy_within_device(const void *caller, void *to, void *from, size_t 
     check_device_side(caller, from, size, RBI_LOAD);
     check_device_side(caller, to, size, RBI_STORE);
     acc_memcpy_device_async(to, from, size, queue);
-    rbi_twins_filled((uintptr_t)to, size);
+    rbi_pairs_filled((uintptr_t)to, size);
 }
 
 RBI_SHARED void __wrap_acc_memcpy_device(void *to, void *from, size_t size)

@@ -2,10 +2,12 @@
  *
  * Freeing named data is no fault yet, since a delete may follow. Its bytes are marked, and the
  * verdict comes with a transfer or with the end of the program. */
-#include "check/twins.h"
-
-#include "check/names.h"
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/places.h"
 #include "check/races.h"
+#include "check/report.h"
+#include "check/verbs.h"
 #include "device/devices.h"
 
 #include <execinfo.h>
@@ -46,7 +48,7 @@ void rbi_lifetime_allocated(const void *block, size_t size, const void *caller)
     if (rbi_checked.own_work)
         return;
     *RBI_SHADOW(allocator, (uintptr_t)block, RBI_BLOCK_GRAIN) =
-        rbi_checked.kernel ? rbi_site_for(caller) : rbi_site_of_allocation(caller);
+        rbi_checked.kernel ? rbi_call_site_for(caller) : rbi_call_site_of_allocation(caller);
     if (rbi_checked.kernel)
         rbi_change_state((uintptr_t)block, size, UINT8_MAX, RBI_LIVE);
     if (rbi_checked.seeks_races)
@@ -73,12 +75,12 @@ static void note_deaths(uintptr_t start, size_t size, const void *caller)
 static void end_life(uintptr_t start, size_t size, const void *caller)
 {
     enum { OF_NO_TWIN = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_GONE | RBI_PENDING };
-    bool any_twin = false;
-    for (uint32_t map = 1; map < rbi_map_count() && !any_twin; map++) {
+    bool any_partner = false;
+    for (uint32_t map = 1; map < rbi_map_count() && !any_partner; map++) {
         size_t same = size;
-        any_twin = rbi_owner_of_run(map, start, &same) || same < size;
+        any_partner = rbi_owner_of_run(map, start, &same) || same < size;
     }
-    if (rbi_first_unlike(start, size, UINT8_MAX, 0) == size && !any_twin)
+    if (rbi_first_unlike(start, size, UINT8_MAX, 0) == size && !any_partner)
         return;
     note_deaths(start, size, caller);
     rbi_change_state(start, size, OF_NO_TWIN, 0);

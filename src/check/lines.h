@@ -2,7 +2,7 @@
 #ifndef ROOTBALL_CHECK_LINES_H
 #define ROOTBALL_CHECK_LINES_H
 
-#include "check/names.h"
+#include "check/places.h"
 
 #include <elfutils/libdwfl.h>
 

@@ -1,6 +1,8 @@
 /* Names a member. Shapes know only the pointers of a type, and not its name. But few structs of a
  * unit have the same size, and a member at this offset that the access's line mentions too. */
 #include "check/lines.h"
+#include "check/paths.h"
+#include "check/places.h"
 
 #include <ctype.h>
 #include <dwarf.h>

@@ -1,7 +1,9 @@
 /* MPI's sends read device memory at once, from no queue, so a kernel that fills their buffer must
  * have been waited for. build.h has the linker send them here. No MPI header is needed: every
  * argument is an integer or a pointer, whichever MPI it is, and is passed on as it came. */
-#include "check/twins.h"
+#include "check/pairs.h"
+#include "check/queues.h"
+#include "check/verbs.h"
 #include "device/devices.h"
 #include "runtime/openacc/include/openacc.h"
 

@@ -1,7 +1,6 @@
 /* What lies around an address that an access should not have used. */
-#include "check/names.h"
-
-#include "check/twins.h"
+#include "check/pairs.h"
+#include "check/paths.h"
 #include "device/devices.h"
 
 #include <sys/mman.h>
@@ -46,7 +45,7 @@ static bool continues_section(uintptr_t address, ptrdiff_t step)
     uintptr_t anchor = address;
     for (int left = RBI_SHADOW_PAGE; left && !(rbi_state_of(anchor) & RBI_LIVE); left--)
         anchor += (uintptr_t)step;
-    uint32_t record = rbi_twin_record(anchor);
+    uint32_t record = rbi_paired_record(anchor);
     uintptr_t delta = rbi_record(record)->delta;
     struct rbi_acc_object object;
     uint32_t old = rbi_owner(RBI_OWN_MAP, address);

@@ -1,6 +1,7 @@
 /* A queue that waits for another comes after all that the other held then, and after all that the
  * other had itself waited for. So each queue has a time for every other, as in a vector clock. The
  * host's waits need no record: sim runs work only when it is waited for. */
+#include "check/queues.h"
 #include "check/races.h"
 
 #include <pthread.h>
@@ -46,7 +47,7 @@ void rbi_note_queue_wait(rootball_device *device, int queue, int waiter)
     pthread_mutex_unlock(&lock);
 }
 
-void rbi_note_predecessors(struct rbi_job *kernel)
+void rbi_note_predecessors(struct rbi_queued_work *kernel)
 {
     pthread_mutex_lock(&lock);
     const struct queue *own = queue_for(kernel->device, kernel->work.queue);
@@ -57,7 +58,7 @@ void rbi_note_predecessors(struct rbi_job *kernel)
     pthread_mutex_unlock(&lock);
 }
 
-bool rbi_may_overlap(const struct rbi_past_kernel *past, const struct rbi_job *kernel)
+bool rbi_may_overlap(const struct rbi_past_kernel *past, const struct rbi_queued_work *kernel)
 {
     if (past->device != kernel->device || past->queue == kernel->work.queue ||
         past->ended < kernel->clock)

@@ -1,4 +1,6 @@
 /* Lines from the program's own debug information, through libdw. */
+#include "check/places.h"
+
 #include "check/lines.h"
 
 #include <dlfcn.h>

@@ -1,15 +1,18 @@
 /* Kernels and queued copies, and who came before whom.
  *
  * The sim device runs queued work only when it is waited for, so work with a missing wait is always
- * overtaken. Each job has a time on one clock. Whatever reads the device while earlier work is
+ * overtaken. Each has a time on one clock. Whatever reads the device while earlier work is
  * still queued leaves its time on those bytes, and if the earlier work then writes them, the reader
  * needed it. The host's reads of bytes that a queue is still to write leave their site instead, and
  * are faults if the values turn out to differ. */
-#include "check/twins.h"
+#include "check/queues.h"
 
-#include "check/names.h"
+#include "check/overwritten.h"
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/places.h"
 #include "check/races.h"
-#include "check/undone.h"
+#include "check/report.h"
 #include "device/devices.h"
 #include "runtime/openacc/include/openacc.h"
 
@@ -28,7 +31,7 @@ struct retirement {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct rbi_job *queued; /* oldest first */
+static struct rbi_queued_work *oldest; /* of those that are queued */
 static struct retirement *retirements;
 static _Atomic uint32_t now, queued_count, newest_reader;
 static atomic_bool host_read_early;
@@ -49,7 +52,7 @@ bool rbi_has_queued_work(void)
 
 bool rbi_is_written_later(uintptr_t host)
 {
-    const struct rbi_job *kernel = rbi_checked.kernel;
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
     return kernel && kernel->work.queue != RBI_NO_QUEUE &&
            *RBI_SHADOW(written_at, host, RBI_OWNER_LINE) >= kernel->clock;
 }
@@ -59,7 +62,7 @@ static bool is_copy(const struct rbi_work *work, enum rbi_direction direction)
     return work->kind == RBI_WORK_COPY && work->direction == direction;
 }
 
-static bool is_between_twins(uintptr_t host, uintptr_t address)
+static bool is_within_pair(uintptr_t host, uintptr_t address)
 {
     return rbi_record(rbi_owner(RBI_OWN_MAP, address))->delta == address - host;
 }
@@ -93,19 +96,19 @@ void rbi_note_fetch(uintptr_t address, size_t size, const struct rbi_origin *ori
     stamp(address, size, clock);
 }
 
-static void check_overtaken(const struct rbi_job *job, struct rbi_access access)
+static void check_overtaken(const struct rbi_queued_work *queued, struct rbi_access access)
 {
     for (; access.size; access.address++, access.size--) {
         uint32_t clock = *RBI_SHADOW(taken, access.address, 1);
         const struct reader *reader = &readers[clock % READERS];
-        if (clock <= job->clock)
+        if (clock <= queued->clock)
             continue;
-        struct rbi_fault fault = {.kind = RBI_FAULT_OVERTAKEN, .access = access, .job = job};
+        struct rbi_fault fault = {.kind = RBI_FAULT_OVERTAKEN, .access = access, .queued = queued};
         if (reader->clock == clock)
             fault.reader = reader->origin;
         if (!fault.reader.text)
             fault.reader_caller =
-                rbi_site_address(*RBI_SHADOW(allocator, access.address, RBI_BLOCK_GRAIN));
+                rbi_call_site_address(*RBI_SHADOW(allocator, access.address, RBI_BLOCK_GRAIN));
         rbi_report(&fault);
         return;
     }
@@ -114,7 +117,7 @@ static void check_overtaken(const struct rbi_job *job, struct rbi_access access)
 /* Device memory has no use for `allocator`, so that holds a reading kernel's site. */
 void rbi_note_kernel_access(const struct rbi_access *access)
 {
-    const struct rbi_job *kernel = rbi_checked.kernel;
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
     if ((access->flags & RBI_ATOMIC) || !rbi_sim_contains(access->address, access->size))
         return;
     if (access->flags & RBI_STORE) {
@@ -122,13 +125,15 @@ void rbi_note_kernel_access(const struct rbi_access *access)
             check_overtaken(kernel, *access);
     } else if (kernel->overtakes) {
         stamp(access->address, access->size, kernel->clock);
-        *RBI_SHADOW(allocator, access->address, RBI_BLOCK_GRAIN) = rbi_site_for(access->caller);
+        *RBI_SHADOW(allocator, access->address, RBI_BLOCK_GRAIN) =
+            rbi_call_site_for(access->caller);
     }
 }
 
 void rbi_note_early_read(const struct rbi_access *access)
 {
-    uint32_t mark = rbi_site_for(access->caller) | (uint32_t)RBI_MIN(access->size, UINT8_MAX) << 16;
+    uint32_t mark = rbi_call_site_for(access->caller) | (uint32_t)RBI_MIN(access->size, UINT8_MAX)
+                                                            << 16;
     host_read_early = true;
     for (uintptr_t host = access->address; host < access->address + access->size; host++)
         if (rbi_state_of(host) & RBI_PENDING)
@@ -136,13 +141,13 @@ void rbi_note_early_read(const struct rbi_access *access)
 }
 
 /* Before a copy to the host. If it never runs, nobody knows what it would have brought. */
-static void check_early_reads(const struct rbi_job *job, bool runs)
+static void check_early_reads(const struct rbi_queued_work *queued, bool runs)
 {
-    const struct rbi_piece *piece = &job->work.piece;
+    const struct rbi_piece *piece = &queued->work.piece;
     for (size_t at = 0, step; host_read_early && at < piece->size; at += step) {
         uintptr_t host = piece->to + at;
         uint32_t mark = *RBI_SHADOW(taken, host, 1), size = mark >> 16;
-        mark = mark & RBI_PROMISED ? 0 : mark;
+        mark = mark & RBI_UNWAITED ? 0 : mark;
         step = mark ? RBI_MIN(size <= sizeof(double) ? size : 1, piece->size - at) : 1;
         if (!mark)
             continue;
@@ -150,28 +155,30 @@ static void check_early_reads(const struct rbi_job *job, bool runs)
         if (!runs || memcmp((const void *)host, (const void *)(piece->from + at), step) != 0)
             rbi_report(&(struct rbi_fault){
                 .kind = RBI_FAULT_EARLY_READ,
-                .access = {rbi_site_address((rbi_site)mark), host, size, RBI_LOAD, NULL},
-                .job = job});
+                .access = {rbi_call_site_address((rbi_call_site)mark), host, size, RBI_LOAD, NULL},
+                .queued = queued});
     }
 }
 
-/* ---- Jobs ---- */
+/* ---- Submitting and running ---- */
 
-static struct rbi_job *describe(const struct rbi_work *work)
+static struct rbi_queued_work *describe(const struct rbi_work *work)
 {
     const struct rbi_acc_launch *launch = rbi_checked.launch;
     const struct rootball_acc_directive *construct = launch ? launch->construct : NULL;
     size_t roots = construct && work->kind == RBI_WORK_KERNEL ? construct->item_count : 0;
-    struct rbi_job *job = rbi_check_allocate(sizeof *job + roots * sizeof *job->roots);
-    job->work = *work;
-    job->device = launch ? launch->device : NULL;
+    struct rbi_queued_work *queued =
+        rbi_check_allocate(sizeof *queued + roots * sizeof *queued->roots);
+    queued->work = *work;
+    queued->device = launch ? launch->device : NULL;
     if (construct)
-        job->origin = (struct rbi_origin){NULL, construct->file, construct->line};
+        queued->origin = (struct rbi_origin){NULL, construct->file, construct->line};
     else if (rbi_checked.request)
-        job->origin = rbi_checked.request->origin;
-    for (; job->root_count < roots; job->root_count++)
-        job->roots[job->root_count] = rbi_root_of(construct, &construct->items[job->root_count]);
-    return job;
+        queued->origin = rbi_checked.request->origin;
+    for (; queued->root_count < roots; queued->root_count++)
+        queued->roots[queued->root_count] =
+            rbi_root_of(construct, &construct->items[queued->root_count]);
+    return queued;
 }
 
 /* Registered late, so that it runs before the destructors that take the kernels away. */
@@ -186,158 +193,159 @@ static void submitted(struct rbi_work *work)
     if (work->kind == RBI_WORK_COPY && work->queue == RBI_NO_QUEUE)
         return;
     rbi_checked.own_work++;
-    struct rbi_job *job = work->note = describe(work);
+    struct rbi_queued_work *queued = work->note = describe(work);
     if (work->kind == RBI_WORK_KERNEL)
-        rbi_note_predecessors(job);
+        rbi_note_predecessors(queued);
     pthread_mutex_lock(&lock);
-    job->clock = ++now;
+    queued->clock = ++now;
     if (work->queue != RBI_NO_QUEUE) {
-        DL_APPEND2(queued, job, previous, next);
+        DL_APPEND2(oldest, queued, previous, next);
         queued_count++;
     }
     pthread_mutex_unlock(&lock);
     rbi_checked.queued_fetch = is_copy(work, RBI_TO_HOST) && rbi_checked.verbs;
     if (is_copy(work, RBI_TO_HOST))
         rbi_change_state(work->piece.to, work->piece.size, 0, RBI_PENDING);
-    if (is_copy(work, RBI_TO_DEVICE) && is_between_twins(work->piece.from, work->piece.to))
-        rbi_watch_send(job);
+    if (is_copy(work, RBI_TO_DEVICE) && is_within_pair(work->piece.from, work->piece.to))
+        rbi_watch_send(queued);
     if (work->queue != RBI_NO_QUEUE)
         pthread_once(&once, watch_exit);
     rbi_checked.own_work--;
 }
 
-static void start_kernel(struct rbi_job *job, const struct rbi_work *work)
+static void start_kernel(struct rbi_queued_work *queued, const struct rbi_work *work)
 {
-    job->work = *work;
-    rbi_checked.kernel = job->device ? job : NULL;
+    queued->work = *work;
+    rbi_checked.kernel = queued->device ? queued : NULL;
     /* No byte is both, so every access gets the closer look. */
     rbi_checked.expected =
-        RBI_EACH_BYTE(job->overtakes || job->overtaken ? RBI_LIVE | RBI_GONE : RBI_LIVE);
-    if (job->origin.file)
-        rbi_start_races(job);
+        RBI_EACH_BYTE(queued->overtakes || queued->overtaken ? RBI_LIVE | RBI_GONE : RBI_LIVE);
+    if (queued->origin.file)
+        rbi_start_races(queued);
 }
 
-static void start_copy(struct rbi_job *job, const struct rbi_piece *piece)
+static void start_copy(struct rbi_queued_work *queued, const struct rbi_piece *piece)
 {
-    if (job->work.direction == RBI_TO_HOST) {
-        if (job->overtakes)
-            stamp(piece->from, piece->size, job->clock);
-        check_early_reads(job, true);
-        job->risks.has_news = rbi_note_results(piece->from, piece->size);
-        if (is_between_twins(piece->to, piece->from))
-            rbi_before_receive(&job->risks, piece->from, piece->size, false);
+    if (queued->work.direction == RBI_TO_HOST) {
+        if (queued->overtakes)
+            stamp(piece->from, piece->size, queued->clock);
+        check_early_reads(queued, true);
+        queued->risks.has_news = rbi_note_results(piece->from, piece->size);
+        if (is_within_pair(piece->to, piece->from))
+            rbi_before_receive(&queued->risks, piece->from, piece->size, false);
         return;
     }
-    rbi_end_send(job, true);
-    if (job->overtaken)
-        check_overtaken(job, (struct rbi_access){NULL, piece->to, piece->size, RBI_STORE, NULL});
-    if (is_between_twins(piece->from, piece->to))
-        rbi_before_send(&job->risks, piece->to, piece->size);
+    rbi_end_send(queued, true);
+    if (queued->overtaken)
+        check_overtaken(queued, (struct rbi_access){NULL, piece->to, piece->size, RBI_STORE, NULL});
+    if (is_within_pair(piece->from, piece->to))
+        rbi_before_send(&queued->risks, piece->to, piece->size);
 }
 
 static void starting(struct rbi_work *work)
 {
-    struct rbi_job *job = work->note;
+    struct rbi_queued_work *queued = work->note;
     const struct rbi_piece *piece = &work->piece;
-    if (!job && is_copy(work, RBI_TO_HOST) && !rbi_checked.verbs &&
+    if (!queued && is_copy(work, RBI_TO_HOST) && !rbi_checked.verbs &&
         memcmp((const void *)piece->to, (const void *)piece->from, piece->size) != 0)
         rbi_note_results(piece->from, piece->size);
-    if (!job)
+    if (!queued)
         return;
     rbi_checked.own_work++;
     pthread_mutex_lock(&lock);
-    job->overtakes = queued && queued->clock < job->clock;
-    job->overtaken = newest_reader > job->clock && work->queue != RBI_NO_QUEUE;
+    queued->overtakes = oldest && oldest->clock < queued->clock;
+    queued->overtaken = newest_reader > queued->clock && work->queue != RBI_NO_QUEUE;
     pthread_mutex_unlock(&lock);
-    if (job->overtakes && !is_copy(work, RBI_TO_DEVICE))
-        add_reader(job->clock,
-                   work->kind == RBI_WORK_COPY && !job->origin.text
-                       ? (struct rbi_origin){"its data", job->origin.file, job->origin.line}
-                       : job->origin);
+    if (queued->overtakes && !is_copy(work, RBI_TO_DEVICE))
+        add_reader(queued->clock,
+                   work->kind == RBI_WORK_COPY && !queued->origin.text
+                       ? (struct rbi_origin){"its data", queued->origin.file, queued->origin.line}
+                       : queued->origin);
     if (work->kind == RBI_WORK_KERNEL)
-        start_kernel(job, work);
+        start_kernel(queued, work);
     else
-        start_copy(job, piece);
+        start_copy(queued, piece);
     rbi_checked.own_work--;
 }
 
 void rbi_retire_later(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left)
 {
     pthread_mutex_lock(&lock);
-    if (queued) {
+    if (oldest) {
         struct retirement *retirement = rbi_check_allocate(sizeof *retirement);
         *retirement = (struct retirement){.clock = now, .record = record, *bytes, left};
         DL_APPEND(retirements, retirement);
     } else {
-        rbi_twins_retire(bytes, record, left);
+        rbi_pairs_retire(bytes, record, left);
     }
     pthread_mutex_unlock(&lock);
 }
 
-static void forget_job(struct rbi_work *work)
+static void forget_work(struct rbi_work *work)
 {
-    struct rbi_job *job = work->note;
-    if (is_copy(work, RBI_TO_HOST) && job)
+    struct rbi_queued_work *queued = work->note;
+    if (is_copy(work, RBI_TO_HOST) && queued)
         rbi_change_state(work->piece.to, work->piece.size, RBI_PENDING, 0);
-    if (job && work->queue != RBI_NO_QUEUE) {
+    if (queued && work->queue != RBI_NO_QUEUE) {
         pthread_mutex_lock(&lock);
-        DL_DELETE2(queued, job, previous, next);
+        DL_DELETE2(oldest, queued, previous, next);
         queued_count--;
-        while (retirements && (!queued || retirements->clock < queued->clock)) {
+        while (retirements && (!oldest || retirements->clock < oldest->clock)) {
             struct retirement *due = retirements;
             DL_DELETE(retirements, due);
-            rbi_twins_retire(&due->bytes, due->record, due->left);
+            rbi_pairs_retire(&due->bytes, due->record, due->left);
             free(due);
         }
         pthread_mutex_unlock(&lock);
     }
-    free(job);
+    free(queued);
 }
 
 /* The engine told of a queued send when it was submitted; the host may have written since. */
-static void finish_send(const struct rbi_job *job, const struct rbi_piece *piece)
+static void finish_send(const struct rbi_queued_work *queued, const struct rbi_piece *piece)
 {
-    uint32_t record = rbi_twin_record(piece->to);
-    if (!job || !record) {
-        rbi_twins_filled(piece->to, piece->size);
+    uint32_t record = rbi_paired_record(piece->to);
+    if (!queued || !record) {
+        rbi_pairs_filled(piece->to, piece->size);
         return;
     }
-    rbi_change_state(piece->to, piece->size, RBI_UNSET | RBI_AHEAD, RBI_SYNCED);
+    rbi_change_state(piece->to, piece->size, RBI_UNSET | RBI_NEWER, RBI_SYNCED);
     rbi_change_state(piece->to - rbi_record(record)->delta, piece->size, RBI_STALE, RBI_SYNCED);
 }
 
 static void finished(struct rbi_work *work)
 {
-    struct rbi_job *job = work->note;
+    struct rbi_queued_work *queued = work->note;
     const struct rbi_piece *piece = &work->piece;
     rbi_checked.own_work++;
     if (work->kind == RBI_WORK_KERNEL) {
-        if (job->origin.file)
+        if (queued->origin.file)
             rbi_finish_races();
         rbi_checked.kernel = NULL;
         rbi_checked.expected = 0;
     } else if (work->direction != RBI_TO_HOST) {
-        finish_send(job, piece);
-    } else if (job && is_between_twins(piece->to, piece->from)) {
-        rbi_twins_received(piece->to, piece->from, piece->size, job->origin);
+        finish_send(queued, piece);
+    } else if (queued && is_within_pair(piece->to, piece->from)) {
+        rbi_pairs_received(piece->to, piece->from, piece->size, queued->origin);
     } else {
         rbi_change_state(piece->to, piece->size, RBI_STALE | RBI_UNSET | RBI_GONE, 0);
     }
-    if (job)
-        rbi_after_copy(&job->risks, job->origin, false);
-    forget_job(work);
+    if (queued)
+        rbi_after_copy(&queued->risks, queued->origin, false);
+    forget_work(work);
     rbi_checked.own_work--;
 }
 
 bool rbi_find_overtaken(struct rbi_origin *origin, int *queue)
 {
-    const struct rbi_job *kernel = rbi_checked.kernel, *job;
+    const struct rbi_queued_work *kernel = rbi_checked.kernel, *queued;
     bool found = false;
     pthread_mutex_lock(&lock);
-    for (job = queued; kernel && job && job->clock < kernel->clock; job = job->next) {
-        if (!is_copy(&job->work, RBI_TO_HOST)) {
-            *origin = job->origin;
-            *queue = job->work.queue;
+    for (queued = oldest; kernel && queued && queued->clock < kernel->clock;
+         queued = queued->next) {
+        if (!is_copy(&queued->work, RBI_TO_HOST)) {
+            *origin = queued->origin;
+            *queue = queued->work.queue;
             found = true;
         }
     }
@@ -353,9 +361,9 @@ void rbi_settle_queues(void)
         return;
     bool receives = false;
     rbi_checked.own_work++;
-    for (const struct rbi_job *job = queued; job; job = job->next) {
-        if (is_copy(&job->work, RBI_TO_HOST)) {
-            check_early_reads(job, false);
+    for (const struct rbi_queued_work *queued = oldest; queued; queued = queued->next) {
+        if (is_copy(&queued->work, RBI_TO_HOST)) {
+            check_early_reads(queued, false);
             receives = true;
         }
     }
@@ -371,7 +379,7 @@ static void allocated(uintptr_t address, size_t size)
     struct rbi_record record;
     memset(&record, 0, sizeof record);
     rbi_checked.own_work++;
-    record.allocated = rbi_checked.launch ? 0 : rbi_site_for(rbi_program_caller());
+    record.allocated = rbi_checked.launch ? 0 : rbi_call_site_for(rbi_program_caller());
     rbi_set_owner(RBI_OWN_MAP, address, size, rbi_record_for(&record));
     rbi_change_state(address, size, UINT8_MAX, RBI_LIVE | RBI_UNSET);
     rbi_checked.own_work--;

@@ -15,6 +15,8 @@
 
 #include "base/directory.h"
 #include "base/vector.h"
+#include "check/queues.h"
+#include "check/report.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -34,7 +36,7 @@ enum store_flag { ATOMIC = 1, UNCHANGED = 2, UPDATE = 4, REREAD = 8 };
 /* For the accesses that start at one byte. */
 struct cell {
     uint32_t stored, loaded; /* times; 0 is never */
-    rbi_site storer, loader;
+    rbi_call_site storer, loader;
     uint32_t flags; /* of the store */
 };
 
@@ -140,7 +142,7 @@ static enum rbi_use use_of_store(unsigned flags)
     return flags & UPDATE ? RBI_USE_UPDATE : flags & REREAD ? RBI_USE_TEMPORARY : RBI_USE_WRITE;
 }
 
-static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time, rbi_site site,
+static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time, rbi_call_site site,
                       enum rbi_use earlier_use)
 {
     if (found.fault.access.size && found.fault.access.address == access.address)
@@ -148,12 +150,12 @@ static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time,
     report_found();
     struct rbi_race *race = &found.race;
     const struct level *level = parallel_level(time);
-    *race = (struct rbi_race){.first = {rbi_site_address(site), earlier_use, 0},
+    *race = (struct rbi_race){.first = {rbi_call_site_address(site), earlier_use, 0},
                               .second = {access.caller, use, 0},
                               .rival = level ? NULL : rival_at(time)};
     found.fault = (struct rbi_fault){.kind = level ? RBI_FAULT_RACE : RBI_FAULT_QUEUE_RACE,
                                      .access = access,
-                                     .job = rbi_checked.kernel,
+                                     .queued = rbi_checked.kernel,
                                      .race = race};
     if (!level)
         return;
@@ -166,9 +168,9 @@ static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time,
         race->loop = depth > 1 && loop_of_site[site] == levels[1].caller ? levels[1].caller : NULL;
 }
 
-static rbi_site site_of(const void *caller)
+static rbi_call_site site_of(const void *caller)
 {
-    const rbi_site site = rbi_site_for(caller);
+    const rbi_call_site site = rbi_call_site_for(caller);
     if (depth && levels->is_gangs)
         loop_of_site[site] = depth > 1 ? levels[1].caller : NULL;
     return site;
@@ -226,7 +228,7 @@ static bool races_with_load(const struct cell *cell)
     return rival && rival->clock < running->clock;
 }
 
-static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi_site site)
+static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi_call_site site)
 {
     struct cell *cell = cell_of(part->address);
     const bool follows_rival = is_parallel(cell->stored);
@@ -252,7 +254,7 @@ static void judge_store(void)
                          memcmp(store.before, (const void *)access.address, access.size) == 0;
     const unsigned flags = (is_same ? UNCHANGED : 0U) | (access.flags & RBI_ATOMIC ? ATOMIC : 0U) |
                            (was_just_loaded(access.address) ? UPDATE : 0U);
-    const rbi_site site = site_of(access.caller);
+    const rbi_call_site site = site_of(access.caller);
     if (found.fault.access.size && found.fault.access.address == access.address &&
         found.race.second.use == RBI_USE_READ)
         found.race.second =
@@ -371,7 +373,7 @@ static void restart_clock(void)
     past_count = 0;
 }
 
-void rbi_start_races(const struct rbi_job *kernel)
+void rbi_start_races(const struct rbi_queued_work *kernel)
 {
     pthread_mutex_lock(&lock);
     if (now > UINT32_MAX / 2)

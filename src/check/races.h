@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_CHECK_RACES_H
 #define ROOTBALL_CHECK_RACES_H
 
-#include "check/check.h"
+#include "check/queues.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -42,7 +42,7 @@ struct rbi_past_kernel {
 /* ---- races.c ---- */
 
 /* Around each kernel. Only one runs at a time. */
-void rbi_start_races(const struct rbi_job *kernel);
+void rbi_start_races(const struct rbi_queued_work *kernel);
 void rbi_finish_races(void);
 
 /* Memory that the running kernel has just allocated. Call it before a free too, with any size. */
@@ -53,10 +53,10 @@ void rbi_forget_races(uintptr_t start, size_t size);
 void rbi_note_queue_wait(rootball_device *device, int queue, int waiter);
 
 /* As a kernel is launched. */
-void rbi_note_predecessors(struct rbi_job *kernel);
+void rbi_note_predecessors(struct rbi_queued_work *kernel);
 
 /* Whether a GPU could run these two at the same time. */
-bool rbi_may_overlap(const struct rbi_past_kernel *past, const struct rbi_job *kernel);
+bool rbi_may_overlap(const struct rbi_past_kernel *past, const struct rbi_queued_work *kernel);
 
 #pragma GCC visibility pop
 

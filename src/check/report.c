@@ -2,9 +2,14 @@
  *
  * A repeat is recognised at once by its instruction and data. An unrolled loop has several
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
-#include "check/names.h"
+#include "check/report.h"
+
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/places.h"
 #include "check/races.h"
-#include "check/twins.h"
+#include "check/verbs.h"
+#include "insight/insight.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

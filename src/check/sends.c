@@ -1,7 +1,8 @@
 /* Host stores to data that a queue is still to send. The device may get either value, so this is a
- * fault if they differ. A store is seen before it happens: its job keeps a digest of the old bytes,
- * and compares at the next store, or when the copy runs. */
-#include "check/check.h"
+ * fault if they differ. A store is seen before it happens: its copy keeps a digest of the old
+ * bytes, and compares at the next store, or when the copy runs. */
+#include "check/queues.h"
+#include "check/report.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -46,17 +47,17 @@ static bool may_be_queued(uintptr_t start, uintptr_t end)
     return false;
 }
 
-void rbi_watch_send(struct rbi_job *job)
+void rbi_watch_send(struct rbi_queued_work *queued)
 {
     const struct rbi_request *request = rbi_checked.request;
     /* In a single struct, the host may well count its steps in a member that no kernel reads. */
     if (!request || (request->count == 1 && request->size > sizeof(double)))
         return;
-    job->send = rbi_check_allocate(sizeof *job->send);
-    job->send->bytes = (struct rbi_extent){job->work.piece.from, job->work.piece.size};
-    count_lines(job->send->bytes, 1);
+    queued->send = rbi_check_allocate(sizeof *queued->send);
+    queued->send->bytes = (struct rbi_extent){queued->work.piece.from, queued->work.piece.size};
+    count_lines(queued->send->bytes, 1);
     pthread_mutex_lock(&lock);
-    DL_APPEND(sends, job->send);
+    DL_APPEND(sends, queued->send);
     pthread_mutex_unlock(&lock);
 }
 
@@ -79,9 +80,9 @@ void rbi_note_store_to_sends(const struct rbi_access *access)
     pthread_mutex_unlock(&lock);
 }
 
-void rbi_end_send(struct rbi_job *job, bool runs)
+void rbi_end_send(struct rbi_queued_work *queued, bool runs)
 {
-    struct rbi_send *send = job->send;
+    struct rbi_send *send = queued->send;
     if (!send)
         return;
     pthread_mutex_lock(&lock);
@@ -89,8 +90,8 @@ void rbi_end_send(struct rbi_job *job, bool runs)
     pthread_mutex_unlock(&lock);
     count_lines(send->bytes, -1);
     if (runs && is_changed(send))
-        rbi_report(
-            &(struct rbi_fault){.kind = RBI_FAULT_EARLY_WRITE, .access = send->store, .job = job});
+        rbi_report(&(struct rbi_fault){
+            .kind = RBI_FAULT_EARLY_WRITE, .access = send->store, .queued = queued});
     free(send);
-    job->send = NULL;
+    queued->send = NULL;
 }

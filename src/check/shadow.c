@@ -182,7 +182,7 @@ uint32_t rbi_owner_of_run(uint32_t map, uintptr_t start, size_t *size)
 
 /* ---- Sites ---- */
 
-rbi_site rbi_site_for(const void *return_address)
+rbi_call_site rbi_call_site_for(const void *return_address)
 {
     size_t slot = (uintptr_t)return_address * UINT64_C(0x9e3779b97f4a7c15) >> 48;
     for (int probes = SITE_PROBES; return_address && probes--; slot = (slot + 1) % SITES) {
@@ -192,12 +192,12 @@ rbi_site rbi_site_for(const void *return_address)
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             held = return_address;
         if (held == return_address)
-            return (rbi_site)slot;
+            return (rbi_call_site)slot;
     }
     return 0;
 }
 
-const void *rbi_site_address(rbi_site site)
+const void *rbi_call_site_address(rbi_call_site site)
 {
     return sites[site];
 }

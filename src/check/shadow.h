@@ -1,7 +1,7 @@
 /* What the checker knows of each byte, on the host and on the sim devices alike.
  *
  * A byte's state says at a glance whether an access needs a closer look. Its owner, a record that
- * many bytes share, leads to its twin on the other side and to the directives that explain it.
+ * many bytes share, leads to its partner on the other side and to the directives that explain it.
  * All of this lies in address space that costs memory only where it is touched. Reading takes no
  * lock, and nothing here calls malloc except rbi_record_for. */
 #ifndef ROOTBALL_CHECK_SHADOW_H
@@ -10,17 +10,17 @@
 #include "base/directory.h"
 
 enum rbi_state {
-    RBI_LIVE = 1,       /* a kernel may touch it, and the host may not */
-    RBI_STALE = 2,      /* its twin was written since they were last the same */
-    RBI_UNSET = 4,      /* never written on the device; on the host, a copy of such a byte */
-    RBI_SYNCED = 8,     /* a store must make its twin stale */
-    RBI_PENDING = 16,   /* host: a queue is still to write it */
-    RBI_UNDONE = 16,    /* device: a copy overwrote its newer value, or its twin's */
-    RBI_AHEAD = 32,     /* device: it made its twin stale */
-    RBI_ROOT = 32,      /* host: the first byte of a named entry */
-    RBI_GONE = 64,      /* device: released; host: its newer value was released or overwritten */
-    RBI_FREED = 128,    /* host: freed or out of scope, while it has a twin */
-    RBI_CONTESTED = 128 /* device: both sides wrote it since they were last the same */
+    RBI_LIVE = 1,         /* a kernel may touch it, and the host may not */
+    RBI_STALE = 2,        /* its partner was written since they were last the same */
+    RBI_UNSET = 4,        /* never written on the device; on the host, a copy of such a byte */
+    RBI_SYNCED = 8,       /* a store must make its partner stale */
+    RBI_PENDING = 16,     /* host: a queue is still to write it */
+    RBI_OVERWRITTEN = 16, /* device: a copy overwrote its newer value, or its partner's */
+    RBI_NEWER = 32,       /* device: it made its partner stale */
+    RBI_ROOT = 32,        /* host: the first byte of a named entry */
+    RBI_GONE = 64,        /* device: released; host: its newer value was released or overwritten */
+    RBI_FREED = 128,      /* host: freed or out of scope, while it has a partner */
+    RBI_CONTESTED = 128   /* device: both sides wrote it since they were last the same */
 };
 
 enum {
@@ -38,15 +38,15 @@ enum {
 };
 
 /* A place in the program's code, as a small number; 0 is unknown. */
-typedef uint16_t rbi_site;
+typedef uint16_t rbi_call_site;
 
 struct rbi_chunk {
     uint8_t state[RBI_CHUNK + RBI_OWNER_LINE]; /* a wide access may overhang */
-    uint8_t seen[RBI_CHUNK];                   /* the byte's value when either twin became stale */
-    uint32_t taken[RBI_CHUNK];                 /* who read it too early: see queues.c */
-    uint16_t undone_by[RBI_CHUNK];             /* host, with RBI_GONE: see undone.c */
-    rbi_site writer[RBI_CHUNK / RBI_WRITER_GRAIN];
-    rbi_site allocator[RBI_CHUNK / RBI_BLOCK_GRAIN];
+    uint8_t seen[RBI_CHUNK];            /* the byte's value when either partner became stale */
+    uint32_t taken[RBI_CHUNK];          /* who read it too early: see queues.c */
+    uint16_t overwritten_by[RBI_CHUNK]; /* host, with RBI_GONE: see overwritten.c */
+    rbi_call_site writer[RBI_CHUNK / RBI_WRITER_GRAIN];
+    rbi_call_site allocator[RBI_CHUNK / RBI_BLOCK_GRAIN];
     uint32_t written_at[RBI_CHUNK / RBI_OWNER_LINE]; /* on the queues' clock */
     int32_t sends[RBI_CHUNK / RBI_OWNER_LINE];       /* host: queued copies that read the line */
     uint32_t owners[RBI_MAPS][RBI_CHUNK / RBI_OWNER_LINE];
@@ -102,9 +102,9 @@ struct rbi_record {
     uintptr_t delta;         /* device address less host address */
     struct rbi_origin entered, left;
     uint32_t map;
-    rbi_site allocated; /* of the program's own device memory */
-    bool mapped;        /* the device memory outlives the entry */
-    bool is_shallow;    /* it was entered as bytes, whatever pointers it holds */
+    rbi_call_site allocated; /* of the program's own device memory */
+    bool mapped;             /* the device memory outlives the entry */
+    bool is_shallow;         /* it was entered as bytes, whatever pointers it holds */
     enum rbi_left_behind parting;
 };
 
@@ -122,8 +122,8 @@ static inline uint32_t rbi_owner(uint32_t map, uintptr_t address)
     return rbi_owner_of_run(map, address, &(size_t){1});
 }
 
-rbi_site rbi_site_for(const void *return_address);
-const void *rbi_site_address(rbi_site site);
+rbi_call_site rbi_call_site_for(const void *return_address);
+const void *rbi_call_site_address(rbi_call_site site);
 
 /* Ends the program for lack of memory; the second does so only if it must. */
 _Noreturn void rbi_check_run_out(void);

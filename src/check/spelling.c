@@ -1,6 +1,7 @@
 /* Names as the program writes them. A fix is typed at some line, so its names must be those that
  * are known there, which need not be those of the directive that entered the data. */
-#include "check/names.h"
+#include "check/paths.h"
+#include "check/places.h"
 
 #include <ctype.h>
 #include <dlfcn.h>

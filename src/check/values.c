@@ -2,14 +2,15 @@
  * the reader's has not, and the two differ. So a store of the same value is harmless, and so is one
  * by a library that the checker cannot see into. In the same way a byte is unset only while it
  * still holds the sim device's poison. */
-#include "check/twins.h"
-
-#include "check/undone.h"
+#include "check/overwritten.h"
+#include "check/pairs.h"
+#include "check/queues.h"
 #include "device/devices.h"
 
 #include <string.h>
 
-/* A pointer is the same on both sides if it leads to twins, or to device memory that has none. */
+/* A pointer is the same on both sides if it leads to partners, or to device memory that has none.
+ */
 static bool are_alike(const uint8_t *on_host, const uint8_t *on_device, size_t size)
 {
     uintptr_t host, address;
@@ -21,7 +22,7 @@ static bool are_alike(const uint8_t *on_host, const uint8_t *on_device, size_t s
     memcpy(&address, on_device, RBI_WORD);
     if (!rbi_sim_contains(address, 1) || rbi_sim_contains(host, 1))
         return false;
-    uint32_t record = rbi_twin_record(address), before = rbi_twin_record(address - 1);
+    uint32_t record = rbi_paired_record(address), before = rbi_paired_record(address - 1);
     if (before && host + rbi_record(before)->delta == address)
         return true;
     return record ? host + rbi_record(record)->delta == address
@@ -50,9 +51,9 @@ bool rbi_is_newer_on_host(struct rbi_pair word, const uint8_t *on_device)
 bool rbi_is_newer_on_device(struct rbi_pair word)
 {
     const uint8_t *on_device = (const uint8_t *)word.address, *states = RBI_STATE(word.address);
-    bool is_newer = rbi_has_changed(word.address, on_device, word.size, states, RBI_AHEAD);
+    bool is_newer = rbi_has_changed(word.address, on_device, word.size, states, RBI_NEWER);
     for (size_t i = 0; i < word.size; i++)
-        is_newer |= (states[i] & RBI_AHEAD) && (states[i] & RBI_CONTESTED);
+        is_newer |= (states[i] & RBI_NEWER) && (states[i] & RBI_CONTESTED);
     return is_newer && !are_alike((const uint8_t *)word.host, on_device, word.size);
 }
 
@@ -68,7 +69,7 @@ static bool is_stale_on_host(uintptr_t host, size_t size)
     if (rbi_has_changed(host, (const uint8_t *)host, size, RBI_STATE(host), RBI_STALE | RBI_GONE))
         return false;
     for (size_t i = 0; i < size; i++)
-        if ((rbi_state_of(host + i) & RBI_GONE) && !rbi_undoing_at(host + i))
+        if ((rbi_state_of(host + i) & RBI_GONE) && !rbi_overwrite_at(host + i))
             return true;
     for (uint32_t map = 1; map < rbi_map_count(); map++) {
         struct rbi_pair word = rbi_pair_at_host(map, host, size);

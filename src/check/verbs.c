@@ -1,10 +1,14 @@
 /* Follows the engine and the wrapper's runtime: what moves where, and what the program asked. */
-#include "check/twins.h"
+#include "check/verbs.h"
 
 #include "base/loaded.h"
-#include "check/names.h"
+#include "check/overwritten.h"
+#include "check/pairs.h"
+#include "check/paths.h"
+#include "check/places.h"
+#include "check/queues.h"
 #include "check/races.h"
-#include "check/undone.h"
+#include "check/report.h"
 #include "device/devices.h"
 #include "halo/kernel.h"
 
@@ -127,18 +131,18 @@ static void on_bytes(rootball_device *device, const struct rbi_request *request,
     if (bytes->event == RBI_PLACED)
         rbi_bounds_placed(bytes);
     if (bytes->event == RBI_PLACED || bytes->event == RBI_MOVED) {
-        rbi_twins_link(device, request, bytes);
+        rbi_pairs_link(device, request, bytes);
     } else if (bytes->event == RBI_SENT) {
         if (request)
             rbi_before_send(&risks, bytes->address, bytes->size);
-        rbi_twins_sent(bytes->host, bytes->address, bytes->size);
+        rbi_pairs_sent(bytes->host, bytes->address, bytes->size);
     } else if (bytes->event == RBI_RELEASED) {
-        rbi_twins_unlink(device, request, bytes);
+        rbi_pairs_unlink(device, request, bytes);
     } else if (!is_queued) {
         if (request && (request->flags & RBI_QUEUED))
-            rbi_promise(bytes, request);
+            rbi_note_unwaited(bytes, request);
         risks.has_news |= rbi_note_results(bytes->address, bytes->size);
-        rbi_twins_received(bytes->host, bytes->address, bytes->size, origin);
+        rbi_pairs_received(bytes->host, bytes->address, bytes->size, origin);
         if (rbi_has_queued_work())
             rbi_note_fetch(bytes->address, bytes->size, &origin);
     }
@@ -164,7 +168,7 @@ static void note_entry(rootball_device *device, const struct rbi_request *reques
         if (rbi_find(device, request->host, size, 0, &address) != RBI_NAMED ||
             !rbi_sim_contains(address, size))
             return;
-        rbi_twins_adopt(device, request, address);
+        rbi_pairs_adopt(device, request, address);
     }
     rbi_change_state(host, 1, 0, RBI_ROOT);
 }
@@ -254,7 +258,7 @@ static void place_call(const void *caller, struct rbi_origin *origin)
 {
     static struct rbi_origin known[UINT16_MAX + 1];
     static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
-    const rbi_site site = rbi_site_for(caller);
+    const rbi_call_site site = rbi_call_site_for(caller);
     pthread_mutex_lock(&known_lock);
     if (site && !known[site].line)
         known[site] = rbi_origin_of(caller);
@@ -265,7 +269,7 @@ static void place_call(const void *caller, struct rbi_origin *origin)
 
 static void waited(rootball_device *device, int queue, int waiter)
 {
-    rbi_keep_promises(device, queue, waiter);
+    rbi_end_unwaited(device, queue, waiter);
     rbi_note_queue_wait(device, queue, waiter);
 }
 

@@ -1,10 +1,10 @@
-/* Addresses in the program's own words: paths for its data (names.c, nearby.c, members.c), lines
- * for its code (places.c). Except where it says otherwise, this is slow, and for one report at a
- * time. */
-#ifndef ROOTBALL_CHECK_NAMES_H
-#define ROOTBALL_CHECK_NAMES_H
+/* Data in the program's own words, such as grid->cells[17].flux. Except where it says otherwise,
+ * this is slow, and for one report at a time. */
+#ifndef ROOTBALL_CHECK_PATHS_H
+#define ROOTBALL_CHECK_PATHS_H
 
-#include "check/check.h"
+#include "check/access.h"
+#include "shape/trace.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -22,7 +22,7 @@ struct rbi_query {
     bool is_released;          /* prefers one that still leads to where the data was */
 };
 
-struct rbi_name {
+struct rbi_path {
     bool found;
     char pointer[RBI_PATH_MAX], element[RBI_PATH_MAX];
     char section[RBI_PATH_MAX]; /* the block, as a clause would have it */
@@ -39,7 +39,7 @@ struct rbi_name {
 };
 
 /* Without a path, `element` and `pointer` are the best words there are. */
-void rbi_find_name(const struct rbi_query *query, struct rbi_name *name);
+void rbi_find_path(const struct rbi_query *query, struct rbi_path *name);
 
 /* "rows", of "z[2].rows[1]". Returns the subscripts that follow it. */
 const char *rbi_last_member(const char *path, char member[RBI_PATH_MAX]);
@@ -53,6 +53,8 @@ bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
  * the first time for each site. */
 bool rbi_is_behind_host_pointer(const struct rbi_access *access);
 
+/* ---- nearby.c ---- */
+
 /* Whether a device byte that is not live was, and is not just beyond live ones. */
 bool rbi_was_released(uintptr_t address);
 
@@ -64,29 +66,6 @@ uintptr_t rbi_nearest_live(uintptr_t address);
 /* A system call. */
 bool rbi_is_readable(uintptr_t address);
 
-struct rbi_place {
-    char text[RBI_PATH_MAX]; /* "solve.c:45" */
-    bool is_own;             /* a line that is not in a system header */
-    bool in_system_code;     /* though it may have been inlined at such a line */
-    bool in_main;
-};
-
-struct rbi_place rbi_place_of(const void *return_address);
-struct rbi_place rbi_place_of_origin(const struct rbi_origin *origin);
-
-/* As rbi_place_of for a frame of the calling thread, or else its nearest caller that is the
- * program's own code. */
-struct rbi_place rbi_own_place(const void *return_address);
-
-/* Quick: the innermost return address of this thread outside Rootball and libgomp. */
-const void *rbi_program_caller(void);
-
-/* The text of the access's line, for the caller to free; NULL if it cannot be read. */
-char *rbi_source_of(const void *return_address);
-
-/* The same for a directive's line. `near` is code of the same build. */
-char *rbi_source_at(const struct rbi_origin *origin, const void *near);
-
 /* ---- spelling.c ---- */
 
 const char *rbi_find_word(const char *source, const char *word);
@@ -95,12 +74,6 @@ void rbi_spell_symbol(const char *symbol, char name[RBI_PATH_MAX]);
 /* A path as it is written at an access's line. False if that has neither its root nor its last
  * member; then it stays as it is. */
 bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX]);
-
-/* ---- callers.c ---- */
-
-/* Quick. The site is for the second function alone. */
-rbi_site rbi_site_of_allocation(const void *caller);
-struct rbi_place rbi_place_of_allocation(rbi_site site);
 
 /* ---- members.c ---- */
 

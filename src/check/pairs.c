@@ -1,14 +1,15 @@
-/* Finds twins, and follows the stores and transfers that part them and join them again. */
-#include "check/twins.h"
+/* Finds partners, and follows the stores and transfers that part them and join them again. */
+#include "check/pairs.h"
 
-#include "check/undone.h"
+#include "check/overwritten.h"
+#include "check/queues.h"
 #include "device/devices.h"
 
 #include <string.h>
 
 enum {
     HOST_NEWS = RBI_STALE | RBI_UNSET | RBI_GONE,
-    DIFFERENCES = RBI_STALE | RBI_AHEAD | RBI_CONTESTED
+    DIFFERENCES = RBI_STALE | RBI_NEWER | RBI_CONTESTED
 };
 
 static _Atomic uint32_t map_count = 1;
@@ -39,8 +40,8 @@ struct rbi_pair rbi_pair_at_device(uintptr_t address, size_t size)
     uint32_t number = rbi_owner_of_run(RBI_OWN_MAP, address, &size);
     const struct rbi_record *record = rbi_record(number);
     uintptr_t host = address - record->delta;
-    bool is_twin = record->map && rbi_owner_of_run(record->map, host, &size) == number;
-    return (struct rbi_pair){host, address, size, is_twin ? number : 0};
+    bool is_paired = record->map && rbi_owner_of_run(record->map, host, &size) == number;
+    return (struct rbi_pair){host, address, size, is_paired ? number : 0};
 }
 
 uint32_t rbi_host_record(uintptr_t host)
@@ -48,14 +49,14 @@ uint32_t rbi_host_record(uintptr_t host)
     uint32_t any = 0;
     for (uint32_t map = 1; map < map_count; map++) {
         uint32_t record = rbi_owner(map, host);
-        if (record && (rbi_state_of(host + rbi_record(record)->delta) & RBI_AHEAD))
+        if (record && (rbi_state_of(host + rbi_record(record)->delta) & RBI_NEWER))
             return record;
         any = any ? any : record;
     }
     return any;
 }
 
-uint32_t rbi_twin_record(uintptr_t address)
+uint32_t rbi_paired_record(uintptr_t address)
 {
     return rbi_pair_at_device(address, 1).record;
 }
@@ -64,9 +65,10 @@ uint32_t rbi_twin_record(uintptr_t address)
 
 static void note_writer(const struct rbi_access *access, uintptr_t start, size_t size)
 {
-    rbi_site site = rbi_site_for(access->caller);
-    rbi_site *last = RBI_SHADOW(writer, start + size - 1, RBI_WRITER_GRAIN);
-    for (rbi_site *writer = RBI_SHADOW(writer, start, RBI_WRITER_GRAIN); writer <= last; writer++)
+    rbi_call_site site = rbi_call_site_for(access->caller);
+    rbi_call_site *last = RBI_SHADOW(writer, start + size - 1, RBI_WRITER_GRAIN);
+    for (rbi_call_site *writer = RBI_SHADOW(writer, start, RBI_WRITER_GRAIN); writer <= last;
+         writer++)
         *writer = site;
 }
 
@@ -84,8 +86,8 @@ static void make_device_stale(struct rbi_pair pair)
     for (size_t i = 0; i < pair.size; i++) {
         if (states[i] & RBI_STALE)
             continue;
-        states[i] = (uint8_t)((states[i] & ~(RBI_AHEAD | RBI_UNDONE)) | RBI_STALE |
-                              (states[i] & RBI_AHEAD ? RBI_CONTESTED : 0));
+        states[i] = (uint8_t)((states[i] & ~(RBI_NEWER | RBI_OVERWRITTEN)) | RBI_STALE |
+                              (states[i] & RBI_NEWER ? RBI_CONTESTED : 0));
         seen[i] = ((const uint8_t *)pair.address)[i];
         seen_on_host[i] = ((const uint8_t *)pair.host)[i];
     }
@@ -116,12 +118,12 @@ static void make_host_stale(struct rbi_pair pair, const uint8_t *values, bool me
     uint8_t *host_states = RBI_STATE(pair.host), *seen_on_host = RBI_SHADOW(seen, pair.host, 1);
     const uint8_t *on_host = (const uint8_t *)pair.host;
     for (size_t i = 0; i < pair.size; i++) {
-        if ((states[i] & RBI_AHEAD) || (host_states[i] & RBI_FREED))
+        if ((states[i] & RBI_NEWER) || (host_states[i] & RBI_FREED))
             continue;
         bool contests = means_each_byte && (states[i] & RBI_STALE) && seen_on_host[i] != on_host[i];
-        unsigned settled = states[i] & RBI_UNDONE ? RBI_UNSET | RBI_GONE : RBI_UNSET;
+        unsigned settled = states[i] & RBI_OVERWRITTEN ? RBI_UNSET | RBI_GONE : RBI_UNSET;
         states[i] =
-            (uint8_t)((states[i] & ~RBI_CONTESTED) | RBI_AHEAD | (contests ? RBI_CONTESTED : 0));
+            (uint8_t)((states[i] & ~RBI_CONTESTED) | RBI_NEWER | (contests ? RBI_CONTESTED : 0));
         host_states[i] = (uint8_t)((host_states[i] & ~settled) | RBI_STALE);
         seen[i] = values[i];
         seen_on_host[i] = on_host[i];
@@ -142,27 +144,27 @@ void rbi_note_device_store(const struct rbi_access *access)
         }
         at += pair.size;
     }
-    rbi_change_state(access->address, access->size, RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_UNDONE,
-                     0);
+    rbi_change_state(access->address, access->size,
+                     RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_OVERWRITTEN, 0);
 }
 
 /* ---- Transfers ---- */
 
-void rbi_twins_sent(uintptr_t host, uintptr_t address, size_t size)
+void rbi_pairs_sent(uintptr_t host, uintptr_t address, size_t size)
 {
     rbi_change_state(address, size, DIFFERENCES | RBI_UNSET, RBI_SYNCED);
     rbi_change_state(host, size, RBI_STALE | RBI_GONE, RBI_SYNCED);
-    rbi_keep_undone(host, address, size);
+    rbi_keep_overwritten(host, address, size);
 }
 
-void rbi_twins_filled(uintptr_t address, size_t size)
+void rbi_pairs_filled(uintptr_t address, size_t size)
 {
     if (!rbi_sim_contains(address, size))
         return;
     for (uintptr_t end = address + size; address < end;) {
         struct rbi_pair pair = rbi_pair_at_device(address, end - address);
         if (pair.record)
-            rbi_twins_sent(pair.host, address, pair.size);
+            rbi_pairs_sent(pair.host, address, pair.size);
         else
             rbi_change_state(address, pair.size, RBI_UNSET, 0);
         address += pair.size;
@@ -180,12 +182,12 @@ uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_left
     return rbi_record_for(&record);
 }
 
-void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin)
+void rbi_pairs_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin)
 {
-    bool has_twin = rbi_twin_record(address);
-    rbi_change_state(address, size, DIFFERENCES, has_twin ? RBI_SYNCED : 0);
-    rbi_change_state(host, size, HOST_NEWS, has_twin ? RBI_SYNCED : 0);
-    rbi_keep_undone(host, address, size);
+    bool is_paired = rbi_paired_record(address);
+    rbi_change_state(address, size, DIFFERENCES, is_paired ? RBI_SYNCED : 0);
+    rbi_change_state(host, size, HOST_NEWS, is_paired ? RBI_SYNCED : 0);
+    rbi_keep_overwritten(host, address, size);
     uint32_t record = rbi_owner(RBI_OWN_MAP, address);
     size_t at = rbi_first_unlike(address, size, RBI_UNSET, 0);
     if (at == size || !rbi_record(record)->device)

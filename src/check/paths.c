@@ -1,9 +1,11 @@
 /* Finds the path to an address by tracing from roots: the running kernel's variables, then those of
  * recent directives, newest first, and last every named entry. A remembered root may have died
  * since, so the trace enters no block that cannot be read. */
-#include "check/names.h"
+#include "check/paths.h"
 
-#include "check/twins.h"
+#include "check/pairs.h"
+#include "check/places.h"
+#include "check/queues.h"
 #include "device/devices.h"
 
 #include <pthread.h>
@@ -21,7 +23,7 @@ struct remembered {
 
 struct search {
     const struct rbi_query *query;
-    struct rbi_name *name;
+    struct rbi_path *name;
     rootball_device *device;
     const struct rootball_acc_item *item;
     bool may_lock;
@@ -140,7 +142,7 @@ static void spell_this(char path[RBI_PATH_MAX])
 }
 
 /* An acc_ routine counts bytes, and a clause elements. */
-static void count_in_elements(const struct search *search, struct rbi_name *name)
+static void count_in_elements(const struct search *search, struct rbi_path *name)
 {
     const ptrdiff_t size = (ptrdiff_t)search->query->size;
     if (name->element_size != 1 || !is_scalar_size(search->query->size) || name->first % size ||
@@ -153,9 +155,9 @@ static void count_in_elements(const struct search *search, struct rbi_name *name
 
 static void describe(const struct search *search, const struct rbi_edge *edge, bool is_pointer)
 {
-    struct rbi_name *name = search->name;
+    struct rbi_path *name = search->name;
     *name =
-        (struct rbi_name){.found = true,
+        (struct rbi_path){.found = true,
                           .block = {edge->start, edge->size},
                           .first = edge->first,
                           .count = edge->count,
@@ -308,13 +310,13 @@ static bool search_entry(const struct rbi_entry *entry, void *context)
 
 static void search_kernel(struct search *search)
 {
-    const struct rbi_job *kernel = rbi_checked.kernel;
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
     search->may_lock = !kernel || rbi_table_is_free(kernel->device);
     for (size_t i = 0; kernel && i < kernel->root_count; i++)
         search_root(search, kernel->device, &kernel->roots[i]);
 }
 
-static void name_without_path(const struct rbi_query *query, struct rbi_name *name)
+static void name_without_path(const struct rbi_query *query, struct rbi_path *name)
 {
     struct rbi_acc_object object;
     const char *entered = rbi_record(rbi_host_record(query->anchor))->entered.text;
@@ -328,10 +330,10 @@ static void name_without_path(const struct rbi_query *query, struct rbi_name *na
     memcpy(name->section, name->pointer, RBI_PATH_MAX);
 }
 
-void rbi_find_name(const struct rbi_query *query, struct rbi_name *name)
+void rbi_find_path(const struct rbi_query *query, struct rbi_path *name)
 {
     struct search search = {.query = query, .name = name};
-    *name = (struct rbi_name){0};
+    *name = (struct rbi_path){0};
     search_kernel(&search);
     if (!search.rank)
         search_remembered(&search);
@@ -369,7 +371,7 @@ static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
 bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
                           char holder[RBI_PATH_MAX])
 {
-    const struct rbi_job *kernel = rbi_checked.kernel;
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
     struct null_search search = {rbi_source_of(return_address), path, holder};
     rootball_device *device = rbi_table_is_free(kernel->device) ? kernel->device : NULL;
     *path = *holder = '\0';
@@ -386,9 +388,9 @@ bool rbi_is_behind_host_pointer(const struct rbi_access *access)
 {
     enum { UNKNOWN, NO, YES };
     static _Atomic uint8_t verdicts[UINT16_MAX + 1];
-    _Atomic uint8_t *verdict = &verdicts[rbi_site_for(access->caller)];
+    _Atomic uint8_t *verdict = &verdicts[rbi_call_site_for(access->caller)];
     if (*verdict == UNKNOWN) {
-        struct rbi_name name = {0};
+        struct rbi_path name = {0};
         struct search search = {.query =
                                     &(struct rbi_query){access->address, access->address, SIZE_MAX,
                                                         .through_host_pointer = true},

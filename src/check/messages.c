@@ -1,44 +1,44 @@
-/* The lines that many reports have, and the choice of a story for each fault. */
-#include "check/story.h"
+/* The lines that many reports have, and the choice of a draft for each fault. */
+#include "check/messages.h"
 
 #include <stdio.h>
 #include <string.h>
 
-void rbi_name_story(struct rbi_story *story, uintptr_t anchor)
+void rbi_find_draft_path(struct rbi_draft *draft, uintptr_t anchor)
 {
-    const struct rbi_fault *fault = story->fault;
+    const struct rbi_fault *fault = draft->fault;
     size_t size = fault->access.flags & RBI_BULK ? SIZE_MAX : fault->access.size;
-    rbi_find_name(&(struct rbi_query){anchor, story->host, size, fault->access.caller,
+    rbi_find_path(&(struct rbi_query){anchor, draft->host, size, fault->access.caller,
                                       fault->kind == RBI_FAULT_HOST_MEMORY,
                                       fault->kind == RBI_FAULT_RELEASED},
-                  &story->name);
+                  &draft->path);
 }
 
-void rbi_start_on_device(struct rbi_story *story, uintptr_t anchor)
+void rbi_start_on_device(struct rbi_draft *draft, uintptr_t anchor)
 {
-    story->record = rbi_record(rbi_owner(RBI_OWN_MAP, anchor));
-    story->address = story->fault->access.address;
-    story->host = story->address - story->record->delta;
-    if (story->record->device)
-        rbi_name_story(story, anchor - story->record->delta);
+    draft->record = rbi_record(rbi_owner(RBI_OWN_MAP, anchor));
+    draft->address = draft->fault->access.address;
+    draft->host = draft->address - draft->record->delta;
+    if (draft->record->device)
+        rbi_find_draft_path(draft, anchor - draft->record->delta);
     else
-        (void)snprintf(story->name.element, RBI_PATH_MAX, "%s",
-                       story->record->allocated ? "memory from acc_malloc" : "device memory");
+        (void)snprintf(draft->path.element, RBI_PATH_MAX, "%s",
+                       draft->record->allocated ? "memory from acc_malloc" : "device memory");
 }
 
-void rbi_start_on_host(struct rbi_story *story)
+void rbi_start_on_host(struct rbi_draft *draft)
 {
-    story->host = story->fault->access.address;
-    uint32_t twin = rbi_host_record(story->host);
-    bool has_left = !twin || (rbi_state_of(story->host) & (RBI_GONE | RBI_UNSET));
-    story->record = rbi_record(has_left ? rbi_owner(RBI_OWN_MAP, story->host) : twin);
-    story->address = story->host + story->record->delta;
-    rbi_name_story(story, story->host);
+    draft->host = draft->fault->access.address;
+    uint32_t partner = rbi_host_record(draft->host);
+    bool has_left = !partner || (rbi_state_of(draft->host) & (RBI_GONE | RBI_UNSET));
+    draft->record = rbi_record(has_left ? rbi_owner(RBI_OWN_MAP, draft->host) : partner);
+    draft->address = draft->host + draft->record->delta;
+    rbi_find_draft_path(draft, draft->host);
 }
 
-void rbi_say_access(const struct rbi_story *story)
+void rbi_say_access(const struct rbi_draft *draft)
 {
-    SAY("%s: %s %s ", rbi_own_place(story->fault->access.caller).text, story->who, story->did);
+    SAY("%s: %s %s ", rbi_own_place(draft->fault->access.caller).text, draft->who, draft->did);
 }
 
 void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what)
@@ -51,7 +51,7 @@ void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char 
         return;
     }
     rbi_say(message, "\n  %s (%zu bytes) ", what, object.extent.size);
-    rbi_site site = *RBI_SHADOW(allocator, object.extent.start, RBI_BLOCK_GRAIN);
+    rbi_call_site site = *RBI_SHADOW(allocator, object.extent.start, RBI_BLOCK_GRAIN);
     struct rbi_place place = rbi_place_of_allocation(site);
     char name[RBI_PATH_MAX];
     rbi_spell_symbol(object.name ? object.name : "", name);
@@ -65,32 +65,33 @@ void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char 
         rbi_say(message, "is the %s variable %s", kinds[object.storage], name);
 }
 
-void rbi_say_origins(const struct rbi_story *story)
+void rbi_say_origins(const struct rbi_draft *draft)
 {
-    const struct rbi_record *record = story->record;
+    const struct rbi_record *record = draft->record;
     if (record->allocated)
-        SAY("\n  it was allocated at %s", rbi_place_of(rbi_site_address(record->allocated)).text);
+        SAY("\n  it was allocated at %s",
+            rbi_place_of(rbi_call_site_address(record->allocated)).text);
     if (!record->device)
         return;
-    if (rbi_acc_find_declared(story->host, NULL)) {
+    if (rbi_acc_find_declared(draft->host, NULL)) {
         SAY("\n  it is in a declare directive, so the device has a copy of its own");
         return;
     }
     struct rbi_acc_object object;
     uintptr_t start =
-        story->name.found && !story->name.is_pointer ? story->name.block.start : story->host;
+        draft->path.found && !draft->path.is_pointer ? draft->path.block.start : draft->host;
     if (rbi_acc_locate(rbi_acc_scope(), start, &object) && object.storage == RBI_ACC_HEAP)
-        rbi_say_allocation(story->message, start, "its block");
+        rbi_say_allocation(draft->message, start, "its block");
     SAY("\n  it was put on the device%s%s at %s", record->entered.text ? " with " : "",
         record->entered.text ? record->entered.text : "", AT(&record->entered));
 }
 
 const void *rbi_writer_of(uintptr_t written)
 {
-    return rbi_site_address(*RBI_SHADOW(writer, written, RBI_WRITER_GRAIN));
+    return rbi_call_site_address(*RBI_SHADOW(writer, written, RBI_WRITER_GRAIN));
 }
 
-void rbi_say_writer(const struct rbi_story *story, const char *who, uintptr_t written)
+void rbi_say_writer(const struct rbi_draft *draft, const char *who, uintptr_t written)
 {
     struct rbi_place place = rbi_place_of(rbi_writer_of(written));
     if (place.is_own)
@@ -103,7 +104,7 @@ const char *rbi_queue_words(int queue, char words[32])
     return words;
 }
 
-void rbi_say_wait(const struct rbi_story *story, int queue, const char *before)
+void rbi_say_wait(const struct rbi_draft *draft, int queue, const char *before)
 {
     if (queue < 0)
         SAY("\n  fix: put #pragma acc wait before %s", before);
@@ -111,10 +112,10 @@ void rbi_say_wait(const struct rbi_story *story, int queue, const char *before)
         SAY("\n  fix: put #pragma acc wait(%d) before %s", queue, before);
 }
 
-void rbi_say_shape(const struct rbi_story *story, ptrdiff_t first)
+void rbi_say_shape(const struct rbi_draft *draft, ptrdiff_t first)
 {
     char member[RBI_PATH_MAX];
-    const char *index = rbi_last_member(story->name.pointer, member);
+    const char *index = rbi_last_member(draft->path.pointer, member);
     SAY("#pragma acc shape(%s", member);
     for (; (index = strchr(index, '[')); index++)
         SAY("[0:rows]");
@@ -123,7 +124,7 @@ void rbi_say_shape(const struct rbi_story *story, ptrdiff_t first)
 
 void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
 {
-    static void (*const tellers[])(struct rbi_story *) = {
+    static void (*const tellers[])(struct rbi_draft *) = {
         [RBI_FAULT_HOST_MEMORY] = rbi_tell_host_memory,
         [RBI_FAULT_DEVICE_MEMORY] = rbi_tell_device_memory,
         [RBI_FAULT_OUTSIDE] = rbi_tell_outside,
@@ -132,18 +133,18 @@ void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
         [RBI_FAULT_UNSET_ON_HOST] = rbi_tell_unset_on_host,
         [RBI_FAULT_STALE_ON_DEVICE] = rbi_tell_stale_on_device,
         [RBI_FAULT_STALE_ON_HOST] = rbi_tell_stale_on_host,
-        [RBI_FAULT_UNDONE] = rbi_tell_undone,
+        [RBI_FAULT_OVERWRITTEN] = rbi_tell_overwritten,
         [RBI_FAULT_EARLY_READ] = rbi_tell_early_read,
         [RBI_FAULT_EARLY_WRITE] = rbi_tell_early_write,
         [RBI_FAULT_OVERTAKEN] = rbi_tell_overtaken,
         [RBI_FAULT_RACE] = rbi_tell_race,
         [RBI_FAULT_QUEUE_RACE] = rbi_tell_queue_race};
     bool is_copy = fault->kind == RBI_FAULT_OUTSIDE || fault->kind == RBI_FAULT_RELEASED;
-    struct rbi_story story = {.fault = fault,
+    struct rbi_draft draft = {.fault = fault,
                               .message = message,
                               .who = rbi_checked.kernel ? "a kernel"
                                      : is_copy          ? "acc_memcpy"
                                                         : "the host",
                               .did = fault->access.flags & RBI_STORE ? "wrote" : "read"};
-    tellers[fault->kind](&story);
+    tellers[fault->kind](&draft);
 }

@@ -1,6 +1,8 @@
 /* Reports of races. A fix other than running in order is offered only if both accesses show it. */
+#include "check/messages.h"
+
+#include "check/queues.h"
 #include "check/races.h"
-#include "check/story.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +12,12 @@ static const char *verb_of(enum rbi_use use)
     return use == RBI_USE_READ ? "read" : use == RBI_USE_UPDATE ? "updated" : "wrote";
 }
 
-static void say_headline(struct rbi_story *story, const char *other)
+static void say_headline(struct rbi_draft *draft, const char *other)
 {
-    const struct rbi_race *race = story->fault->race;
-    rbi_start_on_device(story, story->fault->access.address);
+    const struct rbi_race *race = draft->fault->race;
+    rbi_start_on_device(draft, draft->fault->access.address);
     SAY("%s: a race: a kernel %s %s, which %s %s", rbi_place_of(race->second.caller).text,
-        verb_of(race->second.use), story->name.element, other, verb_of(race->first.use));
+        verb_of(race->second.use), draft->path.element, other, verb_of(race->first.use));
 }
 
 enum update { OTHER, ADDS, MULTIPLIES, MASKS, KEEPS_LARGER, KEEPS_SMALLER };
@@ -68,9 +70,9 @@ static bool captures(const void *caller)
     return assignment;
 }
 
-static bool say_update_fix(const struct rbi_story *story)
+static bool say_update_fix(const struct rbi_draft *draft)
 {
-    const struct rbi_race *race = story->fault->race;
+    const struct rbi_race *race = draft->fault->race;
     const enum update update = update_at(race->second.caller);
     const struct rbi_place first = rbi_place_of(race->first.caller),
                            second = rbi_place_of(race->second.caller);
@@ -86,39 +88,39 @@ static bool say_update_fix(const struct rbi_story *story)
             is_one ? "" : " and ", is_one ? "" : first.text);
     if (update < KEEPS_LARGER)
         return true;
-    if (!race->loop || !story->name.found || story->name.where)
+    if (!race->loop || !draft->path.found || draft->path.where)
         return false;
     SAY("\n  fix: add reduction(%s:%s) to the directive at %s",
-        update == KEEPS_LARGER ? "max" : "min", story->name.section, rbi_place_of(race->loop).text);
+        update == KEEPS_LARGER ? "max" : "min", draft->path.section, rbi_place_of(race->loop).text);
     return true;
 }
 
-static void say_fix(const struct rbi_story *story)
+static void say_fix(const struct rbi_draft *draft)
 {
-    const struct rbi_race *race = story->fault->race;
+    const struct rbi_race *race = draft->fault->race;
     if (race->first.use == RBI_USE_UPDATE && race->second.use == RBI_USE_UPDATE &&
-        say_update_fix(story))
+        say_update_fix(draft))
         return;
     if (!race->loop)
         SAY("\n  fix: gangs do not wait for each other: leave out num_gangs at %s, or end the "
             "construct between the two",
-            AT(&story->fault->job->origin));
+            AT(&draft->fault->queued->origin));
     else if (race->first.use == RBI_USE_TEMPORARY && race->second.use == RBI_USE_WRITE &&
-             story->name.found && !story->name.where)
+             draft->path.found && !draft->path.where)
         SAY("\n  each writes it before it reads it"
             "\n  fix: add private(%s) to the directive at %s",
-            story->name.section, rbi_place_of(race->loop).text);
+            draft->path.section, rbi_place_of(race->loop).text);
     else
         SAY("\n  the result depends on their order"
             "\n  fix: make the loop at %s seq, or write to another array than is read",
             rbi_place_of(race->loop).text);
 }
 
-void rbi_tell_race(struct rbi_story *story)
+void rbi_tell_race(struct rbi_draft *draft)
 {
-    const struct rbi_race *race = story->fault->race;
+    const struct rbi_race *race = draft->fault->race;
     const char *unit = race->is_between_gangs ? "gang" : "iteration";
-    say_headline(story, race->loop ? "another iteration of a parallel loop" : "another gang");
+    say_headline(draft, race->loop ? "another iteration of a parallel loop" : "another gang");
     if (race->loop)
         SAY("\n  the loop is at %s", rbi_place_of(race->loop).text);
     if (race->has_gangs && !race->is_between_gangs)
@@ -128,22 +130,22 @@ void rbi_tell_race(struct rbi_story *story)
         SAY("\n  counting from 0, this is %s %u, and %s %u %s it at %s", unit,
             race->second.iteration, unit, race->first.iteration, verb_of(race->first.use),
             rbi_place_of(race->first.caller).text);
-    say_fix(story);
+    say_fix(draft);
 }
 
-void rbi_tell_queue_race(struct rbi_story *story)
+void rbi_tell_queue_race(struct rbi_draft *draft)
 {
-    const struct rbi_race *race = story->fault->race;
-    const struct rbi_job *own = story->fault->job;
+    const struct rbi_race *race = draft->fault->race;
+    const struct rbi_queued_work *own = draft->fault->queued;
     const struct rbi_past_kernel *rival = race->rival;
     const bool is_later = own->clock > rival->clock;
     const int queue = is_later ? rival->queue : own->work.queue;
     char words[32];
-    say_headline(story, "a kernel on another queue");
+    say_headline(draft, "a kernel on another queue");
     SAY("\n  the other %s it at %s", verb_of(race->first.use),
         rbi_place_of(race->first.caller).text);
     SAY("\n  the kernel from %s is on %s, and nothing makes the one from %s wait for it",
         AT(is_later ? &rival->origin : &own->origin), rbi_queue_words(queue, words),
         AT(is_later ? &own->origin : &rival->origin));
-    rbi_say_wait(story, queue, AT(is_later ? &own->origin : &rival->origin));
+    rbi_say_wait(draft, queue, AT(is_later ? &own->origin : &rival->origin));
 }

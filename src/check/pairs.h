@@ -1,21 +1,21 @@
-/* A host byte and its device copy are twins. The first store to either, after a transfer, makes the
- * other stale and remembers both values. */
-#ifndef ROOTBALL_CHECK_TWINS_H
-#define ROOTBALL_CHECK_TWINS_H
+/* A host byte and its device copy are partners. The first store to either, after a transfer, makes
+ * the other stale and remembers both values. */
+#ifndef ROOTBALL_CHECK_PAIRS_H
+#define ROOTBALL_CHECK_PAIRS_H
 
-#include "check/check.h"
+#include "check/access.h"
 
 #pragma GCC visibility push(hidden)
 
 enum { RBI_WORD = sizeof(uintptr_t) };
 
-/* ---- twins.c ---- */
+/* ---- pairs.c ---- */
 
 /* Bytes that have one record, and shadows in one piece on both sides. */
 struct rbi_pair {
     uintptr_t host, address;
     size_t size;
-    uint32_t record; /* 0 if they have no twins */
+    uint32_t record; /* 0 if they have no partners */
 };
 
 uint32_t rbi_map_of(rootball_device *device);
@@ -25,31 +25,31 @@ uint32_t rbi_map_count(void);
 struct rbi_pair rbi_pair_at_host(uint32_t map, uintptr_t host, size_t size);
 struct rbi_pair rbi_pair_at_device(uintptr_t address, size_t size);
 
-/* A host byte's record on any device, and a device byte's if its twin is still its own; or 0. */
+/* A host byte's record on any device, and a device byte's if its partner is still its own; or 0. */
 uint32_t rbi_host_record(uintptr_t host);
-uint32_t rbi_twin_record(uintptr_t address);
+uint32_t rbi_paired_record(uintptr_t address);
 
 /* The same record, with the directive that took its bytes off the device or copied them back. */
 uint32_t rbi_record_after(uint32_t number, struct rbi_origin left, enum rbi_left_behind parting);
 
-extern _Atomic bool rbi_host_has_stored; /* to a byte with a twin, ever */
+extern _Atomic bool rbi_host_has_stored; /* to a byte with a partner, ever */
 void rbi_note_host_store(const struct rbi_access *access);
 void rbi_note_device_store(const struct rbi_access *access);
 
-void rbi_twins_sent(uintptr_t host, uintptr_t address, size_t size);
-void rbi_twins_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin);
+void rbi_pairs_sent(uintptr_t host, uintptr_t address, size_t size);
+void rbi_pairs_received(uintptr_t host, uintptr_t address, size_t size, struct rbi_origin origin);
 
-/* Device bytes got values from somewhere other than their twins. */
-void rbi_twins_filled(uintptr_t address, size_t size);
+/* Device bytes got values from somewhere other than their partners. */
+void rbi_pairs_filled(uintptr_t address, size_t size);
 
 /* ---- entries.c ---- */
 
-void rbi_twins_link(rootball_device *device, const struct rbi_request *request,
+void rbi_pairs_link(rootball_device *device, const struct rbi_request *request,
                     const struct rbi_bytes *bytes);
-void rbi_twins_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address);
-void rbi_twins_unlink(rootball_device *device, const struct rbi_request *request,
+void rbi_pairs_adopt(rootball_device *device, const struct rbi_request *request, uintptr_t address);
+void rbi_pairs_unlink(rootball_device *device, const struct rbi_request *request,
                       const struct rbi_bytes *bytes);
-void rbi_twins_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
+void rbi_pairs_retire(const struct rbi_bytes *bytes, uint32_t record, struct rbi_origin left);
 
 /* ---- values.c ---- */
 

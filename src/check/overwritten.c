@@ -5,9 +5,10 @@
  * host's. Where a copy may be such a reset, the next reader decides. If that is the side that was
  * overwritten, the directive is meant, for good. If it is the other, it would have read stale data
  * without the copy too, and the copy went the wrong way. */
-#include "check/undone.h"
+#include "check/overwritten.h"
 
-#include "check/twins.h"
+#include "check/pairs.h"
+#include "check/queues.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ struct rbi_risk {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct known {
-    struct rbi_undoing undoing;
+    struct rbi_overwrite overwrite;
     _Atomic bool is_meant;
 } known[MOST_UNDOINGS + 1];
 static uint16_t known_count;
@@ -42,10 +43,11 @@ static bool has_any(uintptr_t start, size_t size, unsigned flag)
     return rbi_first_unlike(start, size, flag, 0) < size;
 }
 
-/* Bytes with no twins are libgomp's copy of a reduction's variable, or the program's own memory. */
+/* Bytes with no partners are libgomp's copy of a reduction's variable, or the program's own memory.
+ */
 bool rbi_note_results(uintptr_t address, size_t size)
 {
-    bool any = !rbi_twin_record(address) || has_any(address, size, RBI_AHEAD);
+    bool any = !rbi_paired_record(address) || has_any(address, size, RBI_NEWER);
     if (any)
         last_result = rbi_queue_clock();
     return any;
@@ -97,7 +99,7 @@ static bool has_news_for_device(struct rbi_pair pair)
 static struct rbi_risk *risk_to_device(struct rbi_pair pair)
 {
     struct rbi_risk *risk = NULL;
-    size_t first = rbi_first_unlike(pair.address, pair.size, RBI_AHEAD, 0);
+    size_t first = rbi_first_unlike(pair.address, pair.size, RBI_NEWER, 0);
     if (first == pair.size || is_refilled(pair.host, pair.size))
         return NULL;
     uint32_t newest = 0;
@@ -106,7 +108,7 @@ static struct rbi_risk *risk_to_device(struct rbi_pair pair)
         at += word.size;
         if (!rbi_is_newer_on_device(word))
             continue;
-        risk = add_word(risk, pair, word, RBI_AHEAD, RBI_AHEAD);
+        risk = add_word(risk, pair, word, RBI_NEWER, RBI_NEWER);
         newest = RBI_MAX(newest, *RBI_SHADOW(written_at, word.address, RBI_OWNER_LINE));
     }
     if (risk) {
@@ -218,21 +220,21 @@ static bool is_same_origin(const struct rbi_origin *a, const struct rbi_origin *
     return a->text == b->text && a->file == b->file && a->line == b->line;
 }
 
-static bool is_same_undoing(const struct rbi_undoing *a, const struct rbi_undoing *b)
+static bool is_same_overwrite(const struct rbi_overwrite *a, const struct rbi_overwrite *b)
 {
     return is_same_origin(&a->copy, &b->copy) && is_same_origin(&a->entered, &b->entered) &&
            a->direction == b->direction && a->is_inferred == b->is_inferred &&
            a->may_be_meant == b->may_be_meant;
 }
 
-static uint16_t number_of(const struct rbi_undoing *undoing)
+static uint16_t number_of(const struct rbi_overwrite *overwrite)
 {
     pthread_mutex_lock(&lock);
     uint16_t number = known_count;
-    while (number && !is_same_undoing(&known[number].undoing, undoing))
+    while (number && !is_same_overwrite(&known[number].overwrite, overwrite))
         number--;
     if (!number && known_count < MOST_UNDOINGS)
-        known[number = ++known_count].undoing = *undoing;
+        known[number = ++known_count].overwrite = *overwrite;
     pthread_mutex_unlock(&lock);
     return number;
 }
@@ -243,7 +245,7 @@ static void mark(const struct rbi_risk *risk, uint16_t number)
     const struct rbi_pair pair = risk->pair;
     const uint8_t *on_host = (const uint8_t *)pair.host;
     uint8_t *seen = RBI_SHADOW(seen, pair.address, 1);
-    bool is_present = rbi_twin_record(pair.address);
+    bool is_present = rbi_paired_record(pair.address);
     for (size_t i = 0; i < pair.size; i++) {
         uintptr_t host = pair.host + i, address = pair.address + i;
         if (!risk->lost[i] || (risk->direction == RBI_TO_HOST && on_host[i] != seen[i]))
@@ -251,12 +253,12 @@ static void mark(const struct rbi_risk *risk, uint16_t number)
         if (risk->direction == RBI_TO_DEVICE)
             *RBI_SHADOW(writer, host, RBI_WRITER_GRAIN) =
                 *RBI_SHADOW(writer, address, RBI_WRITER_GRAIN);
-        *RBI_SHADOW(undone_by, host, 1) = number;
+        *RBI_SHADOW(overwritten_by, host, 1) = number;
         *RBI_SHADOW(seen, host, 1) = on_host[i];
         *RBI_STATE(host) |= RBI_GONE;
         if (is_present) {
             seen[i] = on_host[i];
-            *RBI_STATE(address) |= RBI_UNDONE;
+            *RBI_STATE(address) |= RBI_OVERWRITTEN;
         }
     }
 }
@@ -266,7 +268,7 @@ void rbi_after_copy(struct rbi_risks *risks, struct rbi_origin origin, bool is_e
 {
     for (struct rbi_risk *risk; (risk = risks->list); free(risk)) {
         risks->list = risk->next;
-        uint16_t number = number_of(&(struct rbi_undoing){
+        uint16_t number = number_of(&(struct rbi_overwrite){
             origin, rbi_record(risk->pair.record)->entered, risk->direction, risk->is_inferred,
             is_exit ? risk->is_spoilt : risk->is_superseded || !risks->has_news});
         if (number && !known[number].is_meant)
@@ -280,10 +282,10 @@ static bool is_as_seen(uintptr_t address, uint8_t value)
     return *RBI_SHADOW(seen, address, 1) == value;
 }
 
-void rbi_keep_undone(uintptr_t host, uintptr_t address, size_t size)
+void rbi_keep_overwritten(uintptr_t host, uintptr_t address, size_t size)
 {
-    for (size_t i = rbi_first_unlike(address, size, RBI_UNDONE, 0); i < size; i++)
-        if ((rbi_state_of(address + i) & RBI_UNDONE) &&
+    for (size_t i = rbi_first_unlike(address, size, RBI_OVERWRITTEN, 0); i < size; i++)
+        if ((rbi_state_of(address + i) & RBI_OVERWRITTEN) &&
             is_as_seen(address + i, *(const uint8_t *)(address + i)))
             *RBI_STATE(host + i) |= RBI_GONE;
 }
@@ -292,41 +294,41 @@ void rbi_keep_undone(uintptr_t host, uintptr_t address, size_t size)
 
 static struct known *known_at(uintptr_t host)
 {
-    uint16_t number = rbi_state_of(host) & RBI_GONE ? *RBI_SHADOW(undone_by, host, 1) : 0;
+    uint16_t number = rbi_state_of(host) & RBI_GONE ? *RBI_SHADOW(overwritten_by, host, 1) : 0;
     return number ? &known[number] : NULL;
 }
 
-const struct rbi_undoing *rbi_undoing_at(uintptr_t host)
+const struct rbi_overwrite *rbi_overwrite_at(uintptr_t host)
 {
     const struct known *found = known_at(host);
-    return found ? &found->undoing : NULL;
+    return found ? &found->overwrite : NULL;
 }
 
 /* Whether this byte of a load is a fault. If it never will be, its marks go. */
 static bool is_fault(uintptr_t address, uint8_t value, bool on_device)
 {
-    uint32_t record = on_device ? rbi_twin_record(address) : rbi_host_record(address);
+    uint32_t record = on_device ? rbi_paired_record(address) : rbi_host_record(address);
     uintptr_t delta = rbi_record(record)->delta, host = on_device ? address - delta : address;
     struct known *found = record || !on_device ? known_at(host) : NULL;
     if (!found && !on_device)
         return false;
-    if (found && found->undoing.may_be_meant &&
-        on_device == (found->undoing.direction == RBI_TO_DEVICE))
+    if (found && found->overwrite.may_be_meant &&
+        on_device == (found->overwrite.direction == RBI_TO_DEVICE))
         found->is_meant = true;
     if (found && !found->is_meant && is_as_seen(address, value))
         return true;
     if (found)
         *RBI_STATE(host) &= (uint8_t)~RBI_GONE;
     if (record || on_device)
-        *RBI_STATE(host + delta) &= (uint8_t)~RBI_UNDONE;
+        *RBI_STATE(host + delta) &= (uint8_t)~RBI_OVERWRITTEN;
     return false;
 }
 
-/* As for stale data, a struct that is copied must be mostly undone. */
-size_t rbi_find_undone(const struct rbi_access *access)
+/* As for stale data, a struct that is copied must be mostly overwritten. */
+size_t rbi_find_overwritten(const struct rbi_access *access)
 {
     bool on_device = rbi_checked.kernel;
-    unsigned flag = on_device ? RBI_UNDONE : RBI_GONE;
+    unsigned flag = on_device ? RBI_OVERWRITTEN : RBI_GONE;
     size_t size = access->size, found = size, words = 0, last_word = SIZE_MAX;
     for (size_t at = rbi_first_unlike(access->address, size, flag, 0); at < size; at++) {
         if (!(rbi_state_of(access->address + at) & flag) ||

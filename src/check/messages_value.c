@@ -1,0 +1,246 @@
+/* Reports of a load that gets the wrong value. */
+#include "check/messages.h"
+
+#include "check/overwritten.h"
+#include "check/queues.h"
+#include "check/verbs.h"
+
+#include <string.h>
+
+void rbi_tell_unset_on_device(struct rbi_draft *draft)
+{
+    struct rbi_origin other;
+    int queue;
+    char words[32];
+    rbi_start_on_device(draft, draft->fault->access.address);
+    rbi_say_access(draft);
+    SAY("%s, which was only created: nothing has written it on the device", draft->path.element);
+    rbi_say_origins(draft);
+    if (rbi_find_idle_copy(draft->host, RBI_VERB_ENTER, &other))
+        SAY("\n  the copy at %s moved nothing, since it was present already", AT(&other));
+    if (rbi_find_overtaken(&other, &queue)) {
+        SAY("\n  the work on %s from %s has not been waited for", rbi_queue_words(queue, words),
+            AT(&other));
+        rbi_say_wait(draft, queue, "this kernel, if that work writes it");
+    } else if (draft->record->device) {
+        SAY("\n  fix: use copyin or copy in place of create or copyout, or update device(%s)",
+            draft->path.section);
+    } else {
+        SAY("\n  fix: fill it first, in a kernel or with acc_memcpy_to_device");
+    }
+}
+
+void rbi_tell_unset_on_host(struct rbi_draft *draft)
+{
+    rbi_start_on_host(draft);
+    rbi_say_access(draft);
+    SAY("%s, which came from the device, where nothing had written it", draft->path.element);
+    rbi_say_origins(draft);
+    SAY("\n  it was copied back at %s\n  fix: use copy in place of copyout or create, or write "
+        "every element",
+        AT(&draft->record->left));
+}
+
+/* The start of a fix: an update after the host's store, or before its load. */
+static void say_update_of(const struct rbi_draft *draft, bool to_device, const char *path)
+{
+    const void *line = to_device ? rbi_writer_of(draft->host) : draft->fault->access.caller;
+    char operand[RBI_PATH_MAX];
+    const bool is_known_there = rbi_respell(path, line, operand);
+    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s",
+        to_device ? "after the change" : "before the read", to_device ? "device" : "self", operand,
+        is_known_there ? "" : ", under the name that it has there");
+}
+
+/* An update of the whole block would overwrite what the other side has changed in it; or, with
+ * a deep one, behind it. */
+static void say_update(const struct rbi_draft *draft, bool to_device)
+{
+    const struct rbi_path *path = &draft->path;
+    const size_t size = path->block.size;
+    const bool is_safe =
+        !path->has_pointers && rbi_first_unlike(path->block.start + draft->record->delta, size,
+                                                to_device ? RBI_NEWER : RBI_STALE, 0) == size;
+    say_update_of(draft, to_device, is_safe ? path->section : path->element);
+    if (!is_safe)
+        SAY(", and so for the rest that changed");
+}
+
+void rbi_tell_stale_on_device(struct rbi_draft *draft)
+{
+    struct rbi_origin idle;
+    const struct rbi_path *path = &draft->path;
+    rbi_start_on_device(draft, draft->fault->access.address);
+    rbi_say_access(draft);
+    SAY("%s%s, which is stale: the host has changed it", path->is_pointer ? "the pointer " : "",
+        path->element);
+    rbi_say_origins(draft);
+    rbi_say_writer(draft, "the host", draft->host);
+    if (rbi_find_idle_copy(draft->host, RBI_VERB_ENTER, &idle))
+        SAY("\n  the copy at %s moved nothing, since it was present already", AT(&idle));
+    if (!path->is_pointer)
+        say_update(draft, true);
+    else if (rbi_host_record(*(const uintptr_t *)draft->host))
+        SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", path->pointer);
+    else if (rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW)
+        SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n]), where n is its "
+            "length",
+            path->pointer);
+    else
+        SAY("\n  fix: after the change, add #pragma acc update device(%s); and before it, update "
+            "self, if kernels have changed that data",
+            path->holder);
+}
+
+static void say_parting(const struct rbi_draft *draft)
+{
+    const struct rbi_record *record = draft->record;
+    if (record->parting == RBI_NOT_ASKED)
+        SAY("\n  the device's copy was dropped when the directive at %s ended its stay"
+            "\n  fix: use copy or copyout in place of copyin, create or delete",
+            AT(&record->left));
+    else if (record->parting == RBI_OUTSIDE_SECTION)
+        SAY("\n  the directive at %s copied back only another part, and then it all left"
+            "\n  fix: widen that section, which is [first:count]",
+            AT(&record->left));
+    else if (!draft->path.is_input)
+        SAY("\n  the copy back at %s left it out"
+            "\n  fix: before that, add #pragma acc update self(%s)",
+            AT(&record->left), draft->path.section);
+    else
+        SAY("\n  the copy back at %s left it out: it went to the device as input, or by a declared "
+            "pointer to const\n  fix: take const, or input, off the member that led to it then",
+            AT(&record->left));
+}
+
+void rbi_tell_stale_on_host(struct rbi_draft *draft)
+{
+    struct rbi_origin idle;
+    bool has_left = rbi_state_of(draft->fault->access.address) & RBI_GONE;
+    rbi_start_on_host(draft);
+    rbi_say_access(draft);
+    SAY("%s, which is stale: a kernel has changed it on the device", draft->path.element);
+    rbi_say_origins(draft);
+    rbi_say_writer(draft, "a kernel", has_left ? draft->host : draft->address);
+    if (has_left) {
+        say_parting(draft);
+        return;
+    }
+    if (rbi_find_idle_copy(draft->host, RBI_VERB_EXIT, &idle))
+        SAY("\n  the copy back at %s moved nothing, since something else keeps it present",
+            AT(&idle));
+    if (rbi_find_idle_copy(draft->host, RBI_VERB_UPDATE_SELF, &idle))
+        SAY("\n  the update at %s did not reach it", AT(&idle));
+    if (draft->path.is_pointer)
+        say_update_of(draft, false, draft->path.holder);
+    else
+        say_update(draft, false);
+}
+
+static void say_overwritten_fix(const struct rbi_draft *draft,
+                                const struct rbi_overwrite *overwrite)
+{
+    const struct rbi_path *path = &draft->path;
+    bool is_sent = overwrite->direction == RBI_TO_DEVICE;
+    if (overwrite->may_be_meant) {
+        SAY("\n  fix: that copy goes the wrong way: use update %s, or put one before it",
+            is_sent ? "self" : "device");
+    } else if (is_sent) {
+        SAY("\n  fix: update only the members or elements that the host changed, or put update "
+            "self(%s) before its change; after a swap of pointers, use enter data attach",
+            path->section);
+    } else if (overwrite->is_inferred && path->where) {
+        SAY("\n  all of the allocation that %s points into came back"
+            "\n  fix: update the device after the change; or, if this is no part of that member, "
+            "declare its length: ",
+            path->pointer);
+        rbi_say_shape(draft, 0);
+    } else {
+        say_update_of(draft, true, path->element);
+        SAY(", and so for the rest that changed; or copy back only what kernels change");
+    }
+}
+
+void rbi_tell_overwritten(struct rbi_draft *draft)
+{
+    struct rbi_acc_object object;
+    if (rbi_checked.kernel)
+        rbi_start_on_device(draft, draft->fault->access.address);
+    else
+        rbi_start_on_host(draft);
+    uintptr_t marked = draft->host;
+    while (marked < draft->host + RBI_WORD && !rbi_overwrite_at(marked))
+        marked++;
+    const struct rbi_overwrite *overwrite = rbi_overwrite_at(marked);
+    if (!overwrite) {
+        rbi_say_access(draft);
+        SAY("%s, while another thread wrote it", draft->path.element);
+        return;
+    }
+    bool is_sent = overwrite->direction == RBI_TO_DEVICE;
+    bool is_part = overwrite->is_inferred &&
+                   rbi_acc_locate(rbi_acc_scope(), draft->host, &object) && object.name;
+    char variable[RBI_PATH_MAX];
+    rbi_spell_symbol(is_part ? object.name : "", variable);
+    rbi_say_access(draft);
+    SAY("%s%s, where a copy %s", is_part ? "part of " : "",
+        is_part ? variable : draft->path.element,
+        is_sent ? "to the device undid a kernel's change"
+                : "from the device undid the host's own change");
+    SAY("\n  it was put on the device at %s", AT(&overwrite->entered));
+    rbi_say_writer(draft, is_sent ? "a kernel" : "the host", marked);
+    SAY(is_sent ? "\n  the host's older value was sent at %s"
+                : "\n  the device's older value came back at %s",
+        AT(&overwrite->copy));
+    say_overwritten_fix(draft, overwrite);
+}
+
+void rbi_tell_early_read(struct rbi_draft *draft)
+{
+    const struct rbi_queued_work *queued = draft->fault->queued;
+    char words[32];
+    draft->host = draft->fault->access.address;
+    rbi_find_draft_path(draft, draft->host);
+    SAY("%s: the host read %s before %s was waited for\n  the directive at %s copies it back on "
+        "that queue",
+        rbi_place_of(draft->fault->access.caller).text,
+        strstr(draft->path.element, " 0x") ? "a result" : draft->path.element,
+        rbi_queue_words(queued->work.queue, words), AT(&queued->origin));
+    rbi_say_wait(draft, queued->work.queue, "the read");
+}
+
+void rbi_tell_early_write(struct rbi_draft *draft)
+{
+    const struct rbi_queued_work *queued = draft->fault->queued;
+    char words[32];
+    draft->host = draft->fault->access.address;
+    rbi_find_draft_path(draft, draft->host);
+    SAY("%s: the host wrote %s before %s was waited for\n  the directive at %s sends it on that "
+        "queue, so the device may get either value",
+        rbi_place_of(draft->fault->access.caller).text, draft->path.element,
+        rbi_queue_words(queued->work.queue, words), AT(&queued->origin));
+    rbi_say_wait(draft, queued->work.queue, "the write");
+}
+
+void rbi_tell_overtaken(struct rbi_draft *draft)
+{
+    const struct rbi_fault *fault = draft->fault;
+    const struct rbi_queued_work *queued = fault->queued;
+    char words[32];
+    rbi_start_on_device(draft, fault->access.address);
+    SAY("%s: %s %s before %s was waited for",
+        (fault->reader_caller ? rbi_place_of(fault->reader_caller)
+                              : rbi_place_of_origin(&fault->reader))
+            .text,
+        fault->reader.text == rbi_mpi_reader ? "a send of MPI read"
+        : fault->reader.text                 ? "a copy to the host read"
+                                             : "a kernel read",
+        draft->path.element, rbi_queue_words(queued->work.queue, words));
+    if (fault->access.caller)
+        SAY("\n  the kernel that was queued at %s writes it, at %s", AT(&queued->origin),
+            rbi_own_place(fault->access.caller).text);
+    else
+        SAY("\n  the directive at %s sends it on that queue", AT(&queued->origin));
+    rbi_say_wait(draft, queued->work.queue,
+                 fault->reader.text == rbi_mpi_reader ? "that line" : "it, or use the same queue");
+}
