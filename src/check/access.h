@@ -1,6 +1,6 @@
 /* The way into the checker: each load and store of the program is an access.
  *
- *   access.c, atomics.c, libc.c   what they call
+ *   access.c, atomics.c, libc.c   what they call; those of kernels start in races.c
  *   judge.c                       the closer look at one, for those that the shadow does not settle
  *
  * That look asks pairs.h and overwritten.h about values, queues.h about waits and races.h about
@@ -11,6 +11,8 @@
 #include "check/shadow.h"
 #include "engine/engine.h"
 #include "runtime/hooks.h"
+
+#include <string.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -34,8 +36,9 @@ RBI_SHARED extern _Thread_local struct rbi_check_thread rbi_checked;
 enum rbi_access_flag {
     RBI_LOAD = 0,
     RBI_STORE = 1,
-    RBI_BULK = 2,  /* by memcpy or its kin, which mean every byte */
-    RBI_ATOMIC = 4 /* its order among queues does not matter */
+    RBI_BULK = 2,   /* by memcpy or its kin, which mean every byte */
+    RBI_ATOMIC = 4, /* its order among queues does not matter */
+    RBI_SUM = 8     /* an atomic addition whose old value is not used */
 };
 
 enum {
@@ -57,11 +60,21 @@ RBI_SHARED void rbi_check_range(const void *caller, const volatile void *start, 
 RBI_SHARED void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flags);
 
 /* While seeks_races is set, for every access. */
-RBI_SHARED void rbi_look_for_race(const void *caller, uintptr_t address, size_t size,
-                                  unsigned flags);
+void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsigned flags);
 
-/* The same, but quicker, for a load of at most a word of live data. */
-RBI_SHARED void rbi_look_for_race_of_load(const void *caller, uintptr_t address, size_t size);
+/* Whether the shadow alone settles an access of 1 to 16 bytes, as it does nearly all. */
+__attribute__((always_inline)) static inline bool rbi_is_settled(uintptr_t address, size_t size,
+                                                                 unsigned flags, uint64_t expected)
+{
+    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    uint64_t mask = RBI_EACH_BYTE(flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK), low, high;
+    if (!RBI_LIKELY(chunk))
+        return !expected;
+    memcpy(&low, &chunk->state[address % RBI_CHUNK], sizeof low);
+    memcpy(&high, &chunk->state[address % RBI_CHUNK + (size > 8 ? size - 8 : 0)], sizeof high);
+    mask >>= size < 8 ? 64 - 8 * size : 0;
+    return !(((low ^ expected) | (high ^ expected)) & mask);
+}
 
 #pragma GCC visibility pop
 

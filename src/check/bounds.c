@@ -14,22 +14,42 @@ struct clause {
 
 static _Thread_local struct clause too_long; /* a carried block, until the verb has ended */
 
+/* Two slips are named, where the numbers show them. */
+static void say_room(struct rbi_message *message, const struct clause *clause,
+                     const struct rbi_path *path, size_t element)
+{
+    const struct rbi_extent *room = &clause->object.extent;
+    const uintptr_t start = path->found ? path->block.start : clause->bytes.start;
+    const size_t count = (size_t)path->count, first = (size_t)path->first;
+    const size_t fits = (room->start + room->size - RBI_MAX(start, room->start)) / element;
+    if (element > 1 && count == fits * element)
+        rbi_say(message, "\n  a section counts elements, not bytes");
+    else if (element > 1 && path->first > 0 && first + fits - count <= 1)
+        rbi_say(message, "\n  a section is [first:count], not [first:last]");
+    if (start < room->start)
+        rbi_say(message, "\n  fix: start the section at 0");
+    else
+        rbi_say(message, "\n  fix: %s at most %zu%s, or allocate more",
+                path->where ? "declare its length as" : "ask for", fits,
+                element == 1 ? " bytes" : " elements");
+}
+
 static void word_too_large(struct rbi_message *message, const void *context)
 {
     const struct clause *clause = context;
     const struct rbi_request *request = clause->request;
     const struct rbi_extent *room = &clause->object.extent;
-    struct rbi_path name = {.first = request->first, .count = request->count};
+    struct rbi_path path = {.first = request->first, .count = request->count};
     struct rbi_extent bytes = clause->bytes;
     if (bytes.start != (uintptr_t)request->host)
-        rbi_find_path(&(struct rbi_query){bytes.start, bytes.start, .size = SIZE_MAX}, &name);
-    if (name.found)
-        bytes = name.block;
-    const char *text = name.found ? name.pointer : request->origin.text;
-    size_t element = name.count ? RBI_MAX(bytes.size / (size_t)name.count, 1) : 1;
+        rbi_find_path(&(struct rbi_query){bytes.start, bytes.start, .size = SIZE_MAX}, &path);
+    if (path.found)
+        bytes = path.block;
+    const char *text = path.found ? path.pointer : request->origin.text;
+    size_t element = path.count ? RBI_MAX(bytes.size / (size_t)path.count, 1) : 1;
     rbi_say(message, "%s: ", rbi_place_of_origin(&request->origin).text);
-    if (element > 1 && !(request->scalar && !name.found))
-        rbi_say(message, "%s[%td:%td] is %zu bytes", text, name.first, name.count, bytes.size);
+    if (element > 1 && !(request->scalar && !path.found))
+        rbi_say(message, "%s[%td:%td] is %zu bytes", text, path.first, path.count, bytes.size);
     else
         rbi_say(message, "%zu bytes of %s are asked for", bytes.size, text);
     if (bytes.start < room->start)
@@ -46,11 +66,7 @@ static void word_too_large(struct rbi_message *message, const void *context)
                 "  fix: copy a table with its rows, as in copyin(%s[0:rows][0:columns])",
                 text);
     else
-        rbi_say(
-            message,
-            "\n  fix: a section is [first:count], not [first:last]%s; this one has room for %zu",
-            element == 1 ? ", and a routine takes bytes" : ", in elements",
-            (room->start + room->size - RBI_MAX(bytes.start, room->start)) / element);
+        say_room(message, clause, &path, element);
 }
 
 static bool is_too_large(struct clause *clause)

@@ -118,9 +118,11 @@ void rbi_judge(const void *caller, uintptr_t address, size_t size, unsigned flag
 
 void rbi_check_range(const void *caller, const volatile void *start, size_t size, unsigned flags)
 {
-    unsigned mask = flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK;
-    if (rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)rbi_checked.expected & mask) <
-        size)
+    const unsigned mask = flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK;
+    const uint64_t expected = rbi_checked.expected;
+    if (size - 1 < 2 * RBI_WORD
+            ? !rbi_is_settled((uintptr_t)start, size, flags, expected)
+            : rbi_first_unlike((uintptr_t)start, size, mask, (unsigned)expected & mask) < size)
         rbi_judge(caller, (uintptr_t)start, size, flags);
     if (rbi_checked.seeks_races)
         rbi_look_for_race(caller, (uintptr_t)start, size, flags);

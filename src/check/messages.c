@@ -34,6 +34,9 @@ void rbi_start_on_host(struct rbi_draft *draft)
     draft->record = rbi_record(has_left ? rbi_owner(RBI_OWN_MAP, draft->host) : partner);
     draft->address = draft->host + draft->record->delta;
     rbi_find_draft_path(draft, draft->host);
+    char spelled[RBI_PATH_MAX];
+    if (draft->path.found && rbi_respell(draft->path.element, draft->fault->access.caller, spelled))
+        memcpy(draft->path.element, spelled, RBI_PATH_MAX);
 }
 
 void rbi_say_access(const struct rbi_draft *draft)

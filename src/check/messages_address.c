@@ -42,6 +42,13 @@ static void say_unreached(const struct rbi_draft *draft)
     free(directive);
 }
 
+/* The block is then all that lies around it, which is no length to suggest. */
+static bool is_among_literals(const struct rbi_path *path)
+{
+    struct rbi_acc_object object;
+    return rbi_acc_locate(NULL, path->block.start, &object) && object.storage == RBI_ACC_LITERAL;
+}
+
 static void say_pointer_fix(const struct rbi_draft *draft, bool is_present)
 {
     const struct rbi_path *path = &draft->path;
@@ -63,7 +70,7 @@ static void say_pointer_fix(const struct rbi_draft *draft, bool is_present)
     else if (path->where && is_present)
         SAY("\n  fix: %sattach it once both are present: enter data attach(%s)",
             shallow ? "build without --shallow, or " : "", path->pointer);
-    else if (!path->block.size)
+    else if (!path->block.size || is_among_literals(path))
         SAY("\n  fix: declare its length with #pragma acc shape, or name it: %s[0:n]",
             path->pointer);
     else
@@ -187,6 +194,8 @@ void rbi_tell_released(struct rbi_draft *draft)
         SAY("\n  the kernel was launched on %s at %s", rbi_queue_words(kernel->work.queue, words),
             AT(&kernel->origin));
         rbi_say_wait(draft, kernel->work.queue, "the data leaves");
+    } else if (record->device && !record->left.file) {
+        SAY("\n  fix: free it only after the kernel, or update the pointers that lead to it");
     } else {
         SAY("\n  fix: keep it on the device, or update the pointers that lead to it");
     }

@@ -147,8 +147,9 @@ static void say_overwritten_fix(const struct rbi_draft *draft,
             is_sent ? "self" : "device");
     } else if (is_sent) {
         SAY("\n  fix: update only the members or elements that the host changed, or put update "
-            "self(%s) before its change; after a swap of pointers, use enter data attach",
-            path->section);
+            "self(%s) before its change%s",
+            path->section,
+            path->where ? "; if that only swapped pointers, use enter data attach" : "");
     } else if (overwrite->is_inferred && path->where) {
         SAY("\n  all of the allocation that %s points into came back"
             "\n  fix: update the device after the change; or, if this is no part of that member, "

@@ -11,8 +11,9 @@
 enum rbi_use {
     RBI_USE_READ,
     RBI_USE_WRITE,
-    RBI_USE_UPDATE,   /* it read the place, and then wrote it */
-    RBI_USE_TEMPORARY /* it wrote the place, and then read it */
+    RBI_USE_UPDATE,    /* it read the place, and then wrote it */
+    RBI_USE_TEMPORARY, /* it wrote the place, and then read it */
+    RBI_USE_ATOMIC
 };
 
 struct rbi_racer {
@@ -21,8 +22,18 @@ struct rbi_racer {
     uint32_t iteration; /* from 0 */
 };
 
+/* A variable of the kernel's own. */
+struct rbi_local {
+    const char *name;        /* "" if it is unknown */
+    struct rbi_extent bytes; /* none for a scalar */
+    size_t element_size;
+    uint32_t since; /* the time of the first iteration that shares it */
+};
+
 struct rbi_race {
     struct rbi_racer first, second; /* in the order in which they ran here */
+    const void *reader;     /* if the second is an update, where it first read the place; or NULL */
+    struct rbi_local local; /* its name is NULL for device memory */
     /* Between iterations. With num_gangs they are told apart only by their gangs. */
     const void *loop; /* where it starts; NULL if two gangs meet outside one loop */
     bool has_gangs, is_between_gangs;
@@ -47,6 +58,14 @@ void rbi_finish_races(void);
 
 /* Memory that the running kernel has just allocated. Call it before a free too, with any size. */
 void rbi_forget_races(uintptr_t start, size_t size);
+
+/* Before the clock ticks: judges the last store, and reports what was found. */
+void rbi_conclude_iteration(void);
+
+/* ---- locals.c ---- */
+
+/* NULL unless the iterations of a running loop share an array there. */
+const struct rbi_local *rbi_shared_array_at(uintptr_t address);
 
 /* ---- ordering.c: which queues have waited for which ---- */
 

@@ -30,7 +30,7 @@ struct rbi_fault {
     const struct rbi_queued_work *queued; /* the queued work that came too late */
     struct rbi_origin reader;             /* what overtook it; a kernel has no text */
     const void *reader_caller;
-    const struct rbi_race *race;
+    struct rbi_race *race;
 };
 
 /* Reports a fault the first time, and counts it after that. */

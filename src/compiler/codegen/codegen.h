@@ -124,9 +124,15 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
 /* ---- instrument.c ---- */
 
 void check_accesses(LLVMModuleRef module);
+void check_recursion(LLVMModuleRef module); /* after inlining */
 
-/* Before the scheduler: calls beside the markers of the loops that are declared parallel. */
+/* ---- loop_checks.c ---- */
+
+/* Before the scheduler, whose decisions these calls leave as they are. */
 void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target);
+
+/* After it: the checker reads what was stored, so from now on no store may pass them. */
+void order_loop_checks(LLVMModuleRef module);
 
 /* ---- host_instructions.c ---- */
 

@@ -40,6 +40,11 @@ struct build {
     remark_list remarks;
 };
 
+static bool is_checked(const struct build *build)
+{
+    return build->program->options->check && build->machine == RBI_MACHINE_SIM;
+}
+
 /* For -save-temps. */
 static void keep_module(const struct build *build, const char *step)
 {
@@ -258,7 +263,7 @@ static void simplify(struct build *build, enum build_goal goal)
 {
     const struct device_program *program = build->program;
     export_only_variants(build);
-    if (program->options->check && build->machine == RBI_MACHINE_SIM) {
+    if (is_checked(build)) {
         apply_passes(build->module, "always-inline,globaldce,function(sroa)", build->target);
         check_accesses(build->module);
     }
@@ -270,6 +275,8 @@ static void simplify(struct build *build, enum build_goal goal)
     if (goal == BUILD_REFUSALS)
         return;
     build->built->image_flags = find_image_flags(build->module);
+    if (is_checked(build) && (build->built->image_flags & RBI_IMAGE_RECURSES))
+        check_recursion(build->module);
     route_through_table(program, build->machine, build->built->kernels, &build->remarks);
     if (build->machine == RBI_MACHINE_SIM && !program->options->check)
         guard_accesses(build->module);
@@ -286,7 +293,7 @@ bool build_machine(const struct device_program *program, enum rbi_machine machin
     retarget(build.module, build.target);
     fold_on_device(&build);
     link_team(&build);
-    if (program->options->check && machine == RBI_MACHINE_SIM)
+    if (is_checked(&build))
         check_loops(build.module, build.target);
     keep_module(&build, "joined");
     schedule(&build);

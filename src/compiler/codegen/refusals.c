@@ -68,8 +68,8 @@ static struct lack lack_of_function(const struct device_program *program, LLVMVa
                                  ? format("calls %s, which is for the host alone", name)
                                  : "reaches a directive that is for the host alone",
                              "move it out of the construct"};
-    if (starts_with(name, "rootball_") || starts_with(name, "__tsan_") ||
-        equal(name, "acc_on_device") || device_library_has(program->library, function))
+    if (starts_with(name, "rootball_") || equal(name, "acc_on_device") ||
+        device_library_has(program->library, function))
         return (struct lack){0};
     return (struct lack){
         format("calls '%s', which was not compiled for the GPU", display_name(name)),

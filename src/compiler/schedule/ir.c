@@ -196,7 +196,7 @@ bool is_annotation(LLVMValueRef value)
                                            "llvm.stacksave",
                                            "llvm.stackrestore",
                                            "llvm.prefetch",
-                                           "rootball_check_loop_"};
+                                           "rootball_check_"};
     const char *callee = callee_of(value);
     for (size_t i = 0; *callee && i < COUNT_OF(prefixes); i++)
         if (starts_with(callee, prefixes[i]))

@@ -10,6 +10,7 @@
 #include "compiler/schedule/emit.h"
 #include "compiler/schedule/remarks.h"
 #include "compiler/schedule/trips.h"
+#include "compiler/schedule/watch.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
@@ -292,6 +293,7 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     *variant = pack_variant(plan, layout, machine, &kernel->schedule);
     if (machine == RBI_MACHINE_GPU && is_dense_product(plan))
         allow_registers(function);
+    watch_shared_arrays(plan);
     emit_kernel(plan, layout, machine);
     variant->flags = layout->flags;
     variant->partial_size = layout->partial_size;

@@ -14,9 +14,8 @@ foreach(program ${programs})
 endforeach()
 
 file(GLOB faulty CONFIGURE_DEPENDS ../../programs/bugs/*.c* ../../programs/reports/*.c*)
-foreach(name classes.cpp queues.c races.c stale.c)
-  list(APPEND faulty ${CMAKE_CURRENT_SOURCE_DIR}/data/${name})
-endforeach()
+list(APPEND faulty ${programs})
+list(FILTER faulty EXCLUDE REGEX "/(silent.c|left_in_main.cpp)$")
 foreach(program ${faulty})
   get_filename_component(name ${program} NAME_WE)
   rootball_test(check.fixes.${name}

@@ -2,7 +2,9 @@
 # fixes.sh BIN_DIR SOURCE: the checker's advice must work. Each fix that is a line to add or a clause
 # to append is applied as it stands; then the program must be silent, and print what it prints on
 # the host. A program whose fix is anything else has it spelled out in NAME.fix, a script for sed.
-# In a file of scenarios, those with other fixes are left out.
+#
+# In a file of scenarios, every one with a fault is mended. There each line of NAME.fix is a scenario's
+# name and a command for sed, which sees only that scenario's lines unless the name ends in +.
 set -u
 bin=$(realpath "$1") here=$(dirname "$(realpath "$0")") name=$(basename "$2")
 scratch=$(mktemp -d)
@@ -22,19 +24,23 @@ cd "$scratch" || exit 2
 build() { "$bin/$compiler" --check -O2 -w -pthread -I"$folder" "$name" "${flags[@]}" -o program -lm || exit 1; }
 apply() { awk -v name="$name" -f "$here/apply_fixes.awk" "$1" "$name"; }
 
-mapfile -t runs < <(sed -n 's/^SCENARIO(\([a-z_0-9]*\)).*/\1/p' "$name")
-fixed=()
-if [[ -f fix ]]; then
+mapfile -t fixed < <(sed -n 's/^SCENARIO(\([a-z_0-9]*\)).*/\1/p' "$name" |
+    while read -r run; do grep -qF "// $run: " "$name" && echo "$run"; done)
+if ((!${#fixed[@]})) && [[ -f fix ]]; then
     fixed=(main)
     sed -f fix "$name" >mended
 else
-    build
-    for run in "${runs[@]:-main}"; do
+    ((${#fixed[@]})) || fixed=(main)
+    touch fix reports
+    for run in "${fixed[@]}"; do
+        grep -q "^$run+\? " fix && continue
+        [[ -f program ]] || build
         timeout 60 ./program "$run" 2>report >/dev/null
-        apply report >/dev/null && fixed+=("$run") && cat report >>reports
+        apply report >/dev/null || { echo "$run has no fix that can be applied:" && cat report && exit 1; }
+        cat report >>reports
     done
-    ((${#fixed[@]})) || { echo "no report has a fix that can be applied" && exit 1; }
-    apply reports >mended
+    sed -E 's/^[a-z_0-9]+\+ //; t; s/^([a-z_0-9]+) (.*)/\/^SCENARIO(\1)\/,\/^}\/{\n\2\n}/' fix >script
+    if [[ -s reports ]]; then apply reports; else cat "$name"; fi | sed -f script >mended
 fi
 diff "$name" mended
 mv mended "$name"

@@ -73,7 +73,7 @@ SCENARIO(literal_member)
     struct grid g = {.label = "pressure"};
     #pragma acc serial copy(g)
     g.n = strlen(g.label); // literal_member: @: a kernel read host memory through g.label
-}
+} // literal_member: name it: g.label[0:n]
 
 SCENARIO(null_member)
 {

@@ -11,13 +11,13 @@ SCENARIO(bytes_for_elements)
 {
     double *x = malloc(n * sizeof *x); // bytes_for_elements: (128 bytes) was allocated at @
     #pragma acc enter data create(x[0:n * sizeof *x]) // bytes_for_elements: @: x[0:128] is 1024 bytes
-}
+} // bytes_for_elements: counts elements, not bytes
 
 SCENARIO(last_for_count)
 {
     double *x = ramp(n);
     #pragma acc enter data copyin(x[4:n - 1]) // last_for_count: @: x[4:15] is 120 bytes, 24 more
-}
+} // last_for_count: not [first:last]
 
 SCENARIO(local_array)
 {
@@ -32,7 +32,7 @@ SCENARIO(declared_length)
 {
     struct series s = {n + 1, ramp(n)};
     #pragma acc enter data copyin(s) // declared_length: @: s.values[0:17] is 136 bytes, 8 more
-}
+} // declared_length: declare its length as at most 16 elements
 
 SCENARIO(freed_in_region)
 {

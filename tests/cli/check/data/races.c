@@ -267,3 +267,154 @@ SCENARIO(queues_in_a_chain)
     #pragma acc exit data copyout(u[0:n], v[0:n], w[0:n])
     expect(u[0] == -2 && v[0] == -1 && w[0] == -1);
 }
+
+SCENARIO(partial_sum)
+{
+    int count[1] = {0};
+    #pragma acc parallel loop copy(count)
+    for (int i = 0; i < n; i++)
+        if (count[0] < n / 2) { // partial_sum: @: a race: a kernel read count[0], which another
+            #pragma acc atomic update
+            count[0]++; // partial_sum: iteration 0 updated it at @
+        }
+    use(count[0]);
+}
+
+SCENARIO(look_before_an_atomic)
+{
+    int count[1] = {0}, kept = 0;
+    #pragma acc parallel loop copy(count) reduction(+:kept)
+    for (int i = 0; i < n; i++)
+        if (count[0] < n / 2) {
+            int at;
+            #pragma acc atomic capture
+            at = count[0]++;
+            kept += at < n / 2;
+        }
+    expect(kept == n / 2);
+}
+
+SCENARIO(scalar_of_an_earlier_iteration)
+{
+    double *u = ramp(n), tmp = 0;
+    #pragma acc parallel loop copy(u[0:n]) // scalar_of_an_earlier_iteration: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++) {
+        if (i % 4 == 0)
+            tmp = u[i]; // scalar_of_an_earlier_iteration: this is iteration 1, and iteration 0 wrote it at @
+        u[i] = tmp; // scalar_of_an_earlier_iteration: @: a race: a kernel read tmp, which another
+    }
+    use(u[n - 1]);
+}
+
+SCENARIO(scalar_of_the_lanes)
+{
+    double *u = ramp(n * n);
+    #pragma acc parallel loop gang copy(u[0:n * n])
+    for (int i = 0; i < n; i++) {
+        double last = 0;
+        #pragma acc loop vector // scalar_of_the_lanes: the loop is at @
+        for (int j = 0; j < n; j++) {
+            last = (last + u[i * n + j]) / 2;
+            u[i * n + j] = last;
+        }
+    }
+    use(u[2 * n - 1]);
+}
+
+SCENARIO(array_of_the_lanes)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop gang copy(u[0:n])
+    for (int i = 0; i < n; i++) {
+        double bins[4] = {0};
+        #pragma acc loop vector
+        for (int j = 0; j < n; j++)
+            bins[j * j % 4] += u[i]; // array_of_the_lanes: @: a race: a kernel updated bins[0], which
+        u[i] = bins[0]; // array_of_the_lanes: fix: put #pragma acc atomic update before
+    }
+    use(u[3]);
+}
+
+#pragma acc routine vector
+static void shift(double *row, int n)
+{
+    #pragma acc loop vector
+    for (int j = 1; j < n; j++)
+        row[j] = row[j - 1]; // private_section: @: a race: a kernel read part of a private array
+}
+
+SCENARIO(private_section)
+{
+    double *u = ramp(n), *row = ramp(n);
+    #pragma acc parallel loop gang copy(u[0:n]) private(row[0:n])
+    for (int i = 0; i < n; i++) {
+        #pragma acc loop vector
+        for (int j = 0; j < n; j++)
+            row[j] = i * n + j;
+        shift(row, n);
+        u[i] = row[n - 1];
+    }
+    use(u[3]);
+}
+
+SCENARIO(own_variables_in_good_use)
+{
+    double *u = ramp(n), *v = ramp(n), scratch[16], t = 0;
+    #pragma acc parallel copy(u[0:n], v[0:n]) private(scratch)
+    #pragma acc loop gang
+    for (int i = 0; i < n; i++) {
+        double sum = 0;
+        #pragma acc loop vector
+        for (int j = 0; j < n; j++) {
+            if (j % 2)
+                t = u[i];
+            scratch[j] = j % 2 ? t : 0;
+        }
+        #pragma acc loop vector
+        for (int j = 0; j < n; j++)
+            sum += scratch[n - 1 - j];
+        v[i] = sum;
+    }
+    expect(v[2] == 3 * n / 2);
+}
+
+SCENARIO(update_spelt_out)
+{
+    int bins[4] = {0};
+    #pragma acc parallel loop copy(bins)
+    for (int i = 0; i < n; i++)
+        bins[i % 4] = bins[i % 4] + i; // update_spelt_out: fix: put #pragma acc atomic update before @
+    use(bins[0]);
+}
+
+SCENARIO(update_beside_its_condition)
+{
+    int bins[4] = {0};
+    #pragma acc parallel loop copy(bins)
+    for (int i = 0; i < n; i++)
+        if (i > 1) bins[i % 4]++; // update_beside_its_condition: fix: make the update at @ a line of its own
+    use(bins[0]);
+}
+
+SCENARIO(update_after_a_look)
+{
+    int bins[4] = {0};
+    #pragma acc parallel loop copy(bins) // update_after_a_look: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        if (bins[i % 4] < 2)
+            bins[i % 4]++;
+    use(bins[0]);
+}
+
+static int steps_from(int value)
+{
+    return value == 0 ? 0 : 1 + steps_from(value - 2) / 2; // endless_recursion: @: a kernel recursed deeper
+}
+
+SCENARIO(endless_recursion)
+{
+    int steps;
+    #pragma acc serial copyout(steps) // endless_recursion: the kernel is at @
+    steps = steps_from(n + 1);
+    use(steps);
+}

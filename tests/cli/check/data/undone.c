@@ -137,7 +137,7 @@ SCENARIO(member_set_before_copy_out)
         step(&m);
         m.dt = 5; // member_set_before_copy_out: update device(m.dt)
     }
-    use(m.dt); // member_set_before_copy_out: @: the host read m->dt, where a copy from the device
+    use(m.dt); // member_set_before_copy_out: @: the host read m.dt, where a copy from the device
 }
 
 SCENARIO(results_scaled_before_copy_out)

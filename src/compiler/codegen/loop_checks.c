@@ -1,0 +1,187 @@
+/* For --check: calls that tell the race finder of the loops that are declared parallel
+ * (check/iterations.c), and of the scalars that one iteration might hand to another
+ * (check/locals.c). Those are found while variables are still in memory, as clang left them. */
+#include "compiler/codegen/codegen.h"
+#include "compiler/schedule/watch.h"
+#include "kernel/markers.h"
+
+static const char *const loop_events[] = {
+    "rootball_check_loop_enter", "rootball_check_loop_iterate", "rootball_check_loop_leave"};
+
+static void tell_checker(LLVMValueRef before, const char *name, LLVMValueRef *arguments,
+                         unsigned count)
+{
+    LLVMModuleRef module = LLVMGetGlobalParent(function_around(before));
+    emit_call(builder_before(before), need_checker(module, name, arguments, count), arguments);
+}
+
+static LLVMValueRef number(size_t value)
+{
+    return LLVMConstInt(LLVMInt32Type(), value, false);
+}
+
+static bool has_flag(LLVMValueRef enter, int64_t flag)
+{
+    int64_t flags = 0;
+    constant_of(operand(enter, 0), &flags);
+    return flags & flag;
+}
+
+static bool is_parallel(LLVMValueRef enter)
+{
+    return !has_flag(enter, ROOTBALL_LOOP_SEQ) &&
+           has_flag(enter, has_flag(enter, ROOTBALL_LOOP_GANGS) ? ROOTBALL_LOOP_COUNTED
+                                                                : ROOTBALL_LOOP_INDEPENDENT);
+}
+
+/* ---- Scalars ---- */
+
+/* The variable that an instruction gives a new value, or whose life it starts; or null. */
+static LLVMValueRef variable_set_by(LLVMValueRef instruction)
+{
+    bool sets =
+        LLVMIsAStoreInst(instruction) || starts_with(callee_of(instruction), "llvm.lifetime.start");
+    return sets ? LLVMIsAAllocaInst(operand(instruction, 1)) : NULL;
+}
+
+/* `handle` is the variable that holds what the loop's enter marker gave. */
+static bool is_marker_of(LLVMValueRef instruction, const char *name, LLVMValueRef handle)
+{
+    return is_call_to(instruction, name) && LLVMIsALoadInst(operand(instruction, 0)) &&
+           operand(operand(instruction, 0), 0) == handle;
+}
+
+struct iteration {
+    LLVMValueRef marker, handle;
+};
+
+/* The instructions that an iteration may run before it sets `variable`, which may be null. */
+static value_list reached_before_setting(struct iteration iteration, LLVMValueRef variable)
+{
+    value_list reached = {0}, starts = {0};
+    struct table seen = {0};
+    APPEND(starts, LLVMGetNextInstruction(iteration.marker));
+    while (starts.count) {
+        for (LLVMValueRef at = starts.items[--starts.count]; at; at = LLVMGetNextInstruction(at)) {
+            if (at == iteration.marker ||
+                is_marker_of(at, "rootball_loop_leave", iteration.handle) ||
+                (variable && variable_set_by(at) == variable))
+                break;
+            APPEND(reached, at);
+            for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
+                LLVMBasicBlockRef next = LLVMGetSuccessor(at, i);
+                if (!table_get(&seen, next))
+                    APPEND(starts, LLVMGetFirstInstruction(next));
+                table_put(&seen, next, next);
+            }
+        }
+    }
+    return reached;
+}
+
+/* Reductions take their variable's address, so they are left out too. */
+static bool is_only_used_by_name(LLVMValueRef variable)
+{
+    value_list users = all_users(variable);
+    EACH (user, users)
+        if (!LLVMIsALoadInst(*user) && variable_set_by(*user) != variable &&
+            !starts_with(callee_of(*user), "llvm.lifetime."))
+            return false;
+    return *variable_name(variable);
+}
+
+/* Those that outlive an iteration, and are set elsewhere than in the step of a `for`. */
+static value_list scalars_set_in(struct iteration iteration)
+{
+    value_list all = reached_before_setting(iteration, NULL), set = {0}, inner = {0};
+    EACH (each, all) {
+        LLVMValueRef variable = variable_set_by(*each);
+        const char *block = LLVMGetBasicBlockName(LLVMGetInstructionParent(*each));
+        if (variable && !LLVMIsAStoreInst(*each))
+            APPEND(inner, variable);
+        else if (variable && !starts_with(block, "for.inc") && !has_value(&inner, variable) &&
+                 is_only_used_by_name(variable))
+            add_value_once(&set, variable);
+    }
+    return set;
+}
+
+static void find_early_loads(struct iteration iteration, value_list *loads)
+{
+    value_list scalars = scalars_set_in(iteration);
+    EACH (scalar, scalars) {
+        value_list early = reached_before_setting(iteration, *scalar);
+        EACH (each, early)
+            if (LLVMIsALoadInst(*each) && operand(*each, 0) == *scalar)
+                add_value_once(loads, *each);
+    }
+}
+
+static void find_early_loads_of(LLVMValueRef enter, value_list *loads)
+{
+    value_list users = all_users(enter);
+    LLVMValueRef handle = users.count ? variable_set_by(users.items[0]) : NULL;
+    value_list markers = calls_in(function_around(enter), "rootball_iteration");
+    EACH (marker, markers)
+        if (is_marker_of(*marker, "rootball_iteration", handle))
+            find_early_loads((struct iteration){*marker, handle}, loads);
+}
+
+static void check_scalar(LLVMValueRef scalar, size_t index, const value_list *early_loads)
+{
+    LLVMValueRef function = function_around(scalar);
+    restore_names(function);
+    LLVMValueRef arguments[] = {number(index),
+                                add_string(LLVMGetGlobalParent(function), variable_name(scalar))};
+    value_list users = all_users(scalar);
+    EACH (user, users) {
+        if (variable_set_by(*user))
+            tell_checker(*user, "rootball_check_scalar_store", arguments, 1);
+        else if (has_value(early_loads, *user))
+            tell_checker(*user, "rootball_check_scalar_load", arguments, 2);
+    }
+}
+
+static void check_scalars(const value_list *enters)
+{
+    value_list loads = {0}, scalars = {0};
+    EACH (enter, *enters)
+        if (is_parallel(*enter) && !has_flag(*enter, ROOTBALL_LOOP_GANGS))
+            find_early_loads_of(*enter, &loads);
+    EACH (load, loads)
+        add_value_once(&scalars, operand(*load, 0));
+    EACH (scalar, scalars)
+        check_scalar(*scalar, (size_t)(scalar - scalars.items), &loads);
+}
+
+/* ---- Loops ---- */
+
+static void check_loop(LLVMValueRef enter, size_t index)
+{
+    LLVMValueRef arguments[] = {number(index), number(has_flag(enter, ROOTBALL_LOOP_GANGS))};
+    value_list users = all_users(enter);
+    tell_checker(enter, loop_events[0], arguments, 2);
+    EACH (user, users) {
+        if (is_call_to(*user, "rootball_iteration"))
+            tell_checker(*user, loop_events[1], arguments, 1);
+        else if (is_call_to(*user, "rootball_loop_leave"))
+            tell_checker(*user, loop_events[2], arguments, 1);
+    }
+}
+
+void check_loops(LLVMModuleRef module, LLVMTargetMachineRef target)
+{
+    value_list enters = calls_to(LLVMGetNamedFunction(module, "rootball_loop_enter"));
+    check_scalars(&enters);
+    apply_passes(module, "function(sroa)", target);
+    EACH (enter, enters)
+        if (is_parallel(*enter))
+            check_loop(*enter, (size_t)(enter - enters.items));
+}
+
+void order_loop_checks(LLVMModuleRef module)
+{
+    for (size_t at = 0; at < COUNT_OF(loop_events); at++)
+        if (LLVMGetNamedFunction(module, loop_events[at]))
+            remove_attribute(LLVMGetNamedFunction(module, loop_events[at]), "memory");
+}
