@@ -61,9 +61,12 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_BY_HAND = 1,
     ROOTBALL_ACC_HINT_MAY_BE_NUMBER = 2, /* it is in a union, or is an integer */
     ROOTBALL_ACC_HINT_OFFSET = 4,        /* it may be a fresh block's address less some number */
+    ROOTBALL_ACC_HINT_SUM = 64, /* it may be an address plus some number, and so an array's end */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
-    ROOTBALL_ACC_HINT_BIT_SHIFT = 8
+    ROOTBALL_ACC_HINT_BIT_SHIFT = 8,
+    /* The constant, up to 255, that is subtracted from it where it is set, as to count from 1. */
+    ROOTBALL_ACC_HINT_LEAD_SHIFT = 16
 };
 
 /* The bytes from `address` to the end of its heap block or global, or 0: the room of a flexible
@@ -103,7 +106,8 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_COMPARED = 32,
     ROOTBALL_ACC_ZERO = 64, /* the zero: modifier: memory that this item allocates is cleared */
     /* Bare, and taken from a member of a structure that is on the device. */
-    ROOTBALL_ACC_DERIVED = 128
+    ROOTBALL_ACC_DERIVED = 128,
+    ROOTBALL_ACC_BACKWARD = 256 /* bare, and perhaps an array's end, from which it counts back */
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */

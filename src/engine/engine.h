@@ -129,6 +129,9 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size,
                                       unsigned flags, uintptr_t *address);
 
+/* Whether the bytes on the two sides of `host` are not one range on the device, but could be. */
+RBI_SHARED bool rbi_can_join_at(rootball_device *device, const void *host);
+
 /* The host address for a device address in or just past data, or 0. */
 RBI_SHARED uintptr_t rbi_find_host(rootball_device *device, uintptr_t address);
 

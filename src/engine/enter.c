@@ -2,7 +2,7 @@
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/lone.h"
-#include "engine/plan/plan.h"
+#include "engine/plan/walk.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
@@ -182,6 +182,16 @@ static rootball_status reset_unsent_twins(const struct rbi_plan *plan)
     return status;
 }
 
+/* The pointer after it may count from 1, and so lie in its last element. */
+static struct rbi_extent stale_bytes(struct rbi_table *table, const struct rbi_overlap *overlap)
+{
+    const uintptr_t end = overlap->allocation.start + overlap->allocation.size;
+    if (!overlap->only_slice)
+        return overlap->allocation;
+    const uintptr_t stop = RBI_MIN(end, rbi_slice_end(table, overlap->anchor, end) + RBI_LINE);
+    return (struct rbi_extent){overlap->anchor, stop - overlap->anchor};
+}
+
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
@@ -189,7 +199,8 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
     device->tracking.shared |= plan->overlaps.count != 0;
     for (size_t i = 0; i < plan->overlaps.count; i++) {
         const struct rbi_overlap *overlap = &plan->overlaps.items[i];
-        complete = complete && (!overlap->stale || rbi_note_stale(device, overlap->allocation));
+        complete = complete && (!overlap->stale ||
+                                rbi_note_stale(device, stale_bytes(&device->table, overlap)));
         if (overlap->starts_pool)
             rbi_start_pool(device, plan->footprint, overlap->allocation);
     }
@@ -203,6 +214,18 @@ static uintptr_t anchor_of(const struct rbi_attempt *attempt)
     return request->flags & RBI_AROUND
                ? RBI_MIN(RBI_MAX(rbi_request_base(request), attempt->start), attempt->end - 1)
                : attempt->start;
+}
+
+/* Whether several objects are named, further on in a block that inference has read as objects. The
+ * structure that holds it may mean only those before them. */
+static bool is_part_of_array(const struct rbi_attempt *attempt)
+{
+    const struct rbi_table *table = &attempt->device->table;
+    struct rbi_at at;
+    return attempt->request->count > 1 && rbi_table_run(table, attempt->start, &at) &&
+           rbi_run_is_tracked(at.window, at.index) &&
+           (rbi_at_start(at) < attempt->start || (rbi_at_run(at)->state & RBI_RUN_JOINED)) &&
+           rbi_table_has_slots(table, attempt->start, attempt->end);
 }
 
 static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rbi_ranges *unsent)
@@ -221,6 +244,8 @@ static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rb
                             .sending =
                                 request->flags & RBI_COPY ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL,
                             .holds = unnamed || rbi_request_shape(request)};
+    if (!unnamed && is_part_of_array(attempt))
+        plan.root_doubts = RBI_ANOTHERS;
     struct rbi_entry *entry = NULL;
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, true)) &&
@@ -318,6 +343,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
     /* Whoever carries a pool need not hold what the objects in it lead to. */
     const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
     const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
+                            !is_part_of_array(attempt) &&
                             !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;

@@ -25,6 +25,17 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     return found.presence;
 }
 
+bool rbi_can_join_at(rootball_device *device, const void *host)
+{
+    const uintptr_t seam = (uintptr_t)host;
+    rbi_lock(device, NULL);
+    const bool can =
+        rbi_table_find(&device->table, seam - 1, seam + 1).presence == RBI_PARTLY_PRESENT &&
+        rbi_table_can_join(&device->table, seam - 1, seam + 1);
+    rbi_unlock(device, ROOTBALL_OK);
+    return can;
+}
+
 uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)
 {
     rbi_lock(device, NULL);

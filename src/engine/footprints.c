@@ -227,7 +227,7 @@ static rootball_status fetch_abandoned_slices(rootball_device *device, const kno
     rootball_status status = ROOTBALL_OK;
     for (const struct rbi_known_pointer *each = left->items;
          !status && left->count && each < left->items + left->count; each++)
-        if (!rbi_find_pointer(&device->table, each->anchor, NULL))
+        if (!rbi_find_pointer(&device->table, each->anchor - each->lead, NULL))
             status = rbi_fetch_marked(device, each->anchor,
                                       rbi_slice_end(&device->table, each->anchor, each->end));
     return status;

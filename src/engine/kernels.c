@@ -128,21 +128,6 @@ rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,
 
 /* ---- Addresses that are handed out ---- */
 
-/* Widens [*start, *end) to the blocks that its ends lie in. */
-static void widen_to_blocks(const struct rbi_table *table, uintptr_t *start, uintptr_t *end)
-{
-    struct rbi_at at;
-    for (uintptr_t host = *start; rbi_table_run(table, host, &at); host = *start - 1) {
-        *start = rbi_at_start(at);
-        if (!(rbi_at_run(at)->state & RBI_RUN_JOINED))
-            break;
-    }
-    if (rbi_table_run(table, *end - 1, &at))
-        *end = rbi_at_end(at);
-    while (rbi_table_run(table, *end, &at) && (rbi_at_run(at)->state & RBI_RUN_JOINED))
-        *end = rbi_at_end(at);
-}
-
 rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t end)
 {
     struct rbi_table *table = &device->table;
@@ -158,7 +143,7 @@ rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t e
     } else {
         rbi_table_pin(table, start, end);
         if (!tracking->twins_everywhere) {
-            widen_to_blocks(table, &start, &end);
+            rbi_table_widen(table, &start, &end);
             status = rbi_table_has_slots(table, start, end) ? rbi_make_all_twins(device)
                                                             : rbi_make_twins(device, start, end);
         }

@@ -437,6 +437,60 @@ static uintptr_t enter_in_turn(struct rbi_acc_job *job, const struct rbi_acc_blo
     return shift;
 }
 
+/* ---- End pointers ---- */
+
+struct end_search {
+    const struct rootball_acc_directive *directive;
+    bool has_begin;
+};
+
+static bool match_begin(const struct rbi_entry *entry, void *context)
+{
+    struct end_search *search = context;
+    for (size_t i = 0; i < search->directive->item_count; i++)
+        search->has_begin |= (uintptr_t)search->directive->items[i].base - entry->start <
+                                 entry->end - entry->start &&
+                             search->directive->items[i].size == entry->request.size;
+    return false;
+}
+
+/* A pointer to the start of one present array may be the end of the one before: if the kernel
+ * compares it and has a pointer into that, or counts back from it and that is another variable. */
+static bool may_end_array_before(const struct rbi_acc_job *job,
+                                 const struct rootball_acc_item *item)
+{
+    const char *last = (const char *)item->base - 1;
+    struct end_search search = {job->directive, false};
+    struct rbi_extent before;
+    if (item->flags & ROOTBALL_ACC_COMPARED)
+        rbi_list_entries(job->device, last, 1, match_begin, &search);
+    return search.has_begin || ((item->flags & ROOTBALL_ACC_BACKWARD) &&
+                                rbi_acc_find_variable(job->thread, (uintptr_t)last, &before) &&
+                                before.start + before.size == (uintptr_t)item->base &&
+                                is_there(rbi_find(job->device, last, 1, 0, NULL)));
+}
+
+/* Carrying the bytes on both sides makes the two touch on the device. Where there is no room for
+ * that, the pointer means the second, as in OpenACC. */
+static void join_at_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    if ((item->flags & ROOTBALL_ACC_SHALLOW) || !may_end_array_before(job, item) ||
+        !rbi_can_join_at(job->device, item->base))
+        return;
+    struct rootball_acc_item bytes = *item;
+    struct rbi_acc_job now = *job;
+    bytes.shape = NULL;
+    rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
+    job->ends_with_wait = true;
+    now.flags &= ~(unsigned)RBI_QUEUED;
+    now.item_flags = RBI_COPY | RBI_UNNAMED;
+    rbi_acc_try_enter(
+        &now, &(struct rbi_acc_block){.item = &bytes, .host = pointer - 1, .count = 2, .size = 1});
+}
+
+/* ---- Pointers and aggregates ---- */
+
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     const uintptr_t pointer = (uintptr_t)item->base;
@@ -450,6 +504,8 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
         return address - pointer;
     const size_t holds = job->thread->holds.count;
     const rootball_status status = count_if_present(job, &one);
+    if (job->address)
+        join_at_pointer(job, item);
     if (job->address && holds == job->thread->holds.count && is_present_by_chance(job, one))
         return carry(job, one);
     struct rbi_acc_block whole = one;

@@ -101,6 +101,24 @@ static bool is_likely_number(uintptr_t value, struct rbi_extent extent)
     return !(value >> LOW_ADDRESS_BITS) && value - extent.start >= TAGS;
 }
 
+/* A pointer that counts from 1 lies in the last element of whatever comes before its data. */
+static bool may_count_next_from_one(struct rbi_extent section, uintptr_t pointer, size_t size)
+{
+    return pointer != section.start && pointer + size >= section.start + section.size;
+}
+
+bool rbi_means_only_section(struct rbi_extent section, struct rbi_extent allocation,
+                            uintptr_t pointer, size_t size)
+{
+    /* An allocation that is this large, and so many times the section, is being staged through the
+     * device a section at a time. */
+    enum { STAGED_SIZE = 16 << 20, STAGED_RATIO = 8 };
+    return (section.start <= allocation.start &&
+            allocation.start + allocation.size <= section.start + section.size) ||
+           (allocation.size >= STAGED_SIZE && allocation.size / STAGED_RATIO >= section.size &&
+            !may_count_next_from_one(section, pointer, size));
+}
+
 struct rbi_target rbi_find_target(const struct rbi_request *request, const rootball_site_ *site,
                                   unsigned hints, uintptr_t pointer, ptrdiff_t count)
 {
@@ -108,18 +126,24 @@ struct rbi_target rbi_find_target(const struct rbi_request *request, const rootb
                                     (size_t)request->count * request->size};
     const bool root_is_named = !(request->flags & RBI_UNNAMED);
     struct rbi_extent extent;
-    if (root_is_named && pointer - root.start < root.size)
+    const bool is_in_root = root_is_named && pointer - root.start < root.size;
+    if (is_in_root &&
+        (count > 0 || (site->kind & ROOTBALL_FLAG_SINGLE_) ||
+         (site->size == request->size && !may_count_next_from_one(root, pointer, site->size))))
         return (struct rbi_target){root, pointer, true, NULL};
     if (!rbi_infer_extent(request->scope, pointer, count, site->size, &extent) ||
         ((hints & RBI_HINT_MAY_BE_NUMBER) && is_likely_number(pointer, extent)))
         extent = (struct rbi_extent){0, 0};
+    if (is_in_root && (!extent.size || rbi_means_only_section(root, extent, pointer, site->size)))
+        return (struct rbi_target){root, pointer, true, NULL};
     const uintptr_t anchor =
         extent.size ? RBI_MIN(RBI_MAX(pointer, extent.start), extent.start + extent.size - 1)
                     : pointer - 1;
-    if (root_is_named && anchor - root.start < root.size)
+    if (root_is_named && !is_in_root && anchor - root.start < root.size)
         return (struct rbi_target){root, anchor, true, NULL};
     /* Only a pointer at or just before a block's start is known to be that block's. */
-    const bool is_lost = (hints & RBI_HINT_OFFSET) && (!extent.size || pointer > extent.start);
+    const bool is_lost =
+        (hints & RBI_HINT_OFFSET) && !is_in_root && (!extent.size || pointer > extent.start);
     return (struct rbi_target){
         extent, anchor, false,
         is_lost ? "was set to an address less an offset, so its allocation cannot be found\n"

@@ -52,7 +52,9 @@ enum {
     RBI_HINT_BY_HAND = 1,
     RBI_HINT_MAY_BE_NUMBER = 2,
     RBI_HINT_OFFSET = 4,
-    RBI_HINT_BIT_SHIFT = 8
+    RBI_HINT_SUM = 64,
+    RBI_HINT_BIT_SHIFT = 8,
+    RBI_HINT_LEAD_SHIFT = 16
 };
 
 /* What an inferred pointer means. Both walks ask here. */
@@ -62,6 +64,10 @@ struct rbi_target {
     bool is_root;
     const char *problem; /* as for the functions above */
 };
+
+/* Whether a pointer into a named section means that alone, and not the allocation around it. */
+bool rbi_means_only_section(struct rbi_extent section, struct rbi_extent allocation,
+                            uintptr_t pointer, size_t size);
 
 struct rbi_target rbi_find_target(const struct rbi_request *request, const rootball_site_ *site,
                                   unsigned hints, uintptr_t pointer, ptrdiff_t count);

@@ -5,6 +5,8 @@
  * A parameter of a function from another unit is a question that the runtime answers. */
 #include "compiler/analysis/flow.h"
 
+#include "rootball_acc.h"
+#include <stdint.h>
 #include <string.h>
 
 /* `target` is given the address in `pointer`, less some number. */
@@ -20,6 +22,8 @@ struct flow {
     bool has_indirect_calls;
     struct map allocated, assigned; /* keys that get a fresh block, and any other pointer */
     LIST(struct offset_store) offset_stores;
+    struct map sums;         /* keys that get `p + n` or `&p[n]` */
+    struct map leads;        /* from a key that gets `p - 3` to the 3 */
     string_list member_keys; /* those that generated code asks about, by their rows */
     member_rows consequences;
 };
@@ -125,6 +129,26 @@ static bool allocates(CXCursor value)
             is_one_of(name_of(value), "malloc calloc realloc aligned_alloc"));
 }
 
+static void note_arithmetic(struct program *program, const char *target, CXCursor value)
+{
+    cursor_list parts = children_of(value);
+    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(value);
+    if (kind == CXBinaryOperator_Add ||
+        (value.kind == CXCursor_UnaryOperator && parts.count == 1 &&
+         unwrapped(parts.items[0]).kind == CXCursor_ArraySubscriptExpr))
+        set_add(&program->flow->sums, target);
+    CXEvalResult lead = kind == CXBinaryOperator_Sub && parts.count == 2 &&
+                                unwrapped(parts.items[1]).kind == CXCursor_IntegerLiteral
+                            ? clang_Cursor_Evaluate(unwrapped(parts.items[1]))
+                            : NULL;
+    if (!lead)
+        return;
+    uintptr_t count = (uintptr_t)clang_EvalResult_getAsLongLong(lead);
+    if (count <= UINT8_MAX)
+        map_put(&program->flow->leads, target, (void *)count);
+    clang_EvalResult_dispose(lead);
+}
+
 /* Notes for each key whether it only ever gets fresh blocks, and the stores of `p - n`. */
 static void note_origin(struct program *program, const char *target, CXCursor value)
 {
@@ -132,6 +156,7 @@ static void note_origin(struct program *program, const char *target, CXCursor va
     if (type_of(value).form != FORM_POINTER)
         return;
     set_add(allocates(value) ? &program->flow->allocated : &program->flow->assigned, target);
+    note_arithmetic(program, target, value);
     if (value.kind != CXCursor_BinaryOperator ||
         clang_getCursorBinaryOperatorKind(value) != CXBinaryOperator_Sub)
         return;
@@ -278,6 +303,23 @@ static void note_range(struct program *program, CXCursor loop)
         add_flow(program, flow_key(parts.items[parts.count - 3]), parts.items[parts.count - 2]);
 }
 
+/* For the members of a struct in braces, as far as they can be told from their places. */
+static void note_listed_members(struct program *program, CXCursor list)
+{
+    if (type_of(list).form != FORM_RECORD)
+        return;
+    cursor_list fields = fields_of(definition_of(type_of(list))), values = children_of(list);
+    for (size_t at = 0; at < values.count && at < fields.count; at++) {
+        cursor_list parts = children_of(values.items[at]);
+        bool is_designated = parts.count == 2 && parts.items[0].kind == CXCursor_MemberRef;
+        CXCursor field =
+            is_designated ? clang_getCursorReferenced(parts.items[0]) : fields.items[at];
+        if (type_of(field).form == FORM_POINTER)
+            note_arithmetic(program, member_key(field),
+                            without_casts(is_designated ? parts.items[1] : values.items[at]));
+    }
+}
+
 void note_flow(struct program *program, const struct function *function, CXCursor cursor)
 {
     if (cursor.kind == CXCursor_VarDecl && may_hold_address(clang_getCursorType(cursor))) {
@@ -292,6 +334,8 @@ void note_flow(struct program *program, const struct function *function, CXCurso
             note_store(program, sides.items[0], sides.items[1]);
     } else if (cursor.kind == CXCursor_UnexposedDecl) {
         add_flow(program, flow_key(cursor), cursor);
+    } else if (cursor.kind == CXCursor_InitListExpr) {
+        note_listed_members(program, cursor);
     } else if (cursor.kind == CXCursor_CXXForRangeStmt) {
         note_range(program, cursor);
     } else if (cursor.kind == CXCursor_CallExpr) {
@@ -396,6 +440,18 @@ bool may_point_before_block(const struct program *program, const char *key)
             return true;
     }
     return false;
+}
+
+unsigned arithmetic_hints(const struct program *program, const char *key)
+{
+    unsigned sum = 0, lead = (unsigned)(uintptr_t)map_get(&program->flow->leads, key);
+    string_list sources = all_sources(program, key);
+    EACH (source, sources) {
+        sum |= map_get(&program->flow->sums, *source) ? ROOTBALL_ACC_HINT_SUM : 0;
+        if (!lead && strstr(*source, "#result"))
+            lead = (unsigned)(uintptr_t)map_get(&program->flow->leads, *source);
+    }
+    return sum | lead << ROOTBALL_ACC_HINT_LEAD_SHIFT;
 }
 
 static size_t member_index(struct program *program, const char *key)

@@ -43,6 +43,9 @@ const char *suffix_test(struct program *program, const char *key, const char *su
 /* Whether the key may hold the address of a fresh block less an offset, as for counting from 1. */
 bool may_point_before_block(const struct program *program, const char *key);
 
+/* ROOTBALL_ACC_HINT_SUM and the lead, by how this unit sets the key. */
+unsigned arithmetic_hints(const struct program *program, const char *key);
+
 /* C expressions: whether any unit of the program uses the member on the device, and whether any
  * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);

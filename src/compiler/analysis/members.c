@@ -298,6 +298,7 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
     if (type.form != FORM_POINTER && !is_library_class && !always)
         return statements;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
+    always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
     return format(
         "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U);\n"

@@ -14,6 +14,7 @@ struct parameter {
 struct role {
     bool reaches_one;                  /* p->m, *p, or a test of p */
     bool is_compared;                  /* with another pointer, or subtracted from one */
+    bool counts_back;                  /* p[-i], p[i - n], p - n or --p */
     bool is_addressed;                 /* &p; for *p, that makes it a pointer again */
     bool is_addressed_and_cast;        /* (T *)&p->m, which may be indexed beyond *p */
     LIST(struct parameter) parameters; /* that it is the whole argument for */
@@ -52,6 +53,8 @@ static void note_unary(struct program *program, CXCursor cursor, CXCursor operan
     enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(cursor);
     if (kind == CXUnaryOperator_AddrOf)
         role_of(program, operand)->is_addressed = true;
+    if (kind == CXUnaryOperator_PreDec || kind == CXUnaryOperator_PostDec)
+        role_of(program, operand)->counts_back = true;
     if (kind == CXUnaryOperator_LNot ||
         (kind == CXUnaryOperator_Deref && !role_of(program, cursor)->is_addressed))
         role_of(program, operand)->reaches_one = true;
@@ -64,6 +67,8 @@ static void note_binary(struct program *program, CXCursor cursor, cursor_list si
                  kind == CXBinaryOperator_LAnd || kind == CXBinaryOperator_LOr;
     bool compares = (kind >= CXBinaryOperator_LT && kind <= CXBinaryOperator_NE) ||
                     (kind == CXBinaryOperator_Sub && type_of(sides.items[1]).form == FORM_POINTER);
+    if (kind == CXBinaryOperator_Sub || kind == CXBinaryOperator_SubAssign)
+        role_of(program, sides.items[0])->counts_back = true;
     EACH (side, sides) {
         if (!tests && !compares)
             break;
@@ -71,6 +76,24 @@ static void note_binary(struct program *program, CXCursor cursor, cursor_list si
         role->reaches_one |= tests;
         role->is_compared |= compares;
     }
+}
+
+/* A stencil's `i - 1` is not taken for negative, though `-1 - i` and `i - n` are. */
+static bool looks_negative(CXCursor index)
+{
+    index = unwrapped(index);
+    cursor_list sides = children_of(index);
+    if (index.kind != CXCursor_BinaryOperator || sides.count != 2)
+        return clang_getCursorUnaryOperatorKind(index) == CXUnaryOperator_Minus;
+    return looks_negative(sides.items[0]) ||
+           (clang_getCursorBinaryOperatorKind(index) == CXBinaryOperator_Sub &&
+            unwrapped(sides.items[1]).kind != CXCursor_IntegerLiteral);
+}
+
+static void note_subscript(struct program *program, cursor_list parts)
+{
+    if (parts.count == 2 && looks_negative(parts.items[1]))
+        role_of(program, parts.items[0])->counts_back = true;
 }
 
 static void note_arguments(struct program *program, CXCursor call)
@@ -106,6 +129,8 @@ void note_pointer_roles(struct program *program, CXCursor cursor)
         note_cast(program, cursor);
     if (kind == CXCursor_CallExpr)
         note_arguments(program, cursor);
+    if (kind == CXCursor_ArraySubscriptExpr)
+        note_subscript(program, children_of(cursor));
     if (kind != CXCursor_MemberRefExpr && kind != CXCursor_UnaryOperator &&
         kind != CXCursor_BinaryOperator && kind != CXCursor_ConditionalOperator &&
         kind != CXCursor_IfStmt)
@@ -131,6 +156,14 @@ bool is_only_compared(struct program *program, span_list uses)
         if (!role_at(program, *use)->is_compared)
             return false;
     return true;
+}
+
+bool may_count_back(struct program *program, span_list uses)
+{
+    EACH (use, uses)
+        if (role_at(program, *use)->counts_back)
+            return true;
+    return false;
 }
 
 static bool reaches_one_object(struct program *program, struct span use, unsigned depth);

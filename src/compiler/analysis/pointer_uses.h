@@ -10,6 +10,9 @@ void note_pointer_roles(struct program *program, CXCursor cursor);
 /* An end pointer is only compared or subtracted, and brings no data of its own. */
 bool is_only_compared(struct program *program, span_list uses);
 
+/* Whether some use looks as if it reached the elements before the pointer. */
+bool may_count_back(struct program *program, span_list uses);
+
 /* Used only as `p->m` or `*p`, here and in the functions that it is handed to. Its target then
  * needs no known allocation, and may lie in any caller's frame. */
 bool points_at_one_object(struct program *program, struct type pointer, span_list uses);

@@ -1,8 +1,12 @@
 /* How many objects lie behind an inferred pointer. In a pool, other data follows them, and must not
  * be read as pointers. So only the first object is walked at once. The rest wait until the walk has
- * run dry, and then run up to the next pointer that it has found into their allocation. */
+ * run dry, and then run up to the next pointer that it has found into their allocation.
+ *
+ * That may be too far, so all that is found behind them is a guess: it is carried, which does no
+ * harm, but is not taken for data that the program has put on the device. */
 #include "base/sort.h"
 #include "engine/plan/objects.h"
+#include "engine/table/pointers.h"
 
 #include <stdlib.h>
 
@@ -25,7 +29,7 @@ bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_
         (pointer - block.objects) % size)
         return rbi_bring(walker, block, size, shape, flags);
     const struct rbi_array array = {{block.objects, block.count, size, shape, (uint16_t)flags,
-                                     walker->visitor.input_ != 0, false, walker->is_guessing},
+                                     walker->visitor.input_ != 0, false, walker->doubts},
                                     {block.start, block.size},
                                     pointer};
     if (!rbi_bring(walker, block, size, NULL, flags))
@@ -92,21 +96,24 @@ static int probe_visit(rootball_walk *visitor, const rootball_site_ *site, const
     return !probe->has_pointer;
 }
 
-/* Whether real pointers lie where the next few objects would have them. */
-static bool goes_on(const struct rbi_walkers *all, const struct rbi_task *task, uintptr_t object)
+/* Whether real pointers lie where so many objects from this one on would have them. */
+static bool goes_on(const struct rbi_walkers *all, const struct rbi_task *task, uintptr_t object,
+                    int tried)
 {
-    enum { TRIED = 8 };
     struct probe probe = {{.visit_ = probe_visit}, all->walkers[0]->plan->request, false};
     const uintptr_t end = task->start + task->count * task->size;
-    for (int i = 0; i < TRIED && object < end && !probe.has_pointer; i++, object += task->size)
+    for (int i = 0; i < tried && object < end && !probe.has_pointer; i++, object += task->size)
         task->shape(&probe.visitor, (const void *)object);
     return probe.has_pointer;
 }
 
 /* Where the array ends. Other pointers may also lead into its objects. That is taken to be so if
- * one leads into the first, or if the objects fill their allocation and seem to go on. */
-static uintptr_t end_of(const struct rbi_walkers *all, const struct rbi_array *array, bool fills)
+ * one leads into the first, or if the objects seem to go on and either fill their allocation or
+ * cannot end at that pointer. */
+static uintptr_t end_of(const struct rbi_walkers *all, const struct rbi_array *array, bool fills,
+                        bool *is_mixed)
 {
+    enum { TRIED = 8 };
     const size_t size = array->task.size;
     const uintptr_t end = array->task.start + array->task.count * size;
     bool is_pointed_into = false;
@@ -114,13 +121,21 @@ static uintptr_t end_of(const struct rbi_walkers *all, const struct rbi_array *a
          i < all->anchors.count && all->anchors.items[i].host < end; i++) {
         const struct rbi_anchor anchor = all->anchors.items[i];
         const size_t offset = anchor.host - array->pointer;
-        const bool is_in_step = offset % size == 0, is_alike = is_in_step && anchor.size == size;
-        if (offset < size)
+        const uintptr_t object = anchor.host - offset % size;
+        const bool is_in_step = object == anchor.host, is_alike = is_in_step && anchor.size == size;
+        if (offset < size) {
             is_pointed_into |= !is_alike;
-        else if (is_alike || (!is_pointed_into && !fills))
-            return anchor.host - offset % size;
-        else if (!is_pointed_into && is_in_step && !goes_on(all, &array->task, anchor.host))
-            return anchor.host;
+            continue;
+        }
+        *is_mixed |= !is_alike && !is_pointed_into;
+        /* A pointer that counts the next data from 1 lies in the last object. */
+        const bool may_be_last = anchor.host + anchor.size == object + size;
+        if (is_alike || (!is_pointed_into && !fills && is_in_step))
+            return may_be_last && goes_on(all, &array->task, object, 1) ? object + size : object;
+        if (is_pointed_into || (fills && !is_in_step))
+            continue;
+        if (!goes_on(all, &array->task, object, fills ? TRIED : 1))
+            return object;
     }
     return end;
 }
@@ -131,13 +146,63 @@ static struct rbi_task slice_of(const struct rbi_walkers *all, const struct rbi_
     const uintptr_t whole_end = task.start + task.count * task.size;
     const bool fills = whole_end == array->allocation.start + array->allocation.size &&
                        task.start - array->allocation.start <= task.size;
-    const uintptr_t end = end_of(all, array, fills);
+    bool is_mixed = !fills || array->pointer != task.start;
+    const uintptr_t end = end_of(all, array, fills, &is_mixed);
     if (first_anchor(all, array->allocation.start) != first_anchor(all, array->pointer))
         task.start = array->pointer;
     task.count = (end - task.start) / task.size;
-    task.is_guess |= !fills || array->pointer != array->task.start ||
-                     first_anchor(all, array->pointer + 1) != first_anchor(all, end);
+    if (is_mixed)
+        task.doubts |= RBI_GUESSED;
     return task;
+}
+
+struct owner {
+    const struct rbi_entry *entry;
+    const struct rbi_task *task;
+};
+
+static bool starts_others(const struct rbi_known_pointer *pointer, const void *context)
+{
+    const struct owner *owner = context;
+    for (const struct rbi_footprint *own = owner->entry->footprint; own; own = own->older)
+        if (own == pointer->footprint)
+            return false;
+    return pointer->to_objects && pointer->site && !pointer->footprint->implicit &&
+           !((pointer->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+             pointer->site->size == owner->task->size);
+}
+
+/* How many of the task's objects lie before those of another structure. Behind the rest, an update
+ * must not overwrite what kernels have stored. */
+static size_t count_own(const struct rbi_plan *plan, const struct rbi_task *task, uintptr_t pointer)
+{
+    struct rbi_table *table = &plan->device->table;
+    const uintptr_t root = (uintptr_t)plan->request->host;
+    uintptr_t end = task->start + task->count * task->size;
+    if (plan->purpose < RBI_TO_UPDATE_PART || !plan->device->tracking.shared || pointer >= end)
+        return task->count;
+    const struct owner owner = {rbi_table_find(table, root, root + 1).entry, task};
+    const struct rbi_known_pointer *other =
+        owner.entry ? rbi_search_pointers(table, pointer + 1, end, starts_others, &owner) : NULL;
+    end = other ? other->anchor : end;
+    RBI_EACH_RUN (at, table, pointer + 1, end) {
+        const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+        if (entry && entry->start > pointer && entry->request.size != task->size) {
+            end = entry->start;
+            break;
+        }
+    }
+    return (end - task->start + task->size - 1) / task->size;
+}
+
+static bool push_tasks(struct rbi_walker *walker, struct rbi_task own, uintptr_t pointer)
+{
+    struct rbi_task others = own;
+    own.count = count_own(walker->plan, &own, pointer);
+    others.start += own.count * own.size;
+    others.count -= own.count;
+    others.doubts |= RBI_GUESSED | RBI_ANOTHERS;
+    return (!others.count || RBI_PUSH(walker->tasks, others)) && RBI_PUSH(walker->tasks, own);
 }
 
 static int by_pointer(const void *left, const void *right)
@@ -149,7 +214,8 @@ static int by_pointer(const void *left, const void *right)
 static bool is_same(const struct rbi_array *a, const struct rbi_array *b)
 {
     return a->pointer == b->pointer && a->task.shape == b->task.shape &&
-           a->task.input == b->task.input && a->task.flags == b->task.flags;
+           a->task.input == b->task.input && a->task.flags == b->task.flags &&
+           a->task.doubts == b->task.doubts;
 }
 
 /* Makes tasks of one thread's arrays. They are pushed from the top down, to be run upward. */
@@ -164,7 +230,7 @@ static bool resume(struct rbi_walker *first, struct rbi_walker *walker)
         const struct rbi_task task = slice_of(all, &arrays[i]);
         uintptr_t *covered =
             rbi_map_put(&all->covered, arrays[i].allocation.start, (uintptr_t)task.shape);
-        if (!covered || !RBI_PUSH(first->tasks, task))
+        if (!covered || !push_tasks(first, task, arrays[i].pointer))
             return false;
         const uintptr_t end = task.start + task.count * task.size;
         if (covered[0] != end)

@@ -1,6 +1,5 @@
 /* Finds the edge that an error is about, and words the message. */
 #include "engine/plan/explain.h"
-#include "base/host.h"
 #include "engine/table/device.h"
 #include "shape/trace.h"
 #include "shape/visit.h"
@@ -236,23 +235,4 @@ void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *r
             "followed\n  %s\n"
             "  fix: call rootball_update_pointers with this shape",
             request->origin.file, request->origin.line, root, other);
-}
-
-void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *request,
-                         const rootball_site_ *site, uintptr_t where)
-{
-    /* What points to no memory is a number: a union's other arm, or data that shares an allocation
-     * with the objects. */
-    uintptr_t value = rbi_load64((const void *)where);
-    if (!is_first_warning(device, site, 0) || value >> (RBI_ADDRESS_BITS - 1) ||
-        !rbi_host_is_mapped(value, 1))
-        return;
-    struct search search;
-    find(&search, request, SLOT, where);
-    rbi_log(ROOTBALL_SEVERITY_WARNING,
-            "%s:%d: %s points to memory of unknown length, so it is not followed\n"
-            "  it holds %p, which is in no known allocation; a kernel must not use it\n"
-            "  fix: declare its length with #pragma acc shape, or set it to null if it is unset",
-            request->origin.file ? request->origin.file : "?", request->origin.line, search.path,
-            (void *)value);
 }

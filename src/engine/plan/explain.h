@@ -34,10 +34,6 @@ rootball_status rbi_explain_interrupted(const rootball_device *device,
 rootball_status rbi_explain_no_room(rootball_device *device, const struct rbi_request *request,
                                     size_t bytes);
 
-/* Warns, once for each member, of an inferred pointer that resolves to nothing. */
-void rbi_warn_unresolved(rootball_device *device, const struct rbi_request *request,
-                         const rootball_site_ *site, uintptr_t where);
-
 /* Warns, once for each call, that an entry only counts, though the one that it counts has no shape.
  */
 void rbi_warn_shape_ignored(rootball_device *device, const struct rbi_request *request,

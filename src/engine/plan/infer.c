@@ -1,44 +1,15 @@
 /* A pointer with no declared length brings the whole allocation around it, as one range on the
  * device, so that every offset from it is right. Parts that are named already move into that range.
  * Carrying too much does no harm, since only what kernels store comes back. A pointer that is in no
- * allocation travels as bits.
+ * allocation travels as bits: it may be unset or dangling, and a kernel that does use it faults.
  *
  * If the allocation is present for something else, the walk notes an overlap, and the verb decides
- * what is sent. Where it can, it shares a footprint and does not log the allocation again. */
+ * what is sent. Where it can, it shares a footprint and does not log the allocation again.
+ *
+ * Where a pointer may mean either of two variables that touch, both come, and touch on the device.
+ */
 #include "engine/plan/objects.h"
 #include "engine/table/pointers.h"
-
-enum {
-    /* An allocation that is this large, and so many times the section that a pointer leads into, is
-     * being staged through the device a section at a time. */
-    STAGED_SIZE = 16 << 20,
-    STAGED_RATIO = 8
-};
-
-/* As malloc(0) gives, for an empty row. */
-static bool is_empty_allocation(const struct rbi_walker *walker, uintptr_t pointer, size_t size)
-{
-    struct rbi_extent extent;
-    return rbi_inference.extent &&
-           rbi_inference.extent(walker->plan->request->scope, pointer, size, &extent) &&
-           !extent.size;
-}
-
-static void note_unresolved(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
-                            uintptr_t pointer)
-{
-    rootball_device *device = walker->plan->device;
-    for (size_t i = 0; i < walker->unresolved_count; i++)
-        if (walker->unresolved[i].site == site)
-            return;
-    if (walker->unresolved_count == RBI_UNRESOLVED_SITES ||
-        rbi_map_get(&device->warned_sites, (uintptr_t)site, 0) ||
-        is_empty_allocation(walker, pointer, site->size) ||
-        (device->backend->is_device_address &&
-         device->backend->is_device_address(device->self, pointer)))
-        return;
-    walker->unresolved[walker->unresolved_count++] = (struct rbi_unresolved){site, where};
-}
 
 /* An embedded array of pointers to objects, such as a node's children, is members and no table. */
 static unsigned kind_if_unattached(const struct rbi_walker *walker, const rootball_site_ *site,
@@ -61,16 +32,6 @@ static bool stays_apart(const struct rbi_table *table, struct rbi_at at,
            !(rbi_table_run(table, entry->start, &first) &&
              (rbi_at_run(first)->state & RBI_RUN_JOINED)) &&
            !(rbi_table_run(table, entry->end, &next) && (rbi_at_run(next)->state & RBI_RUN_JOINED));
-}
-
-/* Whether a pointer into this entry means the entry alone. */
-static bool is_whole_target(const struct rbi_table *table, struct rbi_at at,
-                            const struct rbi_entry *entry, struct rbi_extent allocation)
-{
-    return (entry->start <= allocation.start && allocation.start + allocation.size <= entry->end) ||
-           (allocation.size >= STAGED_SIZE &&
-            allocation.size / STAGED_RATIO >= entry->end - entry->start) ||
-           stays_apart(table, at, entry);
 }
 
 static void clip_at_fixed_entries(struct rbi_plan *plan, uintptr_t anchor, uintptr_t *low,
@@ -115,31 +76,50 @@ static struct rbi_extent reachable_part(struct rbi_walker *walker, struct rbi_ta
 
 /* ---- Allocations that are present ---- */
 
+/* One pointer, as it is followed. */
+struct followed {
+    const rootball_site_ *site;
+    const rootball_site_ *member; /* the site, or NULL for a root */
+    rootball_shape *shape;
+    uintptr_t pointer;
+    size_t offset; /* from there to its first element */
+};
+
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
- * there: because no clause asks for a copy, or because it came by the same member. */
-static void judge_entry(const struct rbi_plan *plan, const rootball_site_ *site,
-                        struct rbi_overlap *overlap, bool has_pointers, bool is_plain,
-                        bool is_small_walk)
+ * there: because no clause asks for a copy, or because it came by the same member. Returns whether
+ * that goes for all behind it too. */
+static bool judge_entry(const struct rbi_walker *walker, const struct followed *by,
+                        uintptr_t anchor, bool has_pointers, struct rbi_overlap *overlap)
 {
+    const struct rbi_plan *plan = walker->plan;
     struct rbi_table *table = &plan->device->table;
     const bool enters = plan->purpose == RBI_TO_ENTER,
                by_clause = enters && !(plan->request->flags & RBI_IMPLICIT),
-               by_member = by_clause || !is_plain || (!enters && plan->request->follows);
+               by_member = by_clause || by->shape || (!enters && plan->request->follows),
+               is_anothers = walker->doubts & RBI_ANOTHERS;
     const struct rbi_known_pointer *known =
-        has_pointers ? rbi_find_pointer(table, overlap->anchor, by_member ? site : NULL) : NULL;
-    overlap->stale = !known && (has_pointers || (by_clause && is_small_walk));
+        has_pointers && !is_anothers
+            ? rbi_find_pointer(table, anchor, by_member ? by->member : NULL)
+            : NULL;
+    overlap->stale =
+        !known && (has_pointers || is_anothers || (by_clause && rbi_walk_is_small(walker)));
+    overlap->only_slice = overlap->stale && !by_clause && has_pointers &&
+                          rbi_next_pointer(table, overlap->anchor, overlap->anchor + 1) &&
+                          !rbi_find_pointer(table, anchor, NULL);
     if (known && enters && !by_clause)
         overlap->share = (struct rbi_share){known->footprint, false};
+    return enters && overlap->stale && by->member && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+           (by_clause || !rbi_find_pointer(table, anchor, NULL));
 }
 
-/* Returns whether the allocation has known pointers, where it had to ask. */
-static bool judge_overlap(const struct rbi_walker *walker, const rootball_site_ *site,
-                          struct rbi_at at, bool is_plain, struct rbi_overlap *overlap)
+/* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
+static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, uintptr_t anchor,
+                          struct rbi_at at, struct rbi_overlap *overlap)
 {
     const struct rbi_plan *plan = walker->plan;
     struct rbi_table *table = &plan->device->table;
     const struct rbi_extent allocation = overlap->allocation;
-    if (is_plain && allocation.size > RBI_WINDOW) {
+    if (!by->shape && allocation.size > RBI_WINDOW) {
         overlap->share =
             (struct rbi_share){rbi_find_pool(table, allocation), !walker->visitor.input_};
         overlap->starts_pool = !overlap->share.footprint && plan->purpose == RBI_TO_ENTER;
@@ -150,10 +130,12 @@ static bool judge_overlap(const struct rbi_walker *walker, const rootball_site_ 
         return false;
     const bool has_pointers =
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
-    if (plan->purpose >= RBI_TO_UPDATE_PART)
-        overlap->sliced = has_pointers || overlap->share.footprint;
+    if (plan->purpose < RBI_TO_UPDATE_PART)
+        walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
+    else if (walker->doubts & RBI_ANOTHERS)
+        overlap->stale = true;
     else
-        judge_entry(plan, site, overlap, has_pointers, is_plain, rbi_walk_is_small(walker));
+        overlap->sliced = has_pointers || overlap->share.footprint;
     overlap->starts_pool &= !overlap->share.footprint;
     return has_pointers;
 }
@@ -166,21 +148,23 @@ static bool add_pointer(struct rbi_walker *walker, struct rbi_known_pointer poin
     return RBI_PUSH(walker->scratch->pointers, pointer) || rbi_walk_fail(walker, RBI_FAULT_MEMORY);
 }
 
-/* `member` is the site, or NULL for a root. */
-static bool bring_target(struct rbi_walker *walker, const rootball_site_ *site,
-                         const rootball_site_ *member, uintptr_t pointer, struct rbi_target target,
-                         rootball_shape *shape)
+static bool bring_allocation(struct rbi_walker *walker, const struct followed *by,
+                             struct rbi_target target)
 {
-    const struct rbi_table *table = &walker->plan->device->table;
-    struct rbi_overlap overlap = {.allocation = target.extent, .anchor = target.anchor};
-    const uintptr_t end = target.extent.start + target.extent.size;
+    const struct rbi_plan *plan = walker->plan;
+    const uintptr_t end = target.extent.start + target.extent.size,
+                    first = RBI_MIN(RBI_MAX(by->pointer + by->offset, target.anchor), end - 1);
+    struct rbi_overlap overlap = {.allocation = target.extent, .anchor = first};
+    const bool is_guess = walker->doubts & RBI_GUESSED;
     struct rbi_at at;
-    const bool has_pointers = rbi_table_run(table, target.anchor, &at) &&
-                              judge_overlap(walker, member, at, !shape, &overlap);
-    if (walker->plan->purpose != RBI_TO_FETCH &&
-        (has_pointers || target.anchor != target.extent.start || target.extent.size > RBI_WINDOW ||
-         rbi_walk_is_small(walker)) &&
-        !add_pointer(walker, (struct rbi_known_pointer){target.anchor, end, member, NULL}))
+    const bool has_pointers = rbi_table_run(&plan->device->table, target.anchor, &at) &&
+                              judge_overlap(walker, by, target.anchor, at, &overlap);
+    if (plan->purpose != RBI_TO_FETCH &&
+        (has_pointers || is_guess || first != target.extent.start ||
+         target.extent.size > RBI_WINDOW || rbi_walk_is_small(walker)) &&
+        !add_pointer(walker, (struct rbi_known_pointer){first, end, by->member, NULL,
+                                                        (uint32_t)(first - target.anchor), is_guess,
+                                                        by->shape != NULL}))
         return false;
     if (!overlap.share.footprint) {
         overlap.allocation = reachable_part(walker, target);
@@ -192,11 +176,13 @@ static bool bring_target(struct rbi_walker *walker, const rootball_site_ *site,
     if (overlap.share.footprint)
         return true;
     const uintptr_t low = overlap.allocation.start, high = low + overlap.allocation.size;
-    const unsigned flags = rbi_inferred_flags(walker) | (overlap.sliced ? RBI_NEED_SLICED : 0);
-    return shape ? rbi_bring_array(walker, rbi_inferred_block(site, pointer, low, high), pointer,
-                                   site->size, shape, flags)
-                 : rbi_bring(walker, (struct rbi_block){low, high - low, low, 0}, site->size, NULL,
-                             flags);
+    const unsigned flags =
+        rbi_inferred_flags(walker) | (overlap.sliced || overlap.stale ? RBI_NEED_SLICED : 0);
+    const size_t size = by->site->size;
+    return by->shape
+               ? rbi_bring_array(walker, rbi_inferred_block(by->site, by->pointer, low, high),
+                                 RBI_MAX(by->pointer, low), size, by->shape, flags)
+               : rbi_bring(walker, (struct rbi_block){low, high - low, low, 0}, size, NULL, flags);
 }
 
 /* Keeps an entry's bytes on the device for this structure too, but does not walk them. */
@@ -216,15 +202,85 @@ static const struct rbi_entry *entry_at(const struct rbi_table *table, uintptr_t
                : NULL;
 }
 
-/* Where one variable ends and the next begins, a pointer may mean either. */
-static bool may_be_an_end(const struct rbi_walker *walker, uintptr_t pointer,
-                          struct rbi_target target)
+/* `doubts` are added for all that the target leads to. */
+static bool bring_target(struct rbi_walker *walker, const struct followed *by,
+                         struct rbi_target target, unsigned doubts)
+{
+    if (target.is_root)
+        return true;
+    const struct rbi_table *table = &walker->plan->device->table;
+    struct rbi_at at;
+    const struct rbi_entry *entry = by->member ? entry_at(table, target.anchor, &at) : NULL;
+    if (entry &&
+        (!target.extent.size || stays_apart(table, at, entry) ||
+         rbi_means_only_section((struct rbi_extent){entry->start, entry->end - entry->start},
+                                target.extent, by->pointer, by->site->size)))
+        return hold_entry(walker, entry);
+    const uint8_t outer = walker->doubts;
+    walker->doubts |= (uint8_t)doubts;
+    const bool healthy = bring_allocation(walker, by, target);
+    walker->doubts = outer;
+    return healthy;
+}
+
+/* ---- Variables that touch ---- */
+
+static bool find_variable(const struct rbi_walker *walker, uintptr_t address,
+                          struct rbi_extent *variable)
+{
+    return rbi_inference.variable &&
+           rbi_inference.variable(walker->plan->request->scope, address, variable);
+}
+
+/* The variable that ends where the pointer's target starts, or nothing. */
+static struct rbi_extent variable_before(const struct rbi_walker *walker, uintptr_t pointer,
+                                         struct rbi_extent target)
 {
     struct rbi_extent before;
-    return pointer == target.extent.start && rbi_inference.extent &&
-           rbi_inference.extent(walker->plan->request->scope, pointer - 1, 0, &before) &&
-           before.size && before.start + before.size == pointer;
+    return pointer == target.start && find_variable(walker, pointer - 1, &before) &&
+                   before.start + before.size == pointer
+               ? before
+               : (struct rbi_extent){0, 0};
 }
+
+/* The variable that the pointer may count from 1, or nothing. */
+static struct rbi_extent variable_after(const struct rbi_walker *walker, const struct followed *by,
+                                        struct rbi_extent target)
+{
+    enum { MOST_PADDING = 15 };
+    const uintptr_t start = by->pointer + RBI_MAX(by->offset, by->site->size);
+    struct rbi_extent after;
+    return !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+                   start - (target.start + target.size) <= MOST_PADDING &&
+                   find_variable(walker, start, &after) && after.start == start
+               ? after
+               : (struct rbi_extent){0, 0};
+}
+
+/* A pointer to the start of a variable mostly means that. So a large neighbour comes only if the
+ * pointer is elsewhere, or was set by arithmetic. */
+static bool bring_neighbour(struct rbi_walker *walker, const struct followed *by, unsigned hints,
+                            struct rbi_extent target, struct rbi_extent neighbour)
+{
+    const struct rbi_request *root = walker->plan->request;
+    const uintptr_t start = RBI_MIN(target.start, neighbour.start),
+                    seam = RBI_MAX(target.start, neighbour.start),
+                    end = RBI_MAX(target.start + target.size, neighbour.start + neighbour.size),
+                    last = start + (start == target.start ? target : neighbour).size - 1;
+    const bool is_likely = by->pointer != target.start || (hints & RBI_HINT_SUM) || by->offset;
+    if (!neighbour.size || !by->site->size || neighbour.size % by->site->size ||
+        (!is_likely && neighbour.size > RBI_MAX(target.size, RBI_WINDOW)) ||
+        !rbi_table_can_join(&walker->plan->device->table, start, end))
+        return true;
+    const bool is_root = !(root->flags & RBI_UNNAMED) && neighbour.start == (uintptr_t)root->host &&
+                         neighbour.start + neighbour.size == rbi_request_end(root);
+    const struct rbi_target other = {neighbour, start == target.start ? seam : last, is_root, NULL};
+    walker->plan->widens = true;
+    return rbi_log_block(walker, last, seam + 1 - last, 0) &&
+           bring_target(walker, by, other, is_likely ? 0 : RBI_GUESSED | RBI_ANOTHERS);
+}
+
+/* ---- Visits ---- */
 
 /* The slot as the table has it, or 0. */
 static rbi_slot recorded_slot(const struct rbi_table *table, uintptr_t where,
@@ -245,7 +301,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     struct rbi_plan *plan = walker->plan;
     if (!(hints & RBI_HINT_BY_HAND) && !rbi_is_row_by_hand(plan, site))
         return false;
-    const uint64_t member = UINT64_C(1) << (hints >> RBI_HINT_BIT_SHIFT);
+    const uint64_t member = UINT64_C(1) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
     struct rbi_slot_extra extra;
     const unsigned flags = rbi_slot_flags(recorded_slot(&plan->device->table, where, &extra));
     if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_KIND)) ||
@@ -254,6 +310,22 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;
     return true;
+}
+
+static bool follow(struct rbi_walker *walker, const struct followed *by, unsigned hints,
+                   uintptr_t where, ptrdiff_t count, struct rbi_target target)
+{
+    const struct rbi_extent before = variable_before(walker, by->pointer, target.extent);
+    if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - by->pointer),
+                      before.size ? by->site : NULL) ||
+        !bring_target(walker, by, target, 0))
+        return false;
+    if (count > 0 || !target.extent.size)
+        return true;
+    return ((by->site->kind & ROOTBALL_FLAG_SINGLE_) ||
+            bring_neighbour(walker, by, hints, target.extent, before)) &&
+           bring_neighbour(walker, by, hints, target.extent,
+                           variable_after(walker, by, target.extent));
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -279,7 +351,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     if (entry)
         return rbi_log_link(walker, where, extra.bias, NULL) && hold_entry(walker, entry);
 
-    if (walker->is_guessing && shape && pointer % sizeof(void *))
+    if ((walker->doubts & RBI_GUESSED) && shape && pointer % sizeof(void *))
         return true;
     struct rbi_target target = rbi_find_target(plan->request, site, hints, pointer, count);
     if (target.problem)
@@ -288,20 +360,14 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
         return rbi_log_slot(walker, where, RBI_SLOT_KEPT);
     if (!target.extent.size && entry_at(table, pointer, &at))
         target.anchor = pointer;
-    entry = target.is_root ? NULL : entry_at(table, target.anchor, &at);
-    if (!target.extent.size && !entry) {
+    if (!target.extent.size && !entry_at(table, target.anchor, &at)) {
         if (rbi_table_target(table, pointer, &at))
             return rbi_log_loose(walker, where, RBI_SLOT_LINK, pointer);
-        if (!walker->is_guessing)
-            note_unresolved(walker, site, where, pointer);
         return rbi_log_loose(walker, where, unattached, pointer);
     }
-    if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - pointer),
-                      may_be_an_end(walker, pointer, target) ? site : NULL))
-        return false;
-    if (entry && (!target.extent.size || is_whole_target(table, at, entry, target.extent)))
-        return hold_entry(walker, entry);
-    return target.is_root || bring_target(walker, site, site, pointer, target, shape);
+    const struct followed by = {site, site, shape, pointer,
+                                (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size};
+    return follow(walker, &by, hints, where, count, target);
 }
 
 /* The hints are this pointer's, and not those of the objects behind it. */
@@ -328,8 +394,14 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
+    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0};
     if (root->flags & RBI_AROUND)
-        return bring_target(walker, &site, NULL, pointer, target, rbi_request_shape(root));
+        return bring_target(walker, &by, target, 0) &&
+               (!(root->flags & RBI_BACKWARD) ||
+                bring_neighbour(walker, &by, RBI_HINT_SUM, target.extent,
+                                variable_before(walker, pointer, target.extent))) &&
+               bring_neighbour(walker, &by, 0, target.extent,
+                               variable_after(walker, &by, target.extent));
     walker->plan->widens = true;
     return (RBI_PUSH(walker->scratch->overlaps,
                      (struct rbi_overlap){.allocation = target.extent, .stale = true}) ||

@@ -134,7 +134,7 @@ bool rbi_walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t 
     unsigned input = walker->visitor.input_;
     uint16_t object_flags = walker->object_flags;
     struct rbi_task task = {block.objects,   block.count, size,  shape,
-                            (uint16_t)flags, input != 0,  false, walker->is_guessing};
+                            (uint16_t)flags, input != 0,  false, walker->doubts};
     if (block.count > SHORT_ARRAY || !rbi_may_recurse(walker))
         return rbi_walk_later(walker, task);
     walker->depth++;

@@ -121,9 +121,9 @@ static inline bool rbi_walk_object(struct rbi_walker *walker, struct rbi_bin *bi
     if (!rbi_log_block_in(walker, bin, object, size, flags))
         return false;
     if (!rbi_may_recurse(walker))
-        return rbi_walk_later(walker, (struct rbi_task){object, 1, size, shape, (uint16_t)flags,
-                                                        walker->visitor.input_ != 0, true,
-                                                        walker->is_guessing});
+        return rbi_walk_later(walker,
+                              (struct rbi_task){object, 1, size, shape, (uint16_t)flags,
+                                                walker->visitor.input_ != 0, true, walker->doubts});
     uint16_t object_flags = walker->object_flags;
     walker->object_flags = (uint16_t)flags;
     walker->depth++;

@@ -153,6 +153,7 @@ struct rbi_overlap {
     struct rbi_extent allocation;
     struct rbi_share share; /* if it has a footprint, the walk did not log the allocation */
     bool stale;             /* the program may take it for absent, and have changed it */
+    bool only_slice;        /* of it is stale */
     bool sliced;            /* as in a need */
     bool starts_pool;
 };
@@ -177,6 +178,7 @@ struct rbi_plan {
     enum rbi_purpose purpose;
     enum rbi_stop stop;
     enum rbi_sending sending;
+    uint8_t root_doubts; /* see walk.h */
 
     struct rbi_entry *entry; /* to put on the root's runs, or NULL */
     bool holds;              /* the commit makes a footprint */

@@ -109,7 +109,7 @@ static void run_tasks(struct rbi_walker *walker, bool may_call_help)
         size_t found = walker->tasks.count -= task.count == 1;
         walker->unwinding = false;
         walker->visitor.hints_ = 0;
-        walker->is_guessing = task.is_guess;
+        walker->doubts = task.doubts;
         rbi_walk_some(walker, &task);
         if (found > top)
             walker->tasks.items[top] = task;
@@ -168,9 +168,6 @@ static void collect(struct rbi_plan *plan, unsigned threads)
         for (size_t k = 0; k < plan->scratch[i].overlaps.count; k++)
             if (!RBI_PUSH(plan->overlaps, plan->scratch[i].overlaps.items[k]))
                 rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
-        for (size_t k = 0; walkers[i] && k < walkers[i]->unresolved_count; k++)
-            rbi_warn_unresolved(plan->device, plan->request, walkers[i]->unresolved[k].site,
-                                walkers[i]->unresolved[k].where);
     }
     if (!plan->fault && !list_parts(plan, walkers, threads))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
@@ -225,7 +222,7 @@ void rbi_walk(struct rbi_plan *plan)
                             (uint16_t)flags,
                             false,
                             false,
-                            false};
+                            plan->root_doubts};
     if (root->flags & RBI_UNNAMED)
         rbi_visit_unnamed_root(walker);
     else if (rbi_log_block(walker, task.start, task.count * root->size, flags | RBI_NEED_ROOT) &&
@@ -257,10 +254,10 @@ static void forget_walker(struct rbi_walker *walker)
     RBI_CLEAR(walker->windows);
     RBI_RELEASE(walker->arrays);
     walker->anchored = 0;
-    walker->is_guessing = false;
+    walker->doubts = 0;
     walker->hot.shape = NULL;
     walker->pointer_digest = 0;
-    walker->visits = walker->next_share = walker->unresolved_count = 0;
+    walker->visits = walker->next_share = 0;
 }
 
 void rbi_walk_forget(struct rbi_plan *plan)

@@ -132,7 +132,8 @@ __attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
     struct rbi_bin *there = rbi_directory_get(&walker->directory, pointer);
     const struct rbi_window *window = rbi_table_window(&plan->device->table, pointer);
     struct rbi_extent extent;
-    if (!RBI_LIKELY(there && !(window && window->extras) && !walker->visitor.hints_ &&
+    if (!RBI_LIKELY(there && !(window && window->extras) && !walker->doubts &&
+                    !(walker->visitor.hints_ & ~(unsigned)RBI_HINT_SUM) &&
                     !rbi_is_row_by_hand(plan, site) && !rbi_walk_is_small(walker) &&
                     rbi_infer_extent(plan->request->scope, pointer, count, site->size, &extent) &&
                     extent.start == pointer &&

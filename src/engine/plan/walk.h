@@ -4,6 +4,12 @@
 
 #include "engine/plan/plan.h"
 
+/* An inferred array has no sure end. What is in doubt of some objects is so of all behind them. */
+enum rbi_doubt {
+    RBI_GUESSED = 1, /* they may be other data */
+    RBI_ANOTHERS = 2 /* another structure holds them, but perhaps only one of the two means them */
+};
+
 /* Objects whose shapes are still to be run. */
 struct rbi_task {
     uintptr_t start;
@@ -12,7 +18,7 @@ struct rbi_task {
     uint16_t flags; /* of their bytes */
     bool input;
     bool visited;
-    bool is_guess; /* they may be other data, or lie behind such */
+    uint8_t doubts;
 };
 
 /* Objects behind an inferred pointer, whose number arrays.c has yet to settle. */
@@ -27,8 +33,6 @@ struct rbi_anchor {
     size_t size; /* of the type that is pointed to there */
 };
 
-enum { RBI_UNRESOLVED_SITES = 8 };
-
 /* The pointers of a shape's objects behind which the walk reads, by offset. */
 struct rbi_hot_members {
     rootball_shape *shape;
@@ -42,8 +46,8 @@ struct rbi_walker {
     struct rbi_scratch *scratch;
     RBI_VECTOR(struct rbi_task) tasks;
     RBI_VECTOR(struct rbi_array) arrays;
-    size_t anchored; /* how many of its pointers are among the anchors */
-    bool is_guessing;
+    size_t anchored;               /* how many of its pointers are among the anchors */
+    uint8_t doubts;                /* of the object that is being visited */
     RBI_VECTOR(uintptr_t) windows; /* where it has bins */
     struct rbi_map large_blocks;
     size_t visits, next_share; /* it shares no work before so many visits */
@@ -53,11 +57,6 @@ struct rbi_walker {
     struct rbi_extent member; /* the embedded array or struct that is being visited */
     uint16_t object_flags;
     uint64_t pointer_digest;
-    size_t unresolved_count;
-    struct rbi_unresolved {
-        const rootball_site_ *site;
-        uintptr_t where;
-    } unresolved[RBI_UNRESOLVED_SITES];
     struct rbi_directory directory; /* of its bins */
 };
 

@@ -76,9 +76,11 @@ static void merge(struct rbi_known *known, struct rbi_footprint *footprint)
     struct rbi_known_pointer *own = footprint->pointers.items;
     qsort(own, footprint->pointers.count, sizeof *own, by_anchor);
     size_t count = 1;
-    for (size_t i = 1; i < footprint->pointers.count; i++)
+    for (size_t i = 1; i < footprint->pointers.count; i++) {
         if (by_anchor(&own[i], &own[count - 1]))
             own[count++] = own[i];
+        own[count - 1].is_guess &= own[i].is_guess;
+    }
     footprint->indexed = true;
     /* Without memory for them slices are longer, and so more is sent. */
     footprint->pointers.count = count = RBI_RESERVE(known->index, count) ? count : 0;
@@ -90,6 +92,7 @@ static void merge(struct rbi_known *known, struct rbi_footprint *footprint)
         count--;
         index[at + count] = own[count];
         index[at + count].footprint = footprint;
+        known->longest_lead = RBI_MAX(known->longest_lead, own[count].lead);
         known->index.count = at;
     }
     known->index.count = total;
@@ -114,30 +117,34 @@ static bool is_current(const struct rbi_table *table, const struct rbi_known_poi
            rbi_run_extra(at.window, at.index).birth <= pointer->footprint->birth;
 }
 
-static const struct rbi_known_pointer *search(struct rbi_table *table, uintptr_t start,
-                                              uintptr_t end, const rootball_site_ *site)
+const struct rbi_known_pointer *rbi_search_pointers(struct rbi_table *table, uintptr_t start,
+                                                    uintptr_t end, rbi_pointer_test *test,
+                                                    const void *context)
 {
     complete_index(&table->known);
     for (size_t at = first_from(&table->known, start);
          at < table->known.index.count && table->known.index.items[at].anchor < end; at++) {
         const struct rbi_known_pointer *pointer = &table->known.index.items[at];
-        if (is_current(table, pointer) &&
-            (!site || (pointer->site && strcmp(pointer->site->text, site->text) == 0)))
+        if (is_current(table, pointer) && (!test || test(pointer, context)))
             return pointer;
     }
     return NULL;
 }
 
-const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table *table, uintptr_t start,
-                                                 uintptr_t end)
+static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *context)
 {
-    return search(table, start, end, NULL);
+    const struct rbi_known_pointer *wanted = context;
+    return !pointer->is_guess && pointer->anchor - pointer->lead == wanted->anchor &&
+           (!wanted->site ||
+            (pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0));
 }
 
-const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t anchor,
+const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,
                                                  const rootball_site_ *site)
 {
-    return search(table, anchor, anchor + 1, site);
+    complete_index(&table->known);
+    return rbi_search_pointers(table, host, host + table->known.longest_lead + 1, is_sure_match,
+                               &(struct rbi_known_pointer){.anchor = host, .site = site});
 }
 
 static bool is_unlike(const struct rbi_table *table, const struct rbi_known_pointer *pointer,

@@ -15,13 +15,23 @@
 void rbi_pointers_join(struct rbi_known *known, struct rbi_footprint *footprint);
 void rbi_pointers_leave(struct rbi_known *known, struct rbi_footprint *footprint);
 
-/* The first known pointer into [start, end), or NULL. Any of the walk's threads. */
-const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table *table, uintptr_t start,
-                                                 uintptr_t end);
+typedef bool rbi_pointer_test(const struct rbi_known_pointer *pointer, const void *context);
 
-/* A known pointer to `anchor` by a member of the same name as `site`'s, or by any if that is NULL.
- */
-const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t anchor,
+/* The first known pointer whose slice starts in [start, end) and that passes the test, if there is
+ * one; or NULL. Any of the walk's threads. */
+const struct rbi_known_pointer *rbi_search_pointers(struct rbi_table *table, uintptr_t start,
+                                                    uintptr_t end, rbi_pointer_test *test,
+                                                    const void *context);
+
+static inline const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table *table,
+                                                               uintptr_t start, uintptr_t end)
+{
+    return rbi_search_pointers(table, start, end, NULL, NULL);
+}
+
+/* A pointer to `host` that some structure surely has: in a member of the same name as `site`'s, or
+ * in any if that is NULL. */
+const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,
                                                  const rootball_site_ *site);
 
 static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)

@@ -191,6 +191,31 @@ void rbi_table_sweep_range(rootball_device *device, uintptr_t start, uintptr_t e
     }
 }
 
+void rbi_table_widen(const struct rbi_table *table, uintptr_t *start, uintptr_t *end)
+{
+    struct rbi_at at;
+    for (uintptr_t host = *start; rbi_table_run(table, host, &at); host = *start - 1) {
+        *start = rbi_at_start(at);
+        if (!(rbi_at_run(at)->state & RBI_RUN_JOINED))
+            break;
+    }
+    if (rbi_table_run(table, *end - 1, &at))
+        *end = rbi_at_end(at);
+    while (rbi_table_run(table, *end, &at) && (rbi_at_run(at)->state & RBI_RUN_JOINED))
+        *end = rbi_at_end(at);
+}
+
+bool rbi_table_can_join(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    if (rbi_table_find(table, start, end).presence >= RBI_CARRIED)
+        return true;
+    rbi_table_widen(table, &start, &end);
+    RBI_EACH_RUN (at, table, start, end)
+        if (rbi_run_is_fixed(at, true))
+            return false;
+    return true;
+}
+
 void rbi_table_pin(struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
     RBI_EACH_RUN (at, table, start, RBI_MAX(end, start + 1))

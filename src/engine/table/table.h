@@ -9,14 +9,17 @@
 
 /* An inferred pointer that a footprint's walk followed; see pointers.h. */
 struct rbi_known_pointer {
-    uintptr_t anchor, end;           /* the byte that it points to, and the end of the allocation */
+    uintptr_t anchor, end;           /* the start of its slice, and the end of the allocation */
     const rootball_site_ *site;      /* NULL for a root */
     struct rbi_footprint *footprint; /* NULL once that has gone */
+    uint32_t lead;                   /* how far before the anchor it points, if it counts from 1 */
+    bool is_guess;                   /* the structure may have no such pointer */
+    bool to_objects;
 };
 
 struct rbi_known {
     RBI_VECTOR(struct rbi_known_pointer) index; /* in address order */
-    size_t gone;
+    size_t gone, longest_lead;
     struct rbi_footprint *_Atomic unindexed;
     pthread_mutex_t lock;
 };
@@ -178,6 +181,12 @@ bool rbi_table_adopt(rootball_device *device, uintptr_t host, struct rbi_placeme
 
 /* Takes a run off its placement, which is released if that was its last. */
 void rbi_table_unplace(rootball_device *device, struct rbi_at at);
+
+/* Widens [*start, *end) to the blocks that its ends lie in. */
+void rbi_table_widen(const struct rbi_table *table, uintptr_t *start, uintptr_t *end);
+
+/* Whether these bytes are one range on the device, or all that is present of them may move. */
+bool rbi_table_can_join(const struct rbi_table *table, uintptr_t start, uintptr_t end);
 
 /* Keeps these bytes from ever moving. */
 void rbi_table_pin(struct rbi_table *table, uintptr_t start, uintptr_t end);

@@ -93,6 +93,7 @@ static bool have_next(void)
     static volatile bool binding;
     if (!next.malloc && !binding) {
         binding = true;
+        rbi_raise_heap();
         bind_next(next_definition);
     }
     return next.malloc;

@@ -54,6 +54,11 @@ void *rbi_heap_allocate_aligned(enum rbi_heap_kind kind, size_t alignment, size_
                                 const void *caller);
 void *rbi_heap_allocate_pages(enum rbi_heap_kind kind, size_t size, const void *caller);
 
+/* ---- high_heap.c ---- */
+
+/* Before the first block, and before any second thread. */
+void rbi_raise_heap(void);
+
 /* ---- residue.c ---- */
 
 /* A guess, from a block's first bytes. */

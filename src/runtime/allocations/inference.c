@@ -140,6 +140,15 @@ int rootball_acc_is_readable(const void *address)
            (rbi_find_mapping((uintptr_t)address, &mapping) && mapping.kind == RBI_MAPPING_STACK);
 }
 
+bool rbi_acc_find_variable(void *scope, uintptr_t address, struct rbi_extent *extent)
+{
+    struct rbi_acc_object object;
+    if (!rbi_acc_find_local(scope, address, &object) && !rbi_acc_find_static(address, 0, &object))
+        return false;
+    *extent = object.extent;
+    return address - extent->start < extent->size;
+}
+
 static bool may_be_foreign(uintptr_t host, size_t size)
 {
     (void)host;
@@ -150,6 +159,7 @@ static bool may_be_foreign(uintptr_t host, size_t size)
 static void start(void)
 {
     static struct rbi_inference inference = {.extent = rbi_acc_extent,
+                                             .variable = rbi_acc_find_variable,
                                              .may_be_foreign = may_be_foreign};
     if (rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED)
         inference.is_shared = rbi_is_managed;

@@ -8,8 +8,9 @@
 
 void rbi_acc_start_inference(void);
 
-/* As rbi_inference.extent. */
+/* As rbi_inference.extent and rbi_inference.variable. */
 bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_extent *extent);
+bool rbi_acc_find_variable(void *scope, uintptr_t address, struct rbi_extent *extent);
 
 #pragma GCC visibility pop
 

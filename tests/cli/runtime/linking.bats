@@ -101,7 +101,6 @@ END
     wrapped -fPIC -shared library.c -o inferred.so
     wrapped -fPIC -shared -DDECLARED library.c -o declared.so
     ./host ./inferred.so >said 2>&1
-    grep -q 'bag.v points to memory of unknown length' said
     grep -q 'left behind' said
     passes ./host ./declared.so
 }

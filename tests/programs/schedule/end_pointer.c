@@ -1,5 +1,4 @@
 // An end pointer lies at the start of the next array, and yet leads into its own.
-// modes: multicore
 #include <stdio.h>
 enum { N = 1 << 19 };
 static long before[N], a[N], after[N];

@@ -1,9 +1,11 @@
 /* The host's side of a region: begin it, launch its kernel, end it. The user's statement stays
  * behind under `if (0)`, so that their compiler still checks it and sees what it uses. */
 #include "compiler/analysis/casts.h"
+#include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/lower/host/lowering.h"
+#include "rootball_acc.h"
 
 struct launch {
     struct lowering *lowering;
@@ -77,6 +79,10 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     if (input->passing == PASS_POINTER &&
         points_at_one_object(program, input->capture->type, input->uses))
         return format("%s | (int)ROOTBALL_ACC_ARROW", flags);
+    if (input->passing == PASS_POINTER &&
+        (may_count_back(program, input->uses) ||
+         (arithmetic_hints(program, flow_key(variable->cursor)) & ROOTBALL_ACC_HINT_SUM)))
+        return format("%s | (int)ROOTBALL_ACC_BACKWARD", flags);
     if (variable->type.is_const && variable->is_static && !variable->is_reference &&
         variable->type.form != FORM_POINTER && variable->type.form != FORM_UNKNOWN)
         return format("%s | (int)ROOTBALL_ACC_READ_ONLY", flags);
