@@ -272,13 +272,14 @@ static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rb
     return conclude(attempt, entry, status);
 }
 
-static rootball_status bring_lone_block(struct rbi_attempt *attempt)
+static rootball_status bring_lone_block(struct rbi_attempt *attempt,
+                                        const struct rbi_lone_block *block)
 {
     struct rbi_at at;
-    rootball_status status = rbi_place_lone_block(attempt->device, attempt->request, &at);
+    rootball_status status = rbi_place_lone_block(attempt->device, attempt->request, block, &at);
     if (status)
         return status;
-    if (attempt->request->flags & RBI_COPY)
+    if ((attempt->request->flags & RBI_COPY) || block->slot_count)
         status = rbi_transfer_run(attempt->device, at);
     return conclude(attempt, rbi_run_entry(at.window, at.index), status);
 }
@@ -347,8 +348,9 @@ static rootball_status enter(struct rbi_attempt *attempt)
                             !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    if (absent && !rbi_is_queued(device, request) && rbi_is_lone_block(device, request))
-        return bring_lone_block(attempt);
+    struct rbi_lone_block lone;
+    if (absent && !rbi_is_queued(device, request) && rbi_is_lone_block(device, request, &lone))
+        return bring_lone_block(attempt, &lone);
     rbi_ranges unsent = {0};
     rootball_status status = absent ? ROOTBALL_OK : list_as_if_absent(attempt, &unsent);
     if (!status && carried && (!deep || (may_borrow && has_same_links(attempt))))

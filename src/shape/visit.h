@@ -57,6 +57,14 @@ enum {
     RBI_HINT_LEAD_SHIFT = 16
 };
 
+/* If the program moves this inferred pointer's data by hand, its bit in a set of members; or 0. */
+static inline uint64_t rbi_member_by_hand(const struct rbi_request *request,
+                                          const rootball_site_ *site, unsigned hints)
+{
+    const bool is_row = (request->flags & RBI_ROWS_BY_HAND) && (site->kind & ROOTBALL_FLAG_ROW_);
+    return (uint64_t)(is_row || (hints & RBI_HINT_BY_HAND)) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
+}
+
 /* What an inferred pointer means. Both walks ask here. */
 struct rbi_target {
     struct rbi_extent extent; /* the allocation, or the request's root; empty if there is none */

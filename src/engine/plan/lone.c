@@ -3,13 +3,57 @@
 #include "engine/plan/plan.h"
 #include "shape/visit.h"
 
-bool rbi_is_lone_block(const rootball_device *device, const struct rbi_request *request)
+struct lone_walk {
+    rootball_walk visitor;
+    const struct rbi_request *request;
+    struct rbi_lone_block *block;
+    uintptr_t next; /* the least address that a further slot may have */
+    bool is_lone;
+};
+
+static int list_slot(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                     ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
+{
+    struct lone_walk *walk = (struct lone_walk *)visitor;
+    struct rbi_lone_block *block = walk->block;
+    const uintptr_t slot = (uintptr_t)where;
+    (void)first;
+    if (rbi_site_kind(site) == ROOTBALL_KIND_MEMBER_) {
+        for (ptrdiff_t i = 0; walk->is_lone && shape && i < count; i++)
+            shape(visitor, (const char *)where + (size_t)i * site->size);
+        return walk->is_lone;
+    }
+    const uint64_t member = rbi_member_by_hand(walk->request, site, visitor->hints_);
+    walk->is_lone = walk->is_lone && rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_ &&
+                    (member & ~walk->request->follows) && block->slot_count < RBI_LONE_SLOTS &&
+                    slot % sizeof(void *) == 0 && slot >= walk->next &&
+                    slot + sizeof(void *) <= rbi_request_end(walk->request);
+    if (walk->is_lone) {
+        block->slots[block->slot_count++] = (uint16_t)slot;
+        block->by_hand |= member;
+        walk->next = slot + sizeof(void *);
+    }
+    return walk->is_lone;
+}
+
+bool rbi_is_lone_block(const rootball_device *device, const struct rbi_request *request,
+                       struct rbi_lone_block *block)
 {
     const uintptr_t start = (uintptr_t)request->host, end = rbi_request_end(request);
-    return !rbi_request_shape(request) && end - start < RBI_LARGE_BLOCK &&
-           rbi_window_base(start) == rbi_window_base(end) &&
-           rbi_table_window(&device->table, start) &&
-           !(device->backend->find_foreign && rbi_may_be_foreign(start, end - start));
+    rootball_shape *shape = rbi_request_shape(request);
+    block->by_hand = block->slot_count = 0;
+    if (end - start >= RBI_LARGE_BLOCK || rbi_window_base(start) != rbi_window_base(end) ||
+        !rbi_table_window(&device->table, start) ||
+        (device->backend->find_foreign && rbi_may_be_foreign(start, end - start)))
+        return false;
+    if (!shape)
+        return true;
+    struct lone_walk walk = {{.visit_ = list_slot}, request, block, start, true};
+    if (!(request->flags & RBI_TRACKED))
+        return false;
+    for (uintptr_t object = start; walk.is_lone && object < end; object += request->size)
+        shape(&walk.visitor, (const void *)object);
+    return walk.is_lone && block->slot_count;
 }
 
 /* As in layout.c, the block keeps its alignment, and has the line of the byte just past it. */
@@ -25,13 +69,28 @@ static rootball_status take_lines(rootball_device *device, uintptr_t start, uint
     return status;
 }
 
+static void add_slots(struct rbi_window *window, const struct rbi_lone_block *block)
+{
+    const size_t first = rbi_first_slot_near(window, *block->slots);
+    rbi_window_move_slots(window, first + block->slot_count, first, window->slot_count - first);
+    window->slot_count += (uint32_t)block->slot_count;
+    for (size_t i = 0; i < block->slot_count; i++) {
+        const uintptr_t value = rbi_load64((const void *)(window->base + block->slots[i]));
+        window->slots[first + i] = rbi_slot_make(block->slots[i] | RBI_SLOT_WALKED, value);
+        if (window->slot_extras)
+            window->slot_extras[first + i] = (struct rbi_slot_extra){0, 0};
+    }
+}
+
 rootball_status rbi_place_lone_block(rootball_device *device, const struct rbi_request *request,
-                                     struct rbi_at *at)
+                                     const struct rbi_lone_block *block, struct rbi_at *at)
 {
     struct rbi_table *table = &device->table;
     const uintptr_t start = (uintptr_t)request->host, end = rbi_request_end(request);
     struct rbi_window *window = rbi_table_window(table, start);
-    if (!rbi_window_reserve(window, (struct rbi_room){.runs = 1, .placements = 1, .extras = true}))
+    const struct rbi_room room = {
+        .runs = 1, .slots = block->slot_count, .placements = 1, .extras = true};
+    if (!rbi_window_reserve(window, room) || !RBI_RESERVE(table->deferring, 1))
         return rbi_fail_host_memory();
     rootball_status status = rbi_transfer_prepare(device, end - start);
     struct rbi_placement *placement = NULL;
@@ -49,6 +108,10 @@ rootball_status rbi_place_lone_block(rootball_device *device, const struct rbi_r
         rbi_table_add_run(table, window, (struct rbi_extent){start, end - start}, placement, flags);
     window->extras[at->index].entry = entry;
     entry->address = placement->origin + start % RBI_LINE;
+    if (block->slot_count) {
+        add_slots(window, block);
+        rbi_entry_defer(table, entry, block->by_hand);
+    }
     if (device->call.watched)
         rbi_announce_run(device, RBI_PLACED, *at);
     return ROOTBALL_OK;
