@@ -104,11 +104,6 @@ void *rbi_alloc_sparse(size_t size)
     return memory;
 }
 
-void rbi_free_sparse(void *memory, size_t size)
-{
-    munmap(memory, size);
-}
-
 static void *carve(size_t size)
 {
     lock(&region_locked);

@@ -299,9 +299,9 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
                           uintptr_t where)
 {
     struct rbi_plan *plan = walker->plan;
-    if (!(hints & RBI_HINT_BY_HAND) && !rbi_is_row_by_hand(plan, site))
+    const uint64_t member = rbi_member_by_hand(plan->request, site, hints);
+    if (!member)
         return false;
-    const uint64_t member = UINT64_C(1) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
     struct rbi_slot_extra extra;
     const unsigned flags = rbi_slot_flags(recorded_slot(&plan->device->table, where, &extra));
     if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_KIND)) ||

@@ -47,11 +47,6 @@ bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, u
 
 bool rbi_visit_unnamed_root(struct rbi_walker *walker);
 
-static inline bool rbi_is_row_by_hand(const struct rbi_plan *plan, const rootball_site_ *site)
-{
-    return (plan->request->flags & RBI_ROWS_BY_HAND) && (site->kind & ROOTBALL_FLAG_ROW_);
-}
-
 /* Marks say what comes back of inferred bytes, so it does not matter whether they are const. */
 static inline unsigned rbi_inferred_flags(const struct rbi_walker *walker)
 {

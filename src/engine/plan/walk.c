@@ -134,7 +134,7 @@ __attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
     struct rbi_extent extent;
     if (!RBI_LIKELY(there && !(window && window->extras) && !walker->doubts &&
                     !(walker->visitor.hints_ & ~(unsigned)RBI_HINT_SUM) &&
-                    !rbi_is_row_by_hand(plan, site) && !rbi_walk_is_small(walker) &&
+                    !rbi_member_by_hand(plan->request, site, 0) && !rbi_walk_is_small(walker) &&
                     rbi_infer_extent(plan->request->scope, pointer, count, site->size, &extent) &&
                     extent.start == pointer &&
                     extent.size <= RBI_WINDOW - (size_t)(uint16_t)pointer &&
