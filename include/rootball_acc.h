@@ -4,10 +4,10 @@
  * includes nothing, offers no macros, and spells size_t and ptrdiff_t as the longs that they are.
  *
  * A failure prints its cause and exits. With host fallback, or a false `if`, directives do nothing.
- * A guard is a char in the caller's frame. Only its address matters, so a jump into its scope or a
- * longjmp out of it is harmless:
+ * A sentinel is a char in the caller's frame. Only its address matters, so a jump into its scope or
+ * a longjmp out of it is harmless:
  *
- *     char guard __attribute__((cleanup(rootball_acc_end))) = rootball_acc_begin(&guard, &d);
+ *     char sentinel __attribute__((cleanup(rootball_acc_end))) = rootball_acc_begin(&sentinel, &d);
  */
 #ifndef ROOTBALL_ACC_H
 #define ROOTBALL_ACC_H
@@ -192,8 +192,8 @@ void rootball_acc_execute(const struct rootball_acc_directive *directive);
  *     present(x)          for each struct, array or scalar x that is an item or holds one,
  *     present(p[0:1])     for each pointer p that is an item, or present(p[first:1]).
  * The launch hands the kernel their device addresses. A pointer may be shadowed instead. */
-char rootball_acc_begin(char *guard, const struct rootball_acc_directive *directive);
-void rootball_acc_end(char *guard);
+char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *directive);
+void rootball_acc_end(char *sentinel);
 
 /* host_data: what a variable of use_device stands for, given a pointer's value or an array's
  * address. It reads the directive's file, line, flags and condition. */
@@ -270,13 +270,14 @@ enum rootball_acc_variable_flag {
 };
 
 /* A local whose address a pointer may hold, in host code only; `push` returns 0.
- * char guard __attribute__((cleanup(rootball_acc_pop))) = rootball_acc_push(&guard, &x, ...); */
+ * char sentinel __attribute__((cleanup(rootball_acc_pop))) = rootball_acc_push(&sentinel, &x, ...);
+ */
 #ifndef __clang__ /* or GCC warns that an uninitialized local may be read */
 __attribute__((__access__(__none__, 2)))
 #endif
-char rootball_acc_push(char *guard, const volatile void *address, unsigned long size,
+char rootball_acc_push(char *sentinel, const volatile void *address, unsigned long size,
                        const char *name, unsigned flags);
-void rootball_acc_pop(char *guard);
+void rootball_acc_pop(char *sentinel);
 
 struct rootball_acc_global {
     const volatile void *address;

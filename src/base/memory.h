@@ -24,7 +24,6 @@ RBI_SHARED void rbi_free(void *block, size_t size);
 
 /* Zeroed address space that costs memory only where it is touched. */
 RBI_SHARED void *rbi_alloc_sparse(size_t size);
-RBI_SHARED void rbi_free_sparse(void *memory, size_t size);
 
 static inline rootball_status rbi_fail_host_memory(void)
 {

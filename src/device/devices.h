@@ -26,7 +26,6 @@ RBI_SHARED rootball_status rbi_select_device(const char *kind, int number,
 /* acc_device_t and acc_device_property_t as GCC has them. NVIDIA's shares the default and the host.
  */
 enum {
-    RBI_GOMP_CURRENT = -1,
     RBI_GOMP_NONE = 0,
     RBI_GOMP_DEFAULT = 1,
     RBI_GOMP_HOST = 2,

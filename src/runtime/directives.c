@@ -327,12 +327,12 @@ void rootball_acc_execute(const struct rootball_acc_directive *directive)
 
 /* ---- Regions ---- */
 
-char rootball_acc_begin(char *guard, const struct rootball_acc_directive *directive)
+char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *directive)
 {
     struct rbi_acc_job job;
     const bool on_device = start_job(&job, directive, RBI_STRUCTURED);
     struct rbi_acc_thread *thread = job.thread;
-    *RBI_APPEND(thread->regions) = (struct rbi_acc_region){.guard = guard,
+    *RBI_APPEND(thread->regions) = (struct rbi_acc_region){.sentinel = sentinel,
                                                            .directive = *directive,
                                                            .device = job.device,
                                                            .queue = job.queue,
@@ -392,25 +392,17 @@ static void end_newest(struct rbi_acc_thread *thread)
 }
 
 /* Regions further in were left by a longjmp, which took their items with it. */
-void rootball_acc_end(char *guard)
+void rootball_acc_end(char *sentinel)
 {
     struct rbi_acc_thread *thread = rbi_acc_thread();
     size_t through = thread->regions.count;
-    while (through > 0 && thread->regions.items[through - 1].guard != guard)
+    while (through > 0 && thread->regions.items[through - 1].sentinel != sentinel)
         through--;
     while (through > 0 && thread->regions.count >= through) {
         if (thread->regions.count > through)
             thread->regions.items[thread->regions.count - 1].directive.item_count = 0;
         end_newest(thread);
     }
-}
-
-const struct rootball_acc_directive *rbi_acc_open_directive(size_t depth)
-{
-    const struct rbi_acc_thread *thread = rbi_acc_thread();
-    if (depth >= thread->regions.count)
-        return NULL;
-    return &thread->regions.items[thread->regions.count - 1 - depth].directive;
 }
 
 /* ---- host_data ---- */

@@ -12,10 +12,6 @@
 /* The options of all units so far: a mask of rootball_acc_option. */
 RBI_SHARED unsigned rbi_acc_options(void);
 
-/* The calling thread's open data regions and compute construct, from the innermost at depth 0;
- * NULL past the last. */
-RBI_SHARED const struct rootball_acc_directive *rbi_acc_open_directive(size_t depth);
-
 enum rbi_acc_storage { RBI_ACC_HEAP, RBI_ACC_GLOBAL, RBI_ACC_LOCAL, RBI_ACC_LITERAL };
 
 struct rbi_acc_object {

@@ -58,24 +58,25 @@ static void drop_newest(struct rbi_acc_thread *thread)
     rbi_forget((const void *)local.extent.start, local.extent.size);
 }
 
-/* An entry is dead if its guard lay on the stack where this call now does. So is an earlier one for
- * the same guard, which only the entries of this frame can be; and so are all that follow either.
+/* An entry is dead if its sentinel lay on the stack where this call now does. So is an earlier one
+ * for the same sentinel, which only the entries of this frame can be; and so are all that follow
+ * either.
  */
-static void drop_abandoned(struct rbi_acc_thread *thread, const char *guard, uintptr_t frame)
+static void drop_abandoned(struct rbi_acc_thread *thread, const char *sentinel, uintptr_t frame)
 {
     enum { SLACK = 256 }; /* the stack pointer varies a little within a function */
     size_t keep = thread->locals.count;
     for (size_t i = keep; i > 0 && thread->locals.items[i - 1].frame <= frame + SLACK; i--) {
         const struct rbi_acc_local *local = &thread->locals.items[i - 1];
-        const uintptr_t at = (uintptr_t)local->guard;
-        if ((local->frame < at && at < frame) || local->guard == guard)
+        const uintptr_t at = (uintptr_t)local->sentinel;
+        if ((local->frame < at && at < frame) || local->sentinel == sentinel)
             keep = i - 1;
     }
     while (thread->locals.count > keep)
         drop_newest(thread);
 }
 
-char rootball_acc_push(char *guard, const volatile void *address, unsigned long size,
+char rootball_acc_push(char *sentinel, const volatile void *address, unsigned long size,
                        const char *name, unsigned flags)
 {
     if (flags & ROOTBALL_ACC_STATIC) {
@@ -88,20 +89,20 @@ char rootball_acc_push(char *guard, const volatile void *address, unsigned long 
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     if (flags & ROOTBALL_ACC_CLEAR)
         memset((void *)start, 0, size);
-    drop_abandoned(thread, guard, frame);
+    drop_abandoned(thread, sentinel, frame);
     if (!thread->locals.count || start < thread->locals_start)
         thread->locals_start = start;
     if (!thread->locals.count || start + size > thread->locals_end)
         thread->locals_end = start + size;
-    *RBI_APPEND(thread->locals) = (struct rbi_acc_local){guard, frame, {start, size}, name};
+    *RBI_APPEND(thread->locals) = (struct rbi_acc_local){sentinel, frame, {start, size}, name};
     return 0;
 }
 
-void rootball_acc_pop(char *guard)
+void rootball_acc_pop(char *sentinel)
 {
     struct rbi_acc_thread *thread = rbi_acc_own_thread;
     size_t through = thread ? thread->locals.count : 0;
-    while (through > 0 && thread->locals.items[through - 1].guard != guard)
+    while (through > 0 && thread->locals.items[through - 1].sentinel != sentinel)
         through--;
     while (through > 0 && thread->locals.count >= through)
         drop_newest(thread);

@@ -8,7 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 struct rbi_acc_local {
-    const char *guard;
+    const char *sentinel;
     uintptr_t frame;
     struct rbi_extent extent;
     const char *name;
@@ -30,7 +30,7 @@ struct rbi_acc_binding {
 };
 
 struct rbi_acc_region {
-    const void *guard;
+    const void *sentinel;
     struct rootball_acc_directive directive;
     rootball_device *device; /* NULL on the host */
     int queue;

@@ -315,7 +315,7 @@ void write_reductions(const struct nest *nest, const struct loop *loop, struct l
 static void fold_update(const struct nest *nest, const struct loop *loop, struct node *target)
 {
     const struct update *update = target->update;
-    struct node *statement = update->guard ? update->guard : update->assignment;
+    struct node *statement = update->branch ? update->branch : update->assignment;
     struct reduction reduction = {{target, NULL}, update->operation, .method = METHOD_LOCAL};
     const struct writer writer = {nest, loop, .reduction = &reduction};
     const char *original = format("(%s)", device_text(nest, target->span)),
@@ -325,15 +325,15 @@ static void fold_update(const struct nest *nest, const struct loop *loop, struct
     add_step(&writer, &before, "START", NULL, share, share);
     text_add(&after, "; ");
     add_step(&writer, &after, "FOLD", NULL, original, share);
-    text_add(&after, "})%s\n", update->guard ? ";" : "");
+    text_add(&after, "})%s\n", update->branch ? ";" : "");
     struct edits *edits = &nest->program->device_edits;
     EACH_NODE (node, statement)
         if (node->update == update)
             replace_span(edits, node->span, share);
     insert_before(edits, statement->span.first, before.data);
     insert_after(edits,
-                 (update->guard ? statement_end(nest->program->source, statement->span.first)
-                                : statement->span.end) -
+                 (update->branch ? statement_end(nest->program->source, statement->span.first)
+                                 : statement->span.end) -
                      1,
                  after.data);
 }

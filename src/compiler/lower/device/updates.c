@@ -25,7 +25,7 @@ struct match {
     const struct source *source;
     const struct node *target;
     node_list mentions;
-    struct node *guard;
+    struct node *branch;
     bool has_call;
 };
 
@@ -95,14 +95,14 @@ static const char *operation_in(struct match *match, struct node *value)
 }
 
 /* The `if` with no `else` that has only this statement, or NULL. */
-static struct node *guard_of(struct node *statement)
+static struct node *branch_of(struct node *statement)
 {
-    struct node *guard = statement->parent;
-    while (guard->cursor.kind == CXCursor_CompoundStmt)
-        guard = guard->parent;
-    return guard->cursor.kind == CXCursor_IfStmt && guard->children.count == 2 &&
-                   sole_statement(child_of(guard, 1)) == statement
-               ? guard
+    struct node *branch = statement->parent;
+    while (branch->cursor.kind == CXCursor_CompoundStmt)
+        branch = branch->parent;
+    return branch->cursor.kind == CXCursor_IfStmt && branch->children.count == 2 &&
+                   sole_statement(child_of(branch, 1)) == statement
+               ? branch
                : NULL;
 }
 
@@ -118,9 +118,9 @@ static const char *operation_of(struct match *match, struct node *assignment)
     if (word && *word)
         return word;
     match->mentions.count = 0;
-    const struct node *guard = match->guard = guard_of(assignment);
-    return guard ? compared_extreme(match, child_of(guard, 0), child_of(assignment, 1), true)
-                 : NULL;
+    const struct node *branch = match->branch = branch_of(assignment);
+    return branch ? compared_extreme(match, child_of(branch, 0), child_of(assignment, 1), true)
+                  : NULL;
 }
 
 void find_updates(const struct source *source, struct node *root)
@@ -136,7 +136,7 @@ void find_updates(const struct source *source, struct node *root)
         bool rounds = node->children.count == 2 && is_one_of(word, "+ *") &&
                       number_kind_of(type_of(child_of(node, 1)->cursor)) == NUMBER_REAL &&
                       number_kind_of(type_of(match.target->cursor)) == NUMBER_INTEGER;
-        *update = (struct update){operation_named(word), node, match.guard, rounds,
+        *update = (struct update){operation_named(word), node, match.branch, rounds,
                                   .can_be_atomic = is_one_of(word, "+ * & | ^") && !match.has_call};
         APPEND(match.mentions, child_of(node, 0));
         EACH (mention, match.mentions)

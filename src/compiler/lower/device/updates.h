@@ -8,10 +8,10 @@
 struct update {
     enum rootball_reduction operation;
     struct node *assignment;
-    struct node *guard; /* the `if` of `if (x > s) s = x;`, or NULL */
-    bool rounds;        /* it truncates, so the order of updates matters */
-    bool is_atomic;     /* iterations may share its target, which no copy can stand in for */
-    bool can_be_atomic; /* it has a form that `atomic update` takes */
+    struct node *branch; /* the `if` of `if (x > s) s = x;`, or NULL */
+    bool rounds;         /* it truncates, so the order of updates matters */
+    bool is_atomic;      /* iterations may share its target, which no copy can stand in for */
+    bool can_be_atomic;  /* it has a form that `atomic update` takes */
 };
 
 /* Sets `update` in each node that names an update's target: both `s` of `s = fmax(s, x)`. */

@@ -121,10 +121,10 @@ const char *describe(const struct lowering *lowering)
 
 const char *begin_region(const struct lowering *lowering)
 {
-    const char *guard = local_name(lowering, "region");
+    const char *sentinel = local_name(lowering, "region");
     return format(
         "char %s __attribute__((cleanup(rootball_acc_end))) = rootball_acc_begin(&%s, &%s);\n",
-        guard, guard, local_name(lowering, "directive"));
+        sentinel, sentinel, local_name(lowering, "directive"));
 }
 
 /* The unit registers such a variable, for as long as the program runs. */

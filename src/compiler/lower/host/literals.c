@@ -1,5 +1,5 @@
 /* C's compound literals are locals with no name: `.weights = (double[]){1, 2, 1}`. Each one whose
- * address is taken is pushed where it is evaluated, with a guard before its statement. */
+ * address is taken is pushed where it is evaluated, with a sentinel before its statement. */
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/passes.h"
 
@@ -16,13 +16,13 @@ static void track_literal(struct statement *statement, struct span literal)
     if (literal.first == statement->first ||
         !set_add(&statement->tracked, format("%zu", literal.first)))
         return;
-    const char *guard = format("rootball_literal%zu_", literal.first);
+    const char *sentinel = format("rootball_literal%zu_", literal.first);
     const char *text = span_text(program->source, literal);
     insert_before(&program->edits, statement->first,
-                  format("char %s __attribute__((cleanup(rootball_acc_pop))) = 0;\n", guard));
+                  format("char %s __attribute__((cleanup(rootball_acc_pop))) = 0;\n", sentinel));
     insert_before(
         &program->edits, literal.first,
-        format("(*(__typeof__(%s) *)rootball_literal_(&%s, sizeof(%s), &", text, guard, text));
+        format("(*(__typeof__(%s) *)rootball_literal_(&%s, sizeof(%s), &", text, sentinel, text));
     insert_after(&program->edits, literal.end - 1, "))");
 }
 

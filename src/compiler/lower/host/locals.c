@@ -32,7 +32,7 @@ static void find_callers_of_directives(struct program *program)
 
 static const char *push(const struct program *program, const struct variable *variable)
 {
-    const char *name = variable->name, *guard = format("rootball_local%zu_", variable->offset);
+    const char *name = variable->name, *sentinel = format("rootball_local%zu_", variable->offset);
     const char *address = format(
         !program->is_cxx || variable->type.form == FORM_ARRAY ? "&%s" : "__builtin_addressof(%s)",
         name);
@@ -42,8 +42,8 @@ static const char *push(const struct program *program, const struct variable *va
                             : "ROOTBALL_ACC_STATIC";
     /* C++ allows no jump past an initializer, and C89 no statement among declarations. */
     return format("char %s __attribute__((%s))%s rootball_acc_push(&%s, %s, sizeof(%s), %s, %s);\n",
-                  guard, variable->is_static ? "unused" : "cleanup(rootball_acc_pop)",
-                  program->is_cxx ? ";" : " =", guard, address, name, quoted(name), flags);
+                  sentinel, variable->is_static ? "unused" : "cleanup(rootball_acc_pop)",
+                  program->is_cxx ? ";" : " =", sentinel, address, name, quoted(name), flags);
 }
 
 static bool is_in_a_clause(const struct program *program, const struct variable *variable)

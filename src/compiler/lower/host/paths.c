@@ -98,7 +98,7 @@ static struct stored_pointer pointer_before(const struct lowering *lowering, CXC
     return (struct stored_pointer){0};
 }
 
-/* The item is a copy of the pointer. What it carries is guarded, and can be named in place. With a
+/* The item is a copy of the pointer. What it carries is tracked, and can be named in place. With a
  * slot, it enters before the sections of the items that precede it. */
 static void carry_target(struct lowering *lowering, const struct operand *operand,
                          struct stored_pointer pointer, const char *is_needless, bool has_slot)

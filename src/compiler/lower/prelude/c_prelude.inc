@@ -117,9 +117,9 @@ HELPER int rootball_has_entered_(const struct rootball_acc_directive *directive,
     return directive->condition && directive->addresses[item] != directive->items[item].base;
 }
 
-HELPER void *rootball_literal_(char *guard, unsigned long size, const volatile void *literal)
+HELPER void *rootball_literal_(char *sentinel, unsigned long size, const volatile void *literal)
 {
-    rootball_acc_push(guard, literal, size, "in a compound literal", 0);
+    rootball_acc_push(sentinel, literal, size, "in a compound literal", 0);
     return (void *)literal;
 }
 
