@@ -1,5 +1,6 @@
 /* --info: a note for each directive, with a line for each thing that it moves or leaves.
- * At the link, the scheduler adds what became of each loop. */
+ * The link adds the members of the whole program (members.c), and what became of each loop. */
+#include "compiler/advice/members.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/uses.h"
@@ -20,80 +21,21 @@ static void add_verdict(struct account *account, const char *path, const char *v
     text_add(&account->lines, "\n    %s: %s", path, verdict);
 }
 
-/* What a standard container or smart pointer holds; FORM_UNKNOWN for any other type. */
-static struct type held_by(struct type type)
-{
-    if (type.form != FORM_RECORD ||
-        !is_one_of(standard_name(type),
-                   "vector array unique_ptr shared_ptr span valarray optional"))
-        return (struct type){.form = FORM_UNKNOWN};
-    return argument_of(type);
-}
-
-static bool holds_pointers(struct type type)
-{
-    type = innermost(type);
-    if (type.form != FORM_RECORD)
-        return type.form != FORM_SCALAR;
-    CXCursor record = clang_getTypeDeclaration(type.self);
-    if (is_in_std(record))
-        return !equal(name_of(record), "complex") &&
-               (!equal(name_of(record), "array") || holds_pointers(held_by(type)));
-    return true;
-}
-
-static const char *declared_length(const struct source *source, const struct operand *bounds)
-{
-    struct text text = {0};
-    EACH (range, bounds->ranges)
-        text_add(&text, "[%s:%s]",
-                 span_is_empty(range->first) ? "0" : span_text(source, range->first),
-                 span_text(source, range->count));
-    return text_string(&text);
-}
-
-/* NULL if the member is followed. */
-static const char *why_it_stays(const struct program *program, CXCursor field)
-{
-    const struct declaration *declaration = declaration_of(program, field);
-    switch (declaration ? declaration->treatment : TREAT_INFER) {
-    case TREAT_EXCLUDE:
-        return "left behind: it is excluded";
-    case TREAT_DEVICEPTR:
-        return "a device pointer, as declared: it travels as bits";
-    case TREAT_ALIAS:
-        return "an alias, as declared: it points into data that others bring";
-    case TREAT_FOLLOW:
-        return NULL;
-    default:
-        return is_used(program, member_key(field))
-                   ? NULL
-                   : "left behind, unless device code in another file uses it: none here does";
-    }
-}
-
 static void list_field(struct account *account, const char *path, CXCursor field)
 {
     const struct declaration *declaration = declaration_of(account->program, field);
-    struct type type = type_of(field), inner = innermost(type);
-    if (!holds_pointers(type) && !is_flexible(type))
-        return;
-    bool is_embedded = inner.form == FORM_RECORD && !is_flexible(type) &&
-                       !is_in_std(clang_getTypeDeclaration(inner.self));
-    const char *stays = why_it_stays(account->program, field);
-    if (stays && (!is_embedded || declaration)) {
-        add_verdict(account, path, stays);
+    const struct verdict verdict = verdict_on(account->program, field);
+    if (verdict.needs_use && !is_used(account->program, member_key(field))) {
+        add_verdict(account, path, "no device code in this file uses it, so the link decides");
         return;
     }
-    size_t ranges = declaration ? declaration->bounds.ranges.count : 0;
-    const char *length =
-        ranges ? format("%s as declared", declared_length(account->source, &declaration->bounds))
-        : equal(standard_name(type), "vector") ? "with its size()"
-                                               : "with the length of its allocation";
-    if (!is_embedded)
+    if (verdict.text)
         add_verdict(account, path,
-                    format("followed, %s%s%s", length, declaration ? "" : ": device code uses it",
-                           declaration && declaration->is_input ? "; input only" : ""));
+                    format("%s%s", verdict.text, verdict.needs_use ? ": device code uses it" : ""));
+    if (!verdict.is_followed)
+        return;
+    struct type type = type_of(field);
+    size_t ranges = declaration ? declaration->bounds.ranges.count : 0;
     for (ranges += !ranges && type.form == FORM_POINTER; ranges; ranges--) {
         type = element_of(type);
         path = format("%s[]", path);

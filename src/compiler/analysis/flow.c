@@ -475,6 +475,15 @@ static bool flows_into(struct program *program, const char *key, const char *par
     return map_get(reached, key) != NULL;
 }
 
+string_list foreign_parameters_for(struct program *program, const char *key)
+{
+    string_list reached = {0};
+    EACH (parameter, program->flow->foreign_parameters)
+        if (flows_into(program, key, *parameter))
+            APPEND(reached, *parameter);
+    return reached;
+}
+
 /* `asked` is the member's key, or its array key. Another unit's parameter may well be indexed. */
 static const char *test_for(struct program *program, const char *key, const char *asked,
                             const char *suffix)
@@ -483,10 +492,10 @@ static const char *test_for(struct program *program, const char *key, const char
         return "1";
     struct text test = {0};
     text_add(&test, "(rootball_members_[%zu].used", member_index(program, asked));
-    EACH (parameter, program->flow->foreign_parameters)
-        if (flows_into(program, key, *parameter))
-            text_add(&test, " || rootball_members_[%zu].used",
-                     member_index(program, format("%s%s", *parameter, suffix)));
+    string_list parameters = foreign_parameters_for(program, key);
+    EACH (parameter, parameters)
+        text_add(&test, " || rootball_members_[%zu].used",
+                 member_index(program, format("%s%s", *parameter, suffix)));
     return format("%s)", test.data);
 }
 

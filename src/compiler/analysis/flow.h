@@ -53,6 +53,9 @@ const char *array_test(struct program *program, const char *key);
 
 /* ---- What other units are told ---- */
 
+/* The parameters of other units' functions that the key flows into. */
+string_list foreign_parameters_for(struct program *program, const char *key);
+
 /* If any unit uses `cause`, such as a function of this one, the key is used too. */
 void add_consequence(struct program *program, const char *cause, const char *key);
 

@@ -57,6 +57,9 @@ struct job {
 int compile_stage(const struct job *job);
 int link_stage(const struct job *job);
 
+/* link_info.c: prints what --info says of a link's member notes. */
+void tell_of_members(const struct text *section);
+
 /* clang_jobs.c. clang has no -wrapper, so it is asked what it would run, and each of those commands
  * is run after the words of `wrapper`. */
 bool is_clang(const char *compiler);

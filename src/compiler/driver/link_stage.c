@@ -6,6 +6,7 @@
 #include "check/build.h"
 #include "compiler/codegen/record.h"
 #include "compiler/driver/driver.h"
+#include "compiler/member_notes.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -69,30 +70,31 @@ static bool read_section_header(int file, const Elf64_Ehdr *header, size_t index
 }
 
 /* Empty if the file lacks the section, or is no ELF file, as /dev/null is not. */
-static struct text read_records(const char *path)
+static struct text read_section(const char *path, const char *wanted)
 {
-    struct text records = {0};
+    struct text contents = {0};
     Elf64_Ehdr header;
     Elf64_Shdr names, section;
+    const size_t name_size = strlen(wanted) + 1;
+    char *name = allocate(name_size);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return records;
+        return contents;
     bool is_elf = read_at(file, 0, &header, sizeof header) &&
                   memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
                   header.e_ident[EI_CLASS] == ELFCLASS64 &&
                   read_section_header(file, &header, header.e_shstrndx, &names);
     for (size_t at = 0; is_elf && at < header.e_shnum; at++) {
-        char name[sizeof RECORD_SECTION];
         if (!read_section_header(file, &header, at, &section) ||
-            !read_at(file, names.sh_offset + section.sh_name, name, sizeof name) ||
-            memcmp(name, RECORD_SECTION, sizeof name) != 0)
+            !read_at(file, names.sh_offset + section.sh_name, name, name_size) ||
+            memcmp(name, wanted, name_size) != 0)
             continue;
-        records = (struct text){allocate(section.sh_size), section.sh_size, section.sh_size};
-        if (!read_at(file, section.sh_offset, records.data, records.length))
-            die("cannot read the device code in %s", path);
+        contents = (struct text){allocate(section.sh_size), section.sh_size, section.sh_size};
+        if (!read_at(file, section.sh_offset, contents.data, contents.length))
+            die("cannot read the section %s of %s", wanted, path);
     }
     close(file);
-    return records;
+    return contents;
 }
 
 static bool generate_objects(const struct job *job, const struct text *records, const char *output,
@@ -133,7 +135,7 @@ static int link_with_kernels(const struct job *job, const struct text *records, 
         show_messages(messages);
         return status;
     }
-    add_words(&strip, "objcopy --remove-section=" RECORD_SECTION " --");
+    add_words(&strip, "objcopy -R " RECORD_SECTION " -R " MEMBER_NOTES_SECTION " --");
     APPEND(strip, output);
     return run_command(&strip, NULL, NULL);
 }
@@ -169,6 +171,9 @@ int link_stage(const struct job *job)
     if (status != 0)
         return status;
     const char *output = value_of_option(given, "-o") ? value_of_option(given, "-o") : "a.out";
-    struct text records = read_records(output);
+    struct text records = read_section(output, RECORD_SECTION);
+    struct text notes = read_section(output, MEMBER_NOTES_SECTION);
+    if (job->options.info && notes.length)
+        tell_of_members(&notes);
     return records.length ? link_with_kernels(job, &records, output) : 0;
 }

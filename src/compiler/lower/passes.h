@@ -10,6 +10,9 @@ void give_advice(struct program *program, const string_list *flags);
 /* info.c: the notes of --info. */
 void give_info(struct program *program);
 
+/* advice/members.c: what --info at the link needs of this unit. After write_unit(). */
+void note_members(struct program *program);
+
 /* Those of host/, by the names of their files. */
 void lower_directives(struct program *program);             /* directives.c; both texts */
 void track_locals(struct program *program);                 /* locals.c */

@@ -53,6 +53,7 @@ static void translate(struct program *program)
     track_locals(program);
     mark_runtime_calls(program);
     write_unit(program);
+    note_members(program);
 }
 
 static void drop_directives(const struct program *program, struct edits *edits)

@@ -72,7 +72,7 @@ says() {
         "cells[].flux: followed, [0:n] as declared" \
         "cells[].guessed: followed, with the length of its allocation: device code uses it" \
         "cells[].rows[]: followed" "cells[].cursor: an alias" "cells[].buffer: a device pointer" \
-        "input only" "cells[].label: left behind, unless" "cells[].log: left behind: it is excluded" \
+        "input only" "cells[].label: no device code in this" "cells[].log: left behind: it is excluded" \
         "implicit copy(out[its allocation])" "implicit firstprivate(count)" \
         "implicit routine: twice"
     run -0 compile --info --shallow info.c
@@ -81,4 +81,16 @@ says() {
     [[ $output != *followed* ]]
     run -0 compile info.c
     [[ -z $output ]]
+}
+
+@test "--info at the link gives each member's verdict for the whole program" {
+    compile whole_main.c whole_kernels.c
+    run -0 "$BUILD/bin/rootball-cc" --acc=sim --info whole_main.o whole_kernels.o -o program
+    local followed="followed, with the length of its allocation"
+    says "grid.direct: $followed: device code uses it at whole_kernels.c:12" \
+        "grid.called: $followed: kernels call a function in whole_main.c that uses it" \
+        "grid.passed: $followed: whole_main.c passes it to a function" \
+        "grid.unused: left behind: no device code uses it"
+    run -0 ./program
+    [[ $output == "1 2" ]]
 }
