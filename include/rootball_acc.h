@@ -62,6 +62,7 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_MAY_BE_NUMBER = 2, /* it is in a union, or is an integer */
     ROOTBALL_ACC_HINT_OFFSET = 4,        /* it may be a fresh block's address less some number */
     ROOTBALL_ACC_HINT_SUM = 64, /* it may be an address plus some number, and so an array's end */
+    ROOTBALL_ACC_HINT_SWAPPED = 128, /* it changes places with another member */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,
@@ -320,7 +321,8 @@ enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_MULTICORE = 4,
     ROOTBALL_ACC_OPTION_SHALLOW = 8,
     ROOTBALL_ACC_OPTION_CHECK = 16,
-    ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32 /* some clause names one row of a table */
+    ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32, /* some clause names one row of a table */
+    ROOTBALL_ACC_OPTION_ROWS_SWAPPED = 64  /* the host swaps the rows of some table */
 };
 
 struct rootball_acc_unit {

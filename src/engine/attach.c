@@ -36,6 +36,26 @@ static rootball_status translate(const struct rbi_attempt *attempt, uintptr_t po
     return status;
 }
 
+/* To OpenACC, an attach to absent data does nothing. But a pointer that inference had set must not
+ * go on leading to its old target, so the next launch is to compare it. */
+static rootball_status attach_to_absent(struct rbi_attempt *attempt, struct rbi_at at)
+{
+    struct rbi_table *table = &attempt->device->table;
+    const size_t slot = rbi_first_slot_near(at.window, (uint16_t)attempt->start);
+    struct rbi_entry *entry = (attempt->request->flags & RBI_TRACKED) &&
+                                      has_slot_at(at.window, slot, attempt->start) &&
+                                      (rbi_slot_flags(at.window->slots[slot]) & RBI_SLOT_KIND) &&
+                                      rbi_table_link_changed(table, at.window, slot)
+                                  ? rbi_entry_around(table, attempt->start)
+                                  : NULL;
+    if (entry && !RBI_PUSH(entry->swapped, attempt->start))
+        return rbi_fail_host_memory();
+    if (entry)
+        table->has_swapped = true;
+    return refuse(attempt, "cannot be attached: what it points to is not present\n"
+                           "  fix: put its target on the device first");
+}
+
 static rootball_status attach(struct rbi_attempt *attempt)
 {
     struct rbi_at at;
@@ -48,9 +68,7 @@ static rootball_status attach(struct rbi_attempt *attempt)
     uintptr_t pointer = rbi_load64(attempt->request->host), value;
     rootball_status status = translate(attempt, pointer, &value);
     if (status || (pointer && value == pointer))
-        return status ? status
-                      : refuse(attempt, "cannot be attached: what it points to is not present\n"
-                                        "  fix: put its target on the device first");
+        return status ? status : attach_to_absent(attempt, at);
 
     struct rbi_window *window = at.window;
     size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);

@@ -192,10 +192,26 @@ static struct rbi_extent stale_bytes(struct rbi_table *table, const struct rbi_o
     return (struct rbi_extent){overlap->anchor, stop - overlap->anchor};
 }
 
+/* Only a walk from all of the root finds them all. */
+static bool list_swapped(const struct rbi_plan *plan, struct rbi_entry *entry)
+{
+    if (plan->request->host != entry->request.host || rbi_request_end(plan->request) != entry->end)
+        return true;
+    entry->swapped.count = 0;
+    for (unsigned i = 0; i < plan->walk_threads; i++)
+        for (size_t k = 0; k < plan->scratch[i].swapped.count; k++)
+            if (!RBI_PUSH(entry->swapped, plan->scratch[i].swapped.items[k]))
+                return false;
+    if (entry->swapped.count)
+        plan->device->table.has_swapped = true;
+    return true;
+}
+
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
-    bool complete = !entry || rbi_entry_defer(&device->table, entry, plan->by_hand);
+    bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
+                               list_swapped(plan, entry));
     device->tracking.shared |= plan->overlaps.count != 0;
     for (size_t i = 0; i < plan->overlaps.count; i++) {
         const struct rbi_overlap *overlap = &plan->overlaps.items[i];
@@ -214,6 +230,16 @@ static uintptr_t anchor_of(const struct rbi_attempt *attempt)
     return request->flags & RBI_AROUND
                ? RBI_MIN(RBI_MAX(rbi_request_base(request), attempt->start), attempt->end - 1)
                : attempt->start;
+}
+
+/* The pointers in them may be those of a structure that has left, while a pool kept its bytes. */
+static bool may_be_abandoned(const struct rbi_table *table, uintptr_t objects)
+{
+    struct rbi_at at;
+    return rbi_table_run(table, objects, &at) &&
+           rbi_run_extra(at.window, at.index).birth <= table->last_parting &&
+           (rbi_at_start(at) < objects || (rbi_at_run(at)->state & RBI_RUN_JOINED) ||
+            (rbi_at_run(at)->state & RBI_RUN_WAS_NAMED));
 }
 
 /* Whether several objects are named, further on in a block that inference has read as objects. The
@@ -345,6 +371,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
     const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
     const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
                             !is_part_of_array(attempt) &&
+                            !may_be_abandoned(&device->table, root.start) &&
                             !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;

@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_ENGINE_ENTRY_H
 #define ROOTBALL_ENGINE_ENTRY_H
 
+#include "base/vector.h"
 #include "shape/request.h"
 
 /* How many 64 KB windows of all devices have present bytes, by bits 16 to 31 of their address.
@@ -25,10 +26,11 @@ struct rbi_entry {
     struct rbi_footprint *lender;
     uint64_t by_hand;  /* members that its walks left to the program */
     uint64_t deferred; /* those of them that may be unattached: it is listed in the table if any */
-    bool handed_out;   /* the program has its device address */
-    bool mapped;       /* by rbi_map: only rbi_unmap ends it */
-    bool published;    /* in the back end's own table */
-    bool torn;         /* an update failed half way, so the device's copy cannot be trusted */
+    RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
+    bool handed_out;               /* the program has its device address */
+    bool mapped;                   /* by rbi_map: only rbi_unmap ends it */
+    bool published;                /* in the back end's own table */
+    bool torn; /* an update failed half way, so the device's copy cannot be trusted */
     struct rbi_entry *next, *previous;
 };
 

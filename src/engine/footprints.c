@@ -285,6 +285,8 @@ rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footpr
             status =
                 first_failure(status, release_one(device, footprint, leaving, parting, &survivors));
     }
+    if (survivors.count && parting != RBI_DISCARDED)
+        device->table.last_parting = device->table.clock;
     if (!status && device->table.dropped != dropped)
         status = restore_dangling(device, &survivors, leaving);
     RBI_RELEASE(survivors);

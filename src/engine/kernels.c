@@ -1,7 +1,6 @@
 /* What must be true before code runs on the device: transfers have landed, the pointers that it
  * follows are current, and its stores will be noticed, by marks or else by twins. */
 #include "engine/verb.h"
-#include "shape/visit.h"
 
 #include <time.h>
 
@@ -154,16 +153,6 @@ rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t e
 
 /* ---- Members that are managed by hand ---- */
 
-static struct rbi_request relinking(const struct rbi_request *root, void *scope)
-{
-    struct rbi_request request = *root;
-    request.flags =
-        (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_READ_ONLY | RBI_SHALLOW)) |
-        RBI_LINKS_ONLY | RBI_CHANGES_ONLY;
-    request.scope = scope;
-    return request;
-}
-
 /* If not, there is nothing to follow, in the entry or behind it. */
 static bool has_unattached_pointer(const struct rbi_table *table, const struct rbi_entry *entry)
 {
@@ -233,7 +222,7 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
                                                     ? ROOTBALL_OK
                                                     : rbi_fail_host_memory());
     for (size_t i = 0; i < roots.count && !status; i++) {
-        struct rbi_request root = relinking(&roots.items[i], scope);
+        struct rbi_request root = rbi_relinking(&roots.items[i], scope);
         root.flags |= RBI_IF_PRESENT;
         root.follows = members;
         status = rbi_update(device, &root, RBI_TO_DEVICE);
@@ -243,112 +232,4 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
     pthread_mutex_unlock(&following);
     RBI_RELEASE(roots);
     return status;
-}
-
-/* ---- Pointers that the host has changed ---- */
-
-enum { MOST_SLOTS = 512, MOST_CHANGES = 16, SMALL_OBJECT = 1024, MOST_OBJECTS = 16 };
-
-struct changes {
-    void *scope;
-    size_t slots_seen, count, object_count;
-    struct change {
-        uintptr_t where, value;
-        rbi_slot *slot;
-    } list[MOST_CHANGES];
-    struct rbi_extent objects[MOST_OBJECTS];
-};
-
-static void add_object_behind(const struct rbi_table *table, uintptr_t pointer,
-                              struct changes *changes)
-{
-    struct rbi_at at;
-    if (changes->object_count == MOST_OBJECTS || !rbi_table_run(table, pointer, &at) ||
-        rbi_at_end(at) - rbi_at_start(at) > SMALL_OBJECT ||
-        !rbi_window_has_slots(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last))
-        return;
-    for (size_t i = 0; i < changes->object_count; i++)
-        if (pointer - changes->objects[i].start < changes->objects[i].size)
-            return;
-    if (!rbi_run_entry(at.window, at.index))
-        changes->objects[changes->object_count++] =
-            (struct rbi_extent){rbi_at_start(at), rbi_at_end(at) - rbi_at_start(at)};
-}
-
-/* Its target was freed, and the pointer may not have changed at all. */
-static bool is_dangling(void *scope, uintptr_t pointer)
-{
-    struct rbi_extent extent;
-    return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &extent);
-}
-
-static void find_changes(const struct rbi_table *table, struct rbi_extent object,
-                         struct changes *changes)
-{
-    const uintptr_t end = object.start + object.size;
-    for (uintptr_t base = rbi_window_base(object.start); base < end; base += RBI_WINDOW) {
-        struct rbi_window *window = rbi_table_window(table, base);
-        for (size_t i = window ? rbi_first_slot_near(window, RBI_MAX(object.start, base) - base)
-                               : 0;
-             window && i < window->slot_count && changes->slots_seen++ < MOST_SLOTS; i++) {
-            const uintptr_t where = base + rbi_slot_position(window->slots[i]);
-            const struct rbi_slot_extra extra = rbi_slot_extra(window, i);
-            if (where >= end)
-                break;
-            if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND) || extra.attachments)
-                continue;
-            const uintptr_t pointer = rbi_load64((const void *)where),
-                            value = rbi_table_translate(table, pointer, extra.bias);
-            if (rbi_slot_holds(window->slots[i], value))
-                add_object_behind(table, pointer, changes);
-            else if (value == pointer && is_dangling(changes->scope, pointer))
-                continue;
-            else if (changes->count++ < MOST_CHANGES)
-                changes->list[changes->count - 1] =
-                    (struct change){where, value, &window->slots[i]};
-        }
-    }
-}
-
-/* As after a swap: the same blocks are reached, so nothing but the pointers needs to change. */
-static bool is_permutation(const struct changes *changes)
-{
-    for (size_t i = 0; i < changes->count; i++) {
-        size_t k = 0;
-        while (changes->count <= MOST_CHANGES && k < changes->count &&
-               !rbi_slot_holds(*changes->list[k].slot, changes->list[i].value))
-            k++;
-        if (changes->count > MOST_CHANGES || k == changes->count)
-            return false;
-    }
-    return true;
-}
-
-rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_request *object)
-{
-    const struct rbi_request request = relinking(object, object->scope);
-    struct changes changes;
-    changes.scope = object->scope;
-    changes.slots_seen = changes.count = 0;
-    changes.object_count = 1;
-    changes.objects[0] =
-        (struct rbi_extent){(uintptr_t)object->host, (size_t)object->count * object->size};
-    rbi_lock(device, &request);
-    for (size_t i = 0; i < changes.object_count; i++)
-        find_changes(&device->table, changes.objects[i], &changes);
-    /* Work on a queue must first finish with the old ones, which only an update waits for. */
-    const bool is_quick =
-        is_permutation(&changes) && !(object->flags & RBI_QUEUED) && !device->call.watched;
-    rootball_status status = ROOTBALL_OK;
-    for (size_t i = 0; is_quick && i < changes.count && !status; i++) {
-        struct rbi_at at;
-        rbi_table_run(&device->table, changes.list[i].where, &at);
-        if (!(status = rbi_write_pointer(device, at, changes.list[i].where, changes.list[i].value)))
-            rbi_slot_record(changes.list[i].slot, changes.list[i].value);
-    }
-    if ((status = rbi_unlock(device, status)) || is_quick || !changes.count)
-        return status;
-    struct rbi_request update = request;
-    update.flags |= RBI_IF_PRESENT | (object->flags & RBI_QUEUED);
-    return rbi_update(device, &update, RBI_TO_DEVICE);
 }

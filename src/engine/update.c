@@ -206,7 +206,7 @@ static bool list_stale_holders(struct rbi_plan *plan, struct rbi_entry *root, bo
     return complete;
 }
 
-static struct rbi_entry *holder_of(const struct rbi_table *table, uintptr_t host)
+struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host)
 {
     struct rbi_entry *entry = table->entries;
     while (entry && !rbi_footprint_has(table, entry->footprint, host) &&
@@ -301,7 +301,7 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     }
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
         if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
-            entry = holder_of(&device->table, attempt->start);
+            entry = rbi_holder_of(&device->table, attempt->start);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     rbi_overlaps overlaps = plan.overlaps;

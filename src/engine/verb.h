@@ -76,4 +76,13 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
 /* update.c: refuses to fetch by an entry whose last update failed half way. */
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry);
 
+/* The update that sends the pointers that the host has changed behind a root. */
+struct rbi_request rbi_relinking(const struct rbi_request *root, void *scope);
+
+/* An entry whose footprint has this byte, or NULL. Takes time for each entry. */
+struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host);
+
+/* The named entry from which a walk reaches this byte, or NULL. */
+struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host);
+
 #endif

@@ -129,6 +129,8 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.follows = job->directive->members;
     if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_BY_HAND))
         request.flags |= RBI_ROWS_BY_HAND;
+    if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_SWAPPED))
+        request.flags |= RBI_ROWS_SWAPPED;
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
         request.flags |= RBI_READ_ONLY;
     return request;

@@ -13,9 +13,6 @@
 
 typedef const struct rootball_acc_item item_t;
 
-/* Of a larger object or array, the program must send changed pointers itself. */
-enum { LARGEST_REFRESHED = 16 << 10 };
-
 /* The turn in which an item enters. */
 enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
 
@@ -205,7 +202,7 @@ static void prepare_pointers(struct rbi_acc_job *job)
             directive->addresses[i] == item->base)
             continue;
         const struct rbi_acc_block object = rbi_acc_first_block(job, item);
-        if (object.count && (size_t)object.count * object.size <= LARGEST_REFRESHED)
+        if (object.count)
             rbi_acc_refresh(job, &object);
     }
 }

@@ -350,13 +350,18 @@ static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block
     return now.address - block->host;
 }
 
-static bool is_carried_for_this_construct(const struct rbi_acc_thread *thread, uintptr_t pointer)
+/* Objects that came as part of another pointer's pool have not been walked. */
+static bool is_carried_for_this_construct(const struct rbi_acc_thread *thread,
+                                          const struct rootball_acc_item *item)
 {
+    const uintptr_t pointer = (uintptr_t)item->base;
+    const bool is_plain = !item->shape || item->shape == rootball_plain;
     for (size_t i = thread->regions.items[thread->regions.count - 1].first_hold;
          i < thread->holds.count; i++) {
         const struct rbi_request *held = &thread->holds.items[i].exit;
         if ((held->flags & RBI_UNNAMED) && (uintptr_t)held->host <= pointer &&
-            pointer < rbi_request_end(held))
+            pointer < rbi_request_end(held) &&
+            (is_plain || (held->shape == item->shape && rbi_request_base(held) == pointer)))
             return true;
     }
     return false;
@@ -373,7 +378,7 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
     if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
         must_be_present(job, item) ||
         rbi_find(job->device, item->base, 1, 0, &address) != RBI_CARRIED ||
-        is_carried_for_this_construct(job->thread, block.host) || !find_allocation(job, &block))
+        is_carried_for_this_construct(job->thread, item) || !find_allocation(job, &block))
         return false;
     struct rbi_acc_job asking = *job;
     asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT;

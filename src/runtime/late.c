@@ -33,7 +33,7 @@ static bool is_deep(const struct rbi_request *request)
 static struct rbi_request root_of(const struct search *search, const struct rbi_entry *entry)
 {
     struct rbi_request root = entry->request;
-    root.flags &= RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_READ_ONLY;
+    root.flags &= RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_ROWS_SWAPPED | RBI_READ_ONLY;
     root.scope = search->thread;
     return root;
 }

@@ -34,7 +34,8 @@ enum rbi_request_flag {
     RBI_AROUND = 1 << 19,    /* with RBI_UNNAMED: so is the rest of the root's allocation */
 
     RBI_ROWS_BY_HAND = 1 << 20, /* the rows of pointer tables are managed by hand */
-    RBI_BACKWARD = 1 << 21, /* with RBI_AROUND: the pointer may be the end of what lies before */
+    RBI_ROWS_SWAPPED = 1 << 21, /* some such rows change places on the host */
+    RBI_BACKWARD = 1 << 22, /* with RBI_AROUND: the pointer may be the end of what lies before */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };

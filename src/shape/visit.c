@@ -131,6 +131,11 @@ struct rbi_target rbi_find_target(const struct rbi_request *request, const rootb
         (count > 0 || (site->kind & ROOTBALL_FLAG_SINGLE_) ||
          (site->size == request->size && !may_count_next_from_one(root, pointer, site->size))))
         return (struct rbi_target){root, pointer, true, NULL};
+    const uintptr_t first = pointer + (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size;
+    if ((hints & RBI_HINT_OFFSET) && first != pointer && !is_in_root &&
+        rbi_infer_extent(request->scope, first, count, site->size, &extent) &&
+        extent.start == first)
+        return (struct rbi_target){extent, first, root_is_named && first == root.start, NULL};
     if (!rbi_infer_extent(request->scope, pointer, count, site->size, &extent) ||
         ((hints & RBI_HINT_MAY_BE_NUMBER) && is_likely_number(pointer, extent)))
         extent = (struct rbi_extent){0, 0};

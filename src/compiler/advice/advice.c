@@ -66,70 +66,6 @@ static void check_routine_place(struct adviser *adviser, const struct directive 
         "move it to file scope, before the function's declaration; to mark a loop, write 'loop'");
 }
 
-/* ---- Swaps that the device does not see ---- */
-
-static bool expects_present_data(const struct program *program, const struct directive *directive)
-{
-    return find_clause(directive, CLAUSE_PRESENT) ||
-           equal(default_of(program->source, directive), "present");
-}
-
-static bool is_swap_unseen(const struct program *program, size_t index)
-{
-    const struct function *function = function_around(program, index);
-    bool is_present = false;
-    EACH (each, program->directives) {
-        const struct directive *directive = *each;
-        if (directive->function != function)
-            continue;
-        bool is_later = directive->line.first > index;
-        if (is_later && (directive->kind == DIRECTIVE_ENTER_DATA ||
-                         find_clause(directive, CLAUSE_UPDATE_DEVICE)))
-            return false;
-        if (directive->kind == DIRECTIVE_EXIT_DATA && !is_later)
-            is_present = false;
-        else if (directive->kind == DIRECTIVE_DATA && !is_later)
-            is_present |= index < directive->statement.end;
-        else if (!is_later && !directive->parent)
-            is_present |= expects_present_data(program, directive);
-    }
-    return is_present && !function->on_device;
-}
-
-/* Whether a kernel uses the variable or member, and not just a pointer that the host took. */
-static bool is_read_by_device(const struct program *program, CXCursor named)
-{
-    EACH (each, program->directives) {
-        const struct kernel *kernel = (*each)->kernel;
-        for (size_t at = 0; kernel && at < kernel->captures.count; at++)
-            if (kernel->captures.items[at].variable->offset == offset_of(named))
-                return true;
-        for (size_t at = 0; kernel && at < kernel->code.members.count; at++)
-            if (equal(kernel->code.members.items[at].key, flow_key(named)))
-                return true;
-    }
-    return false;
-}
-
-static void check_swaps(struct adviser *adviser)
-{
-    const struct program *program = adviser->program;
-    EACH (swapped, program->sightings.swaps) {
-        struct span span = span_of(adviser->source, *swapped);
-        CXCursor named = clang_getCursorReferenced(unwrapped(*swapped));
-        bool owns = is_one_of(standard_name(type_of(*swapped)), "vector unique_ptr");
-        if (!clang_isDeclaration(named.kind) || !is_read_by_device(program, named) ||
-            !(owns || has_used_pointers(program, type_of(*swapped))) ||
-            !is_swap_unseen(program, span.first))
-            continue;
-        advise(
-            adviser, span.first,
-            format("the device does not see this swap of '%s'", span_text(adviser->source, span)),
-            format("follow it with '#pragma acc enter data attach(...)' on %s",
-                   owns ? "both" : "the pointers and vectors in both"));
-    }
-}
-
 /* ---- Casts ---- */
 
 static void check_casts(struct adviser *adviser)
@@ -157,6 +93,5 @@ void give_advice(struct program *program, const string_list *flags)
     if (program->options.shallow || program->options.target == TARGET_MANAGED ||
         program->options.target == TARGET_MULTICORE)
         return;
-    check_swaps(&adviser);
     check_casts(&adviser);
 }

@@ -96,14 +96,6 @@ static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor p
     APPEND(walk->program->sightings.runtime_calls, (struct runtime_call){span, is_discarded});
 }
 
-static void note_swap(const struct walk *walk, CXCursor call, CXCursor callee)
-{
-    CXCursor last =
-        clang_Cursor_getArgument(call, (unsigned)clang_Cursor_getNumArguments(call) - 1);
-    if (is_in_std(callee) && type_of(last).form == FORM_RECORD)
-        APPEND(walk->program->sightings.swaps, last);
-}
-
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
 {
     CXCursor callee = clang_getCursorReferenced(call);
@@ -118,8 +110,6 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
             APPEND(code_of(walk)->virtual_calls, call);
         if (callee.kind == CXCursor_Constructor)
             APPEND(code_of(walk)->made, call);
-        if (walk->program->is_cxx && !walk->construct && equal(name_of(callee), "swap"))
-            note_swap(walk, call, callee);
         return;
     }
     cursor_list parts = children_of(call);

@@ -109,7 +109,6 @@ struct runtime_call {
 /* What host code does that only one later pass asks about. */
 struct sightings {
     LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
-    cursor_list swaps; /* of objects, by the standard library: each one's last argument */
     string_list lambda_captures;
 };
 

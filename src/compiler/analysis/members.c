@@ -9,12 +9,13 @@
 
 #define BY_HAND "!"
 #define INDEXED "*"
+#define SWAPPED "~"
 
 enum { WORD_BITS = 64 };
 
 struct member_facts {
     string_list named_data; /* pointers whose data a clause or routine puts on the device */
-    bool has_rows_by_hand;
+    bool has_rows_by_hand, has_swapped_rows;
     struct map read_as_bits; /* mentions, by their place */
     struct map rebased, mentioned;
     struct map pointers_in_integers; /* to the pointer's type */
@@ -185,10 +186,74 @@ static void note_indexing(struct code *code, CXCursor cursor)
     }
 }
 
+static bool is_element(CXCursor place)
+{
+    return place.kind == CXCursor_ArraySubscriptExpr ||
+           (place.kind == CXCursor_CallExpr && equal(name_of(place), "operator[]"));
+}
+
+/* The member or row that an operand of a swap is, or points to; or a null cursor. A list's links
+ * are none: they are many, and change for other reasons. */
+static CXCursor swappable(CXCursor place)
+{
+    place = without_casts(place);
+    if (clang_getCursorUnaryOperatorKind(place) == CXUnaryOperator_AddrOf)
+        place = last_part(place);
+    struct type type = type_of(place);
+    CXCursor outer = place;
+    while (outer.kind == CXCursor_ArraySubscriptExpr &&
+           type_of(unwrapped(children_of(outer).items[0])).form != FORM_POINTER)
+        outer = unwrapped(children_of(outer).items[0]);
+    CXCursor field = field_of(outer);
+    if (type.form != FORM_POINTER && type.form != FORM_RECORD)
+        return clang_getNullCursor();
+    if (clang_Cursor_isNull(field))
+        return is_element(place) &&
+                       (type.form == FORM_POINTER || equal(standard_name(type), "vector"))
+                   ? place
+                   : field;
+    return type.form == FORM_POINTER &&
+                   clang_equalCursors(clang_getTypeDeclaration(element_of(type).self),
+                                      clang_getCursorSemanticParent(field))
+               ? clang_getNullCursor()
+               : field;
+}
+
+static void note_exchange(struct program *program, CXCursor one, CXCursor other)
+{
+    const CXCursor places[] = {swappable(one), swappable(other)};
+    for (size_t i = 0; i < 2 && !clang_Cursor_isNull(places[1 - i]); i++)
+        if (places[i].kind == CXCursor_FieldDecl)
+            mark_used_as_one(program, format("%s" SWAPPED, member_key(places[i])));
+        else if (!clang_Cursor_isNull(places[i]))
+            program->member_facts->has_swapped_rows = true;
+}
+
+/* As in `a.u = a.v`, `swap(t[i], t[k])` or `a.u.swap(a.v)`. */
+static void note_swaps(struct program *program, CXCursor cursor)
+{
+    if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
+        type_of(cursor).form == FORM_POINTER && children_of(cursor).count == 2)
+        note_exchange(program, children_of(cursor).items[0], last_part(cursor));
+    if (cursor.kind != CXCursor_CallExpr || !strcasestr(name_of(cursor), "swap"))
+        return;
+    if (clang_Cursor_getNumArguments(cursor) == 2)
+        note_exchange(program, clang_Cursor_getArgument(cursor, 0), last_part(cursor));
+    else if (clang_Cursor_getNumArguments(cursor) == 1)
+        note_exchange(program, last_part(children_of(cursor).items[0]), last_part(cursor));
+}
+
+bool has_swapped_rows(const struct program *program)
+{
+    return program->member_facts->has_swapped_rows;
+}
+
 void note_member_facts(struct program *program, struct code *code,
                        const struct directive *construct, CXCursor cursor)
 {
     note_indexing(code, cursor);
+    if (!construct)
+        note_swaps(program, cursor);
     if (is_cast(cursor))
         note_cast(code, cursor);
     if (cursor.kind != CXCursor_BinaryOperator)
@@ -299,12 +364,14 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
         return statements;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
+    const char *is_swapped = usage_test(program, format("%s" SWAPPED, key));
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
     return format(
-        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U);\n"
+        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U) | (%s ? %uU : 0U);\n"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
-        always, is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand, statements);
+        always, is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand, is_swapped,
+        (unsigned)ROOTBALL_ACC_HINT_SWAPPED, statements);
 }
 
 const char *indexed_test(struct program *program, CXCursor record)

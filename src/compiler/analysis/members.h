@@ -19,6 +19,9 @@ void conclude_member_facts(struct program *program);
 /* Whether some clause names one row of a table. */
 bool has_rows_by_hand(const struct program *program);
 
+/* Whether host code gives one element of a pointer table the value of another. */
+bool has_swapped_rows(const struct program *program);
+
 /* Whether this mention in device code only looks at the pointer's bits, and so is no use of it. */
 bool only_reads_bits(const struct program *program, const struct mention *mention);
 

@@ -225,19 +225,25 @@ static bool bring_target(struct rbi_walker *walker, const struct followed *by,
 
 /* ---- Variables that touch ---- */
 
-static bool find_variable(const struct rbi_walker *walker, uintptr_t address,
+/* Heap blocks touch too, if they came from another allocator's `new`. But each has neighbours, so
+ * those count only for a pointer that was set by arithmetic. */
+static bool find_variable(const struct rbi_walker *walker, uintptr_t address, bool on_heap_too,
                           struct rbi_extent *variable)
 {
-    return rbi_inference.variable &&
-           rbi_inference.variable(walker->plan->request->scope, address, variable);
+    void *scope = walker->plan->request->scope;
+    if (rbi_inference.variable && rbi_inference.variable(scope, address, variable))
+        return true;
+    return on_heap_too && rbi_infer_extent(scope, address, 0, 1, variable) &&
+           address - variable->start < variable->size;
 }
 
 /* The variable that ends where the pointer's target starts, or nothing. */
 static struct rbi_extent variable_before(const struct rbi_walker *walker, uintptr_t pointer,
-                                         struct rbi_extent target)
+                                         unsigned hints, struct rbi_extent target)
 {
     struct rbi_extent before;
-    return pointer == target.start && find_variable(walker, pointer - 1, &before) &&
+    return pointer == target.start &&
+                   find_variable(walker, pointer - 1, hints & RBI_HINT_SUM, &before) &&
                    before.start + before.size == pointer
                ? before
                : (struct rbi_extent){0, 0};
@@ -252,7 +258,7 @@ static struct rbi_extent variable_after(const struct rbi_walker *walker, const s
     struct rbi_extent after;
     return !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
                    start - (target.start + target.size) <= MOST_PADDING &&
-                   find_variable(walker, start, &after) && after.start == start
+                   find_variable(walker, start, by->offset, &after) && after.start == start
                ? after
                : (struct rbi_extent){0, 0};
 }
@@ -315,7 +321,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
 static bool follow(struct rbi_walker *walker, const struct followed *by, unsigned hints,
                    uintptr_t where, ptrdiff_t count, struct rbi_target target)
 {
-    const struct rbi_extent before = variable_before(walker, by->pointer, target.extent);
+    const struct rbi_extent before = variable_before(walker, by->pointer, hints, target.extent);
     if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - by->pointer),
                       before.size ? by->site : NULL) ||
         !bring_target(walker, by, target, 0))
@@ -399,7 +405,7 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
         return bring_target(walker, &by, target, 0) &&
                (!(root->flags & RBI_BACKWARD) ||
                 bring_neighbour(walker, &by, RBI_HINT_SUM, target.extent,
-                                variable_before(walker, pointer, target.extent))) &&
+                                variable_before(walker, pointer, RBI_HINT_SUM, target.extent))) &&
                bring_neighbour(walker, &by, 0, target.extent,
                                variable_after(walker, &by, target.extent));
     walker->plan->widens = true;

@@ -167,6 +167,7 @@ struct rbi_scratch {
     rbi_ranges ranges;
     RBI_VECTOR(struct rbi_known_pointer) pointers;
     rbi_overlaps overlaps;
+    RBI_VECTOR(uintptr_t) swapped; /* as in an entry */
     struct rbi_window_list published;
     RBI_VECTOR(struct rbi_part *) parts; /* that its walk was the first to reach */
     _Alignas(64) atomic_size_t next_part;

@@ -275,6 +275,7 @@ void rbi_walk_forget(struct rbi_plan *plan)
         RBI_CLEAR(all->scratch[i].ranges);
         RBI_CLEAR(all->scratch[i].pointers);
         RBI_CLEAR(all->scratch[i].overlaps);
+        RBI_CLEAR(all->scratch[i].swapped);
         RBI_CLEAR(all->scratch[i].parts);
     }
     RBI_CLEAR(all->shared);
@@ -297,6 +298,7 @@ void rbi_walk_trim(rootball_device *device)
         RBI_RELEASE(all->scratch[i].ranges);
         RBI_RELEASE(all->scratch[i].pointers);
         RBI_RELEASE(all->scratch[i].overlaps);
+        RBI_RELEASE(all->scratch[i].swapped);
         RBI_RELEASE(all->scratch[i].parts);
     }
     RBI_RELEASE(all->shared);

@@ -51,6 +51,21 @@ static bool visit_member(struct rbi_walker *walker, const rootball_site_ *site, 
     return rbi_walk_is_healthy(walker);
 }
 
+/* A row is a pointer in a table, or a vector, which is known by its end pointers. */
+static bool is_swapped(const struct rbi_walker *walker, const rootball_site_ *site)
+{
+    return (walker->visitor.hints_ & RBI_HINT_SWAPPED) ||
+           ((site->kind & (ROOTBALL_FLAG_ROW_ | ROOTBALL_FLAG_END_)) &&
+            (walker->plan->request->flags & RBI_ROWS_SWAPPED));
+}
+
+static bool list_swapped(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where)
+{
+    return (!(site->kind & ROOTBALL_FLAG_END_) ||
+            RBI_PUSH(walker->scratch->swapped, where - sizeof(void *))) &&
+           RBI_PUSH(walker->scratch->swapped, where);
+}
+
 __attribute__((noinline)) static int visit_any(struct rbi_walker *walker,
                                                const rootball_site_ *site, uintptr_t where,
                                                ptrdiff_t first, ptrdiff_t count,
@@ -64,6 +79,9 @@ __attribute__((noinline)) static int visit_any(struct rbi_walker *walker,
         return kind == ROOTBALL_KIND_KEEP_ || rbi_walk_fail(walker, RBI_FAULT_VISIT);
     if (rbi_site_has_slot(site) && rbi_points_to_shared(where, first, site->size))
         kind = ROOTBALL_KIND_KEEP_;
+    if (is_swapped(walker, site) && rbi_site_has_slot(site) && kind != ROOTBALL_KIND_KEEP_ &&
+        !list_swapped(walker, site, where))
+        return rbi_walk_fail(walker, RBI_FAULT_MEMORY);
     switch (kind) {
     case ROOTBALL_KIND_STRING_:
         count = rbi_string_count(rbi_load64((const void *)where), site->size);
@@ -133,8 +151,8 @@ __attribute__((noinline)) static int visit_allocation(struct rbi_walker *walker,
     const struct rbi_window *window = rbi_table_window(&plan->device->table, pointer);
     struct rbi_extent extent;
     if (!RBI_LIKELY(there && !(window && window->extras) && !walker->doubts &&
-                    !(walker->visitor.hints_ & ~(unsigned)RBI_HINT_SUM) &&
-                    !rbi_member_by_hand(plan->request, site, 0) && !rbi_walk_is_small(walker) &&
+                    !walker->visitor.hints_ && !rbi_member_by_hand(plan->request, site, 0) &&
+                    !is_swapped(walker, site) && !rbi_walk_is_small(walker) &&
                     rbi_infer_extent(plan->request->scope, pointer, count, site->size, &extent) &&
                     extent.start == pointer &&
                     extent.size <= RBI_WINDOW - (size_t)(uint16_t)pointer &&
@@ -154,7 +172,8 @@ int rbi_walk_visit(rootball_walk *visitor, const rootball_site_ *site, const voi
 {
     struct rbi_walker *walker = (struct rbi_walker *)visitor;
     uintptr_t slot = (uintptr_t)where;
-    struct rbi_bin *here = first ? NULL : ready_bin(walker, slot);
+    struct rbi_bin *here =
+        first | (visitor->hints_ & RBI_HINT_SWAPPED) ? NULL : ready_bin(walker, slot);
     walker->visits++;
     if (here && rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_)
         return visit_allocation(walker, site, slot, here, count, shape);

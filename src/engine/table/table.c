@@ -304,5 +304,6 @@ void rbi_entry_destroy(struct rbi_table *table, struct rbi_entry *entry)
     if (!--table->entry_count)
         RBI_RELEASE(table->deferring);
     table->borrowers -= entry->borrows;
+    RBI_RELEASE(entry->swapped);
     rbi_free(entry, sizeof *entry);
 }

@@ -28,9 +28,11 @@ struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
     uint64_t entry_count, borrowers;
-    bool has_biases;  /* some slot may have one */
-    uint64_t dropped; /* grows whenever runs go */
-    uint64_t clock;   /* the latest birth; see footprint.h */
+    bool has_biases;         /* some slot may have one */
+    atomic_bool has_swapped; /* some entry may list swapped pointers */
+    uint64_t last_parting;   /* the clock when objects last outlived a footprint that held them */
+    uint64_t dropped;        /* grows whenever runs go */
+    uint64_t clock;          /* the latest birth; see footprint.h */
     struct rbi_known known;
     struct rbi_map pools; /* by an allocation's start: the footprint that its users share, or 0 */
     size_t pool_count;

@@ -44,17 +44,6 @@ refuses() {
     says "a firstprivate object is copied as bytes"
 }
 
-@test "a swap that the device does not see is a warning" {
-    printf '%s\n' '#include <vector>' 'void f(std::vector<int> &u, std::vector<int> &v) {' \
-        '#pragma acc data copy(u, v)' '{' '#pragma acc parallel' 'v[0] = u[0];' 'u.swap(v);' '}' 'u.swap(v); }' >swap.cpp
-    run -0 cxx -c swap.cpp
-    says "swap.cpp:7:8: warning: the device does not see this swap of 'v'"
-    [[ $output != *swap.cpp:9* ]]
-    sed -i '7a#pragma acc enter data attach(u, v)' swap.cpp
-    run -0 cxx -c swap.cpp
-    [ -z "$output" ]
-}
-
 @test "at() and assert link for the GPU" {
     cxx --acc=gpu -O2 "$cases/language_cxx/idioms.cpp" -o idioms
     cc --acc=gpu "$cases/language_c/reductions.c" -o reductions

@@ -91,7 +91,7 @@ SCENARIO(swap_on_host)
     }
 }
 
-SCENARIO(swap_in_an_array_of_structs)
+SCENARIO(pointer_set_in_an_array)
 {
     struct field *f = calloc(100, sizeof *f);
     f[90] = (struct field){n, ramp(n), ramp(n)};
@@ -99,12 +99,11 @@ SCENARIO(swap_in_an_array_of_structs)
     for (int step = 0; step < 2; step++) {
         #pragma acc parallel loop
         for (int i = 0; i < n; i++) {
-            double *from = f[90].now; // swap_in_an_array_of_structs: @: a kernel read the pointer f[90].now, which is stale
+            double *from = f[90].now; // pointer_set_in_an_array: @: a kernel read the pointer f[90].now, which is stale
             from[i] += 1;
         }
-        double *old = f[90].now;
-        f[90].now = f[90].next; // swap_in_an_array_of_structs: the host wrote it at @
-        f[90].next = old; // swap_in_an_array_of_structs: enter data attach(f[90].now)
+        double *other = f[90].next; // pointer_set_in_an_array: enter data attach(f[90].now)
+        f[90].now = other; // pointer_set_in_an_array: the host wrote it at @
     }
 }
 

@@ -1,0 +1,78 @@
+// The host swaps or sets pointers deep inside long arrays, and updates nothing.
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N = 3000, LATE = N - 7 };
+struct patch { double *now, *next, *spare; };
+struct mesh { int n; struct patch *patches; };
+
+static double *number(double value)
+{
+    double *p = malloc(sizeof *p);
+    *p = value;
+    return p;
+}
+
+static void advance(struct mesh mesh)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < mesh.n; i++)
+        *mesh.patches[i].next = *mesh.patches[i].now + *mesh.patches[i].spare;
+}
+
+static void advance_patches(struct patch *patches)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < N; i++)
+        *patches[i].next = *patches[i].now + *patches[i].spare;
+}
+
+static void swap_buffers(struct patch *patch)
+{
+    double *old = patch->now;
+    patch->now = patch->next;
+    patch->next = old;
+}
+
+static void patches(void)
+{
+    struct mesh mesh = {N, malloc(N * sizeof(struct patch))};
+    struct patch *late = &mesh.patches[LATE];
+    for (int i = 0; i < N; i++)
+        mesh.patches[i] = (struct patch){number(0), number(0), number(1)};
+    #pragma acc data copy(mesh)
+    {
+        for (int step = 0; step < 4; step++) {
+            step % 2 ? advance(mesh) : advance_patches(mesh.patches);
+            swap_buffers(late);
+        }
+        late->spare = number(100);
+        #pragma acc enter data attach(late->spare)
+        advance(mesh);
+    }
+    printf("%g %g %g\n", *mesh.patches[0].next, *late->now, *late->next);
+}
+
+static void rows(void)
+{
+    double **table = malloc(N * sizeof *table);
+    for (int i = 0; i < N; i++)
+        table[i] = number(i);
+    #pragma acc data copy(table[0:N])
+    {
+        double *old = table[LATE];
+        table[LATE] = table[N / 2];
+        table[N / 2] = old;
+        #pragma acc parallel loop
+        for (int i = 0; i < N; i++)
+            *table[i] -= i;
+    }
+    printf("%g %g\n", *table[LATE], *table[N / 2]);
+}
+
+int main(void)
+{
+    patches();
+    rows();
+    return 0;
+}
