@@ -93,8 +93,8 @@ SCENARIO(swap_on_host)
 
 SCENARIO(pointer_set_in_an_array)
 {
-    struct field *f = calloc(100, sizeof *f);
-    f[90] = (struct field){n, ramp(n), ramp(n)};
+    struct choice { double *now, *next; } *f = calloc(100, sizeof *f);
+    f[90] = (struct choice){ramp(n), ramp(n)};
     #pragma acc data copy(f[0:100])
     for (int step = 0; step < 2; step++) {
         #pragma acc parallel loop
