@@ -92,7 +92,8 @@ static void sort_arguments(struct sorter *sorter, const string_list *arguments, 
         const char *argument = arguments->items[at];
         bool has_next = at + 1 < arguments->count;
         string_list same = {0};
-        if (has_next && is_one_of(argument, "-tp -gpu -ta"))
+        if (has_next &&
+            is_one_of(argument, "-tp -gpu -ta --diag_suppress --diag_warning --diag_error"))
             argument = format("%s=%s", argument, arguments->items[++at]);
 
         if (has_next && is_one_of(argument, OPTIONS_WITH_FREE_VALUES)) {

@@ -97,6 +97,23 @@ static struct text read_section(const char *path, const char *wanted)
     return contents;
 }
 
+/* For a link that has failed. Such an object's code is NVIDIA's own: no other machine could run it,
+ * and nothing could tell what it stores. */
+static void explain_cuda_objects(const struct job *job)
+{
+    EACH (path, job->command) {
+        if (!ends_with(*path, ".o") || !read_section(*path, "__nv_relfatbin").length)
+            continue;
+        fprintf(stderr,
+                "rootball-cc: note: %s is from `nvcc -rdc`, and an OpenACC kernel cannot call its "
+                "__device__ functions\n"
+                "  fix: put those in a C or C++ file, under `#pragma acc routine seq`; for its own "
+                "kernels, compile it without -rdc, or also link what `nvcc -dlink` makes of it\n",
+                *path);
+        return;
+    }
+}
+
 static bool generate_objects(const struct job *job, const struct text *records, const char *output,
                              string_list *objects)
 {
@@ -154,6 +171,17 @@ static void steer_gcc_offloading(const struct options *options)
            format("%s '-foffload-options=-lm -misa=sm_70 -Wa,--no-verify -fno-pic'", flags), 1);
 }
 
+/* After the first link. */
+static int finish_link(const struct job *job)
+{
+    const char *named = value_of_option(&job->command, "-o"), *output = named ? named : "a.out";
+    struct text records = read_section(output, RECORD_SECTION);
+    struct text notes = read_section(output, MEMBER_NOTES_SECTION);
+    if (job->options.info && notes.length)
+        tell_of_members(&notes);
+    return records.length ? link_with_kernels(job, &records, output) : 0;
+}
+
 int link_stage(const struct job *job)
 {
     /* With -r or -nostdlib, the compiler adds no libraries either. */
@@ -168,12 +196,9 @@ int link_stage(const struct job *job)
     steer_gcc_offloading(&job->options);
     string_list command = link_command(job, &(string_list){0});
     int status = run_command(&command, NULL, NULL);
+    if (status == 0)
+        status = finish_link(job);
     if (status != 0)
-        return status;
-    const char *output = value_of_option(given, "-o") ? value_of_option(given, "-o") : "a.out";
-    struct text records = read_section(output, RECORD_SECTION);
-    struct text notes = read_section(output, MEMBER_NOTES_SECTION);
-    if (job->options.info && notes.length)
-        tell_of_members(&notes);
-    return records.length ? link_with_kernels(job, &records, output) : 0;
+        explain_cuda_objects(job);
+    return status;
 }

@@ -17,6 +17,7 @@ enum action {
     USE_CORES,   /* ... */
     CAPABILITY,  /* the value ends in the number of a GPU */
     PROCESSOR,   /* the value is a name that -march knows */
+    LIBRARY,     /* the row's words go after the objects */
     TOOLKIT      /* CUDA's headers and runtime, and the libraries of the row's words */
 };
 
@@ -43,7 +44,7 @@ static const struct row rows[] = {
     {"-ta", "tesla nvidia", USE_GPU, ""},
     {"-ta", "radeon", REFUSE, "only NVIDIA's GPUs are supported; use -ta=tesla"},
 
-    {GPU_OPTIONS, "cc[0-9][0-9] cc[0-9][0-9][0-9] sm_[0-9][0-9] sm_[0-9][0-9][0-9]", CAPABILITY,
+    {GPU_OPTIONS, "cc[0-9][0-9] cc[0-9][0-9][0-9a] sm_[0-9][0-9] sm_[0-9][0-9][0-9a]", CAPABILITY,
      ""},
     {GPU_OPTIONS, "managed mem:managed", USE_MANAGED, ""},
     {GPU_OPTIONS, "unified mem:unified", REFUSE,
@@ -83,12 +84,23 @@ static const struct row rows[] = {
      "-Mnovect -Munroll -Mnounroll -Mlre -Mnolre -Mpre -Mprefetch -Mnoprefetch -Mcache_align "
      "-Msafeptr -Mfprelaxed -Mnofprelaxed -Mfpapprox -Mnofpapprox -Mnoflushz -Mnodaz -Mfma -Mllvm "
      "-Mnollvm -Mprof -Mnoframe -Mlarge_arrays -Mnouniform -Mm128 -Mpreprocess -Mfcon -Kieee "
-     "-Knoieee -traceback -notraceback -nomp --diag_suppress --display_error_number",
+     "-Knoieee -traceback -notraceback -nomp -Mnoopenmp -Msmart -Msmartalloc -Mdse -Mnoidiom "
+     "-Mmovnt -Mnontemporal -Mscalarsse -Mdepchk -Mnodepchk -Mzerotrip -Mchkstk -Mlist -Manno "
+     "-nvmalloc -acclibs -static-nvidia -Bstatic_pgi --gnu_extensions --diag_suppress "
+     "--diag_warning --diag_error --display_error_number",
      "*", SAME, ""},
     {"-fast -fastsse", "-", SAME, "-O2"},
     {"-gopt", "-", SAME, "-g"},
     {"-Mframe", "-", SAME, "-fno-omit-frame-pointer"},
     {"-Mnofma", "-", SAME, "-ffp-contract=off"},
+    {"-Mkeepasm", "-", SAME, "-save-temps"},
+    {"-Mnobuiltin", "-", SAME, "-fno-builtin"},
+    {"-Muchar", "-", SAME, "-funsigned-char"},
+    {"-Mschar", "-", SAME, "-fsigned-char"},
+    {"--no_exceptions", "-", SAME, "-fno-exceptions"},
+    {"-c++libs -pgc++libs", "-", LIBRARY, "-lstdc++"},
+    {"-fortranlibs -pgf90libs -pgf77libs -cudaforlibs", "-", REFUSE,
+     "compile the Fortran with gfortran, and link with -lgfortran"},
     {"-Mflushz -Mdaz", "-", REFUSE, "link with -ffast-math to flush subnormal numbers on the host"},
     {"-Mbounds", "-", REFUSE, "use --check, or -fsanitize=bounds"},
     {"-Mconcur", "*", REFUSE, "put the loops in `#pragma acc kernels`, and use -acc=multicore"},
@@ -106,7 +118,7 @@ static const struct row rows[] = {
     {"--c++20", "-", SAME, "-std=gnu++20"},
     {"--c++23", "-", SAME, "-std=gnu++23"},
 
-    {"-tp", "px x64 px-64", SAME, ""},
+    {"-tp", "px x64", SAME, ""},
     {"-tp", "host native", SAME, "-march=native"},
     {"-tp", "zen", SAME, "-march=znver1"},
     {"-tp", "zen2", SAME, "-march=znver2"},
@@ -134,7 +146,7 @@ static void act(struct nvidia_options *nvidia, const struct row *row, const char
     nvidia->wants_managed |= row->action == USE_MANAGED;
     nvidia->wants_cores |= row->action == USE_CORES;
     nvidia->wants_cuda |= row->action == TOOLKIT;
-    add_words(row->action == TOOLKIT ? &nvidia->libraries : same, row->words);
+    add_words(row->action >= LIBRARY ? &nvidia->libraries : same, row->words);
     if (row->action == PROCESSOR)
         APPEND(*same, format("-march=%s", value));
     if (row->action == CAPABILITY) {
@@ -148,6 +160,9 @@ static void take_value(struct nvidia_options *nvidia, const char *option, const 
                        string_list *same)
 {
     const char *shown = equal(value, "-") ? option : format("%s=%s", option, value);
+    /* PGI's names for processors end in their width. */
+    if (equal(option, "-tp") && ends_with(value, "-64") && !equal(value, "x86-64"))
+        value = copy_text(value, strlen(value) - strlen("-64"));
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (!is_one_of(option, row->options) || !fits(value, row->values))
             continue;
@@ -170,7 +185,8 @@ bool take_nvidia_option(struct nvidia_options *nvidia, const char *argument, str
 {
     size_t length = strcspn(argument, "=:");
     const char *option = copy_text(argument, length);
-    bool is_theirs = false;
+    /* GCC's own options with -M go on in capitals. */
+    bool is_theirs = fnmatch("-M[a-z]*", option, 0) == 0;
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++)
         is_theirs |= is_one_of(option, row->options);
     /* clang's -target takes a separate value. */
@@ -198,7 +214,7 @@ static const char *toolkit_folder(void)
         "  fix: set CUDA_HOME to its folder");
 }
 
-static void add_toolkit(const struct nvidia_options *nvidia, string_list *after)
+static void add_toolkit(string_list *after)
 {
     const char *folder = toolkit_folder();
     APPEND(*after, "-idirafter");
@@ -209,7 +225,6 @@ static void add_toolkit(const struct nvidia_options *nvidia, string_list *after)
     APPEND(*after, format("-L%s", libraries));
     add_words(after, "-Xlinker -rpath -Xlinker");
     APPEND(*after, libraries);
-    add_all(after, &nvidia->libraries);
     /* Objects that nvcc built are C++, whatever links them. */
     add_words(after, "-lcudart -Wl,--push-state,--as-needed -lstdc++ -Wl,--pop-state");
 }
@@ -227,6 +242,7 @@ void settle_nvidia_options(const struct nvidia_options *nvidia, string_list *bef
         APPEND(*before, "--acc=managed");
     if (nvidia->oldest_gpu >= OLDEST_GPU)
         APPEND(*before, format("--gpu=sm_%u", nvidia->oldest_gpu));
+    add_all(after, &nvidia->libraries);
     if (nvidia->wants_cuda)
-        add_toolkit(nvidia, after);
+        add_toolkit(after);
 }

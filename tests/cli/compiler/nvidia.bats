@@ -10,7 +10,7 @@ nvc() { "$BUILD/bin/rootball-cc" "${sanitize[@]}" "$@"; }
         nvc "${words[@]}" --acc=sim "$cases/c/ring.c" -o ring 2>/dev/null
         prints_as c/ring ./ring
     done <<'END'
--acc -fast -Minfo=accel -Minline=levels:3 -ta=tesla:cc70,managed,lineinfo,time
+-acc -fast -Minfo=accel -Minline=levels:3 -ta=tesla:cc70,managed,lineinfo,time -tp=k8-64 --diag_suppress 177 -c++libs
 -acc=gpu,multicore,noautopar -gpu=cc80,cc90,mem:managed,deepcopy,fastmath,cuda12.4 -mp -tp px -c11
 END
     "$BUILD/bin/rootball-cc" -acc -gpu=managed --check -c "$cases/c/ring.c"
@@ -37,6 +37,8 @@ END
     says "fix: "
     run -1 nvc -gpu=cc90,quantum -c "$cases/c/ring.c"
     says "-gpu=quantum is not known"
+    run -1 nvc -Mquantum -c "$cases/c/ring.c"
+    says "-Mquantum is not known"
 }
 
 @test "restrict is a keyword of C++ only beside their options" {
@@ -54,6 +56,17 @@ END
     printf '#include <cuda_runtime.h>\nint main(void) { return runtime() + blas() != 3; }\n' >kit.c
     CUDA_HOME="$PWD/the kit" cc -cuda -cudalib=curand kit.c -o kit
     ./kit
+}
+
+@test "a link that fails says that kernels cannot call CUDA's device functions" {
+    gcc -c -x c - -o distance.o <<'END'
+const char code[] __attribute__((section("__nv_relfatbin"))) = "as nvcc -rdc leaves it";
+void __cudaRegisterLinkedBinary_distance(void);
+void start(void) { __cudaRegisterLinkedBinary_distance(); }
+END
+    echo 'int main(void) { return 0; }' >main.c
+    run -1 nvc -acc main.c distance.o
+    says "distance.o is from \`nvcc -rdc\`, and an OpenACC kernel cannot call its __device__ functions"
 }
 
 @test "CMake's FindOpenACC finds it" {
