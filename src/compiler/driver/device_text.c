@@ -192,6 +192,25 @@ static bool catches_exceptions(const struct source *source)
     return false;
 }
 
+/* A kernel may call code that was written for OpenMP's threads, whose atomics must then hold. Its
+ * other directives are the host's. Returns whether any is left. */
+static bool keep_openmp_atomics(const struct source *source, char *text)
+{
+    bool has_atomic = false;
+    for (size_t at = 1; at < source->tokens.count; at++) {
+        if (token(source, at)->kind != TOKEN_PRAGMA || !token_is(source, at + 1, "omp"))
+            continue;
+        struct span line = {at, at};
+        while (token(source, line.end)->kind != TOKEN_PRAGMA_END)
+            line.end++;
+        if (token_is(source, at + 2, "atomic"))
+            has_atomic = true;
+        else
+            blank_tokens(source, text, line);
+    }
+    return has_atomic;
+}
+
 static void prepare(struct device_text *device, bool is_cxx, const string_list *flags,
                     const char *bitcode_path)
 {
@@ -199,7 +218,9 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     const struct source *source = read_source(text.data, text.length, device->path);
     text = (struct text){0};
     text_add(&text, "%s void " UNREADABLE_MARKER "(const char *);\n", is_cxx ? "extern \"C\"" : "");
-    struct text rest = with_clangs_intrinsics(source, text_for_clang(source));
+    char *mended = text_for_clang(source);
+    const bool needs_openmp = keep_openmp_atomics(source, mended);
+    struct text rest = with_clangs_intrinsics(source, mended);
     text_append(&text, rest.data, rest.length);
     must_write(device->path, &text);
 
@@ -209,6 +230,8 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     add_words(command, is_cxx ? CXX_FLAGS : "-fblocks");
     if (is_cxx && !catches_exceptions(source))
         APPEND(*command, "-fignore-exceptions");
+    if (needs_openmp)
+        APPEND(*command, "-fopenmp");
     add_all(command, flags);
     add_all(command, &mends);
     /* The name of a temporary file would make each build differ. */
