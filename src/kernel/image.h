@@ -13,7 +13,7 @@ enum rbi_machine {
 };
 
 /* A kernel is compiled in up to three variants, and each launch picks one. */
-enum { RBI_VARIANTS = 3 };
+enum { RBI_VARIANTS = 4 };
 
 /* On a CPU, what a GPU's thread reads from special registers. */
 struct rbi_thread {

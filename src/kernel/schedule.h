@@ -151,6 +151,7 @@ struct rbi_variant {
     uint32_t partial_size;   /* of one block's partial results */
     uint32_t groups;         /* the offset of the rbi_loop_parameters of a loop that groups share */
     struct rbi_array expressions, arguments, splits, loops, tests, storage;
+    struct rbi_array assumptions; /* tests that belong to no loop */
 };
 
 enum {
@@ -160,7 +161,9 @@ enum {
     /* For a few outer iterations with much work in each: the whole grid shares the inner loops.
      * The outer iterations run in order, unless the variant has `groups`. Then the launch makes
      * several *groups* of blocks, which share them, and each group acts as a grid of its own. */
-    RBI_INNER
+    RBI_INNER,
+    /* As the flat one, for a launch at which one of the others' assumptions fails. */
+    RBI_AS_WRITTEN
 };
 
 struct rbi_schedule {

@@ -208,6 +208,25 @@ INLINE uint64_t rootball_team_width(const struct rbi_loop_parameters *loop)
     return loop->blocks * loop->lanes;
 }
 
+static inline INLINE bool is_past(int64_t index, double bound, bool passes_equal, bool is_float)
+{
+    const double converted = is_float ? (double)(float)index : (double)index;
+    return passes_equal ? converted > bound : converted >= bound;
+}
+
+/* For `i < n * 0.5`: the least integer that fails the test. */
+INLINE int64_t rootball_team_first_past(double bound, bool passes_equal, bool is_float)
+{
+    if (bound > -0x1p24 && bound < 0x1p24)
+        return (int32_t)bound + !is_past((int32_t)bound, bound, passes_equal, is_float);
+    /* Further out, an index may be rounded as it is converted. */
+    int64_t last = -(INT64_C(1) << 61);
+#pragma clang loop unroll(disable)
+    for (int64_t step = INT64_C(1) << 61; step; step /= 2)
+        last += is_past(last + step, bound, passes_equal, is_float) ? 0 : step;
+    return last + 1;
+}
+
 /* Where the iterations of this place start, when each takes a stretch of them, as cores do. */
 INLINE uint64_t rootball_team_stretch(uint64_t place, uint64_t width, uint64_t count)
 {

@@ -214,16 +214,17 @@ static const char *choose_header(struct scope *scope, const struct directive *di
     const char *end = text("%d + %s * %s", low, trips, step);
     counter->value = text("(((long)%s - (%d)) / %s)", i, low, step);
     if (chance(60)) {
-        const char *test = PICK(text("%s < %s", i, end), text("%s <= %s - 1", i, end),
-                                text("%s > %s", end, i), text("%s <= %s - %s", i, end, step),
-                                text("%s %s %s", i, is_unit ? "!=" : "<", end));
+        const char *test =
+            PICK(text("%s < %s", i, end), text("%s <= %s - 1", i, end), text("%s > %s", end, i),
+                 text("%s <= %s - %s", i, end, step), text("%s < %s - 0.5", i, end),
+                 text("%s %s %s", i, is_unit ? "!=" : "<", end));
         const char *advance =
             is_unit ? text("++%s", i)
                     : PICK(text("%s += %s", i, step), text("%s = %s + %s", i, i, step));
         return text("for (%s = %d; %s; %s)", declared, low, test, advance);
     }
-    const char *test =
-        PICK(text("%s >= %d", i, low), text("%s > %d", i, low - 1), text("%d <= %s", low, i));
+    const char *test = PICK(text("%s >= %d", i, low), text("%s > %d", i, low - 1),
+                            text("%d <= %s", low, i), text("%s >= %d.0f", i, low));
     return text("for (%s = %s - %s; %s; %s)", declared, end, step, test,
                 is_unit ? text("%s--", i) : text("%s -= %s", i, step));
 }

@@ -53,7 +53,7 @@ static void add_declared(const struct flow *flow, const struct loop *loop, carri
                 APPEND(*declared,
                        (struct carried){phi, (int)operation,
                                         is_call_to(marker, "rootball_reduces_signed"),
-                                        is_call_to(marker, "rootball_reduces_bool"), NULL});
+                                        .is_bool = is_call_to(marker, "rootball_reduces_bool")});
         }
     }
 }
@@ -188,7 +188,7 @@ static bool is_reduction(const struct flow *flow, const struct loop *loop, struc
                 (operation != carried->operation || is_signed != carried->is_signed))
                 return false;
             if (operation != NO_OPERATION)
-                *carried = (struct carried){carried->phi, operation, is_signed, false, NULL};
+                *carried = (struct carried){carried->phi, operation, .is_signed = is_signed};
             add_value_once(&chain, *user);
         }
     }
@@ -197,6 +197,153 @@ static bool is_reduction(const struct flow *flow, const struct loop *loop, struc
             return false;
     return carried->operation != NO_OPERATION && has_value(&chain, next_value(loop, carried->phi));
 }
+
+bool only_add_to_element(const value_list *accesses)
+{
+    value_list chain = {0};
+    EACH (access, *accesses)
+        if (opcode_of(*access) == LLVMLoad)
+            APPEND(chain, *access);
+    const size_t loads = chain.count;
+    for (size_t i = 0; i < chain.count; i++) {
+        const value_list users = users_of(chain.items[i]);
+        EACH (user, users) {
+            if (has_value(accesses, *user))
+                continue;
+            const int operation = operation_of(*user, chain.items[i], chain.items[0], &(bool){0});
+            if (operation != ROOTBALL_REDUCE_ADD && !(operation == NO_OPERATION && is_cast(*user)))
+                return false;
+            add_value_once(&chain, *user);
+        }
+    }
+    bool is_sum =
+        chain.count > loads && LLVMGetTypeKind(LLVMTypeOf(chain.items[0])) != LLVMVectorTypeKind;
+    for (size_t i = loads; i < chain.count; i++)
+        is_sum &= operands_in(&chain, chain.items[i]) == 1;
+    EACH (access, *accesses)
+        is_sum &= opcode_of(*access) == LLVMLoad || has_value(&chain, operand(*access, 0));
+    return is_sum;
+}
+
+/* ---- && and || ---- */
+
+/* The chain of `all = all && ..`, whose every link is `settled` (false) if the phi is. */
+struct logic {
+    const struct flow *flow;
+    const struct loop *loop;
+    bool settled;
+    value_list chain, joins; /* those phis of the chain that follow a branch on it */
+};
+
+static bool is_settled(const struct logic *logic, LLVMValueRef value)
+{
+    return LLVMIsAConstantInt(value) && LLVMConstIntGetZExtValue(value) == logic->settled;
+}
+
+/* Whether the blocks up to `join` only compute, so that running them needlessly does no harm. */
+static bool only_computes(const struct block *block, const struct block *join,
+                          const struct block *start)
+{
+    if (block == join)
+        return true;
+    bool only = block->body_of == start->body_of && block->order < join->order &&
+                block->order > start->order && dominates(start, block);
+    EACH_INSTRUCTION (each, block->ir)
+        only &= is_pure(each) || LLVMIsAPHINode(each) || opcode_of(each) == LLVMBr;
+    EACH (successor, block->successors)
+        only = only && (*successor)->order > block->order && only_computes(*successor, join, start);
+    return only;
+}
+
+/* The one phi that takes the result of a short circuit, or null. No edge is critical. */
+static LLVMValueRef join_after(const struct logic *logic, LLVMValueRef branch)
+{
+    const struct block *start = block_of(logic->flow, branch);
+    LLVMBasicBlockRef skip = LLVMGetSuccessor(branch, !logic->settled);
+    LLVMValueRef jump = LLVMGetFirstInstruction(skip);
+    if (opcode_of(jump) != LLVMBr || LLVMIsConditional(jump))
+        return NULL;
+    LLVMValueRef phi = LLVMGetFirstInstruction(LLVMGetSuccessor(jump, 0));
+    if (!LLVMIsAPHINode(phi) || LLVMIsAPHINode(LLVMGetNextInstruction(phi)) || bits_of(phi) != 1)
+        return NULL;
+    const struct block *rest =
+        table_get(&logic->flow->by_ir, LLVMGetSuccessor(branch, logic->settled));
+    bool is_circuit = only_computes(rest, block_of(logic->flow, phi), start);
+    for (unsigned i = 0; i < operand_count(phi); i++)
+        is_circuit &= is_settled(logic, operand(phi, i)) ||
+                      dominates(rest, table_get(&logic->flow->by_ir, LLVMGetIncomingBlock(phi, i)));
+    return is_circuit ? phi : NULL;
+}
+
+static bool is_logical_link(const struct logic *logic, LLVMValueRef link)
+{
+    bool is_merge = true;
+    switch (opcode_of(link)) {
+    case LLVMZExt:
+        return true;
+    case LLVMSExt:
+        return bits_of(operand(link, 0)) > 1;
+    case LLVMTrunc:
+        return bits_of(link) == 1;
+    case LLVMICmp:
+        return LLVMGetICmpPredicate(link) == LLVMIntNE && LLVMIsNull(operand(link, 1));
+    case LLVMAnd:
+    case LLVMOr:
+        return bits_of(link) == 1 && logic->settled == (opcode_of(link) == LLVMOr);
+    case LLVMSelect:
+        if (has_value(&logic->chain, operand(link, 0)))
+            return bits_of(link) == 1 && is_settled(logic, operand(link, 2 - logic->settled));
+        /* fall through */
+    case LLVMPHI:
+        for (unsigned i = !LLVMIsAPHINode(link); i < operand_count(link); i++)
+            is_merge &=
+                has_value(&logic->chain, operand(link, i)) || is_settled(logic, operand(link, i));
+        return is_merge || has_value(&logic->joins, link);
+    default:
+        return false;
+    }
+}
+
+static bool is_logical(struct logic logic, LLVMValueRef phi)
+{
+    bool is_tested = false;
+    APPEND(logic.chain, phi);
+    for (size_t i = 0; i < logic.chain.count; i++) {
+        const value_list users = users_of(logic.chain.items[i]);
+        EACH (user, users) {
+            if (!is_in_body(logic.loop, block_of(logic.flow, *user)) || *user == phi ||
+                only_feeds_markers(*user))
+                continue;
+            LLVMValueRef link = opcode_of(*user) == LLVMBr ? join_after(&logic, *user) : *user;
+            if (!link || block_of(logic.flow, link) == logic.loop->header)
+                return false;
+            if (link != *user)
+                APPEND(logic.joins, link);
+            is_tested |= bits_of(link) == 1;
+            add_value_once(&logic.chain, link);
+        }
+    }
+    for (size_t i = 1; i < logic.chain.count; i++)
+        if (!is_logical_link(&logic, logic.chain.items[i]))
+            return false;
+    return is_tested && has_value(&logic.chain, next_value(logic.loop, phi));
+}
+
+static bool is_logical_reduction(const struct flow *flow, const struct loop *loop,
+                                 struct carried *carried)
+{
+    for (int settled = 0; settled < 2 && is_integer(carried->phi); settled++) {
+        if (!is_logical((struct logic){flow, loop, .settled = settled}, carried->phi))
+            continue;
+        *carried =
+            (struct carried){carried->phi, settled ? ROOTBALL_REDUCE_OR : ROOTBALL_REDUCE_AND,
+                             .is_found_logical = true};
+        return true;
+    }
+    return false;
+}
+
+/* ---- Last values ---- */
 
 /* The phi, and the merges that may still hold its value. `is_read` says whether the loop uses any.
  */
@@ -306,7 +453,7 @@ const char *find_carried(const struct flow *flow, const struct loop *loop, bool 
             is_known |= each->phi == phi;
         if (is_known)
             continue;
-        if (!is_reduction(flow, loop, &found)) {
+        if (!is_reduction(flow, loop, &found) && !is_logical_reduction(flow, loop, &found)) {
             if (induction && !is_per_gang)
                 continue;
             if (!is_last_value(flow, loop, phi, is_promised))

@@ -17,6 +17,7 @@ struct carried {
     bool is_signed, is_bool;
     /* For a last value, a phi that holds the number, from 1, of the iteration that set it. */
     LLVMValueRef stamp;
+    bool is_found_logical; /* && or || with no clause: a value that nothing updates is kept */
 };
 
 typedef LIST(struct carried) carried_list;
@@ -26,6 +27,10 @@ typedef LIST(struct carried) carried_list;
  * is left to each thread. If `is_per_gang`, only the tested variable counts as an induction. */
 const char *find_carried(const struct flow *flow, const struct loop *loop, bool is_promised,
                          bool is_per_gang, carried_list *carried);
+
+/* For the loads and stores of one element: whether each store is of a load plus something, and what
+ * is loaded serves for nothing else. */
+bool only_add_to_element(const value_list *accesses);
 
 /* Whether combining a value with itself changes nothing, as for max. */
 bool is_idempotent(const struct carried *carried);

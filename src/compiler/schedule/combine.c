@@ -60,6 +60,20 @@ static LLVMValueRef is_true(LLVMBuilderRef builder, LLVMValueRef value)
                                           : LLVMBuildICmp(builder, LLVMIntNE, value, zero, "");
 }
 
+static LLVMValueRef reduce_logically(LLVMBuilderRef builder, const struct carried *carried,
+                                     LLVMValueRef a, LLVMValueRef b)
+{
+    LLVMValueRef truth =
+        LLVMBuildBinOp(builder, carried->operation == ROOTBALL_REDUCE_AND ? LLVMAnd : LLVMOr,
+                       is_true(builder, a), is_true(builder, b), "");
+    LLVMValueRef result =
+        LLVMBuildSelect(builder, truth, constant(LLVMTypeOf(a), 1), constant(LLVMTypeOf(a), 0), "");
+    return carried->is_found_logical
+               ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, a, b, ""), a, result,
+                                 "")
+               : result;
+}
+
 static int operation_for(const struct carried *carried)
 {
     if (!carried->is_bool || carried->operation == ROOTBALL_REDUCE_BIT_XOR)
@@ -79,8 +93,7 @@ static LLVMValueRef reduce(struct emitter *emitter, const struct carried *carrie
                            LLVMValueRef b)
 {
     LLVMBuilderRef builder = emitter->builder;
-    LLVMTypeRef type = LLVMTypeOf(a);
-    const bool floats = is_floating(type);
+    const bool floats = is_floating(LLVMTypeOf(a));
     const int operation = operation_for(carried);
     switch (operation) {
     case ROOTBALL_REDUCE_ADD:
@@ -101,11 +114,7 @@ static LLVMValueRef reduce(struct emitter *emitter, const struct carried *carrie
                               a, b);
     case ROOTBALL_REDUCE_AND:
     case ROOTBALL_REDUCE_OR:
-        return LLVMBuildSelect(builder,
-                               LLVMBuildBinOp(builder,
-                                              operation == ROOTBALL_REDUCE_AND ? LLVMAnd : LLVMOr,
-                                              is_true(builder, a), is_true(builder, b), ""),
-                               constant(type, 1), constant(type, 0), "");
+        return reduce_logically(builder, carried, a, b);
     default:
         return LLVMBuildBinOp(builder,
                               operation == ROOTBALL_REDUCE_BIT_AND  ? LLVMAnd

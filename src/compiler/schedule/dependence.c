@@ -200,7 +200,10 @@ static bool add_test(struct expressions *all, const struct reference *a, const s
         return false;
     const bool has_table = !is_fixed(a->base) || !is_fixed(b->base);
     struct overlap_test test = compare_strides(all, a, b);
-    if (test.outer_counters.count && !has_table)
+    bool reads_table = false;
+    EACH (counter, test.outer_counters)
+        reads_table |= !is_phase(*counter);
+    if (reads_table && !has_table)
         test = (struct overlap_test){.distance = NULL};
     if (!test.distance && (has_table || !loop))
         test = compare_rows(all, a, b, loop);
@@ -275,6 +278,22 @@ static const char *protect_loads(struct expressions *all, test_list *tests)
         }
     }
     return NULL;
+}
+
+bool can_be_told_apart(struct expressions *all, const struct access *a, const struct access *b,
+                       test_list *tests)
+{
+    struct reference x = refer(all, a, NULL), y = refer(all, b, NULL);
+    if (x.base && x.base == y.base && a->size && b->size) {
+        int64_t distance;
+        x.strided.start = expand(expression_of(all, a->address, a->block));
+        y.strided.start = expand(expression_of(all, b->address, b->block));
+        const polynomial difference = distance_between(&x, &y);
+        return is_constant_polynomial(&difference, &distance) &&
+               (distance >= (int64_t)b->size || -distance >= (int64_t)a->size);
+    }
+    return is_fixed(x.base) && is_fixed(y.base) && add_test(all, &x, &y, NULL, tests) &&
+           !protect_loads(all, tests);
 }
 
 static reference_list references_of(struct expressions *all, const struct loop *loop,

@@ -33,4 +33,9 @@ const char *find_dependence(struct expressions *all, const struct loop *loop,
 const char *find_local_dependence(struct expressions *all, const struct loop *loop,
                                   const struct loop *owner, bool needs_proof);
 
+/* For an access `a` whose address does not change while `b` is made: whether the two cannot meet
+ * wherever `tests` pass. It adds no test that reads a table, or is likely to fail. */
+bool can_be_told_apart(struct expressions *all, const struct access *a, const struct access *b,
+                       test_list *tests);
+
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { IS_PHASE = 1, LONGEST_PERIOD = 4 };
+
 static void add_loop_once(loop_list *loops, const struct loop *loop)
 {
     EACH (each, *loops)
@@ -103,6 +105,76 @@ const struct expression *counter_of(struct expressions *all, const struct loop *
     return make(all, (struct expression){RBI_COUNTER, 64, count_of(all, loop), .source = loop});
 }
 
+/* The counter's remainder, which a launch can try all values of, however long the loop is. */
+static const struct expression *phase_of(struct expressions *all, const struct loop *loop,
+                                         int64_t period)
+{
+    return make(all, (struct expression){RBI_COUNTER, 64, constant_expression(all, period),
+                                         .value = IS_PHASE, .source = loop});
+}
+
+bool is_phase(const struct expression *expression)
+{
+    return expression->operation == RBI_COUNTER && expression->value == IS_PHASE;
+}
+
+/* For `now = 1 - now` and `now ^= 1`, the second value; else null. */
+static const struct expression *toggled(struct expressions *all, const struct loop *loop,
+                                        LLVMValueRef phi, const struct expression *first)
+{
+    LLVMValueRef next = next_value(loop, phi);
+    int64_t value;
+    if (opcode_of(next) == LLVMSub && operand(next, 1) == phi &&
+        constant_of(operand(next, 0), &value))
+        return binary(all, RBI_SUBTRACT, bits_of(phi), constant_expression(all, value), first);
+    if (opcode_of(next) == LLVMXor && operand(next, 0) == phi &&
+        constant_of(operand(next, 1), &value))
+        return binary(all, RBI_XOR, bits_of(phi), first, constant_expression(all, value));
+    return NULL;
+}
+
+/* For a variable whose values recur, as pointers do that are swapped after each step; else null. */
+static const struct expression *of_cycle(struct expressions *all, const struct loop *loop,
+                                         LLVMValueRef phi)
+{
+    const struct expression *values[LONGEST_PERIOD] = {0};
+    int64_t period = 0;
+    LLVMValueRef each = phi;
+    do {
+        values[period++] = expression_of(all, initial_value(loop, each), loop->preheader);
+        each = next_value(loop, each);
+    } while (each != phi && period < LONGEST_PERIOD && LLVMIsAPHINode(each) &&
+             block_of(all->flow, each) == loop->header);
+    if (each != phi && !(values[period = 1] = toggled(all, loop, phi, values[0])))
+        return NULL;
+    period += each != phi;
+    const struct expression *value = values[0];
+    for (int64_t at = 1; at < period; at++) {
+        const struct expression *is_now =
+            binary(all, RBI_EQUAL, 1, phase_of(all, loop, period), constant_expression(all, at));
+        value = make(all, (struct expression){RBI_SELECT, bits_of(phi), is_now, values[at], value,
+                                              .value = 0});
+    }
+    return value;
+}
+
+/* For the `step + 1` of `(step + 1) % 2`, a sum with the same remainder that has the phase. */
+static const struct expression *by_phase(struct expressions *all, const struct expression *dividend,
+                                         int64_t period)
+{
+    if (period < 2 || period > LONGEST_PERIOD)
+        return dividend;
+    polynomial sum = expand(dividend);
+    EACH (each, sum) {
+        if (each->coefficient < 0 || each->count > 1 ||
+            (each->count && each->factors[0]->operation != RBI_COUNTER))
+            return dividend;
+        if (each->count && !is_phase(each->factors[0]))
+            each->factors[0] = phase_of(all, each->factors[0]->source, period);
+    }
+    return collapse_polynomial(all, &sum);
+}
+
 static const struct expression *of_phi(struct expressions *all, LLVMValueRef phi,
                                        const struct block *block)
 {
@@ -114,8 +186,9 @@ static const struct expression *of_phi(struct expressions *all, LLVMValueRef phi
         from = (*each)->order < from->order ? *each : from;
     const struct expression *first = expression_of(all, incoming_from(phi, from->ir), from);
     const struct induction *induction = loop ? induction_of(loop, phi) : NULL;
+    const struct expression *cycle = loop && !induction ? of_cycle(all, loop, phi) : NULL;
     if (!induction)
-        return unknown(all, phi, first);
+        return cycle ? cycle : unknown(all, phi, first);
     const struct expression *counter = counter_of(all, loop);
     const struct expression *travelled =
         binary(all, RBI_MULTIPLY, 64, expression_of(all, induction->step, from), counter);
@@ -189,6 +262,10 @@ static const struct expression *of_arithmetic(struct expressions *all, LLVMValue
             b->value < 62)
             return binary(all, RBI_MULTIPLY, bits, a,
                           constant_expression(all, INT64_C(1) << b->value));
+        if (b->operation == RBI_CONSTANT && operators[i].operation == RBI_REMAINDER)
+            a = by_phase(all, a, b->value);
+        if (b->operation == RBI_CONSTANT && operators[i].operation == RBI_AND && b->value == 1)
+            a = by_phase(all, a, 2);
         if (!operators[i].is_unsigned)
             return binary(all, operators[i].operation, bits, a, b);
         return resized(all,
@@ -288,7 +365,7 @@ static void find_counters(const struct expression *expression, bool is_in_load,
 {
     if (!expression || expression->operation == RBI_UNKNOWN || !expression->varies_in.count)
         return;
-    if (expression->operation == RBI_COUNTER && is_in_load)
+    if (expression->operation == RBI_COUNTER && (is_in_load || is_phase(expression)))
         add_counter_once(counters, expression);
     is_in_load =
         expression->operation == RBI_LOAD || (is_in_load && expression->operation != RBI_COUNTER);
@@ -427,7 +504,7 @@ bool find_strides(const struct expression *address, const struct loop *loop, str
             const struct expression *factor = each->factors[i];
             if (!varies_in(factor, loop))
                 rest.factors[rest.count++] = factor;
-            else if (factor->operation == RBI_COUNTER && !counted)
+            else if (factor->operation == RBI_COUNTER && !is_phase(factor) && !counted)
                 counted = factor->source;
             else
                 return false;

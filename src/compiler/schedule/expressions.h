@@ -46,7 +46,11 @@ typedef LIST(const struct expression *) expression_list;
 
 const struct expression *counter_of(struct expressions *all, const struct loop *loop);
 
-/* Adds the counters that must each have one value before its loads can be made, outermost first. */
+/* Whether it is a *phase*: a counter that starts again every few iterations. */
+bool is_phase(const struct expression *expression);
+
+/* Adds its phases, and the counters that must each have one value before its loads can be made,
+ * outermost first. */
 void find_table_counters(const struct expression *expression, expression_list *counters);
 void add_counter_once(expression_list *counters, const struct expression *counter);
 

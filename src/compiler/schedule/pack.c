@@ -310,11 +310,15 @@ struct rbi_variant pack_variant(struct plan *plan, const struct layout *layout,
                                              each->parameters, RBI_STORAGE_TALLY});
     struct rbi_variant variant = {.parameter_size = layout->size};
     variant.groups = plan->among_groups ? parameters_of(layout, plan->among_groups) : 0;
+    variant.tests = APPEND_LIST(schedule, packer.tests);
+    packer.tests.count = 0;
+    EACH (test, plan->assumptions)
+        pack_test(&packer, test);
+    variant.assumptions = APPEND_LIST(schedule, packer.tests);
     variant.expressions = APPEND_LIST(schedule, packer.expressions);
     variant.arguments = APPEND_LIST(schedule, arguments);
     variant.splits = APPEND_LIST(schedule, splits);
     variant.loops = APPEND_LIST(schedule, packer.loops);
-    variant.tests = APPEND_LIST(schedule, packer.tests);
     variant.storage = APPEND_LIST(schedule, storage);
     return variant;
 }

@@ -58,12 +58,15 @@ struct plan {
 
     LIST(struct split *) splits;        /* each before those in it */
     struct parallel_loop *among_groups; /* in the inner variant, the outer loop; or null */
+    test_list assumptions;              /* see accumulators.h */
     struct table obstacles; /* from a loop to why it runs in order, if that is worth saying */
 
     LIST(struct solo) solos;
     LIST(struct wait) waits;
     LIST(struct ending) endings;
 };
+
+enum rootball_kernel_kind kind_of_kernel(LLVMValueRef function);
 
 struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant);
 void plan_teams(struct plan *plan);

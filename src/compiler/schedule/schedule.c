@@ -1,12 +1,14 @@
 /* Takes kernels through the stages:
  *
  *     inline and tidy    so that loops, markers and accesses are all in one function
+ *     accumulators       sums in memory become variables
  *     plan_splits        which loops are parallel     (flow, trips, memory, carried, dependence)
  *     plan_teams         solos, waits and shared locals
  *     pack_variant       what a launch needs to know
  *     emit_kernel        the code for many threads
  *
  * The passes that run first must leave loops as they were written, with the test at the top. */
+#include "compiler/schedule/accumulators.h"
 #include "compiler/schedule/emit.h"
 #include "compiler/schedule/remarks.h"
 #include "compiler/schedule/trips.h"
@@ -301,56 +303,91 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     kernel->variants[index] = format("%s", symbol_name(function));
 }
 
-/* `copies` is by variant. It has only the flat one unless the kernel might nest its splits. */
-static void schedule_kernel(struct scheduled_kernel *kernel, const LLVMValueRef *copies,
+/* The function that may become one variant. Only the flat one is always there. */
+struct copy {
+    LLVMValueRef function;
+    test_list assumptions;
+};
+
+static struct plan *plan_copy(const struct copy *copies, int variant)
+{
+    LLVMValueRef function = copies[variant].function;
+    struct plan *plan =
+        plan_splits(function, LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)), variant);
+    plan->assumptions = copies[variant].assumptions;
+    return plan;
+}
+
+static void schedule_kernel(struct scheduled_kernel *kernel, const struct copy *copies,
                             enum rbi_machine machine, remark_list *remarks)
 {
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(copies[RBI_FLAT]));
     struct rbi_schedule header = {0};
     text_append(&kernel->schedule, (const char *)&header, sizeof header);
-    const int first = copies[RBI_NESTED] ? RBI_NESTED : RBI_FLAT;
-    struct plan *plan = plan_splits(copies[first], layout, first);
-    const bool is_wanted[] = {
+    const int first = copies[RBI_NESTED].function ? RBI_NESTED : RBI_FLAT;
+    struct plan *plan = plan_copy(copies, first);
+    bool is_wanted[RBI_VARIANTS] = {
         [RBI_FLAT] = uses_nesting(plan), [RBI_INNER] = uses_nesting(plan) && may_starve(plan)};
+    for (int variant = 0; variant < RBI_AS_WRITTEN; variant++)
+        is_wanted[RBI_AS_WRITTEN] |= copies[variant].assumptions.count > 0;
     const bool has_groups = is_wanted[RBI_INNER] && may_use_groups(plan);
     remark_on_plan(plan, remarks);
     finish_variant(kernel, plan, machine, &header, remarks);
     for (int variant = 0; variant < RBI_VARIANTS; variant++) {
-        plan = is_wanted[variant] ? plan_splits(copies[variant], layout, variant) : NULL;
+        plan = is_wanted[variant] ? plan_copy(copies, variant) : NULL;
         if (plan && variant == RBI_INNER && has_groups)
             use_groups(plan);
-        if (plan && plan->splits.count)
+        if (plan && (plan->splits.count || variant == RBI_AS_WRITTEN))
             finish_variant(kernel, plan, machine, &header, remarks);
-        else if (copies[variant] && variant != first)
-            LLVMDeleteFunction(copies[variant]);
+        else if (copies[variant].function && variant != first)
+            LLVMDeleteFunction(copies[variant].function);
     }
     memcpy(kernel->schedule.data, &header, sizeof header);
+}
+
+static void make_copies(LLVMValueRef entry, size_t index, enum rbi_machine machine,
+                        struct debug_unit *unit, struct copy *copies)
+{
+    const char *place = machine == RBI_MACHINE_GPU   ? "gpu"
+                        : machine == RBI_MACHINE_SIM ? "sim"
+                                                     : "host";
+    const bool may_nest = machine != RBI_MACHINE_HOST && has_nested_loops(entry);
+    const bool is_wanted[] = {[RBI_FLAT] = true,
+                              [RBI_NESTED] = may_nest,
+                              [RBI_INNER] = may_nest,
+                              [RBI_AS_WRITTEN] = kind_of_kernel(entry) != ROOTBALL_KERNEL_SERIAL &&
+                                                 may_have_accumulators(entry)};
+    for (int variant = 0; variant < RBI_VARIANTS; variant++)
+        if (is_wanted[variant])
+            copies[variant].function = new_variant(
+                entry, format("rootball_%s_%zu_%d", place, index, variant), machine, unit);
+    remove_attribute(entry, "noinline");
+    add_attribute(entry, "alwaysinline", 0);
+    LLVMSetLinkage(entry, LLVMInternalLinkage);
 }
 
 void schedule_kernels(LLVMModuleRef module, LLVMTargetMachineRef target, enum rbi_machine machine,
                       struct scheduled_kernel *kernels, size_t count, remark_list *remarks)
 {
     inline_callees(module, target);
-    LLVMValueRef(*copies)[RBI_VARIANTS] = allocate((count + 1) * sizeof *copies);
+    struct copy(*copies)[RBI_VARIANTS] = allocate((count + 1) * sizeof *copies);
     struct debug_unit unit = {LLVMCreateDIBuilder(module), NULL};
-    for (size_t i = 0; i < count; i++) {
-        LLVMValueRef entry = kernels[i].entry;
-        const char *name = format("rootball_%s_%zu",
-                                  machine == RBI_MACHINE_GPU   ? "gpu"
-                                  : machine == RBI_MACHINE_SIM ? "sim"
-                                                               : "host",
-                                  i);
-        const int variants =
-            machine != RBI_MACHINE_HOST && has_nested_loops(entry) ? RBI_VARIANTS : 1;
-        for (int variant = 0; variant < variants; variant++)
-            copies[i][variant] = new_variant(entry, format("%s_%d", name, variant), machine, &unit);
-        remove_attribute(entry, "noinline");
-        add_attribute(entry, "alwaysinline", 0);
-        LLVMSetLinkage(entry, LLVMInternalLinkage);
-    }
+    for (size_t i = 0; i < count; i++)
+        make_copies(kernels[i].entry, i, machine, &unit, copies[i]);
     LLVMDIBuilderFinalize(unit.builder);
     LLVMDisposeDIBuilder(unit.builder);
     apply_passes(module, "always-inline,globaldce," ANALYSABLE, target);
+    bool has_changed = false;
+    for (size_t i = 0; i < count; i++) {
+        struct copy *as_written = &copies[i][RBI_AS_WRITTEN];
+        for (struct copy *copy = copies[i]; as_written->function && copy < as_written; copy++)
+            if (copy->function)
+                replace_accumulators(copy->function, LLVMGetModuleDataLayout(module),
+                                     &copy->assumptions);
+        has_changed |= as_written->function != NULL;
+    }
+    if (has_changed)
+        apply_passes(module, "function(adce,sroa<modify-cfg>,adce,loop-simplify,break-crit-edges)",
+                     target);
     for (size_t i = 0; i < count; i++)
         schedule_kernel(&kernels[i], copies[i], machine, remarks);
     for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {

@@ -495,14 +495,19 @@ static void assign_teams(struct plan *plan)
     }
 }
 
-struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant)
+enum rootball_kernel_kind kind_of_kernel(LLVMValueRef function)
 {
-    struct plan *plan = allocate(sizeof *plan);
     int64_t kind = ROOTBALL_KERNEL_SERIAL;
     const value_list markers = calls_in(function, "rootball_kernel");
     if (markers.count)
         constant_of(operand(markers.items[0], 0), &kind);
-    plan->kind = (enum rootball_kernel_kind)kind;
+    return (enum rootball_kernel_kind)kind;
+}
+
+struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant)
+{
+    struct plan *plan = allocate(sizeof *plan);
+    plan->kind = kind_of_kernel(function);
     plan->variant = variant;
     mark_all_loops(function);
     survey(plan, function, layout);

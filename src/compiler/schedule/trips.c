@@ -3,6 +3,7 @@
  */
 #include "compiler/schedule/trips.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 struct counter {
@@ -193,6 +194,40 @@ static bool read_test(struct counter *counter, LLVMValueRef comparison, bool goe
     return !varies(counter, test->bound);
 }
 
+/* As for `i < n * 0.5`, which becomes a test of the integer itself. */
+static bool read_real_test(struct counter *counter, LLVMValueRef comparison, bool goes_on_if,
+                           struct test *test)
+{
+    /* A predicate is a mask of the outcomes for which it holds. */
+    enum { EQUAL = LLVMRealOEQ, GREATER = LLVMRealOGT, LESS = LLVMRealOLT };
+    const unsigned is = LLVMGetFCmpPredicate(comparison) ^ (goes_on_if ? 0 : LLVMRealPredicateTrue);
+    const bool is_swapped = !varies(counter, operand(comparison, 0));
+    LLVMValueRef converted = operand(comparison, is_swapped),
+                 bound = operand(comparison, !is_swapped);
+    const LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(bound));
+    if (((is | EQUAL) != (LESS | EQUAL) && (is | EQUAL) != (GREATER | EQUAL)) ||
+        varies(counter, bound) ||
+        (opcode_of(converted) != LLVMSIToFP && opcode_of(converted) != LLVMUIToFP) ||
+        (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind))
+        return false;
+    const bool rises = (bool)(is & LESS) != is_swapped;
+    LLVMContextRef context = LLVMGetTypeContext(counter->wide);
+    LLVMValueRef finder = LLVMGetNamedFunction(LLVMGetGlobalParent(counter->flow->function),
+                                               "rootball_team_first_past");
+    LLVMValueRef arguments[] = {
+        LLVMBuildFPCast(counter->builder, hoist(counter, bound), LLVMDoubleTypeInContext(context),
+                        ""),
+        LLVMConstInt(LLVMInt1TypeInContext(context), (bool)(is & EQUAL) == rises, false),
+        LLVMConstInt(LLVMInt1TypeInContext(context), kind == LLVMFloatTypeKind, false)};
+    LLVMValueRef past = LLVMBuildCall2(counter->builder, LLVMGlobalGetValueType(finder), finder,
+                                       arguments, COUNT_OF(arguments), "");
+    LLVMInstructionSetDebugLoc(past, LLVMInstructionGetDebugLoc(counter->loop->enter));
+    *test = (struct test){
+        operand(converted, 0), past, rises ? 1 : -1, !rises, opcode_of(converted) == LLVMSIToFP,
+        test->may_never_fail};
+    return true;
+}
+
 static LLVMValueRef trips_for(struct counter *counter, struct test test, LLVMValueRef step)
 {
     LLVMBuilderRef builder = counter->builder;
@@ -250,7 +285,8 @@ static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bo
                       : NULL;
     }
     struct test test = {.may_never_fail = is_part};
-    if (opcode_of(condition) != LLVMICmp || !read_test(counter, condition, goes_on_if, &test))
+    if (!LLVMIsACmpInst(condition) || !(LLVMIsAICmpInst(condition) ? read_test : read_real_test)(
+                                          counter, condition, goes_on_if, &test))
         return NULL;
     struct induction *induction =
         (struct induction *)induction_of(counter->loop, followed_phi(counter, test.moving));
@@ -273,9 +309,11 @@ static LLVMValueRef count_by(struct counter *counter, LLVMValueRef condition, bo
     LLVMValueRef trips = trips_for(counter, test, induction->step), zero = number(counter, 0);
     if (ends_at_zero && step <= 0)
         trips = unless_falling(counter, test, induction->step, trips);
-    LLVMValueRef first = LLVMBuildICmp(builder, LLVMGetICmpPredicate(condition),
-                                       hoist(counter, operand(condition, 0)),
-                                       hoist(counter, operand(condition, 1)), "");
+    LLVMValueRef a = hoist(counter, operand(condition, 0)),
+                 b = hoist(counter, operand(condition, 1));
+    LLVMValueRef first = LLVMIsAICmpInst(condition)
+                             ? LLVMBuildICmp(builder, LLVMGetICmpPredicate(condition), a, b, "")
+                             : LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(condition), a, b, "");
     return LLVMBuildSelect(builder, first, goes_on_if ? trips : zero, goes_on_if ? zero : trips,
                            "");
 }

@@ -527,11 +527,21 @@ static uint64_t form_groups(struct planner *planner, uint64_t blocks)
     if (!planner->variant->groups)
         return blocks;
     const bool is_sim = planner->request->machine == RBI_MACHINE_SIM;
-    geometry->groups = (unsigned)smaller(smaller(planner->outer_count, blocks),
+    geometry->groups = (unsigned)smaller(larger(smaller(planner->outer_count, blocks), 1),
                                          is_sim ? SIM_GROUPS : RBI_MOST_GROUPS);
     *(struct rbi_loop_parameters *)parameters_at(planner, planner->variant->groups) =
         (struct rbi_loop_parameters){.lanes = 1, .blocks = geometry->groups};
     return is_sim ? blocks : blocks / geometry->groups;
+}
+
+static bool meets_assumptions(struct planner *planner)
+{
+    const struct rbi_overlap_test *tests =
+        rbi_schedule_array(planner->request->schedule, planner->variant->assumptions);
+    for (uint32_t i = 0; i < planner->variant->assumptions.count; i++)
+        if (!rbi_passes_test(&planner->exact, &tests[i], MOST_INNER_ROWS))
+            return false;
+    return true;
 }
 
 /* Returns the variant that it has planned, or another that would do better. */
@@ -540,6 +550,8 @@ static unsigned plan_variant(struct planner *planner)
     struct rbi_geometry *geometry = planner->geometry;
     const struct rbi_variant *variant = planner->variant;
     copy_arguments(planner);
+    if (!meets_assumptions(planner))
+        return RBI_AS_WRITTEN;
     find_counts(planner);
     planner->gangs = choose_gangs(planner);
     const uint32_t largest_team = choose_teams(planner);
@@ -606,9 +618,8 @@ static unsigned try_variant(const struct rbi_geometry_request *request,
 void rbi_plan_geometry(const struct rbi_geometry_request *request, struct rbi_geometry *geometry)
 {
     uint64_t outer_count = 1;
-    const unsigned better = try_variant(request, geometry, RBI_NESTED, &outer_count);
-    if (better != RBI_NESTED)
-        try_variant(request, geometry, better, &outer_count);
+    for (unsigned tried = RBI_VARIANTS, better = RBI_NESTED; better != tried;)
+        better = try_variant(request, geometry, tried = better, &outer_count);
 }
 
 void rbi_set_scratch(struct rbi_geometry *geometry, uintptr_t scratch)
