@@ -371,10 +371,11 @@ static void more_rows()
     const char *work = "more-loops";
     int n = size.n, m = size.side, cube = size.cube, side = size.product;
     dim3 tile(32, 8);
-    for (const char *name : {"product-collapse", "product-nested"})
+    for (const char *name : {"product-collapse", "product-nested", "product-in-place"})
         ROW(name, RUN(product<<<dim3(side / 32, side / 8), tile>>>(a, b, c, side)),
             doubles(side * side));
-    ROW("by-rows", RUN(by_rows<<<m / 4, 128>>>(a, b, c, m)), doubles(m));
+    for (const char *name : {"by-rows", "by-rows-in-place"})
+        ROW(name, RUN(by_rows<<<m / 4, 128>>>(a, b, c, m)), doubles(m));
     ROW("by-columns", RUN(by_columns<<<m / 128, 128>>>(a, b, c, m)), doubles(m));
     for (const char *name : {"stencil-nested", "stencil-collapse", "stencil-kernels"})
         ROW(name, RUN(stencil<<<dim3(cube / 32, cube / 8, cube - 2), tile>>>(a, b, cube)),

@@ -163,6 +163,17 @@ static void product_nested(double *restrict a, const double *restrict b, const d
     }
 }
 
+static void product_in_place(double *a, const double *b, const double *c, int m)
+{
+#pragma acc kernels present(a[0:m*m], b[0:m*m], c[0:m*m])
+    for (int i = 0; i < m; i++)
+        for (int j = 0; j < m; j++) {
+            a[i * m + j] = 0;
+            for (int k = 0; k < m; k++)
+                a[i * m + j] += b[i * m + k] * c[k * m + j];
+        }
+}
+
 static void by_rows(double *restrict a, const double *restrict b, const double *restrict c, int m)
 {
 #pragma acc parallel loop present(a[0:m], b[0:m*m], c[0:m])
@@ -172,6 +183,16 @@ static void by_rows(double *restrict a, const double *restrict b, const double *
         for (int j = 0; j < m; j++)
             sum += b[i * m + j] * c[j];
         a[i] = sum;
+    }
+}
+
+static void by_rows_in_place(double *a, const double *b, const double *c, int m)
+{
+#pragma acc kernels present(a[0:m], b[0:m*m], c[0:m])
+    for (int i = 0; i < m; i++) {
+        a[i] = 0;
+        for (int j = 0; j < m; j++)
+            a[i] += b[i * m + j] * c[j];
     }
 }
 
@@ -445,7 +466,9 @@ static void more_rows(void)
         side = size.product;
     ROW("product-collapse", product_collapse(a, b, c, side), doubles(side * side));
     ROW("product-nested", product_nested(a, b, c, side), doubles(side * side));
+    ROW("product-in-place", product_in_place(a, b, c, side), doubles(side * side));
     ROW("by-rows", by_rows(a, b, c, m), doubles(m));
+    ROW("by-rows-in-place", by_rows_in_place(a, b, c, m), doubles(m));
     ROW("by-columns", by_columns(a, b, c, m), doubles(m));
     ROW("stencil-nested", stencil_nested(a, b, cube), doubles(cells));
     ROW("stencil-collapse", stencil_collapse(a, b, cube), doubles(cells));
