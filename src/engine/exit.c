@@ -109,8 +109,8 @@ rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found,
 
 /* ---- Exit ---- */
 
-/* An entry that borrows has no record of what lies behind it, so that is found by walking. */
-static rootball_status fetch_borrowed(struct rbi_attempt *attempt, const struct rbi_entry *entry)
+/* For an entry that has no record of what lies behind it now. */
+static rootball_status fetch_by_walking(struct rbi_attempt *attempt, const struct rbi_entry *entry)
 {
     struct rbi_request request = entry->request;
     request.scope = attempt->request->scope;
@@ -136,8 +136,6 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
         status = rbi_footprint_fetch(attempt->device, entry, start, end, false);
     else if (start < end)
         status = rbi_fetch_flat(attempt, start, end, found);
-    if (!status && entry->borrows)
-        status = fetch_borrowed(attempt, entry);
     return status;
 }
 
@@ -186,9 +184,14 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         return end_on_queue(attempt, entry, start, end);
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
+    const bool has_moved = rbi_has_moved_links(device, entry, attempt->request->scope);
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
+    if (!status && (flags & RBI_COPY) && (entry->borrows || has_moved))
+        status = fetch_by_walking(attempt, entry);
     if (status)
         return status;
+    if (has_moved)
+        return rbi_end_entry(device, entry, RBI_REPLACED);
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
 }
 

@@ -7,7 +7,7 @@
 #include "engine/verb.h"
 #include "shape/visit.h"
 
-enum { SMALL_ROOT = 16 << 10, SAMPLE_SLOTS = 32, MOST_OBJECTS = 16 };
+enum { SMALL_ROOT = 16 << 10, SAMPLE_SLOTS = 32, MOST_OBJECTS = 16, MOST_DEPTH = 2 };
 
 struct change {
     uintptr_t where; /* first, for rbi_sort_by_address */
@@ -18,8 +18,10 @@ struct change {
 struct comparison {
     rootball_device *device;
     const struct rbi_request *object;
-    RBI_VECTOR(struct change) changes;
-    bool needs_walk; /* there may be more than these */
+    RBI_VECTOR(struct change) changes, attached; /* the second were attached by hand */
+    RBI_VECTOR(struct rbi_request) named;        /* structures behind it, with their own entries */
+    bool has_moved;                              /* a changed pointer leads to other present data */
+    bool needs_walk;                             /* there may be more than these */
     size_t object_count;
     struct rbi_extent objects[MOST_OBJECTS];
 };
@@ -45,17 +47,28 @@ static bool is_dangling(void *scope, uintptr_t pointer)
 static uintptr_t compare_slot(struct comparison *comparison, struct rbi_window *window, size_t slot)
 {
     const struct rbi_slot_extra extra = rbi_slot_extra(window, slot);
-    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) || extra.attachments)
+    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND))
         return 0;
     const uintptr_t where = window->base + rbi_slot_position(window->slots[slot]),
                     pointer = rbi_load64((const void *)where),
                     value = rbi_table_translate(&comparison->device->table, pointer, extra.bias);
     if (rbi_slot_holds(window->slots[slot], value))
-        return pointer;
-    if ((value != pointer || !is_dangling(comparison->object->scope, pointer)) &&
-        !RBI_PUSH(comparison->changes, (struct change){where, value, &window->slots[slot]}))
-        comparison->needs_walk = true;
+        return extra.attachments ? 0 : pointer;
+    const struct change change = {where, value, &window->slots[slot]};
+    if (extra.attachments) {
+        comparison->needs_walk |= !RBI_PUSH(comparison->attached, change);
+    } else if (value != pointer || !is_dangling(comparison->object->scope, pointer)) {
+        comparison->needs_walk |= !RBI_PUSH(comparison->changes, change);
+        comparison->has_moved |= value != pointer;
+    }
     return 0;
+}
+
+static void end_comparison(struct comparison *comparison)
+{
+    RBI_RELEASE(comparison->changes);
+    RBI_RELEASE(comparison->attached);
+    RBI_RELEASE(comparison->named);
 }
 
 /* ---- The sample ---- */
@@ -70,8 +83,14 @@ static void add_objects_at(struct comparison *comparison, uintptr_t pointer)
     for (size_t i = 0; i < comparison->object_count; i++)
         if (pointer == comparison->objects[i].start)
             return;
+    /* Named bytes stay on the device even if the host has freed them. */
+    const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+    const bool is_other =
+        entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start;
+    if (is_other && entry->footprint && !is_dangling(comparison->object->scope, pointer))
+        comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
     comparison->objects[comparison->object_count++] =
-        (struct rbi_extent){pointer, rbi_at_end(at) - pointer};
+        (struct rbi_extent){pointer, is_other ? 0 : rbi_at_end(at) - pointer};
 }
 
 static void compare_first(struct comparison *comparison, struct rbi_extent bytes, size_t most)
@@ -144,7 +163,38 @@ static void compare_swapped(struct comparison *comparison, const struct rbi_entr
     }
 }
 
+bool rbi_has_moved_links(rootball_device *device, const struct rbi_entry *entry, void *scope)
+{
+    if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
+        (entry->request.flags & RBI_UNNAMED) || is_dangling(scope, entry->start))
+        return false;
+    const struct rbi_request root = rbi_relinking(&entry->request, scope);
+    struct comparison comparison = {.device = device, .object = &root};
+    compare_sample(&comparison);
+    compare_swapped(&comparison, entry);
+    end_comparison(&comparison);
+    return comparison.has_moved;
+}
+
 /* ---- Sending ---- */
+
+/* OpenACC leaves an attached pointer as it is. But a program that swaps one with an inferred
+ * pointer counts on inference for both. */
+static void add_swapped_attachments(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->attached.count; i++) {
+        const struct change attached = comparison->attached.items[i];
+        /* The partner is likely to be a member of the same struct, and listed nearby. */
+        for (size_t k = 0, count = comparison->changes.count; k < count; k++) {
+            const struct change other = comparison->changes.items[(i + k) % count];
+            if (!rbi_slot_holds(*attached.slot, other.value) &&
+                !rbi_slot_holds(*other.slot, attached.value))
+                continue;
+            comparison->needs_walk |= !RBI_PUSH(comparison->changes, attached);
+            break;
+        }
+    }
+}
 
 static uint64_t digest(uint64_t value)
 {
@@ -156,6 +206,8 @@ static bool is_permutation(struct comparison *comparison)
 {
     struct change *changes = comparison->changes.items;
     uint64_t difference = 0;
+    if (!comparison->changes.count)
+        return true;
     rbi_sort_by_address(changes, comparison->changes.count, sizeof *changes);
     for (size_t i = 0; i < comparison->changes.count; i++)
         if (!i || changes[i].where != changes[i - 1].where)
@@ -177,38 +229,68 @@ static rootball_status write_changes(const struct comparison *comparison)
     return status;
 }
 
+static void compare(struct comparison *comparison, bool by_sample, const struct rbi_entry **entry)
+{
+    const struct rbi_table *table = &comparison->device->table;
+    const uintptr_t host = (uintptr_t)comparison->object->host;
+    *entry = by_sample ? NULL : entry_with_swaps(table, host);
+    if (*entry)
+        compare_swapped(comparison, *entry);
+    else if (by_sample)
+        compare_sample(comparison);
+    add_swapped_attachments(comparison);
+    comparison->needs_walk = comparison->needs_walk || !is_permutation(comparison);
+    if (by_sample && comparison->needs_walk)
+        *entry = rbi_entry_around(table, host);
+}
+
+static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,
+                                        unsigned depth);
+
 /* Compares the sample, or else the swapped members. */
 static rootball_status refresh(rootball_device *device, const struct rbi_request *object,
-                               bool by_sample)
+                               bool by_sample, unsigned depth)
 {
-    const uintptr_t host = (uintptr_t)object->host;
     const struct rbi_request request = rbi_relinking(object, object->scope);
     struct comparison comparison = {.device = device, .object = object};
+    const struct rbi_entry *entry;
     rbi_lock(device, &request);
-    const struct rbi_entry *entry = by_sample ? NULL : entry_with_swaps(&device->table, host);
-    if (entry)
-        compare_swapped(&comparison, entry);
-    else if (by_sample)
-        compare_sample(&comparison);
-    if (!comparison.changes.count && !comparison.needs_walk)
-        return rbi_unlock(device, ROOTBALL_OK);
-    /* Work on a queue must first finish with the old ones, which only an update waits for. */
-    const bool is_quick = !comparison.needs_walk && !(object->flags & RBI_QUEUED) &&
-                          !device->call.watched && is_permutation(&comparison);
-    if (by_sample && !is_quick)
-        entry = rbi_entry_around(&device->table, host);
-    struct rbi_request update = entry ? rbi_relinking(&entry->request, object->scope) : request;
+    compare(&comparison, by_sample, &entry);
+    struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
+    /* Work on a queue must first finish with the old ones. */
+    const bool waits =
+        (object->flags & RBI_QUEUED) && (comparison.changes.count || comparison.needs_walk);
+    rootball_status status = rbi_unlock(
+        device, waits || comparison.needs_walk ? ROOTBALL_OK : write_changes(&comparison));
+    if (waits) {
+        end_comparison(&comparison);
+        next = *object;
+        next.flags &= ~(unsigned)RBI_QUEUED;
+        status = rbi_wait_for_program(device, object);
+        return status ? status : refresh(device, &next, by_sample, depth);
+    }
+    next.flags |= RBI_IF_PRESENT;
+    if (!status && comparison.needs_walk)
+        status = rbi_update(device, &next, RBI_TO_DEVICE);
+    for (size_t i = 0; !status && depth && i < comparison.named.count; i++) {
+        next = rbi_relinking(&comparison.named.items[i], object->scope);
+        next.flags |= object->flags & RBI_QUEUED;
+        next.queue = object->queue;
+        status = refresh_to_depth(device, &next, depth - 1);
+    }
+    end_comparison(&comparison);
+    return status;
+}
+
+static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,
+                                        unsigned depth)
+{
     const rootball_status status =
-        rbi_unlock(device, is_quick ? write_changes(&comparison) : ROOTBALL_OK);
-    RBI_RELEASE(comparison.changes);
-    update.flags |= RBI_IF_PRESENT | (object->flags & RBI_QUEUED);
-    update.queue = object->queue;
-    return status || is_quick ? status : rbi_update(device, &update, RBI_TO_DEVICE);
+        device->table.has_swapped ? refresh(device, object, false, depth) : ROOTBALL_OK;
+    return status ? status : refresh(device, object, true, depth);
 }
 
 rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_request *object)
 {
-    const rootball_status status =
-        device->table.has_swapped ? refresh(device, object, false) : ROOTBALL_OK;
-    return status ? status : refresh(device, object, true);
+    return refresh_to_depth(device, object, MOST_DEPTH);
 }

@@ -66,10 +66,14 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
 {
     rootball_device *device = attempt->device;
     rootball_status status = rbi_check_not_torn(found.entry);
-    if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows)
-        return rbi_footprint_fetch(device, found.entry, attempt->start,
-                                   with_root ? attempt->end : attempt->start,
-                                   !is_directive(attempt->request));
+    if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows) {
+        const bool has_moved = rbi_has_moved_links(device, found.entry, attempt->request->scope);
+        status = rbi_footprint_fetch(device, found.entry, attempt->start,
+                                     with_root ? attempt->end : attempt->start,
+                                     !is_directive(attempt->request));
+        if (!has_moved)
+            return status;
+    }
     /* A pointer that came back changed leads to blocks that the walk did not see. */
     for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
         status = fetch_reached(attempt, with_root);

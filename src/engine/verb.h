@@ -85,4 +85,9 @@ struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host);
 /* The named entry from which a walk reaches this byte, or NULL. */
 struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host);
 
+/* Whether the host has pointed the entry's structure at other present data since it was last sent,
+ * as by a swap with another. Its footprint then does not say what the program takes for its data.
+ */
+bool rbi_has_moved_links(rootball_device *device, const struct rbi_entry *entry, void *scope);
+
 #endif

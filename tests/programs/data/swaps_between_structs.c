@@ -1,0 +1,85 @@
+// Buffers change hands on the host, between structs or with a named one, and no launch follows.
+#include <stdio.h>
+#include <stdlib.h>
+
+struct vector { double *values; };
+struct grid { double *u, *v; };
+
+static struct vector zeros(void)
+{
+    return (struct vector){calloc(4, sizeof(double))};
+}
+
+static void step_and_swap(struct vector *a, struct vector *b)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < 4; i++)
+        b->values[i] = a->values[i] + 1;
+    struct vector old = *a;
+    *a = *b;
+    *b = old;
+}
+
+static void between_structs(void)
+{
+    struct vector a = zeros(), b = zeros();
+    #pragma acc enter data copyin(a, b)
+    step_and_swap(&a, &b);
+    #pragma acc update self(a)
+    printf("%g\n", a.values[0]);
+    #pragma acc exit data delete(a, b)
+
+    #pragma acc enter data copyin(a, b)
+    step_and_swap(&a, &b);
+    #pragma acc exit data copyout(a)
+    printf("%g\n", a.values[0]);
+    #pragma acc exit data delete(b)
+
+    #pragma acc enter data copyin(a, b)
+    step_and_swap(&a, &b);
+    #pragma acc exit data delete(b)
+    free(b.values);
+    #pragma acc exit data copyout(a)
+    printf("%g\n", a.values[0]);
+}
+
+static void with_a_named_one(void)
+{
+    struct grid g = {zeros().values, zeros().values};
+    #pragma acc data copy(g) copy(g.u[0:4])
+    for (int step = 0; step < 4; step++) {
+        #pragma acc parallel loop async
+        for (int i = 0; i < 4; i++)
+            g.v[i] = g.u[i] + 1;
+        double *old = g.u;
+        g.u = g.v;
+        g.v = old;
+        #pragma acc wait if(step == 3)
+    }
+    printf("%g\n", g.u[0]);
+}
+
+static void behind_pointers(void)
+{
+    struct vector a = zeros(), b = zeros();
+    struct { struct vector *from, *to; } pair = {&a, &b};
+    #pragma acc data copy(a, b)
+    for (int step = 0; step < 3; step++) {
+        #pragma acc parallel loop
+        for (int i = 0; i < 4; i++)
+            pair.to->values[i] = pair.from->values[i] + 1;
+        struct vector old = a;
+        a = b;
+        b = old;
+        #pragma acc update self(a)
+        printf("%g\n", a.values[0]);
+    }
+}
+
+int main(void)
+{
+    between_structs();
+    with_a_named_one();
+    behind_pointers();
+    return 0;
+}
