@@ -207,6 +207,12 @@ void rootball_acc_check_element(const struct rootball_acc_directive *directive, 
                                 const char *section, const void *base, long index,
                                 unsigned long size, unsigned long room);
 
+/* Stops the program: what a clause has `written` leads through a null pointer, whose text may be
+ * null too. */
+__attribute__((noreturn)) void
+rootball_acc_refuse_null(const struct rootball_acc_directive *directive, const char *written,
+                         const char *pointer);
+
 /* Says where the next acc_ data routine is called, and the text of its host argument:
  * (rootball_acc_at("f.c", 19, "counts"), acc_copyin(counts, size)). Such pairs may nest. */
 void rootball_acc_at(const char *file, int line, const char *text);

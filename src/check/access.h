@@ -8,6 +8,7 @@
 #ifndef ROOTBALL_CHECK_ACCESS_H
 #define ROOTBALL_CHECK_ACCESS_H
 
+#include "check/flags.h"
 #include "check/shadow.h"
 #include "engine/engine.h"
 #include "runtime/hooks.h"
@@ -33,15 +34,8 @@ struct rbi_check_thread {
 
 RBI_SHARED extern _Thread_local struct rbi_check_thread rbi_checked;
 
-enum rbi_access_flag {
-    RBI_LOAD = 0,
-    RBI_STORE = 1,
-    RBI_BULK = 2,   /* by memcpy or its kin, which mean every byte */
-    RBI_ATOMIC = 4, /* its order among queues does not matter */
-    RBI_SUM = 8     /* an atomic addition whose old value is not used */
-};
-
 enum {
+    RBI_LOAD = 0, /* no rbi_access_flag */
     RBI_LOAD_MASK = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_GONE | RBI_PENDING,
     RBI_STORE_MASK = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_GONE | RBI_SYNCED
 };

@@ -14,14 +14,6 @@ static void check_store(const void *caller, const volatile void *object, size_t 
     rbi_check_range(caller, object, size, RBI_STORE | RBI_ATOMIC);
 }
 
-/* A kernel does its own atomic operations, and calls this first. */
-RBI_SHARED void rootball_check_atomic(void *object, size_t size, int stores, int sums)
-{
-    check_load(RBI_CALLER, object, size);
-    if (stores)
-        rbi_check_range(RBI_CALLER, object, size, RBI_STORE | RBI_ATOMIC | (sums ? RBI_SUM : 0));
-}
-
 #define DEFINE_SWAP(bits)                                                                          \
     typedef uint##bits##_t word##bits;                                                             \
     static word##bits peek##bits(const word##bits *object)                                         \

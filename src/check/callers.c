@@ -1,11 +1,13 @@
 /* The program's own line, for what a library does on its behalf. A std::vector allocates some calls
  * away from the line that asked for it, so an allocation keeps a few return addresses, and which of
  * them is the program's own is decided only for a report. */
+#include "check/lines.h"
 #include "check/paths.h"
 #include "check/places.h"
 
 #include <execinfo.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,76 @@ struct stack {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stack stacks[STACKS];
+
+static bool is_header(const char *file)
+{
+    const char *dot = strrchr(file, '.');
+    return !dot || (dot[1] != 'c' && dot[1] != 'C');
+}
+
+static bool is_operator(const struct rbi_frame *frame)
+{
+    return strncmp(frame->function, "operator", strlen("operator")) == 0;
+}
+
+/* A C++ kernel's body is a lambda in a lambda, both called at the construct's last line. */
+static size_t without_wrappers(const struct rbi_frame *frames, size_t depth)
+{
+    const bool is_wrapped = depth >= 3 && frames[depth - 1].line == frames[depth - 2].line &&
+                            is_operator(&frames[depth - 2]) && is_operator(&frames[depth - 3]);
+    return is_wrapped ? depth - 2 : depth;
+}
+
+/* The line of an access says little if it lies in a library's header or in an operator. So this
+ * names the caller in each further file, up to one that is neither. */
+static struct rbi_place callers_in(const void *const *addresses, size_t count)
+{
+    enum { ROOM = 64 };
+    struct rbi_frame frames[ROOM];
+    size_t depth = 0, length = 0;
+    for (size_t i = 0; i < count && addresses[i] && !rbi_is_in_runtime(addresses[i]); i++)
+        depth += rbi_find_frames(addresses[i], frames + depth, ROOM - depth);
+    depth = without_wrappers(frames, depth);
+    struct rbi_place callers = {0};
+    const struct rbi_frame *inner = NULL;
+    for (const struct rbi_frame *frame = frames; frame < frames + depth; frame++) {
+        if (!frame->is_own || !frame->line)
+            continue;
+        if (inner && length < sizeof callers.text &&
+            ((is_operator(inner) && inner->line != frame->line) ||
+             strcmp(inner->file, frame->file) != 0))
+            length += (size_t)snprintf(callers.text + length, sizeof callers.text - length,
+                                       "%s from %s:%d", length ? "," : "called", frame->file,
+                                       frame->line);
+        if (!is_header(frame->file) && !is_operator(frame))
+            break;
+        inner = frame;
+    }
+    return callers;
+}
+
+struct rbi_place rbi_callers_of(const void *return_address)
+{
+    void *frames[OWN_FRAMES + 2 * FRAMES];
+    const size_t count = (size_t)backtrace(frames, sizeof frames / sizeof *frames);
+    for (size_t i = 0; i < count; i++)
+        if (frames[i] == return_address)
+            return callers_in((const void *const *)frames + i, count - i);
+    return callers_in(&return_address, 1);
+}
+
+static struct rbi_place joined(struct rbi_place place, struct rbi_place callers)
+{
+    const size_t length = strlen(place.text);
+    if (*callers.text)
+        (void)snprintf(place.text + length, sizeof place.text - length, ", %.400s", callers.text);
+    return place;
+}
+
+struct rbi_place rbi_place_with_callers(const void *return_address)
+{
+    return joined(rbi_place_of(return_address), callers_in(&return_address, 1));
+}
 
 /* NULL if the table is full there. */
 static const struct stack *intern(const struct stack *stack)
@@ -89,6 +161,7 @@ struct rbi_place rbi_place_of_allocation(rbi_call_site site)
         return place_of_statement(rbi_call_site_address(site));
     for (size_t i = 0; i < FRAMES && stack->frames[i]; i++)
         if (rbi_place_of(stack->frames[i]).is_own)
-            return place_of_statement(stack->frames[i]);
+            return joined(place_of_statement(stack->frames[i]),
+                          callers_in(stack->frames + i, FRAMES - i));
     return (struct rbi_place){0};
 }

@@ -26,6 +26,7 @@ void rbi_place_race(struct rbi_race *race, const struct rbi_level *level, uint32
     race->has_gangs = rbi_nest.levels->is_gangs;
     race->is_between_gangs = level->is_gangs;
     race->loop = level->caller;
+    race->directive = level->directive;
 }
 
 /* A jump may have left loops further in with no word. NULL for a loop too deep to be followed. */
@@ -40,7 +41,7 @@ static struct rbi_level *return_to(int loop)
     return &rbi_nest.levels[through - 1];
 }
 
-RBI_SHARED void rootball_check_loop_enter(int loop, int is_gangs)
+RBI_SHARED void rootball_check_loop_enter(int loop, int is_gangs, int is_collapsed)
 {
     if (!rbi_checked.seeks_races || rbi_nest.depth == RBI_MOST_LEVELS)
         return;
@@ -49,6 +50,7 @@ RBI_SHARED void rootball_check_loop_enter(int loop, int is_gangs)
     level->loop = loop;
     level->is_gangs = is_gangs;
     level->caller = RBI_CALLER;
+    level->directive = is_collapsed && rbi_nest.depth > 1 ? level[-1].directive : RBI_CALLER;
     level->first = level->current = rbi_nest.now + 1;
     level->starts.count = 0;
 }

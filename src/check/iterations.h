@@ -21,8 +21,8 @@ enum { RBI_MOST_LEVELS = 16 }; /* loops further in count as sequential */
 struct rbi_level {
     int loop;
     bool is_gangs;
-    const void *caller;
-    uint32_t first, current; /* when its first iteration started, and its current one */
+    const void *caller, *directive; /* they differ for the inner loops of a collapse */
+    uint32_t first, current;        /* when its first iteration started, and its current one */
     RBI_VECTOR(uint32_t) starts;
 };
 

@@ -2,6 +2,7 @@
 #include "check/pairs.h"
 #include "check/queues.h"
 #include "check/report.h"
+#include "check/verbs.h"
 #include "device/devices.h"
 
 #include <stdio.h>
@@ -232,8 +233,23 @@ RBI_SHARED void __wrap_acc_memcpy_to_device(void *to, void *from, size_t size)
     rbi_pairs_filled((uintptr_t)to, size);
 }
 
+const char rbi_memcpy_reader[] = "acc_memcpy";
+
+/* The wait belongs before host_data, if that gave the address. */
+static void note_memcpy(const void *caller, uintptr_t address, size_t size)
+{
+    struct rbi_origin origin = {0};
+    if (!rbi_has_queued_work() || !rbi_sim_contains(address, size))
+        return;
+    if (!rbi_find_translation(address, &origin) || !origin.file)
+        rbi_place_call(caller, &origin);
+    origin.text = rbi_memcpy_reader;
+    rbi_note_fetch(address, size, &origin);
+}
+
 RBI_SHARED void __wrap_acc_memcpy_from_device(void *to, void *from, size_t size)
 {
+    note_memcpy(RBI_CALLER, (uintptr_t)from, size);
     check_device_side(RBI_CALLER, from, size, RBI_LOAD);
     WRITES(to, size);
     acc_memcpy_from_device(to, from, size);

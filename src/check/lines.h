@@ -18,6 +18,17 @@ struct rbi_line {
 /* The innermost line that is the program's own, where there is one. */
 struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place);
 
+/* One function's part in a return address: an inlined one has a frame of its own here. */
+struct rbi_frame {
+    const char *file, *function; /* the function is "" if it is unknown */
+    int line;
+    bool is_own;
+};
+
+/* Fills in those of an address, innermost first, and returns their number. */
+size_t rbi_find_frames(const void *return_address, struct rbi_frame *frames, size_t room);
+
+bool rbi_is_in_runtime(const void *address);
 const char *rbi_folder_of(const struct rbi_line *line);
 bool rbi_is_system_file(const char *file);
 Dwarf_Word rbi_number_in(Dwarf_Die *die, unsigned name); /* 0 if there is no such attribute */

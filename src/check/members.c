@@ -141,3 +141,47 @@ void rbi_add_member(const void *return_address, size_t struct_size, size_t offse
         strncat(path, search.path, RBI_PATH_MAX - 1 - strlen(path));
     free(source);
 }
+
+/* ---- Members that only their class can name ---- */
+
+enum visibility { PRIVATE = 1, PUBLIC = 2 };
+
+/* Of all the program's own members that have this name. */
+static unsigned visibility_of(Dwarf_Die *parent, const char *name)
+{
+    Dwarf_Die die;
+    unsigned found = 0;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        const char *own = dwarf_tag(&die) == DW_TAG_member ? dwarf_diename(&die) : NULL;
+        const char *file = own && strcmp(own, name) == 0 ? dwarf_decl_file(&die) : NULL;
+        if (file && !rbi_is_system_file(file)) {
+            const Dwarf_Word access = rbi_number_in(&die, DW_AT_accessibility);
+            found |= (access ? access == DW_ACCESS_public : dwarf_tag(parent) != DW_TAG_class_type)
+                         ? PUBLIC
+                         : PRIVATE;
+        }
+        found |= visibility_of(&die, name);
+    }
+    return found;
+}
+
+const char *rbi_private_part(const char *path, const void *near, const char *source)
+{
+    struct rbi_place place;
+    const struct rbi_line line = rbi_find_line(near, &place);
+    for (const char *at = path; line.module && (at = strpbrk(at, ".>"));) {
+        char name[RBI_PATH_MAX];
+        at++;
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(at, ".-["), at);
+        if (source && rbi_find_word(source, name))
+            continue;
+        unsigned visibility = 0;
+        Dwarf_Addr bias;
+        for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(line.module, unit, &bias));)
+            if (dwarf_srclang(unit) != DW_LANG_C11)
+                visibility |= visibility_of(unit, name);
+        if (visibility == PRIVATE)
+            return at;
+    }
+    return NULL;
+}

@@ -96,7 +96,7 @@ const void *rbi_writer_of(uintptr_t written)
 
 void rbi_say_writer(const struct rbi_draft *draft, const char *who, uintptr_t written)
 {
-    struct rbi_place place = rbi_place_of(rbi_writer_of(written));
+    struct rbi_place place = rbi_place_with_callers(rbi_writer_of(written));
     if (place.is_own)
         SAY("\n  %s wrote it at %s", who, place.text);
 }
@@ -125,6 +125,17 @@ void rbi_say_shape(const struct rbi_draft *draft, ptrdiff_t first)
     SAY("[%td:n])", first);
 }
 
+/* For a fix that has no way round such a member. */
+static void say_if_private(const struct rbi_draft *draft)
+{
+    const char *fix = strstr(draft->message->text, "\n  fix: ");
+    const char *member = rbi_private_part(draft->path.pointer, draft->fault->access.caller, NULL);
+    const int length = member ? (int)strcspn(member, ".-[") : 0;
+    if (fix && member && strstr(fix, draft->path.pointer))
+        SAY("\n  %.*s is private, so that goes in a method of its class, as this->%.*s", length,
+            member, length, member);
+}
+
 void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
 {
     static void (*const tellers[])(struct rbi_draft *) = {
@@ -143,11 +154,18 @@ void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
         [RBI_FAULT_RACE] = rbi_tell_race,
         [RBI_FAULT_QUEUE_RACE] = rbi_tell_queue_race};
     bool is_copy = fault->kind == RBI_FAULT_OUTSIDE || fault->kind == RBI_FAULT_RELEASED;
+    struct rbi_message body = {0};
     struct rbi_draft draft = {.fault = fault,
-                              .message = message,
+                              .message = &body,
                               .who = rbi_checked.kernel ? "a kernel"
                                      : is_copy          ? "acc_memcpy"
                                                         : "the host",
                               .did = fault->access.flags & RBI_STORE ? "wrote" : "read"};
     tellers[fault->kind](&draft);
+    say_if_private(&draft);
+    const struct rbi_place callers = rbi_callers_of(
+        fault->kind == RBI_FAULT_OVERTAKEN ? fault->reader_caller : fault->access.caller);
+    const int headline = (int)strcspn(body.text, "\n");
+    rbi_say(message, "%.*s%s%s%s", headline, body.text, *callers.text ? "\n  " : "", callers.text,
+            body.text + headline);
 }

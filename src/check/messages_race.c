@@ -45,69 +45,17 @@ static void say_headline(struct rbi_draft *draft, const char *other)
         verb_of(race->second.use), draft->path.element, other, verb_of(race->first.use));
 }
 
-enum update { OTHER, COMBINES, KEEPS_LARGER, KEEPS_SMALLER };
-
-/* The line of an access without its comment, for the caller to free; or NULL. */
-static char *code_at(const void *caller)
+/* A directive before the line would then be for something else than the access's statement. */
+static bool shares_line(const void *caller)
 {
     char *source = rbi_source_of(caller), *comment = source ? strstr(source, "//") : NULL;
     if (comment)
         *comment = '\0';
-    return source;
-}
-
-/* For `x = x + y`, the operator; or else 0. */
-static char operator_after_repeat(const char *source)
-{
-    const char *target = source + strspn(source, " \t"), *value = strchr(target, '=');
-    if (!value)
-        return 0;
-    size_t length = (size_t)(value - target);
-    while (length && target[length - 1] == ' ')
-        length--;
-    value += 1 + strspn(value + 1, " ");
-    return strncmp(target, value, length) == 0 ? value[length + strspn(value + length, " ")] : 0;
-}
-
-/* Whether the statement uses the old value too, as `k = count++;` and `a[count++] = x;` do. */
-static bool captures(const char *source)
-{
-    const char *assignment = source;
-    while ((assignment = strchr(assignment + 1, '=')) &&
-           (strchr("+-*|&^=!<>", assignment[-1]) || assignment[1] == '='))
-        continue;
-    return assignment;
-}
-
-struct statement {
-    enum update update;
-    bool captures, shares_line;
-};
-
-/* By the text of an access's line, unless a loop's header is on it too. */
-static struct statement statement_at(const void *caller)
-{
-    static const struct {
-        const char *text;
-        enum update update;
-    } spellings[] = {{"+=", COMBINES},        {"-=", COMBINES},        {"++", COMBINES},
-                     {"--", COMBINES},        {"*=", COMBINES},        {"|=", COMBINES},
-                     {"&=", COMBINES},        {"^=", COMBINES},        {"max(", KEEPS_LARGER},
-                     {"maxf(", KEEPS_LARGER}, {"min(", KEEPS_SMALLER}, {"minf(", KEEPS_SMALLER}};
-    struct statement statement = {OTHER};
-    char *source = code_at(caller);
-    if (source && *source && !rbi_find_word(source, "for")) {
-        const char sign = operator_after_repeat(source);
-        statement.update = sign && strchr("+-*|&^", sign) ? COMBINES : OTHER;
-        statement.captures = !statement.update && captures(source);
-        for (size_t i = 0; !statement.update && i < sizeof spellings / sizeof *spellings; i++)
-            statement.update = strstr(source, spellings[i].text) ? spellings[i].update : OTHER;
-        statement.shares_line = rbi_find_word(source, "if") || rbi_find_word(source, "else") ||
-                                strpbrk(source, "{}") ||
-                                strchr(source, ';') != strrchr(source, ';');
-    }
+    const bool shares = !source || rbi_find_word(source, "for") || rbi_find_word(source, "if") ||
+                        rbi_find_word(source, "else") || strpbrk(source, "{}") ||
+                        !strpbrk(source, "=+-") || strchr(source, ';') != strrchr(source, ';');
     free(source);
-    return statement;
+    return shares;
 }
 
 static bool is_one_line(const void *left, const void *right)
@@ -115,66 +63,88 @@ static bool is_one_line(const void *left, const void *right)
     return strcmp(rbi_place_of(left).text, rbi_place_of(right).text) == 0;
 }
 
-/* Either update may be atomic already, and then needs nothing. */
+/* A clause on the loop stands for the variable only where the loop's own text names it. */
+static bool can_be_in_clause(const struct rbi_draft *draft)
+{
+    return draft->fault->race->loop && draft->path.found && !draft->path.where &&
+           !rbi_acc_find_declared(draft->host, NULL) && !strpbrk(draft->path.section, ".>");
+}
+
+static bool say_reduction(const struct rbi_draft *draft, unsigned update)
+{
+    if (!can_be_in_clause(draft))
+        return false;
+    SAY("\n  fix: add reduction(%s:%s) to the directive at %s",
+        update == RBI_UPDATE_MAX ? "max" : "min", draft->path.section,
+        rbi_place_of(draft->fault->race->directive).text);
+    return true;
+}
+
+/* Either update may be atomic already, and then needs nothing. Updates of different kinds give a
+ * result that depends on their order, even if each is atomic. */
 static bool say_update_fix(const struct rbi_draft *draft)
 {
     const struct rbi_race *race = draft->fault->race;
-    const void *own = (race->second.use == RBI_USE_ATOMIC ? race->first : race->second).caller;
-    const void *other = race->first.use == RBI_USE_ATOMIC ? own : race->first.caller;
-    const struct statement first = statement_at(other), second = statement_at(own);
-    if (!second.update || second.update != first.update)
+    const struct rbi_racer *own = race->second.use == RBI_USE_ATOMIC ? &race->first : &race->second;
+    const struct rbi_racer *other = race->first.use == RBI_USE_ATOMIC ? own : &race->first;
+    const unsigned update = own->update % RBI_UPDATE_CAPTURED;
+    const bool is_captured = (own->update | other->update) & RBI_UPDATE_CAPTURED;
+    if (!update || update != other->update % RBI_UPDATE_CAPTURED)
         return false;
-    if (second.update != COMBINES) {
-        if (!race->loop || !draft->path.found || draft->path.where)
-            return false;
-        SAY("\n  fix: add reduction(%s:%s) to the directive at %s",
-            second.update == KEEPS_LARGER ? "max" : "min", draft->path.section,
-            rbi_place_of(race->loop).text);
-        return true;
-    }
-    const bool is_alone = !first.shares_line && !second.shares_line;
-    const bool is_captured = first.captures || second.captures;
+    if (update >= RBI_UPDATE_MAX)
+        return !is_captured && say_reduction(draft, update);
+    if (rbi_place_of(own->caller).in_system_code || rbi_place_of(other->caller).in_system_code)
+        return false;
+    const bool is_alone = !shares_line(own->caller) && !shares_line(other->caller);
     SAY("\n  fix: %s %s",
         is_alone && !is_captured ? "put #pragma acc atomic update before" : "make the update at",
-        rbi_place_of(own).text);
-    if (!is_one_line(own, other))
-        SAY(" and %s", rbi_place_of(other).text);
-    if (!is_alone)
-        SAY(" a line of its own, under #pragma acc atomic");
-    else if (is_captured)
+        rbi_place_of(own->caller).text);
+    if (!is_one_line(own->caller, other->caller))
+        SAY(" and %s", rbi_place_of(other->caller).text);
+    if (is_captured)
         SAY(" a statement of its own, such as v = x++, under #pragma acc atomic capture");
+    else if (!is_alone)
+        SAY(" a line of its own, under #pragma acc atomic");
     return true;
 }
 
 static void say_fix(const struct rbi_draft *draft)
 {
     const struct rbi_race *race = draft->fault->race;
+    const struct rbi_place directive = rbi_place_of(race->directive);
+    const bool is_temporary =
+        race->first.use == RBI_USE_TEMPORARY && race->second.use == RBI_USE_WRITE;
     if (is_update(race->first.use) && is_update(race->second.use) && say_update_fix(draft))
         return;
     if (!race->loop)
         SAY("\n  fix: gangs do not wait for each other: leave out num_gangs at %s, or end the "
             "construct between the two",
             AT(&draft->fault->queued->origin));
-    else if (race->first.use == RBI_USE_TEMPORARY && race->second.use == RBI_USE_WRITE &&
-             draft->path.found && !draft->path.where)
+    else if (is_temporary && can_be_in_clause(draft))
+        SAY("\n  each writes it before it reads it\n  fix: add private(%s) to the directive at %s",
+            draft->path.section, directive.text);
+    else if (is_temporary)
         SAY("\n  each writes it before it reads it"
-            "\n  fix: add private(%s) to the directive at %s",
-            draft->path.section, rbi_place_of(race->loop).text);
+            "\n  fix: make the loop at %s seq, or use a variable that is declared inside it",
+            directive.text);
     else if (race->local.name && !race->local.bytes.size)
         SAY("\n  each thread has its own %s, and sees only what its own iterations wrote"
             "\n  fix: make the loop at %s seq, or have each iteration set it first",
-            draft->path.section, rbi_place_of(race->loop).text);
+            draft->path.section, directive.text);
     else
-        SAY("\n  the result depends on their order"
-            "\n  fix: make the loop at %s seq, or write to another array than is read",
-            rbi_place_of(race->loop).text);
+        SAY("\n  the result depends on their order\n  fix: make the loop at %s seq%s",
+            directive.text,
+            !is_update(race->first.use) && !is_update(race->second.use) &&
+                    race->first.use != race->second.use
+                ? ", or write to another array than is read"
+                : "");
 }
 
 /* As in `if (n < most)` before `n++`: the read is what races first, and no atomic would mend it. */
 static void prefer_separate_read(struct rbi_race *race)
 {
-    if (race->reader && !is_one_line(race->reader, race->second.caller))
-        race->second = (struct rbi_racer){race->reader, RBI_USE_READ, race->second.iteration};
+    if (race->reader && !race->second.update && !is_one_line(race->reader, race->second.caller))
+        race->second = (struct rbi_racer){race->reader, RBI_USE_READ, race->second.iteration, 0};
 }
 
 void rbi_tell_race(struct rbi_draft *draft)
@@ -187,11 +157,11 @@ void rbi_tell_race(struct rbi_draft *draft)
         SAY("\n  the loop is at %s", rbi_place_of(race->loop).text);
     if (race->has_gangs && !race->is_between_gangs)
         SAY("\n  the other %s it at %s", verb_of(race->first.use),
-            rbi_place_of(race->first.caller).text);
+            rbi_place_with_callers(race->first.caller).text);
     else
         SAY("\n  counting from 0, this is %s %u, and %s %u %s it at %s", unit,
             race->second.iteration, unit, race->first.iteration, verb_of(race->first.use),
-            rbi_place_of(race->first.caller).text);
+            rbi_place_with_callers(race->first.caller).text);
     say_fix(draft);
 }
 
@@ -205,7 +175,7 @@ void rbi_tell_queue_race(struct rbi_draft *draft)
     char words[32];
     say_headline(draft, "a kernel on another queue");
     SAY("\n  the other %s it at %s", verb_of(race->first.use),
-        rbi_place_of(race->first.caller).text);
+        rbi_place_with_callers(race->first.caller).text);
     SAY("\n  the kernel from %s is on %s, and nothing makes the one from %s wait for it",
         AT(is_later ? &rival->origin : &own->origin), rbi_queue_words(queue, words),
         AT(is_later ? &own->origin : &rival->origin));

@@ -5,6 +5,8 @@
 #include "check/queues.h"
 #include "check/verbs.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void rbi_tell_unset_on_device(struct rbi_draft *draft)
@@ -41,15 +43,50 @@ void rbi_tell_unset_on_host(struct rbi_draft *draft)
         AT(&draft->record->left));
 }
 
+/* A private member moves with the object that has it, unless that would undo other changes. Returns
+ * whether `operand` now names that object; if not, it is the path inside the class. */
+static bool avoid_private(const struct rbi_draft *draft, bool to_device, char *operand,
+                          const char *member)
+{
+    const char *hidden = rbi_private_part(draft->path.pointer, draft->fault->access.caller, NULL);
+    const size_t length = (size_t)(member - operand) - (member[-1] == '>' ? 2 : 1);
+    char object[RBI_PATH_MAX];
+    (void)snprintf(object, sizeof object, "%.*s", hidden ? (int)(hidden - draft->path.pointer) : 0,
+                   draft->path.pointer);
+    if (hidden && member[-1] == '.' && !(rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW) &&
+        !rbi_any_state_under(&draft->path, object, to_device ? RBI_NEWER : RBI_STALE)) {
+        operand[length] = '\0';
+        return true;
+    }
+    memmove(operand, member, strlen(member) + 1);
+    return false;
+}
+
 /* The start of a fix: an update after the host's store, or before its load. */
 static void say_update_of(const struct rbi_draft *draft, bool to_device, const char *path)
 {
     const void *line = to_device ? rbi_writer_of(draft->host) : draft->fault->access.caller;
-    char operand[RBI_PATH_MAX];
-    const bool is_known_there = rbi_respell(path, line, operand);
-    SAY("\n  fix: %s, add #pragma acc update %s(%s)%s",
-        to_device ? "after the change" : "before the read", to_device ? "device" : "self", operand,
-        is_known_there ? "" : ", under the name that it has there");
+    char operand[RBI_PATH_MAX], *source = rbi_source_of(line);
+    const bool is_known_there =
+        rbi_respell(path, line, operand) || rbi_acc_find_declared(draft->host, NULL);
+    const char *member = rbi_private_part(operand, draft->fault->access.caller, source);
+    const bool needs_method = member && !avoid_private(draft, to_device, operand, member);
+    free(source);
+    SAY("\n  fix: %s, %s #pragma acc update %s(%s)%s",
+        to_device ? "after the change" : "before the read",
+        needs_method ? "call a method of its class that has" : "add", to_device ? "device" : "self",
+        operand, is_known_there || needs_method ? "" : ", under the name that it has there");
+}
+
+/* Whether the side that the update comes from has changed more of the block than was read. */
+static bool has_more_changes(const struct rbi_draft *draft, unsigned state)
+{
+    const uintptr_t start = draft->path.block.start + draft->record->delta;
+    const uintptr_t end = start + draft->path.block.size;
+    const uintptr_t after = RBI_MIN(draft->address + draft->fault->access.size, end);
+    return draft->address - start >= end - start ||
+           start + rbi_first_unlike(start, draft->address - start, state, 0) < draft->address ||
+           after + rbi_first_unlike(after, end - after, state, 0) < end;
 }
 
 /* An update of the whole block would overwrite what the other side has changed in it; or, with
@@ -62,7 +99,7 @@ static void say_update(const struct rbi_draft *draft, bool to_device)
         !path->has_pointers && rbi_first_unlike(path->block.start + draft->record->delta, size,
                                                 to_device ? RBI_NEWER : RBI_STALE, 0) == size;
     say_update_of(draft, to_device, is_safe ? path->section : path->element);
-    if (!is_safe)
+    if (!is_safe && has_more_changes(draft, to_device ? RBI_STALE : RBI_NEWER))
         SAY(", and so for the rest that changed");
 }
 
@@ -239,9 +276,11 @@ void rbi_tell_overtaken(struct rbi_draft *draft)
         draft->path.element, rbi_queue_words(queued->work.queue, words));
     if (fault->access.caller)
         SAY("\n  the kernel that was queued at %s writes it, at %s", AT(&queued->origin),
-            rbi_own_place(fault->access.caller).text);
+            rbi_place_with_callers(fault->access.caller).text);
     else
         SAY("\n  the directive at %s sends it on that queue", AT(&queued->origin));
     rbi_say_wait(draft, queued->work.queue,
-                 fault->reader.text == rbi_mpi_reader ? "that line" : "it, or use the same queue");
+                 fault->reader.text == rbi_mpi_reader || fault->reader.text == rbi_memcpy_reader
+                     ? "that line"
+                     : "it, or use the same queue");
 }

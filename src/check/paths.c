@@ -23,9 +23,10 @@ struct remembered {
 
 struct search {
     const struct rbi_query *query;
-    struct rbi_path *name;
+    struct rbi_path *result;
     rootball_device *device;
-    const struct rootball_acc_item *item;
+    const struct rbi_root *root;
+    const struct rootball_acc_item *item; /* the root's */
     bool may_lock;
     /* The best so far: a higher rank, or else a smaller distance. */
     int rank;
@@ -102,7 +103,7 @@ static bool is_scalar_size(size_t size)
 static void spell_element(const struct search *search, const struct rbi_edge *edge)
 {
     const struct rbi_query *query = search->query;
-    char *path = search->name->element;
+    char *path = search->result->element;
     ptrdiff_t size = (ptrdiff_t)RBI_MAX(edge->site->size, 1),
               offset = (ptrdiff_t)(query->element - edge->pointer);
     size_t within = (size_t)((offset % size + size) % size), leaf = search->item->size;
@@ -142,21 +143,21 @@ static void spell_this(char path[RBI_PATH_MAX])
 }
 
 /* An acc_ routine counts bytes, and a clause elements. */
-static void count_in_elements(const struct search *search, struct rbi_path *name)
+static void count_in_elements(const struct search *search, struct rbi_path *result)
 {
     const ptrdiff_t size = (ptrdiff_t)search->query->size;
-    if (name->element_size != 1 || !is_scalar_size(search->query->size) || name->first % size ||
-        name->count % size)
+    if (result->element_size != 1 || !is_scalar_size(search->query->size) || result->first % size ||
+        result->count % size)
         return;
-    name->first /= size;
-    name->count /= size;
-    name->element_size = (size_t)size;
+    result->first /= size;
+    result->count /= size;
+    result->element_size = (size_t)size;
 }
 
 static void describe(const struct search *search, const struct rbi_edge *edge, bool is_pointer)
 {
-    struct rbi_path *name = search->name;
-    *name =
+    struct rbi_path *result = search->result;
+    *result =
         (struct rbi_path){.found = true,
                           .block = {edge->start, edge->size},
                           .first = edge->first,
@@ -167,29 +168,30 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
                           .is_row = edge->parent && (!edge->in_object || *edge->site->text == '*'),
                           .is_pointer = is_pointer,
                           .is_deviceptr = search->item->clause == ROOTBALL_ACC_DEVICEPTR,
-                          .has_pointers = edge->shape};
-    name->is_input =
+                          .has_pointers = edge->shape,
+                          .root = *search->root};
+    result->is_input =
         edge->input || (!edge->parent && (search->item->flags & ROOTBALL_ACC_READ_ONLY));
-    count_in_elements(search, name);
-    rbi_edge_path(edge, name->pointer);
-    spell_this(name->pointer);
+    count_in_elements(search, result);
+    rbi_edge_path(edge, result->pointer);
+    spell_this(result->pointer);
     if (edge->parent)
-        rbi_edge_path(edge->parent, name->holder);
+        rbi_edge_path(edge->parent, result->holder);
     bool is_object = edge->parent ? rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_
                                   : edge->site->kind & ROOTBALL_FLAG_SINGLE_;
     if (is_object || is_pointer)
-        memcpy(name->section, name->pointer, RBI_PATH_MAX);
+        memcpy(result->section, result->pointer, RBI_PATH_MAX);
     else
-        (void)snprintf(name->section, RBI_PATH_MAX, "%.460s[%td:%td]", name->pointer, name->first,
-                       name->count);
+        (void)snprintf(result->section, RBI_PATH_MAX, "%.460s[%td:%td]", result->pointer,
+                       result->first, result->count);
     if (is_pointer)
-        memcpy(name->element, name->pointer, RBI_PATH_MAX);
+        memcpy(result->element, result->pointer, RBI_PATH_MAX);
     else
         spell_element(search, edge);
-    spell_this(name->element);
-    spell_this(name->holder);
-    if (strcmp(name->holder, "this") == 0)
-        (void)snprintf(name->holder, RBI_PATH_MAX, "this[0:1]");
+    spell_this(result->element);
+    spell_this(result->holder);
+    if (strcmp(result->holder, "this") == 0)
+        (void)snprintf(result->holder, RBI_PATH_MAX, "this[0:1]");
 }
 
 /* Returns whether the device has a copy of the pointer. */
@@ -271,9 +273,11 @@ static void search_root(struct search *search, rootball_device *device, const st
 {
     struct rbi_request request = rbi_root_request(search->may_lock ? device : NULL, root);
     search->device = device;
+    search->root = root;
     search->item = &root->item;
     if (request.count > 0 && search->rank < 4)
         rbi_trace(&request, RBI_TRACE_KEPT, consider, search);
+    search->root = NULL;
     search->item = NULL;
 }
 
@@ -316,24 +320,24 @@ static void search_kernel(struct search *search)
         search_root(search, kernel->device, &kernel->roots[i]);
 }
 
-static void name_without_path(const struct rbi_query *query, struct rbi_path *name)
+static void describe_without_path(const struct rbi_query *query, struct rbi_path *result)
 {
     struct rbi_acc_object object;
     const char *entered = rbi_record(rbi_host_record(query->anchor))->entered.text;
     if (rbi_acc_locate(rbi_acc_scope(), query->anchor, &object) && object.name)
-        rbi_spell_symbol(object.name, name->pointer);
+        rbi_spell_symbol(object.name, result->pointer);
     else if (entered)
-        (void)snprintf(name->pointer, RBI_PATH_MAX, "data of %s", entered);
+        (void)snprintf(result->pointer, RBI_PATH_MAX, "data of %s", entered);
     else
-        (void)snprintf(name->pointer, RBI_PATH_MAX, "the data at %p", (void *)query->element);
-    memcpy(name->element, name->pointer, RBI_PATH_MAX);
-    memcpy(name->section, name->pointer, RBI_PATH_MAX);
+        (void)snprintf(result->pointer, RBI_PATH_MAX, "the data at %p", (void *)query->element);
+    memcpy(result->element, result->pointer, RBI_PATH_MAX);
+    memcpy(result->section, result->pointer, RBI_PATH_MAX);
 }
 
-void rbi_find_path(const struct rbi_query *query, struct rbi_path *name)
+void rbi_find_path(const struct rbi_query *query, struct rbi_path *result)
 {
-    struct search search = {.query = query, .name = name};
-    *name = (struct rbi_path){0};
+    struct search search = {.query = query, .result = result};
+    *result = (struct rbi_path){0};
     search_kernel(&search);
     if (!search.rank)
         search_remembered(&search);
@@ -342,8 +346,36 @@ void rbi_find_path(const struct rbi_query *query, struct rbi_path *name)
         search.device = device;
         rbi_list_entries(device, NULL, SIZE_MAX, search_entry, &search);
     }
-    if (!name->found)
-        name_without_path(query, name);
+    if (!result->found)
+        describe_without_path(query, result);
+}
+
+struct state_search {
+    const char *prefix;
+    unsigned state;
+    bool is_found;
+};
+
+static enum rbi_step consider_state(struct rbi_edge *edge, void *context)
+{
+    struct state_search *search = context;
+    char path[RBI_PATH_MAX];
+    const uint32_t record = edge->size ? rbi_host_record(edge->start) : 0;
+    rbi_edge_path(edge, path);
+    spell_this(path);
+    search->is_found = record && strncmp(path, search->prefix, strlen(search->prefix)) == 0 &&
+                       rbi_first_unlike(edge->start + rbi_record(record)->delta, edge->size,
+                                        search->state, 0) < edge->size;
+    return search->is_found ? RBI_STOP : descend_if_readable(edge);
+}
+
+bool rbi_any_state_under(const struct rbi_path *path, const char *prefix, unsigned state)
+{
+    struct state_search search = {prefix, state, false};
+    struct rbi_request request = rbi_root_request(NULL, &path->root);
+    if (request.count > 0)
+        rbi_trace(&request, 0, consider_state, &search);
+    return search.is_found;
 }
 
 struct null_search {
@@ -390,11 +422,11 @@ bool rbi_is_behind_host_pointer(const struct rbi_access *access)
     static _Atomic uint8_t verdicts[UINT16_MAX + 1];
     _Atomic uint8_t *verdict = &verdicts[rbi_call_site_for(access->caller)];
     if (*verdict == UNKNOWN) {
-        struct rbi_path name = {0};
+        struct rbi_path result = {0};
         struct search search = {.query =
                                     &(struct rbi_query){access->address, access->address, SIZE_MAX,
                                                         .through_host_pointer = true},
-                                .name = &name};
+                                .result = &result};
         search_kernel(&search);
         *verdict = search.rank == 3 ? YES : NO;
     }

@@ -4,6 +4,7 @@
 #define ROOTBALL_CHECK_PATHS_H
 
 #include "check/access.h"
+#include "insight/acc/roots.h"
 #include "shape/trace.h"
 
 #pragma GCC visibility push(hidden)
@@ -32,14 +33,18 @@ struct rbi_path {
     uintptr_t where; /* of the pointer; 0 for a root */
     unsigned kind;   /* of its site */
     bool is_row, is_pointer;
-    bool is_input;             /* the block is const, or input, on this path */
-    bool is_deviceptr;         /* its root */
-    bool has_pointers;         /* the block */
+    bool is_input;     /* the block is const, or input, on this path */
+    bool is_deviceptr; /* its root */
+    bool has_pointers; /* the block */
+    struct rbi_root root;
     char holder[RBI_PATH_MAX]; /* what the pointer lies in */
 };
 
 /* Without a path, `element` and `pointer` are the best words there are. */
-void rbi_find_path(const struct rbi_query *query, struct rbi_path *name);
+void rbi_find_path(const struct rbi_query *query, struct rbi_path *result);
+
+/* Whether a device byte has this state, in a block of the same root whose path has this prefix. */
+bool rbi_any_state_under(const struct rbi_path *path, const char *prefix, unsigned state);
 
 /* "rows", of "z[2].rows[1]". Returns the subscripts that follow it. */
 const char *rbi_last_member(const char *path, char member[RBI_PATH_MAX]);
@@ -76,6 +81,10 @@ void rbi_spell_symbol(const char *symbol, char name[RBI_PATH_MAX]);
 bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX]);
 
 /* ---- members.c ---- */
+
+/* Where in the path the first member starts that is not public, and that the text `source` does not
+ * name either; or NULL. `near` is code of the program, and `source` may be NULL. */
+const char *rbi_private_part(const char *path, const void *near, const char *source);
 
 /* Adds ".member" for an offset in a struct of this size, if the access's line spells one. */
 void rbi_add_member(const void *return_address, size_t struct_size, size_t offset, size_t size,

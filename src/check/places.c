@@ -97,7 +97,7 @@ static Dwarf_Die *unit_at(Dwfl_Module *module, uintptr_t address, Dwarf_Addr *bi
     return unit;
 }
 
-struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place)
+static struct rbi_line innermost_line(const void *return_address, struct nest *nest)
 {
     uintptr_t address = (uintptr_t)return_address - 1;
     Dwarf_Addr bias;
@@ -108,8 +108,17 @@ struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *plac
         !(line.file = dwarf_linesrc(row, NULL, NULL)))
         return (struct rbi_line){0};
     dwarf_linecol(row, &line.column);
-    struct nest nest = {.address = address - bias};
-    find_nest(line.unit, &nest);
+    nest->address = address - bias;
+    find_nest(line.unit, nest);
+    return line;
+}
+
+struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place)
+{
+    struct nest nest = {0};
+    struct rbi_line line = innermost_line(return_address, &nest);
+    if (!line.file)
+        return line;
     place->in_system_code = rbi_is_system_file(line.file);
     while (nest.count > 1 && rbi_is_system_file(line.file) &&
            step_out(&nest.functions[nest.count - 1], &line))
@@ -134,6 +143,22 @@ static const char *short_name(const struct rbi_line *line)
     size_t length = strlen(folder);
     bool is_inside = strncmp(line->file, folder, length) == 0 && line->file[length] == '/';
     return is_inside && unit && *unit != '/' ? line->file + length + 1 : line->file;
+}
+
+size_t rbi_find_frames(const void *return_address, struct rbi_frame *frames, size_t room)
+{
+    struct nest nest = {0};
+    struct rbi_line line = innermost_line(return_address, &nest);
+    size_t count = 0;
+    while (line.file && count < room) {
+        Dwarf_Die *function = nest.count ? &nest.functions[--nest.count] : NULL;
+        const char *name = function ? dwarf_diename(function) : NULL;
+        frames[count++] = (struct rbi_frame){short_name(&line), name ? name : "", line.number,
+                                             !rbi_is_system_file(line.file)};
+        if (!nest.count || !step_out(function, &line))
+            break;
+    }
+    return count;
 }
 
 struct rbi_place rbi_place_of(const void *return_address)
@@ -172,15 +197,19 @@ struct rbi_place rbi_own_place(const void *return_address)
     return place;
 }
 
+bool rbi_is_in_runtime(const void *address)
+{
+    Dl_info object;
+    const char *name = dladdr(address, &object) ? strrchr(object.dli_fname, '/') : NULL;
+    return name && (strstr(name, "/librootball") || strstr(name, "/libgomp"));
+}
+
 const void *rbi_program_caller(void)
 {
     void *frames[MOST_FRAMES];
     int count = backtrace(frames, MOST_FRAMES);
-    for (int i = 0; i < count; i++) {
-        Dl_info object;
-        const char *name = dladdr(frames[i], &object) ? strrchr(object.dli_fname, '/') : NULL;
-        if (!name || (!strstr(name, "/librootball") && !strstr(name, "/libgomp")))
+    for (int i = 0; i < count; i++)
+        if (!rbi_is_in_runtime(frames[i]))
             return frames[i];
-    }
     return NULL;
 }

@@ -33,6 +33,13 @@ char *rbi_source_at(const struct rbi_origin *origin, const void *near);
 
 /* ---- callers.c ---- */
 
+/* "called from main.cpp:9", for an access in a header or an operator; otherwise "". Callers that
+ * were not inlined are known only if the access is a frame of the calling thread. */
+struct rbi_place rbi_callers_of(const void *return_address);
+
+/* "array.h:4, called from main.cpp:9", as far as inlining tells. */
+struct rbi_place rbi_place_with_callers(const void *return_address);
+
 /* Quick. The site is for the second function alone. */
 rbi_call_site rbi_call_site_of_allocation(const void *caller);
 struct rbi_place rbi_place_of_allocation(rbi_call_site site);

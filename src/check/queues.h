@@ -50,8 +50,8 @@ bool rbi_find_overtaken(struct rbi_origin *origin, int *queue);
 /* As the program ends: finds what work that nobody waited for would have shown. */
 void rbi_settle_queues(void);
 
-/* mpi.c: the text of a reader that is a send. */
-extern const char rbi_mpi_reader[];
+/* The texts of readers that are given a device address: a send of MPI, and acc_memcpy. */
+extern const char rbi_mpi_reader[], rbi_memcpy_reader[];
 
 /* ---- unwaited.c ---- */
 

@@ -42,7 +42,10 @@ struct cells {
 /* All of this belongs to the thread that holds the lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *chunks[RBI_CHUNKS];
-static const void *loop_of_site[UINT16_MAX + 1]; /* the outermost one inside the gangs */
+static struct {
+    const void *loop; /* the outermost inside the gangs */
+    unsigned update;
+} sites[UINT16_MAX + 1];
 
 static struct rbi_past_kernel past[PAST_KERNELS], *running;
 static size_t past_count, rival_count;
@@ -112,6 +115,17 @@ static enum rbi_use use_of_store(unsigned flags)
     return flags & UPDATE ? RBI_USE_UPDATE : flags & REREAD ? RBI_USE_TEMPORARY : RBI_USE_WRITE;
 }
 
+static unsigned update_in(unsigned access_flags)
+{
+    return access_flags >> RBI_UPDATE_SHIFT;
+}
+
+static struct rbi_racer racer(const void *caller, enum rbi_use use, unsigned update)
+{
+    return (struct rbi_racer){caller, update && use < RBI_USE_UPDATE ? RBI_USE_UPDATE : use, 0,
+                              update};
+}
+
 static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time, rbi_call_site site,
                       enum rbi_use earlier_use)
 {
@@ -120,9 +134,10 @@ static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time,
     report_found();
     struct rbi_race *race = &found.race;
     const struct rbi_level *level = rbi_parallel_level(time);
-    *race = (struct rbi_race){.first = {rbi_call_site_address(site), earlier_use, 0},
-                              .second = {access.caller, use, 0},
-                              .rival = level ? NULL : rival_at(time)};
+    *race = (struct rbi_race){
+        .first = racer(rbi_call_site_address(site), earlier_use, sites[site].update),
+        .second = racer(access.caller, use, update_in(access.flags)),
+        .rival = level ? NULL : rival_at(time)};
     found.fault = (struct rbi_fault){.kind = level ? RBI_FAULT_RACE : RBI_FAULT_QUEUE_RACE,
                                      .access = access,
                                      .queued = rbi_checked.kernel,
@@ -134,16 +149,18 @@ static void note_race(struct rbi_access access, enum rbi_use use, uint32_t time,
         return;
     rbi_place_race(race, level, time);
     if (level->is_gangs)
-        race->loop = rbi_nest.depth > 1 && loop_of_site[site] == rbi_nest.levels[1].caller
-                         ? rbi_nest.levels[1].caller
-                         : NULL;
+        race->loop = race->directive =
+            rbi_nest.depth > 1 && sites[site].loop == rbi_nest.levels[1].caller
+                ? rbi_nest.levels[1].caller
+                : NULL;
 }
 
-static rbi_call_site site_of(const void *caller)
+static rbi_call_site site_of(const void *caller, unsigned access_flags)
 {
     const rbi_call_site site = rbi_call_site_for(caller);
+    sites[site].update = update_in(access_flags);
     if (rbi_nest.depth && rbi_nest.levels->is_gangs)
-        loop_of_site[site] = rbi_nest.depth > 1 ? rbi_nest.levels[1].caller : NULL;
+        sites[site].loop = rbi_nest.depth > 1 ? rbi_nest.levels[1].caller : NULL;
     return site;
 }
 
@@ -160,10 +177,11 @@ static size_t step_of(const struct rbi_access *access)
     return access->size <= sizeof(double) ? access->size : STEP;
 }
 
-__attribute__((noinline)) static void note_load(struct cell *cell, const void *caller)
+__attribute__((noinline)) static void note_load(struct cell *cell, const void *caller,
+                                                unsigned access_flags)
 {
     cell->loaded = rbi_nest.now;
-    cell->loader = site_of(caller);
+    cell->loader = site_of(caller, access_flags);
 }
 
 /* A look at what others set atomically is common, before an atomic of one's own. But a sum that
@@ -184,7 +202,7 @@ static void judge_load(const struct rbi_access *access)
             note_race(part_of(access, at), RBI_USE_READ, cell->stored, cell->storer,
                       use_of_store(cell->flags));
         if (!is_parallel(cell->loaded))
-            note_load(cell, access->caller);
+            note_load(cell, access->caller, access->flags);
     }
 }
 
@@ -216,6 +234,9 @@ static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi
         else if (spoils_loads(flags) && races_with_load(cell))
             note_race(*part, use_of_store(flags), cell->loaded, cell->loader, RBI_USE_READ);
     }
+    /* The other iteration's loads are part of the same fault, and so is their fix. */
+    if (follows_rival && !(flags & (UNCHANGED | ATOMIC)))
+        cell->loaded = 0;
     if (!follows_rival &&
         cell->stored == rbi_nest.now) /* the iteration's first store says what it is */
         flags = (flags & cell->flags & (UNCHANGED | ATOMIC)) | (flags & SUM) |
@@ -241,9 +262,10 @@ static void judge_store(void)
     store.access.size = 0;
     harmless_before = harmless_between_stores;
     const unsigned flags = store.flags | (has_changed(&access) ? 0U : UNCHANGED);
-    const rbi_call_site site = site_of(access.caller);
+    const rbi_call_site site = site_of(access.caller, access.flags);
     if (found.fault.access.size && found.fault.access.address == access.address &&
-        found.race.second.use == RBI_USE_READ && !(flags & ATOMIC)) {
+        (found.race.second.use == RBI_USE_READ || found.race.second.update) &&
+        !(found.fault.access.flags & RBI_STORE) && !found.race.reader && !(flags & ATOMIC)) {
         found.race.reader = found.race.second.caller;
         found.race.second.caller = access.caller;
         found.race.second.use = RBI_USE_UPDATE;
@@ -259,7 +281,7 @@ static void await_store(const struct rbi_access *access)
     store.access = *access;
     harmless_before = 0;
     store.flags = (access->flags & RBI_ATOMIC ? ATOMIC : 0U) |
-                  (access->flags & RBI_SUM ? SUM : 0U) |
+                  (update_in(access->flags) == RBI_UPDATE_SUM ? SUM : 0U) |
                   (was_just_loaded(access->address) ? UPDATE : 0U);
     if (access->size == sizeof(double))
         memcpy(store.before, access->values, sizeof(double));
@@ -314,7 +336,7 @@ __attribute__((always_inline)) static inline void check_load(const void *caller,
     }
     recent_loads[load_count++ % RECENT_LOADS] = address;
     if (cell->loaded != rbi_nest.now && !rbi_parallel_level(cell->loaded))
-        note_load(cell, caller);
+        note_load(cell, caller, RBI_LOAD);
 }
 
 /* ---- What a checked kernel calls before each access ---- */
@@ -330,14 +352,9 @@ DEFINE_LOAD(2)
 DEFINE_LOAD(4)
 DEFINE_LOAD(8)
 
-RBI_SHARED void rootball_check_load(void *address, size_t size)
+RBI_SHARED void rootball_check_access(void *address, size_t size, unsigned flags)
 {
-    rbi_check_range(RBI_CALLER, address, size, RBI_LOAD);
-}
-
-RBI_SHARED void rootball_check_store(void *address, size_t size)
-{
-    rbi_check_range(RBI_CALLER, address, size, RBI_STORE);
+    rbi_check_range(RBI_CALLER, address, size, flags);
 }
 
 /* ---- Kernels ---- */

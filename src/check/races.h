@@ -20,6 +20,7 @@ struct rbi_racer {
     const void *caller;
     enum rbi_use use;
     uint32_t iteration; /* from 0 */
+    unsigned update;    /* an rbi_update */
 };
 
 /* A variable of the kernel's own. */
@@ -35,7 +36,8 @@ struct rbi_race {
     const void *reader;     /* if the second is an update, where it first read the place; or NULL */
     struct rbi_local local; /* its name is NULL for device memory */
     /* Between iterations. With num_gangs they are told apart only by their gangs. */
-    const void *loop; /* where it starts; NULL if two gangs meet outside one loop */
+    const void *loop;      /* where it starts; NULL if two gangs meet outside one loop */
+    const void *directive; /* the loop's; for a collapse, that of the outermost */
     bool has_gangs, is_between_gangs;
     /* Between kernels: the first one's. */
     const struct rbi_past_kernel *rival;

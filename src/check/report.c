@@ -91,6 +91,11 @@ static struct key key_of(const struct rbi_fault *fault)
     const struct rbi_race *race = fault->race; /* is the same with its sides exchanged */
     uintptr_t caller = race ? (uintptr_t)race->first.caller * (uintptr_t)race->second.caller
                             : (uintptr_t)fault->access.caller;
+    /* The fix for a read or a maximum is a clause on the loop, which mends its others too. */
+    if (race && race->loop &&
+        (race->first.use == RBI_USE_READ || race->second.use == RBI_USE_READ ||
+         race->first.update == RBI_UPDATE_MAX || race->first.update == RBI_UPDATE_MIN))
+        caller = (uintptr_t)race->directive;
     return (struct key){(const void *)caller, is_stray ? NULL : rbi_record(record)->entered.text,
                         fault->kind + ((uintptr_t)fault->reader.line << 8)};
 }

@@ -253,8 +253,7 @@ static void translated(rootball_device *device, const struct rbi_origin *origin,
         remember(&translations, (struct event){.bytes = {address, 1}, .origin = *origin});
 }
 
-/* Slow only the first time for each call. */
-static void place_call(const void *caller, struct rbi_origin *origin)
+void rbi_place_call(const void *caller, struct rbi_origin *origin)
 {
     static struct rbi_origin known[UINT16_MAX + 1];
     static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -288,7 +287,7 @@ __attribute__((constructor)) static void start(void)
                                                      .launched = launched,
                                                      .translated = translated,
                                                      .waited = waited,
-                                                     .place_call = place_call,
+                                                     .place_call = rbi_place_call,
                                                      .allocated = rbi_lifetime_allocated,
                                                      .freeing = rbi_lifetime_freeing,
                                                      .leaving_scope = rbi_lifetime_leaving_scope};

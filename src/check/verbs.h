@@ -6,6 +6,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Sets the file and line of a call. Slow only the first time for each. */
+void rbi_place_call(const void *caller, struct rbi_origin *origin);
+
 /* ---- verbs.c ---- */
 
 /* A recent clause that would have copied this host byte, but only counted. RBI_VERB_UPDATE_SELF

@@ -96,7 +96,8 @@ static void finished(rootball_device *device, const struct rbi_request *request,
         record(&(struct rbi_deed){device, request->origin, action_of(request, outcome->verb),
                                   wrapped && occasion ? occasion : ++occasions, outcome->began,
                                   outcome->ended, outcome->blocks, outcome->bytes, request->host,
-                                  outcome->digest});
+                                  outcome->digest,
+                                  rbi_note_send(device, request, outcome->digest)});
     if (!wrapped || !in_ending)
         rbi_note_line(device, &request->origin);
     if (!wrapped)
@@ -112,6 +113,9 @@ static void starting(rootball_device *device, const struct rbi_request *request,
 {
     if (rbi_wanted.any && verb == RBI_VERB_EXIT && (request->flags & RBI_COPY))
         verify_around(device, request);
+    if (rbi_wanted.any && rbi_wanted.times &&
+        (verb == RBI_VERB_EXIT || verb == RBI_VERB_UPDATE_DEVICE))
+        rbi_look_for_change(device, request);
 }
 
 uint64_t rbi_insight_now(void)

@@ -11,6 +11,13 @@ extern struct rbi_wanted {
     const char *table, *graph;
 } rbi_wanted;
 
+/* resets.c, which has its own lock: whether a send undoes what a kernel did. The worst comes last.
+ */
+enum rbi_resend { RBI_RESETS_NOTHING, RBI_MAY_RESET, RBI_RESETS };
+enum rbi_resend rbi_note_send(rootball_device *device, const struct rbi_request *request,
+                              uint64_t digest);
+void rbi_look_for_change(rootball_device *device, const struct rbi_request *request);
+
 /* One verb, or one kernel. */
 struct rbi_deed {
     rootball_device *device;
@@ -20,6 +27,7 @@ struct rbi_deed {
     uint64_t began, ended, blocks, bytes;
     const void *root;
     uint64_t digest; /* of what was sent, or 0 */
+    enum rbi_resend resend;
 };
 
 /* times.c */

@@ -22,6 +22,7 @@ struct row {
     const char *action;
     uint64_t count, blocks, bytes, time;
     uint64_t unchanged, unchanged_bytes;
+    enum rbi_resend resend;
     struct rbi_deed open;
     long thread;
 };
@@ -98,6 +99,7 @@ void rbi_times_add(const struct rbi_deed *deed)
     if (latest && &rows.items[latest - 1] != row && rows.items[latest - 1].thread == thread)
         close_span(&rows.items[latest - 1]);
     latest = (size_t)(row - rows.items) + 1;
+    row->resend = RBI_MAX(row->resend, deed->resend);
     row->time += deed->ended - deed->began;
     if (row->open.occasion == deed->occasion) {
         row->open.ended = deed->ended;
@@ -135,20 +137,19 @@ static void add_row(rbi_text *out, const struct row *row, int place_width)
 
 static void add_advice(rbi_text *out, struct row *const *sorted, size_t count)
 {
-    bool any = false;
     for (size_t i = 0; i < count; i++) {
         const struct row *row = sorted[i];
-        if (row->unchanged < WORTH_SAYING)
+        if (row->unchanged < WORTH_SAYING || row->resend == RBI_RESETS)
             continue;
         rbi_text_add(out, "\n  %s: %s sent unchanged data %s times of %s, %s",
                      rbi_text_string(&row->place), rbi_text_string(&row->name),
                      rbi_count_words(row->unchanged).text, rbi_count_words(row->count).text,
                      rbi_size_words(row->unchanged_bytes).text);
-        any = true;
+        if (row->resend == RBI_RESETS_NOTHING)
+            rbi_text_add(out,
+                         "\n  fix: no kernel changed it, so keep it on the device, and send it "
+                         "only when the host has changed it");
     }
-    if (any)
-        rbi_text_add(out, "\n  fix: if no kernel changes that data, send it once, before the loop; "
-                          "a transfer that resets what a kernel changed must stay");
 }
 
 void rbi_times_log(void)

@@ -291,15 +291,9 @@ rootball_status rbi_acc_try_enter(struct rbi_acc_job *job, const struct rbi_acc_
 void rbi_acc_enter(struct rbi_acc_job *job, const struct rbi_acc_block *block)
 {
     const struct rbi_origin origin = rbi_acc_origin(job, block->item);
-    const rootball_status status = rbi_acc_try_enter(job, block);
-    /* A program that has moved no data so far may not be meant to move any. */
-    if (status == ROOTBALL_ERROR_ABSENT && !rootball_stat(job->device, ROOTBALL_STAT_TRANSFERS) &&
-        !(rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED))
-        rbi_fail(status,
-                 "%s\n  or, if the program was written for managed memory, build it with "
-                 "--acc=managed",
-                 rootball_last_error());
-    rbi_acc_require(status, &origin);
+    rbi_acc_require(rbi_acc_try_enter(job, block), &origin);
+    if (job->directive->construct < ROOTBALL_ACC_PARALLEL && !(job->item_flags & RBI_IF_PRESENT))
+        rbi_acc_note_data_directive();
 }
 
 /* The kernel reads a managed pointer itself, so there is no copy of it to change. */

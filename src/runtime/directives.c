@@ -49,12 +49,8 @@ static void refuse_members_of_null(const struct rootball_acc_directive *directiv
     for (item_t *item = directive->items; item < directive->items + directive->item_count; item++)
         if ((uintptr_t)item->base < NULL_PAGE && (item->base || !item->rank) && !item->slot &&
             !is_bare(item) && !moves_nothing(item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
-            !(directive->flags & ROOTBALL_ACC_IF_PRESENT) && strstr(item->text, "->"))
-            rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
-                                  "%s is reached through a null pointer\n"
-                                  "  fix: give the directive an if clause that tests that pointer",
-                                  item->text),
-                         &(struct rbi_origin){NULL, directive->file, directive->line});
+            !(directive->flags & ROOTBALL_ACC_IF_PRESENT) && strpbrk(item->text, ".>"))
+            rootball_acc_refuse_null(directive, item->text, NULL);
 }
 
 static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive,
@@ -67,9 +63,10 @@ static bool start_job(struct rbi_acc_job *job, const struct rootball_acc_directi
         .directive = directive,
         .queue = directive->condition ? rbi_acc_queue(thread, directive->async) : RBI_NO_QUEUE,
         .flags = flags | RBI_PROPERTIES};
+    if (directive->condition)
+        refuse_members_of_null(directive);
     if (!job->device)
         return false;
-    refuse_members_of_null(directive);
     if (job->queue != RBI_NO_QUEUE) {
         job->flags |= RBI_QUEUED;
         thread->has_queued = true;

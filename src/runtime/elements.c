@@ -1,8 +1,9 @@
-/* Old programs write copy(v[n]) and mean v[0:n]. To the standard that is the one element v[n], and
- * it usually lies just past the allocation. */
+/* Mistakes in an operand, which generated code looks for before it describes that. */
 #include "rootball_acc.h"
 #include "runtime/support.h"
 
+/* Old programs write copy(v[n]) and mean v[0:n]. To the standard that is the one element v[n], and
+ * it usually lies just past the allocation. */
 void rootball_acc_check_element(const struct rootball_acc_directive *directive, const char *written,
                                 const char *section, const void *base, long index,
                                 unsigned long size, unsigned long room)
@@ -21,4 +22,14 @@ void rootball_acc_check_element(const struct rootball_acc_directive *directive, 
                               "  fix: for that many elements, write %s",
                               written, section),
                      &(struct rbi_origin){NULL, directive->file, directive->line});
+}
+
+void rootball_acc_refuse_null(const struct rootball_acc_directive *directive, const char *written,
+                              const char *pointer)
+{
+    rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                          "%s is reached through a null pointer%s%s\n"
+                          "  fix: give the directive an if clause that tests that pointer",
+                          written, pointer ? ": " : "", pointer ? pointer : ""),
+                 &(struct rbi_origin){NULL, directive->file, directive->line});
 }

@@ -15,10 +15,24 @@ bool rbi_acc_has_stopped(void)
     return has_stopped;
 }
 
+static atomic_bool has_data_directives;
+
+void rbi_acc_note_data_directive(void)
+{
+    if (!atomic_load_explicit(&has_data_directives, memory_order_relaxed))
+        has_data_directives = true;
+}
+
 void rbi_acc_stop_launch(rootball_status status, const struct rbi_origin *origin,
                          const struct rbi_acc_launch *launch)
 {
     has_stopped = true;
+    if (status == ROOTBALL_ERROR_ABSENT && !has_data_directives &&
+        !(rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED))
+        rbi_fail(status,
+                 "%s\n  or, if the program was written for managed memory, build it with "
+                 "--acc=managed",
+                 rootball_last_error());
     rbi_conclude(status, origin);
     if (status == ROOTBALL_ERROR_MEMORY) { /* the caller may hold a lock that exit handlers take */
         (void)fflush(NULL);

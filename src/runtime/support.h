@@ -18,6 +18,9 @@ _Noreturn void rbi_acc_stop_launch(rootball_status status, const struct rbi_orig
 /* Whether one of those is ending the program. */
 bool rbi_acc_has_stopped(void);
 
+/* Until a data directive or routine has entered something, "not present" suggests --acc=managed. */
+void rbi_acc_note_data_directive(void);
+
 static inline void rbi_acc_require(rootball_status status, const struct rbi_origin *origin)
 {
     if (__builtin_expect(status != ROOTBALL_OK, 0))

@@ -27,6 +27,7 @@ struct meaning {
     CXCursor expression;
     struct type type;
     struct variable *variable; /* if it is just that */
+    cursor_list bounds;        /* of the operand's sections */
 };
 
 /* Something that the device cannot do. It is reported once the device is known to get there. */

@@ -37,7 +37,8 @@ static void bind_operand(struct program *program, struct directive *directive, C
                 continue;
             CXCursor expression = unwrapped(cursor), named = clang_getCursorReferenced(expression);
             operand->meaning = allocate(sizeof *operand->meaning);
-            *operand->meaning = (struct meaning){expression, type_of(expression), NULL};
+            *operand->meaning =
+                (struct meaning){.expression = expression, .type = type_of(expression)};
             if (expression.kind == CXCursor_DeclRefExpr && is_variable(named))
                 operand->meaning->variable = variable_for(program, named);
             if (operand->meaning->variable && !operand->ranges.count && is_data_clause(clause) &&
@@ -52,7 +53,8 @@ static void bind_operand(struct program *program, struct directive *directive, C
     }
 }
 
-static void check_bound(struct program *program, const struct directive *directive, CXCursor cursor)
+static void check_bound(struct program *program, const struct directive *directive, CXCursor cursor,
+                        bool is_instance)
 {
     struct span span = span_of(program->source, cursor);
     bool is_first = false, is_count = false;
@@ -61,6 +63,9 @@ static void check_bound(struct program *program, const struct directive *directi
             EACH (range, operand->ranges) {
                 is_first |= is_same_span(range->first, span);
                 is_count |= is_same_span(range->count, span);
+                if (operand->meaning && !is_instance &&
+                    (is_same_span(range->first, span) || is_same_span(range->count, span)))
+                    APPEND(operand->meaning->bounds, cursor);
             }
         }
     }
@@ -92,7 +97,7 @@ static enum CXChildVisitResult visit_probe(CXCursor cursor, CXCursor parent, CXC
     const struct probe *probe = data;
     if (!clang_isExpression(cursor.kind))
         return CXChildVisit_Recurse;
-    check_bound(probe->program, probe->directive, cursor);
+    check_bound(probe->program, probe->directive, cursor, probe->is_instance);
     if (!probe->is_instance)
         bind_operand(probe->program, probe->directive, cursor);
     return CXChildVisit_Recurse;

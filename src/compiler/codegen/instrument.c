@@ -2,6 +2,7 @@
  * for the host's code (check/access.c). It is done before the optimiser can merge or move any. */
 #include "compiler/codegen/accesses.h"
 #include "compiler/codegen/codegen.h"
+#include "compiler/codegen/updates.h"
 #include "compiler/schedule/watch.h"
 
 static bool is_watched(LLVMValueRef local)
@@ -24,7 +25,7 @@ static bool is_kernels_own(LLVMValueRef address)
 static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRef *arguments,
                          unsigned count)
 {
-    LLVMTypeRef types[] = {any_pointer(), LLVMInt64Type(), LLVMInt32Type(), LLVMInt32Type()};
+    LLVMTypeRef types[] = {any_pointer(), LLVMInt64Type(), LLVMInt32Type()};
     LLVMModuleRef module = LLVMGetGlobalParent(function_around(instruction));
     LLVMValueRef checker = need_function(module, name, LLVMVoidType(), types, count);
     /* The checker names a line by where it was called from. */
@@ -35,53 +36,57 @@ static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRe
                         LLVMTailCallKindNoTail);
 }
 
-static bool is_used(LLVMValueRef value)
-{
-    value_list users = all_users(value);
-    EACH (user, users)
-        if (!is_pure(*user) || LLVMIsATerminatorInst(*user) || is_used(*user))
-            return true;
-    return false;
-}
-
-static bool only_adds(LLVMValueRef atomic)
-{
-    if (!LLVMIsAAtomicRMWInst(atomic) || is_used(atomic))
-        return false;
-    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-    return operation == LLVMAtomicRMWBinOpAdd || operation == LLVMAtomicRMWBinOpSub ||
-           operation == LLVMAtomicRMWBinOpFAdd || operation == LLVMAtomicRMWBinOpFSub;
-}
-
-static void check_access(const struct memory_access *access)
+static void check_access(const struct memory_access *access, unsigned flags)
 {
     LLVMValueRef instruction = access->instruction;
+    flags |= (access->writes ? RBI_STORE : 0U) | (access->is_atomic ? RBI_ATOMIC : 0U);
     LLVMValueRef arguments[] = {
         access->address,
         LLVMBuildZExtOrBitCast(builder_before(instruction), access->size, LLVMInt64Type(), ""),
-        LLVMConstInt(LLVMInt32Type(), access->writes, false),
-        LLVMConstInt(LLVMInt32Type(), only_adds(instruction), false)};
+        LLVMConstInt(LLVMInt32Type(), flags, false)};
     unsigned long long bytes =
         LLVMIsAConstantInt(access->size) ? LLVMConstIntGetZExtValue(access->size) : 0;
-    if (access->is_atomic)
-        call_checker(instruction, "rootball_check_atomic", arguments, 4);
-    else if (access->writes)
-        call_checker(instruction, "rootball_check_store", arguments, 2);
-    else if (bytes && bytes <= 8 && (bytes & (bytes - 1)) == 0)
+    if (!flags && bytes && bytes <= 8 && (bytes & (bytes - 1)) == 0)
         call_checker(instruction, format("rootball_check_load%llu", bytes), arguments, 1);
     else
-        call_checker(instruction, "rootball_check_load", arguments, 2);
+        call_checker(instruction, "rootball_check_access", arguments, 3);
+}
+
+/* From the loads and stores of updates to their flags. Calls would hide the patterns. */
+static struct table find_updates(const value_list *instructions)
+{
+    struct table flags = {0};
+    EACH (each, *instructions) {
+        const struct update update = LLVMIsAStoreInst(*each)
+                                         ? update_of_store(*each)
+                                         : (struct update){.kind = update_of_atomic(*each)};
+        const uintptr_t kind = update.kind << RBI_UPDATE_SHIFT;
+        if (kind)
+            table_put(&flags, *each, (void *)kind);
+        if (update.load)
+            table_put(&flags, update.load, (void *)(update.sets_flag ? RBI_ATOMIC : kind));
+    }
+    return flags;
 }
 
 void check_accesses(LLVMModuleRef module)
 {
     order_loop_checks(module);
     value_list instructions = open_for_calls(module);
+    const struct table updates = find_updates(&instructions);
     EACH (instruction, instructions) {
         memory_accesses accesses = accesses_of(*instruction);
-        EACH (access, accesses)
-            if (!is_exempt(*instruction) && !is_kernels_own(access->address))
-                check_access(access);
+        const unsigned flags = (unsigned)(uintptr_t)table_get(&updates, *instruction);
+        EACH (access, accesses) {
+            if (is_exempt(*instruction) || is_kernels_own(access->address))
+                continue;
+            if (access->is_atomic && access->writes && !LLVMIsAStoreInst(*instruction)) {
+                struct memory_access load = *access;
+                load.writes = false;
+                check_access(&load, 0);
+            }
+            check_access(access, flags);
+        }
     }
 }
 

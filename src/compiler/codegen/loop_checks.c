@@ -158,9 +158,10 @@ static void check_scalars(const value_list *enters)
 
 static void check_loop(LLVMValueRef enter, size_t index)
 {
-    LLVMValueRef arguments[] = {number(index), number(has_flag(enter, ROOTBALL_LOOP_GANGS))};
+    LLVMValueRef arguments[] = {number(index), number(has_flag(enter, ROOTBALL_LOOP_GANGS)),
+                                number(has_flag(enter, ROOTBALL_LOOP_COLLAPSED))};
     value_list users = all_users(enter);
-    tell_checker(enter, loop_events[0], arguments, 2);
+    tell_checker(enter, loop_events[0], arguments, 3);
     EACH (user, users) {
         if (is_call_to(*user, "rootball_iteration"))
             tell_checker(*user, loop_events[1], arguments, 1);

@@ -100,8 +100,8 @@ json() {
     wrap "$data/steps.c"
     ROOTBALL_TIMES=1 run ./program
     says "1 120,001 8.8 MB" "steps.c:20 kernel parallel" "steps.c:23 kernel parallel" \
-        "copyin table sent unchanged data 49 times of 50"
-    [[ $output != *"source sent unchanged"* ]]
+        "copyin table sent unchanged data 49 times of 50" "fix: no kernel changed it"
+    [[ $output != *"source sent unchanged"* && $output != *"scratch sent unchanged"* ]]
 }
 
 @test "NVIDIA's names for the settings work, and each event can have a line" {

@@ -81,6 +81,12 @@ load common
     fails_with "./program use_device" "$(line_of mistakes.c '/* use_device */')" heights "not present"
     fails_with "./program negative" "$(line_of mistakes.c '/* negative */')" heights -3
     fails_with "./program unknown" "warning" "$(line_of mistakes.c '/* unknown */')" mapped "fix:"
+    fails_with "./program routine" --acc=managed
+    for kind in member section bound; do
+        local said=("$(line_of mistakes.c "/* null $kind */")" "through a null pointer")
+        fails_with "./program null_$kind" "${said[@]}"
+        ACC_DEVICE_TYPE=host fails_with "./program null_$kind" "${said[@]}"
+    done
     fails_with "./program abi" "another version" "rebuild"
     fails_with "./program remap" "$(line_of mistakes.c '/* remap */')" heights "already present"
     fails_with "./program free_copy" acc_free "device copy" acc_delete

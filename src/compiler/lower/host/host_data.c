@@ -22,6 +22,7 @@ static void translate(struct lowering *lowering, const struct operand *operand, 
     const struct source *source = lowering->program->source;
     const struct meaning *meaning = operand->meaning;
     const char *object = span_text(source, operand->base);
+    test_for_nulls(lowering, operand);
     const char *temporary = local_name(lowering, format("device%zu_", operand->base.first));
     enum form form = meaning->type.form;
     const char *type = format(form == FORM_POINTER ? "__typeof__(%s)" : "__typeof__(%s) *", object);

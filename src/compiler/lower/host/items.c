@@ -300,6 +300,7 @@ static void add_pointer_or_target(struct lowering *lowering, struct item item, c
 void add_operand(struct lowering *lowering, const struct clause *clause,
                  const struct operand *operand)
 {
+    test_for_nulls(lowering, operand);
     if ((clause->kind == CLAUSE_ATTACH || clause->kind == CLAUSE_DETACH) &&
         is_one_of(standard_name(operand->meaning->type), "vector unique_ptr")) {
         attach_container(lowering, clause, operand);

@@ -60,6 +60,11 @@ void launch_region(struct lowering *lowering, const struct region *region, const
 
 void lower_host_data(struct lowering *lowering);
 
+/* ---- nulls.c ---- */
+
+/* Before anything evaluates the operand. */
+void test_for_nulls(struct lowering *lowering, const struct operand *operand);
+
 /* ---- paths.c ---- */
 
 /* Whether the clause enters data for as long as a construct or a block lasts. */

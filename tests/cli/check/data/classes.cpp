@@ -1,4 +1,5 @@
 // The same mistakes as C++ programs make them.
+#include "library.hpp"
 #include "scenario.h"
 #include <algorithm>
 #include <atomic>
@@ -125,4 +126,26 @@ SCENARIO(correct_classes)
         same.grow();
     }
     use(*std::max_element(same.mass.begin(), same.mass.end()));
+}
+
+SCENARIO(past_the_end_in_a_library)
+{
+    Field<double> field(n); // past_the_end_in_a_library: allocated at library.hpp:6, called from @
+    double sum = 0;
+    #pragma acc parallel loop copyin(field) reduction(+:sum)
+    for (int i = 0; i <= n; i++)
+        sum += field.at(i); // past_the_end_in_a_library: called from @
+    use(sum);
+}
+
+SCENARIO(stale_behind_a_private_member)
+{
+    Field<double> field(n);
+    #pragma acc data copy(field)
+    {
+        #pragma acc parallel loop
+        for (int i = 0; i < n; i++)
+            field[i] = i;
+        use(field[3]); // stale_behind_a_private_member: add #pragma acc update self(field)
+    }
 }

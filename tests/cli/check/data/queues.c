@@ -228,3 +228,18 @@ SCENARIO(host_writes_beside_a_send)
         x[1] = 0;
     }
 }
+
+SCENARIO(memcpy_under_host_data)
+{
+    double *u = ramp(n), *copy = ramp(n);
+    #pragma acc data copy(u[0:n])
+    {
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < n; i++)
+            u[i] *= 2;
+        #pragma acc host_data use_device(u) // memcpy_under_host_data: @: a copy to the host read u[0] before
+        acc_memcpy_from_device(copy, u, n * sizeof *u);
+        #pragma acc wait
+    }
+    use(copy[3]);
+}

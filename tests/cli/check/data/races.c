@@ -418,3 +418,82 @@ SCENARIO(endless_recursion)
     steps = steps_from(n + 1);
     use(steps);
 }
+
+SCENARIO(update_that_is_no_sum)
+{
+    double *u = ramp(n), mean[2] = {0};
+    #pragma acc parallel loop copy(mean, u[0:n]) // update_that_is_no_sum: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        mean[i % 2] += (u[i] - mean[i % 2]) / 2;
+    use(mean[1]);
+}
+
+SCENARIO(time_steps_in_parallel)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop copy(u[0:n]) // time_steps_in_parallel: fix: make the loop at @ seq
+    for (int t = 0; t < 5; t++)
+        for (int i = 0; i < n; i++)
+            u[i] = u[i] * 0.5 + t;
+    use(u[9]);
+}
+
+SCENARIO(collapsed_sweep)
+{
+    double *u = ramp(n * n);
+    #pragma acc parallel loop collapse(2) copy(u[0:n * n]) // collapsed_sweep: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        for (int j = 1; j < n - 1; j++)
+            u[i * n + j] = u[i * n + j - 1] + u[i * n + j + 1];
+    use(u[40]);
+}
+
+SCENARIO(maximum_under_an_if)
+{
+    double *u = ramp(n), top[4] = {0};
+    u[9] = 0;
+    #pragma acc parallel loop copy(top, u[0:n]) // maximum_under_an_if: reduction(max:top[0:4]) to the directive at @
+    for (int i = 0; i < n; i++)
+        if (u[i] > top[i % 4])
+            top[i % 4] = u[i];
+    use(top[1]);
+}
+
+SCENARIO(scratch_that_adds_up)
+{
+    double *u = ramp(n), sums[1];
+    #pragma acc parallel loop copy(u[0:n]) // scratch_that_adds_up: add private(sums[0:1]) to the directive at @
+    for (int i = 0; i < n; i++) {
+        sums[0] = 0;
+        for (int j = 0; j < n; j++)
+            sums[j / n] += u[i];
+        u[i] = sums[0];
+    }
+    use(u[3]);
+}
+
+SCENARIO(flags_that_are_read_first)
+{
+    double *u = ramp(n);
+    int bad[2] = {0}, found[1] = {0};
+    #pragma acc parallel loop copy(bad, found, u[0:n])
+    for (int i = 0; i < n; i++) {
+        if (i > 3)
+            bad[i % 2] |= 1;
+        if (!found[0] && u[i] > 3)
+            found[0] = 1;
+    }
+    expect(bad[0] && bad[1] && found[0]);
+}
+
+SCENARIO(flag_that_claims)
+{
+    int taken[4] = {0}, winners = 0;
+    #pragma acc parallel loop copy(taken) reduction(+:winners) // flag_that_claims: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        if (!taken[i % 4]) {
+            taken[i % 4] = 1;
+            winners++;
+        }
+    use(winners);
+}

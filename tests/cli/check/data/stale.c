@@ -128,7 +128,7 @@ SCENARIO(boundary_beside_results)
         #pragma acc parallel loop
         for (int i = 1; i < n; i++)
             u[i] += u[0]; // boundary_beside_results: @: a kernel read u[0], which is stale
-        u[0] = 9; // boundary_beside_results: update device(u[0]), and so
+        u[0] = 9; // boundary_beside_results: update device(u[0])
     }
 }
 

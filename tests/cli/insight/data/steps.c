@@ -8,7 +8,7 @@ int main(void)
 {
     int count = 20000, size = 1 << 18;
     struct cell *cells = malloc(count * sizeof *cells);
-    double *table = calloc(size, sizeof *table), source[1];
+    double *table = calloc(size, sizeof *table), source[1], scratch[2] = {0};
     for (int i = 0; i < count; i++) {
         cells[i] = (struct cell){16, calloc(16, sizeof(double)), malloc(4 * sizeof(int *))};
         for (int r = 0; r < 4; r++)
@@ -24,6 +24,8 @@ int main(void)
         for (int i = 0; i < count; i++)
             cells[i].flux[1] += 1;
         #pragma acc wait(1)
+        #pragma acc serial copyin(scratch)
+        scratch[step % 2] += 1;
     }
     printf("%g\n", cells[0].flux[0]);
 }

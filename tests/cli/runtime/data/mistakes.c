@@ -34,6 +34,12 @@ int main(int argc, char **argv)
         acc_map_data(heights, acc_malloc(40), 40); /* remap */
     } else if (!strcmp(mistake, "free_copy")) {
         acc_free(acc_copyin(heights, 40));
+    } else if (!strncmp(mistake, "null", 4)) {
+        struct { int count, *index; } *none = argc > 9 ? calloc(1, 16) : NULL;
+        #pragma acc update self(none->count) if(mistake[5] == 'm') /* null member */
+        #pragma acc enter data copyin(none->index[0:4]) if(mistake[5] == 's') /* null section */
+        #pragma acc enter data copyin(heights[0:none ? none->count : 1])
+        #pragma acc update self(heights[0:none->count]) /* null bound */
     } else if (!strcmp(mistake, "abi")) {
         register_unit(&(unsigned){9999});
     } else if (!strcmp(mistake, "twice")) {
