@@ -2,6 +2,7 @@
  * meant. A false alarm costs more trust than a missed one, so each asks for plain evidence. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/nests.h"
 #include "compiler/lower/passes.h"

@@ -40,11 +40,11 @@ static bool is_part(CXCursor object)
             is_one_of(name_of(object), "operator[] at front back"));
 }
 
-/* Whether the object of a method's call is a variable that the device itself made. */
-static bool has_local_object(const struct walk *walk, CXCursor call)
+/* Whether the object lies in a variable that the device itself made. */
+static bool is_local(const struct walk *walk, CXCursor object)
 {
-    cursor_list parts = children_of(call);
-    CXCursor object = parts.count ? unwrapped(parts.items[0]) : call;
+    cursor_list parts;
+    object = unwrapped(object);
     while (is_part(object) && (parts = children_of(object)).count)
         object = unwrapped(parts.items[0]);
     CXCursor variable = clang_getCursorReferenced(object);
@@ -55,21 +55,62 @@ static bool has_local_object(const struct walk *walk, CXCursor call)
             span_holds(walk->program->source, walk->construct->statement, offset_of(variable)));
 }
 
+static void refuse_container(const struct walk *walk, CXCursor use, const char *class)
+{
+    add_obstacle(walk, use,
+                 format("device code uses std::%s, which cannot be moved to the device\n"
+                        "  fix: keep that data in a std::vector, a std::array or a plain array",
+                        equal(class, "_Bit_reference") ? "vector<bool>" : class));
+}
+
+static void refuse_count(const struct walk *walk, CXCursor use)
+{
+    add_obstacle(walk, use,
+                 "device code needs the count of a std::shared_ptr, which stays on the host\n"
+                 "  fix: pass it by reference, or use the pointer from its get()");
+}
+
+void note_range_loop(const struct walk *walk, CXCursor loop)
+{
+    static const char *const calls[] = {"begin",      "end",        "operator*",
+                                        "operator++", "operator!=", "operator=="};
+    for (size_t at = 0; at < COUNT_OF(calls); at++)
+        add_once(&code_of(walk)->hidden_names, calls[at]);
+    cursor_list parts = children_of(loop); /* they end with the range and the body */
+    CXCursor range = parts.count >= 2 ? parts.items[parts.count - 2] : loop;
+    const char *class = standard_name(type_of(range));
+    if (*class && is_one_of(class, UNSUPPORTED_CONTAINERS) && !is_local(walk, range))
+        refuse_container(walk, range, class);
+}
+
+static void check_constructor(const struct walk *walk, CXCursor call, CXCursor constructor)
+{
+    CXCursor original = clang_Cursor_getArgument(call, 0);
+    if (clang_CXXConstructor_isCopyConstructor(constructor) &&
+        equal(standard_name(type_of(call)), "shared_ptr") && !is_local(walk, original))
+        refuse_count(walk, call);
+}
+
 /* The device's copy of a container lies in memory that the device's allocator does not own. */
 static void check_method(const struct walk *walk, CXCursor call, CXCursor method)
 {
     CXCursor owner = clang_getCursorSemanticParent(method);
     const char *class = name_of(owner), *name = name_of(method);
-    if (!is_in_std(owner) || has_local_object(walk, call))
+    cursor_list parts = children_of(call);
+    if (!is_in_std(owner) || (parts.count && is_local(walk, parts.items[0])))
         return;
     if (equal(class, "basic_ostream"))
         add_obstacle(walk, call,
                      "device code writes to a stream, which only the host has\n  fix: use printf");
     else if (is_one_of(class, UNSUPPORTED_CONTAINERS))
+        refuse_container(walk, call, class);
+    else if (is_one_of(class, "__shared_ptr __weak_ptr weak_ptr") &&
+             is_one_of(name, "use_count unique expired lock"))
+        refuse_count(walk, call);
+    else if (equal(class, "vector") && equal(name, "capacity"))
         add_obstacle(walk, call,
-                     format("device code uses std::%s, which cannot be moved to the device\n"
-                            "  fix: keep that data in a std::vector, a std::array or a plain array",
-                            equal(class, "_Bit_reference") ? "vector<bool>" : class));
+                     "device code asks for a vector's capacity, but only its elements move\n"
+                     "  fix: use size(), or keep the capacity in a variable");
     else if (is_one_of(class, "vector basic_string") && is_one_of(name, GROWING_METHODS))
         add_obstacle(walk, call,
                      format("device code calls std::%s::%s, but the host's %s cannot grow there\n"
@@ -108,8 +149,10 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         if (clang_Cursor_isDynamicCall(call) && !is_final(callee) &&
             !is_final(clang_getCursorSemanticParent(callee)) && !is_in_std(callee))
             APPEND(code_of(walk)->virtual_calls, call);
-        if (callee.kind == CXCursor_Constructor)
+        if (callee.kind == CXCursor_Constructor) {
             APPEND(code_of(walk)->made, call);
+            check_constructor(walk, call, callee);
+        }
         return;
     }
     cursor_list parts = children_of(call);

@@ -43,24 +43,6 @@ static bool extends(struct type whole, struct type part)
     return false;
 }
 
-bool has_used_pointers(const struct program *program, struct type type)
-{
-    if (type.form != FORM_RECORD)
-        return false;
-    cursor_list fields = members_of(definition_of(type)), bases = bases_of(definition_of(type));
-    EACH (field, fields) {
-        struct type held = innermost(type_of(*field));
-        bool is_own = held.form == FORM_RECORD && !is_in_std(declaration_of_type(held));
-        if (is_own ? has_used_pointers(program, held)
-                   : held.form != FORM_SCALAR && is_used(program, member_key(*field)))
-            return true;
-    }
-    EACH (base, bases)
-        if (has_used_pointers(program, type_of(*base)))
-            return true;
-    return false;
-}
-
 /* ---- Finding them ---- */
 
 static bool is_cast(CXCursor cursor)
@@ -277,7 +259,7 @@ string_list cast_sources(const struct cast *cast)
 
 bool may_cast(const struct program *program, const struct kernel *kernel)
 {
-    return !program->options.shallow && (is_used(program, CASTS) || member_bits(kernel) == ~0UL);
+    return !program->options.shallow && (is_used(program, CASTS) || calls_unseen_code(kernel));
 }
 
 const char *derived_parameter(const struct program *program, CXCursor class_template)

@@ -40,9 +40,6 @@ bool may_cast(const struct program *program, const struct kernel *kernel);
 /* For a base that casts itself to one of its template's arguments: that parameter's name. */
 const char *derived_parameter(const struct program *program, CXCursor class_template);
 
-/* Whether the struct has, at any depth, a pointer or a container that device code uses. */
-bool has_used_pointers(const struct program *program, struct type type);
-
 /* What keeps the pointers in a cast's larger type from being followed. */
 struct doubt {
     const char *problem, *fix; /* NULL if nothing does */

@@ -1,5 +1,5 @@
 #include "compiler/analysis/classes.h"
-#include "compiler/analysis/casts.h"
+#include "compiler/analysis/members.h"
 
 #include <string.h>
 

@@ -59,6 +59,32 @@ static CXCursor without_casts(CXCursor expression)
     return expression;
 }
 
+/* With no program, every member counts. */
+bool has_used_pointers(const struct program *program, struct type type)
+{
+    if (type.form != FORM_RECORD)
+        return false;
+    cursor_list fields = members_of(definition_of(type)), bases = bases_of(definition_of(type));
+    EACH (field, fields) {
+        struct type held = innermost(type_of(*field));
+        bool is_own = held.form == FORM_RECORD && !*standard_name(held) &&
+                      !is_reference(clang_getCursorType(*field));
+        if (is_own ? has_used_pointers(program, held)
+                   : (held.form != FORM_SCALAR || is_reference(clang_getCursorType(*field))) &&
+                         (!program || is_used(program, member_key(*field))))
+            return true;
+    }
+    EACH (base, bases)
+        if (has_used_pointers(program, type_of(*base)))
+            return true;
+    return false;
+}
+
+bool has_pointers(struct type type)
+{
+    return has_used_pointers(NULL, type);
+}
+
 /* ---- Managed by hand ---- */
 
 void note_named_data(struct program *program, CXCursor pointer)
@@ -117,6 +143,11 @@ static unsigned long members_in(const struct code *code, struct map *seen)
 unsigned long member_bits(const struct kernel *kernel)
 {
     return members_in(&kernel->code, &(struct map){0});
+}
+
+bool calls_unseen_code(const struct kernel *kernel)
+{
+    return member_bits(kernel) == ~0UL;
 }
 
 /* ---- Pointers as numbers ---- */

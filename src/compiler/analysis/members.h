@@ -16,6 +16,10 @@ void note_named_data(struct program *program, CXCursor pointer);
 /* Once all flows are noted. */
 void conclude_member_facts(struct program *program);
 
+/* Whether the struct has a pointer or a container at any depth; and one that device code uses. */
+bool has_pointers(struct type type);
+bool has_used_pointers(const struct program *program, struct type type);
+
 /* Whether some clause names one row of a table. */
 bool has_rows_by_hand(const struct program *program);
 
@@ -36,6 +40,9 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
 
 /* The members that a kernel may use, as rootball_acc_directive has them. */
 unsigned long member_bits(const struct kernel *kernel);
+
+/* Whether it may reach code that the analysis has not read, such as another unit's. */
+bool calls_unseen_code(const struct kernel *kernel);
 
 /* Whether a pointer variable takes its value from a member of a structure on the device. */
 bool is_derived_from_member(struct program *program, const struct variable *variable);

@@ -1,6 +1,8 @@
 /* The walk notes what each expression does with the pointers that are its operands. That is kept by
  * the operand's place in the text, which the instances of a template share. */
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/tree.h"
+#include "compiler/analysis/uses.h"
 #include "compiler/analysis/walk.h"
 
 /* Helpers that hand a pointer on rarely go deeper; recursion must end somewhere. */
@@ -198,12 +200,12 @@ bool use_reaches_one_object(struct program *program, struct span use)
     return reaches_one_object(program, use, 0);
 }
 
-/* Old code ends a struct with `data[1]` and allocates more. */
-static bool may_overrun_its_type(struct type type)
+bool ends_in_one_element(struct type type)
 {
-    if (type.form != FORM_RECORD)
-        return type.form == FORM_ARRAY || is_void(type);
-    cursor_list fields = fields_of(definition_of(type));
+    CXCursor record = definition_of(type);
+    cursor_list fields = type.form == FORM_RECORD && record.kind != CXCursor_UnionDecl
+                             ? fields_of(record)
+                             : (cursor_list){0};
     return fields.count && clang_getArraySize(type_of(fields.items[fields.count - 1]).self) == 1;
 }
 
@@ -212,5 +214,70 @@ bool points_at_one_object(struct program *program, struct type pointer, span_lis
     EACH (use, uses)
         if (!reaches_one_object(program, *use, 0))
             return false;
-    return !may_overrun_its_type(element_of(pointer));
+    struct type target = element_of(pointer);
+    return target.form != FORM_ARRAY && !is_void(target) && !ends_in_one_element(target);
+}
+
+/* ---- Dereferences ---- */
+
+static bool leads_to_access(struct program *program, struct node *pointer, unsigned depth);
+
+static bool has_access_through(struct program *program, const struct variable *variable,
+                               size_t levels, struct span code, unsigned depth)
+{
+    struct node *tree = depth < MAX_CALL_DEPTH ? function_tree(program, code.end - 1) : NULL;
+    if (!tree)
+        return false;
+    EACH_NODE (node, tree) {
+        if (node->variable != variable || node->span.first < code.first ||
+            node->span.first >= code.end)
+            continue;
+        struct node *pointer = node;
+        for (size_t at = 0; at < levels && base_of(pointer->parent) == pointer; at++)
+            pointer = pointer->parent;
+        if (leads_to_access(program, pointer, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool callee_accesses(struct program *program, const struct node *argument, unsigned depth)
+{
+    const struct node *call = argument->parent;
+    CXCursor callee = clang_getCursorReferenced(call->cursor);
+    if (!is_function(callee))
+        return false;
+    const struct function *function = function_for(program, callee);
+    if (function->is_system || !function->is_defined)
+        return !clang_Cursor_isVariadic(callee); /* printf may only show the address */
+    unsigned index = 0;
+    while (child_of(call, index + 1) && child_of(call, index + 1) != argument)
+        index++;
+    CXCursor parameter = clang_Cursor_getArgument(function->cursor, index);
+    return parameter.kind == CXCursor_ParmDecl &&
+           has_access_through(program, variable_for(program, parameter), 0, function->extent,
+                              depth);
+}
+
+static bool leads_to_access(struct program *program, struct node *pointer, unsigned depth)
+{
+    struct node *parent = pointer->parent;
+    if (base_of(parent) == pointer) {
+        struct node *user = part_around(pointer)->parent;
+        return !is_operator(user, 1, "&") || leads_to_access(program, user, depth);
+    }
+    if (parent->form == NODE_CALL)
+        return callee_accesses(program, pointer, depth);
+    if (type_of(parent->cursor).form != FORM_POINTER)
+        return false;
+    if (parent->cursor.kind != CXCursor_VarDecl)
+        return leads_to_access(program, parent, depth);
+    return has_access_through(program, variable_for(program, parent->cursor), 0,
+                              function_around(program, parent->span.first)->extent, depth);
+}
+
+bool is_dereferenced(struct program *program, const struct variable *variable, size_t levels,
+                     const struct directive *construct)
+{
+    return has_access_through(program, variable, levels, construct->statement, 0);
 }

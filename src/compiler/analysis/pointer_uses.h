@@ -20,4 +20,12 @@ bool points_at_one_object(struct program *program, struct type pointer, span_lis
 /* The same for one use of any pointer expression. */
 bool use_reaches_one_object(struct program *program, struct span use);
 
+/* Whether a kernel plainly reads or writes what the variable points at, itself or in a helper. For
+ * an array of pointers, `levels` is its rank. */
+bool is_dereferenced(struct program *program, const struct variable *variable, size_t levels,
+                     const struct directive *construct);
+
+/* Whether the struct ends in an array of one element, as old code has it that allocates more. */
+bool ends_in_one_element(struct type type);
+
 #endif

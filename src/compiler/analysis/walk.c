@@ -187,9 +187,6 @@ static void read_lambda(struct walk walk, CXCursor cursor)
     read_definition(walk, lambda, cursor);
 }
 
-static const char *const range_calls[] = {"begin",      "end",        "operator*",
-                                          "operator++", "operator!=", "operator=="};
-
 static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CXCursor parent)
 {
     if (!walk->construct && !walk->function->is_system)
@@ -225,8 +222,7 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
         note_bindings(walk, cursor);
         break;
     case CXCursor_CXXForRangeStmt:
-        for (size_t at = 0; at < COUNT_OF(range_calls); at++)
-            add_once(&code_of(walk)->hidden_names, range_calls[at]);
+        note_range_loop(walk, cursor);
         break;
     case CXCursor_InitListExpr:
         if (walk->program->is_cxx)

@@ -57,5 +57,6 @@ void guess_implied_this(const struct program *program, struct kernel *kernel);
 
 /* calls.c */
 void note_call(const struct walk *walk, CXCursor call, CXCursor parent);
+void note_range_loop(const struct walk *walk, CXCursor loop);
 
 #endif

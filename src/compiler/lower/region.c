@@ -5,9 +5,10 @@
  *     a scalar             is a copy of the host's value, which only `kernels` stores back
  */
 #include "compiler/lower/region.h"
-#include "compiler/analysis/casts.h"
 #include "compiler/analysis/constants.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
+#include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/scratch.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/reductions.h"
@@ -72,16 +73,39 @@ static const struct operand *firstprivate_operand(const struct region *region,
 
 /* ---- One variable ---- */
 
-static enum passing firstprivate_passing(const struct region *region, const struct input *input)
+/* A firstprivate pointer that is only compared or stored keeps the host's bits, as the standard has
+ * it. Which members another unit's routine uses is known only at run time. */
+static bool has_pointers_to_follow(const struct region *region, const struct input *input)
+{
+    struct program *program = region->program;
+    struct type type = input->capture->type;
+    bool is_section = input->operand->ranges.count && type.form == FORM_POINTER;
+    struct type held = is_section ? element_of(type) : type;
+    if (program->options.shallow || is_variably_modified(held))
+        return false;
+    if (innermost(held).form == FORM_POINTER)
+        return is_dereferenced(program, input->capture->variable, is_section + array_rank(held),
+                               region->construct);
+    return innermost(held).form == FORM_UNKNOWN || has_used_pointers(program, innermost(held)) ||
+           (calls_unseen_code(region->construct->kernel) && has_pointers(innermost(held)));
+}
+
+static enum passing firstprivate_passing(const struct region *region, struct input *input)
 {
     struct type type = input->capture->type;
+    input->is_deep = has_pointers_to_follow(region, input);
     if (input->operand->ranges.count && type.form != FORM_ARRAY)
         return PASS_SECTION;
     if (type.form == FORM_UNKNOWN)
         return PASS_DEPENDENT;
+    if (type.form == FORM_POINTER && input->is_deep) {
+        input->operand = NULL;
+        input->is_expected = true;
+        return PASS_POINTER;
+    }
     long long size = clang_Type_getSizeOf(type.self);
     bool is_small_struct = type.form == FORM_RECORD && size > 0 && size <= LARGEST_VALUE &&
-                           clang_isPODType(type.self) && !has_used_pointers(region->program, type);
+                           clang_isPODType(type.self) && !input->is_deep;
     return type.form <= FORM_POINTER || is_small_struct ? PASS_VALUE : PASS_COPY;
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/pointer_uses.h"
 
 static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
 {
@@ -145,6 +146,30 @@ static bool is_linked(struct type record)
     return false;
 }
 
+const char *stretched_test(struct program *program, struct type type)
+{
+    const char *is_indexed = ends_in_one_element(type)
+                                 ? indexed_test(program, clang_getTypeDeclaration(type.self))
+                                 : "1";
+    return equal(is_indexed, "1") ? "0" : format("!%s", is_indexed);
+}
+
+const char *visit_spare_room(struct program *program, CXCursor field, const char *object,
+                             struct visit visit)
+{
+    struct type owner = type_of(owner_of(field));
+    cursor_list fields = fields_of(owner_of(field));
+    const char *test = stretched_test(program, owner);
+    if (equal(test, "0") || !clang_equalCursors(field, fields.items[fields.count - 1]) ||
+        clang_Type_getSizeOf(owner.self) <= 0)
+        return "";
+    visit.kind = "ROOTBALL_ACC_KIND_FLEXIBLE";
+    visit.count = format("(long)((%s + rootball_stretched_(%s, %s, %lld) - %s) / %s)", object, test,
+                         object, clang_Type_getSizeOf(owner.self), visit.where, visit.size);
+    return format("if (%s && %s > 1) %s", usage_test(program, member_key(field)), visit.count,
+                  visit_statement(program, visit));
+}
+
 const char *one_object_test(struct program *program, CXCursor field)
 {
     struct type type = type_of(field), target = element_of(type);
@@ -152,7 +177,7 @@ const char *one_object_test(struct program *program, CXCursor field)
         is_reference(clang_getCursorType(field)) || declaration_of(program, field))
         return "0";
     /* C++ may index inside a library's template, which is not read. */
-    const char *is_indexed = !program->is_cxx && is_linked(target)
+    const char *is_indexed = (!program->is_cxx && is_linked(target)) || ends_in_one_element(target)
                                  ? indexed_test(program, clang_getTypeDeclaration(target.self))
                                  : "1";
     const char *is_array =

@@ -72,6 +72,15 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
  * type. */
 const char *one_object_test(struct program *program, CXCursor field);
 
+/* An expression: whether a struct that ends in data[1] may be longer than its type. It is, unless
+ * device code steps from one to the next. */
+const char *stretched_test(struct program *program, struct type type);
+
+/* Statements that visit the elements of such a last member that lie beyond its type, in `object`.
+ * `visit` has the member's place, and the size and shape of an element. */
+const char *visit_spare_room(struct program *program, CXCursor field, const char *object,
+                             struct visit visit);
+
 const char *as_input(const struct declaration *declaration, const char *statements);
 
 #endif

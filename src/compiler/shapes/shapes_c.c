@@ -243,6 +243,11 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                           visit_pointer(program, type, visit), followed);
     }
     followed = with_hints(program, field, followed);
+    if (type.form == FORM_ARRAY && !is_flexible(type)) {
+        visit.size = size_text(element_of(type));
+        visit.shape = c_shape_of(program, element_of(type));
+        followed = format("%s%s", followed, visit_spare_room(program, field, "rootball_o_", visit));
+    }
     return equal(used, "1") ? followed : format("if %s {\n%s} else {\n%s}\n", used, followed, kept);
 }
 

@@ -14,7 +14,7 @@
 /* Standard classes whose members are plain pointers and values. */
 #define LIBRARY_CLASSES                                                                            \
     "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
-    "basic_string_view initializer_list"
+    "basic_string_view initializer_list move_iterator _Bind ref_view subrange"
 
 /* Standard classes with slots of their own, which only a unit that has the class can compile. */
 static const struct {
@@ -91,6 +91,17 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
     const char *visits = format("{ %s }; if (%s && !%s) return 0; }\n",
                                 site_class(program, "rootball_s_", text, offset_of(field)),
                                 in_union ? used : "1", call);
+    if (!is_library && treatment == TREAT_INFER && type_of(field).form == FORM_ARRAY)
+        visits = format("%s%s", visits,
+                        visit_spare_room(
+                            program, field, "(const char *)this",
+                            (struct visit){.text = text,
+                                           .size = format("sizeof(%s[0])", name),
+                                           .where = where,
+                                           .shape = shape_expression(program,
+                                                                     element_of(type_of(field)),
+                                                                     format("%s[0]", name)),
+                                           .offset = offset_of(field)}));
     return as_input(declaration, is_library || treatment != TREAT_INFER
                                      ? visits
                                      : with_hints(program, field, visits));
@@ -388,7 +399,7 @@ const char *write_cxx_shapes(struct program *program)
         } else if (!is_in_std(*record)) {
             if (is_spoken_of(program, *record))
                 extend_class(program, *record, false);
-        } else if (record->kind == CXCursor_ClassTemplate) {
+        } else if (record->kind == CXCursor_ClassTemplate || equal(name, "_Bind")) {
             for (size_t at = 0; at < COUNT_OF(containers); at++)
                 if (equal(name, containers[at].name) &&
                     !strstr(text_string(&library), containers[at].slots))

@@ -86,17 +86,32 @@ static void replace_tgmath(const struct source *source, char *text, size_t built
               format("rootball_tg%zu%zu_", families, operands));
 }
 
+/* All of <random>'s real distributions call this function. It counts the generator's bits in long
+ * double, which a GPU lacks, though double gives the same. */
+static void narrow_generate_canonical(const struct source *source, char *text, size_t name)
+{
+    size_t brace = closing_bracket(source, name + 1) + 1;
+    size_t close = token_is(source, brace, "{") ? closing_bracket(source, brace) : 0;
+    for (size_t at = brace; at < close; at++)
+        if (token_is(source, at, "long") && token_is(source, at + 1, "double"))
+            blank_tokens(source, text, (struct span){at, at + 1});
+        else if (token_in(source, at, "1.0L 2.0L"))
+            text[token(source, at)->end - 1] = ' ';
+}
+
 char *text_for_clang(const struct source *source)
 {
     char *text = copy_text(source->text, source->length);
     for (size_t at = 1; at < source->tokens.count; at++) {
         const char *spelling = source->text + token(source, at)->start;
-        if (*spelling != '_' && *spelling != 'c' && *spelling != '0')
+        if (!strchr("_cg0", *spelling))
             continue;
         if (token_is(source, at, "__gnu_inline__") && file_of(source, at)->is_system)
             at = drop_inline_body(source, text, at);
         else if (token_is(source, at, "__integer_pack"))
             replace_integer_pack(source, text, at);
+        else if (token_is(source, at, "generate_canonical") && file_of(source, at)->is_system)
+            narrow_generate_canonical(source, text, at);
         else if (token_is(source, at, "0.0bf16"))
             overwrite(source, text, (struct span){at, at + 1}, BFLOAT_ZERO);
         else if (token_is(source, at, "__builtin_tgmath"))

@@ -130,7 +130,7 @@ void find_updates(const struct source *source, struct node *root)
             continue;
         struct match match = {.source = source, .target = child_of(node, 0)};
         const char *word = operation_of(&match, node);
-        if (!word)
+        if (!word || starts_with(standard_name(type_of(match.target->cursor)), "atomic"))
             continue;
         struct update *update = allocate(sizeof *update);
         bool rounds = node->children.count == 2 && is_one_of(word, "+ *") &&

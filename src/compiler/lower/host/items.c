@@ -3,6 +3,7 @@
  * template, the functions of rootball_cxx answer for each instance. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/lower/host/lowering.h"
 
@@ -10,6 +11,7 @@ struct item {
     const char *clause, *flags, *text, *base, *slot;
     const char *object; /* an expression for one innermost element */
     struct type type;   /* of `object` */
+    const char *size;   /* if it is not that of the type */
     size_t first_range;
 };
 
@@ -68,7 +70,7 @@ static size_t finish(struct lowering *lowering, const struct item *item)
              "rootball_item_(&%s[%zu], %s, %s, %s, (const void *)(%s), %s, %s, (const void *)(%s), "
              "%zu, %s + %zu);\n",
              local_name(lowering, "items"), lowering->item_count, item->clause, item->flags,
-             quoted(item->text), item->base, size_of(lowering, item),
+             quoted(item->text), item->base, item->size ? item->size : size_of(lowering, item),
              shape_expression(lowering->program, item->type, item->object), item->slot, rank,
              local_name(lowering, "ranges"), item->first_range);
     if (lowering->program->is_cxx && item->type.form >= FORM_RECORD &&
@@ -395,21 +397,39 @@ void add_room(struct lowering *lowering, struct type type, const char *array,
     finish(lowering, &item);
 }
 
-size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
-                        const char *bytes)
+size_t add_private_copy(struct lowering *lowering, struct type type, const char *first,
+                        const char *count, const char *bytes)
 {
-    struct item item = new_item(lowering, "ROOTBALL_ACC_COPY", object, type);
+    struct item item = new_item(lowering, "ROOTBALL_ACC_COPY", first, type);
+    bool is_one = equal(count, "1");
     if (lowering->program->is_cxx)
-        item.clause = format(
-            "(__is_class(__typeof__%s) && __is_trivially_copyable(__typeof__%s) && "
-            "%s ? ROOTBALL_ACC_COPY : ROOTBALL_ACC_DEVICEPTR)",
-            item.object, item.object, shape_expression(lowering->program, type, item.object));
+        item.clause =
+            format("(!(%d && ::rootball_cxx::either<__typeof__%s>::is_pointer) && "
+                   "__is_trivially_copyable(__typeof__%s) && %s ? ROOTBALL_ACC_COPY : "
+                   "ROOTBALL_ACC_DEVICEPTR)",
+                   type.form == FORM_UNKNOWN, item.object, item.object,
+                   shape_expression(lowering->program, type, item.object));
     item.base = bytes;
-    text_add(&lowering->storage, "char %s[sizeof %s] __attribute__((aligned(__alignof__%s)));\n",
-             bytes, item.object, item.object);
+    text_add(&lowering->storage,
+             "char %s[sizeof %s * (%s)] __attribute__((aligned(__alignof__%s)));\n", bytes,
+             item.object, count, item.object);
     text_add(&lowering->filling, "__builtin_memcpy(%s, (const void *)%s, sizeof %s);\n", bytes,
              address_of(lowering, item.object), bytes);
+    if (!is_one)
+        text_add(&lowering->filling, "rootball_range_(&%s[%zu], 0, (long)(%s), sizeof %s, 0);\n",
+                 local_name(lowering, "ranges"), lowering->range_count++, count, item.object);
     return finish(lowering, &item);
+}
+
+/* The spare room after a struct that ends in data[1] is part of it, and no more such structs. */
+static void stretch_to_room(const struct lowering *lowering, struct item *item)
+{
+    const char *test = stretched_test(lowering->program, item->type);
+    if (equal(test, "0") || lowering->program->options.shallow || !has_pointers(item->type))
+        return;
+    add_flags(item, format("%s ? (int)ROOTBALL_ACC_ARROW : 0", test));
+    item->size = format("rootball_stretched_(%s, %s, %s)", test, item->base,
+                        size_of(lowering, item));
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
@@ -422,6 +442,7 @@ size_t add_implicit(struct lowering *lowering, struct type type, const char *obj
         step_down(&item);
     } else if (type.form == FORM_POINTER) {
         aim_at_target(&item);
+        stretch_to_room(lowering, &item);
     } else if (type.form == FORM_UNKNOWN) {
         /* Any other scalar is the kernel's own copy, and the table has no part in it. */
         if (!is_shared)

@@ -1,6 +1,5 @@
 /* The host's side of a region: begin it, launch its kernel, end it. The user's statement stays
  * behind under `if (0)`, so that their compiler still checks it and sees what it uses. */
-#include "compiler/analysis/casts.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
@@ -120,27 +119,32 @@ static const char *value_kind(const struct input *input)
     return input->is_current ? "ROOTBALL_ACC_CURRENT" : "ROOTBALL_ACC_VALUE";
 }
 
-/* A firstprivate object with pointers enters as a copy, which then holds device addresses. */
-static const char *copy_argument(struct launch *launch, const struct input *input)
+/* Firstprivate data with pointers enters as a copy, which then holds device addresses. `copied`
+ * passes it as it is. The other arguments are those of add_private_copy(). */
+static const char *private_argument(struct launch *launch, const struct input *input,
+                                    const char *copied, struct type type, const char *first,
+                                    const char *count)
 {
-    struct lowering *lowering = launch->lowering;
-    struct type type = input->capture->type;
-    const char *copied =
-        bytes_argument(launch, input->argument, "ROOTBALL_ACC_COPIED", input->object);
-    if (lowering->program->is_cxx && !input->type.steps.count)
-        text_add(&launch->arguments,
-                 "static_assert(__is_trivially_copyable(__typeof__(%s)), "
-                 "\"a firstprivate object is copied as bytes\");\n",
-                 input->object);
-    if (lowering->program->options.shallow ||
-        !(type.form == FORM_UNKNOWN || has_used_pointers(lowering->program, type)))
+    if (!input->is_deep)
         return copied;
-    const char *bytes = local_name(lowering, format("copy%zu_", input->argument));
-    size_t item = add_private_copy(lowering, type, input->object, bytes);
+    const char *bytes = local_name(launch->lowering, format("copy%zu_", input->argument));
+    size_t item = add_private_copy(launch->lowering, type, first, count, bytes);
     return format("(rootball_has_entered_(%s, %zu) ? rootball_pass_address_(%s, %s, %s, %zu, %s) "
                   ": %s)",
                   directive_address(launch), item, argument_at(launch, input->argument),
                   quoted(input->object), directive_address(launch), item, bytes, copied);
+}
+
+static const char *copy_argument(struct launch *launch, const struct input *input)
+{
+    if (launch->lowering->program->is_cxx && !input->type.steps.count)
+        text_add(&launch->arguments,
+                 "static_assert(__is_trivially_copyable(__typeof__(%s)), "
+                 "\"a firstprivate object is copied as bytes\");\n",
+                 input->object);
+    return private_argument(
+        launch, input, bytes_argument(launch, input->argument, "ROOTBALL_ACC_COPIED", input->object),
+        input->capture->type, input->object, "1");
 }
 
 static void pass_section(struct launch *launch, const struct input *input)
@@ -148,17 +152,19 @@ static void pass_section(struct launch *launch, const struct input *input)
     const struct source *source = launch->region->program->source;
     const struct range *range = input->operand->ranges.items;
     const char *object = input->object;
-    pass_value(
-        launch, input->argument + 1, object,
-        format("(long)(%s)", span_is_empty(range->first) ? "0" : span_text(source, range->first)));
+    const char *first = span_is_empty(range->first) ? "0" : span_text(source, range->first);
+    const char *count = range->is_section ? span_text(source, range->count) : "1";
+    pass_value(launch, input->argument + 1, object, format("(long)(%s)", first));
     pass_value(launch, input->argument + 2, object,
-               format("(unsigned long)(%s) * sizeof *%s",
-                      range->is_section ? span_text(source, range->count) : "1", object));
-    text_add(&launch->arguments,
-             "rootball_pass_(%s, ROOTBALL_ACC_COPIED, %s, (const void *)(%s + %s), %s);\n",
-             argument_at(launch, input->argument), quoted(object), object,
-             local_name(launch->lowering, format("value%zu_", input->argument + 1)),
-             local_name(launch->lowering, format("value%zu_", input->argument + 2)));
+               format("(unsigned long)(%s) * sizeof *%s", count, object));
+    const char *copied =
+        format("rootball_pass_(%s, ROOTBALL_ACC_COPIED, %s, (const void *)(%s + %s), %s)",
+               argument_at(launch, input->argument), quoted(object), object,
+               local_name(launch->lowering, format("value%zu_", input->argument + 1)),
+               local_name(launch->lowering, format("value%zu_", input->argument + 2)));
+    text_add(&launch->arguments, "%s;\n",
+             private_argument(launch, input, copied, element_of(input->capture->type),
+                              format("%s[%s]", object, first), count));
 }
 
 static void pass_dependent(struct launch *launch, const struct input *input)

@@ -40,9 +40,9 @@ void add_whole(struct lowering *lowering, struct type type, const char *object);
 void add_room(struct lowering *lowering, struct type type, const char *array,
               const char *is_present);
 
-/* A copy of a firstprivate object, in an array named `bytes`, that enters deeply. */
-size_t add_private_copy(struct lowering *lowering, struct type type, const char *object,
-                        const char *bytes);
+/* A copy of `count` firstprivate objects, in an array named `bytes`, that enters deeply. */
+size_t add_private_copy(struct lowering *lowering, struct type type, const char *first,
+                        const char *count, const char *bytes);
 
 /* ---- directives.c ---- */
 

@@ -130,6 +130,16 @@ static __inline__ long rootball_tail_(const void *object, const void *member)
     return room > 0 ? room : 0;
 }
 
+/* The size of a struct that ends in data[1]: if it `may` be longer and starts its allocation, all of
+ * that. */
+static __inline__ unsigned long rootball_stretched_(int may, const volatile void *object,
+                                                    unsigned long size)
+{
+    const char *start = (const char *)object;
+    unsigned long room = may && start ? rootball_acc_room(start) : 0;
+    return room > size && rootball_acc_room(start - 1) != room + 1 ? room : size;
+}
+
 /* A struct that is incomplete here; just bytes if no unit has described it. */
 static __inline__ const struct rootball_acc_type *rootball_opaque_(const char *key)
 {
@@ -170,9 +180,8 @@ static __inline__ void rootball_shifted_(struct rootball_walk *walk, const void 
                                          long shift, unsigned long size, rootball_acc_shape *shape)
 {
     const char *start = (const char *)pointer, *object = start + shift;
-    unsigned long room = shift > 0 ? rootball_acc_room(start) : 0;
-    unsigned long count =
-        room && rootball_acc_room(start - 1) != room + 1 ? (room - (unsigned long)shift) / size : 1;
+    unsigned long end = rootball_stretched_(shift > 0, start, (unsigned long)shift + size);
+    unsigned long count = (end - (unsigned long)shift) / size;
     for (; count--; object += size)
         shape(walk, object);
 }

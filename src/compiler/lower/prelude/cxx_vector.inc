@@ -22,8 +22,11 @@ template <class T, class A> struct slots<::std::vector<T, A>> : plain_slots<::st
     {
         void *const *ends = (void *const *)((const vector *)where + 1) - 3;
         long count = (long)((const vector *)where)->size();
-        if (count == 0 ||
-            rootball_cxx::is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
+        /* A kernel may swap another vector's elements into an empty one. */
+        if (count == 0)
+            return rootball_cxx::link_words<void *[2]>(walk, ends) &&
+                   rootball_cxx::visit<Site, KEEP, 1>(walk, ends + 2, 0, 0);
+        if (rootball_cxx::is_destroyed(*ends, (unsigned long)count * sizeof(T), (A *)0))
             return rootball_cxx::keep_words<Site, vector>(walk, where);
         return rootball_cxx::follow_pointer<Site, T>(walk, ends, count, false) &&
                rootball_cxx::visit<

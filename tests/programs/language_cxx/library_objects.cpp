@@ -1,0 +1,28 @@
+// std::atomic, <random>, std::bind, and a vector that a kernel swaps with an empty one.
+#include <atomic>
+#include <cstdio>
+#include <functional>
+#include <random>
+#include <vector>
+
+int main()
+{
+    std::atomic<int> count{0};
+    std::vector<std::minstd_rand> engines(4);
+    std::vector<double> drawn(4);
+    auto store = std::bind([](std::vector<double> &to, int i, double x) { to[i] = x; }, std::ref(drawn),
+                           std::placeholders::_1, std::placeholders::_2);
+#pragma acc parallel loop
+    for (int i = 0; i < 4; i++) {
+        count++;
+        engines[i].discard(i);
+        store(i, std::uniform_real_distribution<double>(0, 1)(engines[i]));
+    }
+    std::printf("%d %.12f\n", count.load(), drawn[3]);
+
+    std::vector<std::vector<double>> rows{{1, 2}, {}};
+    const double *first = rows[0].data();
+#pragma acc serial copy(rows)
+    rows[0].swap(rows[1]);
+    std::printf("%zu %zu %d\n", rows[0].size(), rows[1].capacity(), rows[1].data() == first);
+}
