@@ -63,6 +63,7 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_OFFSET = 4,        /* it may be a fresh block's address less some number */
     ROOTBALL_ACC_HINT_SUM = 64, /* it may be an address plus some number, and so an array's end */
     ROOTBALL_ACC_HINT_SWAPPED = 128, /* it changes places with another member */
+    ROOTBALL_ACC_HINT_TO_NUMBERS = 1 << 14, /* with MAY_BE_NUMBER: its target has no pointers */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,

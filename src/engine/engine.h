@@ -135,6 +135,15 @@ RBI_SHARED bool rbi_can_join_at(rootball_device *device, const void *host);
 /* The host address for a device address in or just past data, or 0. */
 RBI_SHARED uintptr_t rbi_find_host(rootball_device *device, uintptr_t address);
 
+/* Changes whenever data comes, goes or moves. */
+RBI_SHARED uint64_t rbi_layout_version(rootball_device *device);
+
+/* Lists all present bytes, in no order, with how much further they lie on the device. `each` runs
+ * under the lock. */
+RBI_SHARED void rbi_list_runs(rootball_device *device,
+                              void (*each)(struct rbi_extent host, uintptr_t shift, void *context),
+                              void *context);
+
 /* Lists the named entries that overlap these bytes, in host order, until `each` returns false;
  * (NULL, SIZE_MAX) lists all. `each` runs without the lock, so it may call the engine. */
 RBI_SHARED void rbi_list_entries(rootball_device *device, const void *host, size_t size,

@@ -46,6 +46,26 @@ uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)
     return host;
 }
 
+uint64_t rbi_layout_version(rootball_device *device)
+{
+    rbi_lock(device, NULL);
+    const uint64_t version = device->table.clock + device->table.dropped + device->table.moves;
+    rbi_unlock(device, ROOTBALL_OK);
+    return version;
+}
+
+void rbi_list_runs(rootball_device *device,
+                   void (*each)(struct rbi_extent host, uintptr_t shift, void *context),
+                   void *context)
+{
+    rbi_lock(device, NULL);
+    for (struct rbi_window *window = device->table.windows; window; window = window->next)
+        for (struct rbi_at at = {window, 0}; at.index < window->run_count; at.index++)
+            each((struct rbi_extent){rbi_at_start(at), rbi_at_end(at) - rbi_at_start(at)},
+                 rbi_run_delta(window, at.index), context);
+    rbi_unlock(device, ROOTBALL_OK);
+}
+
 static int by_host(const void *left, const void *right)
 {
     uintptr_t a = (uintptr_t)((const struct rbi_entry *)left)->request.host;

@@ -175,6 +175,26 @@ static bool may_hold_pointers(struct type type)
            (type.form == FORM_RECORD && clang_Type_getSizeOf(type.self) > 0);
 }
 
+static void add_cast(struct program *program, struct cast cast)
+{
+    EACH (known, program->casts)
+        if (covers(known, &cast))
+            return;
+    APPEND(program->casts, cast);
+    if (cast.kind != CAST_BYTES)
+        mark_used_as_one(program, CASTS);
+}
+
+static void note_integer_cast(struct program *program, CXCursor cursor, struct type to)
+{
+    CXCursor field = member_behind_number(cursor);
+    if (to.form == FORM_POINTER || has_pointers(to))
+        add_cast(program, (struct cast){.kind = CAST_INTEGER,
+                                        .to = to,
+                                        .member = clang_Cursor_isNull(field) ? NULL : name_of(field),
+                                        .offset = offset_of(cursor)});
+}
+
 static void note_cast(struct program *program, CXCursor cursor)
 {
     struct type to = target_of(cursor);
@@ -183,13 +203,15 @@ static void note_cast(struct program *program, CXCursor cursor)
     CXCursor operand = operand_of(cursor);
     struct type from = target_of(operand);
     bool is_pointer = type_of(cursor).form == FORM_POINTER;
-    /* A cast to a class, and not to a reference, is a constructor's call. members.c has integers.
-     */
+    /* A cast to a class, and not to a reference, is a constructor's call. */
     if (clang_Cursor_isNull(operand) || from.form == FORM_UNKNOWN || is_same(from, to) ||
-        (!is_pointer && from.form != FORM_RECORD) || extends(from, to) ||
-        is_fresh(program, operand) ||
-        (type_of(operand).form == FORM_SCALAR && operand.kind != CXCursor_BinaryOperator))
+        (!is_pointer && from.form != FORM_RECORD) || extends(from, to) || is_fresh(program, operand))
         return;
+    if (type_of(operand).form == FORM_SCALAR) {
+        note_integer_cast(program, cursor, to);
+        if (operand.kind != CXCursor_BinaryOperator)
+            return;
+    }
     struct cast cast = describe_cast(program, operand, to);
     cast.offset = offset_of(cursor);
     /* A struct with no pointers still has bytes that must come along. */
@@ -199,12 +221,7 @@ static void note_cast(struct program *program, CXCursor cursor)
     if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_used_pointers(program, to)) ||
         (cast.kind == CAST_BYTES && type_of(operand).form == FORM_SCALAR))
         return;
-    EACH (known, program->casts)
-        if (covers(known, &cast))
-            return;
-    APPEND(program->casts, cast);
-    if (cast.kind != CAST_BYTES)
-        mark_used_as_one(program, CASTS);
+    add_cast(program, cast);
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
@@ -248,7 +265,7 @@ string_list cast_sources(const struct cast *cast)
 {
     string_list names = {0};
     type_list beginnings = {0};
-    APPEND(names, target_name(cast->from));
+    APPEND(names, cast->kind == CAST_INTEGER ? INTEGER_TARGET : target_name(cast->from));
     if (cast->kind == CAST_OBJECT)
         list_beginnings(cast->to, &beginnings);
     EACH (type, beginnings)

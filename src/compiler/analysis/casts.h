@@ -11,6 +11,7 @@ enum cast_kind {
     CAST_OBJECT, /* from a base class, or another struct */
     CAST_SELF,   /* from a base whose template is given the derived class */
     CAST_ARRAY,  /* from a void *, or a member that points to numbers */
+    CAST_INTEGER, /* from a number, which a member may hold */
     CAST_OFFSET, /* from any pointer plus a constant, as in container_of */
     CAST_BYTES   /* from any other sum */
 };
@@ -23,6 +24,11 @@ struct cast {
     long shift;         /* in bytes, from the pointer to the larger object */
     size_t offset;
 };
+
+static inline bool reaches_array(const struct cast *cast)
+{
+    return cast->kind == CAST_ARRAY || cast->kind == CAST_INTEGER;
+}
 
 /* Fills in program->casts, from the device code that has been found. */
 void find_casts(struct program *program);

@@ -41,12 +41,6 @@ struct mention {
     struct span span;
 };
 
-/* From an integer, which may come straight from a member. */
-struct number_cast {
-    CXCursor field;
-    struct type to;
-};
-
 /* What the body of a kernel, or of a function outside its kernels, refers to. */
 struct code {
     LIST(struct function *) callees;
@@ -54,7 +48,8 @@ struct code {
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
     string_list members_as_numbers, assigned_members, indexed_types;
-    LIST(struct number_cast) numbers_as_pointers;
+    string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of members.c */
+    bool makes_numbers_of_pointers;
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */

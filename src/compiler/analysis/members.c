@@ -2,6 +2,7 @@
  * travels as a use does: "cell.flux!" is used if any unit manages cell.flux by hand. */
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 #include "rootball_acc.h"
 
@@ -10,6 +11,8 @@
 #define BY_HAND "!"
 #define INDEXED "*"
 #define SWAPPED "~"
+#define AS_POINTER "&"
+#define ANY_INTEGER "integer()" /* stands for a number that comes straight from no member */
 
 enum { WORD_BITS = 64 };
 
@@ -18,7 +21,7 @@ struct member_facts {
     bool has_rows_by_hand, has_swapped_rows;
     struct map read_as_bits; /* mentions, by their place */
     struct map rebased, mentioned;
-    struct map pointers_in_integers; /* to the pointer's type */
+    bool makes_pointers_of_numbers;
 };
 
 struct member_facts *new_member_facts(void)
@@ -170,16 +173,27 @@ static enum CXChildVisitResult find_word(CXCursor cursor, CXCursor parent, CXCli
     return CXChildVisit_Continue;
 }
 
+CXCursor member_behind_number(CXCursor cast)
+{
+    CXCursor field = clang_getNullCursor();
+    clang_visitChildren(cast, find_word, &field);
+    return field;
+}
+
 static void note_cast(struct code *code, CXCursor cast)
 {
-    CXCursor operand = last_part(cast), field = clang_getNullCursor();
-    if (is_word(type_of(cast)) && type_of(operand).form == FORM_POINTER &&
-        !clang_Cursor_isNull(field_of(operand)))
-        add_once(&code->members_as_numbers, member_key(field_of(operand)));
-    if (type_of(cast).form != FORM_POINTER || !is_word(type_of(operand)))
+    CXCursor operand = last_part(cast);
+    if (is_word(type_of(cast)) && type_of(operand).form == FORM_POINTER) {
+        code->makes_numbers_of_pointers = true;
+        if (!clang_Cursor_isNull(field_of(operand)))
+            add_once(&code->members_as_numbers, member_key(field_of(operand)));
+    }
+    if (type_of(cast).form != FORM_POINTER || !is_word(type_of(operand)) ||
+        !number_kind_of(type_of(operand)) || operand.kind == CXCursor_IntegerLiteral)
         return;
-    clang_visitChildren(cast, find_word, &field);
-    APPEND(code->numbers_as_pointers, (struct number_cast){field, type_of(cast)});
+    CXCursor field = member_behind_number(cast);
+    add_once(&code->numbers_as_pointers,
+             clang_Cursor_isNull(field) ? ANY_INTEGER : member_key(field));
 }
 
 /* A member that is only compared with a firstprivate pointer must keep the host's bits, as that
@@ -311,9 +325,10 @@ static void read_device_code(struct program *program, const struct code *code)
     EACH (key, code->members_as_numbers)
         if (contains(&code->assigned_members, *key) && !code->numbers_as_pointers.count)
             set_add(&program->member_facts->rebased, *key);
-    EACH (cast, code->numbers_as_pointers)
-        map_put(&program->member_facts->pointers_in_integers,
-                clang_Cursor_isNull(cast->field) ? "any" : member_key(cast->field), &cast->to);
+    EACH (key, code->numbers_as_pointers)
+        mark_used_as_one(program, format("%s" AS_POINTER, *key));
+    program->member_facts->makes_pointers_of_numbers |=
+        code->numbers_as_pointers.count && !code->makes_numbers_of_pointers;
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
     EACH (member, code->members)
@@ -325,15 +340,47 @@ bool only_reads_bits(const struct program *program, const struct mention *mentio
     return map_get(&program->member_facts->read_as_bits, place_of(mention->span));
 }
 
-struct type pointer_in_integer(const struct program *program, CXCursor field)
+static bool is_meant_for_pointers(CXCursor field)
 {
-    const struct type *target = NULL;
-    if (program->member_facts->pointers_in_integers.entries && is_word(type_of(field)) &&
-        !(target = map_get(&program->member_facts->pointers_in_integers, member_key(field))) &&
-        is_one_of(take_string(clang_getTypeSpelling(clang_getCursorType(field))),
-                  "uintptr_t intptr_t"))
-        target = map_get(&program->member_facts->pointers_in_integers, "any");
-    return target ? *target : (struct type){.form = FORM_UNKNOWN};
+    for (CXType type = clang_getCursorType(field);;) {
+        if (type.kind == CXType_Elaborated)
+            type = clang_Type_getNamedType(type);
+        if (type.kind != CXType_Typedef)
+            return false;
+        if (is_one_of(take_string(clang_getTypedefName(type)), "uintptr_t intptr_t"))
+            return true;
+        type = clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(type));
+    }
+}
+
+bool is_cast_to_pointer(const struct program *program, CXCursor field)
+{
+    return is_word(type_of(field)) &&
+           (is_used(program, format("%s" AS_POINTER, member_key(field))) ||
+            (is_used(program, ANY_INTEGER AS_POINTER) && is_meant_for_pointers(field)));
+}
+
+const char *pointer_in_integer_test(struct program *program, CXCursor field)
+{
+    if (is_cast_to_pointer(program, field))
+        return "1";
+    if (!is_word(type_of(field)) || !is_meant_for_pointers(field))
+        return "0";
+    return format("(%s || %s)", usage_test(program, format("%s" AS_POINTER, member_key(field))),
+                  usage_test(program, ANY_INTEGER AS_POINTER));
+}
+
+bool makes_pointers_of_numbers(const struct program *program)
+{
+    return program->member_facts->makes_pointers_of_numbers;
+}
+
+CXCursor union_around(CXCursor field)
+{
+    CXCursor owner = clang_getCursorSemanticParent(field);
+    while (owner.kind != CXCursor_UnionDecl && clang_Cursor_isAnonymousRecordDecl(owner))
+        owner = clang_getCursorSemanticParent(owner);
+    return owner.kind == CXCursor_UnionDecl ? owner : clang_getNullCursor();
 }
 
 /* ---- Conclusions ---- */
@@ -387,10 +434,13 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
     struct type type = innermost(type_of(field));
     bool is_library_class =
         type.form == FORM_RECORD && is_system_offset(program, offset_of(definition_of(type)));
-    bool is_integer = pointer_in_integer(program, field).form == FORM_POINTER;
-    unsigned always = is_integer || clang_getCursorSemanticParent(field).kind == CXCursor_UnionDecl
+    bool is_integer = type.form == FORM_SCALAR && !is_reference(clang_getCursorType(field));
+    unsigned always = is_integer || !clang_Cursor_isNull(union_around(field))
                           ? ROOTBALL_ACC_HINT_MAY_BE_NUMBER
                           : 0;
+    if (always && type.form == FORM_POINTER && innermost(element_of(type)).form == FORM_SCALAR &&
+        !is_void(element_of(type)))
+        always |= ROOTBALL_ACC_HINT_TO_NUMBERS;
     if (type.form != FORM_POINTER && !is_library_class && !always)
         return statements;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;

@@ -139,6 +139,9 @@ void order_loop_checks(LLVMModuleRef module);
 /* Replaces the common x86 intrinsics with code for any machine. */
 void expand_host_instructions(LLVMModuleRef module);
 
+/* numbers.c: for a unit whose unions or integers may hold pointers. */
+void keep_numbers_and_pointers_apart(LLVMModuleRef module);
+
 /* ---- guards.c ---- */
 
 void guard_accesses(LLVMModuleRef module);

@@ -26,4 +26,7 @@ struct record_header {
  */
 #define UNREADABLE_MARKER "rootball_unreadable"
 
+/* The device's text has this on each number whose word may be translated; see numbers.c. */
+#define NUMBER_ANNOTATION "rootball_number"
+
 #endif

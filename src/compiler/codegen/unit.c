@@ -170,6 +170,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     drop_host_matters(module);
     drop_handlers(module);
     replace_throws(module);
+    keep_numbers_and_pointers_apart(module);
     value_list kept = find_kept(module);
     keep(module, &kept);
     apply_passes(module, "globaldce", NULL);

@@ -15,7 +15,7 @@ foreach(prelude ${preludes})
   add_custom_command(OUTPUT ${name}.txt
     COMMAND ${CMAKE_C_COMPILER} -E -P -undef -nostdinc -w -x c "$<$<BOOL:${is_cxx}>:-D__cplusplus>"
       -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${prelude} -o ${name}.txt
-    DEPENDS ${preludes} ${abi_header} ${kernel}/markers.h
+    DEPENDS ${preludes} ${abi_header} ${kernel}/markers.h ${kernel}/addresses.h
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND texts ${CMAKE_CURRENT_BINARY_DIR}/${name}.txt)
 endforeach()

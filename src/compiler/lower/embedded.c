@@ -7,6 +7,7 @@
 
 EMBED(c_prelude);
 EMBED(c_device);
+EMBED(c_numbers);
 EMBED(cxx_device);
 EMBED(cxx_prelude);
 EMBED(cxx_shapes);

@@ -4,7 +4,7 @@
 
 extern const char c_prelude[], cxx_prelude[], cxx_shapes[], cxx_casts[], cxx_classes[],
     cxx_derived[];
-extern const char c_device[], cxx_device[], cxx_string[];
+extern const char c_device[], c_numbers[], cxx_device[], cxx_string[];
 extern const char cxx_vector[], cxx_unique_ptr[], cxx_tuple[], cxx_optional[], cxx_variant[];
 
 #endif

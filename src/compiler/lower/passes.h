@@ -24,6 +24,9 @@ void write_unit(struct program *program);                   /* unit.c */
 /* literals.c: a part of track_locals(). */
 void track_literals(struct program *program, const struct function *function);
 
+/* device/numbers.c */
+void annotate_numbers(struct program *program);
+
 /* host/registers.c */
 void drop_registers(struct program *program);
 

@@ -48,6 +48,7 @@ static void translate(struct program *program)
     keep_statics(program);
     drop_registers(program);
     settle_lambdas(program);
+    annotate_numbers(program);
     lower_routines(program);
     lower_directives(program);
     track_locals(program);

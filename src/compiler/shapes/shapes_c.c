@@ -10,7 +10,7 @@
 
 enum { POINTER_ALIGNMENT = sizeof(void *) };
 
-static bool needs_shape(const struct program *program, struct type type)
+static bool needs_shape(struct program *program, struct type type)
 {
     type = innermost(type);
     if (type.form != FORM_RECORD)
@@ -20,7 +20,7 @@ static bool needs_shape(const struct program *program, struct type type)
     cursor_list fields = fields_of(definition_of(type));
     EACH (field, fields)
         if (is_flexible(type_of(*field)) ||
-            pointer_in_integer(program, *field).form == FORM_POINTER ||
+            !equal(pointer_in_integer_test(program, *field), "0") ||
             needs_shape(program, type_of(*field)))
             return true;
     return false;
@@ -116,19 +116,23 @@ static const char *visit_target(struct program *program, struct type target, str
     return visit_statement(program, visit);
 }
 
-/* The size of a struct that only another unit defines is known at run time, so the site may change.
- */
-static const char *visit_inferred(struct program *program, struct type target, struct visit visit)
+/* `target` is as rootball_acc_cast's `from`. */
+static const char *visit_inferred(struct program *program, const char *target, struct visit visit)
 {
     const struct source_line *line = line_at(program->source, visit.offset);
-    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
-    const char *shape =
-        is_opaque ? "rootball_opaque_shape_(&rootball_p_)" : c_shape_of(program, target);
     return format("{ static struct rootball_pointer_ rootball_p_ = {{%s, %s, %u, %s, %s}, %s}; "
                   "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s)) return 0; }\n",
                   quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
-                  size_text(target), quoted(target_name(target)), visit.where, shape,
-                  usage_test(program, CASTS));
+                  visit.size, quoted(target), visit.where, visit.shape, usage_test(program, CASTS));
+}
+
+/* What it points at is bytes, until a cast says more. */
+static const char *visit_integer(struct program *program, struct visit visit)
+{
+    visit.kind = "ROOTBALL_ACC_KIND_INFERRED";
+    visit.size = "1";
+    visit.shape = "0";
+    return visit_inferred(program, INTEGER_TARGET, visit);
 }
 
 static const char *visit_pointer(struct program *program, struct type pointer, struct visit visit)
@@ -139,7 +143,10 @@ static const char *visit_pointer(struct program *program, struct type pointer, s
     visit.kind = format("%s%s%s%s", visit.kind, target.is_const ? " | ROOTBALL_ACC_FLAG_CONST" : "",
                         is_void(target) ? " | ROOTBALL_ACC_FLAG_VOID" : "",
                         has_tail(target) ? " | ROOTBALL_ACC_FLAG_SINGLE" : "");
-    return visit_inferred(program, target, visit);
+    bool is_opaque = target.form == FORM_RECORD && clang_Cursor_isNull(definition_of(target));
+    visit.size = size_text(target);
+    visit.shape = is_opaque ? "rootball_opaque_shape_(&rootball_p_)" : c_shape_of(program, target);
+    return visit_inferred(program, target_name(target), visit);
 }
 
 /* The elements of an embedded array or struct. */
@@ -206,9 +213,8 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     const struct declaration *declaration = declaration_of(program, field);
     enum treatment treatment = declaration ? declaration->treatment : TREAT_INFER;
     struct type type = type_of(field);
-    if (pointer_in_integer(program, field).form == FORM_POINTER)
-        type = pointer_in_integer(program, field);
-    if (!needs_shape(program, type) && !is_flexible(type))
+    const char *holds_pointer = pointer_in_integer_test(program, field);
+    if (!needs_shape(program, type) && !is_flexible(type) && equal(holds_pointer, "0"))
         return "";
     long long offset = byte_offset(record, field);
     struct visit visit = {.text = format("o->%s", name_of(field)),
@@ -219,6 +225,11 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     bool can_keep = clang_getCursorSemanticParent(field).kind != CXCursor_UnionDecl &&
                     offset % POINTER_ALIGNMENT == 0 &&
                     clang_Type_getAlignOf(clang_getCursorType(record)) >= POINTER_ALIGNMENT;
+    if (!equal(holds_pointer, "0"))
+        return treatment == TREAT_INFER && offset % POINTER_ALIGNMENT == 0
+                   ? format("if (%s) %s", holds_pointer,
+                            with_hints(program, field, visit_integer(program, visit)))
+                   : "";
     const char *kept = can_keep ? keep_all(program, type, visit) : "";
     if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR ||
         (treatment == TREAT_INFER && is_rebased_by_hand(program, member_key(field))))
@@ -233,7 +244,7 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                                          : follow(program, type, visit));
     /* The members of an embedded struct answer for themselves. */
     bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
-    const char *used = is_embedded || type_of(field).form == FORM_SCALAR
+    const char *used = is_embedded
                            ? "1"
                            : usage_test(program, member_key(field));
     const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
@@ -354,7 +365,7 @@ const char *c_cast_registrations(struct program *program)
                 "{ static const struct rootball_acc_cast cast = {%s, %s, %ld, %ld + %s, %d, %s}; "
                 "rootball_acc_add_cast(&rootball_unit_, &cast); }\n",
                 quoted(*source), cast->member ? quoted(cast->member) : "0", cast->shift,
-                cast->shift, size_text(cast->to), cast->kind == CAST_ARRAY && !has_tail(cast->to),
+                cast->shift, size_text(cast->to), reaches_array(cast) && !has_tail(cast->to),
                 shape);
     }
     return text_string(&out);

@@ -107,6 +107,17 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                                      : with_hints(program, field, visits));
 }
 
+static const char *visit_integer(struct program *program, CXCursor field, const char *test)
+{
+    const char *visit = format(
+        "{ %s }; if (!::rootball_cxx::member<rootball_s_, ::rootball_cxx::" INTEGER_TARGET
+        " *>(rootball_w_, (const char *)this + __builtin_offsetof(__typeof__(*this), %s), true)) "
+        "return 0; }\n",
+        site_class(program, "rootball_s_", format("o->%s", name_of(field)), offset_of(field)),
+        name_of(field));
+    return format("if (%s) %s", test, with_hints(program, field, visit));
+}
+
 /* ---- Bases ---- */
 
 /* Each compiler's first line markers name its command line in their own way. */
@@ -200,7 +211,7 @@ static const char *describe_cast(struct program *program, const struct cast *cas
                   "static const char *member() { return %s; } static long shift() { return %ld; } "
                   "static int is_array() { return %d; } }; }\n",
                   name, quoted(from), cast->member ? quoted(cast->member) : "0", cast->shift,
-                  cast->kind == CAST_ARRAY));
+                  reaches_array(cast)));
     return format("::%s", name);
 }
 
@@ -259,6 +270,15 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
         text_add(&body, "if (!::rootball_cxx::base<%s>(rootball_w_, this)) return 0;\n", bases);
     }
     EACH (field, fields) {
+        const char *test = is_library || declaration_of(program, *field) ||
+                                   clang_Cursor_isBitField(*field)
+                               ? "0"
+                               : pointer_in_integer_test(program, *field);
+        if (!equal(test, "0")) {
+            text_add(&types, ", void *");
+            text_add(&body, "%s", visit_integer(program, *field, test));
+            continue;
+        }
         if (!may_hold_pointers(*field))
             continue;
         text_add(&types, ", decltype(%s)", name_of(*field));

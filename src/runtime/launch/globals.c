@@ -8,6 +8,7 @@
 
 #include "runtime/allocations/extents.h"
 #include "runtime/hooks.h"
+#include "runtime/launch/addresses.h"
 #include "runtime/openacc/queues.h"
 #include "runtime/units.h"
 
@@ -132,13 +133,20 @@ static uintptr_t device_address(const struct rbi_run *run, struct rbi_acc_job *j
     return copy_around_launch(run, job, &global);
 }
 
+/* The map of addresses comes last, since it must have the others. */
 void rbi_find_globals(const struct rbi_run *run, struct rbi_acc_job *job)
 {
+    void **map = NULL;
     for (size_t i = 0; i < run->kernel->global_count; i++) {
         const unsigned index = run->kernel->globals[i];
         const struct rbi_image_global *global = &run->image->globals[index];
-        run->globals[index] = !job || (global->flags & RBI_GLOBAL_HOST_ADDRESS)
-                                  ? global->host
-                                  : (void *)device_address(run, job, global);
+        if (!job || (global->flags & RBI_GLOBAL_HOST_ADDRESS))
+            run->globals[index] = global->host;
+        else if (rbi_is_address_map(global->host))
+            map = &run->globals[index];
+        else
+            run->globals[index] = (void *)device_address(run, job, global);
     }
+    if (map)
+        *map = (void *)rbi_send_address_map(run, job);
 }

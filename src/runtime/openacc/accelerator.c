@@ -302,6 +302,7 @@ void rbi_accelerator_stop(struct rbi_accelerator *accelerator)
     }
     rbi_accelerator_leave(before);
     accelerator->is_started = false;
+    accelerator->stops++;
     pthread_mutex_unlock(&lock);
 }
 

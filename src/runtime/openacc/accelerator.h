@@ -33,6 +33,7 @@ struct rbi_accelerator {
     rootball_device *device;
     void *unit; /* what the engine passes to its back end */
     bool is_started;
+    unsigned stops; /* so far; each takes all its memory away */
 
     /* Of a GPU. */
     void *context;

@@ -22,6 +22,12 @@ refuses() {
     says "bad.cpp:5:"
     says "device code uses std::map"
     says "fix: keep that data in a std::vector"
+    refuses list 'typedef std::list<int> T;' 'for (int x : t) *p += x;'
+    says "device code uses std::list"
+    refuses memory 'typedef std::shared_ptr<int> T;' '{ T copy = t; *p = *copy; }'
+    says "needs the count of a std::shared_ptr"
+    refuses vector 'typedef std::vector<int> T;' '*p = t.capacity();'
+    says "asks for a vector's capacity"
     refuses ostream 'typedef std::ostream T;' 't << 1;'
     says "fix: use printf"
     refuses functional 'typedef std::function<int()> T;' '*p = t();'

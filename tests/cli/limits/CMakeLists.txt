@@ -8,8 +8,8 @@ function(add_limits_program name)
     FLAGS ${ARGN} -O1 -s -w -pthread)
 endfunction()
 
-set(on_the_heap offset_pointer dangling_pointer number_in_union
-  embedded_structs struct_hack end_pointer
+set(on_the_heap offset_pointer dangling_pointer
+  embedded_structs end_pointer
   argument_from_plain_file
   named_null_table)
 

@@ -42,6 +42,10 @@ template <class Site, class T> int excluded(rootball_walk *walk, const void *whe
 template <class Site, class T> int one_object(rootball_walk *walk, const void *where);
 template <class T> int base(rootball_walk *walk, const void *where);
 
+/* What an integer points at, until a cast says more. */
+struct rootball_integer {
+};
+
 /* Stands for all direct bases of the class that `This` points at. */
 template <class This> struct bases;
 

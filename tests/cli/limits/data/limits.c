@@ -115,57 +115,6 @@ static int named_null_table(void)
     return picks[0] == values + 2;
 }
 
-static int number_in_union(void)
-{
-    struct tagged {
-        int is_pointer;
-#ifdef DECLARED
-        struct {
-#else
-        union {
-#endif
-            int *pointer;
-            uintptr_t number;
-        };
-    } *s = calloc(2, sizeof *s);
-    int *values = numbers(), right = 0;
-    uintptr_t number = (uintptr_t)values;
-    s[0].pointer = values;
-    s[1].number = number;
-#pragma acc data copyin(s[0 : 2])
-    {
-        spoil(values, N * sizeof(int));
-#pragma acc parallel copyout(right)
-        right = s[0].pointer[3] == 4 && s[1].number == number;
-    }
-    return right;
-}
-
-static int struct_hack(void)
-{
-    struct message {
-        int *scale;
-#ifdef DECLARED
-        uintptr_t data[];
-#else
-        uintptr_t data[1];
-#endif
-    } *message = malloc(sizeof *message + N * sizeof(uintptr_t));
-    struct envelope {
-        struct message *message;
-    } *s = malloc(sizeof *s);
-    int same = 0;
-    uintptr_t number = (uintptr_t)numbers();
-    s->message = message;
-    message->scale = (int *)number;
-    for (int i = 0; i < N; i++)
-        message->data[i] = number;
-#pragma acc parallel loop copyin(s[0 : 1]) reduction(+ : same)
-    for (int i = 0; i < N; i++)
-        same += *s->message->scale * (s->message->data[i] == number);
-    return same == N;
-}
-
 static struct {
     int first[N], second[N];
 } neighbours;
@@ -240,8 +189,6 @@ int main(int argc, char **argv)
         TRY(offset_pointer);
         TRY(dangling_pointer);
         TRY(embedded_structs);
-        TRY(number_in_union);
-        TRY(struct_hack);
         TRY(named_null_table);
         TRY(end_pointer);
         TRY(argument_from_plain_file);

@@ -1,0 +1,147 @@
+/* A word that may be a pointer or a number, as in a union, is translated if it equals an address:
+ * nothing tells which it is. So device code that reads it as a number translates it back, and code
+ * that makes a pointer of a number translates it again:
+ *
+ *     slot->as.id          is    host_address(slot->as.id)
+ *     (struct node *)id    is    (struct node *)device_address(id)
+ *
+ * lower/device/numbers.c has annotated the members that are such numbers, and added the functions of
+ * lower/prelude/c_numbers.inc. */
+#include "compiler/codegen/codegen.h"
+#include "compiler/codegen/record.h"
+
+enum { WORD = 8, LINE = 64 };
+
+struct rewriter {
+    LLVMModuleRef module;
+    struct table left; /* loads that keep the device's address, as a pointer is made of it at once */
+};
+
+static LLVMValueRef helper(const struct rewriter *rewriter, const char *name)
+{
+    return LLVMGetNamedFunction(rewriter->module, name);
+}
+
+/* With the place, and how far that lies in its word. */
+static LLVMValueRef call_on_word(const struct rewriter *rewriter, const char *name,
+                                 LLVMValueRef place, LLVMValueRef before, unsigned alignment)
+{
+    LLVMBuilderRef builder = builder_before(before);
+    LLVMValueRef offset = LLVMConstNull(LLVMInt64Type());
+    if (alignment < WORD)
+        offset = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, place, LLVMInt64Type(), ""),
+                              LLVMConstInt(LLVMInt64Type(), WORD - 1, false), "");
+    return emit_call(builder, helper(rewriter, name), (LLVMValueRef[]){place, offset});
+}
+
+static bool is_arithmetic(LLVMValueRef value)
+{
+    LLVMOpcode opcode = opcode_of(value);
+    return opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMAdd || opcode == LLVMSub;
+}
+
+/* Data keeps its place in a line, so a tag in the lowest bits is the same on both sides. */
+static bool only_tests_tag(LLVMValueRef load)
+{
+    value_list users = all_users(load);
+    int64_t mask;
+    return users.count == 1 && opcode_of(users.items[0]) == LLVMAnd &&
+           constant_of(operand(users.items[0], 1), &mask) && (uint64_t)mask < LINE;
+}
+
+static bool only_becomes_pointer(LLVMValueRef value)
+{
+    value_list users = all_users(value);
+    int64_t constant;
+    return users.count == 1 &&
+           (opcode_of(users.items[0]) == LLVMIntToPtr ||
+            (is_arithmetic(users.items[0]) && constant_of(operand(users.items[0], 1), &constant) &&
+             only_becomes_pointer(users.items[0])));
+}
+
+static void rewrite_load(struct rewriter *rewriter, LLVMValueRef load)
+{
+    LLVMTypeRef type = LLVMTypeOf(load);
+    if (only_tests_tag(load) || only_becomes_pointer(load)) {
+        table_put(&rewriter->left, load, load);
+        return;
+    }
+    LLVMValueRef word = call_on_word(rewriter, "rootball_read_number_", operand(load, 0), load,
+                                     LLVMGetAlignment(load));
+    LLVMBuilderRef builder = builder_before(load);
+    word = LLVMBuildTruncOrBitCast(builder, word, is_integer(load) ? type : LLVMInt32Type(), "");
+    LLVMReplaceAllUsesWith(load, LLVMBuildBitCast(builder, word, type, ""));
+    LLVMInstructionEraseFromParent(load);
+}
+
+static bool is_plain_load(LLVMValueRef user)
+{
+    return LLVMIsALoadInst(user) && !LLVMGetVolatile(user) &&
+           LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic &&
+           (is_integer(user) ? bits_of(user) <= 8 * WORD : LLVMTypeOf(user) == LLVMFloatType());
+}
+
+static bool stores_word(LLVMValueRef user, LLVMValueRef place)
+{
+    return LLVMIsAStoreInst(user) && operand(user, 0) != place && bits_of(operand(user, 0)) == 64 &&
+           LLVMTypeOf(operand(user, 0)) != LLVMFloatType();
+}
+
+/* Before any other use, such as a store to a part of it, the word itself is put right. */
+static void rewrite_uses(struct rewriter *rewriter, LLVMValueRef place)
+{
+    value_list users = users_of(place);
+    EACH (user, users) {
+        bool is_access = LLVMIsALoadInst(*user) ||
+                         (LLVMIsAStoreInst(*user) && operand(*user, 1) == place);
+        if (LLVMIsAGetElementPtrInst(*user))
+            rewrite_uses(rewriter, *user);
+        else if (is_plain_load(*user))
+            rewrite_load(rewriter, *user);
+        else if (!stores_word(*user, place) && !LLVMIsAPHINode(*user) &&
+                 !starts_with(callee_of(*user), "llvm.ptr.annotation"))
+            call_on_word(rewriter, "rootball_restore_number_", place, *user,
+                         is_access ? LLVMGetAlignment(*user) : 0);
+    }
+}
+
+static bool is_device_address(const struct rewriter *rewriter, LLVMValueRef value)
+{
+    return opcode_of(value) == LLVMPtrToInt || table_get(&rewriter->left, value) ||
+           (is_arithmetic(value) && (is_device_address(rewriter, operand(value, 0)) ||
+                                     is_device_address(rewriter, operand(value, 1))));
+}
+
+static void rewrite_function(struct rewriter *rewriter, LLVMValueRef function)
+{
+    value_list instructions = all_instructions(function), annotations = {0}, casts = {0};
+    EACH (instruction, instructions)
+        if (starts_with(callee_of(*instruction), "llvm.ptr.annotation") &&
+            equal(string_of(operand(*instruction, 1)), NUMBER_ANNOTATION))
+            APPEND(annotations, *instruction);
+        else if (opcode_of(*instruction) == LLVMIntToPtr)
+            APPEND(casts, *instruction);
+    EACH (annotation, annotations)
+        rewrite_uses(rewriter, *annotation);
+    EACH (annotation, annotations) {
+        LLVMReplaceAllUsesWith(*annotation, operand(*annotation, 0));
+        LLVMInstructionEraseFromParent(*annotation);
+    }
+    EACH (cast, casts) {
+        LLVMValueRef number = operand(*cast, 0);
+        if (bits_of(number) == 8 * WORD && !is_device_address(rewriter, number))
+            LLVMSetOperand(*cast, 0,
+                           emit_call(builder_before(*cast),
+                                     helper(rewriter, "rootball_device_address_"), &number));
+    }
+}
+
+void keep_numbers_and_pointers_apart(LLVMModuleRef module)
+{
+    struct rewriter rewriter = {module, {0}};
+    if (!helper(&rewriter, "rootball_device_address_"))
+        return;
+    value_list functions = all_functions(module);
+    EACH (function, functions)
+        rewrite_function(&rewriter, *function);
+}

@@ -1,0 +1,7 @@
+#include <stdint.h>
+
+struct leaf { double *values; };
+struct handle { uintptr_t leaf; };
+
+#pragma acc routine seq
+double read_handle(const struct handle *handle);

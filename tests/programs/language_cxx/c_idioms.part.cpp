@@ -1,0 +1,1 @@
+#include "../language_c/numbers.part.c"
