@@ -362,6 +362,7 @@ struct rootball_acc_cast {
     long start, end;
     int is_array;
     rootball_acc_shape *shape; /* is given the pointer */
+    const int *is_used;        /* null, or the `used` of the function that has the cast */
 };
 
 /* As rootball_acc_add_type. */

@@ -75,6 +75,7 @@ static bool applies(const struct rootball_acc_cast *cast, const char *target, co
     const char *arrow = strstr(text, "->");
     return (strcmp(cast->from, target) == 0 || has_own_name(target, cast->from) ||
             has_own_name(cast->from, target)) &&
+           (!cast->is_used || __atomic_load_n(cast->is_used, __ATOMIC_RELAXED)) &&
            (!cast->member || (arrow && strcmp(arrow + 2, cast->member) == 0));
 }
 

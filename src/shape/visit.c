@@ -95,7 +95,8 @@ ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size)
 
 /* A count or an id can equal an address only if that is low, as in a program that is not position
  * independent. There a value is believed if it is an allocation's start, perhaps with a tag:
- * kernels undo a number's translation, but not that of the "pointers" in what it seems to lead to. */
+ * kernels undo a number's translation, but not that of the "pointers" in what it seems to lead to.
+ */
 static bool is_likely_number(uintptr_t value, struct rbi_extent extent)
 {
     enum { LOW_ADDRESS_BITS = 40, TAGS = 8 };
@@ -138,7 +139,8 @@ struct rbi_target rbi_find_target(const struct rbi_request *request, const rootb
         extent.start == first)
         return (struct rbi_target){extent, first, root_is_named && first == root.start, NULL};
     if (!rbi_infer_extent(request->scope, pointer, count, site->size, &extent) ||
-        ((hints & RBI_HINT_MAY_BE_NUMBER) && !(hints & RBI_HINT_TO_NUMBERS) && is_likely_number(pointer, extent)))
+        ((hints & RBI_HINT_MAY_BE_NUMBER) && !(hints & RBI_HINT_TO_NUMBERS) &&
+         is_likely_number(pointer, extent)))
         extent = (struct rbi_extent){0, 0};
     if (is_in_root && (!extent.size || rbi_means_only_section(root, extent, pointer, site->size)))
         return (struct rbi_target){root, pointer, true, NULL};

@@ -161,6 +161,7 @@ static struct cast describe_cast(struct program *program, CXCursor operand, stru
 static bool covers(const struct cast *known, const struct cast *cast)
 {
     return known->kind == cast->kind &&
+           (!known->cause || (cast->cause && equal(known->cause, cast->cause))) &&
            (is_same(known->to, cast->to) || clang_equalTypes(known->to.self, cast->to.self)) &&
            known->shift == cast->shift &&
            (is_same(known->from, cast->from) ||
@@ -175,28 +176,41 @@ static bool may_hold_pointers(struct type type)
            (type.form == FORM_RECORD && clang_Type_getSizeOf(type.self) > 0);
 }
 
-static void add_cast(struct program *program, struct cast cast)
+struct search {
+    struct program *program;
+    const char *cause;
+    bool is_certain; /* that the device gets there, so that a warning is due */
+};
+
+static void add_cast(const struct search *search, struct cast cast)
 {
+    struct program *program = search->program;
+    cast.cause = search->cause;
+    if (cast.kind == CAST_BYTES && !search->is_certain)
+        return;
     EACH (known, program->casts)
         if (covers(known, &cast))
             return;
     APPEND(program->casts, cast);
-    if (cast.kind != CAST_BYTES)
+    if (cast.cause)
+        add_consequence(program, cast.cause, CASTS);
+    else if (cast.kind != CAST_BYTES)
         mark_used_as_one(program, CASTS);
 }
 
-static void note_integer_cast(struct program *program, CXCursor cursor, struct type to)
+static void note_integer_cast(const struct search *search, CXCursor cursor, struct type to)
 {
     CXCursor field = member_behind_number(cursor);
     if (to.form == FORM_POINTER || has_pointers(to))
-        add_cast(program, (struct cast){.kind = CAST_INTEGER,
-                                        .to = to,
-                                        .member = clang_Cursor_isNull(field) ? NULL : name_of(field),
-                                        .offset = offset_of(cursor)});
+        add_cast(search, (struct cast){.kind = CAST_INTEGER,
+                                       .to = to,
+                                       .member = clang_Cursor_isNull(field) ? NULL : name_of(field),
+                                       .offset = offset_of(cursor)});
 }
 
-static void note_cast(struct program *program, CXCursor cursor)
+static void note_cast(const struct search *search, CXCursor cursor)
 {
+    struct program *program = search->program;
     struct type to = target_of(cursor);
     if (!may_hold_pointers(to) || (to.form == FORM_POINTER && type_of(cursor).form != FORM_POINTER))
         return;
@@ -205,10 +219,11 @@ static void note_cast(struct program *program, CXCursor cursor)
     bool is_pointer = type_of(cursor).form == FORM_POINTER;
     /* A cast to a class, and not to a reference, is a constructor's call. */
     if (clang_Cursor_isNull(operand) || from.form == FORM_UNKNOWN || is_same(from, to) ||
-        (!is_pointer && from.form != FORM_RECORD) || extends(from, to) || is_fresh(program, operand))
+        (!is_pointer && from.form != FORM_RECORD) || extends(from, to) ||
+        is_fresh(program, operand))
         return;
     if (type_of(operand).form == FORM_SCALAR) {
-        note_integer_cast(program, cursor, to);
+        note_integer_cast(search, cursor, to);
         if (operand.kind != CXCursor_BinaryOperator)
             return;
     }
@@ -218,22 +233,23 @@ static void note_cast(struct program *program, CXCursor cursor)
     bool is_larger = cast.from.form == FORM_RECORD && cast.kind != CAST_BYTES &&
                      clang_Type_getSizeOf(to.self) >= clang_Type_getSizeOf(cast.from.self);
     bool is_table = to.form == FORM_POINTER || *standard_name(to);
-    if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_used_pointers(program, to)) ||
+    bool has_more = search->cause ? has_pointers(to) : has_used_pointers(program, to);
+    if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_more) ||
         (cast.kind == CAST_BYTES && type_of(operand).form == FORM_SCALAR))
         return;
-    add_cast(program, cast);
+    add_cast(search, cast);
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
-    struct program *program = data;
+    const struct search *search = data;
     if (cursor.kind == CXCursor_UnaryExpr)
         return CXChildVisit_Continue;
     /* C converts a void * with no cast. */
-    if (is_cast(cursor) || (!program->is_cxx && cursor.kind == CXCursor_UnexposedExpr &&
+    if (is_cast(cursor) || (!search->program->is_cxx && cursor.kind == CXCursor_UnexposedExpr &&
                             type_of(cursor).form == FORM_POINTER))
-        note_cast(program, cursor);
+        note_cast(search, cursor);
     return CXChildVisit_Recurse;
 }
 
@@ -241,15 +257,22 @@ void find_casts(struct program *program)
 {
     for (size_t at = 0; at < program->functions.count; at++) {
         const struct function *function = program->functions.items[at];
-        if (function->on_device && !function->is_system)
-            clang_visitChildren(function->cursor, visit, program);
+        if (may_run_on_device(function))
+            clang_visitChildren(function->cursor, visit,
+                                &(struct search){program, NULL, function->on_device});
     }
     EACH (each, program->directives) {
         if (!(*each)->kernel)
             continue;
         EACH (body, (*each)->kernel->bodies)
-            clang_visitChildren(*body, visit, program);
+            clang_visitChildren(*body, visit, &(struct search){program, NULL, true});
     }
+}
+
+void find_possible_casts(struct program *program, const struct function *function,
+                         const char *cause)
+{
+    clang_visitChildren(function->cursor, visit, &(struct search){program, cause, false});
 }
 
 /* ---- What they mean for shapes ---- */

@@ -8,12 +8,12 @@
 #define CASTS "cast()"
 
 enum cast_kind {
-    CAST_OBJECT, /* from a base class, or another struct */
-    CAST_SELF,   /* from a base whose template is given the derived class */
-    CAST_ARRAY,  /* from a void *, or a member that points to numbers */
+    CAST_OBJECT,  /* from a base class, or another struct */
+    CAST_SELF,    /* from a base whose template is given the derived class */
+    CAST_ARRAY,   /* from a void *, or a member that points to numbers */
     CAST_INTEGER, /* from a number, which a member may hold */
-    CAST_OFFSET, /* from any pointer plus a constant, as in container_of */
-    CAST_BYTES   /* from any other sum */
+    CAST_OFFSET,  /* from any pointer plus a constant, as in container_of */
+    CAST_BYTES    /* from any other sum */
 };
 
 /* Device code reads the target of a pointer or reference as a larger type. */
@@ -23,6 +23,7 @@ struct cast {
     const char *member; /* the name of the pointer that it reads; NULL if that may be any */
     long shift;         /* in bytes, from the pointer to the larger object */
     size_t offset;
+    const char *cause; /* NULL, or the key of the function by which another unit may get to it */
 };
 
 static inline bool reaches_array(const struct cast *cast)
@@ -32,6 +33,10 @@ static inline bool reaches_array(const struct cast *cast)
 
 /* Fills in program->casts, from the device code that has been found. */
 void find_casts(struct program *program);
+
+/* Adds those of a function that is device code if some unit uses `cause`. */
+void find_possible_casts(struct program *program, const struct function *function,
+                         const char *cause);
 
 /* As rootball_acc_cast's `from`. */
 const char *target_name(struct type target);

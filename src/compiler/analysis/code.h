@@ -77,6 +77,12 @@ struct function {
     bool on_device; /* a routine, or called from a kernel */
 };
 
+/* By a call that is certain, or by one through a pointer, a vtable or a template. */
+static inline bool may_run_on_device(const struct function *function)
+{
+    return (function->on_device || function->is_guessed) && !function->is_system;
+}
+
 /* A variable from outside a compute construct, and the places inside that name it. */
 struct capture {
     struct variable *variable;

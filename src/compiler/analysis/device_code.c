@@ -242,19 +242,22 @@ static void reach_kernel(struct program *program, struct kernel *kernel)
 
 /* ---- Functions that only another unit's kernels may call ---- */
 
-static void gather_consequences(const struct program *program, struct function *function,
-                                struct map *seen, string_list *keys)
+static void gather_consequences(struct program *program, struct function *function,
+                                const char *cause, struct map *seen, string_list *keys)
 {
     if (function->is_system || function->on_device ||
         !set_add(seen, format("%p", (void *)function)))
         return;
     if (is_elsewhere(function))
         add_once(keys, function_key(function));
+    /* In C++ the shapes of all classes that host code casts to would take too long to compile. */
+    else if (!program->is_cxx && program->options.target != TARGET_MULTICORE)
+        find_possible_casts(program, function, cause);
     EACH (member, function->code.members)
         if (set_add(seen, member->key))
             gather_used(program, member->key, keys);
     EACH (callee, function->code.callees)
-        gather_consequences(program, *callee, seen, keys);
+        gather_consequences(program, *callee, cause, seen, keys);
 }
 
 static void find_consequences(struct program *program)
@@ -266,7 +269,7 @@ static void find_consequences(struct program *program)
             clang_getCursorLinkage(function->cursor) != CXLinkage_External)
             continue;
         string_list keys = {0};
-        gather_consequences(program, function, &(struct map){0}, &keys);
+        gather_consequences(program, function, function_key(function), &(struct map){0}, &keys);
         EACH (key, keys)
             add_consequence(program, function_key(function), *key);
     }
@@ -290,8 +293,8 @@ void find_device_code(struct program *program)
         if ((*each)->kernel)
             reach_kernel(program, (*each)->kernel);
     guess_unseen_instances(program);
-    find_consequences(program);
-    conclude_member_facts(program);
     if (program->options.target != TARGET_MULTICORE)
         find_casts(program);
+    find_consequences(program);
+    conclude_member_facts(program);
 }

@@ -406,7 +406,7 @@ void conclude_member_facts(struct program *program)
     EACH (key, program->member_facts->named_data)
         mark_with_suffix(program, *key, BY_HAND);
     EACH (function, program->functions)
-        if ((*function)->on_device && !(*function)->is_system)
+        if (may_run_on_device(*function))
             read_device_code(program, &(*function)->code);
         else if (clang_getCursorLinkage((*function)->cursor) == CXLinkage_External &&
                  !equal(name_of((*function)->cursor), "main"))

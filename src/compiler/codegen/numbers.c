@@ -5,8 +5,8 @@
  *     slot->as.id          is    host_address(slot->as.id)
  *     (struct node *)id    is    (struct node *)device_address(id)
  *
- * lower/device/numbers.c has annotated the members that are such numbers, and added the functions of
- * lower/prelude/c_numbers.inc. */
+ * lower/device/numbers.c has annotated the members that are such numbers, and added the functions
+ * of lower/prelude/c_numbers.inc. */
 #include "compiler/codegen/codegen.h"
 #include "compiler/codegen/record.h"
 
@@ -14,7 +14,8 @@ enum { WORD = 8, LINE = 64 };
 
 struct rewriter {
     LLVMModuleRef module;
-    struct table left; /* loads that keep the device's address, as a pointer is made of it at once */
+    struct table
+        left; /* loads that keep the device's address, as a pointer is made of it at once */
 };
 
 static LLVMValueRef helper(const struct rewriter *rewriter, const char *name)
@@ -92,8 +93,8 @@ static void rewrite_uses(struct rewriter *rewriter, LLVMValueRef place)
 {
     value_list users = users_of(place);
     EACH (user, users) {
-        bool is_access = LLVMIsALoadInst(*user) ||
-                         (LLVMIsAStoreInst(*user) && operand(*user, 1) == place);
+        bool is_access =
+            LLVMIsALoadInst(*user) || (LLVMIsAStoreInst(*user) && operand(*user, 1) == place);
         if (LLVMIsAGetElementPtrInst(*user))
             rewrite_uses(rewriter, *user);
         else if (is_plain_load(*user))

@@ -19,8 +19,7 @@ static bool needs_shape(struct program *program, struct type type)
         return false;
     cursor_list fields = fields_of(definition_of(type));
     EACH (field, fields)
-        if (is_flexible(type_of(*field)) ||
-            !equal(pointer_in_integer_test(program, *field), "0") ||
+        if (is_flexible(type_of(*field)) || !equal(pointer_in_integer_test(program, *field), "0") ||
             needs_shape(program, type_of(*field)))
             return true;
     return false;
@@ -244,9 +243,7 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                                          : follow(program, type, visit));
     /* The members of an embedded struct answer for themselves. */
     bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
-    const char *used = is_embedded
-                           ? "1"
-                           : usage_test(program, member_key(field));
+    const char *used = is_embedded ? "1" : usage_test(program, member_key(field));
     const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
     if (!equal(is_one, "0")) {
         visit.kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_SINGLE";
@@ -358,15 +355,16 @@ const char *c_cast_registrations(struct program *program)
         if (cast->kind == CAST_BYTES)
             continue;
         const char *shape = shape_for_cast(program, cast);
+        const char *test = cast->cause ? usage_test(program, cast->cause) : "1";
         string_list sources = cast_sources(cast);
         EACH (source, sources)
-            text_add(
-                &out,
-                "{ static const struct rootball_acc_cast cast = {%s, %s, %ld, %ld + %s, %d, %s}; "
-                "rootball_acc_add_cast(&rootball_unit_, &cast); }\n",
-                quoted(*source), cast->member ? quoted(cast->member) : "0", cast->shift,
-                cast->shift, size_text(cast->to), reaches_array(cast) && !has_tail(cast->to),
-                shape);
+            text_add(&out,
+                     "{ static const struct rootball_acc_cast cast = {%s, %s, %ld, %ld + %s, %d, "
+                     "%s, %s}; "
+                     "rootball_acc_add_cast(&rootball_unit_, &cast); }\n",
+                     quoted(*source), cast->member ? quoted(cast->member) : "0", cast->shift,
+                     cast->shift, size_text(cast->to), reaches_array(cast) && !has_tail(cast->to),
+                     shape, equal(test, "1") ? "0" : format("&%s", test));
     }
     return text_string(&out);
 }

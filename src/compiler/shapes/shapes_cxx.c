@@ -92,16 +92,16 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                                 site_class(program, "rootball_s_", text, offset_of(field)),
                                 in_union ? used : "1", call);
     if (!is_library && treatment == TREAT_INFER && type_of(field).form == FORM_ARRAY)
-        visits = format("%s%s", visits,
-                        visit_spare_room(
-                            program, field, "(const char *)this",
-                            (struct visit){.text = text,
-                                           .size = format("sizeof(%s[0])", name),
-                                           .where = where,
-                                           .shape = shape_expression(program,
-                                                                     element_of(type_of(field)),
-                                                                     format("%s[0]", name)),
-                                           .offset = offset_of(field)}));
+        visits =
+            format("%s%s", visits,
+                   visit_spare_room(
+                       program, field, "(const char *)this",
+                       (struct visit){.text = text,
+                                      .size = format("sizeof(%s[0])", name),
+                                      .where = where,
+                                      .shape = shape_expression(program, element_of(type_of(field)),
+                                                                format("%s[0]", name)),
+                                      .offset = offset_of(field)}));
     return as_input(declaration, is_library || treatment != TREAT_INFER
                                      ? visits
                                      : with_hints(program, field, visits));
@@ -270,10 +270,10 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
         text_add(&body, "if (!::rootball_cxx::base<%s>(rootball_w_, this)) return 0;\n", bases);
     }
     EACH (field, fields) {
-        const char *test = is_library || declaration_of(program, *field) ||
-                                   clang_Cursor_isBitField(*field)
-                               ? "0"
-                               : pointer_in_integer_test(program, *field);
+        const char *test =
+            is_library || declaration_of(program, *field) || clang_Cursor_isBitField(*field)
+                ? "0"
+                : pointer_in_integer_test(program, *field);
         if (!equal(test, "0")) {
             text_add(&types, ", void *");
             text_add(&body, "%s", visit_integer(program, *field, test));

@@ -322,7 +322,7 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
                    uintptr_t where, ptrdiff_t count, struct rbi_target target)
 {
     const struct rbi_extent before = variable_before(walker, by->pointer, hints, target.extent);
-    if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - by->pointer),
+    if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - rbi_load64((const void *)where)),
                       before.size ? by->site : NULL) ||
         !bring_target(walker, by, target, 0))
         return false;
@@ -371,7 +371,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
             return rbi_log_loose(walker, where, RBI_SLOT_LINK, pointer);
         return rbi_log_loose(walker, where, unattached, pointer);
     }
-    const struct followed by = {site, site, shape, pointer,
+    const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
+    const struct followed by = {site, site, shape, pointer - tag,
                                 (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size};
     return follow(walker, &by, hints, where, count, target);
 }

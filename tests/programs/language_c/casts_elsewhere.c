@@ -79,9 +79,29 @@ static void helper_casts(void)
     printf("%g %g %g\n", got[0], got[1], got[2]);
 }
 
+struct function { double (*call)(void *context); void *context; };
+
+static double read_item(void *context)
+{
+    struct item *item = context;
+    return item->values[1];
+}
+
+static void hidden_calls(void)
+{
+    struct item item = {two(1, 2)};
+    struct function function = {read_item, &item};
+    struct shape *star = make_star(two(4, 5));
+    double got[2];
+#pragma acc serial copyout(got)
+    got[0] = function.call(function.context), got[1] = corners(star);
+    printf("%g %g\n", got[0], got[1]);
+}
+
 int main(void)
 {
     intrusive_list();
     from_bytes();
     helper_casts();
+    hidden_calls();
 }

@@ -16,3 +16,14 @@ double perimeter(const struct shape *shape)
     const struct polygon *polygon = (const struct polygon *)shape;
     return polygon->sides[0] + polygon->sides[polygon->n - 1];
 }
+
+struct star { struct shape base; double *tips; };
+
+struct shape *make_star(double *tips)
+{
+    struct star *star = malloc(sizeof *star);
+    star->tips = tips;
+    return &star->base;
+}
+
+double corners(const struct shape *shape) { return ((const struct star *)shape)->tips[1]; }

@@ -403,12 +403,11 @@ size_t add_private_copy(struct lowering *lowering, struct type type, const char 
     struct item item = new_item(lowering, "ROOTBALL_ACC_COPY", first, type);
     bool is_one = equal(count, "1");
     if (lowering->program->is_cxx)
-        item.clause =
-            format("(!(%d && ::rootball_cxx::either<__typeof__%s>::is_pointer) && "
-                   "__is_trivially_copyable(__typeof__%s) && %s ? ROOTBALL_ACC_COPY : "
-                   "ROOTBALL_ACC_DEVICEPTR)",
-                   type.form == FORM_UNKNOWN, item.object, item.object,
-                   shape_expression(lowering->program, type, item.object));
+        item.clause = format("(!(%d && ::rootball_cxx::either<__typeof__%s>::is_pointer) && "
+                             "__is_trivially_copyable(__typeof__%s) && %s ? ROOTBALL_ACC_COPY : "
+                             "ROOTBALL_ACC_DEVICEPTR)",
+                             type.form == FORM_UNKNOWN, item.object, item.object,
+                             shape_expression(lowering->program, type, item.object));
     item.base = bytes;
     text_add(&lowering->storage,
              "char %s[sizeof %s * (%s)] __attribute__((aligned(__alignof__%s)));\n", bytes,
@@ -428,8 +427,8 @@ static void stretch_to_room(const struct lowering *lowering, struct item *item)
     if (equal(test, "0") || lowering->program->options.shallow || !has_pointers(item->type))
         return;
     add_flags(item, format("%s ? (int)ROOTBALL_ACC_ARROW : 0", test));
-    item->size = format("rootball_stretched_(%s, %s, %s)", test, item->base,
-                        size_of(lowering, item));
+    item->size =
+        format("rootball_stretched_(%s, %s, %s)", test, item->base, size_of(lowering, item));
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,

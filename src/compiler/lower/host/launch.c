@@ -143,7 +143,8 @@ static const char *copy_argument(struct launch *launch, const struct input *inpu
                  "\"a firstprivate object is copied as bytes\");\n",
                  input->object);
     return private_argument(
-        launch, input, bytes_argument(launch, input->argument, "ROOTBALL_ACC_COPIED", input->object),
+        launch, input,
+        bytes_argument(launch, input->argument, "ROOTBALL_ACC_COPIED", input->object),
         input->capture->type, input->object, "1");
 }
 
