@@ -399,7 +399,9 @@ const char *write_cxx_types(struct program *program, string_list *rows)
     }
     enrol_cast_targets(program, &out);
     if (!is_used(program, VIRTUAL_CALLS))
-        return text_string(&out);
+        return format(
+            "%stemplate <class This> void rootball_cxx::derived_class<This>::enrol() {}\n",
+            text_string(&out));
     /* typeid wants this class to be complete. */
     if (!defines_type_info(program))
         text_add(&out, "namespace std { class type_info { public: virtual ~type_info(); "
