@@ -23,11 +23,12 @@
 struct rbi_check_thread {
     uint64_t expected; /* in each byte, the state that needs no closer look */
     struct rbi_queued_work *kernel;
-    bool seeks_races;  /* in that kernel */
-    unsigned own_work; /* the checker itself is running */
-    unsigned verbs;    /* the engine is, and calls the program's shapes */
-    bool failed;       /* its latest verb did */
-    bool queued_fetch; /* that verb has just left a copy to the host on a queue */
+    bool seeks_races;         /* in that kernel */
+    unsigned own_work;        /* the checker itself is running */
+    unsigned verbs;           /* the engine is, and calls the program's shapes */
+    bool failed;              /* its latest verb did */
+    bool queued_fetch;        /* that verb has just left a copy to the host on a queue */
+    rootball_device *updated; /* while the verb is an update of this device */
     const struct rbi_request *request;
     const struct rbi_acc_launch *launch;
 };

@@ -173,11 +173,19 @@ void rbi_tell_queue_race(struct rbi_draft *draft)
     const bool is_later = own->clock > rival->clock;
     const int queue = is_later ? rival->queue : own->work.queue;
     char words[32];
-    say_headline(draft, "a kernel on another queue");
-    SAY("\n  the other %s it at %s", verb_of(race->first.use),
-        rbi_place_with_callers(race->first.caller).text);
-    SAY("\n  the kernel from %s is on %s, and nothing makes the one from %s wait for it",
+    const bool is_update_later =
+        !race->first.caller && (own->work.kind == RBI_WORK_COPY) == is_later;
+    say_headline(draft,
+                 race->first.caller ? "a kernel on another queue" : "an update on another queue");
+    if (race->first.caller)
+        SAY("\n  the other %s it at %s", verb_of(race->first.use),
+            rbi_place_with_callers(race->first.caller).text);
+    SAY("\n  the %s from %s is on %s, and nothing makes the %s from %s wait for it",
+        race->first.caller || is_update_later ? "kernel" : "update",
         AT(is_later ? &rival->origin : &own->origin), rbi_queue_words(queue, words),
+        race->first.caller ? "one"
+        : is_update_later  ? "update"
+                           : "kernel",
         AT(is_later ? &own->origin : &rival->origin));
     rbi_say_wait(draft, queue, AT(is_later ? &own->origin : &rival->origin));
 }

@@ -103,6 +103,19 @@ static void say_update(const struct rbi_draft *draft, bool to_device)
         SAY(", and so for the rest that changed");
 }
 
+/* A reference leads to one object, which a path subscripts and the program does not. */
+static void say_attach(const struct rbi_draft *draft)
+{
+    const void *writer = rbi_writer_of(draft->host);
+    char operand[RBI_PATH_MAX], *source = rbi_source_of(writer);
+    rbi_respell(draft->path.pointer, writer, operand);
+    char *subscript = strrchr(operand, '[');
+    if (source && !strpbrk(source, "[*") && subscript && strcmp(subscript, "[0]") == 0)
+        *subscript = '\0';
+    free(source);
+    SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", operand);
+}
+
 void rbi_tell_stale_on_device(struct rbi_draft *draft)
 {
     struct rbi_origin idle;
@@ -118,7 +131,7 @@ void rbi_tell_stale_on_device(struct rbi_draft *draft)
     if (!path->is_pointer)
         say_update(draft, true);
     else if (rbi_host_record(*(const uintptr_t *)draft->host))
-        SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", path->pointer);
+        say_attach(draft);
     else if (rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW)
         SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n]), where n is its "
             "length",

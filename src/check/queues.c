@@ -170,7 +170,10 @@ static struct rbi_queued_work *describe(const struct rbi_work *work)
     struct rbi_queued_work *queued =
         rbi_check_allocate(sizeof *queued + roots * sizeof *queued->roots);
     queued->work = *work;
-    queued->device = launch ? launch->device : NULL;
+    if (work->kind == RBI_WORK_KERNEL)
+        queued->device = launch ? launch->device : NULL;
+    else if (is_copy(work, RBI_TO_DEVICE) && is_within_pair(work->piece.from, work->piece.to))
+        queued->device = rbi_checked.updated;
     if (construct)
         queued->origin = (struct rbi_origin){NULL, construct->file, construct->line};
     else if (rbi_checked.request)
@@ -194,7 +197,7 @@ static void submitted(struct rbi_work *work)
         return;
     rbi_checked.own_work++;
     struct rbi_queued_work *queued = work->note = describe(work);
-    if (work->kind == RBI_WORK_KERNEL)
+    if (work->kind == RBI_WORK_KERNEL || queued->device)
         rbi_note_predecessors(queued);
     pthread_mutex_lock(&lock);
     queued->clock = ++now;
@@ -238,6 +241,8 @@ static void start_copy(struct rbi_queued_work *queued, const struct rbi_piece *p
     rbi_end_send(queued, true);
     if (queued->overtaken)
         check_overtaken(queued, (struct rbi_access){NULL, piece->to, piece->size, RBI_STORE, NULL});
+    if (queued->device)
+        rbi_race_update(queued);
     if (is_within_pair(piece->from, piece->to))
         rbi_before_send(&queued->risks, piece->to, piece->size);
 }

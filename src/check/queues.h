@@ -15,14 +15,14 @@ struct rbi_queued_work {
     struct rbi_queued_work *previous, *next; /* while it is queued */
     struct rbi_work work;
     uint32_t clock;
-    rootball_device *device;
+    rootball_device *device; /* of a kernel, or an update of the device */
     struct rbi_origin origin;
     bool overtakes;   /* earlier work is still queued */
     bool overtaken;   /* later work has read the device already */
     bool has_strayed; /* out of a block: what lies further on may once have been another */
     struct rbi_risks risks;
     struct rbi_send *send;
-    uint32_t after[RBI_ORDERED_QUEUES]; /* of a kernel; see ordering.c */
+    uint32_t after[RBI_ORDERED_QUEUES]; /* with `device`; see ordering.c */
     size_t root_count;
     struct rbi_root roots[];
 };

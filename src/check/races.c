@@ -10,6 +10,7 @@
 
 #include "base/directory.h"
 #include "check/iterations.h"
+#include "check/pairs.h"
 #include "check/queues.h"
 #include "check/report.h"
 
@@ -415,4 +416,36 @@ void rbi_finish_races(void)
     running->last_time = rbi_nest.now;
     running->ended = rbi_queue_clock();
     pthread_mutex_unlock(&lock);
+}
+
+static void report_update(const struct rbi_queued_work *update, const struct cell *cell,
+                          uintptr_t address, size_t size)
+{
+    const void *loader = rbi_call_site_address(cell->loader);
+    struct rbi_race race = {.first = {.use = RBI_USE_WRITE},
+                            .second = {.caller = loader, .use = RBI_USE_READ},
+                            .rival = rival_at(cell->loaded)};
+    rbi_report(&(struct rbi_fault){.kind = RBI_FAULT_QUEUE_RACE,
+                                   .access = {loader, address, size, RBI_LOAD, NULL},
+                                   .queued = update,
+                                   .race = &race});
+}
+
+/* It counts as a kernel that stores the words which it changes. If no other work is near, that
+ * needs no record: a later kernel that does not wait for it would have run first. */
+void rbi_race_update(const struct rbi_queued_work *update)
+{
+    const struct rbi_piece *piece = &update->work.piece;
+    rbi_start_races(update);
+    for (size_t at = 0; (rival_count || update->overtakes) && at < piece->size; at += STEP) {
+        const size_t size =
+            RBI_MIN(piece->size - at, (piece->to + at) % RBI_WORD ? STEP : RBI_WORD);
+        if (memcmp((const void *)(piece->to + at), (const void *)(piece->from + at), size) == 0)
+            continue;
+        struct cell *cell = cell_of(piece->to + at);
+        if (races_with_load(cell))
+            report_update(update, cell, piece->to + at, size);
+        *cell = (struct cell){.stored = rbi_nest.now};
+    }
+    rbi_finish_races();
 }

@@ -17,7 +17,7 @@ enum rbi_use {
 };
 
 struct rbi_racer {
-    const void *caller;
+    const void *caller; /* NULL for an update */
     enum rbi_use use;
     uint32_t iteration; /* from 0 */
     unsigned update;    /* an rbi_update */
@@ -43,7 +43,7 @@ struct rbi_race {
     const struct rbi_past_kernel *rival;
 };
 
-/* A kernel that has run. */
+/* A kernel that has run, or a queued update of the device. */
 struct rbi_past_kernel {
     rootball_device *device;
     struct rbi_origin origin;
@@ -57,6 +57,9 @@ struct rbi_past_kernel {
 /* Around each kernel. Only one runs at a time. */
 void rbi_start_races(const struct rbi_queued_work *kernel);
 void rbi_finish_races(void);
+
+/* Before a queued update of the device, which may race with kernels on other queues. */
+void rbi_race_update(const struct rbi_queued_work *update);
 
 /* Memory that the running kernel has just allocated. Call it before a free too, with any size. */
 void rbi_forget_races(uintptr_t start, size_t size);

@@ -117,6 +117,7 @@ static void starting(rootball_device *device, const struct rbi_request *request,
     rbi_checked.own_work--;
     rbi_checked.verbs++;
     rbi_checked.request = request;
+    rbi_checked.updated = verb == RBI_VERB_UPDATE_DEVICE ? device : NULL;
 }
 
 static void on_bytes(rootball_device *device, const struct rbi_request *request,
@@ -220,6 +221,7 @@ static void finished(rootball_device *device, const struct rbi_request *request,
     rbi_after_copy(&risks, request->origin, outcome->verb == RBI_VERB_EXIT);
     rbi_bounds_after_verb(request);
     rbi_checked.request = NULL;
+    rbi_checked.updated = NULL;
     rbi_checked.verbs--;
     rbi_checked.own_work--;
 }

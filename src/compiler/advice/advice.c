@@ -56,6 +56,15 @@ static void check_nest(struct adviser *adviser, const struct directive *outermos
         check_sums(adviser, nest, nest->loops.items[at]);
 }
 
+/* Elsewhere such a loop may be a routine's. */
+static void check_loop_place(struct adviser *adviser, const struct directive *loop)
+{
+    if (!construct_of(loop) && loop->parent && loop->parent->kind == DIRECTIVE_DATA)
+        advise(adviser, loop->line.first + 2,
+               "this 'loop' is in no compute construct, so the host runs it, on the host's data",
+               "write 'parallel loop'");
+}
+
 /* ---- Routines ---- */
 
 static void check_routine_place(struct adviser *adviser, const struct directive *routine)
@@ -88,6 +97,8 @@ void give_advice(struct program *program, const string_list *flags)
         const struct directive *directive = *each;
         if (is_compute(directive) || directive->kind == DIRECTIVE_LOOP)
             check_nest(&adviser, directive);
+        if (directive->kind == DIRECTIVE_LOOP)
+            check_loop_place(&adviser, directive);
         if (directive->kind == DIRECTIVE_ROUTINE)
             check_routine_place(&adviser, directive);
     }

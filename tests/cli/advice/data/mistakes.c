@@ -66,3 +66,11 @@ void routines(int n, double *a)
         a[i] = scaled(a[i]);
     }
 }
+
+void forgotten_construct(int n, double *a)
+{
+#pragma acc data copy(a[0 : n])
+#pragma acc loop // write 'parallel loop'
+    for (int i = 0; i < n; i++)
+        a[i] = 0;
+}

@@ -243,3 +243,48 @@ SCENARIO(memcpy_under_host_data)
     }
     use(copy[3]);
 }
+
+SCENARIO(input_replaced_under_a_kernel)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc data copyin(u[0:n]) copyout(v[0:n])
+    {
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < n; i++)
+            v[i] = 2 * u[i]; // input_replaced_under_a_kernel: @: a race: a kernel read u[3], which an update
+        u[3] = -1;
+        #pragma acc update device(u[0:n]) async(2) // input_replaced_under_a_kernel: wait(1) before @
+        #pragma acc wait
+    }
+    use(v[3]);
+}
+
+SCENARIO(input_replaced_after_a_lucky_kernel)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc data copyin(u[0:n]) copyout(v[0:n])
+    {
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < n; i++)
+            v[i] = 2 * u[i];
+        u[3] = -1;
+        #pragma acc update device(u[0:n]) async(2) // input_replaced_after_a_lucky_kernel: wait(1) before @
+        #pragma acc wait(1)
+        #pragma acc wait(2)
+    }
+    use(v[3]);
+}
+
+SCENARIO(input_replaced_in_order)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc data copyin(u[0:n]) copyout(v[0:n])
+    {
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < n; i++)
+            v[i] = 2 * u[i];
+        u[3] = -1;
+        #pragma acc update device(u[0:n]) wait(1) async(2)
+        #pragma acc wait
+    }
+}
