@@ -147,8 +147,8 @@ static bool is_closing_brace(const void *return_address)
  * code just before them still has their statement's. */
 static struct rbi_place place_of_statement(const char *return_address)
 {
-    enum { REACH = 256 };
-    for (size_t back = 0; back < REACH; back++)
+    enum { REACH = 2048, STEP = 4 };
+    for (size_t back = 0; back < REACH; back += STEP)
         if (!is_closing_brace(return_address - back))
             return rbi_place_of(return_address - back);
     return (struct rbi_place){0};

@@ -1,9 +1,11 @@
 /* Reports of a load that gets the wrong value. */
 #include "check/messages.h"
 
+#include "base/hash.h"
 #include "check/overwritten.h"
 #include "check/queues.h"
 #include "check/verbs.h"
+#include "device/devices.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,7 +110,7 @@ static void say_attach(const struct rbi_draft *draft)
 {
     const void *writer = rbi_writer_of(draft->host);
     char operand[RBI_PATH_MAX], *source = rbi_source_of(writer);
-    rbi_respell(draft->path.pointer, writer, operand);
+    rbi_respell(draft->path.element, writer, operand);
     char *subscript = strrchr(operand, '[');
     if (source && !strpbrk(source, "[*") && subscript && strcmp(subscript, "[0]") == 0)
         *subscript = '\0';
@@ -122,16 +124,20 @@ void rbi_tell_stale_on_device(struct rbi_draft *draft)
     const struct rbi_path *path = &draft->path;
     rbi_start_on_device(draft, draft->fault->access.address);
     rbi_say_access(draft);
-    SAY("%s%s, which is stale: the host has changed it", path->is_pointer ? "the pointer " : "",
+    /* A pointer that a clause names by itself is on no path's way. */
+    const bool is_pointer =
+        path->is_pointer || (draft->fault->access.size == sizeof(void *) &&
+                             rbi_sim_contains(rbi_load64((const void *)draft->address), 1));
+    SAY("%s%s, which is stale: the host has changed it", is_pointer ? "the pointer " : "",
         path->element);
     rbi_say_origins(draft);
     rbi_say_writer(draft, "the host", draft->host);
     if (rbi_find_idle_copy(draft->host, RBI_VERB_ENTER, &idle))
         SAY("\n  the copy at %s moved nothing, since it was present already", AT(&idle));
-    if (!path->is_pointer)
-        say_update(draft, true);
-    else if (rbi_host_record(*(const uintptr_t *)draft->host))
+    if (is_pointer && rbi_host_record(*(const uintptr_t *)draft->host))
         say_attach(draft);
+    else if (!path->is_pointer)
+        say_update(draft, true);
     else if (rbi_acc_options() & ROOTBALL_ACC_OPTION_SHALLOW)
         SAY("\n  fix: after the change, add #pragma acc enter data copyin(%s[0:n]), where n is its "
             "length",

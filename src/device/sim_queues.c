@@ -1,7 +1,7 @@
 /* Queues that put work off for as long as OpenACC allows.
  *
  * A GPU usually finishes before the host looks, which hides a missing wait. Here nothing runs until
- * some thread waits for it or polls for it, and that thread does the work. One lock guards all
+ * some thread waits for it or polls for it, and that thread does the work. One lock covers all
  * queues and is dropped while an item runs, so threads work on different queues at once. */
 #include "device/sim_queues.h"
 

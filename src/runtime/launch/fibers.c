@@ -13,7 +13,7 @@
 
 /* Four times the most that a GPU's thread can have, and enough for Valgrind to tell a switch from a
  * large frame. Only the pages that are touched cost memory. */
-enum { STACK = 2 << 20, GUARD = 64 << 10 };
+enum { STACK = 2 << 20, UNREADABLE = 64 << 10 };
 
 /* Where a stack goes on. */
 struct place {
@@ -111,8 +111,8 @@ static void end_thread(void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < own.fibers.count; i++)
-        munmap((char *)(uintptr_t)own.fibers.items[i]->place.bottom - GUARD,
-               GUARD + STACK + sizeof(struct fiber));
+        munmap((char *)(uintptr_t)own.fibers.items[i]->place.bottom - UNREADABLE,
+               UNREADABLE + STACK + sizeof(struct fiber));
     RBI_RELEASE(own.fibers);
 }
 
@@ -127,10 +127,10 @@ static void add_fiber(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_key);
     pthread_setspecific(thread_key, &own);
-    char *memory = rbi_acc_map(GUARD + STACK + sizeof(struct fiber));
-    mprotect(memory, GUARD, PROT_NONE);
-    struct fiber *fiber = (struct fiber *)(memory + GUARD + STACK);
-    fiber->place = (struct place){.bottom = memory + GUARD, .size = STACK};
+    char *memory = rbi_acc_map(UNREADABLE + STACK + sizeof(struct fiber));
+    mprotect(memory, UNREADABLE, PROT_NONE);
+    struct fiber *fiber = (struct fiber *)(memory + UNREADABLE + STACK);
+    fiber->place = (struct place){.bottom = memory + UNREADABLE, .size = STACK};
     *RBI_APPEND(own.fibers) = fiber;
 }
 

@@ -1,5 +1,5 @@
 # awk -v name=NAME -f apply_fixes.awk REPORTS SOURCE: prints SOURCE, which the reports call NAME,
-# with each fix that is a line to add or a clause to append. Exits with 1 if there was none.
+# with each fix that is a line to add or to change. Exits with 1 if there was none.
 function line_in(text) {
     return match(text, name ":[0-9]+") ? substr(text, RSTART + length(name) + 1) + 0 : 0
 }
@@ -24,9 +24,17 @@ function add(lines, line, text) {
     applied += line > 0
 }
 
+# Replaces a clause of a line's directive: the one for `variable`, if that is given.
+function change(line, from, to, variable) {
+    changes[++change_count] = line SUBSEP from "\\(" variable SUBSEP to "(" variable
+    applied += line > 0
+}
+
 FNR == NR && /^rootball[^:]*: error/ { at_fault = line_in($0); written = 0 }
 FNR == NR && /^  the host wrote it at/ { written = line_in($0) }
-FNR == NR && /^  fix: / && !/and so for the rest|is its length|under the name/ {
+FNR == NR && /^  it was put on the device with/ { entered = line_in($0); root = $8 }
+FNR == NR && /^  the .* (was sent at|came back at|ended its stay)/ { copied = line_in($0) }
+FNR == NR && /^  fix: / && !/is its length/ {
     if (/^  fix: after the change, add #pragma/)
         add(after, written, directive_in($0))
     else if (/^  fix: before the read, add #pragma/ ||
@@ -39,6 +47,25 @@ FNR == NR && /^  fix: / && !/and so for the rest|is its length|under the name/ {
         add(clauses, line_in($0), $3)
     else if (/^  fix: make the loop at .* seq/)
         add(clauses, line_in($0), "seq")
+    else if (/ copy it[a-z ]*: copyin\(/)
+        add(construct_clauses, at_fault, $NF)
+    else if (/ attach it once both are present/)
+        add(before_construct, at_fault, "#pragma acc enter data " $NF)
+    else if (/or add if_present$/)
+        add(clauses, at_fault, "if_present")
+    else if (/^  fix: use (copyin or )?copy in place of/) {
+        change(entered, "create", "copyin", root)
+        change(entered, "copyout", "copy", root)
+    } else if (/^  fix: use copy or copyout in place of/)
+        change(copied, "copyin", "copy", root)
+    else if (/goes the wrong way: use update self/)
+        change(copied, "device", "self", "")
+    else if (/goes the wrong way: use update device/)
+        change(copied, "self", "device", "")
+    else if (/^  fix: ask for at most/)
+        add(counts, at_fault, $6)
+    else if (/leave out num_gangs/)
+        add(without_gangs, line_in($0), "yes")
 }
 FNR == NR { next }
 
@@ -50,7 +77,25 @@ function is_header(line) {
            source[line] ~ /^ *#pragma acc (parallel|kernels|serial|loop)/
 }
 
+function construct_at(line) {
+    while (line > 1 && source[line] !~ /^ *#pragma acc (parallel|kernels|serial)/)
+        line--
+    return line
+}
+
 END {
+    for (i = 1; i <= change_count; i++) {
+        split(changes[i], part, SUBSEP)
+        sub(part[2], part[3], source[part[1]])
+    }
+    for (line = 1; line <= FNR; line++) {
+        clauses[construct_at(line)] = clauses[construct_at(line)] construct_clauses[line]
+        before[construct_at(line)] = before[construct_at(line)] before_construct[line]
+        if (counts[line])
+            sub(/:[^]]*\]/, ":" (counts[line] + 0) "]", source[line])
+        if (without_gangs[line])
+            sub(/ num_gangs\([^)]*\)/, "", source[line])
+    }
     for (line = FNR; line > 1; line--)
         if (before[line] && before[line] !~ /atomic/ && is_header(line - 1)) {
             before[line - 1] = before[line - 1] before[line]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# fixes.sh BIN_DIR SOURCE: the checker's advice must work. Each fix that is a line to add or a clause
-# to append is applied as it stands; then the program must be silent, and print what it prints on
+# fixes.sh BIN_DIR SOURCE: the checker's advice must work. Each fix that is a line to add or
+# to change is applied as it stands; then the program must be silent, and print what it prints on
 # the host. A program whose fix is anything else has it spelled out in NAME.fix, a script for sed.
 #
 # In a file of scenarios, every one with a fault is mended. There each line of NAME.fix is a scenario's

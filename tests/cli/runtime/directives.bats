@@ -19,7 +19,7 @@ load common
 }
 
 @test "inferred data never disturbs a correct program" {
-    wrapped "$data/guard.c" -o program
+    wrapped "$data/undisturbed.c" -o program
     passes ./program
 }
 

@@ -48,14 +48,14 @@ load common
 
 @test "lengths are inferred under ThreadSanitizer" {
     needs_no_sanitizer
-    wrapped -fsanitize=thread "$data/guard.c" -o program
+    wrapped -fsanitize=thread "$data/undisturbed.c" -o program
     passes setarch -R ./program
 }
 
 @test "lengths are inferred under Valgrind" {
     needs_no_sanitizer
     command -v valgrind || skip "Valgrind is not installed"
-    wrapped "$data/guard.c" -o program
+    wrapped "$data/undisturbed.c" -o program
     passes valgrind -q --error-exitcode=1 ./program
 }
 

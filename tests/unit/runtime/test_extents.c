@@ -238,9 +238,9 @@ static uintptr_t abandoned;
 
 static __attribute__((noinline)) void push_and_escape(void)
 {
-    char guard;
+    char sentinel;
     int deep[5] = {0};
-    rootball_acc_push(&guard, deep, sizeof deep, "deep", 0);
+    rootball_acc_push(&sentinel, deep, sizeof deep, "deep", 0);
     abandoned = (uintptr_t)deep;
     longjmp(escape, 1);
 }
@@ -248,12 +248,12 @@ static __attribute__((noinline)) void push_and_escape(void)
 static void locals_come_and_go(void **state)
 {
     (void)state;
-    char guard;
+    char sentinel;
     char never_pushed;
     char local[40];
     struct rbi_acc_object object;
     memset(local, 'x', sizeof local);
-    rootball_acc_push(&guard, local, sizeof local, "local", ROOTBALL_ACC_CLEAR);
+    rootball_acc_push(&sentinel, local, sizeof local, "local", ROOTBALL_ACC_CLEAR);
     assert_true(is_measured(local, sizeof local) && is_clear(local, sizeof local));
     assert_true(rbi_acc_locate(rbi_acc_scope(), (uintptr_t)&local[3], &object));
     assert_string_equal(object.name, "local");
@@ -262,7 +262,7 @@ static void locals_come_and_go(void **state)
     if (!setjmp(escape))
         push_and_escape();
     assert_true(is_measured(local, sizeof local));
-    rootball_acc_pop(&guard);
+    rootball_acc_pop(&sentinel);
     assert_false(is_known((uintptr_t)local));
     assert_false(is_known(abandoned));
 }

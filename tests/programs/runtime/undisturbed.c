@@ -1,2 +1,2 @@
 // flags: ../../cli/runtime/data/no_directives.c
-#include "../../cli/runtime/data/guard.c"
+#include "../../cli/runtime/data/undisturbed.c"
