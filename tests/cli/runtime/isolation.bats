@@ -18,7 +18,7 @@ touches_host_memory() {
 
 @test "no kernel of the runtime's own tests touches host memory" {
     needs_no_sanitizer
-    for name in sections guard implicit; do
+    for name in sections undisturbed implicit; do
         run touches_host_memory "$data/$name.c" "$data/no_directives.c"
         echo "$name: $output"
         ((status != 0))
