@@ -188,7 +188,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
     if (!status && (flags & RBI_COPY) && (entry->borrows || has_moved))
         status = fetch_by_walking(attempt, entry);
-    if (status)
+    if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
         return status;
     if (has_moved)
         return rbi_end_entry(device, entry, RBI_REPLACED);

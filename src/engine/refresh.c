@@ -4,6 +4,8 @@
  * and rows that the program's text swaps, which an entry lists; and a sample of the others: the
  * root's own, and the first few of each block of objects behind it. */
 #include "base/sort.h"
+#include "engine/table/pointers.h"
+#include "engine/transfer/tracking.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
@@ -20,8 +22,8 @@ struct comparison {
     const struct rbi_request *object;
     RBI_VECTOR(struct change) changes, attached; /* the second were attached by hand */
     RBI_VECTOR(struct rbi_request) named;        /* structures behind it, with their own entries */
-    bool has_moved;                              /* a changed pointer leads to other present data */
-    bool needs_walk;                             /* there may be more than these */
+    uintptr_t moved_to; /* present data that a changed pointer now leads to, or 0 */
+    bool needs_walk;    /* there may be more than these */
     size_t object_count;
     struct rbi_extent objects[MOST_OBJECTS];
 };
@@ -59,7 +61,8 @@ static uintptr_t compare_slot(struct comparison *comparison, struct rbi_window *
         comparison->needs_walk |= !RBI_PUSH(comparison->attached, change);
     } else if (value != pointer || !is_dangling(comparison->object->scope, pointer)) {
         comparison->needs_walk |= !RBI_PUSH(comparison->changes, change);
-        comparison->has_moved |= value != pointer;
+        if (value != pointer)
+            comparison->moved_to = pointer + (uintptr_t)extra.bias;
     }
     return 0;
 }
@@ -137,13 +140,13 @@ struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host
 }
 
 /* A copy of a present struct has not walked what lies behind it, but shares the original's. */
-static const struct rbi_entry *entry_with_swaps(const struct rbi_table *table, uintptr_t host)
+static struct rbi_entry *entry_with_swaps(const struct rbi_table *table, uintptr_t host)
 {
-    const struct rbi_entry *entry = rbi_entry_around(table, host);
+    struct rbi_entry *entry = rbi_entry_around(table, host);
     if (!entry || entry->swapped.count)
         return entry;
     for (size_t i = 0; i < entry->footprint->shares.count; i++)
-        for (const struct rbi_entry *other = table->entries; other; other = other->next)
+        for (struct rbi_entry *other = table->entries; other; other = other->next)
             for (const struct rbi_footprint *each = other->footprint; each && other->swapped.count;
                  each = each->older)
                 if (each == entry->footprint->shares.items[i].footprint)
@@ -163,7 +166,7 @@ static void compare_swapped(struct comparison *comparison, const struct rbi_entr
     }
 }
 
-bool rbi_has_moved_links(rootball_device *device, const struct rbi_entry *entry, void *scope)
+bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope)
 {
     if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
         (entry->request.flags & RBI_UNNAMED) || is_dangling(scope, entry->start))
@@ -173,7 +176,9 @@ bool rbi_has_moved_links(rootball_device *device, const struct rbi_entry *entry,
     compare_sample(&comparison);
     compare_swapped(&comparison, entry);
     end_comparison(&comparison);
-    return comparison.has_moved;
+    if (comparison.moved_to)
+        entry->taken_over = comparison.moved_to;
+    return comparison.moved_to;
 }
 
 /* ---- Sending ---- */
@@ -229,7 +234,54 @@ static rootball_status write_changes(const struct comparison *comparison)
     return status;
 }
 
-static void compare(struct comparison *comparison, bool by_sample, const struct rbi_entry **entry)
+/* Whether a pointer on the device led there until now, as far as that can be told quickly. */
+static bool was_in_use(const struct comparison *comparison, const struct rbi_entry *entry,
+                       struct change change, uintptr_t target)
+{
+    const struct rbi_table *table = &comparison->device->table;
+    const struct rbi_window *window = rbi_table_window(table, change.where);
+    const size_t slot = (size_t)(change.slot - window->slots);
+    for (size_t i = slot - RBI_MIN(slot, SAMPLE_SLOTS);
+         i < RBI_MIN(slot + SAMPLE_SLOTS, window->slot_count); i++)
+        if (rbi_slot_holds(window->slots[i], change.value))
+            return true;
+    struct rbi_at at;
+    if (!rbi_table_run(table, target, &at) || rbi_run_entry(at.window, at.index))
+        return true;
+    for (const struct rbi_entry *other = table->entries;
+         other && comparison->changes.count <= SAMPLE_SLOTS; other = other->next)
+        if (other != entry && rbi_footprint_has(table, other->footprint, target))
+            return true;
+    return false;
+}
+
+/* A launch releases nothing, so a buffer that was swapped out of a structure is still on the
+ * device when it is swapped in again. The program takes it for absent, and may have filled it. */
+static bool note_returning_buffers(const struct comparison *comparison,
+                                   const struct rbi_entry *entry)
+{
+    struct rbi_table *table = &comparison->device->table;
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct change change = comparison->changes.items[i];
+        const uintptr_t pointer = rbi_load64((const void *)change.where);
+        const struct rbi_known_pointer *known =
+            change.value == pointer ? NULL : rbi_find_pointer(table, pointer, NULL);
+        struct rbi_extent bytes;
+        if (change.value == pointer ||
+            !rbi_infer_extent(comparison->object->scope, pointer, 0, 1, &bytes) ||
+            was_in_use(comparison, entry, change, RBI_MAX(pointer, bytes.start)))
+            continue;
+        if (known)
+            bytes = (struct rbi_extent){
+                known->anchor, rbi_slice_end(table, known->anchor, known->end) - known->anchor};
+        comparison->device->tracking.shared = true;
+        if (!rbi_note_stale(comparison->device, bytes))
+            return false;
+    }
+    return true;
+}
+
+static void compare(struct comparison *comparison, bool by_sample, struct rbi_entry **entry)
 {
     const struct rbi_table *table = &comparison->device->table;
     const uintptr_t host = (uintptr_t)comparison->object->host;
@@ -244,6 +296,17 @@ static void compare(struct comparison *comparison, bool by_sample, const struct 
         *entry = rbi_entry_around(table, host);
 }
 
+/* What can be done with no walk. */
+static rootball_status act_on(const struct comparison *comparison, struct rbi_entry *entry)
+{
+    if (!comparison->needs_walk)
+        return write_changes(comparison);
+    if (!entry || !comparison->moved_to)
+        return ROOTBALL_OK;
+    entry->taken_over = comparison->moved_to;
+    return note_returning_buffers(comparison, entry) ? ROOTBALL_OK : rbi_fail_host_memory();
+}
+
 static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,
                                         unsigned depth);
 
@@ -253,15 +316,14 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
 {
     const struct rbi_request request = rbi_relinking(object, object->scope);
     struct comparison comparison = {.device = device, .object = object};
-    const struct rbi_entry *entry;
+    struct rbi_entry *entry;
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);
     struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
     /* Work on a queue must first finish with the old ones. */
     const bool waits =
         (object->flags & RBI_QUEUED) && (comparison.changes.count || comparison.needs_walk);
-    rootball_status status = rbi_unlock(
-        device, waits || comparison.needs_walk ? ROOTBALL_OK : write_changes(&comparison));
+    rootball_status status = rbi_unlock(device, waits ? ROOTBALL_OK : act_on(&comparison, entry));
     if (waits) {
         end_comparison(&comparison);
         next = *object;

@@ -152,6 +152,35 @@ static rootball_status relink(rootball_device *device, struct rbi_entry *entry,
     return status;
 }
 
+static rootball_status retrace(rootball_device *device, struct rbi_entry *entry, void *scope)
+{
+    const struct rbi_request request = rbi_relinking(&entry->request, scope);
+    struct rbi_plan plan = {.device = device, .request = &request, .purpose = RBI_TO_RELINK};
+    footprints replaced = {0};
+    rootball_status status = prepare(&plan);
+    if (!status)
+        status = apply(&plan, entry, true, RBI_SEND_FRESH, &replaced);
+    rbi_plan_discard(&plan);
+    const rootball_status released =
+        replaced.count ? rbi_footprint_release(device, *replaced.items, NULL, RBI_REPLACED)
+                       : ROOTBALL_OK;
+    RBI_RELEASE(replaced);
+    return status ? status : released;
+}
+
+rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_entry *entry,
+                                   void *scope)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (struct rbi_entry *other = device->table.entries; entry->taken_over && other && !status;
+         other = other->next)
+        if (other != entry &&
+            rbi_footprint_has(&device->table, other->footprint, entry->taken_over) &&
+            (rbi_has_moved_links(device, other, scope) || other->taken_over))
+            status = retrace(device, other, scope);
+    return status;
+}
+
 typedef RBI_VECTOR(uintptr_t) addresses;
 typedef RBI_VECTOR(struct rbi_entry *) entry_list;
 

@@ -88,6 +88,11 @@ struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host
 /* Whether the host has pointed the entry's structure at other present data since it was last sent,
  * as by a swap with another. Its footprint then does not say what the program takes for its data.
  */
-bool rbi_has_moved_links(rootball_device *device, const struct rbi_entry *entry, void *scope);
+bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope);
+
+/* Before an entry leaves with data that it took over from another structure: walks that one again,
+ * so that it lets go of what it has given away. */
+rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_entry *entry,
+                                   void *scope);
 
 #endif

@@ -76,10 +76,46 @@ static void behind_pointers(void)
     }
 }
 
+static void with_a_spare_that_the_host_fills(void)
+{
+    struct vector input = zeros(), spare = zeros();
+    double sum = 0;
+    #pragma acc data copyin(input)
+    for (int step = 1; step <= 4; step++) {
+        spare.values[0] = step;
+        struct vector old = input;
+        input = spare;
+        spare = old;
+        #pragma acc serial copy(sum)
+        sum = 10 * sum + input.values[0];
+    }
+    printf("%g\n", sum);
+}
+
+static void with_a_temporary_that_enters_again(void)
+{
+    struct vector a = zeros(), b = zeros();
+    #pragma acc data copy(a)
+    for (int step = 1; step <= 3; step++) {
+        b.values[0] = step;
+        #pragma acc data copy(b)
+        {
+            struct vector old = a;
+            a = b;
+            b = old;
+            #pragma acc serial
+            a.values[0] += 10 * b.values[0];
+        }
+    }
+    printf("%g\n", a.values[0]);
+}
+
 int main(void)
 {
     between_structs();
     with_a_named_one();
     behind_pointers();
+    with_a_spare_that_the_host_fills();
+    with_a_temporary_that_enters_again();
     return 0;
 }
