@@ -62,8 +62,9 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_MAY_BE_NUMBER = 2, /* it is in a union, or is an integer */
     ROOTBALL_ACC_HINT_OFFSET = 4,        /* it may be a fresh block's address less some number */
     ROOTBALL_ACC_HINT_SUM = 64, /* it may be an address plus some number, and so an array's end */
-    ROOTBALL_ACC_HINT_SWAPPED = 128, /* it changes places with another member */
+    ROOTBALL_ACC_HINT_SWAPPED = 128,        /* it changes places with another member */
     ROOTBALL_ACC_HINT_TO_NUMBERS = 1 << 14, /* with MAY_BE_NUMBER: its target has no pointers */
+    ROOTBALL_ACC_HINT_END = 1 << 15, /* kernels use it only as the end of what lies before it */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,
@@ -107,9 +108,10 @@ enum rootball_acc_item_flag {
      * the rest of the allocation. */
     ROOTBALL_ACC_COMPARED = 32,
     ROOTBALL_ACC_ZERO = 64, /* the zero: modifier: memory that this item allocates is cleared */
-    /* Bare, and taken from a member of a structure that is on the device. */
+    /* Bare, and taken from a member of a structure that may be on the device. */
     ROOTBALL_ACC_DERIVED = 128,
-    ROOTBALL_ACC_BACKWARD = 256 /* bare, and perhaps an array's end, from which it counts back */
+    ROOTBALL_ACC_BACKWARD = 256, /* bare, and perhaps an array's end, from which it counts back */
+    ROOTBALL_ACC_INSIDE = 512    /* with DERIVED: an offset was added, as for one row */
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */

@@ -90,7 +90,8 @@ RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t
                                                void *scope);
 
 /* Before a kernel that uses this present object: sends the followed pointers that the host has
- * changed in it, or behind it, and what they now lead to. */
+ * changed in it, or behind it, and what they now lead to. Its entry's shape will do if it has none.
+ */
 RBI_SHARED rootball_status rbi_refresh_links(rootball_device *device,
                                              const struct rbi_request *object);
 

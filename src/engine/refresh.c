@@ -332,7 +332,7 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
         return status ? status : refresh(device, &next, by_sample, depth);
     }
     next.flags |= RBI_IF_PRESENT;
-    if (!status && comparison.needs_walk)
+    if (!status && comparison.needs_walk && rbi_request_shape(&next))
         status = rbi_update(device, &next, RBI_TO_DEVICE);
     for (size_t i = 0; !status && depth && i < comparison.named.count; i++) {
         next = rbi_relinking(&comparison.named.items[i], object->scope);

@@ -195,7 +195,9 @@ static void prepare_pointers(struct rbi_acc_job *job)
     job->item_flags = 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
-        if (!item->shape || moves_nothing(item) || item->rank > 1 ||
+        const bool may_be_pointer = item->clause == ROOTBALL_ACC_IMPLICIT && !is_bare(item) &&
+                                    !item->rank && item->size == sizeof(void *);
+        if (!(item->shape || may_be_pointer) || moves_nothing(item) || item->rank > 1 ||
             directive->addresses[i] == item->base)
             continue;
         const struct rbi_acc_block object = rbi_acc_first_block(job, item);

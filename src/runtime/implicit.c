@@ -373,7 +373,7 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
 {
     const struct rootball_acc_item *item = block.item;
     const unsigned expected =
-        ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_DERIVED | ROOTBALL_ACC_COMPARED;
+        ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_INSIDE | ROOTBALL_ACC_COMPARED;
     uintptr_t address;
     if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
         must_be_present(job, item) ||
@@ -382,6 +382,10 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
         return false;
     struct rbi_acc_job asking = *job;
     asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT;
+    rbi_acc_enter(&asking, &block);
+    if (asking.address || !(item->flags & ROOTBALL_ACC_DERIVED))
+        return !asking.address;
+    rbi_acc_require(rbi_follow_deferred(job->device, UINT64_MAX, job->thread), NULL);
     rbi_acc_enter(&asking, &block);
     return !asking.address;
 }

@@ -55,6 +55,7 @@ enum {
     RBI_HINT_SUM = 64,
     RBI_HINT_SWAPPED = 128,
     RBI_HINT_TO_NUMBERS = 1 << 14,
+    RBI_HINT_END = 1 << 15,
     RBI_HINT_BIT_SHIFT = 8,
     RBI_HINT_LEAD_SHIFT = 16
 };

@@ -454,6 +454,24 @@ unsigned arithmetic_hints(const struct program *program, const char *key)
     return sum | lead << ROOTBALL_ACC_HINT_LEAD_SHIFT;
 }
 
+bool adds_to_member(const struct program *program, const char *key)
+{
+    struct map seen = {0};
+    string_list waiting = {0};
+    APPEND(waiting, key);
+    while (waiting.count) {
+        key = waiting.items[--waiting.count];
+        if (strchr(key, '.') || !set_add(&seen, key))
+            continue;
+        if (map_get(&program->flow->sums, key) || map_get(&program->flow->leads, key))
+            return true;
+        const string_list *sources = map_get(&program->flow->sources, key);
+        for (size_t at = 0; sources && at < sources->count; at++)
+            APPEND(waiting, sources->items[at]);
+    }
+    return false;
+}
+
 static size_t member_index(struct program *program, const char *key)
 {
     for (size_t index = 0; index < program->flow->member_keys.count; index++)

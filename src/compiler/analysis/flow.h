@@ -46,6 +46,9 @@ bool may_point_before_block(const struct program *program, const char *key);
 /* ROOTBALL_ACC_HINT_SUM and the lead, by how this unit sets the key. */
 unsigned arithmetic_hints(const struct program *program, const char *key);
 
+/* Whether the key may get a pointer plus some number, on the way from a member. */
+bool adds_to_member(const struct program *program, const char *key);
+
 /* C expressions: whether any unit of the program uses the member on the device, and whether any
  * may treat it as an array. */
 const char *usage_test(struct program *program, const char *key);

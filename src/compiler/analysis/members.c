@@ -2,6 +2,7 @@
  * travels as a use does: "cell.flux!" is used if any unit manages cell.flux by hand. */
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 #include "rootball_acc.h"
@@ -11,6 +12,8 @@
 #define BY_HAND "!"
 #define INDEXED "*"
 #define SWAPPED "~"
+#define LIMIT "<"
+#define NO_END ">"
 #define AS_POINTER "&"
 #define ANY_INTEGER "integer()" /* stands for a number that comes straight from no member */
 
@@ -331,8 +334,13 @@ static void read_device_code(struct program *program, const struct code *code)
         code->numbers_as_pointers.count && !code->makes_numbers_of_pointers;
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
-    EACH (member, code->members)
+    EACH (member, code->members) {
+        const enum end_evidence evidence = end_evidence(program, member->span);
         set_add(&program->member_facts->mentioned, member->key);
+        if (evidence != MAY_BE_END)
+            mark_used_as_one(program,
+                             format("%s%s", member->key, evidence == IS_LIMIT ? LIMIT : NO_END));
+    }
 }
 
 bool only_reads_bits(const struct program *program, const struct mention *mention)
@@ -446,13 +454,16 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
     const char *is_swapped = usage_test(program, format("%s" SWAPPED, key));
+    const char *is_end = format("(%s && !%s)", usage_test(program, format("%s" LIMIT, key)),
+                                usage_test(program, format("%s" NO_END, key)));
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
     return format(
-        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U) | (%s ? %uU : 0U);\n"
+        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U) | (%s ? %uU : 0U) | (%s ? %uU : "
+        "0U);\n"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
         always, is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand, is_swapped,
-        (unsigned)ROOTBALL_ACC_HINT_SWAPPED, statements);
+        (unsigned)ROOTBALL_ACC_HINT_SWAPPED, is_end, (unsigned)ROOTBALL_ACC_HINT_END, statements);
 }
 
 const char *indexed_test(struct program *program, CXCursor record)

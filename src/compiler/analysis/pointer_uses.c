@@ -16,6 +16,7 @@ struct parameter {
 struct role {
     bool reaches_one;                  /* p->m, *p, or a test of p */
     bool is_compared;                  /* with another pointer, or subtracted from one */
+    bool is_limit;                     /* q < p, q != p or p - q */
     bool counts_back;                  /* p[-i], p[i - n], p - n or --p */
     bool is_addressed;                 /* &p; for *p, that makes it a pointer again */
     bool is_addressed_and_cast;        /* (T *)&p->m, which may be indexed beyond *p */
@@ -71,6 +72,10 @@ static void note_binary(struct program *program, CXCursor cursor, cursor_list si
                     (kind == CXBinaryOperator_Sub && type_of(sides.items[1]).form == FORM_POINTER);
     if (kind == CXBinaryOperator_Sub || kind == CXBinaryOperator_SubAssign)
         role_of(program, sides.items[0])->counts_back = true;
+    if (compares && type_of(sides.items[0]).form == FORM_POINTER && kind != CXBinaryOperator_EQ)
+        role_of(program, sides.items[kind == CXBinaryOperator_LT || kind == CXBinaryOperator_LE ||
+                                     kind == CXBinaryOperator_NE])
+            ->is_limit = true;
     EACH (side, sides) {
         if (!tests && !compares)
             break;
@@ -158,6 +163,14 @@ bool is_only_compared(struct program *program, span_list uses)
         if (!role_at(program, *use)->is_compared)
             return false;
     return true;
+}
+
+enum end_evidence end_evidence(struct program *program, struct span use)
+{
+    const struct role *role = role_at(program, use);
+    if (role->is_limit)
+        return IS_LIMIT;
+    return role->counts_back ? MAY_BE_END : IS_NO_END;
 }
 
 bool may_count_back(struct program *program, span_list uses)

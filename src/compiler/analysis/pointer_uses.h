@@ -13,6 +13,10 @@ bool is_only_compared(struct program *program, span_list uses);
 /* Whether some use looks as if it reached the elements before the pointer. */
 bool may_count_back(struct program *program, span_list uses);
 
+/* What one use says of whether a pointer is an array's end, as in `q < p` or `p[-1]`. */
+enum end_evidence { IS_LIMIT, MAY_BE_END, IS_NO_END };
+enum end_evidence end_evidence(struct program *program, struct span use);
+
 /* Used only as `p->m` or `*p`, here and in the functions that it is handed to. Its target then
  * needs no known allocation, and may lie in any caller's frame. */
 bool points_at_one_object(struct program *program, struct type pointer, span_list uses);

@@ -83,6 +83,7 @@ struct followed {
     rootball_shape *shape;
     uintptr_t pointer;
     size_t offset; /* from there to its first element */
+    bool is_end;   /* what follows it is not its own */
 };
 
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
@@ -95,7 +96,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
     struct rbi_table *table = &plan->device->table;
     const bool enters = plan->purpose == RBI_TO_ENTER,
                by_clause = enters && !(plan->request->flags & RBI_IMPLICIT),
-               by_member = by_clause || by->shape || (!enters && plan->request->follows),
+               by_member =
+                   by_clause || by->shape || by->is_end || (!enters && plan->request->follows),
                is_anothers = walker->doubts & RBI_ANOTHERS;
     const struct rbi_known_pointer *known =
         has_pointers && !is_anothers
@@ -132,7 +134,8 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
-    else if (walker->doubts & RBI_ANOTHERS)
+    else if ((walker->doubts & RBI_ANOTHERS) ||
+             (by->is_end && has_pointers && anchor != allocation.start))
         overlap->stale = true;
     else
         overlap->sliced = has_pointers || overlap->share.footprint;
@@ -162,9 +165,10 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
     if (plan->purpose != RBI_TO_FETCH &&
         (has_pointers || is_guess || first != target.extent.start ||
          target.extent.size > RBI_WINDOW || rbi_walk_is_small(walker)) &&
-        !add_pointer(walker, (struct rbi_known_pointer){first, end, by->member, NULL,
-                                                        (uint32_t)(first - target.anchor), is_guess,
-                                                        by->shape != NULL}))
+        !add_pointer(walker,
+                     (struct rbi_known_pointer){
+                         first, end, by->member, NULL, (uint32_t)(first - target.anchor), is_guess,
+                         by->shape != NULL, by->is_end && first != target.extent.start}))
         return false;
     if (!overlap.share.footprint) {
         overlap.allocation = reachable_part(walker, target);
@@ -273,7 +277,8 @@ static bool bring_neighbour(struct rbi_walker *walker, const struct followed *by
                     seam = RBI_MAX(target.start, neighbour.start),
                     end = RBI_MAX(target.start + target.size, neighbour.start + neighbour.size),
                     last = start + (start == target.start ? target : neighbour).size - 1;
-    const bool is_likely = by->pointer != target.start || (hints & RBI_HINT_SUM) || by->offset;
+    const bool is_likely =
+        by->pointer != target.start || (hints & (RBI_HINT_SUM | RBI_HINT_END)) || by->offset;
     if (!neighbour.size || !by->site->size || neighbour.size % by->site->size ||
         (!is_likely && neighbour.size > RBI_MAX(target.size, RBI_WINDOW)) ||
         !rbi_table_can_join(&walker->plan->device->table, start, end))
@@ -372,8 +377,12 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
         return rbi_log_loose(walker, where, unattached, pointer);
     }
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
-    const struct followed by = {site, site, shape, pointer - tag,
-                                (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size};
+    const struct followed by = {site,
+                                site,
+                                shape,
+                                pointer - tag,
+                                (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
+                                hints & RBI_HINT_END};
     return follow(walker, &by, hints, where, count, target);
 }
 
@@ -401,7 +410,7 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
-    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0};
+    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false};
     if (root->flags & RBI_AROUND)
         return bring_target(walker, &by, target, 0) &&
                (!(root->flags & RBI_BACKWARD) ||

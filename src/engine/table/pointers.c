@@ -135,8 +135,8 @@ static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *c
 {
     const struct rbi_known_pointer *wanted = context;
     return !pointer->is_guess && pointer->anchor - pointer->lead == wanted->anchor &&
-           (!wanted->site ||
-            (pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0));
+           (wanted->site ? pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0
+                         : !pointer->is_end);
 }
 
 const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,

@@ -15,6 +15,7 @@ struct rbi_known_pointer {
     uint32_t lead;                   /* how far before the anchor it points, if it counts from 1 */
     bool is_guess;                   /* the structure may have no such pointer */
     bool to_objects;
+    bool is_end; /* of the slice before it; the one after may be anybody's */
 };
 
 struct rbi_known {

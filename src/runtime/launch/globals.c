@@ -113,6 +113,19 @@ static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_jo
     return address;
 }
 
+/* Sends the pointers that the host has changed in a global that is present. Returns its address. */
+static uintptr_t refreshed(struct rbi_acc_job *job, const struct rbi_image_global *global)
+{
+    const struct rootball_acc_item item = {.clause = ROOTBALL_ACC_IMPLICIT, .text = global->name};
+    const uintptr_t host = (uintptr_t)global->host;
+    uintptr_t address = 0;
+    job->item_flags = 0;
+    rbi_acc_refresh(job, &(struct rbi_acc_block){
+                             .item = &item, .host = host, .count = 1, .size = global->size});
+    rbi_acc_find(job->device, host, global->size, 0, &address);
+    return address;
+}
+
 /* The size is 0 for an array that the kernel's unit declares with no length. */
 static uintptr_t device_address(const struct rbi_run *run, struct rbi_acc_job *job,
                                 const struct rbi_image_global *given)
@@ -122,7 +135,7 @@ static uintptr_t device_address(const struct rbi_run *run, struct rbi_acc_job *j
     if (!global.size)
         global.size = rootball_acc_room(global.host);
     if (rbi_acc_find(job->device, (uintptr_t)global.host, global.size, 0, &address) == RBI_NAMED)
-        return address;
+        return global.flags & RBI_GLOBAL_HOLDS_POINTERS ? refreshed(job, &global) : address;
     if (!global.size)
         rbi_acc_stop(
             rbi_fail(ROOTBALL_ERROR_ABSENT,

@@ -110,11 +110,40 @@ static void with_a_temporary_that_enters_again(void)
     printf("%g\n", a.values[0]);
 }
 
+static struct grid global;
+static double *u, *v;
+
+static void relax(int i)
+{
+    global.v[i] = global.u[i] + 1;
+}
+
+static void in_globals(void)
+{
+    global = (struct grid){zeros().values, zeros().values};
+    u = zeros().values;
+    v = zeros().values;
+    #pragma acc data copy(global, u, v)
+    for (int step = 0; step < 3; step++) {
+        #pragma acc parallel loop
+        for (int i = 0; i < 4; i++) {
+            relax(i);
+            v[i] = u[i] + 2;
+        }
+        double *old = u;
+        u = v;
+        v = old;
+        global = (struct grid){global.v, global.u};
+    }
+    printf("%g %g\n", global.u[0], u[0]);
+}
+
 int main(void)
 {
     between_structs();
     with_a_named_one();
     behind_pointers();
+    in_globals();
     with_a_spare_that_the_host_fills();
     with_a_temporary_that_enters_again();
     return 0;

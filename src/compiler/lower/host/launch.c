@@ -72,7 +72,10 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     const struct variable *variable = input->capture->variable;
     const char *flags = input->is_expected ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
     if (input->passing != PASS_REFERENCE && is_derived_from_member(program, variable))
-        flags = format("%s | (int)ROOTBALL_ACC_DERIVED", flags);
+        flags = format("%s | (int)ROOTBALL_ACC_DERIVED%s", flags,
+                       adds_to_member(program, flow_key(variable->cursor))
+                           ? " | (int)ROOTBALL_ACC_INSIDE"
+                           : "");
     if (input->passing == PASS_POINTER && is_only_compared(program, input->uses))
         return format("%s | (int)ROOTBALL_ACC_COMPARED", flags);
     if (input->passing == PASS_POINTER &&
