@@ -76,6 +76,9 @@ enum rootball_acc_hint {
  * array member. Shapes may call it. */
 unsigned long rootball_acc_room(const void *address);
 
+/* Whether these bytes, which were once allocated, are no longer. Shapes may call it. */
+int rootball_acc_is_freed(const void *address, unsigned long size);
+
 /* Whether the host can read a word there: it has room, or lies on a stack. Shapes may call it. */
 int rootball_acc_is_readable(const void *address);
 

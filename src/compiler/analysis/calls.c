@@ -83,6 +83,45 @@ void note_range_loop(const struct walk *walk, CXCursor loop)
         refuse_container(walk, range, class);
 }
 
+static bool is_resizable(CXCursor field)
+{
+    const char *class = standard_name(innermost(type_of(field)));
+    return *class && is_one_of(class, "vector basic_string");
+}
+
+static void refuse_assignment(const struct walk *walk, CXCursor call, const char *what)
+{
+    add_obstacle(walk, call,
+                 format("device code %s, which may change its size, but the host's cannot there\n"
+                        "  fix: copy the elements, as with std::copy",
+                        what));
+}
+
+static void refuse_growth(const struct walk *walk, CXCursor call, const char *class,
+                          const char *function)
+{
+    add_obstacle(walk, call,
+                 format("device code calls std::%s, but the host's %s cannot grow there\n"
+                        "  fix: give it its size on the host, before it goes to the device",
+                        function, class));
+}
+
+/* What the compiler writes has no line of its own, so the call answers for it. */
+static void check_assignment(const struct walk *walk, CXCursor call, CXCursor callee)
+{
+    CXCursor target = clang_Cursor_getArgument(call, 0);
+    if (clang_CXXMethod_isDefaulted(callee) && !is_in_std(callee) &&
+        !clang_CXXMethod_isDefaulted(walk->function->cursor) &&
+        has_member(type_of(target), is_resizable) && !is_local(walk, target))
+        refuse_assignment(walk, call, "assigns to an object that holds a std::vector or a string");
+}
+
+static void check_inserter(const struct walk *walk, CXCursor call, CXCursor callee)
+{
+    if (is_in_std(callee) && !is_local(walk, clang_Cursor_getArgument(call, 0)))
+        refuse_growth(walk, call, "container", name_of(callee));
+}
+
 static void check_constructor(const struct walk *walk, CXCursor call, CXCursor constructor)
 {
     CXCursor original = clang_Cursor_getArgument(call, 0);
@@ -96,6 +135,7 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
 {
     CXCursor owner = clang_getCursorSemanticParent(method);
     const char *class = name_of(owner), *name = name_of(method);
+    const char *shown = equal(class, "basic_string") ? "string" : class;
     cursor_list parts = children_of(call);
     if (!is_in_std(owner) || (parts.count && is_local(walk, parts.items[0])))
         return;
@@ -111,12 +151,14 @@ static void check_method(const struct walk *walk, CXCursor call, CXCursor method
         add_obstacle(walk, call,
                      "device code asks for a vector's capacity, but only its elements move\n"
                      "  fix: use size(), or keep the capacity in a variable");
-    else if (is_one_of(class, "vector basic_string") && is_one_of(name, GROWING_METHODS))
-        add_obstacle(walk, call,
-                     format("device code calls std::%s::%s, but the host's %s cannot grow there\n"
-                            "  fix: give it its size on the host, before it goes to the device",
-                            equal(class, "vector") ? class : "string", name,
-                            equal(class, "vector") ? class : "string"));
+    else if (!is_one_of(class, "vector basic_string") || !is_one_of(name, GROWING_METHODS))
+        return;
+    else if (!equal(name, "operator="))
+        refuse_growth(walk, call, shown, format("%s::%s", shown, name));
+    /* Sorting and swapping move only into what they have emptied. */
+    else if (!clang_CXXMethod_isDefaulted(walk->function->cursor) ||
+             !clang_CXXMethod_isMoveAssignmentOperator(method))
+        refuse_assignment(walk, call, format("calls std::%s::operator=", shown));
 }
 
 static void note_runtime_call(const struct walk *walk, CXCursor call, CXCursor parent)
@@ -146,6 +188,10 @@ void note_call(const struct walk *walk, CXCursor call, CXCursor parent)
         APPEND(code_of(walk)->callees, function_for(walk->program, callee));
         if (callee.kind == CXCursor_CXXMethod || callee.kind == CXCursor_ConversionFunction)
             check_method(walk, call, callee);
+        if (equal(name_of(callee), "operator="))
+            check_assignment(walk, call, callee);
+        if (is_one_of(name_of(callee), "back_inserter front_inserter inserter"))
+            check_inserter(walk, call, callee);
         if (clang_Cursor_isDynamicCall(call) && !is_final(callee) &&
             !is_final(clang_getCursorSemanticParent(callee)) && !is_in_std(callee))
             APPEND(code_of(walk)->virtual_calls, call);

@@ -61,7 +61,8 @@ static bool is_fixed(const struct source *source, CXCursor expression, size_t ow
 
 bool is_static_constant(const struct source *source, CXCursor variable)
 {
-    if (clang_Cursor_hasVarDeclGlobalStorage(variable) != 1)
+    struct type own = type_of(variable);
+    if (clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 || (own.is_const && !is_immutable(own)))
         return false;
     /* `constexpr int Lattice::c[2];` only gives a home to what the class has initialized. */
     if (clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)))

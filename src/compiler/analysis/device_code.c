@@ -9,10 +9,12 @@
 
 static void reach_code(struct program *program, struct code *code);
 
-/* The same in every unit that declares the function. */
+/* The same in every unit that declares the function, and for all overriders of a virtual one. */
 static const char *function_key(const struct function *function)
 {
-    return format("%s()", take_string(clang_getCursorUSR(function->cursor)));
+    return format("%s()", clang_CXXMethod_isVirtual(function->cursor)
+                              ? format("virtual %s", function->name)
+                              : take_string(clang_getCursorUSR(function->cursor)));
 }
 
 static bool is_elsewhere(const struct function *function)
@@ -66,8 +68,12 @@ static bool can_be_pointed_at(const struct program *program, const struct functi
 static void guess_targets(struct program *program, const struct code *code)
 {
     string_list names = {0};
-    EACH (call, code->virtual_calls)
+    EACH (call, code->virtual_calls) {
+        CXCursor method = clang_getCursorReferenced(*call);
         add_once(&names, name_of(*call));
+        if (is_function(method))
+            mark_used_as_one(program, function_key(function_for(program, method)));
+    }
     if (names.count && !program->lacks_rtti)
         mark_used(program, VIRTUAL_CALLS);
     guess_names(program, &names);
@@ -264,14 +270,17 @@ static void find_consequences(struct program *program)
 {
     EACH (each, program->functions) {
         struct function *function = *each;
+        bool is_virtual = clang_CXXMethod_isVirtual(function->cursor) && has_device_code(program);
         if (!function->is_defined || function->is_lambda || function->is_template ||
-            function->has_data_directive || clang_Cursor_isFunctionInlined(function->cursor) ||
-            clang_getCursorLinkage(function->cursor) != CXLinkage_External)
+            function->has_data_directive ||
+            (!is_virtual && (clang_Cursor_isFunctionInlined(function->cursor) ||
+                             clang_getCursorLinkage(function->cursor) != CXLinkage_External)))
             continue;
+        const char *cause = function_key(function);
         string_list keys = {0};
-        gather_consequences(program, function, function_key(function), &(struct map){0}, &keys);
+        gather_consequences(program, function, cause, &(struct map){0}, &keys);
         EACH (key, keys)
-            add_consequence(program, function_key(function), *key);
+            add_consequence(program, cause, *key);
     }
 }
 

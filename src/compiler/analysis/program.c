@@ -81,3 +81,12 @@ bool is_pack(const struct source *source, const struct variable *variable)
 {
     return token_is(source, token_at(source, variable->offset) - 1, "...");
 }
+
+bool has_device_code(const struct program *program)
+{
+    EACH (each, program->directives)
+        if (is_compute(*each) || (*each)->kind == DIRECTIVE_ROUTINE ||
+            (*each)->kind == DIRECTIVE_DECLARE)
+            return true;
+    return false;
+}

@@ -38,6 +38,9 @@ struct variable *variable_for(struct program *program, CXCursor declaration);
 bool is_system_offset(const struct program *program, size_t offset);
 bool is_pack(const struct source *source, const struct variable *variable);
 
+/* Whether clang compiles the unit too, so that any unit's kernels can call its functions. */
+bool has_device_code(const struct program *program);
+
 /* The directive on whose line this token is, or NULL. */
 struct directive *directive_at(const struct program *program, size_t index);
 

@@ -284,3 +284,29 @@ cursor_list bases_of(CXCursor record)
             APPEND(bases, *child);
     return bases;
 }
+
+bool has_member(struct type type, bool (*test)(CXCursor field))
+{
+    type = innermost(type);
+    if (type.form != FORM_RECORD)
+        return false;
+    cursor_list fields = members_of(definition_of(type)), bases = bases_of(definition_of(type));
+    EACH (field, fields)
+        if (test(*field) ||
+            (!is_reference(clang_getCursorType(*field)) && has_member(type_of(*field), test)))
+            return true;
+    EACH (base, bases)
+        if (has_member(type_of(*base), test))
+            return true;
+    return false;
+}
+
+static bool is_mutable(CXCursor field)
+{
+    return clang_CXXField_isMutable(field);
+}
+
+bool is_immutable(struct type type)
+{
+    return type.is_const && !has_member(type, is_mutable);
+}

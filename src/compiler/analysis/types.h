@@ -59,6 +59,12 @@ CXCursor definition_of(struct type type);
 /* "vector" for a std::vector, also in a template; "" for a type that is not the library's. */
 const char *standard_name(struct type type);
 
+/* Whether `test` holds for some member of the class, or of its bases and members at any depth. */
+bool has_member(struct type type, bool (*test)(CXCursor field));
+
+/* Whether the type is const, and has no mutable member. */
+bool is_immutable(struct type type);
+
 /* The first of a template's. */
 struct type argument_of(struct type type);
 

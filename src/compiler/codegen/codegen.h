@@ -49,6 +49,7 @@ struct host_symbol {
     const char *name;      /* in the module */
     const char *host_name; /* or null if the host has none that the link can reach */
     bool is_variable;
+    bool is_constant;    /* device code has a copy of its own, unless the address matters */
     bool may_be_missing; /* the host's compiler makes it only if host code needs it */
     LLVMTypeRef type;
     LLVMValueRef initial; /* for a variable that may be missing */

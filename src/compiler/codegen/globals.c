@@ -4,6 +4,7 @@
  *
  * This runs late, so that the optimiser has known the symbols as distinct objects, and so that a
  * kernel asks only for those that it still uses. */
+#include "compiler/codegen/accesses.h"
 #include "compiler/codegen/codegen.h"
 
 #include <string.h>
@@ -49,6 +50,45 @@ static bool may_be_written(LLVMValueRef pointer, int depth)
                             LLVMIsAPHINode(*user) || LLVMIsAConstantExpr(*user);
         if (!passes_it_on || depth == DEEPEST || may_be_written(*user, depth + 1))
             return true;
+    }
+    return false;
+}
+
+static void list_derived(LLVMValueRef pointer, value_list *derived)
+{
+    if (has_value(derived, pointer))
+        return;
+    APPEND(*derived, pointer);
+    value_list users = all_users(pointer);
+    EACH (user, users)
+        if (opcode_of(*user) == LLVMGetElementPtr || opcode_of(*user) == LLVMSelect ||
+            opcode_of(*user) == LLVMPHI || opcode_of(*user) == LLVMPtrToInt ||
+            opcode_of(*user) == LLVMAddrSpaceCast)
+            list_derived(*user, derived);
+}
+
+static bool is_foreign(LLVMValueRef value, const value_list *derived)
+{
+    return !has_value(derived, value) && !LLVMIsAConstant(value);
+}
+
+/* Whether code relates the address to a pointer from elsewhere, or stores it in the program's data.
+ * A constant must then be the one copy that the host's pointers are translated to. */
+static bool address_matters(LLVMValueRef constant)
+{
+    value_list derived = {0};
+    list_derived(constant, &derived);
+    EACH (pointer, derived) {
+        value_list users = all_users(*pointer);
+        EACH (user, users) {
+            LLVMOpcode opcode = opcode_of(*user);
+            if (opcode == LLVMStore ? operand(*user, 0) == *pointer &&
+                                          !LLVMIsAAllocaInst(base_pointer(operand(*user, 1)))
+                                    : (opcode == LLVMICmp || opcode == LLVMSub) &&
+                                          (is_foreign(operand(*user, 0), &derived) ||
+                                           is_foreign(operand(*user, 1), &derived)))
+                return true;
+        }
     }
     return false;
 }
@@ -291,8 +331,9 @@ void route_through_table(const struct device_program *program, enum rbi_machine 
     struct router router = {program, machine, add_table(program, machine), {0}, {0}};
     bool *is_written = allocate(program->symbols.count);
     EACH (symbol, program->symbols) {
-        map_put(&router.symbols, symbol->name, symbol);
         LLVMValueRef variable = LLVMGetNamedGlobal(program->module, symbol->name);
+        if (!symbol->is_constant || (variable && address_matters(variable)))
+            map_put(&router.symbols, symbol->name, symbol);
         is_written[symbol - program->symbols.items] = variable && symbol->is_variable &&
                                                       !LLVMIsGlobalConstant(variable) &&
                                                       may_be_written(variable, 0);

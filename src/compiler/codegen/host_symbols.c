@@ -72,10 +72,7 @@ static void tie(const struct host_object *host, LLVMValueRef symbol, const char 
 static void tie_local_symbols(const struct host_object *host, LLVMModuleRef module,
                               const value_list *kept)
 {
-    value_list wanted = {0}, variables = all_variables(module);
-    EACH (variable, variables)
-        if (!LLVMIsGlobalConstant(*variable) || is_vtable(*variable))
-            APPEND(wanted, *variable);
+    value_list wanted = all_variables(module);
     EACH (symbol, *kept)
         if (LLVMIsAFunction(*symbol))
             APPEND(wanted, *symbol);

@@ -152,6 +152,25 @@ static bool belongs_to_host(const struct device_program *program, LLVMValueRef v
     return !LLVMIsGlobalConstant(variable) || is_vtable(variable);
 }
 
+/* The host's compiler may have dropped an inline one, and the image can supply only plain bytes. */
+static bool may_be_hosts_constant(LLVMValueRef variable)
+{
+    return !LLVMIsDeclaration(variable) && LLVMGetUnnamedAddress(variable) == LLVMNoUnnamedAddr &&
+           host_name_of(variable) && !starts_with(symbol_name(variable), "_ZT") &&
+           (LLVMGetLinkage(variable) != LLVMLinkOnceODRLinkage ||
+            !refers_to_symbols(LLVMGetInitializer(variable)));
+}
+
+static struct host_symbol describe_constant(LLVMValueRef variable)
+{
+    struct host_symbol symbol = describe(variable);
+    symbol.is_constant = true;
+    if (!is_local_symbol(variable) && !refers_to_symbols(LLVMGetInitializer(variable)))
+        symbol.initial = LLVMGetInitializer(variable);
+    symbol.may_be_missing = symbol.initial != NULL;
+    return symbol;
+}
+
 static void make_declaration(LLVMValueRef variable)
 {
     LLVMSetInitializer(variable, NULL);
@@ -196,6 +215,8 @@ static void keep_what_kernels_reach(struct device_program *program)
         if (belongs_to_host(program, *variable)) {
             APPEND(candidates, describe(*variable));
             make_declaration(*variable);
+        } else if (may_be_hosts_constant(*variable)) {
+            APPEND(candidates, describe_constant(*variable));
         }
         make_local(*variable);
     }

@@ -10,6 +10,7 @@
 #include "compiler/analysis/operands.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/scratch.h"
+#include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/reductions.h"
 
@@ -84,7 +85,8 @@ static bool has_pointers_to_follow(const struct region *region, const struct inp
     if (program->options.shallow || is_variably_modified(held))
         return false;
     if (innermost(held).form == FORM_POINTER)
-        return is_dereferenced(program, input->capture->variable, is_section + array_rank(held),
+        return input->capture->variable->cursor.kind == CXCursor_FieldDecl ||
+               is_dereferenced(program, input->capture->variable, is_section + array_rank(held),
                                region->construct);
     return innermost(held).form == FORM_UNKNOWN || has_used_pointers(program, innermost(held)) ||
            (calls_unseen_code(region->construct->kernel) && has_pointers(innermost(held)));
@@ -201,13 +203,13 @@ static bool stays_a_symbol(const struct program *program, const struct variable 
 }
 
 static struct input input_for(const struct region *region, const use_list *uses,
-                              const struct capture *capture)
+                              const struct capture *capture, const struct operand *firstprivate)
 {
     struct program *program = region->program;
     const struct variable *variable = capture->variable;
     struct input input = {.capture = capture,
                           .object = span_text(program->source, capture->spelling),
-                          .operand = firstprivate_operand(region, variable),
+                          .operand = firstprivate,
                           .is_pack = is_pack(program->source, variable)};
     EACH (use, capture->uses)
         if (!is_private_use(program, region->construct, variable, use->first))
@@ -253,16 +255,30 @@ static size_t arguments_of(const struct input *input)
     return input->passing == PASS_SECTION ? 3 : input->is_result ? 2 : 1;
 }
 
-static void add_input(struct region *region, const use_list *uses, const struct capture *capture)
+static void add_input(struct region *region, const use_list *uses, const struct capture *capture,
+                      const struct operand *firstprivate)
 {
-    struct input input = input_for(region, uses, capture);
+    struct input input = input_for(region, uses, capture, firstprivate);
     input.type = carry_type(region, capture->type, input.object);
     input.argument = region->argument_count;
     region->argument_count += arguments_of(&input);
     APPEND(region->inputs, input);
 }
 
-/* firstprivate(n), where n is a member of *this: a local of that name then hides the member. */
+static span_list places_of(const struct region *region, const struct operand *operand)
+{
+    struct node *tree = function_tree(region->program, region->construct->statement.first);
+    const struct node *member = build_tree(region->program, operand->meaning->expression);
+    span_list places = {0};
+    for (struct node *node = tree; node; node = node->next)
+        if (node->span.first >= region->construct->statement.first &&
+            node->span.end <= region->construct->statement.end &&
+            is_same_code(region->program->source, node, member))
+            APPEND(places, node->span);
+    return places;
+}
+
+/* firstprivate(s.n): the kernel has a local wherever it spells that member so. */
 static void add_firstprivate_members(struct region *region, const use_list *uses)
 {
     EACH (clause, region->construct->clauses) {
@@ -270,12 +286,13 @@ static void add_firstprivate_members(struct region *region, const use_list *uses
             if (clause->kind != CLAUSE_FIRSTPRIVATE || !operand->meaning)
                 continue;
             CXCursor named = clang_getCursorReferenced(operand->meaning->expression);
-            if (named.kind != CXCursor_FieldDecl || operand->base.end > operand->base.first + 1)
+            if (named.kind != CXCursor_FieldDecl)
                 continue;
             struct capture *capture = allocate(sizeof *capture);
             *capture = (struct capture){variable_for(region->program, named),
-                                        operand->meaning->type, operand->base, .is_private = true};
-            add_input(region, uses, capture);
+                                        operand->meaning->type, operand->base,
+                                        places_of(region, operand), .is_private = true};
+            add_input(region, uses, capture, operand);
         }
     }
 }
@@ -288,7 +305,7 @@ struct region region_of(struct program *program, const struct directive *constru
     use_list uses = construct->kind == DIRECTIVE_KERNELS ? uses_in(program, construct->statement)
                                                          : (use_list){0};
     EACH (capture, kernel->captures)
-        add_input(&region, &uses, capture);
+        add_input(&region, &uses, capture, firstprivate_operand(&region, capture->variable));
     add_firstprivate_members(&region, &uses);
     EACH (alias, kernel->variable_types) {
         const char *name = name_of(*alias);

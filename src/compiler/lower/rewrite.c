@@ -93,15 +93,6 @@ static enum rewrite_status rewrite(struct program *program, const string_list *f
     return REWRITE_DONE;
 }
 
-static bool has_device_text(const struct program *program)
-{
-    EACH (each, program->directives)
-        if (is_compute(*each) || (*each)->kind == DIRECTIVE_ROUTINE ||
-            (*each)->kind == DIRECTIVE_DECLARE)
-            return !program->source->errors;
-    return false;
-}
-
 static void write_text(const char *path, struct text text)
 {
     if (!write_file(path, text_string(&text), text.length))
@@ -140,7 +131,7 @@ int main(int argc, char **argv)
 
     write_text(path, apply_edits(&program.edits));
     write_text(argv[4],
-               has_device_text(&program) ? apply_edits(&program.device_edits) : (struct text){0});
+               has_device_code(&program) && !program.source->errors ? apply_edits(&program.device_edits) : (struct text){0});
     fflush(NULL);
     byte = (unsigned char)status;
     /* Taking libclang down would cost as much as a small file's parse. */

@@ -141,6 +141,34 @@ static const char *slots_of_bases(const struct source *source)
                  "template <class T> struct slots<bases<const T *>> : direct<T>::type {};\n";
 }
 
+/* How many of the class, its bases at any depth and their members have this name. */
+static size_t count_namesakes(CXCursor record, const char *name, unsigned depth)
+{
+    enum { DEEPEST = 16 }; /* a template may derive from itself */
+    size_t count = depth == DEEPEST || equal(name_of(record), name);
+    cursor_list parts = depth < DEEPEST ? children_of(pattern_of(record)) : (cursor_list){0};
+    EACH (part, parts)
+        if (part->kind != CXCursor_CXXBaseSpecifier)
+            count += clang_isDeclaration(part->kind) && part->kind != CXCursor_Constructor &&
+                     part->kind != CXCursor_FunctionTemplate && equal(name_of(*part), name);
+        else if (type_of(*part).form == FORM_RECORD)
+            count += count_namesakes(definition_of(type_of(*part)), name, depth + 1);
+    return count;
+}
+
+/* Inside a class, a base's bare name means exactly that base, unless it depends on a template's
+ * argument or something else there has the name. NULL then. */
+static const char *injected_name(const struct source *source, CXCursor record, CXCursor base)
+{
+    CXCursor definition = definition_of(type_of(base));
+    const char *name = name_of(definition);
+    return type_of(base).form == FORM_RECORD && clang_Type_getSizeOf(type_of(base).self) > 0 &&
+                   token_is(source, token_at(source, offset_of(definition)), name) &&
+                   count_namesakes(record, name, 0) == 1
+               ? name
+               : NULL;
+}
+
 /* A base's specifier needs no `typename` before a qualified name, but a template's argument does.
  */
 static const char *base_as_argument(const struct source *source, CXCursor base)
@@ -171,8 +199,10 @@ static const char *bases_type(struct program *program, CXCursor record)
     if (!is_for_clang(source))
         return "::rootball_cxx::bases<decltype(this)>";
     struct text list = {0};
-    EACH (base, bases)
-        text_add(&list, ", %s", base_as_argument(source, *base));
+    EACH (base, bases) {
+        const char *name = injected_name(source, record, *base);
+        text_add(&list, ", %s", name ? name : base_as_argument(source, *base));
+    }
     size_t brace = span_of(source, bases.items[bases.count - 1]).end;
     while (brace < source->tokens.count && !token_is(source, brace, "{"))
         brace++;
@@ -235,12 +265,20 @@ static bool is_own_to_enrol(const struct cast *cast)
     return !class_spelling(type);
 }
 
+/* Another unit's kernels may call the methods that this one defines. */
+static bool may_be_called_virtually(const struct program *program, CXCursor record)
+{
+    return may_be_behind_base(record) &&
+           (is_used(program, VIRTUAL_CALLS) ||
+            (!program->lacks_rtti && has_device_code(program) && has_pointers(type_of(record))));
+}
+
 /* A member of the class, or "". A cast to one of a template's many instances is best left to the
  * unit's end, which can name just that one. */
 static const char *enrolments(struct program *program, CXCursor record)
 {
     string_list kinds = {0};
-    if (is_used(program, VIRTUAL_CALLS) && may_be_behind_base(record))
+    if (may_be_called_virtually(program, record))
         APPEND(kinds, "derived_class<decltype(this)>");
     EACH (cast, program->casts) {
         if (offset_of(definition_of(cast->to)) != offset_of(record) || !is_own_to_enrol(cast))
@@ -398,7 +436,7 @@ const char *write_cxx_types(struct program *program, string_list *rows)
         APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
     }
     enrol_cast_targets(program, &out);
-    if (!is_used(program, VIRTUAL_CALLS))
+    if (program->lacks_rtti)
         return format(
             "%stemplate <class This> void rootball_cxx::derived_class<This>::enrol() {}\n",
             text_string(&out));

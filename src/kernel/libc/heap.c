@@ -54,8 +54,13 @@ void *calloc(size_t count, size_t each)
 
 void free(void *block)
 {
-    if (block)
-        gpu_free(header_of(block)->start);
+    enum { WIDEST_ALIGNMENT = 1 << 24 };
+    if (!block)
+        return;
+    if ((uintptr_t)header_of(block) - (uintptr_t)header_of(block)->start >= WIDEST_ALIGNMENT)
+        rootball_device_stop("a kernel frees memory that no kernel allocated, such as a copy of the "
+                             "host's\n  fix: free it on the host");
+    gpu_free(header_of(block)->start);
 }
 
 void *realloc(void *block, size_t size)

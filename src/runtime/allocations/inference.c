@@ -131,6 +131,13 @@ unsigned long rootball_acc_room(const void *address)
     return 0;
 }
 
+/* A plain program may have allocated the block before it loaded this library. */
+int rootball_acc_is_freed(const void *address, unsigned long size)
+{
+    const size_t room = rootball_acc_room(address);
+    return room < size && (room || rbi_heap_is_interposed() || rbi_heap_is_checked());
+}
+
 int rootball_acc_is_readable(const void *address)
 {
     struct rbi_mapping mapping;

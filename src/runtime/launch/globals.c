@@ -7,6 +7,7 @@
 #include "runtime/launch/globals.h"
 
 #include "runtime/allocations/extents.h"
+#include "runtime/allocations/statics.h"
 #include "runtime/hooks.h"
 #include "runtime/launch/addresses.h"
 #include "runtime/openacc/queues.h"
@@ -51,7 +52,7 @@ static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
         return;
     const uintptr_t start = rbi_acc_section_start(job->thread, job->device, pointer);
     if (!start && rbi_acc_find(job->device, pointer, 0, 0, &address) < RBI_CARRIED) {
-        if (target.storage != RBI_ACC_LITERAL)
+        if (target.storage != RBI_ACC_LITERAL && !rbi_acc_is_read_only(pointer))
             refuse_pointer(run, global);
         item.base = (const void *)target.extent.start;
         item.size = target.extent.size;

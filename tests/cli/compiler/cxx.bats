@@ -38,6 +38,9 @@ refuses() {
     says "the host's vector cannot grow there"
     refuses vector 'typedef std::vector<int> T;' 't = T(9);'
     says "std::vector::operator="
+    refuses vector 'struct T { std::vector<int> v; };' 't = (&t)[1];'
+    says "bad.cpp:5:1: error: device code assigns to an object that holds a std::vector"
+    says "fix: copy the elements"
     refuses string 'typedef std::string T;' 't += "x";'
     says "device code calls std::string::operator+="
 }

@@ -79,8 +79,8 @@ warns() {
 }
 
 @test "what cannot be firstprivate" {
-    refuses '#pragma acc parallel firstprivate(s.n)' 'p[0] = s.n;'
-    says "bad.c:4:35: error: 's.n' cannot be firstprivate: it is not a variable"
+    refuses '#pragma acc parallel firstprivate(*p)' 'p[0] = s.n;'
+    says "bad.c:4:35: error: '*p' cannot be firstprivate: it is not a variable"
     refuses '#pragma acc parallel firstprivate(p[1:])' 'p[1] = 0;'
     says "its length is not given"
     refuses 'int **rows = &p;' '#pragma acc parallel firstprivate(rows[0:1][0:n])' 'rows[0][0] = 0;'

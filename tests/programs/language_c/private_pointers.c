@@ -13,6 +13,22 @@ static double *two(double a, double b)
 
 static double second(const double *pair) { return pair[1]; }
 
+static void members(void)
+{
+    struct field a = {2, two(1, 2)}, b = {3, two(3, 4)}, *p = &b;
+    double got[2];
+#pragma acc data copyin(a)
+    {
+        a.n = 20;
+#pragma acc parallel loop firstprivate(a.n, b.n, p->values[0:2]) copyout(got)
+        for (int i = 0; i < 2; i++) {
+            p->values[i] += a.values[i];
+            got[i] = a.n + b.n + (*p).values[i];
+        }
+    }
+    printf("%g %g %g\n", got[0], got[1], b.values[1]);
+}
+
 int main(void)
 {
     double *alone = two(1, 2), *passed = two(3, 4), *rows[2] = {two(5, 6), two(7, 8)};
@@ -30,4 +46,5 @@ int main(void)
     for (int i = 0; i < 2; i++)
         printf("%g %g %g %g %g %d %d %d\n", got[i][0], got[i][1], got[i][2], got[i][3], got[i][4],
                bits[i] == (unsigned long)key, array[i].n, section[i + 1].n);
+    members();
 }

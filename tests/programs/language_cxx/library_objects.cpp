@@ -1,12 +1,29 @@
-// std::atomic, <random>, std::bind, and a vector that a kernel swaps with an empty one.
+// std::atomic, <random>, std::bind, vectors that a kernel sorts or swaps, and a mutable member.
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <functional>
 #include <random>
 #include <vector>
 
+struct Path { int key; std::vector<double> steps; };
+struct Table { mutable int hits = 0; };
+const Table table;
+
+static void sorting()
+{
+    std::vector<Path> paths{{3, {1}}, {1, {2, 2}}, {2, {}}};
+#pragma acc serial copy(paths)
+    {
+        std::sort(paths.begin(), paths.end(), [](const Path &a, const Path &b) { return a.key < b.key; });
+        table.hits++;
+    }
+    std::printf("%zu %zu %g %d\n", paths[0].steps.size(), paths[1].steps.size(), paths[2].steps[0], table.hits);
+}
+
 int main()
 {
+    sorting();
     std::atomic<int> count{0};
     std::vector<std::minstd_rand> engines(4);
     std::vector<double> drawn(4);

@@ -30,9 +30,10 @@ static void virtual_calls()
     std::vector<std::unique_ptr<Term>> terms;
     terms.emplace_back(new Table);
     terms.push_back(wrap([weights](int i) { return weights[i]; }));
+    Law *law = make_law();
     double sum = 0;
 #pragma acc parallel loop copyin(terms) reduction(+:sum)
-    for (int i = 0; i < 2; i++) sum += terms[i]->at(i + 1);
+    for (int i = 0; i < 2; i++) sum += terms[i]->at(i + 1) + law->at(i);
     std::printf("%g\n", sum);
 }
 

@@ -81,6 +81,8 @@ struct binding {
 
 static bool is_qualified(const struct input *input)
 {
+    if (input->capture->spelling.end > input->capture->spelling.first + 1)
+        return true;
     EACH (use, input->uses)
         if (use->end > use->first + 1)
             return true;

@@ -186,7 +186,7 @@ static bool is_read_only(const struct lowering *lowering, const struct meaning *
                          const struct item *item)
 {
     bool is_const_object = meaning->variable && !meaning->variable->is_reference &&
-                           meaning->type.form != FORM_POINTER && meaning->type.is_const;
+                           meaning->type.form != FORM_POINTER && is_immutable(meaning->type);
     bool has_mutable = lowering->program->is_cxx && item->type.form >= FORM_RECORD;
     return item->type.is_const &&
            (is_const_object || (is_compute(lowering->directive) && !has_mutable));

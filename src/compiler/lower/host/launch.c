@@ -85,7 +85,7 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
         (may_count_back(program, input->uses) ||
          (arithmetic_hints(program, flow_key(variable->cursor)) & ROOTBALL_ACC_HINT_SUM)))
         return format("%s | (int)ROOTBALL_ACC_BACKWARD", flags);
-    if (variable->type.is_const && variable->is_static && !variable->is_reference &&
+    if (is_immutable(variable->type) && variable->is_static && !variable->is_reference &&
         variable->type.form != FORM_POINTER && variable->type.form != FORM_UNKNOWN)
         return format("%s | (int)ROOTBALL_ACC_READ_ONLY", flags);
     return flags;
@@ -143,7 +143,8 @@ static const char *copy_argument(struct launch *launch, const struct input *inpu
     if (launch->lowering->program->is_cxx && !input->type.steps.count)
         text_add(&launch->arguments,
                  "static_assert(__is_trivially_copyable(__typeof__(%s)), "
-                 "\"a firstprivate object is copied as bytes\");\n",
+                 "\"a firstprivate object is copied as bytes; name this one in copyin, or copy it "
+                 "inside the kernel\");\n",
                  input->object);
     return private_argument(
         launch, input,

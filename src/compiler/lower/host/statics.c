@@ -5,6 +5,7 @@
  */
 #include "compiler/analysis/constants.h"
 #include "compiler/lower/passes.h"
+#include "compiler/shapes/shapes.h"
 
 static bool is_of_template(struct program *program, const struct variable *variable)
 {
@@ -97,7 +98,10 @@ static void mark(struct program *program, const struct variable *variable)
         label = format(" __asm__(\"%s.%zu.rootball\")", variable->name, variable->offset);
     if (token_in(source, end, "asm __asm __asm__"))
         end = closing_bracket(source, end + 1) + 1;
-    insert_after(&program->edits, end - 1, format("%s __attribute__((__used__))", label));
+    bool is_only_declared = is_for_clang(source) && program->is_cxx &&
+                            !clang_isCursorDefinition(variable->cursor); /* clang would warn */
+    insert_after(&program->edits, end - 1,
+                 format("%s%s", label, is_only_declared ? "" : " __attribute__((__used__))"));
     insert_after(&program->device_edits, end - 1, label);
 }
 

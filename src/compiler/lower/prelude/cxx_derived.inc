@@ -1,4 +1,4 @@
-/* For a unit whose device code makes virtual calls, and so has run-time type information: registers
+/* For a unit with run-time type information: registers
  * a class under the name in its type_info, by which cxx_classes.inc finds it behind a base. */
 namespace
 {

@@ -18,7 +18,7 @@ struct slots<::std::basic_string<C, T, A>> : plain_slots<::std::basic_string<C, 
         if (is_short)
             return rootball_cxx::visit<Site, ROOTBALL_ACC_KIND_ALIAS, 1>(walk, where, 0, 0);
         /* As with a vector, the walk may meet a destroyed one. */
-        if (rootball_acc_room(*pointer) / sizeof(C) <= text->size())
+        if (rootball_acc_is_freed(*pointer, (text->size() + 1) * sizeof(C)))
             return rootball_cxx::keep_words<Site, string>(walk, where);
         return rootball_cxx::follow_pointer<Site, C>(walk, where, (long)text->size() + 1, false);
     }

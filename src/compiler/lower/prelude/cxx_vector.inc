@@ -9,7 +9,7 @@ namespace rootball_cxx
  * destroyed elements too. Their own vectors still have a size, but no memory. */
 template <class T> bool is_destroyed(const void *begin, unsigned long size, ::std::allocator<T> *)
 {
-    return rootball_acc_room(begin) < size;
+    return rootball_acc_is_freed(begin, size);
 }
 inline bool is_destroyed(const void *, unsigned long, ...)
 {
