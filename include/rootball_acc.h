@@ -358,6 +358,10 @@ void rootball_acc_unregister(const struct rootball_acc_unit *unit);
 void rootball_acc_add_type(const struct rootball_acc_unit *unit,
                            const struct rootball_acc_type *type);
 
+/* Likewise for the shape of a static member that the unit's table of globals cannot name. */
+void rootball_acc_add_static(const struct rootball_acc_unit *unit,
+                             const struct rootball_acc_global *member);
+
 /* ---- Casts: device code of any unit may read a pointer's target as another struct ---- */
 
 struct rootball_acc_cast {

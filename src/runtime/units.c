@@ -42,6 +42,13 @@ struct known_type {
 
 static RBI_VECTOR(struct known_type) types;
 
+struct shaped_global {
+    const struct rootball_acc_unit *unit;
+    const struct rootball_acc_global *global;
+};
+
+static RBI_VECTOR(struct shaped_global) shaped;
+
 static atomic_bool has_sim_image, has_other_image;
 
 unsigned rbi_acc_options(void)
@@ -191,6 +198,9 @@ void rootball_acc_register(const struct rootball_acc_unit *unit)
         add_member(&unit->members[i]);
     for (size_t i = 0; i < unit->type_count; i++)
         *RBI_APPEND(types) = (struct known_type){unit, &unit->types[i]};
+    for (size_t i = 0; i < unit->global_count; i++)
+        if (unit->globals[i].shape)
+            *RBI_APPEND(shaped) = (struct shaped_global){unit, &unit->globals[i]};
     warn_if_unchecked();
     warn_if_sim_is_missing();
     pthread_mutex_unlock(&lock);
@@ -216,6 +226,9 @@ void rootball_acc_unregister(const struct rootball_acc_unit *unit)
     for (size_t i = types.count; i > 0; i--)
         if (types.items[i - 1].unit == unit)
             types.items[i - 1] = types.items[--types.count];
+    for (size_t i = shaped.count; i > 0; i--)
+        if (shaped.items[i - 1].unit == unit)
+            shaped.items[i - 1] = shaped.items[--shaped.count];
     pthread_mutex_unlock(&lock);
     rbi_acc_remove_casts(unit);
     rbi_acc_remove_globals(unit);
@@ -226,12 +239,19 @@ const struct rootball_acc_global *rbi_acc_shaped_global(const void *address)
 {
     const struct rootball_acc_global *found = NULL;
     pthread_mutex_lock(&lock);
-    for (size_t u = 0; u < units.count && !found; u++)
-        for (size_t g = 0; g < units.items[u]->global_count && !found; g++)
-            if (units.items[u]->globals[g].address == address && units.items[u]->globals[g].shape)
-                found = &units.items[u]->globals[g];
+    for (size_t i = 0; i < shaped.count && !found; i++)
+        if (shaped.items[i].global->address == address)
+            found = shaped.items[i].global;
     pthread_mutex_unlock(&lock);
     return found;
+}
+
+void rootball_acc_add_static(const struct rootball_acc_unit *unit,
+                             const struct rootball_acc_global *member)
+{
+    pthread_mutex_lock(&lock);
+    *RBI_APPEND(shaped) = (struct shaped_global){unit, member};
+    pthread_mutex_unlock(&lock);
 }
 
 void rootball_acc_add_type(const struct rootball_acc_unit *unit,

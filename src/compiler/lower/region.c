@@ -289,9 +289,9 @@ static void add_firstprivate_members(struct region *region, const use_list *uses
             if (named.kind != CXCursor_FieldDecl)
                 continue;
             struct capture *capture = allocate(sizeof *capture);
-            *capture = (struct capture){variable_for(region->program, named),
-                                        operand->meaning->type, operand->base,
-                                        places_of(region, operand), .is_private = true};
+            *capture =
+                (struct capture){variable_for(region->program, named), operand->meaning->type,
+                                 operand->base, places_of(region, operand), .is_private = true};
             add_input(region, uses, capture, operand);
         }
     }

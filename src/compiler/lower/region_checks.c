@@ -81,7 +81,8 @@ static const char *why_not_firstprivate(const struct operand *operand)
     CXCursor named = clang_getCursorReferenced(operand->meaning->expression);
     if (!operand->meaning->variable && operand->base.end > operand->base.first + 1 &&
         (named.kind != CXCursor_FieldDecl || clang_Cursor_isBitField(named)))
-        return "it is not a variable or a whole member\n  fix: copy it to a local variable, and name that";
+        return "it is not a variable or a whole member\n  fix: copy it to a local variable, and "
+               "name that";
     if (!operand->ranges.count || type.form == FORM_ARRAY || type.form == FORM_UNKNOWN)
         return NULL;
     if (type.form != FORM_POINTER)

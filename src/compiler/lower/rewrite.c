@@ -130,8 +130,9 @@ int main(int argc, char **argv)
     fputs(text_string(&program.source->messages), status == REWRITE_REFUSED ? stdout : stderr);
 
     write_text(path, apply_edits(&program.edits));
-    write_text(argv[4],
-               has_device_code(&program) && !program.source->errors ? apply_edits(&program.device_edits) : (struct text){0});
+    write_text(argv[4], has_device_code(&program) && !program.source->errors
+                            ? apply_edits(&program.device_edits)
+                            : (struct text){0});
     fflush(NULL);
     byte = (unsigned char)status;
     /* Taking libclang down would cost as much as a small file's parse. */

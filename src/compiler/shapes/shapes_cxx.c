@@ -3,6 +3,7 @@
  * and a declared bound means what it says. Neither addition changes the class's layout. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
+#include "compiler/analysis/constants.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
@@ -14,7 +15,8 @@
 /* Standard classes whose members are plain pointers and values. */
 #define LIBRARY_CLASSES                                                                            \
     "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
-    "basic_string_view initializer_list move_iterator _Bind ref_view subrange"
+    "basic_string_view initializer_list move_iterator _Bind ref_view subrange "                    \
+    "transform_view reverse_view take_view drop_view"
 
 /* Standard classes with slots of their own, which only a unit that has the class can compile. */
 static const struct {
@@ -273,6 +275,35 @@ static bool may_be_called_virtually(const struct program *program, CXCursor reco
             (!program->lacks_rtti && has_device_code(program) && has_pointers(type_of(record))));
 }
 
+/* Each instance of a template has a variable of its own, at the same place. */
+static bool is_in_some_routine(const struct program *program, CXCursor member)
+{
+    EACH (each, program->variables)
+        if ((*each)->is_in_routine && !(*each)->declared &&
+            offset_of(clang_getCanonicalCursor((*each)->cursor)) == offset_of(member) &&
+            innermost((*each)->type).form != FORM_SCALAR &&
+            !is_static_constant(program->source, (*each)->cursor))
+            return true;
+    return false;
+}
+
+/* The unit's end can name neither a private one nor a template's. */
+static void enrol_static_members(struct program *program, CXCursor record, string_list *kinds)
+{
+    cursor_list parts = children_of(record);
+    EACH (part, parts) {
+        if (part->kind != CXCursor_VarDecl || is_reference(clang_getCursorType(*part)) ||
+            clang_getCursorTLSKind(*part) != CXTLS_None || is_flexible(type_of(*part)) ||
+            !is_in_some_routine(program, *part))
+            continue;
+        const char *name = name_of(*part);
+        const char *site = format("rootball_site%zu_", program->generated->shape_count++);
+        APPEND(program->generated->declarations,
+               format("namespace { %s }; }\n", site_class(program, site, name, offset_of(*part))));
+        APPEND(*kinds, format("static_member<decltype(%s), &%s, ::%s>", name, name, site));
+    }
+}
+
 /* A member of the class, or "". A cast to one of a template's many instances is best left to the
  * unit's end, which can name just that one. */
 static const char *enrolments(struct program *program, CXCursor record)
@@ -280,6 +311,7 @@ static const char *enrolments(struct program *program, CXCursor record)
     string_list kinds = {0};
     if (may_be_called_virtually(program, record))
         APPEND(kinds, "derived_class<decltype(this)>");
+    enrol_static_members(program, record, &kinds);
     EACH (cast, program->casts) {
         if (offset_of(definition_of(cast->to)) != offset_of(record) || !is_own_to_enrol(cast))
             continue;
@@ -323,10 +355,11 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
         text_add(&body, "%s", visit_field(program, *field, is_library));
     }
     size_t brace = span_of(program->source, record).end - 1;
-    if (!token_is(program->source, brace, "}") ||
-        (!types.length && clang_isPODType(clang_getCursorType(record))))
+    if (!token_is(program->source, brace, "}"))
         return;
     insert_before(&program->edits, brace, enrolments(program, record));
+    if (!types.length && clang_isPODType(clang_getCursorType(record)))
+        return;
     const char *derived = derived_parameter(program, record);
     if (derived)
         insert_before(&program->edits, brace,

@@ -58,8 +58,9 @@ void free(void *block)
     if (!block)
         return;
     if ((uintptr_t)header_of(block) - (uintptr_t)header_of(block)->start >= WIDEST_ALIGNMENT)
-        rootball_device_stop("a kernel frees memory that no kernel allocated, such as a copy of the "
-                             "host's\n  fix: free it on the host");
+        rootball_device_stop(
+            "a kernel frees memory that no kernel allocated, such as a copy of the "
+            "host's\n  fix: free it on the host");
     gpu_free(header_of(block)->start);
 }
 

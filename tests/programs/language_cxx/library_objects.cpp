@@ -1,14 +1,43 @@
-// std::atomic, <random>, std::bind, vectors that a kernel sorts or swaps, and a mutable member.
+// std::atomic, <random>, std::bind, vectors that a kernel sorts or swaps, a mutable member,
+// static members that only their class can name, and a variant's number that equals an address.
+// flags: -std=c++17
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <functional>
 #include <random>
+#include <variant>
 #include <vector>
 
 struct Path { int key; std::vector<double> steps; };
 struct Table { mutable int hits = 0; };
 const Table table;
+
+class Private {
+    static std::vector<double> table;
+public:
+    static double at(int i) { return table[i]; }
+};
+std::vector<double> Private::table{1, 2};
+
+template <class T> struct PerType {
+    static inline std::vector<T> table{3, 4};
+    static T at(int i) { return table[i]; }
+};
+
+static void statics_and_variants()
+{
+    double x = 5, got[3];
+    long id = (long)&x;
+    std::variant<long, double *> either[2] = {id, &x};
+#pragma acc serial copyout(got)
+    {
+        got[0] = Private::at(1) + PerType<int>::at(1);
+        got[1] = std::get<0>(either[0]) == id;
+        got[2] = *std::get<1>(either[1]);
+    }
+    std::printf("%g %g %g\n", got[0], got[1], got[2]);
+}
 
 static void sorting()
 {
@@ -23,6 +52,7 @@ static void sorting()
 
 int main()
 {
+    statics_and_variants();
     sorting();
     std::atomic<int> count{0};
     std::vector<std::minstd_rand> engines(4);

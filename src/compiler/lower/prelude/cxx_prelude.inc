@@ -63,6 +63,9 @@ template <class This> struct derived_class {
 template <class This, class Cast> struct cast_target {
     __attribute__((constructor(101))) static void enrol();
 };
+template <class T, T *address, class Site> struct static_member {
+    __attribute__((constructor(101))) static void enrol();
+};
 
 /* For a `Cast`: device code casts a base to the class. Any other `Cast` is like a `Site`. */
 struct from_bases {

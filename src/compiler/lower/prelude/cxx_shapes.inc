@@ -122,6 +122,19 @@ template <class T> int link_words(rootball_walk *walk, const void *where)
     return rootball_cxx::visit_words<part, T, ROOTBALL_ACC_KIND_BLOCK>(walk, where);
 }
 
+/* The same where the words hold something else now. A number that equals an address must stay one. */
+template <class T> int link_unused_words(rootball_walk *walk, const void *where)
+{
+    const void *const *word = (const void *const *)where;
+    for (unsigned long left = alignof(T) < sizeof *word ? 0 : sizeof(T) / sizeof *word; left--; word++)
+        if (!(*word && !rootball_is_number_(word) &&
+                      (rootball_acc_is_readable(*word) || rootball_acc_room((const char *)*word - 1))
+                  ? rootball_cxx::keep_words<part, void *>(walk, word)
+                  : rootball_cxx::link_words<void *>(walk, word)))
+            return 0;
+    return 1;
+}
+
 /* What most kinds of slots have in common. */
 template <class T> struct plain_slots {
     static constexpr bool is_flat = false, is_users = false;
@@ -384,6 +397,14 @@ template <class Site, class T> int one_object(rootball_walk *walk, const void *w
 template <class T> int base(rootball_walk *walk, const void *where)
 {
     return slots_of<T>::is_flat || slots_of<T>::whole(walk, where);
+}
+
+template <class T, T *address, class Site> void static_member<T, address, Site>::enrol()
+{
+    static rootball_acc_global global;
+    global = {address, sizeof(T), Site::text(), 0, shape_of<T>(), sizeof(T)};
+    if (global.shape)
+        rootball_acc_add_static(own_unit(), __builtin_addressof(global));
 }
 
 /* Only a cast in C's style reaches a private base. One with no pointers may be ambiguous. */

@@ -11,7 +11,7 @@ struct slots<::std::variant<T...>> : library_slots<::std::variant<T...>, T...> {
     {
         const unsigned long held = ((const variant *)where)->index();
         unsigned long index = 0;
-        return rootball_cxx::link_words<variant>(walk, where) &&
+        return rootball_cxx::link_unused_words<variant>(walk, where) &&
                ((index++ != held || rootball_cxx::member<part, T>(walk, where, true)) && ...);
     }
 };
