@@ -95,6 +95,18 @@ RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t
 RBI_SHARED rootball_status rbi_refresh_links(rootball_device *device,
                                              const struct rbi_request *object);
 
+/* A stretch of the table's clock, which stands for the data that entered in it. */
+struct rbi_period {
+    uint64_t after, last;
+};
+
+RBI_SHARED uint64_t rbi_clock(rootball_device *device);
+
+/* After a kernel has finished, and before that data leaves: brings back the pointers to it that the
+ * kernel stored anywhere, and has their structures hold it. It reads all pointers on the device. */
+RBI_SHARED rootball_status rbi_take_stored_pointers(rootball_device *device,
+                                                    struct rbi_period period, void *scope);
+
 /* Grows whenever present bytes get other device addresses. */
 RBI_SHARED uint64_t rbi_move_count(const rootball_device *device);
 

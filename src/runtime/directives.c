@@ -206,6 +206,18 @@ static void prepare_pointers(struct rbi_acc_job *job)
     }
 }
 
+static void enter_implicit_once(struct rbi_acc_job *job, size_t index,
+                                struct rbi_acc_overlap *overlaps)
+{
+    struct rbi_period *period =
+        &job->thread->regions.items[job->thread->regions.count - 1].implicit;
+    const uint64_t before = rbi_clock(job->device);
+    enter_once(job, index, overlaps);
+    const uint64_t after = rbi_clock(job->device);
+    if (after != before)
+        *period = (struct rbi_period){period->last ? period->after : before, after};
+}
+
 static void enter_items(struct rbi_acc_job *job)
 {
     uint64_t moves = rbi_move_count(job->device);
@@ -221,7 +233,12 @@ static void enter_items(struct rbi_acc_job *job)
             const enum turn turn = (enum turn)__builtin_ctz(turns);
             /* In s.a[0:n], s.a[0].b[0:m], the later one is the deeper. */
             const size_t i = turn == TARGETS ? count - 1 - k : k;
-            if (turn_of(&directive->items[i]) == turn)
+            if (turn_of(&directive->items[i]) != turn)
+                continue;
+            if ((directive->flags & ROOTBALL_ACC_STORES_POINTERS) &&
+                directive->items[i].clause == ROOTBALL_ACC_IMPLICIT)
+                enter_implicit_once(job, i, overlaps);
+            else
                 enter_once(job, i, overlaps);
         }
     for (size_t i = 0; i < count; i++)
@@ -375,8 +392,10 @@ static void end_newest(struct rbi_acc_thread *thread)
                                   .device = region->device,
                                   .directive = &region->directive,
                                   .queue = region->queue};
-        if (region->ends_with_wait)
+        if (region->ends_with_wait || region->implicit.last)
             rbi_acc_wait(thread, job.queue, RBI_NO_QUEUE);
+        if (region->implicit.last)
+            rbi_acc_require(rbi_take_stored_pointers(job.device, region->implicit, thread), NULL);
         RBI_ACC_TELL(directive, job.device, job.directive, true);
         rbi_acc_release_holds(&job, region->first_hold);
         finish_job(&job);

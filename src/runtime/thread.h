@@ -36,7 +36,9 @@ struct rbi_acc_region {
     int queue;
     size_t first_hold, first_binding;
     bool ends_with_wait;
-    void *owned; /* freed at the end */
+    struct rbi_period
+        implicit; /* of the data that entered with no clause, if pointers may be stored */
+    void *owned;  /* freed at the end */
 };
 
 enum { RBI_ACC_CALL_DEPTH = 8 };

@@ -50,6 +50,7 @@ struct code {
     string_list members_as_numbers, assigned_members, indexed_types;
     string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of members.c */
     bool makes_numbers_of_pointers;
+    bool stores_pointers; /* elsewhere than in its own variables */
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */

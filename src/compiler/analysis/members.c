@@ -296,10 +296,74 @@ bool has_swapped_rows(const struct program *program)
     return program->member_facts->has_swapped_rows;
 }
 
+/* Whether the place is a part of a variable of the device code's own, and not behind a pointer. */
+static bool is_own_place(const struct program *program, const struct directive *construct,
+                         CXCursor place)
+{
+    place = unwrapped(place);
+    cursor_list parts = children_of(place);
+    if (place.kind == CXCursor_MemberRefExpr || place.kind == CXCursor_ArraySubscriptExpr)
+        return parts.count && type_of(unwrapped(parts.items[0])).form != FORM_POINTER &&
+               is_own_place(program, construct, parts.items[0]);
+    CXCursor variable = clang_getCursorReferenced(place);
+    return place.kind == CXCursor_DeclRefExpr && !is_reference(clang_getCursorType(variable)) &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
+           (!construct || span_holds(program->source, construct->statement, offset_of(variable)) ||
+            type_of(variable).form == FORM_POINTER);
+}
+
+static void note_pointer_store(const struct program *program, struct code *code,
+                               const struct directive *construct, CXCursor cursor)
+{
+    bool is_operator = cursor.kind == CXCursor_CallExpr && equal(name_of(cursor), "operator=");
+    if (!is_operator && (cursor.kind != CXCursor_BinaryOperator ||
+                         clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign))
+        return;
+    CXCursor place =
+        is_operator ? clang_Cursor_getArgument(cursor, 0) : children_of(cursor).items[0];
+    struct type type = type_of(place);
+    code->stores_pointers |= (type.form == FORM_POINTER || has_pointers(type)) &&
+                             !is_own_place(program, construct, place);
+}
+
+static bool stores_pointers_in(const struct code *code, struct map *seen)
+{
+    EACH (callee, code->callees)
+        if (!(*callee)->is_system && set_add(seen, format("%p", (void *)*callee)) &&
+            (!(*callee)->is_defined || stores_pointers_in(&(*callee)->code, seen)))
+            return true;
+    return code->stores_pointers;
+}
+
+/* By where it stands: `a[i]` and `s.n` give a number, but `&a[i]`, `a + i` and `s.p` an address. */
+static bool may_give_address(struct node *name)
+{
+    struct node *part = part_around(name);
+    return type_of(part->cursor).form != FORM_SCALAR || is_operator(part->parent, 1, "&") ||
+           (part->parent->form == NODE_CALL && !part->is_converted);
+}
+
+bool may_store_unnamed_address(struct program *program, const struct directive *construct)
+{
+    if (!stores_pointers_in(&construct->kernel->code, &(struct map){0}))
+        return false;
+    for (struct node *node = function_tree(program, construct->statement.first); node;
+         node = node->next)
+        if (node->variable && node->span.first >= construct->statement.first &&
+            node->span.end <= construct->statement.end &&
+            node->variable->type.form != FORM_SCALAR &&
+            !is_declared_in(program, node->variable, construct->statement) &&
+            !operand_naming(program->source, construct, CLAUSE_PRESENT, node->variable->name) &&
+            may_give_address(node))
+            return true;
+    return construct->kernel->uses_this;
+}
+
 void note_member_facts(struct program *program, struct code *code,
                        const struct directive *construct, CXCursor cursor)
 {
     note_indexing(code, cursor);
+    note_pointer_store(program, code, construct, cursor);
     if (!construct)
         note_swaps(program, cursor);
     if (is_cast(cursor))

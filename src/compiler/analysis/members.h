@@ -44,6 +44,9 @@ unsigned long member_bits(const struct kernel *kernel);
 /* Whether it may reach code that the analysis has not read, such as another unit's. */
 bool calls_unseen_code(const struct kernel *kernel);
 
+/* Whether the kernel may store, in the program's data, an address that it takes from a variable. */
+bool may_store_unnamed_address(struct program *program, const struct directive *construct);
+
 /* Whether a pointer variable takes its value from a member of a structure on the device. */
 bool is_derived_from_member(struct program *program, const struct variable *variable);
 

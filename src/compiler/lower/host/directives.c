@@ -42,6 +42,9 @@ static const char *directive_flags(const struct lowering *lowering)
              equal(chosen, "present") ? " | (int)ROOTBALL_ACC_DEFAULT_PRESENT"
              : equal(chosen, "none")  ? " | (int)ROOTBALL_ACC_DEFAULT_NONE"
                                       : "");
+    if (directive->kernel && !lowering->program->options.shallow &&
+        may_store_unnamed_address(lowering->program, directive))
+        text_add(&flags, " | (int)ROOTBALL_ACC_STORES_POINTERS");
     EACH (clause, directive->clauses) {
         if (clause->kind == CLAUSE_IF_PRESENT)
             text_add(&flags, " | (int)ROOTBALL_ACC_IF_PRESENT");

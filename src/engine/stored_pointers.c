@@ -1,0 +1,120 @@
+/* A kernel may store a pointer to data that entered for that kernel alone:
+ *
+ *     particles[i].cell = &cells[k];      with no clause for `cells`
+ *
+ * Once the cells have left, nothing could say what that address meant. So such pointers come back
+ * first, and the structures that have them keep their targets, as if they had brought them. */
+#include "engine/verb.h"
+
+#include <stdlib.h>
+
+struct taking {
+    rootball_device *device;
+    struct rbi_period period;
+    void *scope;
+    const struct rbi_entry *holder; /* the last one found */
+    RBI_VECTOR(struct rbi_request) relinkings;
+    char bytes[RBI_WINDOW]; /* of one window, as the device has them */
+};
+
+static bool is_within(struct rbi_period period, uint64_t birth)
+{
+    return period.after < birth && birth <= period.last;
+}
+
+static bool holds(const struct rbi_table *table, const struct rbi_entry *entry, uintptr_t host)
+{
+    return entry && ((entry->start <= host && host < entry->end) ||
+                     rbi_footprint_has(table, entry->footprint, host));
+}
+
+/* Whether a structure that stays will be walked again for this pointer. */
+static bool will_relink(struct taking *taking, struct rbi_at run, uintptr_t where)
+{
+    const struct rbi_table *table = &taking->device->table;
+    if (is_within(taking->period, rbi_run_extra(run.window, run.index).birth))
+        return false;
+    if (holds(table, taking->holder, where))
+        return true;
+    const struct rbi_entry *entry = rbi_run_entry(run.window, run.index);
+    entry = entry ? entry : rbi_holder_of(table, where);
+    if (!entry || !rbi_request_shape(&entry->request) ||
+        !RBI_PUSH(taking->relinkings, rbi_relinking(&entry->request, taking->scope)))
+        return false;
+    taking->holder = entry;
+    return true;
+}
+
+static void take_slot(struct taking *taking, struct rbi_at run, rbi_slot *slot)
+{
+    const uintptr_t where = run.window->base + rbi_slot_position(*slot),
+                    value = rbi_load64(taking->bytes + rbi_slot_position(*slot));
+    struct rbi_at target;
+    if (rbi_slot_holds(*slot, value) || !rbi_table_reverse(taking->device, value, &target) ||
+        !is_within(taking->period, rbi_run_extra(target.window, target.index).birth))
+        return;
+    rbi_store64((void *)where, value - rbi_run_delta(target.window, target.index));
+    if (!will_relink(taking, run, where))
+        rbi_slot_record(slot, value);
+}
+
+static struct rbi_at run_of_slot(struct rbi_window *window, size_t slot)
+{
+    return (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(window->slots[slot]))};
+}
+
+static bool lie_alike(struct rbi_at one, struct rbi_at other)
+{
+    return rbi_at_run(one)->place == rbi_at_run(other)->place &&
+           rbi_run_delta(one.window, one.index) == rbi_run_delta(other.window, other.index);
+}
+
+static rootball_status take_window(struct taking *taking, struct rbi_window *window)
+{
+    for (size_t first = 0, end; first < window->slot_count; first = end) {
+        const struct rbi_at run = run_of_slot(window, first);
+        for (end = first + 1; end < window->slot_count && lie_alike(run, run_of_slot(window, end));)
+            end++;
+        const size_t start = rbi_slot_position(window->slots[first]);
+        const struct rbi_piece piece = {(uintptr_t)taking->bytes + start,
+                                        window->base + start + rbi_run_delta(window, run.index),
+                                        rbi_slot_position(window->slots[end - 1]) + sizeof(void *) -
+                                            start};
+        const rootball_status status = rbi_copy_pieces(taking->device, RBI_TO_HOST, &piece, 1);
+        if (status)
+            return status;
+        for (size_t slot = first; slot < end; slot++)
+            take_slot(taking, run_of_slot(window, slot), &window->slots[slot]);
+    }
+    return ROOTBALL_OK;
+}
+
+uint64_t rbi_clock(rootball_device *device)
+{
+    rbi_lock(device, NULL);
+    const uint64_t clock = device->table.clock;
+    rbi_unlock(device, ROOTBALL_OK);
+    return clock;
+}
+
+rootball_status rbi_take_stored_pointers(rootball_device *device, struct rbi_period period,
+                                         void *scope)
+{
+    struct taking *taking = calloc(1, sizeof *taking);
+    if (!taking)
+        return rbi_fail_host_memory();
+    taking->device = device;
+    taking->period = period;
+    taking->scope = scope;
+    rbi_lock_idle(device, NULL);
+    rootball_status status = ROOTBALL_OK;
+    for (struct rbi_window *window = device->table.windows; window && !status;
+         window = window->next)
+        status = take_window(taking, window);
+    status = rbi_unlock(device, status);
+    for (size_t i = 0; i < taking->relinkings.count && !status; i++)
+        status = rbi_update(device, &taking->relinkings.items[i], RBI_TO_DEVICE);
+    RBI_RELEASE(taking->relinkings);
+    free(taking);
+    return status;
+}

@@ -1,0 +1,36 @@
+// Kernels store pointers to data that enters with no clause, and so for that kernel alone.
+#include <stdio.h>
+#include <stdlib.h>
+
+struct cell { double density; double *table; };
+struct particle { struct cell *cell; double *weight; };
+struct swarm { struct particle *particles; };
+
+static void place(struct particle *particle, struct cell *cell) { particle->cell = cell; }
+
+int main(void)
+{
+    struct cell *cells = calloc(4, sizeof *cells);
+    for (int i = 0; i < 4; i++) cells[i].density = i, cells[i].table = calloc(1, 8), cells[i].table[0] = 10 * i;
+    double weights[4] = {1, 2, 3, 4}, other[4] = {0}, sum = 0;
+    struct particle named[4] = {{0}}, *unnamed = calloc(4, sizeof *unnamed);
+    struct swarm swarm = {calloc(4, sizeof *unnamed)};
+
+#pragma acc parallel loop copy(named)
+    for (int i = 0; i < 4; i++) named[i].weight = &weights[i], place(&unnamed[i], cells + i);
+    printf("%d %d\n", named[2].weight == &weights[2], unnamed[3].cell == &cells[3]);
+
+#pragma acc data copy(swarm)
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < 4; i++) swarm.particles[i] = (struct particle){&cells[3 - i], &weights[i]};
+#pragma acc parallel loop reduction(+:sum)
+        for (int i = 0; i < 4; i++) {
+            const struct particle *each = &swarm.particles[i];
+            sum += each->cell->table[0] * *each->weight + other[i];
+            each->cell->density += 100;
+        }
+    }
+    printf("%g %d %g\n", sum, swarm.particles[0].cell == &cells[3], cells[1].density);
+    return 0;
+}
