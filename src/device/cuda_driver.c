@@ -68,6 +68,7 @@ static void load(void)
         }
     }
     find_call(library, "cuCtxGetId", offsetof(struct rbi_cuda_driver, CtxGetId));
+    find_call(library, "cuCtxRecordEvent", offsetof(struct rbi_cuda_driver, CtxRecordEvent));
     loaded = true;
 }
 

@@ -76,6 +76,7 @@ struct rbi_cuda_driver {
     RBI_CUDA_CALLS(RBI_CUDA_MEMBER)
 #undef RBI_CUDA_MEMBER
     int (*CtxGetId)(void *context, unsigned long long *id); /* NULL before CUDA 12 */
+    int (*CtxRecordEvent)(void *context, void *event);      /* NULL before CUDA 12.5 */
 };
 
 /* The values of cuda.h's names, without their prefix. */

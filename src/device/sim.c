@@ -2,8 +2,10 @@
  *
  * It uses all the freedom that a GPU has, so that code which leans on more fails here too: a batch
  * is copied only when it is waited for, last piece first, and only to and from live allocations. */
+#include "base/address.h"
 #include "base/settings.h"
 #include "device/unit.h"
+#include "kernel/stores.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -159,26 +161,67 @@ static rootball_status start(void *self, void *channel, enum rbi_direction direc
     return ROOTBALL_OK;
 }
 
+/* Says no at every third time of asking, so that both ways to copy are run. */
+static bool has_room_for_kernel(void *self, uint64_t patience)
+{
+    (void)self, (void)patience;
+    static atomic_uint asked;
+    return ++asked % 3;
+}
+
+/* The reverse of rbi_grain_mask. */
+static uint32_t marks_of(uint32_t mask)
+{
+    mask = (mask | mask << 8) & 0x00ff00ff;
+    return (mask | mask << 4) & 0x0f0f0f0f;
+}
+
 /* Kernels of other threads may be setting marks meanwhile. */
-static rootball_status take_marks(void *self, void *channel, struct rbi_piece *pieces, size_t count)
+static void report_stores(struct rbi_marked_piece *piece, char *report)
+{
+    enum { GRAINS = RBI_PIECE_ROWS * RBI_ROW_GRAINS };
+    uint32_t *live = (uint32_t *)piece->marks;
+    struct rbi_store_note notes[GRAINS];
+    uint16_t grains[GRAINS];
+    struct rbi_report_cursor at = {0, 0};
+    for (unsigned first = 0, count = piece->size / RBI_GRAIN; first < count;
+         first += RBI_ROW_GRAINS) {
+        uint32_t seen[RBI_ROW_GRAINS] = {0}, any = 0;
+        for (unsigned i = 0; i < RBI_MIN((unsigned)RBI_ROW_GRAINS, count - first); i++)
+            any |= seen[i] = __atomic_load_n(&live[first + i], __ATOMIC_RELAXED);
+        if (any)
+            at = rbi_report_row(seen, first / RBI_ROW_GRAINS, at, notes, grains);
+    }
+    piece->note_count = (uint16_t)at.note;
+    piece->grain_count = (uint16_t)at.grain;
+    if (!at.note || rbi_report_size(*piece) > piece->room)
+        return;
+    for (size_t i = 0; piece->bytes && i < at.grain; i++)
+        memcpy(report + i * RBI_GRAIN, (const char *)piece->bytes + (size_t)grains[i] * RBI_GRAIN,
+               RBI_GRAIN);
+    memcpy(report + rbi_report_notes(*piece), notes, at.note * sizeof *notes);
+    for (const struct rbi_store_note *note = notes; note < notes + at.note; note++)
+        for (unsigned i = 0; i < rbi_note_count(*note); i++)
+            __atomic_fetch_and(&live[rbi_note_first(*note) + i], ~marks_of(rbi_note_mask(*note)),
+                               __ATOMIC_RELAXED);
+}
+
+static rootball_status take_marks(void *self, void *channel, struct rbi_marked_piece *pieces,
+                                  size_t count, void *staging)
 {
     (void)self;
     *(struct channel *)channel = (struct channel){NULL, 0};
     if (rbi_sim_must_fail(RBI_SIM_TRANSFER))
         return rbi_fail(ROOTBALL_ERROR_DEVICE, "a transfer failed on the sim device, on demand");
-    struct rbi_sim_block block = {0};
-    for (struct rbi_piece *piece = pieces; piece < pieces + count; piece++) {
-        RBI_TRY_DEVICE(check_range(piece->from, piece->size, &block));
-        uint64_t *marks = (uint64_t *)piece->from, any = 0;
-        for (size_t i = 0; i < piece->size / sizeof *marks; i++) {
-            uint64_t bits = __atomic_load_n(&marks[i], __ATOMIC_RELAXED);
-            any |= bits = bits ? __atomic_exchange_n(&marks[i], 0, __ATOMIC_RELAXED) : 0;
-            bits = (bits | bits >> 4) & UINT64_C(0x00ff00ff00ff00ff);
-            bits = (bits | bits >> 8) & UINT64_C(0x0000ffff0000ffff);
-            if (piece->to)
-                ((uint32_t *)piece->to)[i] = (uint32_t)(bits | bits >> 16);
-        }
-        piece->size = any ? piece->size : 0;
+    struct rbi_sim_block of_marks = {0}, of_bytes = {0};
+    for (struct rbi_marked_piece *piece = pieces; piece < pieces + count; piece++) {
+        RBI_TRY_DEVICE(check_range(piece->marks, piece->size / RBI_BYTES_A_MARK, &of_marks));
+        if (piece->bytes)
+            RBI_TRY_DEVICE(check_range(piece->bytes, piece->size, &of_bytes));
+        if (staging)
+            report_stores(piece, (char *)staging + piece->report);
+        else
+            memset((void *)piece->marks, 0, piece->size / RBI_BYTES_A_MARK);
     }
     return ROOTBALL_OK;
 }
@@ -202,6 +245,8 @@ void rbi_use_sim_memory(struct rbi_unit *unit, int number)
                                          .close_channel = close_channel,
                                          .start = start,
                                          .finish = finish,
+                                         .has_room_for_kernel = has_room_for_kernel,
+                                         .start_by_kernel = start,
                                          .take_marks = take_marks,
                                          .is_device_address = is_device_address};
     snprintf(unit->description, sizeof unit->description, "simulated device in the CPU's memory");

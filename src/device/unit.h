@@ -21,6 +21,13 @@ struct rbi_unit;
             return rbi_tried;                                                                      \
     } while (0)
 
+enum rbi_cuda_kernel_name {
+    RBI_CUDA_COPY_MANY,
+    RBI_CUDA_COPY_ONE,
+    RBI_CUDA_TAKE_MARKS,
+    RBI_CUDA_KERNELS
+};
+
 struct rbi_cuda {
     /* Finds the context anew, since the program may replace it while Rootball holds nothing. */
     rootball_status (*find_context)(struct rbi_unit *unit, void **context);
@@ -31,8 +38,11 @@ struct rbi_cuda {
 
     pthread_mutex_t lock; /* for the rest */
     size_t channels;
-    void *module, *copy_kernel, *marks_kernel;
-    bool module_tried;
+    struct rbi_cuda_kernel {
+        void *module, *function;
+        bool tried;
+    } kernels[RBI_CUDA_KERNELS];
+    void *probe_stream; /* has only empty kernels, which tell whether the device is full */
 };
 
 struct rbi_unit {
@@ -82,11 +92,18 @@ void rbi_use_opaque_memory(struct rbi_unit *unit);
 rootball_status rbi_map_staging(void *self, size_t size, void **memory);
 void rbi_unmap_staging(void *self, void *memory, size_t size);
 
-/* ---- cuda.c and cuda_copy.c ---- */
+/* ---- cuda.c, cuda_copy.c and cuda_kernels.c ---- */
 
 /* Whether the process is exiting and the context is already gone. Valid while bound. */
 bool rbi_cuda_gone(void);
 void rbi_cuda_add_channels(struct rbi_backend *backend);
+
+/* Loads it at first use. NULL if the driver cannot compile it, or this build lacks it. */
+void *rbi_cuda_kernel(struct rbi_cuda *cuda, enum rbi_cuda_kernel_name name);
+bool rbi_cuda_has_kernel(enum rbi_cuda_kernel_name name);
+
+/* Call with the lock held. */
+void rbi_cuda_unload_kernels(struct rbi_cuda *cuda);
 
 /* ---- sim.c and sim_memory.c ---- */
 

@@ -29,13 +29,66 @@ enum rbi_wait {
 /* How a kernel finds where to mark a store. Device addresses are cut into granules, and `table`, on
  * the device, has for each of `count` granules from `first` on the address of its marks, or 0. A
  * mark is a byte for 4 aligned bytes, whose bits 0 to 3 say which of those were stored. */
-enum { RBI_GRANULE_BITS = 21, RBI_BYTES_A_MARK = 4 };
+enum { RBI_GRANULE_BITS = 21, RBI_GRANULE = 1 << RBI_GRANULE_BITS, RBI_BYTES_A_MARK = 4 };
 
 struct rbi_mark_map {
     uint64_t first, count;
     uintptr_t table;
     uint64_t version; /* grows with each new table */
 };
+
+/* What kernels have stored in some device memory comes to the host as a report, whose size follows
+ * the stores. It has each grain with a mark, if the bytes are wanted, and then notes that say which
+ * grains those are. */
+enum { RBI_GRAIN = 16, RBI_MARKED_PIECE_MAX = 64 << 10 };
+
+struct rbi_marked_piece {
+    uintptr_t marks, bytes; /* on the device; `bytes` is 0 if only the notes are wanted */
+    uint32_t size;          /* of the bytes: a multiple of 64 */
+    uint32_t report, room; /* where the report goes in the staging memory, and how long it may be */
+    union {
+        struct {
+            uint16_t note_count, grain_count;
+        };
+        uint32_t counts; /* 0 beforehand */
+    };
+};
+
+/* Up to 16 adjacent grains, which have the same mask: a bit for each byte that was stored. */
+struct rbi_store_note {
+    uint32_t bits;
+};
+
+static inline struct rbi_store_note rbi_store_note(unsigned first, unsigned count, uint16_t mask)
+{
+    return (struct rbi_store_note){first << 20 | (count - 1) << 16 | mask};
+}
+
+static inline unsigned rbi_note_first(struct rbi_store_note note)
+{
+    return note.bits >> 20;
+}
+
+static inline unsigned rbi_note_count(struct rbi_store_note note)
+{
+    return (note.bits >> 16 & 15) + 1;
+}
+
+static inline uint16_t rbi_note_mask(struct rbi_store_note note)
+{
+    return (uint16_t)note.bits;
+}
+
+/* Where the notes start in a report. */
+static inline size_t rbi_report_notes(struct rbi_marked_piece piece)
+{
+    return piece.bytes ? (size_t)piece.grain_count * RBI_GRAIN : 0;
+}
+
+static inline size_t rbi_report_size(struct rbi_marked_piece piece)
+{
+    return rbi_report_notes(piece) + piece.note_count * sizeof(struct rbi_store_note);
+}
 
 struct rbi_backend {
     /* Whether start and finish may run on the engine's own threads, on different channels at once.
@@ -63,11 +116,18 @@ struct rbi_backend {
                              const struct rbi_piece *pieces, size_t count);
     rootball_status (*finish)(void *self, void *channel);
 
-    /* Optional, and used as `start` is. Clears the `size` marks at each piece's `from`, 16 at a
-     * time, losing none that a kernel sets meanwhile. Unless `to` is 0 it packs them there, two to
-     * a byte; but if none was set, it may set the piece's size to 0 instead. */
-    rootball_status (*take_marks)(void *self, void *channel, struct rbi_piece *pieces,
-                                  size_t count);
+    /* Optional, both or none. The second is `start` by means of a kernel, which is fast even for
+     * staged bytes that are in a core's cache, but has to wait while other kernels fill the device.
+     * The first says whether they do not, and may take `patience` nanoseconds to find out. */
+    bool (*has_room_for_kernel)(void *self, uint64_t patience);
+    rootball_status (*start_by_kernel)(void *self, void *channel, enum rbi_direction direction,
+                                       const struct rbi_piece *pieces, size_t count);
+
+    /* Optional, and used as `start` is. Sets each piece's counts. If its report has room, writes
+     * that and clears the marks in it, losing none that a kernel sets meanwhile. With no `staging`,
+     * only clears all the marks. */
+    rootball_status (*take_marks)(void *self, void *channel, struct rbi_marked_piece *pieces,
+                                  size_t count, void *staging);
 
     /* Waits for the program's work. Optional; RBI_WAIT_DEFAULT_STREAM comes without the lock. */
     rootball_status (*wait)(void *self, enum rbi_wait what);

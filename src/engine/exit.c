@@ -15,10 +15,12 @@ static bool unname_run(rootball_device *device, const struct rbi_entry *entry, s
     if (entry->mapped || !at.window->extras[at.index].holders || !(run->state & RBI_RUN_TRACKED))
         return false;
     const struct rbi_room room = {.twin = device->tracking.twins_everywhere};
-    if (rbi_reserve_tracking(device, 1) && rbi_window_reserve(at.window, room))
+    if (rbi_reserve_tracking(device, 1) && rbi_window_reserve(at.window, room)) {
         rbi_start_tracking(device, at.window);
-    else
+    } else {
         run->state &= (uint16_t)~RBI_RUN_TRACKED;
+        device->table.has_untracked = true;
+    }
     return true;
 }
 

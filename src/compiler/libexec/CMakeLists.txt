@@ -47,6 +47,22 @@ set(flags_for_gpu --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx6
 set(flags_for_sim -fPIC)
 set(flags_for_host -fPIC)
 
+set(device_flags -std=gnu11 -O2 -ffreestanding -fno-math-errno
+  -Wall -Wextra -Wconversion $<$<BOOL:${ROOTBALL_WERROR}>:-Werror>
+  -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include)
+
+# The kernel that reads marks belongs to the CUDA back end, which has it as text.
+set(ptx ${CMAKE_CURRENT_BINARY_DIR}/take_marks.ptx)
+add_custom_command(OUTPUT ${ptx}
+  COMMAND ${clang} -S ${device_flags} ${flags_for_gpu} -MD -MF ${ptx}.d ${kernel}/take_marks.c
+    -o ${ptx}
+  DEPENDS ${kernel}/take_marks.c DEPFILE ${ptx}.d COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(rootball_take_marks DEPENDS ${ptx})
+add_dependencies(rootball_objects rootball_take_marks)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/device/cuda_kernels.c
+  TARGET_DIRECTORY rootball_objects PROPERTIES
+  OBJECT_DEPENDS ${ptx} COMPILE_DEFINITIONS TAKE_MARKS_PTX="${ptx}" COMPILE_OPTIONS -fno-lto)
+
 # Compiles the sources that follow into lib/rootball/NAME-MACHINE.bc.
 function(add_bitcode name machine)
   string(TOUPPER ${machine} constant)
@@ -55,10 +71,7 @@ function(add_bitcode name machine)
     get_filename_component(stem ${source} NAME_WE)
     set(part ${CMAKE_CURRENT_BINARY_DIR}/${name}-${machine}-${stem}.bc)
     add_custom_command(OUTPUT ${part}
-      COMMAND ${clang} -c -emit-llvm -std=gnu11 -O2 -ffreestanding -fno-math-errno
-        ${flags_for_${machine}} -DRBI_FOR_${constant}
-        -Wall -Wextra -Wconversion $<$<BOOL:${ROOTBALL_WERROR}>:-Werror>
-        -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
+      COMMAND ${clang} -c -emit-llvm ${device_flags} ${flags_for_${machine}} -DRBI_FOR_${constant}
         -MD -MF ${part}.d ${source} -o ${part}
       DEPENDS ${source} DEPFILE ${part}.d COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND parts ${part})

@@ -404,6 +404,7 @@ rootball_status rbi_plan_commit(struct rbi_plan *plan)
         return status;
 
     plan->half_made = plan->leaves_unheld = false;
+    device->table.has_untracked |= plan->holds && !tracks(plan);
     device->table.has_biases |= plan->has_notes;
     for (size_t i = 0, claims = 0; i < plan->parts.count; i++) {
         struct rbi_part *part = plan->parts.items[i];

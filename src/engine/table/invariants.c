@@ -37,6 +37,7 @@ static const char *check_run(rootball_device *device, struct rbi_at at)
     REQUIRE(!rbi_run_is_tracked(window, at.index) ||
             (window->tracked && (window->twin || !device->tracking.twins_everywhere) &&
              (placement->has_marks || window->unprepared)));
+    REQUIRE(device->table.has_untracked || window->extras || (run.state & RBI_RUN_TRACKED));
     REQUIRE(extra.birth <= device->table.clock);
     REQUIRE(!extra.entry ||
             (extra.entry->start <= rbi_at_start(at) && rbi_at_end(at) <= extra.entry->end));

@@ -3,10 +3,10 @@
  * would undo its work. Therefore such runs are tracked: kernels mark each byte that they store, and
  * only marked bytes come back. For the same reason it is always safe to send the unmarked ones.
  *
- * Kernels set their marks in device memory (see rbi_mark_map). transfer/tracking.c moves those into
- * a bitmap of the window, with a bit for each host byte, and the rest of the engine reads only
- * that. A bit is cleared when its byte is transferred either way, or dropped. Stores to named bytes
- * count for nothing, as OpenACC demands. */
+ * Kernels set their marks in device memory (see rbi_mark_map), and transfer/take.c takes them from
+ * there. Those whose bytes do not come back at once go into a bitmap of the window, with a bit for
+ * each host byte. A bit is cleared when its byte is transferred either way, or dropped. Stores to
+ * named bytes count for nothing, as OpenACC demands. */
 #ifndef ROOTBALL_ENGINE_TABLE_MARKS_H
 #define ROOTBALL_ENGINE_TABLE_MARKS_H
 

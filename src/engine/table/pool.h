@@ -27,9 +27,8 @@ struct rbi_placement {
     uintptr_t origin; /* the address that runs are relative to */
     uint64_t birth;
     uint32_t runs;
-    bool has_marks;        /* on the device, cleared for it */
-    uint64_t taken_at;     /* the count of kernels when they were last known to be clear */
-    const uint64_t *taken; /* while they are being merged into the window's: a word for each line */
+    bool has_marks;            /* on the device, cleared for it */
+    uint64_t taken_at;         /* the count of kernels when they were last known to be clear */
     uint32_t span, span_stamp; /* its open span in a batch, while the stamp is its window's */
 };
 

@@ -29,6 +29,7 @@ struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
     uint64_t entry_count, borrowers;
+    bool has_untracked;      /* some run that is neither named nor foreign may not be tracked */
     bool has_biases;         /* some slot may have one */
     atomic_bool has_swapped; /* some entry may list swapped pointers */
     uint64_t last_parting;   /* the clock when objects last outlived a footprint that held them */

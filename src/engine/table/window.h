@@ -149,18 +149,25 @@ static inline size_t rbi_first_run(const struct rbi_window *window, size_t posit
 
 enum { RBI_NEARBY = 8 };
 
-/* The same, for the thread that has the window to itself: one call looks at one run again and
- * again, and the next call tends to look at a neighbour. */
-static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
+/* The same, which is faster if the answer is near `run`. */
+static inline size_t rbi_first_run_from(const struct rbi_window *window, size_t run,
+                                        size_t position)
 {
-    uint32_t run = RBI_MIN(window->run_hint, window->run_count);
+    run = RBI_MIN(run, window->run_count);
     unsigned steps = 0;
     for (; steps < RBI_NEARBY && run < window->run_count && window->runs[run].last < position;
          steps++)
         run++;
     for (; steps < RBI_NEARBY && run && window->runs[run - 1].last >= position; steps++)
         run--;
-    return window->run_hint = steps < RBI_NEARBY ? run : (uint32_t)rbi_first_run(window, position);
+    return steps < RBI_NEARBY ? run : rbi_first_run(window, position);
+}
+
+/* The same, for the thread that has the window to itself: one call looks at one run again and
+ * again, and the next call tends to look at a neighbour. */
+static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
+{
+    return window->run_hint = (uint32_t)rbi_first_run_from(window, window->run_hint, position);
 }
 
 /* The first slot at or after `position`, or slot_count. */
@@ -175,11 +182,12 @@ static inline size_t rbi_first_slot(const struct rbi_window *window, size_t posi
     return low + (rbi_slot_position(window->slots[low]) < position);
 }
 
-/* Likewise, for the thread that has the window to itself. */
-static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t position)
+/* These two are as for runs. */
+static inline size_t rbi_first_slot_from(const struct rbi_window *window, size_t slot,
+                                         size_t position)
 {
     const rbi_slot *slots = window->slots;
-    uint32_t slot = RBI_MIN(window->slot_hint, window->slot_count);
+    slot = RBI_MIN(slot, window->slot_count);
     unsigned steps = 0;
     for (; steps < RBI_NEARBY && slot < window->slot_count &&
            rbi_slot_position(slots[slot]) < position;
@@ -187,8 +195,12 @@ static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t posit
         slot++;
     for (; steps < RBI_NEARBY && slot && rbi_slot_position(slots[slot - 1]) >= position; steps++)
         slot--;
-    return window->slot_hint =
-               steps < RBI_NEARBY ? slot : (uint32_t)rbi_first_slot(window, position);
+    return steps < RBI_NEARBY ? slot : rbi_first_slot(window, position);
+}
+
+static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t position)
+{
+    return window->slot_hint = (uint32_t)rbi_first_slot_from(window, window->slot_hint, position);
 }
 
 static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start, size_t last)

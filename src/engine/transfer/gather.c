@@ -1,6 +1,7 @@
 /* From the host into a batch: copy a stretch, and rewrite its pointers. The
  * gaps between blocks are copied with them where no checker would object, since one long copy is
- * several times faster than many short ones. */
+ * several times faster than many short ones. Closing them for the bus costs more than it saves,
+ * and stores that bypass the cache gain nothing. */
 #include "engine/transfer/stage.h"
 
 /* A gap under a page lies in pages that are mapped, so it can be read. */

@@ -1,13 +1,8 @@
-/* The marks in device memory: the map by which kernels find them, clearing them for new bytes, and
- * taking them to the host. A placement's marks are its own, since it consists of whole lines. */
-#include "engine/transfer/stage.h"
+/* The marks in device memory: the map by which kernels find them, and giving them to new bytes. A
+ * placement's marks are its own, since it consists of whole lines. */
+#include "engine/transfer/report.h"
 
-#include <limits.h>
-
-enum {
-    GRANULE = 1 << RBI_GRANULE_BITS,
-    SLACK = 2048 /* granules that a new map covers beyond those that it must: 4 GB each way */
-};
+enum { SLACK = 2048 }; /* granules that a new map covers beyond those that it must: 4 GB each way */
 
 /* ---- The map ---- */
 
@@ -76,7 +71,7 @@ static rootball_status open_granule(rootball_device *device, uint64_t number)
     if (status || rbi_granule(tracking, number)->marks)
         return status;
     struct rbi_placement *marks;
-    if ((status = rbi_pool_take(device, GRANULE / RBI_BYTES_A_MARK, &marks)))
+    if ((status = rbi_pool_take(device, RBI_GRANULE / RBI_BYTES_A_MARK, &marks)))
         return status;
     if ((status = write_map(device, number, marks->low))) {
         rbi_release_placement(device, marks);
@@ -136,218 +131,23 @@ rootball_status rbi_trim_marks(rootball_device *device, bool all)
     return ROOTBALL_OK;
 }
 
-/* ---- Taking and clearing ---- */
-
-typedef RBI_VECTOR(struct rbi_placement *) placements;
-
-/* The placements of one window are next to each other in the list, and go to one thread. */
-struct taking {
-    rootball_device *device;
-    placements list;
-    bool only_clears;
-    size_t share, next;
-    pthread_mutex_t lock;
-    atomic_bool out_of_memory;
-    struct cursor {
-        size_t at, end;
-    } cursors[RBI_MAX_THREADS];
-};
-
-static bool take_share(struct taking *taking, struct cursor *cursor)
-{
-    struct rbi_placement *const *list = taking->list.items;
-    pthread_mutex_lock(&taking->lock);
-    *cursor =
-        (struct cursor){taking->next, RBI_MIN(taking->next + taking->share, taking->list.count)};
-    while (cursor->end < taking->list.count &&
-           list[cursor->end]->window == list[cursor->end - 1]->window)
-        cursor->end++;
-    taking->next = cursor->end;
-    pthread_mutex_unlock(&taking->lock);
-    return cursor->at < cursor->end;
-}
-
-/* A piece and a span for each granule that the placement lies in. */
-static void add_pieces(const struct taking *taking, struct rbi_batch *batch,
-                       const struct rbi_placement *placement)
-{
-    for (uintptr_t low = placement->low, high; low < placement->high; low = high) {
-        high = RBI_MIN(placement->high, (low | (GRANULE - 1)) + 1);
-        const uintptr_t marks =
-            rbi_granule(&taking->device->tracking, low >> RBI_GRANULE_BITS)->marks->low;
-        batch->spans.items[batch->piece_count] =
-            (struct rbi_span){low, high, placement, 0, (uint32_t)batch->used};
-        batch->pieces[batch->piece_count++] = (struct rbi_piece){
-            taking->only_clears ? 0 : (uintptr_t)batch->staging + batch->used,
-            marks + low % GRANULE / RBI_BYTES_A_MARK, (high - low) / RBI_BYTES_A_MARK};
-        batch->used += taking->only_clears ? 0 : (high - low) / CHAR_BIT;
-    }
-}
-
-static bool fill(void *context, unsigned worker, struct rbi_batch *batch)
-{
-    struct taking *taking = context;
-    struct cursor *cursor = &taking->cursors[worker];
-    if (cursor->at == cursor->end && !take_share(taking, cursor))
-        return true;
-    batch->spans.count = 0;
-    if (!RBI_RESERVE(batch->spans, RBI_MIN(2 * (cursor->end - cursor->at), RBI_BATCH_PIECES)))
-        return false;
-    while (cursor->at < cursor->end && batch->piece_count + 2 <= RBI_BATCH_PIECES &&
-           batch->used + RBI_WINDOW <= RBI_BATCH_BYTES)
-        add_pieces(taking, batch, taking->list.items[cursor->at++]);
-    return true;
-}
-
-/* A line of the host is a line of the device, so this goes a word at a time. */
-static void merge_marks(struct rbi_window *window)
-{
-    for (size_t i = 0; i < window->run_count; i++) {
-        const struct rbi_placement *placement = rbi_run_place(window, i);
-        if (!placement->taken || !rbi_run_is_tracked(window, i))
-            continue;
-        const size_t start = window->runs[i].start, end = window->runs[i].last + (size_t)1;
-        const uintptr_t address = window->base + start + rbi_run_delta(window, i);
-        const uint64_t *line = placement->taken + (address - placement->low) / RBI_LINE;
-        for (size_t word = start / RBI_LINE; word * RBI_LINE < end; word++, line++)
-            if (*line)
-                rbi_marks_add(window->marks, word, *line & rbi_mark_mask(word, start, end));
-    }
-    rbi_marks_clear(window, 0, 0);
-}
-
-/* Pieces [first, end) are of one window. */
-static void drain_window(struct taking *taking, struct rbi_batch *batch, size_t first, size_t end)
-{
-    const struct rbi_span *spans = batch->spans.items;
-    struct rbi_window *window = spans[first].placement->window;
-    bool any = false;
-    for (size_t i = first; i < end; i++) {
-        struct rbi_placement *placement = (struct rbi_placement *)spans[i].placement;
-        if (!batch->pieces[i].size)
-            continue;
-        any = true;
-        placement->taken = (const void *)(batch->staging + spans[i].staged -
-                                          (spans[i].low - placement->low) / CHAR_BIT);
-    }
-    for (size_t i = first; i < end; i++)
-        if (!batch->pieces[i].size && spans[i].placement->taken)
-            memset(batch->staging + spans[i].staged, 0, (spans[i].high - spans[i].low) / CHAR_BIT);
-    if (any && rbi_marks_open(window))
-        merge_marks(window);
-    else if (any)
-        taking->out_of_memory = true;
-    for (size_t i = first; i < end; i++)
-        ((struct rbi_placement *)spans[i].placement)->taken = NULL;
-}
-
-static void drain(void *context, unsigned worker, struct rbi_batch *batch)
-{
-    (void)worker;
-    struct taking *taking = context;
-    const struct rbi_span *spans = batch->spans.items;
-    for (size_t first = 0, end = 0; !taking->only_clears && first < batch->piece_count;
-         first = end) {
-        while (end < batch->piece_count &&
-               spans[end].placement->window == spans[first].placement->window)
-            end++;
-        drain_window(taking, batch, first, end);
-    }
-}
-
-/* Frees the list. */
-static rootball_status take(rootball_device *device, placements list, bool only_clears)
-{
-    struct rbi_tracking *tracking = &device->tracking;
-    const bool is_idle = !tracking->launching && !tracking->queued;
-    size_t bytes = 0;
-    for (size_t i = 0; !only_clears && i < list.count; i++)
-        bytes += list.items[i]->high - list.items[i]->low;
-    const unsigned threads = rbi_stream_threads(device, bytes / RBI_BYTES_A_MARK);
-    struct taking taking = {.device = device,
-                            .list = list,
-                            .only_clears = only_clears,
-                            .share = threads > 1 ? list.count / threads / 2 + 1 : list.count,
-                            .lock = PTHREAD_MUTEX_INITIALIZER};
-    const struct rbi_stream stream = {.direction = RBI_TO_HOST,
-                                      .threads = threads,
-                                      .takes_marks = true,
-                                      .fill = fill,
-                                      .drain = drain,
-                                      .context = &taking};
-    rootball_status status = list.count ? rbi_stream_run(device, &stream) : ROOTBALL_OK;
-    if (!status && taking.out_of_memory)
-        status = rbi_fail_host_memory();
-    for (size_t i = 0; !status && is_idle && i < list.count; i++)
-        list.items[i]->taken_at = tracking->kernels;
-    RBI_RELEASE(list);
-    return status;
-}
-
-/* What a program names for itself is not worth a look at its neighbours' marks. */
-static bool is_only_named(const struct rbi_item *item)
-{
-    struct rbi_window *window = item->window;
-    if (item->count > 1 || !window->extras)
-        return false;
-    const struct rbi_range range = *item->ranges;
-    const size_t run = rbi_first_run_near(window, (uint16_t)range.start);
-    const struct rbi_entry *entry = run < window->run_count ? rbi_run_entry(window, run) : NULL;
-    return entry && entry->start <= range.start && range.start + range.size <= entry->end &&
-           range.pick == RBI_SELECT_ALL;
-}
-
-static rootball_status wait_for_queues(rootball_device *device)
-{
-    struct rbi_tracking *tracking = &device->tracking;
-    if (!tracking->shared || !tracking->queued || !device->backend->wait)
-        return ROOTBALL_OK;
-    tracking->queued = false;
-    const rootball_status status = rbi_bind(device);
-    return status ? status : device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
-}
-
-rootball_status rbi_take_marks(rootball_device *device, const struct rbi_item *items, size_t count)
-{
-    if (!device->tracking.map.count)
-        return ROOTBALL_OK;
-    placements list = {0};
-    bool complete = true;
-    for (const struct rbi_item *item = items; item < items + count; item++) {
-        struct rbi_window *window = item->window;
-        if (!window->tracked || window->taken_at == device->tracking.kernels || is_only_named(item))
-            continue;
-        const size_t before = list.count;
-        for (size_t i = 0; i < window->place_capacity; i++) {
-            struct rbi_placement *placement = window->places[i];
-            if (placement && placement->has_marks &&
-                placement->taken_at != device->tracking.kernels)
-                complete = complete && RBI_PUSH(list, placement);
-        }
-        if (complete && list.count == before)
-            window->taken_at = device->tracking.kernels;
-    }
-    const rootball_status status = !complete    ? rbi_fail_host_memory()
-                                   : list.count ? wait_for_queues(device)
-                                                : ROOTBALL_OK;
-    if (!status)
-        return take(device, list, false);
-    RBI_RELEASE(list);
-    return status;
-}
+/* ---- Before a kernel ---- */
 
 static rootball_status prepare_window(rootball_device *device, struct rbi_window *window,
-                                      placements *list)
+                                      rbi_portions *portions)
 {
     for (size_t i = 0; i < window->run_count; i++) {
         struct rbi_placement *placement = rbi_run_place(window, i);
         if (placement->has_marks || !rbi_run_is_tracked(window, i))
             continue;
-        const rootball_status status =
-            RBI_RESERVE(*list, 1) ? give_marks(device, placement) : rbi_fail_host_memory();
-        if (status)
+        const size_t before = portions->count;
+        const rootball_status status = rbi_add_portions(portions, placement, NULL, false)
+                                           ? give_marks(device, placement)
+                                           : rbi_fail_host_memory();
+        if (status) {
+            portions->count = before;
             return status;
-        list->items[list->count++] = placement;
+        }
         if (window->place_count == 1)
             break;
     }
@@ -358,15 +158,16 @@ static rootball_status prepare_window(rootball_device *device, struct rbi_window
 rootball_status rbi_prepare_marks(rootball_device *device)
 {
     struct rbi_tracking *tracking = &device->tracking;
-    placements list = {0};
+    rbi_portions portions = {0};
     rootball_status status = ROOTBALL_OK;
     while (!status && tracking->unprepared.count) {
         struct rbi_window *window = rbi_table_window(
             &device->table, tracking->unprepared.items[tracking->unprepared.count - 1]);
         if (window && window->unprepared)
-            status = prepare_window(device, window, &list);
+            status = prepare_window(device, window, &portions);
         tracking->unprepared.count -= !status;
     }
-    const rootball_status cleared = list.items ? take(device, list, true) : ROOTBALL_OK;
+    const rootball_status cleared = rbi_clear_marks(device, &portions);
+    RBI_RELEASE(portions);
     return status ? status : cleared;
 }

@@ -203,24 +203,29 @@ static void write_stretch(struct rbi_transfer_state *moving, struct rbi_mover *m
     rbi_account(moving, mover, stretch);
 }
 
-/* Writes the marked bytes of a stretch in one run. A marked byte of a pointer brings all of it. */
+size_t rbi_write_stored(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                        const struct rbi_stretch *stretch, size_t start, size_t end)
+{
+    if (start % sizeof(void *) && rbi_window_has_slots(stretch->window, start, start))
+        start = RBI_MAX(stretch->start, start - start % sizeof(void *));
+    if (end % sizeof(void *) && rbi_window_has_slots(stretch->window, end, end))
+        end = RBI_MIN(stretch->end, rbi_round_up(end, sizeof(void *)));
+    struct rbi_stretch part = *stretch;
+    part.start = (uint32_t)start;
+    part.end = (uint32_t)end;
+    write_stretch(moving, mover, &part);
+    return end;
+}
+
+/* For a stretch in one run. */
 static void write_marked(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                          const struct rbi_stretch *stretch)
 {
-    struct rbi_window *window = stretch->window;
-    struct rbi_stretch part = *stretch;
+    const struct rbi_window *window = stretch->window;
     for (size_t from = stretch->start;
-         (from = rbi_marks_next(window->marks, from, stretch->end, true)) < stretch->end;
-         from = part.end) {
-        size_t to = rbi_marks_next(window->marks, from, stretch->end, false);
-        if (from % sizeof(void *) && rbi_window_has_slots(window, from, from))
-            from = RBI_MAX(stretch->start, from - from % sizeof(void *));
-        if (to % sizeof(void *) && rbi_window_has_slots(window, to, to))
-            to = RBI_MIN(stretch->end, rbi_round_up(to, sizeof(void *)));
-        part.start = (uint32_t)from;
-        part.end = (uint32_t)to;
-        write_stretch(moving, mover, &part);
-    }
+         (from = rbi_marks_next(window->marks, from, stretch->end, true)) < stretch->end;)
+        from = rbi_write_stored(moving, mover, stretch, from,
+                                rbi_marks_next(window->marks, from, stretch->end, false));
 }
 
 enum returning { NOTHING, MARKED_BYTES, EVERYTHING };

@@ -33,22 +33,10 @@ static bool is_worth_reading(const struct rbi_transfer_state *moving, struct rbi
 static bool is_picked(const struct rbi_transfer_state *moving, struct rbi_window *window,
                       size_t run, enum rbi_selection pick)
 {
-    const struct rbi_transfer *transfer = moving->transfer;
-    if (pick == RBI_SELECT_ALL)
-        return true;
-    const bool tracked = rbi_run_is_tracked(window, run);
-    if (tracked && !is_worth_reading(moving, (struct rbi_at){window, run}))
-        return false;
-    if (pick == RBI_SELECT_TRACKED)
-        return tracked;
-    struct rbi_run_extra extra = rbi_run_extra(window, run);
-    if (transfer->only_last_holder && (extra.holders > 1 || !tracked))
-        return false;
-    if ((extra.entry || rbi_run_place(window, run)->foreign) &&
-        (!transfer->takes_named || (extra.entry && extra.entry == transfer->except)))
-        return false;
-    return rbi_select_writes(pick, window->runs[run].state) &&
-           rbi_select_by_birth(pick, extra.birth, transfer->footprint_birth);
+    const struct rbi_at at = {window, run};
+    return pick == RBI_SELECT_ALL ||
+           ((!rbi_run_is_tracked(window, run) || is_worth_reading(moving, at)) &&
+            rbi_selects(moving->transfer, at, pick));
 }
 
 static void close_span(struct rbi_window *window, size_t run)
@@ -276,21 +264,25 @@ static bool stage_item(struct rbi_transfer_state *moving, struct rbi_mover *move
     return true;
 }
 
+static bool take_items(struct rbi_transfer_state *moving, struct rbi_mover *mover, size_t share)
+{
+    const size_t count = RBI_MAX(1, share / moving->item_bytes),
+                 next = atomic_fetch_add(&moving->next_item, count);
+    mover->item = RBI_MIN(next, moving->item_count);
+    mover->item_end = RBI_MIN(next + count, moving->item_count);
+    return mover->item < mover->item_end;
+}
+
 bool rbi_stage(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch)
 {
+    const size_t share = rbi_stream_share(&moving->stream, moving->next_item * moving->item_bytes);
     batch->stretches.count = 0;
-    while (batch->used < moving->batch_size && batch->piece_count < RBI_BATCH_PIECES &&
+    while (batch->used <= moving->stream.largest_share && batch->piece_count < RBI_BATCH_PIECES &&
            batch->used + RBI_WINDOW + RBI_LINE <= RBI_BATCH_BYTES) {
-        if (mover->item == mover->item_end) {
-            /* The next share is not this one's neighbour, and would cost a second piece. */
-            if (batch->used >= moving->batch_size / 4)
-                break;
-            size_t next = atomic_fetch_add(&moving->next_item, moving->items_a_batch);
-            if (next >= moving->item_count)
-                break;
-            mover->item = next;
-            mover->item_end = RBI_MIN(next + moving->items_a_batch, moving->item_count);
-        }
+        /* The next share is not this one's neighbour, and would cost a second piece. */
+        if (mover->item == mover->item_end &&
+            (batch->used >= share / 4 || !take_items(moving, mover, share)))
+            break;
         if (!stage_item(moving, mover, batch))
             return false;
         if (mover->range < moving->items[mover->item].count)

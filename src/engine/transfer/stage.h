@@ -37,13 +37,31 @@ struct rbi_transfer_state {
     rootball_device *device;
     const struct rbi_transfer *transfer;
     const struct rbi_item *items;
-    size_t item_count, items_a_batch, batch_size;
+    size_t item_count, item_bytes; /* the second is an average */
+    struct rbi_stream stream;
     atomic_bool out_of_memory;
     bool exact;            /* the gaps between blocks must not be read */
     struct rbi_map biases; /* by value last transferred, where slots differ in bias */
     _Alignas(64) atomic_size_t next_item;
     struct rbi_mover movers[RBI_MAX_THREADS];
 };
+
+/* Whether a run in one of the transfer's ranges is meant, for any pick but RBI_SELECT_ALL. */
+static inline bool rbi_selects(const struct rbi_transfer *transfer, struct rbi_at at,
+                               enum rbi_selection pick)
+{
+    const bool tracked = rbi_run_is_tracked(at.window, at.index);
+    if (pick == RBI_SELECT_TRACKED)
+        return tracked;
+    const struct rbi_run_extra extra = rbi_run_extra(at.window, at.index);
+    if (transfer->only_last_holder && (extra.holders > 1 || !tracked))
+        return false;
+    if ((extra.entry || rbi_run_place(at.window, at.index)->foreign) &&
+        (!transfer->takes_named || (extra.entry && extra.entry == transfer->except)))
+        return false;
+    return rbi_select_writes(pick, rbi_at_run(at)->state) &&
+           rbi_select_by_birth(pick, extra.birth, transfer->footprint_birth);
+}
 
 /* stage.c: lays out the mover's next items in an empty batch. False if memory is exhausted. */
 bool rbi_stage(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch);
@@ -54,6 +72,11 @@ void rbi_gather(struct rbi_transfer_state *moving, struct rbi_mover *mover,
 void rbi_scatter(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                  struct rbi_batch *batch);
 bool rbi_scatter_prepare(struct rbi_transfer_state *moving);
+
+/* scatter.c: writes positions [start, end) of a stretch in one run, with the rest of any pointer
+ * that they cut. Returns where that ends. */
+size_t rbi_write_stored(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                        const struct rbi_stretch *stretch, size_t start, size_t end);
 
 /* tracking.c: marks the slices of a fetched stretch, which is within one run, that differ from the
  * twin. False if memory is exhausted. */

@@ -4,28 +4,71 @@
 #include <stdio.h>
 
 enum {
-    STAGING_SIZE = RBI_BATCH_BYTES + RBI_BATCH_PIECES * sizeof(struct rbi_piece),
-    BYTES_A_THREAD = 512 << 10, /* less takes no longer than waking a thread */
-    SMALLEST_BATCH = 128 << 10,
+    STAGING_SIZE = RBI_BATCH_BYTES + RBI_BATCH_PIECES * sizeof(struct rbi_marked_piece),
+    /* The driver lets one thread in at a time, and a batch keeps it for about 7 us. The bus takes
+     * nearly as long for this much, and so does waking a thread. */
+    SMALLEST_SHARE = 256 << 10,
+    KERNEL_SHARE = 1 << 20,
+    LEAST_FOR_KERNEL = 512 << 10, /* less does not win back the time that asking for room takes */
+    LEAST_PATIENCE = 30000, /* nanoseconds to wait for that answer, beside 1 for so many bytes: */
+    BYTES_A_PATIENCE = 128,
+    MOST_PATIENCE = 300000,
     LONG_FETCH = 128 << 20
 };
 
 unsigned rbi_stream_threads(const rootball_device *device, size_t bytes)
 {
-    if (bytes / BYTES_A_THREAD < 2 || !device->backend->threaded || device->call.watched)
+    if (bytes / SMALLEST_SHARE < 2 || !device->backend->threaded || device->call.watched)
         return 1;
     unsigned team = rbi_team_size();
-    return (unsigned)RBI_MIN(team, bytes / BYTES_A_THREAD);
+    return (unsigned)RBI_MIN(team, bytes / SMALLEST_SHARE);
 }
 
-size_t rbi_stream_batch_size(enum rbi_direction direction, size_t bytes, unsigned threads)
+/* Shares grow at first, so that the bus starts soon, and shrink so that all threads end together.
+ */
+size_t rbi_stream_share(const struct rbi_stream *stream, size_t taken)
 {
-    size_t share = RBI_MAX(bytes / threads / 4, SMALLEST_BATCH);
+    const size_t left = stream->bytes - RBI_MIN(taken, stream->bytes),
+                 share = RBI_MIN(taken / 4, left / stream->threads);
+    return RBI_MIN(RBI_MAX(share, SMALLEST_SHARE), stream->largest_share);
+}
+
+struct rbi_stream rbi_stream_by_kernel(enum rbi_route route, enum rbi_direction direction,
+                                       size_t bytes, unsigned threads)
+{
+    return (struct rbi_stream){.direction = direction,
+                               .threads = threads,
+                               .route = route,
+                               .bytes = bytes,
+                               .largest_share = KERNEL_SHARE};
+}
+
+static bool suits_kernel(rootball_device *device, size_t bytes)
+{
+    const struct rbi_backend *backend = device->backend;
+    return bytes >= LEAST_FOR_KERNEL && backend->has_room_for_kernel && !rbi_bind(device) &&
+           backend->has_room_for_kernel(
+               device->self, RBI_MIN(LEAST_PATIENCE + bytes / BYTES_A_PATIENCE, MOST_PATIENCE));
+}
+
+static struct rbi_stream by_copy_engine(const rootball_device *device, enum rbi_direction direction,
+                                        size_t bytes)
+{
+    const unsigned threads = rbi_stream_threads(device, bytes);
     /* Smaller batches keep the bus less busy, but fit the cache, and the last one is drained
      * sooner. */
-    bool halves = threads == 1 || (direction == RBI_TO_HOST && bytes < LONG_FETCH);
-    size_t most = halves ? RBI_BATCH_BYTES / 2 + (32 << 10) : RBI_BATCH_BYTES;
-    return RBI_MIN(share, most);
+    const bool halves = threads == 1 || (direction == RBI_TO_HOST && bytes < LONG_FETCH);
+    const size_t most = halves ? RBI_BATCH_BYTES / 2 + (32 << 10) : RBI_BATCH_BYTES;
+    return (struct rbi_stream){
+        .direction = direction, .threads = threads, .bytes = bytes, .largest_share = most};
+}
+
+struct rbi_stream rbi_stream_for(rootball_device *device, enum rbi_direction direction,
+                                 size_t bytes)
+{
+    return suits_kernel(device, bytes) ? rbi_stream_by_kernel(RBI_BY_KERNEL, direction, bytes,
+                                                              rbi_stream_threads(device, bytes))
+                                       : by_copy_engine(device, direction, bytes);
 }
 
 rootball_status rbi_batches_open(rootball_device *device, struct rbi_batch *batches, size_t count)
@@ -114,26 +157,36 @@ static void complete(struct running *running, unsigned worker, struct rbi_batch 
         running->stream->drain(running->stream->context, worker, batch);
 }
 
+static rootball_status use_buffers(struct running *running, struct rbi_batch *batch)
+{
+    const struct rbi_stream *stream = running->stream;
+    if (stream->direction == RBI_TO_DEVICE)
+        return rbi_deferred_write(running->device, batch->pieces, batch->piece_count);
+    rootball_status status =
+        rbi_read_cache_read(running->device, batch->pieces, batch->piece_count);
+    if (!status)
+        stream->drain(stream->context, 0, batch);
+    return status;
+}
+
 static rootball_status start(struct running *running, struct rbi_batch *batch)
 {
-    rootball_device *device = running->device;
-    const struct rbi_stream *stream = running->stream;
-    if (stream->is_small && stream->direction == RBI_TO_DEVICE)
-        return rbi_deferred_write(device, batch->pieces, batch->piece_count);
-    if (stream->is_small) {
-        rootball_status status = rbi_read_cache_read(device, batch->pieces, batch->piece_count);
-        if (!status)
-            stream->drain(stream->context, 0, batch);
-        return status;
-    }
+    const rootball_device *device = running->device;
+    const struct rbi_backend *backend = device->backend;
+    const enum rbi_route route = running->stream->route;
+    if (route == RBI_BY_BUFFERS)
+        return use_buffers(running, batch);
     RBI_ASSERT(batch->used <= RBI_BATCH_BYTES && batch->piece_count <= RBI_BATCH_PIECES);
     running->transfers++;
-    const struct rbi_backend *backend = device->backend;
-    rootball_status status =
-        stream->takes_marks
-            ? backend->take_marks(device->self, batch->channel, batch->pieces, batch->piece_count)
-            : backend->start(device->self, batch->channel, stream->direction, batch->pieces,
-                             batch->piece_count);
+    rootball_status status;
+    if (route == RBI_TAKE_MARKS || route == RBI_CLEAR_MARKS)
+        status = backend->take_marks(device->self, batch->channel, batch->marked_pieces,
+                                     batch->piece_count,
+                                     route == RBI_TAKE_MARKS ? batch->staging : NULL);
+    else
+        status = (route == RBI_BY_KERNEL ? backend->start_by_kernel : backend->start)(
+            device->self, batch->channel, running->stream->direction, batch->pieces,
+            batch->piece_count);
     batch->in_flight = !status;
     return status;
 }
@@ -170,9 +223,10 @@ rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream 
 {
     RBI_ASSERT(stream->threads && stream->threads <= RBI_MAX_THREADS);
     rootball_status status = rbi_stream_prepare(device, stream->threads);
-    if (!stream->is_small && stream->direction != RBI_TO_HOST)
+    const bool uses_bus = stream->route != RBI_BY_BUFFERS;
+    if (uses_bus && stream->direction != RBI_TO_HOST)
         rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
-    if (!status && !stream->is_small && !(status = rbi_bind(device)))
+    if (!status && uses_bus && !(status = rbi_bind(device)))
         status = rbi_deferred_flush(device);
     if (status)
         return status;
@@ -191,7 +245,8 @@ rootball_status rbi_stream_run(rootball_device *device, const struct rbi_stream 
 struct raw {
     enum rbi_direction direction;
     const struct rbi_piece *pieces;
-    size_t count, batch_size;
+    size_t count, taken;
+    const struct rbi_stream *stream;
     rootball_device *device;
     struct place {
         size_t piece, offset;
@@ -203,15 +258,16 @@ struct raw {
 static struct place take_pieces(struct raw *raw, struct rbi_batch *batch)
 {
     pthread_mutex_lock(&raw->lock);
+    const size_t share = rbi_stream_share(raw->stream, raw->taken);
     struct place first = raw->next, *next = &raw->next;
     while (next->piece < raw->count && batch->piece_count < RBI_BATCH_PIECES &&
-           batch->used + 2 * (size_t)RBI_LINE < raw->batch_size) {
+           batch->used + 2 * (size_t)RBI_LINE < share) {
         struct rbi_piece piece = raw->pieces[next->piece];
         size_t size = piece.size - next->offset;
         if (raw->direction == RBI_WITHIN_DEVICE) {
             batch->pieces[batch->piece_count++] = piece;
         } else {
-            size = RBI_MIN(size, raw->batch_size - batch->used - RBI_LINE);
+            size = RBI_MIN(size, share - batch->used - RBI_LINE);
             uintptr_t address = raw->direction == RBI_TO_HOST ? piece.from : piece.to;
             rbi_batch_add(batch, raw->direction, address + next->offset, size);
         }
@@ -219,6 +275,7 @@ static struct place take_pieces(struct raw *raw, struct rbi_batch *batch)
         if (next->offset == piece.size)
             *next = (struct place){next->piece + 1, 0};
     }
+    raw->taken += batch->used;
     pthread_mutex_unlock(&raw->lock);
     return first;
 }
@@ -255,13 +312,20 @@ rootball_status rbi_copy_pieces(rootball_device *device, enum rbi_direction dire
         bytes += pieces[i].size;
     if (!bytes)
         return ROOTBALL_OK;
-    unsigned threads = direction == RBI_WITHIN_DEVICE ? 1 : rbi_stream_threads(device, bytes);
+    /* An address of the program's own may be bad, or another GPU's, and so fault in a kernel. */
+    const bool is_ours =
+        rbi_pool_contains(&device->pool, direction == RBI_TO_HOST ? pieces->from : pieces->to);
+    struct rbi_stream stream = direction == RBI_WITHIN_DEVICE ? by_copy_engine(device, direction, 0)
+                               : is_ours ? rbi_stream_for(device, direction, bytes)
+                                         : by_copy_engine(device, direction, bytes);
     struct raw raw = {.direction = direction,
                       .pieces = pieces,
                       .count = count,
-                      .batch_size = rbi_stream_batch_size(direction, bytes, threads),
+                      .stream = &stream,
                       .device = device,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    return rbi_stream_run(
-        device, &(struct rbi_stream){direction, threads, false, false, fill, copy_host_side, &raw});
+    stream.fill = fill;
+    stream.drain = copy_host_side;
+    stream.context = &raw;
+    return rbi_stream_run(device, &stream);
 }

@@ -7,14 +7,16 @@
 #include "base/vector.h"
 #include "engine/backend.h"
 
-/* The bus reads and writes memory slowly while it is in a core's own cache, as a smaller batch is.
- */
+/* A copy engine is slow on bytes in a core's own cache, so its batches must be larger than that. */
 enum { RBI_BATCH_BYTES = 2112 << 10, RBI_BATCH_PIECES = 4096 };
 
 struct rbi_batch {
     _Alignas(64) void *channel;
     unsigned char *staging;
-    struct rbi_piece *pieces;
+    union {
+        struct rbi_piece *pieces;
+        struct rbi_marked_piece *marked_pieces;
+    };
     size_t piece_count, used;
     bool in_flight;
 
@@ -29,11 +31,19 @@ struct rbi_ring {
     bool starts_allocation[RBI_MAX_THREADS];
 };
 
+enum rbi_route {
+    RBI_BY_COPY_ENGINE,
+    RBI_BY_KERNEL,
+    RBI_BY_BUFFERS, /* to the deferred copies, or from what was read ahead */
+    RBI_TAKE_MARKS, /* the batches have marked pieces */
+    RBI_CLEAR_MARKS
+};
+
 struct rbi_stream {
     enum rbi_direction direction;
     unsigned threads;
-    bool is_small;    /* it may go to the deferred copies, or come from what was read ahead */
-    bool takes_marks; /* its pieces are for the back end's take_marks */
+    enum rbi_route route;
+    size_t bytes, largest_share; /* roughly, of all of it and for one batch */
     /* Adds pieces to an empty batch; adding none ends this worker's part. */
     bool (*fill)(void *context, unsigned worker, struct rbi_batch *batch);
     /* Takes the bytes of a batch that came to the host. */
@@ -44,8 +54,16 @@ struct rbi_stream {
 /* How many threads are worth having for so many bytes. */
 unsigned rbi_stream_threads(const rootball_device *device, size_t bytes);
 
-/* How full their batches should be, so that all have work. */
-size_t rbi_stream_batch_size(enum rbi_direction direction, size_t bytes, unsigned threads);
+/* A stream with the route, the threads and the shares that suit a copy of so many bytes. */
+struct rbi_stream rbi_stream_for(rootball_device *device, enum rbi_direction direction,
+                                 size_t bytes);
+
+/* The same for a route on which a kernel carries the bytes. */
+struct rbi_stream rbi_stream_by_kernel(enum rbi_route route, enum rbi_direction direction,
+                                       size_t bytes, unsigned threads);
+
+/* How many bytes a thread should take for its next batch, once so many have been taken. */
+size_t rbi_stream_share(const struct rbi_stream *stream, size_t taken);
 
 /* Opens the batches beforehand, for callers that must not fail to allocate later. */
 rootball_status rbi_stream_prepare(rootball_device *device, unsigned threads);

@@ -16,9 +16,6 @@ rootball_status rbi_prepare_marks(rootball_device *device);
 /* Returns to the pool the marks that nothing uses; with `all`, the table too. No kernel may run. */
 rootball_status rbi_trim_marks(rootball_device *device, bool all);
 
-/* Moves the marks of these items' windows from the device to the host. */
-rootball_status rbi_take_marks(rootball_device *device, const struct rbi_item *items, size_t count);
-
 /* Lists a window that has new tracked runs, for rbi_prepare_marks. The list must have room. */
 static inline void rbi_start_tracking(rootball_device *device, struct rbi_window *window)
 {

@@ -1,5 +1,5 @@
 /* Sets a transfer up: how many threads, how large their shares, and whether it may wait. */
-#include "engine/transfer/stage.h"
+#include "engine/transfer/report.h"
 
 void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, uint64_t blocks,
                         uint64_t bytes)
@@ -99,37 +99,57 @@ static rootball_status run_transfer(struct rbi_transfer_state *moving)
     rootball_device *device = moving->device;
     bool sends = moving->transfer->kind == RBI_SEND;
     size_t bytes = estimate_bytes(moving->items, moving->item_count);
-    unsigned threads = rbi_stream_threads(device, bytes);
-    enum rbi_direction direction = sends ? RBI_TO_DEVICE : RBI_TO_HOST;
-    moving->batch_size = rbi_stream_batch_size(direction, bytes, threads);
-    moving->items_a_batch =
-        RBI_MAX(2, moving->batch_size / (bytes / moving->item_count + RBI_LINE)) - 1;
-    memset(moving->movers, 0, threads * sizeof *moving->movers);
+    struct rbi_stream *stream = &moving->stream;
+    *stream = rbi_stream_for(device, sends ? RBI_TO_DEVICE : RBI_TO_HOST, bytes);
+    moving->item_bytes = bytes / moving->item_count;
+    memset(moving->movers, 0, stream->threads * sizeof *moving->movers);
 
-    struct rbi_stream stream = {.direction = direction,
-                                .threads = threads,
-                                .is_small = sends ? rbi_transfer_may_wait(device, bytes)
-                                                  : rbi_read_cache_suits(device, bytes),
-                                .fill = fill,
-                                .drain = drain,
-                                .context = moving};
-    rootball_status status = rbi_stream_run(device, &stream);
-    for (const struct rbi_mover *mover = moving->movers; mover < moving->movers + threads;
+    if (sends ? rbi_transfer_may_wait(device, bytes) : rbi_read_cache_suits(device, bytes))
+        stream->route = RBI_BY_BUFFERS;
+    stream->fill = fill;
+    stream->drain = drain;
+    stream->context = moving;
+    rootball_status status = rbi_stream_run(device, stream);
+    for (const struct rbi_mover *mover = moving->movers; mover < moving->movers + stream->threads;
          mover++) {
-        rbi_transfer_count(device, stream.direction, mover->blocks, mover->bytes);
+        rbi_transfer_count(device, stream->direction, mover->blocks, mover->bytes);
         device->call.digest += mover->digest;
     }
     return status;
 }
 
-static bool may_move_anything(const struct rbi_transfer *transfer, const struct rbi_item *items,
-                              size_t count)
+/* Once the marks are taken: whether an item may have more to move. */
+static bool has_more(const struct rbi_transfer_state *moving, const struct rbi_item *item)
 {
-    for (const struct rbi_item *item = items; item < items + count; item++)
-        if (item->ranges->pick != RBI_SELECT_TRACKED || item->window->twin ||
-            (transfer->kind == RBI_FETCH && item->window->marks))
+    const struct rbi_window *window = item->window;
+    if (window->twin || (window->marks && moving->transfer->kind == RBI_FETCH))
+        return true;
+    const bool has_untracked = window->extras || moving->device->table.has_untracked;
+    for (size_t i = 0; i < item->count; i++)
+        if (item->ranges[i].pick == RBI_SELECT_ALL ||
+            (has_untracked && item->ranges[i].pick != RBI_SELECT_TRACKED))
             return true;
     return false;
+}
+
+static rootball_status move_the_rest(struct rbi_transfer_state *moving)
+{
+    size_t count = 0;
+    while (count < moving->item_count && has_more(moving, &moving->items[count]))
+        count++;
+    if (count && count == moving->item_count)
+        return run_transfer(moving);
+    RBI_VECTOR(struct rbi_item) rest = {0};
+    bool complete = true;
+    for (size_t i = 0; i < moving->item_count && complete; i++)
+        complete = !has_more(moving, &moving->items[i]) || RBI_PUSH(rest, moving->items[i]);
+    moving->items = rest.items;
+    moving->item_count = rest.count;
+    const rootball_status status = !complete    ? rbi_fail_host_memory()
+                                   : rest.count ? run_transfer(moving)
+                                                : ROOTBALL_OK;
+    RBI_RELEASE(rest);
+    return status;
 }
 
 rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_transfer *transfer,
@@ -137,10 +157,6 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
 {
     if (!count)
         return ROOTBALL_OK;
-    rootball_status status =
-        transfer->kind == RBI_SNAPSHOT ? ROOTBALL_OK : rbi_take_marks(device, items, count);
-    if (status || !may_move_anything(transfer, items, count))
-        return status;
     /* The movers are cleared only as far as they are used. */
     struct rbi_transfer_state moving;
     memset(&moving, 0, offsetof(struct rbi_transfer_state, movers));
@@ -149,10 +165,13 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
     moving.items = items;
     moving.item_count = count;
     moving.exact = rbi_host_is_checked() || device->call.watched;
+    rootball_status status = ROOTBALL_OK;
     if (transfer->kind == RBI_FETCH && !rbi_scatter_prepare(&moving))
         status = rbi_fail_host_memory();
+    if (!status && transfer->kind != RBI_SNAPSHOT)
+        status = rbi_take_marks(&moving);
     if (!status)
-        status = run_transfer(&moving);
+        status = transfer->kind == RBI_SEND ? run_transfer(&moving) : move_the_rest(&moving);
     if (!status && moving.out_of_memory)
         status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);

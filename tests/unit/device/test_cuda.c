@@ -10,11 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Sleeps for 50 ms, and then stores 1. */
+/* Sleeps for 200 ms, and then stores 1. */
 static const char slow_source[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
                                   ".visible .entry slow(.param .u64 flag) {\n"
                                   "  .reg .pred p; .reg .b64 end, now, at;\n"
-                                  "  mov.u64 end, %globaltimer; add.u64 end, end, 50000000;\n"
+                                  "  mov.u64 end, %globaltimer; add.u64 end, end, 200000000;\n"
                                   "L: mov.u64 now, %globaltimer; setp.lt.u64 p, now, end;\n"
                                   "  @p bra L;\n"
                                   "  ld.param.u64 at, [flag]; st.global.u32 [at], 1;\n"
@@ -44,11 +44,10 @@ static void the_thread_keeps_having_no_context(void **state)
     assert_null(context);
 }
 
-static void copies_wait_for_blocking_streams(void **state)
+static void *load_slow_kernel(void)
 {
-    (void)state;
     rootball_device *device;
-    void *module, *kernel, *streams[2] = {NULL};
+    void *module, *kernel;
     assert_ok(rbi_select_device("cuda", 0, &device));
     assert_ptr_equal(rootball_open("cuda"), device);
     int loaded = rbi_cu.ModuleLoadData(&module, slow_source);
@@ -56,6 +55,14 @@ static void copies_wait_for_blocking_streams(void **state)
         skip();
     assert_int_equal(loaded, RBI_CU_SUCCESS);
     assert_ok(RBI_CUDA(ModuleGetFunction, &kernel, module, "slow"));
+    return kernel;
+}
+
+static void copies_wait_for_blocking_streams(void **state)
+{
+    (void)state;
+    void *kernel = load_slow_kernel(), *streams[2] = {NULL};
+    rootball_device *device = rootball_open("cuda");
     assert_ok(RBI_CUDA(StreamCreate, &streams[1], 0));
     for (int i = 0; i < 2; i++) {
         int flag[1] = {0};
@@ -65,6 +72,31 @@ static void copies_wait_for_blocking_streams(void **state)
         assert_ok(rootball_copyout(device, flag));
         assert_int_equal(flag[0], 1);
     }
+}
+
+/* The kernel first leaves room for others, and then fills the GPU. */
+static void copies_pass_other_streams(void **state)
+{
+    (void)state;
+    enum { COUNT = 2 << 20 };
+    static const unsigned blocks[] = {1, 512};
+    static int flag[1], values[COUNT];
+    void *kernel = load_slow_kernel(), *stream;
+    rootball_device *device = rootball_open("cuda");
+    void *on_device = rootball_copyin(device, flag, 1, rootball_plain);
+    assert_ok(RBI_CUDA(StreamCreate, &stream, RBI_CU_STREAM_NON_BLOCKING));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(RBI_CUDA(LaunchKernel, kernel, blocks[i], 1, 1, 1024, 1, 1, 0, stream,
+                           (void *[]){&on_device}, NULL));
+        values[COUNT - 1] = i + 1;
+        assert_non_null(rootball_copyin(device, values, COUNT, rootball_plain));
+        values[COUNT - 1] = 0;
+        assert_ok(rootball_copyout(device, values));
+        assert_int_equal(values[COUNT - 1], i + 1);
+        assert_int_equal(rbi_cu.StreamQuery(stream), RBI_CU_ERROR_NOT_READY);
+        assert_ok(RBI_CUDA(StreamSynchronize, stream));
+    }
+    assert_ok(rootball_delete(device, flag));
 }
 
 static void each_context_is_a_device(void **state)
@@ -144,6 +176,7 @@ int main(int argc, char **argv)
     *(void **)&reset_primary = dlsym(driver, "cuDevicePrimaryCtxReset_v2");
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_thread_keeps_having_no_context),
                                        cmocka_unit_test(copies_wait_for_blocking_streams),
+                                       cmocka_unit_test(copies_pass_other_streams),
                                        cmocka_unit_test(each_context_is_a_device),
                                        cmocka_unit_test(a_forked_child_is_told),
                                        cmocka_unit_test(the_context_may_be_reset_after_the_device)};

@@ -81,5 +81,8 @@ int main()
 #if CUDA_VERSION >= 12000
     COMPARE(CtxGetId, "", )
 #endif
+#if CUDA_VERSION >= 12050
+    COMPARE(CtxRecordEvent, "", )
+#endif
     return failures != 0;
 }

@@ -1,0 +1,203 @@
+/* Reads the report on a portion's stores. Stored bytes that the transfer is to fetch go straight to
+ * the host. The others are marked in their window, where later steps and later calls find them. */
+#include "engine/transfer/report.h"
+
+enum {
+    WHOLE_GRAIN = 0xffff,
+    FEW_RANGES = 4,
+    LONG_COPY = 1024,
+    AHEAD = 2048 /* the processor's own prefetching stops at each page */
+};
+
+enum fate { IGNORED, MARKED, FETCHED };
+
+/* Stores come in the order of their device addresses, which in a placement is the host's too. */
+struct reader {
+    struct rbi_transfer_state *moving;
+    struct rbi_mover *mover;
+    const struct rbi_portion *portion;
+    struct rbi_window *window;
+    bool may_fetch;
+
+    /* The current run: where it lies on the device, and what becomes of its stores */
+    size_t run;
+    uintptr_t low, high, origin;
+    enum fate fate;
+    const struct rbi_range *range, *fetching; /* of the item: the nearest; one that took a run */
+    unsigned fetching_flags;
+
+    size_t slot, slot_position; /* the first slot that the stores have not passed */
+    uintptr_t done;
+};
+
+/* A run that the transfer wants only a part of is left to the ordinary way. */
+static bool is_fetched(struct reader *reader, struct rbi_at at)
+{
+    const struct rbi_item *item = reader->portion->item;
+    const struct rbi_range *const end = item->ranges + item->count, *range = reader->fetching;
+    const unsigned flags = rbi_at_run(at)->state & RBI_RUN_WRITABLE;
+    if (range && !at.window->extras && flags == reader->fetching_flags &&
+        rbi_at_end(at) <= range->start + range->size)
+        return true;
+    while (reader->range < end && reader->range->start + reader->range->size <= rbi_at_start(at))
+        reader->range++;
+    for (range = reader->range; range < end && range - reader->range < FEW_RANGES; range++) {
+        if (range->pick != RBI_SELECT_ALL && range->start <= rbi_at_start(at) &&
+            rbi_at_end(at) <= range->start + range->size &&
+            rbi_selects(reader->moving->transfer, at, range->pick)) {
+            reader->fetching = range;
+            reader->fetching_flags = flags;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where to start looking among so many runs or slots, if they are spread evenly. */
+static size_t guess_index(size_t count, size_t position)
+{
+    return count * position / RBI_WINDOW;
+}
+
+/* Goes on to the portion's first run that ends after a device address. False if there is none. */
+static bool find_run(struct reader *reader, uintptr_t address)
+{
+    struct rbi_window *window = reader->window;
+    size_t run = reader->run + 1;
+    const uintptr_t origin = window->base + window->delta;
+    if (window->uniform && run < window->run_count && origin + window->runs[run].last < address)
+        run = rbi_first_run_from(
+            window, run ? run : guess_index(window->run_count, address - origin), address - origin);
+    for (; run < window->run_count; run++) {
+        if (!window->uniform && rbi_run_place(window, run) != reader->portion->placement)
+            continue;
+        reader->origin = window->uniform ? origin : window->base + rbi_run_delta(window, run);
+        reader->high = reader->origin + window->runs[run].last + 1;
+        if (reader->high <= address)
+            continue;
+        reader->low = reader->origin + window->runs[run].start;
+        reader->fate = !rbi_run_is_tracked(window, run) ? IGNORED
+                       : reader->may_fetch && is_fetched(reader, (struct rbi_at){window, run})
+                           ? FETCHED
+                           : MARKED;
+        reader->run = run;
+        return true;
+    }
+    reader->run = window->run_count;
+    reader->high = 0;
+    return false;
+}
+
+static bool meets_slot(struct reader *reader, size_t start, size_t end)
+{
+    const struct rbi_window *window = reader->window;
+    if (reader->slot == SIZE_MAX || reader->slot_position + sizeof(void *) <= start) {
+        reader->slot = rbi_first_slot_from(
+            window,
+            reader->slot == SIZE_MAX ? guess_index(window->slot_count, start) : reader->slot,
+            start - start % sizeof(void *));
+        reader->slot_position = reader->slot < window->slot_count
+                                    ? rbi_slot_position(window->slots[reader->slot])
+                                    : RBI_WINDOW;
+    }
+    return reader->slot_position < end;
+}
+
+/* Takes positions in the window, and where its first byte would be in the report. */
+static void fetch(struct reader *reader, size_t start, size_t end, uintptr_t staged)
+{
+    struct rbi_window *window = reader->window;
+    const struct rbi_run run = window->runs[reader->run];
+    if (meets_slot(reader, start, end)) {
+        const struct rbi_stretch whole = {.window = window,
+                                          .run = (uint32_t)reader->run,
+                                          .run_end = (uint32_t)reader->run + 1,
+                                          .start = run.start,
+                                          .end = run.last + 1U,
+                                          .staged = staged};
+        reader->done =
+            reader->origin + rbi_write_stored(reader->moving, reader->mover, &whole, start, end);
+        return;
+    }
+    char *to = (char *)(window->base + start);
+    __builtin_prefetch(to + AHEAD, 1);
+    if (end - start < LONG_COPY)
+        memcpy(to, (void *)(staged + start), end - start);
+    else
+        rbi_copy_long(to, (void *)(staged + start), end - start);
+    reader->mover->blocks += !(run.state & RBI_RUN_JOINED);
+    reader->mover->bytes += end - start;
+}
+
+/* Takes device addresses; `shift` leads from those to the bytes in the report. A store between the
+ * runs was out of bounds, and must not reach the host. */
+static void read_stored(struct reader *reader, uintptr_t low, uintptr_t high, uintptr_t shift)
+{
+    while ((low = RBI_MAX(low, reader->done)) < high &&
+           (low < reader->high || find_run(reader, low)) && reader->low < high) {
+        const size_t start = RBI_MAX(low, reader->low) - reader->origin,
+                     end = RBI_MIN(high, reader->high) - reader->origin;
+        reader->done = reader->origin + end;
+        if (reader->fate == FETCHED)
+            fetch(reader, start, end, reader->origin + shift);
+        else if (reader->fate == MARKED && rbi_marks_open(reader->window))
+            rbi_marks_set(reader->window->marks, start, end);
+        else if (reader->fate == MARKED)
+            reader->moving->out_of_memory = true;
+    }
+}
+
+/* Stored bytes that are adjacent on the device are so in the report, and are read together. */
+struct stored {
+    uintptr_t low, high, shift;
+};
+
+static inline void add_stored(struct reader *reader, struct stored *open, struct stored more)
+{
+    if (more.low == open->high) {
+        open->high = more.high;
+        return;
+    }
+    read_stored(reader, open->low, open->high, open->shift);
+    *open = more;
+}
+
+__attribute__((flatten)) void rbi_read_report(struct rbi_transfer_state *moving,
+                                              struct rbi_mover *mover,
+                                              const struct rbi_portion *portion,
+                                              struct rbi_marked_piece piece, uintptr_t report)
+{
+    struct rbi_window *window = portion->window;
+    struct reader reader = {.moving = moving,
+                            .mover = mover,
+                            .portion = portion,
+                            .window = window,
+                            .may_fetch = piece.bytes &&
+                                         !rbi_read_only_overlaps(&moving->device->bus->read_only,
+                                                                 window->base, RBI_WINDOW),
+                            .run = SIZE_MAX,
+                            .range = portion->item->ranges,
+                            .slot = SIZE_MAX};
+    const struct rbi_store_note *notes = (const void *)(report + rbi_report_notes(piece));
+    struct stored open = {0, 0, 0};
+    for (size_t i = 0; i < piece.note_count; i++) {
+        const uintptr_t first = portion->low + (uintptr_t)rbi_note_first(notes[i]) * RBI_GRAIN,
+                        end = first + (uintptr_t)rbi_note_count(notes[i]) * RBI_GRAIN,
+                        shift = report - first;
+        const unsigned mask = rbi_note_mask(notes[i]);
+        report += end - first;
+        __builtin_prefetch((const char *)report + AHEAD / 2);
+        if (mask == WHOLE_GRAIN)
+            add_stored(&reader, &open, (struct stored){first, end, shift});
+        for (uintptr_t grain = first; mask != WHOLE_GRAIN && grain < end; grain += RBI_GRAIN) {
+            /* Adding the lowest bit clears a row of bits, and sets the one after it. */
+            for (unsigned bits = mask, after; bits; bits &= after) {
+                after = bits + (bits & -bits);
+                add_stored(&reader, &open,
+                           (struct stored){grain + (unsigned)__builtin_ctz(bits),
+                                           grain + (unsigned)__builtin_ctz(after), shift});
+            }
+        }
+    }
+    read_stored(&reader, open.low, open.high, open.shift);
+}
