@@ -26,6 +26,7 @@ struct rbi_entry {
     struct rbi_footprint *lender;
     uint64_t by_hand;  /* members that its walks left to the program */
     uint64_t deferred; /* those of them that may be unattached: it is listed in the table if any */
+    uint64_t walks;    /* by updates of all of it, since one was replayed */
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
     uintptr_t taken_over;          /* present data that the host last pointed it at, or 0 */
     bool handed_out;               /* the program has its device address */

@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
-#include "engine/plan/plan.h"
+#include "engine/plan/replay.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
 
@@ -306,7 +306,8 @@ static rootball_status send_slices(rootball_device *device, rbi_overlaps *overla
     return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
 }
 
-static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_found found)
+static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_found found,
+                                      bool wants_replay)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
@@ -317,8 +318,10 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     struct rbi_request walked = *request;
     if (entry && !rbi_request_shape(&entry->request))
         walked.follows = UINT64_MAX;
-    const struct rbi_plan unmade = {
-        .device = device, .request = &walked, .purpose = purpose_of(request, whole)};
+    const struct rbi_plan unmade = {.device = device,
+                                    .request = &walked,
+                                    .purpose = purpose_of(request, whole),
+                                    .wants_replay = wants_replay};
     struct rbi_plan plan = unmade;
     entry_list stale = {0};
     footprints replaced = {0};
@@ -337,6 +340,8 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
             entry = rbi_holder_of(&device->table, attempt->start);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
+    if (!status && !plan.holds && rbi_wants_replay(&plan))
+        rbi_keep_replay(&plan, entry->footprint);
     rbi_overlaps overlaps = plan.overlaps;
     plan.overlaps = unmade.overlaps;
     rbi_plan_discard(&plan);
@@ -350,6 +355,24 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     RBI_RELEASE(overlaps);
     RBI_RELEASE(stale);
     RBI_RELEASE(replaced);
+    return status;
+}
+
+static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_found found)
+{
+    struct rbi_entry *entry = found.entry;
+    const struct rbi_request *request = attempt->request;
+    if (!is_whole(attempt, found) || !entry->footprint || entry->torn ||
+        (request->flags & (RBI_TRACKED | RBI_LINKS_ONLY)) != RBI_TRACKED)
+        return walk_to_device(attempt, found, false);
+    if (!rbi_can_replay(attempt->device, request, entry->footprint)) {
+        /* Where pointers keep changing, ever fewer walks pay for a replay. */
+        const uint64_t walks = entry->walks++;
+        return walk_to_device(attempt, found, !(walks & (walks - 1)));
+    }
+    const rootball_status status = rbi_send_replay(attempt->device, entry->footprint);
+    entry->torn = status;
+    entry->walks = 0;
     return status;
 }
 

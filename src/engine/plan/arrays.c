@@ -43,23 +43,46 @@ bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_
 
 /* ---- Between rounds ---- */
 
+/* A bit for each window that a waiting array may lie in, by the low bits of its number. */
+enum { FILTER_BITS = 1 << 14 };
+
+struct filter {
+    uint64_t words[FILTER_BITS / 64];
+};
+
+static void add_to_filter(struct filter *filter, struct rbi_extent bytes)
+{
+    const size_t first = bytes.start / RBI_WINDOW, last = (bytes.start + bytes.size) / RBI_WINDOW;
+    for (size_t number = first; number <= last && number - first < FILTER_BITS; number++)
+        filter->words[number % FILTER_BITS / 64] |= UINT64_C(1) << number % 64;
+}
+
+static bool passes(const struct filter *filter, uintptr_t host)
+{
+    const size_t number = host / RBI_WINDOW;
+    return filter->words[number % FILTER_BITS / 64] >> number % 64 & 1;
+}
+
+/* Most pointers lead into pools of plain data, and sorting those too would take as long as the
+ * walk. */
 static bool gather_anchors(struct rbi_walkers *all, unsigned threads)
 {
-    const size_t before = all->anchors.count;
+    struct filter filter = {{0}};
+    for (unsigned i = 0; i < threads; i++)
+        for (size_t k = 0; all->walkers[i] && k < all->walkers[i]->arrays.count; k++)
+            add_to_filter(&filter, all->walkers[i]->arrays.items[k].allocation);
+    all->anchors.count = 0;
     for (unsigned i = 0; i < threads; i++) {
-        struct rbi_walker *walker = all->walkers[i];
-        for (; walker && walker->anchored < walker->scratch->pointers.count; walker->anchored++) {
-            const struct rbi_known_pointer *known =
-                &walker->scratch->pointers.items[walker->anchored];
+        for (size_t k = 0; k < all->scratch[i].pointers.count; k++) {
+            const struct rbi_known_pointer *known = &all->scratch[i].pointers.items[k];
             /* One past the end, or one object among others, starts no slice. */
-            if (known->anchor + 1 != known->end && known->site &&
+            if (passes(&filter, known->anchor) && known->anchor + 1 != known->end && known->site &&
                 !(known->site->kind & ROOTBALL_FLAG_SINGLE_) &&
                 !RBI_PUSH(all->anchors, (struct rbi_anchor){known->anchor, known->site->size}))
                 return false;
         }
     }
-    if (all->anchors.count > before)
-        rbi_sort_by_address(all->anchors.items, all->anchors.count, sizeof *all->anchors.items);
+    rbi_sort_by_address(all->anchors.items, all->anchors.count, sizeof *all->anchors.items);
     return true;
 }
 
@@ -245,9 +268,13 @@ bool rbi_resume_arrays(struct rbi_walker *first, unsigned threads)
 {
     struct rbi_walkers *all = first->all;
     all->rounds++;
-    for (unsigned i = 0; i < threads && !first->plan->fault; i++)
-        if (all->walkers[i] && all->walkers[i]->arrays.count &&
-            !(gather_anchors(all, threads) && resume(first, all->walkers[i])))
+    bool has_anchors = false;
+    for (unsigned i = 0; i < threads && !first->plan->fault; i++) {
+        if (!all->walkers[i] || !all->walkers[i]->arrays.count)
+            continue;
+        has_anchors = has_anchors || gather_anchors(all, threads);
+        if (!has_anchors || !resume(first, all->walkers[i]))
             rbi_plan_fault(first->plan, RBI_FAULT_MEMORY, 0);
+    }
     return first->tasks.count && !first->plan->fault;
 }

@@ -67,6 +67,8 @@ static struct rbi_extent reachable_part(struct rbi_walker *walker, struct rbi_ta
         return (struct rbi_extent){known[0], known[1] - known[0]};
     uintptr_t low = target.extent.start, high = low + target.extent.size;
     clip_at_fixed_entries(walker->plan, target.anchor, &low, &high);
+    if (high - low != target.extent.size)
+        rbi_forgo_replay(walker->plan);
     if (known) {
         known[0] = low;
         known[1] = high;
@@ -327,6 +329,8 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
                    uintptr_t where, ptrdiff_t count, struct rbi_target target)
 {
     const struct rbi_extent before = variable_before(walker, by->pointer, hints, target.extent);
+    if (before.size || by->offset)
+        rbi_forgo_replay(walker->plan);
     if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - rbi_load64((const void *)where)),
                       before.size ? by->site : NULL) ||
         !bring_target(walker, by, target, 0))
@@ -362,11 +366,16 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     if (entry)
         return rbi_log_link(walker, where, extra.bias, NULL) && hold_entry(walker, entry);
 
+    if (walker->doubts)
+        rbi_forgo_replay(walker->plan);
     if ((walker->doubts & RBI_GUESSED) && shape && pointer % sizeof(void *))
         return true;
     struct rbi_target target = rbi_find_target(plan->request, site, hints, pointer, count);
     if (target.problem)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
+    /* What any other pointer brings depends on other data, or on allocations yet to be made. */
+    if (!target.is_root && (!target.extent.size || pointer != target.extent.start))
+        rbi_forgo_replay(walker->plan);
     if (!target.extent.size && (hints & RBI_HINT_MAY_BE_NUMBER))
         return rbi_log_slot(walker, where, RBI_SLOT_KEPT);
     if (!target.extent.size && entry_at(table, pointer, &at))
@@ -390,8 +399,10 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
 bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
                         ptrdiff_t count, rootball_shape *shape)
 {
+    enum { EXTRA_COST = 3 }; /* in plain visits: so much sooner is the work worth sharing */
     const unsigned hints = walker->visitor.hints_;
     walker->visitor.hints_ = 0;
+    walker->next_share -= RBI_MIN(walker->next_share, EXTRA_COST);
     const bool healthy = visit(walker, site, hints, where, count, shape);
     walker->visitor.hints_ = hints;
     return healthy;

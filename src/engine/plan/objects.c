@@ -98,6 +98,7 @@ void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
     uint64_t bits = 0;
     for (; left && end < limit; end += size, left--)
         bits |= rbi_visited_bit(end);
+    const size_t count = task->count - left;
     task->start = end;
     task->count = left;
     /* What is smaller than a pointer is in no cycle, but may have a flexible member. */
@@ -106,6 +107,8 @@ void rbi_walk_some(struct rbi_walker *walker, struct rbi_task *task)
             rbi_visited_word(walker, rbi_bin_at(walker, first), first, task->shape, task->input);
         bits = word ? rbi_set_visited(walker, word, bits, task->flags) : 0;
     }
+    if (bits && rbi_wants_replay(walker->plan))
+        rbi_note_objects(walker->plan, walker->scratch, first, count, size, task->shape);
     bool is_long = left > SHORT_ARRAY && bits;
     if (is_long && walker->hot.shape != task->shape)
         find_hot_members(&walker->hot, task->shape, first, size);

@@ -5,6 +5,7 @@
 #ifndef ROOTBALL_ENGINE_PLAN_OBJECTS_H
 #define ROOTBALL_ENGINE_PLAN_OBJECTS_H
 
+#include "engine/plan/replay.h"
 #include "engine/plan/walk_log.h"
 #include "shape/visit.h"
 
@@ -119,6 +120,8 @@ static inline bool rbi_walk_object(struct rbi_walker *walker, struct rbi_bin *bi
         return rbi_walk_later(walker,
                               (struct rbi_task){object, 1, size, shape, (uint16_t)flags,
                                                 walker->visitor.input_ != 0, true, walker->doubts});
+    if (rbi_wants_replay(walker->plan))
+        rbi_note_objects(walker->plan, walker->scratch, object, 1, size, shape);
     uint16_t object_flags = walker->object_flags;
     walker->object_flags = (uint16_t)flags;
     walker->depth++;

@@ -160,6 +160,13 @@ struct rbi_overlap {
 
 typedef RBI_VECTOR(struct rbi_overlap) rbi_overlaps;
 
+/* Objects of one shape, at equal distances. */
+struct rbi_object_row {
+    uintptr_t start;
+    rootball_shape *shape;
+    uint32_t stride, count;
+};
+
 /* One thread's memory, for as long as the plan lasts. */
 struct rbi_scratch {
     _Alignas(64) struct rbi_arena arena;
@@ -167,7 +174,8 @@ struct rbi_scratch {
     rbi_ranges ranges;
     RBI_VECTOR(struct rbi_known_pointer) pointers;
     rbi_overlaps overlaps;
-    RBI_VECTOR(uintptr_t) swapped; /* as in an entry */
+    RBI_VECTOR(uintptr_t) swapped;          /* as in an entry */
+    RBI_VECTOR(struct rbi_object_row) rows; /* for a replay */
     struct rbi_window_list published;
     RBI_VECTOR(struct rbi_part *) parts; /* that its walk was the first to reach */
     _Alignas(64) atomic_size_t next_part;
@@ -205,6 +213,8 @@ struct rbi_plan {
     _Atomic uint64_t by_hand; /* members that were left to the program */
     atomic_bool widens;       /* an allocation takes in named bytes, which may move for it */
 
+    atomic_bool wants_replay; /* see replay.h */
+
     bool with_root; /* it is fetched too */
     atomic_bool has_changed_link, has_joined;
     struct rbi_scratch *scratch; /* by worker */
@@ -240,6 +250,18 @@ typedef void rbi_part_step(struct rbi_plan *plan, struct rbi_part *part,
 /* Runs a step for every part, on the plan's threads, and turns a fault into an error. */
 rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step);
 void rbi_plan_fault(struct rbi_plan *plan, enum rbi_plan_fault_kind kind, uintptr_t at);
+
+static inline bool rbi_wants_replay(const struct rbi_plan *plan)
+{
+    return atomic_load_explicit(&plan->wants_replay, memory_order_relaxed);
+}
+
+/* For a step that goes by more than the shapes' visits and the table's runs and slots. */
+static inline void rbi_forgo_replay(struct rbi_plan *plan)
+{
+    if (rbi_wants_replay(plan))
+        plan->wants_replay = false;
+}
 
 /* The needed stretch that holds a host address, or NULL. */
 struct rbi_need *rbi_plan_need(const struct rbi_plan *plan, uintptr_t host);

@@ -59,8 +59,8 @@ static bool sends_segment(const struct rbi_plan *plan, const struct rbi_window *
 }
 
 /* Picks the plan's slots in a segment that is not sent, from *next on. */
-static void pick_slots(const struct rbi_plan *plan, const struct rbi_part *part,
-                       struct rbi_need segment, size_t *next, struct picking *picking)
+static void pick_slots(struct rbi_plan *plan, const struct rbi_part *part, struct rbi_need segment,
+                       size_t *next, struct picking *picking)
 {
     const struct rbi_window *window = part->window;
     for (size_t slot = SIZE_MAX;
@@ -68,6 +68,7 @@ static void pick_slots(const struct rbi_plan *plan, const struct rbi_part *part,
         size_t position = part->slots[*next] & ~7U;
         if (position < segment.start)
             continue;
+        rbi_forgo_replay(plan);
         if (++slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
             slot = rbi_first_slot(window, position);
         if ((plan->request->flags & RBI_CHANGES_ONLY) && rbi_slot_extra(window, slot).attachments)

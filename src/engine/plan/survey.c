@@ -401,6 +401,8 @@ void rbi_resolve_aliases(struct rbi_plan *plan, struct rbi_part *part, struct rb
                         *upper = rbi_plan_need(plan, pointer);
         bool is_end = note->alias->kind & ROOTBALL_FLAG_END_;
         struct rbi_at at;
+        if (!rbi_walk_part(plan, pointer - 1) || !rbi_walk_part(plan, pointer))
+            rbi_forgo_replay(plan);
         if (rbi_site_kind(note->alias) == ROOTBALL_KIND_INFERRED_) {
             if (lower && upper)
                 join_at(plan, lower, upper, pointer, true);

@@ -182,7 +182,8 @@ static void run_round(struct rbi_walker *walker, unsigned *threads)
     struct rbi_walkers *all = walker->all;
     /* The threads that are not yet called count as one that is idle. */
     atomic_store_explicit(&all->hunger, 1, memory_order_relaxed);
-    walker->next_share = walker->visits + VISITS_ALONE;
+    /* Threads that an earlier round called are still awake. */
+    walker->next_share = walker->visits + (all->parallel ? VISITS_BETWEEN_SHARES : VISITS_ALONE);
     run_tasks(walker, true);
     if (!walker->tasks.count)
         return;
@@ -253,7 +254,6 @@ static void forget_walker(struct rbi_walker *walker)
     RBI_CLEAR(walker->tasks);
     RBI_CLEAR(walker->windows);
     RBI_RELEASE(walker->arrays);
-    walker->anchored = 0;
     walker->doubts = 0;
     walker->hot.shape = NULL;
     walker->pointer_digest = 0;
@@ -277,6 +277,7 @@ void rbi_walk_forget(struct rbi_plan *plan)
         RBI_CLEAR(all->scratch[i].overlaps);
         RBI_CLEAR(all->scratch[i].swapped);
         RBI_CLEAR(all->scratch[i].parts);
+        RBI_RELEASE(all->scratch[i].rows);
     }
     RBI_CLEAR(all->shared);
     RBI_RELEASE(all->anchors);

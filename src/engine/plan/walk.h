@@ -46,7 +46,6 @@ struct rbi_walker {
     struct rbi_scratch *scratch;
     RBI_VECTOR(struct rbi_task) tasks;
     RBI_VECTOR(struct rbi_array) arrays;
-    size_t anchored;               /* how many of its pointers are among the anchors */
     uint8_t doubts;                /* of the object that is being visited */
     RBI_VECTOR(uintptr_t) windows; /* where it has bins */
     struct rbi_map large_blocks;
@@ -67,7 +66,7 @@ struct rbi_walkers {
     unsigned threads_used;
     bool parallel;
     unsigned rounds;
-    RBI_VECTOR(struct rbi_anchor) anchors; /* in address order */
+    RBI_VECTOR(struct rbi_anchor) anchors; /* near this round's arrays, in address order */
     struct rbi_map covered;   /* by allocation and shape, objects that earlier rounds took on */
     atomic_uint common_flags; /* that every visited object was logged with */
 

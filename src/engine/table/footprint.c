@@ -15,6 +15,12 @@ struct rbi_footprint *rbi_footprint_create(size_t count, uint64_t birth)
     return footprint;
 }
 
+void rbi_footprint_drop_replay(struct rbi_footprint *footprint)
+{
+    rbi_free(footprint->replay, footprint->replay_size);
+    footprint->replay = NULL;
+}
+
 void rbi_footprint_destroy(struct rbi_table *table, struct rbi_footprint *footprint)
 {
     if (footprint->pool.size) {
@@ -25,6 +31,7 @@ void rbi_footprint_destroy(struct rbi_table *table, struct rbi_footprint *footpr
             RBI_RELEASE(table->pools);
     }
     rbi_pointers_leave(&table->known, footprint);
+    rbi_footprint_drop_replay(footprint);
     RBI_RELEASE(footprint->shares);
     rbi_free(footprint, size_of_footprint(footprint->count));
 }

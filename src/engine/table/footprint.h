@@ -41,6 +41,9 @@ struct rbi_footprint {
     bool indexed;
     struct rbi_footprint *next_unindexed, *previous_unindexed;
 
+    struct rbi_replay *replay; /* or NULL; see plan/replay.h */
+    size_t replay_size;
+
     size_t count;
     struct rbi_range claims[]; /* in the order of their windows */
 };
@@ -49,6 +52,8 @@ struct rbi_footprint *rbi_footprint_create(size_t count, uint64_t birth);
 
 /* Frees one footprint, whose runs and shares have been let go. */
 void rbi_footprint_destroy(struct rbi_table *table, struct rbi_footprint *footprint);
+
+void rbi_footprint_drop_replay(struct rbi_footprint *footprint);
 
 /* Makes `footprint` a sharer of another. False if memory is exhausted. */
 bool rbi_footprint_share(struct rbi_footprint *footprint, struct rbi_share share);
