@@ -15,8 +15,9 @@ enum { KERNEL_REPEATS = 21 };
 enum { CPU_DIVISOR = 10, QUICK_DIVISOR = 200 };
 
 /* In the order of the bits of enum step. */
-static const char *const step_names[] = {"copy in",    "update device",   "update self", "copy out",
-                                         "in and out", "in, kernel, out", "kernel"};
+static const char *const step_names[] = {
+    "copy in",         "update device", "update self",           "copy out",           "in and out",
+    "in, kernel, out", "kernel",        "update self, 1 in 100", "update device again"};
 enum { STEPS = sizeof step_names / sizeof *step_names };
 
 static struct bench_options options;
@@ -109,6 +110,23 @@ static void time_updates(const struct trial *trial)
     run_kernel(trial);
 }
 
+static void time_update_again(const struct trial *trial)
+{
+    trial->method->update_self(trial->structure);
+    check_host(trial, 1);
+    timed(trial, UPDATE_AGAIN, trial->method->update_device);
+    run_kernel(trial);
+}
+
+static void time_update_of_few(const struct trial *trial)
+{
+    trial->method->update_self(trial->structure);
+    trial->structure->sum += trial->method->change_few(trial->structure);
+    timed(trial, UPDATE_FEW, trial->method->update_self);
+    check_host(trial, 0);
+    run_kernel(trial);
+}
+
 static void run_once(struct trial *trial, unsigned steps)
 {
     const struct method *method = trial->method;
@@ -120,6 +138,10 @@ static void run_once(struct trial *trial, unsigned steps)
         time_kernels(trial);
     if (steps & UPDATE_SELF && method->update_self)
         time_updates(trial);
+    if (steps & UPDATE_AGAIN)
+        time_update_again(trial);
+    if (steps & UPDATE_FEW)
+        time_update_of_few(trial);
     double out = timed(trial, COPY_OUT, method->copy_out);
     check_host(trial, 0);
     samples_of(trial, IN_AND_OUT)[trial->run] = (method->is_lazy ? kernel : in) + out;
@@ -146,8 +168,10 @@ static void print_rows(const struct trial *trial, unsigned steps, const struct s
                                       : "");
         bench_row(work, step_names[i], method->name,
                   scale * bench_median(samples_of(trial, step), trial->runs),
-                  step <= COPY_OUT ? whole->bytes : 0, note);
+                  step <= COPY_OUT || step == UPDATE_AGAIN ? whole->bytes : 0, note);
     }
+    if (steps & UPDATE_FEW)
+        bench_row(work, step_names[__builtin_ctz(UPDATE_FEW)], "0.3 ms", 0.3e-3, 0, "the bound");
     if (steps & BOOKKEEPING && method->bookkeeping) {
         bench_size_row(work, "bookkeeping", method->name, trial->bookkeeping);
         bench_size_row(work, "bookkeeping", "bound", 16 * whole->pointers + whole->bytes / 10);
@@ -178,7 +202,9 @@ static void run_trial(const struct method *method, struct structure *structure,
         bench_fail("out of memory");
     unsigned steps = whole->work->steps;
     if (!method->update_self)
-        steps &= ~(unsigned)(UPDATE_DEVICE | UPDATE_SELF);
+        steps &= ~(unsigned)(UPDATE_DEVICE | UPDATE_SELF | UPDATE_AGAIN);
+    if (!method->change_few)
+        steps &= ~(unsigned)UPDATE_FEW;
     if (method->prepare)
         method->prepare(structure);
     if (!takes_long)

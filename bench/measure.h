@@ -22,6 +22,9 @@ struct method {
 
     operation *copy_in, *update_device, *update_self, *copy_out;
     uint64_t (*kernel)(struct structure *structure);
+
+    /* Optional: a kernel that changes one record in 100. Returns what that adds to the sum. */
+    uint64_t (*change_few)(struct structure *structure);
 };
 
 /* Works shrink by this factor where there is no GPU, and by more with --quick. */

@@ -17,7 +17,8 @@
 #define ALL_PEERS (PACKER | FLAT | MANAGED | PER_BLOCK | DIRECTIVES)
 
 const struct work works[] = {
-    {"records", 200000, RECORD, IN_ORDER, TRANSFERS | ROUND_TRIP | BOOKKEEPING, ALL_PEERS, false},
+    {"records", 200000, RECORD, IN_ORDER,
+     TRANSFERS | UPDATE_FEW | UPDATE_AGAIN | ROUND_TRIP | BOOKKEEPING, ALL_PEERS, false},
     {"shuffled", 200000, RECORD, SHUFFLED, TRANSFERS, ALL_PEERS, false},
     /* 256 rows of 256 RGB pixels. */
     {"images", 1000, {0, 256, 192, NULL, NULL}, IN_ORDER, TRANSFERS, ALL_PEERS, false},

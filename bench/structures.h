@@ -32,7 +32,9 @@ enum step {
     IN_AND_OUT = 1 << 4,
     ROUND_TRIP = 1 << 5,
     KERNEL = 1 << 6,
-    BOOKKEEPING = 1 << 7
+    UPDATE_FEW = 1 << 7,
+    UPDATE_AGAIN = 1 << 8,
+    BOOKKEEPING = 1 << 9
 };
 
 enum peer {

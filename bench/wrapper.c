@@ -52,10 +52,45 @@ static void exit_by_clause(struct structure *structure)
 #pragma acc exit data copyout(records [0:structure->count])
 }
 
+static void update_device(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc update device(records [0:structure->count])
+}
+
+static void update_self(struct structure *structure)
+{
+    struct record *records = structure->records;
+#pragma acc update self(records [0:structure->count])
+}
+
+static uint64_t change_few(struct structure *structure)
+{
+    struct record *records = structure->records;
+    const size_t count = structure->count;
+    uint64_t added = 0;
+#pragma acc parallel loop present(records [0:count]) reduction(+ : added)
+    for (size_t i = 0; i < count; i += 100) {
+        const struct record record = records[i];
+        for (uint32_t k = 0; k < record.n; k++) {
+            record.values[k]++;
+            added += i + 1 + k;
+        }
+        for (uint32_t k = 0; k < (uint32_t)record.nrows * record.ncolumns; k++) {
+            record.rows[k / record.ncolumns][k % record.ncolumns]++;
+            added += i + 1 + k;
+        }
+    }
+    return added;
+}
+
 static const struct method records_method = {.name = COMPILER ", one clause",
                                              .copy_in = enter_by_clause,
+                                             .update_device = update_device,
+                                             .update_self = update_self,
                                              .copy_out = exit_by_clause,
-                                             .kernel = visit};
+                                             .kernel = visit,
+                                             .change_few = change_few};
 #else
 static void enter_by_hand(struct structure *structure)
 {
@@ -104,7 +139,7 @@ static void measure_records(void)
 {
     const struct method *methods[] = {&records_method};
     struct work work = works[0];
-    work.steps = COPY_IN | COPY_OUT;
+    work.steps &= ~(unsigned)ROUND_TRIP;
     measure_start(options, on_gpu);
     if (measure_wants(&work))
         measure(&work, methods, 1);
@@ -112,11 +147,31 @@ static void measure_records(void)
 
 /* ---- A plain array ---- */
 
+static void measure_pinned(const char *work, size_t bytes)
+{
+    if (IS_PLAIN_GCC || !on_gpu || !gpu_open())
+        return;
+    const size_t runs = (size_t)options.runs;
+    void *pinned = gpu_allocate(PINNED_MEMORY, bytes), *device = gpu_allocate(DEVICE_MEMORY, bytes);
+    double in[MAX_RUNS], out[MAX_RUNS];
+    for (size_t run = 0; run < runs; run++) {
+        const double start = bench_now();
+        gpu_send(device, pinned, bytes);
+        in[run] = bench_now() - start;
+        gpu_receive(pinned, device, bytes);
+        out[run] = bench_now() - start - in[run];
+    }
+    bench_row(work, "copy in", "pinned flat", bench_median(in, runs), bytes, NULL);
+    bench_row(work, "copy out", "pinned flat", bench_median(out, runs), bytes, NULL);
+    gpu_free(PINNED_MEMORY, pinned);
+    gpu_free(DEVICE_MEMORY, device);
+}
+
 static void measure_array(void)
 {
     const size_t n = options.quick ? 1 << 16 : on_gpu ? 1 << 26 : 1 << 23;
     uint32_t *a = malloc(n * sizeof *a);
-    double in[MAX_RUNS + 1], out[MAX_RUNS + 1];
+    double in[MAX_RUNS + 1], again[MAX_RUNS + 1], out[MAX_RUNS + 1];
     for (size_t i = 0; i < n; i++)
         a[i] = (uint32_t)i;
     for (int run = 0; run <= options.runs; run++) {
@@ -127,6 +182,15 @@ static void measure_array(void)
 #pragma acc parallel loop
             for (size_t i = 0; i < n; i++)
                 a[i]++;
+#pragma acc update self(a [0:n])
+            for (size_t i = 0; i < n; i += 4096)
+                a[i]--;
+            start = bench_now();
+#pragma acc update device(a [0:n])
+            again[run] = bench_now() - start;
+#pragma acc parallel loop
+            for (size_t i = 0; i < n; i += 4096)
+                a[i]++;
             start = bench_now();
         }
         out[run] = bench_now() - start;
@@ -136,23 +200,66 @@ static void measure_array(void)
             bench_fail("array: element %zu is wrong", i);
     const size_t runs = (size_t)options.runs;
     bench_row("array", "copy in", COMPILER, bench_median(in + 1, runs), n * sizeof *a, NULL);
+    bench_row("array", "update device", COMPILER, bench_median(again + 1, runs), n * sizeof *a,
+              NULL);
     bench_row("array", "copy out", COMPILER, bench_median(out + 1, runs), n * sizeof *a, NULL);
     free(a);
-#ifndef WRAPPED
-    if (!on_gpu || !gpu_open())
-        return;
-    void *pinned = gpu_allocate(PINNED_MEMORY, n * sizeof *a);
-    void *device = gpu_allocate(DEVICE_MEMORY, n * sizeof *a);
-    for (size_t run = 0; run < runs; run++) {
-        const double start = bench_now();
-        gpu_send(device, pinned, n * sizeof *a);
-        in[run] = bench_now() - start;
-        gpu_receive(pinned, device, n * sizeof *a);
-        out[run] = bench_now() - start - in[run];
+    measure_pinned("array", n * sizeof *a);
+}
+
+/* ---- A mesh whose cells point into a few large pools, as Quicksilver's do ---- */
+
+enum { POOLS = 5, SLICE = 192 };
+
+struct cell {
+    double *facets, *points, *planes, *totals, *tallies;
+};
+
+struct mesh {
+    size_t count;
+    struct cell *cells;
+};
+
+static void measure_pools(void)
+{
+    const size_t count = options.quick ? 64 : 4096, runs = (size_t)options.runs;
+    struct mesh mesh = {count, malloc(count * sizeof(struct cell))};
+    double *pools[POOLS], in[MAX_RUNS + 1], out[MAX_RUNS + 1];
+    for (size_t k = 0; k < POOLS; k++) {
+        pools[k] = malloc(count * SLICE * sizeof(double));
+        for (size_t i = 0; i < count * SLICE; i++)
+            pools[k][i] = (double)k;
     }
-    bench_row("array", "copy in", "pinned flat", bench_median(in, runs), n * sizeof *a, NULL);
-    bench_row("array", "copy out", "pinned flat", bench_median(out, runs), n * sizeof *a, NULL);
-#endif
+    for (size_t i = 0, at = 0; i < count; i++, at += SLICE)
+        mesh.cells[i] = (struct cell){pools[0] + at, pools[1] + at, pools[2] + at, pools[3] + at,
+                                      pools[4] + at};
+    for (size_t run = 0; run <= runs; run++) {
+        double start = bench_now();
+#pragma acc data copy(mesh)
+        {
+            in[run] = bench_now() - start;
+#pragma acc parallel loop
+            for (size_t i = 0; i < count; i++) {
+                const struct cell cell = mesh.cells[i];
+                for (size_t k = 0; k < SLICE; k += 16)
+                    cell.tallies[k] +=
+                        cell.facets[k] + cell.points[k] + cell.planes[k] + cell.totals[k];
+            }
+            start = bench_now();
+        }
+        out[run] = bench_now() - start;
+    }
+    for (size_t i = 0; i < count * SLICE; i++)
+        if (pools[4][i] != (double)(i % 16 ? 4 : 4 + 6 * (runs + 1)))
+            bench_fail("pools: tally %zu is wrong", i);
+    const size_t bytes = count * (sizeof(struct cell) + POOLS * SLICE * sizeof(double));
+    bench_row("pools", "copy in", COMPILER, bench_median(in + 1, runs), bytes, NULL);
+    bench_row("pools", "copy out", COMPILER, bench_median(out + 1, runs), bytes,
+              "only the stores come back");
+    for (size_t k = 0; k < POOLS; k++)
+        free(pools[k]);
+    free(mesh.cells);
+    measure_pinned("pools", bytes);
 }
 
 /* ---- A launch on present data ---- */
@@ -246,5 +353,7 @@ int main(int argc, char **argv)
     measure_records();
     if (has_other_rows && bench_wants("array"))
         measure_array();
+    if (!has_other_rows && bench_wants("pools"))
+        measure_pools();
     return 0;
 }
