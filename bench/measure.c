@@ -138,9 +138,9 @@ static void run_once(struct trial *trial, unsigned steps)
         time_kernels(trial);
     if (steps & UPDATE_SELF && method->update_self)
         time_updates(trial);
-    if (steps & UPDATE_AGAIN)
+    if (steps & UPDATE_AGAIN && method->update_self)
         time_update_again(trial);
-    if (steps & UPDATE_FEW)
+    if (steps & UPDATE_FEW && method->update_self && method->change_few)
         time_update_of_few(trial);
     double out = timed(trial, COPY_OUT, method->copy_out);
     check_host(trial, 0);

@@ -76,13 +76,12 @@ static uint64_t add_array(uint64_t digest, const void *array, size_t size)
 }
 
 /* Of all but the slots' values, which a send sets anew. */
-RBI_WIDE static uint64_t digest_window(const struct rbi_window *window)
+static uint64_t digest_window(const struct rbi_window *window)
 {
-    uint16_t slots[RBI_WINDOW / sizeof(void *)];
     const size_t runs = window->run_count, count = window->slot_count;
+    uint64_t digest = window->base;
     for (size_t i = 0; i < count; i++)
-        slots[i] = (uint16_t)(window->slots[i] >> 48);
-    uint64_t digest = add_array(window->base, slots, count * sizeof *slots);
+        digest += rbi_mix(window->slots[i] & ~RBI_SLOT_VALUE_MASK, window->base);
     digest = add_array(digest, window->slot_extras, count * sizeof *window->slot_extras);
     digest = add_array(digest, window->runs, runs * sizeof *window->runs);
     digest = add_array(digest, window->extras, runs * sizeof *window->extras);
