@@ -36,7 +36,8 @@ enum {
     ROOTBALL_ACC_FLAG_SINGLE = 32,
     ROOTBALL_ACC_FLAG_VOID = 64,
     ROOTBALL_ACC_FLAG_ROW = 128,
-    ROOTBALL_ACC_FLAG_END = 256
+    ROOTBALL_ACC_FLAG_END = 256,
+    ROOTBALL_ACC_FLAG_REFERENCE = 512 /* only for paths: it takes no subscript */
 };
 
 struct rootball_acc_site {

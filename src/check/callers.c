@@ -58,8 +58,11 @@ static struct rbi_place callers_in(const void *const *addresses, size_t count)
     struct rbi_place callers = {0};
     const struct rbi_frame *inner = NULL;
     for (const struct rbi_frame *frame = frames; frame < frames + depth; frame++) {
+        callers.is_library |= frame == frames && (is_header(frame->file) || is_operator(frame));
         if (!frame->is_own || !frame->line)
             continue;
+        if (frame != frames)
+            callers.last = (struct rbi_origin){NULL, frame->file, frame->line};
         if (inner && length < sizeof callers.text &&
             ((is_operator(inner) && inner->line != frame->line) ||
              strcmp(inner->file, frame->file) != 0))

@@ -2,6 +2,7 @@
 #include "check/messages.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void rbi_find_draft_path(struct rbi_draft *draft, uintptr_t anchor)
@@ -19,11 +20,13 @@ void rbi_start_on_device(struct rbi_draft *draft, uintptr_t anchor)
     draft->record = rbi_record(rbi_owner(RBI_OWN_MAP, anchor));
     draft->address = draft->fault->access.address;
     draft->host = draft->address - draft->record->delta;
-    if (draft->record->device)
+    if (draft->record->device) {
         rbi_find_draft_path(draft, anchor - draft->record->delta);
-    else
-        (void)snprintf(draft->path.element, RBI_PATH_MAX, "%s",
-                       draft->record->allocated ? "memory from acc_malloc" : "device memory");
+        return;
+    }
+    (void)snprintf(draft->path.element, RBI_PATH_MAX, "%s",
+                   draft->record->allocated ? "memory from acc_malloc" : "device memory");
+    rbi_add_device_pointer(&draft->fault->access, anchor, draft->path.element);
 }
 
 void rbi_start_on_host(struct rbi_draft *draft)
@@ -35,8 +38,10 @@ void rbi_start_on_host(struct rbi_draft *draft)
     draft->address = draft->host + draft->record->delta;
     rbi_find_draft_path(draft, draft->host);
     char spelled[RBI_PATH_MAX];
-    if (draft->path.found && rbi_respell(draft->path.element, draft->fault->access.caller, spelled))
+    char *source = rbi_source_for_fix(draft->path.element, draft->fault->access.caller);
+    if (draft->path.found && rbi_respell(draft->path.element, source, spelled))
         memcpy(draft->path.element, spelled, RBI_PATH_MAX);
+    free(source);
 }
 
 void rbi_say_access(const struct rbi_draft *draft)

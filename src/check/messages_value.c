@@ -68,9 +68,9 @@ static bool avoid_private(const struct rbi_draft *draft, bool to_device, char *o
 static void say_update_of(const struct rbi_draft *draft, bool to_device, const char *path)
 {
     const void *line = to_device ? rbi_writer_of(draft->host) : draft->fault->access.caller;
-    char operand[RBI_PATH_MAX], *source = rbi_source_of(line);
+    char operand[RBI_PATH_MAX], *source = rbi_source_for_fix(path, line);
     const bool is_known_there =
-        rbi_respell(path, line, operand) || rbi_acc_find_declared(draft->host, NULL);
+        rbi_respell(path, source, operand) || rbi_acc_find_declared(draft->host, NULL);
     const char *member = rbi_private_part(operand, draft->fault->access.caller, source);
     const bool needs_method = member && !avoid_private(draft, to_device, operand, member);
     free(source);
@@ -105,15 +105,11 @@ static void say_update(const struct rbi_draft *draft, bool to_device)
         SAY(", and so for the rest that changed");
 }
 
-/* A reference leads to one object, which a path subscripts and the program does not. */
 static void say_attach(const struct rbi_draft *draft)
 {
-    const void *writer = rbi_writer_of(draft->host);
-    char operand[RBI_PATH_MAX], *source = rbi_source_of(writer);
-    rbi_respell(draft->path.element, writer, operand);
-    char *subscript = strrchr(operand, '[');
-    if (source && !strpbrk(source, "[*") && subscript && strcmp(subscript, "[0]") == 0)
-        *subscript = '\0';
+    char operand[RBI_PATH_MAX];
+    char *source = rbi_source_for_fix(draft->path.element, rbi_writer_of(draft->host));
+    rbi_respell(draft->path.element, source, operand);
     free(source);
     SAY("\n  fix: after the change, add #pragma acc enter data attach(%s)", operand);
 }

@@ -106,7 +106,7 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
     char *path = search->result->element;
     ptrdiff_t size = (ptrdiff_t)RBI_MAX(edge->site->size, 1),
               offset = (ptrdiff_t)(query->element - edge->pointer);
-    size_t within = (size_t)((offset % size + size) % size), leaf = search->item->size;
+    size_t within = (size_t)((offset % size + size) % size);
     /* An acc_ routine or a void pointer counts bytes, which the program does not. */
     if (size == 1 && is_scalar_size(query->size) && offset % (ptrdiff_t)query->size == 0) {
         rbi_edge_path(edge, path);
@@ -115,8 +115,13 @@ static void spell_element(const struct search *search, const struct rbi_edge *ed
     }
     rbi_element_path(edge, query->element, path);
     size_t length = strlen(path);
-    if (!edge->parent && search->item->rank == 2 && !edge->shape && leaf && leaf < (size_t)size) {
-        append_index(path, (ptrdiff_t)(within / leaf));
+    if (!edge->parent && search->item->rank > 1 && !edge->shape &&
+        !search->root->ranges[1].indirect) {
+        for (size_t i = 1; i < RBI_MIN(search->item->rank, RBI_ROOT_RANKS); i++) {
+            const size_t step = RBI_MAX(search->root->ranges[i].size, 1);
+            append_index(path, (ptrdiff_t)(within / step));
+            within %= step;
+        }
     } else if (query->size <= (size_t)size) {
         rbi_add_member(query->caller, (size_t)size, within, query->size, path);
         /* A declare variable's entry has no type. */
@@ -177,7 +182,8 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
     spell_this(result->pointer);
     if (edge->parent)
         rbi_edge_path(edge->parent, result->holder);
-    bool is_object = edge->parent ? rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_
+    bool is_object = edge->parent ? rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_ ||
+                                        (edge->site->kind & ROOTBALL_ACC_FLAG_REFERENCE)
                                   : edge->site->kind & ROOTBALL_FLAG_SINGLE_;
     if (is_object || is_pointer)
         memcpy(result->section, result->pointer, RBI_PATH_MAX);
@@ -348,6 +354,25 @@ void rbi_find_path(const struct rbi_query *query, struct rbi_path *result)
     }
     if (!result->found)
         describe_without_path(query, result);
+}
+
+void rbi_add_device_pointer(const struct rbi_access *access, uintptr_t anchor,
+                            char path[RBI_PATH_MAX])
+{
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
+    struct rbi_sim_block block;
+    for (size_t i = 0; kernel && rbi_sim_find(anchor, &block) && i < kernel->root_count; i++) {
+        const struct rootball_acc_item *item = &kernel->roots[i].item;
+        const ptrdiff_t size = (ptrdiff_t)item->size,
+                        offset = (ptrdiff_t)(access->address - (uintptr_t)item->base);
+        if ((uintptr_t)item->base - block.start >= block.size || !size)
+            continue;
+        const size_t length = strlen(path);
+        (void)snprintf(path + length, RBI_PATH_MAX - length,
+                       size > 1 ? ", as %s[%td]" : ", as %s + %td bytes", item->text,
+                       offset / size - (offset % size < 0));
+        return;
+    }
 }
 
 struct state_search {

@@ -46,6 +46,11 @@ void rbi_find_path(const struct rbi_query *query, struct rbi_path *result);
 /* Whether a device byte has this state, in a block of the same root whose path has this prefix. */
 bool rbi_any_state_under(const struct rbi_path *path, const char *prefix, unsigned state);
 
+/* Adds ", as d[3]" for device memory that has no host copy, if a pointer of the running kernel's
+ * leads into the allocation at `anchor`. */
+void rbi_add_device_pointer(const struct rbi_access *access, uintptr_t anchor,
+                            char path[RBI_PATH_MAX]);
+
 /* "rows", of "z[2].rows[1]". Returns the subscripts that follow it. */
 const char *rbi_last_member(const char *path, char member[RBI_PATH_MAX]);
 
@@ -76,9 +81,13 @@ bool rbi_is_readable(uintptr_t address);
 const char *rbi_find_word(const char *source, const char *word);
 void rbi_spell_symbol(const char *symbol, char name[RBI_PATH_MAX]);
 
-/* A path as it is written at an access's line. False if that has neither its root nor its last
- * member; then it stays as it is. */
-bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX]);
+/* The line that a fix for an access to this path goes beside, for the caller to free; or NULL. For
+ * a library's accessor that is the line which calls it: it may run on the device too. */
+char *rbi_source_for_fix(const char *path, const void *return_address);
+
+/* A path as it is written in that line. False if that has neither its root nor its last member;
+ * then it stays as it is. */
+bool rbi_respell(const char *path, const char *source, char spelled[RBI_PATH_MAX]);
 
 /* ---- members.c ---- */
 

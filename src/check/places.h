@@ -13,6 +13,9 @@ struct rbi_place {
     bool is_own;             /* a line that is not in a system header */
     bool in_system_code;     /* though it may have been inlined at such a line */
     bool in_main;
+    /* Of callers: whether the access is in a header or an operator, and the outermost line. */
+    bool is_library;
+    struct rbi_origin last;
 };
 
 struct rbi_place rbi_place_of(const void *return_address);

@@ -56,24 +56,39 @@ static const char *start_of_chain(const char *source, const char *member)
     }
 }
 
-bool rbi_respell(const char *path, const void *return_address, char spelled[RBI_PATH_MAX])
+static bool has_root_of(const char *source, const char *path, char root[RBI_PATH_MAX])
+{
+    (void)snprintf(root, RBI_PATH_MAX, "%.*s", (int)strcspn(path, ".-["), path);
+    return source && rbi_find_word(source, root);
+}
+
+char *rbi_source_for_fix(const char *path, const void *return_address)
+{
+    char root[RBI_PATH_MAX], *source = rbi_source_of(return_address);
+    const struct rbi_place callers = rbi_callers_of(return_address);
+    if (!has_root_of(source, path, root) && callers.is_library &&
+        (strcmp(root, "this") != 0 || !rbi_place_of(return_address).is_own)) {
+        free(source);
+        source = callers.last.file ? rbi_source_at(&callers.last, return_address) : NULL;
+    }
+    char *comment = source ? strstr(source, "//") : NULL;
+    if (comment)
+        *comment = '\0';
+    return source;
+}
+
+bool rbi_respell(const char *path, const char *source, char spelled[RBI_PATH_MAX])
 {
     char root[RBI_PATH_MAX], member[RBI_PATH_MAX];
-    char *source = rbi_source_of(return_address);
     const char *subscripts = rbi_last_member(path, member);
-    (void)snprintf(root, sizeof root, "%.*s", (int)strcspn(path, ".-["), path);
+    const bool has_root = has_root_of(source, path, root);
     (void)snprintf(spelled, RBI_PATH_MAX, "%s", path);
     if (!source)
         return false;
-    char *comment = strstr(source, "//");
-    if (comment)
-        *comment = '\0';
-    const bool has_root = rbi_find_word(source, root);
     const char *found = rbi_find_word(source, member);
     const char *start = found ? start_of_chain(source, found) : NULL;
     if (start && (!has_root || rbi_find_word(start, root) == start))
         (void)snprintf(spelled, RBI_PATH_MAX, "%.*s%s", (int)(found + strlen(member) - start),
                        start, subscripts);
-    free(source);
     return has_root || start;
 }

@@ -1,6 +1,7 @@
 /* Spells a chain of edges as the program would: the root as it was written, then for each edge the
  * element of its parent, and the member, which is cut from the text that the shape visited. */
 #include "base/text.h"
+#include "rootball_acc.h"
 #include "shape/trace.h"
 #include "shape/visit.h"
 
@@ -35,7 +36,8 @@ static bool is_object(const struct rbi_edge *edge)
 {
     if (!edge->parent)
         return (edge->site->kind & ROOTBALL_FLAG_SINGLE_) || is_address_of(edge);
-    return rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_ && edge->count == 1;
+    return (edge->site->kind & ROOTBALL_ACC_FLAG_REFERENCE) ||
+           (rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_ && edge->count == 1);
 }
 
 static void add_root(struct rbi_message *text, const struct rbi_edge *root)

@@ -52,22 +52,25 @@ static bool is_marker_of(LLVMValueRef instruction, const char *name, LLVMValueRe
 }
 
 struct iteration {
-    LLVMValueRef marker, handle;
+    LLVMValueRef enter, marker, handle;
 };
 
-/* The instructions that an iteration may run before it sets `variable`, which may be null. */
-static value_list reached_before_setting(struct iteration iteration, LLVMValueRef variable)
+/* The instructions that may run after `start`, before `variable` is set, which may be null. They
+ * end with the next iteration's marker, or where the loop does. */
+static value_list reached_from(LLVMValueRef start, struct iteration iteration,
+                               LLVMValueRef variable)
 {
     value_list reached = {0}, starts = {0};
     struct table seen = {0};
-    APPEND(starts, LLVMGetNextInstruction(iteration.marker));
+    APPEND(starts, LLVMGetNextInstruction(start));
     while (starts.count) {
         for (LLVMValueRef at = starts.items[--starts.count]; at; at = LLVMGetNextInstruction(at)) {
-            if (at == iteration.marker ||
-                is_marker_of(at, "rootball_loop_leave", iteration.handle) ||
+            if (is_marker_of(at, "rootball_loop_leave", iteration.handle) ||
                 (variable && variable_set_by(at) == variable))
                 break;
             APPEND(reached, at);
+            if (at == iteration.marker)
+                break;
             for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
                 LLVMBasicBlockRef next = LLVMGetSuccessor(at, i);
                 if (!table_get(&seen, next))
@@ -90,27 +93,67 @@ static bool is_only_used_by_name(LLVMValueRef variable)
     return *variable_name(variable);
 }
 
-/* Those that outlive an iteration, and are set elsewhere than in the step of a `for`. */
-static value_list scalars_set_in(struct iteration iteration)
+/* Those that outlive an iteration. */
+static value_list scalars_set_by(const value_list *instructions)
 {
-    value_list all = reached_before_setting(iteration, NULL), set = {0}, inner = {0};
-    EACH (each, all) {
+    value_list set = {0}, inner = {0};
+    EACH (each, *instructions) {
         LLVMValueRef variable = variable_set_by(*each);
-        const char *block = LLVMGetBasicBlockName(LLVMGetInstructionParent(*each));
         if (variable && !LLVMIsAStoreInst(*each))
             APPEND(inner, variable);
-        else if (variable && !starts_with(block, "for.inc") && !has_value(&inner, variable) &&
-                 is_only_used_by_name(variable))
+        else if (variable && !has_value(&inner, variable) && is_only_used_by_name(variable))
             add_value_once(&set, variable);
     }
     return set;
 }
 
+/* What a value is loaded from, or null. */
+static LLVMValueRef source_of(LLVMValueRef value)
+{
+    while (LLVMIsACastInst(value))
+        value = operand(value, 0);
+    return LLVMIsALoadInst(value) ? operand(value, 0) : NULL;
+}
+
+/* As in `k += 2` and `p += stride`. */
+static bool is_step(LLVMValueRef store, const value_list *changing)
+{
+    LLVMValueRef sum = operand(store, 0);
+    while (LLVMIsACastInst(sum))
+        sum = operand(sum, 0);
+    const LLVMOpcode opcode = opcode_of(sum);
+    if ((opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMGetElementPtr) ||
+        operand_count(sum) != 2 || source_of(operand(sum, 0)) != operand(store, 1))
+        return false;
+    LLVMValueRef step = source_of(operand(sum, 1));
+    return LLVMIsAConstant(operand(sum, 1)) ||
+           (step && LLVMIsAAllocaInst(step) && !has_value(changing, step));
+}
+
+/* The scheduler works out each iteration's value of the loop's own counter, which its test reads,
+ * and of any other that every iteration steps alike. */
+static bool is_counter(struct iteration iteration, LLVMValueRef scalar, const value_list *body,
+                       const value_list *changing)
+{
+    value_list test = reached_from(iteration.enter, iteration, NULL);
+    EACH (each, test)
+        if (LLVMIsALoadInst(*each) && operand(*each, 0) == scalar)
+            return true;
+    EACH (each, *body)
+        if (LLVMIsAStoreInst(*each) && operand(*each, 1) == scalar && !is_step(*each, changing))
+            return false;
+    value_list unset = reached_from(iteration.marker, iteration, scalar);
+    return !has_value(&unset, iteration.marker);
+}
+
 static void find_early_loads(struct iteration iteration, value_list *loads)
 {
-    value_list scalars = scalars_set_in(iteration);
+    value_list body = reached_from(iteration.marker, iteration, NULL);
+    value_list scalars = scalars_set_by(&body);
     EACH (scalar, scalars) {
-        value_list early = reached_before_setting(iteration, *scalar);
+        if (is_counter(iteration, *scalar, &body, &scalars))
+            continue;
+        value_list early = reached_from(iteration.marker, iteration, *scalar);
         EACH (each, early)
             if (LLVMIsALoadInst(*each) && operand(*each, 0) == *scalar)
                 add_value_once(loads, *each);
@@ -124,7 +167,7 @@ static void find_early_loads_of(LLVMValueRef enter, value_list *loads)
     value_list markers = calls_in(function_around(enter), "rootball_iteration");
     EACH (marker, markers)
         if (is_marker_of(*marker, "rootball_iteration", handle))
-            find_early_loads((struct iteration){*marker, handle}, loads);
+            find_early_loads((struct iteration){enter, *marker, handle}, loads);
 }
 
 static void check_scalar(LLVMValueRef scalar, size_t index, const value_list *early_loads)

@@ -31,6 +31,7 @@ function change(line, from, to, variable) {
 }
 
 FNR == NR && /^rootball[^:]*: error/ { at_fault = line_in($0); written = 0 }
+FNR == NR && /^  called from/ && line_in($NF) { at_fault = line_in($NF) }
 FNR == NR && /^  the host wrote it at/ { written = line_in($0) }
 FNR == NR && /^  it was put on the device with/ { entered = line_in($0); root = $8 }
 FNR == NR && /^  the .* (was sent at|came back at|ended its stay)/ { copied = line_in($0) }

@@ -276,7 +276,8 @@ node_list unreduced_sums(const struct nest *nest, const struct loop *loop)
     if (!(loop->flags & ROOTBALL_LOOP_INDEPENDENT) || is_sequential(nest, loop) ||
         loop->flags & (ROOTBALL_LOOP_GANGS | ROOTBALL_LOOP_COLLAPSED))
         return targets;
-    EACH_NODE (node, loop->statement) {
+    /* What the loop's head steps is a counter. */
+    EACH_NODE (node, loop->statement->children.items[loop->statement->children.count - 1]) {
         if (!node->update || node != child_of(node->update->assignment, 0) || atomic_around(node) ||
             node->update->is_atomic || is_conditional(node, loop) ||
             reduction_holding(nest, loop, node) || varying_part(nest, loop, node))

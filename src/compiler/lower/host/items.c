@@ -5,6 +5,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
+#include "compiler/analysis/tree.h"
 #include "compiler/lower/host/lowering.h"
 
 struct item {
@@ -328,7 +329,13 @@ void add_operand(struct lowering *lowering, const struct clause *clause,
         check_pointer_operand(lowering, clause, operand);
         item.base = item.object;
         item.slot = slot;
-        item.object = "(char)0";
+        /* The size serves only the checker's paths, and no shape may read device memory. */
+        const struct type target =
+            meaning->type.form == FORM_POINTER ? element_of(meaning->type) : meaning->type;
+        item.object =
+            clause->kind == CLAUSE_DEVICEPTR && target.form == FORM_SCALAR && number_kind_of(target)
+                ? format("%s[0]", item.object)
+                : "(char)0";
         item.type = (struct type){.form = FORM_SCALAR};
     } else if (operand->ranges.count) {
         item.base = meaning->type.form >= FORM_RECORD

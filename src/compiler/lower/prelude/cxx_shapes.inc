@@ -344,8 +344,8 @@ template <class T> struct slots<T *> : plain_slots<T *> {
 template <class T> struct slots<T &> : slots<T *> {
     template <class Site> static int follow(rootball_walk *walk, const void *where)
     {
-        return rootball_cxx::follow_pointer<Site, T>(walk, where,
-                                                     extent<typename bare<T>::type>::is_known);
+        return rootball_cxx::follow_pointer<Site, T, ROOTBALL_ACC_FLAG_REFERENCE>(
+            walk, where, extent<typename bare<T>::type>::is_known);
     }
 };
 template <class T> struct slots<T &&> : slots<T &> {

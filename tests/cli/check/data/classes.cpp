@@ -116,6 +116,10 @@ SCENARIO(pointer_in_an_integer)
 
 SCENARIO(correct_classes)
 {
+    try { // a handler anywhere has the whole file's blocks merged
+        throw n;
+    } catch (int) {
+    }
     auto cloud = std::make_shared<Cloud>(n);
     std::atomic<int> steps{0};
     Cloud &same = *cloud;
@@ -146,6 +150,24 @@ SCENARIO(stale_behind_a_private_member)
         #pragma acc parallel loop
         for (int i = 0; i < n; i++)
             field[i] = i;
-        use(field[3]); // stale_behind_a_private_member: add #pragma acc update self(field)
+        use(field.at(3)); // stale_behind_a_private_member: add #pragma acc update self(field)
     }
+}
+
+template <class Body> static void for_all(int n, Body body)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < n; i++)
+        body(i);
+}
+
+SCENARIO(stale_behind_a_reference)
+{
+    std::vector<int> from(n), to(n);
+    #pragma acc data copy(from, to)
+    {
+        from[2] = 5; // stale_behind_a_reference: update device(from[0:16])
+        for_all(n, [&](int i) { to[i] = from[i]; }); // stale_behind_a_reference: read body.from[2],
+    }
+    use(to[2]);
 }

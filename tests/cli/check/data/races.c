@@ -497,3 +497,30 @@ SCENARIO(flag_that_claims)
         }
     use(winners);
 }
+
+SCENARIO(counters_of_all_kinds)
+{
+    double *u = ramp(3 * n), *at = u;
+    int stride = n / 8, k = 0;
+    #pragma acc parallel loop copy(u[0:3 * n])
+    for (unsigned left = n; left-- > 0;)
+        u[left] = 0;
+    #pragma acc parallel loop copy(u[0:3 * n])
+    for (int i = 0; i < n; i++, k += stride)
+        u[k + 1] = i;
+    #pragma acc parallel loop copy(u[0:3 * n])
+    for (int i = 0; i < n; i++)
+        *at++ += 1;
+    expect(u[0] == 1 && u[3] == 2 && u[2 * n - 1] == n - 1);
+}
+
+SCENARIO(cursor_of_a_filter)
+{
+    double *u = ramp(n), *kept = ramp(n);
+    int k = 0;
+    #pragma acc parallel loop copy(u[0:n], kept[0:n]) // cursor_of_a_filter: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        if (u[i] > 4)
+            kept[k++] = u[i];
+    use(kept[3]);
+}

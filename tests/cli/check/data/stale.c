@@ -39,7 +39,7 @@ SCENARIO(histogram_not_cleared)
     int *bins = acc_malloc(4 * sizeof *bins);
     #pragma acc parallel loop deviceptr(bins)
     for (int i = 0; i < n; i++) {
-        #pragma acc atomic // histogram_not_cleared: memory from acc_malloc, which was only created
+        #pragma acc atomic // histogram_not_cleared: memory from acc_malloc, as bins[0], which was only created
         bins[i % 4]++;
     }
 }
