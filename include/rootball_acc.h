@@ -65,7 +65,9 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_SUM = 64, /* it may be an address plus some number, and so an array's end */
     ROOTBALL_ACC_HINT_SWAPPED = 128,        /* it changes places with another member */
     ROOTBALL_ACC_HINT_TO_NUMBERS = 1 << 14, /* with MAY_BE_NUMBER: its target has no pointers */
-    ROOTBALL_ACC_HINT_END = 1 << 15, /* kernels use it only as the end of what lies before it */
+    ROOTBALL_ACC_HINT_END =
+        1 << 15, /* kernels use it as an upper bound, and never count up from it */
+    ROOTBALL_ACC_HINT_BACKWARD = 1 << 24, /* they count back from it, and never up */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,

@@ -99,8 +99,8 @@ ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size)
  */
 static bool is_likely_number(uintptr_t value, struct rbi_extent extent)
 {
-    enum { LOW_ADDRESS_BITS = 40, TAGS = 8 };
-    return !(value >> LOW_ADDRESS_BITS) && value - extent.start >= TAGS;
+    enum { TAGS = 8 };
+    return !(value >> RBI_LOW_ADDRESS_BITS) && value - extent.start >= TAGS;
 }
 
 /* A pointer that counts from 1 lies in the last element of whatever comes before its data. */

@@ -56,6 +56,7 @@ enum {
     RBI_HINT_SWAPPED = 128,
     RBI_HINT_TO_NUMBERS = 1 << 14,
     RBI_HINT_END = 1 << 15,
+    RBI_HINT_BACKWARD = 1 << 24,
     RBI_HINT_BIT_SHIFT = 8,
     RBI_HINT_LEAD_SHIFT = 16
 };
@@ -67,6 +68,8 @@ static inline uint64_t rbi_member_by_hand(const struct rbi_request *request,
     const bool is_row = (request->flags & RBI_ROWS_BY_HAND) && (site->kind & ROOTBALL_FLAG_ROW_);
     return (uint64_t)(is_row || (hints & RBI_HINT_BY_HAND)) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
 }
+
+enum { RBI_LOW_ADDRESS_BITS = 40 }; /* ordinary numbers have no more */
 
 /* What an inferred pointer means. Both walks ask here. */
 struct rbi_target {

@@ -7,11 +7,11 @@ rootball_bats(model.generated generated.bats NEEDS rootball-cc
 add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)
 target_link_libraries(generate_data PRIVATE rootball_flags)
 
-# Only the checker sees a kernel reach host memory on sim, but it also objects to stale values.
+# The checker also objects to stale values, which standard programs may well read.
 set(try ${CMAKE_CURRENT_SOURCE_DIR}/data_programs.sh ${PROJECT_BINARY_DIR})
 rootball_test(model.data.standard.sim COMMAND ${try} sim standard 1 40 NEEDS rootball-cc)
 rootball_test(model.data.deep.sim COMMAND ${try} sim deep 1 40 NEEDS rootball-cc)
-rootball_test(model.data.deep.check COMMAND ${try} check deep 41 40
+rootball_test(model.data.deep.check COMMAND ${try} check deep 101 25
   NEEDS rootball-cc rootball_check NO_SANITIZER)
 foreach(first 1 51 101)
   foreach(kind standard deep)

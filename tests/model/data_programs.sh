@@ -35,9 +35,10 @@ runs=0 stops=0 wrong=0
 # try PROGRAM SCENARIO SEED LAYOUT. A stop must come before any wrong line, and name a fix.
 try() {
     local expected printed said status=0
-    expected=$(env -u ACC_DEVICE_TYPE "$1.oracle" "$2" "$4")
+    expected=$(unset ACC_DEVICE_TYPE && exec "$1.oracle" "$2" "$4")
     printed=$(timeout 60 "$1" "$2" "$4" 2>"$scratch/err") || status=$?
-    said=$(grep -v "runs on one thread\|do not overlap" "$scratch/err" || true)
+    said=
+    [[ ! -s $scratch/err ]] || said=$(grep -v "runs on one thread\|do not overlap" "$scratch/err" || true)
     runs=$((runs + 1))
     if [[ $status == 0 && $printed == "$expected" && -z $said ]]; then
         return

@@ -13,6 +13,7 @@
 #define INDEXED "*"
 #define SWAPPED "~"
 #define LIMIT "<"
+#define BACK "-"
 #define NO_END ">"
 #define AS_POINTER "&"
 #define ANY_INTEGER "integer()" /* stands for a number that comes straight from no member */
@@ -398,12 +399,12 @@ static void read_device_code(struct program *program, const struct code *code)
         code->numbers_as_pointers.count && !code->makes_numbers_of_pointers;
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
+    static const char *const suffixes[] = {
+        [IS_LIMIT] = LIMIT, [MAY_BE_END] = BACK, [IS_NO_END] = NO_END};
     EACH (member, code->members) {
-        const enum end_evidence evidence = end_evidence(program, member->span);
         set_add(&program->member_facts->mentioned, member->key);
-        if (evidence != MAY_BE_END)
-            mark_used_as_one(program,
-                             format("%s%s", member->key, evidence == IS_LIMIT ? LIMIT : NO_END));
+        mark_used_as_one(
+            program, format("%s%s", member->key, suffixes[end_evidence(program, member->span)]));
     }
 }
 
@@ -500,6 +501,11 @@ bool is_derived_from_member(struct program *program, const struct variable *vari
     return false;
 }
 
+static const char *hint_if(const char *test, unsigned hint)
+{
+    return format(" | ((%s) ? %uU : 0U)", test, hint);
+}
+
 const char *with_hints(struct program *program, CXCursor field, const char *statements)
 {
     const char *key = member_key(field);
@@ -517,17 +523,19 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
         return statements;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
-    const char *is_swapped = usage_test(program, format("%s" SWAPPED, key));
-    const char *is_end = format("(%s && !%s)", usage_test(program, format("%s" LIMIT, key)),
-                                usage_test(program, format("%s" NO_END, key)));
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
+    const char *indexed_forward = usage_test(program, format("%s" NO_END, key));
     return format(
-        "{ const unsigned rootball_h_ = %uU | (%s ? %uU : 0U) | (%s ? %uU : 0U) | (%s ? %uU : "
-        "0U);\n"
+        "{ const unsigned rootball_h_ = %uU%s%s%s%s;\n"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
-        always, is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand, is_swapped,
-        (unsigned)ROOTBALL_ACC_HINT_SWAPPED, is_end, (unsigned)ROOTBALL_ACC_HINT_END, statements);
+        always, hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
+        hint_if(usage_test(program, format("%s" SWAPPED, key)), ROOTBALL_ACC_HINT_SWAPPED),
+        hint_if(format("%s && !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),
+                ROOTBALL_ACC_HINT_END),
+        hint_if(format("%s && !%s", usage_test(program, format("%s" BACK, key)), indexed_forward),
+                ROOTBALL_ACC_HINT_BACKWARD),
+        statements);
 }
 
 const char *indexed_test(struct program *program, CXCursor record)

@@ -78,7 +78,8 @@ static bool gather_anchors(struct rbi_walkers *all, unsigned threads)
             /* One past the end, or one object among others, starts no slice. */
             if (passes(&filter, known->anchor) && known->anchor + 1 != known->end && known->site &&
                 !(known->site->kind & ROOTBALL_FLAG_SINGLE_) &&
-                !RBI_PUSH(all->anchors, (struct rbi_anchor){known->anchor, known->site->size}))
+                !RBI_PUSH(all->anchors,
+                          (struct rbi_anchor){known->anchor, known->site->size, known->to_objects}))
                 return false;
         }
     }
@@ -153,7 +154,7 @@ static uintptr_t end_of(const struct rbi_walkers *all, const struct rbi_array *a
         *is_mixed |= !is_alike && !is_pointed_into;
         /* A pointer that counts the next data from 1 lies in the last object. */
         const bool may_be_last = anchor.host + anchor.size == object + size;
-        if (is_alike || (!is_pointed_into && !fills && is_in_step))
+        if (is_alike || (!is_pointed_into && (!fills || anchor.has_pointers) && is_in_step))
             return may_be_last && goes_on(all, &array->task, object, 1) ? object + size : object;
         if (is_pointed_into || (fills && !is_in_step))
             continue;
@@ -220,6 +221,15 @@ static size_t count_own(const struct rbi_plan *plan, const struct rbi_task *task
 
 static bool push_tasks(struct rbi_walker *walker, struct rbi_task own, uintptr_t pointer)
 {
+    if (own.start < pointer && pointer - own.start < own.count * own.size) {
+        struct rbi_task before = own;
+        before.count = (pointer - own.start) / own.size;
+        before.doubts |= walker->plan->purpose >= RBI_TO_UPDATE_PART ? RBI_ANOTHERS : 0;
+        own.start += before.count * own.size;
+        own.count -= before.count;
+        if (before.count && !RBI_PUSH(walker->tasks, before))
+            return false;
+    }
     struct rbi_task others = own;
     own.count = count_own(walker->plan, &own, pointer);
     others.start += own.count * own.size;

@@ -331,9 +331,11 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
     const struct rbi_extent before = variable_before(walker, by->pointer, hints, target.extent);
     if (before.size || by->offset)
         rbi_forgo_replay(walker->plan);
+    const bool ends_before =
+        before.size && (by->is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)));
     if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - rbi_load64((const void *)where)),
                       before.size ? by->site : NULL) ||
-        !bring_target(walker, by, target, 0))
+        !bring_target(walker, by, target, ends_before ? RBI_GUESSED | RBI_ANOTHERS : 0))
         return false;
     if (count > 0 || !target.extent.size)
         return true;
@@ -341,6 +343,20 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
             bring_neighbour(walker, by, hints, target.extent, before)) &&
            bring_neighbour(walker, by, hints, target.extent,
                            variable_after(walker, by, target.extent));
+}
+
+/* Without -pie, globals lie where ids do, and a large one is easily hit. In what is only guessed to
+ * be a struct, a pointer into one is believed if the same member surely has one that is as low. */
+static bool is_likely_id(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t value,
+                         struct rbi_extent target)
+{
+    if (value >> RBI_LOW_ADDRESS_BITS)
+        return false;
+    const uint64_t member = UINT64_C(1) << (uintptr_t)site / sizeof *site % 64;
+    if (!(walker->doubts & RBI_GUESSED) && !(walker->plan->low_members & member))
+        walker->plan->low_members |= member;
+    return !(walker->plan->low_members & member) && target.size > RBI_WINDOW &&
+           value != target.start;
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -376,6 +392,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     /* What any other pointer brings depends on other data, or on allocations yet to be made. */
     if (!target.is_root && (!target.extent.size || pointer != target.extent.start))
         rbi_forgo_replay(walker->plan);
+    if (is_likely_id(walker, site, pointer, target.extent))
+        return true;
     if (!target.extent.size && (hints & RBI_HINT_MAY_BE_NUMBER))
         return rbi_log_slot(walker, where, RBI_SLOT_KEPT);
     if (!target.extent.size && entry_at(table, pointer, &at))

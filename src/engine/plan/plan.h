@@ -210,8 +210,9 @@ struct rbi_plan {
     /* What inference found beside blocks and slots */
     rbi_overlaps overlaps;
     uint64_t pointer_digest;
-    _Atomic uint64_t by_hand; /* members that were left to the program */
-    atomic_bool widens;       /* an allocation takes in named bytes, which may move for it */
+    _Atomic uint64_t by_hand;     /* members that were left to the program */
+    _Atomic uint64_t low_members; /* a bit for each that leads to a low address */
+    atomic_bool widens;           /* an allocation takes in named bytes, which may move for it */
 
     atomic_bool wants_replay; /* see replay.h */
 

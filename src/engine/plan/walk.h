@@ -31,6 +31,7 @@ struct rbi_array {
 struct rbi_anchor {
     uintptr_t host;
     size_t size; /* of the type that is pointed to there */
+    bool has_pointers;
 };
 
 /* The pointers of a shape's objects behind which the walk reads, by offset. */

@@ -2,9 +2,12 @@
 
 #include <sys/mman.h>
 
-enum { HEAP, OWN_FRAME, CALLERS_FRAME, GLOBAL, MAPPING, POOLS };
+enum { HEAP, OWN_FRAME, CALLERS_FRAME, GLOBAL, MAPPING, VARIABLES, POOLS };
 
 static _Alignas(16) char global_pool[POOL_SIZE];
+static long v0[96], v1[96], v2[96], v3[96], v4[96], v5[96], v6[96], v7[96];
+static long *const variables[] = {v0, v1, v2, v3, v4, v5, v6, v7};
+static int variables_used;
 static char *next[POOLS];
 static unsigned seed;
 static int favourite, pooled_in_four;
@@ -42,11 +45,26 @@ void start_places(void *frame)
     pooled_in_four = pick(5);
 }
 
+static void *place_in_variable(size_t size)
+{
+    if (variables_used == 8)
+        return malloc(size);
+    return (char *)variables[variables_used++] + pick(2) * (sizeof v0 - size) / 8 * 8;
+}
+
+void *place_unshared(size_t size)
+{
+    return pick(2) ? place_in_variable(size) : malloc(size);
+}
+
 void *place(size_t size)
 {
     if (pick(4) >= pooled_in_four)
         return malloc(size);
-    char **pool = &next[pick(4) ? favourite : pick(POOLS)];
+    const int kind = pick(4) ? favourite : pick(POOLS);
+    if (kind == VARIABLES)
+        return place_in_variable(size);
+    char **pool = &next[kind];
     char *slice = *pool;
     *pool += (size + 7) / 8 * 8;
     return slice;

@@ -2,6 +2,7 @@
  * build tries many layouts. places.c has no directive. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { POOL_SIZE = 1 << 16 };
 
@@ -9,12 +10,16 @@ enum { POOL_SIZE = 1 << 16 };
 void start_places(void *frame);
 int pick(int count);
 
-/* A heap block, or the next slice of a pool: on the heap, a stack, a mapping or in a global. */
+/* A heap block; the next slice of a pool, on the heap, a stack, a mapping or in a global; or the
+ * start or the end of one of several variables that touch. */
 void *place(size_t size);
+/* The same, but never in a pool. */
+void *place_unshared(size_t size);
 /* A block for realloc, with spare room that was never set. */
 void *place_alone(size_t size);
 
 #define FILL(element, n) for (int i = 0; i < (n); i++) (element) = pick(100)
+#define SWAP(a, b) do { __typeof__(a) old = a; a = b; b = old; } while (0)
 #define SHOW(name, element, n)                                                                     \
     do {                                                                                           \
         unsigned long sum = 0;                                                                     \
