@@ -55,6 +55,10 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
     rbi_table_sweep_range(device, entry->start, entry->end);
     if (any_stays)
         keep_first(&status, rbi_reset_twins(device, entry->start, entry->end));
+    struct rbi_departed *departed = &device->table.departed;
+    if ((entry->request.flags & RBI_DIRECTIVE) && !entry->mapped && !entry->handed_out)
+        departed->list[departed->count++ % RBI_MOST_DEPARTED] =
+            (struct rbi_departure){entry->address, entry->start, entry->end};
     rbi_entry_destroy(&device->table, entry);
     return status;
 }

@@ -89,6 +89,16 @@ static rootball_status take_window(struct taking *taking, struct rbi_window *win
     return ROOTBALL_OK;
 }
 
+/* Naming bytes that were there already advances the clock too. */
+static bool has_brought_data(const struct rbi_table *table, struct rbi_period period)
+{
+    for (const struct rbi_window *window = table->windows; window; window = window->next)
+        for (size_t run = 0; run < window->run_count; run++)
+            if (is_within(period, rbi_run_extra(window, run).birth))
+                return true;
+    return false;
+}
+
 uint64_t rbi_clock(rootball_device *device)
 {
     rbi_lock(device, NULL);
@@ -108,8 +118,9 @@ rootball_status rbi_take_stored_pointers(rootball_device *device, struct rbi_per
     taking->scope = scope;
     rbi_lock_idle(device, NULL);
     rootball_status status = ROOTBALL_OK;
-    for (struct rbi_window *window = device->table.windows; window && !status;
-         window = window->next)
+    struct rbi_window *window =
+        has_brought_data(&device->table, period) ? device->table.windows : NULL;
+    for (; window && !status; window = window->next)
         status = take_window(taking, window);
     status = rbi_unlock(device, status);
     for (size_t i = 0; i < taking->relinkings.count && !status; i++)

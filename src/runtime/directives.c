@@ -206,16 +206,20 @@ static void prepare_pointers(struct rbi_acc_job *job)
     }
 }
 
-static void enter_implicit_once(struct rbi_acc_job *job, size_t index,
-                                struct rbi_acc_overlap *overlaps)
+/* Around an entry that no clause asked for, in a construct whose kernel may store its address. */
+static uint64_t begin_implicit(const struct rbi_acc_job *job)
 {
+    return job->directive->flags & ROOTBALL_ACC_STORES_POINTERS ? rbi_clock(job->device) : 0;
+}
+
+static void end_implicit(const struct rbi_acc_job *job, uint64_t before)
+{
+    const uint64_t after = begin_implicit(job);
+    if (after == before)
+        return;
     struct rbi_period *period =
         &job->thread->regions.items[job->thread->regions.count - 1].implicit;
-    const uint64_t before = rbi_clock(job->device);
-    enter_once(job, index, overlaps);
-    const uint64_t after = rbi_clock(job->device);
-    if (after != before)
-        *period = (struct rbi_period){period->last ? period->after : before, after};
+    *period = (struct rbi_period){period->last ? period->after : before, after};
 }
 
 static void enter_items(struct rbi_acc_job *job)
@@ -235,11 +239,10 @@ static void enter_items(struct rbi_acc_job *job)
             const size_t i = turn == TARGETS ? count - 1 - k : k;
             if (turn_of(&directive->items[i]) != turn)
                 continue;
-            if ((directive->flags & ROOTBALL_ACC_STORES_POINTERS) &&
-                directive->items[i].clause == ROOTBALL_ACC_IMPLICIT)
-                enter_implicit_once(job, i, overlaps);
-            else
-                enter_once(job, i, overlaps);
+            const uint64_t before = begin_implicit(job);
+            enter_once(job, i, overlaps);
+            if (directive->items[i].clause == ROOTBALL_ACC_IMPLICIT)
+                end_implicit(job, before);
         }
     for (size_t i = 0; i < count; i++)
         if (!is_table_query(&directive->items[i]))
@@ -379,7 +382,9 @@ uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_
     struct rbi_acc_thread *thread = job->thread;
     job->item_flags = RBI_COPY;
     job->copies_back = item->clause == ROOTBALL_ACC_COPY;
+    const uint64_t before = begin_implicit(job);
     const uintptr_t shift = rbi_acc_enter_aggregate(job, item);
+    end_implicit(job, before);
     thread->regions.items[thread->regions.count - 1].ends_with_wait |= job->ends_with_wait;
     return (uintptr_t)item->base + shift;
 }

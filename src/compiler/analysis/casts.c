@@ -233,6 +233,8 @@ static void note_cast(const struct search *search, CXCursor cursor)
     bool is_larger = cast.from.form == FORM_RECORD && cast.kind != CAST_BYTES &&
                      clang_Type_getSizeOf(to.self) >= clang_Type_getSizeOf(cast.from.self);
     bool is_table = to.form == FORM_POINTER || *standard_name(to);
+    if (search->is_certain && cast.kind != CAST_BYTES && to.form == FORM_RECORD)
+        APPEND(program->readings, cast);
     bool has_more = search->cause ? has_pointers(to) : has_used_pointers(program, to);
     if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_more) ||
         (cast.kind == CAST_BYTES && type_of(operand).form == FORM_SCALAR))
@@ -295,6 +297,33 @@ string_list cast_sources(const struct cast *cast)
         if (*target_name(*type))
             add_once(&names, target_name(*type));
     return names;
+}
+
+static bool has_pointer_at(const struct program *program, struct type type, long long bit)
+{
+    cursor_list fields =
+        type.form == FORM_RECORD ? members_of(definition_of(type)) : (cursor_list){0};
+    EACH (field, fields)
+        if (clang_Type_getOffsetOf(type.self, name_of(*field)) == bit &&
+            type_of(*field).form != FORM_SCALAR && is_used(program, member_key(*field)))
+            return true;
+    return false;
+}
+
+bool may_be_read_as_pointer(const struct program *program, CXCursor field)
+{
+    EACH (own, program->readings) {
+        if (offset_of(definition_of(own->to)) != offset_of(owner_of(field)))
+            continue;
+        long long bit = clang_Type_getOffsetOf(own->to.self, name_of(field));
+        EACH (other, program->casts)
+            if (!is_same(other->to, own->to) && other->shift == own->shift &&
+                equal(target_name(other->from), target_name(own->from)) &&
+                (!other->member || !own->member || equal(other->member, own->member)) &&
+                has_pointer_at(program, other->to, bit))
+                return true;
+    }
+    return false;
 }
 
 bool may_cast(const struct program *program, const struct kernel *kernel)

@@ -45,6 +45,9 @@ const char *target_name(struct type target);
  * the one that it is cast from. A pointer to any of these may mean it. */
 string_list cast_sources(const struct cast *cast);
 
+/* Whether device code casts to the field's struct, and also to one that has a pointer there. */
+bool may_be_read_as_pointer(const struct program *program, CXCursor field);
+
 /* Whether the kernel may cast what it is given, here or in another unit. */
 bool may_cast(const struct program *program, const struct kernel *kernel);
 

@@ -298,8 +298,7 @@ bool has_swapped_rows(const struct program *program)
 }
 
 /* Whether the place is a part of a variable of the device code's own, and not behind a pointer. */
-static bool is_own_place(const struct program *program, const struct directive *construct,
-                         CXCursor place)
+static bool is_own_place(struct program *program, const struct directive *construct, CXCursor place)
 {
     place = unwrapped(place);
     cursor_list parts = children_of(place);
@@ -310,13 +309,20 @@ static bool is_own_place(const struct program *program, const struct directive *
     return place.kind == CXCursor_DeclRefExpr && !is_reference(clang_getCursorType(variable)) &&
            clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
            (!construct || span_holds(program->source, construct->statement, offset_of(variable)) ||
-            type_of(variable).form == FORM_POINTER);
+            (type_of(variable).form == FORM_POINTER &&
+             !variable_for(program, variable)->is_named_whole));
 }
 
-static void note_pointer_store(const struct program *program, struct code *code,
+static void note_pointer_store(struct program *program, struct code *code,
                                const struct directive *construct, CXCursor cursor)
 {
-    bool is_operator = cursor.kind == CXCursor_CallExpr && equal(name_of(cursor), "operator=");
+    const char *callee = cursor.kind == CXCursor_CallExpr ? name_of(cursor) : "";
+    if (*callee && is_one_of(callee, "memcpy memmove")) {
+        struct type target =
+            element_of(type_of(without_casts(clang_Cursor_getArgument(cursor, 0))));
+        code->stores_pointers |= innermost(target).form == FORM_POINTER || has_pointers(target);
+    }
+    bool is_operator = equal(callee, "operator=");
     if (!is_operator && (cursor.kind != CXCursor_BinaryOperator ||
                          clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign))
         return;
@@ -327,13 +333,29 @@ static void note_pointer_store(const struct program *program, struct code *code,
                              !is_own_place(program, construct, place);
 }
 
-static bool stores_pointers_in(const struct code *code, struct map *seen)
+static bool stores_pointers(const struct code *code)
 {
-    EACH (callee, code->callees)
-        if (!(*callee)->is_system && set_add(seen, format("%p", (void *)*callee)) &&
-            (!(*callee)->is_defined || stores_pointers_in(&(*callee)->code, seen)))
-            return true;
     return code->stores_pointers;
+}
+
+static bool names_static_data(const struct code *code)
+{
+    EACH (variable, code->statics)
+        if ((*variable)->escapes)
+            return true;
+    return false;
+}
+
+/* What another unit defines may do anything. */
+static bool any_callee(const struct code *code, bool (*test)(const struct code *), struct map *seen)
+{
+    EACH (each, code->callees) {
+        const struct function *callee = *each;
+        if (!callee->is_system && set_add(seen, format("%p", (const void *)callee)) &&
+            (!callee->is_defined || test(&callee->code) || any_callee(&callee->code, test, seen)))
+            return true;
+    }
+    return false;
 }
 
 /* By where it stands: `a[i]` and `s.n` give a number, but `&a[i]`, `a + i` and `s.p` an address. */
@@ -346,7 +368,8 @@ static bool may_give_address(struct node *name)
 
 bool may_store_unnamed_address(struct program *program, const struct directive *construct)
 {
-    if (!stores_pointers_in(&construct->kernel->code, &(struct map){0}))
+    const struct code *code = &construct->kernel->code;
+    if (!code->stores_pointers && !any_callee(code, stores_pointers, &(struct map){0}))
         return false;
     for (struct node *node = function_tree(program, construct->statement.first); node;
          node = node->next)
@@ -357,7 +380,7 @@ bool may_store_unnamed_address(struct program *program, const struct directive *
             !operand_naming(program->source, construct, CLAUSE_PRESENT, node->variable->name) &&
             may_give_address(node))
             return true;
-    return construct->kernel->uses_this;
+    return construct->kernel->uses_this || any_callee(code, names_static_data, &(struct map){0});
 }
 
 void note_member_facts(struct program *program, struct code *code,

@@ -25,6 +25,17 @@ struct rbi_known {
     pthread_mutex_t lock;
 };
 
+/* The latest entries that directives have ended since a kernel last ran. A structure that leaves
+ * just after them, as in `copy(particles) copyin(cells)`, may have a kernel's pointers into them.
+ */
+enum { RBI_MOST_DEPARTED = 64 };
+struct rbi_departed {
+    size_t count; /* may exceed the list, whose oldest are overwritten */
+    struct rbi_departure {
+        uintptr_t address, start, end;
+    } list[RBI_MOST_DEPARTED];
+};
+
 struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
@@ -46,6 +57,7 @@ struct rbi_table {
     _Atomic uint64_t by_hand; /* that ever were */
     bool defers_all;          /* a carried pointer was detached, and any entry may be its holder */
 
+    struct rbi_departed departed;
     struct rbi_directory directory;
 };
 

@@ -86,6 +86,17 @@ static bool reverse_with(rootball_device *device, uintptr_t *value, ptrdiff_t bi
     return true;
 }
 
+static uintptr_t reverse_departed(const struct rbi_departed *departed, uintptr_t value)
+{
+    for (size_t age = 1; age <= RBI_MIN(departed->count, RBI_MOST_DEPARTED); age++) {
+        const struct rbi_departure *each =
+            &departed->list[(departed->count - age) % RBI_MOST_DEPARTED];
+        if (value - each->address <= each->end - each->start)
+            return each->start + (value - each->address);
+    }
+    return value;
+}
+
 /* The host pointer for a value that a kernel put in a link, or its bits. */
 static uintptr_t reverse(struct rbi_transfer_state *moving, struct rbi_window *window, size_t slot,
                          uintptr_t value)
@@ -99,9 +110,9 @@ static uintptr_t reverse(struct rbi_transfer_state *moving, struct rbi_window *w
         if (window->slot_extras)
             window->slot_extras[slot].bias = guesses[i];
         atomic_store_explicit(&moving->device->call.relinked, true, memory_order_relaxed);
-        break;
+        return value;
     }
-    return value;
+    return value ? reverse_departed(&moving->device->table.departed, value) : 0;
 }
 
 /* Remembers the answer for one run, since a table's slots ask in turn. */

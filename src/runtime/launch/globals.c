@@ -22,7 +22,7 @@ static _Noreturn void refuse_pointer(const struct rbi_run *run,
                           "this construct calls a function that uses %s, which points to data that "
                           "is not on the device\n"
                           "  fix: name it in a data clause, as in copy(%s%s), or declare it in the "
-                          "file that defines it",
+                          "file that defines it; if it is a function's static, pass it in instead",
                           global->name, global->name,
                           global->size == sizeof(void *) ? "[0:n]" : ""),
                  run->origin);

@@ -1,4 +1,5 @@
-// Kernels store pointers to data that enters with no clause, and so for that kernel alone.
+// Kernels store pointers to data that enters with no clause, and so for that kernel alone, or that
+// leaves just before they do.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,6 +8,27 @@ struct particle { struct cell *cell; double *weight; };
 struct swarm { struct particle *particles; };
 
 static void place(struct particle *particle, struct cell *cell) { particle->cell = cell; }
+
+static double constants[2];
+
+static void weigh(struct particle *particle) { particle->weight = constants + 1; }
+
+static void other_targets(void)
+{
+    struct cell cells[2] = {{0}};
+    struct particle first = {0}, second = {0};
+    double *values = calloc(2, sizeof *values), *best = NULL;
+#pragma acc data copy(first) copyin(cells)
+    {
+#pragma acc serial
+        first.cell = &cells[1];
+    }
+#pragma acc serial copy(second)
+    weigh(&second);
+#pragma acc serial copy(best)
+    best = values + 1;
+    printf("%d %d %d\n", first.cell == &cells[1], second.weight == constants + 1, best == values + 1);
+}
 
 int main(void)
 {
@@ -32,5 +54,6 @@ int main(void)
         }
     }
     printf("%g %d %g\n", sum, swarm.particles[0].cell == &cells[3], cells[1].density);
+    other_targets();
     return 0;
 }

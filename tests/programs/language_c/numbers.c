@@ -63,9 +63,26 @@ static void integers(void)
     printf("%g %g %g %g %g\n", got[0], got[1], got[2], got[3], got[4]);
 }
 
+struct base { int kind; };
+struct with_pointer { struct base base; double *values; };
+struct with_id { struct base base; uintptr_t id; };
+
+static void casts(void)
+{
+    struct with_pointer a = {{0}, two(1, 2)};
+    struct with_id b = {{1}, (uintptr_t)a.values};
+    struct base *both[2] = {&a.base, &b.base};
+    uintptr_t id = b.id;
+    double got;
+#pragma acc serial copyout(got)
+    got = ((struct with_pointer *)both[0])->values[1] + (((struct with_id *)both[1])->id == id);
+    printf("%g\n", got);
+}
+
 int main(void)
 {
     unions();
     integers();
+    casts();
     return 0;
 }

@@ -1,4 +1,5 @@
 /* Annotates the numbers that share a word with a pointer, for codegen/numbers.c. */
+#include "compiler/analysis/casts.h"
 #include "compiler/analysis/members.h"
 #include "compiler/codegen/record.h"
 #include "compiler/lower/embedded.h"
@@ -31,6 +32,13 @@ static bool shares_word_with_pointer(CXCursor field)
     return false;
 }
 
+static bool may_be_translated(const struct program *program, CXCursor field)
+{
+    bool is_word = clang_Type_getSizeOf(innermost(type_of(field)).self) == sizeof(void *);
+    return shares_word_with_pointer(field) || is_cast_to_pointer(program, field) ||
+           (is_word && may_be_read_as_pointer(program, field));
+}
+
 void annotate_numbers(struct program *program)
 {
     if (program->options.shallow || program->options.target == TARGET_MULTICORE)
@@ -42,8 +50,7 @@ void annotate_numbers(struct program *program)
                                  ? (cursor_list){0}
                                  : fields_of(*record);
         EACH (field, fields) {
-            if (!is_number(*field) ||
-                !(shares_word_with_pointer(*field) || is_cast_to_pointer(program, *field)))
+            if (!is_number(*field) || !may_be_translated(program, *field))
                 continue;
             size_t end = token_at(program->source, offset_of(*field)) + 1;
             while (token_is(program->source, end, "[") && closing_bracket(program->source, end))
