@@ -117,6 +117,8 @@ static void word_device_address(struct rbi_message *message, const void *context
 void rbi_bounds_before_verb(const struct rbi_request *request, enum rbi_verb verb,
                             struct rbi_extent bytes)
 {
+    if (request->flags & RBI_UNNAMED) /* the runtime chose these bytes */
+        return;
     struct clause clause = {.request = request, .bytes = bytes};
     bool enters = verb == RBI_VERB_ENTER && !(request->flags & (RBI_PRESENT | RBI_IF_PRESENT));
     if (enters && (request->flags & RBI_COPY) && rbi_sim_contains(bytes.start, 1))
