@@ -1,6 +1,7 @@
 /* The index of known pointers: a sorted vector, from which those that have gone are swept in bulk.
  */
 #include "engine/table/pointers.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
@@ -57,8 +58,10 @@ void rbi_pointers_leave(struct rbi_known *known, struct rbi_footprint *footprint
         if (footprint->next_unindexed)
             footprint->next_unindexed->previous_unindexed = footprint->previous_unindexed;
     }
-    for (size_t i = 0; footprint->indexed && i < footprint->pointers.count; i++) {
-        size_t at = first_from(known, footprint->pointers.items[i].anchor);
+    /* Its pointers lie in the index in their own order, often side by side. */
+    for (size_t i = 0, at = 0; footprint->indexed && i < footprint->pointers.count; i++, at++) {
+        if (known->index.items[at].footprint != footprint)
+            at = first_from(known, footprint->pointers.items[i].anchor);
         while (known->index.items[at].footprint != footprint)
             at++;
         known->index.items[at].footprint = NULL;
@@ -70,11 +73,22 @@ void rbi_pointers_leave(struct rbi_known *known, struct rbi_footprint *footprint
     footprint->indexed = false;
 }
 
+static void sort(struct rbi_known_pointer *pointers, size_t count)
+{
+    rbi_sort_by_address(pointers, count, sizeof *pointers);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && pointers[end].anchor == pointers[first].anchor)
+            end++;
+        if (end - first > 1)
+            qsort(pointers + first, end - first, sizeof *pointers, by_anchor);
+    }
+}
+
 /* From the back, so that pointers that come in address order move nothing. */
 static void merge(struct rbi_known *known, struct rbi_footprint *footprint)
 {
     struct rbi_known_pointer *own = footprint->pointers.items;
-    qsort(own, footprint->pointers.count, sizeof *own, by_anchor);
+    sort(own, footprint->pointers.count);
     size_t count = 1;
     for (size_t i = 1; i < footprint->pointers.count; i++) {
         if (by_anchor(&own[i], &own[count - 1]))
