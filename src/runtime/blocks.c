@@ -92,7 +92,7 @@ static bool names_only_structs(const struct rootball_acc_directive *directive)
     for (size_t i = 0; i < directive->item_count; i++) {
         const struct rootball_acc_item *item = &directive->items[i];
         if (item->slot || item->rank > 1 ||
-            (item->clause != ROOTBALL_ACC_IMPLICIT &&
+            (item->clause != ROOTBALL_ACC_IMPLICIT && item->clause != ROOTBALL_ACC_DEVICEPTR &&
              (!item->shape || item->shape == rootball_plain)))
             return false;
     }

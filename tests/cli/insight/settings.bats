@@ -116,6 +116,14 @@ json() {
     [[ $output != *"launch on"* ]]
 }
 
+@test "a construct that names only structs walks each of them once" {
+    printf '%s\n' '#pragma acc routine seq' 'int first_of(const void *p) { return *(const int *)p; }' >other.c
+    wrap "$data/through_local.cpp" other.c -lstdc++
+    ROOTBALL_NOTIFY=2 run ./program
+    says "copyin whole"
+    [[ $status == 0 && $output != *update* ]]
+}
+
 @test "a file's name stays text in the trace and the picture" {
     name=$'a "b" \\N &amp; é.c'
     cp "$data/swarm.c" "$name"
