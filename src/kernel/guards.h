@@ -9,4 +9,7 @@ void rootball_guard(const void *address, const char *file, int line);
 /* For a block that a kernel has allocated, which on sim lies in the host's heap. */
 void rootball_guard_allow(const void *block);
 
+/* Stops the program if the block that is about to be freed is device memory, and so no kernel's. */
+void rootball_guard_free(const void *block, const char *file, int line);
+
 #endif

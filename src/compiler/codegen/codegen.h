@@ -146,6 +146,7 @@ void keep_numbers_and_pointers_apart(LLVMModuleRef module);
 /* ---- guards.c ---- */
 
 void guard_accesses(LLVMModuleRef module);
+void guard_frees(LLVMModuleRef module);
 
 /* ---- spaces.c ---- */
 

@@ -21,6 +21,19 @@ static void call_runtime(const struct guards *guards, LLVMValueRef before, const
     emit_call(builder_before(before), function, arguments);
 }
 
+static void call_with_line(struct guards *guards, LLVMValueRef before, const char *name,
+                           LLVMValueRef address)
+{
+    unsigned line;
+    const char *file = users_line(before, &line);
+    if (!map_get(&guards->files, file))
+        map_put(&guards->files, file, add_string(guards->module, file));
+    call_runtime(guards, before, name,
+                 (LLVMValueRef[]){address, map_get(&guards->files, file),
+                                  LLVMConstInt(LLVMInt32Type(), line, false)},
+                 3);
+}
+
 /* What a library's function returns is fresh memory, or the library's own, such as errno. */
 static bool may_be_hosts(LLVMValueRef pointer)
 {
@@ -41,14 +54,7 @@ static void guard(struct guards *guards, const struct memory_access *access)
     else
         address = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, access->size, ""),
                                   LLVMConstNull(any_pointer()), address, "");
-    unsigned line;
-    const char *file = users_line(instruction, &line);
-    if (!map_get(&guards->files, file))
-        map_put(&guards->files, file, add_string(guards->module, file));
-    call_runtime(guards, instruction, "rootball_guard",
-                 (LLVMValueRef[]){address, map_get(&guards->files, file),
-                                  LLVMConstInt(LLVMInt32Type(), line, false)},
-                 3);
+    call_with_line(guards, instruction, "rootball_guard", address);
 }
 
 static void note_allocation(const struct guards *guards, LLVMValueRef call)
@@ -78,5 +84,20 @@ void guard_accesses(LLVMModuleRef module)
         LLVMValueRef callee = direct_callee(*instruction);
         if (callee && LLVMIsDeclaration(callee) && device_library_allocates(callee))
             note_allocation(&guards, *instruction);
+    }
+}
+
+void guard_frees(LLVMModuleRef module)
+{
+    struct guards guards = {module, {0}, {0}};
+    value_list functions = all_functions(module);
+    EACH (function, functions) {
+        const char *name = symbol_name(*function);
+        bool frees = LLVMIsDeclaration(*function) &&
+                     (is_one_of(name, "free realloc") || starts_with(name, "_ZdlPv") ||
+                      starts_with(name, "_ZdaPv"));
+        value_list calls = calls_to(frees ? *function : NULL);
+        EACH (call, calls)
+            call_with_line(&guards, *call, "rootball_guard_free", operand(*call, 0));
     }
 }

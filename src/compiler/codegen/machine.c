@@ -280,6 +280,8 @@ static void simplify(struct build *build, enum build_goal goal)
     route_through_table(program, build->machine, build->built->kernels, &build->remarks);
     if (build->machine == RBI_MACHINE_SIM && !program->options->check)
         guard_accesses(build->module);
+    if (build->machine == RBI_MACHINE_SIM)
+        guard_frees(build->module);
 }
 
 bool build_machine(const struct device_program *program, enum rbi_machine machine,

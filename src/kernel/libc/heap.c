@@ -52,15 +52,21 @@ void *calloc(size_t count, size_t each)
     return block ? memset(block, 0, size) : NULL;
 }
 
-void free(void *block)
+/* Other memory is most unlikely to follow its own address. */
+static void check_is_own(void *block)
 {
     enum { WIDEST_ALIGNMENT = 1 << 24 };
-    if (!block)
-        return;
     if ((uintptr_t)header_of(block) - (uintptr_t)header_of(block)->start >= WIDEST_ALIGNMENT)
         rootball_device_stop(
-            "a kernel frees memory that no kernel allocated, such as a copy of the "
-            "host's\n  fix: free it on the host");
+            "a kernel frees or reallocates memory that no kernel allocated, such as a "
+            "copy of the host's\n  fix: give it its size on the host, and free it there");
+}
+
+void free(void *block)
+{
+    if (!block)
+        return;
+    check_is_own(block);
     gpu_free(header_of(block)->start);
 }
 
@@ -68,6 +74,7 @@ void *realloc(void *block, size_t size)
 {
     if (!block)
         return malloc(size);
+    check_is_own(block);
     void *moved = size ? malloc(size) : NULL;
     if (moved)
         memcpy(moved, block, size < header_of(block)->size ? size : header_of(block)->size);

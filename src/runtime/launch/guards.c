@@ -55,6 +55,24 @@ static bool find_reachable(uintptr_t address, struct rbi_extent *extent)
                                      address - variable.extent.start < variable.extent.size));
 }
 
+static _Noreturn void end_program(void)
+{
+    RBI_ACC_TELL(failed, &(struct rbi_acc_launch){.queue = rbi_sim_kernel()->queue});
+    (void)fflush(NULL);
+    _Exit(EXIT_FAILURE); /* exit handlers would wait for this kernel */
+}
+
+RBI_EXPORT void rootball_guard_free(const void *block, const char *file, int line)
+{
+    if (!rbi_sim_contains((uintptr_t)block, 1))
+        return;
+    rbi_log(ROOTBALL_SEVERITY_ERROR,
+            "%s:%d: a kernel frees or reallocates memory that no kernel allocated, such as a copy "
+            "of the host's\n  fix: give it its size on the host, and free it there",
+            file, line);
+    end_program();
+}
+
 static _Noreturn void stop(uintptr_t address, const char *file, int line)
 {
     char what[128] = "";
@@ -68,9 +86,7 @@ static _Noreturn void stop(uintptr_t address, const char *file, int line)
             "  fix: name that data in a clause and attach the pointer to it, or declare the "
             "pointer with #pragma acc shape",
             file, line, (void *)address, what);
-    RBI_ACC_TELL(failed, &(struct rbi_acc_launch){.queue = rbi_sim_kernel()->queue});
-    (void)fflush(NULL);
-    _Exit(EXIT_FAILURE); /* exit handlers would wait for this kernel */
+    end_program();
 }
 
 static __attribute__((noinline)) void judge(uintptr_t address, const char *file, int line)
