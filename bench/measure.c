@@ -110,9 +110,11 @@ static void time_updates(const struct trial *trial)
     run_kernel(trial);
 }
 
+/* The third update of one copy, which costs what all later ones do. */
 static void time_update_again(const struct trial *trial)
 {
     trial->method->update_self(trial->structure);
+    trial->method->update_device(trial->structure);
     check_host(trial, 1);
     timed(trial, UPDATE_AGAIN, trial->method->update_device);
     run_kernel(trial);

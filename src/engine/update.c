@@ -366,9 +366,9 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
         (request->flags & (RBI_TRACKED | RBI_LINKS_ONLY)) != RBI_TRACKED)
         return walk_to_device(attempt, found, false);
     if (!rbi_can_replay(attempt->device, request, entry->footprint)) {
-        /* Where pointers keep changing, ever fewer walks pay for a replay. */
+        /* A lone update does not pay for a replay, and ever fewer do while pointers change. */
         const uint64_t walks = entry->walks++;
-        return walk_to_device(attempt, found, !(walks & (walks - 1)));
+        return walk_to_device(attempt, found, walks && !(walks & (walks - 1)));
     }
     const rootball_status status = rbi_send_replay(attempt->device, entry->footprint);
     entry->torn = status;

@@ -1,6 +1,6 @@
 /* A program often updates one structure again and again, and changes only its numbers. A walk then
- * finds what the last one did, at a cost greater than that of the send. So an update that finds
- * nothing new leaves a replay: the objects whose shapes it ran, the ranges that it sent, and
+ * finds what the last one did, at a cost greater than that of the send. So a second update that
+ * finds nothing new leaves a replay: the objects whose shapes it ran, the ranges that it sent, and
  * digests of the table and of the shapes' visits. If both digests are the same next time, so is the
  * plan.
  *

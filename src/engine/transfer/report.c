@@ -4,6 +4,7 @@
 
 enum {
     WHOLE_GRAIN = 0xffff,
+    DECIDING_FLAGS = RBI_RUN_WRITABLE | RBI_RUN_TRACKED,
     FEW_RANGES = 4,
     LONG_COPY = 1024,
     AHEAD = 2048 /* the processor's own prefetching stops at each page */
@@ -23,34 +24,40 @@ struct reader {
     size_t run;
     uintptr_t low, high, origin;
     enum fate fate;
-    const struct rbi_range *range, *fetching; /* of the item: the nearest; one that took a run */
-    unsigned fetching_flags;
+    const struct rbi_range *range; /* the item's nearest */
+    unsigned flags;                /* later runs that have these too, */
+    size_t alike_until;            /* and end before this position, have the same fate */
 
     size_t slot, slot_position; /* the first slot that the stores have not passed */
     uintptr_t done;
 };
 
 /* A run that the transfer wants only a part of is left to the ordinary way. */
-static bool is_fetched(struct reader *reader, struct rbi_at at)
+static const struct rbi_range *find_fetching_range(struct reader *reader, struct rbi_at at)
 {
     const struct rbi_item *item = reader->portion->item;
-    const struct rbi_range *const end = item->ranges + item->count, *range = reader->fetching;
-    const unsigned flags = rbi_at_run(at)->state & RBI_RUN_WRITABLE;
-    if (range && !at.window->extras && flags == reader->fetching_flags &&
-        rbi_at_end(at) <= range->start + range->size)
-        return true;
+    const struct rbi_range *const end = item->ranges + item->count;
     while (reader->range < end && reader->range->start + reader->range->size <= rbi_at_start(at))
         reader->range++;
-    for (range = reader->range; range < end && range - reader->range < FEW_RANGES; range++) {
+    for (const struct rbi_range *range = reader->range;
+         range < end && range - reader->range < FEW_RANGES; range++)
         if (range->pick != RBI_SELECT_ALL && range->start <= rbi_at_start(at) &&
             rbi_at_end(at) <= range->start + range->size &&
-            rbi_selects(reader->moving->transfer, at, range->pick)) {
-            reader->fetching = range;
-            reader->fetching_flags = flags;
-            return true;
-        }
-    }
-    return false;
+            rbi_selects(reader->moving->transfer, at, range->pick))
+            return range;
+    return NULL;
+}
+
+__attribute__((noinline)) static void decide_fate(struct reader *reader)
+{
+    const struct rbi_at at = {reader->window, reader->run};
+    const bool is_tracked = rbi_run_is_tracked(at.window, at.index);
+    const struct rbi_range *range =
+        is_tracked && reader->may_fetch ? find_fetching_range(reader, at) : NULL;
+    reader->fate = range ? FETCHED : is_tracked ? MARKED : IGNORED;
+    reader->flags = rbi_at_run(at)->state & DECIDING_FLAGS;
+    reader->alike_until =
+        range && !at.window->extras ? range->start + range->size - at.window->base : 0;
 }
 
 /* Where to start looking among so many runs or slots, if they are spread evenly. */
@@ -76,11 +83,10 @@ static bool find_run(struct reader *reader, uintptr_t address)
         if (reader->high <= address)
             continue;
         reader->low = reader->origin + window->runs[run].start;
-        reader->fate = !rbi_run_is_tracked(window, run) ? IGNORED
-                       : reader->may_fetch && is_fetched(reader, (struct rbi_at){window, run})
-                           ? FETCHED
-                           : MARKED;
         reader->run = run;
+        if (window->runs[run].last >= reader->alike_until ||
+            (window->runs[run].state & DECIDING_FLAGS) != reader->flags)
+            decide_fate(reader);
         return true;
     }
     reader->run = window->run_count;
