@@ -319,9 +319,12 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
         rbi_run_entry(at->window, at->index))
         return false;
     const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
-    return known ? !known->footprint->implicit &&
-                       (known->to_objects || !rbi_request_shape(attempt->request))
-                 : !rbi_next_pointer(table, attempt->start, attempt->end);
+    if (!known)
+        return !rbi_next_pointer(table, attempt->start, attempt->end);
+    /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
+    return !known->footprint->implicit &&
+           (known->to_objects ? rbi_request_shape(attempt->request) || attempt->request->size == 1
+                              : !rbi_request_shape(attempt->request));
 }
 
 static rootball_status enter_unnamed(struct rbi_attempt *attempt)

@@ -395,7 +395,8 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     const struct rootball_acc_item *item = one->item;
     const uintptr_t pointer = one->host;
     uintptr_t address;
-    if (translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
+    if (!(item->flags & ROOTBALL_ACC_ARROW) &&
+        translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
                           &address))
         return address - pointer;
     if (item->flags & ROOTBALL_ACC_DERIVED) {
@@ -505,7 +506,9 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     const uintptr_t pointer = (uintptr_t)item->base;
     const struct rbi_acc_block one = {
         .item = item, .host = pointer, .count = 1, .size = item->size ? item->size : 1};
-    const uintptr_t start = start_in_regions(job->thread, pointer);
+    /* A section of an array that starts further on does not have the object at its start. */
+    const uintptr_t start =
+        item->flags & ROOTBALL_ACC_ARROW ? pointer : start_in_regions(job->thread, pointer);
     uintptr_t address;
     if (!pointer)
         return 0;

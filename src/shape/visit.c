@@ -121,6 +121,19 @@ bool rbi_means_only_section(struct rbi_extent section, struct rbi_extent allocat
             !may_count_next_from_one(section, pointer, size));
 }
 
+/* For a pointer that is set to some address less a constant: whether an allocation starts at that
+ * address, which then replaces `around`. If the two touch, it may be meant for either. */
+static bool starts_further_on(const struct rbi_request *request, unsigned hints, uintptr_t first,
+                              struct rbi_extent *around)
+{
+    struct rbi_extent extent;
+    if ((!(hints & RBI_HINT_OFFSET) && first <= around->start + around->size + RBI_MOST_PADDING) ||
+        !rbi_infer_extent(request->scope, first, 0, 1, &extent) || extent.start != first)
+        return false;
+    *around = extent;
+    return true;
+}
+
 struct rbi_target rbi_find_target(const struct rbi_request *request, const rootball_site_ *site,
                                   unsigned hints, uintptr_t pointer, ptrdiff_t count)
 {
@@ -133,15 +146,14 @@ struct rbi_target rbi_find_target(const struct rbi_request *request, const rootb
         (count > 0 || (site->kind & ROOTBALL_FLAG_SINGLE_) ||
          (site->size == request->size && !may_count_next_from_one(root, pointer, site->size))))
         return (struct rbi_target){root, pointer, true, NULL};
-    const uintptr_t first = pointer + (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size;
-    if ((hints & RBI_HINT_OFFSET) && first != pointer && !is_in_root &&
-        rbi_infer_extent(request->scope, first, count, site->size, &extent) &&
-        extent.start == first)
-        return (struct rbi_target){extent, first, root_is_named && first == root.start, NULL};
     if (!rbi_infer_extent(request->scope, pointer, count, site->size, &extent) ||
         ((hints & RBI_HINT_MAY_BE_NUMBER) && !(hints & RBI_HINT_TO_NUMBERS) &&
          is_likely_number(pointer, extent)))
         extent = (struct rbi_extent){0, 0};
+    const uintptr_t first = pointer + (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size;
+    if (first != pointer && (!is_in_root || first > root.start + root.size) &&
+        starts_further_on(request, hints, first, &extent))
+        return (struct rbi_target){extent, first, root_is_named && first == root.start, NULL};
     if (is_in_root && (!extent.size || rbi_means_only_section(root, extent, pointer, site->size)))
         return (struct rbi_target){root, pointer, true, NULL};
     const uintptr_t anchor =

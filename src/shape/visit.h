@@ -57,6 +57,7 @@ enum {
     RBI_HINT_TO_NUMBERS = 1 << 14,
     RBI_HINT_END = 1 << 15,
     RBI_HINT_BACKWARD = 1 << 24,
+    RBI_HINT_EMBEDDED = 1 << 25,
     RBI_HINT_BIT_SHIFT = 8,
     RBI_HINT_LEAD_SHIFT = 16
 };
@@ -69,7 +70,10 @@ static inline uint64_t rbi_member_by_hand(const struct rbi_request *request,
     return (uint64_t)(is_row || (hints & RBI_HINT_BY_HAND)) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
 }
 
-enum { RBI_LOW_ADDRESS_BITS = 40 }; /* ordinary numbers have no more */
+enum {
+    RBI_LOW_ADDRESS_BITS = 40, /* ordinary numbers have no more */
+    RBI_MOST_PADDING = 15      /* between variables that count as touching */
+};
 
 /* What an inferred pointer means. Both walks ask here. */
 struct rbi_target {

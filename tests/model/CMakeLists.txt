@@ -1,8 +1,14 @@
-# The byte-level model is one of the suites that unit/library runs on every back end.
+# The library's byte-level model is one of the suites that unit/library runs on every back end.
 add_executable(generate_program generate_program.c)
 target_link_libraries(generate_program PRIVATE rootball_flags)
 rootball_bats(model.generated generated.bats NEEDS rootball-cc
   ENVIRONMENT GENERATE=$<TARGET_FILE:generate_program>)
+
+if(TARGET rootball-cc)
+  rootball_wrapped_program(model_tracked_bytes tracked_bytes SOURCES data/tracked_bytes.c
+    FLAGS --acc=sim -lrootball)
+  rootball_test(model.tracked_bytes COMMAND ${CMAKE_CURRENT_BINARY_DIR}/tracked_bytes 100)
+endif()
 
 add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)
 target_link_libraries(generate_data PRIVATE rootball_flags)

@@ -161,7 +161,11 @@ static void note_origin(struct program *program, const char *target, CXCursor va
         clang_getCursorBinaryOperatorKind(value) != CXBinaryOperator_Sub)
         return;
     CXCursor pointer = without_casts(children_of(value).items[0]);
-    if (allocates(pointer))
+    if (allocates(pointer) ||
+        (pointer.kind == CXCursor_DeclRefExpr && type_of(pointer).form == FORM_ARRAY &&
+         clang_getCursorReferenced(pointer).kind == CXCursor_VarDecl &&
+         clang_getCursorKind(without_casts(children_of(value).items[1])) !=
+             CXCursor_IntegerLiteral))
         APPEND(program->flow->offset_stores, (struct offset_store){target, NULL});
     else if (pointer.kind == CXCursor_DeclRefExpr || pointer.kind == CXCursor_MemberRefExpr)
         APPEND(program->flow->offset_stores,

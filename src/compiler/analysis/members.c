@@ -529,7 +529,8 @@ static const char *hint_if(const char *test, unsigned hint)
     return format(" | ((%s) ? %uU : 0U)", test, hint);
 }
 
-const char *with_hints(struct program *program, CXCursor field, const char *statements)
+const char *with_hints(struct program *program, CXCursor field, unsigned more,
+                       const char *statements)
 {
     const char *key = member_key(field);
     struct type type = innermost(type_of(field));
@@ -544,6 +545,7 @@ const char *with_hints(struct program *program, CXCursor field, const char *stat
         always |= ROOTBALL_ACC_HINT_TO_NUMBERS;
     if (type.form != FORM_POINTER && !is_library_class && !always)
         return statements;
+    always |= more;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;

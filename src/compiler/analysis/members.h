@@ -36,7 +36,8 @@ bool is_rebased_by_hand(const struct program *program, const char *key);
 const char *indexed_test(struct program *program, CXCursor record);
 
 /* Wraps the statements that visit a member, so that they run with its hints. */
-const char *with_hints(struct program *program, CXCursor field, const char *statements);
+const char *with_hints(struct program *program, CXCursor field, unsigned more,
+                       const char *statements);
 
 /* The members that a kernel may use, as rootball_acc_directive has them. */
 unsigned long member_bits(const struct kernel *kernel);

@@ -5,6 +5,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "rootball_acc.h"
 
 static bool is_incomplete_at(const struct program *program, struct type type, size_t place)
 {
@@ -111,13 +112,16 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
 static void note_embedded(struct program *program, CXCursor part)
 {
     struct type type = innermost(type_of(part));
-    if (type.form == FORM_RECORD)
-        map_put(&program->generated->embedded_types,
-                identity_of(clang_getTypeDeclaration(type.self)), program);
+    if (type.form != FORM_RECORD)
+        return;
+    const char *identity = identity_of(clang_getTypeDeclaration(type.self));
+    map_put(&program->generated->embedded_types, identity, program);
+    if (type_of(part).form == FORM_ARRAY)
+        map_put(&program->generated->embedded_types, format("%s[]", identity), program);
 }
 
-/* As a member or as a base. */
-static bool is_embedded_anywhere(struct program *program, struct type type)
+/* As a member or as a base; or with "[]" for `how`, as the elements of a member. */
+static bool is_embedded_anywhere(struct program *program, struct type type, const char *how)
 {
     if (!program->generated->embedded_types.entries) {
         map_put(&program->generated->embedded_types, "", program);
@@ -131,7 +135,16 @@ static bool is_embedded_anywhere(struct program *program, struct type type)
         }
     }
     return map_get(&program->generated->embedded_types,
-                   identity_of(clang_getTypeDeclaration(type.self))) != NULL;
+                   format("%s%s", identity_of(clang_getTypeDeclaration(type.self)), how)) != NULL;
+}
+
+unsigned embedding_hint(struct program *program, CXCursor field)
+{
+    struct type type = innermost(type_of(field));
+    return type.form == FORM_POINTER && element_of(type).form == FORM_RECORD &&
+                   is_embedded_anywhere(program, element_of(type), "[]")
+               ? ROOTBALL_ACC_HINT_EMBEDDED
+               : 0;
 }
 
 static bool is_linked(struct type record)
@@ -181,7 +194,7 @@ const char *one_object_test(struct program *program, CXCursor field)
                                  ? indexed_test(program, clang_getTypeDeclaration(target.self))
                                  : "1";
     const char *is_array =
-        is_embedded_anywhere(program, target) ? array_test(program, member_key(field)) : "1";
+        is_embedded_anywhere(program, target, "") ? array_test(program, member_key(field)) : "1";
     return equal(is_array, "1") && equal(is_indexed, "1")
                ? "0"
                : format("!(%s && %s)", is_array, is_indexed);

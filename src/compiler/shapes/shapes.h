@@ -72,6 +72,9 @@ char *declared_visits(const struct program *program, CXCursor field, const char 
  * type. */
 const char *one_object_test(struct program *program, CXCursor field);
 
+/* ROOTBALL_ACC_HINT_EMBEDDED, if that holds of the member. */
+unsigned embedding_hint(struct program *program, CXCursor field);
+
 /* An expression: whether a struct that ends in data[1] may be longer than its type. It is, unless
  * device code steps from one to the next. */
 const char *stretched_test(struct program *program, struct type type);

@@ -227,7 +227,7 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     if (!equal(holds_pointer, "0"))
         return treatment == TREAT_INFER && offset % POINTER_ALIGNMENT == 0
                    ? format("if (%s) %s", holds_pointer,
-                            with_hints(program, field, visit_integer(program, visit)))
+                            with_hints(program, field, 0, visit_integer(program, visit)))
                    : "";
     const char *kept = can_keep ? keep_all(program, type, visit) : "";
     if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR ||
@@ -250,7 +250,7 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
         followed = format("if (%s) {\n%s} else {\n%s}\n", is_one,
                           visit_pointer(program, type, visit), followed);
     }
-    followed = with_hints(program, field, followed);
+    followed = with_hints(program, field, embedding_hint(program, field), followed);
     if (type.form == FORM_ARRAY && !is_flexible(type)) {
         visit.size = size_text(element_of(type));
         visit.shape = c_shape_of(program, element_of(type));

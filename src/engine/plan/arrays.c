@@ -22,14 +22,15 @@ static bool is_covered(const struct rbi_walker *walker, const struct rbi_array *
 }
 
 bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_t pointer,
-                     size_t size, rootball_shape *shape, unsigned flags)
+                     size_t size, rootball_shape *shape, unsigned flags, unsigned doubts)
 {
     if (block.count < 2 || rbi_stops_at(walker->plan, block.objects) ||
         walker->all->rounds >= MAX_ROUNDS || pointer - block.objects >= block.count * size ||
         (pointer - block.objects) % size)
         return rbi_bring(walker, block, size, shape, flags);
     const struct rbi_array array = {{block.objects, block.count, size, shape, (uint16_t)flags,
-                                     walker->visitor.input_ != 0, false, walker->doubts},
+                                     walker->visitor.input_ != 0, false,
+                                     (uint8_t)(walker->doubts | doubts)},
                                     {block.start, block.size},
                                     pointer};
     if (!rbi_bring(walker, block, size, NULL, flags))

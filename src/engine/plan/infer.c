@@ -84,8 +84,9 @@ struct followed {
     const rootball_site_ *member; /* the site, or NULL for a root */
     rootball_shape *shape;
     uintptr_t pointer;
-    size_t offset; /* from there to its first element */
-    bool is_end;   /* what follows it is not its own */
+    size_t offset;    /* from there to its first element */
+    bool is_end;      /* what follows it is not its own */
+    bool is_embedded; /* its objects may be a member of something else */
 };
 
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
@@ -105,6 +106,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
         has_pointers && !is_anothers
             ? rbi_find_pointer(table, anchor, by_member ? by->member : NULL)
             : NULL;
+    if (known && known->to_objects && !by->shape && by->site->size > 1)
+        known = NULL;
     overlap->stale =
         !known && (has_pointers || is_anothers || (by_clause && rbi_walk_is_small(walker)));
     overlap->only_slice = overlap->stale && !by_clause && has_pointers &&
@@ -187,7 +190,8 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
     const size_t size = by->site->size;
     return by->shape
                ? rbi_bring_array(walker, rbi_inferred_block(by->site, by->pointer, low, high),
-                                 RBI_MAX(by->pointer, low), size, by->shape, flags)
+                                 RBI_MAX(by->pointer, low), size, by->shape, flags,
+                                 by->is_embedded ? RBI_GUESSED : 0)
                : rbi_bring(walker, (struct rbi_block){low, high - low, low, 0}, size, NULL, flags);
 }
 
@@ -259,11 +263,10 @@ static struct rbi_extent variable_before(const struct rbi_walker *walker, uintpt
 static struct rbi_extent variable_after(const struct rbi_walker *walker, const struct followed *by,
                                         struct rbi_extent target)
 {
-    enum { MOST_PADDING = 15 };
     const uintptr_t start = by->pointer + RBI_MAX(by->offset, by->site->size);
     struct rbi_extent after;
     return !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
-                   start - (target.start + target.size) <= MOST_PADDING &&
+                   start - (target.start + target.size) <= RBI_MOST_PADDING &&
                    find_variable(walker, start, by->offset, &after) && after.start == start
                ? after
                : (struct rbi_extent){0, 0};
@@ -409,7 +412,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
                                 shape,
                                 pointer - tag,
                                 (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
-                                hints & RBI_HINT_END};
+                                hints & RBI_HINT_END,
+                                hints & RBI_HINT_EMBEDDED};
     return follow(walker, &by, hints, where, count, target);
 }
 
@@ -439,7 +443,7 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
-    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false};
+    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false, false};
     if (root->flags & RBI_AROUND)
         return bring_target(walker, &by, target, 0) &&
                (!(root->flags & RBI_BACKWARD) ||

@@ -38,9 +38,10 @@ bool rbi_stops_at(const struct rbi_plan *plan, uintptr_t object);
 bool rbi_walk_objects(struct rbi_walker *walker, struct rbi_block block, size_t size,
                       rootball_shape *shape, unsigned flags);
 
-/* arrays.c: as rbi_bring, for the allocation around an inferred pointer to objects. */
+/* arrays.c: as rbi_bring, for the allocation around an inferred pointer to objects. `doubts` are
+ * added for all but the first. */
 bool rbi_bring_array(struct rbi_walker *walker, struct rbi_block block, uintptr_t pointer,
-                     size_t size, rootball_shape *shape, unsigned flags);
+                     size_t size, rootball_shape *shape, unsigned flags, unsigned doubts);
 
 /* infer.c */
 bool rbi_visit_inferred(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,

@@ -9,7 +9,6 @@ function(add_limits_program name)
 endfunction()
 
 set(on_the_heap offset_pointer dangling_pointer
-  embedded_structs end_pointer
   argument_from_plain_file
   named_null_table)
 
