@@ -199,11 +199,7 @@ struct rootball_acc_directive {
 /* enter data, exit data, update and wait. */
 void rootball_acc_execute(const struct rootball_acc_directive *directive);
 
-/* Around data, declare and compute constructs; `begin` returns 0. A compute construct goes on to
- * GCC with the same `if` and `async` values, no `wait`, and in place of its data clauses
- *     present(x)          for each struct, array or scalar x that is an item or holds one,
- *     present(p[0:1])     for each pointer p that is an item, or present(p[first:1]).
- * The launch hands the kernel their device addresses. A pointer may be shadowed instead. */
+/* Around data, declare and compute constructs; `begin` returns 0. */
 char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *directive);
 void rootball_acc_end(char *sentinel);
 

@@ -4,6 +4,7 @@
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/numbers.h"
 #include "compiler/analysis/tree.h"
 
 static CXCursor declaration_of_type(struct type type)
@@ -45,23 +46,10 @@ static bool extends(struct type whole, struct type part)
 
 /* ---- Finding them ---- */
 
-static bool is_cast(CXCursor cursor)
-{
-    return cursor.kind == CXCursor_CStyleCastExpr || cursor.kind == CXCursor_CXXStaticCastExpr ||
-           cursor.kind == CXCursor_CXXReinterpretCastExpr ||
-           cursor.kind == CXCursor_CXXConstCastExpr;
-}
-
-static CXCursor last_part(CXCursor cursor)
-{
-    cursor_list children = children_of(cursor);
-    return children.count ? children.items[children.count - 1] : clang_getNullCursor();
-}
-
 /* Past the casts on the way, such as one to void *. */
 static CXCursor operand_of(CXCursor cast)
 {
-    CXCursor operand = unwrapped(last_part(cast));
+    CXCursor operand = last_part(cast);
     bool is_detour = is_cast(operand) && element_of(type_of(operand)).form == FORM_SCALAR;
     return is_detour ? operand_of(operand) : operand;
 }
@@ -75,10 +63,7 @@ static struct type target_of(CXCursor expression)
 
 static const char *member_behind(CXCursor operand)
 {
-    CXCursor member = clang_getCursorReferenced(operand);
-    return operand.kind == CXCursor_MemberRefExpr && member.kind == CXCursor_FieldDecl
-               ? name_of(member)
-               : NULL;
+    return clang_Cursor_isNull(field_of(operand)) ? NULL : name_of(field_of(operand));
 }
 
 /* Takes `operand` past what is added to it, and the casts between. False if that is no constant. */
@@ -94,8 +79,7 @@ static bool take_shift(struct program *program, CXCursor *operand, long *shift)
     if (!evaluate(build_tree(program, sides.items[1]), &count))
         return false;
     *shift += (kind == CXBinaryOperator_Add ? count : -count) * size;
-    for (*operand = unwrapped(sides.items[0]); is_cast(*operand);)
-        *operand = unwrapped(last_part(*operand));
+    *operand = without_casts(sides.items[0]);
     return take_shift(program, operand, shift);
 }
 
@@ -107,11 +91,7 @@ static CXCursor past_constant_copy(CXCursor operand)
                              starts_with(name_of(variable), "_")
                          ? clang_Cursor_getVarDeclInitializer(variable)
                          : clang_getNullCursor();
-    if (clang_Cursor_isNull(value))
-        return operand;
-    for (value = unwrapped(value); is_cast(value);)
-        value = unwrapped(last_part(value));
-    return value;
+    return clang_Cursor_isNull(value) ? operand : without_casts(value);
 }
 
 /* Null, or memory that the device has just allocated. */
@@ -170,7 +150,7 @@ static bool covers(const struct cast *known, const struct cast *cast)
            (!known->member || (cast->member && equal(known->member, cast->member)));
 }
 
-static bool may_hold_pointers(struct type type)
+static bool is_pointer_or_struct(struct type type)
 {
     return type.form == FORM_POINTER ||
            (type.form == FORM_RECORD && clang_Type_getSizeOf(type.self) > 0);
@@ -212,7 +192,8 @@ static void note_cast(const struct search *search, CXCursor cursor)
 {
     struct program *program = search->program;
     struct type to = target_of(cursor);
-    if (!may_hold_pointers(to) || (to.form == FORM_POINTER && type_of(cursor).form != FORM_POINTER))
+    if (!is_pointer_or_struct(to) ||
+        (to.form == FORM_POINTER && type_of(cursor).form != FORM_POINTER))
         return;
     CXCursor operand = operand_of(cursor);
     struct type from = target_of(operand);
@@ -234,7 +215,7 @@ static void note_cast(const struct search *search, CXCursor cursor)
                      clang_Type_getSizeOf(to.self) >= clang_Type_getSizeOf(cast.from.self);
     bool is_table = to.form == FORM_POINTER || *standard_name(to);
     if (search->is_certain && cast.kind != CAST_BYTES && to.form == FORM_RECORD)
-        APPEND(program->readings, cast);
+        APPEND(program->struct_casts, cast);
     bool has_more = search->cause ? has_pointers(to) : has_used_pointers(program, to);
     if ((is_table ? cast.kind != CAST_ARRAY : !is_larger && !has_more) ||
         (cast.kind == CAST_BYTES && type_of(operand).form == FORM_SCALAR))
@@ -312,7 +293,7 @@ static bool has_pointer_at(const struct program *program, struct type type, long
 
 bool may_be_read_as_pointer(const struct program *program, CXCursor field)
 {
-    EACH (own, program->readings) {
+    EACH (own, program->struct_casts) {
         if (offset_of(definition_of(own->to)) != offset_of(owner_of(field)))
             continue;
         long long bit = clang_Type_getOffsetOf(own->to.self, name_of(field));

@@ -48,7 +48,7 @@ struct code {
     string_list dependent_names; /* of members and methods, in a template */
     LIST(struct mention) members;
     string_list members_as_numbers, assigned_members, indexed_types;
-    string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of members.c */
+    string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of numbers.c */
     bool makes_numbers_of_pointers;
     bool stores_pointers; /* elsewhere than in its own variables */
     variable_list statics;

@@ -110,18 +110,6 @@ void add_source(struct program *program, const char *target, const char *source)
     add_once(sources_of(program, target), source);
 }
 
-static CXCursor without_casts(CXCursor value)
-{
-    while ((value = unwrapped(value)).kind == CXCursor_CStyleCastExpr ||
-           value.kind == CXCursor_CXXStaticCastExpr || value.kind == CXCursor_ReturnStmt) {
-        cursor_list parts = children_of(value);
-        if (!parts.count)
-            break;
-        value = parts.items[parts.count - 1];
-    }
-    return value;
-}
-
 static bool allocates(CXCursor value)
 {
     return value.kind == CXCursor_CXXNewExpr ||
@@ -152,7 +140,7 @@ static void note_arithmetic(struct program *program, const char *target, CXCurso
 /* Notes for each key whether it only ever gets fresh blocks, and the stores of `p - n`. */
 static void note_origin(struct program *program, const char *target, CXCursor value)
 {
-    value = without_casts(value);
+    value = without_casts(value.kind == CXCursor_ReturnStmt ? last_part(value) : value);
     if (type_of(value).form != FORM_POINTER)
         return;
     set_add(allocates(value) ? &program->flow->allocated : &program->flow->assigned, target);

@@ -2,8 +2,8 @@
  * travels as a use does: "cell.flux!" is used if any unit manages cell.flux by hand. */
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
-#include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 #include "rootball_acc.h"
 
@@ -15,8 +15,6 @@
 #define LIMIT "<"
 #define BACK "-"
 #define NO_END ">"
-#define AS_POINTER "&"
-#define ANY_INTEGER "integer()" /* stands for a number that comes straight from no member */
 
 enum { WORD_BITS = 64 };
 
@@ -25,7 +23,6 @@ struct member_facts {
     bool has_rows_by_hand, has_swapped_rows;
     struct map read_as_bits; /* mentions, by their place */
     struct map rebased, mentioned;
-    bool makes_pointers_of_numbers;
 };
 
 struct member_facts *new_member_facts(void)
@@ -36,34 +33,6 @@ struct member_facts *new_member_facts(void)
 static const char *place_of(struct span span)
 {
     return format("%zu", span.end);
-}
-
-static CXCursor field_of(CXCursor expression)
-{
-    expression = unwrapped(expression);
-    CXCursor field = clang_getCursorReferenced(expression);
-    return expression.kind == CXCursor_MemberRefExpr && field.kind == CXCursor_FieldDecl
-               ? field
-               : clang_getNullCursor();
-}
-
-static bool is_cast(CXCursor cursor)
-{
-    return cursor.kind == CXCursor_CStyleCastExpr || cursor.kind == CXCursor_CXXStaticCastExpr ||
-           cursor.kind == CXCursor_CXXReinterpretCastExpr;
-}
-
-static CXCursor last_part(CXCursor cursor)
-{
-    cursor_list parts = children_of(cursor);
-    return parts.count ? unwrapped(parts.items[parts.count - 1]) : clang_getNullCursor();
-}
-
-static CXCursor without_casts(CXCursor expression)
-{
-    for (expression = unwrapped(expression); is_cast(expression);)
-        expression = last_part(expression);
-    return expression;
 }
 
 /* With no program, every member counts. */
@@ -157,48 +126,7 @@ bool calls_unseen_code(const struct kernel *kernel)
     return member_bits(kernel) == ~0UL;
 }
 
-/* ---- Pointers as numbers ---- */
-
-static bool is_word(struct type type)
-{
-    return type.form == FORM_SCALAR && clang_Type_getSizeOf(type.self) == sizeof(void *) &&
-           type.self.kind != CXType_Double;
-}
-
-static enum CXChildVisitResult find_word(CXCursor cursor, CXCursor parent, CXClientData field)
-{
-    (void)parent;
-    if (is_cast(cursor) && type_of(last_part(cursor)).form == FORM_POINTER)
-        return CXChildVisit_Continue;
-    if (clang_Cursor_isNull(field_of(cursor)))
-        return CXChildVisit_Recurse;
-    if (is_word(type_of(cursor)))
-        *(CXCursor *)field = field_of(cursor);
-    return CXChildVisit_Continue;
-}
-
-CXCursor member_behind_number(CXCursor cast)
-{
-    CXCursor field = clang_getNullCursor();
-    clang_visitChildren(cast, find_word, &field);
-    return field;
-}
-
-static void note_cast(struct code *code, CXCursor cast)
-{
-    CXCursor operand = last_part(cast);
-    if (is_word(type_of(cast)) && type_of(operand).form == FORM_POINTER) {
-        code->makes_numbers_of_pointers = true;
-        if (!clang_Cursor_isNull(field_of(operand)))
-            add_once(&code->members_as_numbers, member_key(field_of(operand)));
-    }
-    if (type_of(cast).form != FORM_POINTER || !is_word(type_of(operand)) ||
-        !number_kind_of(type_of(operand)) || operand.kind == CXCursor_IntegerLiteral)
-        return;
-    CXCursor field = member_behind_number(cast);
-    add_once(&code->numbers_as_pointers,
-             clang_Cursor_isNull(field) ? ANY_INTEGER : member_key(field));
-}
+/* ---- What code does with members ---- */
 
 /* A member that is only compared with a firstprivate pointer must keep the host's bits, as that
  * does. */
@@ -297,101 +225,12 @@ bool has_swapped_rows(const struct program *program)
     return program->member_facts->has_swapped_rows;
 }
 
-/* Whether the place is a part of a variable of the device code's own, and not behind a pointer. */
-static bool is_own_place(struct program *program, const struct directive *construct, CXCursor place)
-{
-    place = unwrapped(place);
-    cursor_list parts = children_of(place);
-    if (place.kind == CXCursor_MemberRefExpr || place.kind == CXCursor_ArraySubscriptExpr)
-        return parts.count && type_of(unwrapped(parts.items[0])).form != FORM_POINTER &&
-               is_own_place(program, construct, parts.items[0]);
-    CXCursor variable = clang_getCursorReferenced(place);
-    return place.kind == CXCursor_DeclRefExpr && !is_reference(clang_getCursorType(variable)) &&
-           clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 &&
-           (!construct || span_holds(program->source, construct->statement, offset_of(variable)) ||
-            (type_of(variable).form == FORM_POINTER &&
-             !variable_for(program, variable)->is_named_whole));
-}
-
-static void note_pointer_store(struct program *program, struct code *code,
-                               const struct directive *construct, CXCursor cursor)
-{
-    const char *callee = cursor.kind == CXCursor_CallExpr ? name_of(cursor) : "";
-    if (*callee && is_one_of(callee, "memcpy memmove")) {
-        struct type target =
-            element_of(type_of(without_casts(clang_Cursor_getArgument(cursor, 0))));
-        code->stores_pointers |= innermost(target).form == FORM_POINTER || has_pointers(target);
-    }
-    bool is_operator = equal(callee, "operator=");
-    if (!is_operator && (cursor.kind != CXCursor_BinaryOperator ||
-                         clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign))
-        return;
-    CXCursor place =
-        is_operator ? clang_Cursor_getArgument(cursor, 0) : children_of(cursor).items[0];
-    struct type type = type_of(place);
-    code->stores_pointers |= (type.form == FORM_POINTER || has_pointers(type)) &&
-                             !is_own_place(program, construct, place);
-}
-
-static bool stores_pointers(const struct code *code)
-{
-    return code->stores_pointers;
-}
-
-static bool names_static_data(const struct code *code)
-{
-    EACH (variable, code->statics)
-        if ((*variable)->escapes)
-            return true;
-    return false;
-}
-
-/* What another unit defines may do anything. */
-static bool any_callee(const struct code *code, bool (*test)(const struct code *), struct map *seen)
-{
-    EACH (each, code->callees) {
-        const struct function *callee = *each;
-        if (!callee->is_system && set_add(seen, format("%p", (const void *)callee)) &&
-            (!callee->is_defined || test(&callee->code) || any_callee(&callee->code, test, seen)))
-            return true;
-    }
-    return false;
-}
-
-/* By where it stands: `a[i]` and `s.n` give a number, but `&a[i]`, `a + i` and `s.p` an address. */
-static bool may_give_address(struct node *name)
-{
-    struct node *part = part_around(name);
-    return type_of(part->cursor).form != FORM_SCALAR || is_operator(part->parent, 1, "&") ||
-           (part->parent->form == NODE_CALL && !part->is_converted);
-}
-
-bool may_store_unnamed_address(struct program *program, const struct directive *construct)
-{
-    const struct code *code = &construct->kernel->code;
-    if (!code->stores_pointers && !any_callee(code, stores_pointers, &(struct map){0}))
-        return false;
-    for (struct node *node = function_tree(program, construct->statement.first); node;
-         node = node->next)
-        if (node->variable && node->span.first >= construct->statement.first &&
-            node->span.end <= construct->statement.end &&
-            node->variable->type.form != FORM_SCALAR &&
-            !is_declared_in(program, node->variable, construct->statement) &&
-            !operand_naming(program->source, construct, CLAUSE_PRESENT, node->variable->name) &&
-            may_give_address(node))
-            return true;
-    return construct->kernel->uses_this || any_callee(code, names_static_data, &(struct map){0});
-}
-
 void note_member_facts(struct program *program, struct code *code,
                        const struct directive *construct, CXCursor cursor)
 {
     note_indexing(code, cursor);
-    note_pointer_store(program, code, construct, cursor);
     if (!construct)
         note_swaps(program, cursor);
-    if (is_cast(cursor))
-        note_cast(code, cursor);
     if (cursor.kind != CXCursor_BinaryOperator)
         return;
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
@@ -416,10 +255,7 @@ static void read_device_code(struct program *program, const struct code *code)
     EACH (key, code->members_as_numbers)
         if (contains(&code->assigned_members, *key) && !code->numbers_as_pointers.count)
             set_add(&program->member_facts->rebased, *key);
-    EACH (key, code->numbers_as_pointers)
-        mark_used_as_one(program, format("%s" AS_POINTER, *key));
-    program->member_facts->makes_pointers_of_numbers |=
-        code->numbers_as_pointers.count && !code->makes_numbers_of_pointers;
+    conclude_number_casts(program, code);
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
     static const char *const suffixes[] = {
@@ -434,49 +270,6 @@ static void read_device_code(struct program *program, const struct code *code)
 bool only_reads_bits(const struct program *program, const struct mention *mention)
 {
     return map_get(&program->member_facts->read_as_bits, place_of(mention->span));
-}
-
-static bool is_meant_for_pointers(CXCursor field)
-{
-    for (CXType type = clang_getCursorType(field);;) {
-        if (type.kind == CXType_Elaborated)
-            type = clang_Type_getNamedType(type);
-        if (type.kind != CXType_Typedef)
-            return false;
-        if (is_one_of(take_string(clang_getTypedefName(type)), "uintptr_t intptr_t"))
-            return true;
-        type = clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(type));
-    }
-}
-
-bool is_cast_to_pointer(const struct program *program, CXCursor field)
-{
-    return is_word(type_of(field)) &&
-           (is_used(program, format("%s" AS_POINTER, member_key(field))) ||
-            (is_used(program, ANY_INTEGER AS_POINTER) && is_meant_for_pointers(field)));
-}
-
-const char *pointer_in_integer_test(struct program *program, CXCursor field)
-{
-    if (is_cast_to_pointer(program, field))
-        return "1";
-    if (!is_word(type_of(field)) || !is_meant_for_pointers(field))
-        return "0";
-    return format("(%s || %s)", usage_test(program, format("%s" AS_POINTER, member_key(field))),
-                  usage_test(program, ANY_INTEGER AS_POINTER));
-}
-
-bool makes_pointers_of_numbers(const struct program *program)
-{
-    return program->member_facts->makes_pointers_of_numbers;
-}
-
-CXCursor union_around(CXCursor field)
-{
-    CXCursor owner = clang_getCursorSemanticParent(field);
-    while (owner.kind != CXCursor_UnionDecl && clang_Cursor_isAnonymousRecordDecl(owner))
-        owner = clang_getCursorSemanticParent(owner);
-    return owner.kind == CXCursor_UnionDecl ? owner : clang_getNullCursor();
 }
 
 /* ---- Conclusions ---- */

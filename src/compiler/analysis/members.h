@@ -45,30 +45,7 @@ unsigned long member_bits(const struct kernel *kernel);
 /* Whether it may reach code that the analysis has not read, such as another unit's. */
 bool calls_unseen_code(const struct kernel *kernel);
 
-/* Whether the kernel may store, in the program's data, an address that it takes from a variable. */
-bool may_store_unnamed_address(struct program *program, const struct directive *construct);
-
 /* Whether a pointer variable takes its value from a member of a structure on the device. */
 bool is_derived_from_member(struct program *program, const struct variable *variable);
-
-/* ---- Pointers as numbers ---- */
-
-/* What rootball_acc_cast's `from` calls an integer that holds a pointer. */
-#define INTEGER_TARGET "rootball_integer"
-
-/* The integer member that a cast to a pointer plainly reads, or a null cursor. */
-CXCursor member_behind_number(CXCursor cast);
-
-/* Whether this unit's device code may turn the integer member into a pointer. */
-bool is_cast_to_pointer(const struct program *program, CXCursor field);
-
-/* An expression: the same for any unit's, if the member is a uintptr_t or an intptr_t. */
-const char *pointer_in_integer_test(struct program *program, CXCursor field);
-
-/* Whether it turns numbers into pointers that it has not made of pointers itself. */
-bool makes_pointers_of_numbers(const struct program *program);
-
-/* The innermost union of which the field is a member, past anonymous structs; or a null cursor. */
-CXCursor union_around(CXCursor field);
 
 #endif

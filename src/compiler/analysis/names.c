@@ -83,7 +83,7 @@ static void note_neighbours(const struct walk *walk, CXCursor member)
     }
 }
 
-static bool may_hold_pointers(CXCursor field)
+static bool is_no_number(CXCursor field)
 {
     return type_of(field).form != FORM_SCALAR || is_reference(clang_getCursorType(field));
 }
@@ -109,7 +109,7 @@ void note_bindings(const struct walk *walk, CXCursor declaration)
         if (part->kind != CXCursor_UnexposedDecl)
             continue;
         add_source(walk->program, flow_key(*part), flow_key(declaration));
-        if (index < fields.count && may_hold_pointers(fields.items[index])) {
+        if (index < fields.count && is_no_number(fields.items[index])) {
             const char *key = member_key(fields.items[index]);
             add_source(walk->program, flow_key(*part), key);
             APPEND(code_of(walk)->members, (struct mention){.key = key});
@@ -129,7 +129,7 @@ void note_member(const struct walk *walk, CXCursor cursor)
         note_implied_this(walk, cursor);
     if (member.kind == CXCursor_VarDecl && has_implied_object(source, cursor))
         note_variable(walk, cursor, member);
-    if (member.kind == CXCursor_FieldDecl && may_hold_pointers(member))
+    if (member.kind == CXCursor_FieldDecl && is_no_number(member))
         APPEND(code_of(walk)->members,
                (struct mention){member_key(member), span_of(source, cursor)});
     if (member.kind == CXCursor_FieldDecl && type_of(member).form == FORM_POINTER &&

@@ -24,7 +24,7 @@ struct program {
     struct flow *flow;                 /* flow.h */
     struct member_facts *member_facts; /* members.h */
     LIST(struct cast) casts;           /* casts.h */
-    LIST(struct cast) readings;        /* casts.h: those too that need nothing followed */
+    LIST(struct cast) struct_casts;    /* casts.h: also those that lead to no pointer */
     struct map pointer_roles;          /* pointer_uses.h */
     struct map declarations;           /* declarations.h */
 

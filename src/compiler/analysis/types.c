@@ -310,3 +310,32 @@ bool is_immutable(struct type type)
 {
     return type.is_const && !has_member(type, is_mutable);
 }
+
+bool is_cast(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_CStyleCastExpr || cursor.kind == CXCursor_CXXStaticCastExpr ||
+           cursor.kind == CXCursor_CXXReinterpretCastExpr ||
+           cursor.kind == CXCursor_CXXConstCastExpr;
+}
+
+CXCursor last_part(CXCursor cursor)
+{
+    cursor_list parts = children_of(cursor);
+    return parts.count ? unwrapped(parts.items[parts.count - 1]) : clang_getNullCursor();
+}
+
+CXCursor without_casts(CXCursor expression)
+{
+    for (expression = unwrapped(expression); is_cast(expression);)
+        expression = last_part(expression);
+    return expression;
+}
+
+CXCursor field_of(CXCursor expression)
+{
+    expression = unwrapped(expression);
+    CXCursor field = clang_getCursorReferenced(expression);
+    return expression.kind == CXCursor_MemberRefExpr && field.kind == CXCursor_FieldDecl
+               ? field
+               : clang_getNullCursor();
+}

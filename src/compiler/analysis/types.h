@@ -92,4 +92,15 @@ bool is_in_std(CXCursor declaration);
 /* Past parentheses and implicit conversions. */
 CXCursor unwrapped(CXCursor expression);
 
+bool is_cast(CXCursor cursor);
+
+/* The last child, unwrapped, such as a cast's operand; or a null cursor. */
+CXCursor last_part(CXCursor cursor);
+
+/* Past explicit conversions too. */
+CXCursor without_casts(CXCursor expression);
+
+/* The data member that the expression names, or a null cursor. */
+CXCursor field_of(CXCursor expression);
+
 #endif

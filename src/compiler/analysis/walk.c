@@ -7,8 +7,10 @@
 #include "compiler/analysis/walk.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/reading.h"
+#include "compiler/analysis/stores.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
 
@@ -192,8 +194,11 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     if (!walk->construct && !walk->function->is_system)
         note_flow(walk->program, walk->function, cursor);
     note_pointer_roles(walk->program, cursor);
-    if (!walk->function->is_system)
+    if (!walk->function->is_system) {
         note_member_facts(walk->program, code_of(walk), walk->construct, cursor);
+        note_number_cast(code_of(walk), cursor);
+        note_pointer_store(walk->program, code_of(walk), walk->construct, cursor);
+    }
     switch (cursor.kind) {
     case CXCursor_DeclRefExpr:
     case CXCursor_VariableRef:

@@ -52,20 +52,36 @@ static bool is_needed_after(const struct region *region, const struct variable *
     return false;
 }
 
+/* Whether the very next use is the host's, and reads it. */
+static bool is_read_next(const struct region *region, const struct variable *variable)
+{
+    const struct span rest = {region->construct->statement.end,
+                              region->construct->function->extent.end};
+    const use_list uses = uses_in(region->program, rest);
+    EACH (use, uses) {
+        const struct directive *around = directive_around(region->program, use->name.first);
+        if (use->variable == variable)
+            return use->access == ACCESS_READ && !directive_at(region->program, use->name.first) &&
+                   !(around && construct_of(around));
+    }
+    return false;
+}
+
 /* `kernels` gives the host what it assigns to a number, but a pointer would be the device's. */
 static void check_assigned_pointer(const struct region *region, const struct input *input)
 {
     struct variable *variable = input->capture->variable;
-    if (region->construct->kind != DIRECTIVE_KERNELS || input->passing != PASS_POINTER ||
-        input->is_device_address || input->is_firstprivate || !input->uses.count ||
-        is_set_first(region->program->source, input->uses))
+    if (region->construct->kind != DIRECTIVE_KERNELS || input->capture->type.form != FORM_POINTER ||
+        (input->passing != PASS_POINTER && input->passing != PASS_VALUE) ||
+        input->is_device_address || input->is_firstprivate || !input->uses.count)
         return;
+    const bool is_scratch_here = is_set_first(region->program->source, input->uses);
     const use_list uses = uses_in(region->program, region->construct->statement);
     EACH (use, uses) {
         if (use->variable != variable ||
             (use->access != ACCESS_SET && use->access != ACCESS_UPDATE))
             continue;
-        if (is_needed_after(region, variable))
+        if ((is_scratch_here ? is_read_next : is_needed_after)(region, variable))
             error_at(region->program->source, use->name.first,
                      format("the host would not see this change of the pointer '%s'\n  fix: change "
                             "it between "

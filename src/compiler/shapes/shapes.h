@@ -26,7 +26,7 @@ string_list c_exported_types(struct program *program);
 /* Statements for the unit's constructor. */
 const char *c_cast_registrations(struct program *program);
 
-/* ---- shapes_cxx.c ---- */
+/* ---- shapes_cxx.c, and the files of cxx.h ---- */
 
 /* Whether clang, and not GCC, compiles the host's text. */
 bool is_for_clang(const struct source *source);

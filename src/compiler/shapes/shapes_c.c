@@ -4,6 +4,7 @@
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/numbers.h"
 #include "compiler/shapes/shapes.h"
 
 #include <string.h>

@@ -3,12 +3,12 @@
  * and a declared bound means what it says. Neither addition changes the class's layout. */
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
-#include "compiler/analysis/constants.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/numbers.h"
 #include "compiler/lower/embedded.h"
-#include "compiler/shapes/shapes.h"
+#include "compiler/shapes/cxx.h"
 
 #include <string.h>
 
@@ -25,8 +25,8 @@ static const struct {
                   {"unique_ptr", cxx_unique_ptr}, {"tuple", cxx_tuple},
                   {"optional", cxx_optional},     {"variant", cxx_variant}};
 
-static const char *site_class(const struct program *program, const char *name, const char *text,
-                              size_t offset)
+const char *site_class(const struct program *program, const char *name, const char *text,
+                       size_t offset)
 {
     const struct source_line *line = line_at(program->source, offset);
     return format("struct %s { static constexpr const char *text() { return %s; } "
@@ -121,99 +121,6 @@ static const char *visit_integer(struct program *program, CXCursor field, const 
     return format("if (%s) %s", test, with_hints(program, field, 0, visit));
 }
 
-/* ---- Bases ---- */
-
-/* Each compiler's first line markers name its command line in their own way. */
-bool is_for_clang(const struct source *source)
-{
-    enum { OPENING_BYTES = 4096 };
-    static const char marker[] = "\"<command line>\"";
-    return memmem(source->text, source->length < OPENING_BYTES ? source->length : OPENING_BYTES,
-                  marker, sizeof marker - 1) != NULL;
-}
-
-/* GCC lists a class's bases. clang cannot, so there a class names its own, before any member can
- * hide a name. */
-static const char *slots_of_bases(const struct source *source)
-{
-    return is_for_clang(source)
-               ? "template <class T, class... Bases> struct slots<bases<holds<false, const T *, "
-                 "holds<false, Bases...>>>> : base_slots<T, Bases...> {};\n"
-               : "template <class T> struct direct { typedef base_slots<T, __direct_bases(T)...> "
-                 "type; };\n"
-                 "template <class T> struct slots<bases<const T *>> : direct<T>::type {};\n";
-}
-
-/* How many of the class, its bases at any depth and their members have this name. */
-static size_t count_namesakes(CXCursor record, const char *name, unsigned depth)
-{
-    enum { DEEPEST = 16 }; /* a template may derive from itself */
-    size_t count = depth == DEEPEST || equal(name_of(record), name);
-    cursor_list parts = depth < DEEPEST ? children_of(pattern_of(record)) : (cursor_list){0};
-    EACH (part, parts)
-        if (part->kind != CXCursor_CXXBaseSpecifier)
-            count += clang_isDeclaration(part->kind) && part->kind != CXCursor_Constructor &&
-                     part->kind != CXCursor_FunctionTemplate && equal(name_of(*part), name);
-        else if (type_of(*part).form == FORM_RECORD)
-            count += count_namesakes(definition_of(type_of(*part)), name, depth + 1);
-    return count;
-}
-
-/* Inside a class, a base's bare name means exactly that base, unless it depends on a template's
- * argument or something else there has the name. NULL then. */
-static const char *injected_name(const struct source *source, CXCursor record, CXCursor base)
-{
-    CXCursor definition = definition_of(type_of(base));
-    const char *name = name_of(definition);
-    return type_of(base).form == FORM_RECORD && clang_Type_getSizeOf(type_of(base).self) > 0 &&
-                   token_is(source, token_at(source, offset_of(definition)), name) &&
-                   count_namesakes(record, name, 0) == 1
-               ? name
-               : NULL;
-}
-
-/* A base's specifier needs no `typename` before a qualified name, but a template's argument does.
- */
-static const char *base_as_argument(const struct source *source, CXCursor base)
-{
-    struct span span = span_of(source, base);
-    while (token_in(source, span.first, "public protected private virtual"))
-        span.first++;
-    span.end += !token_is(source, span.end - 1, "...") && token_is(source, span.end, "...");
-    bool is_qualified = false;
-    int depth = 0;
-    for (size_t at = span.first; at < span.end; at++) {
-        depth +=
-            token_is(source, at, "<") - token_is(source, at, ">") - 2 * token_is(source, at, ">>");
-        is_qualified |= !depth && token_is(source, at, "::");
-        at = closing_bracket(source, at) ? closing_bracket(source, at) : at;
-    }
-    return format("%s%s", is_qualified ? "typename " : "", span_text(source, span));
-}
-
-/* A type that stands for them all in the class; NULL if it has none. */
-static const char *bases_type(struct program *program, CXCursor record)
-{
-    const struct source *source = program->source;
-    cursor_list bases = bases_of(record);
-    if (!bases.count || !clang_equalCursors(pattern_of(record), record) ||
-        !token_is(source, span_of(source, record).end - 1, "}"))
-        return NULL;
-    if (!is_for_clang(source))
-        return "::rootball_cxx::bases<decltype(this)>";
-    struct text list = {0};
-    EACH (base, bases) {
-        const char *name = injected_name(source, record, *base);
-        text_add(&list, ", %s", name ? name : base_as_argument(source, *base));
-    }
-    size_t brace = span_of(source, bases.items[bases.count - 1]).end;
-    while (brace < source->tokens.count && !token_is(source, brace, "{"))
-        brace++;
-    insert_after(&program->edits, brace,
-                 format("typedef ::rootball_cxx::holds<false%s> rootball_bases_;\n", list.data));
-    return "::rootball_cxx::bases<::rootball_cxx::holds<false, decltype(this), rootball_bases_>>";
-}
-
 /* ---- Classes ---- */
 
 /* A member template is compiled only if a directive needs it, but not every class may have one. */
@@ -232,104 +139,6 @@ static bool may_hold_pointers(CXCursor field)
            (is_reference(clang_getCursorType(field)) || is_flexible(type_of(field)) ||
             innermost(type_of(field)).form != FORM_SCALAR);
 }
-
-/* ---- What a class tells the whole program ---- */
-
-/* A type with the fields of rootball_acc_cast that only the analysis knows. */
-static const char *describe_cast(struct program *program, const struct cast *cast, const char *from)
-{
-    const char *name = format("rootball_cast%zu_", program->generated->shape_count++);
-    APPEND(program->generated->declarations,
-           format("namespace { struct %s { static const char *from() { return %s; } "
-                  "static const char *member() { return %s; } static long shift() { return %ld; } "
-                  "static int is_array() { return %d; } }; }\n",
-                  name, quoted(from), cast->member ? quoted(cast->member) : "0", cast->shift,
-                  reaches_array(cast)));
-    return format("::%s", name);
-}
-
-/* Arguments for cast_target. The compiler finds a class's bases, and how far in each lies. */
-static string_list describe_casts(struct program *program, const struct cast *cast)
-{
-    string_list types = {0}, sources = cast_sources(cast);
-    if (cast->kind <= CAST_SELF && bases_of(definition_of(cast->to)).count)
-        APPEND(types, "::rootball_cxx::from_bases");
-    else if (cast->kind != CAST_BYTES)
-        EACH (source, sources)
-            APPEND(types, describe_cast(program, cast, *source));
-    return types;
-}
-
-static bool is_own_to_enrol(const struct cast *cast)
-{
-    struct type type = cast->to;
-    while (type.form == FORM_POINTER)
-        type = element_of(type);
-    return !class_spelling(type);
-}
-
-/* Another unit's kernels may call the methods that this one defines. */
-static bool may_be_called_virtually(const struct program *program, CXCursor record)
-{
-    return may_be_behind_base(record) &&
-           (is_used(program, VIRTUAL_CALLS) ||
-            (!program->lacks_rtti && has_device_code(program) && has_pointers(type_of(record))));
-}
-
-/* Each instance of a template has a variable of its own, at the same place. */
-static bool is_in_some_routine(const struct program *program, CXCursor member)
-{
-    EACH (each, program->variables)
-        if ((*each)->is_in_routine && !(*each)->declared &&
-            offset_of(clang_getCanonicalCursor((*each)->cursor)) == offset_of(member) &&
-            innermost((*each)->type).form != FORM_SCALAR &&
-            !is_static_constant(program->source, (*each)->cursor))
-            return true;
-    return false;
-}
-
-/* The unit's end can name neither a private one nor a template's. */
-static void enrol_static_members(struct program *program, CXCursor record, string_list *kinds)
-{
-    cursor_list parts = children_of(record);
-    EACH (part, parts) {
-        if (part->kind != CXCursor_VarDecl || is_reference(clang_getCursorType(*part)) ||
-            clang_getCursorTLSKind(*part) != CXTLS_None || is_flexible(type_of(*part)) ||
-            !is_in_some_routine(program, *part))
-            continue;
-        const char *name = name_of(*part);
-        const char *site = format("rootball_site%zu_", program->generated->shape_count++);
-        APPEND(program->generated->declarations,
-               format("namespace { %s }; }\n", site_class(program, site, name, offset_of(*part))));
-        APPEND(*kinds, format("static_member<decltype(%s), &%s, ::%s>", name, name, site));
-    }
-}
-
-/* A member of the class, or "". A cast to one of a template's many instances is best left to the
- * unit's end, which can name just that one. */
-static const char *enrolments(struct program *program, CXCursor record)
-{
-    string_list kinds = {0};
-    if (may_be_called_virtually(program, record))
-        APPEND(kinds, "derived_class<decltype(this)>");
-    enrol_static_members(program, record, &kinds);
-    EACH (cast, program->casts) {
-        if (offset_of(definition_of(cast->to)) != offset_of(record) || !is_own_to_enrol(cast))
-            continue;
-        string_list types = describe_casts(program, cast);
-        EACH (type, types)
-            add_once(&kinds, format("cast_target<decltype(this), %s>", *type));
-    }
-    struct text list = {0};
-    EACH (kind, kinds)
-        text_add(&list, ", ::rootball_cxx::enrols<&::rootball_cxx::%s::enrol>", *kind);
-    return kinds.count ? format("public: auto rootball_enrols_() const -> "
-                                "::rootball_cxx::holds<false%s> { return {}; }\n",
-                                list.data)
-                       : "";
-}
-
-/* ---- Extending a class ---- */
 
 static void extend_class(struct program *program, CXCursor record, bool is_library)
 {
@@ -413,72 +222,6 @@ static const char *describe_captures(struct program *program)
         text_add(&list, ", capture%zu", index);
     }
     return format("%stypedef holds<false%s> captures;\n} }\n", out.data, list.data);
-}
-
-/* ---- Classes for other units ---- */
-
-static bool defines_type_info(const struct program *program)
-{
-    EACH (record, program->records)
-        if (equal(name_of(*record), "type_info") && is_in_std(*record))
-            return true;
-    return false;
-}
-
-/* A function may hide a class's name, but a typedef's name takes no such word. */
-static const char *class_key(const struct source *source, struct type type)
-{
-    CXCursor record = definition_of(type);
-    if (!token_is(source, token_at(source, offset_of(record)), name_of(record)))
-        return "";
-    return record.kind == CXCursor_UnionDecl ? "union" : "struct";
-}
-
-static const char *full_name(const struct source *source, struct type type)
-{
-    if (type.form == FORM_POINTER)
-        return format("%s *", full_name(source, element_of(type)));
-    if (type.form != FORM_RECORD)
-        return class_spelling(type);
-    return format("%s ::%s", class_key(source, type), class_spelling(type));
-}
-
-/* An explicit instantiation may name a private class. */
-static void enrol_cast_targets(struct program *program, struct text *out)
-{
-    string_list lines = {0};
-    EACH (cast, program->casts) {
-        string_list types =
-            is_own_to_enrol(cast) ? (string_list){0} : describe_casts(program, cast);
-        EACH (type, types)
-            add_once(&lines, format("template struct rootball_cxx::cast_target<%s *, %s>;\n",
-                                    full_name(program->source, cast->to), *type));
-    }
-    EACH (line, lines)
-        text_add(out, "%s", *line);
-}
-
-const char *write_cxx_types(struct program *program, string_list *rows)
-{
-    struct text out = {0};
-    type_list classes = classes_with_used_members(program);
-    EACH (type, classes) {
-        if (!class_spelling(*type))
-            continue;
-        text_add(&out, "template struct rootball_cxx::exported<%zu, %s>;\n", rows->count,
-                 full_name(program->source, *type));
-        APPEND(*rows, format("type_in(::rootball_cxx::row<%zu>())", rows->count));
-    }
-    enrol_cast_targets(program, &out);
-    if (program->lacks_rtti)
-        return format(
-            "%stemplate <class This> void rootball_cxx::derived_class<This>::enrol() {}\n",
-            text_string(&out));
-    /* typeid wants this class to be complete. */
-    if (!defines_type_info(program))
-        text_add(&out, "namespace std { class type_info { public: virtual ~type_info(); "
-                       "protected: const char *__name; }; }\n");
-    return format("%s%s", text_string(&out), cxx_derived);
 }
 
 const char *write_cxx_shapes(struct program *program)

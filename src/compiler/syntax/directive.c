@@ -409,15 +409,6 @@ bool is_directive(const struct source *source, size_t pragma)
            token_in(source, pragma + 1, "acc rootball");
 }
 
-size_t first_openmp_directive(const struct source *source)
-{
-    for (size_t at = 1; at < source->tokens.count; at++)
-        if (token(source, at)->kind == TOKEN_PRAGMA && token_is(source, at + 1, "omp") &&
-            !token_is(source, at + 2 + token_is(source, at + 2, "declare"), "simd"))
-            return at + 1;
-    return 0;
-}
-
 directive_list parse_directives(struct source *source)
 {
     directive_list directives = {0};

@@ -85,10 +85,6 @@ directive_list parse_directives(struct source *source);
 /* Whether the pragma that starts at this token is OpenACC's or Rootball's. */
 bool is_directive(const struct source *source, size_t pragma);
 
-/* The `omp` of the first pragma that needs -fopenmp, or 0. Those for simd, which <math.h> has too,
- * do not. */
-size_t first_openmp_directive(const struct source *source);
-
 /* Sets each directive's statement, parent and is_global, and reports misplaced ones. */
 void place_directives(struct source *source, const directive_list *directives);
 

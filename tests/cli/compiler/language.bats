@@ -127,5 +127,6 @@ accepts() {
 @test "kernels may not move a pointer that the host goes on to use" {
     refuses "the host would not see this change of the pointer 'p'" '#pragma acc kernels' "$loop *p++ = 0;" 'g(*p);'
     refuses "the host would not see this change of the pointer 'p'" 'while (g(0))' '#pragma acc kernels' "$loop *p++ = 0;"
+    refuses "the host would not see this change of the pointer 'p'" '#pragma acc kernels' '{ p = &n; *p = 0; }' 'g(*p);'
     accepts '#pragma acc kernels' "$loop *p++ = 0;"
 }

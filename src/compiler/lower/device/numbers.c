@@ -1,4 +1,5 @@
 /* Annotates the numbers that share a word with a pointer, for codegen/numbers.c. */
+#include "compiler/analysis/numbers.h"
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/members.h"
 #include "compiler/codegen/record.h"

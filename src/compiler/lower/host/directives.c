@@ -1,6 +1,7 @@
 /* Rewrites each directive that the host carries out. A construct and its statement become one
  * block, so they still serve as the body of an `if`, and the region ends however that is left. */
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/stores.h"
 #include "compiler/lower/host/lowering.h"
 #include "compiler/lower/identity.h"
 #include "compiler/lower/passes.h"

@@ -1,0 +1,14 @@
+/* Kernels that store pointers in the program's data. */
+#ifndef ROOTBALL_COMPILER_ANALYSIS_STORES_H
+#define ROOTBALL_COMPILER_ANALYSIS_STORES_H
+
+#include "compiler/analysis/program.h"
+
+/* For the walk. `construct` is NULL outside kernels. */
+void note_pointer_store(struct program *program, struct code *code,
+                        const struct directive *construct, CXCursor cursor);
+
+/* Whether the kernel may store, in the program's data, an address that it takes from a variable. */
+bool may_store_unnamed_address(struct program *program, const struct directive *construct);
+
+#endif
