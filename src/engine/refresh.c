@@ -4,6 +4,7 @@
  * and rows that the program's text swaps, which an entry lists; and a sample of the others: the
  * root's own, and the first few of each block of objects behind it. */
 #include "base/sort.h"
+#include "base/team.h"
 #include "engine/table/pointers.h"
 #include "engine/transfer/tracking.h"
 #include "engine/verb.h"
@@ -154,8 +155,51 @@ static struct rbi_entry *entry_with_swaps(const struct rbi_table *table, uintptr
     return NULL;
 }
 
+enum { SWAPPED_A_SHARE = 512 };
+
+struct screening {
+    const struct rbi_table *table;
+    const struct rbi_entry *entry;
+    atomic_size_t next;
+    atomic_bool has_change;
+};
+
+static void screen_shares(void *context, unsigned worker)
+{
+    (void)worker;
+    struct screening *screening = context;
+    const size_t count = screening->entry->swapped.count;
+    for (size_t i, slot = 0; !screening->has_change &&
+                             (i = atomic_fetch_add(&screening->next, SWAPPED_A_SHARE)) < count;) {
+        for (const size_t end = RBI_MIN(i + SWAPPED_A_SHARE, count); i < end; i++) {
+            const uintptr_t where = screening->entry->swapped.items[i];
+            const struct rbi_window *window = rbi_table_window(screening->table, where);
+            slot = window ? rbi_first_slot_from(window, slot, (uint16_t)where) : 0;
+            if (window && slot < window->slot_count &&
+                rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
+                (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) &&
+                rbi_table_link_changed(screening->table, window, slot))
+                screening->has_change = true;
+        }
+    }
+}
+
+/* Mostly nothing has changed, which several threads can tell sooner if the list is long. */
+static bool may_have_swapped(const struct rbi_table *table, const struct rbi_entry *entry)
+{
+    const size_t worth = entry->swapped.count / SWAPPED_A_SHARE / 2;
+    if (worth < 4)
+        return true;
+    struct screening screening = {.table = table, .entry = entry};
+    const unsigned team = rbi_team_size();
+    rbi_team_run((unsigned)RBI_MIN(team, worth), screen_shares, &screening);
+    return screening.has_change;
+}
+
 static void compare_swapped(struct comparison *comparison, const struct rbi_entry *entry)
 {
+    if (!may_have_swapped(&comparison->device->table, entry))
+        return;
     for (size_t i = 0; i < entry->swapped.count; i++) {
         const uintptr_t where = entry->swapped.items[i];
         struct rbi_window *window = rbi_table_window(&comparison->device->table, where);
