@@ -176,6 +176,15 @@ static uint32_t marks_of(uint32_t mask)
     return (mask | mask << 4) & 0x0f0f0f0f;
 }
 
+static bool has_mark(const uint64_t *words, unsigned count)
+{
+    uint64_t any = 0;
+    for (unsigned i = 0; i < count; i += 2)
+        any |= __atomic_load_n(&words[i], __ATOMIC_RELAXED) |
+               __atomic_load_n(&words[i + 1], __ATOMIC_RELAXED);
+    return any;
+}
+
 /* Kernels of other threads may be setting marks meanwhile. */
 static void report_stores(struct rbi_marked_piece *piece, char *report)
 {
@@ -186,11 +195,13 @@ static void report_stores(struct rbi_marked_piece *piece, char *report)
     struct rbi_report_cursor at = {0, 0};
     for (unsigned first = 0, count = piece->size / RBI_GRAIN; first < count;
          first += RBI_ROW_GRAINS) {
-        uint32_t seen[RBI_ROW_GRAINS] = {0}, any = 0;
-        for (unsigned i = 0; i < RBI_MIN((unsigned)RBI_ROW_GRAINS, count - first); i++)
-            any |= seen[i] = __atomic_load_n(&live[first + i], __ATOMIC_RELAXED);
-        if (any)
-            at = rbi_report_row(seen, first / RBI_ROW_GRAINS, at, notes, grains);
+        const unsigned length = RBI_MIN((unsigned)RBI_ROW_GRAINS, count - first);
+        if (!has_mark((const uint64_t *)piece->marks + first / 2, length / 2))
+            continue;
+        uint32_t seen[RBI_ROW_GRAINS] = {0};
+        for (unsigned i = 0; i < length; i++)
+            seen[i] = __atomic_load_n(&live[first + i], __ATOMIC_RELAXED);
+        at = rbi_report_row(seen, first / RBI_ROW_GRAINS, at, notes, grains);
     }
     piece->note_count = (uint16_t)at.note;
     piece->grain_count = (uint16_t)at.grain;

@@ -105,13 +105,14 @@ int main(void)
 
 #pragma acc serial present(mesh)
     mesh.cells[2000].next = NULL;
+#pragma acc update self(mesh)
+    cell->next = spare;
     check("a pointer that a kernel changed");
 
     short *named = cell->values;
 #pragma acc enter data copyin(named [0:LENGTH])
+#pragma acc serial present(named [0:LENGTH])
     named[1] = 77;
-#pragma acc update device(named [0:LENGTH])
-    named[1] = 0;
 #pragma acc update device(mesh)
 #pragma acc exit data copyout(named [0:LENGTH])
     printf("a named block is passed over: %d\n", named[1]);

@@ -1,10 +1,11 @@
 /* Exactly the stored bytes come back, however few or many they are and however they lie: in one
  * long array, in small blocks with gaps between them, and in a table of pointers. */
+// modes: sim gpu
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONG = 5000003, ROWS = 30000, WIDTH = 41, PATTERNS = 6 };
+enum { LONG = 9000003, ROWS = 30000, WIDTH = 41, PATTERNS = 6 };
 
 struct data {
     unsigned char *bytes, **rows;
