@@ -315,8 +315,8 @@ static rootball_status bring_lone_block(struct rbi_attempt *attempt,
 static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
 {
     struct rbi_table *table = &attempt->device->table;
-    if (!(attempt->request->flags & RBI_AROUND) || !rbi_table_run(table, anchor_of(attempt), at) ||
-        rbi_run_entry(at->window, at->index))
+    if ((attempt->request->flags & (RBI_AROUND | RBI_ALONE)) != RBI_AROUND ||
+        !rbi_table_run(table, anchor_of(attempt), at) || rbi_run_entry(at->window, at->index))
         return false;
     const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
     if (!known)

@@ -122,6 +122,8 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.flags |= RBI_IMPLICIT;
     if (item->flags & ROOTBALL_ACC_BACKWARD)
         request.flags |= RBI_BACKWARD;
+    if (item->flags & ROOTBALL_ACC_ALONE)
+        request.flags |= RBI_ALONE;
     /* What has no name has no entry that the launch could walk again. */
     if ((request.flags & RBI_UNNAMED) ||
         (request.shape && item->clause != ROOTBALL_ACC_IMPLICIT && job->directive->members &&

@@ -568,7 +568,9 @@ uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball
         return 0;
     const enum rbi_presence presence =
         rbi_acc_find(job->device, bytes.start, bytes.size, 0, &address);
-    const bool expected = must_be_present(job, item) || (item->flags & ROOTBALL_ACC_VISIBLE);
+    const bool expected =
+        must_be_present(job, item) ||
+        (item->flags & (ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_ALONE)) == ROOTBALL_ACC_VISIBLE;
     if (presence == RBI_CARRIED && expected)
         return address - block.host;
     if (presence == RBI_ABSENT && must_be_present(job, item) &&

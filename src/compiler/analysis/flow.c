@@ -18,6 +18,7 @@ struct offset_store {
 struct flow {
     struct map sources;       /* from a key to the string_list of those whose values get there */
     struct map used, indexed; /* by device code; "cell.flux[]" is used if cell.flux is indexed */
+    string_list targets;      /* the keys of `sources` */
     string_list used_keys, handed_over, foreign_parameters;
     bool has_indirect_calls;
     struct map allocated, assigned; /* keys that get a fresh block, and any other pointer */
@@ -101,6 +102,7 @@ static string_list *sources_of(struct program *program, const char *target)
     if (!sources) {
         sources = allocate(sizeof *sources);
         map_put(&program->flow->sources, target, sources);
+        APPEND(program->flow->targets, target);
     }
     return sources;
 }
@@ -307,8 +309,7 @@ static void note_listed_members(struct program *program, CXCursor list)
         CXCursor field =
             is_designated ? clang_getCursorReferenced(parts.items[0]) : fields.items[at];
         if (type_of(field).form == FORM_POINTER)
-            note_arithmetic(program, member_key(field),
-                            without_casts(is_designated ? parts.items[1] : values.items[at]));
+            add_flow(program, member_key(field), is_designated ? parts.items[1] : values.items[at]);
     }
 }
 
@@ -462,6 +463,26 @@ bool adds_to_member(const struct program *program, const char *key)
             APPEND(waiting, sources->items[at]);
     }
     return false;
+}
+
+bool is_block_of_its_own(const struct program *program, const char *key)
+{
+    const struct flow *flow = program->flow;
+    string_list own = all_sources(program, key);
+    bool is_fresh = false;
+    EACH (each, own) {
+        is_fresh |= map_get(&flow->allocated, *each) != NULL;
+        if (strchr(*each, '.'))
+            return false;
+    }
+    EACH (target, flow->targets) {
+        const string_list *sources = map_get(&flow->sources, *target);
+        for (size_t at = 0; is_fresh && at < sources->count; at++)
+            if (!ends_with(sources->items[at], "alloc#result") &&
+                contains(&own, sources->items[at]) && !contains(&own, *target))
+                return false;
+    }
+    return is_fresh;
 }
 
 static size_t member_index(struct program *program, const char *key)

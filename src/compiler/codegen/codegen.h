@@ -146,7 +146,9 @@ void keep_numbers_and_pointers_apart(LLVMModuleRef module);
 /* ---- guards.c ---- */
 
 void guard_accesses(LLVMModuleRef module);
-void guard_frees(LLVMModuleRef module);
+
+/* Tells the runtime what kernels allocate and free. */
+void guard_heap(LLVMModuleRef module);
 
 /* ---- spaces.c ---- */
 

@@ -81,13 +81,10 @@ void guard_accesses(LLVMModuleRef module)
         EACH (access, accesses)
             if (!is_exempt(*instruction))
                 guard(&guards, access);
-        LLVMValueRef callee = direct_callee(*instruction);
-        if (callee && LLVMIsDeclaration(callee) && device_library_allocates(callee))
-            note_allocation(&guards, *instruction);
     }
 }
 
-void guard_frees(LLVMModuleRef module)
+void guard_heap(LLVMModuleRef module)
 {
     struct guards guards = {module, {0}, {0}};
     value_list functions = all_functions(module);
@@ -99,5 +96,9 @@ void guard_frees(LLVMModuleRef module)
         value_list calls = calls_to(frees ? *function : NULL);
         EACH (call, calls)
             call_with_line(&guards, *call, "rootball_guard_free", operand(*call, 0));
+        calls = calls_to(
+            LLVMIsDeclaration(*function) && device_library_allocates(*function) ? *function : NULL);
+        EACH (call, calls)
+            note_allocation(&guards, *call);
     }
 }

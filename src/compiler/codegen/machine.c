@@ -281,7 +281,7 @@ static void simplify(struct build *build, enum build_goal goal)
     if (build->machine == RBI_MACHINE_SIM && !program->options->check)
         guard_accesses(build->module);
     if (build->machine == RBI_MACHINE_SIM)
-        guard_frees(build->module);
+        guard_heap(build->module);
 }
 
 bool build_machine(const struct device_program *program, enum rbi_machine machine,

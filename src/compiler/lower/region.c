@@ -174,7 +174,8 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     enum sharing sharing = sharing_of(region->program, region->construct, variable);
     struct naming naming = naming_of(region, variable);
     input->operand = naming.directive == region->construct ? naming.operand : NULL;
-    input->is_expected = naming.clause || variable->declared || sharing != SHARING_PLAIN;
+    input->is_named = naming.clause || variable->declared;
+    input->is_expected = input->is_named || sharing != SHARING_PLAIN;
     input->is_device_address = naming.clause && naming.clause->kind == CLAUSE_DEVICEPTR;
     input->is_result = sharing == SHARING_RESULT;
     if (input->is_result)

@@ -41,6 +41,7 @@ struct input {
     const struct operand *operand; /* of the construct's clause that settles how it travels */
     bool is_firstprivate;          /* by a clause */
     bool is_deep;                  /* firstprivate, and its pointers are followed */
+    bool is_named;                 /* in a data clause that the construct sees, or in `declare` */
     bool is_expected;              /* some clause asks for it, so `default` does not apply */
     bool is_device_address;        /* by deviceptr */
     bool is_shared;                /* PASS_DEPENDENT: a scalar too goes by reference */

@@ -101,7 +101,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
                by_clause = enters && !(plan->request->flags & RBI_IMPLICIT),
                by_member =
                    by_clause || by->shape || by->is_end || (!enters && plan->request->follows),
-               is_anothers = walker->doubts & RBI_ANOTHERS;
+               is_anothers = (walker->doubts & RBI_ANOTHERS) ||
+                             (!by->member && (plan->request->flags & RBI_ALONE));
     const struct rbi_known_pointer *known =
         has_pointers && !is_anothers
             ? rbi_find_pointer(table, anchor, by_member ? by->member : NULL)
@@ -115,6 +116,9 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
                           !rbi_find_pointer(table, anchor, NULL);
     if (known && enters && !by_clause)
         overlap->share = (struct rbi_share){known->footprint, false};
+    /* A pool for one region would cost time for each window, to make and to end. */
+    else if (known && overlap->starts_pool && (plan->request->flags & RBI_STRUCTURED))
+        overlap->share = (struct rbi_share){known->footprint, !walker->visitor.input_};
     return enters && overlap->stale && by->member && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
            (by_clause || !rbi_find_pointer(table, anchor, NULL));
 }

@@ -54,6 +54,14 @@ void *rbi_heap_allocate_aligned(enum rbi_heap_kind kind, size_t alignment, size_
                                 const void *caller);
 void *rbi_heap_allocate_pages(enum rbi_heap_kind kind, size_t size, const void *caller);
 
+/* ---- kernel_blocks.c ---- */
+
+extern _Atomic bool rbi_has_kernel_blocks;
+
+/* False if memory is exhausted. */
+bool rbi_note_kernel_block(uintptr_t start, bool is_live);
+bool rbi_is_kernel_block(uintptr_t start);
+
 /* ---- high_heap.c ---- */
 
 /* Before the first block, and before any second thread. */

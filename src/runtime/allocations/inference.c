@@ -102,7 +102,7 @@ static __attribute__((noinline)) bool search_extent(void *scope, uintptr_t point
     if (rbi_is_managed(pointer))
         return false;
     if (find_allocation(scope, pointer, element, extent))
-        return true;
+        return !rbi_has_kernel_blocks || !rbi_is_kernel_block(extent->start);
     /* What libgomp holds needs no length: one element is enough to attach it. */
     *extent = (struct rbi_extent){pointer, element};
     return rbi_acc_foreign_data && rbi_gomp()->acc_is_present((const void *)pointer, element);
@@ -113,7 +113,7 @@ bool rbi_acc_extent(void *scope, uintptr_t pointer, size_t element, struct rbi_e
 {
     struct rbi_region *region = rbi_region_of(pointer);
     const size_t size = region ? rbi_extent_small_size(region, pointer) : SIZE_MAX;
-    if (size == SIZE_MAX || rbi_region_is_managed(region, pointer))
+    if (size == SIZE_MAX || rbi_region_is_managed(region, pointer) || rbi_has_kernel_blocks)
         return search_extent(scope, pointer, element, extent);
     *extent = (struct rbi_extent){pointer, size};
     return true;

@@ -1,7 +1,6 @@
 /* Stops a kernel on sim that is about to touch the host's memory, with the report that a GPU's
  * fault gets, and the line besides. */
 #include "kernel/guards.h"
-#include "base/hash.h"
 #include "base/loaded.h"
 #include "device/sim_queues.h"
 #include "device/unit.h"
@@ -15,27 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Blocks that kernels have allocated. They stay listed after their `free`, which only makes the
- * guard miss a host's block that has the same address. */
-static struct rbi_map allowed;
-
 RBI_EXPORT void rootball_guard_allow(const void *block)
 {
-    pthread_mutex_lock(&lock);
-    const bool has_room = !block || rbi_map_put(&allowed, (uintptr_t)block, 0);
-    pthread_mutex_unlock(&lock);
-    if (!has_room)
+    if (block && !rbi_note_kernel_block((uintptr_t)block, true))
         rbi_acc_stop(rbi_fail_host_memory(), NULL);
-}
-
-static bool is_allowed(uintptr_t block)
-{
-    pthread_mutex_lock(&lock);
-    const bool is_listed = rbi_map_get(&allowed, block, 0);
-    pthread_mutex_unlock(&lock);
-    return is_listed;
 }
 
 /* Constants, and static data that has no name, may be part of the kernel's own code. */
@@ -46,7 +28,7 @@ static bool find_reachable(uintptr_t address, struct rbi_extent *extent)
     if (extent->size || rbi_is_managed(address) || address == (uintptr_t)&errno)
         return true;
     if (rbi_extent_around(address, extent))
-        return is_allowed(extent->start);
+        return rbi_is_kernel_block(extent->start);
     const struct rbi_segment segment = rbi_segment_at(address);
     if (segment.read_only)
         *extent = segment.extent;
@@ -64,8 +46,10 @@ static _Noreturn void end_program(void)
 
 RBI_EXPORT void rootball_guard_free(const void *block, const char *file, int line)
 {
-    if (!rbi_sim_contains((uintptr_t)block, 1))
+    if (!rbi_sim_contains((uintptr_t)block, 1)) {
+        rbi_note_kernel_block((uintptr_t)block, false);
         return;
+    }
     rbi_log(ROOTBALL_SEVERITY_ERROR,
             "%s:%d: a kernel frees or reallocates memory that no kernel allocated, such as a copy "
             "of the host's\n  fix: give it its size on the host, and free it there",

@@ -71,6 +71,10 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     struct program *program = launch->region->program;
     const struct variable *variable = input->capture->variable;
     const char *flags = input->is_expected ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
+    if (!input->is_named &&
+        (input->passing == PASS_POINTER ? is_block_of_its_own(program, flow_key(variable->cursor))
+                                        : input->is_expected))
+        flags = format("%s | (int)ROOTBALL_ACC_ALONE", flags);
     if (input->passing != PASS_REFERENCE && is_derived_from_member(program, variable))
         flags = format("%s | (int)ROOTBALL_ACC_DERIVED%s", flags,
                        adds_to_member(program, flow_key(variable->cursor))
