@@ -34,6 +34,13 @@ load common
     passes ./program "$PWD/libwrapped.so"
 }
 
+@test "a vector that a plain program filled before it loaded a wrapped library is followed" {
+    needs_no_sanitizer
+    wrapped -DPLUGIN -fPIC -shared "$data/plugin_vector.cpp" -lstdc++ -o libwrapped.so
+    g++ "$data/plugin_vector.cpp" -o program
+    passes ./program "$PWD/libwrapped.so"
+}
+
 @test "data that a plain program entered before it loaded a wrapped library has one copy" {
     wrapped -fPIC -shared "$data/plugin.c" -o libwrapped.so
     plain_on_sim "$data/plugin_host.c" -o program
