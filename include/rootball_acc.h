@@ -173,7 +173,7 @@ enum rootball_acc_directive_flag {
     ROOTBALL_ACC_DEFAULT_PRESENT = 4,
     ROOTBALL_ACC_DEFAULT_NONE = 8,
     ROOTBALL_ACC_WAIT_ALL = 16,       /* a wait clause with no list */
-    ROOTBALL_ACC_STORES_POINTERS = 32 /* the kernel may, to data that no clause names */
+    ROOTBALL_ACC_STORES_POINTERS = 32 /* the kernel may, in the program's data */
 };
 
 enum { ROOTBALL_ACC_ASYNC_NOVAL = -1, ROOTBALL_ACC_ASYNC_SYNC = -2 };

@@ -157,6 +157,7 @@ static void drop_everything(rootball_device *device)
     while (table->windows)
         rbi_table_drop_window(device, table->windows);
     RBI_RELEASE(device->empty_roots);
+    RBI_RELEASE(device->table.departed.carried);
     RBI_RELEASE(device->tracking.unprepared);
     RBI_RELEASE(device->tracking.stale);
     rbi_trim_marks(device, true);

@@ -107,6 +107,10 @@ RBI_SHARED uint64_t rbi_clock(rootball_device *device);
 RBI_SHARED rootball_status rbi_take_stored_pointers(rootball_device *device,
                                                     struct rbi_period period, void *scope);
 
+/* Before an exit that others follow: if it is the entry's last, pointers into what that carries can
+ * still be translated until the next kernel. */
+RBI_SHARED rootball_status rbi_note_departure(rootball_device *device, const void *host);
+
 /* Grows whenever present bytes get other device addresses. */
 RBI_SHARED uint64_t rbi_move_count(const rootball_device *device);
 

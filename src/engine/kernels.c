@@ -49,6 +49,7 @@ static rootball_status let_device_run(rootball_device *device, rootball_status s
         status = rbi_deferred_flush(device);
     device->tracking.last_kernel = device->table.clock;
     device->table.departed.count = 0;
+    RBI_CLEAR(device->table.departed.carried);
     device->bus->read_cache.unfinished++;
     rbi_read_cache_drop(&device->bus->read_cache, 0, SIZE_MAX);
     return rbi_unlock(device, status);

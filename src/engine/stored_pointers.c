@@ -3,7 +3,10 @@
  *     particles[i].cell = &cells[k];      with no clause for `cells`
  *
  * Once the cells have left, nothing could say what that address meant. So such pointers come back
- * first, and the structures that have them keep their targets, as if they had brought them. */
+ * first, and the structures that have them keep their targets, as if they had brought them.
+ * For named data it is enough to remember where it lay; see struct rbi_departed. */
+#include "base/sort.h"
+#include "engine/table/footprint.h"
 #include "engine/verb.h"
 
 #include <stdlib.h>
@@ -128,4 +131,40 @@ rootball_status rbi_take_stored_pointers(rootball_device *device, struct rbi_per
     RBI_RELEASE(taking->relinkings);
     free(taking);
     return status;
+}
+
+/* No other run can lie between two that follow each other in one placement. */
+static bool list_claim(struct rbi_table *table, const struct rbi_footprint *footprint,
+                       struct rbi_range claim)
+{
+    struct rbi_at last = {NULL, 0};
+    RBI_EACH_CLAIMED_RUN (at, table, footprint, claim) {
+        const uintptr_t start = rbi_at_start(at), end = rbi_at_end(at);
+        if (at.window == last.window && at.index == last.index + 1 && lie_alike(last, at))
+            table->departed.carried.items[table->departed.carried.count - 1].end = end;
+        else if (!RBI_PUSH(table->departed.carried,
+                           (struct rbi_departure){start + rbi_run_delta(at.window, at.index), start,
+                                                  end}))
+            return false;
+        last = at;
+    }
+    return true;
+}
+
+rootball_status rbi_note_departure(rootball_device *device, const void *host)
+{
+    struct rbi_table *table = &device->table;
+    struct rbi_at at;
+    rbi_lock(device, NULL);
+    const struct rbi_entry *entry =
+        rbi_table_run(table, (uintptr_t)host, &at) ? rbi_run_entry(at.window, at.index) : NULL;
+    if (!entry || !entry->footprint || entry->structured + entry->dynamic > 1)
+        return rbi_unlock(device, ROOTBALL_OK);
+    bool is_complete = true;
+    for (const struct rbi_footprint *each = entry->footprint; each; each = each->older)
+        for (size_t i = 0; i < each->count; i++)
+            is_complete = is_complete && list_claim(table, each, each->claims[i]);
+    rbi_sort_by_address(table->departed.carried.items, table->departed.carried.count,
+                        sizeof *table->departed.carried.items);
+    return rbi_unlock(device, is_complete ? ROOTBALL_OK : rbi_fail_host_memory());
 }

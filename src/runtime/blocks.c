@@ -402,13 +402,27 @@ void rbi_acc_detach(struct rbi_acc_job *job, const struct rbi_acc_block *block)
     rbi_acc_require(rbi_detach(job->device, &request), &request.origin);
 }
 
+static bool has_pointers(const struct rbi_acc_hold *held)
+{
+    return held->kind == RBI_ACC_DATA && held->exit.shape && held->exit.shape != rootball_plain &&
+           !(held->exit.flags & RBI_SHALLOW);
+}
+
 /* In reverse, so that the clause that brought some data is the one that takes it away. A link goes
  * after its target. */
 void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
 {
     struct rbi_acc_thread *thread = job->thread;
+    /* Of those with pointers that a kernel may have changed. */
+    size_t last_to_return = thread->has_stored_pointers ? first : thread->holds.count;
+    while (last_to_return < thread->holds.count &&
+           !(has_pointers(&thread->holds.items[last_to_return]) &&
+             (thread->holds.items[last_to_return].exit.flags & RBI_COPY)))
+        last_to_return++;
     for (size_t i = thread->holds.count; i > first; i--) {
         struct rbi_acc_hold *held = &thread->holds.items[i - 1];
+        if (i - 1 > last_to_return && has_pointers(held))
+            rbi_acc_require(rbi_note_departure(job->device, held->exit.host), &held->exit.origin);
         if (held->kind == RBI_ACC_DATA)
             exit_owned(job, &held->exit);
         else if (held->kind == RBI_ACC_FETCH)

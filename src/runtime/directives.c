@@ -355,6 +355,7 @@ char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *dir
                                                            .first_hold = thread->holds.count,
                                                            .first_binding = thread->bindings.count};
     if (on_device) {
+        thread->has_stored_pointers |= (directive->flags & ROOTBALL_ACC_STORES_POINTERS) != 0;
         enter_items(&job);
         thread->regions.items[thread->regions.count - 1].ends_with_wait = job.ends_with_wait;
     } else if (directive->condition && directive->addresses) {

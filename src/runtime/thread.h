@@ -62,8 +62,9 @@ struct rbi_acc_thread {
     RBI_VECTOR(struct rbi_acc_binding) bindings;
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
-    bool has_queued;      /* it may have work on a queue of `device` */
-    uint64_t left_queued; /* the same for the devices that it has left, a bit for each number */
+    bool has_stored_pointers; /* some kernel of this thread may have */
+    bool has_queued;          /* it may have work on a queue of `device` */
+    uint64_t left_queued;     /* the same for the devices that it has left, a bit for each number */
 };
 
 extern RBI_THREAD_LOCAL struct rbi_acc_thread *rbi_acc_own_thread;

@@ -29,6 +29,10 @@ void note_pointer_store(struct program *program, struct code *code,
             element_of(type_of(without_casts(clang_Cursor_getArgument(cursor, 0))));
         code->stores_pointers |= innermost(target).form == FORM_POINTER || has_pointers(target);
     }
+    if (*callee && is_one_of(callee, "fill fill_n"))
+        code->stores_pointers |= type_of(last_part(cursor)).form == FORM_POINTER;
+    if (cursor.kind == CXCursor_CXXNewExpr)
+        code->stores_pointers |= has_pointers(element_of(type_of(cursor)));
     bool is_operator = equal(callee, "operator=");
     if (!is_operator && (cursor.kind != CXCursor_BinaryOperator ||
                          clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign))
@@ -73,7 +77,7 @@ static bool may_give_address(struct node *name)
            (part->parent->form == NODE_CALL && !part->is_converted);
 }
 
-bool may_store_unnamed_address(struct program *program, const struct directive *construct)
+bool may_store_address(struct program *program, const struct directive *construct)
 {
     const struct code *code = &construct->kernel->code;
     if (!code->stores_pointers && !any_callee(code, stores_pointers, &(struct map){0}))
@@ -84,7 +88,6 @@ bool may_store_unnamed_address(struct program *program, const struct directive *
             node->span.end <= construct->statement.end &&
             node->variable->type.form != FORM_SCALAR &&
             !is_declared_in(program, node->variable, construct->statement) &&
-            !operand_naming(program->source, construct, CLAUSE_PRESENT, node->variable->name) &&
             may_give_address(node))
             return true;
     return construct->kernel->uses_this || any_callee(code, names_static_data, &(struct map){0});

@@ -9,6 +9,6 @@ void note_pointer_store(struct program *program, struct code *code,
                         const struct directive *construct, CXCursor cursor);
 
 /* Whether the kernel may store, in the program's data, an address that it takes from a variable. */
-bool may_store_unnamed_address(struct program *program, const struct directive *construct);
+bool may_store_address(struct program *program, const struct directive *construct);
 
 #endif

@@ -25,15 +25,17 @@ struct rbi_known {
     pthread_mutex_t lock;
 };
 
-/* The latest entries that directives have ended since a kernel last ran. A structure that leaves
- * just after them, as in `copy(particles) copyin(cells)`, may have a kernel's pointers into them.
- */
+/* Data that directives have ended since a kernel last ran. A structure that leaves just after it,
+ * as in `copy(particles) copyin(cells)`, may have that kernel's pointers into it. */
+struct rbi_departure {
+    uintptr_t address, start, end;
+};
+
 enum { RBI_MOST_DEPARTED = 64 };
 struct rbi_departed {
-    size_t count; /* may exceed the list, whose oldest are overwritten */
-    struct rbi_departure {
-        uintptr_t address, start, end;
-    } list[RBI_MOST_DEPARTED];
+    size_t count; /* of entries; it may exceed the list, whose oldest are overwritten */
+    struct rbi_departure list[RBI_MOST_DEPARTED];
+    RBI_VECTOR(struct rbi_departure) carried; /* by address; see rbi_note_departure */
 };
 
 struct rbi_table {

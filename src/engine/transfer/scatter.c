@@ -94,7 +94,12 @@ static uintptr_t reverse_departed(const struct rbi_departed *departed, uintptr_t
         if (value - each->address <= each->end - each->start)
             return each->start + (value - each->address);
     }
-    return value;
+    const struct rbi_departure *run = departed->carried.items;
+    for (size_t count = departed->carried.count; count > 1; count -= count / 2)
+        run += run[count / 2].address <= value ? count / 2 : 0;
+    return departed->carried.count && value - run->address <= run->end - run->start
+               ? run->start + (value - run->address)
+               : value;
 }
 
 /* The host pointer for a value that a kernel put in a link, or its bits. */

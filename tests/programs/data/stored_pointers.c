@@ -23,6 +23,11 @@ static void other_targets(void)
 #pragma acc serial
         first.cell = &cells[1];
     }
+    struct swarm swarm = {calloc(1, sizeof first)};
+    cells[0].table = values;
+#pragma acc serial copy(swarm, cells)
+    swarm.particles->weight = cells[0].table + 1;
+    printf("%d ", swarm.particles->weight == values + 1);
 #pragma acc serial copy(second)
     weigh(&second);
 #pragma acc serial copy(best)

@@ -44,7 +44,7 @@ static const char *directive_flags(const struct lowering *lowering)
              : equal(chosen, "none")  ? " | (int)ROOTBALL_ACC_DEFAULT_NONE"
                                       : "");
     if (directive->kernel && !lowering->program->options.shallow &&
-        may_store_unnamed_address(lowering->program, directive))
+        may_store_address(lowering->program, directive))
         text_add(&flags, " | (int)ROOTBALL_ACC_STORES_POINTERS");
     EACH (clause, directive->clauses) {
         if (clause->kind == CLAUSE_IF_PRESENT)
