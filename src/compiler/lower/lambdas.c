@@ -187,8 +187,11 @@ void settle_lambdas(struct program *program)
     if (!program->is_cxx)
         return;
     struct map wanted = lambdas_on_device(program);
-    bool needs_names = has_instances(program) || is_used(program, VIRTUAL_CALLS);
-    struct map given = needs_names ? lambdas_as_arguments(program) : (struct map){0};
+    bool needs_names = has_instances(program);
+    /* The vtable of a template's instance is paired by its name too. */
+    struct map given = needs_names || is_used(program, VIRTUAL_CALLS)
+                           ? lambdas_as_arguments(program)
+                           : (struct map){0};
     struct map settled = {0}; /* each instance of a template has the lambda again */
     /* Of lambdas that end together, the inner one closes first. */
     for (size_t at = program->functions.count; at-- > 0;) {
@@ -206,7 +209,7 @@ void settle_lambdas(struct program *program)
                                                : NULL;
         if (description)
             insert_before(&program->edits, lambda->extent.first, description);
-        if (needs_names)
+        if (needs_names || map_get(&given, place))
             give_name(program, lambda);
         if (description)
             insert_after(&program->edits, lambda->extent.end - 1, ")");
