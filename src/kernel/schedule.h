@@ -84,6 +84,10 @@ struct rbi_overlap_test {
      * two accesses must not meet at all. */
     rbi_expression_index addresses[2], counter;
     struct rbi_array inner_counters[2];
+
+    /* If this is given, the test is of one load alone, which the loop as written might have
+     * skipped: all its addresses must lie in one allocation. */
+    rbi_expression_index reach;
 };
 
 struct rbi_parallel_loop {
@@ -101,8 +105,9 @@ enum rbi_split_flag {
     RBI_SPLIT_NO_LANES = 4,    /* a gang's iterations must run in order */
     RBI_SPLIT_DIRECTED = 8,    /* a directive asks for it */
     RBI_SPLIT_REDUCES = 16,
-    RBI_SPLIT_TILED = 32,   /* neighbours in two of its loops use the same memory */
-    RBI_SPLIT_HAS_TEAM = 64 /* a subteam may have several threads */
+    RBI_SPLIT_TILED = 32,    /* neighbours in two of its loops use the same memory */
+    RBI_SPLIT_HAS_TEAM = 64, /* a subteam may have several threads */
+    RBI_SPLIT_DIVERGES = 128 /* its iterations go their own ways, as in a search or a random walk */
 };
 
 /* Where a team divides into subteams, which share the iterations of one or more nested loops. */

@@ -233,6 +233,7 @@ struct logic {
     const struct loop *loop;
     bool settled;
     value_list chain, joins; /* those phis of the chain that follow a branch on it */
+    value_list guarded;
 };
 
 static bool is_settled(const struct logic *logic, LLVMValueRef value)
@@ -240,23 +241,48 @@ static bool is_settled(const struct logic *logic, LLVMValueRef value)
     return LLVMIsAConstantInt(value) && LLVMConstIntGetZExtValue(value) == logic->settled;
 }
 
+/* Its loads apart, which are looked at later. */
+static bool is_harmless(LLVMValueRef instruction)
+{
+    int64_t divisor = 0;
+    switch (opcode_of(instruction)) {
+    case LLVMPHI:
+    case LLVMBr:
+        return true;
+    case LLVMSDiv:
+    case LLVMUDiv:
+    case LLVMSRem:
+    case LLVMURem:
+        return constant_of(operand(instruction, 1), &divisor) && divisor > 0;
+    case LLVMCall:
+        return !effects_of_call(instruction) && LLVMIsAFunction(LLVMGetCalledValue(instruction)) &&
+               LLVMIsDeclaration(LLVMGetCalledValue(instruction));
+    default:
+        return is_pure(instruction);
+    }
+}
+
 /* Whether the blocks up to `join` only compute, so that running them needlessly does no harm. */
-static bool only_computes(const struct block *block, const struct block *join,
+static bool only_computes(struct logic *logic, const struct block *block, const struct block *join,
                           const struct block *start)
 {
     if (block == join)
         return true;
     bool only = block->body_of == start->body_of && block->order < join->order &&
                 block->order > start->order && dominates(start, block);
-    EACH_INSTRUCTION (each, block->ir)
-        only &= is_pure(each) || LLVMIsAPHINode(each) || opcode_of(each) == LLVMBr;
+    EACH_INSTRUCTION (each, block->ir) {
+        only &= is_harmless(each);
+        if (opcode_of(each) == LLVMLoad)
+            add_value_once(&logic->guarded, each);
+    }
     EACH (successor, block->successors)
-        only = only && (*successor)->order > block->order && only_computes(*successor, join, start);
+        only = only && (*successor)->order > block->order &&
+               only_computes(logic, *successor, join, start);
     return only;
 }
 
 /* The one phi that takes the result of a short circuit, or null. No edge is critical. */
-static LLVMValueRef join_after(const struct logic *logic, LLVMValueRef branch)
+static LLVMValueRef join_after(struct logic *logic, LLVMValueRef branch)
 {
     const struct block *start = block_of(logic->flow, branch);
     LLVMBasicBlockRef skip = LLVMGetSuccessor(branch, !logic->settled);
@@ -268,7 +294,7 @@ static LLVMValueRef join_after(const struct logic *logic, LLVMValueRef branch)
         return NULL;
     const struct block *rest =
         table_get(&logic->flow->by_ir, LLVMGetSuccessor(branch, logic->settled));
-    bool is_circuit = only_computes(rest, block_of(logic->flow, phi), start);
+    bool is_circuit = only_computes(logic, rest, block_of(logic->flow, phi), start);
     for (unsigned i = 0; i < operand_count(phi); i++)
         is_circuit &= is_settled(logic, operand(phi, i)) ||
                       dominates(rest, table_get(&logic->flow->by_ir, LLVMGetIncomingBlock(phi, i)));
@@ -304,40 +330,41 @@ static bool is_logical_link(const struct logic *logic, LLVMValueRef link)
     }
 }
 
-static bool is_logical(struct logic logic, LLVMValueRef phi)
+static bool is_logical(struct logic *logic, LLVMValueRef phi)
 {
     bool is_tested = false;
-    APPEND(logic.chain, phi);
-    for (size_t i = 0; i < logic.chain.count; i++) {
-        const value_list users = users_of(logic.chain.items[i]);
+    APPEND(logic->chain, phi);
+    for (size_t i = 0; i < logic->chain.count; i++) {
+        const value_list users = users_of(logic->chain.items[i]);
         EACH (user, users) {
-            if (!is_in_body(logic.loop, block_of(logic.flow, *user)) || *user == phi ||
+            if (!is_in_body(logic->loop, block_of(logic->flow, *user)) || *user == phi ||
                 only_feeds_markers(*user))
                 continue;
-            LLVMValueRef link = opcode_of(*user) == LLVMBr ? join_after(&logic, *user) : *user;
-            if (!link || block_of(logic.flow, link) == logic.loop->header)
+            LLVMValueRef link = opcode_of(*user) == LLVMBr ? join_after(logic, *user) : *user;
+            if (!link || block_of(logic->flow, link) == logic->loop->header)
                 return false;
             if (link != *user)
-                APPEND(logic.joins, link);
+                APPEND(logic->joins, link);
             is_tested |= bits_of(link) == 1;
-            add_value_once(&logic.chain, link);
+            add_value_once(&logic->chain, link);
         }
     }
-    for (size_t i = 1; i < logic.chain.count; i++)
-        if (!is_logical_link(&logic, logic.chain.items[i]))
+    for (size_t i = 1; i < logic->chain.count; i++)
+        if (!is_logical_link(logic, logic->chain.items[i]))
             return false;
-    return is_tested && has_value(&logic.chain, next_value(logic.loop, phi));
+    return is_tested && has_value(&logic->chain, next_value(logic->loop, phi));
 }
 
 static bool is_logical_reduction(const struct flow *flow, const struct loop *loop,
                                  struct carried *carried)
 {
     for (int settled = 0; settled < 2 && is_integer(carried->phi); settled++) {
-        if (!is_logical((struct logic){flow, loop, .settled = settled}, carried->phi))
+        struct logic logic = {flow, loop, .settled = settled};
+        if (!is_logical(&logic, carried->phi))
             continue;
         *carried =
             (struct carried){carried->phi, settled ? ROOTBALL_REDUCE_OR : ROOTBALL_REDUCE_AND,
-                             .is_found_logical = true};
+                             .is_found_logical = true, .guarded = logic.guarded};
         return true;
     }
     return false;
@@ -440,6 +467,25 @@ static const char *keep_declared(const struct flow *flow, const struct loop *loo
     return NULL;
 }
 
+/* Whether a comparison that fails, as all do with a NaN, makes it take the new number. */
+static bool takes_nan(const struct flow *flow, const struct loop *loop, LLVMValueRef phi)
+{
+    value_list chain = {0};
+    APPEND(chain, phi);
+    for (size_t i = 0; i < chain.count; i++) {
+        const value_list users = users_of(chain.items[i]);
+        EACH (user, users)
+            if (is_in_body(loop, block_of(flow, *user)) &&
+                (is_merge(*user, chain.items[i]) || is_cast(*user)))
+                add_value_once(&chain, *user);
+    }
+    EACH (link, chain)
+        if (opcode_of(*link) == LLVMSelect && LLVMIsAFCmpInst(operand(*link, 0)) &&
+            !has_value(&chain, operand(*link, 2)))
+            return true;
+    return false;
+}
+
 const char *find_carried(const struct flow *flow, const struct loop *loop, bool is_promised,
                          bool is_per_gang, carried_list *carried)
 {
@@ -461,10 +507,15 @@ const char *find_carried(const struct flow *flow, const struct loop *loop, bool 
                               describe_variable(phi));
             found = (struct carried){phi, .operation = LAST_VALUE};
         }
-        if (is_used_after(flow, loop, phi))
+        if (is_used_after(flow, loop, phi) || found.guarded.count)
             APPEND(*carried, found);
     }
-    return keep_declared(flow, loop, &declared, carried);
+    const char *obstacle = keep_declared(flow, loop, &declared, carried);
+    EACH (each, *carried)
+        each->takes_nan =
+            (each->operation == ROOTBALL_REDUCE_MAX || each->operation == ROOTBALL_REDUCE_MIN) &&
+            !is_integer(each->phi) && takes_nan(flow, loop, each->phi);
+    return obstacle;
 }
 
 /* Repeats the merges on stamps. One in an inner loop's header is then a last value of that loop. */

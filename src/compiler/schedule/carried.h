@@ -18,6 +18,8 @@ struct carried {
     /* For a last value, a phi that holds the number, from 1, of the iteration that set it. */
     LLVMValueRef stamp;
     bool is_found_logical; /* && or || with no clause: a value that nothing updates is kept */
+    value_list guarded;    /* for that, the loads that it skips once it is settled */
+    bool takes_nan;        /* as `m = m > x ? m : x` does, and fmax does not */
 };
 
 typedef LIST(struct carried) carried_list;

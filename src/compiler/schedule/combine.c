@@ -2,6 +2,7 @@
  * function that combines two states is made for it. kernel/team.c does the rest. */
 #include "compiler/schedule/builder.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Where a part is in the state. */
@@ -19,7 +20,7 @@ static bool is_floating(LLVMTypeRef type)
     return LLVMGetTypeKind(element_type(type)) != LLVMIntegerTypeKind;
 }
 
-static LLVMValueRef constant(LLVMTypeRef type, int value)
+static LLVMValueRef constant(LLVMTypeRef type, double value)
 {
     LLVMTypeRef element = element_type(type);
     LLVMValueRef one = is_floating(type) ? LLVMConstReal(element, value)
@@ -32,9 +33,22 @@ static LLVMValueRef constant(LLVMTypeRef type, int value)
     return LLVMConstVector(elements.items, (unsigned)elements.count);
 }
 
+static LLVMValueRef is_nan(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    return LLVMBuildFCmp(builder, LLVMRealUNO, value, value, "");
+}
+
+static LLVMValueRef weakest_value(const struct part *part)
+{
+    return constant(LLVMTypeOf(part->own),
+                    part->carried.operation == ROOTBALL_REDUCE_MAX ? -INFINITY : INFINITY);
+}
+
 LLVMValueRef neutral_value(const struct part *part)
 {
     const int operation = part->carried.operation;
+    if (part->carried.takes_nan)
+        return weakest_value(part);
     if (operation == FROM_LEADER)
         return LLVMConstNull(LLVMTypeOf(part->own));
     if (is_idempotent(&part->carried))
@@ -95,6 +109,12 @@ static LLVMValueRef reduce(struct emitter *emitter, const struct carried *carrie
     LLVMBuilderRef builder = emitter->builder;
     const bool floats = is_floating(LLVMTypeOf(a));
     const int operation = operation_for(carried);
+    if (carried->takes_nan) {
+        const char *extreme = operation == ROOTBALL_REDUCE_MAX ? "llvm.maxnum" : "llvm.minnum";
+        return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, a, b, ""),
+                               LLVMBuildFAdd(builder, a, b, ""),
+                               call_intrinsic(emitter, extreme, a, b), "");
+    }
     switch (operation) {
     case ROOTBALL_REDUCE_ADD:
         return LLVMBuildBinOp(builder, floats ? LLVMFAdd : LLVMAdd, a, b, "");
@@ -254,13 +274,27 @@ static void fill_states(struct emitter *emitter, const struct part *part, struct
                  state, place.stamp);
 }
 
+/* A NaN that was there before the loop gives way to the loop's numbers, if it had any. */
+static LLVMValueRef after_initial(struct emitter *emitter, const struct part *part,
+                                  LLVMValueRef total)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef gives_way =
+        LLVMBuildAnd(builder, is_nan(builder, part->initial),
+                     LLVMBuildFCmp(builder, LLVMRealUNE, total, weakest_value(part), ""), "");
+    return LLVMBuildSelect(builder, gives_way, total,
+                           reduce(emitter, &part->carried, part->initial, total), "");
+}
+
 static void take_results(struct emitter *emitter, part_list *parts, const LLVMValueRef *totals)
 {
     LLVMValueRef *initial = allocate((parts->count + 1) * sizeof *initial);
     for (size_t i = 0; i < parts->count; i++)
         initial[i] = parts->items[i].initial;
     for (size_t i = 0; i < parts->count; i++)
-        parts->items[i].result = is_idempotent(&parts->items[i].carried)
+        parts->items[i].result = parts->items[i].carried.takes_nan
+                                     ? after_initial(emitter, &parts->items[i], totals[i])
+                                 : is_idempotent(&parts->items[i].carried)
                                      ? totals[i]
                                      : reduce_part(emitter, parts, i, initial, totals);
 }

@@ -113,7 +113,7 @@ static bool add_terms(struct expressions *all, const struct reference *reference
 
 static bool is_same_test(const struct overlap_test *a, const struct overlap_test *b)
 {
-    bool is_same = a->distance == b->distance && a->counter == b->counter &&
+    bool is_same = a->distance == b->distance && a->counter == b->counter && a->reach == b->reach &&
                    a->addresses[0] == b->addresses[0] && a->addresses[1] == b->addresses[1];
     for (int side = 0; side < 2; side++) {
         is_same &= a->bases[side] == b->bases[side] && a->anchors[side] == b->anchors[side] &&
@@ -255,6 +255,7 @@ static const char *protect_loads(struct expressions *all, test_list *tests)
         const struct overlap_test test = tests->items[i];
         find_unsafe_loads(test.distance, &loads);
         find_unsafe_loads(test.counter, &loads);
+        find_unsafe_loads(test.reach, &loads);
         for (int side = 0; side < 2; side++) {
             find_unsafe_loads(test.bases[side], &loads);
             find_unsafe_loads(test.addresses[side], &loads);
@@ -278,6 +279,24 @@ static const char *protect_loads(struct expressions *all, test_list *tests)
         }
     }
     return NULL;
+}
+
+const char *find_unsafe_guarded_load(struct expressions *all, const value_list *loads,
+                                     test_list *tests)
+{
+    EACH (load, *loads) {
+        const struct access access = access_of_load(all->memory, *load);
+        const struct expression *address =
+            expression_of(all, access.address, block_of(all->flow, *load));
+        if (is_call_to(access.base, "rootball_argument"))
+            continue;
+        const char *name = describe_data(&access);
+        if (!address->is_computable)
+            return format("&& or || may be what keeps it from reading '%s'", name);
+        APPEND(*tests,
+               (struct overlap_test){{name, name}, .sizes = {access.size}, .reach = address});
+    }
+    return loads->count ? protect_loads(all, tests) : NULL;
 }
 
 bool can_be_told_apart(struct expressions *all, const struct access *a, const struct access *b,

@@ -15,7 +15,7 @@ struct overlap_test {
     uint64_t sizes[2];
     LIST(struct term) terms[2];
     expression_list outer_counters, inner_counters[2];
-    const struct expression *addresses[2], *counter;
+    const struct expression *addresses[2], *counter, *reach;
 };
 
 typedef LIST(struct overlap_test) test_list;
@@ -32,6 +32,10 @@ const char *find_dependence(struct expressions *all, const struct loop *loop,
  * certainty. */
 const char *find_local_dependence(struct expressions *all, const struct loop *loop,
                                   const struct loop *owner, bool needs_proof);
+
+/* For `loads` that the loop as written may skip: null if they are safe wherever `tests` pass. */
+const char *find_unsafe_guarded_load(struct expressions *all, const value_list *loads,
+                                     test_list *tests);
 
 /* For an access `a` whose address does not change while `b` is made: whether the two cannot meet
  * wherever `tests` pass. It adds no test that reads a table, or is likely to fail. */

@@ -187,7 +187,8 @@ static struct rbi_array pack_expressions(struct packer *packer, const expression
 static void pack_test(struct packer *packer, const struct overlap_test *test)
 {
     const char *reason =
-        equal(test->names[0], test->names[1])
+        test->reach ? format("only && or || may keep it inside '%s'", test->names[0])
+        : equal(test->names[0], test->names[1])
             ? format("two iterations may use the same element of '%s'", test->names[0])
             : format("'%s' overlaps '%s'", test->names[0], test->names[1]);
     struct rbi_overlap_test packed = {(uint32_t)packer->loops.count,
@@ -205,6 +206,7 @@ static void pack_test(struct packer *packer, const struct overlap_test *test)
         packed.addresses[side] = pack_expression(packer, test->addresses[side]);
         packed.inner_counters[side] = pack_expressions(packer, &test->inner_counters[side]);
     }
+    packed.reach = pack_expression(packer, test->reach);
     packed.counter = pack_expression(packer, test->counter);
     packed.outer_counters = pack_expressions(packer, &test->outer_counters);
     APPEND(packer->tests, packed);

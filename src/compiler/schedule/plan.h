@@ -71,6 +71,8 @@ enum rootball_kernel_kind kind_of_kernel(LLVMValueRef function);
 struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int variant);
 void plan_teams(struct plan *plan);
 
+bool calls_large_function(LLVMValueRef instruction);
+
 /* Whether it has splits that the flat variant would lack. If not, it is that variant. */
 bool uses_nesting(const struct plan *plan);
 

@@ -61,7 +61,8 @@ static void add_conditions(struct text *text, const struct parallel_loop *parall
     string_list conditions = {0};
     EACH (test, parallel->tests)
         add_once(&conditions,
-                 equal(test->names[0], test->names[1])
+                 test->reach ? format("it stays inside '%s'", test->names[0])
+                 : equal(test->names[0], test->names[1])
                      ? format("its iterations use different parts of '%s'", test->names[0])
                      : format("'%s' is apart from '%s'", test->names[0], test->names[1]));
     EACH (condition, conditions)

@@ -253,24 +253,38 @@ static bool is_dense_product(const struct plan *plan)
     return inner->count == 1 && !inner->items[0]->inner.count && count >= RBI_WARP;
 }
 
-/* NVIDIA's assembler otherwise keeps to 32 registers, too few to have that loop's loads under way
- * together. Other kernels gain more from the threads that few registers leave room for. */
-static void allow_registers(LLVMValueRef function)
+/* As in a table's lookup: threads mostly wait for loads, and have little to keep meanwhile. */
+static bool is_search(const struct plan *plan)
+{
+    size_t size = 0;
+    EACH (block, plan->flow->blocks)
+        EACH_INSTRUCTION (each, (*block)->ir)
+            size += calls_large_function(each) ? LARGEST_INLINED : !is_annotation(each);
+    return plan->splits.count && plan->splits.items[0]->flags & RBI_SPLIT_DIVERGES &&
+           size < LARGEST_INLINED;
+}
+
+static void annotate(LLVMValueRef function, const char *name, unsigned value)
 {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
-    static const struct {
-        const char *name;
-        unsigned value;
-    } bounds[] = {{"maxntidx", RBI_TILE_THREADS}, {"minctasm", 1}};
-    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
-        LLVMMetadataRef parts[] = {
-            LLVMValueAsMetadata(function),
-            LLVMMDStringInContext2(context, bounds[i].name, strlen(bounds[i].name)),
-            LLVMValueAsMetadata(
-                LLVMConstInt(LLVMInt32TypeInContext(context), bounds[i].value, false))};
-        LLVMAddNamedMetadataOperand(
-            LLVMGetGlobalParent(function), "nvvm.annotations",
-            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT_OF(parts))));
+    LLVMMetadataRef parts[] = {
+        LLVMValueAsMetadata(function), LLVMMDStringInContext2(context, name, strlen(name)),
+        LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), value, false))};
+    LLVMAddNamedMetadataOperand(
+        LLVMGetGlobalParent(function), "nvvm.annotations",
+        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT_OF(parts))));
+}
+
+/* NVIDIA's assembler gives a product 32 registers, too few to have its loop's loads under way
+ * together. It may give a search 80 or more, which leaves room for too few threads. */
+static void guide_registers(const struct plan *plan)
+{
+    enum { SEARCH_REGISTERS = 64 };
+    if (is_dense_product(plan)) {
+        annotate(plan->flow->function, "maxntidx", RBI_TILE_THREADS);
+        annotate(plan->flow->function, "minctasm", 1);
+    } else if (is_search(plan)) {
+        annotate(plan->flow->function, "maxnreg", SEARCH_REGISTERS);
     }
 }
 
@@ -293,8 +307,8 @@ static void finish_variant(struct scheduled_kernel *kernel, struct plan *plan,
     }
     struct rbi_variant *variant = &header->variants[index];
     *variant = pack_variant(plan, layout, machine, &kernel->schedule);
-    if (machine == RBI_MACHINE_GPU && is_dense_product(plan))
-        allow_registers(function);
+    if (machine == RBI_MACHINE_GPU)
+        guide_registers(plan);
     watch_shared_arrays(plan);
     emit_kernel(plan, layout, machine);
     variant->flags = layout->flags;

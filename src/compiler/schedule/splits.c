@@ -254,6 +254,10 @@ static const char *find_obstacle(struct plan *plan, struct parallel_loop *parall
         return NULL;
     if (!is_promised(loop)) {
         const char *dependence = find_dependence(&plan->expressions, loop, owner, &parallel->tests);
+        EACH (carried, parallel->carried)
+            if (!dependence)
+                dependence = find_unsafe_guarded_load(&plan->expressions, &carried->guarded,
+                                                      &parallel->tests);
         return dependence ? dependence : check_bounds(plan, parallel);
     }
     return find_local_dependence(&plan->expressions, loop, owner,
@@ -400,6 +404,27 @@ static void measure_scatter(struct plan *plan, struct split *split)
         split->flags |= RBI_SPLIT_TILED;
 }
 
+/* All others have been inlined. */
+bool calls_large_function(LLVMValueRef instruction)
+{
+    return *callee_of(instruction) && !starts_with(callee_of(instruction), "rootball_") &&
+           !LLVMIsDeclaration(LLVMGetCalledValue(instruction));
+}
+
+static bool diverges(const struct plan *plan, const struct loop *loop)
+{
+    EACH (block, plan->flow->blocks) {
+        if (!is_in_body(loop, *block))
+            continue;
+        if (!(*block)->body_of->trips->count && table_get(&plan->obstacles, (*block)->body_of))
+            return true;
+        EACH_INSTRUCTION (each, (*block)->ir)
+            if (calls_large_function(each))
+                return true;
+    }
+    return false;
+}
+
 /* ---- The kernel ---- */
 
 static void survey(struct plan *plan, LLVMValueRef function, LLVMTargetDataRef layout)
@@ -520,7 +545,9 @@ struct plan *plan_splits(LLVMValueRef function, LLVMTargetDataRef layout, int va
                                  : !(*loop)->around && plan->kind != ROOTBALL_KERNEL_SERIAL)
             consider(plan, *loop, NULL);
     assign_teams(plan);
-    EACH (split, plan->splits)
+    EACH (split, plan->splits) {
         measure_scatter(plan, *split);
+        (*split)->flags |= diverges(plan, outermost_loop(*split)) ? RBI_SPLIT_DIVERGES : 0u;
+    }
     return plan;
 }

@@ -75,6 +75,18 @@ static bool are_apart(struct rbi_evaluation *exact, const struct rbi_overlap_tes
     return are_in_different_allocations(exact, test);
 }
 
+static bool stays_in_one_allocation(struct rbi_evaluation *exact,
+                                    const struct rbi_overlap_test *test)
+{
+    const struct rbi_geometry_request *request = exact->request;
+    const struct rbi_bounds reach = rbi_evaluate(exact, test->reach);
+    if (!reach.is_known || reach.is_empty)
+        return reach.is_known;
+    const uintptr_t first = request->allocation(request->context, (uintptr_t)reach.least);
+    return first && first == request->allocation(request->context,
+                                                 (uintptr_t)reach.most + test->sizes[0] - 1);
+}
+
 /* ---- Tables ---- */
 
 /* The bytes that one access may touch in one iteration. */
@@ -215,6 +227,8 @@ static const struct verdict *reach_verdict(struct rbi_evaluation *exact,
 bool rbi_passes_test(struct rbi_evaluation *exact, const struct rbi_overlap_test *test,
                      uint64_t most_rows)
 {
+    if (test->reach != RBI_NO_EXPRESSION)
+        return stays_in_one_allocation(exact, test);
     if (test->addresses[0] == RBI_NO_EXPRESSION && !test->outer_counters.count)
         return are_apart(exact, test);
     if (test->bases[0] != RBI_NO_EXPRESSION && are_in_different_allocations(exact, test))

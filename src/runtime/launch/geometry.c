@@ -19,8 +19,11 @@ enum {
     SMALLEST_BLOCK = 2 * RBI_WARP,  /* as kernel/team_gpu.h expects */
     LARGEST_BLOCK = 1024,
     /* A nest gets at most this many times the blocks that the GPU holds, since each thread must
-     * work out its place in it. A single loop is fastest with a thread for each iteration. */
-    WAVES = 32,
+     * work out its place in it. A longer single loop is fastest with two iterations a thread. */
+    WAVES = 16,
+    /* A short loop that diverges is spread over up to this many warps of each processor. */
+    SPREAD_WARPS = 16,
+    FEWEST_SPREAD_LANES = 8,
     /* Small, so that tests are quick, and yet with several warps and an odd number of blocks. */
     SIM_THREADS = 64,
     SIM_BLOCKS = 3,
@@ -311,6 +314,22 @@ static uint32_t resident_threads(const struct planner *planner, uint32_t threads
            request->resident_blocks(request->context, planner->geometry->variant, threads);
 }
 
+/* A warp takes the different ways of its lanes one after another. So while the GPU has warps to
+ * spare, each gets fewer lanes, as a block of its own. Returns 0 if that does not apply. */
+static uint32_t spread_lanes(const struct planner *planner, uint64_t busy)
+{
+    const struct rbi_variant *variant = planner->variant;
+    if (variant->splits.count != 1 || !(planner->splits[0].flags & RBI_SPLIT_DIVERGES) ||
+        variant->flags || variant->storage.count || planner->choices[0].is_guess)
+        return 0;
+    const uint64_t warps = planner->request->processors *
+                           smaller(resident_threads(planner, RBI_WARP) / RBI_WARP, SPREAD_WARPS);
+    for (uint32_t lanes = FEWEST_SPREAD_LANES; lanes < RBI_WARP; lanes *= 2)
+        if (busy <= warps * lanes)
+            return lanes;
+    return 0;
+}
+
 static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
 {
     const struct rbi_geometry_request *request = planner->request;
@@ -320,6 +339,9 @@ static uint32_t choose_threads(struct planner *planner, uint32_t largest_team)
         return SIM_THREADS;
     const struct rbi_split *first = &planner->splits[0];
     const uint64_t busy = times(runs_of(planner, first), planner->teams[0]);
+    const uint32_t spread = spread_lanes(planner, busy);
+    if (spread)
+        return spread;
     uint32_t threads =
         planner->variant->flags & RBI_VARIANT_COOPERATIVE ? GPU_COOPERATIVE_THREADS
         : busy < filling(request) && !(first->flags & (RBI_SPLIT_TILED | RBI_SPLIT_REDUCES))
@@ -445,6 +467,14 @@ static bool has_cost_per_block(struct planner *planner)
     return has;
 }
 
+static uint64_t blocks_for_pairs(const struct planner *planner)
+{
+    if (planner->variant->loops.count != 1)
+        return 0;
+    return smaller(divide_up(planner->choices[0].count, 2 * (uint64_t)planner->geometry->threads),
+                   MOST_BLOCKS);
+}
+
 static uint64_t most_blocks(struct planner *planner)
 {
     const struct rbi_geometry_request *request = planner->request;
@@ -454,7 +484,7 @@ static uint64_t most_blocks(struct planner *planner)
         blocks *= larger(
             request->resident_blocks(request->context, geometry->variant, geometry->threads), 1);
         if (!has_cost_per_block(planner))
-            blocks = planner->variant->loops.count > 1 ? blocks * WAVES : MOST_BLOCKS;
+            blocks = larger(blocks * WAVES, blocks_for_pairs(planner));
     }
     while (planner->variant->storage.count &&
            place_storage(planner, blocks) > request->scratch_limit) {

@@ -50,6 +50,19 @@ static void real_bounds(int n, double nothing) {
     printf("bounds %ld %ld %ld %ld %ld %ld %ld\n", sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], s);
 }
 
+static void extremes(int n, double start, double last) {
+    double d[N], high = start, low = start, named = start;
+    for (int i = 0; i < N; i++) d[i] = i == n - 1 ? last : i % 17;
+#pragma acc kernels
+    for (int i = 0; i < n; i++) {
+        high = high > d[i] ? high : d[i];
+        low = low < d[i] ? low : d[i];
+    }
+#pragma acc parallel loop reduction(max:named)
+    for (int i = 0; i < n; i++) named = named > d[i] ? named : d[i];
+    printf("extremes %g %g %g\n", fabs(high), fabs(low), fabs(named));
+}
+
 static long digest(const int *x, int n) {
     long sum = 0;
     for (int i = 0; i < n; i++) sum = (sum * 31 + x[i]) % 1000003;
@@ -102,6 +115,11 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 3 * N; i++) x[i] = i;
     for (int n = 0; n <= N; n += N / 2)
         for (int start = 0; start < 10; start += 5) logic(x, n, start);
+    for (int n = 0; n <= N; n += N / 2) {
+        extremes(n, 5, NAN);
+        extremes(n, NAN, 3);
+        extremes(n, 20, 3);
+    }
     real_bounds(N, NAN);
     real_bounds(N + 1, -0.5);
     take_turns(x, x, x + N, x + 2 * N, N);

@@ -1,6 +1,7 @@
 // Loops that look like reductions, and are not.
 // flags: -w
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { N = 200 };
 
@@ -25,6 +26,16 @@ int main(void) {
     }
     for (int i = 0; i < N; i++) written += y[i] != 0;
     printf("%d %d %d %d %d\n", stores, written, counts, count, mixed);
+    int *rows[N] = {0}, through_rows = 1, by_division = 1, past_end = 1, *few = malloc(3 * sizeof *few);
+    for (int i = 0; i < 3; i++) rows[i] = &few[i], few[i] = 2 - i;
+#pragma acc kernels copyin(few[0:3])
+    {
+        for (int i = 0; i < N; i++) through_rows = through_rows && rows[i][0];
+        for (int i = 0; i < N; i++) by_division = by_division && 100 / (50 - i) < 50;
+        for (long i = 0; i < 1L << 20; i++) past_end = past_end && few[i];
+    }
+    printf("%d %d %d\n", through_rows, by_division, past_end);
+    free(few);
     sums(total, y, x, N);
     printf("%d %d %d %d %d\n", total[0], total[1], total[2], y[N / 2], y[N - 1]);
 }
