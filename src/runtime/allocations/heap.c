@@ -29,6 +29,11 @@ enum {
     /* Blocks in a class, so a thread keeps 9 MB at the very most. With more, those kept from a mass
      * free lie all over it, and stop the allocator from joining the rest. */
     KEPT_MAX = 256,
+    /* Medium blocks come in 16 sizes for each doubling, and a thread keeps 1.5 MB at the most. */
+    MEDIUM_MAX = 8191,
+    MEDIUM_STEP_BITS = 4,
+    MEDIUM_CLASSES = 3 << MEDIUM_STEP_BITS,
+    MEDIUM_KEPT_MAX = 8,
     BUFFERS = 4, /* larger blocks that are kept, until a request comes for another size */
     BUFFER_MAX = 2 << 20,
     /* A device's copy keeps its block's alignment, and a GPU reads an array fastest when each
@@ -45,7 +50,12 @@ struct kept {
 struct cache {
     struct kept *first[CLASSES];
     uint32_t count[CLASSES];
-    struct rbi_extent buffers[BUFFERS]; /* they hold numbers, so they need no clearing */
+    /* The rest hold numbers, so they need no clearing. */
+    struct medium_class {
+        size_t count;
+        struct rbi_extent blocks[MEDIUM_KEPT_MAX];
+    } medium[MEDIUM_CLASSES];
+    struct rbi_extent buffers[BUFFERS];
     size_t buffer_count;
 };
 
@@ -106,12 +116,15 @@ static __attribute__((noinline)) void give_back(void *block, size_t size)
     next.free(block);
 }
 
+static void give_back_kept(struct rbi_extent block)
+{
+    give_back(memset((void *)block.start, 0, sizeof(struct kept)), block.size);
+}
+
 static void give_back_buffers(struct cache *own)
 {
-    while (own->buffer_count) {
-        const struct rbi_extent buffer = own->buffers[--own->buffer_count];
-        give_back(memset((void *)buffer.start, 0, sizeof(struct kept)), buffer.size);
-    }
+    while (own->buffer_count)
+        give_back_kept(own->buffers[--own->buffer_count]);
 }
 
 static void empty_cache(void *memory)
@@ -120,6 +133,9 @@ static void empty_cache(void *memory)
     cache = NULL;
     thread_ended = true;
     give_back_buffers(own);
+    for (struct medium_class *each = own->medium; each < own->medium + MEDIUM_CLASSES; each++)
+        while (each->count)
+            give_back_kept(each->blocks[--each->count]);
     for (size_t bin = 0; bin < CLASSES; bin++)
         while (own->first[bin]) {
             struct kept *block = own->first[bin];
@@ -168,14 +184,28 @@ INLINE size_t class_of(size_t size)
     return size / ALIGNMENT + 1;
 }
 
-/* A small block can serve its whole class later. Memory checkers leave a gap of their own, and must
- * see the exact size. */
+INLINE unsigned medium_step_bits(size_t size)
+{
+    return 63U - (unsigned)__builtin_clzl(size) - MEDIUM_STEP_BITS;
+}
+
+INLINE struct medium_class *medium_class_of(struct cache *own, size_t size)
+{
+    const unsigned bits = medium_step_bits(size),
+                   doublings = bits - medium_step_bits(SMALL_MAX + 1);
+    return &own->medium[(doublings << MEDIUM_STEP_BITS) + (size >> bits) % (1 << MEDIUM_STEP_BITS)];
+}
+
+/* A small or medium block can serve its whole class later. Memory checkers leave a gap of their
+ * own, and must see the exact size. */
 size_t rbi_heap_padded(size_t size)
 {
     if (checked || size > PTRDIFF_MAX)
         return size;
     if (size <= SMALL_MAX && !redirected)
         return class_of(size) * ALIGNMENT + HEADER;
+    if (size <= MEDIUM_MAX && !redirected)
+        size |= ((size_t)1 << medium_step_bits(size)) - 1;
     return (size + GAP + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
 }
 
@@ -220,8 +250,21 @@ static size_t size_to_keep(void *block, size_t size)
     return redirected ? next.usable_size(block) : size;
 }
 
+/* Only the bytes that it had before are known to hold no address. */
+static void *take_medium(struct medium_class *class, size_t size)
+{
+    if (!class->count)
+        return NULL;
+    const struct rbi_extent block = class->blocks[--class->count];
+    if (size > block.size)
+        memset((char *)block.start + block.size, 0, size - block.size);
+    return memset((void *)block.start, 0, sizeof(struct kept));
+}
+
 static void *take_buffer(struct cache *own, size_t size)
 {
+    if (size <= MEDIUM_MAX)
+        return take_medium(medium_class_of(own, size), size);
     for (size_t i = own->buffer_count; i--;) {
         const struct rbi_extent buffer = own->buffers[i];
         if (buffer.size != size)
@@ -404,10 +447,14 @@ INLINE bool keep(struct cache *own, void *block, size_t size)
 
 static bool keep_buffer(struct cache *own, void *block, size_t size)
 {
-    if (size > BUFFER_MAX || own->buffer_count == BUFFERS || rbi_may_hold_addresses(block, size))
+    struct medium_class *class = size <= MEDIUM_MAX ? medium_class_of(own, size) : NULL;
+    if ((class ? class->count == MEDIUM_KEPT_MAX
+               : size > BUFFER_MAX || own->buffer_count == BUFFERS) ||
+        rbi_may_hold_addresses(block, size))
         return false;
     *(struct kept *)block = (struct kept){NULL, &cache_key};
-    own->buffers[own->buffer_count++] = (struct rbi_extent){(uintptr_t)block, size};
+    *(class ? &class->blocks[class->count++] : &own->buffers[own->buffer_count++]) =
+        (struct rbi_extent){(uintptr_t)block, size};
     return true;
 }
 
@@ -477,6 +524,12 @@ static void *move(enum rbi_heap_kind kind, void *block, size_t old_size, size_t 
     return moved;
 }
 
+/* A block that grows so is likely to do it again, and gets room for that. */
+INLINE bool is_small_step(size_t old_size, size_t size)
+{
+    return size - old_size <= SMALL_MAX && caching && !checked;
+}
+
 /* The record goes first: once realloc returns, another thread may own those bytes. */
 static char *resize(char *block, size_t old_size, size_t size)
 {
@@ -487,7 +540,8 @@ static char *resize(char *block, size_t old_size, size_t size)
     if (size < old_size && !redirected)
         rbi_leave_residue(start + size, old_size - size, rbi_may_hold_addresses(block, old_size));
     const size_t usable = next.usable_size(block);
-    char *resized = next.realloc(block, rbi_heap_padded(size));
+    const size_t room = is_small_step(old_size, size) ? size + size / 16 : size;
+    char *resized = next.realloc(block, rbi_heap_padded(room));
     if (!resized) {
         if (was_known)
             rbi_extent_record(start, recorded);
@@ -496,7 +550,7 @@ static char *resize(char *block, size_t old_size, size_t size)
     if ((uintptr_t)resized != start && !redirected) {
         rbi_leave_residue(start, kept, rbi_may_hold_addresses(resized, kept));
         memset(resized + kept, 0,
-               RBI_MIN(usable, size) - kept); /* these came without their marks */
+               RBI_MIN(usable, room) - kept); /* these came without their marks */
     }
     remove_addresses(resized + kept, size_to_keep(resized, size) - kept);
     return resized;
@@ -516,6 +570,29 @@ static void *shrink(char *block, size_t old_size, size_t size, const void *calle
         rbi_extent_remove(start, &old_size);
     rbi_extent_record(start, size);
     return (void *)start;
+}
+
+/* Returns false unless the block has room for a small step, and no device has to hear of it. */
+INLINE bool grow_in_place(char *block, size_t size)
+{
+    const uintptr_t start = (uintptr_t)block;
+    struct rbi_region *region = rbi_region_of(start);
+    struct rbi_extent old = {start, region ? rbi_extent_small_size(region, start) : SIZE_MAX};
+    if (!region || rbi_heap_is_observed || rbi_region_is_managed(region, start) ||
+        (old.size == SIZE_MAX && !rbi_extent_at(start, &old)) || !is_small_step(old.size, size) ||
+        size >= RBI_WINDOW || may_be_present(start, size) ||
+        rbi_heap_padded(size) > next.usable_size(block))
+        return false;
+    memset(block + old.size, 0, size - old.size);
+    if (size < RBI_SMALL_LIMIT) {
+        rbi_extent_remove_small(region, start, old.size);
+        rbi_extent_record_small(region, start, size);
+        return true;
+    }
+    if (old.size < RBI_SMALL_LIMIT)
+        rbi_extent_remove_small(region, start, old.size);
+    rbi_extent_record(start, size); /* up to a window, in the same cell */
+    return true;
 }
 
 void *rbi_heap_reallocate(enum rbi_heap_kind kind, void *block, size_t size, const void *caller)
@@ -575,7 +652,9 @@ RBI_EXPORT void *calloc(size_t nmemb, size_t size)
 
 RBI_EXPORT void *realloc(void *ptr, size_t size)
 {
-    return rbi_heap_reallocate(RBI_HEAP_ORDINARY, ptr, size, RBI_CALLER);
+    return ptr && size && grow_in_place(ptr, size)
+               ? ptr
+               : rbi_heap_reallocate(RBI_HEAP_ORDINARY, ptr, size, RBI_CALLER);
 }
 
 RBI_EXPORT size_t malloc_usable_size(void *ptr)

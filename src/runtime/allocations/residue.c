@@ -35,20 +35,19 @@ static uintptr_t lowest_address(void)
     return lowest;
 }
 
-RBI_WIDE static bool sample_has_address(const void *block)
+RBI_WIDE static bool sample_has_address(const void *block, uintptr_t low)
 {
     typedef uintptr_t word __attribute__((may_alias));
-    const uintptr_t low = lowest_address(), high = (uintptr_t)1 << RBI_ADDRESS_BITS;
+    const uintptr_t high = (uintptr_t)1 << RBI_ADDRESS_BITS;
     uintptr_t any = 0;
-#pragma GCC unroll 4
-    for (const word *at = block; at < (const word *)block + SAMPLE_WORDS; at++)
+    for (const word *at = block; at != (const word *)block + SAMPLE_WORDS; at++)
         any |= (*at - high) & ~(*at - low); /* the sign is set from `low` up to `high` */
     return (intptr_t)any < 0;
 }
 
 bool rbi_may_hold_addresses(const void *block, size_t size)
 {
-    return size < SAMPLE_WORDS * sizeof(uintptr_t) || sample_has_address(block);
+    return size < SAMPLE_WORDS * sizeof(uintptr_t) || sample_has_address(block, lowest_address());
 }
 
 static bool *mark_of(struct rbi_region *region, uintptr_t address)
