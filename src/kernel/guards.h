@@ -3,7 +3,7 @@
 #ifndef ROOTBALL_KERNEL_GUARDS_H
 #define ROOTBALL_KERNEL_GUARDS_H
 
-/* Stops the program if only the host could touch this address. Null passes. */
+/* Stops the program if this address is null, or only the host could touch it. */
 void rootball_guard(const void *address, const char *file, int line);
 
 /* For a block that a kernel has allocated, which on sim lies in the host's heap. */

@@ -51,9 +51,9 @@ static void guard(struct guards *guards, const struct memory_access *access)
     LLVMBuilderRef builder = builder_before(instruction);
     if (LLVMIsAConstantInt(access->size))
         table_add(&guards->guarded, pair, sizeof pair, guards);
-    else
+    else /* a copy of no bytes may have any address, so a constant's stands in */
         address = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, access->size, ""),
-                                  LLVMConstNull(any_pointer()), address, "");
+                                  add_string(guards->module, ""), address, "");
     call_with_line(guards, instruction, "rootball_guard", address);
 }
 

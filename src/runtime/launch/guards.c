@@ -59,6 +59,12 @@ RBI_EXPORT void rootball_guard_free(const void *block, const char *file, int lin
 
 static _Noreturn void stop(uintptr_t address, const char *file, int line)
 {
+    enum { NULL_PAGE = 4096 };
+    if (address < NULL_PAGE) {
+        rbi_log(ROOTBALL_SEVERITY_ERROR,
+                "%s:%d: a kernel follows a null pointer, where a GPU would fault", file, line);
+        end_program();
+    }
     char what[128] = "";
     struct rbi_acc_object object;
     if (rbi_acc_locate(rbi_acc_scope(), address, &object) && object.name)
@@ -78,7 +84,7 @@ static __attribute__((noinline)) void judge(uintptr_t address, const char *file,
     static RBI_THREAD_LOCAL struct rbi_extent recent[2];
     struct rbi_extent extent;
     if (address - recent[0].start < recent[0].size || address - recent[1].start < recent[1].size ||
-        !address || rbi_acc_kernel_owns(address))
+        rbi_acc_kernel_owns(address))
         return;
     if (!find_reachable(address, &extent))
         stop(address, file, line);
