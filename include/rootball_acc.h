@@ -120,7 +120,8 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_BACKWARD = 256, /* bare, and perhaps an array's end, from which it counts back */
     ROOTBALL_ACC_INSIDE = 512,   /* with DERIVED: an offset was added, as for one row */
     /* Implicit, and no structure means its data: if that is carried, it is so by chance. */
-    ROOTBALL_ACC_ALONE = 1024
+    ROOTBALL_ACC_ALONE = 1024,
+    ROOTBALL_ACC_BOUNDED = 2048 /* bare; the kernel uses only ranges[0], though the rank is 0 */
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */

@@ -313,6 +313,31 @@ static bool find_allocation(const struct rbi_acc_job *job, struct rbi_acc_block 
     return count > 0;
 }
 
+/* Leaves the elements that the kernel can use, if those are known and no other item may lead to the
+ * rest. Not below a size at which the whole costs as little. */
+static bool narrow_to_bounds(const struct rbi_acc_job *job, struct rbi_acc_block *block)
+{
+    enum { LEAST_NARROWED = 4096 };
+    const struct rootball_acc_item *item = block->item;
+    const struct rbi_extent all = bytes_of(block);
+    uintptr_t address;
+    if (!(item->flags & ROOTBALL_ACC_BOUNDED) || all.size < LEAST_NARROWED ||
+        item->ranges->first < 0 || item->ranges->count <= 0 || block->first > 0 ||
+        item->ranges->count > block->first + block->count - item->ranges->first ||
+        rbi_acc_find(job->device, (uintptr_t)item->base, 1, 0, &address) != RBI_ABSENT)
+        return false;
+    for (size_t i = 0; i < job->directive->item_count; i++) {
+        const struct rootball_acc_item *other = &job->directive->items[i];
+        if (other != item && ((other->shape && other->shape != rootball_plain) || other->rank > 1 ||
+                              (uintptr_t)other->base - all.start <= all.size))
+            return false;
+    }
+    block->host = (uintptr_t)item->base;
+    block->first = 0;
+    block->count = item->ranges->first + item->ranges->count;
+    return true;
+}
+
 /* Carries a block, and for a bare pointer the rest of its allocation, around any parts that are
  * named. The program never asked for this copy, so it must not land later, on what the host does
  * next. */
@@ -325,6 +350,8 @@ static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
     const bool is_around =
         !(block.item->flags & ROOTBALL_ACC_ARROW) && find_allocation(job, &block);
     now.item_flags = RBI_COPY | RBI_UNNAMED | (is_around ? RBI_AROUND : 0);
+    if (is_around && narrow_to_bounds(job, &block))
+        now.item_flags |= RBI_BOUNDED;
     now.copies_back = true;
     rbi_acc_enter(&now, &block);
     attach_members(job, block.item, bytes_of(&block));

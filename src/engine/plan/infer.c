@@ -441,13 +441,15 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     const uintptr_t start = (uintptr_t)root->host;
     const uintptr_t pointer = root->flags & RBI_AROUND ? rbi_request_base(root) : start;
     const struct rbi_target target =
-        root->flags & RBI_AROUND
+        (root->flags & (RBI_AROUND | RBI_BOUNDED)) == RBI_AROUND
             ? rbi_find_target(root, &site, 0, pointer, 0)
             : (struct rbi_target){{start, rbi_request_end(root) - start}, start, false, NULL};
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
     const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false, false};
+    if (root->flags & RBI_BOUNDED)
+        return bring_target(walker, &by, target, 0);
     if (root->flags & RBI_AROUND)
         return bring_target(walker, &by, target, 0) &&
                (!(root->flags & RBI_BACKWARD) ||

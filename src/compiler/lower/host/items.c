@@ -463,3 +463,15 @@ size_t add_implicit(struct lowering *lowering, struct type type, const char *obj
         add_flags(&item, "ROOTBALL_ACC_READ_ONLY");
     return finish(lowering, &item);
 }
+
+void add_reach(struct lowering *lowering, struct reach reach)
+{
+    if (!reach.first)
+        return;
+    text_add(&lowering->filling,
+             "rootball_range_(&%s[%zu], (long)(%s), (long)((unsigned long)(%s) - (unsigned "
+             "long)(%s)), 0, 0);\n"
+             "%s[%zu].flags |= (unsigned)ROOTBALL_ACC_BOUNDED;\n",
+             local_name(lowering, "ranges"), lowering->range_count++, reach.first, reach.end,
+             reach.first, local_name(lowering, "items"), lowering->item_count - 1);
+}

@@ -109,8 +109,10 @@ static size_t item_for(struct launch *launch, const struct input *input)
         return item_of(lowering, input->operand);
     if (is_scalar)
         type = (struct type){.form = FORM_SCALAR, .is_const = type.is_const};
-    return add_implicit(lowering, type, input->object, implicit_flags(launch, input),
-                        input->is_shared);
+    size_t item = add_implicit(lowering, type, input->object, implicit_flags(launch, input),
+                               input->is_shared);
+    add_reach(lowering, reach_of(launch->region, input));
+    return item;
 }
 
 /* ---- Variables ---- */

@@ -82,4 +82,16 @@ void add_surroundings(struct lowering *lowering, const struct operand *operand, 
 /* The same for an absent part of a vector, whose begin and end must lead into one block. */
 void add_rest_of_vector(struct lowering *lowering, const struct operand *operand);
 
+/* ---- reach.c ---- */
+
+/* The host's expressions for the elements that a kernel may use through a pointer; NULL for any. */
+struct reach {
+    const char *first, *end;
+};
+
+struct reach reach_of(const struct region *region, const struct input *input);
+
+/* items.c: says so in the item that was added last. */
+void add_reach(struct lowering *lowering, struct reach reach);
+
 #endif

@@ -1,0 +1,52 @@
+// A kernel with no clause moves only the row that it can reach, and all if that cannot be told.
+// flags: -lrootball
+#include <rootball.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROW = 16, ROWS = 1000 };
+
+static void add(double *row, int first, int end)
+{
+    #pragma acc parallel loop
+    for (int i = first; i < end; i++)
+        row[i]++;
+}
+
+static void add_below(double *row)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < ROW; i++)
+        row[i] += row[i + ROW];
+}
+
+static void copy(double *to, const double *from)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < ROW; i++)
+        to[i] = from[i];
+}
+
+static void skip_ahead(double *row, int end)
+{
+    #pragma acc serial
+    for (int i = 0; i < end; i++) {
+        row[i] += 100;
+        end += i == 0 ? ROW : 0;
+    }
+}
+
+int main(void)
+{
+    double *matrix = calloc(ROWS * ROW, sizeof *matrix), *row = matrix + 500 * ROW;
+    add(row, 0, ROW);
+    add(row + ROW, 2, 4);
+    add(matrix, 0, 1);
+    printf("%lu bytes\n", (unsigned long)rootball_stat(ROOTBALL_DEFAULT, ROOTBALL_STAT_BYTES_SENT));
+    add(row, -ROW, 0);
+    add_below(row);
+    copy(row + ROW / 2 + 2 * ROW, row);
+    skip_ahead(row, 1);
+    printf("%g %g %g %g %g\n", matrix[0], row[-1], row[2], row[ROW], row[2 * ROW + ROW / 2 + 2]);
+    return 0;
+}
