@@ -157,6 +157,9 @@ static void note_origin(struct program *program, const char *target, CXCursor va
          clang_getCursorKind(without_casts(children_of(value).items[1])) !=
              CXCursor_IntegerLiteral))
         APPEND(program->flow->offset_stores, (struct offset_store){target, NULL});
+    else if (pointer.kind == CXCursor_CallExpr)
+        APPEND(program->flow->offset_stores,
+               (struct offset_store){target, format("%s#result", name_of(pointer))});
     else if (pointer.kind == CXCursor_DeclRefExpr || pointer.kind == CXCursor_MemberRefExpr)
         APPEND(program->flow->offset_stores,
                (struct offset_store){target, flow_key(clang_getCursorReferenced(pointer))});
@@ -420,13 +423,33 @@ void mark_with_suffix(struct program *program, const char *key, const char *suff
             mark_used_as_one(program, format("%s%s", *source, suffix));
 }
 
+/* Whether blocks come to the key from an allocator, and nothing from a member. */
+static bool gets_fresh_blocks(const struct program *program, const char *key)
+{
+    string_list sources = all_sources(program, key);
+    bool is_fresh = false;
+    EACH (source, sources) {
+        is_fresh |= map_get(&program->flow->allocated, *source) != NULL;
+        if (strchr(*source, '.'))
+            return false;
+    }
+    return is_fresh;
+}
+
+/* For a key that gets nothing else, or the result of the program's own allocator. */
+static bool is_start_of_block(const struct program *program, const char *key)
+{
+    if (ends_with(key, "#result"))
+        return gets_fresh_blocks(program, key) && !adds_to_member(program, key);
+    return map_get(&program->flow->allocated, key) && !map_get(&program->flow->assigned, key);
+}
+
 bool may_point_before_block(const struct program *program, const char *key)
 {
     string_list sources =
         program->flow->offset_stores.count ? all_sources(program, key) : (string_list){0};
     EACH (store, program->flow->offset_stores) {
-        bool is_fresh = !store->pointer || (map_get(&program->flow->allocated, store->pointer) &&
-                                            !map_get(&program->flow->assigned, store->pointer));
+        bool is_fresh = !store->pointer || is_start_of_block(program, store->pointer);
         /* What comes by way of another member may have had the offset added again. */
         if (is_fresh && contains(&sources, store->target) &&
             (equal(store->target, key) || !strchr(store->target, '.')))
@@ -465,24 +488,31 @@ bool adds_to_member(const struct program *program, const char *key)
     return false;
 }
 
+/* The key and what flows into it, short of results: each call of an allocator gives another block.
+ */
+static void gather_holders(const struct program *program, const char *key, string_list *holders)
+{
+    if (ends_with(key, "#result") || contains(holders, key))
+        return;
+    APPEND(*holders, key);
+    const string_list *sources = map_get(&program->flow->sources, key);
+    for (size_t at = 0; sources && at < sources->count; at++)
+        gather_holders(program, sources->items[at], holders);
+}
+
 bool is_block_of_its_own(const struct program *program, const char *key)
 {
-    const struct flow *flow = program->flow;
-    string_list own = all_sources(program, key);
-    bool is_fresh = false;
-    EACH (each, own) {
-        is_fresh |= map_get(&flow->allocated, *each) != NULL;
-        if (strchr(*each, '.'))
-            return false;
-    }
-    EACH (target, flow->targets) {
-        const string_list *sources = map_get(&flow->sources, *target);
-        for (size_t at = 0; is_fresh && at < sources->count; at++)
-            if (!ends_with(sources->items[at], "alloc#result") &&
-                contains(&own, sources->items[at]) && !contains(&own, *target))
+    string_list holders = {0};
+    if (!gets_fresh_blocks(program, key))
+        return false;
+    gather_holders(program, key, &holders);
+    EACH (target, program->flow->targets) {
+        const string_list *sources = map_get(&program->flow->sources, *target);
+        for (size_t at = 0; at < sources->count; at++)
+            if (contains(&holders, sources->items[at]) && !contains(&holders, *target))
                 return false;
     }
-    return is_fresh;
+    return true;
 }
 
 static size_t member_index(struct program *program, const char *key)

@@ -2,13 +2,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static double *zeros(void)
+{
+    double *block = calloc(16, sizeof *block);
+    return block;
+}
+
 static void behind_a_removed_element(void)
 {
     struct { int n; struct { double *u; } *patches; } s = {3, malloc(3 * sizeof(double *))};
     for (int k = 0; k < 3; k++)
-        s.patches[k].u = calloc(16, sizeof(double));
+        s.patches[k].u = zeros();
     free(s.patches[--s.n].u);
-    double *work = calloc(16, sizeof *work);
+    double *work = zeros();
     #pragma acc data copy(s)
     {
         work[1] = 10;

@@ -44,8 +44,8 @@ static int offset_pointer(void)
         REMEDY(rootball shape(v[8 : N]))
     } *s = malloc(sizeof *s);
     int sum = 0;
-    volatile int offset = 8;
-    s->v = numbers() - offset;
+    volatile int offset = -8;
+    s->v = numbers() + offset;
 #pragma acc data copyin(s[0 : 1])
     {
         spoil(s->v + 8, N * sizeof(int));
