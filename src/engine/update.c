@@ -340,7 +340,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
             entry = rbi_holder_of(&device->table, attempt->start);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
-    if (!status && !plan.holds && rbi_wants_replay(&plan))
+    if (!status && entry && !plan.holds && rbi_wants_replay(&plan))
         rbi_keep_replay(&plan, entry->footprint);
     rbi_overlaps overlaps = plan.overlaps;
     plan.overlaps = unmade.overlaps;

@@ -1,7 +1,5 @@
 /* An update that repeats the last one does not walk again, and so must notice every change of the
  * structure. Each change here follows updates in which only numbers changed. */
-// It overwrites a kernel's changes on purpose, which --check reports.
-// modes: sim gpu
 #include <stdio.h>
 #include <stdlib.h>
 
