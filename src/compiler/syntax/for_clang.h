@@ -6,6 +6,8 @@
 
 #include "compiler/syntax/source.h"
 
+#include <string.h>
+
 /* A copy of the source's text in which every offset means what it did. */
 char *text_for_clang(const struct source *source);
 
@@ -17,7 +19,8 @@ void blank_tokens(const struct source *source, char *text, struct span span);
 
 static inline bool is_intrinsics_header(const struct source_file *file)
 {
-    return file->is_system && ends_with(file->name, "intrin.h");
+    return file->is_system &&
+           (ends_with(file->name, "intrin.h") || strstr(file->name, "/__wmmintrin_"));
 }
 
 #endif

@@ -25,9 +25,10 @@ bool rbi_is_address_map(const void *global)
 static void add_run(struct rbi_extent host, uintptr_t shift, void *context)
 {
     range_list *ranges = context;
-    range_t *last = ranges->count ? &ranges->items[ranges->count - 1] : NULL;
-    if (last && last->shift == shift && last->start + last->size == host.start)
-        last->size += host.size;
+    const size_t last = ranges->count - 1;
+    if (ranges->count && ranges->items[last].shift == shift &&
+        ranges->items[last].start + ranges->items[last].size == host.start)
+        ranges->items[last].size += host.size;
     else
         *RBI_APPEND(*ranges) = (range_t){host.start, host.size, shift};
 }

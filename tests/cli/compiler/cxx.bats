@@ -69,8 +69,12 @@ refuses() {
 @test "with clang for the host, the pointers of closures and bases are followed too" {
     [[ -z ${SANITIZE:-} ]] || skip "the runtime has GCC's sanitizers"
     cat >copies.cpp <<'END'
-template <class T> struct Store { T *cells = new T[1](); };
-struct Field : Store<int> {};
+#ifdef __x86_64__
+#include <wmmintrin.h>
+#endif
+typedef int Cell;
+template <class T> struct Store { typedef char Cell; T *cells = new T[1](); };
+struct Field : Store<Cell> {};
 template <class F> void run(F f) {
 #pragma acc serial
     f();
