@@ -89,3 +89,13 @@ if(NVCC AND NOT ROOTBALL_SANITIZE)
   add_custom_target(example-cuda-program ALL DEPENDS example-cuda)
   add_example_test(cuda.gpu ${CMAKE_CURRENT_BINARY_DIR}/example-cuda)
 endif()
+
+if(NVCC AND TARGET rootball-cc AND NOT ROOTBALL_SANITIZE)
+  set(functions ${CMAKE_CURRENT_BINARY_DIR}/functions.o)
+  add_custom_command(OUTPUT ${functions}
+    COMMAND ${NVCC} -c -rdc=true ${CMAKE_CURRENT_SOURCE_DIR}/device_function/functions.cu -o ${functions}
+    DEPENDS device_function/functions.cu VERBATIM)
+  rootball_wrapped_program(example-device-function-program example-device-function
+    SOURCES device_function/main.c ${functions} FLAGS -cuda)
+  add_example_test(device_function.gpu ${with_gpu} ${CMAKE_CURRENT_BINARY_DIR}/example-device-function)
+endif()

@@ -64,6 +64,11 @@
     CALL(LaunchCooperativeKernel, "", void *function, unsigned grid_x, unsigned grid_y,            \
          unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,                    \
          unsigned shared_bytes, void *stream, void **parameters)                                   \
+    CALL(LinkCreate, "_v2", unsigned count, int *options, void **values, void **link)              \
+    CALL(LinkAddData, "_v2", void *link, int type, const void *data, size_t size,                  \
+         const char *name, unsigned count, int *options, void **values)                            \
+    CALL(LinkComplete, "", void *link, void **cubin, size_t *size)                                 \
+    CALL(LinkDestroy, "", void *link)                                                              \
     CALL(ModuleLoadData, "", void **module, const void *image)                                     \
     CALL(ModuleUnload, "", void *module)                                                           \
     CALL(ModuleGetFunction, "", void **function, void *module, const char *name)                   \
@@ -108,6 +113,8 @@ enum {
     RBI_CU_JIT_ERROR_LOG_BUFFER = 5,
     RBI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     RBI_CU_JIT_GENERATE_LINE_INFO = 13,
+    RBI_CU_JIT_INPUT_PTX = 1,
+    RBI_CU_JIT_INPUT_FATBINARY = 2,
     RBI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
 
     RBI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,

@@ -60,7 +60,7 @@ enum rbi_image_global_flag {
     RBI_GLOBAL_HOST_ADDRESS = 4
 };
 
-enum rbi_image_flag { RBI_IMAGE_USES_HEAP = 1, RBI_IMAGE_RECURSES = 2 };
+enum rbi_image_flag { RBI_IMAGE_USES_HEAP = 1, RBI_IMAGE_RECURSES = 2, RBI_IMAGE_CALLS_CUDA = 4 };
 
 #define RBI_GPU_GLOBALS "rootball_globals" /* the table's symbol in the PTX */
 
@@ -72,6 +72,11 @@ struct rbi_image {
         /* What the link made of the PTX for some GPUs, up to a null. The driver may refuse any. */
         const void *const *cubins;
     } gpu[2]; /* the second marks its stores */
+    /* Under RBI_IMAGE_CALLS_CUDA, nvcc's fat binaries to link the PTX with, up to a null. */
+    const struct rbi_cuda_code {
+        const void *bytes;
+        size_t size;
+    } * cuda;
     size_t kernel_count;
     const struct rbi_kernel *kernels;
     size_t global_count;

@@ -6,7 +6,7 @@
  *                           dispatch.c  turns calls through pointers into direct ones
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
  *                                       refusals.c, globals.c, library.c, instrument.c, guards.c,
- *                                       spaces.c, marks.c and cubins.c
+ *                                       cuda_functions.c, spaces.c, marks.c and cubins.c
  *                           image.c     describes it all to the runtime
  */
 #ifndef ROOTBALL_COMPILER_CODEGEN_CODEGEN_H
@@ -14,6 +14,7 @@
 
 #include "compiler/codegen/library.h"
 #include "compiler/codegen/module.h"
+#include "compiler/driver/cuda_objects.h"
 #include "compiler/options.h"
 #include "compiler/schedule/schedule.h"
 
@@ -60,6 +61,7 @@ struct device_program {
     const struct options *options;
     LLVMModuleRef module;
     const struct device_library *library;
+    cuda_object_list cuda_objects;
     LIST(struct device_kernel) kernels;
     LIST(struct host_symbol) symbols;
     const char *cpu_features; /* those that all kernels were compiled with */
@@ -94,6 +96,14 @@ void refuse_instruction(LLVMValueRef instruction, struct lack lack, remark_list 
 
 /* The file, and the line, of the innermost of its inlined calls that is in no system header. */
 const char *users_line(LLVMValueRef instruction, unsigned *line);
+
+/* ---- cuda_functions.c ---- */
+
+bool is_cuda_function(const struct device_program *program, LLVMValueRef function);
+bool calls_cuda_functions(const struct device_program *program);
+
+/* For the host's code beside a GPU's. */
+void stop_at_cuda_functions(const struct device_program *program);
 
 /* ---- remarks.c ---- */
 

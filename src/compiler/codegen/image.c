@@ -70,6 +70,18 @@ static LLVMValueRef add_gpu_code(LLVMModuleRef module, const struct gpu_code *co
     return STRUCT_OF(add_blob(module, &code->ptx), add_array(module, &cubins, true));
 }
 
+static LLVMValueRef add_cuda_code(LLVMModuleRef module, const struct device_program *program,
+                                  unsigned image_flags)
+{
+    value_list pieces = {0};
+    EACH (object, program->cuda_objects)
+        if ((image_flags & RBI_IMAGE_CALLS_CUDA) && !object->has_variables)
+            APPEND(pieces,
+                   STRUCT_OF(add_blob(module, &object->code), as_size(object->code.length)));
+    APPEND(pieces, STRUCT_OF(null_pointer(), as_size(0)));
+    return add_array(module, &pieces, true);
+}
+
 /* ---- Kernels ---- */
 
 static LLVMValueRef variant_value(LLVMModuleRef module, enum rbi_machine machine, const char *name)
@@ -268,8 +280,8 @@ void write_image(const struct device_program *program, const struct built_machin
                   as_unsigned(gpu->image_flags | machines[RBI_MACHINE_SIM].image_flags |
                               machines[RBI_MACHINE_HOST].image_flags),
                   add_gpu_code(module, &gpu->gpu[0]), add_gpu_code(module, &gpu->gpu[1]),
-                  as_size(program->kernels.count), kernels, as_size(symbols), globals,
-                  add_use_globals(module));
+                  add_cuda_code(module, program, gpu->image_flags), as_size(program->kernels.count),
+                  kernels, as_size(symbols), globals, add_use_globals(module));
     LLVMValueRef image = add_data(module, value, true);
     register_with(constructor, "rootball_acc_add_image", image, ".init_array");
     register_with(add_local_function(module, "rootball_remove_image", 0),

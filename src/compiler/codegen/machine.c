@@ -253,7 +253,8 @@ static void finish(struct build *build, enum build_goal goal, const char *object
         mark_stores(build->module, build->machine, build->target);
     if (is_gpu) {
         build->built->gpu[1] = emit_for_gpu(build, build->module, "marking.ptx");
-        make_cubins(program->options, build->built->gpu, COUNT_OF(build->built->gpu));
+        if (!(build->built->image_flags & RBI_IMAGE_CALLS_CUDA))
+            make_cubins(program->options, build->built->gpu, COUNT_OF(build->built->gpu));
     } else {
         write_object(build->module, build->target, object_path);
     }
@@ -274,7 +275,11 @@ static void simplify(struct build *build, enum build_goal goal)
         find_refusals(program, &build->remarks);
     if (goal == BUILD_REFUSALS)
         return;
+    if (build->machine == RBI_MACHINE_HOST)
+        stop_at_cuda_functions(program);
     build->built->image_flags = find_image_flags(build->module);
+    if (calls_cuda_functions(program))
+        build->built->image_flags |= RBI_IMAGE_CALLS_CUDA;
     if (is_checked(build) && (build->built->image_flags & RBI_IMAGE_RECURSES))
         check_recursion(build->module);
     route_through_table(program, build->machine, build->built->kernels, &build->remarks);

@@ -2,7 +2,7 @@
  *
  *     rootball-codegen pack BITCODE ASSEMBLY [OPTION...]
  *         adds a unit's device code to its host's assembly
- *     rootball-codegen link RECORDS OUTPUT IMAGE.o SIM.o HOST.o [OPTION...]
+ *     rootball-codegen link RECORDS OUTPUT IMAGE.o SIM.o HOST.o [OPTION...] [CUDA.o...]
  *         compiles the records of a link; objects that are not needed stay empty */
 #include "compiler/codegen/codegen.h"
 #include "compiler/codegen/record.h"
@@ -194,6 +194,7 @@ int main(int argc, char **argv)
     if (!is_link)
         end_quickly(pack(&program, &flags, argv + 2));
     program.library = open_library();
+    program.cuda_objects = read_cuda_objects(&flags);
     program.kept_files = keeps_files(&flags) ? argv[3] : NULL;
     struct text records = must_read(argv[2]);
     end_quickly(link_kernels(&program, &records, argv + 4));

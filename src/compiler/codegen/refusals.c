@@ -71,6 +71,12 @@ static struct lack lack_of_function(const struct device_program *program, LLVMVa
     if (starts_with(name, "rootball_") || equal(name, "acc_on_device") ||
         device_library_has(program->library, function))
         return (struct lack){0};
+    if (is_cuda_function(program, function))
+        return offloads(program->options)
+                   ? (struct lack){0}
+                   : (struct lack){format("calls CUDA's function '%s', which only a GPU can run",
+                                          display_name(name)),
+                                   "define it in a C or C++ file, under `#pragma acc routine seq`"};
     return (struct lack){
         format("calls '%s', which was not compiled for the GPU", display_name(name)),
         "if it is yours, put `#pragma acc routine seq` on its prototype, in a header that the file "

@@ -5,12 +5,11 @@
  * linker runs again with the result. */
 #include "check/build.h"
 #include "compiler/codegen/record.h"
+#include "compiler/driver/cuda_objects.h"
 #include "compiler/driver/driver.h"
+#include "compiler/driver/elf_file.h"
 #include "compiler/member_notes.h"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -59,61 +58,6 @@ static string_list link_command(const struct job *job, const string_list *object
     return command;
 }
 
-static bool read_at(int file, uint64_t offset, void *to, size_t size)
-{
-    return pread(file, to, size, (off_t)offset) == (ssize_t)size;
-}
-
-static bool read_section_header(int file, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *to)
-{
-    return read_at(file, header->e_shoff + index * sizeof *to, to, sizeof *to);
-}
-
-/* Empty if the file lacks the section, or is no ELF file, as /dev/null is not. */
-static struct text read_section(const char *path, const char *wanted)
-{
-    struct text contents = {0};
-    Elf64_Ehdr header;
-    Elf64_Shdr names, section;
-    const size_t name_size = strlen(wanted) + 1;
-    char *name = allocate(name_size);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return contents;
-    bool is_elf = read_at(file, 0, &header, sizeof header) &&
-                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                  header.e_ident[EI_CLASS] == ELFCLASS64 &&
-                  read_section_header(file, &header, header.e_shstrndx, &names);
-    for (size_t at = 0; is_elf && at < header.e_shnum; at++) {
-        if (!read_section_header(file, &header, at, &section) ||
-            !read_at(file, names.sh_offset + section.sh_name, name, name_size) ||
-            memcmp(name, wanted, name_size) != 0)
-            continue;
-        contents = (struct text){allocate(section.sh_size), section.sh_size, section.sh_size};
-        if (!read_at(file, section.sh_offset, contents.data, contents.length))
-            die("cannot read the section %s of %s", wanted, path);
-    }
-    close(file);
-    return contents;
-}
-
-/* For a link that has failed. Such an object's code is NVIDIA's own: no other machine could run it,
- * and nothing could tell what it stores. */
-static void explain_cuda_objects(const struct job *job)
-{
-    EACH (path, job->command) {
-        if (!ends_with(*path, ".o") || !read_section(*path, "__nv_relfatbin").length)
-            continue;
-        fprintf(stderr,
-                "rootball-cc: note: %s is from `nvcc -rdc`, and an OpenACC kernel cannot call its "
-                "__device__ functions\n"
-                "  fix: put those in a C or C++ file, under `#pragma acc routine seq`; for its own "
-                "kernels, compile it without -rdc, or also link what `nvcc -dlink` makes of it\n",
-                *path);
-        return;
-    }
-}
-
 static bool generate_objects(const struct job *job, const struct text *records, const char *output,
                              string_list *objects)
 {
@@ -128,6 +72,9 @@ static bool generate_objects(const struct job *job, const struct text *records, 
         APPEND(paths, temporary_file(".o"));
     add_all(&command, &paths);
     add_all(&command, &job->for_stages);
+    cuda_object_list cuda_objects = read_cuda_objects(&job->command);
+    EACH (object, cuda_objects)
+        APPEND(command, object->path);
     if (run_command(&command, NULL, NULL) != 0)
         return false;
     struct stat status;
@@ -194,11 +141,14 @@ int link_stage(const struct job *job)
             "  fix: leave -static out; -static-libgcc and -static-libstdc++ work");
 
     steer_gcc_offloading(&job->options);
-    string_list command = link_command(job, &(string_list){0});
+    const cuda_object_list cuda_objects = read_cuda_objects(given);
+    struct job whole = *job;
+    whole.command = with_cuda_registration(&cuda_objects, given);
+    string_list command = link_command(&whole, &(string_list){0});
     int status = run_command(&command, NULL, NULL);
     if (status == 0)
-        status = finish_link(job);
+        status = finish_link(&whole);
     if (status != 0)
-        explain_cuda_objects(job);
+        explain_cuda_objects(&cuda_objects);
     return status;
 }

@@ -34,6 +34,28 @@ static void raise_limits(const struct rbi_accelerator *gpu, unsigned flags)
                     RBI_MIN(share / gpu->processors / (size_t)threads, MOST_STACK));
 }
 
+enum { JIT_OPTIONS = 3 };
+
+/* For kernels that call CUDA's functions. Returns the driver's result. */
+static int link_and_load(void **handle, const char *ptx, const struct rbi_cuda_code *cuda,
+                         int *options, void **values)
+{
+    void *link, *cubin;
+    size_t size;
+    int result = rbi_cu.LinkCreate(JIT_OPTIONS, options, values, &link);
+    if (result)
+        return result;
+    result = rbi_cu.LinkAddData(link, RBI_CU_JIT_INPUT_PTX, ptx, strlen(ptx) + 1, "the kernels", 0,
+                                NULL, NULL);
+    for (; !result && cuda->bytes; cuda++)
+        result = rbi_cu.LinkAddData(link, RBI_CU_JIT_INPUT_FATBINARY, cuda->bytes, cuda->size,
+                                    "an object of nvcc's", 0, NULL, NULL);
+    if (!result && !(result = rbi_cu.LinkComplete(link, &cubin, &size)))
+        result = rbi_cu.ModuleLoadData(handle, cubin);
+    rbi_cu.LinkDestroy(link);
+    return result;
+}
+
 static void *load_code(const struct rbi_run *run)
 {
     const struct rbi_gpu_code *code = &run->image->gpu[run->marks.count != 0];
@@ -44,8 +66,11 @@ static void *load_code(const struct rbi_run *run)
     for (const void *const *cubin = code->cubins; *cubin; cubin++)
         if (rbi_cu.ModuleLoadData(&handle, *cubin) == RBI_CU_SUCCESS)
             return handle;
-    const int result = rbi_cu.ModuleLoadDataEx(&handle, code->ptx, 3, options, values);
-    const rootball_status status = rbi_cuda_check(result, "cuModuleLoadDataEx");
+    const rootball_status status =
+        run->image->flags & RBI_IMAGE_CALLS_CUDA
+            ? rbi_cuda_check(link_and_load(&handle, code->ptx, run->image->cuda, options, values),
+                             "cuLinkComplete")
+            : RBI_CUDA(ModuleLoadDataEx, &handle, code->ptx, JIT_OPTIONS, options, values);
     if (status != ROOTBALL_OK && log[0])
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
                               "the driver cannot compile the program's kernels for %s: %s\n  %s\n"

@@ -102,6 +102,10 @@ static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
     rbi_find_globals(run, job);
     if (job->queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(job->thread);
+    if (run->image->flags & RBI_IMAGE_CALLS_CUDA) { /* nvcc's code marks no store */
+        rbi_acc_require(rbi_before_kernel(job->device), run->origin);
+        rbi_after_kernel(job->device);
+    }
     rbi_acc_require(rbi_begin_launch(job->device, &run->marks), run->origin);
     run->queue = rbi_accelerator_queue(run->accelerator, job->queue);
     if (room)

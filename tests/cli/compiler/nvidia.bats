@@ -58,15 +58,42 @@ END
     ./kit
 }
 
-@test "a link that fails says that kernels cannot call CUDA's device functions" {
-    gcc -c -x c - -o distance.o <<'END'
-const char code[] __attribute__((section("__nv_relfatbin"))) = "as nvcc -rdc leaves it";
-void __cudaRegisterLinkedBinary_distance(void);
-void start(void) { __cudaRegisterLinkedBinary_distance(); }
+# As nvcc -rdc leaves it, with no need of nvcc. The argument is what the object also registers.
+make_cuda_object() {
+    gcc -c -x c - -o distance.o <<END
+const char code[] __attribute__((section("__nv_relfatbin"))) = "GPU code";
+void __cudaRegisterLinkedBinary_distance(void), __cudaRegisterVar(void);
+__attribute__((constructor)) void start(void) { __cudaRegisterLinkedBinary_distance(); $1 }
+float distance(float x) { __builtin_exit(1); }
 END
-    echo 'int main(void) { return 0; }' >main.c
+    cat >main.c <<'END'
+#pragma acc routine seq
+float distance(float x);
+int main(void)
+{
+    float d[8];
+#pragma acc parallel loop copyout(d)
+    for (int i = 0; i < 8; i++)
+        d[i] = distance(i);
+    return d[1] > 0;
+}
+END
+}
+
+@test "a kernel that calls CUDA's device function links for a GPU, and stops anywhere else" {
+    make_cuda_object ""
+    nvc -acc main.c distance.o -o main
+    ACC_DEVICE_TYPE=host run ! ./main
+    says "a kernel calls CUDA's function 'distance', which only a GPU can run"
+    run -1 nvc --acc=sim main.c distance.o
+    says "main.c:8:9: error: device code calls CUDA's function 'distance', which only a GPU can run"
+}
+
+@test "a CUDA object with variables of its own is explained" {
+    make_cuda_object "__cudaRegisterVar();"
     run -1 nvc -acc main.c distance.o
-    says "distance.o is from \`nvcc -rdc\`, and an OpenACC kernel cannot call its __device__ functions"
+    says "the link also needs what \`nvcc -dlink\` makes of it"
+    says "distance.o has __device__ variables, so OpenACC kernels cannot call its functions"
 }
 
 @test "CMake's FindOpenACC finds it" {
