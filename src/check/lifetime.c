@@ -92,10 +92,32 @@ static void end_life(uintptr_t start, size_t size, const void *caller)
         }
 }
 
+static _Atomic bool frees_in_kernel[UINT16_MAX + 1]; /* for each site */
+
+/* Freed memory has no use for `allocator`, so that holds the site of a kernel's free. */
+static void note_kernel_free(uintptr_t start, size_t size, const void *caller)
+{
+    const rbi_call_site site = rbi_call_site_for(caller);
+    frees_in_kernel[site] = site;
+    for (size_t at = 0; at < size; at += RBI_BLOCK_GRAIN)
+        *RBI_SHADOW(allocator, start + at, RBI_BLOCK_GRAIN) = site;
+}
+
+const void *rbi_freeing_kernel(uintptr_t address)
+{
+    const rbi_call_site site = *RBI_SHADOW(allocator, address, RBI_BLOCK_GRAIN);
+    struct rbi_acc_object object;
+    const bool is_reused = rbi_acc_locate(NULL, address, &object) &&
+                           address - object.extent.start < object.extent.size;
+    return frees_in_kernel[site] && !is_reused ? rbi_call_site_address(site) : NULL;
+}
+
 void rbi_lifetime_freeing(const void *block, size_t size, const void *caller)
 {
     if (!rbi_checked.own_work && rbi_checked.seeks_races)
         rbi_forget_races((uintptr_t)block, 0);
+    if (!rbi_checked.own_work && rbi_checked.kernel)
+        note_kernel_free((uintptr_t)block, size, caller);
     if (!rbi_checked.own_work && size)
         end_life((uintptr_t)block, size, caller);
 }

@@ -106,6 +106,14 @@ void rbi_tell_host_memory(struct rbi_draft *draft)
             (void *)draft->host);
         return;
     }
+    const void *freer = rbi_freeing_kernel(draft->host);
+    if (freer) {
+        SAY("memory that a kernel has freed");
+        if (rbi_place_of(freer).is_own)
+            SAY("\n  it was freed at %s", rbi_place_of(freer).text);
+        SAY("\n  fix: free it only after its last use");
+        return;
+    }
     uint32_t partner = rbi_host_record(draft->host);
     SAY("host memory%s%s", path->found ? " through " : ": ", path->pointer);
     rbi_say_allocation(draft->message, draft->host, path->is_row ? "the row" : "its target");

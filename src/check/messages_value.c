@@ -294,8 +294,10 @@ void rbi_tell_overtaken(struct rbi_draft *draft)
             rbi_place_with_callers(fault->access.caller).text);
     else
         SAY("\n  the directive at %s sends it on that queue", AT(&queued->origin));
-    rbi_say_wait(draft, queued->work.queue,
-                 fault->reader.text == rbi_mpi_reader || fault->reader.text == rbi_memcpy_reader
-                     ? "that line"
-                     : "it, or use the same queue");
+    if (fault->reader.text == rbi_mpi_reader || fault->reader.text == rbi_memcpy_reader) {
+        rbi_say_wait(draft, queued->work.queue, "that line");
+        return;
+    }
+    rbi_say_wait(draft, queued->work.queue, fault->reader.file ? AT(&fault->reader) : "it");
+    SAY(", or use the same queue");
 }

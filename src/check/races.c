@@ -8,7 +8,7 @@
  * at the kernel's next call of the checker. */
 #include "check/races.h"
 
-#include "base/directory.h"
+#include "check/cells.h"
 #include "check/iterations.h"
 #include "check/pairs.h"
 #include "check/queues.h"
@@ -16,33 +16,17 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     PAST_KERNELS = 256,
     MOST_COMPARED = 64, /* a longer store is taken to change something */
-    RECENT_LOADS = 8,
-    PLANES = 8,
-    STEP = 4 /* a long access has a cell for each so many bytes */
+    RECENT_LOADS = 8
 };
 
 enum store_flag { ATOMIC = 1, UNCHANGED = 2, UPDATE = 4, REREAD = 8, SUM = 16 };
 
-/* For the accesses that start at one byte. */
-struct cell {
-    uint32_t stored, loaded; /* times; 0 is never */
-    rbi_call_site storer, loader;
-    uint32_t flags; /* of the store */
-};
-
-/* Bytes at the same place in a word share a plane, so an array of doubles touches only one. */
-struct cells {
-    struct cell planes[PLANES][RBI_CHUNK / PLANES];
-};
-
 /* All of this belongs to the thread that holds the lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *chunks[RBI_CHUNKS];
 static struct {
     const void *loop; /* the outermost inside the gangs */
     unsigned update;
@@ -69,20 +53,6 @@ static struct {
     struct rbi_fault fault; /* likewise */
     struct rbi_race race;
 } found;
-
-static struct cell *cell_in(struct cells *cells, uintptr_t address)
-{
-    return &cells->planes[address % PLANES][address % RBI_CHUNK / PLANES];
-}
-
-static struct cell *cell_of(uintptr_t address)
-{
-    void **slot = &chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS];
-    struct cells *cells = *slot ? *slot : rbi_leaf_make(slot, sizeof *cells);
-    if (!cells)
-        rbi_check_run_out();
-    return cell_in(cells, address);
-}
 
 /* ---- Which times are parallel to the present ---- */
 
@@ -173,12 +143,31 @@ static struct rbi_access part_of(const struct rbi_access *access, size_t offset)
     return part;
 }
 
-static size_t step_of(const struct rbi_access *access)
+static void add_history(struct rbi_cell *cell, unsigned history, unsigned access_flags)
 {
-    return access->size <= sizeof(double) ? access->size : STEP;
+    const unsigned update = update_in(access_flags);
+    if (cell->kernel == (uint16_t)past_count)
+        history |= cell->history;
+    cell->kernel = (uint16_t)past_count;
+    history |= (update == RBI_UPDATE_MAX ? 0U : RBI_NOT_ONLY_MAX) |
+               (update == RBI_UPDATE_MIN ? 0U : RBI_NOT_ONLY_MIN) |
+               (access_flags & RBI_ATOMIC ? RBI_IS_INPUT : 0U);
+    cell->history = (uint8_t)history;
 }
 
-__attribute__((noinline)) static void note_load(struct cell *cell, const void *caller,
+bool rbi_all_have_history(struct rbi_extent bytes, unsigned mask, unsigned expected)
+{
+    rbi_cut_places(bytes.start, bytes.size);
+    for (uintptr_t at = bytes.start; at < bytes.start + bytes.size; at += rbi_place_size(at)) {
+        const struct rbi_cell *cell = rbi_cell_of(at);
+        if (cell->kernel == (uint16_t)past_count && cell->history &&
+            (cell->history & mask) != expected)
+            return false;
+    }
+    return true;
+}
+
+__attribute__((noinline)) static void note_load(struct rbi_cell *cell, const void *caller,
                                                 unsigned access_flags)
 {
     cell->loaded = rbi_nest.now;
@@ -195,10 +184,13 @@ static bool spoils_loads(unsigned flags)
 static void judge_load(const struct rbi_access *access)
 {
     recent_loads[load_count++ % RECENT_LOADS] = access->address;
-    for (size_t at = 0; at < access->size; at += step_of(access)) {
-        struct cell *cell = cell_of(access->address + at);
-        if (!is_parallel(cell->stored))
-            cell->flags |= cell->stored >= running->first_time ? REREAD : 0;
+    for (size_t at = 0; at < access->size; at += rbi_place_size(access->address + at)) {
+        struct rbi_cell *cell = rbi_cell_of(access->address + at);
+        const bool follows_rival = is_parallel(cell->stored);
+        const bool is_own = !follows_rival && cell->stored >= running->first_time;
+        add_history(cell, is_own ? RBI_IS_REREAD : RBI_IS_INPUT, access->flags);
+        if (!follows_rival)
+            cell->flags |= is_own ? REREAD : 0;
         else if (spoils_loads(cell->flags) && found.fault.access.caller != access->caller)
             note_race(part_of(access, at), RBI_USE_READ, cell->stored, cell->storer,
                       use_of_store(cell->flags));
@@ -216,7 +208,7 @@ static bool was_just_loaded(uintptr_t address)
 }
 
 /* A kernel that read what an earlier launch was still to write is queues.c's to report. */
-static bool races_with_load(const struct cell *cell)
+static bool races_with_load(const struct rbi_cell *cell)
 {
     if (cell->loaded >= running->first_time)
         return rbi_parallel_level(cell->loaded);
@@ -226,8 +218,9 @@ static bool races_with_load(const struct cell *cell)
 
 static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi_call_site site)
 {
-    struct cell *cell = cell_of(part->address);
+    struct rbi_cell *cell = rbi_cell_of(part->address);
     const bool follows_rival = is_parallel(cell->stored);
+    add_history(cell, follows_rival ? RBI_IS_REUSED : 0U, part->flags);
     if (!(flags & UNCHANGED) && found.fault.access.caller != part->caller) {
         if (follows_rival && !(flags & cell->flags & ATOMIC))
             note_race(*part, use_of_store(flags), cell->stored, cell->storer,
@@ -244,7 +237,7 @@ static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi
                 (cell->flags & (UPDATE | REREAD | SUM));
     cell->stored = rbi_nest.now;
     cell->storer = site;
-    cell->flags = flags;
+    cell->flags = (uint8_t)flags;
 }
 
 /* The usual sizes are spelt out, so that their comparisons need no call. */
@@ -271,7 +264,7 @@ static void judge_store(void)
         found.race.second.caller = access.caller;
         found.race.second.use = RBI_USE_UPDATE;
     }
-    for (size_t at = 0; at < access.size; at += step_of(&access)) {
+    for (size_t at = 0; at < access.size; at += rbi_place_size(access.address + at)) {
         const struct rbi_access part = part_of(&access, at);
         judge_stored_cell(&part, flags, site);
     }
@@ -301,8 +294,10 @@ static bool is_live(const struct rbi_access *access)
 static bool is_in_shared_array(const struct rbi_access *access)
 {
     const struct rbi_local *array = rbi_shared_array_at(access->address);
-    for (size_t at = 0; array && at < access->size; at += step_of(access)) {
-        struct cell *cell = cell_of(access->address + at);
+    if (array)
+        rbi_cut_places(access->address, access->size);
+    for (size_t at = 0; array && at < access->size; at += rbi_place_size(access->address + at)) {
+        struct rbi_cell *cell = rbi_cell_of(access->address + at);
         cell->stored = cell->stored < array->since ? 0 : cell->stored;
         cell->loaded = cell->loaded < array->since ? 0 : cell->loaded;
     }
@@ -318,24 +313,28 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
     const struct rbi_access access = {caller, address, size, flags, (const uint8_t *)address};
     if (!size || !(is_live(&access) || is_in_shared_array(&access)))
         return;
+    rbi_cut_places(address, size);
     if (flags & RBI_STORE)
         await_store(&access);
     else if (!(flags & RBI_ATOMIC))
         judge_load(&access);
+    else
+        add_history(rbi_cell_of(address), 0, flags);
 }
 
 /* Most loads are of data that this kernel has not stored, and need little more than a look. */
 __attribute__((always_inline)) static inline void check_load(const void *caller, uintptr_t address,
                                                              size_t size)
 {
-    struct cells *cells = chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS];
-    struct cell *cell = cells ? cell_in(cells, address) : NULL;
+    struct rbi_cell *cell = rbi_cell_if_exact(address, size);
     if (!RBI_LIKELY(cell && cell->stored < harmless_before &&
                     rbi_is_settled(address, size, RBI_LOAD, RBI_EACH_BYTE(RBI_LIVE)))) {
         rbi_check_range(caller, (const void *)address, size, RBI_LOAD);
         return;
     }
     recent_loads[load_count++ % RECENT_LOADS] = address;
+    cell->history = RBI_IS_INPUT | RBI_NOT_ONLY_MAX | RBI_NOT_ONLY_MIN;
+    cell->kernel = (uint16_t)past_count;
     if (cell->loaded != rbi_nest.now && !rbi_parallel_level(cell->loaded))
         note_load(cell, caller, RBI_LOAD);
 }
@@ -364,9 +363,10 @@ void rbi_forget_races(uintptr_t start, size_t size)
 {
     if (store.access.size)
         judge_store();
-    for (uintptr_t address = start; address < start + size; address++)
-        if (cell_of(address)->stored || cell_of(address)->loaded)
-            *cell_of(address) = (struct cell){0};
+    rbi_cut_places(start, size);
+    for (uintptr_t at = start; at < start + size; at += rbi_place_size(at))
+        if (rbi_cell_of(at)->stored || rbi_cell_of(at)->loaded)
+            *rbi_cell_of(at) = (struct rbi_cell){0};
 }
 
 void rbi_conclude_iteration(void)
@@ -380,9 +380,7 @@ void rbi_conclude_iteration(void)
 
 static void restart_clock(void)
 {
-    for (size_t i = 0; i < RBI_CHUNKS; i++)
-        if (chunks[i])
-            madvise(chunks[i], sizeof(struct cells), MADV_DONTNEED);
+    rbi_forget_cells();
     rbi_nest.now = 0;
     past_count = 0;
 }
@@ -412,13 +410,14 @@ void rbi_finish_races(void)
     if (rbi_checked.seeks_races)
         rbi_tick();
     rbi_checked.seeks_races = false;
+    rbi_report_postponed();
     harmless_before = 0;
     running->last_time = rbi_nest.now;
     running->ended = rbi_queue_clock();
     pthread_mutex_unlock(&lock);
 }
 
-static void report_update(const struct rbi_queued_work *update, const struct cell *cell,
+static void report_update(const struct rbi_queued_work *update, const struct rbi_cell *cell,
                           uintptr_t address, size_t size)
 {
     const void *loader = rbi_call_site_address(cell->loader);
@@ -431,21 +430,23 @@ static void report_update(const struct rbi_queued_work *update, const struct cel
                                    .race = &race});
 }
 
-/* It counts as a kernel that stores the words which it changes. If no other work is near, that
+/* It counts as a kernel that stores the places which it changes. If no other work is near, that
  * needs no record: a later kernel that does not wait for it would have run first. */
 void rbi_race_update(const struct rbi_queued_work *update)
 {
     const struct rbi_piece *piece = &update->work.piece;
     rbi_start_races(update);
-    for (size_t at = 0; (rival_count || update->overtakes) && at < piece->size; at += STEP) {
-        const size_t size =
-            RBI_MIN(piece->size - at, (piece->to + at) % RBI_WORD ? STEP : RBI_WORD);
+    const size_t compared = rival_count || update->overtakes ? piece->size : 0;
+    if (compared)
+        rbi_cut_places(piece->to, compared);
+    for (size_t at = 0, size; at < compared; at += size) {
+        size = rbi_place_size(piece->to + at);
         if (memcmp((const void *)(piece->to + at), (const void *)(piece->from + at), size) == 0)
             continue;
-        struct cell *cell = cell_of(piece->to + at);
+        struct rbi_cell *cell = rbi_cell_of(piece->to + at);
         if (races_with_load(cell))
             report_update(update, cell, piece->to + at, size);
-        *cell = (struct cell){.stored = rbi_nest.now};
+        *cell = (struct rbi_cell){.stored = rbi_nest.now};
     }
     rbi_finish_races();
 }

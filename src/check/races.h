@@ -1,5 +1,10 @@
 /* Two accesses of one place, at least one a store, that nothing puts in order: in two iterations of
- * a parallel loop, or in two kernels on different queues. */
+ * a parallel loop, or in two kernels on different queues.
+ *
+ *   races.c       judges each access, by the cell of its place (cells.h)
+ *   iterations.h  says which earlier times are parallel to the present, within a kernel
+ *   ordering.c    says which kernels are, on other queues
+ *   locals.c      adds a kernel's own variables */
 #ifndef ROOTBALL_CHECK_RACES_H
 #define ROOTBALL_CHECK_RACES_H
 
@@ -39,6 +44,7 @@ struct rbi_race {
     const void *loop;      /* where it starts; NULL if two gangs meet outside one loop */
     const void *directive; /* the loop's; for a collapse, that of the outermost */
     bool has_gangs, is_between_gangs;
+    bool has_kernel_ended; /* so that the history of every place is whole */
     /* Between kernels: the first one's. */
     const struct rbi_past_kernel *rival;
 };
@@ -64,6 +70,9 @@ void rbi_race_update(const struct rbi_queued_work *update);
 /* Memory that the running kernel has just allocated. Call it before a free too, with any size. */
 void rbi_forget_races(uintptr_t start, size_t size);
 
+/* Whether each place here that the kernel touched has this rbi_history, under the mask. */
+bool rbi_all_have_history(struct rbi_extent bytes, unsigned mask, unsigned expected);
+
 /* Before the clock ticks: judges the last store, and reports what was found. */
 void rbi_conclude_iteration(void);
 
@@ -71,6 +80,14 @@ void rbi_conclude_iteration(void);
 
 /* NULL unless the iterations of a running loop share an array there. */
 const struct rbi_local *rbi_shared_array_at(uintptr_t address);
+
+/* ---- messages_race.c ---- */
+
+/* Whether the fix may be a clause for the variable, which depends on the rest of the kernel. */
+bool rbi_may_take_clause(const struct rbi_race *race);
+
+/* Whether the fix will be a change of the loop's directive, and so mend its other races too. */
+bool rbi_is_mended_at_loop(const struct rbi_race *race);
 
 /* ---- ordering.c: which queues have waited for which ---- */
 

@@ -4,6 +4,7 @@
  * instructions for a line, so a new one is also compared by its first line, less the indices. */
 #include "check/report.h"
 
+#include "base/vector.h"
 #include "check/pairs.h"
 #include "check/paths.h"
 #include "check/places.h"
@@ -29,13 +30,21 @@ struct report {
 
 struct repeat {
     struct key {
-        const void *caller, *data;
+        const void *callers[2], *data;
         uintptr_t kind;
     } key;
-    struct report *report;
+    struct report *report; /* NULL while it is postponed */
+    unsigned long long postponed_count;
     UT_hash_handle hh;
 };
 
+struct postponed {
+    struct repeat *repeat;
+    struct rbi_fault fault;
+    struct rbi_race race;
+};
+
+static _Thread_local RBI_VECTOR(struct postponed) postponed; /* in this thread's kernel */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct report *reports;
 static struct repeat *repeats;
@@ -88,16 +97,25 @@ static struct key key_of(const struct rbi_fault *fault)
     uint32_t record = rbi_host_record(address);
     bool is_stray = fault->kind == RBI_FAULT_HOST_MEMORY || fault->kind == RBI_FAULT_OUTSIDE;
     record = record ? record : rbi_owner(RBI_OWN_MAP, address);
-    const struct rbi_race *race = fault->race; /* is the same with its sides exchanged */
-    uintptr_t caller = race ? (uintptr_t)race->first.caller * (uintptr_t)race->second.caller
-                            : (uintptr_t)fault->access.caller;
-    /* The fix for a read or a maximum is a clause on the loop, which mends its others too. */
-    if (race && race->loop &&
-        (race->first.use == RBI_USE_READ || race->second.use == RBI_USE_READ ||
-         race->first.update == RBI_UPDATE_MAX || race->first.update == RBI_UPDATE_MIN))
-        caller = (uintptr_t)race->directive;
-    return (struct key){(const void *)caller, is_stray ? NULL : rbi_record(record)->entered.text,
-                        fault->kind + ((uintptr_t)fault->reader.line << 8)};
+    struct key key = {{fault->access.caller},
+                      is_stray ? NULL : rbi_record(record)->entered.text,
+                      fault->kind + ((uintptr_t)fault->reader.line << 8)};
+    const struct rbi_race *race = fault->race;
+    if (race && rbi_is_mended_at_loop(race)) {
+        key.callers[0] = race->directive;
+    } else if (race) { /* which is the same with its sides exchanged */
+        const bool is_exchanged = (uintptr_t)race->first.caller > (uintptr_t)race->second.caller;
+        key.callers[is_exchanged] = race->first.caller;
+        key.callers[!is_exchanged] = race->second.caller;
+    }
+    return key;
+}
+
+static struct report *explain(const struct rbi_fault *fault)
+{
+    struct rbi_message message = {0};
+    rbi_explain(fault, &message);
+    return publish(&message);
 }
 
 void rbi_report(const struct rbi_fault *fault)
@@ -108,15 +126,40 @@ void rbi_report(const struct rbi_fault *fault)
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, repeats, &key, sizeof key, repeat);
     if (!repeat) {
-        struct rbi_message message = {0};
-        rbi_explain(fault, &message);
         repeat = rbi_check_allocate(sizeof *repeat);
-        *repeat = (struct repeat){.key = key, .report = publish(&message)};
+        *repeat = (struct repeat){.key = key};
         HASH_ADD(hh, repeats, key, sizeof key, repeat);
+        if (!fault->race || !rbi_may_take_clause(fault->race))
+            repeat->report = explain(fault);
+        else if (!RBI_PUSH(postponed, ((struct postponed){repeat, *fault, *fault->race})))
+            rbi_check_run_out();
     }
-    repeat->report->count++;
+    ++*(repeat->report ? &repeat->report->count : &repeat->postponed_count);
     pthread_mutex_unlock(&lock);
     rbi_checked.own_work--;
+}
+
+static void publish_postponed(bool has_kernel_ended)
+{
+    if (!postponed.count)
+        return;
+    rbi_checked.own_work++;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < postponed.count; i++) {
+        struct postponed *each = &postponed.items[i];
+        each->race.has_kernel_ended = has_kernel_ended;
+        each->fault.race = &each->race;
+        each->repeat->report = explain(&each->fault);
+        each->repeat->report->count += each->repeat->postponed_count;
+    }
+    postponed.count = 0;
+    pthread_mutex_unlock(&lock);
+    rbi_checked.own_work--;
+}
+
+void rbi_report_postponed(void)
+{
+    publish_postponed(true);
 }
 
 void rbi_report_worded(void (*word)(struct rbi_message *message, const void *context),
@@ -162,6 +205,7 @@ bool rbi_conclude_check(void)
         return false;
     if (atomic_exchange(&concluded, true))
         return reports;
+    publish_postponed(false);
     rbi_checked.own_work++;
     if (rbi_checked.own_work == 1 && !rbi_checked.verbs && !rbi_checked.kernel)
         rbi_lifetime_at_end();

@@ -36,7 +36,10 @@ struct rbi_fault {
 /* Reports a fault the first time, and counts it after that. */
 void rbi_report(const struct rbi_fault *fault);
 
-/* The same for a fault that `word` describes, unless it says nothing. It may use paths.h and
+/* As a kernel ends: reports the races whose fix had to wait for that. */
+void rbi_report_postponed(void);
+
+/* As rbi_report, for a fault that `word` describes, unless it says nothing. It may use paths.h and
  * places.h. */
 void rbi_report_worded(void (*word)(struct rbi_message *message, const void *context),
                        const void *context);

@@ -34,6 +34,9 @@ void rbi_lifetime_before_verb(rootball_device *device, const struct rbi_request 
                               enum rbi_verb verb, struct rbi_extent bytes);
 void rbi_lifetime_at_end(void);
 
+/* Where a kernel freed this byte, if none has allocated it since; or NULL. */
+const void *rbi_freeing_kernel(uintptr_t address);
+
 #pragma GCC visibility pop
 
 #endif

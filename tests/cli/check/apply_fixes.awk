@@ -46,9 +46,13 @@ FNR == NR && /^  fix: / && !/is its length/ {
             add(before, line_in($i), directive_in($0))
     else if (/^  fix: add [a-z]+\(.*\) to the directive at/)
         add(clauses, line_in($0), $3)
-    else if (/^  fix: make the loop at .* seq/)
-        add(clauses, line_in($0), "seq")
-    else if (/ copy it[a-z ]*: copyin\(/)
+    else if (/^  fix: make the loop at .* seq/) {
+        loop = line_in($0)
+        add(clauses, loop, "seq")
+        for (i = 1; i <= NF; i++)
+            if (match($i, /^(independent|gang|worker|vector)/))
+                replaced[loop] = replaced[loop] "|" substr($i, 1, RLENGTH)
+    } else if (/ copy it[a-z ]*: copyin\(/)
         add(construct_clauses, at_fault, $NF)
     else if (/ attach it once both are present/)
         add(before_construct, at_fault, "#pragma acc enter data " $NF)
@@ -105,8 +109,8 @@ END {
     for (line = 1; line <= FNR; line++) {
         if (clauses[line]) {
             sub(/ *\/\/.*/, "", source[line])
-            if (clauses[line] ~ /^seq/)
-                sub(/ (independent|gang|worker|vector)/, "", source[line])
+            if (replaced[line])
+                gsub(" (" substr(replaced[line], 2) ")", "", source[line])
             gsub(/\n/, " ", clauses[line])
             source[line] = source[line] " " clauses[line]
         }

@@ -111,3 +111,16 @@ SCENARIO(complete_by_hand)
     #pragma acc exit data delete(g)
     use(g.u[3] + strlen(g.label));
 }
+
+SCENARIO(freed_by_the_kernel)
+{
+    double *u = ramp(n);
+    #pragma acc parallel loop copy(u[0:n])
+    for (int i = 0; i < n; i++) {
+        volatile double *own = malloc(n * sizeof *own);
+        own[9] = i;
+        free((void *)own); // freed_by_the_kernel: it was freed at @
+        u[i] = own[9]; // freed_by_the_kernel: @: a kernel read memory that a kernel has freed
+    }
+    use(u[3]);
+}

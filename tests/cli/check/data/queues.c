@@ -288,3 +288,19 @@ SCENARIO(input_replaced_in_order)
         #pragma acc wait
     }
 }
+
+SCENARIO(kernel_reads_across_queues)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc data copy(u[0:n], v[0:n])
+    {
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < n; i++)
+            u[i] *= 2;
+        #pragma acc parallel loop async(2) // kernel_reads_across_queues: fix: put #pragma acc wait(1) before @
+        for (int i = 0; i < n; i++)
+            v[i] = u[i];
+        #pragma acc wait
+    }
+    use(v[3]);
+}

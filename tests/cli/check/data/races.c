@@ -524,3 +524,92 @@ SCENARIO(cursor_of_a_filter)
             kept[k++] = u[i];
     use(kept[3]);
 }
+
+SCENARIO(scratch_beside_results)
+{
+    double *u = ramp(n), w[18] = {0};
+    #pragma acc parallel loop gang vector copy(w, u[0:n]) // scratch_beside_results: loop at @ seq, in place of gang and vector, or
+    for (int i = 0; i < n; i++) {
+        for (int k = 0; k < n / 8; k++)
+            w[16 + k] = u[i] + k;
+        w[i] = w[16 + i % 2];
+    }
+    use(w[7]);
+}
+
+SCENARIO(scratch_beside_late_input)
+{
+    double *u = ramp(n), *work = ramp(3);
+    #pragma acc parallel loop copy(work[0:3], u[0:n]) // scratch_beside_late_input: loop at @ seq, or
+    for (int i = 0; i < n; i++) {
+        for (int k = 0; k < n / 8; k++)
+            work[k] = u[i] + k;
+        u[i] = work[i < n - 1 ? i % 2 : 2];
+    }
+    use(u[n - 1]);
+}
+
+SCENARIO(maxima_beside_minima)
+{
+    double *u = ramp(n), box[4] = {0, 0, 99, 99};
+    #pragma acc parallel loop copy(box, u[0:n]) // maxima_beside_minima: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++) {
+        box[i % 2] = fmax(box[i % 2], u[i]);
+        box[2 + i % 2] = fmin(box[2 + i % 2], u[i]);
+    }
+    use(box[0] + box[2]);
+}
+
+SCENARIO(maxima_beside_input)
+{
+    double *u = ramp(n), box[3] = {0, 0, 5};
+    #pragma acc parallel loop copy(box, u[0:n]) // maxima_beside_input: fix: make the loop at @ seq
+    for (int i = 0; i < n; i++)
+        box[i % 2] = fmax(box[i % 2], u[i] * box[2]);
+    use(box[0]);
+}
+
+SCENARIO(shared_temporary)
+{
+    double *u = ramp(n), t = 0;
+    #pragma acc parallel loop copy(t, u[0:n]) // shared_temporary: fix: add private(t) to the directive at @
+    for (int i = 0; i < n; i++) {
+        t = u[i] * 2;
+        u[i] = t * t;
+    }
+    use(u[7]);
+}
+
+SCENARIO(update_in_two_statements)
+{
+    double *u = ramp(n), sums[2] = {0};
+    #pragma acc parallel loop copy(sums, u[0:n])
+    for (int i = 0; i < n; i++) {
+        double old = sums[i % 2];
+        sums[i % 2] = old + u[i]; // update_in_two_statements: fix: make the update at @ one statement
+    }
+    use(sums[0]);
+}
+
+SCENARIO(copy_after_a_member)
+{
+    struct { float x, y; } from[16] = {0}, to[16] = {0};
+    #pragma acc parallel loop copy(from, to)
+    for (int i = 1; i < n; i++) {
+        to[i] = from[i - 1]; // copy_after_a_member: @: a race: a kernel read
+        from[i].y = i;
+    }
+    use(to[7].y);
+}
+
+SCENARIO(one_member_after_copies)
+{
+    struct { double weight; char kind, mark; } from[16] = {0}, to[16] = {0};
+    #pragma acc parallel loop copy(from, to)
+    for (int i = 0; i < n; i++)
+        if (i < n - 1)
+            to[i] = from[i];
+        else
+            from[3].mark = 1; // one_member_after_copies: @: a race: a kernel wrote from[3].mark
+    use(to[3].mark);
+}
