@@ -323,8 +323,7 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
         return !rbi_next_pointer(table, attempt->start, attempt->end);
     /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
     return !known->footprint->implicit &&
-           (known->to_objects ? rbi_request_shape(attempt->request) || attempt->request->size == 1
-                              : !rbi_request_shape(attempt->request));
+           known->to_objects == (rbi_request_shape(attempt->request) != NULL);
 }
 
 static rootball_status enter_unnamed(struct rbi_attempt *attempt)

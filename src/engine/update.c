@@ -321,6 +321,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     const struct rbi_plan unmade = {.device = device,
                                     .request = &walked,
                                     .purpose = purpose_of(request, whole),
+                                    .updated = entry ? entry->footprint : NULL,
                                     .wants_replay = wants_replay};
     struct rbi_plan plan = unmade;
     entry_list stale = {0};

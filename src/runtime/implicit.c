@@ -429,7 +429,7 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     if (item->flags & ROOTBALL_ACC_DERIVED) {
         rbi_acc_require(rbi_follow_deferred(job->device, UINT64_MAX, job->thread), NULL);
         if (translate_through(job->device, pointer, pointer, 1, 0, &address))
-            return address - pointer;
+            return is_present_by_chance(job, *one) ? carry(job, *one) : address - pointer;
     }
     const bool has_target = has_named_target(job->thread, bytes_of(one));
     const bool may_copy =

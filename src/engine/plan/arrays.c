@@ -194,7 +194,8 @@ static bool starts_others(const struct rbi_known_pointer *pointer, const void *c
             return false;
     return pointer->to_objects && pointer->site && !pointer->footprint->implicit &&
            !((pointer->site->kind & ROOTBALL_FLAG_SINGLE_) &&
-             pointer->site->size == owner->task->size);
+             pointer->site->size == owner->task->size &&
+             (pointer->anchor - owner->task->start) % owner->task->size == 0);
 }
 
 /* How many of the task's objects lie before those of another structure. Behind the rest, an update
@@ -217,7 +218,7 @@ static size_t count_own(const struct rbi_plan *plan, const struct rbi_task *task
             break;
         }
     }
-    return (end - task->start + task->size - 1) / task->size;
+    return RBI_MAX((end - task->start) / task->size, 1);
 }
 
 static bool push_tasks(struct rbi_walker *walker, struct rbi_task own, uintptr_t pointer)

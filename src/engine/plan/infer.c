@@ -107,7 +107,7 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
         has_pointers && !is_anothers
             ? rbi_find_pointer(table, anchor, by_member ? by->member : NULL)
             : NULL;
-    if (known && known->to_objects && !by->shape && by->site->size > 1)
+    if (known && known->to_objects && !by->shape && !(by->site->kind & ROOTBALL_FLAG_VOID_))
         known = NULL;
     overlap->stale =
         !known && (has_pointers || is_anothers || (by_clause && rbi_walk_is_small(walker)));
@@ -121,6 +121,27 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
         overlap->share = (struct rbi_share){known->footprint, !walker->visitor.input_};
     return enters && overlap->stale && by->member && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
            (by_clause || !rbi_find_pointer(table, anchor, NULL));
+}
+
+static bool leads_to_numbers(const struct rbi_known_pointer *pointer, const void *unused)
+{
+    (void)unused;
+    return !pointer->to_objects && !pointer->is_guess && !pointer->is_end && !pointer->lead &&
+           pointer->site && !(pointer->site->kind & ROOTBALL_FLAG_VOID_);
+}
+
+/* For a pointer to structs: whether another takes the same place for the start of plain data. */
+static bool is_likely_dangling(const struct rbi_plan *plan, uintptr_t anchor)
+{
+    return rbi_search_pointers(&plan->device->table, anchor, anchor + 1, leads_to_numbers, NULL);
+}
+
+/* For a whole update. A new pointer may lead to bytes whose one holder is another structure. */
+static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t host)
+{
+    const struct rbi_table *table = &plan->device->table;
+    return rbi_run_extra(at.window, at.index).holders <= 1 &&
+           (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host));
 }
 
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
@@ -137,14 +158,15 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
     }
     if (plan->purpose == RBI_TO_FETCH ||
         (plan->purpose == RBI_TO_UPDATE_WHOLE && !overlap->share.footprint &&
-         rbi_run_extra(at.window, at.index).holders <= 1))
+         is_only_own(plan, at, anchor)))
         return false;
     const bool has_pointers =
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
     else if ((walker->doubts & RBI_ANOTHERS) ||
-             (by->is_end && has_pointers && anchor != allocation.start))
+             (by->is_end && has_pointers && anchor != allocation.start) ||
+             (by->shape && has_pointers && is_likely_dangling(plan, anchor)))
         overlap->stale = true;
     else
         overlap->sliced = has_pointers || overlap->share.footprint;

@@ -187,7 +187,8 @@ struct rbi_plan {
     enum rbi_purpose purpose;
     enum rbi_stop stop;
     enum rbi_sending sending;
-    uint8_t root_doubts; /* see walk.h */
+    const struct rbi_footprint *updated; /* the root's, for RBI_TO_UPDATE_WHOLE */
+    uint8_t root_doubts;                 /* see walk.h */
 
     struct rbi_entry *entry; /* to put on the root's runs, or NULL */
     bool holds;              /* the commit makes a footprint */
