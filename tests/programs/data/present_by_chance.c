@@ -62,10 +62,28 @@ static void allocated_by_a_kernel(void)
     printf("%g\n", sum);
 }
 
+// An update finds a new pointer into a pool that only another struct has brought.
+static void in_anothers_pool(void)
+{
+    struct field { double *u; } a = {zeros()}, b = {zeros()};
+    #pragma acc data copy(a, b)
+    {
+        #pragma acc serial
+        a.u[0] = 7;
+        b.u = a.u + 8;
+        b.u[0] = 2;
+        #pragma acc update device(b)
+        #pragma acc serial
+        a.u[1] = a.u[0] * b.u[0];
+    }
+    printf("%g\n", a.u[1]);
+}
+
 int main(void)
 {
     behind_a_removed_element();
     beside_a_member();
+    in_anothers_pool();
     allocated_by_a_kernel();
     return 0;
 }
