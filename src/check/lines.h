@@ -1,4 +1,4 @@
-/* The debug information that places.c finds, and members.c reads too. */
+/* The debug information that places.c finds, and members.c and sources.c read too. */
 #ifndef ROOTBALL_CHECK_LINES_H
 #define ROOTBALL_CHECK_LINES_H
 
@@ -17,6 +17,9 @@ struct rbi_line {
 
 /* The innermost line that is the program's own, where there is one. */
 struct rbi_line rbi_find_line(const void *return_address, struct rbi_place *place);
+
+/* Its text, for the caller to free; NULL if it cannot be read. */
+char *rbi_read_line(const struct rbi_line *line);
 
 /* One function's part in a return address: an inlined one has a frame of its own here. */
 struct rbi_frame {

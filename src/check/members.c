@@ -73,38 +73,6 @@ static bool find_struct(Dwarf_Die *parent, struct member_search *search)
     return false;
 }
 
-static char *read_source(const struct rbi_line *line)
-{
-    char *path, *text = NULL;
-    size_t capacity = 0;
-    bool is_whole = *line->file == '/';
-    if (asprintf(&path, "%s/%s", is_whole ? "" : rbi_folder_of(line), line->file + is_whole) < 0)
-        return NULL;
-    FILE *file = fopen(path, "re");
-    for (int number = 0; file && number < line->number && getline(&text, &capacity, file) > 0;)
-        number++;
-    if (file)
-        (void)fclose(file);
-    free(path);
-    return text;
-}
-
-char *rbi_source_of(const void *return_address)
-{
-    struct rbi_place place;
-    struct rbi_line line = rbi_find_line(return_address, &place);
-    return line.file ? read_source(&line) : NULL;
-}
-
-char *rbi_source_at(const struct rbi_origin *origin, const void *near)
-{
-    struct rbi_place place;
-    struct rbi_line line = rbi_find_line(near, &place);
-    line.file = line.unit ? origin->file : NULL;
-    line.number = origin->line;
-    return line.file ? read_source(&line) : NULL;
-}
-
 /* An access as large as its element may be to a struct's only member, or to no struct at all. Then
  * just the member at the access's own column counts: there, or before its operator. */
 static void keep_accessed_member(char *source, size_t column)
@@ -127,7 +95,7 @@ void rbi_add_member(const void *return_address, size_t struct_size, size_t offse
 {
     struct rbi_place place;
     struct rbi_line line = rbi_find_line(return_address, &place);
-    char *source = line.file ? read_source(&line) : NULL;
+    char *source = line.file ? rbi_read_line(&line) : NULL;
     struct member_search search = {struct_size, offset, size, source, ""};
     if (source && size == struct_size)
         keep_accessed_member(source, (size_t)line.column);

@@ -28,6 +28,8 @@ struct rbi_place rbi_own_place(const void *return_address);
 /* Quick: the innermost return address of this thread outside Rootball and libgomp. */
 const void *rbi_program_caller(void);
 
+/* ---- sources.c ---- */
+
 /* The text of the access's line, for the caller to free; NULL if it cannot be read. */
 char *rbi_source_of(const void *return_address);
 

@@ -25,6 +25,12 @@ static inline bool offloads(const struct options *options)
     return options->target == TARGET_GPU || options->target == TARGET_MANAGED;
 }
 
+static inline bool copies_deeply(const struct options *options)
+{
+    return !options->shallow && options->target != TARGET_MANAGED &&
+           options->target != TARGET_MULTICORE;
+}
+
 /* What -w, -Werror and their kin among the compiler's flags make of the wrapper's warnings. */
 enum warnings { WARNINGS_SHOWN, WARNINGS_SILENT, WARNINGS_FATAL };
 

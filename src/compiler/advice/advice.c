@@ -102,8 +102,7 @@ void give_advice(struct program *program, const string_list *flags)
         if (directive->kind == DIRECTIVE_ROUTINE)
             check_routine_place(&adviser, directive);
     }
-    if (program->options.shallow || program->options.target == TARGET_MANAGED ||
-        program->options.target == TARGET_MULTICORE)
+    if (!copies_deeply(&program->options))
         return;
     check_casts(&adviser);
 }

@@ -89,6 +89,18 @@ static void list_data(struct account *account, const char *path, struct type typ
         add_verdict(account, path, "its pointers are left behind: --shallow");
 }
 
+static bool moves_data(enum clause_kind kind)
+{
+    return kind == CLAUSE_COPY || kind == CLAUSE_COPYIN || kind == CLAUSE_COPYOUT ||
+           kind == CLAUSE_CREATE || kind == CLAUSE_UPDATE_SELF || kind == CLAUSE_UPDATE_DEVICE;
+}
+
+static bool is_data_directive(enum directive_kind kind)
+{
+    return kind == DIRECTIVE_DATA || kind == DIRECTIVE_HOST_DATA || kind == DIRECTIVE_ENTER_DATA ||
+           kind == DIRECTIVE_EXIT_DATA || kind == DIRECTIVE_UPDATE;
+}
+
 static void list_clauses(struct account *account, const struct directive *directive)
 {
     EACH (clause, directive->clauses) {
@@ -98,9 +110,7 @@ static void list_clauses(struct account *account, const struct directive *direct
             text_add(&account->lines, "\n  %s(%s)",
                      token_text(account->source, clause->whole.first),
                      span_text(account->source, operand->whole));
-            bool moves = clause->kind <= CLAUSE_CREATE || clause->kind == CLAUSE_UPDATE_SELF ||
-                         clause->kind == CLAUSE_UPDATE_DEVICE;
-            if (moves && operand->meaning)
+            if (moves_data(clause->kind) && operand->meaning)
                 list_data(account, span_text(account->source, operand->base),
                           operand->meaning->type, operand->ranges.count);
         }
@@ -111,8 +121,8 @@ static bool is_in_clause(const struct source *source, const struct directive *di
                          const char *name)
 {
     for (; directive; directive = directive->parent)
-        for (int kind = 0; kind <= CLAUSE_REDUCTION; kind++)
-            if (operand_naming(source, directive, (enum clause_kind)kind, name))
+        EACH (clause, directive->clauses)
+            if (operand_naming(source, directive, clause->kind, name))
                 return true;
     return false;
 }
@@ -127,8 +137,8 @@ static void list_implicit(struct account *account, const struct directive *const
         const struct capture *capture = input->capture;
         const struct variable *variable = capture->variable;
         const char *name = variable->name;
-        if (variable->declared || input->passing <= PASS_LITERAL ||
-            is_in_clause(account->source, construct, name))
+        if (variable->declared || input->passing == PASS_NOTHING ||
+            input->passing == PASS_LITERAL || is_in_clause(account->source, construct, name))
             continue;
         if (capture->type.form == FORM_SCALAR) {
             bool returns = construct->kind == DIRECTIVE_KERNELS || input->is_result ||
@@ -171,8 +181,7 @@ void give_info(struct program *program)
         const struct directive *directive = *each;
         struct account account = {.program = program, .source = program->source};
         if (program->options.target == TARGET_MULTICORE) {
-            if (directive->kind <= DIRECTIVE_UPDATE && directive->kind >= DIRECTIVE_DATA &&
-                directive->kind != DIRECTIVE_LOOP && directive->kind != DIRECTIVE_ATOMIC)
+            if (is_data_directive(directive->kind))
                 text_add(&account.lines, "\n  nothing moves: the cores share the host's memory");
         } else if (directive->kind != DIRECTIVE_SHAPE) {
             list_clauses(&account, directive);

@@ -151,8 +151,7 @@ static void note_member(struct program *program, CXCursor field, bool is_system)
 
 void note_members(struct program *program)
 {
-    if (program->options.shallow || program->options.target == TARGET_MANAGED ||
-        program->options.target == TARGET_MULTICORE)
+    if (!copies_deeply(&program->options))
         return;
     note_uses(program);
     EACH (record, program->records) {
