@@ -18,9 +18,10 @@ enum { RBI_CUT_ALIKE = 512 }; /* bytes, whose words are all cut at the same offs
 enum rbi_history {
     RBI_NOT_ONLY_MAX = 1, /* some access was no part of keeping a maximum */
     RBI_NOT_ONLY_MIN = 2,
-    RBI_IS_INPUT = 4,   /* an iteration read what it had not written, or used an atomic */
-    RBI_IS_REREAD = 8,  /* one read what it had written */
-    RBI_IS_REUSED = 16, /* two parallel ones wrote it */
+    RBI_IS_INPUT = 4,     /* an iteration read what it had not written, or used an atomic */
+    RBI_IS_REREAD = 8,    /* one read what it had written */
+    RBI_IS_REUSED = 16,   /* two parallel ones wrote it */
+    RBI_IS_HANDED_ON = 32 /* it was read across the start or end of a parallel loop */
 };
 
 struct rbi_cell {

@@ -25,6 +25,8 @@ void rbi_place_race(struct rbi_race *race, const struct rbi_level *level, uint32
     race->second.iteration = (uint32_t)level->starts.count - 1;
     race->has_gangs = rbi_nest.levels->is_gangs;
     race->is_between_gangs = level->is_gangs;
+    const struct rbi_level *outermost = rbi_nest.levels + race->has_gangs;
+    race->is_nested = level > outermost && level->directive != outermost->directive;
     race->loop = level->caller;
     race->directive = level->directive;
 }

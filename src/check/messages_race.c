@@ -212,9 +212,11 @@ static void say_seq(const struct rbi_draft *draft)
 static bool say_private(const struct rbi_draft *draft)
 {
     const unsigned scratch = RBI_IS_REUSED | RBI_IS_REREAD;
-    const bool is_scratch = can_be_in_clause(draft, scratch | RBI_IS_INPUT, scratch);
+    /* An outer loop's iteration may pass values in or out, which a private copy would lose. */
+    const unsigned foreign = RBI_IS_INPUT | (draft->fault->race->is_nested ? RBI_IS_HANDED_ON : 0U);
+    const bool is_scratch = can_be_in_clause(draft, scratch | foreign, scratch);
     if (!is_scratch && (draft->path.block.size != draft->fault->access.size ||
-                        !can_be_in_clause(draft, RBI_IS_INPUT, 0)))
+                        !can_be_in_clause(draft, foreign, 0)))
         return false;
     SAY("\n  %s\n  fix: add private(%s) to the directive at %s%s",
         is_scratch ? "each writes it before it reads it" : "none reads what another wrote",

@@ -188,7 +188,8 @@ static void judge_load(const struct rbi_access *access)
         struct rbi_cell *cell = rbi_cell_of(access->address + at);
         const bool follows_rival = is_parallel(cell->stored);
         const bool is_own = !follows_rival && cell->stored >= running->first_time;
-        add_history(cell, is_own ? RBI_IS_REREAD : RBI_IS_INPUT, access->flags);
+        const unsigned handed_on = cell->stored == rbi_nest.now ? 0U : RBI_IS_HANDED_ON;
+        add_history(cell, is_own ? RBI_IS_REREAD | handed_on : RBI_IS_INPUT, access->flags);
         if (!follows_rival)
             cell->flags |= is_own ? REREAD : 0;
         else if (spoils_loads(cell->flags) && found.fault.access.caller != access->caller)

@@ -44,6 +44,7 @@ struct rbi_race {
     const void *loop;      /* where it starts; NULL if two gangs meet outside one loop */
     const void *directive; /* the loop's; for a collapse, that of the outermost */
     bool has_gangs, is_between_gangs;
+    bool is_nested;        /* in the parallel loop of another directive */
     bool has_kernel_ended; /* so that the history of every place is whole */
     /* Between kernels: the first one's. */
     const struct rbi_past_kernel *rival;

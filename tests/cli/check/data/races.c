@@ -613,3 +613,20 @@ SCENARIO(one_member_after_copies)
             from[3].mark = 1; // one_member_after_copies: @: a race: a kernel wrote from[3].mark
     use(to[3].mark);
 }
+
+SCENARIO(lanes_scratch_beside_their_input)
+{
+    double *u = ramp(n * n), w[3] = {0};
+    #pragma acc parallel loop gang copy(w, u[0:n * n])
+    for (int i = 0; i < n; i++) {
+        w[n / 8] = 5;
+        #pragma acc loop vector // lanes_scratch_beside_their_input: fix: make the loop at @ seq
+        for (int j = 0; j < n; j++) {
+            for (int k = 0; k < n / 8; k++)
+                w[k] = i ? 15 + k : j + k;
+            if (!i)
+                u[j] = w[j % 3];
+        }
+    }
+    use(u[2]);
+}
