@@ -375,17 +375,16 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
 }
 
 /* Without -pie, globals lie where ids do, and a large one is easily hit. In what is only guessed to
- * be a struct, a pointer into one is believed if the same member surely has one that is as low. */
+ * be a struct, a pointer into one is believed if the same member surely leads into it too. */
 static bool is_likely_id(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t value,
                          struct rbi_extent target)
 {
-    if (value >> RBI_LOW_ADDRESS_BITS)
+    if (value >> RBI_LOW_ADDRESS_BITS || target.size <= RBI_WINDOW)
         return false;
-    const uint64_t member = UINT64_C(1) << (uintptr_t)site / sizeof *site % 64;
+    const uint64_t member = UINT64_C(1) << rbi_mix((uintptr_t)site, target.start) % 64;
     if (!(walker->doubts & RBI_GUESSED) && !(walker->plan->low_members & member))
         walker->plan->low_members |= member;
-    return !(walker->plan->low_members & member) && target.size > RBI_WINDOW &&
-           value != target.start;
+    return !(walker->plan->low_members & member) && value != target.start;
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
