@@ -112,7 +112,8 @@ static bool have_next(void)
 static __attribute__((noinline)) void give_back(void *block, size_t size)
 {
     if (!redirected)
-        rbi_leave_residue((uintptr_t)block, size, rbi_may_hold_addresses(block, size));
+        rbi_leave_residue((uintptr_t)block, size, next.usable_size(block),
+                          rbi_may_hold_addresses(block, size));
     next.free(block);
 }
 
@@ -141,10 +142,10 @@ static void empty_cache(void *memory)
             struct kept *block = own->first[bin];
             own->first[bin] = block->next;
             block->mark = NULL;
-            rbi_leave_residue((uintptr_t)block, bin * ALIGNMENT, true);
+            rbi_leave_residue((uintptr_t)block, 0, next.usable_size(block), true);
             next.free(block);
         }
-    rbi_leave_residue((uintptr_t)own, sizeof *own, true);
+    rbi_leave_residue((uintptr_t)own, 0, sizeof *own, true);
     next.free(own);
 }
 
@@ -250,14 +251,15 @@ static size_t size_to_keep(void *block, size_t size)
     return redirected ? next.usable_size(block) : size;
 }
 
-/* Only the bytes that it had before are known to hold no address. */
+/* Only the whole words that it had before are known to hold no address. */
 static void *take_medium(struct medium_class *class, size_t size)
 {
     if (!class->count)
         return NULL;
     const struct rbi_extent block = class->blocks[--class->count];
-    if (size > block.size)
-        memset((char *)block.start + block.size, 0, size - block.size);
+    const size_t known = block.size - block.size % sizeof(void *);
+    if (size > known)
+        memset((char *)block.start + known, 0, size - known);
     return memset((void *)block.start, 0, sizeof(struct kept));
 }
 
@@ -537,9 +539,11 @@ static char *resize(char *block, size_t old_size, size_t size)
     const size_t kept = RBI_MIN(old_size, size);
     size_t recorded;
     const bool was_known = rbi_extent_remove(start, &recorded);
-    if (size < old_size && !redirected)
-        rbi_leave_residue(start + size, old_size - size, rbi_may_hold_addresses(block, old_size));
     const size_t usable = next.usable_size(block);
+    /* What it gives up, and the spare room with the links after it, which it may grow over. */
+    if (!redirected)
+        rbi_leave_residue(start + kept, old_size - kept, usable - kept,
+                          size < old_size && rbi_may_hold_addresses(block, old_size));
     const size_t room = is_small_step(old_size, size) ? size + size / 16 : size;
     char *resized = next.realloc(block, rbi_heap_padded(room));
     if (!resized) {
@@ -548,9 +552,9 @@ static char *resize(char *block, size_t old_size, size_t size)
         return NULL;
     }
     if ((uintptr_t)resized != start && !redirected) {
-        rbi_leave_residue(start, kept, rbi_may_hold_addresses(resized, kept));
-        memset(resized + kept, 0,
-               RBI_MIN(usable, room) - kept); /* these came without their marks */
+        rbi_leave_residue(start, kept, kept, rbi_may_hold_addresses(resized, kept));
+        /* These came without their marks. */
+        memset(resized + kept, 0, RBI_MIN(usable, next.usable_size(resized)) - kept);
     }
     remove_addresses(resized + kept, size_to_keep(resized, size) - kept);
     return resized;

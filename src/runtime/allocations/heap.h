@@ -72,8 +72,9 @@ void rbi_raise_heap(void);
 /* A guess, from a block's first bytes. */
 bool rbi_may_hold_addresses(const void *block, size_t size);
 
-/* For bytes that go back to the allocator, which leaves addresses of its own at their ends. */
-void rbi_leave_residue(uintptr_t start, size_t size, bool of_addresses);
+/* For bytes that go back to the allocator, which leaves addresses of its own at their ends.
+ * `room` is the size with the spare bytes after it, which may hold anything. */
+void rbi_leave_residue(uintptr_t start, size_t size, size_t room, bool of_addresses);
 
 /* For bytes that come from it. */
 void rbi_clear_residue(void *bytes, size_t size);

@@ -18,7 +18,8 @@ enum {
     GRANULE = 1 << RBI_RESIDUE_BITS,
     SAMPLE_WORDS = 64,
     LINKS = 32,    /* an allocator chains free memory through this many of its first bytes */
-    OVERHANG = 128 /* past a block's end lie its gap, and the links of free memory that follows */
+    OVERHANG = 128 /* past a block's room lie the allocator's header, and the links of free memory
+                      that follows */
 };
 
 static const uintptr_t region_size = (uintptr_t)1 << RBI_REGION_BITS;
@@ -69,11 +70,11 @@ static void mark(uintptr_t start, uintptr_t end)
     }
 }
 
-void rbi_leave_residue(uintptr_t start, size_t size, bool of_addresses)
+void rbi_leave_residue(uintptr_t start, size_t size, size_t room, bool of_addresses)
 {
     if (!of_addresses)
         mark(start, start + LINKS);
-    mark(of_addresses ? start : start + size, start + size + OVERHANG);
+    mark(of_addresses ? start : start + size, start + room + OVERHANG);
 }
 
 /* A granule that the block shares with a neighbour stays marked. */
