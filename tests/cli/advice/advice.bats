@@ -85,12 +85,13 @@ says() {
 
 @test "--info at the link gives each member's verdict for the whole program" {
     compile whole_main.c whole_kernels.c
-    run -0 "$BUILD/bin/rootball-cc" --acc=sim --info whole_main.o whole_kernels.o -o program
+    read -ra sanitize <<<"${SANITIZE:-}"
+    run -0 "$BUILD/bin/rootball-cc" --acc=sim --info "${sanitize[@]}" whole_main.o whole_kernels.o -o program
     local followed="followed, with the length of its allocation"
     says "grid.direct: $followed: device code uses it at whole_kernels.c:12" \
         "grid.called: $followed: kernels call a function in whole_main.c that uses it" \
         "grid.passed: $followed: whole_main.c passes it to a function" \
         "grid.unused: left behind: no device code uses it"
-    run -0 ./program
+    ASAN_OPTIONS=detect_leaks=0 run -0 ./program
     [[ $output == "1 2" ]]
 }

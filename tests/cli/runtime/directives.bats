@@ -72,7 +72,7 @@ load common
 }
 
 @test "mistakes are named, with their lines" {
-    wrapped "$data/mistakes.c" -o program
+    wrapped "$data/mistakes.c" -fno-sanitize=null -o program
     fails_with "./program absent" "$(line_of mistakes.c '/* absent */')" heights "not present"
     fails_with "./program partial" "$(line_of mistakes.c '/* partial */')" heights \
         "partially present" "$(line_of mistakes.c '/* first half */')"
@@ -94,6 +94,6 @@ load common
 
 @test "a second free stops the program" {
     needs_no_sanitizer
-    wrapped -fno-builtin "$data/mistakes.c" -o program
+    wrapped -fno-builtin "$data/mistakes.c" -fno-sanitize=null -o program
     fails_with "./program twice" "double free"
 }
