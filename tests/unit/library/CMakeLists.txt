@@ -24,7 +24,7 @@ function(add_suites name)
   set_tests_properties(library.${name} PROPERTIES
     ENVIRONMENT "${given_ENVIRONMENT}" SKIP_RETURN_CODE 77)
   # Large structures are walked and copied by a team of threads.
-  if(name MATCHES "threads|scale|faults|openacc.sim")
+  if(name MATCHES "threads$|threads-16|scale|faults|openacc.sim")
     set_tests_properties(library.${name} PROPERTIES LABELS threaded)
   endif()
 endfunction()
