@@ -61,6 +61,16 @@ const char *flow_key(CXCursor declaration)
     return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
 }
 
+static const char *address_key(CXCursor variable)
+{
+    return format("@&%zu", offset_of(clang_getCanonicalCursor(variable)));
+}
+
+bool is_pointed_at(const struct program *program, const struct variable *variable)
+{
+    return is_used(program, address_key(variable->cursor));
+}
+
 struct gathering {
     struct program *program;
     string_list *keys;
@@ -68,7 +78,6 @@ struct gathering {
 
 static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClientData data)
 {
-    (void)parent;
     const struct gathering *gathering = data;
     if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_LambdaExpr)
         return CXChildVisit_Continue;
@@ -85,6 +94,10 @@ static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClient
                 named.kind == CXCursor_ParmDecl || named.kind == CXCursor_UnexposedDecl) &&
                may_hold_address(clang_getCursorType(named))) {
         add_once(gathering->keys, flow_key(named));
+    } else if (cursor.kind == CXCursor_DeclRefExpr && named.kind != CXCursor_EnumConstantDecl &&
+               !is_function(named) &&
+               parent.kind != CXCursor_UnexposedExpr) { /* a number, but not its value */
+        add_once(gathering->keys, address_key(named));
     }
     return CXChildVisit_Recurse;
 }
@@ -311,7 +324,7 @@ static void note_listed_members(struct program *program, CXCursor list)
         bool is_designated = parts.count == 2 && parts.items[0].kind == CXCursor_MemberRef;
         CXCursor field =
             is_designated ? clang_getCursorReferenced(parts.items[0]) : fields.items[at];
-        if (type_of(field).form == FORM_POINTER)
+        if (type_of(field).form == FORM_POINTER || is_reference(clang_getCursorType(field)))
             add_flow(program, member_key(field), is_designated ? parts.items[1] : values.items[at]);
     }
 }

@@ -301,6 +301,8 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
             variable->cursor = cursor;
             variable->type = type_of(cursor);
         }
+        if (!walk->function)
+            note_flow(program, NULL, cursor);
     }
     return walk->function ? visit_code(walk, cursor, parent) : CXChildVisit_Recurse;
 }
@@ -314,6 +316,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         /* A function's address or a lambda may initialise a global. */
         if (cursor.kind == CXCursor_DeclRefExpr)
             note_function_address(walk->program, cursor);
+        if (cursor.kind == CXCursor_InitListExpr)
+            note_flow(walk->program, NULL, cursor);
         if (cursor.kind != CXCursor_LambdaExpr)
             return CXChildVisit_Recurse;
         struct function nowhere = {0};

@@ -3,9 +3,13 @@
  *     a pointer            is the device's address of what it points at
  *     an array or struct   is the device's copy
  *     a scalar             is a copy of the host's value, which only `kernels` stores back
+ *
+ * But a scalar that the kernel can also change or watch by another way is the device's copy.
  */
 #include "compiler/lower/region.h"
 #include "compiler/analysis/constants.h"
+#include "compiler/analysis/flow.h"
+#include "compiler/analysis/helpers.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/analysis/pointer_uses.h"
@@ -113,6 +117,7 @@ static enum passing firstprivate_passing(const struct region *region, struct inp
 
 struct effects {
     bool writes, keeps_address;
+    bool is_temporary; /* of a parallel loop, so each thread needs its own */
 };
 
 static struct effects effects_on(const struct region *region, const use_list *uses,
@@ -125,18 +130,44 @@ static struct effects effects_on(const struct region *region, const use_list *us
             is_private_use(region->program, region->construct, use->variable, use->name.first))
             continue;
         effects.writes = true;
+        effects.is_temporary |=
+            region->construct->kind == DIRECTIVE_PARALLEL ||
+            (use->access == ACCESS_SET &&
+             is_in_independent_loop(region->program, region->construct, use->name.first));
         effects.keeps_address |=
             use->access == ACCESS_ADDRESS && token_is(source, use->name.first - 2, "=");
     }
     return effects;
 }
 
+/* Whether a local would part from what helpers or pointers reach. Outside `kernels` the standard
+ * asks for just that, unless a helper uses a global that was never declared to the device. */
+static bool is_reached_otherwise(const struct region *region, const struct variable *variable,
+                                 struct effects effects)
+{
+    if (effects.is_temporary)
+        return false;
+    const struct helper_use helpers = helper_use_of(region->program, region->construct, variable);
+    if (region->construct->kind != DIRECTIVE_KERNELS)
+        return helpers.writer || (effects.writes && helpers.reader);
+    return (effects.writes ? helpers.may_use : helpers.may_write) ||
+           (!variable->type.is_const && is_pointed_at(region->program, variable));
+}
+
+/* `kernels` may go on after the loop that reduces it. */
+static bool is_result_watched(const struct region *region, const struct variable *variable)
+{
+    if (region->construct->kind != DIRECTIVE_KERNELS || region->construct->with_loop)
+        return false;
+    const struct helper_use helpers = helper_use_of(region->program, region->construct, variable);
+    return helpers.reader || helpers.writer || is_pointed_at(region->program, variable);
+}
+
 /* In `kernels` a scalar is in an implicit copy clause. The kernel still keeps it in a local. */
-static bool settle_in_kernels(const struct region *region, const use_list *uses,
+static bool settle_in_kernels(const struct region *region, struct effects effects,
                               struct input *input)
 {
     struct variable *variable = input->capture->variable;
-    struct effects effects = effects_on(region, uses, input);
     if (effects.keeps_address)
         return false;
     bool may_be_present = variable->is_static || variable->is_reference || variable->escapes ||
@@ -177,7 +208,7 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     input->is_named = naming.clause || variable->declared;
     input->is_expected = input->is_named || sharing != SHARING_PLAIN;
     input->is_device_address = naming.clause && naming.clause->kind == CLAUSE_DEVICEPTR;
-    input->is_result = sharing == SHARING_RESULT;
+    input->is_result = sharing == SHARING_RESULT && !is_result_watched(region, variable);
     if (input->is_result)
         return PASS_VALUE;
     if (variable->cursor.kind == CXCursor_FieldDecl) /* of an anonymous union */
@@ -187,9 +218,11 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     if (form == FORM_ARRAY || form == FORM_RECORD ||
         (form == FORM_UNKNOWN && input->operand && names_variable_itself(region, naming)))
         return PASS_REFERENCE;
-    input->is_shared = region->construct->kind == DIRECTIVE_KERNELS && sharing == SHARING_PLAIN
-                           ? !settle_in_kernels(region, uses, input)
-                           : input->is_expected;
+    const struct effects effects = effects_on(region, uses, input);
+    input->is_shared = is_reached_otherwise(region, variable, effects) ||
+                       (region->construct->kind == DIRECTIVE_KERNELS && sharing == SHARING_PLAIN
+                            ? !settle_in_kernels(region, effects, input)
+                            : input->is_expected);
     if (form == FORM_UNKNOWN)
         return input->is_device_address ? PASS_VALUE : PASS_DEPENDENT;
     return input->is_shared ? PASS_REFERENCE : PASS_VALUE;
@@ -303,8 +336,7 @@ struct region region_of(struct program *program, const struct directive *constru
     const struct kernel *kernel = construct->kernel;
     struct region region = {program, construct, .uses_this = kernel->uses_this,
                             .argument_count = kernel->uses_this};
-    use_list uses = construct->kind == DIRECTIVE_KERNELS ? uses_in(program, construct->statement)
-                                                         : (use_list){0};
+    use_list uses = uses_in(program, construct->statement);
     EACH (capture, kernel->captures)
         add_input(&region, &uses, capture, firstprivate_operand(&region, capture->variable));
     add_firstprivate_members(&region, &uses);

@@ -438,3 +438,16 @@ bool is_private_use(struct program *program, const struct directive *construct,
     }
     return false;
 }
+
+bool is_in_independent_loop(struct program *program, const struct directive *construct,
+                            size_t index)
+{
+    const struct nest *nest = nest_of(program, construct);
+    for (size_t at = 1; nest && at < nest->loops.count; at++) {
+        const struct loop *loop = nest->loops.items[at];
+        if (loop->flags & ROOTBALL_LOOP_INDEPENDENT && !is_sequential(nest, loop) &&
+            loop->statement->whole.first <= index && index < loop->statement->whole.end)
+            return true;
+    }
+    return false;
+}
