@@ -14,6 +14,8 @@ static void before_fork(void)
 {
     pthread_mutex_lock(&list_lock);
     for (rootball_device *device = devices; device; device = device->next)
+        rbi_begin_exclusive(device);
+    for (rootball_device *device = devices; device; device = device->next)
         pthread_mutex_lock(&device->lock);
     for (rootball_device *device = devices; device; device = device->next)
         pthread_mutex_lock(&device->forget_lock);
@@ -24,6 +26,7 @@ static void after_fork(void)
     for (rootball_device *device = devices; device; device = device->next) {
         pthread_mutex_unlock(&device->forget_lock);
         pthread_mutex_unlock(&device->lock);
+        rbi_end_exclusive(device);
     }
     pthread_mutex_unlock(&list_lock);
 }
@@ -64,6 +67,7 @@ rootball_device *rbi_device_create(const struct rbi_backend *backend, void *self
     (void)snprintf(device->name, sizeof device->name, "%s", name);
     (void)snprintf(device->description, sizeof device->description, "%s", description);
     pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->exclusion.lock, NULL);
     pthread_mutex_init(&device->forget_lock, NULL);
     pthread_mutex_init(&device->pool.index_lock, NULL);
     pthread_mutex_init(&device->table.known.lock, NULL);
@@ -219,7 +223,8 @@ rootball_status rbi_unlock(rootball_device *device, rootball_status status)
     if (!status && (device->tracking.exposed || device->call.watched) &&
         !rbi_others_are_launching(device))
         status = rbi_send_stale(device);
-    device->tracking.shared &= device->table.entry_count != 0;
+    if (!device->table.entry_count)
+        device->tracking.shared = device->exclusion.has_uncounted_use = false;
     if (device->call.released)
         rbi_give_back_released(device, rbi_setting_number(RBI_SETTING_POOL));
     if (device->call.bound && device->backend->unbind)

@@ -67,8 +67,17 @@ RBI_SHARED rootball_status rbi_flush(rootball_device *device);
 
 /* ---- Kernels ---- */
 
-/* Around the launch of a kernel that marks its stores, by `map`. Other threads' transfers may wait
- * for the end, which says whether the kernel has finished or is only queued. */
+/* Between these, which nest, other threads' verbs wait. So what look-ups find stays true, and if a
+ * launch begins before the end, it stays so until that kernel has finished. */
+RBI_SHARED void rbi_begin_exclusive(rootball_device *device);
+RBI_SHARED void rbi_end_exclusive(rootball_device *device);
+
+/* For a thread that is about to end the program, whose exit handlers may wait for other threads. */
+RBI_SHARED void rbi_abandon_exclusive(void);
+
+/* Around the launch of a kernel that marks its stores by `map`, or with NULL, of one that does not.
+ * Other threads' transfers may wait for the end, which says whether the kernel has finished or is
+ * only queued. */
 RBI_SHARED rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *map);
 RBI_SHARED void rbi_end_launch(rootball_device *device, bool finished);
 

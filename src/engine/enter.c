@@ -10,6 +10,8 @@
 static rootball_status succeed(struct rbi_attempt *attempt, uintptr_t delta, bool counted)
 {
     *attempt->entered = (struct rbi_entered){attempt->start + delta, counted, NULL};
+    if (!counted)
+        rbi_note_uncounted_use(attempt->device, (struct rbi_found){.presence = RBI_CARRIED});
     return attempt->request->flags & RBI_HAND_OUT
                ? rbi_expose(attempt->device, attempt->start, attempt->end)
                : ROOTBALL_OK;

@@ -30,6 +30,7 @@ struct rbi_entry {
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
     uintptr_t taken_over;          /* present data that the host last pointed it at, or 0 */
     bool handed_out;               /* the program has its device address */
+    bool has_uncounted_use;        /* a construct has its address, and no count on it */
     bool mapped;                   /* by rbi_map: only rbi_unmap ends it */
     bool published;                /* in the back end's own table */
     bool torn; /* an update failed half way, so the device's copy cannot be trusted */

@@ -186,6 +186,8 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         rbi_run_place(at.window, at.index)->foreign)
         end = start;
 
+    if (rbi_must_release_alone(device, entry))
+        return ROOTBALL_OK;
     if (can_stay_on_queue(attempt, entry))
         return end_on_queue(attempt, entry, start, end);
     if (rbi_must_wait(attempt))
@@ -227,7 +229,7 @@ static rootball_status leave_unnamed(struct rbi_attempt *attempt)
 {
     struct rbi_entry *entry = attempt->request->handle;
     const bool copies = attempt->request->flags & RBI_COPY;
-    if (rbi_must_wait(attempt))
+    if (rbi_must_wait(attempt) || rbi_must_release_alone(attempt->device, entry))
         return ROOTBALL_OK;
     const rootball_status status =
         copies ? rbi_footprint_fetch(attempt->device, entry, 0, 0, false) : ROOTBALL_OK;

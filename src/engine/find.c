@@ -18,6 +18,8 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     rootball_status status = ROOTBALL_OK;
     if (found.presence >= RBI_CARRIED && address)
         *address = (uintptr_t)host + found.delta;
+    if (found.presence >= RBI_CARRIED && rbi_is_exclusive(device))
+        rbi_note_uncounted_use(device, found);
     if (found.presence >= RBI_CARRIED && (flags & RBI_HAND_OUT))
         status = rbi_expose(device, start, end);
     /* Nobody can be told through the result, and the next transfer meets the same failure. */

@@ -2,46 +2,6 @@
  * follows are current, and its stores will be noticed, by marks or else by twins. */
 #include "engine/verb.h"
 
-#include <time.h>
-
-static _Thread_local unsigned own_launches;
-
-bool rbi_others_are_launching(const rootball_device *device)
-{
-    return device->tracking.shared && device->tracking.launching && !own_launches;
-}
-
-static void pause_a_little(unsigned *spins)
-{
-    if (!rbi_spin(spins))
-        nanosleep(&(struct timespec){0, 50000}, NULL);
-}
-
-void rbi_lock_idle(rootball_device *device, const struct rbi_request *request)
-{
-    rbi_lock(device, request);
-    if (!rbi_others_are_launching(device))
-        return;
-    device->tracking.waiting++;
-    for (unsigned spins = 0; rbi_others_are_launching(device); rbi_lock(device, request)) {
-        rbi_unlock(device, ROOTBALL_OK);
-        while (device->tracking.launching)
-            pause_a_little(&spins);
-    }
-    device->tracking.waiting--;
-}
-
-static void lock_for_kernel(rootball_device *device)
-{
-    for (unsigned spins = 0; device->tracking.waiting && !own_launches;)
-        pause_a_little(&spins);
-    rbi_lock(device, NULL);
-    if (device->tracking.stale.count && rbi_others_are_launching(device)) {
-        rbi_unlock(device, ROOTBALL_OK);
-        rbi_lock_idle(device, NULL);
-    }
-}
-
 /* Unlocks. */
 static rootball_status let_device_run(rootball_device *device, rootball_status status)
 {
@@ -55,12 +15,11 @@ static rootball_status let_device_run(rootball_device *device, rootball_status s
     return rbi_unlock(device, status);
 }
 
-rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *map)
+static rootball_status prepare_to_mark(rootball_device *device, struct rbi_mark_map *map)
 {
     struct rbi_tracking *tracking = &device->tracking;
-    lock_for_kernel(device);
-    rootball_status status = rbi_send_stale(device);
-    if (!status && tracking->unprepared.count)
+    rootball_status status = ROOTBALL_OK;
+    if (tracking->unprepared.count)
         status =
             device->backend->take_marks ? rbi_prepare_marks(device) : rbi_make_all_twins(device);
     if (!status && !tracking->launching && !tracking->queued)
@@ -73,33 +32,31 @@ rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *m
     *map = tracking->map;
     map->count = tracking->granules_in_use ? map->count : 0;
     tracking->kernels++;
-    tracking->launching++;
-    own_launches++;
+    return status;
+}
+
+rootball_status rbi_begin_launch(rootball_device *device, struct rbi_mark_map *map)
+{
+    rbi_lock_for_kernel(device);
+    rootball_status status = rbi_send_stale(device);
+    if (!status)
+        status = map ? prepare_to_mark(device, map) : rbi_make_all_twins(device);
+    rbi_count_launch(device);
     if ((status = let_device_run(device, status)))
         rbi_end_launch(device, true);
     return status;
 }
 
-void rbi_end_launch(rootball_device *device, bool finished)
-{
-    if (finished)
-        rbi_after_kernel(device);
-    else
-        device->tracking.queued = true;
-    own_launches--;
-    device->tracking.launching--;
-}
-
 rootball_status rbi_before_kernel(rootball_device *device)
 {
-    lock_for_kernel(device);
+    rbi_lock_for_kernel(device);
     const rootball_status status = rbi_send_stale(device);
     return let_device_run(device, status ? status : rbi_make_all_twins(device));
 }
 
 rootball_status rbi_before_access(rootball_device *device)
 {
-    lock_for_kernel(device);
+    rbi_lock_for_kernel(device);
     return let_device_run(device, rbi_send_stale(device));
 }
 
@@ -216,9 +173,8 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
     if (!(device->table.by_hand & members))
         return ROOTBALL_OK;
     /* A thread must not launch while another is still following the members of its entries. */
-    static pthread_mutex_t following = PTHREAD_MUTEX_INITIALIZER;
+    rbi_begin_exclusive(device);
     requests roots = {0};
-    pthread_mutex_lock(&following);
     rbi_lock(device, NULL);
     rootball_status status = rbi_unlock(device, take_deferring(&device->table, members, &roots)
                                                     ? ROOTBALL_OK
@@ -231,7 +187,7 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
         settle_deferred(device, &root, status == ROOTBALL_ERROR_MEMORY);
         status = status == ROOTBALL_ERROR_MEMORY ? ROOTBALL_OK : status;
     }
-    pthread_mutex_unlock(&following);
+    rbi_end_exclusive(device);
     RBI_RELEASE(roots);
     return status;
 }

@@ -363,6 +363,8 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
 {
     struct rbi_entry *entry = found.entry;
     const struct rbi_request *request = attempt->request;
+    if (is_whole(attempt, found) && rbi_must_release_alone(attempt->device, entry))
+        return ROOTBALL_OK;
     if (!is_whole(attempt, found) || !entry->footprint || entry->torn ||
         (request->flags & (RBI_TRACKED | RBI_LINKS_ONLY)) != RBI_TRACKED)
         return walk_to_device(attempt, found, false);

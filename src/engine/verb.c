@@ -29,18 +29,38 @@ rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_r
     return status;
 }
 
-static rootball_status run_locked(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
-                                  rootball_status (*step)(struct rbi_attempt *attempt))
+/* Why a step has not run to its end. */
+enum obstacle { NO_OBSTACLE, EXCLUDED, IN_COMPANY };
+
+static enum obstacle try_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
+                              rootball_status (*step)(struct rbi_attempt *attempt))
 {
     rootball_device *device = attempt->device;
     (attempt->waited ? rbi_lock_idle : rbi_lock)(device, attempt->request);
     attempt->wants_wait = false;
-    rootball_status status = step(attempt);
+    device->call.has_company = rbi_has_company(device);
+    const bool is_excluded = rbi_is_excluded(device);
+    const rootball_status status = is_excluded ? ROOTBALL_OK : step(attempt);
+    const bool restarts = device->call.restarts;
 
-    outcome->blocks = device->call.blocks;
-    outcome->bytes = device->call.bytes;
-    outcome->digest = device->call.digest;
-    return rbi_unlock(device, status);
+    outcome->blocks += device->call.blocks;
+    outcome->bytes += device->call.bytes;
+    outcome->digest += device->call.digest;
+    outcome->status = rbi_unlock(device, restarts ? ROOTBALL_OK : status);
+    return is_excluded ? EXCLUDED : restarts ? IN_COMPANY : NO_OBSTACLE;
+}
+
+static void run_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
+                     rootball_status (*step)(struct rbi_attempt *attempt))
+{
+    enum obstacle obstacle = try_step(attempt, outcome, step);
+    if (obstacle == NO_OBSTACLE)
+        return;
+    rbi_begin_exclusive(attempt->device);
+    while (obstacle != NO_OBSTACLE && !outcome->status &&
+           (obstacle == EXCLUDED || !(outcome->status = rbi_wait_until_alone(attempt->device))))
+        obstacle = try_step(attempt, outcome, step);
+    rbi_end_exclusive(attempt->device);
 }
 
 rootball_status rbi_run_verb(struct rbi_attempt *attempt,
@@ -55,12 +75,14 @@ rootball_status rbi_run_verb(struct rbi_attempt *attempt,
         rbi_measure_bounds((uintptr_t)request->host, 0, request->count, request->size, &root);
     attempt->start = (uintptr_t)request->host;
     attempt->end = attempt->start + root.size;
-    outcome.status = problem ? rbi_explain_root(request, ROOTBALL_ERROR_ARGUMENT, problem)
-                             : run_locked(attempt, &outcome, step);
+    if (problem)
+        outcome.status = rbi_explain_root(request, ROOTBALL_ERROR_ARGUMENT, problem);
+    else
+        run_step(attempt, &outcome, step);
     if (!outcome.status && attempt->wants_wait) {
         attempt->waited = true;
         if (!(outcome.status = rbi_wait_for_program(attempt->device, request)))
-            outcome.status = run_locked(attempt, &outcome, step);
+            run_step(attempt, &outcome, step);
     }
     if (outcome.status == ROOTBALL_ERROR_DEVICE || outcome.status == ROOTBALL_ERROR_MEMORY)
         rbi_explain_interrupted(attempt->device, request, outcome.status);

@@ -11,15 +11,35 @@
 /* Starts a call. `request` may be NULL. */
 void rbi_lock(rootball_device *device, const struct rbi_request *request);
 
-/* The same, at a moment when no other thread is launching a kernel that may store in shared bytes.
- */
-void rbi_lock_idle(rootball_device *device, const struct rbi_request *request);
-
-/* Whether rbi_lock_idle would have waited. */
-bool rbi_others_are_launching(const rootball_device *device);
-
 /* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
 rootball_status rbi_unlock(rootball_device *device, rootball_status status);
+
+/* ---- exclusion.c ---- */
+
+/* Whether this thread has the device exclusively; whether another has. */
+bool rbi_is_exclusive(const rootball_device *device);
+bool rbi_is_excluded(const rootball_device *device);
+
+/* Under the lock. rbi_end_launch undoes it. */
+void rbi_count_launch(rootball_device *device);
+
+/* Whether other threads' kernels may be under way. To wait for them, be exclusive and unlocked. */
+bool rbi_has_company(const rootball_device *device);
+rootball_status rbi_wait_until_alone(rootball_device *device);
+
+/* A construct was told where these bytes are, and nothing was counted. */
+void rbi_note_uncounted_use(rootball_device *device, struct rbi_found found);
+
+/* As rbi_must_be_alone, before releasing the entry or what it holds. */
+bool rbi_must_release_alone(rootball_device *device, const struct rbi_entry *entry);
+
+/* rbi_lock, at a moment when no other thread is launching a kernel that may store in shared bytes;
+ * whether that would wait; and the rbi_lock of such a launch. */
+void rbi_lock_idle(rootball_device *device, const struct rbi_request *request);
+bool rbi_others_are_launching(const rootball_device *device);
+void rbi_lock_for_kernel(rootball_device *device);
+
+/* ---- The verbs ---- */
 
 struct rbi_plan;
 

@@ -167,6 +167,10 @@ uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsign
 /* Takes up the job of the compute construct that has just begun. False if that runs on the host. */
 bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive);
 
+/* rbi_begin_launch for that construct, whose addresses must be settled. */
+void rbi_acc_begin_launch(struct rbi_acc_thread *thread, struct rbi_mark_map *marks,
+                          const struct rbi_origin *origin);
+
 /* Adds a variable to that construct's data, as a COPY or COPYIN. Returns its device address. */
 uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 

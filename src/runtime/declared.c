@@ -207,6 +207,7 @@ static void drop(struct variable *variable, struct copy *copy)
 
 void rbi_acc_map_declared(struct rbi_accelerator *accelerator)
 {
+    rbi_begin_exclusive(accelerator->device); /* first: a thread that has it may want `lock` */
     pthread_mutex_lock(&lock);
     for (struct variable *each = variables; each; each = each->next) {
         struct copy *copy = each->declarations ? NULL : copy_on(each, accelerator);
@@ -220,6 +221,7 @@ void rbi_acc_map_declared(struct rbi_accelerator *accelerator)
         if (each->declarations && !copy_on(each, accelerator))
             map(accelerator, each);
     pthread_mutex_unlock(&lock);
+    rbi_end_exclusive(accelerator->device);
 }
 
 void rbi_acc_drop_declared(struct rbi_accelerator *accelerator)

@@ -154,7 +154,9 @@ static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_a
     if (moves_nothing(item)) {
         binding.shift = 0;
     } else if (is_bare(item)) {
+        rbi_begin_exclusive(job->device); /* so that threads which share a target find one copy */
         binding.shift = rbi_acc_enter_pointer(job, item);
+        rbi_end_exclusive(job->device);
     } else if (item->clause == ROOTBALL_ACC_IMPLICIT) {
         binding.shift = rbi_acc_enter_aggregate(job, item);
     } else {
@@ -343,6 +345,36 @@ void rootball_acc_execute(const struct rootball_acc_directive *directive)
 
 /* ---- Regions ---- */
 
+static bool is_compute(const struct rootball_acc_directive *directive)
+{
+    return directive->construct >= ROOTBALL_ACC_PARALLEL &&
+           directive->construct <= ROOTBALL_ACC_SERIAL;
+}
+
+/* The launch would wait for the thread's queues in any case; other threads need not. */
+static void begin_exclusive(const struct rbi_acc_job *job)
+{
+    if (job->queue == RBI_NO_QUEUE)
+        rbi_acc_drain_queues(job->thread);
+    rbi_begin_exclusive(job->device);
+    job->thread->regions.items[job->thread->regions.count - 1].is_exclusive = true;
+}
+
+static void end_exclusive(struct rbi_acc_region *region)
+{
+    if (region->is_exclusive)
+        rbi_end_exclusive(region->device);
+    region->is_exclusive = false;
+}
+
+void rbi_acc_begin_launch(struct rbi_acc_thread *thread, struct rbi_mark_map *marks,
+                          const struct rbi_origin *origin)
+{
+    struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
+    rbi_acc_require(rbi_begin_launch(region->device, marks), origin);
+    end_exclusive(region);
+}
+
 char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *directive)
 {
     struct rbi_acc_job job;
@@ -356,6 +388,8 @@ char rootball_acc_begin(char *sentinel, const struct rootball_acc_directive *dir
                                                            .first_binding = thread->bindings.count};
     if (on_device) {
         thread->has_stored_pointers |= (directive->flags & ROOTBALL_ACC_STORES_POINTERS) != 0;
+        if (is_compute(directive))
+            begin_exclusive(&job);
         enter_items(&job);
         thread->regions.items[thread->regions.count - 1].ends_with_wait = job.ends_with_wait;
     } else if (directive->condition && directive->addresses) {
@@ -398,6 +432,7 @@ static void end_newest(struct rbi_acc_thread *thread)
                                   .device = region->device,
                                   .directive = &region->directive,
                                   .queue = region->queue};
+        end_exclusive(region);
         if (region->ends_with_wait || region->implicit.last)
             rbi_acc_wait(thread, job.queue, RBI_NO_QUEUE);
         if (region->implicit.last)

@@ -11,8 +11,6 @@
 #include "runtime/openacc/devices.h"
 #include "runtime/openacc/queues.h"
 
-#include <pthread.h>
-
 enum {
     /* Between p and the entry for p[5:10] lie at most a few other small entries. */
     BASE_SEARCH_ENTRIES = 8,
@@ -456,24 +454,6 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     return 0;
 }
 
-/* Threads that share a target take turns, so that the later ones find the first one's copy. The
- * lock is recursive because a failure runs the program's exit handlers. */
-static uintptr_t enter_in_turn(struct rbi_acc_job *job, const struct rbi_acc_block *one)
-{
-    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    if (rbi_acc_is_device_address(job->device, one->host))
-        return 0;
-    pthread_mutex_lock(&lock);
-    count_if_present(job, one);
-    uintptr_t shift = job->address - one->host;
-    if (!job->address)
-        shift = enter_absent_pointer(job, one);
-    else if (is_present_by_chance(job, *one))
-        shift = carry(job, *one);
-    pthread_mutex_unlock(&lock);
-    return shift;
-}
-
 /* ---- End pointers ---- */
 
 struct end_search {
@@ -553,7 +533,9 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
         return carry(job, whole);
     const struct rbi_origin origin = rbi_acc_origin(job, item);
     rbi_acc_require(status, &origin);
-    return job->address ? job->address - pointer : enter_in_turn(job, &one);
+    if (job->address)
+        return job->address - pointer;
+    return rbi_acc_is_device_address(job->device, pointer) ? 0 : enter_absent_pointer(job, &one);
 }
 
 struct section_search {

@@ -27,6 +27,7 @@ void rbi_acc_stop_launch(rootball_status status, const struct rbi_origin *origin
                          const struct rbi_acc_launch *launch)
 {
     has_stopped = true;
+    rbi_abandon_exclusive();
     if (status == ROOTBALL_ERROR_ABSENT && !has_data_directives &&
         !(rbi_acc_options() & ROOTBALL_ACC_OPTION_MANAGED))
         rbi_fail(status,

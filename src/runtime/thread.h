@@ -36,6 +36,7 @@ struct rbi_acc_region {
     int queue;
     size_t first_hold, first_binding;
     bool ends_with_wait;
+    bool is_exclusive; /* a compute construct, until its launch has begun */
     struct rbi_period
         implicit; /* of the data that entered with no clause, if pointers may be stored */
     void *owned;  /* freed at the end */

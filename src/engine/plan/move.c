@@ -292,6 +292,8 @@ static void discard(struct moving *moving)
 rootball_status rbi_move_conflicts(struct rbi_plan *plan)
 {
     rootball_device *device = plan->device;
+    if (rbi_must_be_alone(device))
+        return ROOTBALL_ERROR_DEVICE;
     struct moving moving = {.device = device};
     rootball_status status = list_moves(plan, &moving);
     for (size_t i = 0; i < moving.moves.count && !status; i++)

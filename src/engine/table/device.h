@@ -15,8 +15,19 @@ struct rbi_call {
     uint64_t blocks, bytes, digest;
     atomic_bool relinked; /* a fetch changed a host pointer */
     bool bound;
-    bool watched;  /* an observer follows every byte */
-    bool digested; /* an observer needs digests */
+    bool watched;     /* an observer follows every byte */
+    bool digested;    /* an observer needs digests */
+    bool has_company; /* other threads' kernels may be under way, and the call can start again */
+    bool restarts;    /* it is to do so, without them */
+};
+
+/* See engine/exclusion.c. */
+struct rbi_exclusion {
+    pthread_mutex_t lock; /* taken before the device's */
+    _Atomic(const void *) owner;
+    unsigned depth;
+    _Atomic(const void *) queuer; /* the thread whose kernels may be on queues */
+    bool has_uncounted_use;       /* of some carried bytes */
 };
 
 struct rootball_device {
@@ -27,6 +38,7 @@ struct rootball_device {
 
     pthread_mutex_t lock;
     struct rbi_call call;
+    struct rbi_exclusion exclusion;
     struct rbi_pool pool;
     struct rbi_tracking tracking;
     struct rbi_bus *bus;         /* transfer/bus.h */
@@ -50,6 +62,13 @@ static inline bool rbi_is_queued(const rootball_device *device, const struct rbi
 {
     return (request->flags & RBI_QUEUED) && request->queue != RBI_NO_QUEUE &&
            device->backend->queue_copy;
+}
+
+/* Ask before taking bytes from where a kernel may use them. If this is true, the verb must give up,
+ * with any status, and leave the table sound. It then starts again. */
+static inline bool rbi_must_be_alone(rootball_device *device)
+{
+    return (device->call.restarts = device->call.has_company);
 }
 
 /* The pool gets it back when the call ends, so that the call itself never reuses it. */

@@ -3,6 +3,7 @@
  * integer argument that holds the device's, which libgomp passes on without a look at its own.
  *
  * The queues are ours, so libgomp runs the kernel at once, after the work on its queue. */
+#include "runtime/clauses.h"
 #include "runtime/declared.h"
 #include "runtime/events.h"
 #include "runtime/gomp/bridge.h"
@@ -105,7 +106,7 @@ static void run(struct rbi_acc_thread *thread, int flags, void (*kernel)(void *)
     rbi_acc_wait(thread, rbi_acc_queue(thread, options->async), RBI_NO_QUEUE);
     rbi_acc_set_links(thread->accelerator);
     rbi_acc_require(rbi_follow_deferred(launch.device, UINT64_MAX, rbi_acc_thread()), NULL);
-    rbi_acc_require(rbi_before_kernel(launch.device), NULL);
+    rbi_acc_begin_launch(thread, NULL, NULL);
     RBI_ACC_TELL(launching, &launch);
     void *before = rbi_accelerator_enter(thread->accelerator);
     in_libgomp = &launch;
@@ -115,7 +116,7 @@ static void run(struct rbi_acc_thread *thread, int flags, void (*kernel)(void *)
         options->dimensions[1], options->dimensions[2], 0);
     in_libgomp = NULL;
     rbi_accelerator_leave(before);
-    rbi_after_kernel(launch.device);
+    rbi_end_launch(launch.device, true);
     RBI_ACC_TELL(launched, &launch);
 }
 

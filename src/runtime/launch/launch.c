@@ -106,7 +106,7 @@ static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
         rbi_acc_require(rbi_before_kernel(job->device), run->origin);
         rbi_after_kernel(job->device);
     }
-    rbi_acc_require(rbi_begin_launch(job->device, &run->marks), run->origin);
+    rbi_acc_begin_launch(job->thread, &run->marks, run->origin);
     run->queue = rbi_accelerator_queue(run->accelerator, job->queue);
     if (room)
         read_current_values(run, pointers, values);

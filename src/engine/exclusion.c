@@ -1,0 +1,162 @@
+/* Keeps threads from taking data away under each other's kernels.
+ *
+ * A compute construct makes many calls, and ends up with device addresses, some of them for bytes
+ * that it has no count on. So from its first look at the table until its launch has begun, it has
+ * the device exclusively: other threads' verbs wait. From then on they go ahead, but one that finds
+ * that it must move bytes, or release some that a kernel may use without a count, starts again when
+ * the other threads' kernels have finished. */
+#include "engine/verb.h"
+
+#include <time.h>
+
+/* Its address stands for the thread. */
+static _Thread_local struct {
+    unsigned launches;
+} self;
+
+static const char several_threads;
+
+static void pause_a_little(unsigned *spins)
+{
+    if (!rbi_spin(spins))
+        nanosleep(&(struct timespec){0, 50000}, NULL);
+}
+
+/* ---- Exclusive use ---- */
+
+bool rbi_is_exclusive(const rootball_device *device)
+{
+    return atomic_load_explicit(&device->exclusion.owner, memory_order_relaxed) == &self;
+}
+
+bool rbi_is_excluded(const rootball_device *device)
+{
+    const void *owner = atomic_load_explicit(&device->exclusion.owner, memory_order_relaxed);
+    return owner && owner != &self;
+}
+
+/* The device's lock orders the owner's store before any verb that could matter to it. */
+void rbi_begin_exclusive(rootball_device *device)
+{
+    struct rbi_exclusion *exclusion = &device->exclusion;
+    if (!rbi_is_exclusive(device)) {
+        pthread_mutex_lock(&exclusion->lock);
+        atomic_store_explicit(&exclusion->owner, &self, memory_order_relaxed);
+    }
+    exclusion->depth++;
+}
+
+void rbi_end_exclusive(rootball_device *device)
+{
+    struct rbi_exclusion *exclusion = &device->exclusion;
+    if (!rbi_is_exclusive(device) || --exclusion->depth)
+        return;
+    atomic_store_explicit(&exclusion->owner, NULL, memory_order_relaxed);
+    pthread_mutex_unlock(&exclusion->lock);
+}
+
+void rbi_abandon_exclusive(void)
+{
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
+        while (rbi_is_exclusive(device))
+            rbi_end_exclusive(device);
+}
+
+/* ---- Other threads' kernels ---- */
+
+void rbi_count_launch(rootball_device *device)
+{
+    device->tracking.launching++;
+    self.launches++;
+}
+
+void rbi_end_launch(rootball_device *device, bool finished)
+{
+    if (finished) {
+        rbi_after_kernel(device);
+    } else {
+        const void *nobody = NULL;
+        device->tracking.queued = true;
+        if (device->exclusion.queuer != &self &&
+            !atomic_compare_exchange_strong(&device->exclusion.queuer, &nobody, &self))
+            device->exclusion.queuer = &several_threads;
+    }
+    self.launches--;
+    device->tracking.launching--;
+}
+
+static bool others_are_in_launch(const rootball_device *device)
+{
+    return device->tracking.launching && !self.launches;
+}
+
+static bool others_have_queued(const rootball_device *device)
+{
+    const void *queuer = device->exclusion.queuer;
+    return queuer && queuer != &self;
+}
+
+/* A launch says that it has queued its kernel before it ends, hence the order. */
+bool rbi_has_company(const rootball_device *device)
+{
+    return others_are_in_launch(device) || others_have_queued(device);
+}
+
+rootball_status rbi_wait_until_alone(rootball_device *device)
+{
+    for (unsigned spins = 0; others_are_in_launch(device);)
+        pause_a_little(&spins);
+    rbi_lock(device, NULL);
+    rootball_status status = ROOTBALL_OK;
+    if (others_have_queued(device) && device->backend->wait && !(status = rbi_bind(device)))
+        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    device->exclusion.queuer = others_have_queued(device) ? NULL : device->exclusion.queuer;
+    return rbi_unlock(device, status);
+}
+
+void rbi_note_uncounted_use(rootball_device *device, struct rbi_found found)
+{
+    if (found.entry)
+        found.entry->has_uncounted_use = true;
+    if (found.presence != RBI_NAMED)
+        device->exclusion.has_uncounted_use = true;
+}
+
+bool rbi_must_release_alone(rootball_device *device, const struct rbi_entry *entry)
+{
+    return (entry->has_uncounted_use ||
+            (device->exclusion.has_uncounted_use && (entry->footprint || entry->lender))) &&
+           rbi_must_be_alone(device);
+}
+
+/* ---- Kernels that may store in the same tracked bytes ---- */
+
+bool rbi_others_are_launching(const rootball_device *device)
+{
+    return device->tracking.shared && others_are_in_launch(device);
+}
+
+void rbi_lock_idle(rootball_device *device, const struct rbi_request *request)
+{
+    rbi_lock(device, request);
+    if (!rbi_others_are_launching(device))
+        return;
+    device->tracking.waiting++;
+    for (unsigned spins = 0; rbi_others_are_launching(device); rbi_lock(device, request)) {
+        rbi_unlock(device, ROOTBALL_OK);
+        while (device->tracking.launching)
+            pause_a_little(&spins);
+    }
+    device->tracking.waiting--;
+}
+
+void rbi_lock_for_kernel(rootball_device *device)
+{
+    for (unsigned spins = 0; device->tracking.waiting && !self.launches;)
+        pause_a_little(&spins);
+    rbi_lock(device, NULL);
+    if (device->tracking.stale.count && rbi_others_are_launching(device)) {
+        rbi_unlock(device, ROOTBALL_OK);
+        rbi_lock_idle(device, NULL);
+    }
+}
