@@ -155,6 +155,9 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size,
                                       unsigned flags, uintptr_t *address);
 
+/* Whether some carried bytes may be those of a structure that has left. */
+RBI_SHARED bool rbi_has_leftovers(const rootball_device *device);
+
 /* Whether the bytes on the two sides of `host` are not one range on the device, but could be. */
 RBI_SHARED bool rbi_can_join_at(rootball_device *device, const void *host);
 

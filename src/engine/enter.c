@@ -322,7 +322,7 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
         return false;
     const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
     if (!known)
-        return !rbi_next_pointer(table, attempt->start, attempt->end);
+        return !table->leftovers && !rbi_next_pointer(table, attempt->start, attempt->end);
     /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
     return !known->footprint->implicit &&
            known->to_objects == (rbi_request_shape(attempt->request) != NULL);

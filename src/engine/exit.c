@@ -83,6 +83,8 @@ static bool split_entry(rootball_device *device, struct rbi_entry *entry, uintpt
         rbi_entry_destroy(table, made);
         return false;
     }
+    if (entry->footprint) /* either half may leave, and its data stays for the other */
+        rbi_footprint_leave_over(table, entry->footprint);
     made->address = entry->address;
     made->structured = entry->structured;
     made->dynamic = entry->dynamic;

@@ -27,6 +27,11 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     return found.presence;
 }
 
+bool rbi_has_leftovers(const rootball_device *device)
+{
+    return device->table.leftovers != 0;
+}
+
 bool rbi_can_join_at(rootball_device *device, const void *host)
 {
     const uintptr_t seam = (uintptr_t)host;

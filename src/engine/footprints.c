@@ -256,6 +256,8 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     simplify_windows(&device->table, footprint);
     for (size_t i = 0; i < footprint->shares.count; i++) {
         struct rbi_footprint *shared = footprint->shares.items[i].footprint;
+        if (parting == RBI_DELETED && shared->is_leftover) /* as in leave_over */
+            status = first_failure(status, rbi_fetch_share(device, footprint->shares.items[i]));
         if (--shared->sharers || !shared->orphan)
             continue;
         shared->orphan = false;
@@ -270,20 +272,37 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     return status;
 }
 
+/* Stores that stayed marked would pass for newer than what the host writes next. */
+static rootball_status leave_over(rootball_device *device, struct rbi_footprint *footprint,
+                                  const struct rbi_entry *leaving, enum rbi_parting parting)
+{
+    if (parting == RBI_DISCARDED)
+        return ROOTBALL_OK;
+    rbi_footprint_leave_over(&device->table, footprint);
+    return parting == RBI_DELETED && (leaving->request.flags & RBI_TRACKED)
+               ? rbi_fetch_share(device, (struct rbi_share){footprint, true})
+               : ROOTBALL_OK;
+}
+
 rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footprint *chain,
                                       const struct rbi_entry *leaving, enum rbi_parting parting)
 {
-    if (!chain || adopt_borrowers(&device->table, chain, leaving))
-        return ROOTBALL_OK;
     rootball_status status = ROOTBALL_OK;
+    if (!chain || adopt_borrowers(&device->table, chain, leaving)) {
+        for (; chain; chain = chain->older)
+            status = first_failure(status, leave_over(device, chain, leaving, parting));
+        return status;
+    }
     rbi_ranges survivors = {0};
     const uint64_t dropped = device->table.dropped;
     for (struct rbi_footprint *footprint; (footprint = chain);) {
         chain = footprint->older;
         footprint->older = NULL;
-        if (!(footprint->orphan = footprint->sharers))
-            status =
-                first_failure(status, release_one(device, footprint, leaving, parting, &survivors));
+        footprint->orphan = footprint->sharers;
+        status = first_failure(status,
+                               footprint->orphan
+                                   ? leave_over(device, footprint, leaving, parting)
+                                   : release_one(device, footprint, leaving, parting, &survivors));
     }
     if (survivors.count && parting != RBI_DISCARDED)
         device->table.last_parting = device->table.clock;

@@ -397,8 +397,8 @@ static bool is_carried_for_this_construct(const struct rbi_acc_thread *thread,
 static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block block)
 {
     const struct rootball_acc_item *item = block.item;
-    const unsigned expected =
-        ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_INSIDE | ROOTBALL_ACC_COMPARED;
+    const unsigned expected = ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_COMPARED |
+                              (rbi_has_leftovers(job->device) ? 0 : ROOTBALL_ACC_INSIDE);
     uintptr_t address;
     if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
         must_be_present(job, item) ||

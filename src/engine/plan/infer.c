@@ -109,8 +109,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
             : NULL;
     if (known && known->to_objects && !by->shape && !(by->site->kind & ROOTBALL_FLAG_VOID_))
         known = NULL;
-    overlap->stale =
-        !known && (has_pointers || is_anothers || (by_clause && rbi_walk_is_small(walker)));
+    overlap->stale = !known && (has_pointers || is_anothers || table->leftovers ||
+                                (by_clause && rbi_walk_is_small(walker)));
     overlap->only_slice = overlap->stale && !by_clause && has_pointers &&
                           rbi_next_pointer(table, overlap->anchor, overlap->anchor + 1) &&
                           !rbi_find_pointer(table, anchor, NULL);

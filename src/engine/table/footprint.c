@@ -30,6 +30,8 @@ void rbi_footprint_destroy(struct rbi_table *table, struct rbi_footprint *footpr
         if (!--table->pool_count)
             RBI_RELEASE(table->pools);
     }
+    if (footprint->is_leftover)
+        table->leftovers--;
     rbi_pointers_leave(&table->known, footprint);
     rbi_footprint_drop_replay(footprint);
     RBI_RELEASE(footprint->shares);
@@ -46,6 +48,13 @@ bool rbi_footprint_share(struct rbi_footprint *footprint, struct rbi_share share
     share.footprint->last_sharer = stamp;
     share.footprint->sharers++;
     return true;
+}
+
+void rbi_footprint_leave_over(struct rbi_table *table, struct rbi_footprint *footprint)
+{
+    table->leftovers += !footprint->is_leftover;
+    footprint->is_leftover = true;
+    table->last_parting = table->clock;
 }
 
 void rbi_footprint_abandon(struct rbi_table *table, struct rbi_footprint *chain)

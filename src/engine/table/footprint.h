@@ -31,6 +31,10 @@ struct rbi_footprint {
      * entry, as an orphan, until the last of them has gone. A pool never has an entry. */
     size_t sharers;
     bool orphan;
+    /* Its entry has let go of it, and it stays for a sharer or a borrower. They may mean only a
+     * part, so the program takes its bytes for absent unless another footprint has a pointer to
+     * them. */
+    bool is_leftover;
     uint64_t last_sharer; /* a stamp, so that a footprint does not share this one twice */
     RBI_VECTOR(struct rbi_share) shares;
     struct rbi_extent pool; /* the one allocation that it claims, if it is a pool */
@@ -57,6 +61,8 @@ void rbi_footprint_drop_replay(struct rbi_footprint *footprint);
 
 /* Makes `footprint` a sharer of another. False if memory is exhausted. */
 bool rbi_footprint_share(struct rbi_footprint *footprint, struct rbi_share share);
+
+void rbi_footprint_leave_over(struct rbi_table *table, struct rbi_footprint *footprint);
 
 /* Frees a chain and the orphans that it leaves, for when the table goes too. */
 void rbi_footprint_abandon(struct rbi_table *table, struct rbi_footprint *chain);

@@ -148,7 +148,8 @@ const struct rbi_known_pointer *rbi_search_pointers(struct rbi_table *table, uin
 static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct rbi_known_pointer *wanted = context;
-    return !pointer->is_guess && pointer->anchor - pointer->lead == wanted->anchor &&
+    return !pointer->is_guess && !pointer->footprint->is_leftover &&
+           pointer->anchor - pointer->lead == wanted->anchor &&
            (wanted->site ? pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0
                          : !pointer->is_end);
 }

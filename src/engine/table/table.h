@@ -51,7 +51,8 @@ struct rbi_table {
     struct rbi_known known;
     struct rbi_map pools; /* by an allocation's start: the footprint that its users share, or 0 */
     size_t pool_count;
-    _Atomic uint64_t moves; /* grows whenever device addresses change */
+    atomic_size_t leftovers; /* such footprints; see footprint.h */
+    _Atomic uint64_t moves;  /* grows whenever device addresses change */
 
     /* Entries with deferred members, by their start; and all such members. */
     RBI_VECTOR(uintptr_t) deferring;

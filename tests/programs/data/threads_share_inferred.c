@@ -30,16 +30,16 @@ static void verify(const int *output)
 static void bare_pointer(int *output)
 {
     const int *input = shared;
-    #pragma acc parallel loop num_gangs(after_a_pause()) copyout(output[0:N])
-    for (int i = 0; i < N; i++) output[i] = input[i];
+    #pragma acc parallel loop num_gangs(after_a_pause()) copy(output[0:N])
+    for (int i = 0; i < N; i++) output[i] += input[i];
 }
 
 static void bare_pointer_queued(int *output)
 {
     const int *input = shared;
     const int queue = (int)((size_t)output >> 4 & 0xff);
-    #pragma acc parallel loop num_gangs(after_a_pause()) copyout(output[0:N]) async(queue)
-    for (int i = 0; i < N; i++) output[i] = input[i];
+    #pragma acc parallel loop num_gangs(after_a_pause()) copy(output[0:N]) async(queue)
+    for (int i = 0; i < N; i++) output[i] += input[i];
     #pragma acc wait(queue)
 }
 
@@ -47,7 +47,7 @@ static void struct_by_clause(int *output)
 {
     struct view v = {shared, output};
     #pragma acc parallel loop num_gangs(after_a_pause()) copy(v)
-    for (int i = 0; i < N; i++) v.output[i] = v.input[i];
+    for (int i = 0; i < N; i++) v.output[i] += v.input[i];
 }
 
 static void struct_entered(int *output)
@@ -55,7 +55,7 @@ static void struct_entered(int *output)
     struct view v = {shared, output};
     #pragma acc enter data copyin(v)
     #pragma acc parallel loop num_gangs(after_a_pause()) present(v)
-    for (int i = 0; i < N; i++) v.output[i] = v.input[i];
+    for (int i = 0; i < N; i++) v.output[i] += v.input[i];
     #pragma acc exit data copyout(v)
 }
 
@@ -65,11 +65,19 @@ static void struct_repointed(int *output)
     #pragma acc data copy(v)
     {
         #pragma acc parallel loop num_gangs(after_a_pause())
-        for (int i = 0; i < N; i++) v.output[i] = v.input[i];
+        for (int i = 0; i < N; i++) v.output[i] += v.input[i];
         v.input = factors;
         #pragma acc update self(v.output[0:N])
         #pragma acc update device(v)
     }
+}
+
+// This relies on all of another thread's structure, which must still count as gone when it leaves.
+static void struct_with_no_clause(int *output)
+{
+    const struct { const int *numbers; } table = {shared};
+    #pragma acc parallel loop num_gangs(after_a_pause()) copy(output[0:N])
+    for (int i = 0; i < N; i++) output[i] += table.numbers[i];
 }
 
 #pragma acc routine seq
@@ -77,23 +85,23 @@ static int factor(int i) { return factors[i]; }
 
 static void global_in_routine(int *output)
 {
-    #pragma acc parallel loop num_gangs(after_a_pause()) copyout(output[0:N])
-    for (int i = 0; i < N; i++) output[i] = factor(i);
+    #pragma acc parallel loop num_gangs(after_a_pause()) copy(output[0:N])
+    for (int i = 0; i < N; i++) output[i] += factor(i);
 }
 
 // The section moves on the device when another thread brings the rest of its allocation.
 static void named_section(int *output)
 {
     const int *input = shared;
-    #pragma acc parallel loop num_gangs(after_a_pause()) copyin(input[0:N]) copyout(output[0:N])
-    for (int i = 0; i < N; i++) output[i] = input[i];
+    #pragma acc parallel loop num_gangs(after_a_pause()) copyin(input[0:N]) copy(output[0:N])
+    for (int i = 0; i < N; i++) output[i] += input[i];
 }
 
 static void *repeat(void *job)
 {
     int *output = malloc(N * sizeof *output);
     for (int round = 0; round < ROUNDS; round++) {
-        for (int i = 0; i < N; i++) output[i] = -1;
+        for (int i = 0; i < N; i++) output[i] = 0;
         (*(void (**)(int *))job)(output);
         verify(output);
         after_a_pause();
@@ -124,6 +132,7 @@ int main(void)
     TOGETHER(bare_pointer, struct_repointed);
     TOGETHER(bare_pointer_queued, struct_entered);
     TOGETHER(struct_by_clause, struct_entered);
+    TOGETHER(struct_with_no_clause, struct_by_clause);
     TOGETHER(global_in_routine, global_in_routine);
     TOGETHER(named_section, struct_by_clause);
     TOGETHER(named_section, bare_pointer);
