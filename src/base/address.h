@@ -9,7 +9,10 @@
 #define RBI_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RBI_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-enum { RBI_ADDRESS_BITS = 48 };
+enum {
+    RBI_ADDRESS_BITS = 48,
+    RBI_NULL_PAGE = 4096 /* addresses below it come from null pointers */
+};
 
 struct rbi_extent {
     uintptr_t start;

@@ -2,7 +2,7 @@
  * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
  * break into blocks and links, and those go to the engine:
  *
- *   directives.c -> overlaps.c implicit.c -> sections.c -> blocks.c */
+ *   directives.c -> overlaps.c implicit.c -> bare.c sections.c -> blocks.c */
 #ifndef ROOTBALL_RUNTIME_CLAUSES_H
 #define ROOTBALL_RUNTIME_CLAUSES_H
 
@@ -111,7 +111,7 @@ rbi_acc_visit rbi_acc_match_rows;
 void rbi_acc_visit_with_rows(struct rbi_acc_job *job, const struct rbi_acc_block *block,
                              rbi_acc_visit *visit);
 
-/* ---- implicit.c ---- */
+/* ---- bare.c ---- */
 
 /* Finds the device's name for a pointer whose target is present, if only as p[5:10]. */
 bool rbi_acc_translate(const struct rbi_acc_thread *thread, rootball_device *device,
@@ -121,13 +121,35 @@ bool rbi_acc_translate(const struct rbi_acc_thread *thread, rootball_device *dev
 uintptr_t rbi_acc_section_start(const struct rbi_acc_thread *thread, rootball_device *device,
                                 uintptr_t pointer);
 
-/* Each enters what it must, and returns the shift from host to device addresses. */
-uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
-uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+/* The same among the open regions' clauses alone, and in the table alone. */
+uintptr_t rbi_acc_start_in_regions(const struct rbi_acc_thread *thread, uintptr_t pointer);
+uintptr_t rbi_acc_start_in_table(rootball_device *device, uintptr_t pointer);
+
+/* Translates `pointer` as if it lay in one piece with the `size` bytes at `start`, if those are
+ * present. */
+bool rbi_acc_translate_through(rootball_device *device, uintptr_t pointer, uintptr_t start,
+                               size_t size, unsigned flags, uintptr_t *address);
+
+/* The elements around the pointer that no entry names, up to the ends of its allocation. */
+struct rbi_acc_block rbi_acc_absent_block(const struct rbi_acc_job *job,
+                                          const struct rootball_acc_item *item);
+
+/* Widens a block to the elements of its whole allocation. */
+bool rbi_acc_find_allocation(const struct rbi_acc_job *job, struct rbi_acc_block *block);
+
+/* Widens it to its whole array of structs, if what is named of that is a member, as after
+ * copy(z[1].n): such an entry is no neighbour at which the array ends. */
+bool rbi_acc_find_array_with_members(const struct rbi_acc_job *job, struct rbi_acc_block *block);
 
 /* For exit data and update: the block that a bare pointer stands for; count 0 if there is none. */
 struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
                                         const struct rootball_acc_item *item);
+
+/* ---- implicit.c ---- */
+
+/* Each enters what it must, and returns the shift from host to device addresses. */
+uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 
 /* ---- late.c ---- */
 

@@ -45,9 +45,8 @@ static enum turn turn_of(item_t *item)
 /* A null pointer in a clause means nothing, but a member of one has no meaning at all. */
 static void refuse_members_of_null(const struct rootball_acc_directive *directive)
 {
-    enum { NULL_PAGE = 4096 };
     for (item_t *item = directive->items; item < directive->items + directive->item_count; item++)
-        if ((uintptr_t)item->base < NULL_PAGE && (item->base || !item->rank) && !item->slot &&
+        if ((uintptr_t)item->base < RBI_NULL_PAGE && (item->base || !item->rank) && !item->slot &&
             !is_bare(item) && !moves_nothing(item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
             !(directive->flags & ROOTBALL_ACC_IF_PRESENT) && strpbrk(item->text, ".>"))
             rootball_acc_refuse_null(directive, item->text, NULL);

@@ -11,203 +11,6 @@
 #include "runtime/openacc/devices.h"
 #include "runtime/openacc/queues.h"
 
-enum {
-    /* Between p and the entry for p[5:10] lie at most a few other small entries. */
-    BASE_SEARCH_ENTRIES = 8,
-    /* How far p may lie before its block, and how far to look if that block is unknown. */
-    BASE_SEARCH_MARGIN = 1 << 16,
-    BASE_SEARCH_BYTES = 1 << 26
-};
-
-struct base_search {
-    uintptr_t pointer, start;
-    int entries_left;
-};
-
-static bool is_there(enum rbi_presence presence)
-{
-    return presence == RBI_NAMED || presence == RBI_CARRIED;
-}
-
-static bool match_base(const struct rbi_entry *entry, void *context)
-{
-    struct base_search *search = context;
-    const struct rbi_request *request = &entry->request;
-    if ((uintptr_t)request->host - (size_t)request->first * request->size == search->pointer)
-        search->start = (uintptr_t)request->host;
-    return !search->start && --search->entries_left > 0;
-}
-
-/* The first byte of a section of `pointer` that leaves out pointer[0], or 0. */
-static uintptr_t start_in_table(rootball_device *device, uintptr_t pointer)
-{
-    struct base_search search = {pointer, 0, BASE_SEARCH_ENTRIES};
-    struct rbi_extent extent;
-    size_t reach = BASE_SEARCH_BYTES;
-    if (rbi_acc_extent(rbi_acc_thread(), pointer, 0, &extent))
-        reach = extent.start + extent.size - pointer + BASE_SEARCH_MARGIN;
-    rbi_list_entries(device, (const void *)pointer, reach, match_base, &search);
-    return search.start;
-}
-
-static uintptr_t start_in_regions(const struct rbi_acc_thread *thread, uintptr_t pointer)
-{
-    for (size_t i = thread->bindings.count; i > 0; i--) {
-        const struct rbi_acc_binding *binding = &thread->bindings.items[i - 1];
-        if (binding->base == pointer && binding->shift)
-            return binding->start;
-    }
-    return 0;
-}
-
-uintptr_t rbi_acc_section_start(const struct rbi_acc_thread *thread, rootball_device *device,
-                                uintptr_t pointer)
-{
-    const uintptr_t start = start_in_regions(thread, pointer);
-    return start ? start : start_in_table(device, pointer);
-}
-
-static bool translate_through(rootball_device *device, uintptr_t pointer, uintptr_t start,
-                              size_t size, unsigned flags, uintptr_t *address)
-{
-    if (!start || !is_there(rbi_acc_find(device, start, size, flags, address)))
-        return false;
-    *address -= start - pointer;
-    return true;
-}
-
-bool rbi_acc_translate(const struct rbi_acc_thread *thread, rootball_device *device,
-                       uintptr_t pointer, unsigned flags, uintptr_t *address)
-{
-    return translate_through(device, pointer, start_in_regions(thread, pointer), 1, flags,
-                             address) ||
-           translate_through(device, pointer, pointer, 1, flags, address) ||
-           translate_through(device, pointer, start_in_table(device, pointer), 1, flags, address) ||
-           translate_through(device, pointer, pointer, 0, flags, address);
-}
-
-/* ---- Blocks for bare pointers ---- */
-
-struct gap_search {
-    uintptr_t pointer, start, end;
-};
-
-static bool narrow_gap(const struct rbi_entry *entry, void *context)
-{
-    struct gap_search *gap = context;
-    const struct rbi_extent taken =
-        rbi_acc_overlap(entry, (struct rbi_extent){gap->start, gap->end - gap->start});
-    if (taken.start + taken.size <= gap->pointer)
-        gap->start = taken.start + taken.size;
-    else
-        gap->end = taken.start;
-    return taken.start + taken.size <= gap->pointer;
-}
-
-/* The tail of a struct that ends in data[1] need not be a whole number of structs. A shape can only
- * be given whole ones, so with a shape the rest comes along only as part of a single struct. */
-static void add_remainder(struct rbi_acc_block *block, size_t remainder)
-{
-    if (block->count == 1) {
-        block->size += remainder;
-    } else if (!block->item->shape) {
-        block->first *= (ptrdiff_t)block->size;
-        block->count = block->count * (ptrdiff_t)block->size + (ptrdiff_t)remainder;
-        block->size = 1;
-    }
-}
-
-/* The elements around the pointer that no entry names, up to the ends of its allocation. */
-static struct rbi_acc_block absent_block(const struct rbi_acc_job *job,
-                                         const struct rootball_acc_item *item)
-{
-    const uintptr_t pointer = (uintptr_t)item->base;
-    const size_t size = item->size ? item->size : 1;
-    struct rbi_acc_block block = {.item = item, .host = pointer, .size = size};
-    struct rbi_extent extent;
-    if (item->flags & ROOTBALL_ACC_ARROW) {
-        block.count = 1;
-    } else if (rbi_acc_extent(job->thread, pointer, size, &extent)) {
-        struct gap_search gap = {pointer, extent.start, extent.start + extent.size};
-        rbi_list_entries(job->device, (const void *)extent.start, extent.size, narrow_gap, &gap);
-        if (gap.start <= pointer && pointer <= gap.end) {
-            const size_t before = (pointer - gap.start) / size;
-            block.host -= before * size;
-            block.first = -(ptrdiff_t)before;
-            block.count = (ptrdiff_t)((gap.end - block.host) / size);
-            const size_t remainder = (gap.end - block.host) % size;
-            if (remainder && (size_t)block.count > before)
-                add_remainder(&block, remainder);
-        }
-    }
-    return block;
-}
-
-struct member_search {
-    size_t element;
-    bool found;
-};
-
-static bool match_member(const struct rbi_entry *entry, void *context)
-{
-    struct member_search *search = context;
-    search->found = (size_t)entry->request.count * entry->request.size < search->element;
-    return false;
-}
-
-/* The whole array of structs around the pointer, if what is named of it is a member, as after
- * copy(z[1].n): such an entry is no neighbour at which the array ends. */
-static bool find_array_with_members(const struct rbi_acc_job *job, struct rbi_acc_block *block)
-{
-    struct member_search search = {block->size, false};
-    struct rbi_extent extent;
-    if ((block->item->flags & ROOTBALL_ACC_ARROW) ||
-        !rbi_acc_extent(job->thread, block->host, block->size, &extent) ||
-        extent.size % block->size || (block->host - extent.start) % block->size)
-        return false;
-    rbi_list_entries(job->device, (const void *)extent.start, extent.size, match_member, &search);
-    if (search.found) {
-        block->first = -(ptrdiff_t)((block->host - extent.start) / block->size);
-        block->host = extent.start;
-        block->count = (ptrdiff_t)(extent.size / block->size);
-    }
-    return search.found;
-}
-
-static bool take_entry(const struct rbi_entry *entry, void *context)
-{
-    struct rbi_acc_block *block = context;
-    const size_t size = (size_t)entry->request.count * entry->request.size;
-    if (size % block->size)
-        block->size = 1;
-    block->first =
-        ((ptrdiff_t)entry->request.host - (ptrdiff_t)block->host) / (ptrdiff_t)block->size;
-    block->host = (uintptr_t)entry->request.host;
-    block->count = (ptrdiff_t)(size / block->size);
-    return false;
-}
-
-struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
-                                        const struct rootball_acc_item *item)
-{
-    const uintptr_t pointer = (uintptr_t)item->base;
-    struct rbi_acc_block block = {
-        .item = item, .host = pointer, .size = item->size ? item->size : 1};
-    if (!pointer)
-        return block;
-    rbi_list_entries(job->device, item->base, 1, take_entry, &block);
-    const uintptr_t start = block.count ? 0 : start_in_table(job->device, pointer);
-    if (start)
-        rbi_list_entries(job->device, (const void *)start, 1, take_entry, &block);
-    if (!block.count)
-        block = absent_block(job, item);
-    if (!block.count)
-        block.count = 1;
-    return block;
-}
-
-/* ---- Entering ---- */
-
 /* Attaches again the open regions' slots that lie in these bytes, which have just arrived. */
 static void attach_members(struct rbi_acc_job *job, const struct rootball_acc_item *item,
                            struct rbi_extent bytes)
@@ -290,27 +93,6 @@ static void warn_of_remainder(const struct rbi_acc_job *job, const struct rbi_ac
                 job->directive->file, job->directive->line, text, remainder, text);
 }
 
-/* The elements of a bare pointer's whole allocation. */
-static bool find_allocation(const struct rbi_acc_job *job, struct rbi_acc_block *block)
-{
-    const uintptr_t pointer = (uintptr_t)block->item->base;
-    const ptrdiff_t size = (ptrdiff_t)RBI_MAX(block->item->size, 1);
-    struct rbi_extent extent;
-    if (!(block->item->flags & ROOTBALL_ACC_BARE) ||
-        !rbi_acc_extent(job->thread, pointer, (size_t)size, &extent))
-        return false;
-    const ptrdiff_t offset = (ptrdiff_t)(extent.start - pointer);
-    const ptrdiff_t first = (offset + (offset > 0 ? size - 1 : 0)) / size;
-    const ptrdiff_t count = (offset + (ptrdiff_t)extent.size) / size - first;
-    if (count > 0)
-        *block = (struct rbi_acc_block){.item = block->item,
-                                        .host = pointer + (uintptr_t)(first * size),
-                                        .first = first,
-                                        .count = count,
-                                        .size = (size_t)size};
-    return count > 0;
-}
-
 /* Leaves the elements that the kernel can use, if those are known and no other item may lead to the
  * rest. Not below a size at which the whole costs as little. */
 static bool narrow_to_bounds(const struct rbi_acc_job *job, struct rbi_acc_block *block)
@@ -346,7 +128,7 @@ static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
     job->ends_with_wait = true;
     now.flags &= ~(unsigned)RBI_QUEUED;
     const bool is_around =
-        !(block.item->flags & ROOTBALL_ACC_ARROW) && find_allocation(job, &block);
+        !(block.item->flags & ROOTBALL_ACC_ARROW) && rbi_acc_find_allocation(job, &block);
     now.item_flags = RBI_COPY | RBI_UNNAMED | (is_around ? RBI_AROUND : 0);
     if (is_around && narrow_to_bounds(job, &block))
         now.item_flags |= RBI_BOUNDED;
@@ -403,7 +185,7 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
     if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
         must_be_present(job, item) ||
         rbi_find(job->device, item->base, 1, 0, &address) != RBI_CARRIED ||
-        is_carried_for_this_construct(job->thread, item) || !find_allocation(job, &block))
+        is_carried_for_this_construct(job->thread, item) || !rbi_acc_find_allocation(job, &block))
         return false;
     struct rbi_acc_job asking = *job;
     asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT;
@@ -421,12 +203,12 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     const uintptr_t pointer = one->host;
     uintptr_t address;
     if (!(item->flags & ROOTBALL_ACC_ARROW) &&
-        translate_through(job->device, pointer, start_in_table(job->device, pointer), 1, 0,
-                          &address))
+        rbi_acc_translate_through(job->device, pointer,
+                                  rbi_acc_start_in_table(job->device, pointer), 1, 0, &address))
         return address - pointer;
     if (item->flags & ROOTBALL_ACC_DERIVED) {
         rbi_acc_require(rbi_follow_deferred(job->device, UINT64_MAX, job->thread), NULL);
-        if (translate_through(job->device, pointer, pointer, 1, 0, &address))
+        if (rbi_acc_translate_through(job->device, pointer, pointer, 1, 0, &address))
             return is_present_by_chance(job, *one) ? carry(job, *one) : address - pointer;
     }
     const bool has_target = has_named_target(job->thread, bytes_of(one));
@@ -434,16 +216,17 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
         has_target ||
         (!must_be_present(job, item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
          (!(item->flags & ROOTBALL_ACC_SHALLOW) || item->clause != ROOTBALL_ACC_IMPLICIT));
-    struct rbi_acc_block block = absent_block(job, item);
+    struct rbi_acc_block block = rbi_acc_absent_block(job, item);
     if (has_target && (!block.count || (item->flags & ROOTBALL_ACC_SHALLOW)))
         block = *one;
     if (!block.count && item->clause == ROOTBALL_ACC_IMPLICIT &&
         !(item->flags & ROOTBALL_ACC_COMPARED) &&
-        !translate_through(job->device, pointer, pointer, 0, 0, &address))
-        find_allocation(job, &block);
+        !rbi_acc_translate_through(job->device, pointer, pointer, 0, 0, &address))
+        rbi_acc_find_allocation(job, &block);
     const bool is_end = (item->flags & ROOTBALL_ACC_COMPARED) ||
                         bytes_of(&block).start + bytes_of(&block).size == pointer;
-    if ((is_end || !may_copy) && translate_through(job->device, pointer, pointer, 0, 0, &address))
+    if ((is_end || !may_copy) &&
+        rbi_acc_translate_through(job->device, pointer, pointer, 0, 0, &address))
         return address - pointer;
     if (may_copy && block.count)
         return copy_target(job, &block);
@@ -484,7 +267,7 @@ static bool may_end_array_before(const struct rbi_acc_job *job,
     return search.has_begin || ((item->flags & ROOTBALL_ACC_BACKWARD) &&
                                 rbi_acc_find_variable(job->thread, (uintptr_t)last, &before) &&
                                 before.start + before.size == (uintptr_t)item->base &&
-                                is_there(rbi_find(job->device, last, 1, 0, NULL)));
+                                rbi_find(job->device, last, 1, 0, NULL) >= RBI_CARRIED);
 }
 
 /* Carrying the bytes on both sides makes the two touch on the device. Where there is no room for
@@ -515,11 +298,11 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
         .item = item, .host = pointer, .count = 1, .size = item->size ? item->size : 1};
     /* A section of an array that starts further on does not have the object at its start. */
     const uintptr_t start =
-        item->flags & ROOTBALL_ACC_ARROW ? pointer : start_in_regions(job->thread, pointer);
+        item->flags & ROOTBALL_ACC_ARROW ? pointer : rbi_acc_start_in_regions(job->thread, pointer);
     uintptr_t address;
     if (!pointer)
         return 0;
-    if (start != pointer && translate_through(job->device, pointer, start, 1, 0, &address))
+    if (start != pointer && rbi_acc_translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
     const size_t holds = job->thread->holds.count;
     const rootball_status status = count_if_present(job, &one);
@@ -528,8 +311,9 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     if (job->address && holds == job->thread->holds.count && is_present_by_chance(job, one))
         return carry(job, one);
     struct rbi_acc_block whole = one;
-    if (job->directive->addresses && ((!job->address && find_array_with_members(job, &whole)) ||
-                                      status == ROOTBALL_ERROR_PARTIAL))
+    if (job->directive->addresses &&
+        ((!job->address && rbi_acc_find_array_with_members(job, &whole)) ||
+         status == ROOTBALL_ERROR_PARTIAL))
         return carry(job, whole);
     const struct rbi_origin origin = rbi_acc_origin(job, item);
     rbi_acc_require(status, &origin);
@@ -555,14 +339,15 @@ static bool count_section(const struct rbi_entry *entry, void *context)
 static uintptr_t enter_partly_present(struct rbi_acc_job *job, const struct rbi_acc_block *block)
 {
     struct section_search search = {.array = block};
-    const uintptr_t start = block->item->rank ? start_in_regions(job->thread, block->host) : 0;
+    const uintptr_t start =
+        block->item->rank ? rbi_acc_start_in_regions(job->thread, block->host) : 0;
     uintptr_t address;
-    if (translate_through(job->device, block->host, start, block->size, 0, &address))
+    if (rbi_acc_translate_through(job->device, block->host, start, block->size, 0, &address))
         return address - block->host;
     rbi_list_entries(job->device, (const void *)block->host, bytes_of(block).size, count_section,
                      &search);
     if (block->item->rank && search.entries == 1 && search.last.size >= block->size &&
-        translate_through(job->device, block->host, search.last.start, 1, 0, &address))
+        rbi_acc_translate_through(job->device, block->host, search.last.start, 1, 0, &address))
         return address - block->host;
     return carry(job, *block);
 }

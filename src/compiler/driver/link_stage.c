@@ -58,7 +58,8 @@ static string_list link_command(const struct job *job, const string_list *object
     return command;
 }
 
-static bool generate_objects(const struct job *job, const struct text *records, const char *output,
+static bool generate_objects(const struct job *job, const struct text *records,
+                             const cuda_object_list *cuda_objects, const char *output,
                              string_list *objects)
 {
     const char *records_path = temporary_file(".ir");
@@ -72,8 +73,7 @@ static bool generate_objects(const struct job *job, const struct text *records, 
         APPEND(paths, temporary_file(".o"));
     add_all(&command, &paths);
     add_all(&command, &job->for_stages);
-    cuda_object_list cuda_objects = read_cuda_objects(&job->command);
-    EACH (object, cuda_objects)
+    EACH (object, *cuda_objects)
         APPEND(command, object->path);
     if (run_command(&command, NULL, NULL) != 0)
         return false;
@@ -84,12 +84,13 @@ static bool generate_objects(const struct job *job, const struct text *records, 
     return true;
 }
 
-static int link_with_kernels(const struct job *job, const struct text *records, const char *output)
+static int link_with_kernels(const struct job *job, const struct text *records,
+                             const cuda_object_list *cuda_objects, const char *output)
 {
     /* Without its kernels it must not look up to date. */
     unlink(output);
     string_list objects = {0};
-    if (!generate_objects(job, records, output, &objects))
+    if (!generate_objects(job, records, cuda_objects, output, &objects))
         return 1;
     /* The first link has given any warnings. */
     const char *messages = temporary_file(".txt");
@@ -119,14 +120,15 @@ static void steer_gcc_offloading(const struct options *options)
 }
 
 /* After the first link. */
-static int finish_link(const struct job *job)
+static int finish_link(const struct job *job, const cuda_object_list *cuda_objects)
 {
     const char *named = value_of_option(&job->command, "-o"), *output = named ? named : "a.out";
     struct text records = read_section(output, RECORD_SECTION);
-    struct text notes = read_section(output, MEMBER_NOTES_SECTION);
-    if (job->options.info && notes.length)
+    struct text notes =
+        job->options.info ? read_section(output, MEMBER_NOTES_SECTION) : (struct text){0};
+    if (notes.length)
         tell_of_members(&notes);
-    return records.length ? link_with_kernels(job, &records, output) : 0;
+    return records.length ? link_with_kernels(job, &records, cuda_objects, output) : 0;
 }
 
 int link_stage(const struct job *job)
@@ -147,7 +149,7 @@ int link_stage(const struct job *job)
     string_list command = link_command(&whole, &(string_list){0});
     int status = run_command(&command, NULL, NULL);
     if (status == 0)
-        status = finish_link(&whole);
+        status = finish_link(&whole, &cuda_objects);
     if (status != 0)
         explain_cuda_objects(&cuda_objects);
     return status;

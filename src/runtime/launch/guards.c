@@ -59,8 +59,7 @@ RBI_EXPORT void rootball_guard_free(const void *block, const char *file, int lin
 
 static _Noreturn void stop(uintptr_t address, const char *file, int line)
 {
-    enum { NULL_PAGE = 4096 };
-    if (address < NULL_PAGE) {
+    if (address < RBI_NULL_PAGE) {
         rbi_log(ROOTBALL_SEVERITY_ERROR,
                 "%s:%d: a kernel follows a null pointer, where a GPU would fault", file, line);
         end_program();
