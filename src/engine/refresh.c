@@ -22,6 +22,7 @@ struct comparison {
     rootball_device *device;
     const struct rbi_request *object;
     RBI_VECTOR(struct change) changes, attached; /* the second were attached by hand */
+    RBI_VECTOR(struct change) unfollowed;        /* changes too, which travel as bits */
     RBI_VECTOR(struct rbi_request) named;        /* structures behind it, with their own entries */
     uintptr_t moved_to; /* present data that a changed pointer now leads to, or 0 */
     bool needs_walk;    /* there may be more than these */
@@ -50,11 +51,15 @@ static bool is_dangling(void *scope, uintptr_t pointer)
 static uintptr_t compare_slot(struct comparison *comparison, struct rbi_window *window, size_t slot)
 {
     const struct rbi_slot_extra extra = rbi_slot_extra(window, slot);
-    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND))
-        return 0;
     const uintptr_t where = window->base + rbi_slot_position(window->slots[slot]),
-                    pointer = rbi_load64((const void *)where),
-                    value = rbi_table_translate(&comparison->device->table, pointer, extra.bias);
+                    pointer = rbi_load64((const void *)where);
+    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND)) {
+        if (!rbi_slot_holds(window->slots[slot], pointer))
+            comparison->needs_walk |= !RBI_PUSH(
+                comparison->unfollowed, (struct change){where, pointer, &window->slots[slot]});
+        return 0;
+    }
+    const uintptr_t value = rbi_table_translate(&comparison->device->table, pointer, extra.bias);
     if (rbi_slot_holds(window->slots[slot], value))
         return extra.attachments ? 0 : pointer;
     const struct change change = {where, value, &window->slots[slot]};
@@ -72,6 +77,7 @@ static void end_comparison(struct comparison *comparison)
 {
     RBI_RELEASE(comparison->changes);
     RBI_RELEASE(comparison->attached);
+    RBI_RELEASE(comparison->unfollowed);
     RBI_RELEASE(comparison->named);
 }
 
@@ -265,15 +271,15 @@ static bool is_permutation(struct comparison *comparison)
     return !difference;
 }
 
-static rootball_status write_changes(const struct comparison *comparison)
+static rootball_status write_changes(rootball_device *device, const struct change *changes,
+                                     size_t count)
 {
     rootball_status status = ROOTBALL_OK;
-    for (size_t i = 0; i < comparison->changes.count && !status; i++) {
-        const struct change change = comparison->changes.items[i];
+    for (size_t i = 0; i < count && !status; i++) {
         struct rbi_at at;
-        rbi_table_run_near(&comparison->device->table, change.where, &at);
-        if (!(status = rbi_write_pointer(comparison->device, at, change.where, change.value)))
-            rbi_slot_record(change.slot, change.value);
+        rbi_table_run_near(&device->table, changes[i].where, &at);
+        if (!(status = rbi_write_pointer(device, at, changes[i].where, changes[i].value)))
+            rbi_slot_record(changes[i].slot, changes[i].value);
     }
     return status;
 }
@@ -343,8 +349,17 @@ static void compare(struct comparison *comparison, bool by_sample, struct rbi_en
 /* What can be done with no walk. */
 static rootball_status act_on(const struct comparison *comparison, struct rbi_entry *entry)
 {
+    rootball_device *device = comparison->device;
+    /* Half a swap would leave two equal pointers, for a kernel that moves whole structs to bring
+     * back. */
+    const rootball_status status =
+        comparison->changes.count
+            ? write_changes(device, comparison->unfollowed.items, comparison->unfollowed.count)
+            : ROOTBALL_OK;
+    if (status)
+        return status;
     if (!comparison->needs_walk)
-        return write_changes(comparison);
+        return write_changes(device, comparison->changes.items, comparison->changes.count);
     if (!entry || !comparison->moved_to)
         return ROOTBALL_OK;
     entry->taken_over = comparison->moved_to;
