@@ -189,6 +189,10 @@ uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsign
 /* Takes up the job of the compute construct that has just begun. False if that runs on the host. */
 bool rbi_acc_resume_job(struct rbi_acc_job *job, const struct rootball_acc_directive *directive);
 
+/* What enters later may move what has entered. If rbi_move_count has grown from `moves`, this sets
+ * that construct's addresses again, and returns true. */
+bool rbi_acc_follow_moves(struct rbi_acc_job *job, uint64_t moves);
+
 /* rbi_begin_launch for that construct, whose addresses must be settled. */
 void rbi_acc_begin_launch(struct rbi_acc_thread *thread, struct rbi_mark_map *marks,
                           const struct rbi_origin *origin);

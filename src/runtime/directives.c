@@ -223,9 +223,24 @@ static void end_implicit(const struct rbi_acc_job *job, uint64_t before)
     *period = (struct rbi_period){period->last ? period->after : before, after};
 }
 
+/* Entering an item again only counts. */
+bool rbi_acc_follow_moves(struct rbi_acc_job *job, uint64_t moves)
+{
+    if (moves == rbi_move_count(job->device))
+        return false;
+    struct rbi_acc_overlap overlaps[job->directive->item_count + 1];
+    rbi_acc_find_overlaps(job, overlaps);
+    while (moves != rbi_move_count(job->device)) {
+        moves = rbi_move_count(job->device);
+        for (size_t i = 0; i < job->directive->item_count; i++)
+            enter_item(job, i, &overlaps[i]);
+    }
+    return true;
+}
+
 static void enter_items(struct rbi_acc_job *job)
 {
-    uint64_t moves = rbi_move_count(job->device);
+    const uint64_t moves = rbi_move_count(job->device);
     const struct rootball_acc_directive *directive = job->directive;
     const size_t count = directive->item_count;
     struct rbi_acc_overlap overlaps[count + 1];
@@ -251,12 +266,7 @@ static void enter_items(struct rbi_acc_job *job)
     if (!directive->addresses)
         return;
     prepare_pointers(job);
-    /* A later item may have moved an earlier one. Entering that again only counts. */
-    while (moves != rbi_move_count(job->device)) {
-        moves = rbi_move_count(job->device);
-        for (size_t i = 0; i < count; i++)
-            enter_item(job, i, &overlaps[i]);
-    }
+    rbi_acc_follow_moves(job, moves);
 }
 
 /* ---- Exit and update ---- */

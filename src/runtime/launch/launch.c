@@ -94,12 +94,41 @@ static void execute(struct rbi_run *run, const struct rbi_acc_launch *event)
     RBI_ACC_TELL(launched, event);
 }
 
+/* An item's address is that of its base, and an argument may lie further in. */
+static void offset_addresses(const struct rbi_run *run,
+                             const struct rootball_acc_directive *directive)
+{
+    for (size_t i = 0; i < run->launch->argument_count; i++) {
+        const struct rootball_acc_argument *given = &run->launch->arguments[i];
+        const size_t item =
+            ((uintptr_t)given->value - (uintptr_t)directive->addresses) / sizeof(void *);
+        if (item < directive->item_count)
+            directive->addresses[item] =
+                (void *)((uintptr_t)directive->addresses[item] + (uintptr_t)given->host -
+                         (uintptr_t)directive->items[item].base);
+    }
+}
+
+/* Arguments and globals may have to enter. Returns what take_arguments does. */
+static size_t settle_addresses(struct rbi_run *run, struct rbi_acc_job *job,
+                               struct rootball_acc_result *pointers)
+{
+    for (;;) {
+        const uint64_t moves = rbi_move_count(job->device);
+        run->staged_count = run->copies_size = run->results_size = 0;
+        const size_t room = take_arguments(run, job, pointers);
+        rbi_find_globals(run, job);
+        if (!rbi_acc_follow_moves(job, moves))
+            return room;
+        offset_addresses(run, job->directive);
+    }
+}
+
 static void run_on_device(struct rbi_run *run, struct rbi_acc_job *job,
                           struct rootball_acc_result *pointers)
 {
-    const size_t room = take_arguments(run, job, pointers);
+    const size_t room = settle_addresses(run, job, pointers);
     _Alignas(16) char values[room + 1];
-    rbi_find_globals(run, job);
     if (job->queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(job->thread);
     if (run->image->flags & RBI_IMAGE_CALLS_CUDA) { /* nvcc's code marks no store */
