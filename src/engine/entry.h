@@ -28,7 +28,8 @@ struct rbi_entry {
     uint64_t deferred; /* those of them that may be unattached: it is listed in the table if any */
     uint64_t walks;    /* by updates of all of it, since one was replayed */
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
-    uintptr_t taken_over;          /* present data that the host last pointed it at, or 0 */
+    bool has_taken_over;           /* the host has pointed it at another's present data */
+    bool has_let_go;               /* and away from data that its footprint still holds */
     bool handed_out;               /* the program has its device address */
     bool has_uncounted_use;        /* a construct has its address, and no count on it */
     bool mapped;                   /* by rbi_map: only rbi_unmap ends it */

@@ -200,7 +200,9 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         status = fetch_by_walking(attempt, entry);
     if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
         return status;
-    if (has_moved)
+    /* What has passed to another structure keeps the device's stores. */
+    if (has_moved || entry->has_let_go ||
+        (!(flags & RBI_COPY) && rbi_is_wanted_elsewhere(device, entry, attempt->request->scope)))
         return rbi_end_entry(device, entry, RBI_REPLACED);
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
 }

@@ -360,10 +360,12 @@ static bool inherit(struct rbi_table *table, struct rbi_footprint *heir,
         for (size_t i = 0; i < chain->shares.count; i++)
             complete = complete && rbi_footprint_share(heir, chain->shares.items[i]);
         for (size_t i = 0; i < chain->pointers.count; i++) {
+            struct rbi_known_pointer pointer = chain->pointers.items[i];
             struct rbi_at at;
-            if (rbi_table_run(table, chain->pointers.items[i].anchor, &at) &&
+            pointer.is_guess |= chain->is_superseded;
+            if (rbi_table_run(table, pointer.anchor, &at) &&
                 rbi_run_extra(at.window, at.index).birth <= chain->birth)
-                complete = complete && RBI_PUSH(heir->pointers, chain->pointers.items[i]);
+                complete = complete && RBI_PUSH(heir->pointers, pointer);
         }
     }
     rbi_pointers_join(&table->known, heir);

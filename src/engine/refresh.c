@@ -10,7 +10,13 @@
 #include "engine/verb.h"
 #include "shape/visit.h"
 
-enum { SMALL_ROOT = 16 << 10, SAMPLE_SLOTS = 32, MOST_OBJECTS = 16, MOST_DEPTH = 2 };
+enum {
+    SMALL_ROOT = 16 << 10,
+    SAMPLE_SLOTS = 32,
+    MOST_OBJECTS = 16,
+    MOST_DEPTH = 2,
+    FEW_ENTRIES = 256
+};
 
 struct change {
     uintptr_t where; /* first, for rbi_sort_by_address */
@@ -24,8 +30,8 @@ struct comparison {
     RBI_VECTOR(struct change) changes, attached; /* the second were attached by hand */
     RBI_VECTOR(struct change) unfollowed;        /* changes too, which travel as bits */
     RBI_VECTOR(struct rbi_request) named;        /* structures behind it, with their own entries */
-    uintptr_t moved_to; /* present data that a changed pointer now leads to, or 0 */
-    bool needs_walk;    /* there may be more than these */
+    bool has_moved;                              /* a changed pointer now leads to present data */
+    bool needs_walk;                             /* there may be more than these */
     size_t object_count;
     struct rbi_extent objects[MOST_OBJECTS];
 };
@@ -67,8 +73,7 @@ static uintptr_t compare_slot(struct comparison *comparison, struct rbi_window *
         comparison->needs_walk |= !RBI_PUSH(comparison->attached, change);
     } else if (value != pointer || !is_dangling(comparison->object->scope, pointer)) {
         comparison->needs_walk |= !RBI_PUSH(comparison->changes, change);
-        if (value != pointer)
-            comparison->moved_to = pointer + (uintptr_t)extra.bias;
+        comparison->has_moved |= value != pointer;
     }
     return 0;
 }
@@ -216,39 +221,30 @@ static void compare_swapped(struct comparison *comparison, const struct rbi_entr
     }
 }
 
-bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope)
+/* ---- Data that changes hands ---- */
+
+/* The host address of the tracked bytes at this device address, or 0. */
+static uintptr_t tracked_at(rootball_device *device, uintptr_t address)
 {
-    if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
-        (entry->request.flags & RBI_UNNAMED) || is_dangling(scope, entry->start))
-        return false;
-    const struct rbi_request root = rbi_relinking(&entry->request, scope);
-    struct comparison comparison = {.device = device, .object = &root};
-    compare_sample(&comparison);
-    compare_swapped(&comparison, entry);
-    end_comparison(&comparison);
-    if (comparison.moved_to)
-        entry->taken_over = comparison.moved_to;
-    return comparison.moved_to;
+    struct rbi_at at;
+    return address && rbi_table_reverse(device, address, &at) &&
+                   rbi_run_is_tracked(at.window, at.index)
+               ? rbi_at_start(at)
+               : 0;
 }
 
-/* ---- Sending ---- */
-
-/* OpenACC leaves an attached pointer as it is. But a program that swaps one with an inferred
- * pointer counts on inference for both. */
-static void add_swapped_attachments(struct comparison *comparison)
+static uintptr_t new_target(const struct comparison *comparison, struct change change)
 {
-    for (size_t i = 0; i < comparison->attached.count; i++) {
-        const struct change attached = comparison->attached.items[i];
-        /* The partner is likely to be a member of the same struct, and listed nearby. */
-        for (size_t k = 0, count = comparison->changes.count; k < count; k++) {
-            const struct change other = comparison->changes.items[(i + k) % count];
-            if (!rbi_slot_holds(*attached.slot, other.value) &&
-                !rbi_slot_holds(*other.slot, attached.value))
-                continue;
-            comparison->needs_walk |= !RBI_PUSH(comparison->changes, attached);
-            break;
-        }
-    }
+    const uintptr_t pointer = rbi_load64((const void *)change.where);
+    struct rbi_at at;
+    struct rbi_extent allocation;
+    const struct rbi_table *table = &comparison->device->table;
+    if (change.value == pointer)
+        return 0;
+    if (rbi_table_run(table, pointer, &at) ||
+        !rbi_infer_extent(comparison->object->scope, pointer, 0, 1, &allocation))
+        return pointer;
+    return allocation.start;
 }
 
 static uint64_t digest(uint64_t value)
@@ -269,6 +265,84 @@ static bool is_permutation(struct comparison *comparison)
             difference += digest(rbi_slot_fold(changes[i].value)) -
                           digest(*changes[i].slot & RBI_SLOT_VALUE_MASK);
     return !difference;
+}
+
+static void note_handovers(struct comparison *comparison, struct rbi_entry *entry)
+{
+    if (is_permutation(comparison))
+        return;
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct change change = comparison->changes.items[i];
+        const uintptr_t target = new_target(comparison, change);
+        entry->has_taken_over |=
+            target && !rbi_footprint_has(&comparison->device->table, entry->footprint, target);
+        entry->has_let_go |=
+            tracked_at(comparison->device, *change.slot & RBI_SLOT_VALUE_MASK) != 0;
+    }
+}
+
+static void compare_entry(struct comparison *comparison, const struct rbi_entry *entry)
+{
+    if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
+        (entry->request.flags & RBI_UNNAMED) ||
+        is_dangling(comparison->object->scope, entry->start))
+        return;
+    compare_sample(comparison);
+    compare_swapped(comparison, entry);
+}
+
+bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope)
+{
+    if (!entry->footprint)
+        return false;
+    const struct rbi_request root = rbi_relinking(&entry->request, scope);
+    struct comparison comparison = {.device = device, .object = &root};
+    compare_entry(&comparison, entry);
+    note_handovers(&comparison, entry);
+    end_comparison(&comparison);
+    return comparison.has_moved;
+}
+
+/* Looking at each other entry would make the exits of very many take quadratic time. */
+bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope)
+{
+    const struct rbi_table *table = &device->table;
+    if (!entry->footprint || !(entry->request.flags & RBI_TRACKED) ||
+        table->entry_count > FEW_ENTRIES || entry->birth > device->tracking.last_kernel)
+        return false;
+    bool is_wanted = false;
+    for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
+        if (other == entry || !other->footprint)
+            continue;
+        const struct rbi_request root = rbi_relinking(&other->request, scope);
+        struct comparison comparison = {.device = device, .object = &root};
+        compare_entry(&comparison, other);
+        for (size_t i = 0; i < comparison.changes.count; i++)
+            is_wanted |= rbi_footprint_has(table, entry->footprint,
+                                           new_target(&comparison, comparison.changes.items[i]));
+        end_comparison(&comparison);
+    }
+    return is_wanted;
+}
+
+/* ---- Sending ---- */
+
+/* OpenACC leaves an attached pointer as it is. But a program that swaps one with an inferred
+ * pointer counts on inference for both. */
+static void add_swapped_attachments(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->attached.count; i++) {
+        const struct change attached = comparison->attached.items[i];
+        /* The partner is likely to be a member of the same struct, and listed nearby. */
+        for (size_t k = 0, count = comparison->changes.count; k < count; k++) {
+            const struct change other = comparison->changes.items[(i + k) % count];
+            if (!rbi_slot_holds(*attached.slot, other.value) &&
+                !rbi_slot_holds(*other.slot, attached.value))
+                continue;
+            comparison->needs_walk |= !RBI_PUSH(comparison->changes, attached);
+            break;
+        }
+    }
 }
 
 static rootball_status write_changes(rootball_device *device, const struct change *changes,
@@ -347,7 +421,7 @@ static void compare(struct comparison *comparison, bool by_sample, struct rbi_en
 }
 
 /* What can be done with no walk. */
-static rootball_status act_on(const struct comparison *comparison, struct rbi_entry *entry)
+static rootball_status act_on(struct comparison *comparison, struct rbi_entry *entry)
 {
     rootball_device *device = comparison->device;
     /* Half a swap would leave two equal pointers, for a kernel that moves whole structs to bring
@@ -360,10 +434,12 @@ static rootball_status act_on(const struct comparison *comparison, struct rbi_en
         return status;
     if (!comparison->needs_walk)
         return write_changes(device, comparison->changes.items, comparison->changes.count);
-    if (!entry || !comparison->moved_to)
+    if (!entry)
         return ROOTBALL_OK;
-    entry->taken_over = comparison->moved_to;
-    return note_returning_buffers(comparison, entry) ? ROOTBALL_OK : rbi_fail_host_memory();
+    note_handovers(comparison, entry);
+    return !comparison->has_moved || note_returning_buffers(comparison, entry)
+               ? ROOTBALL_OK
+               : rbi_fail_host_memory();
 }
 
 static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,

@@ -7,6 +7,7 @@
 #include "engine/plan/replay.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
+#include "shape/visit.h"
 
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
@@ -125,6 +126,8 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, boo
         status = rbi_finish_inference(plan, entry);
     if (entry && (status || (whole && sending >= RBI_SEND_LINKS)))
         entry->torn = status;
+    if (entry && whole && !status)
+        entry->has_let_go = false;
     if (plan->holds && whole) {
         replaced->items[replaced->count++] = old;
         entry->footprint = plan->footprint;
@@ -172,12 +175,15 @@ rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_ent
                                    void *scope)
 {
     rootball_status status = ROOTBALL_OK;
-    for (struct rbi_entry *other = device->table.entries; entry->taken_over && other && !status;
-         other = other->next)
-        if (other != entry &&
-            rbi_footprint_has(&device->table, other->footprint, entry->taken_over) &&
-            (rbi_has_moved_links(device, other, scope) || other->taken_over))
+    for (struct rbi_entry *other = device->table.entries; entry->has_taken_over && other && !status;
+         other = other->next) {
+        if (other == entry)
+            continue;
+        rbi_has_moved_links(device, other, scope);
+        if (other->has_let_go &&
+            rbi_infer_extent(scope, other->start, 0, 1, &(struct rbi_extent){0}))
             status = retrace(device, other, scope);
+    }
     return status;
 }
 
@@ -339,6 +345,10 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
         if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
             entry = rbi_holder_of(&device->table, attempt->start);
+        if (!whole && is_whole(attempt, found) && rbi_plan_has_changed_link(&plan))
+            for (struct rbi_footprint *old = entry->footprint; old && !old->is_superseded;
+                 old = old->older)
+                old->is_superseded = true;
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     if (!status && entry && !plan.holds && rbi_wants_replay(&plan))

@@ -106,9 +106,12 @@ struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host);
 struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host);
 
 /* Whether the host has pointed the entry's structure at other present data since it was last sent,
- * as by a swap with another. Its footprint then does not say what the program takes for its data.
- */
+ * as by a swap. Its footprint then does not say what the program takes for its data. Also brings
+ * the entry's has_taken_over and has_let_go up to date. */
 bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope);
+
+/* Whether the host has pointed another structure at data that this entry holds. */
+bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope);
 
 /* Before an entry leaves with data that it took over from another structure: walks that one again,
  * so that it lets go of what it has given away. */

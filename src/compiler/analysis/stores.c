@@ -20,6 +20,25 @@ static bool is_own_place(struct program *program, const struct directive *constr
              !variable_for(program, variable)->is_named_whole));
 }
 
+/* For a function of the standard library, whose own stores are not read. It is given the objects,
+ * or iterators to them. */
+static bool rearranges_pointers(struct program *program, const struct directive *construct,
+                                CXCursor call)
+{
+    const bool takes_objects = is_one_of(name_of(call), "swap exchange");
+    for (int at = 0; at < clang_Cursor_getNumArguments(call); at++) {
+        CXCursor argument = clang_Cursor_getArgument(call, (unsigned)at);
+        struct type type = type_of(argument);
+        if (!takes_objects && type.form == FORM_POINTER)
+            type = element_of(type);
+        if ((innermost(type).form == FORM_POINTER || has_pointers(type) ||
+             is_one_of(standard_name(type), "vector basic_string unique_ptr shared_ptr span")) &&
+            !(takes_objects && is_own_place(program, construct, argument)))
+            return true;
+    }
+    return false;
+}
+
 void note_pointer_store(struct program *program, struct code *code,
                         const struct directive *construct, CXCursor cursor)
 {
@@ -31,6 +50,10 @@ void note_pointer_store(struct program *program, struct code *code,
     }
     if (*callee && is_one_of(callee, "fill fill_n"))
         code->stores_pointers |= type_of(last_part(cursor)).form == FORM_POINTER;
+    if (*callee &&
+        is_one_of(callee,
+                  "swap iter_swap swap_ranges exchange reverse rotate copy copy_n copy_backward"))
+        code->stores_pointers |= rearranges_pointers(program, construct, cursor);
     if (cursor.kind == CXCursor_CXXNewExpr)
         code->stores_pointers |= has_pointers(element_of(type_of(cursor)));
     bool is_operator = equal(callee, "operator=");

@@ -226,7 +226,7 @@ static bool hold_entry(struct rbi_walker *walker, const struct rbi_entry *entry)
 {
     return rbi_bring(walker,
                      (struct rbi_block){entry->start, entry->end - entry->start, entry->start, 0},
-                     1, NULL, 0);
+                     1, NULL, rbi_inferred_flags(walker) & RBI_NEED_WRITABLE);
 }
 
 static const struct rbi_entry *entry_at(const struct rbi_table *table, uintptr_t host,

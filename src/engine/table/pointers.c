@@ -149,6 +149,7 @@ static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *c
 {
     const struct rbi_known_pointer *wanted = context;
     return !pointer->is_guess && !pointer->footprint->is_leftover &&
+           !pointer->footprint->is_superseded &&
            pointer->anchor - pointer->lead == wanted->anchor &&
            (wanted->site ? pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0
                          : !pointer->is_end);

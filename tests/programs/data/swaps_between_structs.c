@@ -138,6 +138,65 @@ static void in_globals(void)
     printf("%g %g\n", global.u[0], u[0]);
 }
 
+static void handed_over(void)
+{
+    struct vector a = zeros();
+    #pragma acc data copy(a)
+    for (int step = 0; step < 3; step++) {
+        struct vector next = zeros();
+        #pragma acc data copyin(next)
+        {
+            #pragma acc serial
+            next.values[0] = a.values[0] + 1;
+            free(a.values);
+            a.values = next.values;
+        }
+    }
+    printf("%g\n", a.values[0]);
+}
+
+static void add_five(double *values)
+{
+    #pragma acc parallel loop
+    for (int i = 0; i < 4; i++)
+        values[i] += 5;
+}
+
+static void let_go(void)
+{
+    struct grid a = {zeros().values, zeros().values}, b = {zeros().values, zeros().values};
+    #pragma acc enter data copyin(a, b)
+    double *old = a.u;
+    a.u = b.v;
+    b.v = a.v;
+    a.v = old;
+    #pragma acc exit data copyout(a)
+    add_five(a.u);
+    printf("%g\n", a.u[0]);
+
+    old = b.u;
+    b.u = zeros().values;
+    #pragma acc serial
+    b.u[0] = b.v[0];
+    add_five(old);
+    printf("%g\n", old[0]);
+    #pragma acc exit data delete(b)
+}
+
+static void named_first(void)
+{
+    double *values = zeros().values;
+    struct vector a = {values};
+    #pragma acc data copy(values[0:4])
+    {
+        #pragma acc enter data copyin(a)
+    }
+    #pragma acc serial
+    a.values[0] += 5;
+    #pragma acc exit data copyout(a)
+    printf("%g\n", values[0]);
+}
+
 int main(void)
 {
     between_structs();
@@ -146,5 +205,8 @@ int main(void)
     in_globals();
     with_a_spare_that_the_host_fills();
     with_a_temporary_that_enters_again();
+    handed_over();
+    let_go();
+    named_first();
     return 0;
 }

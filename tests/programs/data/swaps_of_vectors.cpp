@@ -4,8 +4,44 @@
 
 struct Patch { std::vector<int> now{1}, next{0, 0}; };
 
+struct Field {
+    std::vector<int> values;
+    explicit Field(int value) : values(4, value)
+    {
+        #pragma acc enter data copyin(this[0:1])
+    }
+    ~Field()
+    {
+        #pragma acc exit data delete(this[0:1])
+    }
+};
+
+static void moved_out_of_a_temporary()
+{
+    Field a(1);
+    {
+        Field twice(0);
+        #pragma acc serial present(a, twice)
+        twice.values[0] = 2 * a.values[0];
+        a.values = std::move(twice.values);
+    }
+    #pragma acc update self(a)
+    std::printf("%d\n", a.values[0]);
+}
+
+static void swapped_by_a_kernel()
+{
+    std::vector<int> a(4, 1), b(2, 2);
+    const int *const before[] = {a.data(), b.data()};
+    #pragma acc serial
+    std::swap(a, b);
+    std::printf("%d %d\n", a.data() == before[1], b.data() == before[0]);
+}
+
 int main()
 {
+    moved_out_of_a_temporary();
+    swapped_by_a_kernel();
     const int n = 500;
     std::vector<Patch> patches(n);
     std::vector<std::vector<int>> rows(n, {1});
