@@ -336,7 +336,15 @@ static rbi_slot recorded_slot(const struct rbi_table *table, uintptr_t where,
     return found ? window->slots[slot] : 0;
 }
 
-/* A member that the program manages by hand is followed only once a kernel needs it unattached. */
+static bool leads_to_tracked(const struct rbi_table *table, uintptr_t where)
+{
+    struct rbi_at at;
+    return rbi_table_run(table, rbi_load64((const void *)where), &at) &&
+           rbi_run_is_tracked(at.window, at.index);
+}
+
+/* A member that the program manages by hand is followed only once a kernel needs it unattached, or
+ * if its data has come with something else, and would pass for current. */
 static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
                           uintptr_t where)
 {
@@ -347,7 +355,8 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     struct rbi_slot_extra extra;
     const unsigned flags = rbi_slot_flags(recorded_slot(&plan->device->table, where, &extra));
     if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_KIND)) ||
-        ((plan->request->follows & member) && !extra.attachments))
+        (!extra.attachments &&
+         ((plan->request->follows & member) || leads_to_tracked(&plan->device->table, where))))
         return false;
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;

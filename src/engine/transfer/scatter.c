@@ -167,10 +167,14 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
                     uintptr_t value, struct table_verdict *verdict)
 {
     unsigned kind = rbi_slot_flags(slot) & RBI_SLOT_KIND;
-    if (kind != RBI_SLOT_WEAK)
-        return kind != RBI_SLOT_KEPT &&
-               !is_shadow_struct(device, window, rbi_slot_position(slot), value);
     struct rbi_at at;
+    if (kind == RBI_SLOT_LINK)
+        return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
+    /* It may be a member that was left to the program, and has got the value of one that was not.
+     */
+    if (kind == RBI_SLOT_KEPT)
+        return device->table.by_hand && rbi_table_reverse(device, value, &at) &&
+               was_only_carried(at);
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
         *verdict = (struct table_verdict){

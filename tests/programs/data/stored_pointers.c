@@ -35,6 +35,37 @@ static void other_targets(void)
     printf("%d %d %d\n", first.cell == &cells[1], second.weight == constants + 1, best == values + 1);
 }
 
+/* The clause in enter_by_hand makes `values` a member that is left to the program. */
+struct field { long *values; };
+struct fields { long *pool; struct field each[2]; };
+
+void enter_by_hand(struct field *field)
+{
+#pragma acc enter data copyin(field->values[0:4])
+}
+
+static void members_that_are_left_alone(void)
+{
+    struct field from = {calloc(4, sizeof(long))}, to = {0};
+#pragma acc data copy(from, to)
+#pragma acc serial
+    to.values = from.values, to.values[0] = 1;
+    printf("%d\n", to.values == from.values);
+
+    struct fields all = {calloc(16, sizeof(long))};
+    struct field *second = &all.each[1];
+#pragma acc data copy(all)
+    {
+#pragma acc serial
+        all.pool[0]++;
+        second->values = all.pool + 8;
+        second->values[0] = 7;
+#pragma acc update device(second[0:1])
+#pragma acc update self(second->values[0:4])
+    }
+    printf("%ld\n", second->values[0]);
+}
+
 int main(void)
 {
     struct cell *cells = calloc(4, sizeof *cells);
@@ -60,5 +91,6 @@ int main(void)
     }
     printf("%g %d %g\n", sum, swarm.particles[0].cell == &cells[3], cells[1].density);
     other_targets();
+    members_that_are_left_alone();
     return 0;
 }
