@@ -107,6 +107,18 @@ void rootball_reduces_unsigned(int loop, int operation, unsigned long value)
 void rootball_reduces_bool(int loop, int operation, unsigned long value) __attribute__((nothrow));
 void rootball_reduces_double(int loop, int operation, double value) __attribute__((nothrow));
 
+enum rootball_copy {
+    ROOTBALL_COPY_SINGLE,  /* at `local`, and the global may take its place */
+    ROOTBALL_COPY_PRIVATE, /* so no function may use the global */
+    ROOTBALL_COPY_REDUCED  /* so no function may change it */
+};
+
+/* Between these two, or to the kernel's end, a global's name means a copy. They are for the link,
+ * and gone before the scheduler starts. */
+void rootball_copy_begins(int scope, int kind, const volatile void *global,
+                          const volatile void *local, const char *name) __attribute__((nothrow));
+void rootball_copy_ends(int scope) __attribute__((nothrow));
+
 #ifdef __cplusplus
 }
 #endif

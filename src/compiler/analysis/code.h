@@ -14,10 +14,12 @@ struct variable {
     bool is_static; /* a global, or a static local or member */
     bool is_reference;
     bool escapes;        /* some pointer may come to hold its address */
+    bool is_kept;        /* host code may store its address, or bind a reference to it */
     bool is_in_routine;  /* a static that a function on the device names */
     bool is_named_whole; /* a pointer that a data clause names with no section */
     enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
-    const struct clause *declared; /* of a static: the clause of its `declare` directive */
+    LIST(struct variable *) borrowers; /* parameters that host code gives its address to */
+    const struct clause *declared;     /* of a static: the clause of its `declare` directive */
 };
 
 typedef LIST(struct variable *) variable_list;
@@ -113,6 +115,7 @@ struct runtime_call {
 struct sightings {
     LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
     string_list lambda_captures;
+    struct map lent_names; /* by place: arguments whose address the callee does not keep */
 };
 
 #endif

@@ -61,16 +61,6 @@ const char *flow_key(CXCursor declaration)
     return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
 }
 
-static const char *address_key(CXCursor variable)
-{
-    return format("@&%zu", offset_of(clang_getCanonicalCursor(variable)));
-}
-
-bool is_pointed_at(const struct program *program, const struct variable *variable)
-{
-    return is_used(program, address_key(variable->cursor));
-}
-
 struct gathering {
     struct program *program;
     string_list *keys;
@@ -78,6 +68,7 @@ struct gathering {
 
 static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClientData data)
 {
+    (void)parent;
     const struct gathering *gathering = data;
     if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_LambdaExpr)
         return CXChildVisit_Continue;
@@ -94,10 +85,6 @@ static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClient
                 named.kind == CXCursor_ParmDecl || named.kind == CXCursor_UnexposedDecl) &&
                may_hold_address(clang_getCursorType(named))) {
         add_once(gathering->keys, flow_key(named));
-    } else if (cursor.kind == CXCursor_DeclRefExpr && named.kind != CXCursor_EnumConstantDecl &&
-               !is_function(named) &&
-               parent.kind != CXCursor_UnexposedExpr) { /* a number, but not its value */
-        add_once(gathering->keys, address_key(named));
     }
     return CXChildVisit_Recurse;
 }
@@ -192,6 +179,24 @@ static void note_store(struct program *program, CXCursor place, CXCursor value)
     target = clang_getCursorReferenced(target);
     if (clang_isDeclaration(target.kind))
         add_flow(program, flow_key(target), value);
+}
+
+/* A constant is more likely a margin, as before an array that counts from 1. */
+static bool advances_pointer(CXCursor cursor)
+{
+    enum CXUnaryOperatorKind step = clang_getCursorUnaryOperatorKind(cursor);
+    return (step == CXUnaryOperator_PostInc || step == CXUnaryOperator_PreInc ||
+            (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_AddAssign &&
+             last_part(cursor).kind != CXCursor_IntegerLiteral)) &&
+           type_of(cursor).form == FORM_POINTER;
+}
+
+/* After `top += n`, `top - n` lies inside the block. */
+static void note_advance(struct program *program, CXCursor place)
+{
+    CXCursor pointer = clang_getCursorReferenced(unwrapped(place));
+    if (clang_isDeclaration(pointer.kind))
+        set_add(&program->flow->assigned, flow_key(pointer));
 }
 
 /* get(s, &p), or a reference to a pointer: what the callee stores there flows back. */
@@ -324,7 +329,7 @@ static void note_listed_members(struct program *program, CXCursor list)
         bool is_designated = parts.count == 2 && parts.items[0].kind == CXCursor_MemberRef;
         CXCursor field =
             is_designated ? clang_getCursorReferenced(parts.items[0]) : fields.items[at];
-        if (type_of(field).form == FORM_POINTER || is_reference(clang_getCursorType(field)))
+        if (type_of(field).form == FORM_POINTER)
             add_flow(program, member_key(field), is_designated ? parts.items[1] : values.items[at]);
     }
 }
@@ -341,6 +346,8 @@ void note_flow(struct program *program, const struct function *function, CXCurso
         cursor_list sides = children_of(cursor);
         if (sides.count == 2)
             note_store(program, sides.items[0], sides.items[1]);
+    } else if (advances_pointer(cursor)) {
+        note_advance(program, children_of(cursor).items[0]);
     } else if (cursor.kind == CXCursor_UnexposedDecl) {
         add_flow(program, flow_key(cursor), cursor);
     } else if (cursor.kind == CXCursor_InitListExpr) {

@@ -30,9 +30,6 @@ bool is_used(const struct program *program, const char *key);
 /* As mark_used(), for a pointer that this use does not index. */
 void mark_used_as_one(struct program *program, const char *key);
 
-/* Whether a pointer or reference that device code uses may get the address of this number. */
-bool is_pointed_at(const struct program *program, const struct variable *variable);
-
 /* Adds the keys that mark_used() would mark. */
 void gather_used(const struct program *program, const char *key, string_list *keys);
 

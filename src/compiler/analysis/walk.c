@@ -6,6 +6,7 @@
  */
 #include "compiler/analysis/walk.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
@@ -191,8 +192,10 @@ static void read_lambda(struct walk walk, CXCursor cursor)
 
 static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CXCursor parent)
 {
-    if (!walk->construct && !walk->function->is_system)
+    if (!walk->construct && !walk->function->is_system) {
         note_flow(walk->program, walk->function, cursor);
+        note_kept_address(walk->program, walk->function, cursor, parent);
+    }
     note_pointer_roles(walk->program, cursor);
     if (!walk->function->is_system) {
         note_member_facts(walk->program, code_of(walk), walk->construct, cursor);
@@ -301,8 +304,6 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
             variable->cursor = cursor;
             variable->type = type_of(cursor);
         }
-        if (!walk->function)
-            note_flow(program, NULL, cursor);
     }
     return walk->function ? visit_code(walk, cursor, parent) : CXChildVisit_Recurse;
 }
@@ -313,11 +314,10 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (clang_isDeclaration(cursor.kind) && !walk->is_instance)
         return visit_declaration(walk, cursor, parent);
     if (!walk->function) {
-        /* A function's address or a lambda may initialise a global. */
+        /* An address or a lambda may initialise a global. */
+        note_kept_address(walk->program, NULL, cursor, parent);
         if (cursor.kind == CXCursor_DeclRefExpr)
             note_function_address(walk->program, cursor);
-        if (cursor.kind == CXCursor_InitListExpr)
-            note_flow(walk->program, NULL, cursor);
         if (cursor.kind != CXCursor_LambdaExpr)
             return CXChildVisit_Recurse;
         struct function nowhere = {0};

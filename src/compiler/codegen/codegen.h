@@ -4,6 +4,7 @@
  *                                       see also instances.c, host_instructions.c, host_symbols.c
  *     at the link           program.c   joins the units, and keeps what kernels reach
  *                           dispatch.c  turns calls through pointers into direct ones
+ *                           local_copies.c  has a kernel and its functions mean the same global
  *       for each machine    machine.c   schedules, optimises and emits, with the help of
  *                                       refusals.c, globals.c, library.c, instrument.c, guards.c,
  *                                       cuda_functions.c, spaces.c, marks.c and cubins.c
@@ -71,13 +72,18 @@ struct device_program {
     const char *kept_files;   /* under -save-temps, how their names begin */
 };
 
-/* Fills in the module and all that follows it. The module is null if there is no kernel. */
-void join_units(struct device_program *program, const struct text *records);
+/* Fills in the module and all that follows it. The module is null if there is no kernel. False
+ * after errors. */
+bool join_units(struct device_program *program, const struct text *records);
 
 /* ---- dispatch.c ---- */
 
 /* `targets` has the functions and vtables that pointers may lead to. */
 void resolve_indirect_calls(const struct device_program *program, const value_list *targets);
+
+/* ---- local_copies.c ---- */
+
+void settle_local_copies(LLVMModuleRef module, remark_list *remarks);
 
 /* ---- refusals.c ---- */
 

@@ -126,7 +126,8 @@ static enum rbi_machine machine_for(const struct options *options)
  * what a device would. `paths` has the image's object, sim's and the host's. */
 static int link_kernels(struct device_program *program, const struct text *records, char **paths)
 {
-    join_units(program, records);
+    if (!join_units(program, records))
+        return EXIT_FAILURE;
     if (!program->module)
         return EXIT_SUCCESS;
     enum rbi_machine machine = machine_for(program->options);
@@ -170,7 +171,8 @@ static int pack(struct device_program *program, const string_list *flags, char *
     if (!program->options->info || (!contains(flags, "-c") && !contains(flags, "-S")))
         return EXIT_SUCCESS;
     program->library = open_library();
-    join_units(program, &record);
+    if (!join_units(program, &record))
+        return EXIT_FAILURE;
     return program->module && !build_machine(program, machine_for(program->options), BUILD_REMARKS,
                                              NULL, &(struct built_machine){0});
 }

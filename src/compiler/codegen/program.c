@@ -244,7 +244,7 @@ static value_list take_kept_list(LLVMModuleRef module)
     return kept;
 }
 
-void join_units(struct device_program *program, const struct text *records)
+bool join_units(struct device_program *program, const struct text *records)
 {
     program->module = read_records(program, records);
     value_list kept = take_kept_list(program->module), targets = {0};
@@ -252,11 +252,14 @@ void join_units(struct device_program *program, const struct text *records)
     find_kernels(program, &kept, &entries);
     if (!program->kernels.count) {
         program->module = NULL;
-        return;
+        return true;
     }
     EACH (symbol, kept)
         if (!map_get(&entries, symbol_name(*symbol)))
             APPEND(targets, *symbol);
     resolve_indirect_calls(program, &targets);
+    remark_list remarks = {0};
+    settle_local_copies(program->module, &remarks);
     keep_what_kernels_reach(program);
+    return print_remarks(program, &remarks, true);
 }

@@ -4,12 +4,11 @@
  *     an array or struct   is the device's copy
  *     a scalar             is a copy of the host's value, which only `kernels` stores back
  *
- * But a scalar that the kernel can also change or watch by another way is the device's copy.
+ * If a function that the kernel calls shares a global with it, the link drops that copy.
  */
 #include "compiler/lower/region.h"
 #include "compiler/analysis/constants.h"
-#include "compiler/analysis/flow.h"
-#include "compiler/analysis/helpers.h"
+#include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/analysis/pointer_uses.h"
@@ -117,7 +116,6 @@ static enum passing firstprivate_passing(const struct region *region, struct inp
 
 struct effects {
     bool writes, keeps_address;
-    bool is_temporary; /* of a parallel loop, so each thread needs its own */
 };
 
 static struct effects effects_on(const struct region *region, const use_list *uses,
@@ -130,44 +128,18 @@ static struct effects effects_on(const struct region *region, const use_list *us
             is_private_use(region->program, region->construct, use->variable, use->name.first))
             continue;
         effects.writes = true;
-        effects.is_temporary |=
-            region->construct->kind == DIRECTIVE_PARALLEL ||
-            (use->access == ACCESS_SET &&
-             is_in_independent_loop(region->program, region->construct, use->name.first));
         effects.keeps_address |=
             use->access == ACCESS_ADDRESS && token_is(source, use->name.first - 2, "=");
     }
     return effects;
 }
 
-/* Whether a local would part from what helpers or pointers reach. Outside `kernels` the standard
- * asks for just that, unless a helper uses a global that was never declared to the device. */
-static bool is_reached_otherwise(const struct region *region, const struct variable *variable,
-                                 struct effects effects)
-{
-    if (effects.is_temporary)
-        return false;
-    const struct helper_use helpers = helper_use_of(region->program, region->construct, variable);
-    if (region->construct->kind != DIRECTIVE_KERNELS)
-        return helpers.writer || (effects.writes && helpers.reader);
-    return (effects.writes ? helpers.may_use : helpers.may_write) ||
-           (!variable->type.is_const && is_pointed_at(region->program, variable));
-}
-
-/* `kernels` may go on after the loop that reduces it. */
-static bool is_result_watched(const struct region *region, const struct variable *variable)
-{
-    if (region->construct->kind != DIRECTIVE_KERNELS || region->construct->with_loop)
-        return false;
-    const struct helper_use helpers = helper_use_of(region->program, region->construct, variable);
-    return helpers.reader || helpers.writer || is_pointed_at(region->program, variable);
-}
-
 /* In `kernels` a scalar is in an implicit copy clause. The kernel still keeps it in a local. */
-static bool settle_in_kernels(const struct region *region, struct effects effects,
+static bool settle_in_kernels(const struct region *region, const use_list *uses,
                               struct input *input)
 {
     struct variable *variable = input->capture->variable;
+    struct effects effects = effects_on(region, uses, input);
     if (effects.keeps_address)
         return false;
     bool may_be_present = variable->is_static || variable->is_reference || variable->escapes ||
@@ -197,18 +169,33 @@ static enum passing pointer_passing(const struct region *region, struct input *i
                                                                                 : PASS_POINTER;
 }
 
+/* The standard gives `kernels` no copy of a scalar, so the kernel's local must not show. */
+static bool needs_one_copy(const struct region *region, const use_list *uses,
+                           const struct input *input)
+{
+    const struct variable *variable = input->capture->variable;
+    enum form form = input->capture->type.form;
+    return region->construct->kind == DIRECTIVE_KERNELS &&
+           (form == FORM_SCALAR || form == FORM_UNKNOWN) &&
+           is_used_indirectly(region->program, region->construct, variable,
+                              effects_on(region, uses, input).writes) &&
+           !is_temporary(region->program, region->construct, variable);
+}
+
 static enum passing passing_of(const struct region *region, const use_list *uses,
                                struct input *input)
 {
     const struct variable *variable = input->capture->variable;
     enum form form = input->capture->type.form;
-    enum sharing sharing = sharing_of(region->program, region->construct, variable);
+    enum sharing sharing = needs_one_copy(region, uses, input)
+                               ? SHARING_REFERENCE
+                               : sharing_of(region->program, region->construct, variable);
     struct naming naming = naming_of(region, variable);
     input->operand = naming.directive == region->construct ? naming.operand : NULL;
     input->is_named = naming.clause || variable->declared;
     input->is_expected = input->is_named || sharing != SHARING_PLAIN;
     input->is_device_address = naming.clause && naming.clause->kind == CLAUSE_DEVICEPTR;
-    input->is_result = sharing == SHARING_RESULT && !is_result_watched(region, variable);
+    input->is_result = sharing == SHARING_RESULT;
     if (input->is_result)
         return PASS_VALUE;
     if (variable->cursor.kind == CXCursor_FieldDecl) /* of an anonymous union */
@@ -218,11 +205,9 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     if (form == FORM_ARRAY || form == FORM_RECORD ||
         (form == FORM_UNKNOWN && input->operand && names_variable_itself(region, naming)))
         return PASS_REFERENCE;
-    const struct effects effects = effects_on(region, uses, input);
-    input->is_shared = is_reached_otherwise(region, variable, effects) ||
-                       (region->construct->kind == DIRECTIVE_KERNELS && sharing == SHARING_PLAIN
-                            ? !settle_in_kernels(region, effects, input)
-                            : input->is_expected);
+    input->is_shared = region->construct->kind == DIRECTIVE_KERNELS && sharing == SHARING_PLAIN
+                           ? !settle_in_kernels(region, uses, input)
+                           : input->is_expected;
     if (form == FORM_UNKNOWN)
         return input->is_device_address ? PASS_VALUE : PASS_DEPENDENT;
     return input->is_shared ? PASS_REFERENCE : PASS_VALUE;
@@ -336,7 +321,8 @@ struct region region_of(struct program *program, const struct directive *constru
     const struct kernel *kernel = construct->kernel;
     struct region region = {program, construct, .uses_this = kernel->uses_this,
                             .argument_count = kernel->uses_this};
-    use_list uses = uses_in(program, construct->statement);
+    use_list uses = construct->kind == DIRECTIVE_KERNELS ? uses_in(program, construct->statement)
+                                                         : (use_list){0};
     EACH (capture, kernel->captures)
         add_input(&region, &uses, capture, firstprivate_operand(&region, capture->variable));
     add_firstprivate_members(&region, &uses);

@@ -1,9 +1,7 @@
 /* The clauses of a region that cannot be met. */
-#include "compiler/analysis/helpers.h"
 #include "compiler/analysis/scratch.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
-#include "compiler/lower/device/reductions.h"
 #include "compiler/lower/region.h"
 
 /* Whether a clause names a part of the variable, such as s.p[0:n]. */
@@ -93,46 +91,6 @@ static void check_assigned_pointer(const struct region *region, const struct inp
     }
 }
 
-static bool is_private_by_clause(const struct region *region, const struct use *use)
-{
-    const struct source *source = region->program->source;
-    for (const struct directive *around = directive_around(region->program, use->name.first);
-         around; around = around->parent)
-        if (operand_naming(source, around, CLAUSE_PRIVATE, use->variable->name) ||
-            operand_naming(source, around, CLAUSE_FIRSTPRIVATE, use->variable->name))
-            return true;
-    return false;
-}
-
-/* An index, a temporary or a pointer that is global: the kernel has a copy, and helpers do not.
- * With `declare` or a clause, the standard says what that means. */
-static void check_global_copy(const struct region *region, const struct input *input)
-{
-    struct program *program = region->program;
-    const struct variable *variable = input->capture->variable;
-    if (!variable->is_static || variable->declared || input->is_result ||
-        input->capture->type.form > FORM_POINTER)
-        return;
-    const struct helper_use helpers = helper_use_of(program, region->construct, variable);
-    const use_list uses =
-        helpers.may_use ? uses_in(program, region->construct->statement) : (use_list){0};
-    EACH (use, uses) {
-        const bool writes = use->access == ACCESS_SET || use->access == ACCESS_UPDATE;
-        const struct function *helper = writes ? helpers.reader : helpers.writer;
-        if (use->variable != variable || !helper || is_private_by_clause(region, use) ||
-            (is_private_use(program, region->construct, variable, use->name.first)
-                 ? !writes
-                 : input->passing == PASS_REFERENCE))
-            continue;
-        error_at(program->source, use->name.first,
-                 format("this construct has its own copy of the global '%s', but '%s' %s",
-                        variable->name, helper->name,
-                        writes ? "reads the global itself\n  fix: pass it as an argument"
-                               : "changes the global itself\n  fix: have it return the new value"));
-        return;
-    }
-}
-
 static const char *why_not_firstprivate(const struct operand *operand)
 {
     struct type type = operand->meaning->type;
@@ -158,7 +116,6 @@ void check_region(const struct region *region)
     EACH (input, region->inputs) {
         check_default_none(region, input);
         check_assigned_pointer(region, input);
-        check_global_copy(region, input);
     }
     EACH (clause, region->construct->clauses) {
         EACH (operand, clause->operands) {

@@ -61,6 +61,26 @@ acc_malloc, which is for the host alone|static int inner(int x) { return x + !ac
 END
 }
 
+@test "a helper may not use a global of which each iteration has a copy" {
+    cat >bad.c <<'END'
+int i, sum, t, a[8];
+static int at(void) { return a[i] + t; }
+static void add(int x) { sum += x; }
+int main(void) {
+#pragma acc parallel loop
+    for (i = 0; i < 8; i++) a[i] = at();
+#pragma acc kernels loop independent
+    for (int k = 0; k < 8; k++) { t = k; a[k] = at(); }
+#pragma acc parallel loop reduction(+:sum)
+    for (int k = 0; k < 8; k++) add(k);
+}
+END
+    run -1 cc bad.c
+    says "bad.c:6:5: error: device code calls 'at', which uses the global 'i', but each iteration"
+    says "calls 'at', which uses the global 't'"
+    says "calls 'add', which changes the global 'sum' while it is reduced"
+}
+
 @test "a helper that another file left on the host gets a remedy, which works" {
     with_inner 'int inner(int x);'
     echo 'int inner(int x) { return x + 1; }' >inner.c

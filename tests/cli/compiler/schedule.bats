@@ -17,6 +17,14 @@ kernel() {
     says "k.c:6:1: note: loop is parallel, over gangs and vector lanes, as one with the loop around it"
 }
 
+@test "a scalar stays in a register if the kernel uses its pointers only as arrays" {
+    kernel 'extern double *load(double *top), scratch; double top, *x = load(&top);' '#pragma acc kernels' \
+        'for (int i = 0; i < n; i++) { scratch = x[i]; top = fmax(top, scratch); }' \
+        'return top; } double scratch; double *load(double *top) { static double *kept; return kept = top; }' \
+        'double g(double sum) {'
+    says "k.c:6:1: note: loop is parallel, over gangs and vector lanes; reduction(max:top)"
+}
+
 @test "an inner loop with statements after it gets lanes" {
     kernel '#pragma acc parallel loop' 'for (int i = 0; i < n; i++) { double row = 0;' \
         '#pragma acc loop reduction(+:row)' 'for (int k = index[i]; k < index[i + 1]; k++) row += b[k];' 'a[i] = row; }'

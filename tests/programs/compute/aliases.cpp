@@ -66,6 +66,38 @@ static void shared_all_the_same(long *sums, const long *values)
     EXPECT(sums[0] == 1000 && sums[1] == 500 * 499 && sums[2] == 499 && sums[3] == 1);
 }
 
+struct Model {
+    const double &time;
+    double step = 1;
+    explicit Model(const double &t) : time(t) {}
+    double source() const { return time; }
+    void halve() { step /= 2; }
+};
+
+template <class T> struct Counter {
+    static T count;
+    static T twice() { return 2 * count; }
+};
+template <class T> T Counter<T>::count;
+
+// `kernels` has one copy of a scalar, whatever name reaches it.
+template <class T> static void scalars_of_kernels()
+{
+    T t = 0, u = 0, v = 0, seen[4];
+    Model model(t);
+    auto tick = [&] { u += 1; };
+    const double &same = v, &step = model.step;
+#pragma acc kernels
+    { t = 1; seen[0] = model.source(); }
+#pragma acc kernels
+    { tick(); seen[1] = u; }
+#pragma acc kernels
+    { v = 2; model.halve(); seen[2] = same + step; }
+#pragma acc serial
+    { Counter<T>::count = 3; seen[3] = Counter<T>::twice(); }
+    EXPECT(seen[0] == 1 && seen[1] == 1 && seen[2] == 2.5 && seen[3] == 6);
+}
+
 int main()
 {
     int c[1] = {0};
@@ -73,5 +105,6 @@ int main()
     moving_indices();
     read_by_another_name(c, c);
     shared_all_the_same(sums, two);
+    scalars_of_kernels<double>();
     puts("done");
 }

@@ -69,8 +69,52 @@ static void through_pointers(void)
     printf("%g %g\n", sum, seen[0]);
 }
 
+static double peak, *from, *to, declared = 1;
+#pragma acc declare copyin(declared)
+static int found;
+
+static void advance(void) { now += declared; }
+static double scaled(double x) { return x / peak + found; }
+static void relax(int i) { to[i] = from[i] + 1; }
+
+static void in_every_construct(void)
+{
+    double a[8] = {0, 1, 2, 3, 4, 5, 6, 7}, b[8], left[8] = {0}, right[8];
+    #pragma acc kernels
+    { declared = 3; advance(); b[0] = now; }
+    #pragma acc parallel
+    {
+        now *= 2;
+        #pragma acc loop
+        for (int i = 1; i < 8; i++) b[i] = source();
+    }
+    printf("%g %g %g\n", b[0], b[3], now);
+    #pragma acc serial loop
+    for (at = 0; at < 8; at++) b[at] = 3 * current(a);
+    printf("%g\n", b[3]);
+    #pragma acc kernels
+    {
+        #pragma acc loop independent reduction(max:peak)
+        for (int i = 0; i < 8; i++) {
+            peak = a[i] > peak ? a[i] : peak;
+            if (i == 5) found = 1;
+        }
+        for (int i = 0; i < 8; i++) b[i] = scaled(a[i]);
+    }
+    printf("%g %g\n", peak, b[7]);
+    from = left, to = right;
+    #pragma acc serial copy(from[0:8], to[0:8])
+    for (int step = 0; step < 3; step++) {
+        for (int i = 0; i < 8; i++) relax(i);
+        double *kept = from;
+        from = to, to = kept;
+    }
+    printf("%g %d\n", from[3], from == right && to == left);
+}
+
 int main(void)
 {
     through_helpers();
+    in_every_construct();
     through_pointers();
 }

@@ -7,6 +7,7 @@ static const int primes[] = {2, 3, 5, 7};
 
 #pragma acc routine seq
 int other(int i);
+int shift;
 void set_other(int value);
 
 static int own(int i)
@@ -25,4 +26,8 @@ int main(void)
     for (int i = 0; i < 4; i++)
         results[i] = own(i) + other(i);
     printf("%d %d %d %d\n", results[0], results[1], results[2], results[3]);
+    // The construct and the other file's routine mean the same global.
+#pragma acc serial copy(results)
+    { shift = 5; results[0] = other(0); }
+    printf("%d %d\n", results[0], shift);
 }

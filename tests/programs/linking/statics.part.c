@@ -1,3 +1,4 @@
+extern int shift;
 static int scale;
 #pragma acc declare create(scale)
 
@@ -8,4 +9,4 @@ void set_other(int value)
 }
 
 #pragma acc routine seq
-int other(int i) { return scale * i; }
+int other(int i) { return scale * i + shift; }

@@ -4,6 +4,7 @@
 #include "compiler/lower/device/atomics.h"
 #include "compiler/lower/device/partials.h"
 #include "compiler/lower/device/routines.h"
+#include "compiler/lower/device/statics.h"
 
 #include <string.h>
 
@@ -124,16 +125,18 @@ static struct kernel_body wrap_gangs(const struct nest *nest, const struct loop 
     struct loop_text text = {0}, own = {0};
     EACH (private, gangs->privates)
         write_private(nest, gangs, *private, &own);
+    mark_static_copies(nest, gangs, &own);
     write_reductions(nest, gangs, &text);
     struct wrapping around = wrap(nest, gangs, &text, enter_marker(nest, gangs));
     const char *head = has_markers(nest, gangs) ? "for (long rootball_gang_ = 0; rootball_gang_ < "
                                                   "rootball_gang_count(); rootball_gang_++) "
                                                 : "";
-    return (struct kernel_body){format("%s%s%s", around.open, head, around.open_body),
-                                format("{ %s%s%s", text_string(&own.before),
-                                       text_string(&own.after_enter), around.open_inner),
-                                format("%s}\n", around.close_inner),
-                                format("%s%s", around.close_body, around.close)};
+    return (struct kernel_body){
+        format("%s%s%s", around.open, head, around.open_body),
+        format("{ %s%s%s", text_string(&own.before), text_string(&own.after_enter),
+               around.open_inner),
+        format("%s%s}\n", around.close_inner, text_string(&own.before_leave)),
+        format("%s%s", around.close_body, around.close)};
 }
 
 /* `text` is the loop's own, or for a collapsed one, what it takes over from the loop around. */
@@ -149,6 +152,7 @@ static struct wrapping wrap_loop(const struct nest *nest, size_t index, struct l
     }
     EACH (private, loop->privates)
         write_private(nest, loop, *private, text);
+    mark_static_copies(nest, loop, text);
     struct wrapping wrapping = wrap(nest, loop, text, enter);
     bool is_innermost = index + 1 == nest->loops.count ||
                         !(nest->loops.items[index + 1]->flags & ROOTBALL_LOOP_COLLAPSED);

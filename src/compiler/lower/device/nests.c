@@ -27,6 +27,12 @@ bool is_sequential(const struct nest *nest, const struct loop *loop)
            (nest->construct && nest->construct->kind == DIRECTIVE_SERIAL);
 }
 
+bool is_independent(const struct nest *nest, const struct loop *loop)
+{
+    return loop->flags & ROOTBALL_LOOP_INDEPENDENT && !(loop->flags & ROOTBALL_LOOP_GANGS) &&
+           !is_sequential(nest, loop);
+}
+
 static bool makes_private(const struct nest *nest, const struct loop *loop, const struct node *node)
 {
     EACH (private, loop->privates)

@@ -64,6 +64,9 @@ bool has_clauses(const struct loop *loop);
 /* Whether its iterations are sure to run in order. */
 bool is_sequential(const struct nest *nest, const struct loop *loop);
 
+/* Whether it is one of the user's loops, and its iterations may run at the same time unproved. */
+bool is_independent(const struct nest *nest, const struct loop *loop);
+
 /* Whether the node is, or is part of, a copy that a loop around it makes, out to `outermost`. */
 bool is_private(const struct nest *nest, const struct loop *outermost, const struct node *node);
 

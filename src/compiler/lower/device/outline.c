@@ -13,6 +13,7 @@
  * is then an array of pointers, which the entry fills in. */
 #include "compiler/analysis/constants.h"
 #include "compiler/lower/device/loops.h"
+#include "compiler/lower/device/statics.h"
 #include "compiler/lower/region.h"
 
 struct outline {
@@ -249,10 +250,12 @@ static void add_gang_copy(struct outline *outline, const struct binding *binding
 {
     const char *original = new_name(outline, binding->input->capture->variable->name);
     const char *value = gang_value(outline, binding, original);
-    if (!value)
-        return;
-    text_add(&outline->originals, "%s %s = %s; ", binding->declared, original, binding->name);
-    text_add(&outline->copies, "%s %s = %s;\n", binding->declared, binding->name, value);
+    if (value) {
+        text_add(&outline->originals, "%s %s = %s; ", binding->declared, original, binding->name);
+        text_add(&outline->copies, "%s %s = %s;\n", binding->declared, binding->name, value);
+    }
+    text_add(value ? &outline->copies : &outline->variables, "%s",
+             mark_static_input(outline->region, binding->input, binding->name));
 }
 
 static void add_variable(struct outline *outline, const struct input *input)
@@ -291,6 +294,7 @@ static void add_pack(struct outline *outline, const struct input *input)
 static void add_inputs(struct outline *outline)
 {
     const struct region *region = outline->region;
+    text_add(&outline->types, "%s", static_addresses(region));
     if (region->uses_this) {
         add_to_list(&outline->closure, "this");
         text_add(&outline->slots, "%s, ", argument("void *", 0, "this"));

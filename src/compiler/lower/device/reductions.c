@@ -439,14 +439,13 @@ bool is_private_use(struct program *program, const struct directive *construct,
     return false;
 }
 
-bool is_in_independent_loop(struct program *program, const struct directive *construct,
-                            size_t index)
+bool is_temporary(struct program *program, const struct directive *construct,
+                  const struct variable *variable)
 {
     const struct nest *nest = nest_of(program, construct);
-    for (size_t at = 1; nest && at < nest->loops.count; at++) {
-        const struct loop *loop = nest->loops.items[at];
-        if (loop->flags & ROOTBALL_LOOP_INDEPENDENT && !is_sequential(nest, loop) &&
-            loop->statement->whole.first <= index && index < loop->statement->whole.end)
+    for (size_t at = 0; nest && at < nest->loops.count; at++) {
+        const struct node *name = first_setting(nest, nest->loops.items[at], variable);
+        if (name && usage_of(nest, nest->loops.items[at], name, false).is_read)
             return true;
     }
     return false;

@@ -22,8 +22,8 @@ enum sharing sharing_of(struct program *program, const struct directive *constru
 bool is_private_use(struct program *program, const struct directive *construct,
                     const struct variable *variable, size_t index);
 
-/* Whether the token is in a loop whose iterations the program has declared to be independent. */
-bool is_in_independent_loop(struct program *program, const struct directive *construct,
-                            size_t index);
+/* Whether the iterations of an independent loop each set the variable and then read it. */
+bool is_temporary(struct program *program, const struct directive *construct,
+                  const struct variable *variable);
 
 #endif

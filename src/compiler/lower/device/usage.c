@@ -92,6 +92,26 @@ bool is_changed(struct usage usage)
     return usage.is_updated || usage.is_set || usage.may_be_set;
 }
 
+const struct node *first_setting(const struct nest *nest, const struct loop *loop,
+                                 const struct variable *variable)
+{
+    if (!is_independent(nest, loop))
+        return NULL;
+    EACH_NODE (node, loop->statement) {
+        if (node->variable != variable || node->is_in_clause || is_private(nest, NULL, node))
+            continue;
+        struct node *value = child_of(node->parent, 1);
+        if (!is_target(node) || !equal(node->parent->word, "=") || mentions(value, variable) ||
+            atomic_around(node) || reduction_holding(nest, loop, node))
+            return NULL;
+        return evaluate(value, &(long){0}) && !usage_of(nest, loop, node, false).is_read &&
+                       is_conditional(node, loop)
+                   ? NULL
+                   : node;
+    }
+    return NULL;
+}
+
 const struct node *varying_part(const struct nest *nest, const struct loop *loop,
                                 struct node *object)
 {

@@ -26,6 +26,11 @@ bool is_conditional(const struct node *node, const struct loop *loop);
 const char *inner_operation(const struct nest *nest, const struct loop *loop,
                             const struct node *node);
 
+/* Where an independent loop begins its use of the variable by giving it each iteration's own
+ * value; or NULL. Raising a flag is not that. */
+const struct node *first_setting(const struct nest *nest, const struct loop *loop,
+                                 const struct variable *variable);
+
 /* The part of the expression that the loop is seen to change, or NULL. */
 const struct node *varying_part(const struct nest *nest, const struct loop *loop,
                                 struct node *object);

@@ -1,0 +1,16 @@
+/* Whether device code may reach a scalar by another way than its name. */
+#ifndef ROOTBALL_COMPILER_ANALYSIS_INDIRECT_USES_H
+#define ROOTBALL_COMPILER_ANALYSIS_INDIRECT_USES_H
+
+#include "compiler/analysis/program.h"
+
+/* For the walk over host code, which calls it for an expression before its operands. */
+void note_kept_address(struct program *program, const struct function *function, CXCursor cursor,
+                       CXCursor parent);
+
+/* Whether a copy of the variable in the kernel might come to differ from what a pointer, a
+ * reference or a lambda finds there. `is_changed` says that the kernel changes it by name. */
+bool is_used_indirectly(struct program *program, const struct directive *construct,
+                        const struct variable *variable, bool is_changed);
+
+#endif
