@@ -487,7 +487,48 @@ static rootball_status refresh_to_depth(rootball_device *device, const struct rb
     return status ? status : refresh(device, object, true, depth);
 }
 
+/* ---- Members that reach a kernel by reference ---- */
+
+struct first_pointer {
+    rootball_walk visitor;
+    const struct rbi_request *object;
+    bool is_followed;
+};
+
+static int visit_first(rootball_walk *visitor, const rootball_site_ *site, const void *where,
+                       ptrdiff_t first, ptrdiff_t count, rootball_shape *shape)
+{
+    struct first_pointer *pointer = (struct first_pointer *)visitor;
+    (void)first, (void)count, (void)shape;
+    pointer->is_followed = where == pointer->object->host &&
+                           rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_ &&
+                           !rbi_member_by_hand(pointer->object, site, visitor->hints_);
+    return 0;
+}
+
+/* Whether the object is a pointer or a container that was left to the program as a struct's member.
+ * The kernel then uses that member, without naming it. */
+static bool is_deferred_member(rootball_device *device, const struct rbi_request *object)
+{
+    const uintptr_t where = (uintptr_t)object->host;
+    struct first_pointer pointer = {{.visit_ = visit_first}, object, false};
+    if (!device->table.by_hand || !rbi_request_shape(object))
+        return false;
+    rbi_lock(device, NULL);
+    struct rbi_window *window = rbi_table_window(&device->table, where);
+    const size_t slot = window ? rbi_first_slot_near(window, (uint16_t)where) : 0;
+    if (window && slot < window->slot_count &&
+        rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
+        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND))
+        rbi_request_shape(object)(&pointer.visitor, object->host);
+    rbi_unlock(device, ROOTBALL_OK);
+    return pointer.is_followed;
+}
+
 rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_request *object)
 {
-    return refresh_to_depth(device, object, MOST_DEPTH);
+    const rootball_status status = is_deferred_member(device, object)
+                                       ? rbi_follow_deferred(device, UINT64_MAX, object->scope)
+                                       : ROOTBALL_OK;
+    return status ? status : refresh_to_depth(device, object, MOST_DEPTH);
 }

@@ -336,13 +336,6 @@ static rbi_slot recorded_slot(const struct rbi_table *table, uintptr_t where,
     return found ? window->slots[slot] : 0;
 }
 
-static bool leads_to_tracked(const struct rbi_table *table, uintptr_t where)
-{
-    struct rbi_at at;
-    return rbi_table_run(table, rbi_load64((const void *)where), &at) &&
-           rbi_run_is_tracked(at.window, at.index);
-}
-
 /* A member that the program manages by hand is followed only once a kernel needs it unattached, or
  * if its data has come with something else, and would pass for current. */
 static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -356,7 +349,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     const unsigned flags = rbi_slot_flags(recorded_slot(&plan->device->table, where, &extra));
     if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_KIND)) ||
         (!extra.attachments &&
-         ((plan->request->follows & member) || leads_to_tracked(&plan->device->table, where))))
+         ((plan->request->follows & member) || rbi_leads_to_tracked(&plan->device->table, where))))
         return false;
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;

@@ -5,6 +5,7 @@
 
 struct lone_walk {
     rootball_walk visitor;
+    const struct rbi_table *table;
     const struct rbi_request *request;
     struct rbi_lone_block *block;
     uintptr_t next; /* the least address that a further slot may have */
@@ -27,7 +28,8 @@ static int list_slot(rootball_walk *visitor, const rootball_site_ *site, const v
     walk->is_lone = walk->is_lone && rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_ &&
                     (member & ~walk->request->follows) && block->slot_count < RBI_LONE_SLOTS &&
                     slot % sizeof(void *) == 0 && slot >= walk->next &&
-                    slot + sizeof(void *) <= rbi_request_end(walk->request);
+                    slot + sizeof(void *) <= rbi_request_end(walk->request) &&
+                    !rbi_leads_to_tracked(walk->table, slot);
     if (walk->is_lone) {
         block->slots[block->slot_count++] = (uint16_t)slot;
         block->by_hand |= member;
@@ -48,7 +50,7 @@ bool rbi_is_lone_block(const rootball_device *device, const struct rbi_request *
         return false;
     if (!shape)
         return true;
-    struct lone_walk walk = {{.visit_ = list_slot}, request, block, start, true};
+    struct lone_walk walk = {{.visit_ = list_slot}, &device->table, request, block, start, true};
     if (!(request->flags & RBI_TRACKED))
         return false;
     for (uintptr_t object = start; walk.is_lone && object < end; object += request->size)

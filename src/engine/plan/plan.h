@@ -277,6 +277,16 @@ rootball_status rbi_place(struct rbi_plan *plan);
 rootball_status rbi_import_foreign(struct rbi_plan *plan, bool *imported);
 rootball_status rbi_move_conflicts(struct rbi_plan *plan);
 
+/* Whether the host's pointer at `where` leads to bytes that inference has brought. */
+static inline bool rbi_leads_to_tracked(const struct rbi_table *table, uintptr_t where)
+{
+    const uintptr_t pointer = rbi_load64((const void *)where);
+    const struct rbi_window *window = rbi_table_window(table, pointer);
+    struct rbi_at at;
+    return window && window->tracked && rbi_table_run(table, pointer, &at) &&
+           rbi_run_is_tracked(at.window, at.index);
+}
+
 /* For the first pass over the parts after other threads have had them. */
 static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t i)
 {

@@ -62,8 +62,14 @@ static void members_that_are_left_alone(void)
         second->values[0] = 7;
 #pragma acc update device(second[0:1])
 #pragma acc update self(second->values[0:4])
+        to.values = all.pool + 12;
+        to.values[0] = 8;
+#pragma acc data copyin(to)
+        {
+#pragma acc update self(to.values[0:4])
+        }
     }
-    printf("%ld\n", second->values[0]);
+    printf("%ld %ld\n", second->values[0], to.values[0]);
 }
 
 int main(void)

@@ -38,8 +38,31 @@ static void swapped_by_a_kernel()
     std::printf("%d %d\n", a.data() == before[1], b.data() == before[0]);
 }
 
+/* The clause here makes `now` a member that is left to the program. */
+struct Level { std::vector<int> now{1}; };
+
+void enter_by_hand(Level &level)
+{
+    #pragma acc enter data copyin(level.now.data()[0:1])
+}
+
+static void increment(std::vector<int> &values)
+{
+    #pragma acc serial
+    values[0]++;
+}
+
+static void passed_by_reference()
+{
+    Level level;
+    #pragma acc data copy(level)
+    increment(level.now);
+    std::printf("%d\n", level.now[0]);
+}
+
 int main()
 {
+    passed_by_reference();
     moved_out_of_a_temporary();
     swapped_by_a_kernel();
     const int n = 500;
