@@ -305,8 +305,9 @@ static rootball_status send_slices(rootball_device *device, rbi_overlaps *overla
             limit = done + each->allocation.size;
         }
         const uintptr_t end = rbi_slice_end(&device->table, each->anchor, limit);
-        complete = complete && note_gap(device, done, each->anchor) &&
-                   list_tracked(&device->table, each->anchor, end, &ranges);
+        const uintptr_t start = each->from_start ? done : each->anchor;
+        complete = complete && note_gap(device, done, start) &&
+                   list_tracked(&device->table, start, end, &ranges);
         done = end;
     }
     return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));

@@ -86,6 +86,7 @@ struct followed {
     uintptr_t pointer;
     size_t offset;    /* from there to its first element */
     bool is_end;      /* what follows it is not its own */
+    bool counts_back; /* what comes before it may be */
     bool is_embedded; /* its objects may be a member of something else */
 };
 
@@ -144,6 +145,19 @@ static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t
            (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host));
 }
 
+static bool is_guess_as_given(const struct rbi_known_pointer *pointer, const void *is_guess)
+{
+    return pointer->is_guess == *(const bool *)is_guess;
+}
+
+/* For an update: whether the bytes before an end pointer are shared with guesses alone. */
+static bool owns_bytes_before(struct rbi_table *table, const struct rbi_overlap *overlap)
+{
+    const struct rbi_extent all = overlap->allocation;
+    return !rbi_search_pointers(table, all.start, overlap->anchor, is_guess_as_given, &(bool){false}) &&
+           rbi_search_pointers(table, all.start, all.start + all.size, is_guess_as_given, &(bool){true});
+}
+
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
 static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, uintptr_t anchor,
                           struct rbi_at at, struct rbi_overlap *overlap)
@@ -164,6 +178,8 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
+    else if (by->counts_back && !walker->doubts && owns_bytes_before(table, overlap))
+        overlap->sliced = overlap->from_start = true;
     else if ((walker->doubts & RBI_ANOTHERS) ||
              (by->is_end && has_pointers && anchor != allocation.start) ||
              (by->shape && has_pointers && is_likely_dangling(plan, anchor)))
@@ -362,8 +378,7 @@ static bool follow(struct rbi_walker *walker, const struct followed *by, unsigne
     const struct rbi_extent before = variable_before(walker, by->pointer, hints, target.extent);
     if (before.size || by->offset)
         rbi_forgo_replay(walker->plan);
-    const bool ends_before =
-        before.size && (by->is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)));
+    const bool ends_before = before.size && by->counts_back;
     if (!rbi_log_link(walker, where, (ptrdiff_t)(target.anchor - rbi_load64((const void *)where)),
                       before.size ? by->site : NULL) ||
         !bring_target(walker, by, target, ends_before ? RBI_GUESSED | RBI_ANOTHERS : 0))
@@ -440,6 +455,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
                                 pointer - tag,
                                 (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
                                 hints & RBI_HINT_END,
+(hints & RBI_HINT_END) || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
                                 hints & RBI_HINT_EMBEDDED};
     return follow(walker, &by, hints, where, count, target);
 }
@@ -470,7 +486,7 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
-    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false, false};
+    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false, false, false};
     if (root->flags & RBI_BOUNDED)
         return bring_target(walker, &by, target, 0);
     if (root->flags & RBI_AROUND)
