@@ -121,6 +121,7 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_INSIDE = 512,   /* with DERIVED: an offset was added, as for one row */
     /* Implicit, and no structure means its data: if that is carried, it is so by chance. */
     ROOTBALL_ACC_ALONE = 1024,
+    ROOTBALL_ACC_END_POINTER = 4096, /* with BACKWARD: it is a sum, and the kernel counts back */
     ROOTBALL_ACC_BOUNDED = 2048 /* bare; the kernel uses only ranges[0], though the rank is 0 */
 };
 

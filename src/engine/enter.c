@@ -323,7 +323,8 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
     const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
     /* The request has whole elements only, and a pointer may lead into the bytes after them. */
     if (!known)
-        return !table->leftovers && !rbi_next_pointer(table, attempt->start, attempt->end + attempt->request->size - 1);
+        return !table->leftovers &&
+               !rbi_next_pointer(table, attempt->start, attempt->end + attempt->request->size - 1);
     /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
     return !known->footprint->implicit &&
            known->to_objects == (rbi_request_shape(attempt->request) != NULL);

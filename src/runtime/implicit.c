@@ -291,6 +291,29 @@ static void join_at_pointer(struct rbi_acc_job *job, const struct rootball_acc_i
 
 /* ---- Pointers and aggregates ---- */
 
+/* Whether the pointer would be taken for one into present data, while the kernel is seen to use
+ * absent bytes: other elements of the allocation, or the variable that ends there. */
+static bool reaches_absent_data(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    struct rbi_acc_block all = {.item = item};
+    struct rbi_extent used;
+    uintptr_t address;
+    if (item->clause != ROOTBALL_ACC_IMPLICIT ||
+        (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE)) || must_be_present(job, item))
+        return false;
+    if ((item->flags & ROOTBALL_ACC_BOUNDED) && item->ranges->count > 0)
+        used = (struct rbi_extent){pointer + (size_t)item->ranges->first * item->size,
+                                   (size_t)item->ranges->count * item->size};
+    else if (!(item->flags & ROOTBALL_ACC_END_POINTER) ||
+             !rbi_acc_find_variable(job->thread, pointer - 1, &used) ||
+             used.start + used.size != pointer)
+        return false;
+    return rbi_acc_find(job->device, used.start, used.size, 0, &address) < RBI_CARRIED &&
+           rbi_acc_translate(job->thread, job->device, pointer, 0, &address) &&
+           rbi_acc_find_allocation(job, &all);
+}
+
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     const uintptr_t pointer = (uintptr_t)item->base;
@@ -302,6 +325,8 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     uintptr_t address;
     if (!pointer)
         return 0;
+    if (reaches_absent_data(job, item))
+        return carry(job, one);
     if (start != pointer && rbi_acc_translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
     const size_t holds = job->thread->holds.count;

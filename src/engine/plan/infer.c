@@ -154,8 +154,10 @@ static bool is_guess_as_given(const struct rbi_known_pointer *pointer, const voi
 static bool owns_bytes_before(struct rbi_table *table, const struct rbi_overlap *overlap)
 {
     const struct rbi_extent all = overlap->allocation;
-    return !rbi_search_pointers(table, all.start, overlap->anchor, is_guess_as_given, &(bool){false}) &&
-           rbi_search_pointers(table, all.start, all.start + all.size, is_guess_as_given, &(bool){true});
+    return !rbi_search_pointers(table, all.start, overlap->anchor, is_guess_as_given,
+                                &(bool){false}) &&
+           rbi_search_pointers(table, all.start, all.start + all.size, is_guess_as_given,
+                               &(bool){true});
 }
 
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
@@ -455,7 +457,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
                                 pointer - tag,
                                 (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
                                 hints & RBI_HINT_END,
-(hints & RBI_HINT_END) || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
+                                (hints & RBI_HINT_END) ||
+                                    ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
                                 hints & RBI_HINT_EMBEDDED};
     return follow(walker, &by, hints, where, count, target);
 }
@@ -486,7 +489,8 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
-    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false, false, false};
+    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false,
+                                false, false};
     if (root->flags & RBI_BOUNDED)
         return bring_target(walker, &by, target, 0);
     if (root->flags & RBI_AROUND)

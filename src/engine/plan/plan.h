@@ -155,7 +155,7 @@ struct rbi_overlap {
     bool stale;             /* the program may take it for absent, and have changed it */
     bool only_slice;        /* of it is stale */
     bool sliced;            /* as in a need */
-    bool from_start; /* its slice begins with the allocation */
+    bool from_start;        /* its slice begins with the allocation */
     bool starts_pool;
 };
 

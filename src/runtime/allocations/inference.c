@@ -82,7 +82,7 @@ static void add_unnamed_after(struct rbi_extent *global)
 static bool find_allocation(void *scope, uintptr_t pointer, size_t element,
                             struct rbi_extent *extent)
 {
-    struct rbi_acc_object object;
+    struct rbi_acc_object object, before;
     /* A null byte may not be a literal's end, but a memory checker allows no more to be read. */
     if (!locate(scope, pointer, rbi_heap_is_checked() ? element : 0, &object))
         return find_unnamed(scope, pointer, extent) || find_block_ahead(pointer, element, extent) ||
@@ -91,7 +91,12 @@ static bool find_allocation(void *scope, uintptr_t pointer, size_t element,
         find_block_ahead(pointer, element, extent))
         return true;
     *extent = object.extent;
-    if (object.storage == RBI_ACC_GLOBAL && pointer == extent->start + extent->size)
+    /* A variable that is too small for one element starts where the pointer's array ends. */
+    if (pointer == extent->start && extent->size < element &&
+        locate(scope, pointer - 1, 0, &before) &&
+        before.extent.start + before.extent.size == pointer && before.extent.size % element == 0)
+        *extent = before.extent;
+    else if (object.storage == RBI_ACC_GLOBAL && pointer == extent->start + extent->size)
         add_unnamed_after(extent);
     return true;
 }

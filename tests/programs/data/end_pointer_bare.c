@@ -4,6 +4,11 @@
 
 enum { N = 64 };
 static long x[N], y[N], z[N];
+/* In either order, a smaller variable starts where the array ends. */
+#define TOGETHER __attribute__((section(".data.together"), aligned(8)))
+TOGETHER int before;
+TOGETHER long between[N];
+TOGETHER int after;
 
 static void count_back(long *end, long value)
 {
@@ -26,8 +31,16 @@ int main(void)
         count_back(arrays[k] + N, k);
         #pragma acc data copy(x, y, z)
         count_back(arrays[k] + N, 10);
+        for (int present = 0; present < 3; present++) {
+            long *other = arrays[present];
+            #pragma acc data copy(other[0:N])
+            count_back(arrays[k] + N, 100);
+        }
     }
     printf("%ld %ld %ld\n", x[0], y[N / 2], z[N - 1]);
+
+    count_back(between + N, before + after + 1);
+    printf("%ld\n", between[0]);
 
     long *slab = calloc(2 * N, sizeof *slab), *second = slab + N;
     #pragma acc enter data copyin(slab[0:N], second[0:N])

@@ -48,5 +48,15 @@ int main(void)
     copy(row + ROW / 2 + 2 * ROW, row);
     skip_ahead(row, 1);
     printf("%g %g %g %g %g\n", matrix[0], row[-1], row[2], row[ROW], row[2 * ROW + ROW / 2 + 2]);
+
+    /* What it reaches is absent, or half so, though its pointer leads to a present section. */
+    double *work = calloc(ROWS, sizeof *work);
+    #pragma acc data copy(work[ROW:ROW])
+    {
+        add(work, 0, ROW);
+        add(work, ROW / 2, ROW + 1);
+        add(work + ROW, 0, 2 * ROW);
+    }
+    printf("%g %g %g %g\n", work[0], work[ROW - 1], work[ROW], work[2 * ROW]);
     return 0;
 }

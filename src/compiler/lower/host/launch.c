@@ -85,10 +85,14 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     if (input->passing == PASS_POINTER &&
         points_at_one_object(program, input->capture->type, input->uses))
         return format("%s | (int)ROOTBALL_ACC_ARROW", flags);
-    if (input->passing == PASS_POINTER &&
-        (may_count_back(program, input->uses) ||
-         (arithmetic_hints(program, flow_key(variable->cursor)) & ROOTBALL_ACC_HINT_SUM)))
-        return format("%s | (int)ROOTBALL_ACC_BACKWARD", flags);
+    if (input->passing == PASS_POINTER) {
+        const bool counts_back = may_count_back(program, input->uses),
+                   is_sum = arithmetic_hints(program, flow_key(variable->cursor)) &
+                            ROOTBALL_ACC_HINT_SUM;
+        if (counts_back || is_sum)
+            return format("%s | (int)ROOTBALL_ACC_BACKWARD%s", flags,
+                          counts_back && is_sum ? " | (int)ROOTBALL_ACC_END_POINTER" : "");
+    }
     if (is_immutable(variable->type) && variable->is_static && !variable->is_reference &&
         variable->type.form != FORM_POINTER && variable->type.form != FORM_UNKNOWN)
         return format("%s | (int)ROOTBALL_ACC_READ_ONLY", flags);

@@ -1,0 +1,51 @@
+// A variable that is on the device only because a pointer might have meant it is still another's own.
+#include <stdio.h>
+
+enum { N = 8 };
+struct ends { int *end; };
+struct field { int *values, padding[4]; };
+
+static int x[N], y[N], z[N];
+static long first[8], second[8], third[8];
+
+static void add_before(struct ends *ends)
+{
+    #pragma acc parallel loop present(ends[0:1])
+    for (int i = 0; i < N; i++)
+        ends->end[i - N] += 5;
+}
+
+/* In either order of the arrays, one end pointer is the start of the other's array. */
+static void update_overwrites_stores(int *one, int *other)
+{
+    struct ends a = {one + N}, b = {other + N};
+    #pragma acc data copy(a)
+    #pragma acc data copy(b)
+    {
+        add_before(&b);
+        for (int i = 0; i < N; i++) other[i] = 1;
+        #pragma acc update device(b)
+    }
+    printf("%d\n", other[0]);
+}
+
+static void struct_in_a_neighbour(long *array, long *storage)
+{
+    struct field holder = {(int *)array}, *field = (struct field *)storage;
+    #pragma acc data copy(holder)
+    {
+        x[0] = 0;
+        field->values = x;
+        #pragma acc serial
+        field->values[0] = 3;
+    }
+    printf("%d\n", x[0]);
+}
+
+int main(void)
+{
+    update_overwrites_stores(x, y);
+    update_overwrites_stores(z, y);
+    struct_in_a_neighbour(second, first);
+    struct_in_a_neighbour(second, third);
+}
