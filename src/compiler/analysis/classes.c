@@ -74,6 +74,7 @@ static bool may_have_virtuals(CXCursor record, unsigned depth)
             if (clang_CXXMethod_isVirtual(*part))
                 return true;
         } else if (type_of(*part).form != FORM_RECORD || depth == DEEPEST ||
+                   clang_isVirtualBase(*part) ||
                    may_have_virtuals(definition_of(type_of(*part)), depth + 1)) {
             return true;
         }
@@ -81,7 +82,34 @@ static bool may_have_virtuals(CXCursor record, unsigned depth)
     return false;
 }
 
+bool may_have_vtable(struct type type)
+{
+    return type.form == FORM_RECORD && may_have_virtuals(definition_of(type), 0);
+}
+
 bool may_be_behind_base(CXCursor record)
 {
     return bases_of(record).count && may_have_virtuals(record, 0);
+}
+
+static bool is_any(CXCursor field)
+{
+    (void)field;
+    return true;
+}
+
+bool has_virtual_base(const struct program *program, CXCursor record)
+{
+    cursor_list bases =
+        is_system_offset(program, offset_of(record)) ? (cursor_list){0} : bases_of(record);
+    EACH (base, bases) {
+        struct type type = type_of(*base);
+        if (!is_users_class(program, type) ? type.form == FORM_UNKNOWN && clang_isVirtualBase(*base)
+            : clang_isVirtualBase(*base)
+                ? has_member(type, is_any)
+                : !clang_equalCursors(pattern_of(definition_of(type)), pattern_of(record)) &&
+                      has_virtual_base(program, definition_of(type)))
+            return true;
+    }
+    return false;
 }

@@ -56,7 +56,8 @@ struct code {
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */
-    cursor_list made;          /* expressions that construct an object */
+    bool takes_function_address;
+    cursor_list made; /* expressions that construct an object */
     LIST(struct obstacle) obstacles;
 };
 

@@ -302,6 +302,9 @@ void find_device_code(struct program *program)
         if ((*each)->kernel)
             reach_kernel(program, (*each)->kernel);
     guess_unseen_instances(program);
+    EACH (record, program->records)
+        if (program->is_cxx && !program->lacks_rtti && has_virtual_base(program, *record))
+            mark_used(program, VIRTUAL_CALLS);
     if (program->options.target != TARGET_MULTICORE)
         find_casts(program);
     find_consequences(program);

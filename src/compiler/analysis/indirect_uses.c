@@ -116,7 +116,7 @@ struct search {
     struct program *program;
     const struct directive *construct;
     const struct variable *variable;
-    CXCursor referent; /* the member or variable that a reference was bound to */
+    CXCursor referent; /* holder_of() what a reference was bound to */
     bool is_changed;
 };
 
@@ -148,37 +148,6 @@ static bool is_conflict(const struct search *search, const struct node *access)
            may_have_type(access, search->variable->type);
 }
 
-static struct node *tree_of(struct program *program, struct function *function)
-{
-    if (!function->tree && function->is_defined && !function->is_system)
-        function->tree = build_tree(program, function->cursor);
-    return function->tree;
-}
-
-/* The local or parameter that is given the pointer, if any, and the code that uses that. */
-static const struct variable *receiver_of(struct program *program, struct node *pointer,
-                                          struct node **code)
-{
-    struct node *parent = pointer->parent;
-    for (*code = parent; (*code)->parent;)
-        *code = (*code)->parent;
-    if (parent->cursor.kind == CXCursor_VarDecl)
-        return variable_for(program, parent->cursor);
-    if (is_operator(parent, 2, "=") && pointer == child_of(parent, 1))
-        return child_of(parent, 0)->variable;
-    CXCursor callee = clang_getCursorReferenced(parent->cursor);
-    if (parent->cursor.kind != CXCursor_CallExpr || !is_function(callee))
-        return NULL;
-    struct function *function = function_for(program, callee);
-    int index = clang_Cursor_getNumArguments(function->cursor) - 1;
-    for (size_t at = parent->children.count - 1; child_of(parent, at) != pointer; at--)
-        index--;
-    *code = tree_of(program, function);
-    return *code && index >= 0
-               ? variable_for(program, clang_Cursor_getArgument(function->cursor, (unsigned)index))
-               : NULL;
-}
-
 /* Whether the pointer comes to be used as `*p` or `p[0]`. */
 static bool leads_to_conflict(const struct search *search, struct node *pointer, unsigned depth)
 {
@@ -197,16 +166,27 @@ static bool leads_to_conflict(const struct search *search, struct node *pointer,
     return false;
 }
 
+/* The variable or member that the node is, or is an element of; else a null cursor. */
+static CXCursor holder_of(const struct node *node)
+{
+    while (node->form != NODE_MEMBER && base_of(node))
+        node = base_of(node);
+    return node->variable || node->form == NODE_MEMBER ? clang_getCursorReferenced(node->cursor)
+                                                       : clang_getNullCursor();
+}
+
 static bool is_other_name(const struct search *search, const struct node *node)
 {
     CXCursor named = clang_getCursorReferenced(node->cursor);
     /* In a lambda. Each instance of a template has its own variable, at the same place. */
     if (node->variable && node->variable->offset == search->variable->offset)
         return !node->variable->is_static && !is_inside(node, search->construct->tree);
+    if (!clang_Cursor_isNull(search->referent) &&
+        clang_equalCursors(holder_of(node), search->referent))
+        return true;
     return (node->variable || node->form == NODE_MEMBER) &&
-           (clang_equalCursors(named, search->referent) ||
-            (is_reference(clang_getCursorType(named)) && named.kind != CXCursor_ParmDecl &&
-             is_from_host(search, node)));
+           is_reference(clang_getCursorType(named)) && named.kind != CXCursor_ParmDecl &&
+           is_from_host(search, node);
 }
 
 static bool has_use(const struct search *search, struct node *code)
@@ -245,7 +225,7 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
     struct search search = {program, construct, variable, clang_getNullCursor(), is_changed};
     CXCursor value = clang_Cursor_getVarDeclInitializer(variable->cursor);
     if (variable->is_reference && !clang_Cursor_isNull(value))
-        search.referent = clang_getCursorReferenced(unwrapped(value));
+        search.referent = holder_of(build_tree(program, value));
     const bool calls_unseen = calls_unseen_code(construct->kernel);
     struct map seen = {0};
     EACH (callee, construct->kernel->code.callees)

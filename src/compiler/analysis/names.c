@@ -37,15 +37,18 @@ static void note_variable(const struct walk *walk, CXCursor cursor, CXCursor dec
 static void note_function(const struct walk *walk, CXCursor name, struct function *function)
 {
     APPEND(code_of(walk)->callees, function);
-    note_function_address(walk->program, name);
+    code_of(walk)->takes_function_address |=
+        note_function_address(walk->program, name) && !function->is_system;
 }
 
-void note_function_address(struct program *program, CXCursor name)
+bool note_function_address(struct program *program, CXCursor name)
 {
     CXCursor named = clang_getCursorReferenced(name);
-    if (is_function(named) && !starts_with(name_of(named), "operator") &&
-        !token_is(program->source, span_of(program->source, name).end, "("))
-        function_for(program, named)->is_address_taken = true;
+    if (!is_function(named) || starts_with(name_of(named), "operator") ||
+        token_is(program->source, span_of(program->source, name).end, "("))
+        return false;
+    function_for(program, named)->is_address_taken = true;
+    return true;
 }
 
 void note_name(const struct walk *walk, CXCursor cursor)

@@ -1,5 +1,6 @@
 /* Only a kernel that may store such an address pays for engine/stored_pointers.c. */
 #include "compiler/analysis/stores.h"
+#include "compiler/analysis/classes.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
@@ -114,4 +115,31 @@ bool may_store_address(struct program *program, const struct directive *construc
             may_give_address(node))
             return true;
     return construct->kernel->uses_this || any_callee(code, names_static_data, &(struct map){0});
+}
+
+static bool names_code(struct program *program, const struct code *code, struct map *seen)
+{
+    EACH (made, code->made)
+        if (!is_system_offset(program, offset_of(definition_of(type_of(*made)))) &&
+            may_have_vtable(type_of(*made)))
+            return true;
+    EACH (callee, code->callees)
+        if (set_add(seen, format("%p", (const void *)*callee)) &&
+            names_code(program, &(*callee)->code, seen))
+            return true;
+    return code->takes_function_address;
+}
+
+/* With this test, any_callee() finds only what the unit does not define. */
+static bool never(const struct code *code)
+{
+    (void)code;
+    return false;
+}
+
+bool may_store_code_address(struct program *program, const struct directive *construct)
+{
+    const struct code *code = &construct->kernel->code;
+    return names_code(program, code, &(struct map){0}) &&
+           !any_callee(code, never, &(struct map){0});
 }

@@ -11,4 +11,8 @@ void note_pointer_store(struct program *program, struct code *code,
 /* Whether the kernel may store, in the program's data, an address that it takes from a variable. */
 bool may_store_address(struct program *program, const struct directive *construct);
 
+/* Whether it may store the address of a function or a vtable, and calls nothing that the host's
+ * link might lack. */
+bool may_store_code_address(struct program *program, const struct directive *construct);
+
 #endif

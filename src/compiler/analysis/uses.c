@@ -100,6 +100,36 @@ struct node *function_tree(struct program *program, size_t index)
     return function ? function->tree : NULL;
 }
 
+struct node *tree_of(struct program *program, struct function *function)
+{
+    if (!function->tree && function->is_defined && !function->is_system)
+        function->tree = build_tree(program, function->cursor);
+    return function->tree;
+}
+
+const struct variable *receiver_of(struct program *program, struct node *pointer,
+                                   struct node **code)
+{
+    struct node *parent = pointer->parent;
+    for (*code = parent; (*code)->parent;)
+        *code = (*code)->parent;
+    if (parent->cursor.kind == CXCursor_VarDecl)
+        return variable_for(program, parent->cursor);
+    if (is_operator(parent, 2, "=") && pointer == child_of(parent, 1))
+        return child_of(parent, 0)->variable;
+    CXCursor callee = clang_getCursorReferenced(parent->cursor);
+    if (parent->cursor.kind != CXCursor_CallExpr || !is_function(callee))
+        return NULL;
+    struct function *function = function_for(program, callee);
+    int index = clang_Cursor_getNumArguments(function->cursor) - 1;
+    for (size_t at = parent->children.count - 1; child_of(parent, at) != pointer; at--)
+        index--;
+    *code = tree_of(program, function);
+    return *code && index >= 0
+               ? variable_for(program, clang_Cursor_getArgument(function->cursor, (unsigned)index))
+               : NULL;
+}
+
 use_list uses_in(struct program *program, struct span span)
 {
     use_list uses = {0};

@@ -26,6 +26,14 @@ use_list uses_in(struct program *program, struct span span);
 /* That of function_around(), as in tree.h; or NULL. */
 struct node *function_tree(struct program *program, size_t index);
 
+/* NULL for a system header's function, and for one that is only declared. */
+struct node *tree_of(struct program *program, struct function *function);
+
+/* The local or parameter that is given the pointer or reference, if any, and the code that may use
+ * that. */
+const struct variable *receiver_of(struct program *program, struct node *pointer,
+                                   struct node **code);
+
 bool is_declared_in(const struct program *program, const struct variable *variable,
                     struct span span);
 

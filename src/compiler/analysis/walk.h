@@ -34,7 +34,7 @@ void read_function(struct program *program, struct function *function);
 
 /* names.c */
 void note_name(const struct walk *walk, CXCursor cursor);
-void note_function_address(struct program *program, CXCursor name);
+bool note_function_address(struct program *program, CXCursor name); /* false if it is no such use */
 void note_member(const struct walk *walk, CXCursor cursor);
 void note_bindings(const struct walk *walk, CXCursor declaration);
 

@@ -16,7 +16,11 @@
 #define LIBRARY_CLASSES                                                                            \
     "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
     "basic_string_view initializer_list move_iterator _Bind ref_view subrange "                    \
-    "transform_view reverse_view take_view drop_view"
+    "transform_view reverse_view take_view drop_view __box"
+
+/* Those that keep vectors in a class of their own, param_type. */
+#define TABLE_DISTRIBUTIONS                                                                        \
+    "discrete_distribution piecewise_constant_distribution piecewise_linear_distribution"
 
 /* Standard classes with slots of their own, which only a unit that has the class can compile. */
 static const struct {
@@ -170,6 +174,8 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     insert_before(&program->edits, brace, enrolments(program, record));
     if (!types.length && clang_isPODType(clang_getCursorType(record)))
         return;
+    if (has_virtual_base(program, record))
+        insert_before(&program->edits, brace, "public: typedef void rootball_has_vtable_;\n");
     const char *derived = derived_parameter(program, record);
     if (derived)
         insert_before(&program->edits, brace,
@@ -236,13 +242,18 @@ const char *write_cxx_shapes(struct program *program)
         } else if (!is_in_std(*record)) {
             if (is_spoken_of(program, *record))
                 extend_class(program, *record, false);
-        } else if (record->kind == CXCursor_ClassTemplate || equal(name, "_Bind")) {
+        } else if (record->kind == CXCursor_ClassTemplate || is_one_of(name, "_Bind __box")) {
             for (size_t at = 0; at < COUNT_OF(containers); at++)
                 if (equal(name, containers[at].name) &&
                     !strstr(text_string(&library), containers[at].slots))
                     text_add(&library, "%s", containers[at].slots);
-            if (is_one_of(name, LIBRARY_CLASSES))
+            if (is_one_of(name, LIBRARY_CLASSES " " TABLE_DISTRIBUTIONS))
                 extend_class(program, *record, true);
+            cursor_list parts =
+                is_one_of(name, TABLE_DISTRIBUTIONS) ? children_of(*record) : (cursor_list){0};
+            EACH (part, parts)
+                if (is_record(*part) && clang_isCursorDefinition(*part))
+                    extend_class(program, *part, true);
         }
     }
     struct text out = {0};

@@ -96,6 +96,14 @@ template <class T> static void scalars_of_kernels()
 #pragma acc serial
     { Counter<T>::count = 3; seen[3] = Counter<T>::twice(); }
     EXPECT(seen[0] == 1 && seen[1] == 1 && seen[2] == 2.5 && seen[3] == 6);
+    double pair[2] = {}, &first = pair[0];
+#pragma acc kernels
+    { first = 5; pair[1] = pair[0]; }
+    EXPECT(pair[1] == 5);
+    struct Point { double x; } points[2] = {}, &origin = points[0];
+#pragma acc serial
+    { origin.x = 6; points[1].x = points[0].x; }
+    EXPECT(points[1].x == 6);
 }
 
 int main()

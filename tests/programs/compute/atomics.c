@@ -81,10 +81,25 @@ static void captures(void)
     EXPECT(swapped + last == N * (N + 1) / 2 && calls == N);
 }
 
+static void tally(long *sum, int x)
+{
+#pragma acc atomic
+    L(*sum) += x;
+}
+
+static void through_a_helper(void)
+{
+    long sum = 0;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) tally(&L(sum), i);
+    EXPECT(sum == N * (N - 1) / 2);
+}
+
 int main(void)
 {
     updates();
     captures();
+    through_a_helper();
     double sum = 0;
     pthread_t other;
     pthread_create(&other, NULL, on_thread, &sum);

@@ -66,6 +66,10 @@ int main()
         store(i, std::uniform_real_distribution<double>(0, 1)(engines[i]));
     }
     std::printf("%d %.12f\n", count.load(), drawn[3]);
+    std::discrete_distribution<int> choose{0, 0, 1};
+#pragma acc serial
+    drawn[0] = choose(engines[0]);
+    std::printf("%g\n", drawn[0]);
 
     std::vector<std::vector<double>> rows{{1, 2}, {}};
     const double *first = rows[0].data();

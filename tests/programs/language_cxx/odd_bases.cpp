@@ -13,8 +13,35 @@ template <class T> struct Picked : private pick<T>::type { T get() const { retur
 template <class T> struct Chosen : std::conditional<true, typename pick<T>::type, Empty>::type {};
 template <class... T> struct Many : Store<T>..., Empty {};
 
+// A virtual base lies wherever the whole object puts it.
+struct Grid { double step = 2, *x = new double[1]{5}; };
+struct Heat : virtual Grid {
+    double *y = new double[1]{1};
+    double get() const { return step * x[0] + y[0]; }
+    void advance()
+    {
+#pragma acc serial
+        y[0] += step;
+    }
+};
+struct Flow : virtual Grid { double spare[40] = {}; };
+struct Coupled : Heat, Flow {};
+
+static void virtual_bases()
+{
+    Coupled coupled;
+    coupled.step = 3;
+    coupled.advance();
+    struct { Heat *part, *array; } held = {&coupled, new Heat[3]};
+    double sum;
+#pragma acc serial copyout(sum)
+    sum = held.part->get() + held.array[2].get();
+    std::printf("%g %g\n", coupled.y[0], sum);
+}
+
 int main()
 {
+    virtual_bases();
     Hiding hiding;
     Picked<float> picked;
     Chosen<long> chosen;

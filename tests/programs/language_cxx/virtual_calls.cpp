@@ -70,6 +70,11 @@ static double through_member(View view)
     return value;
 }
 
+// No host code makes one.
+struct Constant : Source {
+    double at(int) const override { return 7; }
+};
+
 int main()
 {
     std::vector<std::unique_ptr<Source>> sources;
@@ -85,4 +90,9 @@ int main()
         std::printf("%g %g %g\n", source->total(3), through_reference(*source), through_clause(source.get()));
     Powers<2> local;
     std::printf("%g %g %g\n", through_reference(local), through_clause(&local), through_member(View{local}));
+    std::vector<Powers<4>> array(3);
+    alignas(Constant) char room[sizeof(Constant)];
+#pragma acc serial copy(room) copyout(sum)
+    sum = array[2].at(2), new (room) Constant;
+    std::printf("%g %g\n", sum, reinterpret_cast<Source *>(room)->at(0));
 }

@@ -16,6 +16,8 @@ static const struct step steps[] = {{"negate", negate}, {"square", square}, {"ro
 static double triple(double x) { return 3 * x; }
 static operation *const named[] = {triple}; // only a kernel names this
 
+static double add_one(double x) { return x + 1; } // only a kernel takes its address
+
 static double apply(int step, double x) { return steps[step].run(x) + (steps[step].name[0] == 's'); }
 
 int main(int argc, char **argv)
@@ -30,4 +32,7 @@ int main(int argc, char **argv)
     }
     for (int i = 0; i < 4; i++)
         printf("%g %g %d\n", results[i], chosen[i](8), chosen[i] == square);
+#pragma acc serial copy(chosen)
+    chosen[0] = add_one;
+    printf("%g\n", chosen[0](8));
 }

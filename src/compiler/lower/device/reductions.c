@@ -390,9 +390,40 @@ static bool is_contended(const struct nest *nest, const struct loop *loop,
     return outer->flags & ROOTBALL_LOOP_INDEPENDENT && !varying_part(nest, outer, object);
 }
 
+/* Whether the pointer or reference is handed to a function that changes its target atomically. */
+static bool goes_to_atomic(struct program *program, struct node *pointer, unsigned depth)
+{
+    enum { DEEPEST = 6 }; /* recursion must end somewhere */
+    struct node *code;
+    const struct variable *receiver = receiver_of(program, pointer, &code);
+    if (!receiver || depth == DEEPEST ||
+        !(receiver->is_reference || receiver->type.form == FORM_POINTER))
+        return false;
+    EACH_NODE (node, code)
+        if (node->variable == receiver &&
+            (atomic_around(node) ? is_atomic_target(program, atomic_around(node), part_around(node))
+                                 : goes_to_atomic(program, node, depth + 1)))
+            return true;
+    return false;
+}
+
+/* If the construct did more with the scalar, each gang might mean its own. */
+static bool is_only_for_atomics(const struct nest *nest, const struct variable *variable)
+{
+    EACH_NODE (node, nest->root)
+        if (node->variable == variable && !node->is_in_clause &&
+            !goes_to_atomic(nest->program, is_operator(node->parent, 1, "&") ? node->parent : node,
+                            0))
+            return false;
+    return true;
+}
+
 static void note_atomics(struct nest *nest)
 {
     EACH_NODE (node, nest->root) {
+        if (nest->construct && node->variable && node->variable->type.form == FORM_SCALAR &&
+            !node->is_converted && !node->is_in_clause && is_only_for_atomics(nest, node->variable))
+            APPEND(nest->references, node->variable);
         const struct node *atomic =
             node->variable && !node->is_in_clause ? atomic_around(node) : NULL;
         if (atomic && is_atomic_target(nest->program, atomic, part_around(node)))

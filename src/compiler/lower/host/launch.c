@@ -3,6 +3,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/stores.h"
 #include "compiler/lower/host/lowering.h"
 #include "rootball_acc.h"
 
@@ -303,16 +304,26 @@ static void add_reduced_sections(struct lowering *lowering, const struct region 
     }
 }
 
+/* It enters after the array that it may be a part of, which would else count as partly present. */
+static bool may_lie_in_another(const struct input *input)
+{
+    const enum form form = input->capture->type.form;
+    return input->capture->variable->is_reference && form != FORM_POINTER && form != FORM_ARRAY;
+}
+
 void launch_region(struct lowering *lowering, const struct region *region, const char *declarations,
                    const char *kernel)
 {
     struct launch launch = {lowering, region, {0}};
     add_reduced_sections(lowering, region);
     EACH (input, region->inputs)
-        if (!input->is_pack)
+        if (!input->is_pack && !may_lie_in_another(input))
             pass_input(&launch, input);
     if (region->uses_this)
         pass_this(&launch);
+    EACH (input, region->inputs)
+        if (!input->is_pack && may_lie_in_another(input))
+            pass_input(&launch, input);
     EACH (alias, region->types)
         pass_lengths(&launch, &alias->type, alias->name);
     lowering->more_items = pass_packs(&launch);
@@ -330,8 +341,12 @@ void launch_region(struct lowering *lowering, const struct region *region, const
              size_of_team(&launch, CLAUSE_NUM_GANGS, 1), size_of_team(&launch, CLAUSE_NUM_GANGS, 2),
              size_of_team(&launch, CLAUSE_NUM_WORKERS, 0),
              size_of_team(&launch, CLAUSE_VECTOR_LENGTH, 0), count, arguments);
-    text_add(&out, "rootball_acc_launch(%s, %s);\nif (0) {\n", directive_address(&launch),
-             description);
+    /* The host's compiler must keep a function or a vtable whose address may come back. */
+    text_add(&out, "rootball_acc_launch(%s, %s);\nif (%s) {\n", directive_address(&launch),
+             description,
+             may_store_code_address(region->program, region->construct)
+                 ? format("!*(const void *const volatile *)&%s->arguments", description)
+                 : "0");
     replace_span(&lowering->program->edits, region->construct->line, out.data);
     insert_after(&lowering->program->edits, region->construct->statement.end - 1, "} }\n");
 }

@@ -33,6 +33,14 @@ template <class T> const rootball_acc_type *registered()
 
 /* ---- Behind a base ---- */
 
+/* A class with a virtual base has one too, and its listing says so. */
+template <class T, class = void> struct has_vtable {
+    static constexpr bool value = __is_polymorphic(T);
+};
+template <class T> struct has_vtable<T, typename T::rootball_has_vtable_> {
+    static constexpr bool value = true;
+};
+
 /* The Itanium ABI keeps, before a vtable's methods, the way to the whole object and its type_info.
  */
 inline const char *name_in(const void *type_info)
@@ -71,6 +79,16 @@ whole_of(const void *object)
 inline bool leads_to_whole(const void *pointer)
 {
     return calls_virtuals() && rootball_acc_is_readable(pointer) && whole_of(pointer).type;
+}
+
+/* Whether that object is one of an array whose elements have this size. */
+__attribute__((no_sanitize_address, no_sanitize_thread)) inline bool
+starts_array(const void *pointer, unsigned long size)
+{
+    const whole_object whole = whole_of(pointer);
+    return whole.start == pointer && whole.type->size == size &&
+           rootball_acc_room(pointer) >= 2 * size &&
+           *(const void *const *)((const char *)pointer + size) == *(const void *const *)pointer;
 }
 
 inline void shape_of_whole(rootball_walk *walk, const void *object)

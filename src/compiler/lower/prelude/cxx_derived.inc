@@ -5,7 +5,7 @@ namespace
 namespace rootball_cxx
 {
 
-template <class T, bool = __is_polymorphic(T)> struct by_type_info {
+template <class T, bool = has_vtable<T>::value> struct by_type_info {
     static void add() {}
 };
 template <class T> struct by_type_info<T, true> {

@@ -80,7 +80,7 @@ template <class T, bool is_known = extent<T>::is_known> struct shape_for {
     {
         return slots<T>::is_flat ? (rootball_acc_shape *)0 : &shape<T>;
     }
-    static constexpr bool is_polymorphic = __is_polymorphic(T);
+    static constexpr bool is_polymorphic = has_vtable<T>::value;
 };
 template <class T> struct shape_for<T, false> {
     static rootball_acc_shape *get()
@@ -301,7 +301,8 @@ int follow_pointer(rootball_walk *walk, const void *where, long count, bool may_
     typedef typename bare<T>::type target;
     if (has_casts() && rootball_is_number_(where))
         return 1;
-    if (shape_for<target>::is_polymorphic && leads_to_whole(*(const void *const *)where))
+    if (shape_for<target>::is_polymorphic && leads_to_whole(*(const void *const *)where) &&
+        !starts_array(*(const void *const *)where, extent<target>::size))
         return rootball_cxx::visit<Site, INFERRED | flags | (unsigned)ROOTBALL_ACC_FLAG_SINGLE,
                                    extent<target>::size>(walk, where, 0, &shape_of_whole);
     if (const rootball_acc_type *type = elsewhere<target>::type()) {
