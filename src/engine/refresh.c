@@ -88,6 +88,17 @@ static void end_comparison(struct comparison *comparison)
 
 /* ---- The sample ---- */
 
+/* An update of a part cuts a block into several runs. */
+static uintptr_t end_of_block(const struct rbi_table *table, struct rbi_at at)
+{
+    struct rbi_at next;
+    for (size_t runs = 0; runs < SAMPLE_SLOTS && rbi_table_run(table, rbi_at_end(at), &next) &&
+                          (rbi_at_run(next)->state & RBI_RUN_JOINED);
+         runs++)
+        at = next;
+    return rbi_at_end(at);
+}
+
 static void add_objects_at(struct comparison *comparison, uintptr_t pointer)
 {
     struct rbi_at at;
@@ -104,8 +115,8 @@ static void add_objects_at(struct comparison *comparison, uintptr_t pointer)
         entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start;
     if (is_other && entry->footprint && !is_dangling(comparison->object->scope, pointer))
         comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
-    comparison->objects[comparison->object_count++] =
-        (struct rbi_extent){pointer, is_other ? 0 : rbi_at_end(at) - pointer};
+    comparison->objects[comparison->object_count++] = (struct rbi_extent){
+        pointer, is_other ? 0 : end_of_block(&comparison->device->table, at) - pointer};
 }
 
 static void compare_first(struct comparison *comparison, struct rbi_extent bytes, size_t most)

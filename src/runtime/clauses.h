@@ -151,6 +151,10 @@ struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 
+/* A kernel has one address for an array. So the sections of it that the construct names, or else
+ * the regions around it, must lie as far apart as on the host. May move them. */
+void rbi_acc_join_sections(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+
 /* ---- late.c ---- */
 
 /* For data that was expected on the device. Returns true if it is there now, as a member of a

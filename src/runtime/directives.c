@@ -265,6 +265,9 @@ static void enter_items(struct rbi_acc_job *job)
             each_link(job, &directive->items[i], rbi_acc_attach);
     if (!directive->addresses)
         return;
+    for (size_t i = 0; i < count; i++)
+        if (!moves_nothing(&directive->items[i]))
+            rbi_acc_join_sections(job, &directive->items[i]);
     prepare_pointers(job);
     rbi_acc_follow_moves(job, moves);
 }

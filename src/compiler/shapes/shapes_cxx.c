@@ -125,6 +125,16 @@ static const char *visit_integer(struct program *program, CXCursor field, const 
     return format("if (%s) %s", test, with_hints(program, field, 0, visit));
 }
 
+/* As a slot that is not followed, a library's length goes along with a pointer that the host swaps.
+ */
+static const char *visit_length(struct program *program, CXCursor field)
+{
+    return format(
+        "if (sizeof(%s) == sizeof(void *)) { %s }; if (!::rootball_cxx::excluded<rootball_s_, void "
+        "*>(rootball_w_, &%s)) return 0; }\n",
+        name_of(field), site_class(program, "rootball_s_", "*o", offset_of(field)), name_of(field));
+}
+
 /* ---- Classes ---- */
 
 /* A member template is compiled only if a directive needs it, but not every class may have one. */
@@ -163,6 +173,8 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
             text_add(&body, "%s", visit_integer(program, *field, test));
             continue;
         }
+        if (is_library && is_one_of(name_of(*field), "_M_size _M_len _M_extent"))
+            text_add(&body, "%s", visit_length(program, *field));
         if (!may_hold_pointers(*field))
             continue;
         text_add(&types, ", decltype(%s)", name_of(*field));

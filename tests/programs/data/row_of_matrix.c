@@ -58,5 +58,17 @@ int main(void)
         add(work + ROW, 0, 2 * ROW);
     }
     printf("%g %g %g %g\n", work[0], work[ROW - 1], work[ROW], work[2 * ROW]);
+
+    /* One kernel uses two sections. */
+    double line[4 * ROW] = {1};
+    #pragma acc data copyin(line[0:ROW]) copy(line[3 * ROW:ROW])
+    #pragma acc serial
+    line[3 * ROW] = line[0] + 1;
+    #pragma acc enter data copyin(work[0:ROW])
+    #pragma acc enter data copyin(work[3 * ROW:ROW])
+    #pragma acc serial present(work[0:ROW], work[3 * ROW:ROW])
+    work[3 * ROW] = work[0] + 2;
+    #pragma acc exit data copyout(work[0:ROW], work[3 * ROW:ROW])
+    printf("%g %g\n", line[3 * ROW], work[3 * ROW]);
     return 0;
 }

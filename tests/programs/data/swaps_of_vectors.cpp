@@ -1,5 +1,7 @@
 // The host swaps the vectors of one struct among many, and two rows of a table, and updates nothing.
 #include <cstdio>
+#include <string>
+#include <valarray>
 #include <vector>
 
 struct Patch { std::vector<int> now{1}, next{0, 0}; };
@@ -60,8 +62,40 @@ static void passed_by_reference()
     std::printf("%d\n", level.now[0]);
 }
 
+static void with_their_lengths()
+{
+    std::string a = "ac", b(30, 't');
+    std::valarray<int> c(2), d(50);
+    size_t sum = 0;
+    #pragma acc data copy(a, b, c, d)
+    {
+        a.swap(b);
+        c.swap(d);
+        #pragma acc serial copy(sum)
+        sum = a.size() + c.size() + (b[1] == 'c');
+    }
+    std::printf("%zu %s %zu %zu\n", sum, b.c_str(), a.size(), d.size());
+}
+
+static void after_an_update_of_a_part()
+{
+    struct Pair { std::vector<int> u{1}, v{2}; };
+    std::vector<Pair> pairs(3);
+    std::vector<int> &first = pairs[0].u, &u = pairs[1].u, &v = pairs[1].v;
+    #pragma acc data copy(pairs)
+    {
+        #pragma acc update self(first)
+        u.swap(v);
+        #pragma acc serial
+        pairs[1].v[0] += 10 * pairs[1].u[0];
+    }
+    std::printf("%d\n", v[0]);
+}
+
 int main()
 {
+    with_their_lengths();
+    after_an_update_of_a_part();
     passed_by_reference();
     moved_out_of_a_temporary();
     swapped_by_a_kernel();

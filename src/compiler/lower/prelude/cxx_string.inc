@@ -15,6 +15,9 @@ struct slots<::std::basic_string<C, T, A>> : plain_slots<::std::basic_string<C, 
         bool is_short = (unsigned long)*pointer - (unsigned long)where < sizeof(string);
         if (sizeof(string) == sizeof(void *) || *pointer != text->data())
             return rootball_cxx::keep_words<Site, string>(walk, where);
+        /* As slots, the length and the capacity follow a swap on the host, with the pointer. */
+        if (!rootball_cxx::keep_words<part, char[sizeof(string) - sizeof(void *) + 1]>(walk, pointer + 1))
+            return 0;
         if (is_short)
             return rootball_cxx::visit<Site, ROOTBALL_ACC_KIND_ALIAS, 1>(walk, where, 0, 0);
         /* As with a vector, the walk may meet a destroyed one. */
