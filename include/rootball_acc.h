@@ -121,8 +121,10 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_INSIDE = 512,   /* with DERIVED: an offset was added, as for one row */
     /* Implicit, and no structure means its data: if that is carried, it is so by chance. */
     ROOTBALL_ACC_ALONE = 1024,
+    ROOTBALL_ACC_BOUNDED = 2048, /* bare; the kernel uses only ranges[0], though the rank is 0 */
     ROOTBALL_ACC_END_POINTER = 4096, /* with BACKWARD: it is a sum, and the kernel counts back */
-    ROOTBALL_ACC_BOUNDED = 2048 /* bare; the kernel uses only ranges[0], though the rank is 0 */
+    /* A reduction implies it. It is a part of a variable, of which the kernel may use more. */
+    ROOTBALL_ACC_REDUCED = 8192
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */

@@ -347,6 +347,26 @@ void rbi_acc_join_sections(struct rbi_acc_job *job, const struct rootball_acc_it
 
 /* ---- Pointers and aggregates ---- */
 
+/* Whether a part of the block is on the device only for this construct's reduction. The rest must
+ * then come as it would have without that. */
+static bool has_reduced_part(const struct rbi_acc_job *job, struct rbi_acc_block block)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    uintptr_t address;
+    for (size_t i = 0; i < directive->item_count; i++) {
+        const struct rootball_acc_item *part = &directive->items[i];
+        if (!(part->flags & ROOTBALL_ACC_REDUCED))
+            continue;
+        rbi_acc_find_allocation(job, &block);
+        const struct rbi_extent all = bytes_of(&block);
+        const uintptr_t start = rbi_acc_first_block(job, part).host;
+        if (start - all.start < all.size && !rbi_acc_exit_only_counts(job, start) &&
+            rbi_acc_find(job->device, all.start, all.size, 0, &address) < RBI_CARRIED)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the pointer would be taken for one into present data, while the kernel is seen to use
  * absent bytes: other elements of the allocation, or the variable that ends there. */
 static bool reaches_absent_data(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
@@ -381,7 +401,7 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     uintptr_t address;
     if (!pointer)
         return 0;
-    if (reaches_absent_data(job, item))
+    if (reaches_absent_data(job, item) || has_reduced_part(job, one))
         return carry(job, one);
     if (start != pointer && rbi_acc_translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
@@ -441,6 +461,8 @@ uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball
     uintptr_t address;
     if (!block.count)
         return 0;
+    if (has_reduced_part(job, block))
+        return carry(job, block);
     const enum rbi_presence presence =
         rbi_acc_find(job->device, bytes.start, bytes.size, 0, &address);
     const bool expected =

@@ -287,20 +287,43 @@ static const char *size_of_team(const struct launch *launch, enum clause_kind ki
                   span_text(launch->region->program->source, clause->values.items[index]));
 }
 
-/* A reduction into an array implies a copy of the section that it names. */
-static void add_reduced_sections(struct lowering *lowering, const struct region *region)
+/* The variable of which this is an element or a member, or in whose target it is one. */
+static CXCursor variable_around(CXCursor part)
+{
+    while ((part.kind == CXCursor_ArraySubscriptExpr || part.kind == CXCursor_MemberRefExpr) &&
+           children_of(part).count) {
+        part = unwrapped(children_of(part).items[0]);
+        if (type_of(part).form == FORM_POINTER)
+            break;
+    }
+    return part.kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(part)
+                                             : clang_getNullCursor();
+}
+
+/* A reduction into a part of a variable implies a copy of just that part. */
+static void add_reduced_part(struct lowering *lowering, const struct region *region,
+                             const struct operand *operand)
 {
     static const struct clause copy = {.kind = CLAUSE_COPY};
-    EACH (clause, lowering->directive->clauses) {
-        EACH (operand, clause->operands) {
-            if (clause->kind != CLAUSE_REDUCTION || !operand->ranges.count || !operand->meaning ||
-                operand->meaning->type.form != FORM_POINTER)
-                continue;
-            EACH (input, region->inputs)
-                if (input->capture->variable == operand->meaning->variable && !input->operand &&
-                    input->passing == PASS_POINTER)
-                    add_operand(lowering, &copy, operand);
-        }
+    const struct meaning *meaning = operand->meaning;
+    const bool is_section = operand->ranges.count;
+    if (is_section ? meaning->type.form != FORM_POINTER && meaning->type.form != FORM_ARRAY
+                   : meaning->variable != NULL)
+        return;
+    const CXCursor variable = variable_around(unwrapped(meaning->expression));
+    EACH (input, region->inputs) {
+        if (!clang_equalCursors(clang_getCanonicalCursor(input->capture->variable->cursor),
+                                clang_getCanonicalCursor(variable)) ||
+            input->operand || input->is_device_address ||
+            (input->passing != PASS_POINTER && input->passing != PASS_REFERENCE))
+            continue;
+        const bool is_of_pointer = is_section && meaning->type.form == FORM_POINTER;
+        if (is_of_pointer && (!meaning->variable || input->passing != PASS_POINTER))
+            continue;
+        add_operand(lowering, &copy, operand);
+        if (!is_of_pointer)
+            text_add(&lowering->filling, "%s[%zu].flags |= ROOTBALL_ACC_REDUCED;\n",
+                     local_name(lowering, "items"), lowering->item_count - 1);
     }
 }
 
@@ -315,7 +338,10 @@ void launch_region(struct lowering *lowering, const struct region *region, const
                    const char *kernel)
 {
     struct launch launch = {lowering, region, {0}};
-    add_reduced_sections(lowering, region);
+    EACH (clause, lowering->directive->clauses)
+        EACH (operand, clause->operands)
+            if (clause->kind == CLAUSE_REDUCTION && operand->meaning)
+                add_reduced_part(lowering, region, operand);
     EACH (input, region->inputs)
         if (!input->is_pack && !may_lie_in_another(input))
             pass_input(&launch, input);
