@@ -182,10 +182,10 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
 
     /* Bytes that another runtime also has stay on the device, so its own count decides. */
     struct rbi_at at;
-    rbi_table_run_near(&device->table, start, &at);
     unsigned const_flags = flags & RBI_DIRECTIVE ? flags : entry->request.flags;
     if (!(flags & RBI_COPY) || (const_flags & RBI_READ_ONLY) ||
-        rbi_run_place(at.window, at.index)->foreign)
+        (rbi_table_run_near(&device->table, start, &at) &&
+         rbi_run_place(at.window, at.index)->foreign))
         end = start;
 
     if (rbi_must_release_alone(device, entry))
@@ -196,8 +196,12 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         return ROOTBALL_OK;
     const bool has_moved = rbi_has_moved_links(device, entry, attempt->request->scope);
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
-    if (!status && (flags & RBI_COPY) && (entry->borrows || has_moved))
+    for (bool walks = entry->borrows || has_moved;
+         !status && (flags & RBI_COPY) && (walks || rbi_may_have_traded(device, entry));
+         walks = false) {
+        device->call.relinked = false;
         status = fetch_by_walking(attempt, entry);
+    }
     if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
         return status;
     /* What has passed to another structure keeps the device's stores. */

@@ -62,25 +62,6 @@ static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root
     return status;
 }
 
-static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found found,
-                                  bool with_root)
-{
-    rootball_device *device = attempt->device;
-    rootball_status status = rbi_check_not_torn(found.entry);
-    if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows) {
-        const bool has_moved = rbi_has_moved_links(device, found.entry, attempt->request->scope);
-        status = rbi_footprint_fetch(device, found.entry, attempt->start,
-                                     with_root ? attempt->end : attempt->start,
-                                     !is_directive(attempt->request));
-        if (!has_moved)
-            return status;
-    }
-    /* A pointer that came back changed leads to blocks that the walk did not see. */
-    for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);)
-        status = fetch_reached(attempt, with_root);
-    return status;
-}
-
 typedef RBI_VECTOR(struct rbi_footprint *) footprints;
 
 static bool is_held_as_is(const struct rbi_plan *plan, const struct rbi_footprint *footprint)
@@ -111,7 +92,8 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, boo
     plan->sending = sending;
     plan->replaces_slots = whole;
     plan->own_holders = old != NULL;
-    plan->holds = whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan);
+    plan->holds =
+        plan->holds || (whole ? !is_held_as_is(plan, old) : rbi_plan_has_changed_link(plan));
     if (plan->holds && !entry)
         return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
                                 "has new pointers, but no structure on the device holds it\n"
@@ -185,6 +167,55 @@ rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_ent
             status = retrace(device, other, scope);
     }
     return status;
+}
+
+/* After a fetch has changed the entry's pointers: a kernel may have given it another's data. It
+ * lets go of nothing yet, since other pointers on the device may lead there unseen. */
+static rootball_status hold_what_kernels_linked(rootball_device *device, struct rbi_entry *entry,
+                                                void *scope)
+{
+    const struct rbi_request request = rbi_relinking(&entry->request, scope);
+    struct rbi_plan plan = {
+        .device = device, .request = &request, .purpose = RBI_TO_RELINK, .holds = true};
+    footprints replaced = {0};
+    rootball_status status = prepare(&plan);
+    if (!status)
+        status = apply(&plan, entry, false, RBI_SEND_FRESH, &replaced);
+    rbi_plan_discard(&plan);
+    RBI_RELEASE(replaced);
+    entry->has_taken_over = entry->has_let_go = true;
+    return status;
+}
+
+bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry)
+{
+    return device->call.relinked && (entry->request.flags & RBI_TRACKED) &&
+           rbi_request_shape(&entry->request) && device->table.entry_count > 1;
+}
+
+static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found found,
+                                  bool with_root)
+{
+    rootball_device *device = attempt->device;
+    rootball_status status = rbi_check_not_torn(found.entry);
+    bool has_traded = false;
+    if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows) {
+        const bool has_moved = rbi_has_moved_links(device, found.entry, attempt->request->scope);
+        status = rbi_footprint_fetch(device, found.entry, attempt->start,
+                                     with_root ? attempt->end : attempt->start,
+                                     !is_directive(attempt->request));
+        has_traded = rbi_may_have_traded(device, found.entry);
+        if (!has_moved && !has_traded)
+            return status;
+    }
+    /* A pointer that came back changed leads to blocks that the walk did not see. */
+    for (device->call.relinked = true; !status && atomic_exchange(&device->call.relinked, false);) {
+        status = fetch_reached(attempt, with_root);
+        has_traded |= found.entry && rbi_may_have_traded(device, found.entry);
+    }
+    return status || !has_traded
+               ? status
+               : hold_what_kernels_linked(device, found.entry, attempt->request->scope);
 }
 
 typedef RBI_VECTOR(uintptr_t) addresses;

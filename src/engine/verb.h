@@ -113,6 +113,9 @@ bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void 
 /* Whether the host has pointed another structure at data that this entry holds. */
 bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope);
 
+/* Whether this call's fetch has changed pointers, which may now lead to another entry's data. */
+bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry);
+
 /* Before an entry leaves with data that it took over from another structure: walks that one again,
  * so that it lets go of what it has given away. */
 rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_entry *entry,

@@ -192,7 +192,6 @@ static void prepare_pointers(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
     const struct rbi_origin origin = {NULL, directive->file, directive->line};
-    rbi_acc_require(rbi_follow_deferred(job->device, directive->members, job->thread), &origin);
     job->item_flags = 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
@@ -205,6 +204,7 @@ static void prepare_pointers(struct rbi_acc_job *job)
         if (object.count)
             rbi_acc_refresh(job, &object);
     }
+    rbi_acc_require(rbi_follow_deferred(job->device, directive->members, job->thread), &origin);
 }
 
 /* Around an entry that no clause asked for, in a construct whose kernel may store its address. */

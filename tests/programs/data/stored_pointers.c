@@ -72,6 +72,44 @@ static void members_that_are_left_alone(void)
     printf("%ld %ld\n", second->values[0], to.values[0]);
 }
 
+struct node { struct node *next; int value; };
+struct list { struct node *head; };
+
+static struct node *new_node(int value, struct node *next)
+{
+    struct node *node = malloc(sizeof *node);
+    *node = (struct node){next, value};
+    return node;
+}
+
+void enter_next_by_hand(struct node *node)
+{
+#pragma acc enter data copyin(node->next[0:1])
+}
+
+static void between_structures(void)
+{
+    struct list a = {new_node(1, new_node(2, NULL))}, b = {NULL};
+#pragma acc enter data copyin(a, b)
+#pragma acc serial
+    b.head = a.head, a.head = b.head->next, b.head->next = NULL, b.head->value = 5;
+#pragma acc update self(b)
+    printf("%d ", b.head->value);
+#pragma acc exit data copyout(a)
+    b.head = new_node(3, new_node(4, b.head));
+#pragma acc serial
+    for (struct node *node = b.head; node; node = node->next) node->value += 10;
+#pragma acc exit data copyout(b)
+    printf("%d %d ", a.head->value, b.head->next->next->value);
+
+#pragma acc enter data copyin(a, b)
+#pragma acc serial
+    a.head = b.head->next, a.head->value = 7;
+#pragma acc exit data copyout(a)
+    printf("%d\n", a.head->value);
+#pragma acc exit data delete(b)
+}
+
 int main(void)
 {
     struct cell *cells = calloc(4, sizeof *cells);
@@ -98,5 +136,6 @@ int main(void)
     printf("%g %d %g\n", sum, swarm.particles[0].cell == &cells[3], cells[1].density);
     other_targets();
     members_that_are_left_alone();
+    between_structures();
     return 0;
 }
