@@ -15,7 +15,10 @@ static bool is_stale(const struct rbi_plan *plan, const struct rbi_part *part, s
         return false;
     const struct rbi_need *need = rbi_plan_need(plan, part->base + position);
     struct rbi_run_extra extra = rbi_run_extra(window, rbi_first_run(window, position));
+    /* A new pointer may lead to bytes whose one holder is another structure. */
     return need && extra.holders <= plan->own_holders &&
+           (!extra.holders || !plan->updated ||
+            rbi_footprint_has(&plan->device->table, plan->updated, part->base + position)) &&
            (!extra.entry || (need->flags & RBI_NEED_ROOT));
 }
 

@@ -42,10 +42,27 @@ static void struct_in_a_neighbour(long *array, long *storage)
     printf("%d\n", x[0]);
 }
 
+/* A pointer to bytes that another structure has as a struct. */
+static void update_keeps_anothers_pointers(void)
+{
+    struct field field = {x};
+    struct { struct field *field; } owner = {&field};
+    struct { char *bytes; } view = {(char *)y};
+    #pragma acc data copy(owner, view)
+    {
+        view.bytes = (char *)&field;
+        #pragma acc update device(view)
+        #pragma acc serial
+        owner.field->values[0] = 4 + (view.bytes[sizeof field - 1] & 0);
+    }
+    printf("%d\n", x[0]);
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
     update_overwrites_stores(z, y);
     struct_in_a_neighbour(second, first);
     struct_in_a_neighbour(second, third);
+    update_keeps_anothers_pointers();
 }
