@@ -73,9 +73,29 @@ static struct rbi_strided_access with_counts(const struct reference *reference, 
     return access;
 }
 
+/* An address that moves on in every iteration is in an array, and so in no global of one element.
+ */
+static bool passes_by(const struct reference *moving, const struct reference *global)
+{
+    LLVMValueRef variable = global->access->base;
+    if (!moving->is_strided || !variable || !LLVMIsAGlobalVariable(variable))
+        return false;
+    const LLVMTypeKind kind = LLVMGetTypeKind(LLVMGlobalGetValueType(variable));
+    const struct block *block = moving->access->block;
+    int64_t stride = 0;
+    EACH (each, moving->strided.strides)
+        if (each->loop == block->body_of && !is_constant_polynomial(&each->bytes, &stride))
+            return false;
+    return kind != LLVMArrayTypeKind && kind != LLVMStructTypeKind && kind != LLVMVectorTypeKind &&
+           stride && moving->access->size == global->access->size &&
+           dominates(block, block->body_of->latch);
+}
+
 static enum verdict judge(const struct reference *a, const struct reference *b)
 {
     const int64_t endless = INT64_C(1) << 40;
+    if (passes_by(a, b) || passes_by(b, a))
+        return APART;
     if (!a->is_strided || !b->is_strided || a->base != b->base)
         return IN_DOUBT;
     const polynomial difference = distance_between(a, b);

@@ -25,6 +25,14 @@ kernel() {
     says "k.c:6:1: note: loop is parallel, over gangs and vector lanes; reduction(max:top)"
 }
 
+@test "a global scalar that a helper reads is no element of the array that the loop stores to" {
+    kernel 'return 0; } double now; static double source(void) { return now; } double g(double *a, int n, double sum) {' \
+        '#pragma acc kernels' 'for (int i = 0; i < n; i++) a[i] = source();' \
+        '#pragma acc kernels' 'for (int i = 0; i < n; i++) if (!i) a[i] = source() + 1; else sum += source();'
+    says "k.c:6:1: note: loop is parallel"
+    says "k.c:8:1: note: loop runs in order: 'a' may overlap 'now'"
+}
+
 @test "an inner loop with statements after it gets lanes" {
     kernel '#pragma acc parallel loop' 'for (int i = 0; i < n; i++) { double row = 0;' \
         '#pragma acc loop reduction(+:row)' 'for (int k = index[i]; k < index[i + 1]; k++) row += b[k];' 'a[i] = row; }'
