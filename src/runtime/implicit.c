@@ -367,6 +367,19 @@ static bool has_reduced_part(const struct rbi_acc_job *job, struct rbi_acc_block
     return false;
 }
 
+/* Whether the kernel also has the first of several elements as a reference, or as `this`. */
+static bool is_first_passed_alone(const struct rbi_acc_job *job,
+                                  const struct rootball_acc_item *item)
+{
+    for (size_t i = 0; !(item->flags & ROOTBALL_ACC_ARROW) && i < job->directive->item_count; i++) {
+        const struct rootball_acc_item *other = &job->directive->items[i];
+        if (other->clause == ROOTBALL_ACC_IMPLICIT && !(other->flags & ROOTBALL_ACC_BARE) &&
+            !other->rank && other->base == item->base && other->size == item->size)
+            return rootball_acc_room(item->base) >= 2 * item->size;
+    }
+    return false;
+}
+
 /* Whether the pointer would be taken for one into present data, while the kernel is seen to use
  * absent bytes: other elements of the allocation, or the variable that ends there. */
 static bool reaches_absent_data(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
@@ -381,6 +394,8 @@ static bool reaches_absent_data(const struct rbi_acc_job *job, const struct root
     if ((item->flags & ROOTBALL_ACC_BOUNDED) && item->ranges->count > 0)
         used = (struct rbi_extent){pointer + (size_t)item->ranges->first * item->size,
                                    (size_t)item->ranges->count * item->size};
+    else if (is_first_passed_alone(job, item))
+        used = (struct rbi_extent){pointer + item->size, item->size};
     else if (!(item->flags & ROOTBALL_ACC_END_POINTER) ||
              !rbi_acc_find_variable(job->thread, pointer - 1, &used) ||
              used.start + used.size != pointer)

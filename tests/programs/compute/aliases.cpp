@@ -104,6 +104,14 @@ template <class T> static void scalars_of_kernels()
 #pragma acc serial
     { origin.x = 6; points[1].x = points[0].x; }
     EXPECT(points[1].x == 6);
+    double grid[2][2] = {}, (&row)[2] = grid[0];
+#pragma acc serial
+    { row[1] = 8; grid[1][1] = grid[0][1]; }
+    EXPECT(grid[1][1] == 8);
+    Point *heap = new Point[2](), &head = *heap;
+#pragma acc serial
+    { head.x = 7; heap[1].x = heap[0].x; }
+    EXPECT(heap[1].x == 7);
 }
 
 int main()

@@ -327,11 +327,16 @@ static void add_reduced_part(struct lowering *lowering, const struct region *reg
     }
 }
 
-/* It enters after the array that it may be a part of, which would else count as partly present. */
-static bool may_lie_in_another(const struct input *input)
+enum { LAST_TURN = 4 };
+
+/* A reference enters after the array that it may be a part of, which would else count as partly
+ * present: an element after a row, and a row after a plane. */
+static size_t turn_of(const struct input *input)
 {
-    const enum form form = input->capture->type.form;
-    return input->capture->variable->is_reference && form != FORM_POINTER && form != FORM_ARRAY;
+    const size_t rank = array_rank(input->capture->type);
+    if (!input->capture->variable->is_reference || input->capture->type.form == FORM_POINTER)
+        return 0;
+    return rank < LAST_TURN ? LAST_TURN - rank : 1;
 }
 
 void launch_region(struct lowering *lowering, const struct region *region, const char *declarations,
@@ -342,14 +347,13 @@ void launch_region(struct lowering *lowering, const struct region *region, const
         EACH (operand, clause->operands)
             if (clause->kind == CLAUSE_REDUCTION && operand->meaning)
                 add_reduced_part(lowering, region, operand);
-    EACH (input, region->inputs)
-        if (!input->is_pack && !may_lie_in_another(input))
-            pass_input(&launch, input);
-    if (region->uses_this)
-        pass_this(&launch);
-    EACH (input, region->inputs)
-        if (!input->is_pack && may_lie_in_another(input))
-            pass_input(&launch, input);
+    for (size_t turn = 0; turn <= LAST_TURN; turn++) {
+        EACH (input, region->inputs)
+            if (!input->is_pack && turn_of(input) == turn)
+                pass_input(&launch, input);
+        if (region->uses_this && turn == LAST_TURN - 1)
+            pass_this(&launch);
+    }
     EACH (alias, region->types)
         pass_lengths(&launch, &alias->type, alias->name);
     lowering->more_items = pass_packs(&launch);
