@@ -19,6 +19,7 @@ struct variable {
     bool is_named_whole; /* a pointer that a data clause names with no section */
     enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
     LIST(struct variable *) borrowers; /* parameters that host code gives its address to */
+    cursor_list bound_members;         /* of a reference parameter: those that calls give it */
     const struct clause *declared;     /* of a static: the clause of its `declare` directive */
 };
 

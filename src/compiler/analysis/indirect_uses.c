@@ -47,14 +47,18 @@ static void note_lent_arguments(struct program *program, CXCursor call)
         if (clang_getCursorUnaryOperatorKind(name) == CXUnaryOperator_AddrOf)
             name = last_part(name);
         struct variable *variable = scalar_named(program, name);
+        struct variable *seen =
+            !is_system_offset(program, offset_of(callee)) &&
+                    clang_Cursor_getNumArguments(definition) == count
+                ? variable_for(program, clang_Cursor_getArgument(definition, at))
+                : NULL;
+        if (seen && seen->is_reference && !clang_Cursor_isNull(field_of(name)))
+            APPEND(seen->bound_members, field_of(name));
         if (!variable)
             continue;
-        const bool is_seen = !is_system_offset(program, offset_of(callee)) &&
-                             clang_Cursor_getNumArguments(definition) == count;
-        if (is_seen)
-            APPEND(variable->borrowers,
-                   variable_for(program, clang_Cursor_getArgument(definition, at)));
-        if (is_seen || is_system_offset(program, offset_of(callee)) ||
+        if (seen)
+            APPEND(variable->borrowers, seen);
+        if (seen || is_system_offset(program, offset_of(callee)) ||
             (parameter.form == FORM_POINTER && is_void(element_of(parameter))))
             set_add(&program->sightings.lent_names, place_of(program, name));
     }
@@ -116,13 +120,12 @@ struct search {
     struct program *program;
     const struct directive *construct;
     const struct variable *variable;
-    CXCursor referent; /* holder_of() what a reference was bound to */
+    cursor_list referents; /* for a reference, holder_of() what it is bound to */
     bool is_changed;
 };
 
-static bool may_have_type(const struct node *node, struct type wanted)
+static bool may_have_type(struct type type, struct type wanted)
 {
-    struct type type = type_of(node->cursor);
     return type.form == FORM_UNKNOWN ||
            (type.form == FORM_SCALAR &&
             (wanted.form == FORM_UNKNOWN ||
@@ -145,14 +148,17 @@ static bool is_from_host(const struct search *search, const struct node *node)
 static bool is_conflict(const struct search *search, const struct node *access)
 {
     return (search->is_changed || !(access->is_converted || type_of(access->cursor).is_const)) &&
-           may_have_type(access, search->variable->type);
+           may_have_type(type_of(access->cursor), search->variable->type);
 }
 
 /* Whether the pointer comes to be used as `*p` or `p[0]`. */
 static bool leads_to_conflict(const struct search *search, struct node *pointer, unsigned depth)
 {
-    const struct node *parent = pointer->parent;
+    struct node *parent = pointer->parent;
     long index = 0;
+    if (is_cast(parent->cursor) ||
+        (parent->cursor.kind == CXCursor_ConditionalOperator && pointer != child_of(parent, 0)))
+        return leads_to_conflict(search, parent, depth);
     if (is_operator(parent, 1, "*") ||
         (is_operator(parent, 2, "[") && evaluate(child_of(parent, 1), &index) && !index))
         return is_conflict(search, parent);
@@ -169,6 +175,9 @@ static bool leads_to_conflict(const struct search *search, struct node *pointer,
 /* The variable or member that the node is, or is an element of; else a null cursor. */
 static CXCursor holder_of(const struct node *node)
 {
+    if (node->form == NODE_CALL && is_one_of(node->word, "at front back") && node->children.count &&
+        child_of(child_of(node, 0), 0))
+        return holder_of(child_of(child_of(node, 0), 0));
     while (node->form != NODE_MEMBER && base_of(node))
         node = base_of(node);
     return node->variable || node->form == NODE_MEMBER ? clang_getCursorReferenced(node->cursor)
@@ -181,9 +190,9 @@ static bool is_other_name(const struct search *search, const struct node *node)
     /* In a lambda. Each instance of a template has its own variable, at the same place. */
     if (node->variable && node->variable->offset == search->variable->offset)
         return !node->variable->is_static && !is_inside(node, search->construct->tree);
-    if (!clang_Cursor_isNull(search->referent) &&
-        clang_equalCursors(holder_of(node), search->referent))
-        return true;
+    EACH (referent, search->referents)
+        if (!clang_Cursor_isNull(*referent) && clang_equalCursors(holder_of(node), *referent))
+            return true;
     return (node->variable || node->form == NODE_MEMBER) &&
            is_reference(clang_getCursorType(named)) && named.kind != CXCursor_ParmDecl &&
            is_from_host(search, node);
@@ -196,6 +205,9 @@ static bool has_use(const struct search *search, struct node *code)
             continue;
         const enum form form = type_of(node->cursor).form;
         if ((is_other_name(search, node) && is_conflict(search, node)) ||
+            (form == FORM_RECORD &&
+             equal(standard_name(type_of(node->cursor)), "reference_wrapper") &&
+             may_have_type(argument_of(type_of(node->cursor)), search->variable->type)) ||
             ((form == FORM_POINTER || form == FORM_UNKNOWN) && is_from_host(search, node) &&
              leads_to_conflict(search, node, 0)))
             return true;
@@ -222,10 +234,10 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
     const bool is_pointed_at = is_kept(program, variable, 0);
     if (!construct->tree || !(is_pointed_at || variable->is_reference))
         return false;
-    struct search search = {program, construct, variable, clang_getNullCursor(), is_changed};
+    struct search search = {program, construct, variable, variable->bound_members, is_changed};
     CXCursor value = clang_Cursor_getVarDeclInitializer(variable->cursor);
     if (variable->is_reference && !clang_Cursor_isNull(value))
-        search.referent = holder_of(build_tree(program, value));
+        APPEND(search.referents, holder_of(build_tree(program, value)));
     const bool calls_unseen = calls_unseen_code(construct->kernel);
     struct map seen = {0};
     EACH (callee, construct->kernel->code.callees)

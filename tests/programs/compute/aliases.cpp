@@ -80,6 +80,20 @@ template <class T> struct Counter {
 };
 template <class T> T Counter<T>::count;
 
+static union { int whole; unsigned bits; };
+
+static double doubled(Model &model, double &step)
+{
+    double sum;
+#pragma acc kernels
+    { step *= 2; sum = model.step; }
+    double kept = 1;
+    struct { void *data; } context = {&kept};
+#pragma acc kernels
+    { kept = 10; sum += *(double *)context.data; }
+    return sum;
+}
+
 // `kernels` has one copy of a scalar, whatever name reaches it.
 template <class T> static void scalars_of_kernels()
 {
@@ -96,6 +110,10 @@ template <class T> static void scalars_of_kernels()
 #pragma acc serial
     { Counter<T>::count = 3; seen[3] = Counter<T>::twice(); }
     EXPECT(seen[0] == 1 && seen[1] == 1 && seen[2] == 2.5 && seen[3] == 6);
+    EXPECT(doubled(model, model.step) == 11);
+#pragma acc kernels
+    { whole = 9; seen[0] = bits; }
+    EXPECT(seen[0] == 9);
     double pair[2] = {}, &first = pair[0];
 #pragma acc kernels
     { first = 5; pair[1] = pair[0]; }

@@ -38,7 +38,7 @@ static bool has_one_address(const struct program *program, const struct variable
 {
     CXCursor cursor = variable->cursor;
     if (!variable->is_static || variable->is_reference || cursor.kind != CXCursor_VarDecl ||
-        is_system_offset(program, variable->offset) ||
+        !*variable->name || is_system_offset(program, variable->offset) ||
         clang_getCursorTLSKind(cursor) != CXTLS_None ||
         clang_Cursor_getStorageClass(cursor) == CX_SC_Register ||
         variable->type.form == FORM_UNKNOWN || clang_Type_getSizeOf(variable->type.self) <= 0 ||
