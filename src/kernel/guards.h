@@ -6,6 +6,10 @@
 /* Stops the program if this address is null, or only the host could touch it. */
 void rootball_guard(const void *address, const char *file, int line);
 
+/* The same for kernels with writable data of their own, which is static and has no symbol. In a
+ * stripped program that goes for some of the host's data too. */
+void rootball_guard_unless_unnamed(const void *address, const char *file, int line);
+
 /* For a block that a kernel has allocated, which on sim lies in the host's heap. */
 void rootball_guard_allow(const void *block);
 

@@ -7,6 +7,7 @@
 struct guards {
     LLVMModuleRef module;
     struct map files;     /* by name, to a string in the module */
+    const char *function; /* that each access calls */
     struct table guarded; /* pairs of a block and a pointer */
 };
 
@@ -54,7 +55,7 @@ static void guard(struct guards *guards, const struct memory_access *access)
     else /* a copy of no bytes may have any address, so a constant's stands in */
         address = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, access->size, ""),
                                   add_string(guards->module, ""), address, "");
-    call_with_line(guards, instruction, "rootball_guard", address);
+    call_with_line(guards, instruction, guards->function, address);
 }
 
 static void note_allocation(const struct guards *guards, LLVMValueRef call)
@@ -68,13 +69,17 @@ static void note_allocation(const struct guards *guards, LLVMValueRef call)
 
 void guard_accesses(LLVMModuleRef module)
 {
-    struct guards guards = {module, {0}, {0}};
+    struct guards guards = {.module = module, .function = "rootball_guard"};
     /* The runtime tells the host's variables by their symbols, so the module's own must have none.
      */
     value_list variables = all_variables(module);
-    EACH (variable, variables)
-        if (is_local_symbol(*variable))
-            LLVMSetLinkage(*variable, LLVMPrivateLinkage);
+    EACH (variable, variables) {
+        if (!is_local_symbol(*variable))
+            continue;
+        LLVMSetLinkage(*variable, LLVMPrivateLinkage);
+        if (!LLVMIsGlobalConstant(*variable) && !LLVMIsThreadLocal(*variable))
+            guards.function = "rootball_guard_unless_unnamed";
+    }
     value_list instructions = open_for_calls(module);
     EACH (instruction, instructions) {
         memory_accesses accesses = accesses_of(*instruction);
@@ -86,7 +91,7 @@ void guard_accesses(LLVMModuleRef module)
 
 void guard_heap(LLVMModuleRef module)
 {
-    struct guards guards = {module, {0}, {0}};
+    struct guards guards = {.module = module};
     value_list functions = all_functions(module);
     EACH (function, functions) {
         const char *name = symbol_name(*function);

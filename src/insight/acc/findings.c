@@ -36,9 +36,12 @@ void rbi_add_finding(struct rbi_edge *edge, enum rbi_pointer_state state, uintpt
         finding++;
     if (finding == findings->list + RBI_MOST_MEMBERS)
         return;
-    if (finding == end) {
-        findings->count++;
-        *finding = (struct rbi_finding){edge->site, fault_of(findings->device, edge, state), 0, ""};
+    /* In a pool, the first of a member's "pointers" may be a number that leads nowhere. */
+    if (finding == end || (edge->size && !finding->has_target)) {
+        const size_t earlier = finding == end ? 0 : finding->pointers;
+        findings->count += finding == end;
+        *finding = (struct rbi_finding){edge->site, fault_of(findings->device, edge, state),
+                                        earlier, "", edge->size != 0};
         rbi_edge_path(edge, finding->path);
     }
     finding->pointers++;

@@ -27,6 +27,7 @@ struct rbi_findings {
         const char *fault;
         size_t pointers;
         char path[RBI_PATH_MAX];
+        bool has_target; /* the pointer at that path leads to known data */
     } list[RBI_MOST_MEMBERS];
 };
 

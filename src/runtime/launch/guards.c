@@ -20,10 +20,9 @@ RBI_EXPORT void rootball_guard_allow(const void *block)
         rbi_acc_stop(rbi_fail_host_memory(), NULL);
 }
 
-/* Constants, and static data that has no name, may be part of the kernel's own code. */
+/* Constants may be part of the kernel's own code. */
 static bool find_reachable(uintptr_t address, struct rbi_extent *extent)
 {
-    struct rbi_acc_object variable;
     *extent = rbi_fiber_stack_around(address); /* a shuffle reads another thread's */
     if (extent->size || rbi_is_managed(address) || address == (uintptr_t)&errno)
         return true;
@@ -32,9 +31,15 @@ static bool find_reachable(uintptr_t address, struct rbi_extent *extent)
     const struct rbi_segment segment = rbi_segment_at(address);
     if (segment.read_only)
         *extent = segment.extent;
-    return segment.read_only ||
-           (segment.extent.size && !(rbi_acc_locate(NULL, address, &variable) &&
-                                     address - variable.extent.start < variable.extent.size));
+    return segment.read_only;
+}
+
+static bool is_unnamed_static(uintptr_t address)
+{
+    struct rbi_acc_object variable;
+    return rbi_segment_at(address).extent.size &&
+           !(rbi_acc_locate(NULL, address, &variable) &&
+             address - variable.extent.start < variable.extent.size);
 }
 
 static _Noreturn void end_program(void)
@@ -78,14 +83,15 @@ static _Noreturn void stop(uintptr_t address, const char *file, int line)
     end_program();
 }
 
-static __attribute__((noinline)) void judge(uintptr_t address, const char *file, int line)
+static __attribute__((noinline)) void judge(uintptr_t address, bool allows_unnamed,
+                                            const char *file, int line)
 {
     static RBI_THREAD_LOCAL struct rbi_extent recent[2];
     struct rbi_extent extent;
     if (address - recent[0].start < recent[0].size || address - recent[1].start < recent[1].size ||
         rbi_acc_kernel_owns(address))
         return;
-    if (!find_reachable(address, &extent))
+    if (!find_reachable(address, &extent) && !(allows_unnamed && is_unnamed_static(address)))
         stop(address, file, line);
     recent[1] = recent[0];
     recent[0] = extent;
@@ -94,5 +100,11 @@ static __attribute__((noinline)) void judge(uintptr_t address, const char *file,
 RBI_EXPORT void rootball_guard(const void *address, const char *file, int line)
 {
     if (!rbi_sim_contains((uintptr_t)address, 1))
-        judge((uintptr_t)address, file, line);
+        judge((uintptr_t)address, false, file, line);
+}
+
+RBI_EXPORT void rootball_guard_unless_unnamed(const void *address, const char *file, int line)
+{
+    if (!rbi_sim_contains((uintptr_t)address, 1))
+        judge((uintptr_t)address, true, file, line);
 }
