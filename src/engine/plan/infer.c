@@ -110,6 +110,9 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
             : NULL;
     if (known && known->to_objects && !by->shape && !(by->site->kind & ROOTBALL_FLAG_VOID_))
         known = NULL;
+    if (known && by->shape && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+        rbi_is_to_first_only(known, by->site->size))
+        known = NULL;
     overlap->stale = !known && (has_pointers || is_anothers || table->leftovers ||
                                 (by_clause && rbi_walk_is_small(walker)));
     overlap->only_slice = overlap->stale && !by_clause && has_pointers &&
@@ -145,19 +148,10 @@ static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t
            (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host));
 }
 
-static bool is_guess_as_given(const struct rbi_known_pointer *pointer, const void *is_guess)
+static bool is_sure(const struct rbi_known_pointer *pointer, const void *unused)
 {
-    return pointer->is_guess == *(const bool *)is_guess;
-}
-
-/* For an update: whether the bytes before an end pointer are shared with guesses alone. */
-static bool owns_bytes_before(struct rbi_table *table, const struct rbi_overlap *overlap)
-{
-    const struct rbi_extent all = overlap->allocation;
-    return !rbi_search_pointers(table, all.start, overlap->anchor, is_guess_as_given,
-                                &(bool){false}) &&
-           rbi_search_pointers(table, all.start, all.start + all.size, is_guess_as_given,
-                               &(bool){true});
+    (void)unused;
+    return !pointer->is_guess;
 }
 
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
@@ -180,7 +174,8 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
-    else if (by->counts_back && !walker->doubts && owns_bytes_before(table, overlap))
+    else if (by->counts_back && !walker->doubts &&
+             !rbi_search_pointers(table, allocation.start, overlap->anchor, is_sure, NULL))
         overlap->sliced = overlap->from_start = true;
     else if ((walker->doubts & RBI_ANOTHERS) ||
              (by->is_end && has_pointers && anchor != allocation.start) ||
@@ -335,9 +330,14 @@ static bool bring_neighbour(struct rbi_walker *walker, const struct followed *by
     const bool is_root = !(root->flags & RBI_UNNAMED) && neighbour.start == (uintptr_t)root->host &&
                          neighbour.start + neighbour.size == rbi_request_end(root);
     const struct rbi_target other = {neighbour, start == target.start ? seam : last, is_root, NULL};
+    /* One that only may count the next variable from 1 does not put that on the device for others.
+     */
+    const unsigned doubts = !is_likely              ? RBI_GUESSED | RBI_ANOTHERS
+                            : start == target.start ? RBI_GUESSED
+                                                    : 0;
     walker->plan->widens = true;
     return rbi_log_block(walker, last, seam + 1 - last, 0) &&
-           bring_target(walker, by, other, is_likely ? 0 : RBI_GUESSED | RBI_ANOTHERS);
+           bring_target(walker, by, other, doubts);
 }
 
 /* ---- Visits ---- */

@@ -34,6 +34,13 @@ static inline const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table 
 const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,
                                                  const rootball_site_ *site);
 
+/* Whether its walk read one object, where there is room for several of this size. */
+static inline bool rbi_is_to_first_only(const struct rbi_known_pointer *pointer, size_t size)
+{
+    return pointer->site && (pointer->site->kind & ROOTBALL_FLAG_SINGLE_) &&
+           pointer->end - pointer->anchor >= 2 * size;
+}
+
 static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
 {
     const struct rbi_known_pointer *next = rbi_next_pointer(table, anchor + 1, end);

@@ -58,6 +58,30 @@ static void update_keeps_anothers_pointers(void)
     printf("%d\n", x[0]);
 }
 
+static void after_a_last_element(int *one, int *other)
+{
+    struct field last = {one + N - 1}, next = {other};
+    #pragma acc data copy(last)
+    {
+        other[0] = 1;
+        #pragma acc serial
+        next.values[0] += 5;
+        printf("%d\n", other[0]);
+    }
+}
+
+static void shared_with_its_own_copy(void)
+{
+    struct ends a = {y + N}, b = a;
+    #pragma acc data copy(a, b)
+    {
+        add_before(&a);
+        y[0] = 2;
+        #pragma acc update device(a)
+    }
+    printf("%d\n", y[0]);
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
@@ -65,4 +89,7 @@ int main(void)
     struct_in_a_neighbour(second, first);
     struct_in_a_neighbour(second, third);
     update_keeps_anothers_pointers();
+    after_a_last_element(x, y);
+    after_a_last_element(z, y);
+    shared_with_its_own_copy();
 }

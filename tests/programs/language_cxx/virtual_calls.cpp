@@ -95,4 +95,8 @@ int main()
 #pragma acc serial copy(room) copyout(sum)
     sum = array[2].at(2), new (room) Constant;
     std::printf("%g %g\n", sum, reinterpret_cast<Source *>(room)->at(0));
+    std::vector<Source *> first{&array[0]};
+#pragma acc serial copyout(sum)
+    sum = first[0]->at(1) + array[2].at(2);
+    std::printf("%g\n", sum);
 }
