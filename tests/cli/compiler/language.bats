@@ -124,13 +124,6 @@ accepts() {
     says "a.cpp:6:6: error: 'one' has a 'bind' that is not from one plain function to another"
 }
 
-@test "a helper may not use a global of which the construct has a copy" {
-    local helper=('}' 'int at, *row;' 'int h(void) { return row[at]; }' 'void flip(void) { row++; }' 'void k(int *p, int n) {')
-    refuses "its own copy of the global 'at', but 'h' reads" "${helper[@]}" '#pragma acc parallel loop' 'for (at = 0; at < n; at++) p[at] = h();'
-    refuses "its own copy of the global 'row', but 'flip' changes" "${helper[@]}" '#pragma acc serial' '{ flip(); *row = 0; }'
-    accepts "${helper[@]}" '#pragma acc parallel loop private(at)' "$loop { at = i; p[at] = h(); }"
-}
-
 @test "kernels may not move a pointer that the host goes on to use" {
     refuses "the host would not see this change of the pointer 'p'" '#pragma acc kernels' "$loop *p++ = 0;" 'g(*p);'
     refuses "the host would not see this change of the pointer 'p'" 'while (g(0))' '#pragma acc kernels' "$loop *p++ = 0;"

@@ -63,8 +63,8 @@ END
 
 @test "a helper may not use a global of which each iteration has a copy" {
     cat >bad.c <<'END'
-int i, sum, t, a[8];
-static int at(void) { return a[i] + t; }
+int i, sum, t, own, a[8];
+static int at(void) { return a[i] + t + own; }
 static void add(int x) { sum += x; }
 int main(void) {
 #pragma acc parallel loop
@@ -73,11 +73,14 @@ int main(void) {
     for (int k = 0; k < 8; k++) { t = k; a[k] = at(); }
 #pragma acc parallel loop reduction(+:sum)
     for (int k = 0; k < 8; k++) add(k);
+#pragma acc parallel loop private(own)
+    for (int k = 0; k < 8; k++) { own = k; a[k] = at(); }
 }
 END
     run -1 cc bad.c
     says "bad.c:6:5: error: device code calls 'at', which uses the global 'i', but each iteration"
     says "calls 'at', which uses the global 't'"
+    says "calls 'at', which uses the global 'own'"
     says "calls 'add', which changes the global 'sum' while it is reduced"
 }
 

@@ -75,6 +75,7 @@ static int found;
 
 static void advance(void) { now += declared; }
 static double scaled(double x) { return x / peak + found; }
+static void flip(void) { from++; }
 static void relax(int i) { to[i] = from[i] + 1; }
 
 static void in_every_construct(void)
@@ -110,6 +111,9 @@ static void in_every_construct(void)
         from = to, to = kept;
     }
     printf("%g %d\n", from[3], from == right && to == left);
+    #pragma acc serial
+    { flip(); *from = 9; }
+    printf("%g %g\n", right[0], right[1]);
 }
 
 int main(void)
