@@ -196,9 +196,34 @@ static CXCursor swappable(CXCursor place)
                : field;
 }
 
+/* What a reference was bound to, or with `or_copy`, what any variable started from. */
+static CXCursor origin_of(CXCursor place, bool or_copy)
+{
+    const CXCursor named = clang_getCursorReferenced(unwrapped(place));
+    const CXCursor origin = unwrapped(place).kind == CXCursor_DeclRefExpr &&
+                                    named.kind == CXCursor_VarDecl &&
+                                    (or_copy || is_reference(clang_getCursorType(named)))
+                                ? clang_Cursor_getVarDeclInitializer(named)
+                                : clang_getNullCursor();
+    return clang_Cursor_isNull(origin) ? place : origin;
+}
+
+/* Two members of one struct, or two rows. */
+static bool are_partners(CXCursor one, CXCursor other)
+{
+    if (one.kind != CXCursor_FieldDecl)
+        return other.kind != CXCursor_FieldDecl;
+    return other.kind == CXCursor_FieldDecl &&
+           clang_equalCursors(clang_getCursorSemanticParent(one),
+                              clang_getCursorSemanticParent(other));
+}
+
 static void note_exchange(struct program *program, CXCursor one, CXCursor other)
 {
-    const CXCursor places[] = {swappable(one), swappable(other)};
+    CXCursor places[] = {swappable(origin_of(one, false)), swappable(origin_of(other, false))};
+    if (clang_Cursor_isNull(places[1]) &&
+        are_partners(places[0], swappable(origin_of(other, true))))
+        places[1] = swappable(origin_of(other, true));
     for (size_t i = 0; i < 2 && !clang_Cursor_isNull(places[1 - i]); i++)
         if (places[i].kind == CXCursor_FieldDecl)
             mark_used_as_one(program, format("%s" SWAPPED, member_key(places[i])));
@@ -225,10 +250,31 @@ bool has_swapped_rows(const struct program *program)
     return program->member_facts->has_swapped_rows;
 }
 
+static void mention_pointers(struct code *code, struct type type)
+{
+    cursor_list fields =
+        type.form == FORM_RECORD ? members_of(definition_of(type)) : (cursor_list){0};
+    EACH (field, fields) {
+        if (innermost(type_of(*field)).form != FORM_SCALAR)
+            APPEND(code->members, (struct mention){.key = member_key(*field)});
+        mention_pointers(code, innermost(type_of(*field)));
+    }
+}
+
+/* Pointers that are equal on the host differ on the device if only one is followed. */
+static void note_compared_bytes(struct code *code, CXCursor cursor)
+{
+    for (unsigned at = 0;
+         at < 2 && cursor.kind == CXCursor_CallExpr && equal(name_of(cursor), "memcmp"); at++)
+        mention_pointers(code, innermost(element_of(
+                                   type_of(without_casts(clang_Cursor_getArgument(cursor, at))))));
+}
+
 void note_member_facts(struct program *program, struct code *code,
                        const struct directive *construct, CXCursor cursor)
 {
     note_indexing(code, cursor);
+    note_compared_bytes(code, cursor);
     if (!construct)
         note_swaps(program, cursor);
     if (cursor.kind != CXCursor_BinaryOperator)

@@ -70,9 +70,26 @@ static void rows(void)
     printf("%g %g\n", *table[LATE], *table[N / 2]);
 }
 
+static void through_two_temporaries(void)
+{
+    struct layer { double *upper, *lower; } *layers = malloc(N * sizeof *layers);
+    for (int i = 0; i < N; i++)
+        layers[i] = (struct layer){number(1), number(2)};
+    #pragma acc data copy(layers[0:N])
+    {
+        double *upper = layers[LATE].upper, *lower = layers[LATE].lower;
+        layers[LATE].upper = lower;
+        layers[LATE].lower = upper;
+        #pragma acc serial
+        *layers[LATE].upper += 10 * *layers[LATE].lower;
+    }
+    printf("%g\n", *layers[LATE].upper);
+}
+
 int main(void)
 {
     patches();
     rows();
+    through_two_temporaries();
     return 0;
 }
