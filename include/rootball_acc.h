@@ -68,7 +68,9 @@ enum rootball_acc_hint {
     ROOTBALL_ACC_HINT_END =
         1 << 15, /* kernels use it as an upper bound, and never count up from it */
     ROOTBALL_ACC_HINT_BACKWARD = 1 << 24, /* they count back from it, and never up */
-    ROOTBALL_ACC_HINT_EMBEDDED = 1 << 25, /* some struct has an array of its target's type */
+    /* The structs after its target may be another's: some struct has an array of that type, or no
+     * device code indexes the member. */
+    ROOTBALL_ACC_HINT_EMBEDDED = 1 << 25,
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,

@@ -388,9 +388,11 @@ const char *with_hints(struct program *program, CXCursor field, unsigned more,
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
     unsigned by_hand = ROOTBALL_ACC_HINT_BY_HAND | bit_of(key) << ROOTBALL_ACC_HINT_BIT_SHIFT;
+    const bool is_to_structs =
+        type_of(field).form == FORM_POINTER && element_of(type).form == FORM_RECORD;
     const char *indexed_forward = usage_test(program, format("%s" NO_END, key));
     return format(
-        "{ const unsigned rootball_h_ = %uU%s%s%s%s;\n"
+        "{ const unsigned rootball_h_ = %uU%s%s%s%s%s;\n"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
         always, hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
@@ -399,6 +401,8 @@ const char *with_hints(struct program *program, CXCursor field, unsigned more,
                 ROOTBALL_ACC_HINT_END),
         hint_if(format("%s && !%s", usage_test(program, format("%s" BACK, key)), indexed_forward),
                 ROOTBALL_ACC_HINT_BACKWARD),
+        hint_if(is_to_structs ? format("!%s", array_test(program, key)) : "0",
+                ROOTBALL_ACC_HINT_EMBEDDED),
         statements);
 }
 

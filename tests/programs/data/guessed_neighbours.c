@@ -1,5 +1,6 @@
 // A variable that is on the device only because a pointer might have meant it is still another's own.
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { N = 8 };
 struct ends { int *end; };
@@ -82,6 +83,25 @@ static void shared_with_its_own_copy(void)
     printf("%d\n", y[0]);
 }
 
+struct cell_of_many { int *values; };
+
+/* No kernel indexes `one`, so the second struct's array is not the owner's. */
+static void points_at_the_first(void)
+{
+    struct cell_of_many *many = malloc(2 * sizeof *many);
+    int *second = calloc(1, sizeof *second);
+    many[0].values = calloc(1, sizeof *second), many[1].values = second;
+    struct { struct cell_of_many *one; } owner = {many};
+    #pragma acc data copyin(owner)
+    {
+        #pragma acc serial
+        owner.one->values[0] = 1;
+        #pragma acc serial
+        second[0] = 7;
+        printf("%d\n", second[0]);
+    }
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
@@ -92,4 +112,5 @@ int main(void)
     after_a_last_element(x, y);
     after_a_last_element(z, y);
     shared_with_its_own_copy();
+    points_at_the_first();
 }
