@@ -378,6 +378,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
     const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
     const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
                             !is_part_of_array(attempt) &&
+                            !rbi_leads_to_guess(&device->table, root) &&
                             !may_be_abandoned(&device->table, root.start) &&
                             !rbi_lies_in_pool(&device->table, root, request->size);
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))

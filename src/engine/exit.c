@@ -204,6 +204,8 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     }
     if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
         return status;
+    if (!rbi_bequeath(device, entry))
+        return rbi_fail_host_memory();
     /* What has passed to another structure keeps the device's stores. */
     if (has_moved || entry->has_let_go ||
         (!(flags & RBI_COPY) && rbi_is_wanted_elsewhere(device, entry, attempt->request->scope)))

@@ -276,8 +276,6 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
 static rootball_status leave_over(rootball_device *device, struct rbi_footprint *footprint,
                                   const struct rbi_entry *leaving, enum rbi_parting parting)
 {
-    if (parting == RBI_DISCARDED)
-        return ROOTBALL_OK;
     rbi_footprint_leave_over(&device->table, footprint);
     return parting == RBI_DELETED && (leaving->request.flags & RBI_TRACKED)
                ? rbi_fetch_share(device, (struct rbi_share){footprint, true})
@@ -360,9 +358,8 @@ static bool inherit(struct rbi_table *table, struct rbi_footprint *heir,
         for (size_t i = 0; i < chain->shares.count; i++)
             complete = complete && rbi_footprint_share(heir, chain->shares.items[i]);
         for (size_t i = 0; i < chain->pointers.count; i++) {
-            struct rbi_known_pointer pointer = chain->pointers.items[i];
+            const struct rbi_known_pointer pointer = chain->pointers.items[i];
             struct rbi_at at;
-            pointer.is_guess |= chain->is_superseded;
             if (rbi_table_run(table, pointer.anchor, &at) &&
                 rbi_run_extra(at.window, at.index).birth <= chain->birth)
                 complete = complete && RBI_PUSH(heir->pointers, pointer);
@@ -389,6 +386,53 @@ bool rbi_merge_chain(rootball_device *device, struct rbi_entry *entry)
     }
     RBI_RELEASE(runs);
     return complete;
+}
+
+/* The heir may hold the entry's objects only by chance, so the pointers become guesses. */
+static bool pass_on(rootball_device *device, const struct rbi_footprint *chain,
+                    struct rbi_entry *heir)
+{
+    struct rbi_table *table = &device->table;
+    rbi_ranges runs = {0};
+    if (!chain)
+        return true;
+    struct rbi_footprint *copy = list_runs(table, chain, &runs) ? hold_runs(table, &runs) : NULL;
+    RBI_RELEASE(runs);
+    if (!copy)
+        return false;
+    const bool complete = inherit(table, copy, chain);
+    for (size_t i = 0; i < copy->pointers.count; i++)
+        copy->pointers.items[i].is_guess = true;
+    rbi_footprint_add(device, heir, copy);
+    device->tracking.shared = true;
+    return complete;
+}
+
+bool rbi_bequeath(rootball_device *device, struct rbi_entry *entry)
+{
+    struct rbi_table *table = &device->table;
+    const struct rbi_footprint *lender =
+        entry->lender && entry->lender->dependants == 1 ? entry->lender : NULL;
+    const uint64_t members = entry->borrows && !lender ? 0 : entry->by_hand;
+    struct rbi_at at;
+    if ((entry->request.flags & (RBI_TRACKED | RBI_IMPLICIT)) != RBI_TRACKED ||
+        !(entry->footprint || lender || members) || !rbi_table_run(table, entry->start, &at))
+        return true;
+    size_t heirs = rbi_run_extra(at.window, at.index).holders -
+                   rbi_footprint_has(table, entry->footprint, entry->start) -
+                   rbi_footprint_has(table, lender, entry->start);
+    size_t tried = 0;
+    for (struct rbi_entry *heir = table->entries; heir && heirs && tried++ < RBI_FEW_ENTRIES;
+         heir = heir->next) {
+        if (heir == entry || (heir->request.flags & RBI_UNNAMED) ||
+            !rbi_footprint_has(table, heir->footprint, entry->start))
+            continue;
+        if (!rbi_entry_defer(table, heir, members) || !pass_on(device, entry->footprint, heir) ||
+            !pass_on(device, lender, heir))
+            return false;
+        heirs--;
+    }
+    return true;
 }
 
 void rbi_start_pool(rootball_device *device, struct rbi_footprint *sharer,

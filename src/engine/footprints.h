@@ -4,6 +4,9 @@
 
 #include "engine/table/footprint.h"
 
+/* An exit looks at no more other entries, or the exits of very many would take quadratic time. */
+enum { RBI_FEW_ENTRIES = 256 };
+
 /* Why a footprint goes, which decides what must first be saved of the device's stores. */
 enum rbi_parting {
     RBI_DISCARDED,  /* nothing does */
@@ -17,6 +20,10 @@ enum rbi_parting {
  * transfers, which include turning the survivors' dangling pointers back into host pointers. */
 rootball_status rbi_footprint_release(rootball_device *device, struct rbi_footprint *chain,
                                       const struct rbi_entry *leaving, enum rbi_parting parting);
+
+/* Before an entry ends: if other structures hold its objects, they keep what those lead to as well,
+ * since their walks may have stopped at the entry. False if memory is exhausted. */
+bool rbi_bequeath(rootball_device *device, struct rbi_entry *entry);
 
 /* Makes a pool of an allocation that is present, with `sharer` as its first. It only saves time, so
  * lack of memory is no error. */

@@ -10,13 +10,7 @@
 #include "engine/verb.h"
 #include "shape/visit.h"
 
-enum {
-    SMALL_ROOT = 16 << 10,
-    SAMPLE_SLOTS = 32,
-    MOST_OBJECTS = 16,
-    MOST_DEPTH = 2,
-    FEW_ENTRIES = 256
-};
+enum { SMALL_ROOT = 16 << 10, SAMPLE_SLOTS = 32, MOST_OBJECTS = 16, MOST_DEPTH = 2 };
 
 struct change {
     uintptr_t where; /* first, for rbi_sort_by_address */
@@ -113,7 +107,8 @@ static void add_objects_at(struct comparison *comparison, uintptr_t pointer)
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
     const bool is_other =
         entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start;
-    if (is_other && entry->footprint && !is_dangling(comparison->object->scope, pointer))
+    if (is_other && (entry->footprint || entry->borrows) &&
+        !is_dangling(comparison->object->scope, pointer))
         comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
     comparison->objects[comparison->object_count++] = (struct rbi_extent){
         pointer, is_other ? 0 : end_of_block(&comparison->device->table, at) - pointer};
@@ -151,7 +146,7 @@ static void compare_sample(struct comparison *comparison)
 
 /* ---- Members that are swapped ---- */
 
-struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host)
+struct rbi_entry *rbi_entry_around(struct rbi_table *table, uintptr_t host)
 {
     struct rbi_entry *entry = rbi_table_find(table, host, host + 1).entry;
     if (!entry || entry->borrows)
@@ -163,7 +158,7 @@ struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host
 }
 
 /* A copy of a present struct has not walked what lies behind it, but shares the original's. */
-static struct rbi_entry *entry_with_swaps(const struct rbi_table *table, uintptr_t host)
+static struct rbi_entry *entry_with_swaps(struct rbi_table *table, uintptr_t host)
 {
     struct rbi_entry *entry = rbi_entry_around(table, host);
     if (!entry || entry->swapped.count)
@@ -314,12 +309,11 @@ bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void 
     return comparison.has_moved;
 }
 
-/* Looking at each other entry would make the exits of very many take quadratic time. */
 bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope)
 {
     const struct rbi_table *table = &device->table;
     if (!entry->footprint || !(entry->request.flags & RBI_TRACKED) ||
-        table->entry_count > FEW_ENTRIES || entry->birth > device->tracking.last_kernel)
+        table->entry_count > RBI_FEW_ENTRIES || entry->birth > device->tracking.last_kernel)
         return false;
     bool is_wanted = false;
     for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
@@ -418,7 +412,7 @@ static bool note_returning_buffers(const struct comparison *comparison,
 
 static void compare(struct comparison *comparison, bool by_sample, struct rbi_entry **entry)
 {
-    const struct rbi_table *table = &comparison->device->table;
+    struct rbi_table *table = &comparison->device->table;
     const uintptr_t host = (uintptr_t)comparison->object->host;
     *entry = by_sample ? NULL : entry_with_swaps(table, host);
     if (*entry)

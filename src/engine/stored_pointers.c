@@ -34,7 +34,7 @@ static bool holds(const struct rbi_table *table, const struct rbi_entry *entry, 
 /* Whether a structure that stays will be walked again for this pointer. */
 static bool will_relink(struct taking *taking, struct rbi_at run, uintptr_t where)
 {
-    const struct rbi_table *table = &taking->device->table;
+    struct rbi_table *table = &taking->device->table;
     if (is_within(taking->period, rbi_run_extra(run.window, run.index).birth))
         return false;
     if (holds(table, taking->holder, where))

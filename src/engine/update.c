@@ -98,8 +98,12 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, boo
         return rbi_explain_root(plan->request, ROOTBALL_ERROR_ABSENT,
                                 "has new pointers, but no structure on the device holds it\n"
                                 "  fix: enter it with its shape first");
+    const bool keeps_old_targets = plan->holds && (!whole || plan->device->table.entry_count > 1) &&
+                                   (plan->request->flags & RBI_TRACKED);
     rootball_status status =
-        RBI_RESERVE(*replaced, 1) ? rbi_plan_commit(plan) : rbi_fail_host_memory();
+        RBI_RESERVE(*replaced, 1) && (!keeps_old_targets || rbi_doubt_old_targets(plan))
+            ? rbi_plan_commit(plan)
+            : rbi_fail_host_memory();
     if (status)
         return status;
     if ((status = rbi_plan_send(plan)))
@@ -276,8 +280,20 @@ static bool list_stale_holders(struct rbi_plan *plan, struct rbi_entry *root, bo
     return complete;
 }
 
-struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host)
+static bool is_in_chain(const struct rbi_footprint *chain, const struct rbi_footprint *footprint)
 {
+    while (chain && chain != footprint)
+        chain = chain->older;
+    return chain;
+}
+
+/* Others may hold it only as part of an array. */
+struct rbi_entry *rbi_holder_of(struct rbi_table *table, uintptr_t host)
+{
+    const struct rbi_known_pointer *known = rbi_find_pointer(table, host, NULL);
+    for (struct rbi_entry *entry = table->entries; known && entry; entry = entry->next)
+        if (is_in_chain(entry->footprint, known->footprint))
+            return entry;
     struct rbi_entry *entry = table->entries;
     while (entry && !rbi_footprint_has(table, entry->footprint, host) &&
            !rbi_footprint_has(table, entry->lender, host))
@@ -377,10 +393,8 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     if (!status && !(status = rbi_plan_settle(&plan, true))) {
         if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
             entry = rbi_holder_of(&device->table, attempt->start);
-        if (!whole && is_whole(attempt, found) && rbi_plan_has_changed_link(&plan))
-            for (struct rbi_footprint *old = entry->footprint; old && !old->is_superseded;
-                 old = old->older)
-                old->is_superseded = true;
+        /* Another entry's walk may have just linked the members that this one is to follow. */
+        plan.holds = entry && request->follows && (request->flags & RBI_CHANGES_ONLY);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     if (!status && entry && !plan.holds && rbi_wants_replay(&plan))

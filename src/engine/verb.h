@@ -100,10 +100,10 @@ rootball_status rbi_check_not_torn(const struct rbi_entry *entry);
 struct rbi_request rbi_relinking(const struct rbi_request *root, void *scope);
 
 /* An entry whose footprint has this byte, or NULL. Takes time for each entry. */
-struct rbi_entry *rbi_holder_of(const struct rbi_table *table, uintptr_t host);
+struct rbi_entry *rbi_holder_of(struct rbi_table *table, uintptr_t host);
 
 /* The named entry from which a walk reaches this byte, or NULL. */
-struct rbi_entry *rbi_entry_around(const struct rbi_table *table, uintptr_t host);
+struct rbi_entry *rbi_entry_around(struct rbi_table *table, uintptr_t host);
 
 /* Whether the host has pointed the entry's structure at other present data since it was last sent,
  * as by a swap. Its footprint then does not say what the program takes for its data. Also brings

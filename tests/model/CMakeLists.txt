@@ -8,6 +8,11 @@ if(TARGET rootball-cc)
   rootball_wrapped_program(model_tracked_bytes tracked_bytes SOURCES data/tracked_bytes.c
     FLAGS --acc=sim -lrootball)
   rootball_test(model.tracked_bytes COMMAND ${CMAKE_CURRENT_BINARY_DIR}/tracked_bytes 100)
+  rootball_wrapped_program(model_sequences sequences SOURCES data/sequences.c FLAGS --acc=sim -lrootball)
+  rootball_wrapped_program(model_sequences_by_member sequences_by_member SOURCES data/sequences.c
+    FLAGS --acc=sim -DBY_MEMBER -lrootball)
+  rootball_test(model.sequences COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sequences)
+  rootball_test(model.sequences.by_member COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sequences_by_member)
 endif()
 
 add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)

@@ -115,7 +115,7 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
         known = NULL;
     overlap->stale = !known && (has_pointers || is_anothers || table->leftovers ||
                                 (by_clause && rbi_walk_is_small(walker)));
-    overlap->only_slice = overlap->stale && !by_clause && has_pointers &&
+    overlap->only_slice = overlap->stale && !by_clause && by->member && has_pointers &&
                           rbi_next_pointer(table, overlap->anchor, overlap->anchor + 1) &&
                           !rbi_find_pointer(table, anchor, NULL);
     if (known && enters && !by_clause)
@@ -235,8 +235,14 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
 }
 
 /* Keeps an entry's bytes on the device for this structure too, but does not walk them. */
-static bool hold_entry(struct rbi_walker *walker, const struct rbi_entry *entry)
+static bool hold_entry(struct rbi_walker *walker, const rootball_site_ *site, rootball_shape *shape,
+                       const struct rbi_entry *entry)
 {
+    const bool is_guess = walker->doubts & RBI_GUESSED;
+    if (walker->plan->purpose != RBI_TO_FETCH && (is_guess || rbi_walk_is_small(walker)) &&
+        !add_pointer(walker, (struct rbi_known_pointer){entry->start, entry->end, site, NULL, 0,
+                                                        is_guess, shape != NULL, false}))
+        return false;
     return rbi_bring(walker,
                      (struct rbi_block){entry->start, entry->end - entry->start, entry->start, 0},
                      1, NULL, rbi_inferred_flags(walker) & RBI_NEED_WRITABLE);
@@ -264,7 +270,7 @@ static bool bring_target(struct rbi_walker *walker, const struct followed *by,
         (!target.extent.size || stays_apart(table, at, entry) ||
          rbi_means_only_section((struct rbi_extent){entry->start, entry->end - entry->start},
                                 target.extent, by->pointer, by->site->size)))
-        return hold_entry(walker, entry);
+        return hold_entry(walker, by->member, by->shape, entry);
     const uint8_t outer = walker->doubts;
     walker->doubts |= (uint8_t)doubts;
     const bool healthy = bring_allocation(walker, by, target);
@@ -427,7 +433,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
                                         ? entry_at(table, pointer + (uintptr_t)extra.bias, &at)
                                         : NULL;
     if (entry)
-        return rbi_log_link(walker, where, extra.bias, NULL) && hold_entry(walker, entry);
+        return rbi_log_link(walker, where, extra.bias, NULL) &&
+               hold_entry(walker, site, shape, entry);
 
     if (walker->doubts)
         rbi_forgo_replay(walker->plan);

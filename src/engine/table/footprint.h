@@ -41,8 +41,7 @@ struct rbi_footprint {
     uint64_t fetched_at;    /* 1 + the count of kernels when all of it came back */
 
     RBI_VECTOR(struct rbi_known_pointer) pointers;
-    bool is_superseded; /* a later walk has listed all those that its structure still has */
-    bool implicit;      /* it lasts only for one construct, perhaps another thread's */
+    bool implicit; /* it lasts only for one construct, perhaps another thread's */
     bool indexed;
     struct rbi_footprint *next_unindexed, *previous_unindexed;
 

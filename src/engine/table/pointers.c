@@ -149,7 +149,6 @@ static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *c
 {
     const struct rbi_known_pointer *wanted = context;
     return !pointer->is_guess && !pointer->footprint->is_leftover &&
-           !pointer->footprint->is_superseded &&
            pointer->anchor - pointer->lead == wanted->anchor &&
            (wanted->site ? pointer->site && strcmp(pointer->site->text, wanted->site->text) == 0
                          : !pointer->is_end);
@@ -161,6 +160,62 @@ const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintpt
     complete_index(&table->known);
     return rbi_search_pointers(table, host, host + table->known.longest_lead + 1, is_sure_match,
                                &(struct rbi_known_pointer){.anchor = host, .site = site});
+}
+
+bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects)
+{
+    enum { TRIED = 8 };
+    const struct rbi_window *window = rbi_table_window(table, objects.start);
+    const size_t first = window ? rbi_first_slot(window, (uint16_t)objects.start) : 0;
+    for (size_t i = first; window && i < RBI_MIN(window->slot_count, first + TRIED); i++) {
+        const uintptr_t where = window->base + rbi_slot_position(window->slots[i]);
+        if (where - objects.start >= objects.size)
+            break;
+        const uintptr_t target =
+            rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND ? rbi_load64((const void *)where) : 0;
+        const struct rbi_known_pointer *known =
+            target ? rbi_next_pointer(table, target, target + 1) : NULL;
+        if (known && !known->is_end && !rbi_find_pointer(table, target, NULL))
+            return true;
+    }
+    return false;
+}
+
+static int by_anchor_alone(const void *anchor, const void *pointer)
+{
+    const uintptr_t a = *(const uintptr_t *)anchor,
+                    b = ((const struct rbi_known_pointer *)pointer)->anchor;
+    return (a > b) - (a < b);
+}
+
+static void doubt_own(struct rbi_footprint *footprint, uintptr_t anchor)
+{
+    struct rbi_known_pointer *const first = footprint->pointers.items,
+                                    *const end = first + footprint->pointers.count;
+    struct rbi_known_pointer *own =
+        bsearch(&anchor, first, footprint->pointers.count, sizeof *own, by_anchor_alone);
+    while (own > first && own[-1].anchor == anchor)
+        own--;
+    for (; own < end && own->anchor == anchor; own++)
+        own->is_guess = true;
+}
+
+bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host)
+{
+    struct rbi_known *known = &table->known;
+    bool any = false;
+    complete_index(known);
+    for (size_t at = first_from(known, host);
+         at < known->index.count && known->index.items[at].anchor <= host + known->longest_lead;
+         at++) {
+        struct rbi_known_pointer *pointer = &known->index.items[at];
+        if (!is_current(table, pointer) || pointer->anchor - pointer->lead != host)
+            continue;
+        if (!pointer->is_guess)
+            doubt_own(pointer->footprint, pointer->anchor);
+        any = pointer->is_guess = true;
+    }
+    return any;
 }
 
 static bool is_unlike(const struct rbi_table *table, const struct rbi_known_pointer *pointer,

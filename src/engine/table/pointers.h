@@ -41,6 +41,13 @@ static inline bool rbi_is_to_first_only(const struct rbi_known_pointer *pointer,
            pointer->end - pointer->anchor >= 2 * size;
 }
 
+/* Whether one of the first links in these present objects leads to data that no structure surely
+ * has. */
+bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects);
+
+/* Makes guesses of the pointers to `host`, and returns whether there are any. */
+bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host);
+
 static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
 {
     const struct rbi_known_pointer *next = rbi_next_pointer(table, anchor + 1, end);
