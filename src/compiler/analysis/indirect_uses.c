@@ -47,12 +47,14 @@ static void note_lent_arguments(struct program *program, CXCursor call)
         if (clang_getCursorUnaryOperatorKind(name) == CXUnaryOperator_AddrOf)
             name = last_part(name);
         struct variable *variable = scalar_named(program, name);
+        if (!variable && (clang_Cursor_isNull(field_of(name)) || type_of(name).form != FORM_SCALAR))
+            continue;
         struct variable *seen =
             !is_system_offset(program, offset_of(callee)) &&
                     clang_Cursor_getNumArguments(definition) == count
                 ? variable_for(program, clang_Cursor_getArgument(definition, at))
                 : NULL;
-        if (seen && seen->is_reference && !clang_Cursor_isNull(field_of(name)))
+        if (seen && seen->is_reference && !variable)
             APPEND(seen->bound_members, field_of(name));
         if (!variable)
             continue;
