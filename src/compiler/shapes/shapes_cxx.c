@@ -16,7 +16,8 @@
 #define LIBRARY_CLASSES                                                                            \
     "array pair span valarray __shared_ptr reference_wrapper __normal_iterator reverse_iterator "  \
     "basic_string_view initializer_list move_iterator _Bind ref_view subrange "                    \
-    "transform_view reverse_view take_view drop_view __box"
+    "transform_view reverse_view take_view drop_view filter_view join_view elements_view "         \
+    "owning_view __box"
 
 /* Those that keep vectors in a class of their own, param_type. */
 #define TABLE_DISTRIBUTIONS                                                                        \

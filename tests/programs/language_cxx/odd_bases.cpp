@@ -17,6 +17,12 @@ template <class... T> struct Many : Store<T>..., Empty {};
 struct Grid { double step = 2, *x = new double[1]{5}; };
 struct Heat : virtual Grid {
     double *y = new double[1]{1};
+    Heat() = default;
+    explicit Heat(double by)
+    {
+#pragma acc serial
+        y[0] = by * step;
+    }
     double get() const { return step * x[0] + y[0]; }
     void advance()
     {
@@ -25,7 +31,7 @@ struct Heat : virtual Grid {
     }
 };
 struct Flow : virtual Grid { double spare[40] = {}; };
-struct Coupled : Heat, Flow {};
+struct Coupled : Heat, Flow { Coupled() : Heat(0.5) {} };
 
 static void virtual_bases()
 {

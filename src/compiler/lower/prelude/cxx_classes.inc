@@ -87,7 +87,8 @@ starts_array(const void *pointer, unsigned long size)
 {
     const whole_object whole = whole_of(pointer);
     return whole.start == pointer && whole.type->size == size &&
-           rootball_acc_room(pointer) >= 2 * size &&
+           rootball_acc_is_readable((const char *)pointer + 2 * size - 1) &&
+           rootball_acc_is_readable((const char *)pointer + size) &&
            *(const void *const *)((const char *)pointer + size) == *(const void *const *)pointer;
 }
 
@@ -98,25 +99,34 @@ inline void shape_of_whole(rootball_walk *walk, const void *object)
         whole.type->shape(walk, whole.start);
 }
 
-/* Makes an item of one object that of the larger one which it is a base of. */
-inline void widen_item(rootball_acc_item *item)
+/* Whether the item is one object, whose vtable can be read. */
+inline bool is_one_object(const rootball_acc_item *item)
 {
     bool is_bare = item->flags & (unsigned)ROOTBALL_ACC_BARE;
     bool is_one =
         !item->rank || (item->rank == 1 && item->ranges->first == 0 && item->ranges->count == 1);
-    if (!calls_virtuals() || !is_one || !item->base ||
-        item->clause == (unsigned)ROOTBALL_ACC_DEVICEPTR ||
-        ((is_bare || item->rank) && !rootball_acc_is_readable(item->base)))
-        return;
-    whole_object whole = whole_of(item->base);
-    if (!whole.type || whole.type->size <= item->size)
-        return;
-    item->base = whole.start;
-    item->size = whole.type->size;
-    item->shape = whole.type->shape;
-    item->flags |= is_bare ? (unsigned)ROOTBALL_ACC_ARROW : 0U;
+    return is_one && item->base && item->clause != (unsigned)ROOTBALL_ACC_DEVICEPTR &&
+           (!(is_bare || item->rank) || rootball_acc_is_readable(item->base));
+}
+
+inline void resize_item(rootball_acc_item *item, unsigned long size)
+{
+    item->size = size;
+    item->flags |= item->flags & (unsigned)ROOTBALL_ACC_BARE ? (unsigned)ROOTBALL_ACC_ARROW : 0U;
     if (item->rank)
-        ((rootball_acc_range *)item->ranges)->size = item->size;
+        ((rootball_acc_range *)item->ranges)->size = size;
+}
+
+/* Makes such an item that of the larger object which it is a base of, if there is one. */
+inline bool widen_item(rootball_acc_item *item)
+{
+    whole_object whole = calls_virtuals() ? whole_of(item->base) : whole_object();
+    if (!whole.type || whole.type->size <= item->size)
+        return false;
+    item->base = whole.start;
+    item->shape = whole.type->shape;
+    resize_item(item, whole.type->size);
+    return true;
 }
 
 /* ---- Registering ---- */

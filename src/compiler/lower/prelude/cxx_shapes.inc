@@ -94,10 +94,53 @@ template <class T> rootball_acc_shape *shape_of()
     return shape_for<typename bare<T>::type>::get();
 }
 
+template <class T> auto listing(int) -> decltype(((const T *)0)->rootball_holds_());
+template <class T> void listing(long);
+
+/* Where the last of an object's bases ends. `Holds` is its class's listing. */
+template <class T, class Holds = decltype(listing<T>(0))> struct furthest {
+    static const char *end(const T *object) { return (const char *)(object + 1); }
+};
+template <class T, class This, class... Members>
+struct furthest<T, holds<false, bases<This>, Members...>> {
+    template <class Base>
+    static auto of_base(const T *object, int) -> decltype((const Base *)object, (const char *)0)
+    {
+        return furthest<Base>::end((const Base *)object);
+    }
+    template <class Base> static const char *of_base(const T *, long) { return 0; } /* ambiguous */
+    template <class... Bases> static const char *of_all(const T *object, holds<false, Bases...>)
+    {
+        const char *ends[] = {(const char *)(object + 1), of_base<Bases>(object, 0)...}, *last = 0;
+        for (const char *each : ends)
+            last = each > last ? each : last;
+        return last;
+    }
+    static const char *end(const T *object)
+    {
+        return of_all(object, typename slots<bases<This>>::list());
+    }
+};
+
+/* While a base is made or destroyed its vtable calls it the whole, though its virtual bases lie
+ * where the real whole has them. */
+template <class T>
+auto reach_virtual_bases(rootball_acc_item *item, int) -> typename T::rootball_has_vtable_
+{
+    if (!*(const void *const *)item->base)
+        return;
+    const unsigned long size =
+        (unsigned long)(furthest<T>::end((const T *)item->base) - (const char *)item->base);
+    if (size > item->size)
+        resize_item(item, size);
+}
+template <class T> void reach_virtual_bases(rootball_acc_item *, long) {}
+
 template <class T> void widen(rootball_acc_item *item)
 {
-    if (shape_for<typename bare<T>::type>::is_polymorphic)
-        widen_item(item);
+    if (shape_for<typename bare<T>::type>::is_polymorphic && is_one_object(item) &&
+        !widen_item(item))
+        rootball_cxx::reach_virtual_bases<typename bare<T>::type>(item, 0);
 }
 
 template <class Site, class T, unsigned kind>
@@ -171,9 +214,6 @@ template <class T, class... Parts> struct library_slots : plain_slots<T> {
         return rootball_cxx::visit<Site, MEMBER, sizeof(T)>(walk, where, 1, &shape<T>);
     }
 };
-
-template <class T> auto listing(int) -> decltype(((const T *)0)->rootball_holds_());
-template <class T> void listing(long);
 
 /* g++ calls the member for a lambda's capture x __x. Each of `Names` tries one such name. */
 template <class T, class Names> struct closure {
