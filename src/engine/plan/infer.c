@@ -116,6 +116,7 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
     overlap->stale = !known && (has_pointers || is_anothers || table->leftovers ||
                                 (by_clause && rbi_walk_is_small(walker)));
     overlap->only_slice = overlap->stale && !by_clause && by->member && has_pointers &&
+                          !by->counts_back &&
                           rbi_next_pointer(table, overlap->anchor, overlap->anchor + 1) &&
                           !rbi_find_pointer(table, anchor, NULL);
     if (known && enters && !by_clause)

@@ -102,6 +102,22 @@ static void points_at_the_first(void)
     }
 }
 
+/* The array is filled after its pool has come, by what only may be a row and equals its end. */
+static void end_in_a_present_pool(void)
+{
+    static int pool[4 * N];
+    int *words[] = {NULL, x, pool + N};
+    struct { int **rows; } table = {words + 1};
+    struct ends a = {pool + N};
+    #pragma acc data copy(table)
+    {
+        pool[0] = 3;
+        #pragma acc serial
+        a.end[0 - N] += 5 + (table.rows[0][0] & 0);
+    }
+    printf("%d\n", pool[0]);
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
@@ -113,4 +129,5 @@ int main(void)
     after_a_last_element(z, y);
     shared_with_its_own_copy();
     points_at_the_first();
+    end_in_a_present_pool();
 }
