@@ -102,7 +102,7 @@ SCENARIO(pointer_set_in_an_array)
             double *from = f[90].now; // pointer_set_in_an_array: @: a kernel read the pointer f[90].now, which is stale
             from[i] += 1;
         }
-        double *other = f[90].next; // pointer_set_in_an_array: enter data attach(f[90].now)
+        double *other; other = f[90].next; // pointer_set_in_an_array: enter data attach(f[90].now)
         f[90].now = other; // pointer_set_in_an_array: the host wrote it at @
     }
 }
