@@ -98,6 +98,9 @@ RBI_SHARED void rbi_after_kernel(rootball_device *device);
 RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
                                                void *scope);
 
+/* Whether such a member has this value, among the first pointers of the newest structures. */
+RBI_SHARED bool rbi_is_deferred_target(rootball_device *device, const void *pointer);
+
 /* Before a kernel that uses this present object: sends the followed pointers that the host has
  * changed in it, or behind it, and what they now lead to. Its entry's shape will do if it has none.
  */

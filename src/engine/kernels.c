@@ -126,6 +126,44 @@ static bool has_unattached_pointer(const struct rbi_table *table, const struct r
     return false;
 }
 
+static bool has_kept_pointer(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                             uintptr_t pointer)
+{
+    enum { MOST_SLOTS = 64 };
+    const struct rbi_window *window = rbi_table_window(table, start);
+    const size_t first = window ? rbi_first_slot(window, (uint16_t)start) : 0;
+    for (size_t i = first; window && i < RBI_MIN(window->slot_count, first + MOST_SLOTS) &&
+                           window->base + rbi_slot_position(window->slots[i]) < end;
+         i++)
+        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND) &&
+            rbi_slot_holds(window->slots[i], pointer))
+            return true;
+    return false;
+}
+
+bool rbi_is_deferred_target(rootball_device *device, const void *pointer)
+{
+    enum { MOST_LOOKS = 64 };
+    const struct rbi_table *table = &device->table;
+    if (!table->by_hand)
+        return false;
+    bool found = false;
+    size_t looks = 0;
+    rbi_lock(device, NULL);
+    for (const struct rbi_entry *entry = table->entries; entry && !found && looks++ < MOST_LOOKS;
+         entry = entry->next) {
+        const struct rbi_footprint *carried = entry->by_hand ? entry->footprint : NULL;
+        found =
+            entry->by_hand && has_kept_pointer(table, entry->start, entry->end, (uintptr_t)pointer);
+        for (size_t i = 0; carried && i < carried->count && !found && looks++ < MOST_LOOKS; i++)
+            found = has_kept_pointer(table, carried->claims[i].start,
+                                     carried->claims[i].start + carried->claims[i].size,
+                                     (uintptr_t)pointer);
+    }
+    rbi_unlock(device, ROOTBALL_OK);
+    return found;
+}
+
 typedef RBI_VECTOR(struct rbi_request) requests;
 
 /* Lists the entries that must be walked again, and leaves in the table's list those that still wait
