@@ -460,6 +460,14 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);
     struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
+    /* A holder's walk does not enter an object that has been named since. */
+    const struct rbi_entry *own =
+        entry && comparison.needs_walk
+            ? rbi_table_find(&device->table, (uintptr_t)object->host, (uintptr_t)object->host + 1)
+                  .entry
+            : NULL;
+    struct rbi_request borrower =
+        own && own->borrows ? rbi_relinking(&own->request, object->scope) : (struct rbi_request){0};
     /* Work on a queue must first finish with the old ones. */
     const bool waits =
         (object->flags & RBI_QUEUED) && (comparison.changes.count || comparison.needs_walk);
@@ -474,6 +482,9 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     next.flags |= RBI_IF_PRESENT;
     if (!status && comparison.needs_walk && rbi_request_shape(&next))
         status = rbi_update(device, &next, RBI_TO_DEVICE);
+    borrower.flags |= RBI_IF_PRESENT;
+    if (!status && borrower.host)
+        status = rbi_update(device, &borrower, RBI_TO_DEVICE);
     for (size_t i = 0; !status && depth && i < comparison.named.count; i++) {
         next = rbi_relinking(&comparison.named.items[i], object->scope);
         next.flags |= object->flags & RBI_QUEUED;

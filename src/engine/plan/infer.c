@@ -113,6 +113,10 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
     if (known && by->shape && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
         rbi_is_to_first_only(known, by->site->size))
         known = NULL;
+    /* Another thread's construct has it only until its kernel ends. */
+    if (known && enters && known->footprint->implicit &&
+        known->footprint->birth <= plan->device->tracking.last_kernel)
+        known = NULL;
     overlap->stale = !known && (has_pointers || is_anothers || table->leftovers ||
                                 (by_clause && rbi_walk_is_small(walker)));
     overlap->only_slice = overlap->stale && !by_clause && by->member && has_pointers &&

@@ -51,7 +51,8 @@ bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host);
 static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
 {
     const struct rbi_known_pointer *next = rbi_next_pointer(table, anchor + 1, end);
-    return next ? next->anchor : end;
+    /* One past the allocation is on record at its last byte, which belongs to the slice before. */
+    return next && !(next->is_end && next->anchor + 1 == next->end) ? next->anchor : end;
 }
 
 /* Whether pointers to other types lead to bytes near these objects, in the same block. */

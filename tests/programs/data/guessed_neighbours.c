@@ -118,6 +118,20 @@ static void end_in_a_present_pool(void)
     printf("%d\n", pool[0]);
 }
 
+static void last_byte_of_a_shared_range(void)
+{
+    static char text[N];
+    struct range { char *begin, *end; } a = {text, text + N}, b = a;
+    #pragma acc data copy(a, b)
+    {
+        #pragma acc serial
+        for (char *at = a.begin; at < a.end; at++) *at = 1;
+        text[N - 1] = 2;
+        #pragma acc update device(a)
+    }
+    printf("%d\n", text[N - 1]);
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
@@ -130,4 +144,5 @@ int main(void)
     shared_with_its_own_copy();
     points_at_the_first();
     end_in_a_present_pool();
+    last_byte_of_a_shared_range();
 }

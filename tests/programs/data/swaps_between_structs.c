@@ -197,6 +197,23 @@ static void named_first(void)
     printf("%g\n", values[0]);
 }
 
+static void in_a_ring_that_enters_one_by_one(void)
+{
+    struct block { double *values; struct block *next; } *a = malloc(sizeof *a), *b = malloc(sizeof *b);
+    *a = (struct block){zeros().values, b};
+    *b = (struct block){zeros().values, a};
+    #pragma acc data copy(a[0:1])
+    #pragma acc data copy(b[0:1])
+    for (int step = 1; step <= 2; step++) {
+        struct block *through = step == 1 ? b : a;
+        b->values = zeros().values;
+        b->values[0] = step;
+        #pragma acc serial
+        through->values[1] = through->values[0] + through->next->values[0];
+    }
+    printf("%g\n", a->values[1]);
+}
+
 int main(void)
 {
     between_structs();
@@ -208,5 +225,6 @@ int main(void)
     handed_over();
     let_go();
     named_first();
+    in_a_ring_that_enters_one_by_one();
     return 0;
 }
