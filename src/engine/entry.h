@@ -30,11 +30,12 @@ struct rbi_entry {
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
-    bool handed_out;               /* the program has its device address */
-    bool has_uncounted_use;        /* a construct has its address, and no count on it */
-    bool mapped;                   /* by rbi_map: only rbi_unmap ends it */
-    bool published;                /* in the back end's own table */
-    bool torn; /* an update failed half way, so the device's copy cannot be trusted */
+    bool is_swapped_in; /* the host has pointed an inferred pointer at it, in place of other data */
+    bool handed_out;    /* the program has its device address */
+    bool has_uncounted_use; /* a construct has its address, and no count on it */
+    bool mapped;            /* by rbi_map: only rbi_unmap ends it */
+    bool published;         /* in the back end's own table */
+    bool torn;              /* an update failed half way, so the device's copy cannot be trusted */
     struct rbi_entry *next, *previous;
 };
 

@@ -177,6 +177,8 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     struct rbi_entry *entry = found.entry;
     unsigned flags = attempt->request->flags;
     bool whole = attempt->start == attempt->end;
+    if (!(flags & RBI_COPY) && rbi_is_swapped_in(device, entry, attempt->request->scope))
+        flags |= RBI_COPY;
     uintptr_t start = whole ? entry->start : attempt->start,
               end = whole ? entry->end : attempt->end;
 

@@ -273,13 +273,25 @@ static bool is_permutation(struct comparison *comparison)
     return !difference;
 }
 
+static void note_named_target(rootball_device *device, uintptr_t address, bool is_swapped_in)
+{
+    struct rbi_at at;
+    if (address && rbi_table_reverse(device, address, &at) && rbi_run_entry(at.window, at.index))
+        rbi_run_entry(at.window, at.index)->is_swapped_in = is_swapped_in;
+}
+
 static void note_handovers(struct comparison *comparison, struct rbi_entry *entry)
 {
     if (is_permutation(comparison))
         return;
+    for (size_t i = 0; i < comparison->changes.count; i++)
+        note_named_target(comparison->device,
+                          *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK, false);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct change change = comparison->changes.items[i];
         const uintptr_t target = new_target(comparison, change);
+        if (*change.slot & RBI_SLOT_VALUE_MASK)
+            note_named_target(comparison->device, change.value, true);
         entry->has_taken_over |=
             target && !rbi_footprint_has(&comparison->device->table, entry->footprint, target);
         entry->has_let_go |=
@@ -328,6 +340,18 @@ bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *en
         end_comparison(&comparison);
     }
     return is_wanted;
+}
+
+bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope)
+{
+    const struct rbi_table *table = &device->table;
+    if (!(entry->request.flags & RBI_TRACKED) || rbi_request_shape(&entry->request) ||
+        entry->birth > device->tracking.last_kernel)
+        return false;
+    for (struct rbi_entry *other = table->entries; other && table->entry_count <= RBI_FEW_ENTRIES;
+         other = other->next)
+        rbi_has_moved_links(device, other, scope);
+    return entry->is_swapped_in && !is_dangling(scope, entry->start);
 }
 
 /* ---- Sending ---- */

@@ -110,6 +110,9 @@ struct rbi_entry *rbi_entry_around(struct rbi_table *table, uintptr_t host);
  * the entry's has_taken_over and has_let_go up to date. */
 bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope);
 
+/* Whether a flat entry has become a structure's buffer by a swap on the host. */
+bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope);
+
 /* Whether the host has pointed another structure at data that this entry holds. */
 bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope);
 

@@ -142,6 +142,8 @@ bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device,
     if (search.count)
         rbi_acc_require(rbi_audit(device, &search.root, 0, note_if_moved, &search),
                         &search.root.origin);
+    if (!search.count) /* the host may have swapped the member */
+        rbi_acc_require(rbi_refresh_links(device, &search.root), &search.root.origin);
     if (!search.moved && start_following(&search))
         rbi_list_entries(device, NULL, SIZE_MAX, extend_entry, &search);
     if (rbi_find(device, (const void *)host, 1, 0, &address) != RBI_ABSENT)

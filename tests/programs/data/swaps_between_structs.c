@@ -214,6 +214,30 @@ static void in_a_ring_that_enters_one_by_one(void)
     printf("%g\n", a->values[1]);
 }
 
+static void with_a_created_spare(void)
+{
+    struct vector a = zeros(), b = zeros();
+    double *spare = zeros().values;
+    #pragma acc data copy(a) create(spare[0:4])
+    for (int step = 0; step < 3; step++) {
+        #pragma acc serial
+        spare[0] = a.values[0] + 1;
+        double *old = a.values;
+        a.values = spare;
+        spare = old;
+    }
+    printf("%g\n", a.values[0]);
+
+    #pragma acc data copy(a, b)
+    {
+        step_and_swap(&a, &b);
+        #pragma acc update self(a)
+        #pragma acc update device(a)
+        #pragma acc update self(b.values[0:4])
+    }
+    printf("%g %g\n", a.values[0], b.values[0]);
+}
+
 int main(void)
 {
     between_structs();
@@ -226,5 +250,6 @@ int main(void)
     let_go();
     named_first();
     in_a_ring_that_enters_one_by_one();
+    with_a_created_spare();
     return 0;
 }

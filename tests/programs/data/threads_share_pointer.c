@@ -1,6 +1,7 @@
 // With no clause, each host thread has a kernel and then the host work on its own range of one array.
 // flags: -fopenmp
 // modes: sim
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,10 +9,11 @@ enum { THREADS = 4, RANGE = 1000, STEPS = 100 };
 
 int main(void)
 {
-    int *all = calloc(THREADS * RANGE, sizeof *all), wrong = 0;
-    #pragma omp parallel for num_threads(THREADS)
-    for (int thread = 0; thread < THREADS; thread++) {
-        int first = thread * RANGE, end = first + RANGE;
+    struct { int *values; } field = {calloc(THREADS * RANGE, sizeof(int))};
+    int *all = field.values, wrong = 0;
+    #pragma omp parallel num_threads(THREADS)
+    {
+        int first = omp_get_thread_num() * RANGE, end = first + RANGE;
         for (int step = 0; step < STEPS; step++) {
             #pragma acc parallel loop
             for (int i = first; i < end; i++) all[i] += 1;
