@@ -239,7 +239,7 @@ static uint16_t number_of(const struct rbi_overwrite *overwrite)
     return number;
 }
 
-/* A copy to the host passes over pointers and over unmarked bytes, which the values show. */
+/* A copy to the host passes over pointers and over unmarked bytes, which stay stale. */
 static void mark(const struct rbi_risk *risk, uint16_t number)
 {
     const struct rbi_pair pair = risk->pair;
@@ -248,7 +248,9 @@ static void mark(const struct rbi_risk *risk, uint16_t number)
     bool is_present = rbi_paired_record(pair.address);
     for (size_t i = 0; i < pair.size; i++) {
         uintptr_t host = pair.host + i, address = pair.address + i;
-        if (!risk->lost[i] || (risk->direction == RBI_TO_HOST && on_host[i] != seen[i]))
+        if (!risk->lost[i] ||
+            (risk->direction == RBI_TO_HOST &&
+             (on_host[i] != seen[i] || (is_present && (rbi_state_of(address) & RBI_STALE)))))
             continue;
         if (risk->direction == RBI_TO_DEVICE)
             *RBI_SHADOW(writer, host, RBI_WRITER_GRAIN) =

@@ -104,6 +104,7 @@ static struct rbi_extent extent_of(const struct rbi_request *request, enum rbi_v
 
 static void starting(rootball_device *device, const struct rbi_request *request, enum rbi_verb verb)
 {
+    rbi_begin_exclusive(device); /* what changes until the verb has finished is put down to it */
     rbi_checked.own_work++;
     if (is_sim(device)) {
         struct rbi_extent bytes = extent_of(request, verb);
@@ -224,6 +225,7 @@ static void finished(rootball_device *device, const struct rbi_request *request,
     rbi_checked.updated = NULL;
     rbi_checked.verbs--;
     rbi_checked.own_work--;
+    rbi_end_exclusive(device);
 }
 
 /* ---- The wrapper's runtime ---- */
