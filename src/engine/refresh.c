@@ -321,11 +321,18 @@ bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void 
     return comparison.has_moved;
 }
 
+/* Whether it is worth a look at all other entries' pointers. */
+static bool may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry)
+{
+    return (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED &&
+           device->table.entry_count <= RBI_FEW_ENTRIES &&
+           entry->birth <= device->tracking.last_kernel;
+}
+
 bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope)
 {
     const struct rbi_table *table = &device->table;
-    if (!entry->footprint || !(entry->request.flags & RBI_TRACKED) ||
-        table->entry_count > RBI_FEW_ENTRIES || entry->birth > device->tracking.last_kernel)
+    if (!entry->footprint || !may_have_changed_hands(device, entry))
         return false;
     bool is_wanted = false;
     for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
@@ -344,14 +351,14 @@ bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *en
 
 bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope)
 {
-    const struct rbi_table *table = &device->table;
-    if (!(entry->request.flags & RBI_TRACKED) || rbi_request_shape(&entry->request) ||
-        entry->birth > device->tracking.last_kernel)
+    if (rbi_request_shape(&entry->request))
         return false;
-    for (struct rbi_entry *other = table->entries; other && table->entry_count <= RBI_FEW_ENTRIES;
-         other = other->next)
+    for (struct rbi_entry *other = may_have_changed_hands(device, entry) ? device->table.entries
+                                                                         : NULL;
+         other; other = other->next)
         rbi_has_moved_links(device, other, scope);
-    return entry->is_swapped_in && !is_dangling(scope, entry->start);
+    return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
+           !is_dangling(scope, entry->start);
 }
 
 /* ---- Sending ---- */

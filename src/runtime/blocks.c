@@ -120,6 +120,8 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.flags |= RBI_SHALLOW;
     if (item->clause == ROOTBALL_ACC_IMPLICIT)
         request.flags |= RBI_IMPLICIT;
+    if (job->directive->addresses)
+        request.flags |= RBI_FOR_KERNEL;
     if (item->flags & ROOTBALL_ACC_BACKWARD)
         request.flags |= RBI_BACKWARD;
     if (item->flags & ROOTBALL_ACC_ALONE)

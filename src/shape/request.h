@@ -37,7 +37,8 @@ enum rbi_request_flag {
     RBI_ROWS_SWAPPED = 1 << 21, /* some such rows change places on the host */
     RBI_BACKWARD = 1 << 22, /* with RBI_AROUND: the pointer may be the end of what lies before */
     RBI_ALONE = 1 << 23, /* with RBI_AROUND: a pointer that leads there already must be dangling */
-    RBI_BOUNDED = 1 << 24, /* with RBI_AROUND: the root stands for all of its allocation */
+    RBI_BOUNDED = 1 << 24,    /* with RBI_AROUND: the root stands for all of its allocation */
+    RBI_FOR_KERNEL = 1 << 25, /* a compute construct's: no host code runs between entry and exit */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };
