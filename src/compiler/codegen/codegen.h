@@ -35,6 +35,10 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
 
 /* ---- host_symbols.c ---- */
 
+/* For a function's const static whose value is computed, or for its guard: that static. Else null.
+ */
+LLVMValueRef computed_constant_of(LLVMValueRef symbol);
+
 /* `kept` is what goes into KEPT_LIST. */
 void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *assembly);
 

@@ -118,12 +118,13 @@ static void use_symbol(struct reach *reach, const struct host_symbol *symbol, LL
     unsigned index = (unsigned)(symbol - reach->router->program->symbols.items);
     APPEND(*reach->uses, (struct symbol_use){index, reach->is_written[index]});
     if (symbol->is_variable && !symbol->host_name && !symbol->initial)
-        refuse_instruction(site,
-                           (struct lack){format("uses the static variable '%s', which cannot be "
-                                                "found in the host's code",
-                                                display_name(symbol->name)),
-                                         "make it const, or an ordinary global"},
-                           reach->remarks);
+        refuse_instruction(
+            site,
+            (struct lack){format("uses the static variable '%s', which cannot be "
+                                 "found in the host's code",
+                                 display_name(symbol->name)),
+                          "make it an ordinary global, or const if nothing changes it"},
+            reach->remarks);
 }
 
 static void reach_value(struct reach *reach, LLVMValueRef value, LLVMValueRef site)

@@ -83,6 +83,38 @@ static void tie_local_symbols(const struct host_object *host, LLVMModuleRef modu
     }
 }
 
+/* ---- Constants that a function computes once ---- */
+
+#define GUARD_PREFIX "_ZGVZ"
+
+/* clang declares it invariant just before it sets the guard. */
+LLVMValueRef computed_constant_of(LLVMValueRef symbol)
+{
+    value_list users = all_users(symbol);
+    const bool is_guard = starts_with(symbol_name(symbol), GUARD_PREFIX);
+    EACH (user, users)
+        for (LLVMValueRef at = *user; at && LLVMIsAInstruction(at);
+             at = is_guard ? LLVMGetPreviousInstruction(at) : NULL)
+            if (starts_with(callee_of(at), "llvm.invariant.start"))
+                return operand(at, 1);
+    return NULL;
+}
+
+/* GCC works out sqrt(3), and then has no guard and keeps the value where nothing may store. */
+static void set_guards_of_folded(const struct host_object *host, LLVMModuleRef module)
+{
+    value_list variables = all_variables(module);
+    EACH (guard, variables) {
+        LLVMValueRef constant = starts_with(symbol_name(*guard), GUARD_PREFIX) &&
+                                        !map_get(&host->labels, symbol_name(*guard))
+                                    ? computed_constant_of(*guard)
+                                    : NULL;
+        const char *name = constant ? symbol_name(constant) + (*symbol_name(constant) == '\1') : "";
+        if (constant && strstr(text_string(host->assembly), format("\n%s:", name)))
+            LLVMSetInitializer(*guard, LLVMConstInt(LLVMGlobalGetValueType(*guard), 1, false));
+    }
+}
+
 /* ---- Classes with a lambda among their template's arguments ---- */
 
 /* By portable name, to the symbols that have it. */
@@ -245,6 +277,7 @@ void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *asse
     read_labels(&host);
     follow_host_linkage(module, &host.labels, text_string(assembly));
     tie_local_symbols(&host, module, kept);
+    set_guards_of_folded(&host, module);
     tie_vtables(&host, module);
     tie_lambdas(&host, module);
     ask_for_kernels_needs(module, assembly);

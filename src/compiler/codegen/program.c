@@ -136,9 +136,11 @@ static struct host_symbol describe(LLVMValueRef value)
     if (LLVMTypeIsSized(symbol.type))
         symbol.size =
             LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(value)), symbol.type);
-    /* A function's static that has a name on both sides is missing only if the function is. */
-    bool is_optional = LLVMGetLinkage(value) == LLVMLinkOnceODRLinkage ||
-                       (!symbol.host_name && ends_with(symbol.name, ".rootball"));
+    /* A function's static that has a name on both sides is missing only if the function is.
+     * One that is const can be computed again. */
+    bool is_optional =
+        LLVMGetLinkage(value) == LLVMLinkOnceODRLinkage ||
+        (!symbol.host_name && (ends_with(symbol.name, ".rootball") || computed_constant_of(value)));
     if (symbol.is_variable && is_optional && !refers_to_symbols(LLVMGetInitializer(value)))
         symbol.initial = LLVMGetInitializer(value);
     symbol.may_be_missing = symbol.initial || !symbol.is_variable;

@@ -61,6 +61,18 @@ const std::complex<double> turn(resolution, 1);
 
 static double computed(int q) { return area + steps[q % 2] + D2Q5::dt + gravity.y + turn.real(); }
 
+// GCC folds the first, and has no use for the second.
+static double node(int q)
+{
+    static const double nodes[2] = {-std::sqrt(4.0), std::sqrt(4.0)};
+    return nodes[q];
+}
+static double width()
+{
+    static const double once = 8 * spacing();
+    return once;
+}
+
 int main()
 {
     double a[5], b[5];
@@ -71,4 +83,7 @@ int main()
     }
     for (int q = 0; q < 5; q++)
         std::printf("%g %g\n", a[q], b[q]);
+#pragma acc serial copyout(a)
+    a[0] = node(1) + width();
+    std::printf("%g %g\n", a[0], node(resolution % 2));
 }
