@@ -124,6 +124,7 @@ struct search {
     const struct variable *variable;
     cursor_list referents; /* for a reference, holder_of() what it is bound to */
     bool is_changed;
+    bool wants_lambda; /* so a pointer that only may lead there is not enough */
 };
 
 static bool may_have_type(struct type type, struct type wanted)
@@ -186,12 +187,22 @@ static CXCursor holder_of(const struct node *node)
                                                        : clang_getNullCursor();
 }
 
+/* Each instance of a template has its own variable, at the same place. */
+static bool is_captured_name(const struct search *search, const struct node *node)
+{
+    return node->variable && node->variable->offset == search->variable->offset &&
+           !span_holds(search->program->source, search->construct->statement,
+                       offset_of(node->cursor)) &&
+           is_captured_by_reference(search->program,
+                                    function_around(search->program, node->span.first),
+                                    search->variable);
+}
+
 static bool is_other_name(const struct search *search, const struct node *node)
 {
     CXCursor named = clang_getCursorReferenced(node->cursor);
-    /* In a lambda. Each instance of a template has its own variable, at the same place. */
     if (node->variable && node->variable->offset == search->variable->offset)
-        return !node->variable->is_static && !is_inside(node, search->construct->tree);
+        return false;
     EACH (referent, search->referents)
         if (!clang_Cursor_isNull(*referent) && clang_equalCursors(holder_of(node), *referent))
             return true;
@@ -203,7 +214,9 @@ static bool is_other_name(const struct search *search, const struct node *node)
 static bool has_use(const struct search *search, struct node *code)
 {
     EACH_NODE (node, code) {
-        if (node->is_in_clause || !clang_isExpression(node->cursor.kind))
+        if (is_captured_name(search, node) && is_conflict(search, node))
+            return true;
+        if (search->wants_lambda || node->is_in_clause || !clang_isExpression(node->cursor.kind))
             continue;
         const enum form form = type_of(node->cursor).form;
         if ((is_other_name(search, node) && is_conflict(search, node)) ||
@@ -236,7 +249,8 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
     const bool is_pointed_at = is_kept(program, variable, 0);
     if (!construct->tree || !(is_pointed_at || variable->is_reference))
         return false;
-    struct search search = {program, construct, variable, variable->bound_members, is_changed};
+    struct search search = {program,    construct, variable, variable->bound_members,
+                            is_changed, false};
     CXCursor value = clang_Cursor_getVarDeclInitializer(variable->cursor);
     if (variable->is_reference && !clang_Cursor_isNull(value))
         APPEND(search.referents, holder_of(build_tree(program, value)));
@@ -250,4 +264,16 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
             has_use_in_function(&search, *function, &seen))
             return true;
     return has_use(&search, construct->tree) || (calls_unseen && is_changed && is_pointed_at);
+}
+
+bool is_used_by_lambda(struct program *program, const struct directive *construct,
+                       const struct variable *variable, bool is_changed)
+{
+    const struct search search = {program, construct, variable, .is_changed = is_changed,
+                                  .wants_lambda = true};
+    struct map seen = {0};
+    EACH (callee, construct->kernel->code.callees)
+        if (construct->tree && variable->is_kept && has_use_in_function(&search, *callee, &seen))
+            return true;
+    return false;
 }

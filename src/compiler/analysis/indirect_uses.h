@@ -13,4 +13,8 @@ void note_kept_address(struct program *program, const struct function *function,
 bool is_used_indirectly(struct program *program, const struct directive *construct,
                         const struct variable *variable, bool is_changed);
 
+/* The same where it is certain: the kernel calls a lambda that has captured it by reference. */
+bool is_used_by_lambda(struct program *program, const struct directive *construct,
+                       const struct variable *variable, bool is_changed);
+
 #endif

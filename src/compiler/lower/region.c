@@ -169,17 +169,21 @@ static enum passing pointer_passing(const struct region *region, struct input *i
                                                                                 : PASS_POINTER;
 }
 
-/* The standard gives `kernels` no copy of a scalar, so the kernel's local must not show. */
+/* The standard gives `kernels` no copy of a scalar, so the kernel's local must not show. Elsewhere
+ * it does ask for a copy, but a lambda's reference is beyond it. */
 static bool needs_one_copy(const struct region *region, const use_list *uses,
                            const struct input *input)
 {
     const struct variable *variable = input->capture->variable;
-    enum form form = input->capture->type.form;
-    return region->construct->kind == DIRECTIVE_KERNELS &&
-           (form == FORM_SCALAR || form == FORM_UNKNOWN) &&
-           is_used_indirectly(region->program, region->construct, variable,
-                              effects_on(region, uses, input).writes) &&
-           !is_temporary(region->program, region->construct, variable);
+    const enum form form = input->capture->type.form;
+    const bool is_kernels = region->construct->kind == DIRECTIVE_KERNELS;
+    if (form != FORM_SCALAR && form != FORM_UNKNOWN)
+        return false;
+    const bool writes = effects_on(region, uses, input).writes;
+    return (is_kernels ? is_used_indirectly : is_used_by_lambda)(region->program, region->construct,
+                                                                 variable, writes) &&
+           !is_temporary(region->program, region->construct, variable) &&
+           (is_kernels || !writes || !find_clause(region->construct, CLAUSE_NUM_GANGS));
 }
 
 static enum passing passing_of(const struct region *region, const use_list *uses,
@@ -321,8 +325,7 @@ struct region region_of(struct program *program, const struct directive *constru
     const struct kernel *kernel = construct->kernel;
     struct region region = {program, construct, .uses_this = kernel->uses_this,
                             .argument_count = kernel->uses_this};
-    use_list uses = construct->kind == DIRECTIVE_KERNELS ? uses_in(program, construct->statement)
-                                                         : (use_list){0};
+    use_list uses = uses_in(program, construct->statement);
     EACH (capture, kernel->captures)
         add_input(&region, &uses, capture, firstprivate_operand(&region, capture->variable));
     add_firstprivate_members(&region, &uses);

@@ -1,7 +1,9 @@
 /* The clauses of a region that cannot be met. */
+#include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/scratch.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
+#include "compiler/lower/device/reductions.h"
 #include "compiler/lower/region.h"
 
 /* Whether a clause names a part of the variable, such as s.p[0:n]. */
@@ -91,6 +93,30 @@ static void check_assigned_pointer(const struct region *region, const struct inp
     }
 }
 
+/* A lambda from outside reads the variable itself, and so misses what is assigned to a copy. */
+static void check_captured_copy(const struct region *region, const struct input *input)
+{
+    struct program *program = region->program;
+    const struct variable *variable = input->capture->variable;
+    if (input->capture->type.form != FORM_SCALAR ||
+        !is_used_by_lambda(program, region->construct, variable, true))
+        return;
+    const use_list uses = uses_in(program, region->construct->statement);
+    EACH (use, uses) {
+        if (use->variable != variable ||
+            (use->access != ACCESS_SET && (use->access != ACCESS_UPDATE || input->is_result)) ||
+            (input->passing == PASS_REFERENCE &&
+             !is_set_in_each_iteration(program, region->construct, variable) &&
+             !is_private_use(program, region->construct, variable, use->name.first)))
+            continue;
+        error_at(program->source, use->name.first,
+                 format("this sets a private copy of '%s', but a lambda that the kernel calls has "
+                        "captured the variable itself\n  fix: pass it to the lambda as an argument",
+                        variable->name));
+        return;
+    }
+}
+
 static const char *why_not_firstprivate(const struct operand *operand)
 {
     struct type type = operand->meaning->type;
@@ -116,6 +142,7 @@ void check_region(const struct region *region)
     EACH (input, region->inputs) {
         check_default_none(region, input);
         check_assigned_pointer(region, input);
+        check_captured_copy(region, input);
     }
     EACH (clause, region->construct->clauses) {
         EACH (operand, clause->operands) {

@@ -112,3 +112,24 @@ END
     cxx -std=c++20 auto.cpp -o auto
     ./auto
 }
+
+@test "a method or a lambda may not use what the loop has a private copy of" {
+    cat >a.cpp <<'END'
+struct solver {
+    double w[2], out[8];
+    double flux() const { return w[0]; }
+    void run(solver &other) {
+        double t = 0;
+        auto now = [&] { return t; };
+#pragma acc parallel loop private(w, t)
+        for (int i = 0; i < 8; i++) { w[0] = t = i; out[i] = flux() + now() + other.flux(); }
+    }
+};
+END
+    run -1 cxx -c a.cpp
+    says "a.cpp:8:62: error: 'w' is private here, but 'flux' uses the member in the object"
+    [ "$(grep -c error: <<<"$output")" = 1 ]
+    sed -i 's/private(w, t)/private(t)/' a.cpp
+    run -1 cxx -c a.cpp
+    says "a.cpp:8:46: error: this sets a private copy of 't', but a lambda"
+}

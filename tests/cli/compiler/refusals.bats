@@ -63,8 +63,8 @@ END
 
 @test "a helper may not use a global of which each iteration has a copy" {
     cat >bad.c <<'END'
-int i, sum, t, own, a[8];
-static int at(void) { return a[i] + t + own; }
+int i, sum, t, own[1], a[8];
+static int at(void) { return a[i] + t + own[0]; }
 static void add(int x) { sum += x; }
 int main(void) {
 #pragma acc parallel loop
@@ -74,7 +74,7 @@ int main(void) {
 #pragma acc parallel loop reduction(+:sum)
     for (int k = 0; k < 8; k++) add(k);
 #pragma acc parallel loop private(own)
-    for (int k = 0; k < 8; k++) { own = k; a[k] = at(); }
+    for (int k = 0; k < 8; k++) { own[0] = k; a[k] = at(); }
 }
 END
     run -1 cc bad.c

@@ -114,6 +114,9 @@ template <class T> static void scalars_of_kernels()
 #pragma acc kernels
     { whole = 9; seen[0] = bits; }
     EXPECT(seen[0] == 9);
+#pragma acc serial
+    { u = 4; tick(); seen[0] = u; }
+    EXPECT(seen[0] == 5);
     double pair[2] = {}, &first = pair[0];
 #pragma acc kernels
     { first = 5; pair[1] = pair[0]; }

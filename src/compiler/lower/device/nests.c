@@ -194,6 +194,56 @@ static void check_call(struct nest *nest, const struct node *call, const struct 
 
 /* ---- Private variables ---- */
 
+static bool names_member(struct program *program, struct function *function, size_t member,
+                         struct map *seen)
+{
+    struct node *tree = tree_of(program, function);
+    if (!tree || !set_add(seen, format("%p", (void *)function)))
+        return false;
+    EACH_NODE (node, tree)
+        if (node->form == NODE_MEMBER && !is_only_measured(node) &&
+            offset_of(clang_getCursorReferenced(node->cursor)) == member)
+            return true;
+    EACH (callee, function->code.callees)
+        if (names_member(program, *callee, member, seen))
+            return true;
+    return false;
+}
+
+/* Whether the call is given the whole of `owner`, which is NULL for *this. */
+static bool is_given(const struct nest *nest, struct node *call, const struct node *owner)
+{
+    EACH_NODE (node, call) {
+        const bool is_object = node->parent == child_of(call, 0);
+        if (owner ? is_same_code(nest->program->source, node, owner) &&
+                        (is_object || base_of(node->parent) != node)
+                  : node->cursor.kind == CXCursor_CXXThisExpr ||
+                        (node == child_of(call, 0) && node->form == NODE_MEMBER &&
+                         !node->children.count))
+            return true;
+    }
+    return false;
+}
+
+/* A private member is a local of the loop, which the function cannot find in the object. */
+static void check_private_members(struct nest *nest, struct node *call, const struct loop *loop)
+{
+    CXCursor callee = clang_getCursorReferenced(call->cursor);
+    for (; loop && is_function(callee); loop = loop->outer) {
+        EACH (private, loop->privates) {
+            const struct node *member = private->base;
+            CXCursor field = clang_getCursorReferenced(member->cursor);
+            if (field.kind == CXCursor_FieldDecl && is_given(nest, call, child_of(member, 0)) &&
+                names_member(nest->program, function_for(nest->program, callee), offset_of(field),
+                             &(struct map){0}))
+                error_at(nest->program->source, call->span.first,
+                         format("'%s' is private here, but '%s' uses the member in the object\n"
+                                "  fix: pass it as an argument",
+                                member->word, call->word));
+        }
+    }
+}
+
 static void add_private(struct nest *nest, struct loop *loop, struct object object)
 {
     EACH (known, loop->privates)
@@ -343,10 +393,12 @@ struct nest *nest_of(struct program *program, const struct directive *outermost)
     *nest = (struct nest){program, is_compute(outermost) ? outermost : NULL, .root = root};
     directive_at(program, outermost->line.first)->nest = nest;
     EACH_NODE (node, root) {
-        if (node->form == NODE_DIRECTIVE)
+        if (node->form == NODE_DIRECTIVE) {
             read_directive(nest, node);
-        else if (node->form == NODE_CALL)
+        } else if (node->form == NODE_CALL) {
             check_call(nest, node, loop_around(nest, node));
+            check_private_members(nest, node, loop_around(nest, node));
+        }
     }
     find_updates(program->source, root);
     find_reductions(nest);

@@ -481,3 +481,13 @@ bool is_temporary(struct program *program, const struct directive *construct,
     }
     return false;
 }
+
+bool is_set_in_each_iteration(struct program *program, const struct directive *construct,
+                              const struct variable *variable)
+{
+    const struct nest *nest = nest_of(program, construct);
+    for (size_t at = 0; nest && at < nest->loops.count; at++)
+        if (first_setting(nest, nest->loops.items[at], variable))
+            return true;
+    return false;
+}

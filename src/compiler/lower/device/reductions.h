@@ -26,4 +26,8 @@ bool is_private_use(struct program *program, const struct directive *construct,
 bool is_temporary(struct program *program, const struct directive *construct,
                   const struct variable *variable);
 
+/* The same, whether or not they read it. */
+bool is_set_in_each_iteration(struct program *program, const struct directive *construct,
+                              const struct variable *variable);
+
 #endif

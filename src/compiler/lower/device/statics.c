@@ -8,7 +8,8 @@ static bool is_changeable_static(const struct capture *capture)
 {
     const struct variable *variable = capture->variable;
     return variable->is_static && !variable->is_reference && !variable->type.is_const &&
-           (variable->type.form <= FORM_POINTER || variable->type.form == FORM_UNKNOWN) &&
+           (variable->type.form <= FORM_POINTER || variable->type.form == FORM_UNKNOWN ||
+            capture->is_private) &&
            !is_variably_modified(variable->type) && !is_in_std(variable->cursor) &&
            clang_getCursorTLSKind(variable->cursor) == CXTLS_None;
 }
@@ -48,7 +49,8 @@ const char *mark_static_input(const struct region *region, const struct input *i
     const struct nest *nest = nest_of(region->program, region->construct);
     const struct variable *variable = input->capture->variable;
     if (!nest || !is_changeable_static(input->capture) || input->passing == PASS_REFERENCE ||
-        input->passing == PASS_SECTION ||
+        input->passing == PASS_SECTION || variable->type.form == FORM_ARRAY ||
+        variable->type.form == FORM_RECORD ||
         (!input->is_named && is_temporary(region->program, region->construct, variable)))
         return "";
     const bool is_gangs =
@@ -91,7 +93,7 @@ static const char *loop_marker(const struct nest *nest, const struct loop *loop,
     EACH (private, loop->privates) {
         if (private->base->variable != variable)
             continue;
-        const bool is_single = !is_concurrent(nest, loop) &&
+        const bool is_single = !is_concurrent(nest, loop) && variable->type.form <= FORM_POINTER &&
                                !(is_gangs && nest->construct->kind == DIRECTIVE_PARALLEL) &&
                                !(private->operand && private->operand->ranges.count);
         return marker(nest, loop->number, is_single ? ROOTBALL_COPY_SINGLE : ROOTBALL_COPY_PRIVATE,

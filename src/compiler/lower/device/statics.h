@@ -1,4 +1,4 @@
-/* Tells the link of a construct's local copies of global scalars; see codegen/local_copies.c. */
+/* Tells the link of a construct's local copies of globals; see codegen/local_copies.c. */
 #ifndef ROOTBALL_COMPILER_LOWER_DEVICE_STATICS_H
 #define ROOTBALL_COMPILER_LOWER_DEVICE_STATICS_H
 

@@ -87,7 +87,7 @@ starts_array(const void *pointer, unsigned long size)
 {
     const whole_object whole = whole_of(pointer);
     return whole.start == pointer && whole.type->size == size &&
-           rootball_acc_is_readable((const char *)pointer + 2 * size - 1) &&
+           rootball_acc_is_readable((const char *)pointer + 2 * size - sizeof(void *)) &&
            rootball_acc_is_readable((const char *)pointer + size) &&
            *(const void *const *)((const char *)pointer + size) == *(const void *const *)pointer;
 }
