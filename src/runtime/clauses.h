@@ -147,6 +147,10 @@ struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
 
 /* ---- implicit.c ---- */
 
+/* The job for a copy that the program never asked for, which must not land later, on what the host
+ * does next. The construct then waits for its queue, now and at its end. */
+struct rbi_acc_job rbi_acc_off_queue(struct rbi_acc_job *job);
+
 /* Each enters what it must, and returns the shift from host to device addresses. */
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);

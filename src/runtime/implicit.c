@@ -120,15 +120,19 @@ static bool narrow_to_bounds(const struct rbi_acc_job *job, struct rbi_acc_block
     return true;
 }
 
-/* Carries a block, and for a bare pointer the rest of its allocation, around any parts that are
- * named. The program never asked for this copy, so it must not land later, on what the host does
- * next. */
-static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
+struct rbi_acc_job rbi_acc_off_queue(struct rbi_acc_job *job)
 {
-    struct rbi_acc_job now = *job;
     rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
     job->ends_with_wait = true;
+    struct rbi_acc_job now = *job;
     now.flags &= ~(unsigned)RBI_QUEUED;
+    return now;
+}
+
+/* Carries a block, and for a bare pointer the rest of its allocation, around any named parts. */
+static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
+{
+    struct rbi_acc_job now = rbi_acc_off_queue(job);
     const bool is_around =
         !(block.item->flags & ROOTBALL_ACC_ARROW) && rbi_acc_find_allocation(job, &block);
     now.item_flags = RBI_COPY | RBI_UNNAMED | (is_around ? RBI_AROUND : 0);
@@ -145,12 +149,8 @@ static uintptr_t copy_target(struct rbi_acc_job *job, const struct rbi_acc_block
     if (block->item->clause == ROOTBALL_ACC_IMPLICIT &&
         !(block->item->flags & ROOTBALL_ACC_SHALLOW))
         return carry(job, *block);
-    struct rbi_acc_job now = *job;
-    if (block->item->clause == ROOTBALL_ACC_IMPLICIT) {
-        rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
-        now.flags &= ~(unsigned)RBI_QUEUED;
-        job->ends_with_wait = true;
-    }
+    struct rbi_acc_job now =
+        block->item->clause == ROOTBALL_ACC_IMPLICIT ? rbi_acc_off_queue(job) : *job;
     if (rbi_acc_is_read_only(block->host))
         now.item_flags |= RBI_READ_ONLY;
     warn_of_remainder(job, block);
@@ -277,11 +277,8 @@ static rootball_status join(struct rbi_acc_job *job, const struct rootball_acc_i
                             uintptr_t first, uintptr_t last)
 {
     struct rootball_acc_item bytes = *item;
-    struct rbi_acc_job now = *job;
+    struct rbi_acc_job now = rbi_acc_off_queue(job);
     bytes.shape = NULL;
-    rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
-    job->ends_with_wait = true;
-    now.flags &= ~(unsigned)RBI_QUEUED;
     now.item_flags = RBI_COPY | RBI_UNNAMED;
     now.copies_back = true;
     return rbi_acc_try_enter(&now, &(struct rbi_acc_block){.item = &bytes,
@@ -468,6 +465,14 @@ static uintptr_t enter_partly_present(struct rbi_acc_job *job, const struct rbi_
     return carry(job, *block);
 }
 
+/* Programs pass a struct to a queued kernel as they pass a number, and then change it or return. A
+ * GPU waits for the copy back to such memory in any case. */
+static bool is_queued_struct(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    return job->queue != RBI_NO_QUEUE && item->clause == ROOTBALL_ACC_IMPLICIT && !item->rank &&
+           !(item->flags & ROOTBALL_ACC_READ_ONLY) && !(job->item_flags & RBI_READ_ONLY);
+}
+
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     const struct rbi_acc_block block = rbi_acc_first_block(job, item);
@@ -490,11 +495,13 @@ uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball
         return enter_present(job, &block);
     if (presence == RBI_ABSENT && rbi_acc_is_read_only(block.host))
         job->item_flags |= RBI_READ_ONLY;
-    const rootball_status status = rbi_acc_try_enter(job, &block);
+    struct rbi_acc_job now =
+        presence == RBI_ABSENT && is_queued_struct(job, item) ? rbi_acc_off_queue(job) : *job;
+    const rootball_status status = rbi_acc_try_enter(&now, &block);
     if (status == ROOTBALL_ERROR_PARTIAL && presence != RBI_ABSENT)
         return enter_partly_present(job, &block);
     rbi_acc_require(status, &origin);
-    address = job->address;
+    address = now.address;
     if (presence == RBI_ABSENT)
         attach_members(job, item, bytes);
     return address - block.host;

@@ -77,7 +77,6 @@ static uintptr_t copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_
     return rbi_acc_enter_unlisted(job, &item);
 }
 
-/* The program never asked for this copy, so it must not land later, on what the host does next. */
 static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_job *job,
                                     const struct rbi_image_global *global)
 {
@@ -94,16 +93,12 @@ static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_jo
                                            .size = is_link ? 1 : global->size,
                                            .rank = is_link,
                                            .ranges = &bytes};
-    struct rbi_acc_job now = *job;
     const struct rootball_acc_global *shaped =
         (global->flags & RBI_GLOBAL_HOLDS_POINTERS) && !is_link
             ? rbi_acc_shaped_global(global->host)
             : NULL;
-    if ((is_written || shaped) && job->queue != RBI_NO_QUEUE) {
-        rbi_acc_wait(job->thread, job->queue, RBI_NO_QUEUE);
-        now.flags &= ~(unsigned)RBI_QUEUED;
-        now.ends_with_wait = true;
-    }
+    struct rbi_acc_job now =
+        (is_written || shaped) && job->queue != RBI_NO_QUEUE ? rbi_acc_off_queue(job) : *job;
     if (shaped)
         return copy_deeply(&now, shaped);
     const uintptr_t address = rbi_acc_enter_unlisted(&now, &item);
