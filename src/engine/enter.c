@@ -327,6 +327,8 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
                !rbi_next_pointer(table, attempt->start, attempt->end + attempt->request->size - 1);
     /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
     return !known->footprint->implicit &&
+           ((attempt->request->flags & RBI_DERIVED) ||
+            !rbi_is_to_part(known, attempt->request->size)) &&
            known->to_objects == (rbi_request_shape(attempt->request) != NULL);
 }
 

@@ -124,6 +124,8 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.flags |= RBI_FOR_KERNEL;
     if (item->flags & ROOTBALL_ACC_BACKWARD)
         request.flags |= RBI_BACKWARD;
+    if (item->flags & ROOTBALL_ACC_DERIVED)
+        request.flags |= RBI_DERIVED;
     if (item->flags & ROOTBALL_ACC_ALONE)
         request.flags |= RBI_ALONE;
     /* What has no name has no entry that the launch could walk again. */

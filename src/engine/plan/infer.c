@@ -113,6 +113,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
     if (known && by->shape && !(by->site->kind & ROOTBALL_FLAG_SINGLE_) &&
         rbi_is_to_first_only(known, by->site->size))
         known = NULL;
+    if (known && !(plan->request->flags & RBI_DERIVED) && rbi_is_to_part(known, by->site->size))
+        known = NULL;
     /* Another thread's construct has it only until its kernel ends. */
     if (known && enters && known->footprint->implicit &&
         known->footprint->birth <= plan->device->tracking.last_kernel)

@@ -34,6 +34,14 @@ static inline const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table 
 const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,
                                                  const rootball_site_ *site);
 
+/* Whether it leads to a part of an object of this size, as to a struct's first member. Bytes may be
+ * anything. */
+static inline bool rbi_is_to_part(const struct rbi_known_pointer *pointer, size_t size)
+{
+    return pointer->site && pointer->site->size > 1 && pointer->site->size < size &&
+           !pointer->to_objects;
+}
+
 /* Whether its walk read one object, where there is room for several of this size. */
 static inline bool rbi_is_to_first_only(const struct rbi_known_pointer *pointer, size_t size)
 {

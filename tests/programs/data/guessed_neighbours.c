@@ -132,6 +132,18 @@ static void last_byte_of_a_shared_range(void)
     printf("%d\n", text[N - 1]);
 }
 
+static void struct_around_a_view(void)
+{
+    struct model { int values[N], step; } *model = calloc(1, sizeof *model);
+    struct field view = {model->values};
+    #pragma acc data copy(view)
+    for (model->step = 1; model->step <= 3; model->step++) {
+        #pragma acc serial
+        view.values[0] += model->step;
+    }
+    printf("%d\n", model->values[0]);
+}
+
 int main(void)
 {
     update_overwrites_stores(x, y);
@@ -145,4 +157,5 @@ int main(void)
     points_at_the_first();
     end_in_a_present_pool();
     last_byte_of_a_shared_range();
+    struct_around_a_view();
 }
