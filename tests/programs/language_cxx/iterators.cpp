@@ -23,6 +23,16 @@ struct Series {
     }
 };
 
+// The end of one array is the start of the next.
+template <class I> static void increment(I first, I last)
+{
+#pragma acc parallel loop
+    for (I at = first; at != last; ++at)
+        ++*at;
+}
+
+static long left[16], middle[16], right[16];
+
 int main()
 {
     std::vector<long> v(100), w{1, 2, 3};
@@ -49,4 +59,10 @@ int main()
             *cell += (row - rows.begin()) * (cell - row->begin());
         }
     std::printf("%ld %ld %ld %ld\n", sum, v[99], rows[39][49], rows[7][0]);
+#pragma acc data copy(left, middle, right)
+    for (long *array : {left, middle, right})
+        increment(array, array + 16);
+    for (long *array : {left, middle, right})
+        increment(array, array + 16);
+    std::printf("%ld %ld %ld\n", left[15], middle[15], right[15]);
 }

@@ -81,12 +81,13 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
                        adds_to_member(program, flow_key(variable->cursor))
                            ? " | (int)ROOTBALL_ACC_INSIDE"
                            : "");
-    if (input->passing == PASS_POINTER && is_only_compared(program, input->uses))
+    const bool may_be_pointer = input->passing == PASS_POINTER || input->passing == PASS_DEPENDENT;
+    if (may_be_pointer && is_only_compared(program, input->uses))
         return format("%s | (int)ROOTBALL_ACC_COMPARED", flags);
     if (input->passing == PASS_POINTER &&
         points_at_one_object(program, input->capture->type, input->uses))
         return format("%s | (int)ROOTBALL_ACC_ARROW", flags);
-    if (input->passing == PASS_POINTER) {
+    if (may_be_pointer) {
         const bool counts_back = may_count_back(program, input->uses),
                    is_sum = arithmetic_hints(program, flow_key(variable->cursor)) &
                             ROOTBALL_ACC_HINT_SUM;
