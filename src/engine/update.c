@@ -344,15 +344,18 @@ static rootball_status send_slices(rootball_device *device, rbi_overlaps *overla
     bool complete = true;
     for (const struct rbi_overlap *each = overlaps->items; each < overlaps->items + overlaps->count;
          each++) {
-        if (!each->sliced || each->anchor < done)
+        if (!each->sliced || (each->anchor < done && !each->to_end))
             continue;
+        const uintptr_t allocation_end = each->allocation.start + each->allocation.size;
         if (each->anchor >= limit) {
             complete = complete && note_gap(device, done, limit);
-            done = each->allocation.start;
-            limit = done + each->allocation.size;
+            done = RBI_MAX(done, each->allocation.start);
         }
-        const uintptr_t end = rbi_slice_end(&device->table, each->anchor, limit);
-        const uintptr_t start = each->from_start ? done : each->anchor;
+        limit = RBI_MAX(limit, allocation_end);
+        const uintptr_t start = each->from_start ? done : RBI_MAX(done, each->anchor),
+                        end = RBI_MAX(start, each->to_end ? allocation_end
+                                                          : rbi_slice_end(&device->table,
+                                                                          each->anchor, limit));
         complete = complete && note_gap(device, done, start) &&
                    list_tracked(&device->table, start, end, &ranges);
         done = end;

@@ -88,6 +88,7 @@ struct followed {
     bool is_end;      /* what follows it is not its own */
     bool counts_back; /* what comes before it may be */
     bool is_embedded; /* its objects may be a member of something else */
+    bool has_length;  /* as a vector has; its target is just that */
 };
 
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
@@ -208,7 +209,8 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
     const struct rbi_plan *plan = walker->plan;
     const uintptr_t end = target.extent.start + target.extent.size,
                     first = RBI_MIN(RBI_MAX(by->pointer + by->offset, target.anchor), end - 1);
-    struct rbi_overlap overlap = {.allocation = target.extent, .anchor = first};
+    struct rbi_overlap overlap = {
+        .allocation = target.extent, .anchor = first, .to_end = by->has_length};
     const bool is_guess = walker->doubts & RBI_GUESSED;
     struct rbi_at at;
     const bool has_pointers = rbi_table_run(&plan->device->table, target.anchor, &at) &&
@@ -465,15 +467,17 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
         return rbi_log_loose(walker, where, unattached, pointer);
     }
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
-    const struct followed by = {site,
-                                site,
-                                shape,
-                                pointer - tag,
-                                (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
-                                hints & RBI_HINT_END,
-                                (hints & RBI_HINT_END) ||
-                                    ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
-                                hints & RBI_HINT_EMBEDDED};
+    const bool is_end = hints & RBI_HINT_END;
+    const struct followed by = {
+        .site = site,
+        .member = site,
+        .shape = shape,
+        .pointer = pointer - tag,
+        .offset = (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
+        .is_end = is_end,
+        .counts_back = is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
+        .is_embedded = hints & RBI_HINT_EMBEDDED,
+        .has_length = count > 0};
     return follow(walker, &by, hints, where, count, target);
 }
 
@@ -503,8 +507,8 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     walker->visitor.input_ = walker->visitor.hints_ = 0;
     if (!target.extent.size)
         return rbi_walk_fail(walker, RBI_FAULT_VISIT);
-    const struct followed by = {&site, NULL, rbi_request_shape(root), pointer, 0, false,
-                                false, false};
+    const struct followed by = {
+        .site = &site, .shape = rbi_request_shape(root), .pointer = pointer};
     if (root->flags & RBI_BOUNDED)
         return bring_target(walker, &by, target, 0);
     if (root->flags & RBI_AROUND)

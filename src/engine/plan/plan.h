@@ -156,6 +156,7 @@ struct rbi_overlap {
     bool only_slice;        /* of it is stale */
     bool sliced;            /* as in a need */
     bool from_start;        /* its slice begins with the allocation */
+    bool to_end;            /* and ends with it */
     bool starts_pool;
 };
 
