@@ -161,6 +161,10 @@ RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host,
 /* Whether some carried bytes may be those of a structure that has left. */
 RBI_SHARED bool rbi_has_leftovers(const rootball_device *device);
 
+/* The start of the data of a member that holds this pointer and has a lower bound, or 0. Looks at a
+ * limited number of members. */
+RBI_SHARED uintptr_t rbi_find_biased_target(rootball_device *device, uintptr_t pointer);
+
 /* Whether the bytes on the two sides of `host` are not one range on the device, but could be. */
 RBI_SHARED bool rbi_can_join_at(rootball_device *device, const void *host);
 

@@ -32,6 +32,28 @@ bool rbi_has_leftovers(const rootball_device *device)
     return device->table.leftovers != 0;
 }
 
+uintptr_t rbi_find_biased_target(rootball_device *device, uintptr_t pointer)
+{
+    enum { MOST_LOOKS = 1024 };
+    const struct rbi_table *table = &device->table;
+    uintptr_t target = 0;
+    size_t looks = 0;
+    rbi_lock(device, NULL);
+    for (const struct rbi_window *window = table->has_biases ? table->windows : NULL;
+         window && !target && looks++ < MOST_LOOKS; window = window->next)
+        for (size_t i = 0;
+             window->slot_extras && i < window->slot_count && !target && looks++ < MOST_LOOKS;
+             i++) {
+            const ptrdiff_t bias = window->slot_extras[i].bias;
+            const uintptr_t value =
+                bias && bias != -1 ? rbi_table_translate(table, pointer, bias) : pointer;
+            if (value != pointer && rbi_slot_holds(window->slots[i], value))
+                target = pointer + (uintptr_t)bias;
+        }
+    rbi_unlock(device, ROOTBALL_OK);
+    return target;
+}
+
 bool rbi_can_join_at(rootball_device *device, const void *host)
 {
     const uintptr_t seam = (uintptr_t)host;

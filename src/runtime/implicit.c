@@ -235,6 +235,17 @@ static uintptr_t enter_absent_pointer(struct rbi_acc_job *job, const struct rbi_
     if (must_be_present(job, item) &&
         (item->clause == ROOTBALL_ACC_PRESENT || !(item->flags & ROOTBALL_ACC_SHALLOW)))
         return enter_present(job, one);
+    struct rbi_extent next; /* it may lie in the padding before a variable, and count that from 1 */
+    if (may_copy && rbi_acc_find_variable(job->thread, pointer + one->size, &next) &&
+        next.start == pointer + one->size && next.size % one->size == 0)
+        return rbi_acc_translate_through(job->device, pointer, next.start, next.size, 0, &address)
+                   ? address - pointer
+                   : copy_target(
+                         job, &(struct rbi_acc_block){.item = item,
+                                                      .host = next.start,
+                                                      .first = 1,
+                                                      .count = (ptrdiff_t)(next.size / one->size),
+                                                      .size = one->size});
     report_unresolved(job, item);
     return 0;
 }
@@ -377,6 +388,21 @@ static bool is_first_passed_alone(const struct rbi_acc_job *job,
     return false;
 }
 
+/* Whether the pointer, in the last element of a variable, may count the next one from 1. */
+static bool may_count_next_variable(const struct rbi_acc_job *job,
+                                    const struct rootball_acc_item *item, struct rbi_extent *both)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    struct rbi_extent own, next;
+    if (!item->size || (item->flags & ROOTBALL_ACC_ARROW) ||
+        !rbi_acc_find_variable(job->thread, pointer, &own) || own.start == pointer ||
+        own.start + own.size != pointer + item->size ||
+        !rbi_acc_find_variable(job->thread, pointer + item->size, &next) || next.size % item->size)
+        return false;
+    *both = (struct rbi_extent){pointer, item->size + next.size};
+    return true;
+}
+
 /* Whether the pointer would be taken for one into present data, while the kernel is seen to use
  * absent bytes: other elements of the allocation, or the variable that ends there. */
 static bool reaches_absent_data(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
@@ -388,18 +414,35 @@ static bool reaches_absent_data(const struct rbi_acc_job *job, const struct root
     if (item->clause != ROOTBALL_ACC_IMPLICIT ||
         (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE)) || must_be_present(job, item))
         return false;
-    if ((item->flags & ROOTBALL_ACC_BOUNDED) && item->ranges->count > 0)
+    if ((item->flags & ROOTBALL_ACC_BOUNDED) && item->ranges->count > 0 &&
+        !may_count_next_variable(job, item, &used))
         used = (struct rbi_extent){pointer + (size_t)item->ranges->first * item->size,
                                    (size_t)item->ranges->count * item->size};
     else if (is_first_passed_alone(job, item))
         used = (struct rbi_extent){pointer + item->size, item->size};
-    else if (!(item->flags & ROOTBALL_ACC_END_POINTER) ||
-             !rbi_acc_find_variable(job->thread, pointer - 1, &used) ||
-             used.start + used.size != pointer)
+    else if (!may_count_next_variable(job, item, &used) &&
+             (!(item->flags & ROOTBALL_ACC_END_POINTER) ||
+              !rbi_acc_find_variable(job->thread, pointer - 1, &used) ||
+              used.start + used.size != pointer))
         return false;
     return rbi_acc_find(job->device, used.start, used.size, 0, &address) < RBI_CARRIED &&
            rbi_acc_translate(job->thread, job->device, pointer, 0, &address) &&
            rbi_acc_find_allocation(job, &all);
+}
+
+/* A pointer with a lower bound may land inside another block. Returns where its own data starts, if
+ * a section or a declared member has just this pointer; else 0. */
+static uintptr_t start_in_another_block(const struct rbi_acc_job *job,
+                                        const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    struct rbi_extent around = {pointer, 0};
+    if (item->clause != ROOTBALL_ACC_IMPLICIT ||
+        (rbi_acc_extent(job->thread, pointer, 0, &around) && around.start == pointer))
+        return 0;
+    uintptr_t start = rbi_find_biased_target(job->device, pointer);
+    start = start ? start : rbi_acc_start_in_table(job->device, pointer);
+    return start - around.start < around.size ? 0 : start;
 }
 
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item)
@@ -408,13 +451,14 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     const struct rbi_acc_block one = {
         .item = item, .host = pointer, .count = 1, .size = item->size ? item->size : 1};
     /* A section of an array that starts further on does not have the object at its start. */
-    const uintptr_t start =
+    uintptr_t start =
         item->flags & ROOTBALL_ACC_ARROW ? pointer : rbi_acc_start_in_regions(job->thread, pointer);
     uintptr_t address;
     if (!pointer)
         return 0;
     if (reaches_absent_data(job, item) || has_reduced_part(job, one))
         return carry(job, one);
+    start = start ? start : start_in_another_block(job, item);
     if (start != pointer && rbi_acc_translate_through(job->device, pointer, start, 1, 0, &address))
         return address - pointer;
     const size_t holds = job->thread->holds.count;

@@ -68,7 +68,7 @@ load common
     passes ./program
     fails_with "./program excluded" "$(line_of late.c '/* add */')" "m[0].log" "left behind"
     fails_with "./program reordered" "not present" "m[0].terms" "has changed"
-    fails_with "./program replaced" "m[1].probe" "has changed" "$(line_of late.c '/* entered */')"
+    fails_with "./program replaced" "m[399].probe" "has changed" "$(line_of late.c '/* entered */')"
 }
 
 @test "mistakes are named, with their lines" {

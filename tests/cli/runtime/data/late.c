@@ -33,7 +33,7 @@ static struct model model(int value)
 
 static void make_mistake(const char *mistake)
 {
-    struct model m[2] = {model(1), model(2)};
+    struct model m[400] = {model(1), model(2), [399] = model(3)}; /* too long to be compared */
     #pragma acc enter data copyin(m) /* entered */
     if (strcmp(mistake, "excluded") == 0)
         add_to_log(m);
@@ -47,9 +47,9 @@ static void make_mistake(const char *mistake)
         step(m);
     }
     #pragma acc serial
-    m[1].probe[0] = 1;
-    m[1].probe = counting(4, 0);
-    #pragma acc update device(m[1].probe[0:4])
+    m[399].probe[0] = 1;
+    m[399].probe = counting(4, 0);
+    #pragma acc update device(m[399].probe[0:4])
 }
 
 int main(int argc, char **argv)
