@@ -31,6 +31,13 @@ template <class I> static void increment(I first, I last)
         ++*at;
 }
 
+static void add_by_index(long *first, long *last)
+{
+#pragma acc parallel loop
+    for (long i = 0; i < last - first; i++)
+        first[i] += 10;
+}
+
 static long left[16], middle[16], right[16];
 
 int main()
@@ -63,6 +70,6 @@ int main()
     for (long *array : {left, middle, right})
         increment(array, array + 16);
     for (long *array : {left, middle, right})
-        increment(array, array + 16);
+        increment(array, array + 16), add_by_index(array, array + 16);
     std::printf("%ld %ld %ld\n", left[15], middle[15], right[15]);
 }
