@@ -456,6 +456,19 @@ static void compare(struct comparison *comparison, bool by_sample, struct rbi_en
         *entry = rbi_entry_around(table, host);
 }
 
+/* The sample has met structures with entries of their own, and had no room for all. Any that lists
+ * swapped members may be among the rest. */
+static void add_unsampled_entries(struct comparison *comparison)
+{
+    const struct rbi_table *table = &comparison->device->table;
+    if (comparison->object_count < MOST_OBJECTS || !comparison->named.count || !table->has_swapped)
+        return;
+    for (const struct rbi_entry *entry = table->entries; entry; entry = entry->next)
+        if (entry->swapped.count && !(entry->request.flags & RBI_UNNAMED) &&
+            !is_dangling(comparison->object->scope, entry->start))
+            comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
+}
+
 /* What can be done with no walk. */
 static rootball_status act_on(struct comparison *comparison, struct rbi_entry *entry)
 {
@@ -490,6 +503,9 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     struct rbi_entry *entry;
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);
+    const size_t sampled = comparison.named.count;
+    if (depth == MOST_DEPTH)
+        add_unsampled_entries(&comparison);
     struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
     /* A holder's walk does not enter an object that has been named since. */
     const struct rbi_entry *own =
@@ -520,7 +536,8 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
         next = rbi_relinking(&comparison.named.items[i], object->scope);
         next.flags |= object->flags & RBI_QUEUED;
         next.queue = object->queue;
-        status = refresh_to_depth(device, &next, depth - 1);
+        status = i < sampled ? refresh_to_depth(device, &next, depth - 1)
+                             : refresh(device, &next, false, 0);
     }
     end_comparison(&comparison);
     return status;

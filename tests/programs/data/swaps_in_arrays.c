@@ -86,10 +86,28 @@ static void through_two_temporaries(void)
     printf("%g\n", *layers[LATE].upper);
 }
 
+static void in_patches_that_entered_one_by_one(void)
+{
+    enum { PATCHES = 40 };
+    struct patch *all[PATCHES];
+    for (int k = 0; k < PATCHES; k++) {
+        struct patch *patch = all[k] = malloc(sizeof *patch);
+        *patch = (struct patch){number(1), number(2), number(0)};
+        #pragma acc enter data copyin(patch[0:1])
+    }
+    swap_buffers(all[PATCHES - 1]);
+    double sum = 0;
+    #pragma acc parallel loop reduction(+:sum)
+    for (int k = 0; k < PATCHES; k++)
+        sum += *all[k]->now;
+    printf("%g\n", sum);
+}
+
 int main(void)
 {
     patches();
     rows();
     through_two_temporaries();
+    in_patches_that_entered_one_by_one();
     return 0;
 }
