@@ -214,9 +214,12 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
     rbi_begin_exclusive(device);
     requests roots = {0};
     rbi_lock(device, NULL);
-    rootball_status status = rbi_unlock(device, take_deferring(&device->table, members, &roots)
-                                                    ? ROOTBALL_OK
-                                                    : rbi_fail_host_memory());
+    rootball_status status =
+        take_deferring(&device->table, members, &roots) ? ROOTBALL_OK : rbi_fail_host_memory();
+    /* A clause's copy of that data back to the host may still be on a queue. */
+    if (!status && roots.count && device->backend->wait && !(status = rbi_bind(device)))
+        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    status = rbi_unlock(device, status);
     for (size_t i = 0; i < roots.count && !status; i++) {
         struct rbi_request root = rbi_relinking(&roots.items[i], scope);
         root.flags |= RBI_IF_PRESENT;

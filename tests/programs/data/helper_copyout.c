@@ -19,6 +19,13 @@ static void smooth_members(struct model *m)
     for (int i = 1; i < N - 1; i++) m->grid->v[i] = 3 * m->grid->u[i];
 }
 
+// Its copy back is still on the queue when the next kernel needs the member.
+static void bump_queued(double *u)
+{
+    #pragma acc parallel loop copy(u[0:N]) async(1)
+    for (int i = 0; i < N; i++) u[i] += 1;
+}
+
 int main(void)
 {
     struct grid g = {malloc(N * sizeof(double)), malloc(N * sizeof(double))};
@@ -31,5 +38,13 @@ int main(void)
     smooth_members(&m);
     #pragma acc exit data copyout(m)
     printf("%g %g\n", g.v[N - 1], g.v[3]);
+    #pragma acc data copy(g)
+    {
+        bump_queued(g.u);
+        #pragma acc parallel loop async(1)
+        for (int i = 0; i < N; i++) g.v[i] = g.u[i];
+        #pragma acc wait
+    }
+    printf("%g\n", g.v[3]);
     return 0;
 }
