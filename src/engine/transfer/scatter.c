@@ -170,11 +170,12 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
     struct rbi_at at;
     if (kind == RBI_SLOT_LINK)
         return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
-    /* It may be a member that was left to the program, and has got the value of one that was not.
-     */
+    /* A member that was left to the program may have got the value of one that was not. It held a
+     * host address, unlike a `void *` that collects the device's. */
+    const uintptr_t before = slot & RBI_SLOT_VALUE_MASK;
     if (kind == RBI_SLOT_KEPT)
-        return device->table.by_hand && rbi_table_reverse(device, value, &at) &&
-               was_only_carried(at);
+        return device->table.by_hand && before && !rbi_pool_contains(&device->pool, before) &&
+               rbi_table_reverse(device, value, &at) && was_only_carried(at);
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
         *verdict = (struct table_verdict){
@@ -187,10 +188,11 @@ static uintptr_t take_changed(struct rbi_transfer_state *moving, struct rbi_wind
                               size_t index, uintptr_t value, struct table_verdict *verdict)
 {
     /* Another thread may be reading the flags, in block_has_link. */
-    rbi_slot slot = window->slots[index];
+    const rbi_slot before = window->slots[index];
+    rbi_slot slot = before;
     rbi_slot_record(&slot, value);
     __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
-    return is_link(moving->device, window, slot, value, verdict)
+    return is_link(moving->device, window, before, value, verdict)
                ? reverse(moving, window, index, value)
                : value;
 }
