@@ -2,7 +2,7 @@
  * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
  * break into blocks and links, and those go to the engine:
  *
- *   directives.c -> overlaps.c implicit.c -> bare.c sections.c -> blocks.c */
+ *   directives.c -> overlaps.c implicit.c joins.c -> bare.c sections.c -> blocks.c */
 #ifndef ROOTBALL_RUNTIME_CLAUSES_H
 #define ROOTBALL_RUNTIME_CLAUSES_H
 
@@ -154,6 +154,11 @@ struct rbi_acc_job rbi_acc_off_queue(struct rbi_acc_job *job);
 /* Each enters what it must, and returns the shift from host to device addresses. */
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+
+/* ---- joins.c ---- */
+
+/* For a pointer to present data that may be the end of the array before. May move both. */
+void rbi_acc_join_at_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 
 /* A kernel has one address for an array. So the sections of it that the construct names, or else
  * the regions around it, must lie as far apart as on the host. May move them. */

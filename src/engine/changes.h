@@ -1,0 +1,46 @@
+/* Finds pointers that the host has swapped or set in a present structure, with no walk.
+ *
+ * Comparing all of them would make every launch as slow as a walk. So it compares those of members
+ * and rows that the program's text swaps, which an entry lists; and a sample of the others: the
+ * root's own, and the first few of each block of objects behind it. */
+#ifndef ROOTBALL_ENGINE_CHANGES_H
+#define ROOTBALL_ENGINE_CHANGES_H
+
+#include "engine/verb.h"
+
+enum { RBI_SAMPLE_SLOTS = 32, RBI_SAMPLE_OBJECTS = 16 };
+
+struct rbi_change {
+    uintptr_t where; /* first, for rbi_sort_by_address */
+    uintptr_t value;
+    rbi_slot *slot;
+};
+
+struct rbi_comparison {
+    rootball_device *device;
+    const struct rbi_request *object;
+    RBI_VECTOR(struct rbi_change) changes, attached; /* the second were attached by hand */
+    RBI_VECTOR(struct rbi_change) unfollowed;        /* changes too, which travel as bits */
+    RBI_VECTOR(struct rbi_request) named; /* structures behind it, with their own entries */
+    bool has_moved;                       /* a changed pointer now leads to present data */
+    bool needs_walk;                      /* there may be more than these */
+    size_t object_count;
+    struct rbi_extent objects[RBI_SAMPLE_OBJECTS];
+};
+
+/* Each adds to a comparison, which starts with its device and its object alone. */
+void rbi_compare_sample(struct rbi_comparison *comparison);
+void rbi_compare_swapped(struct rbi_comparison *comparison, const struct rbi_entry *entry);
+
+void rbi_end_comparison(struct rbi_comparison *comparison);
+
+/* As after a swap: the same blocks are reached, so nothing but the pointers needs to change. */
+bool rbi_is_permutation(struct rbi_comparison *comparison);
+
+/* Its target was freed, and the pointer may not have changed at all. */
+bool rbi_is_dangling(void *scope, uintptr_t pointer);
+
+/* handover.c: records in the entries what the changes have taken over and let go. */
+void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry);
+
+#endif

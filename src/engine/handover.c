@@ -1,0 +1,116 @@
+/* Data changes hands when the host points one present structure at another's. A footprint then no
+ * longer says what the program takes for that structure's data, which an exit must know. */
+#include "engine/changes.h"
+#include "shape/visit.h"
+
+/* The host address of the tracked bytes at this device address, or 0. */
+static uintptr_t tracked_at(rootball_device *device, uintptr_t address)
+{
+    struct rbi_at at;
+    return address && rbi_table_reverse(device, address, &at) &&
+                   rbi_run_is_tracked(at.window, at.index)
+               ? rbi_at_start(at)
+               : 0;
+}
+
+static uintptr_t new_target(const struct rbi_comparison *comparison, struct rbi_change change)
+{
+    const uintptr_t pointer = rbi_load64((const void *)change.where);
+    struct rbi_at at;
+    struct rbi_extent allocation;
+    const struct rbi_table *table = &comparison->device->table;
+    if (change.value == pointer)
+        return 0;
+    if (rbi_table_run(table, pointer, &at) ||
+        !rbi_infer_extent(comparison->object->scope, pointer, 0, 1, &allocation))
+        return pointer;
+    return allocation.start;
+}
+
+static void note_named_target(rootball_device *device, uintptr_t address, bool is_swapped_in)
+{
+    struct rbi_at at;
+    if (address && rbi_table_reverse(device, address, &at) && rbi_run_entry(at.window, at.index))
+        rbi_run_entry(at.window, at.index)->is_swapped_in = is_swapped_in;
+}
+
+void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry)
+{
+    if (rbi_is_permutation(comparison))
+        return;
+    for (size_t i = 0; i < comparison->changes.count; i++)
+        note_named_target(comparison->device,
+                          *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK, false);
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct rbi_change change = comparison->changes.items[i];
+        const uintptr_t target = new_target(comparison, change);
+        if (*change.slot & RBI_SLOT_VALUE_MASK)
+            note_named_target(comparison->device, change.value, true);
+        entry->has_taken_over |=
+            target && !rbi_footprint_has(&comparison->device->table, entry->footprint, target);
+        entry->has_let_go |=
+            tracked_at(comparison->device, *change.slot & RBI_SLOT_VALUE_MASK) != 0;
+    }
+}
+
+static void compare_entry(struct rbi_comparison *comparison, const struct rbi_entry *entry)
+{
+    if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
+        (entry->request.flags & RBI_UNNAMED) ||
+        rbi_is_dangling(comparison->object->scope, entry->start))
+        return;
+    rbi_compare_sample(comparison);
+    rbi_compare_swapped(comparison, entry);
+}
+
+bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope)
+{
+    if (!entry->footprint)
+        return false;
+    const struct rbi_request root = rbi_relinking(&entry->request, scope);
+    struct rbi_comparison comparison = {.device = device, .object = &root};
+    compare_entry(&comparison, entry);
+    rbi_note_handovers(&comparison, entry);
+    rbi_end_comparison(&comparison);
+    return comparison.has_moved;
+}
+
+/* Whether it is worth a look at all other entries' pointers. */
+static bool may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry)
+{
+    return (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED &&
+           device->table.entry_count <= RBI_FEW_ENTRIES &&
+           entry->birth <= device->tracking.last_kernel;
+}
+
+bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope)
+{
+    const struct rbi_table *table = &device->table;
+    if (!entry->footprint || !may_have_changed_hands(device, entry))
+        return false;
+    bool is_wanted = false;
+    for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
+        if (other == entry || !other->footprint)
+            continue;
+        const struct rbi_request root = rbi_relinking(&other->request, scope);
+        struct rbi_comparison comparison = {.device = device, .object = &root};
+        compare_entry(&comparison, other);
+        for (size_t i = 0; i < comparison.changes.count; i++)
+            is_wanted |= rbi_footprint_has(table, entry->footprint,
+                                           new_target(&comparison, comparison.changes.items[i]));
+        rbi_end_comparison(&comparison);
+    }
+    return is_wanted;
+}
+
+bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope)
+{
+    if (rbi_request_shape(&entry->request))
+        return false;
+    for (struct rbi_entry *other = may_have_changed_hands(device, entry) ? device->table.entries
+                                                                         : NULL;
+         other; other = other->next)
+        rbi_has_moved_links(device, other, scope);
+    return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
+           !rbi_is_dangling(scope, entry->start);
+}
