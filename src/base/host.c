@@ -10,6 +10,10 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 extern int __sanitizer_get_ownership(const volatile void *pointer) __attribute__((weak));
 
+/* ThreadSanitizer's. */
+extern void AnnotateIgnoreReadsBegin(const char *file, int line) __attribute__((weak));
+extern void AnnotateIgnoreReadsEnd(const char *file, int line) __attribute__((weak));
+
 enum { VALGRIND_IS_RUNNING = 0x1001, VALGRIND_MAKE_DEFINED = 0x4d430002 };
 
 /* A client request: instructions that do nothing on a real processor. */
@@ -50,6 +54,12 @@ void rbi_host_define(const void *bytes, size_t size)
 {
     if (under_valgrind)
         ask_valgrind(VALGRIND_MAKE_DEFINED, (uintptr_t)bytes, size);
+}
+
+void rbi_host_excuse_reads(bool begins)
+{
+    if (AnnotateIgnoreReadsBegin)
+        (begins ? AnnotateIgnoreReadsBegin : AnnotateIgnoreReadsEnd)(__FILE__, __LINE__);
 }
 
 bool rbi_host_is_mapped(uintptr_t start, size_t size)

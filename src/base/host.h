@@ -12,6 +12,9 @@ bool rbi_host_is_valgrind(void);
 /* Tells Valgrind that these bytes are defined: padding is hashed and compared like the rest. */
 void rbi_host_define(const void *bytes, size_t size);
 
+/* Between true and false, ThreadSanitizer does not take this thread's reads for races. */
+void rbi_host_excuse_reads(bool begins);
+
 /* Whether all these addresses are mapped. A system call. */
 bool rbi_host_is_mapped(uintptr_t start, size_t size);
 

@@ -46,7 +46,14 @@ static void gather_stretch(struct rbi_transfer_state *moving, struct rbi_mover *
     struct rbi_window *window = stretch->window;
     void *staged = (void *)(stretch->staged + stretch->start);
     if (rbi_account(moving, mover, stretch) >= PAGE || moving->exact) {
+        /* Another thread may be writing its own part of a pool, which it sends again when it
+         * enters. */
+        const bool may_be_anothers = moving->exact && window->tracked;
+        if (may_be_anothers)
+            rbi_host_excuse_reads(true);
         rbi_copy_runs(RBI_TO_DEVICE, stretch);
+        if (may_be_anothers)
+            rbi_host_excuse_reads(false);
         rbi_host_define(staged, stretch->end - stretch->start);
     } else {
         rbi_copy_long(staged, (void *)(window->base + stretch->start),

@@ -1,6 +1,4 @@
 // Each thread copies a struct that points at its own slice of one pool, and changes it on both sides.
-// Not for sanitizers, which take the first mode: sending the pool reads slices that others are writing.
-// modes: check sim gpu
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
