@@ -171,11 +171,13 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
     if (kind == RBI_SLOT_LINK)
         return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
     /* A member that was left to the program may have got the value of one that was not. It held a
-     * host address, unlike a `void *` that collects the device's. */
+     * host address, or links structs; a `void *` that collects an array's address does neither. */
     const uintptr_t before = slot & RBI_SLOT_VALUE_MASK;
     if (kind == RBI_SLOT_KEPT)
-        return device->table.by_hand && before && !rbi_pool_contains(&device->pool, before) &&
-               rbi_table_reverse(device, value, &at) && was_only_carried(at);
+        return device->table.by_hand && rbi_table_reverse(device, value, &at) &&
+               was_only_carried(at) &&
+               ((before && !rbi_pool_contains(&device->pool, before)) ||
+                rbi_window_has_slots(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last));
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
         *verdict = (struct table_verdict){
