@@ -170,14 +170,11 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
     struct rbi_at at;
     if (kind == RBI_SLOT_LINK)
         return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
-    /* A member that was left to the program may have got the value of one that was not. It held a
-     * host address, or links structs; a `void *` that collects an array's address does neither. */
-    const uintptr_t before = slot & RBI_SLOT_VALUE_MASK;
+    /* It may be a member that was left to the program, and has got the value of one that was not.
+     */
     if (kind == RBI_SLOT_KEPT)
         return device->table.by_hand && rbi_table_reverse(device, value, &at) &&
-               was_only_carried(at) &&
-               ((before && !rbi_pool_contains(&device->pool, before)) ||
-                rbi_window_has_slots(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last));
+               was_only_carried(at);
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
         *verdict = (struct table_verdict){
@@ -190,11 +187,10 @@ static uintptr_t take_changed(struct rbi_transfer_state *moving, struct rbi_wind
                               size_t index, uintptr_t value, struct table_verdict *verdict)
 {
     /* Another thread may be reading the flags, in block_has_link. */
-    const rbi_slot before = window->slots[index];
-    rbi_slot slot = before;
+    rbi_slot slot = window->slots[index];
     rbi_slot_record(&slot, value);
     __atomic_store_n(&window->slots[index], slot, __ATOMIC_RELAXED);
-    return is_link(moving->device, window, before, value, verdict)
+    return is_link(moving->device, window, slot, value, verdict)
                ? reverse(moving, window, index, value)
                : value;
 }
