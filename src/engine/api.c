@@ -171,8 +171,7 @@ rootball_status rootball_reset(rootball_device *device)
     rbi_lock(device, NULL);
     if (!(status = rbi_bind(device))) {
         /* A device that has failed still lets go of everything. */
-        if (device->backend->wait)
-            status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+        status = rbi_wait_for_device(device);
         rbi_deferred_close(device);
         rbi_read_cache_close(&device->bus->read_cache);
         drop_everything(device);

@@ -42,12 +42,12 @@ static rootball_status attach_to_absent(struct rbi_attempt *attempt, struct rbi_
 {
     struct rbi_table *table = &attempt->device->table;
     const size_t slot = rbi_first_slot_near(at.window, (uint16_t)attempt->start);
-    struct rbi_entry *entry = (attempt->request->flags & RBI_TRACKED) &&
-                                      has_slot_at(at.window, slot, attempt->start) &&
-                                      (rbi_slot_flags(at.window->slots[slot]) & RBI_SLOT_KIND) &&
-                                      rbi_table_link_changed(table, at.window, slot)
-                                  ? rbi_entry_around(table, attempt->start)
-                                  : NULL;
+    struct rbi_entry *entry =
+        (attempt->request->flags & RBI_TRACKED) && has_slot_at(at.window, slot, attempt->start) &&
+                (rbi_slot_flags(at.window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
+                rbi_table_link_changed(table, at.window, slot)
+            ? rbi_entry_around(table, attempt->start)
+            : NULL;
     if (entry && !RBI_PUSH(entry->swapped, attempt->start))
         return rbi_fail_host_memory();
     if (entry)
@@ -89,7 +89,8 @@ static rootball_status attach(struct rbi_attempt *attempt)
     }
     /* Only a pointer that a shape followed stays a link after its last detach. */
     const unsigned before = rbi_slot_flags(window->slots[slot]);
-    const unsigned flags = RBI_SLOT_LINK | (before & RBI_SLOT_KIND ? before & RBI_SLOT_WALKED : 0);
+    const unsigned flags =
+        RBI_SLOT_LINK | (before & RBI_SLOT_FOLLOWED ? before & RBI_SLOT_WALKED : 0);
     window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | flags, value);
     window->slot_extras[slot].bias = attempt->bias;
     attempt->device->table.has_biases |= attempt->bias != 0;
@@ -129,7 +130,7 @@ static rootball_status detach(struct rbi_attempt *attempt)
     /* The slot stays, since removing it would cost a move of all those after it. */
     if (left || walked)
         return ROOTBALL_OK;
-    window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | RBI_SLOT_KEPT, value);
+    window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | RBI_SLOT_LEFT, value);
     struct rbi_entry *entry = rbi_run_entry(window, at.index);
     if (!entry || !rbi_entry_defer(table, entry, entry->by_hand))
         table->defers_all = true;

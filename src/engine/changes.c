@@ -18,7 +18,7 @@ static uintptr_t compare_slot(struct rbi_comparison *comparison, struct rbi_wind
     const struct rbi_slot_extra extra = rbi_slot_extra(window, slot);
     const uintptr_t where = window->base + rbi_slot_position(window->slots[slot]),
                     pointer = rbi_load64((const void *)where);
-    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND)) {
+    if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED)) {
         if (!rbi_slot_holds(window->slots[slot], pointer))
             comparison->needs_walk |= !RBI_PUSH(
                 comparison->unfollowed, (struct rbi_change){where, pointer, &window->slots[slot]});
@@ -133,7 +133,7 @@ static void screen_shares(void *context, unsigned worker)
             slot = window ? rbi_first_slot_from(window, slot, (uint16_t)where) : 0;
             if (window && slot < window->slot_count &&
                 rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
-                (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) &&
+                (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
                 rbi_table_link_changed(screening->table, window, slot))
                 screening->has_change = true;
         }

@@ -177,9 +177,9 @@ static rootball_status bring_home(rootball_device *device, uintptr_t start, uint
     struct rbi_at at = {NULL, 0};
     rbi_lock_idle(device, NULL);
     rootball_status status = ROOTBALL_OK;
-    if (rbi_table_next(&device->table, start, end, &at) && device->backend->wait &&
-        (device->tracking.queued || device->tracking.exposed) && !(status = rbi_bind(device)))
-        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    if (rbi_table_next(&device->table, start, end, &at) &&
+        (device->tracking.queued || device->tracking.exposed))
+        status = rbi_wait_for_device(device);
     return rbi_unlock(device, status ? status : rbi_fetch_marked(device, start, end));
 }
 

@@ -70,7 +70,7 @@ static int check_link(rootball_walk *visitor, const rootball_site_ *site, const 
     const uint16_t position = (uint16_t)(uintptr_t)where;
     const size_t slot = window ? rbi_first_slot_near(window, position) : 0;
     if (window && slot < window->slot_count && rbi_slot_position(window->slots[slot]) == position &&
-        !((rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) &&
+        !((rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
           rbi_table_link_changed(check->table, window, slot)))
         return 1;
     check->table = NULL;

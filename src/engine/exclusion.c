@@ -107,9 +107,8 @@ rootball_status rbi_wait_until_alone(rootball_device *device)
     for (unsigned spins = 0; others_are_in_launch(device);)
         pause_a_little(&spins);
     rbi_lock(device, NULL);
-    rootball_status status = ROOTBALL_OK;
-    if (others_have_queued(device) && device->backend->wait && !(status = rbi_bind(device)))
-        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    const rootball_status status =
+        others_have_queued(device) ? rbi_wait_for_device(device) : ROOTBALL_OK;
     device->exclusion.queuer = others_have_queued(device) ? NULL : device->exclusion.queuer;
     return rbi_unlock(device, status);
 }

@@ -37,7 +37,7 @@ static bool dangles(rootball_device *device, const struct rbi_window *window, si
     uintptr_t value = window->slots[slot] & RBI_SLOT_VALUE_MASK;
     struct rbi_slot_extra extra = rbi_slot_extra(window, slot);
     struct rbi_at at;
-    return (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_LINK) && value && !extra.attachments &&
+    return rbi_slot_kind(window->slots[slot]) == RBI_SLOT_LINK && value && !extra.attachments &&
            rbi_table_link_changed(&device->table, window, slot) &&
            rbi_pool_contains(&device->pool, value + (uintptr_t)extra.bias) &&
            !rbi_table_reverse(device, value + (uintptr_t)extra.bias, &at);
@@ -84,7 +84,7 @@ static bool unlink_slots(struct rbi_at at, rbi_ranges *slots)
                 end = rbi_first_slot(window, rbi_at_run(at)->last + 1U);
          i < end; i++) {
         unsigned position = rbi_slot_position(window->slots[i]);
-        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND))
+        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED))
             continue;
         window->slots[i] = rbi_slot_make(position | RBI_SLOT_KEPT, 0);
         if (!rbi_ranges_add(slots, window->base + position,

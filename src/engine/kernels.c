@@ -135,7 +135,7 @@ static bool has_kept_pointer(const struct rbi_table *table, uintptr_t start, uin
     for (size_t i = first; window && i < RBI_MIN(window->slot_count, first + MOST_SLOTS) &&
                            window->base + rbi_slot_position(window->slots[i]) < end;
          i++)
-        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND) &&
+        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED) &&
             rbi_slot_holds(window->slots[i], pointer))
             return true;
     return false;
@@ -217,8 +217,8 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
     rootball_status status =
         take_deferring(&device->table, members, &roots) ? ROOTBALL_OK : rbi_fail_host_memory();
     /* A clause's copy of that data back to the host may still be on a queue. */
-    if (!status && roots.count && device->backend->wait && !(status = rbi_bind(device)))
-        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    if (!status && roots.count)
+        status = rbi_wait_for_device(device);
     status = rbi_unlock(device, status);
     for (size_t i = 0; i < roots.count && !status; i++) {
         struct rbi_request root = rbi_relinking(&roots.items[i], scope);

@@ -263,7 +263,7 @@ static bool is_deferred_member(rootball_device *device, const struct rbi_request
     const size_t slot = window ? rbi_first_slot_near(window, (uint16_t)where) : 0;
     if (window && slot < window->slot_count &&
         rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
-        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND))
+        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED))
         rbi_request_shape(object)(&pointer.visitor, object->host);
     rbi_unlock(device, ROOTBALL_OK);
     return pointer.is_followed;

@@ -61,7 +61,7 @@ static void merge(struct rbi_plan *plan, struct rbi_part *part)
         unsigned walked = RBI_SLOT_WALKED;
         struct rbi_slot_extra extra = {0, 0};
         if (old < part->end_slot && rbi_slot_position(window->slots[old]) == position) {
-            unsigned old_kind = rbi_slot_flags(window->slots[old]) & RBI_SLOT_KIND;
+            unsigned old_kind = rbi_slot_kind(window->slots[old]);
             if (old_kind > kind && !is_stale(plan, part, old)) {
                 kind = old_kind;
                 walked &= rbi_slot_flags(window->slots[old]);

@@ -380,7 +380,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
         return false;
     struct rbi_slot_extra extra;
     const unsigned flags = rbi_slot_flags(recorded_slot(&plan->device->table, where, &extra));
-    if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_KIND)) ||
+    if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_FOLLOWED)) ||
         (!extra.attachments &&
          ((plan->request->follows & member) || rbi_leads_to_tracked(&plan->device->table, where))))
         return false;
@@ -427,7 +427,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     const struct rbi_plan *plan = walker->plan;
     const struct rbi_table *table = &plan->device->table;
     if (is_left_alone(walker, site, hints, where))
-        return rbi_log_slot(walker, where, RBI_SLOT_KEPT);
+        return rbi_log_slot(walker, where, rbi_kind_if_left(site));
     const uintptr_t pointer = rbi_load64((const void *)where);
     const unsigned unattached = kind_if_unattached(walker, site, where, shape);
     if (!pointer)

@@ -31,7 +31,7 @@ static int list_slot(rootball_walk *visitor, const rootball_site_ *site, const v
                     slot + sizeof(void *) <= rbi_request_end(walk->request) &&
                     !rbi_leads_to_tracked(walk->table, slot);
     if (walk->is_lone) {
-        block->slots[block->slot_count++] = (uint16_t)slot;
+        block->slots[block->slot_count++] = (uint16_t)(slot | rbi_kind_if_left(site));
         block->by_hand |= member;
         walk->next = slot + sizeof(void *);
     }
@@ -73,11 +73,11 @@ static rootball_status take_lines(rootball_device *device, uintptr_t start, uint
 
 static void add_slots(struct rbi_window *window, const struct rbi_lone_block *block)
 {
-    const size_t first = rbi_first_slot_near(window, *block->slots);
+    const size_t first = rbi_first_slot_near(window, *block->slots & ~7U);
     rbi_window_move_slots(window, first + block->slot_count, first, window->slot_count - first);
     window->slot_count += (uint32_t)block->slot_count;
     for (size_t i = 0; i < block->slot_count; i++) {
-        const uintptr_t value = rbi_load64((const void *)(window->base + block->slots[i]));
+        const uintptr_t value = rbi_load64((const void *)(window->base + (block->slots[i] & ~7U)));
         window->slots[first + i] = rbi_slot_make(block->slots[i] | RBI_SLOT_WALKED, value);
         if (window->slot_extras)
             window->slot_extras[first + i] = (struct rbi_slot_extra){0, 0};

@@ -12,7 +12,7 @@ enum { RBI_LONE_SLOTS = 64 };
 struct rbi_lone_block {
     uint64_t by_hand; /* the members that its slots are */
     size_t slot_count;
-    uint16_t slots[RBI_LONE_SLOTS]; /* their positions, in order */
+    uint16_t slots[RBI_LONE_SLOTS]; /* position plus kind, in order */
 };
 
 /* For a request whose bytes are all absent. If they are a lone block, describes it. */

@@ -304,8 +304,8 @@ rootball_status rbi_move_conflicts(struct rbi_plan *plan)
     if (!status)
         status = rbi_deferred_prepare(device);
     /* Kernels that are still running have the old addresses. */
-    if (!status && device->backend->wait && !(status = rbi_bind(device)))
-        status = device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    if (!status)
+        status = rbi_wait_for_device(device);
     for (size_t i = 0; i < moving.moves.count && !status; i++)
         status = rbi_find_stores(device, moving.moves.items[i].start, moving.moves.items[i].end);
     if (!status && !(status = plan_patches(&moving)) && !(status = copy_data(&moving)))

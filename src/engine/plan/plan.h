@@ -293,6 +293,12 @@ static inline bool rbi_leads_to_tracked(const struct rbi_table *table, uintptr_t
            rbi_run_is_tracked(at.window, at.index);
 }
 
+/* The slot of a member that is left to the program. A `void *` may collect device addresses. */
+static inline unsigned rbi_kind_if_left(const rootball_site_ *site)
+{
+    return site->kind & ROOTBALL_FLAG_VOID_ ? RBI_SLOT_KEPT : RBI_SLOT_LEFT;
+}
+
 /* For the first pass over the parts after other threads have had them. */
 static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t i)
 {

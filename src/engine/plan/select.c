@@ -74,7 +74,7 @@ static void pick_slots(struct rbi_plan *plan, const struct rbi_part *part, struc
             slot = rbi_first_slot(window, position);
         if ((plan->request->flags & RBI_CHANGES_ONLY) && rbi_slot_extra(window, slot).attachments)
             continue;
-        if (is_fresh(segment) || ((part->slots[*next] & RBI_SLOT_KIND) &&
+        if (is_fresh(segment) || ((part->slots[*next] & RBI_SLOT_FOLLOWED) &&
                                   (plan->sending == RBI_SEND_LINKS ||
                                    rbi_table_link_changed(&plan->device->table, window, slot)))) {
             picking->next_run = SIZE_MAX;
@@ -171,9 +171,9 @@ static void find_changed_link(struct rbi_plan *plan, struct rbi_part *part,
         size_t position = part->slots[i] & ~7U;
         if (slot >= window->slot_count || rbi_slot_position(window->slots[slot]) != position)
             slot = rbi_first_slot(window, position);
-        if ((part->slots[i] & RBI_SLOT_KIND) &&
+        if ((part->slots[i] & RBI_SLOT_FOLLOWED) &&
             (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != position ||
-             !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) ||
+             !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) ||
              rbi_table_link_changed(&plan->device->table, window, slot)))
             plan->has_changed_link = true;
     }
@@ -193,7 +193,7 @@ static uintptr_t old_target(rootball_device *device, const struct rbi_window *wi
 {
     const size_t slot = rbi_first_slot(window, position);
     if (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != position ||
-        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_KIND) ||
+        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) ||
         !rbi_table_link_changed(&device->table, window, slot))
         return 0;
     const uintptr_t address =

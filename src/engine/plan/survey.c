@@ -180,12 +180,14 @@ static size_t sort_slots(uint16_t *slots, size_t count)
         of_kind[slots[i] & RBI_SLOT_KIND][slots[i] / 512] |= UINT64_C(1) << (slots[i] / 8 % 64);
     count = 0;
     for (size_t word = 0; word < WORDS; word++) {
-        uint64_t links = of_kind[RBI_SLOT_LINK][word], weak = of_kind[RBI_SLOT_WEAK][word] & ~links;
-        for (uint64_t all = links | weak | of_kind[RBI_SLOT_KEPT][word]; all; all &= all - 1) {
+        const uint64_t links = of_kind[RBI_SLOT_LINK][word],
+                       followed = links | of_kind[RBI_SLOT_WEAK][word],
+                       odd = links | (of_kind[RBI_SLOT_LEFT][word] & ~followed);
+        for (uint64_t all = followed | odd | of_kind[RBI_SLOT_KEPT][word]; all; all &= all - 1) {
             unsigned bit = (unsigned)__builtin_ctzll(all);
             slots[count++] =
-                (uint16_t)(word * 512 + (size_t)bit * 8 + (links >> bit & 1) * RBI_SLOT_LINK +
-                           (weak >> bit & 1) * RBI_SLOT_WEAK);
+                (uint16_t)(word * 512 + (size_t)bit * 8 +
+                           (followed >> bit & 1) * RBI_SLOT_FOLLOWED + (odd >> bit & 1));
         }
     }
     return count;

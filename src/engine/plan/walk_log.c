@@ -92,7 +92,7 @@ struct rbi_bin *rbi_log_slot(struct rbi_walker *walker, uintptr_t where, unsigne
 bool rbi_log_loose(struct rbi_walker *walker, uintptr_t where, unsigned kind, uintptr_t pointer)
 {
     struct rbi_bin *bin = rbi_log_slot(walker, where, kind);
-    if (bin && pointer && kind != RBI_SLOT_KEPT)
+    if (bin && pointer && (kind & RBI_SLOT_FOLLOWED))
         bin->loose = true;
     return bin;
 }

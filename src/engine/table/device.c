@@ -11,6 +11,14 @@ rootball_status rbi_bind(rootball_device *device)
     return status;
 }
 
+rootball_status rbi_wait_for_device(rootball_device *device)
+{
+    if (!device->backend->wait)
+        return ROOTBALL_OK;
+    const rootball_status status = rbi_bind(device);
+    return status ? status : device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+}
+
 void rbi_give_back_released(rootball_device *device, size_t keep)
 {
     while (device->call.released) {

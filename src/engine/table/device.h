@@ -58,6 +58,9 @@ struct rootball_device {
 /* Call before using the back end; the end of the call undoes it. */
 rootball_status rbi_bind(rootball_device *device);
 
+/* Waits for all kernels and queues, under the lock. */
+rootball_status rbi_wait_for_device(rootball_device *device);
+
 static inline bool rbi_is_queued(const rootball_device *device, const struct rbi_request *request)
 {
     return (request->flags & RBI_QUEUED) && request->queue != RBI_NO_QUEUE &&

@@ -171,8 +171,9 @@ bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects)
         const uintptr_t where = window->base + rbi_slot_position(window->slots[i]);
         if (where - objects.start >= objects.size)
             break;
-        const uintptr_t target =
-            rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND ? rbi_load64((const void *)where) : 0;
+        const uintptr_t target = rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED
+                                     ? rbi_load64((const void *)where)
+                                     : 0;
         const struct rbi_known_pointer *known =
             target ? rbi_next_pointer(table, target, target + 1) : NULL;
         if (known && !known->is_end && !rbi_find_pointer(table, target, NULL))

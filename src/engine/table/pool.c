@@ -163,8 +163,8 @@ static rootball_status new_slab(rootball_device *device, size_t size, struct rbi
     uintptr_t address;
     status = device->backend->allocate(device->self, whole, &address);
     if (status == ROOTBALL_ERROR_MEMORY) {
-        if (pool->retired.count && device->backend->wait)
-            device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+        if (pool->retired.count)
+            rbi_wait_for_device(device);
         rbi_pool_trim(device, 0);
         whole = size;
         status = device->backend->allocate(device->self, whole, &address);

@@ -38,10 +38,12 @@ typedef uint64_t rbi_slot;
 
 enum rbi_slot_flag {
     RBI_SLOT_KEPT = 0, /* travels as bits */
-    RBI_SLOT_WEAK = 1, /* in a pointer table; a link only if the table has one */
-    RBI_SLOT_LINK = 2, /* is translated, both ways */
+    RBI_SLOT_LEFT = 1, /* so does a member that is left to the program, but to the device only */
+    RBI_SLOT_WEAK = 2, /* in a pointer table; a link only if the table has one */
+    RBI_SLOT_LINK = 3, /* is translated, both ways */
     RBI_SLOT_KIND = 3,
-    RBI_SLOT_WALKED = 4 /* a shape found it, not only an attach */
+    RBI_SLOT_FOLLOWED = 2, /* the bit that the last two kinds have */
+    RBI_SLOT_WALKED = 4    /* a shape found it, not only an attach */
 };
 
 struct rbi_slot_extra {
@@ -79,6 +81,11 @@ static inline unsigned rbi_slot_position(rbi_slot slot)
 static inline unsigned rbi_slot_flags(rbi_slot slot)
 {
     return (unsigned)(slot >> 48) & 7U;
+}
+
+static inline unsigned rbi_slot_kind(rbi_slot slot)
+{
+    return rbi_slot_flags(slot) & RBI_SLOT_KIND;
 }
 
 /* Addresses stay as they are; other bit patterns stay distinct from those near them. */

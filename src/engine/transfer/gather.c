@@ -19,7 +19,7 @@ void rbi_rewrite_pointers(const struct rbi_table *table, const struct rbi_stretc
         rbi_slot slot = slots[i];
         void *where = (void *)(staged + rbi_slot_position(slot));
         uintptr_t value = rbi_load64(where);
-        if (!value || !(rbi_slot_flags(slot) & RBI_SLOT_KIND)) {
+        if (!value || !(rbi_slot_flags(slot) & RBI_SLOT_FOLLOWED)) {
             rbi_slot_record(&slots[i], value);
             continue;
         }

@@ -22,7 +22,8 @@ static bool biases_differ(const struct rbi_transfer_state *moving)
             if (bias && common && bias != common)
                 return true;
             common = bias ? bias : common;
-            unbiased = unbiased || (!bias && (rbi_slot_flags(window->slots[i]) & RBI_SLOT_KIND));
+            unbiased =
+                unbiased || (!bias && (rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED));
         }
     }
     return common && unbiased;
@@ -70,7 +71,7 @@ static bool block_has_link(const struct rbi_table *table, struct rbi_at at)
             rbi_slot slot = __atomic_load_n(&window->slots[i], __ATOMIC_RELAXED);
             if (rbi_slot_position(slot) > rbi_at_run(at)->last)
                 break;
-            if (rbi_slot_flags(slot) & RBI_SLOT_LINK)
+            if (rbi_slot_kind(slot) == RBI_SLOT_LINK)
                 return true;
         }
     } while (rbi_table_run(table, rbi_at_end(at), &at) && (rbi_at_run(at)->state & RBI_RUN_JOINED));
@@ -166,14 +167,13 @@ static bool is_shadow_struct(rootball_device *device, const struct rbi_window *w
 static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot slot,
                     uintptr_t value, struct table_verdict *verdict)
 {
-    unsigned kind = rbi_slot_flags(slot) & RBI_SLOT_KIND;
+    unsigned kind = rbi_slot_kind(slot);
     struct rbi_at at;
     if (kind == RBI_SLOT_LINK)
         return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
-    /* It may be a member that was left to the program, and has got the value of one that was not.
-     */
-    if (kind == RBI_SLOT_KEPT)
-        return device->table.by_hand && rbi_table_reverse(device, value, &at) &&
+    /* A member that was left to the program may have got the value of one that was not. */
+    if (!(kind & RBI_SLOT_FOLLOWED))
+        return kind == RBI_SLOT_LEFT && rbi_table_reverse(device, value, &at) &&
                was_only_carried(at);
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};

@@ -284,8 +284,7 @@ static rootball_status wait_for_queues(rootball_device *device)
     if (!tracking->shared || !tracking->queued || !device->backend->wait)
         return ROOTBALL_OK;
     tracking->queued = false;
-    const rootball_status status = rbi_bind(device);
-    return status ? status : device->backend->wait(device->self, RBI_WAIT_EVERYTHING);
+    return rbi_wait_for_device(device);
 }
 
 rootball_status rbi_take_marks(struct rbi_transfer_state *moving)

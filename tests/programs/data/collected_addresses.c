@@ -1,4 +1,4 @@
-// A void * in which a kernel stores the device address of named data comes back as that.
+// A void * in which a kernel stores a device address comes back as that, for another library to use.
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@ int main(void)
     #pragma acc data copy(f.by_hand[0:4])
     for (int i = 0; i < 2; i++) {
         #pragma acc serial
-        { f.by_hand[i] = f.u[i]; f.handle = f.by_hand + i; }
+        { f.by_hand[i] = f.u[i]; f.handle = f.u + i; }
         #pragma acc update self(f)
-        printf("%d\n", f.handle == acc_deviceptr(f.by_hand + i) && f.handle != f.by_hand + i);
+        printf("%d\n", f.handle == acc_deviceptr(f.u + i) && f.handle != f.u + i);
     }
     return 0;
 }
