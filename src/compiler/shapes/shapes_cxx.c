@@ -155,6 +155,20 @@ static bool may_hold_pointers(CXCursor field)
             innermost(type_of(field)).form != FORM_SCALAR);
 }
 
+/* clang 14 refuses such methods in a struct that only a typedef names. That name serves as its tag,
+ * and the program's symbols stay the same. */
+static void give_tag(struct program *program, CXCursor record)
+{
+    const struct source *source = program->source;
+    const char *name = record_key(record);
+    size_t at = span_of(source, record).first;
+    if (!*name || token_is(source, token_at(source, offset_of(record)), name))
+        return;
+    for (; !token_in(source, at, "{ :"); at++)
+        at = closing_bracket(source, at) ? closing_bracket(source, at) : at;
+    insert_before(&program->edits, at, format(" %s ", name));
+}
+
 static void extend_class(struct program *program, CXCursor record, bool is_library)
 {
     struct text types = {0}, body = {0};
@@ -187,6 +201,8 @@ static void extend_class(struct program *program, CXCursor record, bool is_libra
     insert_before(&program->edits, brace, enrolments(program, record));
     if (!types.length && clang_isPODType(clang_getCursorType(record)))
         return;
+    if (is_for_clang(program->source))
+        give_tag(program, record);
     if (has_virtual_base(program, record))
         insert_before(&program->edits, brace, "public: typedef void rootball_has_vtable_;\n");
     const char *derived = derived_parameter(program, record);

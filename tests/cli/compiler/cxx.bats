@@ -91,6 +91,26 @@ END
     ./copies
 }
 
+@test "with clang for the host, a base is found however it is spelled" {
+    [[ -z ${SANITIZE:-} ]] || skip "the runtime has GCC's sanitizers"
+    for host in clang++-14 clang++-19; do
+        command -v "$host" || continue
+        ROOTBALL_CXX=$host cxx "$cases/language_cxx/odd_bases.cpp" -o bases
+        prints_as language_cxx/odd_bases ./bases
+    done
+    cat >hidden.cpp <<'END'
+struct Tagged { typedef int N; };
+template <int N> struct Cells { int *cells; };
+template <int N> struct Field : Tagged, Cells<N> {};
+void enter(Field<1> &field) {
+#pragma acc enter data copyin(field)
+}
+END
+    cxx -c hidden.cpp
+    ROOTBALL_CXX=clang++-19 run -1 cxx -c hidden.cpp
+    says "a member of one base hides a name in the list of this class's bases"
+}
+
 @test "every standard from C++11 on" {
     for standard in 11 20; do
         cxx "-std=c++$standard" "$cases/cxx/vectors.cpp" -o vectors

@@ -13,6 +13,39 @@ template <class T> struct Picked : private pick<T>::type { T get() const { retur
 template <class T> struct Chosen : std::conditional<true, typename pick<T>::type, Empty>::type {};
 template <class... T> struct Many : Store<T>..., Empty {};
 
+// Beside a base with members of the same names.
+enum { value = 2, count = 3 };
+typedef int type;
+template <class T> struct True : std::conditional<true, std::true_type, T>::type {};
+template <class T> struct Beside : True<int>, Store<T>, Sized<value < count ? sizeof(T) : 1> {};
+template <int N> struct Deeper : Sized<N> {};
+struct Twice : Sized<1>, Deeper<2>, True<long>, Store<type> {};
+struct Outer {
+    typedef short type;
+    struct Inner : std::true_type, Store<type> {};
+};
+typedef struct { int *unnamed; } Unnamed;
+struct OfUnnamed : Unnamed {};
+// Only a clause on this one would be refused, and only under clang.
+template <int type> struct NeverUsed : std::true_type, Sized<type> {};
+
+static void hidden_names()
+{
+    Beside<short> beside;
+    Twice twice;
+    Outer::Inner inner;
+    OfUnnamed of_unnamed;
+    of_unnamed.unnamed = new int(7);
+    NeverUsed<1> never;
+    struct Local { int *local = new int(9); };
+    struct OfLocal : Local, Empty {} of_local;
+    int sum;
+#pragma acc serial copyout(sum)
+    sum = beside.data[1] + beside.sized[0] + twice.Deeper<2>::sized[0] + twice.data[0] + inner.data[1] +
+          *of_unnamed.unnamed + *of_local.local;
+    std::printf("%d\n", sum + never.sized[0]);
+}
+
 // A virtual base lies wherever the whole object puts it.
 struct Grid { double step = 2, *x = new double[1]{5}; };
 struct Heat : virtual Grid {
@@ -47,6 +80,7 @@ static void virtual_bases()
 
 int main()
 {
+    hidden_names();
     virtual_bases();
     Hiding hiding;
     Picked<float> picked;

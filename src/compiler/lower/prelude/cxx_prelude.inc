@@ -49,6 +49,12 @@ struct rootball_integer {
 /* Stands for all direct bases of the class that `This` points at. */
 template <class This> struct bases;
 
+/* Stands for a base that cannot be named inside its class. It stops the build only if a clause
+ * reaches that class. */
+struct hidden_base {
+    virtual ~hidden_base();
+};
+
 /* An item of one T is to be that of the whole object, if T is only its base. */
 template <class T> void widen(rootball_acc_item *item);
 

@@ -454,7 +454,7 @@ template <class Class, class Base, bool = slots_of<Base>::is_flat> struct one_ba
 };
 template <class Class, class Base> struct one_base<Class, Base, false> {
     static_assert(__is_base_of(Base, Class), "a member of one base hides a name in the list of this "
-                                             "class's bases; qualify that name");
+                                             "class's bases; rename it there, or build with GCC");
     static int whole(rootball_walk *walk, const Class *object)
     {
         return slots_of<Base>::whole(walk, (const Base *)object);
