@@ -33,3 +33,13 @@ void rootball_acc_refuse_null(const struct rootball_acc_directive *directive, co
                           written, pointer ? ": " : "", pointer ? pointer : ""),
                  &(struct rbi_origin){NULL, directive->file, directive->line});
 }
+
+void rootball_acc_refuse_second_name(const struct rootball_acc_directive *directive,
+                                     const char *reference, const char *other)
+{
+    rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
+                          "'%s' and '%s' are one variable, and this construct changes it\n"
+                          "  fix: use one of the names, or put both in a copy clause",
+                          reference, other),
+                 &(struct rbi_origin){NULL, directive->file, directive->line});
+}

@@ -19,7 +19,6 @@ struct variable {
     bool is_named_whole; /* a pointer that a data clause names with no section */
     enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
     LIST(struct variable *) borrowers; /* parameters that host code gives its address to */
-    cursor_list bound_members;         /* of a reference parameter: those that calls give it */
     const struct clause *declared;     /* of a static: the clause of its `declare` directive */
 };
 
@@ -118,6 +117,7 @@ struct sightings {
     LIST(struct runtime_call) runtime_calls; /* of acc_ data routines */
     string_list lambda_captures;
     struct map lent_names; /* by place: arguments whose address the callee does not keep */
+    struct map bindings;   /* by a reference's offset: the cursor_list of what it is bound to */
 };
 
 #endif

@@ -61,6 +61,11 @@ const char *flow_key(CXCursor declaration)
     return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
 }
 
+const char *address_key(CXCursor declaration)
+{
+    return format("@&%zu", offset_of(clang_getCanonicalCursor(declaration)));
+}
+
 struct gathering {
     struct program *program;
     string_list *keys;
@@ -165,8 +170,27 @@ static void note_origin(struct program *program, const char *target, CXCursor va
                (struct offset_store){target, flow_key(clang_getCursorReferenced(pointer))});
 }
 
+/* `&x`, `a`, `&a[1]` or `a + 1`, as the value itself and not as in `p = read_array(&n)`. */
+static void note_addresses(struct program *program, const char *target, CXCursor value,
+                           bool is_addressed)
+{
+    value = without_casts(value);
+    const bool takes_address = clang_getCursorUnaryOperatorKind(value) == CXUnaryOperator_AddrOf;
+    const struct type type = type_of(value);
+    if (value.kind == CXCursor_DeclRefExpr || value.kind == CXCursor_MemberRefExpr) {
+        if (innermost(type).form == FORM_SCALAR && (is_addressed || type.form == FORM_ARRAY))
+            add_source(program, target, address_key(clang_getCursorReferenced(value)));
+    } else if (value.kind != CXCursor_CallExpr && value.kind != CXCursor_LambdaExpr &&
+               value.kind != CXCursor_UnaryExpr && (is_addressed || type.form != FORM_SCALAR)) {
+        cursor_list parts = children_of(value);
+        EACH (part, parts)
+            note_addresses(program, target, *part, takes_address);
+    }
+}
+
 static void add_flow(struct program *program, const char *target, CXCursor value)
 {
+    note_addresses(program, target, value, false);
     note_origin(program, target, value);
     gather_sources(program, value, sources_of(program, target));
 }

@@ -9,6 +9,10 @@
 
 struct flow *new_flow(void);
 const char *flow_key(CXCursor declaration);
+
+/* Stands for the address of a variable or member that holds only numbers, and so is in no flow. */
+const char *address_key(CXCursor declaration);
+
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
 void note_initializers(struct program *program, CXCursor constructor);
 void add_source(struct program *program, const char *target, const char *source);

@@ -1,8 +1,10 @@
 /* That takes two things. The host keeps the scalar's address, as in `model.time = &t`; and device
  * code uses some pointer of its type for one number alone, as in `*model.time`. Asking for both
- * leaves in registers the bound that scanf() has read, and the sum beside an array of its type. */
+ * leaves in registers the bound that scanf() has read, and the sum beside an array of its type.
+ * Where the unit shows that a name leads to the scalar (referents.c), any use of that is enough. */
 #include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
+#include "compiler/analysis/referents.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
@@ -47,17 +49,13 @@ static void note_lent_arguments(struct program *program, CXCursor call)
         if (clang_getCursorUnaryOperatorKind(name) == CXUnaryOperator_AddrOf)
             name = last_part(name);
         struct variable *variable = scalar_named(program, name);
-        if (!variable && (clang_Cursor_isNull(field_of(name)) || type_of(name).form != FORM_SCALAR))
+        if (!variable)
             continue;
         struct variable *seen =
             !is_system_offset(program, offset_of(callee)) &&
                     clang_Cursor_getNumArguments(definition) == count
                 ? variable_for(program, clang_Cursor_getArgument(definition, at))
                 : NULL;
-        if (seen && seen->is_reference && !variable)
-            APPEND(seen->bound_members, field_of(name));
-        if (!variable)
-            continue;
         if (seen)
             APPEND(variable->borrowers, seen);
         if (seen || is_system_offset(program, offset_of(callee)) ||
@@ -122,9 +120,9 @@ struct search {
     struct program *program;
     const struct directive *construct;
     const struct variable *variable;
-    cursor_list referents; /* for a reference, holder_of() what it is bound to */
+    cursor_list referents;
     bool is_changed;
-    bool wants_lambda; /* so a pointer that only may lead there is not enough */
+    enum { BY_LAMBDAS, BY_KNOWN_NAMES, BY_ANY_POINTER } ways; /* each includes those before it */
 };
 
 static bool may_have_type(struct type type, struct type wanted)
@@ -175,18 +173,6 @@ static bool leads_to_conflict(const struct search *search, struct node *pointer,
     return false;
 }
 
-/* The variable or member that the node is, or is an element of; else a null cursor. */
-static CXCursor holder_of(const struct node *node)
-{
-    if (node->form == NODE_CALL && is_one_of(node->word, "at front back") && node->children.count &&
-        child_of(child_of(node, 0), 0))
-        return holder_of(child_of(child_of(node, 0), 0));
-    while (node->form != NODE_MEMBER && base_of(node))
-        node = base_of(node);
-    return node->variable || node->form == NODE_MEMBER ? clang_getCursorReferenced(node->cursor)
-                                                       : clang_getNullCursor();
-}
-
 /* Each instance of a template has its own variable, at the same place. */
 static bool is_captured_name(const struct search *search, const struct node *node)
 {
@@ -198,17 +184,31 @@ static bool is_captured_name(const struct search *search, const struct node *nod
                                     search->variable);
 }
 
-static bool is_other_name(const struct search *search, const struct node *node)
+static bool is_known_way(const struct search *search, struct node *name)
+{
+    if (!may_lead_to(search->program, name, search->variable, &search->referents) ||
+        is_only_measured(name))
+        return false;
+    const struct node *part = part_around(name);
+    const struct type type = type_of(part->cursor);
+    return type.form == FORM_SCALAR ? is_conflict(search, part)
+                                    : search->is_changed || !(type.is_const || element_of(type).is_const);
+}
+
+static bool is_possible_way(const struct search *search, struct node *node)
 {
     CXCursor named = clang_getCursorReferenced(node->cursor);
+    const struct type type = type_of(node->cursor);
     if (node->variable && node->variable->offset == search->variable->offset)
         return false;
-    EACH (referent, search->referents)
-        if (!clang_Cursor_isNull(*referent) && clang_equalCursors(holder_of(node), *referent))
-            return true;
-    return (node->variable || node->form == NODE_MEMBER) &&
-           is_reference(clang_getCursorType(named)) && named.kind != CXCursor_ParmDecl &&
-           is_from_host(search, node);
+    if ((node->variable || node->form == NODE_MEMBER) && is_reference(clang_getCursorType(named)) &&
+        named.kind != CXCursor_ParmDecl && is_from_host(search, node) && is_conflict(search, node))
+        return true;
+    if (type.form == FORM_RECORD)
+        return equal(standard_name(type), "reference_wrapper") &&
+               may_have_type(argument_of(type), search->variable->type);
+    return (type.form == FORM_POINTER || type.form == FORM_UNKNOWN) && is_from_host(search, node) &&
+           leads_to_conflict(search, node, 0);
 }
 
 static bool has_use(const struct search *search, struct node *code)
@@ -216,15 +216,10 @@ static bool has_use(const struct search *search, struct node *code)
     EACH_NODE (node, code) {
         if (is_captured_name(search, node) && is_conflict(search, node))
             return true;
-        if (search->wants_lambda || node->is_in_clause || !clang_isExpression(node->cursor.kind))
+        if (node->is_in_clause || !clang_isExpression(node->cursor.kind))
             continue;
-        const enum form form = type_of(node->cursor).form;
-        if ((is_other_name(search, node) && is_conflict(search, node)) ||
-            (form == FORM_RECORD &&
-             equal(standard_name(type_of(node->cursor)), "reference_wrapper") &&
-             may_have_type(argument_of(type_of(node->cursor)), search->variable->type)) ||
-            ((form == FORM_POINTER || form == FORM_UNKNOWN) && is_from_host(search, node) &&
-             leads_to_conflict(search, node, 0)))
+        if ((search->ways >= BY_KNOWN_NAMES && is_known_way(search, node)) ||
+            (search->ways == BY_ANY_POINTER && is_possible_way(search, node)))
             return true;
     }
     return false;
@@ -247,13 +242,11 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
                         const struct variable *variable, bool is_changed)
 {
     const bool is_pointed_at = is_kept(program, variable, 0);
-    if (!construct->tree || !(is_pointed_at || variable->is_reference))
+    const bool may_have_pointers = is_pointed_at || is_reference(clang_getCursorType(variable->cursor));
+    if (!construct->tree || !(is_pointed_at || variable->is_reference || variable->borrowers.count))
         return false;
-    struct search search = {program,    construct, variable, variable->bound_members,
-                            is_changed, false};
-    CXCursor value = clang_Cursor_getVarDeclInitializer(variable->cursor);
-    if (variable->is_reference && !clang_Cursor_isNull(value))
-        APPEND(search.referents, holder_of(build_tree(program, value)));
+    const struct search search = {program, construct, variable, referents_of(program, variable->cursor),
+                                  is_changed, may_have_pointers ? BY_ANY_POINTER : BY_KNOWN_NAMES};
     const bool calls_unseen = calls_unseen_code(construct->kernel);
     struct map seen = {0};
     EACH (callee, construct->kernel->code.callees)
@@ -270,10 +263,60 @@ bool is_used_by_lambda(struct program *program, const struct directive *construc
                        const struct variable *variable, bool is_changed)
 {
     const struct search search = {program, construct, variable, .is_changed = is_changed,
-                                  .wants_lambda = true};
+                                  .ways = BY_LAMBDAS};
     struct map seen = {0};
     EACH (callee, construct->kernel->code.callees)
         if (construct->tree && variable->is_kept && has_use_in_function(&search, *callee, &seen))
             return true;
     return false;
+}
+
+/* ---- What only the launch can tell ---- */
+
+/* `x`, `s.a.x` or `p->x`, which the host can take the address of without reading more than `p`. */
+static bool has_plain_address(const struct search *search, const struct node *node)
+{
+    CXCursor named = clang_getCursorReferenced(node->cursor);
+    const struct kernel *kernel = search->construct->kernel;
+    const struct variable *variable = node->variable;
+    if (variable) {
+        /* A constant, or a binding of a bit-field, may have no address. */
+        if (is_pack(search->program->source, variable) ||
+            (!variable->is_reference &&
+             (named.kind == CXCursor_UnexposedDecl ||
+              (variable->type.is_const && variable->type.form != FORM_POINTER))))
+            return false;
+        EACH (capture, kernel->captures)
+            if (capture->variable == variable)
+                return !capture->is_private;
+        return false;
+    }
+    const struct node *object = child_of(node, 0);
+    if (node->form != NODE_MEMBER || named.kind != CXCursor_FieldDecl ||
+        clang_Cursor_isBitField(named))
+        return false;
+    if (!object)
+        return !span_holds(search->program->source, search->construct->statement, offset_of(named));
+    return has_plain_address(search, object) &&
+           (object->variable || type_of(object->cursor).form == FORM_RECORD);
+}
+
+node_list possible_second_names(struct program *program, const struct directive *construct,
+                                const struct variable *variable, bool is_changed)
+{
+    const struct search search = {program, construct, variable, .is_changed = is_changed};
+    node_list names = {0};
+    if (!construct->tree || !variable->is_reference)
+        return names;
+    EACH_NODE (node, construct->tree) {
+        if (node->is_in_clause || node->variable == variable || is_only_measured(node) ||
+            !has_plain_address(&search, node) || !is_conflict(&search, node))
+            continue;
+        bool is_listed = false;
+        EACH (name, names)
+            is_listed |= is_same_code(program->source, *name, node);
+        if (!is_listed)
+            APPEND(names, node);
+    }
+    return names;
 }

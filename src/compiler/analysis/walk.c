@@ -11,6 +11,7 @@
 #include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/reading.h"
+#include "compiler/analysis/referents.h"
 #include "compiler/analysis/stores.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
@@ -195,6 +196,7 @@ static enum CXChildVisitResult visit_code(struct walk *walk, CXCursor cursor, CX
     if (!walk->construct && !walk->function->is_system) {
         note_flow(walk->program, walk->function, cursor);
         note_kept_address(walk->program, walk->function, cursor, parent);
+        note_references(walk->program, cursor);
     }
     note_pointer_roles(walk->program, cursor);
     if (!walk->function->is_system) {
@@ -305,7 +307,10 @@ static enum CXChildVisitResult visit_declaration(struct walk *walk, CXCursor cur
             variable->type = type_of(cursor);
         }
     }
-    return walk->function ? visit_code(walk, cursor, parent) : CXChildVisit_Recurse;
+    if (walk->function)
+        return visit_code(walk, cursor, parent);
+    note_references(program, cursor);
+    return CXChildVisit_Recurse;
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)

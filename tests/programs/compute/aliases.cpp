@@ -1,6 +1,8 @@
 // These loops are right as they stand, and must not be taken for reductions.
 #include "expect.h"
 
+#include <vector>
+
 static void locate(int i, int &k) { k = i; }
 
 static void moving_indices()
@@ -135,6 +137,68 @@ template <class T> static void scalars_of_kernels()
     EXPECT(heap[1].x == 7);
 }
 
+static double level;
+static double read_level() { return level; }
+static double element(const double *p, int i) { return p[i]; }
+
+static double beside_array(double &x, const double *a, int i)
+{
+    double seen;
+#pragma acc kernels
+    { x += 1; seen = element(a, i); }
+    return seen;
+}
+
+template <class T> static T beside_vector(T &x, std::vector<T> &v)
+{
+    T seen;
+#pragma acc kernels
+    { v[1] = 4; seen = x; }
+    return seen;
+}
+
+static double beside_global(double &x)
+{
+    double seen;
+#pragma acc kernels
+    { x = 2; seen = level; level = 3; seen += x + read_level(); }
+    return seen;
+}
+
+static double beside_itself(double &x, double &y)
+{
+    double seen;
+#pragma acc kernels
+    { x = 5; seen = y; }
+    return seen;
+}
+
+static double handed_on(double &x) { return beside_itself(x, x); }
+
+// The same where only the host's code shows the second name.
+static void names_that_the_host_gives(int zero)
+{
+    double t = 0, seen, a[2] = {}, *p = zero ? a : &t;
+#pragma acc kernels
+    { t = 1; seen = p[zero]; }
+    EXPECT(seen == 1);
+    EXPECT(beside_array(a[1], a, 1) == 1 && a[1] == 1);
+    std::vector<double> v(2);
+    EXPECT(beside_vector(v[1], v) == 4);
+    EXPECT(beside_global(level) == 8 && level == 3);
+    EXPECT(handed_on(t) == 5 && t == 5);
+    struct { double x, y; } point = {};
+    auto &[x, y] = point;
+#pragma acc kernels
+    { x = 6; point.y = 7; seen = point.x + y; }
+    EXPECT(seen == 13 && x == 6);
+    for (double &each : a) {
+#pragma acc kernels
+        { each = 8; seen = a[0] + a[1]; }
+    }
+    EXPECT(seen == 16);
+}
+
 int main()
 {
     int c[1] = {0};
@@ -143,5 +207,6 @@ int main()
     read_by_another_name(c, c);
     shared_all_the_same(sums, two);
     scalars_of_kernels<double>();
+    names_that_the_host_gives(0);
     puts("done");
 }

@@ -1,6 +1,7 @@
 /* The host's side of a region: begin it, launch its kernel, end it. The user's statement stays
  * behind under `if (0)`, so that their compiler still checks it and sees what it uses. */
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/stores.h"
@@ -210,6 +211,31 @@ static void pass_result(struct launch *launch, const struct input *input)
     text_add(&launch->arguments, "%s;\n", result);
 }
 
+/* `kernels` keeps a copy of a scalar for which the unit shows no second name. A reference may have
+ * one all the same. */
+static void test_second_names(struct launch *launch, const struct input *input)
+{
+    struct program *program = launch->region->program;
+    const struct directive *construct = launch->region->construct;
+    if (construct->kind != DIRECTIVE_KERNELS || !(input->is_current || input->is_result) ||
+        input->capture->type.form == FORM_POINTER)
+        return;
+    const char *is_copy = input->passing == PASS_DEPENDENT ? dependent(input, "is_bits") : "1";
+    const node_list names =
+        possible_second_names(program, construct, input->capture->variable, input->is_result);
+    EACH (name, names) {
+        const char *other = span_text(program->source, (*name)->span);
+        const struct node *root = root_of(*name);
+        const bool is_behind_pointer = root != *name && root->variable && root->variable->type.form == FORM_POINTER;
+        text_add(&launch->arguments,
+                 "if (%s && %s && ::rootball_cxx::is_one_scalar(%s, %s)) "
+                 "rootball_acc_refuse_second_name(%s, %s, %s);\n",
+                 is_copy, is_behind_pointer ? span_text(program->source, root->span) : "1",
+                 address_of(launch->lowering, input->object), address_of(launch->lowering, other),
+                 directive_address(launch), quoted(input->object), quoted(other));
+    }
+}
+
 static void pass_input(struct launch *launch, const struct input *input)
 {
     const char *object = input->object;
@@ -236,6 +262,7 @@ static void pass_input(struct launch *launch, const struct input *input)
     }
     if (input->is_result)
         pass_result(launch, input);
+    test_second_names(launch, input);
     pass_lengths(launch, &input->type, object);
 }
 

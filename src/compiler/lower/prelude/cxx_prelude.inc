@@ -118,6 +118,12 @@ void pass(rootball_acc_argument *argument, unsigned kind, const char *name,
         rootball_pass_address_(argument, name, directive, item, address);
 }
 
+/* In a template, the other may turn out to be a struct that merely starts with the scalar. */
+template <class T, class Other> bool is_one_scalar(T *scalar, Other *other)
+{
+    return either<Other>::is_scalar && (const volatile void *)scalar == (const volatile void *)other;
+}
+
 /* An item and an argument for each element of a parameter pack. */
 inline void imply_each(rootball_acc_item *, unsigned, const char *) {}
 template <class T, class... Rest>
