@@ -228,10 +228,11 @@ __attribute__((noreturn)) void
 rootball_acc_refuse_null(const struct rootball_acc_directive *directive, const char *written,
                          const char *pointer);
 
-/* Stops the program: a kernels construct keeps a copy of `reference`, which turns out to be `other`. */
+/* Stops the program: a kernels construct keeps a copy of `reference`, which turns out to be
+ * `other`. */
 __attribute__((noreturn)) void
-rootball_acc_refuse_second_name(const struct rootball_acc_directive *directive, const char *reference,
-                                const char *other);
+rootball_acc_refuse_second_name(const struct rootball_acc_directive *directive,
+                                const char *reference, const char *other);
 
 /* Says where the next acc_ data routine is called, and the text of its host argument:
  * (rootball_acc_at("f.c", 19, "counts"), acc_copyin(counts, size)). Such pairs may nest. */

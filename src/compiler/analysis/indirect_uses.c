@@ -4,8 +4,8 @@
  * Where the unit shows that a name leads to the scalar (referents.c), any use of that is enough. */
 #include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
-#include "compiler/analysis/referents.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/referents.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 
@@ -191,8 +191,9 @@ static bool is_known_way(const struct search *search, struct node *name)
         return false;
     const struct node *part = part_around(name);
     const struct type type = type_of(part->cursor);
-    return type.form == FORM_SCALAR ? is_conflict(search, part)
-                                    : search->is_changed || !(type.is_const || element_of(type).is_const);
+    return type.form == FORM_SCALAR
+               ? is_conflict(search, part)
+               : search->is_changed || !(type.is_const || element_of(type).is_const);
 }
 
 static bool is_possible_way(const struct search *search, struct node *node)
@@ -242,10 +243,12 @@ bool is_used_indirectly(struct program *program, const struct directive *constru
                         const struct variable *variable, bool is_changed)
 {
     const bool is_pointed_at = is_kept(program, variable, 0);
-    const bool may_have_pointers = is_pointed_at || is_reference(clang_getCursorType(variable->cursor));
+    const bool may_have_pointers =
+        is_pointed_at || is_reference(clang_getCursorType(variable->cursor));
     if (!construct->tree || !(is_pointed_at || variable->is_reference || variable->borrowers.count))
         return false;
-    const struct search search = {program, construct, variable, referents_of(program, variable->cursor),
+    const struct search search = {program,    construct,
+                                  variable,   referents_of(program, variable->cursor),
                                   is_changed, may_have_pointers ? BY_ANY_POINTER : BY_KNOWN_NAMES};
     const bool calls_unseen = calls_unseen_code(construct->kernel);
     struct map seen = {0};

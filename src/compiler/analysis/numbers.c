@@ -58,7 +58,7 @@ void conclude_number_casts(struct program *program, const struct code *code)
         mark_used_as_one(program, FOREIGN_NUMBER);
 }
 
-static bool is_meant_for_pointers(CXCursor field)
+bool is_meant_for_pointers(CXCursor field)
 {
     for (CXType type = clang_getCursorType(field);;) {
         if (type.kind == CXType_Elaborated)
@@ -71,11 +71,16 @@ static bool is_meant_for_pointers(CXCursor field)
     }
 }
 
+bool casts_any_integer(const struct program *program)
+{
+    return is_used(program, ANY_INTEGER AS_POINTER);
+}
+
 bool is_cast_to_pointer(const struct program *program, CXCursor field)
 {
     return is_word(type_of(field)) &&
            (is_used(program, format("%s" AS_POINTER, member_key(field))) ||
-            (is_used(program, ANY_INTEGER AS_POINTER) && is_meant_for_pointers(field)));
+            (casts_any_integer(program) && is_meant_for_pointers(field)));
 }
 
 const char *pointer_in_integer_test(struct program *program, CXCursor field)

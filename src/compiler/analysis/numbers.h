@@ -14,6 +14,13 @@ void conclude_number_casts(struct program *program, const struct code *code);
 /* The integer member that a cast to a pointer plainly reads, or a null cursor. */
 CXCursor member_behind_number(CXCursor cast);
 
+/* A uintptr_t or an intptr_t. */
+bool is_meant_for_pointers(CXCursor field);
+
+/* Whether this unit's device code makes a pointer of a number that comes straight from no member.
+ */
+bool casts_any_integer(const struct program *program);
+
 /* Whether this unit's device code may turn the integer member into a pointer. */
 bool is_cast_to_pointer(const struct program *program, CXCursor field);
 

@@ -44,10 +44,12 @@ static bool is_bit_field(CXCursor field)
     return clang_Cursor_isBitField(field);
 }
 
-/* In `auto &[x, y] = s`, each name is a reference to a part of s, though its type does not say so. */
+/* In `auto &[x, y] = s`, each name is a reference to a part of s, though its type does not say so.
+ */
 static void bind_parts(struct program *program, CXCursor declaration)
 {
-    if (declaration.kind != CXCursor_UnexposedDecl || has_member(type_of(declaration), is_bit_field))
+    if (declaration.kind != CXCursor_UnexposedDecl ||
+        has_member(type_of(declaration), is_bit_field))
         return;
     cursor_list parts = children_of(declaration);
     EACH (part, parts) {

@@ -1,5 +1,5 @@
-/* What the unit binds its references to, as far as it shows: the variable or member that each may be,
- * or may be an element of. That is its *referent*. */
+/* What the unit binds its references to, as far as it shows: the variable or member that each may
+ * be, or may be an element of. That is its *referent*. */
 #ifndef ROOTBALL_COMPILER_ANALYSIS_REFERENTS_H
 #define ROOTBALL_COMPILER_ANALYSIS_REFERENTS_H
 

@@ -59,6 +59,7 @@ struct host_symbol {
     bool may_be_missing; /* the host's compiler makes it only if host code needs it */
     LLVMTypeRef type;
     LLVMValueRef initial; /* for a variable that may be missing */
+    LIST(bool) methods;   /* for a vtable: whether each entry is one */
     size_t size;
 };
 
@@ -160,8 +161,13 @@ void order_loop_checks(LLVMModuleRef module);
 /* Replaces the common x86 intrinsics with code for any machine. */
 void expand_host_instructions(LLVMModuleRef module);
 
-/* numbers.c: for a unit whose unions or integers may hold pointers. */
+/* ---- numbers.c ---- */
+
+/* For a unit whose unions or integers may hold pointers. */
 void keep_numbers_and_pointers_apart(LLVMModuleRef module);
+
+/* At the link, for the integers that one unit reads and another casts. */
+void heed_other_units_casts(LLVMModuleRef module);
 
 /* ---- guards.c ---- */
 

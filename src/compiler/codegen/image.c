@@ -52,6 +52,15 @@ static LLVMValueRef add_array(LLVMModuleRef module, const value_list *items, boo
                     is_constant);
 }
 
+static LLVMValueRef add_local_function(LLVMModuleRef module, const char *name, unsigned pointers)
+{
+    LLVMValueRef function =
+        need_function(module, name, LLVMVoidType(), (LLVMTypeRef[]){any_pointer()}, pointers);
+    LLVMAppendBasicBlock(function, "");
+    make_local(function);
+    return function;
+}
+
 static LLVMValueRef add_blob(LLVMModuleRef module, const struct text *bytes)
 {
     if (!bytes->length)
@@ -189,17 +198,52 @@ static LLVMValueRef global_row(const struct image_writer *writer, size_t index)
                      add_string(writer->module, display_name(symbol->name)), as_unsigned(flags));
 }
 
-/* What only device code uses may not exist on the host. A variable then lives here, and a function
- * or vtable gets addresses that nothing else has. */
-static void supply_if_missing(const struct image_writer *writer, LLVMValueRef rows, size_t index)
+static LLVMValueRef add_refusal(const struct image_writer *writer, size_t index,
+                                const char *message)
+{
+    LLVMValueRef function =
+        add_local_function(writer->module, format("rootball_missing_%zu", index), 0);
+    LLVMBuilderRef builder = builder_in(LLVMGetEntryBasicBlock(function));
+    emit_stop(builder, message);
+    LLVMBuildUnreachable(builder);
+    return function;
+}
+
+/* What only device code uses may not exist on the host. A variable then lives here. A function or
+ * vtable gets an address that nothing else has, and stops the host if that comes back to it. */
+static LLVMValueRef substitute_for(const struct image_writer *writer, size_t index)
 {
     enum { WIDEST_ALIGNMENT = 64 };
     const struct host_symbol *symbol = &writer->program->symbols.items[index];
-    LLVMValueRef value = symbol->initial
-                             ? symbol->initial
-                             : LLVMConstNull(LLVMArrayType2(LLVMInt8Type(), symbol->size + 1));
+    LLVMValueRef value = symbol->initial;
+    if (LLVMGetTypeKind(symbol->type) == LLVMFunctionTypeKind)
+        return add_refusal(
+            writer, index,
+            format("the host calls '%s' through a pointer that a kernel has made, but "
+                   "only device code has that function\n"
+                   "  fix: take its address on the host, and pass that in",
+                   display_name(symbol->name)));
+    if (!value) {
+        LLVMValueRef method =
+            add_refusal(writer, index,
+                        format("the host calls a virtual method of an object that a kernel has "
+                               "made, but only device code has the %s\n"
+                               "  fix: make the object on the host",
+                               display_name(symbol->name)));
+        value_list entries = {0};
+        EACH (is_method, symbol->methods)
+            APPEND(entries, *is_method ? method : null_pointer());
+        APPEND(entries, null_pointer());
+        value = LLVMConstArray2(any_pointer(), entries.items, entries.count);
+    }
     LLVMValueRef substitute = add_data(writer->module, value, false);
     LLVMSetAlignment(substitute, WIDEST_ALIGNMENT);
+    return substitute;
+}
+
+static void supply_if_missing(const struct image_writer *writer, LLVMValueRef rows, size_t index)
+{
+    LLVMValueRef substitute = substitute_for(writer, index);
     LLVMValueRef path[] = {as_unsigned(0), as_unsigned(index)};
     LLVMValueRef slot = LLVMConstInBoundsGEP2(LLVMGlobalGetValueType(rows), rows, path, 2);
     LLVMBuilderRef builder = builder_in(writer->constructor);
@@ -222,15 +266,6 @@ static LLVMValueRef add_globals(const struct image_writer *writer)
 }
 
 /* ---- Functions ---- */
-
-static LLVMValueRef add_local_function(LLVMModuleRef module, const char *name, unsigned pointers)
-{
-    LLVMValueRef function =
-        need_function(module, name, LLVMVoidType(), (LLVMTypeRef[]){any_pointer()}, pointers);
-    LLVMAppendBasicBlock(function, "");
-    make_local(function);
-    return function;
-}
 
 static LLVMValueRef add_use_globals(LLVMModuleRef module)
 {
@@ -286,6 +321,7 @@ void write_image(const struct device_program *program, const struct built_machin
     register_with(constructor, "rootball_acc_add_image", image, ".init_array");
     register_with(add_local_function(module, "rootball_remove_image", 0),
                   "rootball_acc_remove_image", image, ".fini_array");
+    define_as_stop(module, STOP_FUNCTION);
 
     LLVMTargetMachineRef target = open_target(program, RBI_MACHINE_HOST);
     retarget(module, target);

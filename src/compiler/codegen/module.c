@@ -186,6 +186,29 @@ void emit_stop(LLVMBuilderRef builder, const char *message)
     emit_call(builder, stop, (LLVMValueRef[]){add_string(module, message)});
 }
 
+void define_as_stop(LLVMModuleRef module, const char *name)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(module, name);
+    if (!function || !LLVMIsDeclaration(function))
+        return;
+    LLVMTypeRef print_type =
+        LLVMFunctionType(LLVMInt32Type(), (LLVMTypeRef[]){LLVMInt32Type(), any_pointer()}, 2, true);
+    LLVMValueRef print = LLVMGetNamedFunction(module, "dprintf");
+    LLVMValueRef arguments[] = {LLVMConstInt(LLVMInt32Type(), 2, false),
+                                add_string(module, "rootball: error: %s\n"),
+                                LLVMGetParam(function, 0)};
+    LLVMBuilderRef builder = builder_in(LLVMAppendBasicBlock(function, ""));
+    emit_call(builder,
+              need_function(module, "fflush", LLVMInt32Type(), (LLVMTypeRef[]){any_pointer()}, 1),
+              (LLVMValueRef[]){LLVMConstNull(any_pointer())});
+    LLVMBuildCall2(builder, print_type,
+                   print ? print : LLVMAddFunction(module, "dprintf", print_type), arguments,
+                   COUNT_OF(arguments), "");
+    emit_call(builder, need_function(module, "abort", LLVMVoidType(), NULL, 0), NULL);
+    LLVMBuildUnreachable(builder);
+    make_local(function);
+}
+
 value_list node_operands(LLVMMetadataRef node)
 {
     LLVMValueRef value = LLVMMetadataAsValue(LLVMGetGlobalContext(), node);

@@ -55,6 +55,9 @@ LLVMBuilderRef builder_in(LLVMBasicBlockRef block);
 
 void emit_stop(LLVMBuilderRef builder, const char *message);
 
+/* For a CPU: a function of that name that the module declares prints its argument and aborts. */
+void define_as_stop(LLVMModuleRef module, const char *name);
+
 /* The operands of a metadata node, as values. */
 value_list node_operands(LLVMMetadataRef node);
 

@@ -113,24 +113,35 @@ static bool is_device_address(const struct rewriter *rewriter, LLVMValueRef valu
                                      is_device_address(rewriter, operand(value, 1))));
 }
 
-static void rewrite_function(struct rewriter *rewriter, LLVMValueRef function)
+static bool is_number_annotation(LLVMValueRef instruction, const char *start)
 {
-    value_list instructions = all_instructions(function), annotations = {0}, casts = {0};
+    return starts_with(callee_of(instruction), "llvm.ptr.annotation") &&
+           starts_with(string_of(operand(instruction, 1)), start);
+}
+
+/* An annotation holds if the module has a variable of its name. */
+static void rewrite_numbers(struct rewriter *rewriter, LLVMValueRef function, const char *start)
+{
+    value_list instructions = all_instructions(function), annotations = {0};
     EACH (instruction, instructions)
-        if (starts_with(callee_of(*instruction), "llvm.ptr.annotation") &&
-            equal(string_of(operand(*instruction, 1)), NUMBER_ANNOTATION))
+        if (is_number_annotation(*instruction, start))
             APPEND(annotations, *instruction);
-        else if (opcode_of(*instruction) == LLVMIntToPtr)
-            APPEND(casts, *instruction);
     EACH (annotation, annotations)
-        rewrite_uses(rewriter, *annotation);
+        if (LLVMGetNamedGlobal(rewriter->module, start) ||
+            LLVMGetNamedGlobal(rewriter->module, string_of(operand(*annotation, 1))))
+            rewrite_uses(rewriter, *annotation);
     EACH (annotation, annotations) {
         LLVMReplaceAllUsesWith(*annotation, operand(*annotation, 0));
         LLVMInstructionEraseFromParent(*annotation);
     }
-    EACH (cast, casts) {
-        LLVMValueRef number = operand(*cast, 0);
-        if (bits_of(number) == 8 * WORD && !is_device_address(rewriter, number))
+}
+
+static void rewrite_casts(const struct rewriter *rewriter, LLVMValueRef function)
+{
+    value_list instructions = all_instructions(function);
+    EACH (cast, instructions) {
+        LLVMValueRef number = opcode_of(*cast) == LLVMIntToPtr ? operand(*cast, 0) : NULL;
+        if (number && bits_of(number) == 8 * WORD && !is_device_address(rewriter, number))
             LLVMSetOperand(*cast, 0,
                            emit_call(builder_before(*cast),
                                      helper(rewriter, "rootball_device_address_"), &number));
@@ -140,9 +151,21 @@ static void rewrite_function(struct rewriter *rewriter, LLVMValueRef function)
 void keep_numbers_and_pointers_apart(LLVMModuleRef module)
 {
     struct rewriter rewriter = {module, {0}};
-    if (!helper(&rewriter, "rootball_device_address_"))
+    if (!LLVMGetNamedGlobal(module, NUMBER_ANNOTATION))
+        return;
+    value_list functions = all_functions(module);
+    EACH (function, functions) {
+        rewrite_numbers(&rewriter, *function, NUMBER_ANNOTATION);
+        rewrite_casts(&rewriter, *function);
+    }
+}
+
+void heed_other_units_casts(LLVMModuleRef module)
+{
+    struct rewriter rewriter = {module, {0}};
+    if (!helper(&rewriter, "rootball_read_number_"))
         return;
     value_list functions = all_functions(module);
     EACH (function, functions)
-        rewrite_function(&rewriter, *function);
+        rewrite_numbers(&rewriter, *function, CAST_ANNOTATION);
 }

@@ -5,6 +5,7 @@
  */
 #include "compiler/codegen/codegen.h"
 #include "compiler/codegen/record.h"
+#include "compiler/codegen/vtables.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>
@@ -144,6 +145,11 @@ static struct host_symbol describe(LLVMValueRef value)
     if (symbol.is_variable && is_optional && !refers_to_symbols(LLVMGetInitializer(value)))
         symbol.initial = LLVMGetInitializer(value);
     symbol.may_be_missing = symbol.initial || !symbol.is_variable;
+    const value_list entries =
+        is_vtable(value) && !LLVMIsDeclaration(value) ? entries_of(value) : (value_list){0};
+    EACH (entry, entries)
+        APPEND(symbol.methods,
+               LLVMIsAGlobalValue(*entry) && !starts_with(symbol_name(*entry), "_ZTI"));
     return symbol;
 }
 
@@ -259,6 +265,7 @@ bool join_units(struct device_program *program, const struct text *records)
     EACH (symbol, kept)
         if (!map_get(&entries, symbol_name(*symbol)))
             APPEND(targets, *symbol);
+    heed_other_units_casts(program->module);
     resolve_indirect_calls(program, &targets);
     remark_list remarks = {0};
     settle_local_copies(program->module, &remarks);

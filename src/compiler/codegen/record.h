@@ -26,7 +26,11 @@ struct record_header {
  */
 #define UNREADABLE_MARKER "rootball_unreadable"
 
-/* The device's text has this on each number whose word may be translated; see numbers.c. */
+/* For numbers.c. The device's text has the first on each number whose word may be translated, and
+ * defines a variable of that name. Where only another unit's cast would make it so, the number has
+ * the second, followed by its member's key. A unit with such a cast defines a variable of that
+ * name; with no key, if the cast may read any member. */
 #define NUMBER_ANNOTATION "rootball_number"
+#define CAST_ANNOTATION "rootball_cast."
 
 #endif

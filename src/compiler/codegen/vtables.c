@@ -13,6 +13,13 @@ static void flatten(LLVMValueRef value, value_list *entries)
         flatten(LLVMGetAggregateElement(value, at), entries);
 }
 
+value_list entries_of(LLVMValueRef vtable)
+{
+    value_list entries = {0};
+    flatten(LLVMGetInitializer(vtable), &entries);
+    return entries;
+}
+
 vtable_places find_vtable_places(LLVMModuleRef module)
 {
     vtable_places places = {0};
@@ -21,8 +28,7 @@ vtable_places find_vtable_places(LLVMModuleRef module)
         if (!is_vtable(*variable) || LLVMIsDeclaration(*variable))
             continue;
         struct vtable *vtable = allocate(sizeof *vtable);
-        vtable->symbol = *variable;
-        flatten(LLVMGetInitializer(*variable), &vtable->entries);
+        *vtable = (struct vtable){*variable, entries_of(*variable)};
         value_list marks = attached_nodes(*variable, "type");
         EACH (mark, marks) {
             value_list parts = node_operands(LLVMValueAsMetadata(*mark));

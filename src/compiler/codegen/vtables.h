@@ -21,6 +21,8 @@ struct vtable_place {
 
 typedef LIST(struct vtable_place) vtable_places;
 
+value_list entries_of(LLVMValueRef vtable);
+
 vtable_places find_vtable_places(LLVMModuleRef module);
 
 /* Those of the type, or with a null type each address point. */

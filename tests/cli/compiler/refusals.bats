@@ -134,6 +134,29 @@ END
     says "pointers.c:9: a kernel calls through a pointer that is null, or leads to a function"
 }
 
+@test "the host stops if it calls what only a kernel has" {
+    cat >made.cpp <<'END'
+#pragma acc routine seq
+int elsewhere();
+struct Shape { virtual int sides() const = 0; };
+struct Square : Shape { int sides() const override { return 4; } };
+inline void *operator new(unsigned long, Shape *place) { return place; }
+int main(int n, char **) {
+    int (*twice)(int);
+    long room[1];
+#pragma acc serial copyout(twice, room)
+    { twice = [](int x) { return 2 * x; }; new ((Shape *)room) Square; n += elsewhere(); }
+    return n == 1 ? twice(0) : ((Shape *)room)->sides();
+}
+END
+    printf '#pragma acc routine seq\nint elsewhere() { return 0; }\n' >elsewhere.cpp
+    cxx made.cpp elsewhere.cpp -o made
+    run ! ./made
+    says "through a pointer that a kernel has made, but only device code has that function"
+    run ! ./made square
+    says "only device code has the vtable for Square"
+}
+
 @test "the scheduler's remarks come once, and obey -w, -Werror and --info" {
     printf 'int main(int n, char **v) {\nstatic int a[100];\n#pragma acc kernels copy(a)\nfor (int i = 1; i < 100; i++) a[i] = a[i - 1] * a[i / 2] + n;\n}\n' >slow.c
     run -0 cc --acc=gpu slow.c

@@ -40,29 +40,57 @@ static bool may_be_translated(const struct program *program, CXCursor field)
            (is_word && may_be_read_as_pointer(program, field));
 }
 
+static const char *annotation_for(const struct program *program, CXCursor field)
+{
+    if (!is_number(field))
+        return NULL;
+    if (may_be_translated(program, field))
+        return NUMBER_ANNOTATION;
+    return is_meant_for_pointers(field) ? format(CAST_ANNOTATION "%s", member_key(field)) : NULL;
+}
+
+static bool annotate(struct program *program, CXCursor field, const char *annotation)
+{
+    size_t end = token_at(program->source, offset_of(field)) + 1;
+    while (token_is(program->source, end, "[") && closing_bracket(program->source, end))
+        end = closing_bracket(program->source, end) + 1;
+    if (token_is(program->source, end, ")")) /* a pointer to a function */
+        return false;
+    insert_after(&program->device_edits, end - 1,
+                 format(" __attribute__((annotate(%s)))", quoted(annotation)));
+    return true;
+}
+
 void annotate_numbers(struct program *program)
 {
     if (program->options.shallow || program->options.target == TARGET_MULTICORE)
         return;
-    bool is_needed = makes_pointers_of_numbers(program);
+    string_list holding = {0}; /* the annotations that this unit makes true */
+    bool needs_functions = makes_pointers_of_numbers(program);
+    if (needs_functions)
+        APPEND(holding, NUMBER_ANNOTATION);
     EACH (record, program->records) {
         cursor_list fields = is_system_offset(program, offset_of(*record)) ||
                                      clang_Cursor_isAnonymousRecordDecl(*record)
                                  ? (cursor_list){0}
                                  : fields_of(*record);
         EACH (field, fields) {
-            if (!is_number(*field) || !may_be_translated(program, *field))
+            const char *annotation = annotation_for(program, *field);
+            if (!annotation || !annotate(program, *field, annotation))
                 continue;
-            size_t end = token_at(program->source, offset_of(*field)) + 1;
-            while (token_is(program->source, end, "[") && closing_bracket(program->source, end))
-                end = closing_bracket(program->source, end) + 1;
-            if (token_is(program->source, end, ")")) /* a pointer to a function */
-                continue;
-            insert_after(&program->device_edits, end - 1,
-                         " __attribute__((annotate(\"" NUMBER_ANNOTATION "\")))");
-            is_needed = true;
+            needs_functions = true;
+            if (equal(annotation, NUMBER_ANNOTATION))
+                add_once(&holding, NUMBER_ANNOTATION);
+            if (is_cast_to_pointer(program, *field))
+                add_once(&holding, format(CAST_ANNOTATION "%s", member_key(*field)));
         }
     }
-    if (is_needed)
+    if (casts_any_integer(program) && contains(&holding, NUMBER_ANNOTATION))
+        APPEND(holding, CAST_ANNOTATION);
+    if (needs_functions)
         text_add(&program->device_edits.prologue, "%s", c_numbers);
+    EACH (name, holding)
+        text_add(&program->device_edits.prologue,
+                 "char rootball_annotation%td_ __asm__(%s) __attribute__((weak, nodebug)) = 0;\n",
+                 name - holding.items, quoted(*name));
 }

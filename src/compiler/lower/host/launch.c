@@ -226,7 +226,8 @@ static void test_second_names(struct launch *launch, const struct input *input)
     EACH (name, names) {
         const char *other = span_text(program->source, (*name)->span);
         const struct node *root = root_of(*name);
-        const bool is_behind_pointer = root != *name && root->variable && root->variable->type.form == FORM_POINTER;
+        const bool is_behind_pointer =
+            root != *name && root->variable && root->variable->type.form == FORM_POINTER;
         text_add(&launch->arguments,
                  "if (%s && %s && ::rootball_cxx::is_one_scalar(%s, %s)) "
                  "rootball_acc_refuse_second_name(%s, %s, %s);\n",

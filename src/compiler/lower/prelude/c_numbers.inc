@@ -3,8 +3,8 @@
 #include "kernel/addresses.h"
 
 #define DEFINE(result, name, parameters)                                                           \
-    static result name parameters __asm__(#name) __attribute__((used, nodebug));                   \
-    static result name parameters
+    result name parameters __asm__(#name) __attribute__((weak, nodebug));                          \
+    result name parameters
 
 typedef unsigned long __attribute__((may_alias)) rootball_word_;
 
