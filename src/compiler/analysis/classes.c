@@ -54,13 +54,54 @@ static bool is_users_class(const struct program *program, struct type type)
            !is_system_offset(program, offset_of(definition)) && clang_Type_getSizeOf(type.self) > 0;
 }
 
+static void add_class(const struct program *program, struct type type, type_list *classes)
+{
+    if (!is_users_class(program, type) || !has_used_pointers(program, type))
+        return;
+    EACH (known, *classes)
+        if (equal(identity_of(definition_of(*known)), identity_of(definition_of(type))))
+            return;
+    APPEND(*classes, type);
+}
+
+/* Those that the type points to, also as a smart pointer or as a container of pointers. Only a
+ * template that is declared before it is defined can be incomplete elsewhere. */
+static void add_instances(const struct program *program, CXType given, bool is_target,
+                          type_list *classes)
+{
+    const struct type type = innermost(classify(given));
+    if (type.form == FORM_POINTER) {
+        add_instances(program, type.element, true, classes);
+    } else if (*standard_name(type)) {
+        for (int at = 0; at < clang_Type_getNumTemplateArguments(type.self); at++)
+            add_instances(program, clang_Type_getTemplateArgumentAsType(type.self, (unsigned)at),
+                          ends_with(standard_name(type), "_ptr"), classes);
+    } else if (type.form == FORM_RECORD && (is_target || is_reference(given))) {
+        CXCursor pattern = clang_getSpecializedCursorTemplate(definition_of(type));
+        if (!clang_Cursor_isNull(pattern) &&
+            offset_of(clang_getCanonicalCursor(pattern)) != offset_of(definition_of(type)))
+            add_class(program, type, classes);
+    }
+}
+
 type_list classes_with_used_members(const struct program *program)
 {
     type_list classes = {0};
-    EACH (record, program->records)
-        if (is_users_class(program, type_of(*record)) &&
-            has_used_pointers(program, type_of(*record)))
-            APPEND(classes, type_of(*record));
+    EACH (record, program->records) {
+        if (is_system_offset(program, offset_of(*record)))
+            continue;
+        add_class(program, type_of(*record), &classes);
+        cursor_list fields = fields_of(*record);
+        EACH (field, fields)
+            add_instances(program, clang_getCursorType(*field), false, &classes);
+    }
+    EACH (each, program->functions) {
+        CXCursor function = (*each)->cursor;
+        for (int at = 0; (*each)->routine && at < clang_Cursor_getNumArguments(function); at++)
+            add_instances(program,
+                          clang_getCursorType(clang_Cursor_getArgument(function, (unsigned)at)),
+                          false, &classes);
+    }
     return classes;
 }
 

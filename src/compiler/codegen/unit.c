@@ -65,6 +65,23 @@ static const char *thrown_by(LLVMValueRef function)
     return format("std::%.*s", (int)(strlen(what) - (ends_with(what, "_fmt") ? 4 : 0)), what);
 }
 
+static void stop_before(LLVMValueRef call, const char *problem)
+{
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(call, &length);
+    emit_stop(builder_before(call), format("%.*s:%u: a kernel %s", (int)length, file ? file : "",
+                                           LLVMGetDebugLocLine(call), problem));
+}
+
+/* A function's static is usually made by the time that a kernel calls the function. */
+static void replace_exit_handlers(LLVMModuleRef module)
+{
+    value_list calls = calls_to(LLVMGetNamedFunction(module, "__cxa_atexit"));
+    EACH (call, calls)
+        stop_before(*call, "is the first to reach this static, whose destructor the host must run\n"
+                           "  fix: call the function once on the host, before the kernel");
+}
+
 /* The stop does not return, so the making of the exception falls away with the throw. */
 static void replace_throws(LLVMModuleRef module)
 {
@@ -72,13 +89,8 @@ static void replace_throws(LLVMModuleRef module)
     EACH (function, functions) {
         const char *thrown = thrown_by(*function);
         value_list calls = calls_to(thrown ? *function : NULL);
-        EACH (call, calls) {
-            unsigned length = 0;
-            const char *file = LLVMGetDebugLocFilename(*call, &length);
-            emit_stop(builder_before(*call),
-                      format("%.*s:%u: a kernel throws %s, which nothing on a device can catch",
-                             (int)length, file ? file : "", LLVMGetDebugLocLine(*call), thrown));
-        }
+        EACH (call, calls)
+            stop_before(*call, format("throws %s, which nothing on a device can catch", thrown));
     }
 }
 
@@ -170,6 +182,7 @@ struct text pack_unit(LLVMModuleRef module, struct text *assembly, unsigned reco
     drop_host_matters(module);
     drop_handlers(module);
     replace_throws(module);
+    replace_exit_handlers(module);
     keep_numbers_and_pointers_apart(module);
     value_list kept = find_kept(module);
     keep(module, &kept);

@@ -211,6 +211,17 @@ static bool keep_openmp_atomics(const struct source *source, char *text)
     return has_atomic;
 }
 
+/* Before C++20, libstdc++ leaves most of std::string to its binary, which a GPU does not have. */
+static void instantiate_strings(const struct source *source, char *text)
+{
+    for (size_t at = 1; at < source->tokens.count; at++) {
+        const struct span declaration = {at, at + 8};
+        if (token_is(source, at, "extern") && token_is(source, at + 3, "basic_string") &&
+            equal(span_text(source, declaration), "extern template class basic_string<char>;"))
+            blank_tokens(source, text, declaration);
+    }
+}
+
 static void prepare(struct device_text *device, bool is_cxx, const string_list *flags,
                     const char *bitcode_path)
 {
@@ -219,6 +230,7 @@ static void prepare(struct device_text *device, bool is_cxx, const string_list *
     text = (struct text){0};
     text_add(&text, "%s void " UNREADABLE_MARKER "(const char *);\n", is_cxx ? "extern \"C\"" : "");
     char *mended = text_for_clang(source);
+    instantiate_strings(source, mended);
     const bool needs_openmp = keep_openmp_atomics(source, mended);
     struct text rest = with_clangs_intrinsics(source, mended);
     text_append(&text, rest.data, rest.length);

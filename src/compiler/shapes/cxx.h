@@ -15,5 +15,6 @@ const char *slots_of_bases(const struct source *source);
 
 /* enrolments.c: a member for the class, or "". */
 const char *enrolments(struct program *program, CXCursor record);
+void enrol_static_locals(struct program *program);
 
 #endif

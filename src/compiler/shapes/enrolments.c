@@ -1,5 +1,5 @@
 /* What a C++ unit tells the whole program as it starts, since no pointer's type leads there:
- * classes that others only declare, derived classes, the targets of casts, and static members. Each
+ * classes that others only declare, derived classes, the targets of casts, and statics. Each
  * is *enrolled* by a constructor function, which naming an instance of its template brings about.
  */
 #include "compiler/analysis/casts.h"
@@ -53,12 +53,16 @@ static bool may_be_called_virtually(const struct program *program, CXCursor reco
             (!program->lacks_rtti && has_device_code(program) && has_pointers(type_of(record))));
 }
 
-/* Each instance of a template has a variable of its own, at the same place. */
-static bool is_in_some_routine(const struct program *program, CXCursor member)
+/* A static that a launch may have to copy deeply. Each instance of a template has a variable of its
+ * own, at the same place. */
+static bool needs_enrolling(const struct program *program, CXCursor declaration)
 {
+    if (declaration.kind != CXCursor_VarDecl || is_reference(clang_getCursorType(declaration)) ||
+        clang_getCursorTLSKind(declaration) != CXTLS_None || is_flexible(type_of(declaration)))
+        return false;
     EACH (each, program->variables)
         if ((*each)->is_in_routine && !(*each)->declared &&
-            offset_of(clang_getCanonicalCursor((*each)->cursor)) == offset_of(member) &&
+            offset_of(clang_getCanonicalCursor((*each)->cursor)) == offset_of(declaration) &&
             innermost((*each)->type).form != FORM_SCALAR &&
             !is_static_constant(program->source, (*each)->cursor))
             return true;
@@ -70,9 +74,7 @@ static void enrol_static_members(struct program *program, CXCursor record, strin
 {
     cursor_list parts = children_of(record);
     EACH (part, parts) {
-        if (part->kind != CXCursor_VarDecl || is_reference(clang_getCursorType(*part)) ||
-            clang_getCursorTLSKind(*part) != CXTLS_None || is_flexible(type_of(*part)) ||
-            !is_in_some_routine(program, *part))
+        if (!needs_enrolling(program, *part))
             continue;
         const char *name = name_of(*part);
         const char *site = format("rootball_site%zu_", program->generated->shape_count++);
@@ -104,6 +106,34 @@ const char *enrolments(struct program *program, CXCursor record)
                                 "::rootball_cxx::holds<false%s> { return {}; }\n",
                                 list.data)
                        : "";
+}
+
+/* ---- From inside a function ---- */
+
+/* The address of a constructor function makes its instance as well as `enrols` does. */
+static void enrol_static_local(struct program *program, CXCursor statement, CXCursor variable)
+{
+    const char *name = name_of(variable);
+    insert_after(
+        &program->edits, span_of(program->source, statement).end - 1,
+        format("{ %s static const volatile void *address() { return __builtin_addressof(%s); } };\n"
+               "(void)&::rootball_cxx::static_local<decltype(%s), rootball_s_>::enrol; }\n",
+               site_class(program, "rootball_s_", name, offset_of(variable)), name, name));
+}
+
+void enrol_static_locals(struct program *program)
+{
+    EACH (each, program->functions) {
+        if ((*each)->is_system || !(*each)->code.statics.count)
+            continue;
+        EACH (statement, (*each)->statements) {
+            cursor_list parts = children_of(*statement);
+            EACH (part, parts)
+                if (clang_Cursor_getStorageClass(*part) == CX_SC_Static &&
+                    needs_enrolling(program, *part))
+                    enrol_static_local(program, *statement, *part);
+        }
+    }
 }
 
 /* ---- From the unit's end ---- */

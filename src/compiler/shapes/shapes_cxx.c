@@ -262,6 +262,7 @@ static const char *describe_captures(struct program *program)
 const char *write_cxx_shapes(struct program *program)
 {
     struct text library = {0};
+    enrol_static_locals(program);
     EACH (record, program->records) {
         const char *name = name_of(*record);
         if (clang_Cursor_isAnonymousRecordDecl(*record))

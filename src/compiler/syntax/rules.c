@@ -173,6 +173,10 @@ bool check_base(struct source *source, const struct operand *operand)
             at = close;
         else if (token_in(source, at, ": ;"))
             return error_at(source, at, format("unexpected '%s'", token_text(source, at)));
+        else if (token_is(source, at, "..."))
+            return error_at(source, at,
+                            "a clause cannot expand a parameter pack\n"
+                            "  fix: leave it out, as a kernel finds or copies each element itself");
         else if (token(source, at)->kind != TOKEN_WORD && !token_in(source, at, ". -> ::"))
             return error_at(
                 source, at,

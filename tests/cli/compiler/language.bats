@@ -31,6 +31,7 @@ accepts() {
     refuses "not an expression with '+'" '#pragma acc update self(p+1[0:n])'
     refuses "not an expression with '++'" '#pragma acc update self(p++)'
     refuses "not an expression with '='" '#pragma acc update self(n = 1)'
+    refuses "cannot expand a parameter pack" '#pragma acc update self(p...)'
     refuses "fix: write (*p)[0:n]" '#pragma acc update self(*p[0:n])'
     accepts '#pragma acc update self((p + 1)[0:n], s.p[n ? 1 : 2:g((0, n))], *p)'
 }

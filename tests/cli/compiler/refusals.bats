@@ -111,6 +111,14 @@ END
     says "throws.cpp:4: a kernel throws an exception"
 }
 
+@test "a kernel stops at a static with a destructor that the host has not made" {
+    printf 'struct Log { int n; ~Log() {} };\nint count() { static Log log; return log.n; }\nint main(int n, char **) {\nif (n == 1) count();\n#pragma acc serial copy(n)\nn = count();\nreturn n; }\n' >first.cpp
+    cxx first.cpp -o first
+    ./first
+    run ! ./first unmade
+    says "first.cpp:2: a kernel is the first to reach this static"
+}
+
 @test "a call through a pointer stops if its target is unknown, or is the host's alone" {
     cat >pointers.c <<'END'
 #include <stdio.h>

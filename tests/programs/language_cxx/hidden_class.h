@@ -1,4 +1,9 @@
 namespace physics {
+template <class T> struct Table;
+Table<float> *make_table();
+#pragma acc routine seq
+float look_up(const Table<float> *table, int i);
+
 class Model {
     struct Data;
     Data *data;

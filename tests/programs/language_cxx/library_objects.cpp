@@ -50,8 +50,24 @@ static void sorting()
     std::printf("%zu %zu %g %d\n", paths[0].steps.size(), paths[1].steps.size(), paths[2].steps[0], table.hits);
 }
 
+template <class T> static std::vector<T> &singleton()
+{
+    static std::vector<T> values{1, 2};
+    return values;
+}
+
+static void singletons()
+{
+    singleton<int>()[1] = 5;
+    singleton<double>().push_back(0.5);
+#pragma acc serial
+    singleton<double>()[0] = singleton<int>()[1] + singleton<double>()[2];
+    std::printf("%g\n", singleton<double>()[0]);
+}
+
 int main()
 {
+    singletons();
     statics_and_variants();
     sorting();
     std::atomic<int> count{0};

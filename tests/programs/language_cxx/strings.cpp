@@ -34,6 +34,13 @@ int main()
         for (int i = 0; i < 3; i++)
             labels[i].back() = reads[i].bases.empty() ? '-' : reads[i].bases.at(reads[i].bases.size() - 1);
     }
+    int found = 0;
+    #pragma acc parallel loop reduction(+:found)
+    for (int i = 0; i < 3; i++) {
+        std::string both = labels[i] + " is long enough for the heap, " + wanted;
+        found += both.find("GA") + (labels[i] == "-");
+    }
+    std::printf("%d\n", found);
     for (int i = 0; i < 3; i++)
         std::printf("%s %s %d %s\n", reads[i].name.c_str(), reads[i].bases.c_str(), reads[i].score, labels[i].c_str());
 }

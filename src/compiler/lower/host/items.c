@@ -52,9 +52,10 @@ static void add_flags(struct item *item, const char *flags)
     item->flags = format("(int)%s | (int)(%s)", item->flags, flags);
 }
 
+/* A pointer to a class that is only declared takes no subscript. */
 static void step_down(struct item *item)
 {
-    item->object = format("%s[0]", item->object);
+    item->object = format(item->type.form == FORM_POINTER ? "(*%s)" : "%s[0]", item->object);
     item->type = element_of(item->type);
 }
 

@@ -72,6 +72,10 @@ template <class This, class Cast> struct cast_target {
 template <class T, T *address, class Site> struct static_member {
     __attribute__((constructor(101))) static void enrol();
 };
+/* For a function's static, whose address C++11 cannot give a template. `Site` has address() too. */
+template <class T, class Site> struct static_local {
+    __attribute__((constructor(101))) static void enrol();
+};
 
 /* For a `Cast`: device code casts a base to the class. Any other `Cast` is like a `Site`. */
 struct from_bases {

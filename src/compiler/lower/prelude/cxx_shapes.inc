@@ -440,12 +440,21 @@ template <class T> int base(rootball_walk *walk, const void *where)
     return slots_of<T>::is_flat || slots_of<T>::whole(walk, where);
 }
 
-template <class T, T *address, class Site> void static_member<T, address, Site>::enrol()
+template <class T, class Site> void add_static(rootball_acc_global &global, const volatile void *address)
 {
-    static rootball_acc_global global;
     global = {address, sizeof(T), Site::text(), 0, shape_of<T>(), sizeof(T)};
     if (global.shape)
         rootball_acc_add_static(own_unit(), __builtin_addressof(global));
+}
+template <class T, T *address, class Site> void static_member<T, address, Site>::enrol()
+{
+    static rootball_acc_global global;
+    rootball_cxx::add_static<T, Site>(global, address);
+}
+template <class T, class Site> void static_local<T, Site>::enrol()
+{
+    static rootball_acc_global global;
+    rootball_cxx::add_static<T, Site>(global, Site::address());
 }
 
 /* Only a cast in C's style reaches a private base. One with no pointers may be ambiguous. */
