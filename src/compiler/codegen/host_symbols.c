@@ -8,15 +8,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define GUARD_PREFIX "_ZGVZ"
+
 /* ---- Symbols that are local to the host's object ---- */
 
 struct host_object {
     struct text *assembly;
     struct map labels;
     string_list lambdas; /* the labels of the functions that lambdas convert to */
-    string_list vtables;
+    string_list named_apart;
     const char *digest;
 };
+
+/* Two compilers may spell these symbols differently: the vtable of a class with a lambda among its
+ * template's arguments, and the statics of a `static` function template, with their guards. */
+static bool is_named_apart(const char *symbol)
+{
+    return starts_with(symbol, "_ZTV") || starts_with(symbol, "_ZZ") ||
+           starts_with(symbol, GUARD_PREFIX);
+}
 
 static void read_labels(struct host_object *host)
 {
@@ -33,8 +43,8 @@ static void read_labels(struct host_object *host)
             map_put(&host->labels, label, host);
             if (strstr(label, "4_FUNE") && !strchr(label, '.'))
                 APPEND(host->lambdas, label);
-            if (starts_with(label, "_ZTV"))
-                APPEND(host->vtables, label);
+            if (is_named_apart(label))
+                APPEND(host->named_apart, label);
         }
         line += strcspn(line, "\n");
     }
@@ -85,8 +95,6 @@ static void tie_local_symbols(const struct host_object *host, LLVMModuleRef modu
 
 /* ---- Constants that a function computes once ---- */
 
-#define GUARD_PREFIX "_ZGVZ"
-
 /* clang declares it invariant just before it sets the guard. */
 LLVMValueRef computed_constant_of(LLVMValueRef symbol)
 {
@@ -115,7 +123,7 @@ static void set_guards_of_folded(const struct host_object *host, LLVMModuleRef m
     }
 }
 
-/* ---- Classes with a lambda among their template's arguments ---- */
+/* ---- Symbols that are named apart ---- */
 
 /* By portable name, to the symbols that have it. */
 static struct map group_symbols(const string_list *symbols)
@@ -131,16 +139,24 @@ static struct map group_symbols(const string_list *symbols)
     return groups;
 }
 
+/* Device code can have its own copy of a constant. */
+static bool must_be_hosts(LLVMValueRef variable)
+{
+    return is_vtable(variable) ||
+           (is_local_symbol(variable) && is_named_apart(symbol_name(variable)) &&
+            !LLVMIsGlobalConstant(variable) && !computed_constant_of(variable));
+}
+
 /* Where two are alike none is tied, and a kernel that meets one of them stops. */
-static void tie_vtables(const struct host_object *host, LLVMModuleRef module)
+static void tie_by_portable_names(const struct host_object *host, LLVMModuleRef module)
 {
     string_list untied = {0};
     value_list variables = all_variables(module);
     EACH (variable, variables)
-        if (is_vtable(*variable) && !LLVMIsDeclaration(*variable) &&
+        if (must_be_hosts(*variable) && !LLVMIsDeclaration(*variable) &&
             !map_get(&host->labels, symbol_name(*variable)))
             APPEND(untied, symbol_name(*variable));
-    struct map own = group_symbols(&untied), hosts = group_symbols(&host->vtables);
+    struct map own = group_symbols(&untied), hosts = group_symbols(&host->named_apart);
     EACH (symbol, untied) {
         const string_list *alike = map_get(&own, portable_name(*symbol));
         const string_list *labels = map_get(&hosts, portable_name(*symbol));
@@ -278,7 +294,7 @@ void tie_to_host(LLVMModuleRef module, const value_list *kept, struct text *asse
     follow_host_linkage(module, &host.labels, text_string(assembly));
     tie_local_symbols(&host, module, kept);
     set_guards_of_folded(&host, module);
-    tie_vtables(&host, module);
+    tie_by_portable_names(&host, module);
     tie_lambdas(&host, module);
     ask_for_kernels_needs(module, assembly);
 }
