@@ -20,20 +20,18 @@ include(cmake/Toolchain.cmake)
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/base/*.c src/shape/*.c src/engine/*.c src/engine/*/*.c
   src/device/*.c src/halo/*.c src/pickle/*.c src/insight/*.c)
-add_library(rootball_objects OBJECT ${library_sources})
-target_link_libraries(rootball_objects PRIVATE rootball_flags)
-# At -O2, GCC vectorizes no loop of unknown length, which RBI_WIDE counts on.
-target_compile_options(rootball_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
-
-add_library(rootball SHARED $<TARGET_OBJECTS:rootball_objects>)
-add_library(rootball_static STATIC $<TARGET_OBJECTS:rootball_objects>)
+add_library(rootball SHARED ${library_sources})
+add_library(rootball_static STATIC ${library_sources})
+optimise_at_link(rootball)
 add_library(rootball::rootball ALIAS rootball)
 add_library(rootball::static ALIAS rootball_static)
 set_target_properties(rootball_static PROPERTIES OUTPUT_NAME rootball EXPORT_NAME static)
 foreach(library rootball rootball_static)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-  target_link_libraries(${library} PRIVATE -pthread ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:rootball_flags> -pthread ${CMAKE_DL_LIBS})
+  # At -O2, GCC vectorizes no loop of unknown length, which RBI_WIDE counts on.
+  target_compile_options(${library} PRIVATE $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 endforeach()
 
 # Nothing calls the code behind ROOTBALL_TIMES and its kin, so a static link must ask for it.

@@ -53,3 +53,20 @@ if(ROOTBALL_SANITIZE)
     "$<$<COMPILE_LANGUAGE:C,CXX>:${ROOTBALL_SANITIZE_FLAGS};-fno-omit-frame-pointer>")
   add_link_options(${ROOTBALL_SANITIZE_FLAGS})
 endif()
+
+# A hand-written deep copy makes millions of calls, each through some fifty small functions in many
+# files. Inlining across files saves a sixth of its time. GCC's own ways with the small structs that
+# they pass, `rep` instructions and wide loads of what was just stored, cost as much again.
+# Not for an archive, whose objects only this very compiler could then link.
+function(optimise_at_link library)
+  target_compile_options(${library} PRIVATE -fno-plt)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ROOTBALL_SANITIZE)
+    set(flags -flto=auto --param=max-inline-insns-auto=60 --param=inline-unit-growth=60
+      -fno-tree-slp-vectorize)
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+      list(APPEND flags -mstringop-strategy=libcall)
+    endif()
+    target_compile_options(${library} PRIVATE ${flags})
+    target_link_options(${library} PRIVATE ${flags})
+  endif()
+endfunction()

@@ -25,7 +25,7 @@ files \( -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -executable \) |
 echo "clang-tidy"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-sed -E 's/ -(fopenacc|fopenmp|foffload|fno-builtin-acc|ftls-|mtls-|fno-tree-|fvect-cost|-param)[^ "]*//g' \
+sed -E 's/ -(fopenacc|fopenmp|foffload|fno-builtin-acc|ftls-|mtls-|fno-tree-|fvect-cost|mstringop|flto|-param)[^ "]*//g' \
     "$build/compile_commands.json" >"$scratch/compile_commands.json"
 mkdir "$scratch/include"
 for header in openacc.h omp.h; do

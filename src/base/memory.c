@@ -212,8 +212,9 @@ static void give_bundle(size_t index, struct free_block *bundle)
     unlock(&class->locked);
 }
 
-static inline struct free_block *take_cached(struct cache *cache, size_t index)
+static inline struct free_block *take_cached(struct cache *cache, size_t index, size_t size)
 {
+    enum { CACHE_LINE = 64, MOST_PREFETCHED = 320 };
     __typeof__(*cache->lists) *list = &cache->lists[index];
     if (!list->free) {
         if (!(list->free = list->full ? list->full : take_bundle(index)))
@@ -224,7 +225,8 @@ static inline struct free_block *take_cached(struct cache *cache, size_t index)
     struct free_block *block = list->free;
     list->free = block->next;
     list->count--;
-    __builtin_prefetch(list->free, 1);
+    for (size_t at = 0; at < RBI_MIN(size, (size_t)MOST_PREFETCHED); at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)list->free + at), 1);
     return block;
 }
 
@@ -250,7 +252,7 @@ void *rbi_alloc(size_t size)
     struct cache *cache = count_use(whole);
     void *block = NULL;
     if (index < CACHED_CLASSES)
-        block = cache ? take_cached(cache, index) : NULL;
+        block = cache ? take_cached(cache, index, size) : NULL;
     else if (size <= LARGEST_CLASS)
         block = take_bundle(index);
     else if ((block = map(size, 0)))

@@ -6,7 +6,6 @@
 #include <time.h>
 
 static _Atomic(rootball_device *) devices;
-static _Thread_local bool in_call;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A fork waits for calls to end, so that the child finds every table whole and unlocked. */
@@ -183,6 +182,14 @@ static rootball_status bring_home(rootball_device *device, uintptr_t start, uint
     return rbi_unlock(device, status ? status : rbi_fetch_marked(device, start, end));
 }
 
+static bool is_in_call(void)
+{
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
+        if (atomic_load_explicit(&device->caller, memory_order_relaxed) == rbi_this_thread())
+            return true;
+    return false;
+}
+
 /* The driver may call realloc while the engine waits for it, so the lock is not taken for granted.
  */
 bool rbi_before_move(const void *host, size_t size)
@@ -195,7 +202,7 @@ bool rbi_before_move(const void *host, size_t size)
             is_known_absent(device, (struct rbi_extent){start, size}))
             continue;
         any = true;
-        for (int tries = in_call ? 0 : TRIES; tries; tries--) {
+        for (int tries = is_in_call() ? 0 : TRIES; tries; tries--) {
             if (rbi_table_is_free(device)) {
                 rbi_conclude(bring_home(device, start, start + size), NULL);
                 break;
@@ -210,9 +217,10 @@ bool rbi_before_move(const void *host, size_t size)
 void rbi_lock(rootball_device *device, const struct rbi_request *request)
 {
     pthread_mutex_lock(&device->lock);
-    in_call = true;
+    atomic_store_explicit(&device->caller, rbi_this_thread(), memory_order_relaxed);
     device->call = (struct rbi_call){.released = device->call.released};
-    rbi_observers_needs(&device->call.watched, &device->call.digested);
+    if (rbi_is_observed())
+        rbi_observers_needs(&device->call.watched, &device->call.digested);
     if (atomic_load_explicit(&device->has_forgotten, memory_order_acquire))
         drop_forgotten(device);
     device->call.request = request;
@@ -229,7 +237,7 @@ rootball_status rbi_unlock(rootball_device *device, rootball_status status)
         rbi_give_back_released(device, rbi_setting_number(RBI_SETTING_POOL));
     if (device->call.bound && device->backend->unbind)
         device->backend->unbind(device->self);
-    in_call = false;
+    atomic_store_explicit(&device->caller, NULL, memory_order_relaxed);
     pthread_mutex_unlock(&device->lock);
     return status;
 }

@@ -9,10 +9,7 @@
 
 #include <time.h>
 
-/* Its address stands for the thread. */
-static _Thread_local struct {
-    unsigned launches;
-} self;
+static _Thread_local unsigned own_launches;
 
 static const char several_threads;
 
@@ -26,13 +23,8 @@ static void pause_a_little(unsigned *spins)
 
 bool rbi_is_exclusive(const rootball_device *device)
 {
-    return atomic_load_explicit(&device->exclusion.owner, memory_order_relaxed) == &self;
-}
-
-bool rbi_is_excluded(const rootball_device *device)
-{
-    const void *owner = atomic_load_explicit(&device->exclusion.owner, memory_order_relaxed);
-    return owner && owner != &self;
+    return atomic_load_explicit(&device->exclusion.owner, memory_order_relaxed) ==
+           rbi_this_thread();
 }
 
 /* The device's lock orders the owner's store before any verb that could matter to it. */
@@ -41,7 +33,7 @@ void rbi_begin_exclusive(rootball_device *device)
     struct rbi_exclusion *exclusion = &device->exclusion;
     if (!rbi_is_exclusive(device)) {
         pthread_mutex_lock(&exclusion->lock);
-        atomic_store_explicit(&exclusion->owner, &self, memory_order_relaxed);
+        atomic_store_explicit(&exclusion->owner, rbi_this_thread(), memory_order_relaxed);
     }
     exclusion->depth++;
 }
@@ -67,7 +59,7 @@ void rbi_abandon_exclusive(void)
 void rbi_count_launch(rootball_device *device)
 {
     device->tracking.launching++;
-    self.launches++;
+    own_launches++;
 }
 
 void rbi_end_launch(rootball_device *device, bool finished)
@@ -77,39 +69,27 @@ void rbi_end_launch(rootball_device *device, bool finished)
     } else {
         const void *nobody = NULL;
         device->tracking.queued = true;
-        if (device->exclusion.queuer != &self &&
-            !atomic_compare_exchange_strong(&device->exclusion.queuer, &nobody, &self))
+        if (device->exclusion.queuer != rbi_this_thread() &&
+            !atomic_compare_exchange_strong(&device->exclusion.queuer, &nobody, rbi_this_thread()))
             device->exclusion.queuer = &several_threads;
     }
-    self.launches--;
+    own_launches--;
     device->tracking.launching--;
 }
 
-static bool others_are_in_launch(const rootball_device *device)
+bool rbi_is_in_launch(void)
 {
-    return device->tracking.launching && !self.launches;
-}
-
-static bool others_have_queued(const rootball_device *device)
-{
-    const void *queuer = device->exclusion.queuer;
-    return queuer && queuer != &self;
-}
-
-/* A launch says that it has queued its kernel before it ends, hence the order. */
-bool rbi_has_company(const rootball_device *device)
-{
-    return others_are_in_launch(device) || others_have_queued(device);
+    return own_launches;
 }
 
 rootball_status rbi_wait_until_alone(rootball_device *device)
 {
-    for (unsigned spins = 0; others_are_in_launch(device);)
+    for (unsigned spins = 0; rbi_others_are_in_launch(device);)
         pause_a_little(&spins);
     rbi_lock(device, NULL);
     const rootball_status status =
-        others_have_queued(device) ? rbi_wait_for_device(device) : ROOTBALL_OK;
-    device->exclusion.queuer = others_have_queued(device) ? NULL : device->exclusion.queuer;
+        rbi_others_have_queued(device) ? rbi_wait_for_device(device) : ROOTBALL_OK;
+    device->exclusion.queuer = rbi_others_have_queued(device) ? NULL : device->exclusion.queuer;
     return rbi_unlock(device, status);
 }
 
@@ -130,11 +110,6 @@ bool rbi_must_release_alone(rootball_device *device, const struct rbi_entry *ent
 
 /* ---- Kernels that may store in the same tracked bytes ---- */
 
-bool rbi_others_are_launching(const rootball_device *device)
-{
-    return device->tracking.shared && others_are_in_launch(device);
-}
-
 void rbi_lock_idle(rootball_device *device, const struct rbi_request *request)
 {
     rbi_lock(device, request);
@@ -151,7 +126,7 @@ void rbi_lock_idle(rootball_device *device, const struct rbi_request *request)
 
 void rbi_lock_for_kernel(rootball_device *device)
 {
-    for (unsigned spins = 0; device->tracking.waiting && !self.launches;)
+    for (unsigned spins = 0; device->tracking.waiting && !own_launches;)
         pause_a_little(&spins);
     rbi_lock(device, NULL);
     if (device->tracking.stale.count && rbi_others_are_launching(device)) {

@@ -3,17 +3,6 @@
 #include "engine/plan/explain.h"
 #include "shape/visit.h"
 
-bool rbi_must_wait(struct rbi_attempt *attempt)
-{
-    const rootball_device *device = attempt->device;
-    const struct rbi_request *request = attempt->request;
-    bool unseen_work = device->tracking.exposed || !(request->flags & RBI_KERNELS_ANNOUNCED);
-    attempt->wants_wait = !attempt->waited && (rbi_is_queued(device, request) ||
-                                               (device->backend->wait && unseen_work) ||
-                                               rbi_others_are_launching(device));
-    return attempt->wants_wait;
-}
-
 rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_request *request)
 {
     const struct rbi_backend *backend = device->backend;
@@ -32,11 +21,14 @@ rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_r
 /* Why a step has not run to its end. */
 enum obstacle { NO_OBSTACLE, EXCLUDED, IN_COMPANY };
 
-static enum obstacle try_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
-                              rootball_status (*step)(struct rbi_attempt *attempt))
+static inline enum obstacle try_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
+                                     rbi_step *step)
 {
     rootball_device *device = attempt->device;
-    (attempt->waited ? rbi_lock_idle : rbi_lock)(device, attempt->request);
+    if (attempt->waited)
+        rbi_lock_idle(device, attempt->request);
+    else
+        rbi_lock(device, attempt->request);
     attempt->wants_wait = false;
     device->call.has_company = rbi_has_company(device);
     const bool is_excluded = rbi_is_excluded(device);
@@ -50,10 +42,9 @@ static enum obstacle try_step(struct rbi_attempt *attempt, struct rbi_outcome *o
     return is_excluded ? EXCLUDED : restarts ? IN_COMPANY : NO_OBSTACLE;
 }
 
-static void run_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
-                     rootball_status (*step)(struct rbi_attempt *attempt))
+static void overcome(enum obstacle obstacle, struct rbi_attempt *attempt,
+                     struct rbi_outcome *outcome, rbi_step *step)
 {
-    enum obstacle obstacle = try_step(attempt, outcome, step);
     if (obstacle == NO_OBSTACLE)
         return;
     rbi_begin_exclusive(attempt->device);
@@ -63,31 +54,43 @@ static void run_step(struct rbi_attempt *attempt, struct rbi_outcome *outcome,
     rbi_end_exclusive(attempt->device);
 }
 
-rootball_status rbi_run_verb(struct rbi_attempt *attempt,
-                             rootball_status (*step)(struct rbi_attempt *attempt))
+/* All that can follow a first try which did not settle the matter. */
+__attribute__((noinline)) static void try_again(enum obstacle obstacle, struct rbi_attempt *attempt,
+                                                struct rbi_outcome *outcome, rbi_step *step)
+{
+    overcome(obstacle, attempt, outcome, step);
+    if (!outcome->status && attempt->wants_wait) {
+        attempt->waited = true;
+        if (!(outcome->status = rbi_wait_for_program(attempt->device, attempt->request)))
+            overcome(try_step(attempt, outcome, step), attempt, outcome, step);
+    }
+    if (outcome->status == ROOTBALL_ERROR_DEVICE || outcome->status == ROOTBALL_ERROR_MEMORY)
+        rbi_explain_interrupted(attempt->device, attempt->request, outcome->status);
+}
+
+rootball_status rbi_run_verb(struct rbi_attempt *attempt, rbi_step *step)
 {
     const struct rbi_request *request = attempt->request;
     struct rbi_outcome outcome = {.verb = attempt->verb};
-    rbi_observers_start(attempt->device, request, &outcome);
+    if (rbi_is_observed())
+        rbi_observers_start(attempt->device, request, &outcome);
 
     struct rbi_block root;
     const char *problem =
         rbi_measure_bounds((uintptr_t)request->host, 0, request->count, request->size, &root);
     attempt->start = (uintptr_t)request->host;
     attempt->end = attempt->start + root.size;
-    if (problem)
+    if (problem) {
         outcome.status = rbi_explain_root(request, ROOTBALL_ERROR_ARGUMENT, problem);
-    else
-        run_step(attempt, &outcome, step);
-    if (!outcome.status && attempt->wants_wait) {
-        attempt->waited = true;
-        if (!(outcome.status = rbi_wait_for_program(attempt->device, request)))
-            run_step(attempt, &outcome, step);
+    } else {
+        const enum obstacle obstacle = try_step(attempt, &outcome, step);
+        if (obstacle != NO_OBSTACLE || outcome.status || attempt->wants_wait)
+            try_again(obstacle, attempt, &outcome, step);
     }
-    if (outcome.status == ROOTBALL_ERROR_DEVICE || outcome.status == ROOTBALL_ERROR_MEMORY)
-        rbi_explain_interrupted(attempt->device, request, outcome.status);
-    outcome.only_counted = attempt->only_counted;
-    rbi_observers_finish(attempt->device, request, &outcome);
+    if (rbi_is_observed()) {
+        outcome.only_counted = attempt->only_counted;
+        rbi_observers_finish(attempt->device, request, &outcome);
+    }
     return outcome.status;
 }
 
@@ -168,6 +171,7 @@ rootball_status rbi_write_pointer(rootball_device *device, struct rbi_at at, uin
     if (status)
         return status;
     rbi_twin_store(at.window, where, value);
-    rbi_announce(device, (struct rbi_bytes){RBI_SENT, where, piece.to, 0, sizeof value});
+    if (device->call.watched)
+        rbi_announce(device, (struct rbi_bytes){RBI_SENT, where, piece.to, 0, sizeof value});
     return ROOTBALL_OK;
 }

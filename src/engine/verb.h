@@ -4,6 +4,7 @@
 #define ROOTBALL_ENGINE_VERB_H
 
 #include "engine/engine.h"
+#include "engine/exclusion.h"
 #include "engine/footprints.h"
 #include "engine/transfer/bus.h"
 #include "engine/transfer/tracking.h"
@@ -13,33 +14,6 @@ void rbi_lock(rootball_device *device, const struct rbi_request *request);
 
 /* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
 rootball_status rbi_unlock(rootball_device *device, rootball_status status);
-
-/* ---- exclusion.c ---- */
-
-/* Whether this thread has the device exclusively; whether another has. */
-bool rbi_is_exclusive(const rootball_device *device);
-bool rbi_is_excluded(const rootball_device *device);
-
-/* Under the lock. rbi_end_launch undoes it. */
-void rbi_count_launch(rootball_device *device);
-
-/* Whether other threads' kernels may be under way. To wait for them, be exclusive and unlocked. */
-bool rbi_has_company(const rootball_device *device);
-rootball_status rbi_wait_until_alone(rootball_device *device);
-
-/* A construct was told where these bytes are, and nothing was counted. */
-void rbi_note_uncounted_use(rootball_device *device, struct rbi_found found);
-
-/* As rbi_must_be_alone, before releasing the entry or what it holds. */
-bool rbi_must_release_alone(rootball_device *device, const struct rbi_entry *entry);
-
-/* rbi_lock, at a moment when no other thread is launching a kernel that may store in shared bytes;
- * whether that would wait; and the rbi_lock of such a launch. */
-void rbi_lock_idle(rootball_device *device, const struct rbi_request *request);
-bool rbi_others_are_launching(const rootball_device *device);
-void rbi_lock_for_kernel(rootball_device *device);
-
-/* ---- The verbs ---- */
 
 struct rbi_plan;
 
@@ -54,12 +28,22 @@ struct rbi_attempt {
     bool waited, wants_wait;
 };
 
+typedef rootball_status rbi_step(struct rbi_attempt *attempt);
+
 /* Runs `step` under the lock; and again after waiting, if it asked to. */
-rootball_status rbi_run_verb(struct rbi_attempt *attempt,
-                             rootball_status (*step)(struct rbi_attempt *attempt));
+rootball_status rbi_run_verb(struct rbi_attempt *attempt, rbi_step *step);
 
 /* If this is true, the step must return at once, having changed nothing. */
-bool rbi_must_wait(struct rbi_attempt *attempt);
+static inline bool rbi_must_wait(struct rbi_attempt *attempt)
+{
+    const rootball_device *device = attempt->device;
+    const struct rbi_request *request = attempt->request;
+    bool unseen_work = device->tracking.exposed || !(request->flags & RBI_KERNELS_ANNOUNCED);
+    attempt->wants_wait = !attempt->waited && (rbi_is_queued(device, request) ||
+                                               (device->backend->wait && unseen_work) ||
+                                               rbi_others_are_launching(device));
+    return attempt->wants_wait;
+}
 
 /* Waits for the request's queue, or for the default stream. Call without the lock. */
 rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_request *request);

@@ -278,6 +278,28 @@ static void enter_items(struct rbi_acc_job *job)
     rbi_acc_follow_moves(job, moves);
 }
 
+/* A hand-written deep copy is millions of directives with one section or one link. Such an item has
+ * no others to take turns with, and nobody asks for its address. */
+static bool has_one_simple_item(const struct rootball_acc_directive *directive)
+{
+    item_t *item = directive->items;
+    return directive->item_count == 1 && item->rank < 2 &&
+           !(item->flags & (ROOTBALL_ACC_BARE | ROOTBALL_ACC_ZERO)) &&
+           (item->clause == ROOTBALL_ACC_COPYIN || item->clause == ROOTBALL_ACC_CREATE ||
+            item->clause == ROOTBALL_ACC_ATTACH);
+}
+
+static void enter_simple_item(struct rbi_acc_job *job, item_t *item)
+{
+    if (item->clause != ROOTBALL_ACC_ATTACH) {
+        const struct rbi_acc_block block = rbi_acc_first_block(job, item);
+        job->item_flags = item->clause == ROOTBALL_ACC_COPYIN ? RBI_COPY : 0;
+        if (block.count)
+            rbi_acc_enter(job, &block);
+    }
+    each_link(job, item, rbi_acc_attach);
+}
+
 /* ---- Exit and update ---- */
 
 /* A bare pointer means its variable if that was entered, and else its target. */
@@ -345,7 +367,9 @@ uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsign
     if (!start_job(&job, directive, flags))
         return directive->condition && directive->item_count ? (uintptr_t)directive->items->base
                                                              : 0;
-    if (directive->construct == ROOTBALL_ACC_ENTER_DATA)
+    if (directive->construct == ROOTBALL_ACC_ENTER_DATA && has_one_simple_item(directive))
+        enter_simple_item(&job, directive->items);
+    else if (directive->construct == ROOTBALL_ACC_ENTER_DATA)
         enter_items(&job);
     else if (directive->construct == ROOTBALL_ACC_EXIT_DATA)
         exit_items(&job);

@@ -25,10 +25,34 @@ static inline bool rbi_site_has_slot(const rootball_site_ *site)
 /* Each returns NULL, or the problem, as words that follow a path. */
 const char *rbi_check_slot(uintptr_t where);
 const char *rbi_check_mapped(struct rbi_block block);
-const char *rbi_measure_bounds(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
-                               struct rbi_block *block);
 const char *rbi_measure(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count, size_t size,
                         struct rbi_block *block);
+
+static inline const char *rbi_measure_bounds(uintptr_t pointer, ptrdiff_t first, ptrdiff_t count,
+                                             size_t size, struct rbi_block *block)
+{
+    const uintptr_t limit = (uintptr_t)1 << RBI_ADDRESS_BITS;
+    ptrdiff_t offset;
+    *block = (struct rbi_block){0, 0, 0, 0};
+    if (count < 0)
+        return "has a negative length\n  fix: set the length before the copy, or correct it";
+    if (!count || !size)
+        return NULL;
+    if (!pointer)
+        return "is null, but its length is not 0\n"
+               "  fix: allocate it, or give it the length 0 while it is null";
+    size_t bytes;
+    if (__builtin_mul_overflow((size_t)count, size, &bytes) || bytes >= limit ||
+        __builtin_mul_overflow(first, (ptrdiff_t)size, &offset))
+        return "has a length or lower bound that overflows the address space\n"
+               "  fix: set the length before the copy, or correct it";
+    uintptr_t start = pointer + (uintptr_t)offset;
+    if (start < 4096 || start >= limit - bytes)
+        return "lies outside the address space\n  fix: set the pointer and its length before the "
+               "copy";
+    *block = (struct rbi_block){start, bytes, start, (size_t)count};
+    return NULL;
+}
 
 /* For a string, its length in elements with the terminator; 0 if it is null. */
 ptrdiff_t rbi_string_count(uintptr_t pointer, size_t size);

@@ -58,9 +58,10 @@ add_custom_command(OUTPUT ${ptx}
     -o ${ptx}
   DEPENDS ${kernel}/take_marks.c DEPFILE ${ptx}.d COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(rootball_take_marks DEPENDS ${ptx})
-add_dependencies(rootball_objects rootball_take_marks)
+add_dependencies(rootball rootball_take_marks)
+add_dependencies(rootball_static rootball_take_marks)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/device/cuda_kernels.c
-  TARGET_DIRECTORY rootball_objects PROPERTIES
+  TARGET_DIRECTORY rootball PROPERTIES
   OBJECT_DEPENDS ${ptx} COMPILE_DEFINITIONS TAKE_MARKS_PTX="${ptx}" COMPILE_OPTIONS -fno-lto)
 
 # Compiles the sources that follow into lib/rootball/NAME-MACHINE.bc.

@@ -5,22 +5,22 @@
 enum { MAX_OBSERVERS = 4 };
 
 static struct rbi_observer observers[MAX_OBSERVERS];
-static atomic_uint observer_count;
+atomic_uint rbi_observer_count;
 
 void rbi_observe(const struct rbi_observer *observer)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (observer_count < MAX_OBSERVERS) {
-        observers[observer_count] = *observer;
-        observer_count++;
+    if (rbi_observer_count < MAX_OBSERVERS) {
+        observers[rbi_observer_count] = *observer;
+        rbi_observer_count++;
     }
     pthread_mutex_unlock(&lock);
 }
 
 void rbi_observers_needs(bool *bytes, bool *digests)
 {
-    for (unsigned i = 0; i < observer_count; i++) {
+    for (unsigned i = 0; i < rbi_observer_count; i++) {
         *bytes = *bytes || observers[i].bytes;
         *digests = *digests || observers[i].wants_digests;
     }
@@ -29,7 +29,7 @@ void rbi_observers_needs(bool *bytes, bool *digests)
 void rbi_observers_start(rootball_device *device, const struct rbi_request *request,
                          struct rbi_outcome *outcome)
 {
-    for (unsigned i = 0; i < observer_count; i++) {
+    for (unsigned i = 0; i < rbi_observer_count; i++) {
         if (observers[i].starting)
             observers[i].starting(device, request, outcome->verb);
         outcome->began = rbi_now();
@@ -39,16 +39,15 @@ void rbi_observers_start(rootball_device *device, const struct rbi_request *requ
 void rbi_observers_finish(rootball_device *device, const struct rbi_request *request,
                           struct rbi_outcome *outcome)
 {
-    if (observer_count)
-        outcome->ended = rbi_now();
-    for (unsigned i = 0; i < observer_count; i++)
+    outcome->ended = rbi_now();
+    for (unsigned i = 0; i < rbi_observer_count; i++)
         if (observers[i].finished)
             observers[i].finished(device, request, outcome);
 }
 
 void rbi_announce(rootball_device *device, struct rbi_bytes bytes)
 {
-    for (unsigned i = 0; device->call.watched && i < observer_count; i++)
+    for (unsigned i = 0; device->call.watched && i < rbi_observer_count; i++)
         if (observers[i].bytes)
             observers[i].bytes(device, device->call.request, &bytes);
 }

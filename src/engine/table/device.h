@@ -37,6 +37,7 @@ struct rootball_device {
     _Atomic(rootball_device *) next;
 
     pthread_mutex_t lock;
+    _Atomic(const void *) caller; /* the thread that is in a call */
     struct rbi_call call;
     struct rbi_exclusion exclusion;
     struct rbi_pool pool;
@@ -54,6 +55,12 @@ struct rootball_device {
 
     struct rbi_table table;
 };
+
+/* Stands for the calling thread. In a shared library, a thread-local variable would cost a call. */
+static inline const void *rbi_this_thread(void)
+{
+    return __builtin_thread_pointer();
+}
 
 /* Call before using the back end; the end of the call undoes it. */
 rootball_status rbi_bind(rootball_device *device);

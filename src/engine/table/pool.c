@@ -179,6 +179,28 @@ static rootball_status new_slab(rootball_device *device, size_t size, struct rbi
     return ROOTBALL_OK;
 }
 
+/* Cuts a placement off a free range, if the rest can stay where it is in its list. Or else NULL. */
+static struct rbi_placement *take_front(struct rbi_placement *range, size_t size)
+{
+    const size_t whole = range->high - range->low;
+    struct rbi_placement *front =
+        range->before && whole > size && class_of(whole - size) == class_of(whole)
+            ? rbi_alloc(sizeof *front)
+            : NULL;
+    if (!front)
+        return NULL;
+    *front = (struct rbi_placement){.low = range->low,
+                                    .high = range->low + size,
+                                    .slab = range->slab,
+                                    .before = range->before,
+                                    .after = range};
+    range->before->after = front;
+    range->before = front;
+    range->low += size;
+    atomic_store_explicit(&range->slab->indexed, false, memory_order_relaxed);
+    return front;
+}
+
 rootball_status rbi_pool_take(rootball_device *device, size_t size, struct rbi_placement **taken)
 {
     RBI_ASSERT(size && size % RBI_LINE == 0);
@@ -188,6 +210,8 @@ rootball_status rbi_pool_take(rootball_device *device, size_t size, struct rbi_p
         reclaim_retired(device);
         range = find_free(pool, size);
     }
+    if (range && (*taken = take_front(range, size)))
+        return ROOTBALL_OK;
     rootball_status status = ROOTBALL_OK;
     if (range)
         unlist_free(pool, range);

@@ -111,7 +111,7 @@ static bool reserve_places(struct rbi_window *window, size_t more)
     return true;
 }
 
-bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room)
+bool rbi_window_grow(struct rbi_window *window, struct rbi_room room)
 {
     if (room.twin && !window->twin && !(window->twin = rbi_alloc(RBI_WINDOW)))
         return false;

@@ -224,7 +224,17 @@ struct rbi_room {
 
 struct rbi_window *rbi_window_create(uintptr_t base);
 void rbi_window_destroy(struct rbi_window *window);
-bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room);
+bool rbi_window_grow(struct rbi_window *window, struct rbi_room room);
+
+static inline bool rbi_window_reserve(struct rbi_window *window, struct rbi_room room)
+{
+    return (window->run_count + room.runs <= window->run_capacity &&
+            window->slot_count + room.slots <= window->slot_capacity &&
+            window->place_count + room.placements <= window->place_capacity &&
+            (!room.extras || window->extras) && (!room.twin || window->twin) &&
+            (!room.slot_extras || window->slot_extras)) ||
+           rbi_window_grow(window, room);
+}
 
 /* Returns the placement's index. */
 uint16_t rbi_window_add_place(struct rbi_window *window, struct rbi_placement *placement);

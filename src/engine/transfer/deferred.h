@@ -8,7 +8,7 @@
 enum { RBI_DEFERRED_LARGEST = 16 << 10 };
 
 struct rbi_deferred {
-    struct rbi_batch batches[2]; /* by direction */
+    struct rbi_batch batches[3]; /* by direction; then the writes that have set off */
     struct rbi_deferred_notes *notes;
 };
 

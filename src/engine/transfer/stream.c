@@ -95,12 +95,14 @@ rootball_status rbi_batches_open(rootball_device *device, struct rbi_batch *batc
 
 void rbi_batches_close(rootball_device *device, struct rbi_batch *batches, size_t count)
 {
+    unsigned char *memory = batches->staging; /* the batches may have changed places */
     for (size_t i = 0; i < count; i++) {
+        memory = RBI_MIN(memory, batches[i].staging);
         device->backend->close_channel(device->self, batches[i].channel);
         RBI_RELEASE(batches[i].stretches);
         RBI_RELEASE(batches[i].spans);
     }
-    device->backend->release_staging(device->self, batches->staging, count * STAGING_SIZE);
+    device->backend->release_staging(device->self, memory, count * STAGING_SIZE);
     memset(batches, 0, count * sizeof *batches);
 }
 

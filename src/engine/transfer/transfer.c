@@ -234,16 +234,15 @@ rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at)
     uint32_t start = (uint16_t)host, size = (uint32_t)(rbi_at_end(at) - host);
     if (size > sizeof staged || !rbi_transfer_may_wait(device, size) || device->call.digested)
         return rbi_transfer_flat(device, RBI_SEND, host, host + size);
-    memcpy(staged, (const void *)host, size);
-    rbi_host_define(staged, size);
-    if (rbi_window_has_slots(at.window, start, start + size - 1))
-        rbi_rewrite_pointers(&device->table,
-                             &(struct rbi_stretch){.window = at.window,
-                                                   .start = start,
-                                                   .end = start + size,
-                                                   .staged = (uintptr_t)staged - start});
+    struct rbi_piece piece = {host + rbi_run_delta(at.window, at.index), host, size};
+    if (rbi_window_has_slots(at.window, start, start + size - 1)) {
+        piece.from = (uintptr_t)memcpy(staged, (const void *)host, size);
+        rbi_host_define(staged, size);
+        rbi_rewrite_pointers(&device->table, &(struct rbi_stretch){.window = at.window,
+                                                                   .start = start,
+                                                                   .end = start + size,
+                                                                   .staged = piece.from - start});
+    }
     rbi_transfer_count(device, RBI_TO_DEVICE, 1, size);
-    return rbi_deferred_write(
-        device,
-        &(struct rbi_piece){host + rbi_run_delta(at.window, at.index), (uintptr_t)staged, size}, 1);
+    return rbi_deferred_write(device, &piece, 1);
 }
