@@ -20,7 +20,8 @@ target_link_options(rootball_acc PRIVATE LINKER:-z,nodelete)
 # A sanitizer's runtime may call malloc before it can check anything, as a thread starts. And
 # the compiler must not inline a malloc into code that it has optimised as calling the C library's.
 set_source_files_properties(allocations/heap.c allocations/extents.c allocations/redirect.c
-  allocations/aligned.c allocations/residue.c
+  allocations/aligned.c allocations/residue.c allocations/realloc.c allocations/kept_blocks.c
+  allocations/next_malloc.c
   PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-lto")
 
 # Neither a sanitizer nor a shadow stack can follow its switches.

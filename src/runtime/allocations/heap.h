@@ -15,7 +15,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* ---- heap.c ---- */
+/* ---- heap.c, realloc.c and next_malloc.c ---- */
 
 enum rbi_heap_kind { RBI_HEAP_ORDINARY, RBI_HEAP_MANAGED };
 
