@@ -74,7 +74,7 @@ static void note_deaths(uintptr_t start, size_t size, const void *caller)
 
 static void end_life(uintptr_t start, size_t size, const void *caller)
 {
-    enum { OF_NO_TWIN = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_GONE | RBI_PENDING };
+    enum { OF_NO_PARTNER = RBI_LIVE | RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_GONE | RBI_PENDING };
     bool any_partner = false;
     for (uint32_t map = 1; map < rbi_map_count() && !any_partner; map++) {
         size_t same = size;
@@ -83,7 +83,7 @@ static void end_life(uintptr_t start, size_t size, const void *caller)
     if (rbi_first_unlike(start, size, UINT8_MAX, 0) == size && !any_partner)
         return;
     note_deaths(start, size, caller);
-    rbi_change_state(start, size, OF_NO_TWIN, 0);
+    rbi_change_state(start, size, OF_NO_PARTNER, 0);
     for (uint32_t map = 1; map < rbi_map_count(); map++)
         for (size_t at = 0, step; at < size; at += step) {
             step = size - at;

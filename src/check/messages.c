@@ -44,9 +44,21 @@ void rbi_start_on_host(struct rbi_draft *draft)
     free(source);
 }
 
-void rbi_say_access(const struct rbi_draft *draft)
+static const char *verb_for(bool is_store)
 {
-    SAY("%s: %s %s ", rbi_own_place(draft->fault->access.caller).text, draft->who, draft->did);
+    return is_store ? "wrote" : "read";
+}
+
+void rbi_say_did(struct rbi_draft *draft, bool is_store)
+{
+    draft->store_verb = is_store ? draft->message->length : 0;
+    SAY("%s ", verb_for(is_store));
+}
+
+void rbi_say_access(struct rbi_draft *draft)
+{
+    SAY("%s: %s ", rbi_own_place(draft->fault->access.caller).text, draft->who);
+    rbi_say_did(draft, draft->fault->access.flags & RBI_STORE);
 }
 
 void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what)
@@ -141,7 +153,8 @@ static void say_if_private(const struct rbi_draft *draft)
             member, length, member);
 }
 
-void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
+void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message,
+                 struct rbi_message *as_load)
 {
     static void (*const tellers[])(struct rbi_draft *) = {
         [RBI_FAULT_HOST_MEMORY] = rbi_tell_host_memory,
@@ -164,8 +177,7 @@ void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
                               .message = &body,
                               .who = rbi_checked.kernel ? "a kernel"
                                      : is_copy          ? "acc_memcpy"
-                                                        : "the host",
-                              .did = fault->access.flags & RBI_STORE ? "wrote" : "read"};
+                                                        : "the host"};
     tellers[fault->kind](&draft);
     say_if_private(&draft);
     const struct rbi_place callers = rbi_callers_of(
@@ -173,4 +185,7 @@ void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message)
     const int headline = (int)strcspn(body.text, "\n");
     rbi_say(message, "%.*s%s%s%s", headline, body.text, *callers.text ? "\n  " : "", callers.text,
             body.text + headline);
+    if (draft.store_verb)
+        rbi_say(as_load, "%.*s%s%s", (int)draft.store_verb, body.text, verb_for(false),
+                body.text + draft.store_verb + strlen(verb_for(true)));
 }

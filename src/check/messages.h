@@ -16,7 +16,8 @@ struct rbi_draft {
     const struct rbi_record *record;
     uintptr_t host, address;
     struct rbi_path path;
-    const char *who, *did;
+    const char *who;
+    size_t store_verb; /* where the headline says that the access is a store, or 0 */
 };
 
 #define SAY(...) rbi_say(draft->message, __VA_ARGS__)
@@ -29,7 +30,9 @@ void rbi_find_draft_path(struct rbi_draft *draft, uintptr_t anchor);
 void rbi_start_on_device(struct rbi_draft *draft, uintptr_t anchor);
 void rbi_start_on_host(struct rbi_draft *draft);
 
-void rbi_say_access(const struct rbi_draft *draft);
+/* The verb of a headline. */
+void rbi_say_did(struct rbi_draft *draft, bool is_store);
+void rbi_say_access(struct rbi_draft *draft);
 void rbi_say_origins(const struct rbi_draft *draft);
 const void *rbi_writer_of(uintptr_t written);
 void rbi_say_writer(const struct rbi_draft *draft, const char *who, uintptr_t written);

@@ -62,7 +62,7 @@ static void say_pointer_fix(const struct rbi_draft *draft, bool is_present)
              rbi_record(rbi_host_record(path->where))->is_shallow)
         SAY("\n  that call copies bytes, and follows no pointer"
             "\n  fix: enter %s with a directive in its place, which brings what kernels use",
-            path->holder);
+            path->container);
     else if (path->where && path->kind == ROOTBALL_KIND_KEEP_ && !shallow)
         SAY("\n  fix: %s is not followed: declare it with #pragma acc shape, and do not "
             "exclude it",
@@ -80,14 +80,14 @@ static void say_pointer_fix(const struct rbi_draft *draft, bool is_present)
 
 static void say_null(const struct rbi_draft *draft)
 {
-    char member[RBI_PATH_MAX], holder[RBI_PATH_MAX];
+    char member[RBI_PATH_MAX], container[RBI_PATH_MAX];
     SAY("through a null pointer");
-    if (!rbi_find_null_member(draft->fault->access.caller, member, holder))
+    if (!rbi_find_null_member(draft->fault->access.caller, member, container))
         return;
     SAY("\n  %s is null on the device", member);
-    if (*holder)
+    if (*container)
         SAY(", and not on the host\n  fix: after setting it, add #pragma acc update device(%s)",
-            holder);
+            container);
     else
         SAY(", and on the host too");
 }
@@ -123,9 +123,9 @@ void rbi_tell_host_memory(struct rbi_draft *draft)
     else
         SAY(", and %s", rbi_host_record(path->block.start) ? "only another part is on the device"
                                                            : "is not on the device");
-    uint32_t holder = path->where ? rbi_host_record(path->where) : 0;
-    if (holder)
-        SAY("\n  %s was copied at %s", path->holder, AT(&rbi_record(holder)->entered));
+    uint32_t container = path->where ? rbi_host_record(path->where) : 0;
+    if (container)
+        SAY("\n  %s was copied at %s", path->container, AT(&rbi_record(container)->entered));
     if (!say_if_offset(draft))
         say_pointer_fix(draft, partner);
 }
@@ -177,7 +177,7 @@ void rbi_tell_outside(struct rbi_draft *draft)
             RBI_CARRIED &&
         draft->host - path->block.start < path->block.size)
         SAY("\n  fix: it has grown since it was copied: add #pragma acc update device(%s)",
-            path->holder);
+            path->container);
     else if (is_section)
         SAY("\n  fix: widen the section, which is [first:count], or check the index; a member that "
             "points into a section does not widen it");

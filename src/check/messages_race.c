@@ -44,8 +44,12 @@ static void say_headline(struct rbi_draft *draft, const char *other)
         name_local(&race->local, &draft->fault->access, &draft->path);
     else
         rbi_start_on_device(draft, draft->fault->access.address);
-    SAY("%s: a race: a kernel %s %s, which %s %s", rbi_place_of(race->second.caller).text,
-        verb_of(race->second.use), draft->path.element, other, verb_of(race->first.use));
+    SAY("%s: a race: a kernel ", rbi_place_of(race->second.caller).text);
+    if (is_update(race->second.use))
+        SAY("%s ", verb_of(race->second.use));
+    else
+        rbi_say_did(draft, race->second.use != RBI_USE_READ);
+    SAY("%s, which %s %s", draft->path.element, other, verb_of(race->first.use));
 }
 
 /* A directive before the line would then be for something else than the access's statement. */

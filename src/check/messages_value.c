@@ -141,7 +141,7 @@ void rbi_tell_stale_on_device(struct rbi_draft *draft)
     else
         SAY("\n  fix: after the change, add #pragma acc update device(%s); and before it, update "
             "self, if kernels have changed that data",
-            path->holder);
+            path->container);
 }
 
 static void say_parting(const struct rbi_draft *draft)
@@ -184,7 +184,7 @@ void rbi_tell_stale_on_host(struct rbi_draft *draft)
     if (rbi_find_idle_copy(draft->host, RBI_VERB_UPDATE_SELF, &idle))
         SAY("\n  the update at %s did not reach it", AT(&idle));
     if (draft->path.is_pointer)
-        say_update_of(draft, false, draft->path.holder);
+        say_update_of(draft, false, draft->path.container);
     else
         say_update(draft, false);
 }
@@ -268,10 +268,11 @@ void rbi_tell_early_write(struct rbi_draft *draft)
     char words[32];
     draft->host = draft->fault->access.address;
     rbi_find_draft_path(draft, draft->host);
-    SAY("%s: the host wrote %s before %s was waited for\n  the directive at %s sends it on that "
+    SAY("%s: the host ", rbi_place_of(draft->fault->access.caller).text);
+    rbi_say_did(draft, true);
+    SAY("%s before %s was waited for\n  the directive at %s sends it on that "
         "queue, so the device may get either value",
-        rbi_place_of(draft->fault->access.caller).text, draft->path.element,
-        rbi_queue_words(queued->work.queue, words), AT(&queued->origin));
+        draft->path.element, rbi_queue_words(queued->work.queue, words), AT(&queued->origin));
     rbi_say_wait(draft, queued->work.queue, "the write");
 }
 

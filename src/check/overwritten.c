@@ -43,8 +43,7 @@ static bool has_any(uintptr_t start, size_t size, unsigned flag)
     return rbi_first_unlike(start, size, flag, 0) < size;
 }
 
-/* Bytes with no partners are libgomp's copy of a reduction's variable, or the program's own memory.
- */
+/* Bytes with no partners are a launch's place for a result, or the program's own memory. */
 bool rbi_note_results(uintptr_t address, size_t size)
 {
     bool any = !rbi_paired_record(address) || has_any(address, size, RBI_NEWER);

@@ -181,7 +181,7 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
     rbi_edge_path(edge, result->pointer);
     spell_this(result->pointer);
     if (edge->parent)
-        rbi_edge_path(edge->parent, result->holder);
+        rbi_edge_path(edge->parent, result->container);
     bool is_object = edge->parent ? rbi_site_kind(edge->site) == ROOTBALL_KIND_MEMBER_ ||
                                         (edge->site->kind & ROOTBALL_ACC_FLAG_REFERENCE)
                                   : edge->site->kind & ROOTBALL_FLAG_SINGLE_;
@@ -195,9 +195,9 @@ static void describe(const struct search *search, const struct rbi_edge *edge, b
     else
         spell_element(search, edge);
     spell_this(result->element);
-    spell_this(result->holder);
-    if (strcmp(result->holder, "this") == 0)
-        (void)snprintf(result->holder, RBI_PATH_MAX, "this[0:1]");
+    spell_this(result->container);
+    if (strcmp(result->container, "this") == 0)
+        (void)snprintf(result->container, RBI_PATH_MAX, "this[0:1]");
 }
 
 /* Returns whether the device has a copy of the pointer. */
@@ -404,7 +404,7 @@ bool rbi_any_state_under(const struct rbi_path *path, const char *prefix, unsign
 }
 
 struct null_search {
-    char *source, *path, *holder;
+    char *source, *path, *container;
 };
 
 static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
@@ -418,7 +418,7 @@ static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
     rbi_last_member(search->path, member);
     if (rbi_find_word(search->source, member)) {
         if (edge->pointer)
-            rbi_edge_path(edge->parent, search->holder);
+            rbi_edge_path(edge->parent, search->container);
         return RBI_STOP;
     }
     *search->path = '\0';
@@ -426,12 +426,12 @@ static enum rbi_step consider_null(struct rbi_edge *edge, void *context)
 }
 
 bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
-                          char holder[RBI_PATH_MAX])
+                          char container[RBI_PATH_MAX])
 {
     const struct rbi_queued_work *kernel = rbi_checked.kernel;
-    struct null_search search = {rbi_source_of(return_address), path, holder};
+    struct null_search search = {rbi_source_of(return_address), path, container};
     rootball_device *device = rbi_table_is_free(kernel->device) ? kernel->device : NULL;
-    *path = *holder = '\0';
+    *path = *container = '\0';
     for (size_t i = 0; search.source && i < kernel->root_count && !*path; i++) {
         struct rbi_request request = rbi_root_request(device, &kernel->roots[i]);
         if (request.count > 0)

@@ -37,7 +37,7 @@ struct rbi_path {
     bool is_deviceptr; /* its root */
     bool has_pointers; /* the block */
     struct rbi_root root;
-    char holder[RBI_PATH_MAX]; /* what the pointer lies in */
+    char container[RBI_PATH_MAX]; /* what the pointer lies in */
 };
 
 /* Without a path, `element` and `pointer` are the best words there are. */
@@ -55,9 +55,10 @@ void rbi_add_device_pointer(const struct rbi_access *access, uintptr_t anchor,
 const char *rbi_last_member(const char *path, char member[RBI_PATH_MAX]);
 
 /* A member that the running kernel can reach, that the access's line spells, and that is null on
- * the device. Returns whether there is one. If the host has set it, `holder` is what it lies in. */
+ * the device. Returns whether there is one. If the host has set it, `container` is what it lies in.
+ */
 bool rbi_find_null_member(const void *return_address, char path[RBI_PATH_MAX],
-                          char holder[RBI_PATH_MAX]);
+                          char container[RBI_PATH_MAX]);
 
 /* Whether a kernel got to this constant through a pointer that was copied as it is. Quick after
  * the first time for each site. */

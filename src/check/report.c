@@ -58,30 +58,30 @@ static void fold_addresses(char *text)
     }
 }
 
-/* The two halves of `a[i] += 1` are one fault. */
-static bool is_other_half(const struct report *report, const char *headline)
+static struct report *new_report(const struct rbi_message *message)
 {
-    const char *wrote = strstr(headline, " wrote ");
-    size_t before = wrote ? (size_t)(wrote - headline) : 0;
-    return wrote && strncmp(report->headline, headline, before) == 0 &&
-           strncmp(report->headline + before, " read ", strlen(" read ")) == 0 &&
-           strcmp(report->headline + before + strlen(" read "), wrote + strlen(" wrote ")) == 0;
+    size_t length = strcspn(message->text, "\n");
+    struct report *report = rbi_check_allocate(sizeof *report + length + 1);
+    memcpy(report->headline, message->text, length);
+    rbi_fold_path(report->headline);
+    fold_addresses(report->headline);
+    return report;
+}
+
+static struct report *find_report(const struct rbi_message *message)
+{
+    struct report *wanted = new_report(message), *known;
+    HASH_FIND_STR(reports, wanted->headline, known);
+    free(wanted);
+    return known;
 }
 
 static struct report *publish(const struct rbi_message *message)
 {
-    size_t length = strcspn(message->text, "\n");
-    struct report *fresh = rbi_check_allocate(sizeof *fresh + length + 1), *known;
-    memcpy(fresh->headline, message->text, length);
-    rbi_fold_path(fresh->headline);
-    fold_addresses(fresh->headline);
-    HASH_FIND_STR(reports, fresh->headline, known);
-    for (struct report *each = reports; each && !known; each = each->hh.next)
-        known = is_other_half(each, fresh->headline) ? each : NULL;
-    if (known) {
-        free(fresh);
+    struct report *known = find_report(message);
+    if (known)
         return known;
-    }
+    struct report *fresh = new_report(message);
     HASH_ADD_KEYPTR(hh, reports, fresh->headline, strlen(fresh->headline), fresh);
     if (HASH_COUNT(reports) <= MOST_PRINTED)
         rbi_log(ROOTBALL_SEVERITY_ERROR, "%s", message->text);
@@ -111,11 +111,13 @@ static struct key key_of(const struct rbi_fault *fault)
     return key;
 }
 
+/* The two halves of `a[i] += 1` are one fault. */
 static struct report *explain(const struct rbi_fault *fault)
 {
-    struct rbi_message message = {0};
-    rbi_explain(fault, &message);
-    return publish(&message);
+    struct rbi_message message = {0}, as_load = {0};
+    rbi_explain(fault, &message, &as_load);
+    struct report *load = as_load.length && !find_report(&message) ? find_report(&as_load) : NULL;
+    return load ? load : publish(&message);
 }
 
 void rbi_report(const struct rbi_fault *fault)

@@ -46,7 +46,10 @@ void rbi_report_worded(void (*word)(struct rbi_message *message, const void *con
 
 /* Adds a line on the size and origin of the host object at this address, if that is known. */
 void rbi_say_allocation(struct rbi_message *message, uintptr_t host, const char *what);
-void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message);
+
+/* For a store, `as_load` gets the same words as a load would have. */
+void rbi_explain(const struct rbi_fault *fault, struct rbi_message *message,
+                 struct rbi_message *as_load);
 
 /* Outside a report: the line of a call, whose file is kept for ever; or no file, and line -1. */
 struct rbi_origin rbi_origin_of(const void *return_address);
