@@ -9,27 +9,9 @@
 #define COPY_BEGINS "rootball_copy_begins"
 #define COPY_ENDS "rootball_copy_ends"
 
-/* The instructions that follow a marker, up to the end of its scope. */
-static value_list scope_of(LLVMValueRef marker)
+static bool ends_scope(LLVMValueRef instruction, const void *handle)
 {
-    value_list scope = {0}, starts = {0};
-    struct table seen = {0};
-    table_put(&seen, LLVMGetInstructionParent(marker), marker);
-    APPEND(starts, LLVMGetNextInstruction(marker));
-    for (size_t next = 0; next < starts.count; next++) {
-        for (LLVMValueRef at = starts.items[next]; at; at = LLVMGetNextInstruction(at)) {
-            if (is_call_to(at, COPY_ENDS) && operand(at, 0) == operand(marker, 0))
-                break;
-            APPEND(scope, at);
-            for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
-                LLVMBasicBlockRef block = LLVMGetSuccessor(at, i);
-                if (!table_get(&seen, block))
-                    APPEND(starts, LLVMGetFirstInstruction(block));
-                table_put(&seen, block, marker);
-            }
-        }
-    }
-    return scope;
+    return is_call_to(instruction, COPY_ENDS) && operand(instruction, 0) == handle;
 }
 
 /* ---- Who uses the global ---- */
@@ -120,7 +102,7 @@ static void settle(LLVMValueRef marker, remark_list *remarks)
     LLVMValueRef global = operand(marker, 2);
     if (LLVMIsALoadInst(global)) /* from the constant that holds its address */
         global = LLVMGetInitializer(operand(global, 0));
-    const value_list scope = scope_of(marker);
+    const value_list scope = instructions_after(marker, NULL, ends_scope, operand(marker, 0));
     const unsigned long long kind = LLVMConstIntGetZExtValue(operand(marker, 1));
     if (kind == ROOTBALL_COPY_SINGLE) {
         give_way(&scope, operand(marker, 3), global);

@@ -55,31 +55,24 @@ struct iteration {
     LLVMValueRef enter, marker, handle;
 };
 
+struct bounds {
+    LLVMValueRef handle, variable;
+};
+
+static bool leaves_or_sets(LLVMValueRef instruction, const void *context)
+{
+    const struct bounds *bounds = context;
+    return is_marker_of(instruction, "rootball_loop_leave", bounds->handle) ||
+           (bounds->variable && variable_set_by(instruction) == bounds->variable);
+}
+
 /* The instructions that may run after `start`, before `variable` is set, which may be null. They
  * end with the next iteration's marker, or where the loop does. */
 static value_list reached_from(LLVMValueRef start, struct iteration iteration,
                                LLVMValueRef variable)
 {
-    value_list reached = {0}, starts = {0};
-    struct table seen = {0};
-    APPEND(starts, LLVMGetNextInstruction(start));
-    while (starts.count) {
-        for (LLVMValueRef at = starts.items[--starts.count]; at; at = LLVMGetNextInstruction(at)) {
-            if (is_marker_of(at, "rootball_loop_leave", iteration.handle) ||
-                (variable && variable_set_by(at) == variable))
-                break;
-            APPEND(reached, at);
-            if (at == iteration.marker)
-                break;
-            for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
-                LLVMBasicBlockRef next = LLVMGetSuccessor(at, i);
-                if (!table_get(&seen, next))
-                    APPEND(starts, LLVMGetFirstInstruction(next));
-                table_put(&seen, next, next);
-            }
-        }
-    }
-    return reached;
+    return instructions_after(start, iteration.marker, leaves_or_sets,
+                              &(struct bounds){iteration.handle, variable});
 }
 
 /* Reductions take their variable's address, so they are left out too. */

@@ -56,6 +56,29 @@ value_list calls_to(LLVMValueRef function)
     return list;
 }
 
+value_list instructions_after(LLVMValueRef start, LLVMValueRef last, path_end *ends,
+                              const void *context)
+{
+    value_list reached = {0}, starts = {0};
+    struct table seen = {0};
+    APPEND(starts, LLVMGetNextInstruction(start));
+    for (size_t next = 0; next < starts.count; next++) {
+        for (LLVMValueRef at = starts.items[next]; at && !ends(at, context);
+             at = LLVMGetNextInstruction(at)) {
+            APPEND(reached, at);
+            if (at == start || at == last)
+                break;
+            for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
+                LLVMBasicBlockRef block = LLVMGetSuccessor(at, i);
+                if (!table_get(&seen, block))
+                    APPEND(starts, LLVMGetFirstInstruction(block));
+                table_put(&seen, block, block);
+            }
+        }
+    }
+    return reached;
+}
+
 void set_symbol_name(LLVMValueRef value, const char *name)
 {
     LLVMSetValueName2(value, name, strlen(name));

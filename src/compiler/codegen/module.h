@@ -16,6 +16,12 @@ value_list all_instructions(LLVMValueRef function);
 value_list all_users(LLVMValueRef value);
 value_list calls_to(LLVMValueRef function); /* which may be null */
 
+/* The instructions that may run after `start`, each once. A path ends with `start` or `last`, which
+ * may be null, and before any instruction of which `ends` holds. */
+typedef bool path_end(LLVMValueRef instruction, const void *context);
+value_list instructions_after(LLVMValueRef start, LLVMValueRef last, path_end *ends,
+                              const void *context);
+
 void set_symbol_name(LLVMValueRef value, const char *name);
 
 /* As the user wrote it. */

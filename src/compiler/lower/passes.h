@@ -15,14 +15,14 @@ void note_members(struct program *program);
 
 /* Those of host/, by the names of their files. */
 void lower_directives(struct program *program);             /* directives.c; both texts */
-void track_locals(struct program *program);                 /* locals.c */
+void record_locals(struct program *program);                /* locals.c */
 void keep_statics(struct program *program);                 /* statics.c; both texts */
 void mark_runtime_calls(struct program *program);           /* runtime_calls.c */
 void restore_fallthrough_comments(struct program *program); /* comments.c */
 void write_unit(struct program *program);                   /* unit.c */
 
-/* literals.c: a part of track_locals(). */
-void track_literals(struct program *program, const struct function *function);
+/* literals.c: a part of record_locals(). */
+void record_literals(struct program *program, const struct function *function);
 
 /* device/numbers.c */
 void annotate_numbers(struct program *program);

@@ -51,7 +51,7 @@ static void translate(struct program *program)
     annotate_numbers(program);
     lower_routines(program);
     lower_directives(program);
-    track_locals(program);
+    record_locals(program);
     mark_runtime_calls(program);
     write_unit(program);
     note_members(program);

@@ -126,13 +126,13 @@ static void find_dominators(struct flow *flow)
     }
 }
 
-static void claim_body(struct loop *loop, struct block *block)
+static void assign_body(struct loop *loop, struct block *block)
 {
     if (block->body_of == loop)
         return;
     block->body_of = loop;
     EACH (predecessor, block->predecessors)
-        claim_body(loop, *predecessor);
+        assign_body(loop, *predecessor);
 }
 
 /* The one block that the loop leaves to, or null. */
@@ -165,7 +165,7 @@ static void find_loop_at(struct flow *flow, struct block *header)
     *loop = (struct loop){header, from[first_is_latch], from[!first_is_latch],
                           .flags = LOOP_UNDIRECTED, .outer = header->body_of};
     header->body_of = loop;
-    claim_body(loop, loop->latch);
+    assign_body(loop, loop->latch);
     APPEND(flow->loops, loop);
     struct block *exit = only_exit(flow, loop);
     if (exit && exit->predecessors.count == 1 && exit->predecessors.items[0] == header)
@@ -290,14 +290,14 @@ void mark_all_loops(LLVMValueRef function)
     }
 }
 
-static void claim_region(struct loop *loop, struct block *block, const struct block *end)
+static void assign_region(struct loop *loop, struct block *block, const struct block *end)
 {
     if (block->region_of == loop || block == end || block->is_dead_end ||
         (!end && !is_in_body(loop, block)))
         return;
     block->region_of = loop;
     EACH (successor, block->successors)
-        claim_region(loop, *successor, end);
+        assign_region(loop, *successor, end);
 }
 
 void find_regions(struct flow *flow)
@@ -318,7 +318,7 @@ void find_regions(struct flow *flow)
         loop->around = block->region_of;
         if (loop->around)
             APPEND(loop->around->inner, loop);
-        claim_region(loop, block, loop->leave ? block_of(flow, loop->leave) : NULL);
+        assign_region(loop, block, loop->leave ? block_of(flow, loop->leave) : NULL);
     }
 }
 

@@ -159,7 +159,7 @@ static bool is_linked(struct type record)
     return false;
 }
 
-const char *stretched_test(struct program *program, struct type type)
+const char *spare_room_test(struct program *program, struct type type)
 {
     const char *is_indexed = ends_in_one_element(type)
                                  ? indexed_test(program, clang_getTypeDeclaration(type.self))
@@ -172,13 +172,13 @@ const char *visit_spare_room(struct program *program, CXCursor field, const char
 {
     struct type owner = type_of(owner_of(field));
     cursor_list fields = fields_of(owner_of(field));
-    const char *test = stretched_test(program, owner);
+    const char *test = spare_room_test(program, owner);
     if (equal(test, "0") || !clang_equalCursors(field, fields.items[fields.count - 1]) ||
         clang_Type_getSizeOf(owner.self) <= 0)
         return "";
     visit.kind = "ROOTBALL_ACC_KIND_FLEXIBLE";
-    visit.count = format("(long)((%s + rootball_stretched_(%s, %s, %lld) - %s) / %s)", object, test,
-                         object, clang_Type_getSizeOf(owner.self), visit.where, visit.size);
+    visit.count = format("(long)((%s + rootball_with_spare_room_(%s, %s, %lld) - %s) / %s)", object,
+                         test, object, clang_Type_getSizeOf(owner.self), visit.where, visit.size);
     return format("if (%s && %s > 1) %s", usage_test(program, member_key(field)), visit.count,
                   visit_statement(program, visit));
 }

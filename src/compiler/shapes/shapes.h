@@ -77,7 +77,7 @@ unsigned embedding_hint(struct program *program, CXCursor field);
 
 /* An expression: whether a struct that ends in data[1] may be longer than its type. It is, unless
  * device code steps from one to the next. */
-const char *stretched_test(struct program *program, struct type type);
+const char *spare_room_test(struct program *program, struct type type);
 
 /* Statements that visit the elements of such a last member that lie beyond its type, in `object`.
  * `visit` has the member's place, and the size and shape of an element. */

@@ -429,14 +429,14 @@ size_t add_private_copy(struct lowering *lowering, struct type type, const char 
 }
 
 /* The spare room after a struct that ends in data[1] is part of it, and no more such structs. */
-static void stretch_to_room(const struct lowering *lowering, struct item *item)
+static void add_spare_room(const struct lowering *lowering, struct item *item)
 {
-    const char *test = stretched_test(lowering->program, item->type);
+    const char *test = spare_room_test(lowering->program, item->type);
     if (equal(test, "0") || lowering->program->options.shallow || !has_pointers(item->type))
         return;
     add_flags(item, format("%s ? (int)ROOTBALL_ACC_ARROW : 0", test));
     item->size =
-        format("rootball_stretched_(%s, %s, %s)", test, item->base, size_of(lowering, item));
+        format("rootball_with_spare_room_(%s, %s, %s)", test, item->base, size_of(lowering, item));
 }
 
 size_t add_implicit(struct lowering *lowering, struct type type, const char *object,
@@ -449,7 +449,7 @@ size_t add_implicit(struct lowering *lowering, struct type type, const char *obj
         step_down(&item);
     } else if (type.form == FORM_POINTER) {
         aim_at_target(&item);
-        stretch_to_room(lowering, &item);
+        add_spare_room(lowering, &item);
     } else if (type.form == FORM_UNKNOWN) {
         /* Any other scalar is the kernel's own copy, and the table has no part in it. */
         if (!is_shared)

@@ -356,19 +356,19 @@ static void add_reduced_part(struct lowering *lowering, const struct region *reg
     }
 }
 
-enum { LAST_TURN = 4 };
+enum { LAST_POSITION = 4 };
 
 /* A reference enters after the array that it may be a part of, which would else count as partly
  * present: an element after a row, and a row after a plane. So does an end pointer, which would
  * else bring the array that starts there. */
-static size_t turn_of(struct program *program, const struct input *input)
+static size_t position_of(struct program *program, const struct input *input)
 {
     const size_t rank = array_rank(input->capture->type);
     if (input->uses.count && is_only_compared(program, input->uses))
-        return LAST_TURN;
+        return LAST_POSITION;
     if (!input->capture->variable->is_reference || input->capture->type.form == FORM_POINTER)
         return 0;
-    return rank < LAST_TURN ? LAST_TURN - rank : 1;
+    return rank < LAST_POSITION ? LAST_POSITION - rank : 1;
 }
 
 void launch_region(struct lowering *lowering, const struct region *region, const char *declarations,
@@ -379,11 +379,11 @@ void launch_region(struct lowering *lowering, const struct region *region, const
         EACH (operand, clause->operands)
             if (clause->kind == CLAUSE_REDUCTION && operand->meaning)
                 add_reduced_part(lowering, region, operand);
-    for (size_t turn = 0; turn <= LAST_TURN; turn++) {
+    for (size_t position = 0; position <= LAST_POSITION; position++) {
         EACH (input, region->inputs)
-            if (!input->is_pack && turn_of(region->program, input) == turn)
+            if (!input->is_pack && position_of(region->program, input) == position)
                 pass_input(&launch, input);
-        if (region->uses_this && turn == LAST_TURN - 1)
+        if (region->uses_this && position == LAST_POSITION - 1)
             pass_this(&launch);
     }
     EACH (alias, region->types)

@@ -6,15 +6,15 @@
 struct statement {
     struct program *program;
     size_t first;
-    struct map tracked; /* libclang may show a literal twice */
+    struct map recorded; /* libclang may show a literal twice */
 };
 
-static void track_literal(struct statement *statement, struct span literal)
+static void record_literal(struct statement *statement, struct span literal)
 {
     struct program *program = statement->program;
     /* One that starts its statement is kept nowhere. */
     if (literal.first == statement->first ||
-        !set_add(&statement->tracked, format("%zu", literal.first)))
+        !set_add(&statement->recorded, format("%zu", literal.first)))
         return;
     const char *sentinel = format("rootball_literal%zu_", literal.first);
     const char *text = span_text(program->source, literal);
@@ -37,7 +37,7 @@ static enum CXChildVisitResult visit_expression(CXCursor cursor, CXCursor parent
     if (cursor.kind == CXCursor_CompoundLiteralExpr &&
         (type_of(cursor).form == FORM_ARRAY ||
          token_is(source, span_of(source, cursor).first - 1, "&")))
-        track_literal(statement, span_of(source, cursor));
+        record_literal(statement, span_of(source, cursor));
     return CXChildVisit_Recurse;
 }
 
@@ -61,7 +61,7 @@ static enum CXChildVisitResult visit_statement(CXCursor cursor, CXCursor parent,
     return CXChildVisit_Continue;
 }
 
-void track_literals(struct program *program, const struct function *function)
+void record_literals(struct program *program, const struct function *function)
 {
     if (!program->is_cxx && function->has_data_directive && !function->on_device)
         clang_visitChildren(function->cursor, visit_statement, program);

@@ -56,7 +56,7 @@ static bool is_in_a_clause(const struct program *program, const struct variable 
     return false;
 }
 
-static bool is_tracked(const struct program *program, const struct variable *variable)
+static bool is_recorded(const struct program *program, const struct variable *variable)
 {
     /* The checker compares each clause with its variable's size and lifetime. */
     bool is_checked = program->options.check &&
@@ -82,8 +82,8 @@ static bool holds_only_numbers(struct type type)
 
 /* Locals are cleared so that unset pointers are null. Those with no pointer can be spared that, and
  * so can all of the device's. */
-static void track_statement(struct program *program, const struct function *function,
-                            CXCursor statement)
+static void record_statement(struct program *program, const struct function *function,
+                             CXCursor statement)
 {
     struct span span = span_of(program->source, statement);
     bool on_device = function->on_device || construct_of(directive_around(program, span.first));
@@ -97,7 +97,7 @@ static void track_statement(struct program *program, const struct function *func
         const struct variable *variable = variable_for(program, *declaration);
         has_aggregate |= variable->type.form >= FORM_ARRAY;
         can_spare &= !variable->is_static && (on_device || holds_only_numbers(variable->type));
-        if (!on_device && function->has_data_directive && is_tracked(program, variable))
+        if (!on_device && function->has_data_directive && is_recorded(program, variable))
             insert_after(&program->edits, span.end - 1, push(program, variable));
     }
     if (can_spare && has_aggregate)
@@ -106,7 +106,7 @@ static void track_statement(struct program *program, const struct function *func
                       "__attribute__((uninitialized))\n");
 }
 
-static void track_parameters(struct program *program, const struct function *function)
+static void record_parameters(struct program *program, const struct function *function)
 {
     if (!function->has_data_directive || function->on_device || function->pattern ||
         !function->is_read)
@@ -119,22 +119,22 @@ static void track_parameters(struct program *program, const struct function *fun
         const struct variable *parameter =
             child->kind == CXCursor_ParmDecl ? variable_for(program, *child) : NULL;
         /* One of a template's type may be a pack. */
-        if (parameter && is_tracked(program, parameter) &&
+        if (parameter && is_recorded(program, parameter) &&
             (parameter->type.form == FORM_RECORD || parameter->type.form == FORM_SCALAR) &&
             token_is(program->source, brace, "{"))
             insert_after(&program->edits, brace, push(program, parameter));
     }
 }
 
-void track_locals(struct program *program)
+void record_locals(struct program *program)
 {
     find_callers_of_directives(program);
     EACH (each, program->functions) {
         if ((*each)->is_system || is_constexpr(program->source, (*each)->cursor))
             continue;
-        track_parameters(program, *each);
-        track_literals(program, *each);
+        record_parameters(program, *each);
+        record_literals(program, *each);
         EACH (statement, (*each)->statements)
-            track_statement(program, *each, *statement);
+            record_statement(program, *each, *statement);
     }
 }

@@ -132,7 +132,7 @@ static __inline__ long rootball_tail_(const void *object, const void *member)
 
 /* The size of a struct that ends in data[1]: if it `may` be longer and starts its allocation, all of
  * that. */
-static __inline__ unsigned long rootball_stretched_(int may, const volatile void *object,
+static __inline__ unsigned long rootball_with_spare_room_(int may, const volatile void *object,
                                                     unsigned long size)
 {
     const char *start = (const char *)object;
@@ -180,7 +180,7 @@ static __inline__ void rootball_shifted_(struct rootball_walk *walk, const void 
                                          long shift, unsigned long size, rootball_acc_shape *shape)
 {
     const char *start = (const char *)pointer, *object = start + shift;
-    unsigned long end = rootball_stretched_(shift > 0, start, (unsigned long)shift + size);
+    unsigned long end = rootball_with_spare_room_(shift > 0, start, (unsigned long)shift + size);
     unsigned long count = (end - (unsigned long)shift) / size;
     for (; count--; object += size)
         shape(walk, object);
