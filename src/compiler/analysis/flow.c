@@ -34,9 +34,9 @@ const char *flow_key(CXCursor declaration)
     return format("@%zu", offset_of(clang_getCanonicalCursor(declaration)));
 }
 
-const char *address_key(CXCursor declaration)
+const char *address_key(const char *key)
 {
-    return format("@&%zu", offset_of(clang_getCanonicalCursor(declaration)));
+    return format("@&%s", key);
 }
 
 string_list *sources_of(struct program *program, const char *target)
@@ -126,6 +126,12 @@ string_list all_sources(const struct program *program, const char *key)
     string_list reached = {0};
     close_over(program, key, &(struct map){0}, &reached);
     return reached;
+}
+
+bool may_point_into(const struct program *program, CXCursor pointer, CXCursor target)
+{
+    const string_list sources = all_sources(program, address_key(flow_key(pointer)));
+    return contains(&sources, address_key(flow_key(target)));
 }
 
 void mark_with_suffix(struct program *program, const char *key, const char *suffix)

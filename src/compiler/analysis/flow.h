@@ -9,10 +9,6 @@
 
 struct flow *new_flow(void);
 const char *flow_key(CXCursor declaration);
-
-/* Stands for the address of a variable or member that holds only numbers, and so is in no flow. */
-const char *address_key(CXCursor declaration);
-
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
 void note_initializers(struct program *program, CXCursor constructor);
 void add_source(struct program *program, const char *target, const char *source);
@@ -39,6 +35,9 @@ void gather_used(const struct program *program, const char *key, string_list *ke
 
 /* The key, and all that flows into it. */
 string_list all_sources(const struct program *program, const char *key);
+
+/* Whether the unit gives one declaration the address of another, or the address that is in it. */
+bool may_point_into(const struct program *program, CXCursor pointer, CXCursor target);
 
 /* For other facts that hold of all that flows into a key: marks one, and tests it as below. */
 void mark_with_suffix(struct program *program, const char *key, const char *suffix);

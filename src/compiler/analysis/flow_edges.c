@@ -41,21 +41,25 @@ void gather_sources(struct program *program, CXCursor value, string_list *keys)
         clang_visitChildren(value, gather, &gathering);
 }
 
-/* `&x`, `a`, `&a[1]` or `a + 1`, as the value itself and not as in `p = read_array(&n)`. */
+/* `&x`, `p`, `&a[1]`, `a + 1` or `v.data()`. */
 static void note_addresses(struct program *program, const char *target, CXCursor value,
                            bool is_addressed)
 {
     value = without_casts(value);
-    const bool takes_address = clang_getCursorUnaryOperatorKind(value) == CXUnaryOperator_AddrOf;
-    const struct type type = type_of(value);
-    if (value.kind == CXCursor_DeclRefExpr || value.kind == CXCursor_MemberRefExpr) {
-        if (innermost(type).form == FORM_SCALAR && (is_addressed || type.form == FORM_ARRAY))
-            add_source(program, target, address_key(clang_getCursorReferenced(value)));
-    } else if (value.kind != CXCursor_CallExpr && value.kind != CXCursor_LambdaExpr &&
-               value.kind != CXCursor_UnaryExpr && (is_addressed || type.form != FORM_SCALAR)) {
+    if ((!is_addressed && type_of(value).form == FORM_SCALAR) ||
+        value.kind == CXCursor_LambdaExpr || value.kind == CXCursor_UnaryExpr)
+        return;
+    CXCursor named = clang_getCursorReferenced(value);
+    const bool is_name = value.kind == CXCursor_DeclRefExpr || value.kind == CXCursor_MemberRefExpr;
+    if (is_name && clang_isDeclaration(named.kind) && !is_function(named)) {
+        add_source(program, address_key(target), address_key(flow_key(named)));
+    } else if (value.kind == CXCursor_CallExpr && !is_in_std(named)) {
+        add_source(program, address_key(target), address_key(format("%s#result", name_of(named))));
+    } else {
         cursor_list parts = children_of(value);
         EACH (part, parts)
-            note_addresses(program, target, *part, takes_address);
+            note_addresses(program, target, *part,
+                           clang_getCursorUnaryOperatorKind(value) == CXUnaryOperator_AddrOf);
     }
 }
 

@@ -27,6 +27,11 @@ struct flow {
 /* ---- flow.c ---- */
 
 const char *parameter_key(CXCursor function, int index);
+
+/* The key's double in a second, sparser graph, whose edges only hand an address on. In the first,
+ * even `p = malloc(*n)` is an edge. */
+const char *address_key(const char *key);
+
 string_list *sources_of(struct program *program, const char *target);
 
 /* ---- flow_edges.c ---- */

@@ -146,13 +146,11 @@ bool may_lead_to(struct program *program, const struct node *name, const struct 
     const enum form form = type_of(named).form;
     if (innermost(type_of(named)).form == FORM_SCALAR)
         return false;
-    const string_list sources = all_sources(program, flow_key(named));
-    EACH (referent, *referents) {
-        const enum form holds = innermost(type_of(*referent)).form;
-        /* Whatever a struct was made from flows into it, and is no part of it. */
-        if ((form != FORM_RECORD || (holds == FORM_RECORD && is_declared_as_reference(named))) &&
-            contains(&sources, holds == FORM_SCALAR ? address_key(*referent) : flow_key(*referent)))
+    /* A struct that was made from another is no part of it. */
+    if (form == FORM_RECORD && !is_declared_as_reference(named))
+        return false;
+    EACH (referent, *referents)
+        if (may_point_into(program, named, *referent))
             return true;
-    }
-    return form != FORM_RECORD && contains(&sources, address_key(scalar->cursor));
+    return may_point_into(program, named, scalar->cursor);
 }

@@ -20,7 +20,7 @@ kernel() {
 @test "a scalar stays in a register if the kernel uses its pointers only as arrays" {
     kernel 'extern double *load(double *top), scratch; double top, *x = load(&top);' '#pragma acc kernels' \
         'for (int i = 0; i < n; i++) { scratch = x[i]; top = fmax(top, scratch); }' \
-        'return top; } double scratch; double *load(double *top) { static double *kept; return kept = top; }' \
+        'return top; } double scratch; double *load(double *top) { static double *kept; kept = top; return __builtin_malloc(*top); }' \
         'double g(double sum) {'
     says "k.c:6:1: note: loop is parallel, over gangs and vector lanes; reduction(max:top)"
 }
