@@ -56,6 +56,18 @@ static rootball_status attach_to_absent(struct rbi_attempt *attempt, struct rbi_
                            "  fix: put its target on the device first");
 }
 
+/* For a link that the host has changed. Its structure does not hold the new target, so that is to
+ * be followed when a kernel needs it unattached. */
+static bool leave_to_program(const struct rbi_attempt *attempt)
+{
+    struct rbi_table *table = &attempt->device->table;
+    if (!(attempt->request->flags & RBI_TRACKED))
+        return false;
+    struct rbi_entry *entry = rbi_table_find(table, attempt->start, attempt->end).entry;
+    entry = entry ? entry : rbi_entry_around(table, attempt->start);
+    return entry && rbi_request_shape(&entry->request) && rbi_entry_defer(table, entry, UINT64_MAX);
+}
+
 static rootball_status attach(struct rbi_attempt *attempt)
 {
     struct rbi_at at;
@@ -89,8 +101,10 @@ static rootball_status attach(struct rbi_attempt *attempt)
     }
     /* Only a pointer that a shape followed stays a link after its last detach. */
     const unsigned before = rbi_slot_flags(window->slots[slot]);
-    const unsigned flags =
-        RBI_SLOT_LINK | (before & RBI_SLOT_FOLLOWED ? before & RBI_SLOT_WALKED : 0);
+    unsigned flags = RBI_SLOT_LINK | (before & RBI_SLOT_FOLLOWED ? before & RBI_SLOT_WALKED : 0);
+    if ((flags & RBI_SLOT_WALKED) && !rbi_slot_holds(window->slots[slot], value) &&
+        leave_to_program(attempt))
+        flags = RBI_SLOT_LINK;
     window->slots[slot] = rbi_slot_make((uint16_t)attempt->start | flags, value);
     window->slot_extras[slot].bias = attempt->bias;
     attempt->device->table.has_biases |= attempt->bias != 0;

@@ -43,4 +43,7 @@ bool rbi_is_dangling(void *scope, uintptr_t pointer);
 /* handover.c: records in the entries what the changes have taken over and let go. */
 void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry);
 
+/* The same for all entries, by their samples and swapped members. */
+void rbi_note_all_handovers(rootball_device *device, void *scope);
+
 #endif

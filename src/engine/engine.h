@@ -101,6 +101,9 @@ RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t
 /* Whether such a member has this value, among the first pointers of the newest structures. */
 RBI_SHARED bool rbi_is_deferred_target(rootball_device *device, const void *pointer);
 
+/* Whether the program is known to rely on inference, and so to be no standard one. */
+RBI_SHARED bool rbi_relies_on_inference(const rootball_device *device);
+
 /* Before a kernel that uses this present object: sends the followed pointers that the host has
  * changed in it, or behind it, and what they now lead to. Its entry's shape will do if it has none.
  */
@@ -157,9 +160,6 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
  * RBI_HAND_OUT. Foreign tables are not asked. */
 RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size,
                                       unsigned flags, uintptr_t *address);
-
-/* Whether some carried bytes may be those of a structure that has left. */
-RBI_SHARED bool rbi_has_leftovers(const rootball_device *device);
 
 /* The start of the data of a member that holds this pointer and has a lower bound, or 0. Looks at a
  * limited number of members. */

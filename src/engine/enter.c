@@ -4,6 +4,7 @@
 #include "engine/plan/lone.h"
 #include "engine/plan/walk.h"
 #include "engine/table/pointers.h"
+#include "engine/transfer/overwrites.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
@@ -89,6 +90,16 @@ static bool has_same_links(const struct rbi_attempt *attempt)
     return check.table && rbi_table_has_slots(table, attempt->start, attempt->end);
 }
 
+/* For an entry whose bytes were all carried. */
+static void keep_marks(const struct rbi_table *table, struct rbi_entry *entry)
+{
+    RBI_EACH_RUN (at, table, entry->start, entry->end)
+        if (!(rbi_at_run(at)->state & RBI_RUN_TRACKED) || !at.window->tracked)
+            return;
+    entry->had_marks = rbi_table_has_marks(table, entry->start, entry->end);
+    entry->keeps_marks = entry->request.flags & RBI_TRACKED;
+}
+
 static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)
 {
     entry->borrows = true;
@@ -144,9 +155,11 @@ static rootball_status name_carried(struct rbi_attempt *attempt, const struct rb
         start_borrowing(table, entry);
     RBI_EACH_RUN (at, table, attempt->start, attempt->end)
         at.window->extras[at.index].entry = entry;
+    keep_marks(table, entry);
     attempt->only_counted = !unsent->count;
     entry->address = entry->start + found->delta;
-    if (entry->borrows && !rbi_entry_defer(table, entry, table->by_hand))
+    if (entry->borrows &&
+        (!rbi_entry_defer(table, entry, table->by_hand) || !rbi_watch_members(device, request)))
         status = rbi_fail_host_memory();
     else if (unsent->count == 1 && found->run.window &&
              unsent->items->size == entry->end - entry->start)
@@ -219,6 +232,8 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
         const struct rbi_overlap *overlap = &plan->overlaps.items[i];
         complete = complete && (!overlap->stale ||
                                 rbi_note_stale(device, stale_bytes(&device->table, overlap)));
+        complete = complete && ((plan->request->flags & RBI_IMPLICIT) ||
+                                rbi_watch_pointer(device, overlap->anchor, overlap->allocation));
         if (overlap->starts_pool)
             rbi_start_pool(device, plan->footprint, overlap->allocation);
     }
@@ -256,7 +271,8 @@ static bool is_part_of_array(const struct rbi_attempt *attempt)
            rbi_table_has_slots(table, attempt->start, attempt->end);
 }
 
-static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rbi_ranges *unsent)
+static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool borrows,
+                             const rbi_ranges *unsent)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
@@ -289,6 +305,8 @@ static rootball_status bring(struct rbi_attempt *attempt, bool borrows, const rb
     const uintptr_t anchor = anchor_of(attempt);
     entry->footprint = plan.footprint;
     entry->address = rbi_table_translate(&device->table, anchor, 0) - (anchor - entry->start);
+    if (carried)
+        keep_marks(&device->table, entry);
     if (borrows)
         start_borrowing(&device->table, entry);
     if (!(status = send_entry(attempt, &plan)) && plan.holds)
@@ -321,12 +339,15 @@ static bool is_known_present(struct rbi_attempt *attempt, struct rbi_at *at)
         !rbi_table_run(table, anchor_of(attempt), at) || rbi_run_entry(at->window, at->index))
         return false;
     const struct rbi_known_pointer *known = rbi_find_pointer(table, anchor_of(attempt), NULL);
+    if ((attempt->request->flags & RBI_INSIDE) && !table->leftovers)
+        return rbi_is_in_held_slice(table, anchor_of(attempt), attempt->request->scope);
     /* The request has whole elements only, and a pointer may lead into the bytes after them. */
     if (!known)
         return !table->leftovers &&
                !rbi_next_pointer(table, attempt->start, attempt->end + attempt->request->size - 1);
     /* One to another kind of data is there by chance: it is an end pointer, or dangles. */
     return !known->footprint->implicit &&
+           !rbi_is_taken_out(table, anchor_of(attempt), attempt->request->scope) &&
            ((attempt->request->flags & RBI_DERIVED) ||
             !rbi_is_to_part(known, attempt->request->size)) &&
            known->to_objects == (rbi_request_shape(attempt->request) != NULL);
@@ -339,7 +360,7 @@ static rootball_status enter_unnamed(struct rbi_attempt *attempt)
         return succeed(attempt, rbi_run_delta(at.window, at.index), false);
     if (attempt->request->flags & RBI_IF_PRESENT)
         return ROOTBALL_OK;
-    return rbi_must_wait(attempt) ? ROOTBALL_OK : bring(attempt, false, &(rbi_ranges){0});
+    return rbi_must_wait(attempt) ? ROOTBALL_OK : bring(attempt, false, false, &(rbi_ranges){0});
 }
 
 static rootball_status count(struct rbi_attempt *attempt, struct rbi_found found)
@@ -394,7 +415,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
         status = name_carried(attempt, &found, &unsent);
     else if (!status)
         status =
-            bring(attempt,
+            bring(attempt, carried,
                   may_borrow && rbi_table_has_slots(&device->table, attempt->start, attempt->end),
                   &unsent);
     RBI_RELEASE(unsent);

@@ -31,7 +31,11 @@ struct rbi_entry {
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
     bool is_swapped_in; /* the host has pointed an inferred pointer at it, in place of other data */
-    bool handed_out;    /* the program has its device address */
+    /* It names bytes that a structure had brought, so what kernels store in them is marked still.
+     */
+    bool keeps_marks;
+    bool had_marks;         /* some were when it entered */
+    bool handed_out;        /* the program has its device address */
     bool has_uncounted_use; /* a construct has its address, and no count on it */
     bool mapped;            /* by rbi_map: only rbi_unmap ends it */
     bool published;         /* in the back end's own table */

@@ -37,6 +37,20 @@ static void keep_first(rootball_status *status, rootball_status later)
     *status = *status ? *status : later;
 }
 
+/* To a standard program, what it stored under a clause that copies nothing out is lost. */
+static rootball_status drop_stores_if_standard(rootball_device *device,
+                                               const struct rbi_entry *entry)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (const struct rbi_window *window = device->table.windows;
+         window && !status && !device->tracking.is_relied_on; window = window->next)
+        status = rbi_find_stores(device, window->base, window->base + RBI_WINDOW);
+    if (!device->tracking.is_relied_on)
+        RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
+            rbi_marks_clear(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
+    return status;
+}
+
 rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
                               enum rbi_parting parting)
 {
@@ -46,15 +60,22 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
     if (entry->lender && !--entry->lender->dependants)
         keep_first(&status, rbi_footprint_release(device, entry->lender, entry, parting));
 
-    /* Marks that were set while the bytes were named are taken now, and so count for nothing. */
+    /* Marks that were set while the bytes were named are taken now. */
     if (device->tracking.map.count && has_other_holders(&device->table, entry))
         keep_first(&status, rbi_find_stores(device, entry->start, entry->end));
+    const bool has_new_stores = entry->keeps_marks && !entry->had_marks &&
+                                rbi_table_has_marks(&device->table, entry->start, entry->end);
+    if (has_new_stores)
+        keep_first(&status, drop_stores_if_standard(device, entry));
     bool any_stays = false;
     RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
         any_stays |= unname_run(device, entry, at);
     rbi_table_sweep_range(device, entry->start, entry->end);
     if (any_stays)
         keep_first(&status, rbi_reset_twins(device, entry->start, entry->end));
+    /* The program may take them for absent again, and write them. */
+    if (any_stays && has_new_stores)
+        keep_first(&status, rbi_fetch_marked(device, entry->start, entry->end));
     struct rbi_departed *departed = &device->table.departed;
     if ((entry->request.flags & RBI_DIRECTIVE) && !entry->mapped && !entry->handed_out)
         departed->list[departed->count++ % RBI_MOST_DEPARTED] =
@@ -140,10 +161,12 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     rootball_status status = rbi_check_not_torn(entry);
     if (status)
         return status;
+    entry->keeps_marks &= start != entry->start || end != entry->end;
     if (entry->footprint)
         status = rbi_footprint_fetch(attempt->device, entry, start, end, false);
     else if (start < end)
-        status = rbi_fetch_flat(attempt, start, end, found);
+        status = entry->keeps_marks ? rbi_transfer_flat(attempt->device, RBI_FETCH, start, end)
+                                    : rbi_fetch_flat(attempt, start, end, found);
     return status;
 }
 
@@ -210,7 +233,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         return rbi_fail_host_memory();
     /* What has passed to another structure keeps the device's stores. */
     if (has_moved || entry->has_let_go ||
-        (!(flags & RBI_COPY) && rbi_is_wanted_elsewhere(device, entry, attempt->request->scope)))
+        (!(flags & RBI_COPY) && rbi_may_be_wanted(device, entry, attempt->request->scope)))
         return rbi_end_entry(device, entry, RBI_REPLACED);
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
 }

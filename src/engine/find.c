@@ -27,22 +27,16 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     return found.presence;
 }
 
-bool rbi_has_leftovers(const rootball_device *device)
-{
-    return device->table.leftovers != 0;
-}
-
 uintptr_t rbi_find_biased_target(rootball_device *device, uintptr_t pointer)
 {
-    enum { MOST_LOOKS = 1024 };
     const struct rbi_table *table = &device->table;
     uintptr_t target = 0;
     size_t looks = 0;
     rbi_lock(device, NULL);
     for (const struct rbi_window *window = table->has_biases ? table->windows : NULL;
-         window && !target && looks++ < MOST_LOOKS; window = window->next)
+         window && !target && looks++ < RBI_LAUNCH_LOOKS; window = window->next)
         for (size_t i = 0;
-             window->slot_extras && i < window->slot_count && !target && looks++ < MOST_LOOKS;
+             window->slot_extras && i < window->slot_count && !target && looks++ < RBI_LAUNCH_LOOKS;
              i++) {
             const ptrdiff_t bias = window->slot_extras[i].bias;
             const uintptr_t value =

@@ -2,7 +2,7 @@
 #include "engine/footprints.h"
 #include "engine/table/device.h"
 #include "engine/table/pointers.h"
-#include "engine/transfer/tracking.h"
+#include "engine/transfer/overwrites.h"
 
 /* A chain is merged once the footprints added to it have paid for that: after this many at least.
  */
@@ -222,14 +222,24 @@ static bool list_leaving_pointers(const struct rbi_table *table,
     return true;
 }
 
+/* But for what the host has overwritten in it. */
+static rootball_status fetch_abandoned_slice(rootball_device *device, uintptr_t start,
+                                             uintptr_t end)
+{
+    rootball_status status = ROOTBALL_OK;
+    if (device->tracking.watches && !(status = rbi_find_stores(device, start, end)))
+        status = rbi_unmark_overwritten(device, start, end);
+    return status ? status : rbi_fetch_marked(device, start, end);
+}
+
 static rootball_status fetch_abandoned_slices(rootball_device *device, const known_pointers *left)
 {
     rootball_status status = ROOTBALL_OK;
     for (const struct rbi_known_pointer *each = left->items;
          !status && left->count && each < left->items + left->count; each++)
         if (!rbi_find_pointer(&device->table, each->anchor - each->lead, NULL))
-            status = rbi_fetch_marked(device, each->anchor,
-                                      rbi_slice_end(&device->table, each->anchor, each->end));
+            status = fetch_abandoned_slice(device, each->anchor,
+                                           rbi_slice_end(&device->table, each->anchor, each->end));
     return status;
 }
 
@@ -246,8 +256,8 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     known_pointers left = {0};
     if (parting == RBI_REPLACED)
         status = first_failure(status, fetch_claims(device, footprint, true));
-    if (parting == RBI_DELETED && device->tracking.shared &&
-        !list_leaving_pointers(&device->table, footprint, &left))
+    if ((parting == RBI_DELETED || (parting == RBI_REPLACED && leaving)) &&
+        device->tracking.shared && !list_leaving_pointers(&device->table, footprint, &left))
         status = rbi_fail_host_memory();
     for (size_t i = 0; i < footprint->count; i++) {
         prefetch_claims(&device->table, footprint, i);
@@ -468,7 +478,7 @@ rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share)
     rootball_status status = fetch_claims(device, shared, false);
     for (size_t i = 0; i < shared->shares.count && !status; i++)
         status = rbi_fetch_share(device, shared->shares.items[i]);
-    if (!status && !tracking->launching && !tracking->queued)
+    if (!status && !tracking->launching && !tracking->queued && !device->call.has_withheld)
         shared->fetched_at = tracking->kernels + 1;
     return status;
 }

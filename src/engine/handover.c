@@ -55,7 +55,7 @@ void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *ent
 
 static void compare_entry(struct rbi_comparison *comparison, const struct rbi_entry *entry)
 {
-    if (!(entry->request.flags & RBI_TRACKED) || !entry->footprint ||
+    if (!(entry->request.flags & RBI_TRACKED) || !(entry->footprint || entry->borrows) ||
         (entry->request.flags & RBI_UNNAMED) ||
         rbi_is_dangling(comparison->object->scope, entry->start))
         return;
@@ -75,6 +75,12 @@ bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void 
     return comparison.has_moved;
 }
 
+void rbi_note_all_handovers(rootball_device *device, void *scope)
+{
+    for (struct rbi_entry *entry = device->table.entries; entry; entry = entry->next)
+        rbi_has_moved_links(device, entry, scope);
+}
+
 /* Whether it is worth a look at all other entries' pointers. */
 static bool may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry)
 {
@@ -83,14 +89,20 @@ static bool may_have_changed_hands(const rootball_device *device, const struct r
            entry->birth <= device->tracking.last_kernel;
 }
 
-bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope)
+bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, void *scope)
 {
     const struct rbi_table *table = &device->table;
-    if (!entry->footprint || !may_have_changed_hands(device, entry))
+    if (!entry->footprint || !(entry->request.flags & RBI_TRACKED) ||
+        entry->birth > device->tracking.last_kernel)
         return false;
+    if (table->by_hand && entry->footprint->pointers.count &&
+        rbi_has_deferred_pointer(table, entry->start))
+        return true;
+    if (!may_have_changed_hands(device, entry))
+        return entry->swapped.count && !(entry->request.flags & RBI_FOR_KERNEL);
     bool is_wanted = false;
     for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
-        if (other == entry || !other->footprint)
+        if (other == entry || !(other->footprint || other->borrows))
             continue;
         const struct rbi_request root = rbi_relinking(&other->request, scope);
         struct rbi_comparison comparison = {.device = device, .object = &root};
@@ -107,10 +119,8 @@ bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, v
 {
     if (rbi_request_shape(&entry->request))
         return false;
-    for (struct rbi_entry *other = may_have_changed_hands(device, entry) ? device->table.entries
-                                                                         : NULL;
-         other; other = other->next)
-        rbi_has_moved_links(device, other, scope);
+    if (may_have_changed_hands(device, entry))
+        rbi_note_all_handovers(device, scope);
     return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
            !rbi_is_dangling(scope, entry->start);
 }

@@ -1,5 +1,6 @@
 /* What must be true before code runs on the device: transfers have landed, the pointers that it
  * follows are current, and its stores will be noticed, by marks or else by twins. */
+#include "engine/transfer/overwrites.h"
 #include "engine/verb.h"
 
 /* Unlocks. */
@@ -19,7 +20,7 @@ static rootball_status prepare_to_mark(rootball_device *device, struct rbi_mark_
 {
     struct rbi_tracking *tracking = &device->tracking;
     rootball_status status = ROOTBALL_OK;
-    if (tracking->unprepared.count)
+    if (tracking->unprepared.count && !(status = rbi_renew_baselines(device)))
         status =
             device->backend->take_marks ? rbi_prepare_marks(device) : rbi_make_all_twins(device);
     if (!status && !tracking->launching && !tracking->queued)
@@ -115,51 +116,56 @@ rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t e
 /* If not, there is nothing to follow, in the entry or behind it. */
 static bool has_unattached_pointer(const struct rbi_table *table, const struct rbi_entry *entry)
 {
-    for (uintptr_t base = rbi_window_base(entry->start); base < entry->end; base += RBI_WINDOW) {
-        const struct rbi_window *window = rbi_table_window(table, base);
-        for (size_t i = rbi_first_slot(window, RBI_MAX(entry->start, base) - base);
-             i < window->slot_count && base + rbi_slot_position(window->slots[i]) < entry->end; i++)
-            if (!rbi_slot_extra(window, i).attachments &&
-                rbi_load64((const void *)(base + rbi_slot_position(window->slots[i]))))
-                return true;
-    }
-    return false;
-}
-
-static bool has_kept_pointer(const struct rbi_table *table, uintptr_t start, uintptr_t end,
-                             uintptr_t pointer)
-{
-    enum { MOST_SLOTS = 64 };
-    const struct rbi_window *window = rbi_table_window(table, start);
-    const size_t first = window ? rbi_first_slot(window, (uint16_t)start) : 0;
-    for (size_t i = first; window && i < RBI_MIN(window->slot_count, first + MOST_SLOTS) &&
-                           window->base + rbi_slot_position(window->slots[i]) < end;
-         i++)
-        if (!(rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED) &&
-            rbi_slot_holds(window->slots[i], pointer))
+    RBI_EACH_SLOT (at, table, entry->start, entry->end)
+        if (!rbi_slot_extra(at.window, at.index).attachments && rbi_load64((const void *)at.where))
             return true;
     return false;
 }
 
-bool rbi_is_deferred_target(rootball_device *device, const void *pointer)
+static bool has_kept_pointer(const struct rbi_table *table, struct rbi_extent bytes,
+                             uintptr_t pointer, size_t *looks)
 {
-    enum { MOST_LOOKS = 64 };
-    const struct rbi_table *table = &device->table;
-    if (!table->by_hand)
-        return false;
+    RBI_EACH_SLOT (at, table, bytes.start, bytes.start + bytes.size) {
+        if (!rbi_is_followed(at) && rbi_slot_holds(at.window->slots[at.index], pointer))
+            return true;
+        if (++*looks >= RBI_LAUNCH_LOOKS)
+            break;
+    }
+    return false;
+}
+
+bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer)
+{
+    enum { COST_OF_ENTRY = 16 };
     bool found = false;
     size_t looks = 0;
-    rbi_lock(device, NULL);
-    for (const struct rbi_entry *entry = table->entries; entry && !found && looks++ < MOST_LOOKS;
-         entry = entry->next) {
+    for (const struct rbi_entry *entry = table->entries;
+         entry && !found && looks < RBI_LAUNCH_LOOKS; entry = entry->next, looks += COST_OF_ENTRY) {
         const struct rbi_footprint *carried = entry->by_hand ? entry->footprint : NULL;
         found =
-            entry->by_hand && has_kept_pointer(table, entry->start, entry->end, (uintptr_t)pointer);
-        for (size_t i = 0; carried && i < carried->count && !found && looks++ < MOST_LOOKS; i++)
-            found = has_kept_pointer(table, carried->claims[i].start,
-                                     carried->claims[i].start + carried->claims[i].size,
-                                     (uintptr_t)pointer);
+            entry->by_hand &&
+            has_kept_pointer(table, (struct rbi_extent){entry->start, entry->end - entry->start},
+                             pointer, &looks);
+        for (size_t i = 0; carried && i < carried->count && !found && looks < RBI_LAUNCH_LOOKS;
+             i++, looks += COST_OF_ENTRY)
+            found = has_kept_pointer(
+                table, (struct rbi_extent){carried->claims[i].start, carried->claims[i].size},
+                pointer, &looks);
     }
+    return found;
+}
+
+bool rbi_relies_on_inference(const rootball_device *device)
+{
+    return device->tracking.is_relied_on;
+}
+
+bool rbi_is_deferred_target(rootball_device *device, const void *pointer)
+{
+    if (!device->table.by_hand)
+        return false;
+    rbi_lock(device, NULL);
+    const bool found = rbi_has_deferred_pointer(&device->table, (uintptr_t)pointer);
     rbi_unlock(device, ROOTBALL_OK);
     return found;
 }

@@ -2,12 +2,14 @@
  * footprint replaces the old, and otherwise it joins it. One to the host uses the record for a
  * whole entry, and walks for a part. */
 #include "base/sort.h"
-#include "engine/footprints.h"
+#include "engine/changes.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/replay.h"
 #include "engine/table/pointers.h"
-#include "engine/verb.h"
+#include "engine/transfer/overwrites.h"
 #include "shape/visit.h"
+
+#include <stdio.h>
 
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
@@ -141,14 +143,17 @@ static rootball_status relink(rootball_device *device, struct rbi_entry *entry,
     return status;
 }
 
-static rootball_status retrace(rootball_device *device, struct rbi_entry *entry, void *scope)
+/* Has an entry hold what the host's pointers lead to now. With `lets_go`, it holds no more. */
+static rootball_status retrace(rootball_device *device, struct rbi_entry *entry, void *scope,
+                               bool lets_go)
 {
     const struct rbi_request request = rbi_relinking(&entry->request, scope);
-    struct rbi_plan plan = {.device = device, .request = &request, .purpose = RBI_TO_RELINK};
+    struct rbi_plan plan = {
+        .device = device, .request = &request, .purpose = RBI_TO_RELINK, .holds = !lets_go};
     footprints replaced = {0};
     rootball_status status = prepare(&plan);
     if (!status)
-        status = apply(&plan, entry, true, RBI_SEND_FRESH, &replaced);
+        status = apply(&plan, entry, lets_go, RBI_SEND_FRESH, &replaced);
     rbi_plan_discard(&plan);
     const rootball_status released =
         replaced.count ? rbi_footprint_release(device, *replaced.items, NULL, RBI_REPLACED)
@@ -160,34 +165,13 @@ static rootball_status retrace(rootball_device *device, struct rbi_entry *entry,
 rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_entry *entry,
                                    void *scope)
 {
+    if (!entry->has_taken_over)
+        return ROOTBALL_OK;
+    rbi_note_all_handovers(device, scope);
     rootball_status status = ROOTBALL_OK;
-    for (struct rbi_entry *other = device->table.entries; entry->has_taken_over && other && !status;
-         other = other->next) {
-        if (other == entry)
-            continue;
-        rbi_has_moved_links(device, other, scope);
-        if (other->has_let_go &&
-            rbi_infer_extent(scope, other->start, 0, 1, &(struct rbi_extent){0}))
-            status = retrace(device, other, scope);
-    }
-    return status;
-}
-
-/* After a fetch has changed the entry's pointers: a kernel may have given it another's data. It
- * lets go of nothing yet, since other pointers on the device may lead there unseen. */
-static rootball_status hold_what_kernels_linked(rootball_device *device, struct rbi_entry *entry,
-                                                void *scope)
-{
-    const struct rbi_request request = rbi_relinking(&entry->request, scope);
-    struct rbi_plan plan = {
-        .device = device, .request = &request, .purpose = RBI_TO_RELINK, .holds = true};
-    footprints replaced = {0};
-    rootball_status status = prepare(&plan);
-    if (!status)
-        status = apply(&plan, entry, false, RBI_SEND_FRESH, &replaced);
-    rbi_plan_discard(&plan);
-    RBI_RELEASE(replaced);
-    entry->has_taken_over = entry->has_let_go = true;
+    for (struct rbi_entry *other = device->table.entries; other && !status; other = other->next)
+        if (other != entry && other->has_let_go && !rbi_is_dangling(scope, other->start))
+            status = retrace(device, other, scope, true);
     return status;
 }
 
@@ -205,9 +189,11 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
     bool has_traded = false;
     if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows) {
         const bool has_moved = rbi_has_moved_links(device, found.entry, attempt->request->scope);
-        status = rbi_footprint_fetch(device, found.entry, attempt->start,
-                                     with_root ? attempt->end : attempt->start,
-                                     !is_directive(attempt->request));
+        /* The record of one that has taken over data may have what it gave in exchange. */
+        if (!has_moved || !found.entry->has_taken_over)
+            status = rbi_footprint_fetch(device, found.entry, attempt->start,
+                                         with_root ? attempt->end : attempt->start,
+                                         !is_directive(attempt->request));
         has_traded = rbi_may_have_traded(device, found.entry);
         if (!has_moved && !has_traded)
             return status;
@@ -217,9 +203,12 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
         status = fetch_reached(attempt, with_root);
         has_traded |= found.entry && rbi_may_have_traded(device, found.entry);
     }
-    return status || !has_traded
-               ? status
-               : hold_what_kernels_linked(device, found.entry, attempt->request->scope);
+    if (status || !has_traded)
+        return status;
+    /* A kernel may have given the entry another's data. It lets go of nothing yet, since other
+     * pointers on the device may lead there unseen. */
+    found.entry->has_taken_over = found.entry->has_let_go = true;
+    return retrace(device, found.entry, attempt->request->scope, false);
 }
 
 typedef RBI_VECTOR(uintptr_t) addresses;
@@ -280,19 +269,12 @@ static bool list_stale_holders(struct rbi_plan *plan, struct rbi_entry *root, bo
     return complete;
 }
 
-static bool is_in_chain(const struct rbi_footprint *chain, const struct rbi_footprint *footprint)
-{
-    while (chain && chain != footprint)
-        chain = chain->older;
-    return chain;
-}
-
 /* Others may hold it only as part of an array. */
 struct rbi_entry *rbi_holder_of(struct rbi_table *table, uintptr_t host)
 {
     const struct rbi_known_pointer *known = rbi_find_pointer(table, host, NULL);
     for (struct rbi_entry *entry = table->entries; known && entry; entry = entry->next)
-        if (is_in_chain(entry->footprint, known->footprint))
+        if (rbi_chain_has(entry->footprint, known->footprint))
             return entry;
     struct rbi_entry *entry = table->entries;
     while (entry && !rbi_footprint_has(table, entry->footprint, host) &&
@@ -331,10 +313,52 @@ static bool note_gap(rootball_device *device, uintptr_t start, uintptr_t end)
     return start >= end || rbi_note_stale(device, (struct rbi_extent){start, end - start});
 }
 
+static bool may_own_bytes_before(const struct rbi_known_pointer *pointer, const void *anchor)
+{
+    return pointer->anchor < *(const uintptr_t *)anchor || pointer->counts_back;
+}
+
+/* Whether nothing else can mean the bytes before a pointer, such as its ghost cells. */
+static bool is_first(struct rbi_table *table, const struct rbi_overlap *overlap)
+{
+    return !table->known.has_gaps &&
+           !rbi_search_pointers(table, overlap->allocation.start, overlap->anchor + 1,
+                                may_own_bytes_before, &overlap->anchor);
+}
+
+/* The host has overwritten a slice, but not what kernels stored at its end. That belongs to the
+ * next pointer if the allocation's first has as many bytes before it. Else there is no telling. */
+static rootball_status spare_tail(rootball_device *device, const struct rbi_request *request,
+                                  const struct rbi_overlap *overlap, uintptr_t *end)
+{
+    struct rbi_table *table = &device->table;
+    size_t tail;
+    const rootball_status status = rbi_find_spared_tail(device, overlap->anchor, *end, &tail);
+    if (status || !tail)
+        return status;
+    if (tail <= rbi_ghost_bytes(table, *end)) {
+        *end -= tail;
+        return ROOTBALL_OK;
+    }
+    char problem[512];
+    (void)snprintf(problem, sizeof problem,
+                   "shares its allocation with another structure, and has no known length\n"
+                   "  kernels have stored in the %zu bytes before the %s, and the host has changed "
+                   "all but those\n"
+                   "  fix: update the host before it writes, name the section in the update, or "
+                   "declare the length with #pragma acc shape",
+                   tail,
+                   *end == overlap->allocation.start + overlap->allocation.size ? "allocation's end"
+                                                                                : "next pointer");
+    const struct rbi_known_pointer *own = rbi_find_pointer(table, overlap->anchor, NULL);
+    return rbi_explain_slot(request, own ? own->where : 0, problem);
+}
+
 /* Of an allocation that others point into as well, the update's own slices are sent whole. The rest
  * may be the program's idea of its data too, so that is sent where the device has stored nothing.
  */
-static rootball_status send_slices(rootball_device *device, rbi_overlaps *overlaps)
+static rootball_status send_slices(rootball_device *device, const struct rbi_request *request,
+                                   rbi_overlaps *overlaps)
 {
     if (!overlaps->count)
         return ROOTBALL_OK;
@@ -352,10 +376,19 @@ static rootball_status send_slices(rootball_device *device, rbi_overlaps *overla
             done = RBI_MAX(done, each->allocation.start);
         }
         limit = RBI_MAX(limit, allocation_end);
-        const uintptr_t start = each->from_start ? done : RBI_MAX(done, each->anchor),
-                        end = RBI_MAX(start, each->to_end ? allocation_end
-                                                          : rbi_slice_end(&device->table,
-                                                                          each->anchor, limit));
+        const uintptr_t start =
+            each->from_start || is_first(&device->table, each) ? done : RBI_MAX(done, each->anchor);
+        uintptr_t end =
+            RBI_MAX(start, each->to_end ? allocation_end
+                                        : rbi_slice_end(&device->table, each->anchor, limit));
+        const bool goes_on =
+            each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
+        const rootball_status status =
+            each->to_end || goes_on ? ROOTBALL_OK : spare_tail(device, request, each, &end);
+        if (status) {
+            RBI_RELEASE(ranges);
+            return status;
+        }
         complete = complete && note_gap(device, done, start) &&
                    list_tracked(&device->table, start, end, &ranges);
         done = end;
@@ -411,7 +444,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
         status = status ? status : released;
     }
     if (!status)
-        status = send_slices(device, &overlaps);
+        status = send_slices(device, request, &overlaps);
     RBI_RELEASE(overlaps);
     RBI_RELEASE(stale);
     RBI_RELEASE(replaced);
@@ -459,7 +492,9 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
     bool with_root = sends ? !(request->flags & RBI_LINKS_ONLY) : !(request->flags & RBI_READ_ONLY);
     if (!deep && !with_root)
         return ROOTBALL_OK;
-    if (!deep && rbi_is_queued(device, request) && found.presence != RBI_CARRIED &&
+    const bool is_marked =
+        found.presence == RBI_CARRIED || (found.entry && found.entry->keeps_marks);
+    if (!deep && rbi_is_queued(device, request) && !is_marked &&
         !rbi_table_has_slots(&device->table, attempt->start, attempt->end))
         return rbi_queue_flat(attempt, direction, attempt->start, attempt->end,
                               foreign ? foreign - attempt->start : found.delta);
@@ -482,8 +517,9 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
         return sends ? deep_to_device(attempt, found) : fetch_deep(attempt, found, with_root);
     if (foreign)
         return flat_foreign(attempt, direction, foreign);
-    return sends ? rbi_transfer_flat(device, RBI_SEND, attempt->start, attempt->end)
-                 : rbi_fetch_flat(attempt, attempt->start, attempt->end, found);
+    return sends || is_marked ? rbi_transfer_flat(device, sends ? RBI_SEND : RBI_FETCH,
+                                                  attempt->start, attempt->end)
+                              : rbi_fetch_flat(attempt, attempt->start, attempt->end, found);
 }
 
 static rootball_status update(struct rbi_attempt *attempt)
@@ -499,8 +535,12 @@ static rootball_status update(struct rbi_attempt *attempt)
             : ROOTBALL_OK;
     if (status)
         return status;
-    if (foreign || found.presence >= RBI_CARRIED)
-        return update_present(attempt, found, foreign);
+    if (foreign || found.presence >= RBI_CARRIED) {
+        if ((status = update_present(attempt, found, foreign)) || !device->call.handed_out)
+            return status;
+        device->tracking.exposed = true;
+        return rbi_make_all_twins(device);
+    }
     if ((attempt->request->flags & RBI_IF_PRESENT) && !found.entry)
         return ROOTBALL_OK;
     return rbi_explain_presence(device, attempt->request, found.presence);

@@ -9,6 +9,9 @@
 #include "engine/transfer/bus.h"
 #include "engine/transfer/tracking.h"
 
+/* A search that a launch may make looks at no more pointers. docs/limits.md lists these. */
+enum { RBI_LAUNCH_LOOKS = 1024 };
+
 /* Starts a call. `request` may be NULL. */
 void rbi_lock(rootball_device *device, const struct rbi_request *request);
 
@@ -77,6 +80,9 @@ rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found,
 /* enter.c: what follows the sending of a plan that `entry` holds, as far as inference goes. */
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry);
 
+/* kernels.c: rbi_is_deferred_target, under the lock. */
+bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer);
+
 /* update.c: refuses to fetch by an entry whose last update failed half way. */
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry);
 
@@ -97,8 +103,9 @@ bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void 
 /* Whether a flat entry has become a structure's buffer by a swap on the host. */
 bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope);
 
-/* Whether the host has pointed another structure at data that this entry holds. */
-bool rbi_is_wanted_elsewhere(rootball_device *device, const struct rbi_entry *entry, void *scope);
+/* Whether another structure may need what kernels stored in the data that this entry holds: the
+ * host has pointed it there, or it has a member for the entry, which was left to the program. */
+bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, void *scope);
 
 /* Whether this call's fetch has changed pointers, which may now lead to another entry's data. */
 bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry);

@@ -155,6 +155,10 @@ struct rbi_acc_job rbi_acc_off_queue(struct rbi_acc_job *job);
 uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 uintptr_t rbi_acc_enter_aggregate(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 
+/* A clause may name a member's data that was left to the program, which counts on the struct's deep
+ * copy to have brought it. Then this changes the job's transfers so that nothing is lost. */
+void rbi_acc_allow_for_deep_copy(struct rbi_acc_job *job, const struct rootball_acc_item *item);
+
 /* ---- joins.c ---- */
 
 /* For a pointer to present data that may be the end of the array before. May move both. */

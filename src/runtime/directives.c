@@ -111,12 +111,8 @@ static void choose_transfers(struct rbi_acc_job *job, item_t *item,
 {
     job->copies_back = overlap->receives;
     job->item_flags = overlap->sends ? RBI_COPY : 0;
-    /* The program may count on a struct's deep copy, and have the kernel write only a part. */
-    if (item->clause == ROOTBALL_ACC_COPYOUT && job->directive->addresses &&
-        !(item->flags & (ROOTBALL_ACC_ZERO | ROOTBALL_ACC_SHALLOW)) &&
-        rbi_acc_find(job->device, (uintptr_t)item->base, 1, 0, &(uintptr_t){0}) != RBI_NAMED &&
-        rbi_is_deferred_target(job->device, item->base))
-        job->item_flags = RBI_COPY;
+    if (item->clause == ROOTBALL_ACC_COPYOUT || (job->directive->addresses && item->rank == 1))
+        rbi_acc_allow_for_deep_copy(job, item);
     if (item->clause == ROOTBALL_ACC_PRESENT)
         job->item_flags = RBI_PRESENT;
     if (item->clause == ROOTBALL_ACC_NO_CREATE)

@@ -127,6 +127,34 @@ struct rbi_acc_job rbi_acc_off_queue(struct rbi_acc_job *job)
     return now;
 }
 
+/* A standard program must lose what it stores under copyin or create. The section that a member's
+ * own create names is taken for scratch space. */
+static bool must_keep_stores(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    return (item->clause == ROOTBALL_ACC_COPYIN ||
+            (item->clause == ROOTBALL_ACC_CREATE && !item->slot)) &&
+           rbi_relies_on_inference(job->device) && !job->copies_back &&
+           job->queue == RBI_NO_QUEUE && !(item->flags & ROOTBALL_ACC_READ_ONLY);
+}
+
+void rbi_acc_allow_for_deep_copy(struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const bool copies_out = item->clause == ROOTBALL_ACC_COPYOUT;
+    if ((!copies_out && !must_keep_stores(job, item)) ||
+        (item->flags & (ROOTBALL_ACC_ZERO | ROOTBALL_ACC_SHALLOW)))
+        return;
+    const struct rbi_acc_block first = rbi_acc_first_block(job, item);
+    const struct rbi_extent bytes =
+        copies_out ? (struct rbi_extent){(uintptr_t)item->base, 1} : bytes_of(&first);
+    const enum rbi_presence presence =
+        rbi_acc_find(job->device, bytes.start, bytes.size, 0, &(uintptr_t){0});
+    if (!bytes.size || (copies_out ? presence == RBI_NAMED : presence != RBI_ABSENT) ||
+        !rbi_is_deferred_target(job->device, item->base))
+        return;
+    job->item_flags = copies_out ? RBI_COPY : RBI_COPY | RBI_UNNAMED;
+    job->copies_back = true;
+}
+
 /* Carries a block, and for a bare pointer the rest of its allocation, around any named parts. */
 static uintptr_t carry(struct rbi_acc_job *job, struct rbi_acc_block block)
 {
@@ -179,8 +207,7 @@ static bool is_carried_for_this_construct(const struct rbi_acc_thread *thread,
 static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block block)
 {
     const struct rootball_acc_item *item = block.item;
-    const unsigned expected = ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_COMPARED |
-                              (rbi_has_leftovers(job->device) ? 0 : ROOTBALL_ACC_INSIDE);
+    const unsigned expected = ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_VISIBLE | ROOTBALL_ACC_COMPARED;
     uintptr_t address;
     if (item->clause != ROOTBALL_ACC_IMPLICIT || (item->flags & expected) ||
         must_be_present(job, item) ||
@@ -188,7 +215,8 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
         is_carried_for_this_construct(job->thread, item) || !rbi_acc_find_allocation(job, &block))
         return false;
     struct rbi_acc_job asking = *job;
-    asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT;
+    asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT |
+                        (item->flags & ROOTBALL_ACC_INSIDE ? RBI_INSIDE : 0);
     rbi_acc_enter(&asking, &block);
     if (asking.address || !(item->flags & ROOTBALL_ACC_DERIVED))
         return !asking.address;

@@ -40,6 +40,7 @@ enum rbi_request_flag {
     RBI_BOUNDED = 1 << 24,    /* with RBI_AROUND: the root stands for all of its allocation */
     RBI_FOR_KERNEL = 1 << 25, /* a compute construct's: no host code runs between entry and exit */
     RBI_DERIVED = 1 << 26,    /* with RBI_AROUND: the pointer is a member's, perhaps cast */
+    RBI_INSIDE = 1 << 27,     /* with RBI_DERIVED: an offset may have been added */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };

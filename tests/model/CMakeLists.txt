@@ -13,6 +13,11 @@ if(TARGET rootball-cc)
     FLAGS --acc=sim -DBY_MEMBER -lrootball)
   rootball_test(model.sequences COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sequences)
   rootball_test(model.sequences.by_member COMMAND ${CMAKE_CURRENT_BINARY_DIR}/sequences_by_member)
+  rootball_wrapped_program(model_patches patches SOURCES data/patches.c FLAGS --acc=sim)
+  rootball_wrapped_program(model_patches_by_member patches_by_member SOURCES data/patches.c
+    FLAGS --acc=sim -DBY_MEMBER)
+  rootball_test(model.patches COMMAND ${CMAKE_CURRENT_BINARY_DIR}/patches)
+  rootball_test(model.patches.by_member COMMAND ${CMAKE_CURRENT_BINARY_DIR}/patches_by_member)
 endif()
 
 add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)

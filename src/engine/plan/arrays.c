@@ -189,10 +189,8 @@ struct owner {
 static bool starts_others(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct owner *owner = context;
-    for (const struct rbi_footprint *own = owner->entry->footprint; own; own = own->older)
-        if (own == pointer->footprint)
-            return false;
-    return pointer->to_objects && pointer->site && !pointer->footprint->implicit &&
+    return !rbi_chain_has(owner->entry->footprint, pointer->footprint) && pointer->to_objects &&
+           pointer->site && !pointer->footprint->implicit &&
            !((pointer->site->kind & ROOTBALL_FLAG_SINGLE_) &&
              pointer->site->size == owner->task->size &&
              (pointer->anchor - owner->task->start) % owner->task->size == 0);

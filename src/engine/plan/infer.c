@@ -83,12 +83,13 @@ struct followed {
     const rootball_site_ *site;
     const rootball_site_ *member; /* the site, or NULL for a root */
     rootball_shape *shape;
-    uintptr_t pointer;
-    size_t offset;    /* from there to its first element */
-    bool is_end;      /* what follows it is not its own */
-    bool counts_back; /* what comes before it may be */
-    bool is_embedded; /* its objects may be a member of something else */
-    bool has_length;  /* as a vector has; its target is just that */
+    uintptr_t where, pointer; /* the first is 0 for a root */
+    size_t offset;            /* from there to its first element */
+    bool is_end;              /* what follows it is not its own */
+    bool counts_back;         /* what comes before it may be */
+    bool is_embedded;         /* its objects may be a member of something else */
+    bool is_indexed;
+    bool has_length; /* as a vector has; its target is just that */
 };
 
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
@@ -115,6 +116,8 @@ static bool judge_entry(const struct rbi_walker *walker, const struct followed *
         rbi_is_to_first_only(known, by->site->size))
         known = NULL;
     if (known && !(plan->request->flags & RBI_DERIVED) && rbi_is_to_part(known, by->site->size))
+        known = NULL;
+    if (known && enters && rbi_is_taken_out(table, anchor, plan->request->scope))
         known = NULL;
     /* Another thread's construct has it only until its kernel ends. */
     if (known && enters && known->footprint->implicit &&
@@ -148,18 +151,59 @@ static bool is_likely_dangling(const struct rbi_plan *plan, uintptr_t anchor)
     return rbi_search_pointers(&plan->device->table, anchor, anchor + 1, leads_to_numbers, NULL);
 }
 
-/* For a whole update. A new pointer may lead to bytes whose one holder is another structure. */
-static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t host)
+/* For a whole update. A new pointer may lead to bytes whose one holder is another structure, and an
+ * entry that borrows is no holder of its part of a pool. */
+static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t host,
+                        struct rbi_extent allocation)
 {
-    const struct rbi_table *table = &plan->device->table;
+    struct rbi_table *table = &plan->device->table;
     return rbi_run_extra(at.window, at.index).holders <= 1 &&
-           (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host));
+           (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host)) &&
+           !(table->borrowers &&
+             rbi_next_pointer(table, allocation.start + 1, allocation.start + allocation.size));
 }
 
 static bool is_sure(const struct rbi_known_pointer *pointer, const void *unused)
 {
     (void)unused;
     return !pointer->is_guess;
+}
+
+struct array_search {
+    const struct rbi_entry *entry;
+    size_t size;
+};
+
+static bool is_anothers_array(const struct rbi_known_pointer *pointer, const void *context)
+{
+    const struct array_search *search = context;
+    return pointer->is_indexed && !pointer->is_guess && pointer->site &&
+           pointer->site->size == search->size && !pointer->footprint->is_leftover &&
+           !pointer->footprint->implicit &&
+           !rbi_chain_has(search->entry->footprint, pointer->footprint);
+}
+
+/* Whether the pointer only refers to one struct, of an array that another structure has: as in a
+ * list of neighbours. */
+static bool is_anothers_element(struct rbi_walker *walker, const struct followed *by,
+                                struct rbi_extent allocation)
+{
+    enum { UNKNOWN, NO, YES };
+    struct rbi_table *table = &walker->plan->device->table;
+    const uintptr_t root = (uintptr_t)walker->plan->request->host;
+    uintptr_t *verdict = by->member && !by->is_indexed && table->entry_count > 1
+                             ? rbi_map_put(&walker->large_blocks, allocation.start, ~by->site->size)
+                             : NULL;
+    if (verdict && *verdict == UNKNOWN) {
+        const struct array_search search = {rbi_table_find(table, root, root + 1).entry,
+                                            by->site->size};
+        *verdict = search.entry && rbi_search_pointers(table, allocation.start,
+                                                       allocation.start + allocation.size,
+                                                       is_anothers_array, &search)
+                       ? YES
+                       : NO;
+    }
+    return verdict && *verdict == YES;
 }
 
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
@@ -176,7 +220,7 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
     }
     if (plan->purpose == RBI_TO_FETCH ||
         (plan->purpose == RBI_TO_UPDATE_WHOLE && !overlap->share.footprint &&
-         is_only_own(plan, at, anchor)))
+         is_only_own(plan, at, anchor, allocation)))
         return false;
     const bool has_pointers =
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
@@ -186,7 +230,8 @@ static bool judge_overlap(struct rbi_walker *walker, const struct followed *by, 
              !rbi_search_pointers(table, allocation.start, overlap->anchor, is_sure, NULL))
         overlap->sliced = overlap->from_start = true;
     else if ((walker->doubts & RBI_ANOTHERS) ||
-             (by->is_end && has_pointers && anchor != allocation.start) ||
+             (by->counts_back && has_pointers && anchor != allocation.start) ||
+             (has_pointers && is_anothers_element(walker, by, allocation)) ||
              (by->shape && has_pointers && is_likely_dangling(plan, anchor)))
         overlap->stale = true;
     else
@@ -215,13 +260,27 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
     struct rbi_at at;
     const bool has_pointers = rbi_table_run(&plan->device->table, target.anchor, &at) &&
                               judge_overlap(walker, by, target.anchor, at, &overlap);
-    if (plan->purpose != RBI_TO_FETCH &&
-        (has_pointers || is_guess || first != target.extent.start ||
-         target.extent.size > RBI_WINDOW || rbi_walk_is_small(walker)) &&
+    const bool is_listed = has_pointers || is_guess || first != target.extent.start ||
+                           target.extent.size > RBI_WINDOW || rbi_walk_is_small(walker);
+    atomic_bool *has_gaps = &plan->device->table.known.has_gaps;
+    if (!is_listed && target.extent.size > by->site->size &&
+        !atomic_load_explicit(has_gaps, memory_order_relaxed))
+        *has_gaps = true;
+    if (plan->purpose != RBI_TO_FETCH && is_listed &&
         !add_pointer(walker,
                      (struct rbi_known_pointer){
-                         first, end, by->member, NULL, (uint32_t)(first - target.anchor), is_guess,
-                         by->shape != NULL, by->is_end && first != target.extent.start}))
+                         .anchor = first,
+                         .end = end,
+                         .where = by->where && rbi_load64((const void *)by->where) == target.anchor
+                                      ? by->where
+                                      : 0,
+                         .site = by->member,
+                         .lead = (uint32_t)(first - target.anchor),
+                         .is_guess = is_guess,
+                         .to_objects = by->shape != NULL,
+                         .is_indexed = by->is_indexed,
+                         .counts_back = by->counts_back,
+                         .is_end = by->is_end && first != target.extent.start}))
         return false;
     if (!overlap.share.footprint) {
         overlap.allocation = reachable_part(walker, target);
@@ -244,17 +303,35 @@ static bool bring_allocation(struct rbi_walker *walker, const struct followed *b
 }
 
 /* Keeps an entry's bytes on the device for this structure too, but does not walk them. */
-static bool hold_entry(struct rbi_walker *walker, const rootball_site_ *site, rootball_shape *shape,
-                       const struct rbi_entry *entry)
+static bool hold_entry(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where,
+                       rootball_shape *shape, const struct rbi_entry *entry)
 {
     const bool is_guess = walker->doubts & RBI_GUESSED;
     if (walker->plan->purpose != RBI_TO_FETCH && (is_guess || rbi_walk_is_small(walker)) &&
-        !add_pointer(walker, (struct rbi_known_pointer){entry->start, entry->end, site, NULL, 0,
-                                                        is_guess, shape != NULL, false}))
+        !add_pointer(walker,
+                     (struct rbi_known_pointer){
+                         .anchor = entry->start,
+                         .end = entry->end,
+                         .where = rbi_load64((const void *)where) == entry->start ? where : 0,
+                         .site = site,
+                         .is_guess = is_guess,
+                         .to_objects = shape != NULL}))
         return false;
     return rbi_bring(walker,
                      (struct rbi_block){entry->start, entry->end - entry->start, entry->start, 0},
                      1, NULL, rbi_inferred_flags(walker) & RBI_NEED_WRITABLE);
+}
+
+/* The slot as the table has it, or 0. */
+static rbi_slot recorded_slot(const struct rbi_table *table, uintptr_t where,
+                              struct rbi_slot_extra *extra)
+{
+    const struct rbi_window *window = rbi_table_window(table, where);
+    const size_t slot = window ? rbi_first_slot(window, (uint16_t)where) : 0;
+    const bool found = window && slot < window->slot_count &&
+                       rbi_slot_position(window->slots[slot]) == (uint16_t)where;
+    *extra = found ? rbi_slot_extra(window, slot) : (struct rbi_slot_extra){0, 0};
+    return found ? window->slots[slot] : 0;
 }
 
 static const struct rbi_entry *entry_at(const struct rbi_table *table, uintptr_t host,
@@ -266,6 +343,36 @@ static const struct rbi_entry *entry_at(const struct rbi_table *table, uintptr_t
                : NULL;
 }
 
+/* A member may lead into a small section of a large allocation and mean all of that, or a tile. It
+ * is a tile if the program attached it, if it follows on from the last one, or if no more fits. */
+static bool means_only_entry(struct rbi_plan *plan, const struct followed *by,
+                             const struct rbi_entry *entry, struct rbi_extent allocation)
+{
+    struct rbi_table *table = &plan->device->table;
+    const struct rbi_extent section = {entry->start, entry->end - entry->start};
+    if (!rbi_means_only_section(section, allocation, by->pointer, by->site->size))
+        return false;
+    if (section.size >= allocation.size || by->has_length || table->has_only_tiles ||
+        (by->site->kind & ROOTBALL_FLAG_SINGLE_))
+        return true;
+    struct rbi_slot_extra extra;
+    recorded_slot(table, by->where, &extra);
+    if (extra.attachments)
+        return true;
+    _Atomic uintptr_t *recent =
+        &table->sections[rbi_mix(allocation.start, 0) % RBI_RECENT_SECTIONS];
+    const uintptr_t last = *recent, start = section.start & ~(uintptr_t)1;
+    const bool is_tile =
+        (last & ~(uintptr_t)1) == start
+            ? last & 1
+            : last - allocation.start < allocation.size &&
+                  ((last & 1) || RBI_MAX(last, start) - RBI_MIN(last, start) <= 2 * section.size);
+    if (plan->purpose != RBI_TO_FETCH)
+        *recent = start | is_tile;
+    plan->widens_section = plan->widens_section || !is_tile;
+    return is_tile;
+}
+
 /* `doubts` are added for all that the target leads to. */
 static bool bring_target(struct rbi_walker *walker, const struct followed *by,
                          struct rbi_target target, unsigned doubts)
@@ -275,11 +382,9 @@ static bool bring_target(struct rbi_walker *walker, const struct followed *by,
     const struct rbi_table *table = &walker->plan->device->table;
     struct rbi_at at;
     const struct rbi_entry *entry = by->member ? entry_at(table, target.anchor, &at) : NULL;
-    if (entry &&
-        (!target.extent.size || stays_apart(table, at, entry) ||
-         rbi_means_only_section((struct rbi_extent){entry->start, entry->end - entry->start},
-                                target.extent, by->pointer, by->site->size)))
-        return hold_entry(walker, by->member, by->shape, entry);
+    if (entry && (!target.extent.size || stays_apart(table, at, entry) ||
+                  means_only_entry(walker->plan, by, entry, target.extent)))
+        return hold_entry(walker, by->member, by->where, by->shape, entry);
     const uint8_t outer = walker->doubts;
     walker->doubts |= (uint8_t)doubts;
     const bool healthy = bring_allocation(walker, by, target);
@@ -357,18 +462,6 @@ static bool bring_neighbour(struct rbi_walker *walker, const struct followed *by
 
 /* ---- Visits ---- */
 
-/* The slot as the table has it, or 0. */
-static rbi_slot recorded_slot(const struct rbi_table *table, uintptr_t where,
-                              struct rbi_slot_extra *extra)
-{
-    const struct rbi_window *window = rbi_table_window(table, where);
-    const size_t slot = window ? rbi_first_slot(window, (uint16_t)where) : 0;
-    const bool found = window && slot < window->slot_count &&
-                       rbi_slot_position(window->slots[slot]) == (uint16_t)where;
-    *extra = found ? rbi_slot_extra(window, slot) : (struct rbi_slot_extra){0, 0};
-    return found ? window->slots[slot] : 0;
-}
-
 /* A member that the program manages by hand is followed only once a kernel needs it unattached, or
  * if its data has come with something else, and would pass for current. */
 static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -443,7 +536,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
                                         : NULL;
     if (entry)
         return rbi_log_link(walker, where, extra.bias, NULL) &&
-               hold_entry(walker, site, shape, entry);
+               hold_entry(walker, site, where, shape, entry);
 
     if (walker->doubts)
         rbi_forgo_replay(walker->plan);
@@ -466,17 +559,24 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
             return rbi_log_loose(walker, where, RBI_SLOT_LINK, pointer);
         return rbi_log_loose(walker, where, unattached, pointer);
     }
+    atomic_bool *is_relied_on = &plan->device->tracking.is_relied_on;
+    if (!atomic_load_explicit(is_relied_on, memory_order_relaxed) && !target.is_root &&
+        !walker->doubts && !(hints & RBI_HINT_MAY_BE_NUMBER) &&
+        !rbi_member_by_hand(plan->request, site, hints) && !entry_at(table, target.anchor, &at))
+        *is_relied_on = true;
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
     const bool is_end = hints & RBI_HINT_END;
     const struct followed by = {
         .site = site,
         .member = site,
         .shape = shape,
+        .where = where,
         .pointer = pointer - tag,
         .offset = (uint8_t)(hints >> RBI_HINT_LEAD_SHIFT) * site->size,
         .is_end = is_end,
         .counts_back = is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
         .is_embedded = hints & RBI_HINT_EMBEDDED,
+        .is_indexed = !(hints & RBI_HINT_EMBEDDED) && !(site->kind & ROOTBALL_FLAG_SINGLE_),
         .has_length = count > 0};
     return follow(walker, &by, hints, where, count, target);
 }

@@ -311,5 +311,7 @@ rootball_status rbi_move_conflicts(struct rbi_plan *plan)
     if (!status && !(status = plan_patches(&moving)) && !(status = copy_data(&moving)))
         status = switch_over(&moving);
     discard(&moving);
+    if (status == ROOTBALL_ERROR_MEMORY && plan->widens_section)
+        device->table.has_only_tiles = device->call.restarts = true;
     return status;
 }

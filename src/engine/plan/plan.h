@@ -216,6 +216,7 @@ struct rbi_plan {
     _Atomic uint64_t by_hand;     /* members that were left to the program */
     _Atomic uint64_t low_members; /* a bit for each, with the large global that it leads into */
     atomic_bool widens;           /* an allocation takes in named bytes, which may move for it */
+    atomic_bool widens_section;   /* that is far smaller than it */
 
     atomic_bool wants_replay; /* see replay.h */
 

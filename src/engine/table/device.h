@@ -13,7 +13,9 @@ struct rbi_call {
     const struct rbi_request *request; /* may be NULL */
     struct rbi_placement *released;
     uint64_t blocks, bytes, digest;
-    atomic_bool relinked; /* a fetch changed a host pointer */
+    atomic_bool relinked;   /* a fetch changed a host pointer */
+    atomic_bool handed_out; /* or gave the program the device address of tracked bytes */
+    bool has_withheld;      /* or left stores on the device, which the host has overwritten */
     bool bound;
     bool watched;     /* an observer follows every byte */
     bool digested;    /* an observer needs digests */

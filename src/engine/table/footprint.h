@@ -81,6 +81,14 @@ static inline bool rbi_footprint_claims(const struct rbi_footprint *footprint,
     RBI_EACH_RUN (at, table, (claim).start, (claim).start + (claim).size)                          \
         if (rbi_footprint_claims(footprint, claim, at))
 
+static inline bool rbi_chain_has(const struct rbi_footprint *chain,
+                                 const struct rbi_footprint *footprint)
+{
+    while (chain && chain != footprint)
+        chain = chain->older;
+    return chain;
+}
+
 bool rbi_footprint_has(const struct rbi_table *table, const struct rbi_footprint *footprint,
                        uintptr_t host);
 

@@ -28,6 +28,17 @@ void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end)
     }
 }
 
+bool rbi_table_has_marks(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
+        const struct rbi_window *window = rbi_table_window(table, base);
+        const size_t stop = RBI_MIN(end - base, RBI_WINDOW);
+        if (window && rbi_marks_next(window->marks, RBI_MAX(start, base) - base, stop, true) < stop)
+            return true;
+    }
+    return false;
+}
+
 void rbi_granules_leave(struct rbi_tracking *tracking, struct rbi_placement *placement)
 {
     placement->has_marks = false;

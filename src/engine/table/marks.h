@@ -10,7 +10,7 @@
 #ifndef ROOTBALL_ENGINE_TABLE_MARKS_H
 #define ROOTBALL_ENGINE_TABLE_MARKS_H
 
-#include "engine/table/window.h"
+#include "engine/table/table.h"
 
 enum { RBI_MARK_WORDS = RBI_WINDOW / RBI_LINE };
 
@@ -55,6 +55,8 @@ static inline size_t rbi_marks_next(const struct rbi_marks *marks, size_t start,
     return end;
 }
 
+bool rbi_table_has_marks(const struct rbi_table *table, uintptr_t start, uintptr_t end);
+
 /* The marks of 2 MB of device addresses. */
 struct rbi_granule {
     struct rbi_placement *marks; /* or NULL */
@@ -75,9 +77,15 @@ struct rbi_tracking {
     atomic_uint launching, waiting; /* threads in a launch; threads that wait for those */
     atomic_bool queued;             /* a kernel that marks may still be on a queue */
 
+    /* The program is no standard one: a kernel has stored in tracked bytes, or data has come by a
+     * member that no clause names. That some are tracked is no proof, as kernels may not use them.
+     */
+    atomic_bool is_relied_on;
+
     bool exposed; /* the program has a device address, so other code may run unannounced */
     bool twins_everywhere;
-    bool shared; /* two entries may have the same tracked bytes */
+    bool watches; /* some window may be watched */
+    bool shared;  /* two entries may have the same tracked bytes */
 };
 
 static inline struct rbi_granule *rbi_granule(const struct rbi_tracking *tracking, uint64_t number)

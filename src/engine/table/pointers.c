@@ -2,6 +2,7 @@
  */
 #include "engine/table/pointers.h"
 #include "base/sort.h"
+#include "shape/visit.h"
 
 #include <stdlib.h>
 
@@ -145,6 +146,17 @@ const struct rbi_known_pointer *rbi_search_pointers(struct rbi_table *table, uin
     return NULL;
 }
 
+const struct rbi_known_pointer *rbi_slice_around(struct rbi_table *table, uintptr_t host)
+{
+    complete_index(&table->known);
+    for (size_t at = first_from(&table->known, host + 1); at--;) {
+        const struct rbi_known_pointer *pointer = &table->known.index.items[at];
+        if (is_current(table, pointer))
+            return host < pointer->end ? pointer : NULL;
+    }
+    return NULL;
+}
+
 static bool is_sure_match(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct rbi_known_pointer *wanted = context;
@@ -162,18 +174,64 @@ const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintpt
                                &(struct rbi_known_pointer){.anchor = host, .site = site});
 }
 
+struct holding {
+    struct rbi_table *table;
+    uintptr_t host;
+    void *scope;
+};
+
+/* Named bytes stay on the device even if the host has freed them. */
+static bool is_readable(const struct holding *holding, uintptr_t where)
+{
+    struct rbi_at at;
+    return rbi_table_run(holding->table, where, &at) &&
+           (!rbi_run_entry(at.window, at.index) ||
+            rbi_infer_extent(holding->scope, where, 0, 1, &(struct rbi_extent){0}));
+}
+
+/* After an exchange, going from a member to the one that had its new value leads to the old value.
+ * Where that is cut short, the data is copied for each kernel, which is only slower. */
+static bool is_still_held(const struct rbi_known_pointer *pointer, const void *context)
+{
+    enum { LONGEST_CYCLE = 16 };
+    const struct holding *holding = context;
+    if (!is_sure_match(pointer, &(struct rbi_known_pointer){.anchor = holding->host}))
+        return false;
+    for (int step = 0; pointer && step < LONGEST_CYCLE; step++) {
+        if (!pointer->where || !is_readable(holding, pointer->where))
+            return true;
+        const uintptr_t value = rbi_load64((const void *)pointer->where);
+        if (value == holding->host)
+            return true;
+        pointer = rbi_find_pointer(holding->table, value, NULL);
+    }
+    return false;
+}
+
+bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope)
+{
+    return !rbi_search_pointers(table, host, host + table->known.longest_lead + 1, is_still_held,
+                                &(struct holding){table, host, scope});
+}
+
+size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
+{
+    uintptr_t start = anchor - 1, end = anchor;
+    rbi_table_widen(table, &start, &end);
+    const struct rbi_known_pointer *first = rbi_next_pointer(table, start, anchor);
+    return end > anchor && first && !first->counts_back ? first->anchor - start : 0;
+}
+
+bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope)
+{
+    const struct rbi_known_pointer *slice = rbi_slice_around(table, host);
+    return !slice || slice->is_end || !rbi_is_taken_out(table, slice->anchor - slice->lead, scope);
+}
+
 bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects)
 {
-    enum { TRIED = 8 };
-    const struct rbi_window *window = rbi_table_window(table, objects.start);
-    const size_t first = window ? rbi_first_slot(window, (uint16_t)objects.start) : 0;
-    for (size_t i = first; window && i < RBI_MIN(window->slot_count, first + TRIED); i++) {
-        const uintptr_t where = window->base + rbi_slot_position(window->slots[i]);
-        if (where - objects.start >= objects.size)
-            break;
-        const uintptr_t target = rbi_slot_flags(window->slots[i]) & RBI_SLOT_FOLLOWED
-                                     ? rbi_load64((const void *)where)
-                                     : 0;
+    RBI_EACH_SLOT (at, table, objects.start, objects.start + objects.size) {
+        const uintptr_t target = rbi_is_followed(at) ? rbi_load64((const void *)at.where) : 0;
         const struct rbi_known_pointer *known =
             target ? rbi_next_pointer(table, target, target + 1) : NULL;
         if (known && !known->is_end && !rbi_find_pointer(table, target, NULL))

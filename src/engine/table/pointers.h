@@ -34,6 +34,19 @@ static inline const struct rbi_known_pointer *rbi_next_pointer(struct rbi_table 
 const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintptr_t host,
                                                  const rootball_site_ *site);
 
+/* Whether the host has pointed all the members that led to `host` elsewhere, and not just exchanged
+ * them with others that are known. `scope` is a request's. */
+bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope);
+
+/* How many bytes before a later slice may be its ghost cells: as many as lie before the first. */
+size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor);
+
+/* False if `host` lies in a slice that no structure is known to have any longer. */
+bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope);
+
+/* A pointer to the start of the slice that holds `host`, or NULL. */
+const struct rbi_known_pointer *rbi_slice_around(struct rbi_table *table, uintptr_t host);
+
 /* Whether it leads to a part of an object of this size, as to a struct's first member. Bytes may be
  * anything. */
 static inline bool rbi_is_to_part(const struct rbi_known_pointer *pointer, size_t size)
@@ -49,7 +62,7 @@ static inline bool rbi_is_to_first_only(const struct rbi_known_pointer *pointer,
            pointer->end - pointer->anchor >= 2 * size;
 }
 
-/* Whether one of the first links in these present objects leads to data that no structure surely
+/* Whether a link in these present objects leads to data that no structure surely
  * has. */
 bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects);
 

@@ -44,6 +44,23 @@ struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, 
     return found;
 }
 
+bool rbi_table_next_slot(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                         struct rbi_slot_at *at)
+{
+    if (!at->window || ++at->index == at->window->slot_count) {
+        start = at->window ? at->window->base + RBI_WINDOW : start;
+        for (;; start = rbi_window_base(start) + RBI_WINDOW) {
+            if (start >= end)
+                return false;
+            if ((at->window = rbi_table_window(table, start)) &&
+                (at->index = rbi_first_slot(at->window, (uint16_t)start)) < at->window->slot_count)
+                break;
+        }
+    }
+    at->where = at->window->base + rbi_slot_position(at->window->slots[at->index]);
+    return at->where < end;
+}
+
 bool rbi_table_has_slots(const struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
     for (; start < end; start = rbi_window_base(start) + RBI_WINDOW) {

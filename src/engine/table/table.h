@@ -10,17 +10,21 @@
 /* An inferred pointer that a footprint's walk followed; see pointers.h. */
 struct rbi_known_pointer {
     uintptr_t anchor, end;           /* the start of its slice, and the end of the allocation */
+    uintptr_t where;                 /* the member that has just this value, or 0 */
     const rootball_site_ *site;      /* NULL for a root */
     struct rbi_footprint *footprint; /* NULL once that has gone */
     uint32_t lead;                   /* how far before the anchor it points, if it counts from 1 */
     bool is_guess;                   /* the structure may have no such pointer */
     bool to_objects;
-    bool is_end; /* of the slice before it; the one after may be anybody's */
+    bool is_indexed;  /* device code may step from its target to the next */
+    bool counts_back; /* the bytes before it may be its own */
+    bool is_end;      /* of the slice before it; the one after may be anybody's */
 };
 
 struct rbi_known {
     RBI_VECTOR(struct rbi_known_pointer) index; /* in address order */
     size_t gone, longest_lead;
+    atomic_bool has_gaps; /* a large walk has left out one to an array */
     struct rbi_footprint *_Atomic unindexed;
     pthread_mutex_t lock;
 };
@@ -37,6 +41,8 @@ struct rbi_departed {
     struct rbi_departure list[RBI_MOST_DEPARTED];
     RBI_VECTOR(struct rbi_departure) carried; /* by address; see rbi_note_departure */
 };
+
+enum { RBI_RECENT_SECTIONS = 32 };
 
 struct rbi_table {
     struct rbi_window *windows;
@@ -59,6 +65,11 @@ struct rbi_table {
     uint64_t deferred;
     _Atomic uint64_t by_hand; /* that ever were */
     bool defers_all;          /* a carried pointer was detached, and any entry may be its holder */
+
+    /* By a hash of a large allocation: the small section of it that a member last led into, plus 1
+     * if that was taken for a tile. See plan/infer.c. */
+    _Atomic uintptr_t sections[RBI_RECENT_SECTIONS];
+    bool has_only_tiles; /* the rest of such an allocation did not fit */
 
     struct rbi_departed departed;
     struct rbi_directory directory;
@@ -135,6 +146,25 @@ struct rbi_found {
 struct rbi_found rbi_table_find(const struct rbi_table *table, uintptr_t start, uintptr_t end);
 
 bool rbi_table_has_slots(const struct rbi_table *table, uintptr_t start, uintptr_t end);
+
+/* A slot in the table. */
+struct rbi_slot_at {
+    struct rbi_window *window;
+    size_t index;
+    uintptr_t where; /* on the host */
+};
+
+/* Steps through the slots in [start, end), as rbi_table_next does through runs. */
+bool rbi_table_next_slot(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                         struct rbi_slot_at *at);
+
+#define RBI_EACH_SLOT(at, table, start, end)                                                       \
+    for (struct rbi_slot_at at = {NULL, 0, 0}; rbi_table_next_slot(table, start, end, &(at));)
+
+static inline bool rbi_is_followed(struct rbi_slot_at at)
+{
+    return rbi_slot_flags(at.window->slots[at.index]) & RBI_SLOT_FOLLOWED;
+}
 
 /* The run that a pointer points into, or else just past. */
 static inline bool rbi_table_target(const struct rbi_table *table, uintptr_t host,

@@ -57,6 +57,7 @@ struct rbi_window {
     bool uniform;
     bool tracked;    /* some run may be */
     bool unprepared; /* it is on the list of those whose placements may lack marks */
+    bool watched;    /* see transfer/overwrites.h */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
     uint32_t runs_behind, slots_behind; /* unused room before the arrays, left by removals */
     uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
@@ -65,6 +66,7 @@ struct rbi_window {
     uint64_t taken_at;       /* as in a placement, for all of them */
     struct rbi_marks *marks; /* NULL while none is set */
     unsigned char *twin;     /* or NULL */
+    unsigned char *baseline; /* once it is watched and a kernel has run */
     rbi_slot *slots;
     struct rbi_slot_extra *slot_extras;
     struct rbi_placement **places; /* with holes */

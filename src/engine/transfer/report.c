@@ -24,6 +24,7 @@ struct reader {
     size_t run;
     uintptr_t low, high, origin;
     enum fate fate;
+    bool is_tracked, has_tracked_store;
     const struct rbi_range *range; /* the item's nearest */
     unsigned flags;                /* later runs that have these too, */
     size_t alike_until;            /* and end before this position, have the same fate */
@@ -54,7 +55,9 @@ __attribute__((noinline)) static void decide_fate(struct reader *reader)
     const bool is_tracked = rbi_run_is_tracked(at.window, at.index);
     const struct rbi_range *range =
         is_tracked && reader->may_fetch ? find_fetching_range(reader, at) : NULL;
-    reader->fate = range ? FETCHED : is_tracked ? MARKED : IGNORED;
+    const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+    reader->fate = range ? FETCHED : is_tracked || (entry && entry->keeps_marks) ? MARKED : IGNORED;
+    reader->is_tracked = is_tracked;
     reader->flags = rbi_at_run(at)->state & DECIDING_FLAGS;
     reader->alike_until =
         range && !at.window->extras ? range->start + range->size - at.window->base : 0;
@@ -144,6 +147,7 @@ static void read_stored(struct reader *reader, uintptr_t low, uintptr_t high, ui
         const size_t start = RBI_MAX(low, reader->low) - reader->origin,
                      end = RBI_MIN(high, reader->high) - reader->origin;
         reader->done = reader->origin + end;
+        reader->has_tracked_store |= reader->is_tracked;
         if (reader->fate == FETCHED)
             fetch(reader, start, end, reader->origin + shift);
         else if (reader->fate == MARKED && rbi_marks_open(reader->window))
@@ -206,4 +210,6 @@ __attribute__((flatten)) void rbi_read_report(struct rbi_transfer_state *moving,
         }
     }
     read_stored(&reader, open.low, open.high, open.shift);
+    if (reader.has_tracked_store && !moving->device->tracking.is_relied_on)
+        moving->device->tracking.is_relied_on = true;
 }

@@ -171,10 +171,14 @@ static bool is_link(rootball_device *device, struct rbi_window *window, rbi_slot
     struct rbi_at at;
     if (kind == RBI_SLOT_LINK)
         return !is_shadow_struct(device, window, rbi_slot_position(slot), value);
-    /* A member that was left to the program may have got the value of one that was not. */
-    if (!(kind & RBI_SLOT_FOLLOWED))
-        return kind == RBI_SLOT_LEFT && rbi_table_reverse(device, value, &at) &&
-               was_only_carried(at);
+    if (!(kind & RBI_SLOT_FOLLOWED)) {
+        if (!rbi_table_reverse(device, value, &at) || !was_only_carried(at))
+            return false;
+        if (kind == RBI_SLOT_KEPT)
+            device->call.handed_out = true;
+        /* A member that was left to the program may have got the value of one that was not. */
+        return kind == RBI_SLOT_LEFT;
+    }
     if (rbi_slot_position(slot) >= verdict->end) {
         at = (struct rbi_at){window, rbi_first_run(window, rbi_slot_position(slot))};
         *verdict = (struct table_verdict){

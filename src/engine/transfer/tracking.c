@@ -1,6 +1,7 @@
 /* Twins, and the transfers that go by marks. tracking.h has the idea. */
 #include "base/sort.h"
 #include "engine/table/pointers.h"
+#include "engine/transfer/overwrites.h"
 #include "engine/transfer/stage.h"
 
 /* A program may enter and leave for ever with no kernel that empties the list. */
@@ -58,8 +59,8 @@ rootball_status rbi_reset_twins(rootball_device *device, uintptr_t start, uintpt
 rootball_status rbi_list_unmarked(rootball_device *device, uintptr_t start, uintptr_t end,
                                   rbi_ranges *ranges)
 {
-    const rootball_status status = rbi_find_stores(device, start, end);
-    if (status)
+    rootball_status status = rbi_find_stores(device, start, end);
+    if (status || (status = rbi_unmark_overwritten(device, start, end)))
         return status;
     RBI_EACH_RUN (at, &device->table, start, end) {
         const uintptr_t base = at.window->base;

@@ -39,7 +39,8 @@ static inline bool rbi_is_untouched(const rootball_device *device, struct rbi_at
 /* Brings the windows' bitmaps up to date for these bytes, by marks and by twins. */
 rootball_status rbi_find_stores(rootball_device *device, uintptr_t start, uintptr_t end);
 
-/* Appends the tracked bytes of [start, end) that the device has not stored. */
+/* Appends the tracked bytes of [start, end) that the device has not stored, or that the host is
+ * known to have overwritten since. */
 rootball_status rbi_list_unmarked(rootball_device *device, uintptr_t start, uintptr_t end,
                                   rbi_ranges *ranges);
 

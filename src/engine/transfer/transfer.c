@@ -1,4 +1,5 @@
 /* Sets a transfer up: how many threads, how large their shares, and whether it may wait. */
+#include "engine/transfer/overwrites.h"
 #include "engine/transfer/report.h"
 
 void rbi_transfer_count(rootball_device *device, enum rbi_direction direction, uint64_t blocks,
@@ -152,11 +153,9 @@ static rootball_status move_the_rest(struct rbi_transfer_state *moving)
     return status;
 }
 
-rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_transfer *transfer,
-                                   const struct rbi_item *items, size_t count)
+static rootball_status move_items(rootball_device *device, const struct rbi_transfer *transfer,
+                                  const struct rbi_item *items, size_t count)
 {
-    if (!count)
-        return ROOTBALL_OK;
     /* The movers are cleared only as far as they are used. */
     struct rbi_transfer_state moving;
     memset(&moving, 0, offsetof(struct rbi_transfer_state, movers));
@@ -176,6 +175,22 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
         status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);
     return status;
+}
+
+rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_transfer *transfer,
+                                   const struct rbi_item *items, size_t count)
+{
+    if (!count || !device->tracking.watches)
+        return count ? move_items(device, transfer, items, count) : ROOTBALL_OK;
+    rbi_ranges withheld = {0};
+    rootball_status status = transfer->kind == RBI_FETCH
+                                 ? rbi_withhold_overwritten(device, items, count, &withheld)
+                                 : ROOTBALL_OK;
+    if (!status)
+        status = move_items(device, transfer, items, count);
+    const bool restored = rbi_restore_withheld(device, &withheld);
+    return rbi_outdate_baselines(device, items, count) && restored ? status
+                                                                   : rbi_fail_host_memory();
 }
 
 rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_transfer *transfer,

@@ -16,5 +16,14 @@ int main(void)
         #pragma acc update self(f)
         printf("%d\n", f.handle == acc_deviceptr(f.u + i) && f.handle != f.u + i);
     }
+    struct field g = {calloc(4, sizeof(double)), NULL, NULL};
+    #pragma acc data copy(g)
+    {
+        #pragma acc serial
+        g.handle = g.u + 1;
+        #pragma acc update self(g)
+        acc_memcpy_to_device(g.handle, &(double){7}, sizeof(double));
+    }
+    printf("%g\n", g.u[1]);
     return 0;
 }

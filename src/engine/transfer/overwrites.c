@@ -1,0 +1,367 @@
+/* Baselines, and what they tell. overwrites.h has the idea. */
+#include "engine/transfer/overwrites.h"
+#include "base/host.h"
+#include "engine/table/pointers.h"
+#include "shape/visit.h"
+
+/* On each side of a pointer. Copying all of a large field would cost more than its transfers. */
+enum { WATCHED_BYTES = 2 * RBI_WINDOW };
+
+/* ---- Baselines ---- */
+
+static bool outdate(rootball_device *device, struct rbi_window *window)
+{
+    if (!window->unprepared && !rbi_reserve_tracking(device, 1))
+        return false;
+    if (!window->unprepared)
+        rbi_start_tracking(device, window);
+    return true;
+}
+
+static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+{
+    const uintptr_t start = anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
+                    end = RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size);
+    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
+        struct rbi_window *window = rbi_table_window(&device->table, base);
+        if (!window || !window->tracked || window->watched)
+            continue;
+        if (!outdate(device, window))
+            return false;
+        window->watched = device->tracking.watches = true;
+    }
+    return true;
+}
+
+bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+{
+    const uintptr_t end = allocation.start + allocation.size;
+    if (anchor - allocation.start >= allocation.size)
+        return true;
+    const uintptr_t next = rbi_slice_end(&device->table, anchor, end);
+    return (anchor == allocation.start || watch_around(device, anchor, allocation)) &&
+           (next == end || watch_around(device, next, allocation));
+}
+
+bool rbi_watch_members(rootball_device *device, const struct rbi_request *root)
+{
+    if (root->flags & RBI_IMPLICIT)
+        return true;
+    RBI_EACH_SLOT (at, &device->table, (uintptr_t)root->host, rbi_request_end(root)) {
+        const uintptr_t pointer = rbi_is_followed(at) ? rbi_load64((const void *)at.where) : 0;
+        struct rbi_extent allocation;
+        if (pointer && rbi_infer_extent(root->scope, pointer, 0, 1, &allocation) &&
+            !rbi_watch_pointer(device, pointer, allocation))
+            return false;
+    }
+    return true;
+}
+
+bool rbi_outdate_baselines(rootball_device *device, const struct rbi_item *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (items[i].window->watched && !outdate(device, items[i].window))
+            return false;
+    return true;
+}
+
+/* The bytes may be unset, and another thread may be writing its own part of a pool. */
+static void read_host(void *copy, uintptr_t host, size_t size)
+{
+    rbi_host_excuse_reads(true);
+    memcpy(copy, (const void *)host, size);
+    rbi_host_excuse_reads(false);
+    rbi_host_define(copy, size);
+}
+
+static bool differs(const struct rbi_window *window, size_t start, size_t end)
+{
+    if (!rbi_host_is_checked())
+        return memcmp((const void *)(window->base + start), window->baseline + start, end - start);
+    unsigned char copy[1024];
+    for (size_t size; start < end; start += size) {
+        read_host(copy, window->base + start, size = RBI_MIN(end - start, sizeof copy));
+        if (memcmp(copy, window->baseline + start, size) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Where there is a twin, code may have stored since the last launch. */
+static bool has_baseline(const struct rbi_window *window)
+{
+    return window && window->baseline && !window->twin;
+}
+
+/* Taking marks is a trip to the device, which is worth it only if the host has written here. */
+static bool may_be_overwritten(const rootball_device *device, const struct rbi_window *window)
+{
+    if (!has_baseline(window) || (!window->marks && window->taken_at == device->tracking.kernels))
+        return false;
+    for (size_t i = 0; i < window->run_count; i++)
+        if (rbi_run_is_tracked(window, i) &&
+            differs(window, window->runs[i].start, window->runs[i].last + (size_t)1))
+            return true;
+    return false;
+}
+
+/* Marked bytes keep the baseline that they have. */
+static bool renew(struct rbi_window *window)
+{
+    const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
+    if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
+        return false;
+    for (size_t i = 0; i < window->run_count; i++) {
+        const size_t end = rbi_run_is_tracked(window, i) ? window->runs[i].last + (size_t)1 : 0;
+        for (size_t from = window->runs[i].start, to;
+             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
+            to = rbi_marks_next(marks, from, end, true);
+            read_host(window->baseline + from, window->base + from, to - from);
+        }
+    }
+    return true;
+}
+
+rootball_status rbi_renew_baselines(rootball_device *device)
+{
+    const struct rbi_tracking *tracking = &device->tracking;
+    rootball_status status = ROOTBALL_OK;
+    for (size_t i = 0; tracking->watches && i < tracking->unprepared.count && !status; i++) {
+        struct rbi_window *window = rbi_table_window(&device->table, tracking->unprepared.items[i]);
+        if (!window || !window->watched || !window->unprepared)
+            continue;
+        if (!tracking->launching && !tracking->queued && may_be_overwritten(device, window))
+            status = rbi_find_stores(device, window->base, window->base + RBI_WINDOW);
+        if (!status && !renew(window))
+            status = rbi_fail_host_memory();
+    }
+    return status;
+}
+
+/* ---- Overwritten bytes ---- */
+
+/* Lists the marked bytes of [start, end); with `compared`, only those that have a baseline. */
+static bool list_marked(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                        bool compared, rbi_ranges *marked)
+{
+    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
+        const struct rbi_window *window = rbi_table_window(table, base);
+        if (!window || !window->marks || (compared && !has_baseline(window)))
+            continue;
+        RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
+            const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
+            size_t from = rbi_run_is_tracked(window, at.index)
+                              ? RBI_MAX(start, rbi_at_start(at)) - base
+                              : stop;
+            while ((from = rbi_marks_next(window->marks, from, stop, true)) < stop) {
+                const size_t to = rbi_marks_next(window->marks, from, stop, false);
+                if (!rbi_ranges_add(marked, base + from, base + to, RBI_SELECT_ALL))
+                    return false;
+                from = to;
+            }
+        }
+    }
+    return true;
+}
+
+/* Lists the elements in which the marked bytes differ from their baseline, but for pointers, which
+ * have a record of their own. `*is_most` says whether they outnumber the others. */
+static bool list_changed(const struct rbi_table *table, struct rbi_extent slice, size_t element,
+                         rbi_ranges *changed, bool *is_most)
+{
+    rbi_ranges marked = {0};
+    size_t all = 0, some = 0;
+    bool complete = list_marked(table, slice.start, slice.start + slice.size, true, &marked);
+    for (size_t i = 0; i < marked.count; i++) {
+        struct rbi_window *window = rbi_table_window(table, marked.items[i].start);
+        const size_t start = (uint16_t)marked.items[i].start, end = start + marked.items[i].size;
+        all += end - start;
+        for (size_t from = differs(window, start, end) ? start : end, to; from < end; from = to) {
+            to = RBI_MIN(end, rbi_round_up(from + 1, element));
+            if (!differs(window, from, to) || rbi_window_has_slots(window, from, from))
+                continue;
+            some += to - from;
+            complete = complete && rbi_ranges_add(changed, window->base + from, window->base + to,
+                                                  RBI_SELECT_ALL);
+        }
+    }
+    RBI_RELEASE(marked);
+    *is_most = 2 * some > all;
+    return complete;
+}
+
+/* Structs are compared by words. */
+static size_t element_size(const struct rbi_known_pointer *pointer)
+{
+    const size_t size = pointer && pointer->site ? pointer->site->size : 0;
+    return size == 1 || size == 2 || size == 4 ? size : sizeof(double);
+}
+
+/* Clears the marks of one slice's overwritten bytes, and appends those to `cleared`. */
+static rootball_status unmark_slice(rootball_device *device, struct rbi_extent slice,
+                                    const struct rbi_known_pointer *pointer, rbi_ranges *cleared)
+{
+    const size_t element = element_size(pointer), first = cleared->count;
+    bool is_most;
+    if (!list_changed(&device->table, slice, element, cleared, &is_most))
+        return rbi_fail_host_memory();
+    if (is_most) {
+        const struct rbi_range last = cleared->items[cleared->count - 1];
+        const size_t tail = slice.start + slice.size - last.start - last.size;
+        const uintptr_t end =
+            slice.start + slice.size -
+            (tail <= rbi_ghost_bytes(&device->table, slice.start + slice.size) ? tail : 0);
+        const rootball_status status = rbi_find_stores(device, slice.start, end);
+        cleared->count = first;
+        if (status || !list_marked(&device->table, slice.start, end, false, cleared))
+            return status ? status : rbi_fail_host_memory();
+    }
+    for (size_t i = first; i < cleared->count; i++) {
+        const size_t start = (uint16_t)cleared->items[i].start;
+        rbi_marks_clear(rbi_table_window(&device->table, cleared->items[i].start), start,
+                        start + cleared->items[i].size);
+    }
+    return ROOTBALL_OK;
+}
+
+/* The first byte in [start, end) from which marked ones may differ from their baseline, or `end`.
+ */
+static uintptr_t next_change(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
+        const struct rbi_window *window = rbi_table_window(table, base);
+        if (!has_baseline(window) || !window->marks)
+            continue;
+        RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
+            const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
+            for (size_t from = RBI_MAX(start, rbi_at_start(at)) - base, to;
+                 rbi_run_is_tracked(window, at.index) &&
+                 (from = rbi_marks_next(window->marks, from, stop, true)) < stop;
+                 from = to)
+                if (differs(window, from, to = rbi_marks_next(window->marks, from, stop, false)))
+                    return base + from;
+        }
+    }
+    return end;
+}
+
+rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    struct rbi_table *table = &device->table;
+    rbi_ranges cleared = {0};
+    rootball_status status = ROOTBALL_OK;
+    for (uintptr_t at;
+         !status && device->tracking.watches && (at = next_change(table, start, end)) < end;) {
+        const struct rbi_known_pointer *pointer = rbi_slice_around(table, at);
+        const uintptr_t first = pointer ? RBI_MAX(start, pointer->anchor) : start;
+        start = rbi_slice_end(table, at, end);
+        cleared.count = 0;
+        status = unmark_slice(device, (struct rbi_extent){first, start - first}, pointer, &cleared);
+    }
+    RBI_RELEASE(cleared);
+    return status;
+}
+
+rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, uintptr_t end,
+                                     size_t *tail)
+{
+    struct rbi_table *table = &device->table;
+    *tail = 0;
+    if (start >= end || !may_be_overwritten(device, rbi_table_window(table, end - 1)))
+        return ROOTBALL_OK;
+    const size_t element = element_size(rbi_slice_around(table, start));
+    start = RBI_MAX(start, end - WATCHED_BYTES);
+    const rootball_status status = rbi_find_stores(device, start, end);
+    size_t spared = 0, changed = 0, others = 0;
+    for (uintptr_t at = end; !status && at - start >= element; at -= element) {
+        struct rbi_at run;
+        if (at % element || !rbi_table_run_near(table, at - element, &run) ||
+            rbi_at_end(run) < at || !has_baseline(run.window) ||
+            !rbi_run_is_tracked(run.window, run.index))
+            return ROOTBALL_OK;
+        const size_t from = (uint16_t)(at - element), to = from + element;
+        const bool is_marked = rbi_marks_next(run.window->marks, from, to, true) < to;
+        if (differs(run.window, from, to))
+            changed += element;
+        else if (!is_marked)
+            others += element;
+        else if (changed + others)
+            return ROOTBALL_OK;
+        else
+            spared += element;
+        if (!spared)
+            break;
+    }
+    if (spared && (spared <= rbi_ghost_bytes(table, end) || changed > RBI_MAX(others, spared)))
+        *tail = spared;
+    return status;
+}
+
+/* ---- Fetches ---- */
+
+struct owner {
+    const struct rbi_table *table;
+    const struct rbi_entry *entry;
+};
+
+/* One structure may have brought the data of another, which has been named since. */
+static bool is_own(const struct rbi_known_pointer *pointer, const void *context)
+{
+    const struct owner *owner = context;
+    const struct rbi_entry *around =
+        rbi_table_find(owner->table, pointer->where, pointer->where + 1).entry;
+    return around ? around == owner->entry
+                  : owner->entry->borrows ||
+                        rbi_chain_has(owner->entry->footprint, pointer->footprint);
+}
+
+static rootball_status withhold_in(rootball_device *device, const struct rbi_entry *entry,
+                                   uintptr_t start, uintptr_t end, rbi_ranges *withheld)
+{
+    struct rbi_table *table = &device->table;
+    rootball_status status = rbi_find_stores(device, start, end);
+    while (!status && (start = next_change(table, start, end)) < end) {
+        const struct rbi_known_pointer *pointer = rbi_slice_around(table, start);
+        start = rbi_slice_end(table, start, pointer ? pointer->end : end);
+        if (!pointer)
+            continue;
+        const bool is_anothers = !rbi_search_pointers(table, pointer->anchor, pointer->anchor + 1,
+                                                      is_own, &(struct owner){table, entry});
+        const size_t size = start - pointer->anchor,
+                     ghosts = is_anothers ? size : rbi_ghost_bytes(table, start);
+        if (ghosts && (is_anothers || 2 * ghosts <= size))
+            status = unmark_slice(device, (struct rbi_extent){start - ghosts, ghosts}, pointer,
+                                  withheld);
+    }
+    return status;
+}
+
+rootball_status rbi_withhold_overwritten(rootball_device *device, const struct rbi_item *items,
+                                         size_t count, rbi_ranges *withheld)
+{
+    const struct rbi_request *request = device->call.request;
+    const uintptr_t root = request ? (uintptr_t)request->host : 0;
+    const struct rbi_entry *entry = request && (request->flags & RBI_UNNAMED)
+                                        ? request->handle
+                                        : rbi_table_find(&device->table, root, root + 1).entry;
+    rootball_status status = rbi_send_stale(device);
+    for (size_t i = 0; entry && (entry->footprint || entry->borrows) && i < count && !status; i++)
+        if (may_be_overwritten(device, items[i].window))
+            status = withhold_in(device, entry, items[i].window->base,
+                                 items[i].window->base + RBI_WINDOW, withheld);
+    return status;
+}
+
+bool rbi_restore_withheld(rootball_device *device, rbi_ranges *withheld)
+{
+    bool complete = true;
+    for (size_t i = 0; i < withheld->count && complete; i++) {
+        struct rbi_window *window = rbi_table_window(&device->table, withheld->items[i].start);
+        const size_t start = (uint16_t)withheld->items[i].start;
+        if ((complete = rbi_marks_open(window)))
+            rbi_marks_set(window->marks, start, start + withheld->items[i].size);
+    }
+    device->call.has_withheld |= withheld->count != 0;
+    RBI_RELEASE(*withheld);
+    return complete;
+}
