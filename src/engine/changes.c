@@ -11,7 +11,8 @@ bool rbi_is_dangling(void *scope, uintptr_t pointer)
     return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &extent);
 }
 
-/* Returns the pointer if it is a link that has not changed, and else 0. */
+/* Returns the pointer if it is a link that has not changed, and else 0. In a standard program,
+ * nothing behind an attached one can need a change. */
 static uintptr_t compare_slot(struct rbi_comparison *comparison, struct rbi_window *window,
                               size_t slot)
 {
@@ -26,7 +27,9 @@ static uintptr_t compare_slot(struct rbi_comparison *comparison, struct rbi_wind
     }
     const uintptr_t value = rbi_table_translate(&comparison->device->table, pointer, extra.bias);
     if (rbi_slot_holds(window->slots[slot], value))
-        return extra.attachments ? 0 : pointer;
+        return extra.attachments && !comparison->device->tracking.is_relied_on
+                   ? 0
+                   : pointer + (uintptr_t)(pointer ? extra.bias : 0);
     const struct rbi_change change = {where, value, &window->slots[slot]};
     if (extra.attachments) {
         comparison->needs_walk |= !RBI_PUSH(comparison->attached, change);
@@ -68,15 +71,19 @@ static void add_objects_at(struct rbi_comparison *comparison, uintptr_t pointer)
     for (size_t i = 0; i < comparison->object_count; i++)
         if (pointer == comparison->objects[i].start)
             return;
-    /* Named bytes stay on the device even if the host has freed them. */
+    struct rbi_extent objects = {pointer, end_of_block(&comparison->device->table, at) - pointer};
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
-    const bool is_other =
-        entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start;
-    if (is_other && (entry->footprint || entry->borrows) &&
-        !rbi_is_dangling(comparison->object->scope, pointer))
-        comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
-    comparison->objects[comparison->object_count++] = (struct rbi_extent){
-        pointer, is_other ? 0 : end_of_block(&comparison->device->table, at) - pointer};
+    if (entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start) {
+        /* Named bytes stay on the device even if the host has freed them. */
+        const bool is_freed = rbi_is_dangling(comparison->object->scope, pointer);
+        const bool has_own_turn = !is_freed && (entry->footprint || entry->borrows);
+        comparison->has_met_entry |= !is_freed;
+        if (has_own_turn)
+            comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
+        if (is_freed || has_own_turn || !comparison->device->tracking.is_relied_on)
+            objects.size = 0;
+    }
+    comparison->objects[comparison->object_count++] = objects;
 }
 
 static void compare_first(struct rbi_comparison *comparison, struct rbi_extent bytes, size_t most)
@@ -91,6 +98,7 @@ static void compare_first(struct rbi_comparison *comparison, struct rbi_extent b
              i++, most--)
             add_objects_at(comparison, compare_slot(comparison, window, i));
     }
+    comparison->is_partial |= !most;
     comparison->needs_walk |= !most && comparison->changes.count > before;
 }
 
@@ -105,6 +113,7 @@ void rbi_compare_sample(struct rbi_comparison *comparison)
         add_objects_at(comparison, bytes.start + bytes.size);
     for (size_t i = 0; i < comparison->object_count; i++)
         compare_first(comparison, comparison->objects[i], RBI_SAMPLE_SLOTS);
+    comparison->is_partial |= comparison->object_count == RBI_SAMPLE_OBJECTS;
     comparison->needs_walk |=
         comparison->object_count == RBI_SAMPLE_OBJECTS && comparison->changes.count > in_root;
 }

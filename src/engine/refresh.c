@@ -135,20 +135,6 @@ static void compare(struct rbi_comparison *comparison, bool by_sample, struct rb
         *entry = rbi_entry_around(table, host);
 }
 
-/* The sample has met structures with entries of their own, and had no room for all. Any that lists
- * swapped members may be among the rest. */
-static void add_unsampled_entries(struct rbi_comparison *comparison)
-{
-    const struct rbi_table *table = &comparison->device->table;
-    if (comparison->object_count < RBI_SAMPLE_OBJECTS || !comparison->named.count ||
-        !table->has_swapped)
-        return;
-    for (const struct rbi_entry *entry = table->entries; entry; entry = entry->next)
-        if (entry->swapped.count && !(entry->request.flags & RBI_UNNAMED) &&
-            !rbi_is_dangling(comparison->object->scope, entry->start))
-            comparison->needs_walk |= !RBI_PUSH(comparison->named, entry->request);
-}
-
 /* What can be done with no walk. */
 static rootball_status act_on(struct rbi_comparison *comparison, struct rbi_entry *entry)
 {
@@ -171,21 +157,35 @@ static rootball_status act_on(struct rbi_comparison *comparison, struct rbi_entr
                : rbi_fail_host_memory();
 }
 
-static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,
-                                        unsigned depth);
+/* A way from a kernel's object through the entries behind it. */
+struct descent {
+    unsigned depth;
+    bool *has_missed; /* set if there are entries that it did not get to */
+};
+
+static rootball_status descend(rootball_device *device, const struct rbi_request *object,
+                               struct descent descent);
+
+static struct rbi_request request_behind(const struct rbi_request *object,
+                                         const struct rbi_request *root)
+{
+    struct rbi_request request = rbi_relinking(root, object->scope);
+    request.flags |= object->flags & RBI_QUEUED;
+    request.queue = object->queue;
+    return request;
+}
 
 /* Compares the sample, or else the swapped members. */
 static rootball_status refresh(rootball_device *device, const struct rbi_request *object,
-                               bool by_sample, unsigned depth)
+                               bool by_sample, struct descent descent)
 {
     const struct rbi_request request = rbi_relinking(object, object->scope);
     struct rbi_comparison comparison = {.device = device, .object = object};
     struct rbi_entry *entry;
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);
-    const size_t sampled = comparison.named.count;
-    if (depth == MOST_DEPTH)
-        add_unsampled_entries(&comparison);
+    *descent.has_missed |=
+        comparison.has_met_entry && (comparison.is_partial || descent.depth == MOST_DEPTH);
     struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
     /* A holder's walk does not enter an object that has been named since. */
     const struct rbi_entry *own =
@@ -204,7 +204,7 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
         next = *object;
         next.flags &= ~(unsigned)RBI_QUEUED;
         status = rbi_wait_for_program(device, object);
-        return status ? status : refresh(device, &next, by_sample, depth);
+        return status ? status : refresh(device, &next, by_sample, descent);
     }
     next.flags |= RBI_IF_PRESENT;
     if (!status && comparison.needs_walk && rbi_request_shape(&next))
@@ -212,23 +212,38 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     borrower.flags |= RBI_IF_PRESENT;
     if (!status && borrower.host)
         status = rbi_update(device, &borrower, RBI_TO_DEVICE);
-    for (size_t i = 0; !status && depth && i < comparison.named.count; i++) {
-        next = rbi_relinking(&comparison.named.items[i], object->scope);
-        next.flags |= object->flags & RBI_QUEUED;
-        next.queue = object->queue;
-        status = i < sampled ? refresh_to_depth(device, &next, depth - 1)
-                             : refresh(device, &next, false, 0);
+    for (size_t i = 0; !status && descent.depth < MOST_DEPTH && i < comparison.named.count; i++) {
+        next = request_behind(object, &comparison.named.items[i]);
+        status = descend(device, &next, (struct descent){descent.depth + 1, descent.has_missed});
     }
     rbi_end_comparison(&comparison);
     return status;
 }
 
-static rootball_status refresh_to_depth(rootball_device *device, const struct rbi_request *object,
-                                        unsigned depth)
+static rootball_status descend(rootball_device *device, const struct rbi_request *object,
+                               struct descent descent)
 {
     const rootball_status status =
-        device->table.has_swapped ? refresh(device, object, false, depth) : ROOTBALL_OK;
-    return status ? status : refresh(device, object, true, depth);
+        device->table.has_swapped ? refresh(device, object, false, descent) : ROOTBALL_OK;
+    return status ? status : refresh(device, object, true, descent);
+}
+
+/* Any entry that lists swapped members may be among those that were missed. */
+static rootball_status refresh_all_swapped(rootball_device *device,
+                                           const struct rbi_request *object)
+{
+    RBI_VECTOR(struct rbi_request) roots = {0};
+    bool complete = true;
+    rbi_lock(device, NULL);
+    for (const struct rbi_entry *entry = device->table.entries; entry; entry = entry->next)
+        if (entry->swapped.count && !(entry->request.flags & RBI_UNNAMED) &&
+            !rbi_is_dangling(object->scope, entry->start))
+            complete = complete && RBI_PUSH(roots, request_behind(object, &entry->request));
+    rootball_status status = rbi_unlock(device, complete ? ROOTBALL_OK : rbi_fail_host_memory());
+    for (size_t i = 0; !status && i < roots.count; i++)
+        status = refresh(device, &roots.items[i], false, (struct descent){0, &(bool){false}});
+    RBI_RELEASE(roots);
+    return status;
 }
 
 /* ---- Members that reach a kernel by reference ---- */
@@ -271,8 +286,11 @@ static bool is_deferred_member(rootball_device *device, const struct rbi_request
 
 rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_request *object)
 {
-    const rootball_status status = is_deferred_member(device, object)
+    bool has_missed = false;
+    rootball_status status = is_deferred_member(device, object)
                                        ? rbi_follow_deferred(device, UINT64_MAX, object->scope)
                                        : ROOTBALL_OK;
-    return status ? status : refresh_to_depth(device, object, MOST_DEPTH);
+    if (status || (status = descend(device, object, (struct descent){0, &has_missed})))
+        return status;
+    return has_missed && device->table.has_swapped ? refresh_all_swapped(device, object) : ROOTBALL_OK;
 }

@@ -199,7 +199,7 @@ static void prepare_pointers(struct rbi_acc_job *job)
         item_t *item = &directive->items[i];
         const bool may_be_pointer = item->clause == ROOTBALL_ACC_IMPLICIT && !is_bare(item) &&
                                     !item->rank && item->size == sizeof(void *);
-        if (!(item->shape || may_be_pointer) || moves_nothing(item) || item->rank > 1 ||
+        if (!(item->shape || may_be_pointer) || moves_nothing(item) ||
             directive->addresses[i] == item->base)
             continue;
         const struct rbi_acc_block object = rbi_acc_first_block(job, item);

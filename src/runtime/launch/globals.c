@@ -63,7 +63,7 @@ static void attach_pointer(const struct rbi_run *run, struct rbi_acc_job *job,
                                                 .first = start ? (ptrdiff_t)(start - pointer) : 0});
 }
 
-static uintptr_t copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_global *global)
+static void copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_global *global)
 {
     const struct rootball_acc_range elements = {.count = (long)(global->size / global->element),
                                                 .size = global->element};
@@ -74,7 +74,20 @@ static uintptr_t copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_
                                            .shape = global->shape,
                                            .rank = elements.count > 1,
                                            .ranges = &elements};
-    return rbi_acc_enter_unlisted(job, &item);
+    rbi_acc_enter_unlisted(job, &item);
+}
+
+/* Sends the pointers that the host has changed in a present global, or behind it. Returns its address. */
+static uintptr_t refreshed(struct rbi_acc_job *job, const struct rbi_image_global *global)
+{
+    const struct rootball_acc_item item = {.clause = ROOTBALL_ACC_IMPLICIT, .text = global->name};
+    const uintptr_t host = (uintptr_t)global->host;
+    uintptr_t address = 0;
+    job->item_flags = 0;
+    rbi_acc_refresh(job, &(struct rbi_acc_block){
+                             .item = &item, .host = host, .count = 1, .size = global->size});
+    rbi_acc_find(job->device, host, global->size, 0, &address);
+    return address;
 }
 
 static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_job *job,
@@ -99,27 +112,16 @@ static uintptr_t copy_around_launch(const struct rbi_run *run, struct rbi_acc_jo
             : NULL;
     struct rbi_acc_job now =
         (is_written || shaped) && job->queue != RBI_NO_QUEUE ? rbi_acc_off_queue(job) : *job;
-    if (shaped)
-        return copy_deeply(&now, shaped);
+    if (shaped) {
+        copy_deeply(&now, shaped);
+        return refreshed(job, global);
+    }
     const uintptr_t address = rbi_acc_enter_unlisted(&now, &item);
-    for (size_t at = 0;
-         (global->flags & RBI_GLOBAL_HOLDS_POINTERS) && at + sizeof(void *) <= global->size;
-         at += sizeof(void *))
+    if (!(global->flags & RBI_GLOBAL_HOLDS_POINTERS))
+        return address;
+    for (size_t at = 0; at + sizeof(void *) <= global->size; at += sizeof(void *))
         attach_pointer(run, &now, global, host + at);
-    return address;
-}
-
-/* Sends the pointers that the host has changed in a global that is present. Returns its address. */
-static uintptr_t refreshed(struct rbi_acc_job *job, const struct rbi_image_global *global)
-{
-    const struct rootball_acc_item item = {.clause = ROOTBALL_ACC_IMPLICIT, .text = global->name};
-    const uintptr_t host = (uintptr_t)global->host;
-    uintptr_t address = 0;
-    job->item_flags = 0;
-    rbi_acc_refresh(job, &(struct rbi_acc_block){
-                             .item = &item, .host = host, .count = 1, .size = global->size});
-    rbi_acc_find(job->device, host, global->size, 0, &address);
-    return address;
+    return is_link ? address : refreshed(job, global);
 }
 
 /* The size is 0 for an array that the kernel's unit declares with no length. */
