@@ -158,7 +158,8 @@ int main(int n, char **) {
 }
 END
     printf '#pragma acc routine seq\nint elsewhere() { return 0; }\n' >elsewhere.cpp
-    cxx made.cpp elsewhere.cpp -o made
+    # UBSan would stop it first, as such a vtable has no type_info.
+    cxx -fno-sanitize=vptr made.cpp elsewhere.cpp -o made
     run ! ./made
     says "through a pointer that a kernel has made, but only device code has that function"
     run ! ./made square
