@@ -2,6 +2,7 @@
 #include "engine/footprints.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
+#include "engine/transfer/overwrites.h"
 #include "engine/verb.h"
 
 /* Bytes that stay for another holder are tracked from now on, and count as unchanged. */
@@ -71,8 +72,10 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
     RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
         any_stays |= unname_run(device, entry, at);
     rbi_table_sweep_range(device, entry->start, entry->end);
-    if (any_stays)
+    if (any_stays) {
+        rbi_reset_baselines(device, entry->start, entry->end);
         keep_first(&status, rbi_reset_twins(device, entry->start, entry->end));
+    }
     /* The program may take them for absent again, and write them. */
     if (any_stays && has_new_stores)
         keep_first(&status, rbi_fetch_marked(device, entry->start, entry->end));

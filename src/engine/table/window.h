@@ -58,6 +58,7 @@ struct rbi_window {
     bool tracked;    /* some run may be */
     bool unprepared; /* it is on the list of those whose placements may lack marks */
     bool watched;    /* see transfer/overwrites.h */
+    bool has_news;   /* stores were found since the baseline was made, or had not come back then */
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
     uint32_t runs_behind, slots_behind; /* unused room before the arrays, left by removals */
     uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;

@@ -57,10 +57,20 @@ bool rbi_watch_members(rootball_device *device, const struct rbi_request *root)
     return true;
 }
 
-bool rbi_outdate_baselines(rootball_device *device, const struct rbi_item *items, size_t count)
+static bool may_have_fetched(const struct rbi_item *item)
+{
+    for (size_t i = 0; i < item->count; i++)
+        if (item->ranges[i].pick == RBI_SELECT_ALL)
+            return true;
+    return item->window->has_news;
+}
+
+bool rbi_outdate_baselines(rootball_device *device, enum rbi_transfer_kind kind,
+                           const struct rbi_item *items, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (items[i].window->watched && !outdate(device, items[i].window))
+        if (items[i].window->watched && (kind == RBI_SEND || may_have_fetched(&items[i])) &&
+            !outdate(device, items[i].window))
             return false;
     return true;
 }
@@ -111,6 +121,7 @@ static bool renew(struct rbi_window *window)
     const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
     if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
         return false;
+    window->has_news = window->marks;
     for (size_t i = 0; i < window->run_count; i++) {
         const size_t end = rbi_run_is_tracked(window, i) ? window->runs[i].last + (size_t)1 : 0;
         for (size_t from = window->runs[i].start, to;
@@ -136,6 +147,14 @@ rootball_status rbi_renew_baselines(rootball_device *device)
             status = rbi_fail_host_memory();
     }
     return status;
+}
+
+void rbi_reset_baselines(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    RBI_EACH_RUN (at, &device->table, start, end)
+        if (at.window->baseline && at.window->marks)
+            read_host(at.window->baseline + rbi_at_run(at)->start, rbi_at_start(at),
+                      rbi_at_end(at) - rbi_at_start(at));
 }
 
 /* ---- Overwritten bytes ---- */

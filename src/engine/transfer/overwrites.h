@@ -19,10 +19,15 @@ bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_ext
 bool rbi_watch_members(rootball_device *device, const struct rbi_request *root);
 
 /* After a transfer: the baselines of its windows are out of date. */
-bool rbi_outdate_baselines(rootball_device *device, const struct rbi_item *items, size_t count);
+bool rbi_outdate_baselines(rootball_device *device, enum rbi_transfer_kind kind,
+                           const struct rbi_item *items, size_t count);
 
 /* Before rbi_prepare_marks. */
 rootball_status rbi_renew_baselines(rootball_device *device);
+
+/* For bytes that are tracked again. What the host wrote while they were named overwrites nothing.
+ */
+void rbi_reset_baselines(rootball_device *device, uintptr_t start, uintptr_t end);
 
 /* Clears the marks of overwritten bytes, after rbi_find_stores. */
 rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end);

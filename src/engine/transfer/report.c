@@ -210,6 +210,7 @@ __attribute__((flatten)) void rbi_read_report(struct rbi_transfer_state *moving,
         }
     }
     read_stored(&reader, open.low, open.high, open.shift);
+    window->has_news |= reader.has_tracked_store;
     if (reader.has_tracked_store && !moving->device->tracking.is_relied_on)
         moving->device->tracking.is_relied_on = true;
 }

@@ -189,8 +189,9 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
     if (!status)
         status = move_items(device, transfer, items, count);
     const bool restored = rbi_restore_withheld(device, &withheld);
-    return rbi_outdate_baselines(device, items, count) && restored ? status
-                                                                   : rbi_fail_host_memory();
+    return rbi_outdate_baselines(device, transfer->kind, items, count) && restored
+               ? status
+               : rbi_fail_host_memory();
 }
 
 rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_transfer *transfer,

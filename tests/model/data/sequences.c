@@ -45,6 +45,7 @@ OF_ARRAY(send_array, DO(acc update device(p[0:count])))
 OF_ARRAY(fetch_array, DO(acc update self(p[0:count])))
 OF_ARRAY(add_bare, DO(acc parallel loop) LOOP p[i] += 1;)
 OF_ARRAY(add_named, DO(acc parallel loop copy(p[0:count])) LOOP p[i] += 1;)
+OF_ARRAY(add_copied_in, DO(acc data copyin(p[0:count])) DO(acc parallel loop) LOOP p[i] += 1;)
 OF_PAIR(enter_pair, DO(acc enter data copyin(s[0:1])))
 OF_PAIR(exit_pair, DO(acc exit data copyout(s[0:1])))
 OF_PAIR(delete_pair, DO(acc exit data delete(s[0:1])))
@@ -120,6 +121,21 @@ static void write_on_host(int a, int choice)
     for (int i = 0; i < n; i++) arrays[a][i] = expected[a];
     if (s >= 0) send_whole(s, 0);
     else if (holders(a)) SAY("send_array a%d\n", a), send_array(arrays[a]);
+}
+
+/* With no fetch, and with values that the arrays have not had. */
+static void overwrite(int s)
+{
+    if (!is_present(s)) return;
+    SAY("the host overwrites s%d\n", s);
+    for (int m = 0; m < 2; m++) {
+        const int a = members[s][m];
+        expected[a] = 10000 * (int)step + a, is_newer_on_device[a] = false;
+        for (int i = 0; i < n; i++) arrays[a][i] = expected[a];
+        if (named[a] || regions_of_array[a]) SAY("send_array a%d\n", a), send_array(arrays[a]);
+    }
+    SAY("send_pair s%d\n", s);
+    send_pair(pairs[s]);
 }
 
 static void store(int a, int value)
@@ -269,7 +285,7 @@ static int named_by_member(int a)
 
 static void take_step(unsigned seed)
 {
-    const int kind = rand_r(&seed) % 20, a = rand_r(&seed) % ARRAYS, s = rand_r(&seed) % PAIRS,
+    const int kind = rand_r(&seed) % 22, a = rand_r(&seed) % ARRAYS, s = rand_r(&seed) % PAIRS,
               choice = rand_r(&seed);
     switch (kind) {
     case 0: CALL_ARRAY(enter_array), named[a]++; break;
@@ -288,6 +304,12 @@ static void take_step(unsigned seed)
     case 16: reallocate(a, choice); break;
     case 17: region_of_array(a, choice); break;
     case 18: region_of_pair(s, choice); break;
+    case 19: overwrite(s); break;
+    case 20:
+        if (is_present(s) && !named_by_member(members[s][0]))
+            sum(s, 0), SAY("add_copied_in a%d\n", members[s][0]), add_copied_in(arrays[members[s][0]]),
+                store(members[s][0], expected[members[s][0]] + 1);
+        break;
     default: by_owner(s, !owned[s]);
     }
     settle();

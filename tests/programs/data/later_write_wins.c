@@ -93,6 +93,24 @@ static void refilled_before_its_delete(void)
     printf("deleted: %g\n", b.u[3]);
 }
 
+static void written_while_named(void)
+{
+    double *pool = calloc(16, sizeof *pool), *u = pool + 8;
+    struct field a = {pool}, b = {pool + 8};
+    #pragma acc data copy(a, b)
+    {
+        add(&b, 0, 8);
+        #pragma acc data copyin(u[0:8])
+        {
+            fill(u, 0, 8, 5);
+            #pragma acc update device(u[0:8])
+            add(&b, 0, 8);
+        }
+        #pragma acc update device(a)
+    }
+    printf("named: %g\n", u[3]);
+}
+
 struct particle { double x; };
 
 static void list_of_pairs(void)
@@ -118,6 +136,7 @@ int main(void)
     ghost_cells();
     known_by_its_end();
     refilled_before_its_delete();
+    written_while_named();
     list_of_pairs();
     return 0;
 }
