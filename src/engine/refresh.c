@@ -288,9 +288,10 @@ rootball_status rbi_refresh_links(rootball_device *device, const struct rbi_requ
 {
     bool has_missed = false;
     rootball_status status = is_deferred_member(device, object)
-                                       ? rbi_follow_deferred(device, UINT64_MAX, object->scope)
-                                       : ROOTBALL_OK;
+                                 ? rbi_follow_deferred(device, UINT64_MAX, object->scope)
+                                 : ROOTBALL_OK;
     if (status || (status = descend(device, object, (struct descent){0, &has_missed})))
         return status;
-    return has_missed && device->table.has_swapped ? refresh_all_swapped(device, object) : ROOTBALL_OK;
+    return has_missed && device->table.has_swapped ? refresh_all_swapped(device, object)
+                                                   : ROOTBALL_OK;
 }

@@ -513,8 +513,14 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
         if (status)
             return status;
     }
-    if (deep)
-        return sends ? deep_to_device(attempt, found) : fetch_deep(attempt, found, with_root);
+    if (deep && sends)
+        return deep_to_device(attempt, found);
+    if (deep) {
+        const rootball_status status = fetch_deep(attempt, found, with_root);
+        return status || !is_directive(request) || !is_whole(attempt, found)
+                   ? status
+                   : rbi_fetch_behind_entries(device, found.entry);
+    }
     if (foreign)
         return flat_foreign(attempt, direction, foreign);
     return sends || is_marked ? rbi_transfer_flat(device, sends ? RBI_SEND : RBI_FETCH,

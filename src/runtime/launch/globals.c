@@ -77,7 +77,8 @@ static void copy_deeply(struct rbi_acc_job *job, const struct rootball_acc_globa
     rbi_acc_enter_unlisted(job, &item);
 }
 
-/* Sends the pointers that the host has changed in a present global, or behind it. Returns its address. */
+/* Sends the pointers that the host has changed in a present global, or behind it. Returns its
+ * address. */
 static uintptr_t refreshed(struct rbi_acc_job *job, const struct rbi_image_global *global)
 {
     const struct rootball_acc_item item = {.clause = ROOTBALL_ACC_IMPLICIT, .text = global->name};
