@@ -2,6 +2,7 @@
 // range on the host and a pack of bases. Also firstprivate views, and vectors that are swapped.
 #include <cstdio>
 #include <memory>
+#include <valarray>
 #include <vector>
 
 struct Block { std::vector<double> u{1, 2}; double *w = new double[2]{3, 4}; };
@@ -57,4 +58,12 @@ int main()
 #pragma acc enter data attach(now, next, a, b)
     }
     std::printf("%g %g %g %g %d %d\n", blocks[0].u[1], mesh.rows[0][1], mesh.x[0], blocks[0].w[1], now[1], *a);
+
+    std::unique_ptr<double[]> owned(new double[2]{1, 2});
+    std::shared_ptr<double[]> shared(new double[2]{3, 4});
+    std::valarray<double> values(5.0, 2);
+#pragma acc parallel loop copy(owned[0:2], values[0:2]) copyin(shared[0:2])
+    for (int i = 0; i < 2; i++)
+        owned[i] += shared[i], values[i] += i;
+    std::printf("%g %g\n", owned[1], values[1]);
 }

@@ -161,9 +161,14 @@ template <class T> auto data(T &container) -> decltype(container.data())
 {
     return container.data();
 }
-template <class T> auto data(T &owner) -> decltype(__builtin_addressof(*owner.get()))
+template <class T> T *same_pointer(T *);
+template <class T> auto data(T &owner) -> decltype(rootball_cxx::same_pointer(owner.get()))
 {
     return owner.get();
+}
+template <class T> auto data(T &values) -> decltype((void)values.cshift(0), &values[0])
+{
+    return values.size() ? &values[0] : 0;
 }
 
 template <class T, unsigned long N> unsigned long length(T (&)[N])
