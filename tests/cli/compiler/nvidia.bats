@@ -96,15 +96,19 @@ END
     says "distance.o has __device__ variables, so OpenACC kernels cannot call its functions"
 }
 
-@test "CMake's FindOpenACC finds it" {
+@test "CMake's FindOpenACC finds it, and it archives for link-time optimisation" {
     [[ -z ${SANITIZE:-} ]] || skip "CMake's probes would need the sanitizer's flags"
     cat >CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.20)
 project(p C)
 find_package(OpenACC REQUIRED)
 message(STATUS "OpenACC of \${OpenACC_C_SPEC_DATE}")
-add_executable(p "$cases/c/ring.c")
-target_link_libraries(p OpenACC::OpenACC_C)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+add_library(ring STATIC "$cases/c/ring.c")
+target_link_libraries(ring OpenACC::OpenACC_C)
+file(TOUCH empty.c)
+add_executable(p empty.c)
+target_link_libraries(p ring)
 END
     CC="$BUILD/bin/rootball-cc" CFLAGS=--acc=sim run -0 cmake -B build .
     says "OpenACC of 202211"
