@@ -61,12 +61,14 @@ value_list instructions_after(LLVMValueRef start, LLVMValueRef last, path_end *e
 {
     value_list reached = {0}, starts = {0};
     struct table seen = {0};
+    if (!last)
+        table_put(&seen, LLVMGetInstructionParent(start), start);
     APPEND(starts, LLVMGetNextInstruction(start));
     for (size_t next = 0; next < starts.count; next++) {
         for (LLVMValueRef at = starts.items[next]; at && !ends(at, context);
              at = LLVMGetNextInstruction(at)) {
             APPEND(reached, at);
-            if (at == start || at == last)
+            if (at == last)
                 break;
             for (unsigned i = 0; LLVMIsATerminatorInst(at) && i < LLVMGetNumSuccessors(at); i++) {
                 LLVMBasicBlockRef block = LLVMGetSuccessor(at, i);

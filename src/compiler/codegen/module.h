@@ -16,8 +16,8 @@ value_list all_instructions(LLVMValueRef function);
 value_list all_users(LLVMValueRef value);
 value_list calls_to(LLVMValueRef function); /* which may be null */
 
-/* The instructions that may run after `start`, each once. A path ends with `start` or `last`, which
- * may be null, and before any instruction of which `ends` holds. */
+/* The instructions that may run after `start`. A path ends with `last`, and before any instruction
+ * of which `ends` holds. If `last` is null, no path goes round a loop to the block of `start`. */
 typedef bool path_end(LLVMValueRef instruction, const void *context);
 value_list instructions_after(LLVMValueRef start, LLVMValueRef last, path_end *ends,
                               const void *context);
