@@ -322,6 +322,7 @@ static bool may_own_bytes_before(const struct rbi_known_pointer *pointer, const 
 static bool is_first(struct rbi_table *table, const struct rbi_overlap *overlap)
 {
     return !table->known.has_gaps &&
+           !rbi_follows_declared(table, overlap->allocation.start, overlap->anchor) &&
            !rbi_search_pointers(table, overlap->allocation.start, overlap->anchor + 1,
                                 may_own_bytes_before, &overlap->anchor);
 }

@@ -158,7 +158,8 @@ static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t
 {
     struct rbi_table *table = &plan->device->table;
     return rbi_run_extra(at.window, at.index).holders <= 1 &&
-           (table->entry_count <= 1 || rbi_footprint_has(table, plan->updated, host)) &&
+           (table->entry_count <= 1 || (rbi_footprint_has(table, plan->updated, host) &&
+                                        !rbi_follows_declared(table, allocation.start, host))) &&
            !(table->borrowers &&
              rbi_next_pointer(table, allocation.start + 1, allocation.start + allocation.size));
 }

@@ -222,6 +222,18 @@ size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
     return end > anchor && first && !first->counts_back ? first->anchor - start : 0;
 }
 
+static uint64_t holders_at(const struct rbi_table *table, uintptr_t host)
+{
+    struct rbi_at at;
+    return rbi_table_run(table, host, &at) ? rbi_run_extra(at.window, at.index).holders : 0;
+}
+
+bool rbi_follows_declared(const struct rbi_table *table, uintptr_t start, uintptr_t anchor)
+{
+    return start < anchor && RBI_MAX(holders_at(table, start), holders_at(table, anchor - 1)) >
+                                 holders_at(table, anchor);
+}
+
 bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope)
 {
     const struct rbi_known_pointer *slice = rbi_slice_around(table, host);

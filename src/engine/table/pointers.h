@@ -41,6 +41,10 @@ bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope);
 /* How many bytes before a later slice may be its ghost cells: as many as lie before the first. */
 size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor);
 
+/* Whether the bytes of an allocation before a pointer seem to have a holder of their own, as an
+ * array with a declared length has. That has no known pointer. */
+bool rbi_follows_declared(const struct rbi_table *table, uintptr_t start, uintptr_t anchor);
+
 /* False if `host` lies in a slice that no structure is known to have any longer. */
 bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope);
 

@@ -243,8 +243,7 @@ static rootball_status unmark_slice(rootball_device *device, struct rbi_extent s
     return ROOTBALL_OK;
 }
 
-/* The first byte in [start, end) from which marked ones may differ from their baseline, or `end`.
- */
+/* Where the first marked bytes start that differ from their baseline, or `end`. */
 static uintptr_t next_change(const struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
@@ -346,10 +345,11 @@ static rootball_status withhold_in(rootball_device *device, const struct rbi_ent
             continue;
         const bool is_anothers = !rbi_search_pointers(table, pointer->anchor, pointer->anchor + 1,
                                                       is_own, &(struct owner){table, entry});
+        /* Of its own slice, only the next one's ghost cells can be another's. */
         const size_t size = start - pointer->anchor,
-                     ghosts = is_anothers ? size : rbi_ghost_bytes(table, start);
-        if (ghosts && (is_anothers || 2 * ghosts <= size))
-            status = unmark_slice(device, (struct rbi_extent){start - ghosts, ghosts}, pointer,
+                     foreign = is_anothers ? size : rbi_ghost_bytes(table, start);
+        if (foreign && (is_anothers || 2 * foreign <= size))
+            status = unmark_slice(device, (struct rbi_extent){start - foreign, foreign}, pointer,
                                   withheld);
     }
     return status;

@@ -111,6 +111,26 @@ static void written_while_named(void)
     printf("named: %g\n", u[3]);
 }
 
+struct counts {
+    int n;
+    double *u;
+    #pragma acc shape(u[0:n])
+};
+
+static void declared_neighbour(void)
+{
+    double *pool = calloc(16, sizeof *pool);
+    struct counts a = {2, pool};
+    struct field b = {pool + 2};
+    #pragma acc data copy(a, b)
+    {
+        #pragma acc serial
+        a.u[1] = 3;
+        #pragma acc update device(b)
+    }
+    printf("declared: %g\n", a.u[1]);
+}
+
 struct particle { double x; };
 
 static void list_of_pairs(void)
@@ -137,6 +157,7 @@ int main(void)
     known_by_its_end();
     refilled_before_its_delete();
     written_while_named();
+    declared_neighbour();
     list_of_pairs();
     return 0;
 }
