@@ -1,6 +1,7 @@
 /* The index of known pointers: a sorted vector, from which those that have gone are swept in bulk.
  */
 #include "engine/table/pointers.h"
+#include "base/host.h"
 #include "base/sort.h"
 #include "shape/visit.h"
 
@@ -200,7 +201,9 @@ static bool is_still_held(const struct rbi_known_pointer *pointer, const void *c
     for (int step = 0; pointer && step < LONGEST_CYCLE; step++) {
         if (!pointer->where || !is_readable(holding, pointer->where))
             return true;
+        rbi_host_excuse_reads(true); /* the struct may be another thread's; either value will do */
         const uintptr_t value = rbi_load64((const void *)pointer->where);
+        rbi_host_excuse_reads(false);
         if (value == holding->host)
             return true;
         pointer = rbi_find_pointer(holding->table, value, NULL);
