@@ -161,6 +161,9 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size,
                                       unsigned flags, uintptr_t *address);
 
+/* Whether this byte is present, in a block that has pointers on record. */
+RBI_SHARED bool rbi_lies_among_pointers(rootball_device *device, const void *host);
+
 /* The start of the data of a member that holds this pointer and has a lower bound, or 0. Looks at a
  * limited number of members. */
 RBI_SHARED uintptr_t rbi_find_biased_target(rootball_device *device, uintptr_t pointer);

@@ -27,6 +27,16 @@ enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t siz
     return found.presence;
 }
 
+bool rbi_lies_among_pointers(rootball_device *device, const void *host)
+{
+    struct rbi_at at;
+    rbi_lock(device, NULL);
+    const bool found = rbi_table_run_near(&device->table, (uintptr_t)host, &at) &&
+                       rbi_table_has_slots(&device->table, rbi_at_start(at), rbi_at_end(at));
+    rbi_unlock(device, ROOTBALL_OK);
+    return found;
+}
+
 uintptr_t rbi_find_biased_target(rootball_device *device, uintptr_t pointer)
 {
     const struct rbi_table *table = &device->table;

@@ -195,15 +195,15 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
             : NULL;
     struct rbi_request borrower =
         own && own->borrows ? rbi_relinking(&own->request, object->scope) : (struct rbi_request){0};
-    /* Work on a queue must first finish with the old ones. */
+    /* Work on any queue must first finish with the old ones. */
     const bool waits =
         (object->flags & RBI_QUEUED) && (comparison.changes.count || comparison.needs_walk);
-    rootball_status status = rbi_unlock(device, waits ? ROOTBALL_OK : act_on(&comparison, entry));
+    rootball_status status =
+        rbi_unlock(device, waits ? rbi_wait_for_device(device) : act_on(&comparison, entry));
     if (waits) {
         rbi_end_comparison(&comparison);
         next = *object;
         next.flags &= ~(unsigned)RBI_QUEUED;
-        status = rbi_wait_for_program(device, object);
         return status ? status : refresh(device, &next, by_sample, descent);
     }
     next.flags |= RBI_IF_PRESENT;

@@ -243,7 +243,7 @@ void rbi_acc_refresh(struct rbi_acc_job *job, const struct rbi_acc_block *block)
     const struct rbi_request request = request_for(job, block);
     if (job->queue == RBI_NO_QUEUE)
         rbi_acc_drain_queues(job->thread);
-    if (request.shape != rootball_plain && !(request.flags & RBI_SHALLOW))
+    if (!(request.flags & RBI_SHALLOW))
         rbi_acc_require(rbi_refresh_links(job->device, &request), &request.origin);
 }
 

@@ -189,6 +189,16 @@ static void enter_once(struct rbi_acc_job *job, size_t index, struct rbi_acc_ove
         rbi_acc_enter_inside(job, &job->directive->items[index], outer);
 }
 
+/* What has no pointers by its type, as a base or a void, may be cast to what has. */
+static bool may_lead_on(const struct rbi_acc_job *job, item_t *item)
+{
+    const bool may_be_pointer = item->clause == ROOTBALL_ACC_IMPLICIT && !is_bare(item) &&
+                                !item->rank && item->size == sizeof(void *);
+    if (item->shape ? item->shape != rootball_plain : may_be_pointer)
+        return true;
+    return rbi_relies_on_inference(job->device) && rbi_lies_among_pointers(job->device, item->base);
+}
+
 /* A kernel must find the pointers that it follows as the host has them now. */
 static void prepare_pointers(struct rbi_acc_job *job)
 {
@@ -197,12 +207,12 @@ static void prepare_pointers(struct rbi_acc_job *job)
     job->item_flags = 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
-        const bool may_be_pointer = item->clause == ROOTBALL_ACC_IMPLICIT && !is_bare(item) &&
-                                    !item->rank && item->size == sizeof(void *);
-        if (!(item->shape || may_be_pointer) || moves_nothing(item) ||
-            directive->addresses[i] == item->base)
+        if (moves_nothing(item) || directive->addresses[i] == item->base || !may_lead_on(job, item))
             continue;
-        const struct rbi_acc_block object = rbi_acc_first_block(job, item);
+        struct rbi_acc_block object = rbi_acc_first_block(job, item);
+        if (is_bare(item) && !object.size)
+            object =
+                (struct rbi_acc_block){.item = item, .host = object.host, .count = 1, .size = 1};
         if (object.count)
             rbi_acc_refresh(job, &object);
     }

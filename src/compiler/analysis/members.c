@@ -218,6 +218,21 @@ static bool are_partners(CXCursor one, CXCursor other)
                               clang_getCursorSemanticParent(other));
 }
 
+/* A member that is a struct of the program's takes its own members along. */
+static void mark_swapped(struct program *program, CXCursor field)
+{
+    const struct type type = innermost(type_of(field));
+    if (type.form == FORM_SCALAR)
+        return;
+    mark_used_as_one(program, format("%s" SWAPPED, member_key(field)));
+    cursor_list inner =
+        type.form == FORM_RECORD && !is_system_offset(program, offset_of(definition_of(type)))
+            ? members_of(definition_of(type))
+            : (cursor_list){0};
+    EACH (member, inner)
+        mark_swapped(program, *member);
+}
+
 static void note_exchange(struct program *program, CXCursor one, CXCursor other)
 {
     CXCursor places[] = {swappable(origin_of(one, false)), swappable(origin_of(other, false))};
@@ -226,7 +241,7 @@ static void note_exchange(struct program *program, CXCursor one, CXCursor other)
         places[1] = swappable(origin_of(other, true));
     for (size_t i = 0; i < 2 && !clang_Cursor_isNull(places[1 - i]); i++)
         if (places[i].kind == CXCursor_FieldDecl)
-            mark_used_as_one(program, format("%s" SWAPPED, member_key(places[i])));
+            mark_swapped(program, places[i]);
         else if (!clang_Cursor_isNull(places[i]))
             program->member_facts->has_swapped_rows = true;
 }
@@ -235,7 +250,8 @@ static void note_exchange(struct program *program, CXCursor one, CXCursor other)
 static void note_swaps(struct program *program, CXCursor cursor)
 {
     if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
-        type_of(cursor).form == FORM_POINTER && children_of(cursor).count == 2)
+        (type_of(cursor).form == FORM_POINTER || type_of(cursor).form == FORM_RECORD) &&
+        children_of(cursor).count == 2)
         note_exchange(program, children_of(cursor).items[0], last_part(cursor));
     if (cursor.kind != CXCursor_CallExpr || !strcasestr(name_of(cursor), "swap"))
         return;

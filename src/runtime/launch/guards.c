@@ -77,8 +77,8 @@ static _Noreturn void stop(uintptr_t address, const char *file, int line)
         (void)snprintf(what, sizeof what, ", in a heap block of %zu bytes", object.extent.size);
     rbi_log(ROOTBALL_SEVERITY_ERROR,
             "%s:%d: a kernel uses the host's address %p%s, where a GPU would fault\n"
-            "  fix: name that data in a clause and attach the pointer to it, or declare the "
-            "pointer with #pragma acc shape",
+            "  fix: name that data in a clause and attach the pointer to it, or, without "
+            "--shallow, declare the pointer with #pragma acc shape",
             file, line, (void *)address, what);
     end_program();
 }

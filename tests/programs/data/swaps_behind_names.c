@@ -1,5 +1,6 @@
 /* The host swaps inferred buffers that the kernel reaches only through something else: a pointer that
- * a clause attached, a chain of those, a table, or a global. */
+ * a clause attached, a chain of those, a table, a global, a cast or a member struct; or while
+ * kernels are on other queues. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -115,6 +116,69 @@ static void by_table(void)
     printf("table %g\n", table[N - 1]->cur[0]);
 }
 
+static void by_cast(void)
+{
+    struct base { int n; };
+    struct derived { struct base base; double *now, *next; } *whole = malloc(sizeof *whole);
+    *whole = (struct derived){{CELLS}, calloc(CELLS, sizeof(double)), calloc(CELLS, sizeof(double))};
+    struct base *base = &whole->base;
+    void *context = whole;
+    #pragma acc data copy(whole[0:1])
+    for (int step = 0; step < 2 * STEPS + 1; step++) {
+        if (step % 3) {
+            #pragma acc parallel loop
+            for (int i = 0; i < base->n; i++)
+                ((struct derived *)base)->next[i] = ((struct derived *)base)->now[i] + 1;
+        } else {
+            #pragma acc parallel loop
+            for (int i = 0; i < CELLS; i++)
+                ((struct derived *)context)->next[i] = ((struct derived *)context)->now[i] + 1;
+        }
+        double *old = whole->now;
+        whole->now = whole->next;
+        whole->next = old;
+    }
+    printf("cast %g\n", whole->now[0]);
+}
+
+static void by_member_struct(void)
+{
+    enum { MANY = 1000, CHOSEN = 333 };
+    struct field { int n; double *values; };
+    struct { struct field now, next; } *cells = malloc(MANY * sizeof *cells);
+    for (int k = 0; k < MANY; k++) {
+        cells[k].now = (struct field){1, calloc(1, sizeof(double))};
+        cells[k].next = (struct field){1, calloc(1, sizeof(double))};
+    }
+    #pragma acc data copy(cells[0:MANY])
+    for (int step = 0; step < STEPS; step++) {
+        #pragma acc parallel loop
+        for (int k = 0; k < MANY; k++)
+            cells[k].next.values[0] = cells[k].now.values[0] + 1;
+        struct field old = cells[CHOSEN].now;
+        cells[CHOSEN].now = cells[CHOSEN].next;
+        cells[CHOSEN].next = old;
+    }
+    printf("struct %g\n", cells[CHOSEN].now.values[0]);
+}
+
+static void on_queues(void)
+{
+    patch *patches = make_patches();
+    #pragma acc data copy(patches[0:N])
+    {
+        for (int step = 0; step < STEPS; step++) {
+            for (int k = N - 3; k < N; k++) {
+                #pragma acc serial async(k % 3)
+                advance(&patches[k]);
+            }
+            swap_last(patches);
+        }
+        #pragma acc wait
+    }
+    printf("queues %g %g %g\n", patches[N - 3].cur[0], patches[N - 2].cur[0], patches[N - 1].cur[0]);
+}
+
 /* An update of the outer struct brings what is inferred behind the inner one, which is named too. */
 static void update_through_name(void)
 {
@@ -139,5 +203,8 @@ int main(void)
     by_chain(6);
     by_chain(40);
     by_table();
+    by_cast();
+    by_member_struct();
+    on_queues();
     update_through_name();
 }
