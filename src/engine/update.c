@@ -28,7 +28,7 @@ static bool is_directive(const struct rbi_request *request)
 /* Each file of a wrapped program has its own copy of a type's shape. */
 static bool is_whole(const struct rbi_attempt *attempt, struct rbi_found found)
 {
-    return found.presence == RBI_NAMED && found.entry->start == attempt->start &&
+    return found.entry && found.presence == RBI_NAMED && found.entry->start == attempt->start &&
            found.entry->end == attempt->end &&
            (is_directive(attempt->request) ||
             attempt->request->shape == found.entry->request.shape);

@@ -215,8 +215,9 @@ static bool is_present_by_chance(struct rbi_acc_job *job, struct rbi_acc_block b
         is_carried_for_this_construct(job->thread, item) || !rbi_acc_find_allocation(job, &block))
         return false;
     struct rbi_acc_job asking = *job;
-    asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT |
-                        (item->flags & ROOTBALL_ACC_INSIDE ? RBI_INSIDE : 0);
+    const bool is_inside =
+        (item->flags & ROOTBALL_ACC_INSIDE) && !rbi_is_deferred_target(job->device, item->base);
+    asking.item_flags = RBI_UNNAMED | RBI_AROUND | RBI_IF_PRESENT | (is_inside ? RBI_INSIDE : 0);
     rbi_acc_enter(&asking, &block);
     if (asking.address || !(item->flags & ROOTBALL_ACC_DERIVED))
         return !asking.address;

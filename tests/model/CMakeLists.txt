@@ -18,6 +18,7 @@ if(TARGET rootball-cc)
     FLAGS --acc=sim -DBY_MEMBER)
   rootball_test(model.patches COMMAND ${CMAKE_CURRENT_BINARY_DIR}/patches)
   rootball_test(model.patches.by_member COMMAND ${CMAKE_CURRENT_BINARY_DIR}/patches_by_member)
+  rootball_test(model.patches.detached_member COMMAND ${CMAKE_CURRENT_BINARY_DIR}/patches_by_member 101718 1)
 endif()
 
 add_executable(generate_data generate_data.c generate_deep.c generate_standard.c)
