@@ -28,6 +28,7 @@ target_link_libraries(generate_data PRIVATE rootball_flags)
 set(try ${CMAKE_CURRENT_SOURCE_DIR}/data_programs.sh ${PROJECT_BINARY_DIR})
 rootball_test(model.data.standard.sim COMMAND ${try} sim standard 1 40 NEEDS rootball-cc)
 rootball_test(model.data.deep.sim COMMAND ${try} sim deep 1 40 NEEDS rootball-cc)
+rootball_test(model.data.deep.short_slices COMMAND ${try} sim deep 801271 1 2 NEEDS rootball-cc)
 rootball_test(model.data.deep.check COMMAND ${try} check deep 101 25
   NEEDS rootball-cc rootball_check NO_SANITIZER)
 foreach(first 1 51 101)

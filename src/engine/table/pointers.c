@@ -222,7 +222,9 @@ size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
     uintptr_t start = anchor - 1, end = anchor;
     rbi_table_widen(table, &start, &end);
     const struct rbi_known_pointer *first = rbi_next_pointer(table, start, anchor);
-    return end > anchor && first && !first->counts_back ? first->anchor - start : 0;
+    const struct rbi_known_pointer *before = rbi_slice_around(table, anchor - 1);
+    const size_t lead = end > anchor && first && !first->counts_back ? first->anchor - start : 0;
+    return before && 2 * lead <= anchor - before->anchor ? lead : 0;
 }
 
 static uint64_t holders_at(const struct rbi_table *table, uintptr_t host)
