@@ -93,6 +93,11 @@ double *flux __attribute__((counted_by(n)));
 *TMPDIR*
 	Where temporary files go.
 
+# FILES
+
+*rootball-gcc-ar* and *rootball-gcc-ranlib* run *gcc-ar* and *gcc-ranlib*.
+CMake seeks them beside the wrapper for link-time optimisation.
+
 # EXIT STATUS
 
 The compiler's, or 1 if a directive or a kernel is refused.

@@ -44,8 +44,9 @@ public_symbols() {
 }
 
 @test "nothing installed leads back to the build or the source" {
-    run -1 grep -rIF -e "$BUILD" -e "$SOURCE" "$PREFIX/lib"
+    run -1 grep -rIF -e "$BUILD" -e "$SOURCE" "$PREFIX/lib" "$PREFIX/bin"
     for file in "$PREFIX"/bin/* "$PREFIX"/lib/*.so "$PREFIX"/lib/rootball/*.so; do
+        [[ $(head -c 2 "$file") != '#!' ]] || continue
         run -0 ldd "$file"
         [[ $output != *"not found"* && $output != *"$BUILD"* ]]
     done
