@@ -217,6 +217,12 @@ bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope)
                                 &(struct holding){table, host, scope});
 }
 
+static bool would_be_cut(const struct rbi_known_pointer *pointer, const void *ghost_bytes)
+{
+    return pointer->to_objects && !pointer->is_guess && pointer->site && pointer->site->size &&
+           *(const size_t *)ghost_bytes % pointer->site->size;
+}
+
 size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
 {
     uintptr_t start = anchor - 1, end = anchor;
@@ -224,7 +230,10 @@ size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
     const struct rbi_known_pointer *first = rbi_next_pointer(table, start, anchor);
     const struct rbi_known_pointer *before = rbi_slice_around(table, anchor - 1);
     const size_t lead = end > anchor && first && !first->counts_back ? first->anchor - start : 0;
-    return before && 2 * lead <= anchor - before->anchor ? lead : 0;
+    if (!before || !lead || 2 * lead > anchor - before->anchor ||
+        rbi_search_pointers(table, before->anchor, before->anchor + 1, would_be_cut, &lead))
+        return 0;
+    return lead;
 }
 
 static uint64_t holders_at(const struct rbi_table *table, uintptr_t host)

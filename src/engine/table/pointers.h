@@ -39,7 +39,7 @@ const struct rbi_known_pointer *rbi_find_pointer(struct rbi_table *table, uintpt
 bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope);
 
 /* How many bytes before a later slice may be its ghost cells: as many as lie before the first,
- * if that is at most half of the slice before. */
+ * if that is at most half of the slice before, and cuts none of its structs in two. */
 size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor);
 
 /* Whether the bytes of an allocation before a pointer seem to have a holder of their own, as an
