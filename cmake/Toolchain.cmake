@@ -55,8 +55,8 @@ if(ROOTBALL_SANITIZE)
 endif()
 
 # A hand-written deep copy makes millions of calls, each through some fifty small functions in many
-# files. Inlining across files saves a sixth of its time. GCC's own ways with the small structs that
-# they pass, `rep` instructions and wide loads of what was just stored, cost as much again.
+# files, so they are inlined across files. GCC's own ways with the small structs that they pass,
+# `rep` instructions and wide loads of what was just stored, are slow there too.
 # Not for an archive, whose objects only this very compiler could then link.
 function(optimise_at_link library)
   target_compile_options(${library} PRIVATE -fno-plt)
