@@ -24,7 +24,8 @@ enum {
     HUGE_PAGE = 2 << 20,
     REGION = 16 << 20,
     ARENA_BLOCK = 64 << 10,
-    CACHED_CLASSES = 96 /* up to 8 KB */
+    CACHED_CLASSES = 96, /* up to 8 KB */
+    SPARE_MAPPINGS = 4   /* of 2 to 16 MB */
 };
 
 /* A class's list is of bundles if the class is cached, and otherwise of single blocks. */
@@ -32,7 +33,6 @@ struct free_block {
     struct free_block *next, *next_bundle;
 };
 
-/* These locks are held for a few instructions, so sleeping on one would cost far more. */
 static struct size_class {
     _Alignas(64) atomic_bool locked;
     struct free_block *free;
@@ -58,17 +58,9 @@ static atomic_bool region_locked;
 static uintptr_t region_next, region_end;
 static void *huge_regions; /* linked through their first word */
 
-static void lock(atomic_bool *locked)
-{
-    for (unsigned spins = 0; atomic_exchange_explicit(locked, true, memory_order_acquire);)
-        while (atomic_load_explicit(locked, memory_order_relaxed))
-            rbi_spin(&spins);
-}
-
-static void unlock(atomic_bool *locked)
-{
-    atomic_store_explicit(locked, false, memory_order_release);
-}
+/* A larger block is a mapping. The last of each size is kept, since a loop of transfers would
+ * otherwise spend more on faulting its pages in than on filling them. */
+static _Atomic(void *) spare_mappings[SPARE_MAPPINGS];
 
 static size_t class_of(size_t size)
 {
@@ -106,11 +98,11 @@ void *rbi_alloc_sparse(size_t size)
 
 static void *carve(size_t size)
 {
-    lock(&region_locked);
+    rbi_spin_lock(&region_locked);
     if (region_end - region_next < size) {
         char *region = map(REGION, 0);
         if (!region) {
-            unlock(&region_locked);
+            rbi_spin_unlock(&region_locked);
             return NULL;
         }
         /* A program with little data should not pay for clearing a huge page. */
@@ -124,7 +116,7 @@ static void *carve(size_t size)
     }
     void *block = (void *)region_next;
     region_next += size;
-    unlock(&region_locked);
+    rbi_spin_unlock(&region_locked);
     return block;
 }
 
@@ -137,15 +129,15 @@ static void leave_cache(void *cache)
 static void lock_all(void)
 {
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        lock(&classes[i].locked);
-    lock(&region_locked);
+        rbi_spin_lock(&classes[i].locked);
+    rbi_spin_lock(&region_locked);
 }
 
 static void unlock_all(void)
 {
-    unlock(&region_locked);
+    rbi_spin_unlock(&region_locked);
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        unlock(&classes[i].locked);
+        rbi_spin_unlock(&classes[i].locked);
 }
 
 /* Early, so that a fork takes these locks after the devices'. */
@@ -187,11 +179,11 @@ static inline struct cache *count_use(size_t change)
 static struct free_block *take_bundle(size_t index)
 {
     struct size_class *class = &classes[index];
-    lock(&class->locked);
+    rbi_spin_lock(&class->locked);
     struct free_block *bundle = class->free;
     if (bundle)
         class->free = bundle->next_bundle;
-    unlock(&class->locked);
+    rbi_spin_unlock(&class->locked);
     size_t size = size_of_class(index), count = bundle_length(index);
     char *fresh = bundle ? NULL : carve(count * size);
     while (fresh && count--) {
@@ -206,10 +198,10 @@ static struct free_block *take_bundle(size_t index)
 static void give_bundle(size_t index, struct free_block *bundle)
 {
     struct size_class *class = &classes[index];
-    lock(&class->locked);
+    rbi_spin_lock(&class->locked);
     bundle->next_bundle = class->free;
     class->free = bundle;
-    unlock(&class->locked);
+    rbi_spin_unlock(&class->locked);
 }
 
 static inline struct free_block *take_cached(struct cache *cache, size_t index, size_t size)
@@ -245,6 +237,35 @@ static inline void give_cached(struct cache *cache, size_t index, struct free_bl
     list->count++;
 }
 
+static size_t spare_index(size_t size)
+{
+    return (size_t)(63 - __builtin_clzll((size - 1) / LARGEST_CLASS));
+}
+
+static size_t size_of_spare(size_t index)
+{
+    return (size_t)LARGEST_CLASS << (index + 1);
+}
+
+static void *take_mapping(size_t size)
+{
+    const size_t index = spare_index(size);
+    void *block = index < SPARE_MAPPINGS ? atomic_exchange(&spare_mappings[index], NULL) : NULL;
+    if (!block && (block = map(index < SPARE_MAPPINGS ? size_of_spare(index) : size, 0)))
+        (void)madvise(block, size, MADV_HUGEPAGE);
+    return block;
+}
+
+static void replace_spare(size_t index, void *block)
+{
+    ASAN_POISON_MEMORY_REGION(block, block ? size_of_spare(index) : 0);
+    void *old = atomic_exchange(&spare_mappings[index], block);
+    if (!old)
+        return;
+    ASAN_UNPOISON_MEMORY_REGION(old, size_of_spare(index));
+    munmap(old, size_of_spare(index));
+}
+
 void *rbi_alloc(size_t size)
 {
     size_t index = class_of(size + !size),
@@ -255,8 +276,8 @@ void *rbi_alloc(size_t size)
         block = cache ? take_cached(cache, index, size) : NULL;
     else if (size <= LARGEST_CLASS)
         block = take_bundle(index);
-    else if ((block = map(size, 0)))
-        (void)madvise(block, size, MADV_HUGEPAGE);
+    else
+        block = take_mapping(size);
     if (block)
         ASAN_UNPOISON_MEMORY_REGION(block, size);
     else
@@ -267,7 +288,7 @@ void *rbi_alloc(size_t size)
 void *rbi_alloc_zeroed(size_t size)
 {
     void *block = rbi_alloc(size);
-    return block && size <= LARGEST_CLASS ? memset(block, 0, size) : block;
+    return block && size <= size_of_spare(SPARE_MAPPINGS - 1) ? memset(block, 0, size) : block;
 }
 
 void rbi_free(void *block, size_t size)
@@ -278,7 +299,10 @@ void rbi_free(void *block, size_t size)
            whole = size > LARGEST_CLASS ? size : size_of_class(index);
     struct cache *cache = count_use(-whole);
     if (size > LARGEST_CLASS) {
-        munmap(block, size);
+        if (spare_index(size) < SPARE_MAPPINGS)
+            replace_spare(spare_index(size), block);
+        else
+            munmap(block, size);
         return;
     }
     ASAN_POISON_MEMORY_REGION((struct free_block *)block + 1, whole - sizeof(struct free_block));
@@ -298,21 +322,23 @@ size_t rbi_memory_in_use(void)
 
 void rbi_memory_trim(void)
 {
+    for (size_t i = 0; i < SPARE_MAPPINGS; i++)
+        replace_spare(i, NULL);
     /* Or the kernel would fill the holes again, to make huge pages. */
-    lock(&region_locked);
+    rbi_spin_lock(&region_locked);
     for (; huge_regions; huge_regions = *(void **)huge_regions)
         (void)madvise(huge_regions, REGION, MADV_NOHUGEPAGE);
-    unlock(&region_locked);
+    rbi_spin_unlock(&region_locked);
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     for (size_t i = class_of(page); i < CLASS_COUNT; i++) {
-        lock(&classes[i].locked);
+        rbi_spin_lock(&classes[i].locked);
         for (const struct free_block *block = classes[i].free; block; block = block->next_bundle) {
             uintptr_t start = rbi_round_up((uintptr_t)(block + 1), page);
             uintptr_t end = ((uintptr_t)block + size_of_class(i)) & ~(page - 1);
             if (start < end)
                 (void)madvise((void *)start, end - start, MADV_DONTNEED);
         }
-        unlock(&classes[i].locked);
+        rbi_spin_unlock(&classes[i].locked);
     }
 }
 

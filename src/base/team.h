@@ -3,6 +3,7 @@
 #ifndef ROOTBALL_BASE_TEAM_H
 #define ROOTBALL_BASE_TEAM_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -18,6 +19,19 @@ void rbi_team_run(unsigned threads, void (*work)(void *context, unsigned worker)
 /* One step of a busy wait: a pause at first, then a yield. Count `spins` from 0. Returns false
  * once the wait has lasted long enough that sleeping is cheaper. */
 bool rbi_spin(unsigned *spins);
+
+/* For a lock that is held for a few instructions, so that sleeping on it would cost far more. */
+static inline void rbi_spin_lock(atomic_bool *locked)
+{
+    for (unsigned spins = 0; atomic_exchange_explicit(locked, true, memory_order_acquire);)
+        while (atomic_load_explicit(locked, memory_order_relaxed))
+            rbi_spin(&spins);
+}
+
+static inline void rbi_spin_unlock(atomic_bool *locked)
+{
+    atomic_store_explicit(locked, false, memory_order_release);
+}
 
 uint64_t rbi_now(void);
 
