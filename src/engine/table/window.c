@@ -6,8 +6,11 @@
 struct rbi_window *rbi_window_create(uintptr_t base)
 {
     struct rbi_window *window = rbi_alloc_zeroed(sizeof *window);
-    if (window)
-        window->base = base;
+    if (!window)
+        return NULL;
+    window->base = base;
+    window->places = &window->first_place;
+    window->place_capacity = 1;
     return window;
 }
 
@@ -16,6 +19,12 @@ static void free_column(void *array, size_t behind, size_t capacity, size_t size
 {
     if (array)
         rbi_free((char *)array - behind * size, (behind + capacity) * size);
+}
+
+static void free_places(struct rbi_window *window)
+{
+    if (window->places != &window->first_place)
+        rbi_free(window->places, window->place_capacity * sizeof(void *));
 }
 
 void rbi_window_destroy(struct rbi_window *window)
@@ -28,7 +37,7 @@ void rbi_window_destroy(struct rbi_window *window)
     free_column(window->slots, window->slots_behind, window->slot_capacity, sizeof *window->slots);
     free_column(window->slot_extras, window->slots_behind, window->slot_capacity,
                 sizeof *window->slot_extras);
-    rbi_free(window->places, window->place_capacity * sizeof(void *));
+    free_places(window);
     rbi_free(window, sizeof *window);
 }
 
@@ -104,11 +113,15 @@ static bool reserve_places(struct rbi_window *window, size_t more)
     size_t count = window->place_capacity, needed = window->place_count + more;
     if (needed <= count)
         return true;
-    const struct column column = {&window->places, sizeof(void *), true};
-    if (needed > RBI_WINDOW ||
-        !reserve_columns(&column, 1, &(uint32_t){0}, &window->place_capacity, count, needed))
+    const size_t larger = RBI_MAX(needed, count + count / 2);
+    struct rbi_placement **places =
+        needed > RBI_WINDOW ? NULL : rbi_alloc_zeroed(larger * sizeof(void *));
+    if (!places)
         return false;
-    memset(window->places + count, 0, (window->place_capacity - count) * sizeof(void *));
+    memcpy(places, window->places, count * sizeof(void *));
+    free_places(window);
+    window->places = places;
+    window->place_capacity = (uint32_t)larger;
     return true;
 }
 
@@ -131,7 +144,7 @@ uint16_t rbi_window_add_place(struct rbi_window *window, struct rbi_placement *p
     window->uniform = false;
     placement->window = window;
     placement->span_stamp = window->span_stamp;
-    return (uint16_t)window->place_hint;
+    return window->place_hint;
 }
 
 void rbi_window_remove_place(struct rbi_window *window, uint16_t index)

@@ -59,9 +59,10 @@ struct rbi_window {
     bool unprepared; /* it is on the list of those whose placements may lack marks */
     bool watched;    /* see transfer/overwrites.h */
     bool has_news;   /* stores were found since the baseline was made, or had not come back then */
+    uint16_t place_hint, run_hint, slot_hint;
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
     uint32_t runs_behind, slots_behind; /* unused room before the arrays, left by removals */
-    uint32_t place_count, place_capacity, place_hint, run_hint, slot_hint, span_stamp;
+    uint32_t place_count, place_capacity, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
     uint64_t taken_at;       /* as in a placement, for all of them */
@@ -70,7 +71,8 @@ struct rbi_window {
     unsigned char *baseline; /* once it is watched and a kernel has run */
     rbi_slot *slots;
     struct rbi_slot_extra *slot_extras;
-    struct rbi_placement **places; /* with holes */
+    struct rbi_placement **places;     /* with holes */
+    struct rbi_placement *first_place; /* is that array until there are two */
     struct rbi_window *next, *previous;
 };
 
@@ -177,7 +179,9 @@ static inline size_t rbi_first_run_from(const struct rbi_window *window, size_t 
  * again, and the next call tends to look at a neighbour. */
 static inline size_t rbi_first_run_near(struct rbi_window *window, size_t position)
 {
-    return window->run_hint = (uint32_t)rbi_first_run_from(window, window->run_hint, position);
+    const size_t run = rbi_first_run_from(window, window->run_hint, position);
+    window->run_hint = (uint16_t)run;
+    return run;
 }
 
 /* The first slot at or after `position`, or slot_count. */
@@ -210,7 +214,9 @@ static inline size_t rbi_first_slot_from(const struct rbi_window *window, size_t
 
 static inline size_t rbi_first_slot_near(struct rbi_window *window, size_t position)
 {
-    return window->slot_hint = (uint32_t)rbi_first_slot_from(window, window->slot_hint, position);
+    const size_t slot = rbi_first_slot_from(window, window->slot_hint, position);
+    window->slot_hint = (uint16_t)slot;
+    return slot;
 }
 
 static inline bool rbi_window_has_slots(struct rbi_window *window, size_t start, size_t last)

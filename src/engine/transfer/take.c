@@ -264,15 +264,14 @@ static bool list_window(struct rbi_transfer_state *moving, const struct rbi_item
     return true;
 }
 
-/* Each window costs three misses, of which each needs the one before. */
+/* Each window costs two misses, of which the second needs the first. */
 static void prefetch_windows(const struct rbi_item *items, size_t count)
 {
     enum { AHEAD = 6 };
-    if (count <= 3 * (size_t)AHEAD)
+    if (count <= 2 * (size_t)AHEAD)
         return;
-    __builtin_prefetch(&items[3 * (size_t)AHEAD].window->tracked);
-    __builtin_prefetch(&items[3 * (size_t)AHEAD].window->places);
-    __builtin_prefetch(items[2 * (size_t)AHEAD].window->places);
+    __builtin_prefetch(&items[2 * (size_t)AHEAD].window->tracked);
+    __builtin_prefetch(&items[2 * (size_t)AHEAD].window->places);
     const char *placement = (const char *)items[AHEAD].window->places[0];
     __builtin_prefetch(placement);
     __builtin_prefetch((void *)((uintptr_t)placement + offsetof(struct rbi_placement, taken_at)));
