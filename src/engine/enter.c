@@ -213,10 +213,8 @@ static bool list_swapped(const struct rbi_plan *plan, struct rbi_entry *entry)
     if (plan->request->host != entry->request.host || rbi_request_end(plan->request) != entry->end)
         return true;
     entry->swapped.count = 0;
-    for (unsigned i = 0; i < plan->walk_threads; i++)
-        for (size_t k = 0; k < plan->scratch[i].swapped.count; k++)
-            if (!RBI_PUSH(entry->swapped, plan->scratch[i].swapped.items[k]))
-                return false;
+    if (!RBI_JOIN_LISTS(plan, entry->swapped, swapped))
+        return false;
     if (entry->swapped.count)
         plan->device->table.has_swapped = true;
     return true;

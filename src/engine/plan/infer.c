@@ -633,18 +633,8 @@ bool rbi_record_inference(struct rbi_plan *plan)
 {
     struct rbi_footprint *footprint = plan->footprint;
     footprint->implicit = plan->request->flags & RBI_IMPLICIT;
-    size_t count = 0;
-    for (unsigned i = 0; i < plan->walk_threads; i++)
-        count += plan->scratch[i].pointers.count;
-    if (!RBI_RESERVE(footprint->pointers, count))
+    if (!RBI_JOIN_LISTS(plan, footprint->pointers, pointers))
         return false;
-    for (unsigned i = 0; count && i < plan->walk_threads; i++) {
-        const size_t more = plan->scratch[i].pointers.count;
-        if (more)
-            memcpy(footprint->pointers.items + footprint->pointers.count,
-                   plan->scratch[i].pointers.items, more * sizeof *footprint->pointers.items);
-        footprint->pointers.count += more;
-    }
     rbi_pointers_join(&plan->device->table.known, footprint);
     for (size_t i = 0; i < plan->overlaps.count; i++)
         if (plan->overlaps.items[i].share.footprint &&

@@ -65,6 +65,52 @@ rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step)
     return fault_status(plan);
 }
 
+typedef RBI_VECTOR(char) any_vector;
+
+struct joining {
+    struct rbi_piece pieces[RBI_MAX_THREADS];
+    unsigned count;
+    atomic_uint next;
+};
+
+static void copy_lists(void *context, unsigned worker)
+{
+    (void)worker;
+    struct joining *joining = context;
+    for (unsigned i; (i = joining->next++) < joining->count;) {
+        const struct rbi_piece piece = joining->pieces[i];
+        if (piece.size)
+            memcpy((void *)piece.to, (const void *)piece.from, piece.size);
+    }
+}
+
+/* The lists lie in other cores' caches, so one thread would mostly wait for them. */
+bool rbi_join_lists(const struct rbi_plan *plan, void *vector, size_t member, size_t item_size)
+{
+    enum { BYTES_A_THREAD = 32 << 10 };
+    struct joining joining;
+    any_vector joined, list;
+    size_t more = 0;
+    joining.count = plan->walk_threads;
+    atomic_init(&joining.next, 0);
+    for (unsigned i = 0; i < joining.count; i++, more += list.count) {
+        memcpy(&list, (const char *)&plan->scratch[i] + member, sizeof list);
+        joining.pieces[i] =
+            (struct rbi_piece){more * item_size, (uintptr_t)list.items, list.count * item_size};
+    }
+    memcpy(&joined, vector, sizeof joined);
+    if (joined.count + more > joined.capacity &&
+        !rbi_grow(&joined.items, &joined.capacity, joined.count, joined.count + more, item_size))
+        return false;
+    for (unsigned i = 0; i < joining.count; i++)
+        joining.pieces[i].to += (uintptr_t)joined.items + joined.count * item_size;
+    rbi_team_run((unsigned)RBI_MIN(plan->threads, more * item_size / BYTES_A_THREAD), copy_lists,
+                 &joining);
+    joined.count += more;
+    memcpy(vector, &joined, sizeof joined);
+    return true;
+}
+
 /* Whether a block that runs from the window before into this one is in one state on both sides. */
 static bool crosses_cleanly(const struct rbi_table *table, const struct rbi_part *part)
 {

@@ -260,6 +260,12 @@ typedef void rbi_part_step(struct rbi_plan *plan, struct rbi_part *part,
 rootball_status rbi_plan_each(struct rbi_plan *plan, rbi_part_step *step);
 void rbi_plan_fault(struct rbi_plan *plan, enum rbi_plan_fault_kind kind, uintptr_t at);
 
+/* Appends one member of each of the walk's scratches to a vector. False if memory is exhausted. */
+#define RBI_JOIN_LISTS(plan, vector, member)                                                       \
+    (((plan)->walk_threads == 1 && !(plan)->scratch->member.count) ||                              \
+     rbi_join_lists(plan, &(vector), offsetof(struct rbi_scratch, member), RBI_ITEM_SIZE(vector)))
+bool rbi_join_lists(const struct rbi_plan *plan, void *vector, size_t member, size_t item_size);
+
 static inline bool rbi_wants_replay(const struct rbi_plan *plan)
 {
     return atomic_load_explicit(&plan->wants_replay, memory_order_relaxed);

@@ -182,12 +182,16 @@ static size_t sort_slots(uint16_t *slots, size_t count)
     for (size_t word = 0; word < WORDS; word++) {
         const uint64_t links = of_kind[RBI_SLOT_LINK][word],
                        followed = links | of_kind[RBI_SLOT_WEAK][word],
-                       odd = links | (of_kind[RBI_SLOT_LEFT][word] & ~followed);
-        for (uint64_t all = followed | odd | of_kind[RBI_SLOT_KEPT][word]; all; all &= all - 1) {
-            unsigned bit = (unsigned)__builtin_ctzll(all);
+                       odd = links | (of_kind[RBI_SLOT_LEFT][word] & ~followed),
+                       all = followed | odd | of_kind[RBI_SLOT_KEPT][word];
+        uint16_t *const first = slots + count;
+        for (uint64_t bits = all; bits; bits &= bits - 1)
             slots[count++] =
-                (uint16_t)(word * 512 + (size_t)bit * 8 +
-                           (followed >> bit & 1) * RBI_SLOT_FOLLOWED + (odd >> bit & 1));
+                (uint16_t)(word * 512 + (size_t)__builtin_ctzll(bits) * 8 + RBI_SLOT_LINK);
+        for (uint16_t *slot = first; all != links && slot < slots + count; slot++) {
+            const unsigned bit = *slot / 8 % 64;
+            *slot = (uint16_t)(*slot - RBI_SLOT_LINK + (followed >> bit & 1) * RBI_SLOT_FOLLOWED +
+                               (odd >> bit & 1));
         }
     }
     return count;

@@ -40,7 +40,7 @@ static void share(struct rbi_walker *walker)
 
     /* With many small tasks, one each would not be worth the taker's while. */
     size_t count = oldest->count > 1 ? 1 : walker->tasks.count / 64 + 1;
-    pthread_mutex_lock(&all->lock);
+    rbi_spin_lock(&all->locked);
     if (RBI_RESERVE(all->shared, count)) {
         memcpy(all->shared.items + all->shared.count, oldest, count * sizeof *oldest);
         if (given.count > 1) {
@@ -51,35 +51,36 @@ static void share(struct rbi_walker *walker)
             walker->tasks.count -= count;
             memmove(oldest, oldest + count, walker->tasks.count * sizeof *oldest);
         }
-        all->available = all->shared.count += count;
+        all->shared.count += count;
+        all->unfinished += count;
         all->hunger -= (int)count;
+        all->available += count;
     }
-    pthread_mutex_unlock(&all->lock);
+    rbi_spin_unlock(&all->locked);
 }
 
-/* Waits for a task. False once no thread has any work left. */
+/* Waits for a task. False once no thread has any work left. Only a thread that is sure of a task
+ * takes the lock, so that idle ones do not hold up those that share. */
 static bool take(struct rbi_walker *walker, bool was_busy)
 {
     struct rbi_walkers *all = walker->all;
     all->hunger++;
-    all->busy -= was_busy;
+    all->unfinished -= was_busy;
     for (unsigned spins = 0;;) {
-        if (all->available || !all->busy) {
-            pthread_mutex_lock(&all->lock);
-            bool taken = all->shared.count, finished = !taken && !all->busy;
-            if (taken) {
-                all->busy++;
-                all->available = --all->shared.count;
-                if (!RBI_PUSH(walker->tasks, all->shared.items[all->shared.count]))
-                    rbi_plan_fault(walker->plan, RBI_FAULT_MEMORY, 0);
-            }
-            pthread_mutex_unlock(&all->lock);
-            if (taken || finished)
-                return taken;
-        }
+        size_t available = all->available;
+        if (available && atomic_compare_exchange_weak(&all->available, &available, available - 1))
+            break;
+        if (!all->unfinished)
+            return false;
         if (!rbi_spin(&spins))
             nanosleep(&(struct timespec){0, 50000}, NULL);
     }
+    rbi_spin_lock(&all->locked);
+    const struct rbi_task task = all->shared.items[--all->shared.count];
+    rbi_spin_unlock(&all->locked);
+    if (!RBI_PUSH(walker->tasks, task))
+        rbi_plan_fault(walker->plan, RBI_FAULT_MEMORY, 0);
+    return true;
 }
 
 /* The objects that a shape found are walked in the order that it named them. */
@@ -165,11 +166,9 @@ static void collect(struct rbi_plan *plan, unsigned threads)
     for (unsigned i = 0; i < threads && !plan->fault; i++) {
         plan->visits += walkers[i] ? walkers[i]->visits : 0;
         plan->pointer_digest += walkers[i] ? walkers[i]->pointer_digest : 0;
-        for (size_t k = 0; k < plan->scratch[i].overlaps.count; k++)
-            if (!RBI_PUSH(plan->overlaps, plan->scratch[i].overlaps.items[k]))
-                rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
     }
-    if (!plan->fault && !list_parts(plan, walkers, threads))
+    if (!plan->fault &&
+        !(RBI_JOIN_LISTS(plan, plan->overlaps, overlaps) && list_parts(plan, walkers, threads)))
         rbi_plan_fault(plan, RBI_FAULT_MEMORY, 0);
     size_t worth = plan->visits / VISITS_A_THREAD + plan->parts.count / WINDOWS_A_THREAD;
     unsigned team = worth > 1 && !plan->device->call.watched ? rbi_team_size() : 1;
@@ -189,7 +188,7 @@ static void run_round(struct rbi_walker *walker, unsigned *threads)
         return;
     *threads = RBI_MAX(*threads, rbi_team_size());
     all->parallel = *threads > 1;
-    all->busy = 1;
+    all->unfinished = 1;
     all->hunger = 0;
     rbi_team_run(*threads, work, walker->plan);
 }
@@ -197,8 +196,8 @@ static void run_round(struct rbi_walker *walker, unsigned *threads)
 void rbi_walk(struct rbi_plan *plan)
 {
     rootball_device *device = plan->device;
-    if (!device->walkers && (device->walkers = rbi_alloc_sparse(sizeof *device->walkers)))
-        pthread_mutex_init(&device->walkers->lock, NULL);
+    if (!device->walkers)
+        device->walkers = rbi_alloc_sparse(sizeof *device->walkers);
     struct rbi_walkers *all = device->walkers;
     struct rbi_walker *walker = all ? enlist(plan, 0) : NULL;
     if (!walker) {

@@ -71,11 +71,11 @@ struct rbi_walkers {
     struct rbi_map covered;   /* by allocation and shape, objects that earlier rounds took on */
     atomic_uint common_flags; /* that every visited object was logged with */
 
-    _Alignas(64) pthread_mutex_t lock;
+    _Alignas(64) atomic_bool locked;
     RBI_VECTOR(struct rbi_task) shared;
-    _Alignas(64) atomic_int hunger; /* idle threads less shared tasks */
-    _Alignas(64) atomic_size_t available;
-    atomic_uint busy;
+    _Alignas(64) atomic_int hunger;       /* idle threads less shared tasks */
+    _Alignas(64) atomic_size_t available; /* shared tasks that no thread has spoken for */
+    atomic_size_t unfinished;             /* shared tasks and busy threads */
 
     struct rbi_directory parts;
 };
