@@ -47,7 +47,7 @@ void rbi_plan(struct rbi_run *run, struct rbi_geometry_request request,
     request.context = run;
     rbi_plan_geometry(&request, geometry);
     if (run->accelerator && (rbi_setting_number(RBI_SETTING_NOTIFY) & 1))
-        rbi_log(ROOTBALL_SEVERITY_NOTE, "%s:%d: launch on %s: %u blocks of %u threads",
+        rbi_log(ROOTBALL_SEVERITY_NOTE, "%s:%d: launch on %s: %u thread blocks of %u threads",
                 run->origin->file, run->origin->line,
                 rootball_device_name(run->accelerator->device), geometry->blocks,
                 geometry->threads);

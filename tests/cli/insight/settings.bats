@@ -109,7 +109,7 @@ json() {
     PGI_ACC_TIME=1 run ./program
     says "steps.c:20 kernel parallel"
     NV_ACC_NOTIFY=1 run ./program
-    says "steps.c:23: launch on sim:0: 3 blocks of 64 threads"
+    says "steps.c:23: launch on sim:0: 3 thread blocks of 64 threads"
     [[ $output != *copyin* ]]
     PGI_ACC_NOTIFY=2 run ./program
     says "steps.c:20: copyin table on sim:0: 2.1 MB"
