@@ -348,8 +348,10 @@ enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_MULTICORE = 4,
     ROOTBALL_ACC_OPTION_SHALLOW = 8,
     ROOTBALL_ACC_OPTION_CHECK = 16,
-    ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32, /* some clause names one row of a table */
-    ROOTBALL_ACC_OPTION_ROWS_SWAPPED = 64  /* the host swaps the rows of some table */
+    ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32,  /* some clause names one row of a table */
+    ROOTBALL_ACC_OPTION_ROWS_SWAPPED = 64,  /* the host swaps the rows of some table */
+    ROOTBALL_ACC_OPTION_DEEP_UPDATES = 128, /* some update may name data with pointers */
+    ROOTBALL_ACC_OPTION_KERNELS_SWAP = 256  /* device code swaps members */
 };
 
 struct rootball_acc_unit {

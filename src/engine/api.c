@@ -160,6 +160,9 @@ static void drop_everything(rootball_device *device)
     RBI_RELEASE(device->table.departed.carried);
     RBI_RELEASE(device->tracking.unprepared);
     RBI_RELEASE(device->tracking.stale);
+    RBI_RELEASE(device->tracking.to_link);
+    RBI_RELEASE(device->tracking.sent_types);
+    table->linked_count = 0;
     rbi_trim_marks(device, true);
 }
 

@@ -1,12 +1,7 @@
 /* OpenACC's attach and detach, on the same slots that shapes make. */
+#include "engine/linked.h"
 #include "engine/plan/explain.h"
-#include "engine/verb.h"
 #include "shape/visit.h"
-
-static bool has_slot_at(const struct rbi_window *window, size_t slot, uintptr_t where)
-{
-    return slot < window->slot_count && rbi_slot_position(window->slots[slot]) == (uint16_t)where;
-}
 
 static rootball_status refuse(const struct rbi_attempt *attempt, const char *problem)
 {
@@ -38,16 +33,16 @@ static rootball_status translate(const struct rbi_attempt *attempt, uintptr_t po
 
 /* To OpenACC, an attach to absent data does nothing. But a pointer that inference had set must not
  * go on leading to its old target, so the next launch is to compare it. */
-static rootball_status attach_to_absent(struct rbi_attempt *attempt, struct rbi_at at)
+static rootball_status attach_to_absent(struct rbi_attempt *attempt)
 {
     struct rbi_table *table = &attempt->device->table;
-    const size_t slot = rbi_first_slot_near(at.window, (uint16_t)attempt->start);
-    struct rbi_entry *entry =
-        (attempt->request->flags & RBI_TRACKED) && has_slot_at(at.window, slot, attempt->start) &&
-                (rbi_slot_flags(at.window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
-                rbi_table_link_changed(table, at.window, slot)
-            ? rbi_entry_around(table, attempt->start)
-            : NULL;
+    struct rbi_slot_at at;
+    struct rbi_entry *entry = (attempt->request->flags & RBI_TRACKED) &&
+                                      rbi_table_slot_near(table, attempt->start, &at) &&
+                                      rbi_is_followed(at) &&
+                                      rbi_table_link_changed(table, at.window, at.index)
+                                  ? rbi_entry_around(table, attempt->start)
+                                  : NULL;
     if (entry && !RBI_PUSH(entry->swapped, attempt->start))
         return rbi_fail_host_memory();
     if (entry)
@@ -68,6 +63,19 @@ static bool leave_to_program(const struct rbi_attempt *attempt)
     return entry && rbi_request_shape(&entry->request) && rbi_entry_defer(table, entry, UINT64_MAX);
 }
 
+/* No deep update starts from a table of rows, though one may lead to it. */
+static rootball_status link_target(const struct rbi_attempt *attempt, struct rbi_at owner,
+                                   uintptr_t target)
+{
+    rootball_device *device = attempt->device;
+    const struct rbi_entry *entry = rbi_run_entry(owner.window, owner.index);
+    if (entry && !entry->is_linked && !rbi_request_shape(&entry->request))
+        return ROOTBALL_OK;
+    return rbi_note_pointed_at(device, rbi_table_entry(&device->table, target))
+               ? rbi_link_noted(device, attempt->request->scope)
+               : rbi_fail_host_memory();
+}
+
 static rootball_status attach(struct rbi_attempt *attempt)
 {
     struct rbi_at at;
@@ -80,11 +88,11 @@ static rootball_status attach(struct rbi_attempt *attempt)
     uintptr_t pointer = rbi_load64(attempt->request->host), value;
     rootball_status status = translate(attempt, pointer, &value);
     if (status || (pointer && value == pointer))
-        return status ? status : attach_to_absent(attempt, at);
+        return status ? status : attach_to_absent(attempt);
 
     struct rbi_window *window = at.window;
     size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
-    bool known = has_slot_at(window, slot, attempt->start);
+    bool known = rbi_is_slot_at((struct rbi_slot_at){window, slot, attempt->start});
     attempt->only_counted =
         known && rbi_slot_holds(window->slots[slot], value) &&
         (rbi_slot_extra(window, slot).attachments || rbi_is_untouched(attempt->device, at));
@@ -109,7 +117,9 @@ static rootball_status attach(struct rbi_attempt *attempt)
     window->slot_extras[slot].bias = attempt->bias;
     attempt->device->table.has_biases |= attempt->bias != 0;
     window->slot_extras[slot].attachments++;
-    return ROOTBALL_OK;
+    return attempt->device->tracking.has_deep_updates
+               ? link_target(attempt, at, pointer + (uintptr_t)attempt->bias)
+               : ROOTBALL_OK;
 }
 
 static rootball_status detach(struct rbi_attempt *attempt)
@@ -122,7 +132,8 @@ static rootball_status detach(struct rbi_attempt *attempt)
     struct rbi_window *window = at.window;
     size_t slot = rbi_first_slot_near(window, (uint16_t)attempt->start);
     attempt->only_counted = true;
-    if (!has_slot_at(window, slot, attempt->start) || !rbi_slot_extra(window, slot).attachments)
+    if (!rbi_is_slot_at((struct rbi_slot_at){window, slot, attempt->start}) ||
+        !rbi_slot_extra(window, slot).attachments)
         return ROOTBALL_OK;
     struct rbi_slot_extra *extra = &window->slot_extras[slot];
     uint64_t left = attempt->request->flags & RBI_FINALIZE ? 0 : extra->attachments - 1;

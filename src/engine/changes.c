@@ -138,11 +138,10 @@ static void screen_shares(void *context, unsigned worker)
                              (i = atomic_fetch_add(&screening->next, SWAPPED_A_SHARE)) < count;) {
         for (const size_t end = RBI_MIN(i + SWAPPED_A_SHARE, count); i < end; i++) {
             const uintptr_t where = screening->entry->swapped.items[i];
-            const struct rbi_window *window = rbi_table_window(screening->table, where);
+            struct rbi_window *window = rbi_table_window(screening->table, where);
             slot = window ? rbi_first_slot_from(window, slot, (uint16_t)where) : 0;
-            if (window && slot < window->slot_count &&
-                rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
-                (rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
+            const struct rbi_slot_at at = {window, slot, where};
+            if (rbi_is_slot_at(at) && rbi_is_followed(at) &&
                 rbi_table_link_changed(screening->table, window, slot))
                 screening->has_change = true;
         }
@@ -166,12 +165,9 @@ void rbi_compare_swapped(struct rbi_comparison *comparison, const struct rbi_ent
     if (!may_have_swapped(&comparison->device->table, entry))
         return;
     for (size_t i = 0; i < entry->swapped.count; i++) {
-        const uintptr_t where = entry->swapped.items[i];
-        struct rbi_window *window = rbi_table_window(&comparison->device->table, where);
-        const size_t slot = window ? rbi_first_slot_near(window, (uint16_t)where) : 0;
-        if (window && slot < window->slot_count &&
-            rbi_slot_position(window->slots[slot]) == (uint16_t)where)
-            compare_slot(comparison, window, slot);
+        struct rbi_slot_at at;
+        if (rbi_table_slot_near(&comparison->device->table, entry->swapped.items[i], &at))
+            compare_slot(comparison, at.window, at.index);
     }
 }
 

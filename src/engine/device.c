@@ -1,6 +1,6 @@
 /* Devices live as long as the process, in a list that only grows. One lock covers each. */
 #include "base/settings.h"
-#include "engine/verb.h"
+#include "engine/linked.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -105,10 +105,13 @@ static void drop(rootball_device *device, uintptr_t start, uintptr_t end)
     RBI_EACH_RUN (at, &device->table, start, end) {
         struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
         /* Named bytes stay, but nothing holds them any longer. */
-        if (entry)
+        if (entry) {
+            entry->is_freed = true;
+            rbi_unlink(&device->table, entry);
             at.window->extras[at.index] = (struct rbi_run_extra){entry, ++device->table.clock, 0};
-        else
+        } else {
             rbi_at_run(at)->state |= RBI_RUN_DOOMED;
+        }
     }
     rbi_table_sweep_range(device, start, end);
 }

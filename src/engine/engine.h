@@ -98,6 +98,9 @@ RBI_SHARED void rbi_after_kernel(rootball_device *device);
 RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
                                                void *scope);
 
+/* After that: has the kernel mark its stores in the named data that deep updates go through. */
+RBI_SHARED rootball_status rbi_link_before_kernel(rootball_device *device, void *scope);
+
 /* Whether such a member has this value, among the first pointers of the newest structures. */
 RBI_SHARED bool rbi_is_deferred_target(rootball_device *device, const void *pointer);
 

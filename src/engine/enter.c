@@ -1,5 +1,6 @@
 /* Entry: count an entry that is there, name bytes that are carried, or bring what is absent. */
 #include "engine/footprints.h"
+#include "engine/linked.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/lone.h"
 #include "engine/plan/walk.h"
@@ -66,13 +67,9 @@ static int check_link(rootball_walk *visitor, const rootball_site_ *site, const 
             shape(visitor, (const char *)where + (size_t)i * site->size);
         return check->table != NULL;
     }
-    struct rbi_window *window =
-        check->table ? rbi_table_window(check->table, (uintptr_t)where) : NULL;
-    const uint16_t position = (uint16_t)(uintptr_t)where;
-    const size_t slot = window ? rbi_first_slot_near(window, position) : 0;
-    if (window && slot < window->slot_count && rbi_slot_position(window->slots[slot]) == position &&
-        !((rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) &&
-          rbi_table_link_changed(check->table, window, slot)))
+    struct rbi_slot_at at;
+    if (check->table && rbi_table_slot_near(check->table, (uintptr_t)where, &at) &&
+        !(rbi_is_followed(at) && rbi_table_link_changed(check->table, at.window, at.index)))
         return 1;
     check->table = NULL;
     return 0;
@@ -235,7 +232,8 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
         if (overlap->starts_pool)
             rbi_start_pool(device, plan->footprint, overlap->allocation);
     }
-    return complete ? reset_unsent_twins(plan) : rbi_fail_host_memory();
+    return complete && (!entry || rbi_note_entries_met(plan, entry)) ? reset_unsent_twins(plan)
+                                                                     : rbi_fail_host_memory();
 }
 
 /* A byte of the root that is on the device, once the root is. */
@@ -378,6 +376,15 @@ static rootball_status count(struct rbi_attempt *attempt, struct rbi_found found
     return succeed(attempt, found.delta, true);
 }
 
+static rootball_status link_new_entry(const struct rbi_attempt *attempt, bool was_carried)
+{
+    if (!attempt->device->tracking.has_deep_updates)
+        return ROOTBALL_OK;
+    return rbi_note_new_entry(attempt->device, attempt->entered->handle, was_carried)
+               ? rbi_link_noted(attempt->device, attempt->request->scope)
+               : rbi_fail_host_memory();
+}
+
 static rootball_status enter(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
@@ -395,6 +402,8 @@ static rootball_status enter(struct rbi_attempt *attempt)
 
     const bool deep = rbi_request_shape(request), absent = found.presence == RBI_ABSENT,
                carried = found.presence == RBI_CARRIED;
+    if (deep && (request->flags & RBI_DEEP_UPDATES) && !device->tracking.has_deep_updates)
+        device->tracking.has_deep_updates = true;
     /* Whoever carries a pool need not hold what the objects in it lead to. */
     const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
     const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
@@ -405,10 +414,12 @@ static rootball_status enter(struct rbi_attempt *attempt)
     if (!(absent && !deep && rbi_is_queued(device, request)) && rbi_must_wait(attempt))
         return ROOTBALL_OK;
     struct rbi_lone_block lone;
+    rootball_status status;
     if (absent && !rbi_is_queued(device, request) && rbi_is_lone_block(device, request, &lone))
-        return bring_lone_block(attempt, &lone);
+        return (status = bring_lone_block(attempt, &lone)) ? status
+                                                           : link_new_entry(attempt, false);
     rbi_ranges unsent = {0};
-    rootball_status status = absent ? ROOTBALL_OK : list_as_if_absent(attempt, &unsent);
+    status = absent ? ROOTBALL_OK : list_as_if_absent(attempt, &unsent);
     if (!status && carried && (!deep || (may_borrow && has_same_links(attempt))))
         status = name_carried(attempt, &found, &unsent);
     else if (!status)
@@ -417,7 +428,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
                   may_borrow && rbi_table_has_slots(&device->table, attempt->start, attempt->end),
                   &unsent);
     RBI_RELEASE(unsent);
-    return status;
+    return status ? status : link_new_entry(attempt, !absent);
 }
 
 rootball_status rbi_enter(rootball_device *device, const struct rbi_request *request,

@@ -27,6 +27,7 @@ struct rbi_entry {
     uint64_t by_hand;  /* members that its walks left to the program */
     uint64_t deferred; /* those of them that may be unattached: it is listed in the table if any */
     uint64_t walks;    /* by updates of all of it, since one was replayed */
+    uint64_t fetched_at;           /* a stamp of the last deep update that fetched through it */
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
@@ -35,6 +36,9 @@ struct rbi_entry {
      */
     bool keeps_marks;
     bool had_marks;         /* some were when it entered */
+    bool is_linked;         /* deep updates go through it; see linked.h */
+    bool is_pointed_at;     /* they would, if the program relied on inference */
+    bool is_freed;          /* on the host, so its bytes there must not be read */
     bool handed_out;        /* the program has its device address */
     bool has_uncounted_use; /* a construct has its address, and no count on it */
     bool mapped;            /* by rbi_map: only rbi_unmap ends it */

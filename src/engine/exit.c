@@ -1,5 +1,6 @@
 /* Exit: count down, and with the last count bring the data back and end the entry. */
 #include "engine/footprints.h"
+#include "engine/linked.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
 #include "engine/transfer/overwrites.h"
@@ -57,6 +58,7 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
 {
     if (entry->published && !rbi_bind(device))
         device->backend->withdraw(device->self, entry->request.host);
+    rbi_unlink(&device->table, entry);
     rootball_status status = rbi_footprint_release(device, entry->footprint, entry, parting);
     if (entry->lender && !--entry->lender->dependants)
         keep_first(&status, rbi_footprint_release(device, entry->lender, entry, parting));
@@ -113,6 +115,8 @@ static bool split_entry(rootball_device *device, struct rbi_entry *entry, uintpt
     made->structured = entry->structured;
     made->dynamic = entry->dynamic;
     made->handed_out = entry->handed_out;
+    made->is_pointed_at = entry->is_pointed_at;
+    table->linked_count += made->is_linked = entry->is_linked;
     RBI_EACH_RUN (at, table, made->start, made->end)
         at.window->extras[at.index].entry = made;
     entry->address += host - entry->start;

@@ -222,24 +222,14 @@ static bool list_leaving_pointers(const struct rbi_table *table,
     return true;
 }
 
-/* But for what the host has overwritten in it. */
-static rootball_status fetch_abandoned_slice(rootball_device *device, uintptr_t start,
-                                             uintptr_t end)
-{
-    rootball_status status = ROOTBALL_OK;
-    if (device->tracking.watches && !(status = rbi_find_stores(device, start, end)))
-        status = rbi_unmark_overwritten(device, start, end);
-    return status ? status : rbi_fetch_marked(device, start, end);
-}
-
 static rootball_status fetch_abandoned_slices(rootball_device *device, const known_pointers *left)
 {
     rootball_status status = ROOTBALL_OK;
     for (const struct rbi_known_pointer *each = left->items;
          !status && left->count && each < left->items + left->count; each++)
         if (!rbi_find_pointer(&device->table, each->anchor - each->lead, NULL))
-            status = fetch_abandoned_slice(device, each->anchor,
-                                           rbi_slice_end(&device->table, each->anchor, each->end));
+            status = rbi_fetch_later_stores(device, each->anchor,
+                                            rbi_slice_end(&device->table, each->anchor, each->end));
     return status;
 }
 

@@ -1,7 +1,7 @@
 /* What must be true before code runs on the device: transfers have landed, the pointers that it
  * follows are current, and its stores will be noticed, by marks or else by twins. */
+#include "engine/linked.h"
 #include "engine/transfer/overwrites.h"
-#include "engine/verb.h"
 
 /* Unlocks. */
 static rootball_status let_device_run(rootball_device *device, rootball_status status)
@@ -98,6 +98,8 @@ rootball_status rbi_expose(rootball_device *device, uintptr_t start, uintptr_t e
         if (!entry->handed_out && !tracking->twins_everywhere &&
             rbi_table_has_slots(table, entry->start, entry->end))
             status = rbi_make_all_twins(device);
+        else if (!entry->handed_out && entry->is_linked)
+            status = rbi_make_twins(device, entry->start, entry->end);
         entry->handed_out = !status;
     } else {
         rbi_table_pin(table, start, end);
@@ -210,6 +212,14 @@ static void settle_deferred(rootball_device *device, const struct rbi_request *r
         entry->by_hand &= for_good ? ~root->follows : ~UINT64_C(0);
     }
     rbi_unlock(device, ROOTBALL_OK);
+}
+
+rootball_status rbi_link_before_kernel(rootball_device *device, void *scope)
+{
+    if (!device->tracking.has_deep_updates)
+        return ROOTBALL_OK;
+    rbi_lock(device, NULL);
+    return rbi_unlock(device, rbi_link_noted(device, scope));
 }
 
 rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, void *scope)

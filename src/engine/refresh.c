@@ -1,6 +1,7 @@
 /* Before a launch: sends the pointers that the host has swapped or set, in a structure that the
  * kernel uses. changes.h finds them. */
 #include "engine/changes.h"
+#include "engine/linked.h"
 #include "engine/table/pointers.h"
 #include "shape/visit.h"
 
@@ -58,6 +59,25 @@ static void add_swapped_attachments(struct rbi_comparison *comparison)
             break;
         }
     }
+}
+
+/* So does one that relies on inference elsewhere, for buffers that are all named; unless it repeats
+ * its swaps on the device. Leaves only those in the list. */
+static void keep_followed_attachments(struct rbi_comparison *comparison,
+                                      const struct rbi_entry *entry)
+{
+    const rootball_device *device = comparison->device;
+    const bool follows =
+        entry && device->tracking.is_relied_on && !(entry->request.flags & RBI_KERNELS_SWAP);
+    size_t kept = 0;
+    for (size_t i = 0; follows && i < comparison->attached.count; i++) {
+        const struct rbi_change change = comparison->attached.items[i];
+        struct rbi_slot_at at;
+        if (rbi_table_slot_near(&device->table, change.where, &at) &&
+            rbi_table_entry(&device->table, rbi_slot_target(at)))
+            comparison->attached.items[kept++] = change;
+    }
+    comparison->attached.count = kept;
 }
 
 static rootball_status write_changes(rootball_device *device, const struct rbi_change *changes,
@@ -130,6 +150,7 @@ static void compare(struct rbi_comparison *comparison, bool by_sample, struct rb
     else if (by_sample)
         rbi_compare_sample(comparison);
     add_swapped_attachments(comparison);
+    keep_followed_attachments(comparison, *entry);
     comparison->needs_walk = comparison->needs_walk || !rbi_is_permutation(comparison);
     if (by_sample && comparison->needs_walk)
         *entry = rbi_entry_around(table, host);
@@ -141,20 +162,25 @@ static rootball_status act_on(struct rbi_comparison *comparison, struct rbi_entr
     rootball_device *device = comparison->device;
     /* Half a swap would leave two equal pointers, for a kernel that moves whole structs to bring
      * back. */
-    const rootball_status status =
-        comparison->changes.count
+    rootball_status status =
+        comparison->changes.count || comparison->attached.count
             ? write_changes(device, comparison->unfollowed.items, comparison->unfollowed.count)
             : ROOTBALL_OK;
-    if (status)
-        return status;
-    if (!comparison->needs_walk)
-        return write_changes(device, comparison->changes.items, comparison->changes.count);
-    if (!entry)
-        return ROOTBALL_OK;
-    rbi_note_handovers(comparison, entry);
-    return !comparison->has_moved || note_returning_buffers(comparison, entry)
-               ? ROOTBALL_OK
-               : rbi_fail_host_memory();
+    if (!status && !comparison->needs_walk) {
+        status = write_changes(device, comparison->changes.items, comparison->changes.count);
+    } else if (!status && entry) {
+        rbi_note_handovers(comparison, entry);
+        if (comparison->has_moved && !note_returning_buffers(comparison, entry))
+            status = rbi_fail_host_memory();
+    }
+    for (size_t i = 0; !status && i < comparison->attached.count; i++) {
+        const struct rbi_change *change = &comparison->attached.items[i];
+        const uintptr_t pointer = rbi_load64((const void *)change->where);
+        status = rbi_note_pointed_at(device, rbi_table_entry(&device->table, pointer))
+                     ? write_changes(device, change, 1)
+                     : rbi_fail_host_memory();
+    }
+    return status;
 }
 
 /* A way from a kernel's object through the entries behind it. */
@@ -197,7 +223,8 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
         own && own->borrows ? rbi_relinking(&own->request, object->scope) : (struct rbi_request){0};
     /* Work on any queue must first finish with the old ones. */
     const bool waits =
-        (object->flags & RBI_QUEUED) && (comparison.changes.count || comparison.needs_walk);
+        (object->flags & RBI_QUEUED) &&
+        (comparison.changes.count || comparison.attached.count || comparison.needs_walk);
     rootball_status status =
         rbi_unlock(device, waits ? rbi_wait_for_device(device) : act_on(&comparison, entry));
     if (waits) {
@@ -274,11 +301,8 @@ static bool is_deferred_member(rootball_device *device, const struct rbi_request
     if (!device->table.by_hand || !rbi_request_shape(object))
         return false;
     rbi_lock(device, NULL);
-    struct rbi_window *window = rbi_table_window(&device->table, where);
-    const size_t slot = window ? rbi_first_slot_near(window, (uint16_t)where) : 0;
-    if (window && slot < window->slot_count &&
-        rbi_slot_position(window->slots[slot]) == (uint16_t)where &&
-        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED))
+    struct rbi_slot_at at;
+    if (rbi_table_slot_near(&device->table, where, &at) && !rbi_is_followed(at))
         rbi_request_shape(object)(&pointer.visitor, object->host);
     rbi_unlock(device, ROOTBALL_OK);
     return pointer.is_followed;

@@ -3,6 +3,7 @@
  * whole entry, and walks for a part. */
 #include "base/sort.h"
 #include "engine/changes.h"
+#include "engine/linked.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/replay.h"
 #include "engine/table/pointers.h"
@@ -493,8 +494,9 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
     bool with_root = sends ? !(request->flags & RBI_LINKS_ONLY) : !(request->flags & RBI_READ_ONLY);
     if (!deep && !with_root)
         return ROOTBALL_OK;
-    const bool is_marked =
-        found.presence == RBI_CARRIED || (found.entry && found.entry->keeps_marks);
+    const bool may_be_stale =
+        found.presence == RBI_CARRIED || (found.entry && found.entry->is_linked);
+    const bool is_marked = may_be_stale || (found.entry && found.entry->keeps_marks);
     if (!deep && rbi_is_queued(device, request) && !is_marked &&
         !rbi_table_has_slots(&device->table, attempt->start, attempt->end))
         return rbi_queue_flat(attempt, direction, attempt->start, attempt->end,
@@ -509,24 +511,38 @@ static rootball_status update_present(struct rbi_attempt *attempt, struct rbi_fo
         rootball_status status = rbi_fetch_marked(device, attempt->start, attempt->end);
         return status || !deep ? status : fetch_deep(attempt, found, false);
     }
-    if (!sends && found.presence == RBI_CARRIED) {
+    if (!sends && may_be_stale) {
         const rootball_status status = rbi_send_stale(device);
         if (status)
             return status;
     }
-    if (deep && sends)
-        return deep_to_device(attempt, found);
-    if (deep) {
-        const rootball_status status = fetch_deep(attempt, found, with_root);
-        return status || !is_directive(request) || !is_whole(attempt, found)
-                   ? status
-                   : rbi_fetch_behind_entries(device, found.entry);
-    }
+    if (deep)
+        return sends ? deep_to_device(attempt, found) : fetch_deep(attempt, found, with_root);
     if (foreign)
         return flat_foreign(attempt, direction, foreign);
     return sends || is_marked ? rbi_transfer_flat(device, sends ? RBI_SEND : RBI_FETCH,
                                                   attempt->start, attempt->end)
                               : rbi_fetch_flat(attempt, attempt->start, attempt->end, found);
+}
+
+rootball_status rbi_update_behind(rootball_device *device, const struct rbi_request *request,
+                                  enum rbi_direction direction)
+{
+    struct rbi_attempt attempt = {.device = device,
+                                  .request = request,
+                                  .start = (uintptr_t)request->host,
+                                  .end = rbi_request_end(request)};
+    const struct rbi_found found = rbi_table_find(&device->table, attempt.start, attempt.end);
+    return direction == RBI_TO_DEVICE ? walk_to_device(&attempt, found, false)
+                                      : fetch_deep(&attempt, found, false);
+}
+
+/* Not if the step is to start again. */
+static bool goes_on_through_entries(const struct rbi_attempt *attempt)
+{
+    return (attempt->request->flags & (RBI_DIRECTIVE | RBI_LINKS_ONLY)) == RBI_DIRECTIVE &&
+           rbi_request_shape(attempt->request) && !attempt->wants_wait &&
+           !attempt->device->call.restarts;
 }
 
 static rootball_status update(struct rbi_attempt *attempt)
@@ -543,7 +559,10 @@ static rootball_status update(struct rbi_attempt *attempt)
     if (status)
         return status;
     if (foreign || found.presence >= RBI_CARRIED) {
-        if ((status = update_present(attempt, found, foreign)) || !device->call.handed_out)
+        if ((status = update_present(attempt, found, foreign)) ||
+            (goes_on_through_entries(attempt) &&
+             (status = rbi_update_linked(attempt, found.entry))) ||
+            !device->call.handed_out)
             return status;
         device->tracking.exposed = true;
         return rbi_make_all_twins(device);

@@ -83,8 +83,10 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
 /* kernels.c: rbi_is_deferred_target, under the lock. */
 bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer);
 
-/* behind.c: brings back the stores that are carried by the entries which `root` leads to. */
-rootball_status rbi_fetch_behind_entries(rootball_device *device, struct rbi_entry *root);
+/* update.c: for an entry's rbi_relinking, under the lock. Sends its changed pointers and new
+ * blocks, or brings back the stores in what it carries. */
+rootball_status rbi_update_behind(rootball_device *device, const struct rbi_request *request,
+                                  enum rbi_direction direction);
 
 /* update.c: refuses to fetch by an entry whose last update failed half way. */
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry);

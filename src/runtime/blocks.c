@@ -99,6 +99,15 @@ static bool names_only_structs(const struct rootball_acc_directive *directive)
     return true;
 }
 
+static unsigned habits_of_program(void)
+{
+    const unsigned options = rbi_acc_options();
+    return (options & ROOTBALL_ACC_OPTION_ROWS_BY_HAND ? RBI_ROWS_BY_HAND : 0U) |
+           (options & ROOTBALL_ACC_OPTION_ROWS_SWAPPED ? RBI_ROWS_SWAPPED : 0U) |
+           (options & ROOTBALL_ACC_OPTION_DEEP_UPDATES ? RBI_DEEP_UPDATES : 0U) |
+           (options & ROOTBALL_ACC_OPTION_KERNELS_SWAP ? RBI_KERNELS_SWAP : 0U);
+}
+
 static struct rbi_request request_for(const struct rbi_acc_job *job,
                                       const struct rbi_acc_block *block)
 {
@@ -133,10 +142,8 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         (request.shape && item->clause != ROOTBALL_ACC_IMPLICIT && job->directive->members &&
          names_only_structs(job->directive)))
         request.follows = job->directive->members;
-    if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_BY_HAND))
-        request.flags |= RBI_ROWS_BY_HAND;
-    if (request.shape && (rbi_acc_options() & ROOTBALL_ACC_OPTION_ROWS_SWAPPED))
-        request.flags |= RBI_ROWS_SWAPPED;
+    if (request.shape)
+        request.flags |= habits_of_program();
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
         request.flags |= RBI_READ_ONLY;
     return request;
@@ -151,7 +158,8 @@ static struct rbi_request link_request(const struct rbi_acc_job *job,
                                 .scalar = true,
                                 .flags = (job->flags & ~(unsigned)RBI_HAND_OUT) | RBI_IF_PRESENT,
                                 .queue = job->queue,
-                                .origin = rbi_acc_origin(job, link->item)};
+                                .origin = rbi_acc_origin(job, link->item),
+                                .scope = job->thread};
 }
 
 static void hold(struct rbi_acc_job *job, enum rbi_acc_held kind, const struct rbi_request *exit)

@@ -217,6 +217,7 @@ static void prepare_pointers(struct rbi_acc_job *job)
             rbi_acc_refresh(job, &object);
     }
     rbi_acc_require(rbi_follow_deferred(job->device, directive->members, job->thread), &origin);
+    rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }
 
 /* Around an entry that no clause asked for, in a construct whose kernel may store its address. */

@@ -41,6 +41,8 @@ enum rbi_request_flag {
     RBI_FOR_KERNEL = 1 << 25, /* a compute construct's: no host code runs between entry and exit */
     RBI_DERIVED = 1 << 26,    /* with RBI_AROUND: the pointer is a member's, perhaps cast */
     RBI_INSIDE = 1 << 27,     /* with RBI_DERIVED: an offset may have been added */
+    RBI_DEEP_UPDATES = 1 << 28, /* some directive of the program updates a structure */
+    RBI_KERNELS_SWAP = 1 << 29, /* some kernel swaps members itself */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };

@@ -29,6 +29,13 @@ struct root {
 static int id, member_count, made_count, root_count;
 static enum form forms[MOST_MEMBERS];
 static struct root roots[MOST_ROOTS];
+static bool is_deep; /* it relies on inference from its start, so names need no updates or swaps of
+                        their own */
+
+static bool needs_own_update(const struct root *root, int m)
+{
+    return root->is_by_hand[m] && !is_deep;
+}
 
 /* ---- Forms ---- */
 
@@ -183,7 +190,7 @@ static void fetch_root(const struct root *root)
 {
     line("#pragma acc update self(%s)", root->clause);
     for (int m = 0; m < member_count; m++) {
-        if (root->is_by_hand[m])
+        if (needs_own_update(root, m))
             fetch_section(root, m);
         line("%s = 0;", changed(root, m));
     }
@@ -241,7 +248,7 @@ static void launch(const struct root *root, int m)
 static void write_on_host(const struct root *root, int m)
 {
     const bool may_name = has_section(m) && chance(2);
-    line("if (%s) {", root->is_by_hand[m] ? "1" : may_name ? changed(root, m) : "0");
+    line("if (%s) {", needs_own_update(root, m) ? "1" : may_name ? changed(root, m) : "0");
     line("FILL(%s, n);", element(root->members, m, false));
     if (root->is_entered && has_section(m))
         line("#pragma acc update device(%s)", section(root, m));
@@ -259,7 +266,7 @@ static void reset_on_host(const struct root *root)
 {
     for (int m = 0; m < member_count; m++) {
         line("FILL(%s, n); %s = 0;", element(root->members, m, false), changed(root, m));
-        if (root->is_by_hand[m])
+        if (needs_own_update(root, m))
             line("#pragma acc update device(%s)", section(root, m));
     }
     if (root->is_entered)
@@ -273,8 +280,8 @@ static void swap(const struct root *root, int m, int other)
         line("SWAP(%sm%d[0].value, %sm%d[n - 1].value);", s, m, s, m);
     } else if (forms[m] == ROWS) {
         line("SWAP(%sm%d[0], %sm%d[n / 2 - 1]);", s, m, s, m);
-    } else if (has_section(m) && forms[m] == forms[other] && !root->is_by_hand[m] &&
-               !root->is_by_hand[other]) {
+    } else if (has_section(m) && forms[m] == forms[other] && !needs_own_update(root, m) &&
+               root->is_by_hand[m] == root->is_by_hand[other]) {
         line("SWAP(%sm%d, %sm%d);", s, m, s, other);
         line("SWAP(%s, %s);", changed(root, m), changed(root, other));
     }
@@ -437,6 +444,8 @@ void write_deep(int seed)
     line("struct root%d local, *placed = place(sizeof *placed);\nstatic struct root%d lasting;", id,
          id);
     line("char changed[%d][%d] = {0};", MOST_ROOTS, MOST_MEMBERS);
+    if ((is_deep = seed % 2 == 0))
+        line("char *first = malloc(1);\n#pragma acc serial\nfirst[0] = 1;");
     live(0);
     for (const struct root *root = roots; root < roots + root_count; root++) {
         for (int m = 0; m < member_count; m++)

@@ -100,6 +100,8 @@ static void step(int depth)
     else if (choice == 4 && is_present(a))
         line("#pragma acc update %s(%s[%s])", ONE_OF("self", "device"), name(a),
              ONE_OF("0:n", "1:n - 1", "0:n / 2"));
+    else if (choice == 4 && has_struct)
+        line("#pragma acc update %s(s)", ONE_OF("self", "device"));
     else if (choice == 5 && depth < DEEPEST)
         region(a, depth);
     else if (choice == 6)

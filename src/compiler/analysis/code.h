@@ -53,6 +53,7 @@ struct code {
     string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of numbers.c */
     bool makes_numbers_of_pointers;
     bool stores_pointers; /* elsewhere than in its own variables */
+    bool swaps;           /* members or rows */
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */

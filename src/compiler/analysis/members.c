@@ -20,7 +20,7 @@ enum { WORD_BITS = 64 };
 
 struct member_facts {
     string_list named_data; /* pointers whose data a clause or routine puts on the device */
-    bool has_rows_by_hand, has_swapped_rows;
+    bool has_rows_by_hand, has_swapped_rows, has_deep_updates, has_swap_on_device;
     struct map read_as_bits; /* mentions, by their place */
     struct map rebased, mentioned;
 };
@@ -81,11 +81,6 @@ void note_named_data(struct program *program, CXCursor pointer)
         add_once(&program->member_facts->named_data, member_key(field_of(pointer)));
     else if (type_of(pointer).form == FORM_POINTER || type_of(pointer).form == FORM_UNKNOWN)
         gather_sources(program, pointer, &program->member_facts->named_data);
-}
-
-bool has_rows_by_hand(const struct program *program)
-{
-    return program->member_facts->has_rows_by_hand;
 }
 
 static unsigned bit_of(const char *name)
@@ -233,37 +228,48 @@ static void mark_swapped(struct program *program, CXCursor field)
         mark_swapped(program, *member);
 }
 
-static void note_exchange(struct program *program, CXCursor one, CXCursor other)
+static void note_exchange(struct program *program, struct code *code, bool is_in_kernel,
+                          CXCursor one, CXCursor other)
 {
     CXCursor places[] = {swappable(origin_of(one, false)), swappable(origin_of(other, false))};
     if (clang_Cursor_isNull(places[1]) &&
         are_partners(places[0], swappable(origin_of(other, true))))
         places[1] = swappable(origin_of(other, true));
-    for (size_t i = 0; i < 2 && !clang_Cursor_isNull(places[1 - i]); i++)
+    if (clang_Cursor_isNull(places[0]) || clang_Cursor_isNull(places[1]))
+        return;
+    code->swaps = true;
+    for (size_t i = 0; i < 2 && !is_in_kernel; i++)
         if (places[i].kind == CXCursor_FieldDecl)
             mark_swapped(program, places[i]);
-        else if (!clang_Cursor_isNull(places[i]))
+        else
             program->member_facts->has_swapped_rows = true;
 }
 
 /* As in `a.u = a.v`, `swap(t[i], t[k])` or `a.u.swap(a.v)`. */
-static void note_swaps(struct program *program, CXCursor cursor)
+static void note_swaps(struct program *program, struct code *code, bool is_in_kernel,
+                       CXCursor cursor)
 {
     if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
         (type_of(cursor).form == FORM_POINTER || type_of(cursor).form == FORM_RECORD) &&
         children_of(cursor).count == 2)
-        note_exchange(program, children_of(cursor).items[0], last_part(cursor));
+        note_exchange(program, code, is_in_kernel, children_of(cursor).items[0], last_part(cursor));
     if (cursor.kind != CXCursor_CallExpr || !strcasestr(name_of(cursor), "swap"))
         return;
     if (clang_Cursor_getNumArguments(cursor) == 2)
-        note_exchange(program, clang_Cursor_getArgument(cursor, 0), last_part(cursor));
+        note_exchange(program, code, is_in_kernel, clang_Cursor_getArgument(cursor, 0),
+                      last_part(cursor));
     else if (clang_Cursor_getNumArguments(cursor) == 1)
-        note_exchange(program, last_part(children_of(cursor).items[0]), last_part(cursor));
+        note_exchange(program, code, is_in_kernel, last_part(children_of(cursor).items[0]),
+                      last_part(cursor));
 }
 
-bool has_swapped_rows(const struct program *program)
+unsigned pointer_habits(const struct program *program)
 {
-    return program->member_facts->has_swapped_rows;
+    const struct member_facts *facts = program->member_facts;
+    return (facts->has_rows_by_hand ? ROOTBALL_ACC_OPTION_ROWS_BY_HAND : 0U) |
+           (facts->has_swapped_rows ? ROOTBALL_ACC_OPTION_ROWS_SWAPPED : 0U) |
+           (facts->has_deep_updates ? ROOTBALL_ACC_OPTION_DEEP_UPDATES : 0U) |
+           (facts->has_swap_on_device ? ROOTBALL_ACC_OPTION_KERNELS_SWAP : 0U);
 }
 
 static void mention_pointers(struct code *code, struct type type)
@@ -291,8 +297,7 @@ void note_member_facts(struct program *program, struct code *code,
 {
     note_indexing(code, cursor);
     note_compared_bytes(code, cursor);
-    if (!construct)
-        note_swaps(program, cursor);
+    note_swaps(program, code, construct != NULL, cursor);
     if (cursor.kind != CXCursor_BinaryOperator)
         return;
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
@@ -318,6 +323,7 @@ static void read_device_code(struct program *program, const struct code *code)
         if (contains(&code->assigned_members, *key) && !code->numbers_as_pointers.count)
             set_add(&program->member_facts->rebased, *key);
     conclude_number_casts(program, code);
+    program->member_facts->has_swap_on_device |= code->swaps;
     EACH (key, code->indexed_types)
         mark_with_suffix(program, *key, INDEXED);
     static const char *const suffixes[] = {
@@ -336,12 +342,25 @@ bool only_reads_bits(const struct program *program, const struct mention *mentio
 
 /* ---- Conclusions ---- */
 
+static bool may_hold_pointers(const struct operand *operand)
+{
+    struct type type = operand->meaning->type;
+    for (size_t i = 0; i < operand->ranges.count || (!i && type.form == FORM_POINTER); i++)
+        if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
+            type = element_of(type);
+    type = innermost(type);
+    return type.form == FORM_RECORD ? *standard_name(type) || has_pointers(type)
+                                    : type.form != FORM_SCALAR;
+}
+
 static void note_clause_types(struct program *program, const struct directive *directive)
 {
     EACH (clause, directive->clauses) {
         EACH (operand, clause->operands) {
             if (!operand->meaning || !is_data_clause(clause))
                 continue;
+            program->member_facts->has_deep_updates |=
+                directive->kind == DIRECTIVE_UPDATE && may_hold_pointers(operand);
             struct type type = innermost(operand->meaning->type);
             type = type.form == FORM_POINTER ? innermost(element_of(type)) : type;
             cursor_list fields =

@@ -20,11 +20,8 @@ void conclude_member_facts(struct program *program);
 bool has_pointers(struct type type);
 bool has_used_pointers(const struct program *program, struct type type);
 
-/* Whether some clause names one row of a table. */
-bool has_rows_by_hand(const struct program *program);
-
-/* Whether host code gives one element of a pointer table the value of another. */
-bool has_swapped_rows(const struct program *program);
+/* What the unit does with pointers, as rootball_acc_option flags. */
+unsigned pointer_habits(const struct program *program);
 
 /* Whether this mention in device code only looks at the pointer's bits, and so is no use of it. */
 bool only_reads_bits(const struct program *program, const struct mention *mention);

@@ -219,6 +219,30 @@ static size_t count_own(const struct rbi_plan *plan, const struct rbi_task *task
     return RBI_MAX((end - task->start) / task->size, 1);
 }
 
+/* An element that is linked is a structure of its own, behind which the later write wins. */
+static bool push_own(struct rbi_walker *walker, struct rbi_task own)
+{
+    const struct rbi_table *table = &walker->plan->device->table;
+    const bool may_have_linked = table->linked_count && walker->plan->purpose >= RBI_TO_UPDATE_PART;
+    const uintptr_t start = own.start, end = start + (may_have_linked ? own.count * own.size : 0);
+    RBI_EACH_RUN (at, table, start, end) {
+        const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+        if (!entry || !entry->is_linked || entry->start < own.start ||
+            entry->request.size != own.size)
+            continue;
+        struct rbi_task before = own, linked = own;
+        before.count = (entry->start - own.start) / own.size;
+        linked.start += before.count * own.size;
+        linked.count = RBI_MIN((size_t)entry->request.count, own.count - before.count);
+        linked.doubts |= RBI_ANOTHERS;
+        own.start = linked.start + linked.count * own.size;
+        own.count -= before.count + linked.count;
+        if ((before.count && !RBI_PUSH(walker->tasks, before)) || !RBI_PUSH(walker->tasks, linked))
+            return false;
+    }
+    return !own.count || RBI_PUSH(walker->tasks, own);
+}
+
 static bool push_tasks(struct rbi_walker *walker, struct rbi_task own, uintptr_t pointer)
 {
     if (own.start < pointer && pointer - own.start < own.count * own.size) {
@@ -235,7 +259,7 @@ static bool push_tasks(struct rbi_walker *walker, struct rbi_task own, uintptr_t
     others.start += own.count * own.size;
     others.count -= own.count;
     others.doubts |= RBI_GUESSED | RBI_ANOTHERS;
-    return (!others.count || RBI_PUSH(walker->tasks, others)) && RBI_PUSH(walker->tasks, own);
+    return (!others.count || RBI_PUSH(walker->tasks, others)) && push_own(walker, own);
 }
 
 static int by_pointer(const void *left, const void *right)

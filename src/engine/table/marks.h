@@ -6,7 +6,7 @@
  * Kernels set their marks in device memory (see rbi_mark_map), and transfer/take.c takes them from
  * there. Those whose bytes do not come back at once go into a bitmap of the window, with a bit for
  * each host byte. A bit is cleared when its byte is transferred either way, or dropped. Stores to
- * named bytes count for nothing, as OpenACC demands. */
+ * named bytes count for nothing, as OpenACC demands, unless their entry is linked. */
 #ifndef ROOTBALL_ENGINE_TABLE_MARKS_H
 #define ROOTBALL_ENGINE_TABLE_MARKS_H
 
@@ -81,6 +81,13 @@ struct rbi_tracking {
      * member that no clause names. That some are tracked is no proof, as kernels may not use them.
      */
     atomic_bool is_relied_on;
+
+    /* See linked.h. */
+    atomic_bool has_deep_updates;  /* somewhere in the program's text */
+    bool has_pointed_at;           /* some entry is to be linked once inference is relied on */
+    RBI_VECTOR(uintptr_t) to_link; /* the starts of entries that are to be now */
+    uint64_t links_made;           /* grows whenever a pointer may newly lead to a linked entry */
+    struct rbi_map sent_types;     /* by shape: the root that was updated, or 1 if several were */
 
     bool exposed; /* the program has a device address, so other code may run unannounced */
     bool twins_everywhere;

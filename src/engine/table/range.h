@@ -15,7 +15,7 @@ enum rbi_selection {
     RBI_SELECT_OWN,            /* born with the footprint */
     RBI_SELECT_OLDER,          /* born before it, and as writable as they record */
     RBI_SELECT_OLDER_INVERTED, /* born before it, and writable only if they record otherwise */
-    RBI_SELECT_TRACKED         /* any that is tracked, writable or not */
+    RBI_SELECT_TRACKED         /* any that takes marks, writable or not */
 };
 
 /* Host addresses within one window. */

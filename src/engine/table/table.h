@@ -47,7 +47,7 @@ enum { RBI_RECENT_SECTIONS = 32 };
 struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
-    uint64_t entry_count, borrowers;
+    uint64_t entry_count, borrowers, linked_count;
     bool has_untracked;      /* some run that is neither named nor foreign may not be tracked */
     bool has_biases;         /* some slot may have one */
     atomic_bool has_swapped; /* some entry may list swapped pointers */
@@ -121,6 +121,23 @@ static inline bool rbi_table_run_near(const struct rbi_table *table, uintptr_t h
     return at->index < at->window->run_count && at->window->runs[at->index].start <= (uint16_t)host;
 }
 
+/* The entry that names this byte, or NULL. */
+static inline struct rbi_entry *rbi_table_entry(const struct rbi_table *table, uintptr_t host)
+{
+    const struct rbi_window *window = rbi_table_window(table, host);
+    struct rbi_at at;
+    return window && window->extras && rbi_table_run(table, host, &at)
+               ? window->extras[at.index].entry
+               : NULL;
+}
+
+/* Whether what kernels store in the run is on record. */
+static inline bool rbi_run_takes_marks(const struct rbi_window *window, size_t index)
+{
+    const struct rbi_entry *entry = rbi_run_entry(window, index);
+    return entry ? entry->is_linked : window->runs[index].state & RBI_RUN_TRACKED;
+}
+
 /* Whether the run may not move on the device. With `widening`, a movable entry may. */
 static inline bool rbi_run_is_fixed(struct rbi_at at, bool widening)
 {
@@ -153,6 +170,37 @@ struct rbi_slot_at {
     size_t index;
     uintptr_t where; /* on the host */
 };
+
+static inline bool rbi_is_slot_at(struct rbi_slot_at at)
+{
+    return at.window && at.index < at.window->slot_count &&
+           rbi_slot_position(at.window->slots[at.index]) == (uint16_t)at.where;
+}
+
+/* Whether there is a slot at `where`. If only its window exists, *at is where it would go. */
+static inline bool rbi_table_slot(const struct rbi_table *table, uintptr_t where,
+                                  struct rbi_slot_at *at)
+{
+    struct rbi_window *window = rbi_table_window(table, where);
+    *at = (struct rbi_slot_at){window, window ? rbi_first_slot(window, (uint16_t)where) : 0, where};
+    return rbi_is_slot_at(*at);
+}
+
+/* The same for the thread that holds the lock, which is faster for slots near the last. */
+static inline bool rbi_table_slot_near(const struct rbi_table *table, uintptr_t where,
+                                       struct rbi_slot_at *at)
+{
+    struct rbi_window *window = rbi_table_window(table, where);
+    *at = (struct rbi_slot_at){window, window ? rbi_first_slot_near(window, (uint16_t)where) : 0,
+                               where};
+    return rbi_is_slot_at(*at);
+}
+
+/* Where the data lies that the host's pointer leads to now. */
+static inline uintptr_t rbi_slot_target(struct rbi_slot_at at)
+{
+    return rbi_load64((const void *)at.where) + (uintptr_t)rbi_slot_extra(at.window, at.index).bias;
+}
 
 /* Steps through the slots in [start, end), as rbi_table_next does through runs. */
 bool rbi_table_next_slot(const struct rbi_table *table, uintptr_t start, uintptr_t end,

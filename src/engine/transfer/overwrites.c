@@ -18,10 +18,8 @@ static bool outdate(rootball_device *device, struct rbi_window *window)
     return true;
 }
 
-static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+static bool watch(rootball_device *device, uintptr_t start, uintptr_t end)
 {
-    const uintptr_t start = anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
-                    end = RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size);
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         struct rbi_window *window = rbi_table_window(&device->table, base);
         if (!window || !window->tracked || window->watched)
@@ -31,6 +29,12 @@ static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_e
         window->watched = device->tracking.watches = true;
     }
     return true;
+}
+
+static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+{
+    return watch(device, anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
+                 RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size));
 }
 
 bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
@@ -109,7 +113,7 @@ static bool may_be_overwritten(const rootball_device *device, const struct rbi_w
     if (!has_baseline(window) || (!window->marks && window->taken_at == device->tracking.kernels))
         return false;
     for (size_t i = 0; i < window->run_count; i++)
-        if (rbi_run_is_tracked(window, i) &&
+        if (rbi_run_takes_marks(window, i) &&
             differs(window, window->runs[i].start, window->runs[i].last + (size_t)1))
             return true;
     return false;
@@ -123,7 +127,7 @@ static bool renew(struct rbi_window *window)
         return false;
     window->has_news = window->marks;
     for (size_t i = 0; i < window->run_count; i++) {
-        const size_t end = rbi_run_is_tracked(window, i) ? window->runs[i].last + (size_t)1 : 0;
+        const size_t end = rbi_run_takes_marks(window, i) ? window->runs[i].last + (size_t)1 : 0;
         for (size_t from = window->runs[i].start, to;
              from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
             to = rbi_marks_next(marks, from, end, true);
@@ -131,6 +135,17 @@ static bool renew(struct rbi_window *window)
         }
     }
     return true;
+}
+
+bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used)
+{
+    bool complete = watch(device, start, end);
+    for (uintptr_t base = rbi_window_base(start); was_used && base < end; base += RBI_WINDOW) {
+        struct rbi_window *window = rbi_table_window(&device->table, base);
+        if (window && window->watched && !window->baseline)
+            complete = complete && renew(window);
+    }
+    return complete;
 }
 
 rootball_status rbi_renew_baselines(rootball_device *device)
@@ -169,7 +184,7 @@ static bool list_marked(const struct rbi_table *table, uintptr_t start, uintptr_
             continue;
         RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
             const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
-            size_t from = rbi_run_is_tracked(window, at.index)
+            size_t from = rbi_run_takes_marks(window, at.index)
                               ? RBI_MAX(start, rbi_at_start(at)) - base
                               : stop;
             while ((from = rbi_marks_next(window->marks, from, stop, true)) < stop) {
@@ -210,9 +225,13 @@ static bool list_changed(const struct rbi_table *table, struct rbi_extent slice,
 }
 
 /* Structs are compared by words. */
-static size_t element_size(const struct rbi_known_pointer *pointer)
+static size_t element_size(const struct rbi_table *table, const struct rbi_known_pointer *pointer,
+                           uintptr_t host)
 {
-    const size_t size = pointer && pointer->site ? pointer->site->size : 0;
+    const struct rbi_entry *entry = rbi_table_entry(table, host);
+    const size_t size = entry                      ? entry->request.size
+                        : pointer && pointer->site ? pointer->site->size
+                                                   : 0;
     return size == 1 || size == 2 || size == 4 ? size : sizeof(double);
 }
 
@@ -220,7 +239,8 @@ static size_t element_size(const struct rbi_known_pointer *pointer)
 static rootball_status unmark_slice(rootball_device *device, struct rbi_extent slice,
                                     const struct rbi_known_pointer *pointer, rbi_ranges *cleared)
 {
-    const size_t element = element_size(pointer), first = cleared->count;
+    const size_t element = element_size(&device->table, pointer, slice.start),
+                 first = cleared->count;
     bool is_most;
     if (!list_changed(&device->table, slice, element, cleared, &is_most))
         return rbi_fail_host_memory();
@@ -253,7 +273,7 @@ static uintptr_t next_change(const struct rbi_table *table, uintptr_t start, uin
         RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
             const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
             for (size_t from = RBI_MAX(start, rbi_at_start(at)) - base, to;
-                 rbi_run_is_tracked(window, at.index) &&
+                 rbi_run_takes_marks(window, at.index) &&
                  (from = rbi_marks_next(window->marks, from, stop, true)) < stop;
                  from = to)
                 if (differs(window, from, to = rbi_marks_next(window->marks, from, stop, false)))
@@ -280,6 +300,14 @@ rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start,
     return status;
 }
 
+rootball_status rbi_fetch_later_stores(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    rootball_status status = ROOTBALL_OK;
+    if (device->tracking.watches && !(status = rbi_find_stores(device, start, end)))
+        status = rbi_unmark_overwritten(device, start, end);
+    return status ? status : rbi_fetch_marked(device, start, end);
+}
+
 rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, uintptr_t end,
                                      size_t *tail)
 {
@@ -287,7 +315,7 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
     *tail = 0;
     if (start >= end || !may_be_overwritten(device, rbi_table_window(table, end - 1)))
         return ROOTBALL_OK;
-    const size_t element = element_size(rbi_slice_around(table, start));
+    const size_t element = element_size(table, rbi_slice_around(table, start), start);
     start = RBI_MAX(start, end - WATCHED_BYTES);
     const rootball_status status = rbi_find_stores(device, start, end);
     size_t spared = 0, changed = 0, others = 0;
@@ -295,7 +323,7 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
         struct rbi_at run;
         if (at % element || !rbi_table_run_near(table, at - element, &run) ||
             rbi_at_end(run) < at || !has_baseline(run.window) ||
-            !rbi_run_is_tracked(run.window, run.index))
+            !rbi_run_takes_marks(run.window, run.index))
             return ROOTBALL_OK;
         const size_t from = (uint16_t)(at - element), to = from + element;
         const bool is_marked = rbi_marks_next(run.window->marks, from, to, true) < to;

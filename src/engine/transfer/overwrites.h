@@ -11,8 +11,11 @@
 
 #include "engine/transfer/tracking.h"
 
-/* For a pointer into a present allocation: watches where its slice meets others. These three are
- * false if memory is exhausted. */
+/* Watches all of these bytes. If kernels have used them, their baseline is what the host has now.
+ * These four are false if memory is exhausted. */
+bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used);
+
+/* For a pointer into a present allocation: watches where its slice meets others. */
 bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation);
 
 /* The same for the pointers in a root that was present, and is not walked. */
@@ -31,6 +34,9 @@ void rbi_reset_baselines(rootball_device *device, uintptr_t start, uintptr_t end
 
 /* Clears the marks of overwritten bytes, after rbi_find_stores. */
 rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end);
+
+/* rbi_fetch_marked, but for what the host has overwritten. */
+rootball_status rbi_fetch_later_stores(rootball_device *device, uintptr_t start, uintptr_t end);
 
 /* The size of a slice's end, if that alone of what kernels stored in it is not overwritten, and may
  * be ghost cells or follows mostly changed bytes. Else 0. */

@@ -52,12 +52,15 @@ static const struct rbi_range *find_fetching_range(struct reader *reader, struct
 __attribute__((noinline)) static void decide_fate(struct reader *reader)
 {
     const struct rbi_at at = {reader->window, reader->run};
-    const bool is_tracked = rbi_run_is_tracked(at.window, at.index);
+    const bool takes_marks = rbi_run_takes_marks(at.window, at.index);
     const struct rbi_range *range =
-        is_tracked && reader->may_fetch ? find_fetching_range(reader, at) : NULL;
+        takes_marks && reader->may_fetch ? find_fetching_range(reader, at) : NULL;
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
-    reader->fate = range ? FETCHED : is_tracked || (entry && entry->keeps_marks) ? MARKED : IGNORED;
-    reader->is_tracked = is_tracked;
+    reader->fate = range                                          ? FETCHED
+                   : takes_marks || (entry && entry->keeps_marks) ? MARKED
+                                                                  : IGNORED;
+    reader->is_tracked = takes_marks && !entry;
+    reader->window->has_news |= takes_marks && entry;
     reader->flags = rbi_at_run(at)->state & DECIDING_FLAGS;
     reader->alike_until =
         range && !at.window->extras ? range->start + range->size - at.window->base : 0;

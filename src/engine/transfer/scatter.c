@@ -260,7 +260,7 @@ static enum returning what_returns(struct rbi_transfer_state *moving,
 {
     const struct rbi_window *window = part->window;
     const enum rbi_transfer_kind kind = moving->transfer->kind;
-    const bool by_marks = !part->forced && rbi_run_is_tracked(window, part->run);
+    const bool by_marks = !part->forced && rbi_run_takes_marks(window, part->run);
     if (window->twin) {
         if (by_marks && kind != RBI_SNAPSHOT && !rbi_compare_with_twin(moving->device, part))
             moving->out_of_memory = true;

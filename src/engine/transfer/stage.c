@@ -35,7 +35,7 @@ static bool is_picked(const struct rbi_transfer_state *moving, struct rbi_window
 {
     const struct rbi_at at = {window, run};
     return pick == RBI_SELECT_ALL ||
-           ((!rbi_run_is_tracked(window, run) || is_worth_reading(moving, at)) &&
+           ((!rbi_run_takes_marks(window, run) || is_worth_reading(moving, at)) &&
             rbi_selects(moving->transfer, at, pick));
 }
 

@@ -50,9 +50,9 @@ struct rbi_transfer_state {
 static inline bool rbi_selects(const struct rbi_transfer *transfer, struct rbi_at at,
                                enum rbi_selection pick)
 {
-    const bool tracked = rbi_run_is_tracked(at.window, at.index);
     if (pick == RBI_SELECT_TRACKED)
-        return tracked;
+        return rbi_run_takes_marks(at.window, at.index);
+    const bool tracked = rbi_run_is_tracked(at.window, at.index);
     const struct rbi_run_extra extra = rbi_run_extra(at.window, at.index);
     if (transfer->only_last_holder && (extra.holders > 1 || !tracked))
         return false;

@@ -65,7 +65,7 @@ rootball_status rbi_list_unmarked(rootball_device *device, uintptr_t start, uint
     RBI_EACH_RUN (at, &device->table, start, end) {
         const uintptr_t base = at.window->base;
         const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
-        size_t from = rbi_run_is_tracked(at.window, at.index)
+        size_t from = rbi_run_takes_marks(at.window, at.index)
                           ? RBI_MAX(start, rbi_at_start(at)) - base
                           : stop;
         while ((from = rbi_marks_next(at.window->marks, from, stop, false)) < stop) {

@@ -27,6 +27,7 @@ static struct owner owners[PAIRS];
 static int named[ARRAYS], entered[PAIRS], owned[PAIRS], attached[PAIRS], members[PAIRS][2];
 static int regions_of_array[ARRAYS], regions_of_pair[PAIRS];
 static bool is_newer_on_device[ARRAYS], is_pool, is_verbose;
+static bool is_deep; /* the program relies on inference from its start, so updates go through names */
 static unsigned state, step;
 static const bool *skipped;
 
@@ -65,6 +66,8 @@ OF_PAIR(exit_members, DO(acc exit data copyout(s->u[0:count], s->v[0:count])))
 
 static void enter_owner(struct owner *o) { DO(acc enter data copyin(o[0:1])) }
 static void exit_owner(struct owner *o) { DO(acc exit data copyout(o[0:1])) }
+static void send_owner(struct owner *o) { DO(acc update device(o[0:1])) }
+static void fetch_owner(struct owner *o) { DO(acc update self(o[0:1])) }
 
 /* ---- The model ---- */
 
@@ -79,19 +82,28 @@ static int holders(int a)
     return count;
 }
 
+static bool needs_own_update(int a) { return !is_deep && (named[a] || regions_of_array[a]); }
+
+static void update_pair(int s, bool sends)
+{
+    const bool by_owner = is_deep && owned[s] && step % 2;
+    SAY("%s_%s s%d\n", sends ? "send" : "fetch", by_owner ? "owner" : "pair", s);
+    if (by_owner) (sends ? send_owner : fetch_owner)(&owners[s]);
+    else (sends ? send_pair : fetch_pair)(pairs[s]);
+}
+
 /* A present struct through which an update reaches the array, or -1. */
 static int pair_for(int a, int choice)
 {
     const int s = choice % PAIRS;
-    return !named[a] && !regions_of_array[a] && is_present(s) && points_at(s, a) ? s : -1;
+    return !needs_own_update(a) && is_present(s) && points_at(s, a) ? s : -1;
 }
 
 static void fetch(int a, int choice)
 {
     const int s = pair_for(a, choice);
     if (!holders(a) || !is_newer_on_device[a]) return;
-    SAY(s < 0 ? "fetch_array a%d\n" : "fetch_pair s%d\n", s < 0 ? a : s);
-    s < 0 ? fetch_array(arrays[a]) : fetch_pair(pairs[s]);
+    s < 0 ? SAY("fetch_array a%d\n", a), fetch_array(arrays[a]) : update_pair(s, false);
     is_newer_on_device[a] = false;
 }
 
@@ -108,8 +120,7 @@ static void check(int a, int choice)
 static void send_whole(int s, int choice)
 {
     for (int m = 0; m < 2; m++) check(members[s][m], choice);
-    SAY("send_pair s%d\n", s);
-    send_pair(pairs[s]);
+    update_pair(s, true);
 }
 
 static void write_on_host(int a, int choice)
@@ -132,10 +143,9 @@ static void overwrite(int s)
         const int a = members[s][m];
         expected[a] = 10000 * (int)step + a, is_newer_on_device[a] = false;
         for (int i = 0; i < n; i++) arrays[a][i] = expected[a];
-        if (named[a] || regions_of_array[a]) SAY("send_array a%d\n", a), send_array(arrays[a]);
+        if (needs_own_update(a)) SAY("send_array a%d\n", a), send_array(arrays[a]);
     }
-    SAY("send_pair s%d\n", s);
-    send_pair(pairs[s]);
+    update_pair(s, true);
 }
 
 static void store(int a, int value)
@@ -347,6 +357,7 @@ static void lay_out(unsigned seed)
 static void run(unsigned seed)
 {
     lay_out(state = seed);
+    if ((is_deep = seed / 32 % 2)) add_bare(arrays[0]), expected[0]++;
     take_steps(STEPS);
     for (int s = 0; s < PAIRS; s++) {
         while (attached[s]) by_member(s, false);

@@ -132,9 +132,7 @@ static const char *unit_options(const struct program *program)
     static const char *const targets[] = {"0", "ROOTBALL_ACC_OPTION_SIM",
                                           "ROOTBALL_ACC_OPTION_MANAGED",
                                           "ROOTBALL_ACC_OPTION_MULTICORE"};
-    return format("(int)%s%s%s%s%s", targets[options->target],
-                  has_rows_by_hand(program) ? " | (int)ROOTBALL_ACC_OPTION_ROWS_BY_HAND" : "",
-                  has_swapped_rows(program) ? " | (int)ROOTBALL_ACC_OPTION_ROWS_SWAPPED" : "",
+    return format("(int)%s | %u%s%s", targets[options->target], pointer_habits(program),
                   options->shallow ? " | (int)ROOTBALL_ACC_OPTION_SHALLOW" : "",
                   options->check ? " | (int)ROOTBALL_ACC_OPTION_CHECK" : "");
 }

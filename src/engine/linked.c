@@ -1,0 +1,216 @@
+/* Which entries are linked. linked.h has the idea. */
+#include "engine/linked.h"
+#include "engine/plan/plan.h"
+#include "engine/transfer/overwrites.h"
+
+/* ---- What leads to an entry ---- */
+
+static struct rbi_entry *target_of(const struct rbi_table *table, struct rbi_slot_at at)
+{
+    return rbi_slot_kind(at.window->slots[at.index]) == RBI_SLOT_KEPT
+               ? NULL
+               : rbi_table_entry(table, rbi_slot_target(at));
+}
+
+bool rbi_each_target(const struct rbi_table *table, const struct rbi_entry *entry,
+                     rbi_entry_visit *visit, void *context)
+{
+    RBI_EACH_SLOT (at, table, entry->start, entry->end)
+        if (!visit(target_of(table, at), context))
+            return false;
+    return true;
+}
+
+static bool each_entry_reached(const struct rbi_plan *plan, rbi_entry_visit *visit, void *context)
+{
+    const struct rbi_table *table = &plan->device->table;
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        for (size_t k = 0; part->window && part->window->extras && k < part->segment_count; k++)
+            if (!visit(rbi_table_entry(table, part->base + part->segments[k].start), context))
+                return false;
+    }
+    for (size_t i = 0; i < plan->overlaps.count; i++)
+        if (!visit(rbi_table_entry(table, plan->overlaps.items[i].anchor), context))
+            return false;
+    return true;
+}
+
+static bool each_entry_left(const struct rbi_plan *plan, rbi_entry_visit *visit, void *context)
+{
+    const struct rbi_table *table = &plan->device->table;
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        const bool may_have_any = part->window && (plan->by_hand || part->window->slot_extras);
+        struct rbi_slot_at at;
+        for (size_t k = 0; may_have_any && k < part->slot_count; k++)
+            if (!(part->slots[k] & RBI_SLOT_FOLLOWED) &&
+                rbi_table_slot_near(table, part->base + (part->slots[k] & ~7U), &at) &&
+                !visit(target_of(table, at), context))
+                return false;
+    }
+    return true;
+}
+
+bool rbi_each_entry_met(const struct rbi_plan *plan, rbi_entry_visit *visit, void *context)
+{
+    return each_entry_reached(plan, visit, context) && each_entry_left(plan, visit, context);
+}
+
+/* ---- Notes ---- */
+
+/* No update comes between a compute construct's entry and its exit. */
+static bool can_link(const struct rbi_entry *entry)
+{
+    return entry && !entry->is_linked && !entry->mapped &&
+           (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED;
+}
+
+struct noting {
+    rootball_device *device;
+    const struct rbi_entry *except;
+    bool is_inferred; /* a standard program would have had to attach the pointer */
+};
+
+static bool note(struct rbi_entry *entry, void *context)
+{
+    const struct noting *noting = context;
+    struct rbi_tracking *tracking = &noting->device->tracking;
+    tracking->links_made++;
+    if (entry == noting->except || !can_link(entry))
+        return true;
+    if (noting->is_inferred || tracking->is_relied_on)
+        return RBI_PUSH(tracking->to_link, entry->start);
+    entry->is_pointed_at = tracking->has_pointed_at = true;
+    return true;
+}
+
+bool rbi_note_pointed_at(rootball_device *device, struct rbi_entry *entry)
+{
+    return !device->tracking.has_deep_updates || note(entry, &(struct noting){.device = device});
+}
+
+/* An array that is named through a member is attached next. */
+bool rbi_note_new_entry(rootball_device *device, struct rbi_entry *entry, bool is_pointed_at)
+{
+    if (!can_link(entry))
+        return true;
+    is_pointed_at = is_pointed_at || (device->table.by_hand && device->tracking.is_relied_on &&
+                                      !entry->request.slot &&
+                                      rbi_has_deferred_pointer(&device->table, entry->start));
+    return (!is_pointed_at || rbi_note_pointed_at(device, entry)) &&
+           (!entry->by_hand || entry->footprint ||
+            rbi_each_target(&device->table, entry, note, &(struct noting){device, entry, false}));
+}
+
+static bool watch_plan(const struct rbi_plan *plan, bool was_used)
+{
+    for (size_t i = 0; i < plan->parts.count; i++)
+        if (!rbi_watch(plan->device, plan->parts.items[i]->base,
+                       plan->parts.items[i]->base + RBI_WINDOW, was_used))
+            return false;
+    return true;
+}
+
+/* A walk for a kernel whose members are not known follows them all, which proves nothing. */
+bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
+{
+    rootball_device *device = plan->device;
+    if (!device->tracking.has_deep_updates || device->table.entry_count < 2 ||
+        (holder->request.flags & RBI_FOR_KERNEL))
+        return true;
+    struct noting reached = {device, holder, plan->request->follows != UINT64_MAX};
+    return (!plan->holds || ((!holder->is_linked || watch_plan(plan, false)) &&
+                             each_entry_reached(plan, note, &reached))) &&
+           each_entry_left(plan, note, &(struct noting){device, holder, false});
+}
+
+/* ---- Linking ---- */
+
+static bool start_marking(rootball_device *device, const struct rbi_entry *entry, bool marks_all)
+{
+    if (!rbi_reserve_tracking(device, (entry->end - entry->start) / RBI_WINDOW + 2))
+        return false;
+    RBI_EACH_RUN (at, &device->table, entry->start, entry->end) {
+        rbi_start_tracking(device, at.window);
+        if (marks_all && !rbi_marks_open(at.window))
+            return false;
+        if (marks_all)
+            rbi_marks_set(at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
+    }
+    return rbi_watch(device, entry->start, entry->end, marks_all || entry->had_marks);
+}
+
+static rootball_status link_bytes(rootball_device *device, struct rbi_entry *entry)
+{
+    /* Kernels may have stored anywhere in it, with nothing to mark. */
+    const bool was_used =
+        entry->handed_out || (entry->birth <= device->tracking.last_kernel && !entry->keeps_marks);
+    rootball_status status = was_used ? rbi_wait_for_device(device) : ROOTBALL_OK;
+    if (status)
+        return status;
+    entry->is_linked = device->tracking.shared = true;
+    device->table.linked_count++;
+    if (!start_marking(device, entry, was_used)) {
+        rbi_unlink(&device->table, entry);
+        return rbi_fail_host_memory();
+    }
+    if (was_used)
+        rbi_reset_baselines(device, entry->start, entry->end);
+    status = rbi_reset_twins(device, entry->start, entry->end);
+    return !status && (entry->handed_out || device->tracking.twins_everywhere)
+               ? rbi_make_twins(device, entry->start, entry->end)
+               : status;
+}
+
+/* Whole walks from each of very many borrowers would take quadratic time. */
+static rootball_status link_behind(rootball_device *device, struct rbi_entry *entry, void *scope)
+{
+    struct noting noting = {device, entry, true};
+    const struct rbi_request request = rbi_relinking(&entry->request, scope);
+    if (!rbi_request_shape(&request))
+        return rbi_each_target(&device->table, entry, note, &noting) ? ROOTBALL_OK
+                                                                     : rbi_fail_host_memory();
+    struct rbi_plan plan = {.device = device,
+                            .request = &request,
+                            .stop = entry->borrows && device->table.borrowers > RBI_FEW_ENTRIES
+                                        ? RBI_STOP_AT_PRESENT
+                                        : RBI_STOP_NOWHERE};
+    rootball_status status = rbi_plan_make(&plan);
+    if (!status && !(watch_plan(&plan, device->tracking.last_kernel != 0) &&
+                     rbi_each_entry_met(&plan, note, &noting)))
+        status = rbi_fail_host_memory();
+    rbi_plan_discard(&plan);
+    /* The host may be rebuilding the structure, which only an update can object to. */
+    return status == ROOTBALL_ERROR_ARGUMENT ? ROOTBALL_OK : status;
+}
+
+rootball_status rbi_link_noted(rootball_device *device, void *scope)
+{
+    struct rbi_tracking *tracking = &device->tracking;
+    if (tracking->has_pointed_at && tracking->is_relied_on) {
+        for (struct rbi_entry *entry = device->table.entries; entry; entry = entry->next)
+            if (entry->is_pointed_at && !rbi_note_pointed_at(device, entry))
+                return rbi_fail_host_memory();
+        tracking->has_pointed_at = false;
+    }
+    rootball_status status = ROOTBALL_OK;
+    while (!status && tracking->to_link.count) {
+        struct rbi_entry *entry =
+            rbi_table_entry(&device->table, tracking->to_link.items[--tracking->to_link.count]);
+        if (can_link(entry) && !entry->is_freed && !(status = link_bytes(device, entry)))
+            status = link_behind(device, entry, scope);
+    }
+    return status;
+}
+
+void rbi_unlink(struct rbi_table *table, struct rbi_entry *entry)
+{
+    if (!entry->is_linked)
+        return;
+    entry->is_linked = false;
+    table->linked_count--;
+    if (!entry->keeps_marks)
+        RBI_EACH_RUN (at, table, entry->start, entry->end)
+            rbi_marks_clear(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
+}
