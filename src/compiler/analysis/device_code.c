@@ -5,6 +5,7 @@
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/reading.h"
+#include "compiler/analysis/swaps.h"
 #include "compiler/analysis/walk.h"
 
 static void reach_code(struct program *program, struct code *code);
@@ -308,5 +309,6 @@ void find_device_code(struct program *program)
     if (program->options.target != TARGET_MULTICORE)
         find_casts(program);
     find_consequences(program);
+    conclude_swaps(program);
     conclude_member_facts(program);
 }

@@ -4,6 +4,7 @@
 #include "compiler/analysis/flow.h"
 #include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
+#include "compiler/analysis/swaps.h"
 #include "compiler/analysis/uses.h"
 #include "rootball_acc.h"
 
@@ -11,7 +12,6 @@
 
 #define BY_HAND "!"
 #define INDEXED "*"
-#define SWAPPED "~"
 #define LIMIT "<"
 #define BACK "-"
 #define NO_END ">"
@@ -20,7 +20,7 @@ enum { WORD_BITS = 64 };
 
 struct member_facts {
     string_list named_data; /* pointers whose data a clause or routine puts on the device */
-    bool has_rows_by_hand, has_swapped_rows, has_deep_updates, has_swap_on_device;
+    bool has_rows_by_hand, has_deep_updates, has_swap_on_device;
     struct map read_as_bits; /* mentions, by their place */
     struct map rebased, mentioned;
 };
@@ -158,116 +158,11 @@ static void note_indexing(struct code *code, CXCursor cursor)
     }
 }
 
-static bool is_element(CXCursor place)
-{
-    return place.kind == CXCursor_ArraySubscriptExpr ||
-           (place.kind == CXCursor_CallExpr && equal(name_of(place), "operator[]"));
-}
-
-/* The member or row that an operand of a swap is, or points to; or a null cursor. A list's links
- * are none: they are many, and change for other reasons. */
-static CXCursor swappable(CXCursor place)
-{
-    place = without_casts(place);
-    if (clang_getCursorUnaryOperatorKind(place) == CXUnaryOperator_AddrOf)
-        place = last_part(place);
-    struct type type = type_of(place);
-    CXCursor outer = place;
-    while (outer.kind == CXCursor_ArraySubscriptExpr &&
-           type_of(unwrapped(children_of(outer).items[0])).form != FORM_POINTER)
-        outer = unwrapped(children_of(outer).items[0]);
-    CXCursor field = field_of(outer);
-    if (type.form != FORM_POINTER && type.form != FORM_RECORD)
-        return clang_getNullCursor();
-    if (clang_Cursor_isNull(field))
-        return is_element(place) &&
-                       (type.form == FORM_POINTER || equal(standard_name(type), "vector"))
-                   ? place
-                   : field;
-    return type.form == FORM_POINTER &&
-                   clang_equalCursors(clang_getTypeDeclaration(element_of(type).self),
-                                      clang_getCursorSemanticParent(field))
-               ? clang_getNullCursor()
-               : field;
-}
-
-/* What a reference was bound to, or with `or_copy`, what any variable started from. */
-static CXCursor origin_of(CXCursor place, bool or_copy)
-{
-    const CXCursor named = clang_getCursorReferenced(unwrapped(place));
-    const CXCursor origin = unwrapped(place).kind == CXCursor_DeclRefExpr &&
-                                    named.kind == CXCursor_VarDecl &&
-                                    (or_copy || is_reference(clang_getCursorType(named)))
-                                ? clang_Cursor_getVarDeclInitializer(named)
-                                : clang_getNullCursor();
-    return clang_Cursor_isNull(origin) ? place : origin;
-}
-
-/* Two members of one struct, or two rows. */
-static bool are_partners(CXCursor one, CXCursor other)
-{
-    if (one.kind != CXCursor_FieldDecl)
-        return other.kind != CXCursor_FieldDecl;
-    return other.kind == CXCursor_FieldDecl &&
-           clang_equalCursors(clang_getCursorSemanticParent(one),
-                              clang_getCursorSemanticParent(other));
-}
-
-/* A member that is a struct of the program's takes its own members along. */
-static void mark_swapped(struct program *program, CXCursor field)
-{
-    const struct type type = innermost(type_of(field));
-    if (type.form == FORM_SCALAR)
-        return;
-    mark_used_as_one(program, format("%s" SWAPPED, member_key(field)));
-    cursor_list inner =
-        type.form == FORM_RECORD && !is_system_offset(program, offset_of(definition_of(type)))
-            ? members_of(definition_of(type))
-            : (cursor_list){0};
-    EACH (member, inner)
-        mark_swapped(program, *member);
-}
-
-static void note_exchange(struct program *program, struct code *code, bool is_in_kernel,
-                          CXCursor one, CXCursor other)
-{
-    CXCursor places[] = {swappable(origin_of(one, false)), swappable(origin_of(other, false))};
-    if (clang_Cursor_isNull(places[1]) &&
-        are_partners(places[0], swappable(origin_of(other, true))))
-        places[1] = swappable(origin_of(other, true));
-    if (clang_Cursor_isNull(places[0]) || clang_Cursor_isNull(places[1]))
-        return;
-    code->swaps = true;
-    for (size_t i = 0; i < 2 && !is_in_kernel; i++)
-        if (places[i].kind == CXCursor_FieldDecl)
-            mark_swapped(program, places[i]);
-        else
-            program->member_facts->has_swapped_rows = true;
-}
-
-/* As in `a.u = a.v`, `swap(t[i], t[k])` or `a.u.swap(a.v)`. */
-static void note_swaps(struct program *program, struct code *code, bool is_in_kernel,
-                       CXCursor cursor)
-{
-    if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign &&
-        (type_of(cursor).form == FORM_POINTER || type_of(cursor).form == FORM_RECORD) &&
-        children_of(cursor).count == 2)
-        note_exchange(program, code, is_in_kernel, children_of(cursor).items[0], last_part(cursor));
-    if (cursor.kind != CXCursor_CallExpr || !strcasestr(name_of(cursor), "swap"))
-        return;
-    if (clang_Cursor_getNumArguments(cursor) == 2)
-        note_exchange(program, code, is_in_kernel, clang_Cursor_getArgument(cursor, 0),
-                      last_part(cursor));
-    else if (clang_Cursor_getNumArguments(cursor) == 1)
-        note_exchange(program, code, is_in_kernel, last_part(children_of(cursor).items[0]),
-                      last_part(cursor));
-}
-
 unsigned pointer_habits(const struct program *program)
 {
     const struct member_facts *facts = program->member_facts;
     return (facts->has_rows_by_hand ? ROOTBALL_ACC_OPTION_ROWS_BY_HAND : 0U) |
-           (facts->has_swapped_rows ? ROOTBALL_ACC_OPTION_ROWS_SWAPPED : 0U) |
+           (has_swapped_rows(program) ? ROOTBALL_ACC_OPTION_ROWS_SWAPPED : 0U) |
            (facts->has_deep_updates ? ROOTBALL_ACC_OPTION_DEEP_UPDATES : 0U) |
            (facts->has_swap_on_device ? ROOTBALL_ACC_OPTION_KERNELS_SWAP : 0U);
 }
@@ -431,7 +326,7 @@ const char *with_hints(struct program *program, CXCursor field, unsigned more,
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
         "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
         always, hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
-        hint_if(usage_test(program, format("%s" SWAPPED, key)), ROOTBALL_ACC_HINT_SWAPPED),
+        hint_if(swapped_test(program, key), ROOTBALL_ACC_HINT_SWAPPED),
         hint_if(format("%s && !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),
                 ROOTBALL_ACC_HINT_END),
         hint_if(format("%s && !%s", usage_test(program, format("%s" BACK, key)), indexed_forward),

@@ -23,6 +23,7 @@ struct program {
 
     struct flow *flow;                 /* flow.h */
     struct member_facts *member_facts; /* members.h */
+    struct swaps *swaps;
     LIST(struct cast) casts;           /* casts.h */
     LIST(struct cast) struct_casts;    /* casts.h: also those that lead to no pointer */
     struct map pointer_roles;          /* pointer_uses.h */

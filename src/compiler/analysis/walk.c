@@ -13,6 +13,7 @@
 #include "compiler/analysis/reading.h"
 #include "compiler/analysis/referents.h"
 #include "compiler/analysis/stores.h"
+#include "compiler/analysis/swaps.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/syntax/probe.h"
 
@@ -362,6 +363,7 @@ void read_program(struct program *program)
 {
     program->flow = new_flow();
     program->member_facts = new_member_facts();
+    program->swaps = new_swaps();
     descend((struct walk){.program = program}, clang_getTranslationUnitCursor(program->unit));
     for (size_t at = 0; at < program->functions.count; at++)
         if (!program->functions.items[at]->is_system)
