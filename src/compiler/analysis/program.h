@@ -24,10 +24,10 @@ struct program {
     struct flow *flow;                 /* flow.h */
     struct member_facts *member_facts; /* members.h */
     struct swaps *swaps;
-    LIST(struct cast) casts;           /* casts.h */
-    LIST(struct cast) struct_casts;    /* casts.h: also those that lead to no pointer */
-    struct map pointer_roles;          /* pointer_uses.h */
-    struct map declarations;           /* declarations.h */
+    LIST(struct cast) casts;        /* casts.h */
+    LIST(struct cast) struct_casts; /* casts.h: also those that lead to no pointer */
+    struct map pointer_roles;       /* pointer_uses.h */
+    struct map declarations;        /* declarations.h */
 
     struct edits edits;          /* make the host's text, which the user's compiler builds */
     struct edits device_edits;   /* make the device's, which clang builds */

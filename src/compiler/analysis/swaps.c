@@ -40,7 +40,8 @@ static bool is_row_type(struct type type)
 static bool is_or_has_pointer(struct type type)
 {
     return type.form == FORM_POINTER || has_pointers(type) ||
-           is_one_of(standard_name(type), "vector basic_string unique_ptr shared_ptr span valarray");
+           is_one_of(standard_name(type),
+                     "vector basic_string unique_ptr shared_ptr span valarray");
 }
 
 static bool is_address(CXCursor expression)
