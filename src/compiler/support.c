@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define uthash_malloc(size) allocate(size)
 #define uthash_free(pointer, size) ((void)0)
@@ -228,4 +229,18 @@ bool set_add(struct map *set, const char *key)
         return false;
     map_put(set, key, set);
     return true;
+}
+
+void stand_by(void)
+{
+    unsigned char byte;
+    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) != 1)
+        _exit(EXIT_SUCCESS);
+}
+
+bool answer_as_standby(int status)
+{
+    const unsigned char byte = (unsigned char)status;
+    fflush(NULL);
+    return write(STDIN_FILENO, &byte, 1) == 1;
 }

@@ -45,6 +45,11 @@ const char *text_string(const struct text *text);
 bool read_file(const char *path, struct text *contents);
 bool write_file(const char *path, const char *data, size_t length);
 
+/* The side of a standby (driver/process.h). The first returns when it is to begin, or ends the
+ * process if it is not needed. The second gives its status, and returns whether that arrived. */
+void stand_by(void);
+bool answer_as_standby(int status);
+
 /* A zeroed list is empty. APPEND may move the items, so a list that grows is walked by index. */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \

@@ -1,7 +1,7 @@
 /* The part of the wrapper that loads LLVM, which only programs with kernels pay for.
  *
  *     rootball-codegen pack BITCODE ASSEMBLY [OPTION...]
- *         adds a unit's device code to its host's assembly
+ *         adds a unit's device code to its host's assembly, as a standby (driver/process.h)
  *     rootball-codegen link RECORDS OUTPUT IMAGE.o SIM.o HOST.o [OPTION...] [CUDA.o...]
  *         compiles the records of a link; objects that are not needed stay empty */
 #include "compiler/codegen/codegen.h"
@@ -159,12 +159,14 @@ static const struct device_library *open_library(void)
 
 static int pack(struct device_program *program, const string_list *flags, char **paths)
 {
-    struct text bitcode = must_read(paths[0]), assembly = must_read(paths[1]);
+    struct text bitcode = must_read(paths[0]);
+    LLVMModuleRef module = read_bitcode(bitcode.data, bitcode.length, paths[0]);
+    stand_by();
+    struct text assembly = must_read(paths[1]);
     unsigned record_flags = (contains(flags, "-g") ? RECORD_DEBUG : 0) |
                             (program->warnings == WARNINGS_SILENT ? RECORD_SILENT : 0) |
                             (program->warnings == WARNINGS_FATAL ? RECORD_WARNINGS_FATAL : 0);
-    struct text record =
-        pack_unit(read_bitcode(bitcode.data, bitcode.length, paths[0]), &assembly, record_flags);
+    struct text record = pack_unit(module, &assembly, record_flags);
     must_write(paths[1], &assembly);
 
     /* With no link to follow, --info schedules this unit alone. */
@@ -194,7 +196,7 @@ int main(int argc, char **argv)
 
     struct device_program program = {.options = &options, .warnings = read_warning_flags(&flags)};
     if (!is_link)
-        end_quickly(pack(&program, &flags, argv + 2));
+        end_quickly(!answer_as_standby(pack(&program, &flags, argv + 2)));
     program.library = open_library();
     program.cuda_objects = read_cuda_objects(&flags);
     program.kept_files = keeps_files(&flags) ? argv[3] : NULL;

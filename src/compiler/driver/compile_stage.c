@@ -34,7 +34,7 @@ struct compilation {
     const char *text_path;   /* the preprocessed text, which becomes the host's */
     const char *device_path; /* the device's text */
     const char *refusals;    /* where the rewriter's standard output goes */
-    struct standby rewriter;
+    struct standby rewriter, packer;
 };
 
 /* ---- Commands ---- */
@@ -208,8 +208,7 @@ static string_list device_flags(const struct compilation *compilation)
     return flags;
 }
 
-static int add_device_code(const struct compilation *compilation, const char *bitcode,
-                           const char *assembly)
+static void start_packer(struct compilation *compilation, const char *bitcode, const char *assembly)
 {
     string_list command = {0};
     APPEND(command, library_path("rootball/rootball-codegen"));
@@ -219,7 +218,7 @@ static int add_device_code(const struct compilation *compilation, const char *bi
     add_all(&command, &compilation->job->for_stages);
     if (wants_debugging(&compilation->common))
         APPEND(command, "-g");
-    return run_command(&command, NULL, NULL);
+    compilation->packer = start_standby(&command, NULL);
 }
 
 /* GCC's job ends in assembly, but clang's most often in an object. */
@@ -250,7 +249,7 @@ static void keep_file(const struct compilation *compilation, const char *path, c
         &contents);
 }
 
-static int compile_both(const struct compilation *compilation)
+static int compile_both(struct compilation *compilation)
 {
     const char *assembly = temporary_file(".s"), *bitcode = temporary_file(".bc");
     string_list command = text_command(compilation, assembly), flags = device_flags(compilation);
@@ -260,6 +259,8 @@ static int compile_both(const struct compilation *compilation)
     struct text messages = {0};
     bool is_compiled = compile_device_text(compilation->device_path, compilation->is_cxx, &flags,
                                            bitcode, &messages);
+    if (is_compiled)
+        start_packer(compilation, bitcode, assembly);
     int status = wait_for(host, command.items[0]);
     keep_file(compilation, compilation->text_path, ".host.i");
     keep_file(compilation, compilation->device_path, ".device.i");
@@ -271,7 +272,7 @@ static int compile_both(const struct compilation *compilation)
         return 1;
     }
     keep_file(compilation, bitcode, ".device.bc");
-    status = add_device_code(compilation, bitcode, assembly);
+    status = run_standby(&compilation->packer);
     return status != 0 ? status : deliver_assembly(compilation, assembly);
 }
 
@@ -289,7 +290,7 @@ static bool needs_rewriting(const struct text *text)
            !mentions(text, "\n# 1 \"<rootball>\"");
 }
 
-static void prepare_for_device(struct compilation *compilation)
+static void find_dialect(struct compilation *compilation)
 {
     string_list compiler = {0};
     /* A preprocessed input says nothing of the dialect, so the question is put about a source. */
@@ -300,24 +301,31 @@ static void prepare_for_device(struct compilation *compilation)
         add_words(&compiler, compilation->is_cxx ? "-x c++" : "-x c");
     APPEND(compiler, "-E");
     compilation->dialect = dialect_flags(&compiler);
-    compilation->device_path = temporary_file(".i");
 }
 
+/* It loads while the compiler is asked for its dialect. */
 static void start_rewriter(struct compilation *compilation)
 {
-    prepare_for_device(compilation);
+    const char *dialect_path = temporary_file(".txt");
+    compilation->device_path = temporary_file(".i");
     string_list command = {0};
     APPEND(command, library_path("rootball/rootball-rewrite"));
     APPEND(command, compilation->is_cxx ? "c++" : "c");
     APPEND(command, compilation->input);
     APPEND(command, compilation->text_path);
     APPEND(command, compilation->device_path);
+    APPEND(command, dialect_path);
     EACH (option, compilation->job->for_stages)
         if (starts_with(*option, "--") || is_warning_flag(*option))
             APPEND(command, *option);
-    add_all(&command, &compilation->dialect);
     compilation->refusals = temporary_file(".txt");
     compilation->rewriter = start_standby(&command, compilation->refusals);
+
+    find_dialect(compilation);
+    struct text dialect = {0};
+    EACH (flag, compilation->dialect)
+        text_add(&dialect, "%s\n", *flag);
+    must_write(dialect_path, &dialect);
 }
 
 static int explain_refusal(struct compilation *compilation)
@@ -349,7 +357,8 @@ static int compile_shown_source(struct compilation *compilation, struct text tex
 {
     char *mark = strstr(text.data, DEVICE_TEXT_MARK);
     size_t host = (size_t)(mark - text.data), device = host + strlen(DEVICE_TEXT_MARK);
-    prepare_for_device(compilation);
+    find_dialect(compilation);
+    compilation->device_path = temporary_file(".i");
     must_write(compilation->text_path, &(struct text){text.data, host, 0});
     must_write(compilation->device_path,
                &(struct text){text.data + device, text.length - device, 0});
@@ -429,5 +438,6 @@ int compile_stage(const struct job *job)
     int status = compile_source(&compilation, contains(&job->command, "-fpreprocessed") ||
                                                   (language && ends_with(language, "cpp-output")));
     end_standby(&compilation.rewriter);
+    end_standby(&compilation.packer);
     return status;
 }

@@ -1,8 +1,8 @@
-/* rootball-rewrite LANGUAGE NAME FILE DEVICE_FILE [OPTION...]: rewrites the preprocessed FILE in
- * place, for the host, and writes the device's text to DEVICE_FILE, which is left empty if the unit
- * has nothing for a device.
+/* rootball-rewrite LANGUAGE NAME FILE DEVICE_FILE DIALECT_FILE [OPTION...]: rewrites the
+ * preprocessed FILE in place, for the host, and writes the device's text to DEVICE_FILE, which is
+ * left empty if the unit has nothing for a device. DIALECT_FILE has clang's flags, one to a line.
  * The compile stage runs it, with the wrapper's options and GCC's. It is a program of its own so
- * that only files with directives pay for loading libclang, and a standby in driver.h's sense. */
+ * that only files with directives pay for loading libclang, and a standby in process.h's sense. */
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/reading.h"
 #include "compiler/analysis/tree.h"
@@ -93,6 +93,14 @@ static enum rewrite_status rewrite(struct program *program, const string_list *f
     return REWRITE_DONE;
 }
 
+static struct text read_text(const char *path)
+{
+    struct text text = {0};
+    if (!read_file(path, &text))
+        die("cannot read %s: %s", path, strerror(errno));
+    return text;
+}
+
 static void write_text(const char *path, struct text text)
 {
     if (!write_file(path, text_string(&text), text.length))
@@ -101,28 +109,25 @@ static void write_text(const char *path, struct text text)
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
+    if (argc < 6)
         die("rootball-rewrite is for rootball-cc to run");
     const char *path = argv[3];
     struct program program = {.is_cxx = equal(argv[1], "c++")};
     string_list flags = {0};
-    for (int at = 5; at < argc; at++)
+    for (int at = 6; at < argc; at++)
         if (!take_option(&program.options, argv[at]))
             APPEND(flags, argv[at]);
     settle_options(&program.options);
-    EACH (flag, flags)
-        if (is_one_of(*flag, "-frtti -fno-rtti"))
-            program.lacks_rtti = equal(*flag, "-fno-rtti");
 
     /* Parsing on a thread of its own would cost libclang a second heap. */
     setenv("LIBCLANG_NOTHREADS", "1", 1);
-    unsigned char byte;
-    if (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) != 1)
-        _exit(REWRITE_DONE);
+    stand_by();
 
-    struct text text = {0};
-    if (!read_file(path, &text))
-        die("cannot read %s: %s", path, strerror(errno));
+    char *dialect = read_text(argv[5]).data;
+    for (const char *flag; (flag = strsep(&dialect, "\n")) && *flag;)
+        APPEND(flags, flag);
+    program.lacks_rtti = contains(&flags, "-fno-rtti");
+    struct text text = read_text(path);
     program.source = read_source(text.data, text.length, argv[2]);
     program.edits.source = program.device_edits.source = program.source;
     text_add(&program.device_edits.prologue, "%s", program.is_cxx ? cxx_device : c_device);
@@ -133,8 +138,6 @@ int main(int argc, char **argv)
     write_text(argv[4], has_device_code(&program) && !program.source->errors
                             ? apply_edits(&program.device_edits)
                             : (struct text){0});
-    fflush(NULL);
-    byte = (unsigned char)status;
     /* Taking libclang down would cost as much as a small file's parse. */
-    _exit(write(STDIN_FILENO, &byte, 1) == 1 ? REWRITE_DONE : REWRITE_FAILED);
+    _exit(answer_as_standby((int)status) ? REWRITE_DONE : REWRITE_FAILED);
 }

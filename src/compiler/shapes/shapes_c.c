@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* A shape is a row of calls, which -O2 takes twice as long to compile and makes no faster. */
+#define LIGHTLY_OPTIMISED "__attribute__((__optimize__(1))) "
+
 enum { POINTER_ALIGNMENT = sizeof(void *) };
 
 static bool needs_shape(struct program *program, struct type type)
@@ -302,8 +305,9 @@ const char *c_shape_of(struct program *program, struct type type)
                        : type.form == FORM_POINTER ? visit_pointer(program, type, itself)
                                                    : visit_embedded(program, type, itself);
     text_add(&program->generated->shape_bodies,
+             LIGHTLY_OPTIMISED
              "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
-             "*rootball_o_) {\n%sreturn 1; }\n"
+             "*rootball_o_) {\n%sreturn 1; }\n" LIGHTLY_OPTIMISED
              "__attribute__((no_sanitize_address, no_sanitize_thread)) static void %s(struct "
              "rootball_walk *walk, const "
              "void *object) { %sbody(walk, (const char *)object); }\n\n",

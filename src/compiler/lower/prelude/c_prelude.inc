@@ -65,7 +65,7 @@ CALLED void rootball_item_(struct rootball_acc_item *item, unsigned clause, unsi
     item->ranges = ranges;
 }
 
-static __inline__ int rootball_visit_(struct rootball_walk *walk,
+HELPER int rootball_visit_(struct rootball_walk *walk,
                                       const struct rootball_acc_site *site, const void *where,
                                       long first, long count, rootball_acc_shape *shape)
 {
@@ -165,7 +165,7 @@ static __inline__ rootball_acc_shape *rootball_opaque_shape_(struct rootball_poi
     return type ? type->shape : 0;
 }
 
-static __inline__ int rootball_follow_(struct rootball_walk *walk,
+HELPER int rootball_follow_(struct rootball_walk *walk,
                                        struct rootball_pointer_ *pointer, const void *where,
                                        rootball_acc_shape *shape, int has_casts)
 {
