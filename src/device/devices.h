@@ -128,6 +128,13 @@ RBI_SHARED bool rbi_sim_release(uintptr_t address);
 RBI_SHARED rootball_status rbi_sim_check_transfer(enum rbi_direction direction,
                                                   const struct rbi_piece *pieces, size_t count);
 
+/* Marks what a kernel has stored; see kernel/marks.h. Any thread. */
+struct rbi_sim_store {
+    uintptr_t start, end;
+};
+RBI_SHARED void rbi_sim_mark(struct rbi_mark_map map, const struct rbi_sim_store *stores,
+                             size_t count);
+
 /* What is live on one device. */
 struct rbi_sim_usage {
     uint64_t allocations, bytes, staging_allocations, channels;

@@ -5,6 +5,7 @@
 #include "base/address.h"
 #include "base/settings.h"
 #include "device/unit.h"
+#include "kernel/marks.h"
 #include "kernel/stores.h"
 
 #include <inttypes.h>
@@ -169,6 +170,31 @@ static bool has_room_for_kernel(void *self, uint64_t patience)
     return ++asked % 3;
 }
 
+/* Kernels of different threads may mark one word. Those who take marks have different pieces, so
+ * they share this lock. One turn serves many stores, where atomics would cost more than the stores
+ * do. */
+static pthread_rwlock_t marks_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static uintptr_t load(uintptr_t address)
+{
+    return __atomic_load_n((const uintptr_t *)address, __ATOMIC_RELAXED);
+}
+
+void rbi_sim_mark(struct rbi_mark_map map, const struct rbi_sim_store *stores, size_t count)
+{
+    pthread_rwlock_wrlock(&marks_lock);
+    for (size_t i = 0; i < count; i++) {
+        const uintptr_t start = stores[i].start, end = stores[i].end;
+        for (uintptr_t word = start - start % RBI_BYTES_A_MARK; start < end && word < end;
+             word += RBI_BYTES_A_MARK) {
+            unsigned char *mark = (unsigned char *)rbi_mark_address(map, word, load);
+            if (mark)
+                *mark |= (unsigned char)rbi_mark_bits(word, start, end);
+        }
+    }
+    pthread_rwlock_unlock(&marks_lock);
+}
+
 /* The reverse of rbi_grain_mask. */
 static uint32_t marks_of(uint32_t mask)
 {
@@ -180,12 +206,10 @@ static bool has_mark(const uint64_t *words, unsigned count)
 {
     uint64_t any = 0;
     for (unsigned i = 0; i < count; i += 2)
-        any |= __atomic_load_n(&words[i], __ATOMIC_RELAXED) |
-               __atomic_load_n(&words[i + 1], __ATOMIC_RELAXED);
+        any |= words[i] | words[i + 1];
     return any;
 }
 
-/* Kernels of other threads may be setting marks meanwhile. */
 static void report_stores(struct rbi_marked_piece *piece, char *report)
 {
     enum { GRAINS = RBI_PIECE_ROWS * RBI_ROW_GRAINS };
@@ -199,8 +223,7 @@ static void report_stores(struct rbi_marked_piece *piece, char *report)
         if (!has_mark((const uint64_t *)piece->marks + first / 2, length / 2))
             continue;
         uint32_t seen[RBI_ROW_GRAINS] = {0};
-        for (unsigned i = 0; i < length; i++)
-            seen[i] = __atomic_load_n(&live[first + i], __ATOMIC_RELAXED);
+        memcpy(seen, live + first, length * sizeof *seen);
         at = rbi_report_row(seen, first / RBI_ROW_GRAINS, at, notes, grains);
     }
     piece->note_count = (uint16_t)at.note;
@@ -213,8 +236,7 @@ static void report_stores(struct rbi_marked_piece *piece, char *report)
     memcpy(report + rbi_report_notes(*piece), notes, at.note * sizeof *notes);
     for (const struct rbi_store_note *note = notes; note < notes + at.note; note++)
         for (unsigned i = 0; i < rbi_note_count(*note); i++)
-            __atomic_fetch_and(&live[rbi_note_first(*note) + i], ~marks_of(rbi_note_mask(*note)),
-                               __ATOMIC_RELAXED);
+            live[rbi_note_first(*note) + i] &= ~marks_of(rbi_note_mask(*note));
 }
 
 static rootball_status take_marks(void *self, void *channel, struct rbi_marked_piece *pieces,
@@ -229,10 +251,12 @@ static rootball_status take_marks(void *self, void *channel, struct rbi_marked_p
         RBI_TRY_DEVICE(check_range(piece->marks, piece->size / RBI_BYTES_A_MARK, &of_marks));
         if (piece->bytes)
             RBI_TRY_DEVICE(check_range(piece->bytes, piece->size, &of_bytes));
+        pthread_rwlock_rdlock(&marks_lock);
         if (staging)
             report_stores(piece, (char *)staging + piece->report);
         else
             memset((void *)piece->marks, 0, piece->size / RBI_BYTES_A_MARK);
+        pthread_rwlock_unlock(&marks_lock);
     }
     return ROOTBALL_OK;
 }

@@ -47,7 +47,10 @@ static void call_marker(const struct marker *marker, LLVMBuilderRef builder, con
 {
     LLVMTypeRef types[] = {LLVMInt64Type(), LLVMInt64Type()};
     LLVMValueRef start = LLVMBuildPtrToInt(builder, address, LLVMInt64Type(), "");
-    emit_call(builder, need_function(marker->module, name, LLVMVoidType(), types, 2),
+    LLVMValueRef function = need_function(marker->module, name, LLVMVoidType(), types, 2);
+    if (!marker->is_gpu)
+        add_attribute(function, "nonlazybind", 0);
+    emit_call(builder, function,
               (LLVMValueRef[]){offset ? LLVMBuildAdd(builder, start, number(offset), "") : start,
                                LLVMBuildZExtOrBitCast(builder, size, LLVMInt64Type(), "")});
 }

@@ -29,30 +29,47 @@ static uintptr_t allocation(void *context, uintptr_t address)
     return rbi_sim_find(address, &block) ? block.start : 0;
 }
 
-static RBI_THREAD_LOCAL struct rbi_mark_map marks; /* of the kernel that this thread is running */
+enum { MOST_UNMARKED = 256 };
 
-static uintptr_t load(uintptr_t address)
+/* The stores of a running kernel that are yet to be marked. One that follows on from the last joins
+ * it. */
+struct unmarked {
+    struct rbi_mark_map map;
+    struct rbi_sim_store *last, stores[MOST_UNMARKED];
+};
+
+static RBI_THREAD_LOCAL struct unmarked *unmarked;
+
+static __attribute__((noinline)) void mark_stores(void)
 {
-    return __atomic_load_n((const uintptr_t *)address, __ATOMIC_RELAXED);
+    if (unmarked->map.count)
+        rbi_sim_mark(unmarked->map, unmarked->stores,
+                     (size_t)(unmarked->last - unmarked->stores) + 1);
+    *(unmarked->last = unmarked->stores) = (struct rbi_sim_store){0, 0};
 }
 
 RBI_EXPORT void rootball_mark(uintptr_t address, size_t size)
 {
-    const uintptr_t end = address + size;
-    for (uintptr_t word = address - address % RBI_BYTES_A_MARK; marks.count && size && word < end;
-         word += RBI_BYTES_A_MARK) {
-        unsigned char *mark = (unsigned char *)rbi_mark_address(marks, word, load);
-        const unsigned char bits = (unsigned char)rbi_mark_bits(word, address, end);
-        if (mark && (__atomic_load_n(mark, __ATOMIC_RELAXED) & bits) != bits)
-            __atomic_fetch_or(mark, bits, __ATOMIC_RELAXED);
+    struct unmarked *own = unmarked;
+    if (address == own->last->end) {
+        own->last->end += size;
+        return;
     }
+    *++own->last = (struct rbi_sim_store){address, address + size};
+    if (own->last == own->stores + MOST_UNMARKED - 1)
+        mark_stores();
 }
 
 static void run_grid(const struct rbi_work *work)
 {
-    marks = ((const struct rbi_cpu_grid *)work->context)->marks;
+    struct unmarked own;
+    own.map = ((const struct rbi_cpu_grid *)work->context)->marks;
+    *(own.last = own.stores) = (struct rbi_sim_store){0, 0};
+    unmarked = &own;
     rbi_give_scratch(work->context);
     rbi_run_blocks(work->context, 0, 1);
+    mark_stores();
+    unmarked = NULL;
 }
 
 /* A queued kernel's result starts from the copy: an earlier one may be yet to change the host's. */
