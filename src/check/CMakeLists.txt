@@ -29,3 +29,5 @@ endif()
 foreach(target rootball_check rootball_access)
   target_compile_options(${target} PRIVATE -O3 -fno-sanitize=all -fno-lto -ftls-model=initial-exec)
 endforeach()
+# access.c relies on tail calls, and each of its functions should lie in one line of the cache.
+target_compile_options(rootball_access PRIVATE -foptimize-sibling-calls -falign-functions=64)

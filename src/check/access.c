@@ -3,18 +3,23 @@
  * This file is linked into the program itself: with direct calls it runs twice as fast. */
 #include "check/access.h"
 
-/* It makes only a tail call, and so needs no frame. */
-__attribute__((always_inline)) static inline void check(const void *caller, uintptr_t address,
-                                                        size_t size, unsigned flags)
+/* It is reached by a tail call, so its caller is the program. */
+__attribute__((noinline)) static void judge(uintptr_t address, size_t size, unsigned flags)
+{
+    rbi_judge(RBI_CALLER, address, size, flags);
+}
+
+__attribute__((always_inline)) static inline void check(uintptr_t address, size_t size,
+                                                        unsigned flags)
 {
     if (!RBI_LIKELY(rbi_is_settled(address, size, flags, 0)))
-        rbi_judge(caller, address, size, flags);
+        judge(address, size, flags);
 }
 
 #define DEFINE_ACCESS(name, size, flags)                                                           \
     RBI_SHARED void __tsan_##name##size(void *address)                                             \
     {                                                                                              \
-        check(RBI_CALLER, (uintptr_t)address, size, flags);                                        \
+        check((uintptr_t)address, size, flags);                                                    \
     }
 
 #define DEFINE_ACCESSES(name, flags)                                                               \
@@ -26,7 +31,7 @@ __attribute__((always_inline)) static inline void check(const void *caller, uint
     RBI_SHARED void __tsan_##name##_range(void *address, size_t size)                              \
     {                                                                                              \
         if (RBI_LIKELY(size - 1 < 16))                                                             \
-            check(RBI_CALLER, (uintptr_t)address, size, flags);                                    \
+            check((uintptr_t)address, size, flags);                                                \
         else                                                                                       \
             rbi_check_range(RBI_CALLER, address, size, flags);                                     \
     }
@@ -37,7 +42,7 @@ DEFINE_ACCESSES(write, RBI_STORE)
 RBI_SHARED void __tsan_vptr_update(void **slot, void *table)
 {
     (void)table;
-    check(RBI_CALLER, (uintptr_t)slot, sizeof *slot, RBI_STORE);
+    check((uintptr_t)slot, sizeof *slot, RBI_STORE);
 }
 
 RBI_SHARED void __tsan_init(void) {}

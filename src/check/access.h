@@ -61,12 +61,12 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
 __attribute__((always_inline)) static inline bool rbi_is_settled(uintptr_t address, size_t size,
                                                                  unsigned flags, uint64_t expected)
 {
-    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    const uintptr_t way = rbi_way_to_state(address);
     uint64_t mask = RBI_EACH_BYTE(flags & RBI_STORE ? RBI_STORE_MASK : RBI_LOAD_MASK), low, high;
-    if (!RBI_LIKELY(chunk))
+    if (!RBI_LIKELY(way))
         return !expected;
-    memcpy(&low, &chunk->state[address % RBI_CHUNK], sizeof low);
-    memcpy(&high, &chunk->state[address % RBI_CHUNK + (size > 8 ? size - 8 : 0)], sizeof high);
+    memcpy(&low, (const void *)(address + way), sizeof low);
+    memcpy(&high, (const void *)(address + way + (size > 8 ? size - 8 : 0)), sizeof high);
     mask >>= size < 8 ? 64 - 8 * size : 0;
     return !(((low ^ expected) | (high ^ expected)) & mask);
 }

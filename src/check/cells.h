@@ -32,9 +32,13 @@ struct rbi_cell {
     uint16_t kernel;
 };
 
-/* Places at the same offset in a word share a plane, so an array of doubles touches only one. */
+/* Places at the same offset in a word share a plane, so an array of doubles touches only one.
+ * Planes that were a power of two apart would compete for the same sets of the cache and the TLB.
+ */
+enum { RBI_PLANE_SKEW = (4096 + 512) / sizeof(struct rbi_cell) };
+
 struct rbi_cells {
-    struct rbi_cell planes[RBI_WORD][RBI_CHUNK / RBI_WORD];
+    struct rbi_cell planes[RBI_WORD][RBI_CHUNK / RBI_WORD + RBI_PLANE_SKEW];
     uint8_t cuts[RBI_CHUNK / RBI_CUT_ALIKE]; /* a bit for each offset but 0 */
 };
 

@@ -65,6 +65,8 @@ RBI_SHARED void rootball_check_loop_iterate(int loop)
     struct rbi_level *level = return_to(loop);
     if (level && !RBI_PUSH(level->starts, level->current = rbi_nest.now))
         rbi_check_run_out();
+    if (level && level->starts.count == 1)
+        rbi_review_known_loads();
 }
 
 RBI_SHARED void rootball_check_loop_leave(int loop)

@@ -56,7 +56,8 @@ static bool is_constant(uintptr_t address)
 /* A kernel that plain GCC built may call checked functions, but what it owns is unknown. */
 static bool is_unchecked(uintptr_t address)
 {
-    return rbi_acc_kernel_owns(address) || !rbi_acc_is_running_kernel();
+    return !rbi_acc_is_running_kernel() ||
+           (!rbi_sim_contains(address, 1) && rbi_acc_kernel_owns(address));
 }
 
 static void judge_in_kernel(struct rbi_queued_work *kernel, struct rbi_access *access)

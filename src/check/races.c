@@ -13,6 +13,7 @@
 #include "check/pairs.h"
 #include "check/queues.h"
 #include "check/report.h"
+#include "kernel/known_loads.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -53,6 +54,44 @@ static struct {
     struct rbi_fault fault; /* likewise */
     struct rbi_race race;
 } found;
+
+/* ---- Loads that need not be told of again ----
+ *
+ * A load is known once it was found harmless. Its place then remembers a load, and another would
+ * add nothing: unless the place is stored, or a loop starts to which that time is not parallel. */
+
+#define EPOCH (UINT64_C(1) << 48)
+
+struct rbi_known_loads rootball_known_loads;
+static uint32_t last_made_known;
+
+static void forget_loads(void)
+{
+    if (!(rootball_known_loads.epoch += EPOCH)) {
+        memset(rootball_known_loads.keys, 0, sizeof rootball_known_loads.keys);
+        rootball_known_loads.epoch = EPOCH;
+    }
+}
+
+/* Before any kernel looks: a null pointer must not match an empty key. */
+__attribute__((constructor)) static void begin_first_epoch(void)
+{
+    forget_loads();
+}
+
+static inline void make_known(uintptr_t address, size_t size)
+{
+    recent_loads[load_count++ % RECENT_LOADS] = address;
+    *rbi_load_key(address, size) = address + rootball_known_loads.epoch;
+    last_made_known = rbi_nest.now;
+}
+
+/* If the last one's time is parallel, so are those of all before it. */
+void rbi_review_known_loads(void)
+{
+    if (!rbi_parallel_level(last_made_known))
+        forget_loads();
+}
 
 /* ---- Which times are parallel to the present ---- */
 
@@ -205,7 +244,10 @@ static bool was_just_loaded(uintptr_t address)
     for (size_t i = 0; i < RBI_MIN(load_count, RECENT_LOADS); i++)
         if (recent_loads[i] == address)
             return true;
-    return false;
+    bool was_skipped = false;
+    for (size_t i = 0; i < RBI_SKIPPED_LOADS; i++)
+        was_skipped |= rootball_known_loads.skipped[i] == address;
+    return was_skipped;
 }
 
 /* A kernel that read what an earlier launch was still to write is queues.c's to report. */
@@ -241,13 +283,27 @@ static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi
     cell->flags = (uint8_t)flags;
 }
 
-/* The usual sizes are spelt out, so that their comparisons need no call. */
+/* The usual sizes are spelt out, so that they need no call. */
+static void keep_old_value(const struct rbi_access *access)
+{
+    if (access->size == sizeof(double))
+        memcpy(store.before, access->values, sizeof(double));
+    else if (access->size == sizeof(float))
+        memcpy(store.before, access->values, sizeof(float));
+    else if (access->size == 1)
+        *store.before = *access->values;
+    else
+        memcpy(store.before, access->values, RBI_MIN(access->size, MOST_COMPARED));
+}
+
 static bool has_changed(const struct rbi_access *access)
 {
     if (access->size == sizeof(double))
         return memcmp(store.before, access->values, sizeof(double)) != 0;
     if (access->size == sizeof(float))
         return memcmp(store.before, access->values, sizeof(float)) != 0;
+    if (access->size == 1)
+        return *store.before != *access->values;
     return access->size > MOST_COMPARED || memcmp(store.before, access->values, access->size) != 0;
 }
 
@@ -273,15 +329,17 @@ static void judge_store(void)
 
 static void await_store(const struct rbi_access *access)
 {
+    for (size_t at = 0; at < access->size; at += rbi_place_size(access->address + at)) {
+        const struct rbi_cell *cell = rbi_cell_of(access->address + at);
+        if (cell->loaded >= running->first_time && cell->stored < running->first_time)
+            forget_loads();
+    }
     store.access = *access;
     harmless_before = 0;
     store.flags = (access->flags & RBI_ATOMIC ? ATOMIC : 0U) |
                   (update_in(access->flags) == RBI_UPDATE_SUM ? SUM : 0U) |
                   (was_just_loaded(access->address) ? UPDATE : 0U);
-    if (access->size == sizeof(double))
-        memcpy(store.before, access->values, sizeof(double));
-    else
-        memcpy(store.before, access->values, RBI_MIN(access->size, MOST_COMPARED));
+    keep_old_value(access);
 }
 
 static bool is_live(const struct rbi_access *access)
@@ -314,7 +372,8 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
     const struct rbi_access access = {caller, address, size, flags, (const uint8_t *)address};
     if (!size || !(is_live(&access) || is_in_shared_array(&access)))
         return;
-    rbi_cut_places(address, size);
+    if (size > RBI_WORD || !rbi_cell_if_exact(address, size))
+        rbi_cut_places(address, size);
     if (flags & RBI_STORE)
         await_store(&access);
     else if (!(flags & RBI_ATOMIC))
@@ -323,21 +382,50 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
         add_history(rbi_cell_of(address), 0, flags);
 }
 
+static inline void note_harmless_load(struct rbi_cell *cell, const void *caller)
+{
+    cell->history = RBI_IS_INPUT | RBI_NOT_ONLY_MAX | RBI_NOT_ONLY_MIN;
+    cell->kernel = (uint16_t)past_count;
+    if (cell->loaded != rbi_nest.now && !rbi_parallel_level(cell->loaded))
+        note_load(cell, caller, RBI_LOAD);
+}
+
+static inline bool is_load_settled(uintptr_t address, size_t size)
+{
+    return rbi_is_settled(address, size, RBI_LOAD, RBI_EACH_BYTE(RBI_LIVE));
+}
+
+/* For a load that follows a store, or that is not one place. */
+__attribute__((noinline)) static void check_load_closely(const void *caller, uintptr_t address,
+                                                         size_t size)
+{
+    if (store.access.size && !rbi_checked.own_work)
+        judge_store();
+    bool is_harmless = harmless_before && is_load_settled(address, size);
+    if (is_harmless)
+        rbi_cut_places(address, size);
+    for (size_t at = 0; is_harmless && at < size; at += rbi_place_size(address + at))
+        is_harmless = rbi_cell_of(address + at)->stored < harmless_before;
+    if (!is_harmless) {
+        rbi_check_range(caller, (const void *)address, size, RBI_LOAD);
+        return;
+    }
+    make_known(address, size);
+    for (size_t at = 0; at < size; at += rbi_place_size(address + at))
+        note_harmless_load(rbi_cell_of(address + at), caller);
+}
+
 /* Most loads are of data that this kernel has not stored, and need little more than a look. */
 __attribute__((always_inline)) static inline void check_load(const void *caller, uintptr_t address,
                                                              size_t size)
 {
     struct rbi_cell *cell = rbi_cell_if_exact(address, size);
-    if (!RBI_LIKELY(cell && cell->stored < harmless_before &&
-                    rbi_is_settled(address, size, RBI_LOAD, RBI_EACH_BYTE(RBI_LIVE)))) {
-        rbi_check_range(caller, (const void *)address, size, RBI_LOAD);
+    if (!RBI_LIKELY(cell && cell->stored < harmless_before && is_load_settled(address, size))) {
+        check_load_closely(caller, address, size);
         return;
     }
-    recent_loads[load_count++ % RECENT_LOADS] = address;
-    cell->history = RBI_IS_INPUT | RBI_NOT_ONLY_MAX | RBI_NOT_ONLY_MIN;
-    cell->kernel = (uint16_t)past_count;
-    if (cell->loaded != rbi_nest.now && !rbi_parallel_level(cell->loaded))
-        note_load(cell, caller, RBI_LOAD);
+    make_known(address, size);
+    note_harmless_load(cell, caller);
 }
 
 /* ---- What a checked kernel calls before each access ---- */
@@ -364,6 +452,7 @@ void rbi_forget_races(uintptr_t start, size_t size)
 {
     if (store.access.size)
         judge_store();
+    forget_loads();
     rbi_cut_places(start, size);
     for (uintptr_t at = start; at < start + size; at += rbi_place_size(at))
         if (rbi_cell_of(at)->stored || rbi_cell_of(at)->loaded)
@@ -377,6 +466,7 @@ void rbi_conclude_iteration(void)
     report_found();
     found.fault.access.caller = NULL;
     load_count = 0;
+    memset(rootball_known_loads.skipped, 0, sizeof rootball_known_loads.skipped);
 }
 
 static void restart_clock(void)
@@ -413,6 +503,7 @@ void rbi_finish_races(void)
     rbi_checked.seeks_races = false;
     rbi_report_postponed();
     harmless_before = 0;
+    forget_loads();
     running->last_time = rbi_nest.now;
     running->ended = rbi_queue_clock();
     pthread_mutex_unlock(&lock);

@@ -74,6 +74,9 @@ void rbi_forget_races(uintptr_t start, size_t size);
 /* Whether each place here that the kernel touched has this rbi_history, under the mask. */
 bool rbi_all_have_history(struct rbi_extent bytes, unsigned mask, unsigned expected);
 
+/* As a loop begins its first iteration; see kernel/known_loads.h. */
+void rbi_review_known_loads(void);
+
 /* Before the clock ticks: judges the last store, and reports what was found. */
 void rbi_conclude_iteration(void);
 

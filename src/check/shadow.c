@@ -28,7 +28,7 @@ struct interned {
     UT_hash_handle hh;
 };
 
-struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
+uintptr_t rbi_ways_to_states[RBI_CHUNKS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t (*mixed_lines)[RBI_OWNER_LINE];
@@ -57,10 +57,13 @@ void *rbi_check_allocate(size_t size)
 
 struct rbi_chunk *rbi_make_chunk(uintptr_t address)
 {
-    struct rbi_chunk *chunk =
-        rbi_leaf_make(&rbi_chunks[(address >> RBI_CHUNK_BITS) % RBI_CHUNKS], sizeof *chunk);
+    static struct rbi_chunk *chunks[RBI_CHUNKS];
+    const size_t index = (address >> RBI_CHUNK_BITS) % RBI_CHUNKS;
+    struct rbi_chunk *chunk = rbi_leaf_make(&chunks[index], sizeof *chunk);
     if (!chunk)
         rbi_check_run_out();
+    __atomic_store_n(&rbi_ways_to_states[index], (uintptr_t)chunk - (index << RBI_CHUNK_BITS),
+                     __ATOMIC_RELEASE);
     return chunk;
 }
 

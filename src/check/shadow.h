@@ -41,7 +41,7 @@ enum {
 typedef uint16_t rbi_call_site;
 
 struct rbi_chunk {
-    uint8_t state[RBI_CHUNK + RBI_OWNER_LINE]; /* a wide access may overhang */
+    uint8_t state[RBI_CHUNK + RBI_OWNER_LINE]; /* must be first; an access may overhang */
     uint8_t seen[RBI_CHUNK];            /* the byte's value when either partner became stale */
     uint32_t taken[RBI_CHUNK];          /* who read it too early: see queues.c */
     uint16_t overwritten_by[RBI_CHUNK]; /* host, with RBI_GONE: see overwritten.c */
@@ -53,11 +53,19 @@ struct rbi_chunk {
     bool in_use[RBI_CHUNK / RBI_SHADOW_PAGE]; /* some state here may not be 0 */
 };
 
-RBI_SHARED extern struct rbi_chunk *rbi_chunks[RBI_CHUNKS];
+RBI_SHARED extern uintptr_t rbi_ways_to_states[RBI_CHUNKS];
+
+/* What to add to an address to reach its state; 0 if it has no chunk. */
+static inline uintptr_t rbi_way_to_state(uintptr_t address)
+{
+    const uintptr_t index = address >> RBI_CHUNK_BITS;
+    return RBI_LIKELY(index < RBI_CHUNKS) ? rbi_leaf_get(rbi_ways_to_states, index) : 0;
+}
 
 static inline struct rbi_chunk *rbi_chunk_if_any(uintptr_t address)
 {
-    return rbi_leaf_get(rbi_chunks, (address >> RBI_CHUNK_BITS) % RBI_CHUNKS);
+    const uintptr_t way = rbi_way_to_state(address);
+    return way ? (struct rbi_chunk *)(address - address % RBI_CHUNK + way) : NULL;
 }
 
 struct rbi_chunk *rbi_make_chunk(uintptr_t address);
@@ -80,8 +88,8 @@ static inline size_t rbi_room(uintptr_t address, size_t size)
 
 static inline uint8_t rbi_state_of(uintptr_t address)
 {
-    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
-    return chunk ? chunk->state[address % RBI_CHUNK] : 0;
+    const uintptr_t way = rbi_way_to_state(address);
+    return way ? *(const uint8_t *)(address + way) : 0;
 }
 
 void rbi_change_state(uintptr_t start, size_t size, unsigned clear, unsigned set);

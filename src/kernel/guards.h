@@ -1,14 +1,24 @@
-/* How sim faults where a GPU would. compiler/codegen/guards.c adds these calls to its kernels, and
- * runtime/launch/guards.c answers them. */
+/* How sim faults where a GPU would. compiler/codegen/guards.c adds these calls to its kernels, the
+ * first two by way of shortcuts.c, and runtime/launch/guards.c answers them. */
 #ifndef ROOTBALL_KERNEL_GUARDS_H
 #define ROOTBALL_KERNEL_GUARDS_H
 
-/* Stops the program if this address is null, or only the host could touch it. */
-void rootball_guard(const void *address, const char *file, int line);
+#include <stdint.h>
+
+/* Addresses that need no guard. Threads may see its two words change in either order. */
+struct rbi_unguarded {
+    uintptr_t start, size;
+};
+
+/* Stops the program if this address is null, or only the host could touch it. If it is device
+ * memory, `unguarded` becomes the range that all device memory lies in. */
+void rootball_guard(const void *address, const char *file, int line,
+                    struct rbi_unguarded *unguarded);
 
 /* The same for kernels with writable data of their own, which is static and has no symbol. In a
  * stripped program that goes for some of the host's data too. */
-void rootball_guard_unless_unnamed(const void *address, const char *file, int line);
+void rootball_guard_unless_unnamed(const void *address, const char *file, int line,
+                                   struct rbi_unguarded *unguarded);
 
 /* For a block that a kernel has allocated, which on sim lies in the host's heap. */
 void rootball_guard_allow(const void *block);

@@ -69,7 +69,7 @@ static void note_allocation(const struct guards *guards, LLVMValueRef call)
 
 void guard_accesses(LLVMModuleRef module)
 {
-    struct guards guards = {.module = module, .function = "rootball_guard"};
+    struct guards guards = {.module = module, .function = "rootball_quick_guard"};
     /* The runtime tells the host's variables by their symbols, so the module's own must have none.
      */
     value_list variables = all_variables(module);
@@ -78,7 +78,7 @@ void guard_accesses(LLVMModuleRef module)
             continue;
         LLVMSetLinkage(*variable, LLVMPrivateLinkage);
         if (!LLVMIsGlobalConstant(*variable) && !LLVMIsThreadLocal(*variable))
-            guards.function = "rootball_guard_unless_unnamed";
+            guards.function = "rootball_quick_guard_unless_unnamed";
     }
     value_list instructions = open_for_calls(module);
     EACH (instruction, instructions) {

@@ -36,7 +36,7 @@ static void call_checker(LLVMValueRef instruction, const char *name, LLVMValueRe
                         LLVMTailCallKindNoTail);
 }
 
-static void check_access(const struct memory_access *access, unsigned flags)
+static void check_access(const struct memory_access *access, unsigned flags, size_t number)
 {
     LLVMValueRef instruction = access->instruction;
     flags |= (access->writes ? RBI_STORE : 0U) | (access->is_atomic ? RBI_ATOMIC : 0U);
@@ -47,7 +47,9 @@ static void check_access(const struct memory_access *access, unsigned flags)
     unsigned long long bytes =
         LLVMIsAConstantInt(access->size) ? LLVMConstIntGetZExtValue(access->size) : 0;
     if (!flags && bytes && bytes <= 8 && (bytes & (bytes - 1)) == 0)
-        call_checker(instruction, format("rootball_check_load%llu", bytes), arguments, 1);
+        call_checker(
+            instruction, format("rootball_quick_load%llu", bytes),
+            (LLVMValueRef[]){access->address, LLVMConstInt(LLVMInt64Type(), number, false)}, 2);
     else
         call_checker(instruction, "rootball_check_access", arguments, 3);
 }
@@ -74,6 +76,7 @@ void check_accesses(LLVMModuleRef module)
     order_loop_checks(module);
     value_list instructions = open_for_calls(module);
     const struct table updates = find_updates(&instructions);
+    size_t count = 0;
     EACH (instruction, instructions) {
         memory_accesses accesses = accesses_of(*instruction);
         const unsigned flags = (unsigned)(uintptr_t)table_get(&updates, *instruction);
@@ -83,9 +86,9 @@ void check_accesses(LLVMModuleRef module)
             if (access->is_atomic && access->writes && !LLVMIsAStoreInst(*instruction)) {
                 struct memory_access load = *access;
                 load.writes = false;
-                check_access(&load, 0);
+                check_access(&load, 0, count++);
             }
-            check_access(access, flags);
+            check_access(access, flags, count++);
         }
     }
 }

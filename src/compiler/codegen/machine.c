@@ -93,12 +93,19 @@ static void fold_on_device(const struct build *build)
     }
 }
 
+static LLVMModuleRef read_library(const struct build *build, const char *name)
+{
+    const char *path =
+        library_path(format("rootball/%s-%s.bc", name, machine_names[build->machine]));
+    struct text bitcode = must_read(path);
+    LLVMModuleRef library = read_bitcode(bitcode.data, bitcode.length, path);
+    retarget(library, build->target);
+    return library;
+}
+
 static void link_team(const struct build *build)
 {
-    const char *path = library_path(format("rootball/team-%s.bc", machine_names[build->machine]));
-    struct text bitcode = must_read(path);
-    LLVMModuleRef team = read_bitcode(bitcode.data, bitcode.length, path);
-    retarget(team, build->target);
+    LLVMModuleRef team = read_library(build, "team");
     if (build->machine == RBI_MACHINE_SIM)
         exempt_from_checks(team);
     join_modules(build->module, team);
@@ -194,6 +201,16 @@ static void prepare_for_cpu(LLVMModuleRef module)
             add_attribute(*function, "uwtable", ASYNCHRONOUS_TABLES);
 }
 
+static void inline_shortcuts(const struct build *build)
+{
+    join_modules(build->module, read_library(build, "shortcuts"));
+    value_list functions = all_functions(build->module);
+    EACH (function, functions)
+        if (starts_with(symbol_name(*function), "rootball_quick_"))
+            make_local(*function);
+    apply_passes(build->module, "always-inline,globaldce", build->target);
+}
+
 static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef module,
                                     const char *extension)
 {
@@ -228,6 +245,8 @@ static void finish(struct build *build, enum build_goal goal, const char *object
         build->built->gpu[0] = emit_for_gpu(build, LLVMCloneModule(build->module), "ptx");
     if (build->machine != RBI_MACHINE_HOST)
         mark_stores(build->module, build->machine, build->target);
+    if (build->machine == RBI_MACHINE_SIM)
+        inline_shortcuts(build);
     if (is_gpu) {
         build->built->gpu[1] = emit_for_gpu(build, build->module, "marking.ptx");
         if (!(build->built->image_flags & RBI_IMAGE_CALLS_CUDA))

@@ -44,7 +44,7 @@ set_target_properties(rootball_rewrite rootball_codegen PROPERTIES
 
 set(flags_for_gpu --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63
   -Wno-unknown-cuda-version)
-set(flags_for_sim -fPIC)
+set(flags_for_sim -fPIC -fno-plt)
 set(flags_for_host -fPIC)
 
 set(device_flags -std=gnu11 -O2 -ffreestanding -fno-math-errno
@@ -85,6 +85,7 @@ function(add_bitcode name machine)
   endif()
 endfunction()
 
+add_bitcode(shortcuts sim ${kernel}/shortcuts.c)
 file(GLOB sources CONFIGURE_DEPENDS ${kernel}/team*.c)
 foreach(machine gpu sim host)
   # Its loops are to be unrolled once a kernel has given them their counts.

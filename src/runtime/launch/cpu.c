@@ -5,6 +5,7 @@
  * starts it, so that thread's scratch and shared memory serve all queues. */
 #include "runtime/launch/cpu.h"
 
+#include "runtime/allocations/heap.h"
 #include "runtime/hooks.h"
 #include "runtime/launch/fibers.h"
 
@@ -19,7 +20,7 @@ struct batch {
     void (*yield)(void);
 };
 
-static _Thread_local struct {
+static RBI_THREAD_LOCAL struct {
     struct rbi_extent scratch, shared;
     const struct rbi_cpu_grid *grid; /* that is running */
 } own;

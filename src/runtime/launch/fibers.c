@@ -6,6 +6,8 @@
  */
 #include "runtime/launch/fibers.h"
 
+#include "runtime/allocations/heap.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -36,7 +38,7 @@ struct scheduler {
     size_t next, count;
 };
 
-static _Thread_local struct scheduler own;
+static RBI_THREAD_LOCAL struct scheduler own;
 static pthread_key_t thread_key;
 
 /* In a program that has AddressSanitizer. */

@@ -97,14 +97,25 @@ static __attribute__((noinline)) void judge(uintptr_t address, bool allows_unnam
     recent[0] = extent;
 }
 
-RBI_EXPORT void rootball_guard(const void *address, const char *file, int line)
+static bool is_device_memory(const void *address, struct rbi_unguarded *unguarded)
 {
     if (!rbi_sim_contains((uintptr_t)address, 1))
+        return false;
+    __atomic_store_n(&unguarded->start, rbi_sim_range.start, __ATOMIC_RELAXED);
+    __atomic_store_n(&unguarded->size, rbi_sim_range.size, __ATOMIC_RELAXED);
+    return true;
+}
+
+RBI_EXPORT void rootball_guard(const void *address, const char *file, int line,
+                               struct rbi_unguarded *unguarded)
+{
+    if (!is_device_memory(address, unguarded))
         judge((uintptr_t)address, false, file, line);
 }
 
-RBI_EXPORT void rootball_guard_unless_unnamed(const void *address, const char *file, int line)
+RBI_EXPORT void rootball_guard_unless_unnamed(const void *address, const char *file, int line,
+                                              struct rbi_unguarded *unguarded)
 {
-    if (!rbi_sim_contains((uintptr_t)address, 1))
+    if (!is_device_memory(address, unguarded))
         judge((uintptr_t)address, true, file, line);
 }

@@ -630,3 +630,42 @@ SCENARIO(lanes_scratch_beside_their_input)
     }
     use(u[2]);
 }
+
+// In these a load repeats one that was harmless, which the checker must not have taken for granted.
+
+SCENARIO(load_repeated_after_a_store)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc parallel loop copy(u[0:n], v[0:n])
+    for (int i = 0; i < n; i++) {
+        v[i] = u[i / n]; // load_repeated_after_a_store: @: a race: a kernel read u[0]
+        if (i == 0)
+            u[i] = -1;
+    }
+}
+
+SCENARIO(load_repeated_in_a_loop)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc parallel loop gang copy(u[0:n], v[0:n])
+    for (int g = 0; g < 1; g++) {
+        v[n - 1] = u[g];
+        #pragma acc loop vector
+        for (int i = 0; i < 2; i++)
+            if (i == 0)
+                v[i] = u[i]; // load_repeated_in_a_loop: iteration 0 read it at @
+            else
+                u[i - 1] = -1; // load_repeated_in_a_loop: @: a race
+    }
+}
+
+SCENARIO(load_repeated_by_the_next_kernel)
+{
+    double *u = ramp(n), *v = ramp(n);
+    #pragma acc data copyin(u[0:n]) copyout(v[0:n])
+    for (int step = 0; step < 2; step++) {
+        #pragma acc serial
+        v[step] = u[0]; // load_repeated_by_the_next_kernel: @: a kernel read
+        u[0] = -1;
+    }
+}
