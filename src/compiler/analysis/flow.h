@@ -52,7 +52,7 @@ unsigned arithmetic_hints(const struct program *program, const char *key);
 /* Whether the key may get a pointer plus some number, on the way from a member. */
 bool adds_to_member(const struct program *program, const char *key);
 
-/* Whether the key gets a fresh block, which this unit hands to nothing but the key. */
+/* Whether the key gets a fresh block, which this unit only lends to its own functions. */
 bool is_block_of_its_own(const struct program *program, const char *key);
 
 /* C expressions: whether any unit of the program uses the member on the device, and whether any

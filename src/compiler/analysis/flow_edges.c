@@ -76,8 +76,10 @@ static void note_store(struct program *program, CXCursor place, CXCursor value)
     while (target.kind == CXCursor_ArraySubscriptExpr || target.kind == CXCursor_UnaryOperator)
         target = unwrapped(children_of(target).items[0]);
     target = clang_getCursorReferenced(target);
-    if (clang_isDeclaration(target.kind))
-        add_flow(program, flow_key(target), value);
+    if (!clang_isDeclaration(target.kind))
+        return;
+    add_flow(program, flow_key(target), value);
+    set_add(&program->flow->stored_in, flow_key(target));
 }
 
 /* get(s, &p), or a reference to a pointer: what the callee stores there flows back. */

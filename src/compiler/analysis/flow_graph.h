@@ -17,6 +17,7 @@ struct flow {
     string_list used_keys, handed_over, foreign_parameters;
     bool has_indirect_calls;
     struct map allocated, assigned; /* keys that get a fresh block, and any other pointer */
+    struct map stored_in;           /* keys that are assigned to, or through */
     LIST(struct offset_store) offset_stores;
     struct map sums;         /* keys that get `p + n` or `&p[n]` */
     struct map leads;        /* from a key that gets `p - 3` to the 3 */

@@ -157,17 +157,29 @@ static void gather_holders(const struct program *program, const char *key, strin
         gather_holders(program, sources->items[at], holders);
 }
 
+/* Whether the key is a parameter of one of the unit's own functions, and no table to keep it in. */
+static bool only_borrows(const struct program *program, const char *key)
+{
+    return strchr(key, '#') && *key != '@' && !ends_with(key, "#result") &&
+           !contains(&program->flow->foreign_parameters, key) &&
+           !map_get(&program->flow->stored_in, key);
+}
+
 bool is_block_of_its_own(const struct program *program, const char *key)
 {
     string_list holders = {0};
     if (!gets_fresh_blocks(program, key))
         return false;
     gather_holders(program, key, &holders);
-    EACH (target, program->flow->targets) {
-        const string_list *sources = map_get(&program->flow->sources, *target);
-        for (size_t at = 0; at < sources->count; at++)
-            if (contains(&holders, sources->items[at]) && !contains(&holders, *target))
+    for (size_t at = 0; at < holders.count; at++) {
+        EACH (target, program->flow->targets) {
+            if (!contains(map_get(&program->flow->sources, *target), holders.items[at]) ||
+                contains(&holders, *target))
+                continue;
+            if (!only_borrows(program, *target))
                 return false;
+            APPEND(holders, *target);
+        }
     }
     return true;
 }
