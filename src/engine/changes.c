@@ -1,15 +1,10 @@
 #include "engine/changes.h"
 #include "base/sort.h"
 #include "base/team.h"
+#include "engine/plan/plan.h"
 #include "shape/visit.h"
 
 enum { SMALL_ROOT = 16 << 10 };
-
-bool rbi_is_dangling(void *scope, uintptr_t pointer)
-{
-    struct rbi_extent extent;
-    return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &extent);
-}
 
 /* Returns the pointer if it is a link that has not changed, and else 0. In a standard program,
  * nothing behind an attached one can need a change. */
@@ -20,9 +15,13 @@ static uintptr_t compare_slot(struct rbi_comparison *comparison, struct rbi_wind
     const uintptr_t where = window->base + rbi_slot_position(window->slots[slot]),
                     pointer = rbi_load64((const void *)where);
     if (!(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED)) {
-        if (!rbi_slot_holds(window->slots[slot], pointer))
-            comparison->needs_walk |= !RBI_PUSH(
-                comparison->unfollowed, (struct rbi_change){where, pointer, &window->slots[slot]});
+        if (rbi_slot_holds(window->slots[slot], pointer))
+            return 0;
+        comparison->needs_walk |= !RBI_PUSH(
+            comparison->unfollowed, (struct rbi_change){where, pointer, &window->slots[slot]});
+        /* A walk would no longer leave that member alone. */
+        comparison->has_moved |= rbi_slot_kind(window->slots[slot]) == RBI_SLOT_LEFT &&
+                                 rbi_leads_to_tracked(&comparison->device->table, where);
         return 0;
     }
     const uintptr_t value = rbi_table_translate(&comparison->device->table, pointer, extra.bias);
@@ -86,8 +85,21 @@ static void add_objects_at(struct rbi_comparison *comparison, uintptr_t pointer)
     comparison->objects[comparison->object_count++] = objects;
 }
 
+bool rbi_is_in_swapped_table(const struct rbi_comparison *comparison, uintptr_t where)
+{
+    const struct rbi_entry *entry =
+        (comparison->object->flags & RBI_ROWS_SWAPPED) && rbi_follows_attached(comparison)
+            ? rbi_table_entry(&comparison->device->table, where)
+            : NULL;
+    return entry && entry->request.rows.size;
+}
+
 static void compare_first(struct rbi_comparison *comparison, struct rbi_extent bytes, size_t most)
 {
+    if (bytes.size && rbi_is_in_swapped_table(comparison, bytes.start)) {
+        bytes.size = rbi_table_entry(&comparison->device->table, bytes.start)->end - bytes.start;
+        most = SIZE_MAX;
+    }
     const uintptr_t end = bytes.start + bytes.size;
     const size_t before = comparison->changes.count;
     for (uintptr_t base = rbi_window_base(bytes.start); most && base < end; base += RBI_WINDOW) {

@@ -22,6 +22,7 @@ struct rbi_comparison {
     RBI_VECTOR(struct rbi_change) changes, attached; /* the second were attached by hand */
     RBI_VECTOR(struct rbi_change) unfollowed;        /* changes too, which travel as bits */
     RBI_VECTOR(struct rbi_request) named; /* structures behind it, with their own entries */
+    bool is_for_launch;
     bool has_moved;                       /* a changed pointer now leads to present data */
     bool needs_walk;                      /* there may be more than these */
     bool has_met_entry;                   /* other than the object's own */
@@ -34,13 +35,21 @@ struct rbi_comparison {
 void rbi_compare_sample(struct rbi_comparison *comparison);
 void rbi_compare_swapped(struct rbi_comparison *comparison, const struct rbi_entry *entry);
 
+/* OpenACC leaves an attached pointer as it is. A program that relies on inference counts on it for
+ * those too, unless it repeats its swaps on the device. */
+static inline bool rbi_follows_attached(const struct rbi_comparison *comparison)
+{
+    return comparison->device->tracking.is_relied_on &&
+           !(comparison->object->flags & RBI_KERNELS_SWAP);
+}
+
+/* Whether that goes for the pointer at `where`, as a row of a named table. */
+bool rbi_is_in_swapped_table(const struct rbi_comparison *comparison, uintptr_t where);
+
 void rbi_end_comparison(struct rbi_comparison *comparison);
 
 /* As after a swap: the same blocks are reached, so nothing but the pointers needs to change. */
 bool rbi_is_permutation(struct rbi_comparison *comparison);
-
-/* Its target was freed, and the pointer may not have changed at all. */
-bool rbi_is_dangling(void *scope, uintptr_t pointer);
 
 /* handover.c: records in the entries what the changes have taken over and let go. */
 void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry);

@@ -32,12 +32,14 @@ struct rbi_entry {
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
     bool is_swapped_in; /* the host has pointed an inferred pointer at it, in place of other data */
+    bool was_used_so;   /* a launch has followed that, so the program is no standard one */
     /* It names bytes that a structure had brought, so what kernels store in them is marked still.
      */
     bool keeps_marks;
     bool had_marks;         /* some were when it entered */
     bool is_linked;         /* deep updates go through it; see linked.h */
     bool is_pointed_at;     /* they would, if the program relied on inference */
+    bool was_sent;          /* by a deep update of its own, beside linked entries */
     bool is_freed;          /* on the host, so its bytes there must not be read */
     bool handed_out;        /* the program has its device address */
     bool has_uncounted_use; /* a construct has its address, and no count on it */

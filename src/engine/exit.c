@@ -43,10 +43,7 @@ static void keep_first(rootball_status *status, rootball_status later)
 static rootball_status drop_stores_if_standard(rootball_device *device,
                                                const struct rbi_entry *entry)
 {
-    rootball_status status = ROOTBALL_OK;
-    for (const struct rbi_window *window = device->table.windows;
-         window && !status && !device->tracking.is_relied_on; window = window->next)
-        status = rbi_find_stores(device, window->base, window->base + RBI_WINDOW);
+    const rootball_status status = rbi_settle_reliance(device);
     if (!device->tracking.is_relied_on)
         RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
             rbi_marks_clear(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
@@ -59,6 +56,8 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
     if (entry->published && !rbi_bind(device))
         device->backend->withdraw(device->self, entry->request.host);
     rbi_unlink(&device->table, entry);
+    if (entry->was_sent)
+        --*(uintptr_t *)rbi_map_get(&device->tracking.sent_types, (uintptr_t)entry->request.shape, 0);
     rootball_status status = rbi_footprint_release(device, entry->footprint, entry, parting);
     if (entry->lender && !--entry->lender->dependants)
         keep_first(&status, rbi_footprint_release(device, entry->lender, entry, parting));
@@ -169,7 +168,7 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     if (status)
         return status;
     entry->keeps_marks &= start != entry->start || end != entry->end;
-    if (entry->footprint)
+    if (entry->footprint && !rbi_has_outdated_record(entry))
         status = rbi_footprint_fetch(attempt->device, entry, start, end, false);
     else if (start < end)
         status = entry->keeps_marks ? rbi_transfer_flat(attempt->device, RBI_FETCH, start, end)
@@ -228,7 +227,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         return ROOTBALL_OK;
     const bool has_moved = rbi_has_moved_links(device, entry, attempt->request->scope);
     rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
-    for (bool walks = entry->borrows || has_moved;
+    for (bool walks = entry->borrows || has_moved || rbi_has_outdated_record(entry);
          !status && (flags & RBI_COPY) && (walks || rbi_may_have_traded(device, entry));
          walks = false) {
         device->call.relinked = false;

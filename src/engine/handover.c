@@ -27,11 +27,17 @@ static uintptr_t new_target(const struct rbi_comparison *comparison, struct rbi_
     return allocation.start;
 }
 
-static void note_named_target(rootball_device *device, uintptr_t address, bool is_swapped_in)
+static void note_named_target(const struct rbi_comparison *comparison, uintptr_t address,
+                              bool is_swapped_in)
 {
     struct rbi_at at;
-    if (address && rbi_table_reverse(device, address, &at) && rbi_run_entry(at.window, at.index))
-        rbi_run_entry(at.window, at.index)->is_swapped_in = is_swapped_in;
+    struct rbi_entry *entry = address && rbi_table_reverse(comparison->device, address, &at)
+                                  ? rbi_run_entry(at.window, at.index)
+                                  : NULL;
+    if (!entry)
+        return;
+    entry->is_swapped_in = is_swapped_in;
+    entry->was_used_so |= is_swapped_in && comparison->is_for_launch;
 }
 
 void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry)
@@ -39,13 +45,13 @@ void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *ent
     if (rbi_is_permutation(comparison))
         return;
     for (size_t i = 0; i < comparison->changes.count; i++)
-        note_named_target(comparison->device,
+        note_named_target(comparison,
                           *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK, false);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct rbi_change change = comparison->changes.items[i];
         const uintptr_t target = new_target(comparison, change);
         if (*change.slot & RBI_SLOT_VALUE_MASK)
-            note_named_target(comparison->device, change.value, true);
+            note_named_target(comparison, change.value, true);
         entry->has_taken_over |=
             target && !rbi_footprint_has(&comparison->device->table, entry->footprint, target);
         entry->has_let_go |=
@@ -122,5 +128,6 @@ bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, v
     if (may_have_changed_hands(device, entry))
         rbi_note_all_handovers(device, scope);
     return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
-           !rbi_is_dangling(scope, entry->start);
+           !rbi_is_dangling(scope, entry->start) &&
+           (entry->was_used_so || (!rbi_settle_reliance(device) && device->tracking.is_relied_on));
 }

@@ -62,7 +62,7 @@ bool rbi_each_entry_met(const struct rbi_plan *plan, rbi_entry_visit *visit, voi
 /* No update comes between a compute construct's entry and its exit. */
 static bool can_link(const struct rbi_entry *entry)
 {
-    return entry && !entry->is_linked && !entry->mapped &&
+    return entry && !entry->is_linked &&
            (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED;
 }
 
@@ -157,8 +157,9 @@ static rootball_status link_bytes(rootball_device *device, struct rbi_entry *ent
     }
     if (was_used)
         rbi_reset_baselines(device, entry->start, entry->end);
+    /* Memory that is not the pool's gets no marks. */
     status = rbi_reset_twins(device, entry->start, entry->end);
-    return !status && (entry->handed_out || device->tracking.twins_everywhere)
+    return !status && (entry->handed_out || entry->mapped || device->tracking.twins_everywhere)
                ? rbi_make_twins(device, entry->start, entry->end)
                : status;
 }

@@ -76,16 +76,19 @@ static rootball_status visit(struct tour *tour, struct rbi_entry *entry)
                                                                       : walk_from(tour, &request);
 }
 
-/* Structs that a program sends one by one look after themselves. Going through their links to each
- * other would send all of them for each. */
-static bool note_peers(struct tour *tour, const struct rbi_entry *own)
+/* Where a program sends many structs of one type one by one, going through their links to each other
+ * would send all of them for each. */
+static bool note_peers(struct tour *tour, struct rbi_entry *own)
 {
-    enum { SEVERAL = 1 };
-    uintptr_t *sent = rbi_map_put(&tour->device->tracking.sent_types, (uintptr_t)own->request.shape,
-                                  own->request.size);
-    if (sent && (*sent = !*sent || *sent == own->start ? own->start : SEVERAL) == SEVERAL)
-        tour->passed_over = own->request.shape;
-    return sent;
+    enum { MOST_PEERS = 16 }; /* more than the levels of a multigrid */
+    uintptr_t *sent =
+        rbi_map_put(&tour->device->tracking.sent_types, (uintptr_t)own->request.shape, 0);
+    if (!sent)
+        return false;
+    *sent += !own->was_sent;
+    own->was_sent = true;
+    tour->passed_over = *sent > MOST_PEERS ? own->request.shape : NULL;
+    return true;
 }
 
 rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_entry *own)
@@ -105,7 +108,7 @@ rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_
                                                   device->table.clock
                                             : UINT64_MAX};
     status =
-        !own || (rbi_map_put(&tour.seen, (uintptr_t)own, 0) && (!sends || note_peers(&tour, own)))
+        !own || (rbi_map_put(&tour.seen, (uintptr_t)own, 0) && (!sends || !own->request.shape || note_peers(&tour, own)))
             ? walk_from(&tour, tour.root)
             : rbi_fail_host_memory();
     for (size_t i = 0; !status && i < tour.entries.count; i++)

@@ -10,7 +10,7 @@ enum { MOST_DEPTH = 2 };
 struct rbi_request rbi_relinking(const struct rbi_request *root, void *scope)
 {
     struct rbi_request request = *root;
-    request.flags = (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_ROWS_SWAPPED |
+    request.flags = (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_ROWS_SWAPPED | RBI_KERNELS_SWAP |
                                     RBI_READ_ONLY | RBI_SHALLOW)) |
                     RBI_LINKS_ONLY | RBI_CHANGES_ONLY;
     request.scope = scope;
@@ -61,19 +61,18 @@ static void add_swapped_attachments(struct rbi_comparison *comparison)
     }
 }
 
-/* So does one that relies on inference elsewhere, for buffers that are all named; unless it repeats
- * its swaps on the device. Leaves only those in the list. */
-static void keep_followed_attachments(struct rbi_comparison *comparison,
-                                      const struct rbi_entry *entry)
+/* Leaves those that now lead to other named data, if they are to be followed. A sample would find
+ * only some of the members, but has all of a table's rows. */
+static void keep_followed_attachments(struct rbi_comparison *comparison, bool by_sample)
 {
     const rootball_device *device = comparison->device;
-    const bool follows =
-        entry && device->tracking.is_relied_on && !(entry->request.flags & RBI_KERNELS_SWAP);
+    const bool follows = rbi_follows_attached(comparison);
     size_t kept = 0;
     for (size_t i = 0; follows && i < comparison->attached.count; i++) {
         const struct rbi_change change = comparison->attached.items[i];
         struct rbi_slot_at at;
-        if (rbi_table_slot_near(&device->table, change.where, &at) &&
+        if ((!by_sample || rbi_is_in_swapped_table(comparison, change.where)) &&
+            rbi_table_slot_near(&device->table, change.where, &at) &&
             rbi_table_entry(&device->table, rbi_slot_target(at)))
             comparison->attached.items[kept++] = change;
     }
@@ -150,7 +149,7 @@ static void compare(struct rbi_comparison *comparison, bool by_sample, struct rb
     else if (by_sample)
         rbi_compare_sample(comparison);
     add_swapped_attachments(comparison);
-    keep_followed_attachments(comparison, *entry);
+    keep_followed_attachments(comparison, by_sample);
     comparison->needs_walk = comparison->needs_walk || !rbi_is_permutation(comparison);
     if (by_sample && comparison->needs_walk)
         *entry = rbi_entry_around(table, host);
@@ -206,7 +205,7 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
                                bool by_sample, struct descent descent)
 {
     const struct rbi_request request = rbi_relinking(object, object->scope);
-    struct rbi_comparison comparison = {.device = device, .object = object};
+    struct rbi_comparison comparison = {.device = device, .object = object, .is_for_launch = true};
     struct rbi_entry *entry;
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);

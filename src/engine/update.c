@@ -1,16 +1,13 @@
 /* Updates. One to the device walks the host's structure again; if that is a whole entry, the new
  * footprint replaces the old, and otherwise it joins it. One to the host uses the record for a
  * whole entry, and walks for a part. */
-#include "base/sort.h"
 #include "engine/changes.h"
 #include "engine/linked.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/replay.h"
+#include "engine/slices.h"
 #include "engine/table/pointers.h"
-#include "engine/transfer/overwrites.h"
 #include "shape/visit.h"
-
-#include <stdio.h>
 
 rootball_status rbi_check_not_torn(const struct rbi_entry *entry)
 {
@@ -117,6 +114,7 @@ static rootball_status apply(struct rbi_plan *plan, struct rbi_entry *entry, boo
         entry->torn = status;
     if (entry && whole && !status)
         entry->has_let_go = false;
+    plan->device->call.has_new_links |= plan->holds;
     if (plan->holds && whole) {
         replaced->items[replaced->count++] = old;
         entry->footprint = plan->footprint;
@@ -176,6 +174,33 @@ rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_ent
     return status;
 }
 
+/* What an entry has just let go of in a pool, another may have been given. Until that one's pointer
+ * is known, the bytes would pass for part of the slice before them. */
+static rootball_status retrace_partners(rootball_device *device, const struct rbi_entry *entry,
+                                        void *scope)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (struct rbi_entry *other = device->table.entries;
+         other && !status && device->table.entry_count <= RBI_FEW_ENTRIES; other = other->next)
+        if (other != entry && rbi_has_moved_links(device, other, scope))
+            status = retrace(device, other, scope, false);
+    return status;
+}
+
+/* An object that several structures carry has new blocks, which must outlast any one of them. */
+static rootball_status retrace_holders(rootball_device *device, const struct rbi_entry *entry,
+                                       uintptr_t object, void *scope)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (struct rbi_entry *other = device->table.entries;
+         other && !status && device->table.entry_count <= RBI_FEW_ENTRIES; other = other->next)
+        if (other != entry && !other->is_freed && !(other->request.flags & RBI_UNNAMED) &&
+            (other->request.flags & RBI_TRACKED) &&
+            rbi_footprint_has(&device->table, other->footprint, object))
+            status = retrace(device, other, scope, false);
+    return status;
+}
+
 bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry)
 {
     return device->call.relinked && (entry->request.flags & RBI_TRACKED) &&
@@ -190,13 +215,12 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
     bool has_traded = false;
     if (!status && is_whole(attempt, found) && found.entry->footprint && !found.entry->borrows) {
         const bool has_moved = rbi_has_moved_links(device, found.entry, attempt->request->scope);
-        /* The record of one that has taken over data may have what it gave in exchange. */
-        if (!has_moved || !found.entry->has_taken_over)
+        if (!rbi_has_outdated_record(found.entry))
             status = rbi_footprint_fetch(device, found.entry, attempt->start,
                                          with_root ? attempt->end : attempt->start,
                                          !is_directive(attempt->request));
         has_traded = rbi_may_have_traded(device, found.entry);
-        if (!has_moved && !has_traded)
+        if (!has_moved && !has_traded && !rbi_has_outdated_record(found.entry))
             return status;
     }
     /* A pointer that came back changed leads to blocks that the walk did not see. */
@@ -298,106 +322,6 @@ static enum rbi_purpose purpose_of(const struct rbi_request *request, bool whole
     return whole ? RBI_TO_UPDATE_WHOLE : RBI_TO_UPDATE_PART;
 }
 
-static bool list_tracked(const struct rbi_table *table, uintptr_t start, uintptr_t end,
-                         rbi_ranges *ranges)
-{
-    RBI_EACH_RUN (at, table, start, end)
-        if (rbi_run_is_tracked(at.window, at.index) &&
-            !rbi_ranges_add(ranges, RBI_MAX(start, rbi_at_start(at)), RBI_MIN(end, rbi_at_end(at)),
-                            RBI_SELECT_ALL))
-            return false;
-    return true;
-}
-
-static bool note_gap(rootball_device *device, uintptr_t start, uintptr_t end)
-{
-    return start >= end || rbi_note_stale(device, (struct rbi_extent){start, end - start});
-}
-
-static bool may_own_bytes_before(const struct rbi_known_pointer *pointer, const void *anchor)
-{
-    return pointer->anchor < *(const uintptr_t *)anchor || pointer->counts_back;
-}
-
-/* Whether nothing else can mean the bytes before a pointer, such as its ghost cells. */
-static bool is_first(struct rbi_table *table, const struct rbi_overlap *overlap)
-{
-    return !table->known.has_gaps &&
-           !rbi_follows_declared(table, overlap->allocation.start, overlap->anchor) &&
-           !rbi_search_pointers(table, overlap->allocation.start, overlap->anchor + 1,
-                                may_own_bytes_before, &overlap->anchor);
-}
-
-/* The host has overwritten a slice, but not what kernels stored at its end. That belongs to the
- * next pointer if the allocation's first has as many bytes before it. Else there is no telling. */
-static rootball_status spare_tail(rootball_device *device, const struct rbi_request *request,
-                                  const struct rbi_overlap *overlap, uintptr_t *end)
-{
-    struct rbi_table *table = &device->table;
-    size_t tail;
-    const rootball_status status = rbi_find_spared_tail(device, overlap->anchor, *end, &tail);
-    if (status || !tail)
-        return status;
-    if (tail <= rbi_ghost_bytes(table, *end)) {
-        *end -= tail;
-        return ROOTBALL_OK;
-    }
-    char problem[512];
-    (void)snprintf(problem, sizeof problem,
-                   "shares its allocation with another structure, and has no known length\n"
-                   "  kernels have stored in the %zu bytes before the %s, and the host has changed "
-                   "all but those\n"
-                   "  fix: update the host before it writes, name the section in the update, or "
-                   "declare the length with #pragma acc shape",
-                   tail,
-                   *end == overlap->allocation.start + overlap->allocation.size ? "allocation's end"
-                                                                                : "next pointer");
-    const struct rbi_known_pointer *own = rbi_find_pointer(table, overlap->anchor, NULL);
-    return rbi_explain_slot(request, own ? own->where : 0, problem);
-}
-
-/* Of an allocation that others point into as well, the update's own slices are sent whole. The rest
- * may be the program's idea of its data too, so that is sent where the device has stored nothing.
- */
-static rootball_status send_slices(rootball_device *device, const struct rbi_request *request,
-                                   rbi_overlaps *overlaps)
-{
-    if (!overlaps->count)
-        return ROOTBALL_OK;
-    rbi_sort_by_address(overlaps->items, overlaps->count, sizeof *overlaps->items);
-    rbi_ranges ranges = {0};
-    uintptr_t done = 0, limit = 0;
-    bool complete = true;
-    for (const struct rbi_overlap *each = overlaps->items; each < overlaps->items + overlaps->count;
-         each++) {
-        if (!each->sliced || (each->anchor < done && !each->to_end))
-            continue;
-        const uintptr_t allocation_end = each->allocation.start + each->allocation.size;
-        if (each->anchor >= limit) {
-            complete = complete && note_gap(device, done, limit);
-            done = RBI_MAX(done, each->allocation.start);
-        }
-        limit = RBI_MAX(limit, allocation_end);
-        const uintptr_t start =
-            each->from_start || is_first(&device->table, each) ? done : RBI_MAX(done, each->anchor);
-        uintptr_t end =
-            RBI_MAX(start, each->to_end ? allocation_end
-                                        : rbi_slice_end(&device->table, each->anchor, limit));
-        const bool goes_on =
-            each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
-        const rootball_status status =
-            each->to_end || goes_on ? ROOTBALL_OK : spare_tail(device, request, each, &end);
-        if (status) {
-            RBI_RELEASE(ranges);
-            return status;
-        }
-        complete = complete && note_gap(device, done, start) &&
-                   list_tracked(&device->table, start, end, &ranges);
-        done = end;
-    }
-    return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
-}
-
 static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_found found,
                                       bool wants_replay)
 {
@@ -432,11 +356,12 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
         if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
             entry = rbi_holder_of(&device->table, attempt->start);
         /* Another entry's walk may have just linked the members that this one is to follow. */
-        plan.holds = entry && request->follows && (request->flags & RBI_CHANGES_ONLY);
+        plan.holds = entry && (request->follows || device->call.has_new_links) && (request->flags & RBI_CHANGES_ONLY);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     if (!status && entry && !plan.holds && rbi_wants_replay(&plan))
         rbi_keep_replay(&plan, entry->footprint);
+    const bool has_grown_carried = tracked && plan.holds && found.presence == RBI_CARRIED;
     rbi_overlaps overlaps = plan.overlaps;
     plan.overlaps = unmade.overlaps;
     rbi_plan_discard(&plan);
@@ -445,8 +370,12 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
             device, replaced.items[i], NULL, tracked && !status ? RBI_REPLACED : RBI_DISCARDED);
         status = status ? status : released;
     }
+    if (!status && has_grown_carried)
+        status = retrace_holders(device, entry, attempt->start, request->scope);
+    if (!status && overlaps.count && replaced.count && tracked)
+        status = retrace_partners(device, entry, request->scope);
     if (!status)
-        status = send_slices(device, request, &overlaps);
+        status = rbi_send_slices(device, request, &overlaps);
     RBI_RELEASE(overlaps);
     RBI_RELEASE(stale);
     RBI_RELEASE(replaced);

@@ -105,6 +105,13 @@ struct rbi_entry *rbi_entry_around(struct rbi_table *table, uintptr_t host);
  * the entry's has_taken_over and has_let_go up to date. */
 bool rbi_has_moved_links(rootball_device *device, struct rbi_entry *entry, void *scope);
 
+/* Whether its footprint may have data that it gave to another structure in exchange. The host may
+ * have overwritten that since, so only a walk says what is to come back. */
+static inline bool rbi_has_outdated_record(const struct rbi_entry *entry)
+{
+    return entry->has_taken_over && entry->has_let_go;
+}
+
 /* Whether a flat entry has become a structure's buffer by a swap on the host. */
 bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope);
 

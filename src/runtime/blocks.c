@@ -2,6 +2,7 @@
  * prefetched, and those that libgomp held before this library was loaded stay libgomp's. */
 #include "runtime/allocations/extents.h"
 #include "runtime/allocations/heap.h"
+#include "runtime/allocations/inference.h"
 #include "runtime/allocations/statics.h"
 #include "runtime/clauses.h"
 #include "runtime/gomp/bridge.h"
@@ -420,11 +421,34 @@ static bool has_pointers(const struct rbi_acc_hold *held)
            !(held->exit.flags & RBI_SHALLOW);
 }
 
+/* After swaps, `copy(g.u[0:n]) create(g.v[0:n])` has its result in the buffer that it created. */
+static void copy_out_swapped_in(const struct rbi_acc_job *job, size_t first)
+{
+    struct rbi_acc_hold *const holds = job->thread->holds.items + first,
+                               *const end = job->thread->holds.items + job->thread->holds.count;
+    const void *done = NULL; /* a table's rows all have one slot */
+    for (const struct rbi_acc_hold *held = holds; held < end; held++) {
+        const struct rbi_request *exit = &held->exit;
+        if (held->kind != RBI_ACC_DATA || !(exit->flags & RBI_COPY) || !exit->slot ||
+            exit->slot == done ||
+            !rbi_acc_extent(job->thread, (uintptr_t)(done = exit->slot), 1, &(struct rbi_extent){0}))
+            continue;
+        const uintptr_t pointer = *(const uintptr_t *)exit->slot;
+        for (struct rbi_acc_hold *other = holds; other < end && pointer != rbi_request_base(exit);
+             other++)
+            if (other->kind == RBI_ACC_DATA && other->exit.slot && other->exit.slot != exit->slot &&
+                rbi_request_base(&other->exit) == pointer)
+                other->exit.flags |= RBI_COPY;
+    }
+}
+
 /* In reverse, so that the clause that brought some data is the one that takes it away. A link goes
  * after its target. */
 void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
 {
     struct rbi_acc_thread *thread = job->thread;
+    if (!job->directive->addresses && rbi_relies_on_inference(job->device))
+        copy_out_swapped_in(job, first);
     /* Of those with pointers that a kernel may have changed. */
     size_t last_to_return = thread->has_stored_pointers ? first : thread->holds.count;
     while (last_to_return < thread->holds.count &&

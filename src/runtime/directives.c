@@ -111,7 +111,7 @@ static void choose_transfers(struct rbi_acc_job *job, item_t *item,
 {
     job->copies_back = overlap->receives;
     job->item_flags = overlap->sends ? RBI_COPY : 0;
-    if (item->clause == ROOTBALL_ACC_COPYOUT || (job->directive->addresses && item->rank == 1))
+    if (item->clause == ROOTBALL_ACC_COPYOUT || ((job->flags & RBI_STRUCTURED) && item->rank == 1))
         rbi_acc_allow_for_deep_copy(job, item);
     if (item->clause == ROOTBALL_ACC_PRESENT)
         job->item_flags = RBI_PRESENT;

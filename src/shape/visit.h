@@ -71,6 +71,12 @@ static inline bool rbi_infer_extent(void *scope, uintptr_t pointer, ptrdiff_t co
     return block.size;
 }
 
+/* Whether it leads to no allocation, as after a free. */
+static inline bool rbi_is_dangling(void *scope, uintptr_t pointer)
+{
+    return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &(struct rbi_extent){0});
+}
+
 /* A walk's hints, which only the wrapper's shapes set; rootball_acc.h explains them. */
 enum {
     RBI_HINT_BY_HAND = 1,

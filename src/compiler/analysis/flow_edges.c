@@ -93,8 +93,10 @@ static void note_result_argument(struct program *program, CXCursor parameter, co
     else if (!is_reference(clang_getCursorType(parameter)) || type.form != FORM_POINTER)
         return;
     CXCursor target = clang_getCursorReferenced(argument);
-    if (argument.kind == CXCursor_DeclRefExpr || argument.kind == CXCursor_MemberRefExpr)
-        add_source(program, flow_key(target), key);
+    if (argument.kind != CXCursor_DeclRefExpr && argument.kind != CXCursor_MemberRefExpr)
+        return;
+    add_source(program, flow_key(target), key);
+    add_source(program, address_key(flow_key(target)), address_key(key));
 }
 
 /* A call through a pointer may reach any function of that type. */

@@ -138,9 +138,10 @@ bool adds_to_member(const struct program *program, const char *key)
             continue;
         if (map_get(&program->flow->sums, key) || map_get(&program->flow->leads, key))
             return true;
-        const string_list *sources = map_get(&program->flow->sources, key);
+        /* In `p = s->u`, it does not matter how `s` was found. */
+        const string_list *sources = map_get(&program->flow->sources, address_key(key));
         for (size_t at = 0; sources && at < sources->count; at++)
-            APPEND(waiting, sources->items[at]);
+            APPEND(waiting, sources->items[at] + strlen(address_key("")));
     }
     return false;
 }

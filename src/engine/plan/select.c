@@ -188,16 +188,14 @@ bool rbi_plan_has_changed_link(struct rbi_plan *plan)
 }
 
 /* The host address of what a link led to, if the host has changed it; else 0. */
-static uintptr_t old_target(rootball_device *device, const struct rbi_window *window,
-                            size_t position)
+static uintptr_t old_target(rootball_device *device, uintptr_t where)
 {
-    const size_t slot = rbi_first_slot(window, position);
-    if (slot == window->slot_count || rbi_slot_position(window->slots[slot]) != position ||
-        !(rbi_slot_flags(window->slots[slot]) & RBI_SLOT_FOLLOWED) ||
-        !rbi_table_link_changed(&device->table, window, slot))
+    struct rbi_slot_at link;
+    if (!rbi_table_slot(&device->table, where, &link) || !rbi_is_followed(link) ||
+        !rbi_table_link_changed(&device->table, link.window, link.index))
         return 0;
-    const uintptr_t address =
-        (window->slots[slot] & RBI_SLOT_VALUE_MASK) + (uintptr_t)rbi_slot_extra(window, slot).bias;
+    const uintptr_t address = (link.window->slots[link.index] & RBI_SLOT_VALUE_MASK) +
+                              (uintptr_t)rbi_slot_extra(link.window, link.index).bias;
     struct rbi_at at;
     return address && rbi_table_reverse(device, address, &at)
                ? address - rbi_run_delta(at.window, at.index)
@@ -209,7 +207,7 @@ bool rbi_doubt_old_targets(struct rbi_plan *plan)
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
         for (size_t k = 0; part->window && k < part->slot_count; k++) {
-            const uintptr_t host = old_target(plan->device, part->window, part->slots[k] & ~7U);
+            const uintptr_t host = old_target(plan->device, part->base + (part->slots[k] & ~7U));
             /* A large walk lists no pointer to a small block, so there a guess must be added. */
             if (host && !rbi_doubt_pointers(&plan->device->table, host) &&
                 !rbi_plan_need(plan, host) &&

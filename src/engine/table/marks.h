@@ -87,7 +87,7 @@ struct rbi_tracking {
     bool has_pointed_at;           /* some entry is to be linked once inference is relied on */
     RBI_VECTOR(uintptr_t) to_link; /* the starts of entries that are to be now */
     uint64_t links_made;           /* grows whenever a pointer may newly lead to a linked entry */
-    struct rbi_map sent_types;     /* by shape: the root that was updated, or 1 if several were */
+    struct rbi_map sent_types;     /* by shape: how many entries have `was_sent` */
 
     bool exposed; /* the program has a device address, so other code may run unannounced */
     bool twins_everywhere;

@@ -187,7 +187,7 @@ static bool is_readable(const struct holding *holding, uintptr_t where)
     struct rbi_at at;
     return rbi_table_run(holding->table, where, &at) &&
            (!rbi_run_entry(at.window, at.index) ||
-            rbi_infer_extent(holding->scope, where, 0, 1, &(struct rbi_extent){0}));
+            !rbi_is_dangling(holding->scope, where));
 }
 
 /* After an exchange, going from a member to the one that had its new value leads to the old value.
@@ -246,6 +246,31 @@ bool rbi_follows_declared(const struct rbi_table *table, uintptr_t start, uintpt
 {
     return start < anchor && RBI_MAX(holders_at(table, start), holders_at(table, anchor - 1)) >
                                  holders_at(table, anchor);
+}
+
+static bool has_holder_without(const struct rbi_table *table, uintptr_t host, uintptr_t other)
+{
+    for (const struct rbi_entry *entry = table->entries; entry; entry = entry->next)
+        if (rbi_footprint_has(table, entry->footprint, host) &&
+            !rbi_footprint_has(table, entry->footprint, other))
+            return true;
+    return false;
+}
+
+/* The walk's threads call this, so it leaves the windows' hints alone. */
+uintptr_t rbi_next_declared(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
+{
+    struct rbi_at at;
+    if (table->entry_count < 2 || !rbi_table_run(table, anchor, &at) || rbi_at_end(at) >= end)
+        return end;
+    const uint64_t holders = rbi_run_extra(at.window, at.index).holders;
+    const uintptr_t limit = rbi_slice_end(table, anchor, end);
+    for (uintptr_t host; (host = rbi_at_end(at)) < limit && rbi_table_run(table, host, &at);)
+        if (rbi_run_extra(at.window, at.index).holders > holders &&
+            rbi_run_is_tracked(at.window, at.index) &&
+            !(rbi_at_run(at)->state & RBI_RUN_WAS_NAMED) && has_holder_without(table, host, anchor))
+            return host;
+    return end;
 }
 
 bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope)

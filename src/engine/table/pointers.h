@@ -46,6 +46,9 @@ size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor);
  * array with a declared length has. That has no known pointer. */
 bool rbi_follows_declared(const struct rbi_table *table, uintptr_t start, uintptr_t anchor);
 
+/* Where such an array of another entry's starts in the slice at `anchor`; or else `end`. */
+uintptr_t rbi_next_declared(struct rbi_table *table, uintptr_t anchor, uintptr_t end);
+
 /* False if `host` lies in a slice that no structure is known to have any longer. */
 bool rbi_is_in_held_slice(struct rbi_table *table, uintptr_t host, void *scope);
 

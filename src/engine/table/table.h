@@ -67,7 +67,7 @@ struct rbi_table {
     bool defers_all;          /* a carried pointer was detached, and any entry may be its holder */
 
     /* By a hash of a large allocation: the small section of it that a member last led into, plus 1
-     * if that was taken for a tile. See plan/infer.c. */
+     * if that was taken for a tile. See plan/infer_sections.c. */
     _Atomic uintptr_t sections[RBI_RECENT_SECTIONS];
     bool has_only_tiles; /* the rest of such an allocation did not fit */
 
@@ -194,6 +194,14 @@ static inline bool rbi_table_slot_near(const struct rbi_table *table, uintptr_t 
     *at = (struct rbi_slot_at){window, window ? rbi_first_slot_near(window, (uint16_t)where) : 0,
                                where};
     return rbi_is_slot_at(*at);
+}
+
+/* All zero if there is no slot at `where`. */
+static inline struct rbi_slot_extra rbi_table_slot_extra(const struct rbi_table *table, uintptr_t where)
+{
+    struct rbi_slot_at at;
+    return rbi_table_slot(table, where, &at) ? rbi_slot_extra(at.window, at.index)
+                                             : (struct rbi_slot_extra){0, 0};
 }
 
 /* Where the data lies that the host's pointer leads to now. */

@@ -18,13 +18,41 @@ static bool outdate(rootball_device *device, struct rbi_window *window)
     return true;
 }
 
-static bool watch(rootball_device *device, uintptr_t start, uintptr_t end)
+/* The bytes may be unset, and another thread may be writing its own part of a pool. */
+static void read_host(void *copy, uintptr_t host, size_t size)
+{
+    rbi_host_excuse_reads(true);
+    memcpy(copy, (const void *)host, size);
+    rbi_host_excuse_reads(false);
+    rbi_host_define(copy, size);
+}
+
+/* Marked bytes keep the baseline that they have. */
+static bool renew(struct rbi_window *window)
+{
+    const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
+    if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
+        return false;
+    window->has_news = window->marks;
+    for (size_t i = 0; i < window->run_count; i++) {
+        const size_t end = rbi_run_takes_marks(window, i) ? window->runs[i].last + (size_t)1 : 0;
+        for (size_t from = window->runs[i].start, to;
+             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
+            to = rbi_marks_next(marks, from, end, true);
+            read_host(window->baseline + from, window->base + from, to - from);
+        }
+    }
+    return true;
+}
+
+bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used)
 {
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         struct rbi_window *window = rbi_table_window(&device->table, base);
-        if (!window || !window->tracked || window->watched)
+        if (!window || !window->tracked)
             continue;
-        if (!outdate(device, window))
+        if ((!window->watched && !outdate(device, window)) ||
+            (was_used && !window->baseline && !renew(window)))
             return false;
         window->watched = device->tracking.watches = true;
     }
@@ -33,8 +61,10 @@ static bool watch(rootball_device *device, uintptr_t start, uintptr_t end)
 
 static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
 {
-    return watch(device, anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
-                 RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size));
+    struct rbi_at at;
+    return rbi_watch(device, anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
+                     RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size),
+                     rbi_table_run(&device->table, anchor, &at) && !rbi_is_untouched(device, at));
 }
 
 bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
@@ -72,20 +102,14 @@ static bool may_have_fetched(const struct rbi_item *item)
 bool rbi_outdate_baselines(rootball_device *device, enum rbi_transfer_kind kind,
                            const struct rbi_item *items, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (items[i].window->watched && (kind == RBI_SEND || may_have_fetched(&items[i])) &&
-            !outdate(device, items[i].window))
+    for (size_t i = 0; i < count; i++) {
+        struct rbi_window *window = items[i].window;
+        /* Where there is a twin, code may store with no launch. */
+        if (window->watched && (kind == RBI_SEND || window->twin || may_have_fetched(&items[i])) &&
+            (!outdate(device, window) || (window->twin && !renew(window))))
             return false;
+    }
     return true;
-}
-
-/* The bytes may be unset, and another thread may be writing its own part of a pool. */
-static void read_host(void *copy, uintptr_t host, size_t size)
-{
-    rbi_host_excuse_reads(true);
-    memcpy(copy, (const void *)host, size);
-    rbi_host_excuse_reads(false);
-    rbi_host_define(copy, size);
 }
 
 static bool differs(const struct rbi_window *window, size_t start, size_t end)
@@ -101,10 +125,9 @@ static bool differs(const struct rbi_window *window, size_t start, size_t end)
     return false;
 }
 
-/* Where there is a twin, code may have stored since the last launch. */
 static bool has_baseline(const struct rbi_window *window)
 {
-    return window && window->baseline && !window->twin;
+    return window && window->baseline;
 }
 
 /* Taking marks is a trip to the device, which is worth it only if the host has written here. */
@@ -117,35 +140,6 @@ static bool may_be_overwritten(const rootball_device *device, const struct rbi_w
             differs(window, window->runs[i].start, window->runs[i].last + (size_t)1))
             return true;
     return false;
-}
-
-/* Marked bytes keep the baseline that they have. */
-static bool renew(struct rbi_window *window)
-{
-    const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
-    if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
-        return false;
-    window->has_news = window->marks;
-    for (size_t i = 0; i < window->run_count; i++) {
-        const size_t end = rbi_run_takes_marks(window, i) ? window->runs[i].last + (size_t)1 : 0;
-        for (size_t from = window->runs[i].start, to;
-             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
-            to = rbi_marks_next(marks, from, end, true);
-            read_host(window->baseline + from, window->base + from, to - from);
-        }
-    }
-    return true;
-}
-
-bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used)
-{
-    bool complete = watch(device, start, end);
-    for (uintptr_t base = rbi_window_base(start); was_used && base < end; base += RBI_WINDOW) {
-        struct rbi_window *window = rbi_table_window(&device->table, base);
-        if (window && window->watched && !window->baseline)
-            complete = complete && renew(window);
-    }
-    return complete;
 }
 
 rootball_status rbi_renew_baselines(rootball_device *device)
@@ -204,6 +198,9 @@ static bool list_changed(const struct rbi_table *table, struct rbi_extent slice,
                          rbi_ranges *changed, bool *is_most)
 {
     rbi_ranges marked = {0};
+    /* In a pool, a guess may have taken a named array's numbers for pointers. */
+    const struct rbi_entry *entry = rbi_table_entry(table, slice.start);
+    const bool is_plain = entry && !rbi_request_shape(&entry->request) && !entry->request.rows.size;
     size_t all = 0, some = 0;
     bool complete = list_marked(table, slice.start, slice.start + slice.size, true, &marked);
     for (size_t i = 0; i < marked.count; i++) {
@@ -212,7 +209,7 @@ static bool list_changed(const struct rbi_table *table, struct rbi_extent slice,
         all += end - start;
         for (size_t from = differs(window, start, end) ? start : end, to; from < end; from = to) {
             to = RBI_MIN(end, rbi_round_up(from + 1, element));
-            if (!differs(window, from, to) || rbi_window_has_slots(window, from, from))
+            if (!differs(window, from, to) || (!is_plain && rbi_window_has_slots(window, from, from)))
                 continue;
             some += to - from;
             complete = complete && rbi_ranges_add(changed, window->base + from, window->base + to,
@@ -247,9 +244,10 @@ static rootball_status unmark_slice(rootball_device *device, struct rbi_extent s
     if (is_most) {
         const struct rbi_range last = cleared->items[cleared->count - 1];
         const size_t tail = slice.start + slice.size - last.start - last.size;
-        const uintptr_t end =
-            slice.start + slice.size -
-            (tail <= rbi_ghost_bytes(&device->table, slice.start + slice.size) ? tail : 0);
+        uintptr_t end = slice.start + slice.size;
+        const struct rbi_entry *entry = rbi_table_entry(&device->table, end - 1);
+        if (!(entry && entry->end == end) && tail <= rbi_ghost_bytes(&device->table, end))
+            end -= tail;
         const rootball_status status = rbi_find_stores(device, slice.start, end);
         cleared->count = first;
         if (status || !list_marked(&device->table, slice.start, end, false, cleared))
@@ -291,8 +289,10 @@ rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start,
     for (uintptr_t at;
          !status && device->tracking.watches && (at = next_change(table, start, end)) < end;) {
         const struct rbi_known_pointer *pointer = rbi_slice_around(table, at);
-        const uintptr_t first = pointer ? RBI_MAX(start, pointer->anchor) : start;
-        start = rbi_slice_end(table, at, end);
+        const struct rbi_entry *entry = rbi_table_entry(table, at);
+        const uintptr_t first =
+            RBI_MAX(pointer ? RBI_MAX(start, pointer->anchor) : start, entry ? entry->start : 0);
+        start = rbi_slice_end(table, at, entry ? RBI_MIN(end, entry->end) : end);
         cleared.count = 0;
         status = unmark_slice(device, (struct rbi_extent){first, start - first}, pointer, &cleared);
     }
@@ -347,21 +347,23 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
 
 struct owner {
     const struct rbi_table *table;
-    const struct rbi_entry *entry;
+    const struct rbi_request *root;
+    const struct rbi_entry *entry; /* NULL if the root is only carried */
 };
 
 /* One structure may have brought the data of another, which has been named since. */
-static bool is_own(const struct rbi_known_pointer *pointer, const void *context)
+static bool is_anothers(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct owner *owner = context;
-    const struct rbi_entry *around =
-        rbi_table_find(owner->table, pointer->where, pointer->where + 1).entry;
-    return around ? around == owner->entry
-                  : owner->entry->borrows ||
-                        rbi_chain_has(owner->entry->footprint, pointer->footprint);
+    if (!owner->entry)
+        return pointer->where < (uintptr_t)owner->root->host ||
+               pointer->where >= rbi_request_end(owner->root);
+    const struct rbi_entry *around = rbi_table_entry(owner->table, pointer->where);
+    return around ? around != owner->entry
+                  : !rbi_chain_has(owner->entry->footprint, pointer->footprint);
 }
 
-static rootball_status withhold_in(rootball_device *device, const struct rbi_entry *entry,
+static rootball_status withhold_in(rootball_device *device, const struct owner *owner,
                                    uintptr_t start, uintptr_t end, rbi_ranges *withheld)
 {
     struct rbi_table *table = &device->table;
@@ -371,12 +373,12 @@ static rootball_status withhold_in(rootball_device *device, const struct rbi_ent
         start = rbi_slice_end(table, start, pointer ? pointer->end : end);
         if (!pointer)
             continue;
-        const bool is_anothers = !rbi_search_pointers(table, pointer->anchor, pointer->anchor + 1,
-                                                      is_own, &(struct owner){table, entry});
+        const bool is_shared =
+            rbi_search_pointers(table, pointer->anchor, pointer->anchor + 1, is_anothers, owner);
         /* Of its own slice, only the next one's ghost cells can be another's. */
         const size_t size = start - pointer->anchor,
-                     foreign = is_anothers ? size : rbi_ghost_bytes(table, start);
-        if (foreign && (is_anothers || 2 * foreign <= size))
+                     foreign = is_shared ? size : rbi_ghost_bytes(table, start);
+        if (foreign && (is_shared || 2 * foreign <= size))
             status = unmark_slice(device, (struct rbi_extent){start - foreign, foreign}, pointer,
                                   withheld);
     }
@@ -392,9 +394,11 @@ rootball_status rbi_withhold_overwritten(rootball_device *device, const struct r
                                         ? request->handle
                                         : rbi_table_find(&device->table, root, root + 1).entry;
     rootball_status status = rbi_send_stale(device);
-    for (size_t i = 0; entry && (entry->footprint || entry->borrows) && i < count && !status; i++)
+    const bool is_deep =
+        entry ? entry->footprint || entry->borrows : request && rbi_request_shape(request);
+    for (size_t i = 0; is_deep && i < count && !status; i++)
         if (may_be_overwritten(device, items[i].window))
-            status = withhold_in(device, entry, items[i].window->base,
+            status = withhold_in(device, &(struct owner){&device->table, request, entry}, items[i].window->base,
                                  items[i].window->base + RBI_WINDOW, withheld);
     return status;
 }

@@ -46,6 +46,15 @@ rootball_status rbi_find_stores(rootball_device *device, uintptr_t start, uintpt
     return transfer_tracked(device, RBI_INSPECT, start, end);
 }
 
+rootball_status rbi_settle_reliance(rootball_device *device)
+{
+    rootball_status status = ROOTBALL_OK;
+    for (const struct rbi_window *window = device->table.windows;
+         window && !status && !device->tracking.is_relied_on; window = window->next)
+        status = rbi_find_stores(device, window->base, window->base + RBI_WINDOW);
+    return status;
+}
+
 rootball_status rbi_fetch_marked(rootball_device *device, uintptr_t start, uintptr_t end)
 {
     return transfer_tracked(device, RBI_FETCH, start, end);

@@ -39,6 +39,9 @@ static inline bool rbi_is_untouched(const rootball_device *device, struct rbi_at
 /* Brings the windows' bitmaps up to date for these bytes, by marks and by twins. */
 rootball_status rbi_find_stores(rootball_device *device, uintptr_t start, uintptr_t end);
 
+/* Looks for a store in any tracked bytes, until the program is known to rely on inference. */
+rootball_status rbi_settle_reliance(rootball_device *device);
+
 /* Appends the tracked bytes of [start, end) that the device has not stored, or that the host is
  * known to have overwritten since. */
 rootball_status rbi_list_unmarked(rootball_device *device, uintptr_t start, uintptr_t end,

@@ -134,8 +134,8 @@ static void write_on_host(int a, int choice)
     else if (holders(a)) SAY("send_array a%d\n", a), send_array(arrays[a]);
 }
 
-/* With no fetch, and with values that the arrays have not had. */
-static void overwrite(int s)
+/* With no fetch, and with values that the arrays have not had. The other struct may come back first. */
+static void overwrite(int s, int choice)
 {
     if (!is_present(s)) return;
     SAY("the host overwrites s%d\n", s);
@@ -145,6 +145,8 @@ static void overwrite(int s)
         for (int i = 0; i < n; i++) arrays[a][i] = expected[a];
         if (needs_own_update(a)) SAY("send_array a%d\n", a), send_array(arrays[a]);
     }
+    if (choice % 2 && is_present(!s) && !points_at(!s, members[s][0]) && !points_at(!s, members[s][1]))
+        update_pair(!s, false);
     update_pair(s, true);
 }
 
@@ -231,10 +233,11 @@ static void swap_between(int m)
     const int first = members[0][m], second = members[1][m];
     if (points_at(0, second) || points_at(1, first)) return;
     for (int a = 0; a < ARRAYS; a++) check(a, m);
+    const bool by_launch = step % 2 && !owned[0] && !owned[1];
     SAY("the host swaps %c between the structs\n", "uv"[m]);
     point(0, m, second), point(1, m, first);
     for (int s = 0; s < PAIRS; s++)
-        if (is_present(s)) SAY("send_pair s%d\n", s), send_pair(pairs[s]);
+        if (is_present(s)) by_launch && is_present(!s) ? sum(s, 0) : CALL_PAIR(send_pair);
 }
 
 static void reallocate(int a, int choice)
@@ -314,7 +317,7 @@ static void take_step(unsigned seed)
     case 16: reallocate(a, choice); break;
     case 17: region_of_array(a, choice); break;
     case 18: region_of_pair(s, choice); break;
-    case 19: overwrite(s); break;
+    case 19: overwrite(s, choice); break;
     case 20:
         if (is_present(s) && !named_by_member(members[s][0]))
             sum(s, 0), SAY("add_copied_in a%d\n", members[s][0]), add_copied_in(arrays[members[s][0]]),

@@ -136,7 +136,7 @@ static void named_rows(void)
 static void swapped_names(void)
 {
     pair p = {4, calloc(4, sizeof(float)), calloc(4, sizeof(float)), calloc(4, sizeof(int))};
-#pragma acc data copy(p, p.cur[0:4], p.nxt[0:4])
+#pragma acc data copy(p, p.cur[0:4]) create(p.nxt[0:4])
     for (int step = 0; step < 5; step++) {
 #pragma acc parallel loop present(p)
         LOOP(p.n) p.nxt[i] = p.cur[i] + ++p.steps[i];
@@ -144,7 +144,7 @@ static void swapped_names(void)
         p.cur = p.nxt;
         p.nxt = old;
     }
-    printf("swapped names: %g %g\n", p.cur[0], p.nxt[0]);
+    printf("swapped names: %g\n", p.cur[0]);
 }
 
 /* Each is updated while its neighbour has newer values on the device. */
@@ -165,6 +165,12 @@ static void neighbours(void)
         t->east->cells[0] += t->cells[0] + t->cells[1];
     }
 #pragma acc update self(tiles[0][0:1])
+    tile *first = tiles[0];
+    first->east->cells[0] = -1;
+#pragma acc update device(first[0:1])
+#pragma acc serial present(first[0:1])
+    first->east->cells[0] *= 2;
+#pragma acc update self(first[0:1])
     printf("neighbours: %g %g %g\n", tiles[0]->cells[0], tiles[1]->cells[0], tiles[2]->cells[0]);
 }
 
@@ -188,6 +194,39 @@ static void handed_out(void)
     printf("handed out: %g %g\n", table[0], table[1]);
 }
 
+static void pivots(void)
+{
+    enum { ROWS = 40 };
+    matrix a = {ROWS, malloc(ROWS * sizeof(int *)), calloc(2, sizeof(int))};
+    LOOP(ROWS) a.rows[i] = calloc(2, sizeof(int));
+#pragma acc data copy(a, a.rows[0:ROWS][0:2])
+    for (int k = ROWS - 3; k < ROWS; k++) {
+        int *old = a.rows[k];
+        a.rows[k] = a.rows[ROWS - 1];
+        a.rows[ROWS - 1] = old;
+#pragma acc parallel loop
+        LOOP(2) a.rows[k][i] += ++a.calls[i];
+    }
+    printf("pivots: %d %d %d\n", a.rows[ROWS - 3][0], a.rows[ROWS - 2][0], a.rows[ROWS - 1][0]);
+}
+
+static double declared[4];
+#pragma acc declare create(declared)
+
+static void declared_global(void)
+{
+    field f = {4, 1, doubles(4), declared};
+#pragma acc data copy(f)
+    for (int step = 0; step < 2; step++) {
+        LOOP(4) declared[i] += i;
+#pragma acc update device(f)
+#pragma acc parallel loop
+        LOOP(f.n) f.table[i] *= 2 + f.u[i];
+#pragma acc update self(f)
+    }
+    printf("declared global: %g\n", declared[3]);
+}
+
 int main(void)
 {
     shared_table();
@@ -199,4 +238,6 @@ int main(void)
     swapped_names();
     neighbours();
     handed_out();
+    pivots();
+    declared_global();
 }

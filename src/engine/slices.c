@@ -1,0 +1,128 @@
+#include "engine/slices.h"
+#include "base/sort.h"
+#include "engine/plan/explain.h"
+#include "engine/table/pointers.h"
+#include "engine/transfer/overwrites.h"
+
+#include <stdio.h>
+
+static bool list_tracked(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                         rbi_ranges *ranges)
+{
+    RBI_EACH_RUN (at, table, start, end)
+        if (rbi_run_is_tracked(at.window, at.index) &&
+            !rbi_ranges_add(ranges, RBI_MAX(start, rbi_at_start(at)), RBI_MIN(end, rbi_at_end(at)),
+                            RBI_SELECT_ALL))
+            return false;
+    return true;
+}
+
+static bool note_gap(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    return start >= end || rbi_note_stale(device, (struct rbi_extent){start, end - start});
+}
+
+static bool may_own_bytes_before(const struct rbi_known_pointer *pointer, const void *anchor)
+{
+    return pointer->anchor < *(const uintptr_t *)anchor || pointer->counts_back;
+}
+
+/* Whether nothing else can mean the bytes before a pointer, such as its ghost cells. */
+static bool is_first(struct rbi_table *table, const struct rbi_overlap *overlap)
+{
+    return !table->known.has_gaps &&
+           !rbi_follows_declared(table, overlap->allocation.start, overlap->anchor) &&
+           !rbi_search_pointers(table, overlap->allocation.start, overlap->anchor + 1,
+                                may_own_bytes_before, &overlap->anchor);
+}
+
+static rootball_status refuse(struct rbi_table *table, const struct rbi_request *request,
+                              uintptr_t anchor, const char *finding)
+{
+    char problem[512];
+    (void)snprintf(problem, sizeof problem,
+                   "shares its allocation with another structure, and has no known length\n  %s\n"
+                   "  fix: update the host before it writes, name the section in the update, or "
+                   "declare the length with #pragma acc shape",
+                   finding);
+    const struct rbi_known_pointer *own = rbi_find_pointer(table, anchor, NULL);
+    return rbi_explain_slot(request, own ? own->where : 0, problem);
+}
+
+/* The host has overwritten a slice, but not what kernels stored at its end. That belongs to the
+ * next pointer if the allocation's first has as many bytes before it. Else there is no telling. */
+static rootball_status spare_tail(rootball_device *device, const struct rbi_request *request,
+                                  const struct rbi_overlap *overlap, uintptr_t *end)
+{
+    struct rbi_table *table = &device->table;
+    size_t tail;
+    const rootball_status status = rbi_find_spared_tail(device, overlap->anchor, *end, &tail);
+    if (status || !tail)
+        return status;
+    if (tail <= rbi_ghost_bytes(table, *end)) {
+        *end -= tail;
+        return ROOTBALL_OK;
+    }
+    char finding[128];
+    (void)snprintf(finding, sizeof finding,
+                   "kernels have stored in the %zu bytes before the %s, and the host has changed "
+                   "all but those",
+                   tail,
+                   *end == overlap->allocation.start + overlap->allocation.size ? "allocation's end"
+                                                                                : "next pointer");
+    return refuse(table, request, overlap->anchor, finding);
+}
+
+/* Such an array may be a view of the slice, which the host has overwritten, or come after it. */
+static rootball_status refuse_stores_in_declared(rootball_device *device,
+                                                 const struct rbi_request *request,
+                                                 uintptr_t anchor, uintptr_t end)
+{
+    struct rbi_table *table = &device->table;
+    const uintptr_t start = rbi_next_declared(table, anchor, end);
+    const rootball_status status = rbi_find_stores(device, start, end);
+    return status || !rbi_table_has_marks(table, start, end)
+               ? status
+               : refuse(table, request, anchor,
+                        "kernels have stored where that structure's declared array lies");
+}
+
+rootball_status rbi_send_slices(rootball_device *device, const struct rbi_request *request,
+                                   rbi_overlaps *overlaps)
+{
+    if (!overlaps->count)
+        return ROOTBALL_OK;
+    rbi_sort_by_address(overlaps->items, overlaps->count, sizeof *overlaps->items);
+    rbi_ranges ranges = {0};
+    uintptr_t done = 0, limit = 0;
+    bool complete = true;
+    for (const struct rbi_overlap *each = overlaps->items; each < overlaps->items + overlaps->count;
+         each++) {
+        if (!each->sliced || (each->anchor < done && !each->to_end))
+            continue;
+        const uintptr_t allocation_end = each->allocation.start + each->allocation.size;
+        if (each->anchor >= limit) {
+            complete = complete && note_gap(device, done, limit);
+            done = RBI_MAX(done, each->allocation.start);
+        }
+        limit = RBI_MAX(limit, allocation_end);
+        const uintptr_t start =
+            each->from_start || is_first(&device->table, each) ? done : RBI_MAX(done, each->anchor);
+        uintptr_t end =
+            RBI_MAX(start, each->to_end ? allocation_end
+                                        : rbi_slice_end(&device->table, each->anchor, limit));
+        const bool goes_on =
+            each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
+        rootball_status status =
+            each->to_end || goes_on ? ROOTBALL_OK : spare_tail(device, request, each, &end);
+        if (status || (!each->to_end &&
+                       (status = refuse_stores_in_declared(device, request, each->anchor, end)))) {
+            RBI_RELEASE(ranges);
+            return status;
+        }
+        complete = complete && note_gap(device, done, start) &&
+                   list_tracked(&device->table, start, end, &ranges);
+        done = end;
+    }
+    return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
+}

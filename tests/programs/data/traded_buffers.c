@@ -1,0 +1,125 @@
+/* Data that is on the device for one struct, while the program means it for another, or for none. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#define LOOP for (int i = 0; i < N; i++)
+
+enum { N = 8 };
+typedef struct { double *u; } field;
+typedef struct { double *staged, *other; } staging;
+
+static double *doubles(int n) { return calloc(n, sizeof(double)); }
+
+static void trade(field *a, field *b)
+{
+    double *old = a->u;
+    a->u = b->u;
+    b->u = old;
+}
+
+static void overwritten_after_trade(int by_exit)
+{
+    field a = {doubles(N)}, b = {doubles(N)};
+#pragma acc enter data copyin(a, b)
+    trade(&a, &b);
+#pragma acc parallel loop
+    LOOP a.u[i] = 1, b.u[i] = 2;
+    LOOP b.u[i] = 5;
+#pragma acc update self(a) if(!by_exit)
+#pragma acc exit data copyout(a) if(by_exit)
+#pragma acc update device(b)
+#pragma acc exit data copyout(a, b)
+    printf("overwritten after a trade: %g %g\n", a.u[0], b.u[0]);
+}
+
+static void only_one_partner_updated(void)
+{
+    double *pool = doubles(3 * N);
+    field a = {pool}, b = {pool + N}, absent = {pool + 2 * N};
+#pragma acc data copy(a, b)
+    {
+        trade(&b, &absent);
+#pragma acc update device(b)
+#pragma acc parallel loop
+        LOOP b.u[i] += a.u[i] + 1;
+        trade(&a, &b);
+        b.u[0] = 77;
+#pragma acc update device(b)
+    }
+    printf("only one partner updated: %g %g\n", a.u[0], b.u[0]);
+}
+
+static void absent_sibling(void)
+{
+    double *pool = doubles(2 * N);
+    field both[2] = {{pool}, {pool + N}}, *first = both, *second = both + 1;
+#pragma acc data copy(first[0:1])
+    {
+#pragma acc parallel loop
+        LOOP first->u[i] += 1;
+        double *p = second->u;
+#pragma acc parallel loop
+        LOOP p[i] += 2;
+        printf("absent sibling: %g\n", p[0]);
+    }
+}
+
+static void fill(double *p)
+{
+#pragma acc data pcreate(p[0:N])
+#pragma acc parallel loop
+    LOOP p[i] = i + 1;
+}
+
+static void filled_under_create(void)
+{
+    staging s = {doubles(N), doubles(N)};
+#pragma acc data copy(s)
+    {
+        fill(s.staged);
+#pragma acc parallel loop
+        LOOP s.other[i] = 2 * s.staged[i];
+    }
+    printf("filled under create: %g %g\n", s.staged[N - 1], s.other[N - 1]);
+}
+
+/* The clause in fill() leaves this member alone until a kernel needs it. */
+static void traded_into_absent_member(void)
+{
+    staging a = {doubles(N), doubles(N)}, b = {doubles(N), doubles(N)};
+#pragma acc enter data copyin(a)
+    double *p = a.staged;
+#pragma acc parallel loop
+    LOOP p[i] = 4;
+#pragma acc enter data copyin(b)
+    a.staged = b.staged, b.staged = p;
+#pragma acc update self(b)
+    printf("traded into an absent member: %g\n", b.staged[0]);
+#pragma acc exit data delete(a, b)
+}
+
+static void shared_child_regrown(void)
+{
+    field child = {doubles(N)};
+    struct parent { field *child; } a = {&child}, b = {&child};
+#pragma acc enter data copyin(a)
+#pragma acc enter data copyin(b)
+    child.u = doubles(N);
+#pragma acc update device(child)
+#pragma acc exit data copyout(b)
+#pragma acc parallel loop
+    LOOP a.child->u[i] = 6;
+#pragma acc exit data copyout(a)
+    printf("shared child regrown: %g\n", child.u[0]);
+}
+
+int main(void)
+{
+    overwritten_after_trade(0);
+    overwritten_after_trade(1);
+    only_one_partner_updated();
+    absent_sibling();
+    filled_under_create();
+    traded_into_absent_member();
+    shared_child_regrown();
+}
