@@ -23,10 +23,10 @@ struct rbi_comparison {
     RBI_VECTOR(struct rbi_change) unfollowed;        /* changes too, which travel as bits */
     RBI_VECTOR(struct rbi_request) named; /* structures behind it, with their own entries */
     bool is_for_launch;
-    bool has_moved;                       /* a changed pointer now leads to present data */
-    bool needs_walk;                      /* there may be more than these */
-    bool has_met_entry;                   /* other than the object's own */
-    bool is_partial;                      /* the sample had no room for all */
+    bool has_moved;     /* a changed pointer now leads to present data */
+    bool needs_walk;    /* there may be more than these */
+    bool has_met_entry; /* other than the object's own */
+    bool is_partial;    /* the sample had no room for all */
     size_t object_count;
     struct rbi_extent objects[RBI_SAMPLE_OBJECTS];
 };

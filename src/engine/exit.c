@@ -57,7 +57,8 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
         device->backend->withdraw(device->self, entry->request.host);
     rbi_unlink(&device->table, entry);
     if (entry->was_sent)
-        --*(uintptr_t *)rbi_map_get(&device->tracking.sent_types, (uintptr_t)entry->request.shape, 0);
+        --*(uintptr_t *)rbi_map_get(&device->tracking.sent_types, (uintptr_t)entry->request.shape,
+                                    0);
     rootball_status status = rbi_footprint_release(device, entry->footprint, entry, parting);
     if (entry->lender && !--entry->lender->dependants)
         keep_first(&status, rbi_footprint_release(device, entry->lender, entry, parting));

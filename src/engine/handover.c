@@ -45,8 +45,8 @@ void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *ent
     if (rbi_is_permutation(comparison))
         return;
     for (size_t i = 0; i < comparison->changes.count; i++)
-        note_named_target(comparison,
-                          *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK, false);
+        note_named_target(comparison, *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK,
+                          false);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct rbi_change change = comparison->changes.items[i];
         const uintptr_t target = new_target(comparison, change);

@@ -76,8 +76,8 @@ static rootball_status visit(struct tour *tour, struct rbi_entry *entry)
                                                                       : walk_from(tour, &request);
 }
 
-/* Where a program sends many structs of one type one by one, going through their links to each other
- * would send all of them for each. */
+/* Where a program sends many structs of one type one by one, going through their links to each
+ * other would send all of them for each. */
 static bool note_peers(struct tour *tour, struct rbi_entry *own)
 {
     enum { MOST_PEERS = 16 }; /* more than the levels of a multigrid */
@@ -107,10 +107,10 @@ rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_
                         .stamp = is_settled ? tracking->kernels + tracking->links_made +
                                                   device->table.clock
                                             : UINT64_MAX};
-    status =
-        !own || (rbi_map_put(&tour.seen, (uintptr_t)own, 0) && (!sends || !own->request.shape || note_peers(&tour, own)))
-            ? walk_from(&tour, tour.root)
-            : rbi_fail_host_memory();
+    status = !own || (rbi_map_put(&tour.seen, (uintptr_t)own, 0) &&
+                      (!sends || !own->request.shape || note_peers(&tour, own)))
+                 ? walk_from(&tour, tour.root)
+                 : rbi_fail_host_memory();
     for (size_t i = 0; !status && i < tour.entries.count; i++)
         status = visit(&tour, tour.entries.items[i]);
     for (size_t i = 0; !status && is_settled && i < tour.entries.count; i++)

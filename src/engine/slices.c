@@ -88,7 +88,7 @@ static rootball_status refuse_stores_in_declared(rootball_device *device,
 }
 
 rootball_status rbi_send_slices(rootball_device *device, const struct rbi_request *request,
-                                   rbi_overlaps *overlaps)
+                                rbi_overlaps *overlaps)
 {
     if (!overlaps->count)
         return ROOTBALL_OK;

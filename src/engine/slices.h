@@ -6,7 +6,8 @@
 
 #include "engine/plan/plan.h"
 
-/* For the overlaps of a plan that has been sent. Fails where it cannot tell how far a slice goes. */
+/* For the overlaps of a plan that has been sent. Fails where it cannot tell how far a slice goes.
+ */
 rootball_status rbi_send_slices(rootball_device *device, const struct rbi_request *request,
                                 rbi_overlaps *overlaps);
 

@@ -356,7 +356,8 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
         if (!entry && (plan.by_hand || rbi_plan_has_changed_link(&plan)))
             entry = rbi_holder_of(&device->table, attempt->start);
         /* Another entry's walk may have just linked the members that this one is to follow. */
-        plan.holds = entry && (request->follows || device->call.has_new_links) && (request->flags & RBI_CHANGES_ONLY);
+        plan.holds = entry && (request->follows || device->call.has_new_links) &&
+                     (request->flags & RBI_CHANGES_ONLY);
         status = apply(&plan, entry, whole, sending_of(request), &replaced);
     }
     if (!status && entry && !plan.holds && rbi_wants_replay(&plan))

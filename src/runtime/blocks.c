@@ -431,7 +431,8 @@ static void copy_out_swapped_in(const struct rbi_acc_job *job, size_t first)
         const struct rbi_request *exit = &held->exit;
         if (held->kind != RBI_ACC_DATA || !(exit->flags & RBI_COPY) || !exit->slot ||
             exit->slot == done ||
-            !rbi_acc_extent(job->thread, (uintptr_t)(done = exit->slot), 1, &(struct rbi_extent){0}))
+            !rbi_acc_extent(job->thread, (uintptr_t)(done = exit->slot), 1,
+                            &(struct rbi_extent){0}))
             continue;
         const uintptr_t pointer = *(const uintptr_t *)exit->slot;
         for (struct rbi_acc_hold *other = holds; other < end && pointer != rbi_request_base(exit);

@@ -101,7 +101,7 @@ static bool hold_entry(struct rbi_walker *walker, const rootball_site_ *site, ui
 }
 
 bool rbi_bring_target(struct rbi_walker *walker, const struct rbi_followed *by,
-                         struct rbi_target target, unsigned doubts)
+                      struct rbi_target target, unsigned doubts)
 {
     if (target.is_root)
         return true;
@@ -155,7 +155,7 @@ static bool follow(struct rbi_walker *walker, const struct rbi_followed *by, uns
     return ((by->site->kind & ROOTBALL_FLAG_SINGLE_) ||
             rbi_bring_neighbour(walker, by, hints, target.extent, before)) &&
            rbi_bring_neighbour(walker, by, hints, target.extent,
-                           rbi_variable_after(walker, by, target.extent));
+                               rbi_variable_after(walker, by, target.extent));
 }
 
 /* Without -pie, globals lie where ids do, and a large one is easily hit. In what is only guessed to
@@ -270,10 +270,11 @@ bool rbi_visit_unnamed_root(struct rbi_walker *walker)
     if (root->flags & RBI_AROUND)
         return rbi_bring_target(walker, &by, target, 0) &&
                (!(root->flags & RBI_BACKWARD) ||
-                rbi_bring_neighbour(walker, &by, RBI_HINT_SUM, target.extent,
-                                rbi_variable_before(walker, pointer, RBI_HINT_SUM, target.extent))) &&
+                rbi_bring_neighbour(
+                    walker, &by, RBI_HINT_SUM, target.extent,
+                    rbi_variable_before(walker, pointer, RBI_HINT_SUM, target.extent))) &&
                rbi_bring_neighbour(walker, &by, 0, target.extent,
-                               rbi_variable_after(walker, &by, target.extent));
+                                   rbi_variable_after(walker, &by, target.extent));
     walker->plan->widens = true;
     return (RBI_PUSH(walker->scratch->overlaps,
                      (struct rbi_overlap){.allocation = target.extent, .stale = true}) ||

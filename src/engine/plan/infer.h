@@ -20,8 +20,8 @@ struct rbi_followed {
 };
 
 /* infer.c. `doubts` are added for all that the target leads to. */
-bool rbi_bring_target(struct rbi_walker *walker, const struct rbi_followed *by, struct rbi_target target,
-                  unsigned doubts);
+bool rbi_bring_target(struct rbi_walker *walker, const struct rbi_followed *by,
+                      struct rbi_target target, unsigned doubts);
 
 /* ---- infer_sections.c ---- */
 
@@ -36,20 +36,20 @@ bool rbi_means_only_entry(struct rbi_plan *plan, const struct rbi_followed *by,
 
 /* Returns whether the allocation has known pointers, where it had to ask. May add to the doubts. */
 bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by, uintptr_t anchor,
-                   struct rbi_at at, struct rbi_overlap *overlap);
+                       struct rbi_at at, struct rbi_overlap *overlap);
 
 /* ---- infer_neighbours.c ---- */
 
 /* The variable that ends where the pointer's target starts, or nothing. */
 struct rbi_extent rbi_variable_before(const struct rbi_walker *walker, uintptr_t pointer,
-                                  unsigned hints, struct rbi_extent target);
+                                      unsigned hints, struct rbi_extent target);
 
 /* The variable that the pointer may count from 1, or nothing. */
 struct rbi_extent rbi_variable_after(const struct rbi_walker *walker, const struct rbi_followed *by,
-                                 struct rbi_extent target);
+                                     struct rbi_extent target);
 
 /* Brings one of those, if the pointer may well mean it. */
 bool rbi_bring_neighbour(struct rbi_walker *walker, const struct rbi_followed *by, unsigned hints,
-                     struct rbi_extent target, struct rbi_extent neighbour);
+                         struct rbi_extent target, struct rbi_extent neighbour);
 
 #endif

@@ -15,7 +15,7 @@ static bool find_variable(const struct rbi_walker *walker, uintptr_t address, bo
 }
 
 struct rbi_extent rbi_variable_before(const struct rbi_walker *walker, uintptr_t pointer,
-                                         unsigned hints, struct rbi_extent target)
+                                      unsigned hints, struct rbi_extent target)
 {
     struct rbi_extent before;
     return pointer == target.start &&
@@ -26,7 +26,7 @@ struct rbi_extent rbi_variable_before(const struct rbi_walker *walker, uintptr_t
 }
 
 struct rbi_extent rbi_variable_after(const struct rbi_walker *walker, const struct rbi_followed *by,
-                                        struct rbi_extent target)
+                                     struct rbi_extent target)
 {
     const uintptr_t start = by->pointer + RBI_MAX(by->offset, by->site->size);
     struct rbi_extent after;
@@ -40,7 +40,7 @@ struct rbi_extent rbi_variable_after(const struct rbi_walker *walker, const stru
 /* A pointer to the start of a variable mostly means that. So a large neighbour comes only if the
  * pointer is elsewhere, or was set by arithmetic. */
 bool rbi_bring_neighbour(struct rbi_walker *walker, const struct rbi_followed *by, unsigned hints,
-                            struct rbi_extent target, struct rbi_extent neighbour)
+                         struct rbi_extent target, struct rbi_extent neighbour)
 {
     const struct rbi_request *root = walker->plan->request;
     const uintptr_t start = RBI_MIN(target.start, neighbour.start),

@@ -68,11 +68,11 @@ static bool is_only_own(const struct rbi_plan *plan, struct rbi_at at, uintptr_t
 {
     struct rbi_table *table = &plan->device->table;
     const uintptr_t end = allocation.start + allocation.size;
-    return rbi_run_extra(at.window, at.index).holders <= 1 && rbi_next_declared(table, host, end) == end &&
+    return rbi_run_extra(at.window, at.index).holders <= 1 &&
+           rbi_next_declared(table, host, end) == end &&
            (table->entry_count <= 1 || (rbi_footprint_has(table, plan->updated, host) &&
                                         !rbi_follows_declared(table, allocation.start, host))) &&
-           !(table->borrowers &&
-             rbi_next_pointer(table, allocation.start + 1, end));
+           !(table->borrowers && rbi_next_pointer(table, allocation.start + 1, end));
 }
 
 static bool is_sure(const struct rbi_known_pointer *pointer, const void *unused)
@@ -119,7 +119,7 @@ static bool is_anothers_element(struct rbi_walker *walker, const struct rbi_foll
 }
 
 bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by, uintptr_t anchor,
-                          struct rbi_at at, struct rbi_overlap *overlap)
+                       struct rbi_at at, struct rbi_overlap *overlap)
 {
     const struct rbi_plan *plan = walker->plan;
     struct rbi_table *table = &plan->device->table;

@@ -57,7 +57,7 @@ struct rbi_extent rbi_reachable_part(struct rbi_walker *walker, struct rbi_targe
 /* A member may lead into a small section of a large allocation and mean all of that, or a tile. It
  * is a tile if the program attached it, if it follows on from the last one, or if no more fits. */
 static bool means_only_section(struct rbi_plan *plan, const struct rbi_followed *by,
-                             const struct rbi_entry *entry, struct rbi_extent allocation)
+                               const struct rbi_entry *entry, struct rbi_extent allocation)
 {
     struct rbi_table *table = &plan->device->table;
     const struct rbi_extent section = {entry->start, entry->end - entry->start};

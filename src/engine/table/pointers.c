@@ -186,8 +186,7 @@ static bool is_readable(const struct holding *holding, uintptr_t where)
 {
     struct rbi_at at;
     return rbi_table_run(holding->table, where, &at) &&
-           (!rbi_run_entry(at.window, at.index) ||
-            !rbi_is_dangling(holding->scope, where));
+           (!rbi_run_entry(at.window, at.index) || !rbi_is_dangling(holding->scope, where));
 }
 
 /* After an exchange, going from a member to the one that had its new value leads to the old value.

@@ -197,7 +197,8 @@ static inline bool rbi_table_slot_near(const struct rbi_table *table, uintptr_t 
 }
 
 /* All zero if there is no slot at `where`. */
-static inline struct rbi_slot_extra rbi_table_slot_extra(const struct rbi_table *table, uintptr_t where)
+static inline struct rbi_slot_extra rbi_table_slot_extra(const struct rbi_table *table,
+                                                         uintptr_t where)
 {
     struct rbi_slot_at at;
     return rbi_table_slot(table, where, &at) ? rbi_slot_extra(at.window, at.index)

@@ -209,7 +209,8 @@ static bool list_changed(const struct rbi_table *table, struct rbi_extent slice,
         all += end - start;
         for (size_t from = differs(window, start, end) ? start : end, to; from < end; from = to) {
             to = RBI_MIN(end, rbi_round_up(from + 1, element));
-            if (!differs(window, from, to) || (!is_plain && rbi_window_has_slots(window, from, from)))
+            if (!differs(window, from, to) ||
+                (!is_plain && rbi_window_has_slots(window, from, from)))
                 continue;
             some += to - from;
             complete = complete && rbi_ranges_add(changed, window->base + from, window->base + to,
@@ -398,8 +399,9 @@ rootball_status rbi_withhold_overwritten(rootball_device *device, const struct r
         entry ? entry->footprint || entry->borrows : request && rbi_request_shape(request);
     for (size_t i = 0; is_deep && i < count && !status; i++)
         if (may_be_overwritten(device, items[i].window))
-            status = withhold_in(device, &(struct owner){&device->table, request, entry}, items[i].window->base,
-                                 items[i].window->base + RBI_WINDOW, withheld);
+            status =
+                withhold_in(device, &(struct owner){&device->table, request, entry},
+                            items[i].window->base, items[i].window->base + RBI_WINDOW, withheld);
     return status;
 }
 

@@ -69,14 +69,15 @@ static __attribute__((noinline)) void leave_from_the_same_depth(struct pair *p)
         CHECK(cover[i] == 5);
 }
 
-static void an_update_passes_over_named_members(void)
+static void an_update_spares_stores_in_named_members(void)
 {
     struct pair p = {4, counting(4, 0), counting(4, 10)};
     #pragma acc enter data copyin(p, p.a[0:4])
+    #pragma acc serial present(p)
     p.a[0] = 40;
     p.b[0] = 41;
     #pragma acc update device(p)
-    CHECK(first_of(&p, 0) == 0 && first_of(&p, 1) == 41);
+    CHECK(first_of(&p, 0) == 40 && first_of(&p, 1) == 41);
     #pragma acc exit data delete(p.a[0:4], p)
 }
 
@@ -245,7 +246,7 @@ int main(void)
     freed_members_are_dropped();
     point_at_a_local(&p);
     leave_from_the_same_depth(&p);
-    an_update_passes_over_named_members();
+    an_update_spares_stores_in_named_members();
     earlier_changes_survive_a_copyin();
     small_fetches_see_every_write();
     equal_results_return_again();
