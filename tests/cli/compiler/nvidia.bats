@@ -31,6 +31,17 @@ END
     nvc -mp -E -dM -x c /dev/null | grep -q _OPENMP
 }
 
+@test "the host's options do what GCC's do" {
+    nvc -fno-pic -KPIC -E -dM -x c /dev/null | grep -q '__PIC__ 2'
+    [ "$(nvc -V)" = "$(nvc --version)" ]
+    echo 'int f(int *i, float *x) { *i = 1; *x = 0; return *i; }' >alias.c
+    for rule in ansi traditional; do
+        nvc -O2 -alias=$rule -S alias.c -o $rule.s
+    done
+    run -1 cmp ansi.s traditional.s
+    nvc -O2 -fno-strict-aliasing -S alias.c -o - | cmp - traditional.s
+}
+
 @test "what has no counterpart is refused by name" {
     run -1 nvc -mp=gpu -c "$cases/c/ring.c"
     says "-mp=gpu has no counterpart here"
@@ -39,6 +50,8 @@ END
     says "-gpu=quantum is not known"
     run -1 nvc -Mquantum -c "$cases/c/ring.c"
     says "-Mquantum is not known"
+    run -1 nvc -rpath /opt/lib -c "$cases/c/ring.c"
+    says "fix: write -Wl,-rpath,FOLDER"
 }
 
 @test "restrict is a keyword of C++ only beside their options" {
