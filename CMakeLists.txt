@@ -21,8 +21,12 @@ file(GLOB library_sources CONFIGURE_DEPENDS
   src/base/*.c src/shape/*.c src/engine/*.c src/engine/*/*.c
   src/device/*.c src/halo/*.c src/pickle/*.c src/insight/*.c)
 add_library(rootball SHARED ${library_sources})
-add_library(rootball_static STATIC ${library_sources})
 optimise_at_link(rootball)
+if(can_optimise_at_link)
+  add_library(rootball_static STATIC ${library_sources})
+else()
+  add_library(rootball_static STATIC $<TARGET_OBJECTS:rootball>)
+endif()
 add_library(rootball::rootball ALIAS rootball)
 add_library(rootball::static ALIAS rootball_static)
 set_target_properties(rootball_static PROPERTIES OUTPUT_NAME rootball EXPORT_NAME static)

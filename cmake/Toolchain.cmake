@@ -54,13 +54,19 @@ if(ROOTBALL_SANITIZE)
   add_link_options(${ROOTBALL_SANITIZE_FLAGS})
 endif()
 
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ROOTBALL_SANITIZE)
+  set(can_optimise_at_link ON)
+else()
+  set(can_optimise_at_link OFF)
+endif()
+
 # A hand-written deep copy makes millions of calls, each through some fifty small functions in many
 # files, so they are inlined across files. GCC's own ways with the small structs that they pass,
 # `rep` instructions and wide loads of what was just stored, are slow there too.
 # Not for an archive, whose objects only this very compiler could then link.
 function(optimise_at_link library)
   target_compile_options(${library} PRIVATE -fno-plt)
-  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ROOTBALL_SANITIZE)
+  if(can_optimise_at_link)
     set(flags -flto=auto --param=max-inline-insns-auto=60 --param=inline-unit-growth=60
       -fno-tree-slp-vectorize)
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
