@@ -267,6 +267,15 @@ static bool is_part_of_array(const struct rbi_attempt *attempt)
            rbi_table_has_slots(table, attempt->start, attempt->end);
 }
 
+/* Whether what led to the root has been changed, as when a node is taken out of a list. */
+static bool was_let_go(const struct rbi_attempt *attempt)
+{
+    struct rbi_table *table = &attempt->device->table;
+    const struct rbi_known_pointer *known =
+        rbi_next_pointer(table, attempt->start, attempt->start + 1);
+    return known && known->to_objects && !rbi_find_pointer(table, attempt->start, NULL);
+}
+
 static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool borrows,
                              const rbi_ranges *unsent)
 {
@@ -284,7 +293,7 @@ static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool bor
                             .sending =
                                 request->flags & RBI_COPY ? RBI_SEND_FRESH : RBI_SEND_ESSENTIAL,
                             .holds = unnamed || rbi_request_shape(request)};
-    if (!unnamed && is_part_of_array(attempt))
+    if (!unnamed && (is_part_of_array(attempt) || (carried && was_let_go(attempt))))
         plan.root_doubts = RBI_ANOTHERS;
     struct rbi_entry *entry = NULL;
     rootball_status status = rbi_plan_make(&plan);
@@ -407,7 +416,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
     /* Whoever carries a pool need not hold what the objects in it lead to. */
     const struct rbi_extent root = {attempt->start, attempt->end - attempt->start};
     const bool may_borrow = carried && deep && (request->flags & RBI_TRACKED) &&
-                            !is_part_of_array(attempt) &&
+                            !is_part_of_array(attempt) && !was_let_go(attempt) &&
                             !rbi_leads_to_guess(&device->table, root) &&
                             !may_be_abandoned(&device->table, root.start) &&
                             !rbi_lies_in_pool(&device->table, root, request->size);

@@ -234,6 +234,9 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         device->call.relinked = false;
         status = fetch_by_walking(attempt, entry);
     }
+    if (!status && (flags & (RBI_COPY | RBI_FOR_KERNEL)) == RBI_COPY &&
+        rbi_request_shape(&entry->request))
+        status = rbi_update_unfollowed(attempt, entry);
     if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
         return status;
     if (!rbi_bequeath(device, entry))

@@ -1,6 +1,9 @@
 /* Data changes hands when the host points one present structure at another's. A footprint then no
  * longer says what the program takes for that structure's data, which an exit must know. */
 #include "engine/changes.h"
+#include "engine/plan/plan.h"
+#include "engine/table/pointers.h"
+#include "engine/transfer/overwrites.h"
 #include "shape/visit.h"
 
 /* The host address of the tracked bytes at this device address, or 0. */
@@ -104,6 +107,9 @@ bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, v
     if (table->by_hand && entry->footprint->pointers.count &&
         rbi_has_deferred_pointer(table, entry->start))
         return true;
+    /* As with copyin(table[0:n]) of a present struct's fields: only the table is meant as input. */
+    if (entry->structured && rbi_carries_left_member(table, entry))
+        return true;
     if (!may_have_changed_hands(device, entry))
         return entry->swapped.count && !(entry->request.flags & RBI_FOR_KERNEL);
     bool is_wanted = false;
@@ -130,4 +136,33 @@ bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, v
     return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
            !rbi_is_dangling(scope, entry->start) &&
            (entry->was_used_so || (!rbi_settle_reliance(device) && device->tracking.is_relied_on));
+}
+
+rootball_status rbi_update_unfollowed(const struct rbi_attempt *attempt,
+                                      const struct rbi_entry *own)
+{
+    rootball_device *device = attempt->device;
+    struct rbi_table *table = &device->table;
+    rootball_status status = ROOTBALL_OK;
+    if (!device->tracking.is_relied_on || table->entry_count < 2)
+        return status;
+    size_t looks = 0;
+    RBI_EACH_SLOT (at, table, attempt->start, attempt->end) {
+        if (status || ++looks > RBI_LAUNCH_LOOKS)
+            break;
+        const uintptr_t pointer = rbi_slot_target(at);
+        const struct rbi_known_pointer *known =
+            !rbi_is_followed(at) && rbi_leads_to_tracked(table, at.where) &&
+                    !rbi_footprint_has(table, own->footprint, pointer)
+                ? rbi_find_pointer(table, pointer, NULL)
+                : NULL;
+        if (!known || known->to_objects)
+            continue;
+        const uintptr_t end = rbi_slice_end(table, known->anchor, known->end);
+        if (attempt->verb != RBI_VERB_UPDATE_DEVICE)
+            status = rbi_fetch_later_stores(device, pointer, end);
+        else if (!rbi_note_stale(device, (struct rbi_extent){pointer, end - pointer}))
+            status = rbi_fail_host_memory();
+    }
+    return status;
 }

@@ -124,37 +124,56 @@ static bool has_unattached_pointer(const struct rbi_table *table, const struct r
     return false;
 }
 
-static bool has_kept_pointer(const struct rbi_table *table, struct rbi_extent bytes,
-                             uintptr_t pointer, size_t *looks)
+struct kept_search {
+    const struct rbi_table *table;
+    uintptr_t pointer;
+    const struct rbi_entry *target; /* if set, any pointer into what that carries will do */
+    size_t looks;
+};
+
+static bool has_kept_pointer(struct kept_search *search, uintptr_t start, uintptr_t end)
 {
-    RBI_EACH_SLOT (at, table, bytes.start, bytes.start + bytes.size) {
-        if (!rbi_is_followed(at) && rbi_slot_holds(at.window->slots[at.index], pointer))
+    RBI_EACH_SLOT (at, search->table, start, end) {
+        const rbi_slot slot = at.window->slots[at.index];
+        if (!rbi_is_followed(at) &&
+            (search->target ? rbi_footprint_has(search->table, search->target->footprint,
+                                                slot & RBI_SLOT_VALUE_MASK)
+                            : rbi_slot_holds(slot, search->pointer)))
             return true;
-        if (++*looks >= RBI_LAUNCH_LOOKS)
+        if (++search->looks >= RBI_LAUNCH_LOOKS)
             break;
     }
     return false;
 }
 
-bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer)
+static bool search_kept_pointers(struct kept_search search)
 {
     enum { COST_OF_ENTRY = 16 };
     bool found = false;
-    size_t looks = 0;
-    for (const struct rbi_entry *entry = table->entries;
-         entry && !found && looks < RBI_LAUNCH_LOOKS; entry = entry->next, looks += COST_OF_ENTRY) {
-        const struct rbi_footprint *carried = entry->by_hand ? entry->footprint : NULL;
-        found =
-            entry->by_hand &&
-            has_kept_pointer(table, (struct rbi_extent){entry->start, entry->end - entry->start},
-                             pointer, &looks);
-        for (size_t i = 0; carried && i < carried->count && !found && looks < RBI_LAUNCH_LOOKS;
-             i++, looks += COST_OF_ENTRY)
-            found = has_kept_pointer(
-                table, (struct rbi_extent){carried->claims[i].start, carried->claims[i].size},
-                pointer, &looks);
+    for (const struct rbi_entry *entry = search.table->entries;
+         entry && !found && search.looks < RBI_LAUNCH_LOOKS;
+         entry = entry->next, search.looks += COST_OF_ENTRY) {
+        if (search.target ? entry->birth >= search.target->birth : !entry->by_hand)
+            continue;
+        const struct rbi_footprint *carried = entry->footprint;
+        found = has_kept_pointer(&search, entry->start, entry->end);
+        for (size_t i = 0;
+             carried && i < carried->count && !found && search.looks < RBI_LAUNCH_LOOKS;
+             i++, search.looks += COST_OF_ENTRY)
+            found = has_kept_pointer(&search, carried->claims[i].start,
+                                     carried->claims[i].start + carried->claims[i].size);
     }
     return found;
+}
+
+bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer)
+{
+    return search_kept_pointers((struct kept_search){.table = table, .pointer = pointer});
+}
+
+bool rbi_carries_left_member(const struct rbi_table *table, const struct rbi_entry *entry)
+{
+    return search_kept_pointers((struct kept_search){.table = table, .target = entry});
 }
 
 bool rbi_relies_on_inference(const rootball_device *device)

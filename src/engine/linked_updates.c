@@ -96,6 +96,8 @@ rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_
     rootball_device *device = attempt->device;
     const struct rbi_tracking *tracking = &device->tracking;
     rootball_status status = rbi_link_noted(device, attempt->request->scope);
+    if (!status && own)
+        status = rbi_update_unfollowed(attempt, own);
     if (status || device->table.linked_count == (own && own->is_linked))
         return status;
     const bool sends = attempt->verb == RBI_VERB_UPDATE_DEVICE;

@@ -158,7 +158,9 @@ rootball_status rbi_note_departure(rootball_device *device, const void *host)
     rbi_lock(device, NULL);
     const struct rbi_entry *entry =
         rbi_table_run(table, (uintptr_t)host, &at) ? rbi_run_entry(at.window, at.index) : NULL;
-    if (!entry || !entry->footprint || entry->structured + entry->dynamic > 1)
+    /* Each call sorts the whole list, which would not do for very many entries. */
+    if (!entry || !entry->footprint || entry->structured + entry->dynamic > 1 ||
+        table->entry_count < 2 || table->entry_count > RBI_FEW_ENTRIES)
         return rbi_unlock(device, ROOTBALL_OK);
     bool is_complete = true;
     for (const struct rbi_footprint *each = entry->footprint; each; each = each->older)

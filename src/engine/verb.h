@@ -83,6 +83,10 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
 /* kernels.c: rbi_is_deferred_target, under the lock. */
 bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer);
 
+/* kernels.c: whether an older structure has a member that it has not followed, and whose data this
+ * entry carries. */
+bool rbi_carries_left_member(const struct rbi_table *table, const struct rbi_entry *entry);
+
 /* update.c: for an entry's rbi_relinking, under the lock. Sends its changed pointers and new
  * blocks, or brings back the stores in what it carries. */
 rootball_status rbi_update_behind(rootball_device *device, const struct rbi_request *request,
@@ -118,6 +122,11 @@ bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, v
 /* Whether another structure may need what kernels stored in the data that this entry holds: the
  * host has pointed it there, or it has a member for the entry, which was left to the program. */
 bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, void *scope);
+
+/* For a deep update or copy-out. A member that no kernel uses is not followed, but another
+ * structure may have brought the array that it points at. The later write wins there. */
+rootball_status rbi_update_unfollowed(const struct rbi_attempt *attempt,
+                                      const struct rbi_entry *own);
 
 /* Whether this call's fetch has changed pointers, which may now lead to another entry's data. */
 bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry);

@@ -406,6 +406,8 @@ void rbi_acc_exit(struct rbi_acc_job *job, const struct rbi_acc_block *block)
     struct rbi_request request = request_for(job, block);
     if (block->is_table)
         request.flags &= ~(unsigned)RBI_COPY;
+    if (job->thread->has_stored_pointers && rbi_request_shape(&request))
+        rbi_acc_require(rbi_note_departure(job->device, request.host), &request.origin);
     exit_owned(job, &request);
 }
 
@@ -450,7 +452,8 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
     struct rbi_acc_thread *thread = job->thread;
     if (!job->directive->addresses && rbi_relies_on_inference(job->device))
         copy_out_swapped_in(job, first);
-    /* Of those with pointers that a kernel may have changed. */
+    /* Of those with pointers that a kernel may have changed. After a data region, any may follow.
+     */
     size_t last_to_return = thread->has_stored_pointers ? first : thread->holds.count;
     while (last_to_return < thread->holds.count &&
            !(has_pointers(&thread->holds.items[last_to_return]) &&
@@ -458,7 +461,9 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
         last_to_return++;
     for (size_t i = thread->holds.count; i > first; i--) {
         struct rbi_acc_hold *held = &thread->holds.items[i - 1];
-        if (i - 1 > last_to_return && has_pointers(held))
+        if ((i - 1 > last_to_return ||
+             (thread->has_stored_pointers && !job->directive->addresses)) &&
+            has_pointers(held))
             rbi_acc_require(rbi_note_departure(job->device, held->exit.host), &held->exit.origin);
         if (held->kind == RBI_ACC_DATA)
             exit_owned(job, &held->exit);

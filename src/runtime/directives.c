@@ -220,7 +220,16 @@ static void prepare_pointers(struct rbi_acc_job *job)
     rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }
 
-/* Around an entry that no clause asked for, in a construct whose kernel may store its address. */
+/* Whether a pointer that the kernel stores keeps the item's data: if no clause asked for that, or
+ * it is an input that inference has added to. */
+static bool may_be_kept(const struct rbi_acc_job *job, item_t *item)
+{
+    return item->clause == ROOTBALL_ACC_IMPLICIT ||
+           (item->clause == ROOTBALL_ACC_COPYIN && job->directive->addresses && item->shape &&
+            item->shape != rootball_plain && rbi_relies_on_inference(job->device));
+}
+
+/* Around the entry of such data, in a construct whose kernel may store its address. */
 static uint64_t begin_implicit(const struct rbi_acc_job *job)
 {
     return job->directive->flags & ROOTBALL_ACC_STORES_POINTERS ? rbi_clock(job->device) : 0;
@@ -270,7 +279,7 @@ static void enter_items(struct rbi_acc_job *job)
                 continue;
             const uint64_t before = begin_implicit(job);
             enter_once(job, i, overlaps);
-            if (directive->items[i].clause == ROOTBALL_ACC_IMPLICIT)
+            if (may_be_kept(job, &directive->items[i]))
                 end_implicit(job, before);
         }
     for (size_t i = 0; i < count; i++)

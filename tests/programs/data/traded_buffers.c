@@ -113,6 +113,70 @@ static void shared_child_regrown(void)
     printf("shared child regrown: %g\n", child.u[0]);
 }
 
+static void fill_halos(double **fields)
+{
+#pragma acc parallel loop copyin(fields[0:2])
+    for (int k = 0; k < 2; k++)
+        fields[k][0] = 8;
+}
+
+/* No kernel names the members. */
+static void table_of_fields(void)
+{
+    struct { double *east, *west; } s = {doubles(N), doubles(N)};
+#pragma acc data copy(s)
+    fill_halos((double *[]){s.east, s.west});
+    printf("table of fields: %g %g\n", s.east[0], s.west[0]);
+}
+
+static void unlinked_node(void)
+{
+    struct node { double *u; struct node *next; } *second = malloc(sizeof *second), head = {doubles(N), second};
+    *second = (struct node){doubles(N), NULL};
+#pragma acc data copy(head)
+    {
+#pragma acc parallel loop
+        LOOP head.next->u[i] = 1;
+#pragma acc update self(head)
+        head.next = NULL;
+        second->u[0] = -1;
+#pragma acc update device(head.next)
+#pragma acc parallel loop copy(second[0:1])
+        LOOP second->u[i] *= 2;
+        printf("unlinked node: %g %g\n", second->u[0], second->u[1]);
+    }
+}
+
+static void stored_pointers_outlast_targets(void)
+{
+    field mesh = {doubles(N)}, probe = {NULL}, input = {doubles(N)}, gathered = {NULL};
+    input.u[1] = 3;
+#pragma acc enter data copyin(mesh, probe, gathered)
+#pragma acc serial copyin(input)
+    gathered = input;
+#pragma acc serial
+    probe.u = mesh.u + (int)gathered.u[1];
+#pragma acc exit data delete(mesh)
+#pragma acc exit data copyout(probe, gathered)
+    printf("stored pointers: %d %d\n", probe.u == mesh.u + 3, gathered.u == input.u);
+}
+
+static void owner_that_no_kernel_uses(void)
+{
+    double *buffer = doubles(N);
+    struct { double *storage; } owner = {buffer};
+    field solver = {buffer};
+#pragma acc data copyin(solver) copy(owner)
+    for (int step = 0; step < 2; step++) {
+#pragma acc update self(owner)
+        buffer[0] += 1;
+#pragma acc update device(owner)
+#pragma acc parallel loop
+        LOOP solver.u[i] *= 3;
+    }
+    printf("owner that no kernel uses: %g\n", buffer[0]);
+}
+
 int main(void)
 {
     overwritten_after_trade(0);
@@ -122,4 +186,8 @@ int main(void)
     filled_under_create();
     traded_into_absent_member();
     shared_child_regrown();
+    table_of_fields();
+    unlinked_node();
+    owner_that_no_kernel_uses();
+    stored_pointers_outlast_targets();
 }
