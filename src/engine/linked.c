@@ -76,7 +76,6 @@ static bool note(struct rbi_entry *entry, void *context)
 {
     const struct noting *noting = context;
     struct rbi_tracking *tracking = &noting->device->tracking;
-    tracking->links_made++;
     if (entry == noting->except || !can_link(entry))
         return true;
     if (noting->is_inferred || tracking->is_relied_on)
@@ -87,6 +86,7 @@ static bool note(struct rbi_entry *entry, void *context)
 
 bool rbi_note_pointed_at(rootball_device *device, struct rbi_entry *entry)
 {
+    device->tracking.links_made++;
     return !device->tracking.has_deep_updates || note(entry, &(struct noting){.device = device});
 }
 
@@ -119,6 +119,7 @@ bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
     if (!device->tracking.has_deep_updates || device->table.entry_count < 2 ||
         (holder->request.flags & RBI_FOR_KERNEL))
         return true;
+    device->tracking.links_made += plan->holds;
     struct noting reached = {device, holder, plan->request->follows != UINT64_MAX};
     return (!plan->holds || ((!holder->is_linked || watch_plan(plan, false)) &&
                              each_entry_reached(plan, note, &reached))) &&
@@ -151,6 +152,7 @@ static rootball_status link_bytes(rootball_device *device, struct rbi_entry *ent
         return status;
     entry->is_linked = device->tracking.shared = true;
     device->table.linked_count++;
+    device->tracking.links_made++;
     if (!start_marking(device, entry, was_used)) {
         rbi_unlink(&device->table, entry);
         return rbi_fail_host_memory();

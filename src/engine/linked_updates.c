@@ -106,9 +106,8 @@ rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_
     struct tour tour = {.device = device,
                         .root = attempt->request,
                         .sends = sends,
-                        .stamp = is_settled ? tracking->kernels + tracking->links_made +
-                                                  device->table.clock
-                                            : UINT64_MAX};
+                        .stamp =
+                            is_settled ? tracking->kernels + tracking->links_made : UINT64_MAX};
     status = !own || (rbi_map_put(&tour.seen, (uintptr_t)own, 0) &&
                       (!sends || !own->request.shape || note_peers(&tour, own)))
                  ? walk_from(&tour, tour.root)
