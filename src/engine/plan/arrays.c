@@ -182,15 +182,16 @@ static struct rbi_task slice_of(const struct rbi_walkers *all, const struct rbi_
 }
 
 struct owner {
-    const struct rbi_entry *entry;
+    const struct rbi_entry
+        *entry; /* NULL for a part of a structure, to which the rest is another */
     const struct rbi_task *task;
 };
 
 static bool starts_others(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct owner *owner = context;
-    return !rbi_chain_has(owner->entry->footprint, pointer->footprint) && pointer->to_objects &&
-           pointer->site && !pointer->footprint->implicit &&
+    return !(owner->entry && rbi_chain_has(owner->entry->footprint, pointer->footprint)) &&
+           pointer->to_objects && pointer->site && !pointer->footprint->implicit &&
            !((pointer->site->kind & ROOTBALL_FLAG_SINGLE_) &&
              pointer->site->size == owner->task->size &&
              (pointer->anchor - owner->task->start) % owner->task->size == 0);
@@ -203,11 +204,13 @@ static size_t count_own(const struct rbi_plan *plan, const struct rbi_task *task
     struct rbi_table *table = &plan->device->table;
     const uintptr_t root = (uintptr_t)plan->request->host;
     uintptr_t end = task->start + task->count * task->size;
-    if (plan->purpose < RBI_TO_UPDATE_PART || !plan->device->tracking.shared || pointer >= end)
+    if (plan->purpose < RBI_TO_UPDATE_PART || pointer >= end)
         return task->count;
-    const struct owner owner = {rbi_table_find(table, root, root + 1).entry, task};
+    const struct owner owner = {rbi_table_entry(table, root), task};
+    if (owner.entry && !plan->device->tracking.shared)
+        return task->count;
     const struct rbi_known_pointer *other =
-        owner.entry ? rbi_search_pointers(table, pointer + 1, end, starts_others, &owner) : NULL;
+        rbi_search_pointers(table, pointer + 1, end, starts_others, &owner);
     end = other ? other->anchor : end;
     RBI_EACH_RUN (at, table, pointer + 1, end) {
         const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);

@@ -73,10 +73,12 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
     const unsigned flags =
         rbi_inferred_flags(walker) | (overlap.sliced || overlap.stale ? RBI_NEED_SLICED : 0);
     const size_t size = by->site->size;
+    /* After one element of another structure's array, an update meets only that one's. */
+    const bool is_anothers = overlap.stale && plan->purpose >= RBI_TO_UPDATE_PART;
+    const unsigned doubts_of_rest = by->is_embedded ? RBI_GUESSED | is_anothers * RBI_ANOTHERS : 0;
     return by->shape
                ? rbi_bring_array(walker, rbi_inferred_block(by->site, by->pointer, low, high),
-                                 RBI_MAX(by->pointer, low), size, by->shape, flags,
-                                 by->is_embedded ? RBI_GUESSED : 0)
+                                 RBI_MAX(by->pointer, low), size, by->shape, flags, doubts_of_rest)
                : rbi_bring(walker, (struct rbi_block){low, high - low, low, 0}, size, NULL, flags);
 }
 

@@ -177,6 +177,38 @@ static void owner_that_no_kernel_uses(void)
     printf("owner that no kernel uses: %g\n", buffer[0]);
 }
 
+static void one_plane_of_three(void)
+{
+    double *cells = doubles(6), **rows = malloc(6 * sizeof *rows);
+    struct { double ***planes; } box = {malloc(3 * sizeof *box.planes)};
+    for (int k = 0; k < 6; k++)
+        rows[k] = cells + k, box.planes[k / 2] = rows + k / 2 * 2;
+#pragma acc data copy(box)
+    {
+#pragma acc parallel loop
+        for (int k = 0; k < 6; k++)
+            box.planes[k / 2][k % 2][0] = 9;
+        cells[0] = cells[1] = 1;
+#pragma acc update device(box.planes[0:1])
+    }
+    printf("one plane of three: %g %g %g\n", cells[1], cells[2], cells[5]);
+}
+
+static void first_of_anothers_array(void)
+{
+    struct { field *all; } mesh = {malloc(2 * sizeof(field))};
+    struct { field *one; double gain; } probe = {mesh.all, 1};
+    mesh.all[0].u = doubles(N), mesh.all[1].u = doubles(N);
+#pragma acc data copy(mesh, probe)
+    {
+#pragma acc parallel loop
+        LOOP mesh.all[1].u[i] = probe.gain + probe.one->u[i];
+        probe.gain = 2;
+#pragma acc update device(probe)
+    }
+    printf("first of another's array: %g\n", mesh.all[1].u[0]);
+}
+
 int main(void)
 {
     overwritten_after_trade(0);
@@ -188,6 +220,8 @@ int main(void)
     shared_child_regrown();
     table_of_fields();
     unlinked_node();
+    one_plane_of_three();
+    first_of_anothers_array();
     owner_that_no_kernel_uses();
     stored_pointers_outlast_targets();
 }
