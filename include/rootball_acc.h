@@ -37,7 +37,9 @@ enum {
     ROOTBALL_ACC_FLAG_VOID = 64,
     ROOTBALL_ACC_FLAG_ROW = 128,
     ROOTBALL_ACC_FLAG_END = 256,
-    ROOTBALL_ACC_FLAG_REFERENCE = 512 /* only for paths: it takes no subscript */
+    ROOTBALL_ACC_FLAG_REFERENCE = 512, /* only for paths: it takes no subscript */
+    /* Kept: the first word of a member that is left behind. Size and shape are the member's. */
+    ROOTBALL_ACC_FLAG_LEFT = 1024
 };
 
 struct rootball_acc_site {

@@ -62,6 +62,12 @@ RBI_SHARED rootball_status rbi_map(rootball_device *device, const struct rbi_req
                                    uintptr_t address);
 RBI_SHARED rootball_status rbi_unmap(rootball_device *device, const struct rbi_request *request);
 
+/* Before an update of the device by a bare pointer: if inference has brought these bytes around it,
+ * narrows them to its slice. The rest are then sent where the device has stored nothing. `slot` is
+ * the pointer's own address, or NULL. */
+RBI_SHARED rootball_status rbi_narrow_to_slice(rootball_device *device, uintptr_t pointer,
+                                               const void *slot, struct rbi_extent *bytes);
+
 /* Completes the transfers that RBI_MORE or RBI_KERNELS_ANNOUNCED left waiting. */
 RBI_SHARED rootball_status rbi_flush(rootball_device *device);
 
@@ -166,6 +172,9 @@ RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host,
 
 /* Whether this byte is present, in a block that has pointers on record. */
 RBI_SHARED bool rbi_lies_among_pointers(rootball_device *device, const void *host);
+
+/* Whether a clause has brought this byte by inference, and the entry at `root` does not hold it. */
+RBI_SHARED bool rbi_is_brought_by_other(rootball_device *device, uintptr_t host, const void *root);
 
 /* The start of the data of a member that holds this pointer and has a lower bound, or 0. Looks at a
  * limited number of members. */

@@ -69,6 +69,22 @@ bool rbi_can_join_at(rootball_device *device, const void *host)
     return can;
 }
 
+bool rbi_is_brought_by_other(rootball_device *device, uintptr_t host, const void *root)
+{
+    const struct rbi_table *table = &device->table;
+    struct rbi_at at;
+    rbi_lock(device, NULL);
+    const struct rbi_entry *own = rbi_table_entry(table, (uintptr_t)root), *other = NULL;
+    if (own && !own->borrows && rbi_table_run(table, host, &at) &&
+        rbi_run_is_tracked(at.window, at.index) && !rbi_footprint_has(table, own->footprint, host))
+        other = table->entries;
+    while (other && ((other->request.flags & RBI_IMPLICIT) ||
+                     !rbi_footprint_has(table, other->footprint, host)))
+        other = other->next;
+    rbi_unlock(device, ROOTBALL_OK);
+    return other;
+}
+
 uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)
 {
     rbi_lock(device, NULL);

@@ -3,6 +3,7 @@
 #include "engine/plan/explain.h"
 #include "engine/table/pointers.h"
 #include "engine/transfer/overwrites.h"
+#include "engine/verb.h"
 
 #include <stdio.h>
 
@@ -125,4 +126,43 @@ rootball_status rbi_send_slices(rootball_device *device, const struct rbi_reques
         done = end;
     }
     return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
+}
+
+static bool lies_at(const struct rbi_known_pointer *pointer, const void *slot)
+{
+    return slot && pointer->where == (uintptr_t)slot;
+}
+
+static bool is_same_member(const struct rbi_known_pointer *pointer, const void *site)
+{
+    return pointer->site == site;
+}
+
+/* A pointer to an allocation's start stands for all of it, unless it is the first of several rows
+ * or cells. */
+static bool is_first_of_like(struct rbi_table *table, struct rbi_extent bytes, const void *slot)
+{
+    const struct rbi_known_pointer *own =
+        rbi_search_pointers(table, bytes.start, bytes.start + 1, lies_at, slot);
+    return own && rbi_search_pointers(table, bytes.start + 1, bytes.start + bytes.size,
+                                      is_same_member, own->site);
+}
+
+rootball_status rbi_narrow_to_slice(rootball_device *device, uintptr_t pointer, const void *slot,
+                                    struct rbi_extent *bytes)
+{
+    struct rbi_table *table = &device->table;
+    const uintptr_t end = bytes->start + bytes->size;
+    struct rbi_at at;
+    rbi_lock(device, NULL);
+    if (!rbi_table_run(table, pointer, &at) || !rbi_run_is_tracked(at.window, at.index) ||
+        !(pointer == bytes->start ? is_first_of_like(table, *bytes, slot)
+                                  : rbi_find_pointer(table, pointer, NULL) != NULL))
+        return rbi_unlock(device, ROOTBALL_OK);
+    const struct rbi_overlap overlap = {.anchor = pointer, .allocation = *bytes};
+    const uintptr_t first = is_first(table, &overlap) ? bytes->start : pointer,
+                    last = rbi_slice_end(table, pointer, end);
+    const bool complete = note_gap(device, bytes->start, first) && note_gap(device, last, end);
+    *bytes = (struct rbi_extent){first, last - first};
+    return rbi_unlock(device, complete ? ROOTBALL_OK : rbi_fail_host_memory());
 }

@@ -145,6 +145,10 @@ bool rbi_acc_find_array_with_members(const struct rbi_acc_job *job, struct rbi_a
 struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
                                         const struct rootball_acc_item *item);
 
+/* For an update of the device: spares the other slices of an allocation that inference has brought.
+ */
+void rbi_acc_keep_to_slice(const struct rbi_acc_job *job, struct rbi_acc_block *block);
+
 /* ---- implicit.c ---- */
 
 /* The job for a copy that the program never asked for, which must not land later, on what the host
@@ -169,6 +173,10 @@ void rbi_acc_join_at_pointer(struct rbi_acc_job *job, const struct rootball_acc_
 void rbi_acc_join_sections(struct rbi_acc_job *job, const struct rootball_acc_item *item);
 
 /* ---- late.c ---- */
+
+/* Once a compute construct's items have entered: follows the members that were left behind, and
+ * turn out to lead to what kernels use. */
+void rbi_acc_follow_unseen(const struct rbi_acc_job *job);
 
 /* For data that was expected on the device. Returns true if it is there now, as a member of a
  * structure that is. Otherwise it may record a better explanation, with `text` for its name. */

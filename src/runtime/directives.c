@@ -290,6 +290,7 @@ static void enter_items(struct rbi_acc_job *job)
     for (size_t i = 0; i < count; i++)
         if (!moves_nothing(&directive->items[i]))
             rbi_acc_join_sections(job, &directive->items[i]);
+    rbi_acc_follow_unseen(job);
     prepare_pointers(job);
     rbi_acc_follow_moves(job, moves);
 }
@@ -321,8 +322,10 @@ static void enter_simple_item(struct rbi_acc_job *job, item_t *item)
 /* A bare pointer means its variable if that was entered, and else its target. */
 static void visit_bare(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visit)
 {
-    const struct rbi_acc_block target = rbi_acc_bare_block(job, item);
+    struct rbi_acc_block target = rbi_acc_bare_block(job, item);
     uintptr_t address;
+    if (visit == rbi_acc_send && target.count)
+        rbi_acc_keep_to_slice(job, &target);
     if (visit == rbi_acc_exit && item->slot &&
         rbi_acc_find(job->device, target.host, 1, 0, &address) != RBI_NAMED &&
         rbi_acc_is_own_entry(job->device, (uintptr_t)item->slot, sizeof(void *)))

@@ -3,7 +3,10 @@
  * A member can reach a kernel by ways that no analysis sees: through a file with no directive, or a
  * function pointer. Its data is then absent when a directive expects it. Before that ends the
  * program, the structures on the device are searched for the member that leads there. It is
- * followed from then on, and what it brings is added to them. */
+ * followed from then on, and what it brings is added to them.
+ *
+ * The host may also gather such data in a list or a second struct, and send that. Nothing is absent
+ * then, but the first structure's updates would miss what kernels store. So launches search too. */
 #include "engine/audit.h"
 #include "runtime/clauses.h"
 #include "runtime/openacc/queues.h"
@@ -13,10 +16,14 @@
 
 enum { MOST_MEMBERS = 8 }; /* left behind, on the way to one block */
 
+/* How many visits a launch's search may take, which are slow. */
+enum { FROM_AN_ITEM = 64, LEAST_VISITS = 4096, VISITS_A_BLOCK = 8, MOST_VISITS = 1 << 18 };
+
 struct search {
     struct rbi_acc_thread *thread;
     rootball_device *device;
-    uintptr_t host;
+    uintptr_t host; /* or 0, for any data that only another structure has brought */
+    size_t visits_left;
     bool found;
     bool moved; /* the device's copy of one of the members is not the host's */
     struct rbi_request root;
@@ -53,13 +60,25 @@ static bool is_entry(const struct search *search, const struct rbi_edge *edge)
     return deep;
 }
 
+static bool is_left_behind(const struct rbi_edge *edge)
+{
+    while (edge && rbi_site_kind(edge->site) != ROOTBALL_KIND_KEEP_)
+        edge = edge->parent;
+    return edge;
+}
+
 static enum rbi_step examine(struct rbi_edge *edge, void *context)
 {
     struct search *search = context;
     const unsigned kind = rbi_site_kind(edge->site);
+    if (!search->visits_left)
+        return RBI_STOP;
+    search->visits_left--;
     if (!edge->parent || kind == ROOTBALL_KIND_MEMBER_)
         return RBI_DESCEND;
-    if (search->host - edge->start >= edge->size)
+    if (search->host ? search->host - edge->start >= edge->size
+                     : !edge->size || !is_left_behind(edge) ||
+                           !rbi_is_brought_by_other(search->device, edge->start, search->root.host))
         return kind != ROOTBALL_KIND_FLEXIBLE_ && is_entry(search, edge) ? RBI_SKIP : RBI_DESCEND;
     search->found = true;
     rbi_edge_path(edge, search->path);
@@ -76,8 +95,8 @@ static bool search_entry(const struct rbi_entry *entry, void *context)
     if (!is_deep(&entry->request))
         return true;
     search->root = root_of(search, entry);
-    rbi_trace(&search->root, RBI_TRACE_KEPT, examine, search);
-    return !search->found;
+    rbi_trace(&search->root, RBI_TRACE_KEPT | RBI_TRACE_INTO_LEFT, examine, search);
+    return !search->found && search->visits_left;
 }
 
 /* If a kernel has reordered the structs, their data would be attached to the wrong ones. */
@@ -111,6 +130,20 @@ static bool extend_entry(const struct rbi_entry *entry, void *context)
     return true;
 }
 
+/* Follows the members on the way to what was found. Returns whether any is new. */
+static bool follow_found(struct search *search)
+{
+    if (!search->count)
+        return false;
+    rbi_acc_drain_queues(search->thread);
+    rbi_acc_require(rbi_audit(search->device, &search->root, 0, note_if_moved, search),
+                    &search->root.origin);
+    if (search->moved || !start_following(search))
+        return false;
+    rbi_list_entries(search->device, NULL, SIZE_MAX, extend_entry, search);
+    return true;
+}
+
 static void explain(const struct search *search, const char *text)
 {
     const struct rbi_origin *entered = &search->root.origin;
@@ -128,7 +161,8 @@ static void explain(const struct search *search, const char *text)
 bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,
                          const char *text)
 {
-    struct search search = {.thread = thread, .device = device, .host = host};
+    struct search search = {
+        .thread = thread, .device = device, .host = host, .visits_left = SIZE_MAX};
     uintptr_t address;
     if (rbi_find(device, (const void *)host, 1, 0, &address) != RBI_ABSENT)
         return false;
@@ -138,16 +172,100 @@ bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device,
     rbi_list_entries(device, NULL, SIZE_MAX, search_entry, &search);
     if (!search.found)
         return false;
-    rbi_acc_drain_queues(thread);
-    if (search.count)
-        rbi_acc_require(rbi_audit(device, &search.root, 0, note_if_moved, &search),
-                        &search.root.origin);
-    if (!search.count) /* the host may have swapped the member */
+    if (!search.count) { /* the host may have swapped the member */
+        rbi_acc_drain_queues(thread);
         rbi_acc_require(rbi_refresh_links(device, &search.root), &search.root.origin);
-    if (!search.moved && start_following(&search))
-        rbi_list_entries(device, NULL, SIZE_MAX, extend_entry, &search);
+    }
+    follow_found(&search);
     if (rbi_find(device, (const void *)host, 1, 0, &address) != RBI_ABSENT)
         return true;
     explain(&search, text);
     return false;
+}
+
+/* ---- Before a launch ---- */
+
+static bool search_and_follow(const struct rbi_acc_job *job, uintptr_t host, size_t visits)
+{
+    struct search search = {
+        .thread = job->thread, .device = job->device, .host = host, .visits_left = visits};
+    rbi_list_entries(job->device, NULL, SIZE_MAX, search_entry, &search);
+    return follow_found(&search);
+}
+
+/* A container that is reached by reference has no member's name. If it is present and its elements
+ * are not, the struct that it lies in has left them behind. */
+static enum rbi_step find_bare_container(struct rbi_edge *edge, void *context)
+{
+    struct search *search = context;
+    uintptr_t address;
+    if (edge->size && rbi_site_kind(edge->site) == ROOTBALL_KIND_INFERRED_ &&
+        !(edge->site->kind & ROOTBALL_FLAG_ROW_) && *edge->site->text == '*' &&
+        rbi_find(search->device, (const void *)edge->start, 1, 0, &address) == RBI_ABSENT &&
+        rbi_find(search->device, (const void *)edge->where, 1, 0, &address) != RBI_ABSENT)
+        search->host = edge->start;
+    return search->host || !--search->visits_left ? RBI_STOP : RBI_DESCEND;
+}
+
+static bool follow_container(const struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                             size_t visits)
+{
+    const struct rbi_acc_block block = rbi_acc_first_block(job, item);
+    const struct rbi_request root = {.host = (const void *)block.host,
+                                     .count = block.count,
+                                     .size = block.size,
+                                     .shape = item->shape,
+                                     .flags = RBI_PROPERTIES,
+                                     .scope = job->thread};
+    struct search search = {.device = job->device, .visits_left = FROM_AN_ITEM};
+    uintptr_t address;
+    if (root.count && root.size && !block.is_table &&
+        rbi_find(job->device, root.host, root.size, 0, &address) >= RBI_CARRIED)
+        rbi_trace(&root, 0, find_bare_container, &search);
+    return search.host && search_and_follow(job, search.host, visits);
+}
+
+static bool count_structure(const struct rbi_entry *entry, void *count)
+{
+    *(size_t *)count += is_deep(&entry->request) && !(entry->request.flags & RBI_IMPLICIT);
+    return *(size_t *)count < 2;
+}
+
+static bool has_two_structures(rootball_device *device)
+{
+    size_t count = 0;
+    rbi_list_entries(device, NULL, SIZE_MAX, count_structure, &count);
+    return count == 2;
+}
+
+static bool is_followed_item(const struct rootball_acc_item *item)
+{
+    return item->shape && item->shape != rootball_plain &&
+           !(item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO));
+}
+
+/* What a search finds holds for good, so a construct searches at ever fewer of its launches. */
+void rbi_acc_follow_unseen(const struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    const bool relies = rbi_relies_on_inference(job->device);
+    bool is_deep = relies;
+    for (size_t i = 0; i < directive->item_count; i++)
+        is_deep |= is_followed_item(&directive->items[i]);
+    if (!is_deep || (job->flags & RBI_SHALLOW))
+        return;
+    uintptr_t *launches =
+        rbi_map_put(&job->thread->launches, (uintptr_t)directive->file, (uintptr_t)directive->line);
+    const uintptr_t launch = launches ? ++*launches : 1;
+    if ((launch & (launch - 1)) || !rbi_acc_leaves_members())
+        return;
+    const size_t blocks = rootball_stat(job->device, ROOTBALL_STAT_BLOCKS_SENT) / launch,
+                 visits = RBI_MIN(LEAST_VISITS + VISITS_A_BLOCK * blocks, MOST_VISITS);
+    for (size_t i = 0; i < directive->item_count; i++)
+        while (is_followed_item(&directive->items[i]) &&
+               follow_container(job, &directive->items[i], visits))
+            continue;
+    if (relies && has_two_structures(job->device))
+        while (search_and_follow(job, 0, visits))
+            continue;
 }

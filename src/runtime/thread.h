@@ -2,6 +2,7 @@
 #ifndef ROOTBALL_RUNTIME_THREAD_H
 #define ROOTBALL_RUNTIME_THREAD_H
 
+#include "base/hash.h"
 #include "runtime/hooks.h"
 #include "runtime/support.h"
 
@@ -61,6 +62,7 @@ struct rbi_acc_thread {
     RBI_VECTOR(struct rbi_acc_region) regions;
     RBI_VECTOR(struct rbi_acc_hold) holds;
     RBI_VECTOR(struct rbi_acc_binding) bindings;
+    struct rbi_map launches; /* by a compute construct's file and line, how many it has made */
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
     bool has_stored_pointers; /* some kernel of this thread may have */

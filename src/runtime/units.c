@@ -111,6 +111,17 @@ static bool is_key_of(const char *key, const char *name, size_t length)
            (!dot[1 + length] || dot[1 + length] == '[');
 }
 
+bool rbi_acc_leaves_members(void)
+{
+    bool any = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < BUCKETS && !any; i++)
+        for (const struct member *member = members[i]; member; member = member->next)
+            any |= !member->used && strchr(member->key, '.') && !strpbrk(member->key, "[!~<>*-");
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
 bool rbi_acc_use_members_named(const char *name, size_t length)
 {
     bool any = false;

@@ -95,6 +95,13 @@ static void measure(const struct tracer *tracer, struct node *node)
         return;
     }
     edge->pointer = rbi_load64((const void *)edge->where);
+    if (edge->site->kind & RBI_FLAG_LEFT) {
+        if (tracer->flags & RBI_TRACE_INTO_LEFT) {
+            edge->problem = rbi_measure(edge->where, 0, 1, edge->site->size, &node->block);
+            return;
+        }
+        edge->shape = NULL;
+    }
     if (kind == ROOTBALL_KIND_STRING_)
         edge->count = rbi_string_count(edge->pointer, edge->site->size);
     if (rbi_points_to_shared(edge->where, edge->first, edge->site->size))

@@ -33,7 +33,8 @@ struct rbi_edge {
 enum rbi_step { RBI_DESCEND, RBI_SKIP, RBI_STOP };
 
 enum rbi_trace_flag {
-    RBI_TRACE_KEPT = 1 /* treats kept pointers as inferred ones, to name what was left behind */
+    RBI_TRACE_KEPT = 1, /* treats kept pointers as inferred ones, to name what was left behind */
+    RBI_TRACE_INTO_LEFT = 2 /* and goes into the arrays and containers that were */
 };
 
 /* Calls `each` for the root and then for every visit, before anything behind the pointer is read,

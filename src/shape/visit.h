@@ -77,6 +77,9 @@ static inline bool rbi_is_dangling(void *scope, uintptr_t pointer)
     return pointer && !rbi_infer_extent(scope, pointer, 0, 1, &(struct rbi_extent){0});
 }
 
+/* Of a site; rootball_acc.h explains it. */
+enum { RBI_FLAG_LEFT = 1024 };
+
 /* A walk's hints, which only the wrapper's shapes set; rootball_acc.h explains them. */
 enum {
     RBI_HINT_BY_HAND = 1,

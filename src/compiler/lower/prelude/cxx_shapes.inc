@@ -422,10 +422,31 @@ template <class Site, class T> int excluded(rootball_walk *walk, const void *whe
     return slots_of<T>::is_flat || slots_of<T>::template keep<Site>(walk, where);
 }
 
+/* As excluded, but a search can look into it. A pointer's visit tells enough as it is. */
+template <class Site, class T, bool = __is_class(T) || is_array<T>::value> struct left_behind {
+    static int visit(rootball_walk *walk, const void *where)
+    {
+        return rootball_cxx::excluded<Site, T>(walk, where);
+    }
+};
+template <class Site, class T> struct left_behind<Site, T, true> {
+    static int visit(rootball_walk *walk, const void *where)
+    {
+        constexpr unsigned long size = extent<T>::size, word = sizeof(void *);
+        if (slots_of<T>::is_flat || size < word || (unsigned long)where % word)
+            return rootball_cxx::excluded<Site, T>(walk, where);
+        int goes_on = rootball_cxx::visit<Site, KEEP | (unsigned)ROOTBALL_ACC_FLAG_LEFT, size>(
+            walk, where, 0, shape_of<T>());
+        for (unsigned long at = word; goes_on && at + word <= size; at += word)
+            goes_on = rootball_cxx::keep_words<Site, void *>(walk, (const char *)where + at);
+        return goes_on;
+    }
+};
+
 template <class Site, class T> int member(rootball_walk *walk, const void *where, bool is_used)
 {
     if (slots_of<T>::is_flat || !(is_used || slots_of<T>::is_users))
-        return rootball_cxx::excluded<Site, T>(walk, where);
+        return left_behind<Site, T>::visit(walk, where);
     return slots_of<T>::template follow<Site>(walk, where);
 }
 
