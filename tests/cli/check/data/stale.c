@@ -94,15 +94,16 @@ SCENARIO(swap_on_host)
 SCENARIO(pointer_set_in_an_array)
 {
     struct choice { double *now, *next; } *f = calloc(100, sizeof *f);
-    f[90] = (struct choice){ramp(n), ramp(n)};
-    #pragma acc data copy(f[0:100])
+    double *other = ramp(n);
+    f[90] = (struct choice){ramp(n), other};
+    #pragma acc data copy(f[0:100], other[0:n])
     for (int step = 0; step < 2; step++) {
         #pragma acc parallel loop
         for (int i = 0; i < n; i++) {
             double *from = f[90].now; // pointer_set_in_an_array: @: a kernel read the pointer f[90].now, which is stale
             from[i] += 1;
         }
-        double *other; other = f[90].next; // pointer_set_in_an_array: enter data attach(f[90].now)
+        // pointer_set_in_an_array: enter data attach(f[90].now)
         f[90].now = other; // pointer_set_in_an_array: the host wrote it at @
     }
 }
