@@ -100,9 +100,16 @@ RBI_SHARED void rbi_after_kernel(rootball_device *device);
 
 /* Before a kernel that uses these members: follows those that were left to the program, and that it
  * has not attached. If that does not fit on the device, the program must be staging them by hand.
- */
-RBI_SHARED rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
-                                               void *scope);
+ * `only_struct` is NULL unless the kernel has just one variable with members to follow. */
+RBI_SHARED rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
+                                                 const void *only_struct, void *scope);
+
+/* The same where something else expects their data. */
+static inline rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
+                                                  void *scope)
+{
+    return rbi_follow_for_kernel(device, members, NULL, scope);
+}
 
 /* After that: has the kernel mark its stores in the named data that deep updates go through. */
 RBI_SHARED rootball_status rbi_link_before_kernel(rootball_device *device, void *scope);

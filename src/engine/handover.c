@@ -154,7 +154,7 @@ rootball_status rbi_update_unfollowed(const struct rbi_attempt *attempt,
         const struct rbi_known_pointer *known =
             !rbi_is_followed(at) && rbi_leads_to_tracked(table, at.where) &&
                     !rbi_footprint_has(table, own->footprint, pointer)
-                ? rbi_find_pointer(table, pointer, NULL)
+                ? rbi_slice_around(table, pointer)
                 : NULL;
         if (!known || known->to_objects)
             continue;

@@ -241,8 +241,12 @@ rootball_status rbi_link_before_kernel(rootball_device *device, void *scope)
     return rbi_unlock(device, rbi_link_noted(device, scope));
 }
 
-rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, void *scope)
+rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
+                                      const void *only_struct, void *scope)
 {
+    /* Kernels may reach what lies behind an array of structs by other ways, and but for a standard
+     * program, the array's holder expects their results. */
+    members |= device->tracking.is_relied_on ? device->table.to_objects : 0;
     if (!(device->table.by_hand & members))
         return ROOTBALL_OK;
     /* A thread must not launch while another is still following the members of its entries. */
@@ -257,7 +261,7 @@ rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members, v
     status = rbi_unlock(device, status);
     for (size_t i = 0; i < roots.count && !status; i++) {
         struct rbi_request root = rbi_relinking(&roots.items[i], scope);
-        root.flags |= RBI_IF_PRESENT;
+        root.flags |= RBI_IF_PRESENT | (root.host == only_struct ? RBI_FOR_KERNEL : 0);
         root.follows = members;
         status = rbi_update(device, &root, RBI_TO_DEVICE);
         settle_deferred(device, &root, status == ROOTBALL_ERROR_MEMORY);

@@ -178,6 +178,9 @@ void rbi_acc_join_sections(struct rbi_acc_job *job, const struct rootball_acc_it
  * turn out to lead to what kernels use. */
 void rbi_acc_follow_unseen(const struct rbi_acc_job *job);
 
+/* Before an update, which is to reach all present data behind its items. */
+void rbi_acc_follow_for_update(const struct rbi_acc_job *job);
+
 /* For data that was expected on the device. Returns true if it is there now, as a member of a
  * structure that is. Otherwise it may record a better explanation, with `text` for its name. */
 bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,

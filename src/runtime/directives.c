@@ -199,6 +199,19 @@ static bool may_lead_on(const struct rbi_acc_job *job, item_t *item)
     return rbi_relies_on_inference(job->device) && rbi_lies_among_pointers(job->device, item->base);
 }
 
+static const void *only_struct(const struct rootball_acc_directive *directive)
+{
+    const void *found = NULL;
+    for (item_t *item = directive->items; item < directive->items + directive->item_count; item++) {
+        if (!item->shape || item->shape == rootball_plain)
+            continue;
+        if (found && found != item->base)
+            return NULL;
+        found = item->base;
+    }
+    return found;
+}
+
 /* A kernel must find the pointers that it follows as the host has them now. */
 static void prepare_pointers(struct rbi_acc_job *job)
 {
@@ -216,7 +229,9 @@ static void prepare_pointers(struct rbi_acc_job *job)
         if (object.count)
             rbi_acc_refresh(job, &object);
     }
-    rbi_acc_require(rbi_follow_deferred(job->device, directive->members, job->thread), &origin);
+    rbi_acc_require(
+        rbi_follow_for_kernel(job->device, directive->members, only_struct(directive), job->thread),
+        &origin);
     rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }
 
@@ -365,6 +380,7 @@ static void exit_items(struct rbi_acc_job *job)
 static void update_items(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
+    rbi_acc_follow_for_update(job);
     job->item_flags = directive->flags & ROOTBALL_ACC_IF_PRESENT ? RBI_IF_PRESENT : 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];

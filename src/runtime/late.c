@@ -6,11 +6,13 @@
  * followed from then on, and what it brings is added to them.
  *
  * The host may also gather such data in a list or a second struct, and send that. Nothing is absent
- * then, but the first structure's updates would miss what kernels store. So launches search too. */
+ * then, but the first structure's updates would miss what kernels store. So launches search too;
+ * and so do updates, for parts that have entered by themselves. */
 #include "engine/audit.h"
 #include "runtime/clauses.h"
 #include "runtime/openacc/queues.h"
 #include "runtime/units.h"
+#include "shape/visit.h"
 
 #include <string.h>
 
@@ -22,7 +24,8 @@ enum { FROM_AN_ITEM = 64, LEAST_VISITS = 4096, VISITS_A_BLOCK = 8, MOST_VISITS =
 struct search {
     struct rbi_acc_thread *thread;
     rootball_device *device;
-    uintptr_t host; /* or 0, for any data that only another structure has brought */
+    uintptr_t host;   /* or 0, for any data that only another structure has brought */
+    bool takes_named; /* or that has an entry of its own */
     size_t visits_left;
     bool found;
     bool moved; /* the device's copy of one of the members is not the host's */
@@ -67,6 +70,20 @@ static bool is_left_behind(const struct rbi_edge *edge)
     return edge;
 }
 
+static bool is_sought(const struct search *search, const struct rbi_edge *edge)
+{
+    uintptr_t address;
+    if (search->host)
+        return search->host - edge->start < edge->size;
+    if (!edge->size || !is_left_behind(edge))
+        return false;
+    return rbi_is_brought_by_other(search->device, edge->start, search->root.host) ||
+           (search->takes_named && !(edge->site->kind & RBI_FLAG_LEFT) &&
+            (edge->pointer < (uintptr_t)search->root.host ||
+             edge->pointer >= rbi_request_end(&search->root)) &&
+            rbi_find(search->device, (const void *)edge->pointer, 1, 0, &address) == RBI_NAMED);
+}
+
 static enum rbi_step examine(struct rbi_edge *edge, void *context)
 {
     struct search *search = context;
@@ -76,9 +93,7 @@ static enum rbi_step examine(struct rbi_edge *edge, void *context)
     search->visits_left--;
     if (!edge->parent || kind == ROOTBALL_KIND_MEMBER_)
         return RBI_DESCEND;
-    if (search->host ? search->host - edge->start >= edge->size
-                     : !edge->size || !is_left_behind(edge) ||
-                           !rbi_is_brought_by_other(search->device, edge->start, search->root.host))
+    if (!is_sought(search, edge))
         return kind != ROOTBALL_KIND_FLEXIBLE_ && is_entry(search, edge) ? RBI_SKIP : RBI_DESCEND;
     search->found = true;
     rbi_edge_path(edge, search->path);
@@ -183,7 +198,7 @@ bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device,
     return false;
 }
 
-/* ---- Before a launch ---- */
+/* ---- Before a launch or an update ---- */
 
 static bool search_and_follow(const struct rbi_acc_job *job, uintptr_t host, size_t visits)
 {
@@ -244,28 +259,62 @@ static bool is_followed_item(const struct rootball_acc_item *item)
            !(item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO));
 }
 
-/* What a search finds holds for good, so a construct searches at ever fewer of its launches. */
+/* How many visits the directive's searches may take this time. What they find holds for good, so
+ * it searches ever more rarely. */
+static size_t allowed_visits(const struct rbi_acc_job *job)
+{
+    uintptr_t *runs = rbi_map_put(&job->thread->searches, (uintptr_t)job->directive->file,
+                                  (uintptr_t)job->directive->line);
+    const uintptr_t run = runs ? ++*runs : 1;
+    if ((run & (run - 1)) || !rbi_acc_leaves_members())
+        return 0;
+    const size_t blocks = rootball_stat(job->device, ROOTBALL_STAT_BLOCKS_SENT) / run;
+    return RBI_MIN(LEAST_VISITS + VISITS_A_BLOCK * blocks, MOST_VISITS);
+}
+
+static bool has_followed_item(const struct rootball_acc_directive *directive)
+{
+    for (size_t i = 0; i < directive->item_count; i++)
+        if (is_followed_item(&directive->items[i]))
+            return true;
+    return false;
+}
+
 void rbi_acc_follow_unseen(const struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
     const bool relies = rbi_relies_on_inference(job->device);
-    bool is_deep = relies;
-    for (size_t i = 0; i < directive->item_count; i++)
-        is_deep |= is_followed_item(&directive->items[i]);
-    if (!is_deep || (job->flags & RBI_SHALLOW))
-        return;
-    uintptr_t *launches =
-        rbi_map_put(&job->thread->launches, (uintptr_t)directive->file, (uintptr_t)directive->line);
-    const uintptr_t launch = launches ? ++*launches : 1;
-    if ((launch & (launch - 1)) || !rbi_acc_leaves_members())
-        return;
-    const size_t blocks = rootball_stat(job->device, ROOTBALL_STAT_BLOCKS_SENT) / launch,
-                 visits = RBI_MIN(LEAST_VISITS + VISITS_A_BLOCK * blocks, MOST_VISITS);
-    for (size_t i = 0; i < directive->item_count; i++)
+    const size_t visits = (relies || has_followed_item(directive)) && !(job->flags & RBI_SHALLOW)
+                              ? allowed_visits(job)
+                              : 0;
+    for (size_t i = 0; visits && i < directive->item_count; i++)
         while (is_followed_item(&directive->items[i]) &&
                follow_container(job, &directive->items[i], visits))
             continue;
-    if (relies && has_two_structures(job->device))
+    if (visits && relies && has_two_structures(job->device))
         while (search_and_follow(job, 0, visits))
+            continue;
+}
+
+static bool follow_parts(const struct rbi_acc_job *job, const struct rootball_acc_item *item,
+                         size_t visits)
+{
+    struct search search = {
+        .thread = job->thread, .device = job->device, .takes_named = true, .visits_left = visits};
+    rbi_list_entries(job->device, (const void *)rbi_acc_first_block(job, item).host, 1,
+                     search_entry, &search);
+    return follow_found(&search);
+}
+
+void rbi_acc_follow_for_update(const struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    if (!has_followed_item(directive) || !rbi_relies_on_inference(job->device))
+        return;
+    rbi_acc_require(rbi_follow_deferred(job->device, 0, job->thread), NULL);
+    const size_t visits = allowed_visits(job);
+    for (size_t i = 0; visits && i < directive->item_count; i++)
+        while (is_followed_item(&directive->items[i]) &&
+               follow_parts(job, &directive->items[i], visits))
             continue;
 }

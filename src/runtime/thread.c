@@ -22,7 +22,7 @@ static void end_thread(void *memory)
     RBI_RELEASE(thread->regions);
     RBI_RELEASE(thread->holds);
     RBI_RELEASE(thread->bindings);
-    RBI_RELEASE(thread->launches);
+    RBI_RELEASE(thread->searches);
     free(thread);
 }
 

@@ -62,7 +62,7 @@ struct rbi_acc_thread {
     RBI_VECTOR(struct rbi_acc_region) regions;
     RBI_VECTOR(struct rbi_acc_hold) holds;
     RBI_VECTOR(struct rbi_acc_binding) bindings;
-    struct rbi_map launches; /* by a compute construct's file and line, how many it has made */
+    struct rbi_map searches; /* by a directive's file and line, how often it might have searched */
     struct rbi_origin calls[RBI_ACC_CALL_DEPTH]; /* from rootball_acc_at */
     size_t call_count;
     bool has_stored_pointers; /* some kernel of this thread may have */

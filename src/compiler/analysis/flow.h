@@ -49,8 +49,8 @@ bool may_point_before_block(const struct program *program, const char *key);
 /* ROOTBALL_ACC_HINT_SUM and the lead, by how this unit sets the key. */
 unsigned arithmetic_hints(const struct program *program, const char *key);
 
-/* Whether the key may get a pointer plus some number, on the way from a member. */
-bool adds_to_member(const struct program *program, const char *key);
+/* The members whose pointers the key may get with some number added. */
+string_list offset_members(const struct program *program, const char *key);
 
 /* Whether the key gets a fresh block, which this unit only lends to its own functions. */
 bool is_block_of_its_own(const struct program *program, const char *key);

@@ -41,9 +41,7 @@ void gather_sources(struct program *program, CXCursor value, string_list *keys)
         clang_visitChildren(value, gather, &gathering);
 }
 
-/* `&x`, `p`, `&a[1]`, `a + 1` or `v.data()`. */
-static void note_addresses(struct program *program, const char *target, CXCursor value,
-                           bool is_addressed)
+void note_addresses(struct program *program, const char *target, CXCursor value, bool is_addressed)
 {
     value = without_casts(value);
     if ((!is_addressed && type_of(value).form == FORM_SCALAR) ||

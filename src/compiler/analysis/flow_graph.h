@@ -37,6 +37,9 @@ string_list *sources_of(struct program *program, const char *target);
 
 /* ---- flow_edges.c ---- */
 
+/* The sparser graph's edges for `&x`, `p`, `&a[1]`, `a + 1` or `v.data()`. */
+void note_addresses(struct program *program, const char *target, CXCursor value, bool is_addressed);
+
 /* Once all calls are noted. */
 void connect_indirect_calls(struct program *program);
 

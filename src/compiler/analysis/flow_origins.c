@@ -15,14 +15,25 @@ static bool allocates(CXCursor value)
             is_one_of(name_of(value), "malloc calloc realloc aligned_alloc"));
 }
 
+/* Stands for the pointers that a key gets with an offset, apart from those that it gets as they
+ * are.
+ */
+static const char *summand_key(const char *key)
+{
+    return format("@+%s", key);
+}
+
 static void note_arithmetic(struct program *program, const char *target, CXCursor value)
 {
     cursor_list parts = children_of(value);
     enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(value);
-    if (kind == CXBinaryOperator_Add ||
-        (value.kind == CXCursor_UnaryOperator && parts.count == 1 &&
-         unwrapped(parts.items[0]).kind == CXCursor_ArraySubscriptExpr))
+    const bool is_sum = kind == CXBinaryOperator_Add ||
+                        (value.kind == CXCursor_UnaryOperator && parts.count == 1 &&
+                         unwrapped(parts.items[0]).kind == CXCursor_ArraySubscriptExpr);
+    if (is_sum)
         set_add(&program->flow->sums, target);
+    if (is_sum || kind == CXBinaryOperator_Sub)
+        note_addresses(program, summand_key(target), value, false);
     CXEvalResult lead = kind == CXBinaryOperator_Sub && parts.count == 2 &&
                                 unwrapped(parts.items[1]).kind == CXCursor_IntegerLiteral
                             ? clang_Cursor_Evaluate(unwrapped(parts.items[1]))
@@ -93,11 +104,31 @@ static bool gets_fresh_blocks(const struct program *program, const char *key)
     return is_fresh;
 }
 
+/* Those that get a pointer plus or minus some number, on the way from members to this key. */
+static string_list keys_with_offsets(const struct program *program, const char *key)
+{
+    struct map seen = {0};
+    string_list waiting = {0}, found = {0};
+    APPEND(waiting, key);
+    while (waiting.count) {
+        key = waiting.items[--waiting.count];
+        if (strchr(key, '.') || !set_add(&seen, key))
+            continue;
+        if (map_get(&program->flow->sums, key) || map_get(&program->flow->leads, key))
+            APPEND(found, key);
+        /* In `p = s->u`, it does not matter how `s` was found. */
+        const string_list *sources = map_get(&program->flow->sources, address_key(key));
+        for (size_t at = 0; sources && at < sources->count; at++)
+            APPEND(waiting, sources->items[at] + strlen(address_key("")));
+    }
+    return found;
+}
+
 /* For a key that gets nothing else, or the result of the program's own allocator. */
 static bool is_start_of_block(const struct program *program, const char *key)
 {
     if (ends_with(key, "#result"))
-        return gets_fresh_blocks(program, key) && !adds_to_member(program, key);
+        return gets_fresh_blocks(program, key) && !keys_with_offsets(program, key).count;
     return map_get(&program->flow->allocated, key) && !map_get(&program->flow->assigned, key);
 }
 
@@ -127,23 +158,16 @@ unsigned arithmetic_hints(const struct program *program, const char *key)
     return sum | lead << ROOTBALL_ACC_HINT_LEAD_SHIFT;
 }
 
-bool adds_to_member(const struct program *program, const char *key)
+string_list offset_members(const struct program *program, const char *key)
 {
-    struct map seen = {0};
-    string_list waiting = {0};
-    APPEND(waiting, key);
-    while (waiting.count) {
-        key = waiting.items[--waiting.count];
-        if (strchr(key, '.') || !set_add(&seen, key))
-            continue;
-        if (map_get(&program->flow->sums, key) || map_get(&program->flow->leads, key))
-            return true;
-        /* In `p = s->u`, it does not matter how `s` was found. */
-        const string_list *sources = map_get(&program->flow->sources, address_key(key));
-        for (size_t at = 0; sources && at < sources->count; at++)
-            APPEND(waiting, sources->items[at] + strlen(address_key("")));
+    string_list members = {0}, offset = keys_with_offsets(program, key);
+    EACH (each, offset) {
+        string_list sources = all_sources(program, address_key(summand_key(*each)));
+        EACH (source, sources)
+            if (strchr(*source, '.'))
+                add_once(&members, *source + strlen(address_key("")));
     }
-    return false;
+    return members;
 }
 
 /* The key and what flows into it, short of results: each call of an allocator gives another block.

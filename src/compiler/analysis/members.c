@@ -284,13 +284,22 @@ void conclude_member_facts(struct program *program)
     }
 }
 
-bool is_derived_from_member(struct program *program, const struct variable *variable)
+static bool has_mentioned(const struct program *program, string_list keys)
 {
-    string_list sources = all_sources(program, flow_key(variable->cursor));
-    EACH (key, sources)
+    EACH (key, keys)
         if (map_get(&program->member_facts->mentioned, *key))
             return true;
     return false;
+}
+
+bool is_derived_from_member(const struct program *program, const struct variable *variable)
+{
+    return has_mentioned(program, all_sources(program, flow_key(variable->cursor)));
+}
+
+bool is_offset_from_member(const struct program *program, const struct variable *variable)
+{
+    return has_mentioned(program, offset_members(program, flow_key(variable->cursor)));
 }
 
 static const char *hint_if(const char *test, unsigned hint)

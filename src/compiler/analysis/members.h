@@ -43,6 +43,9 @@ unsigned long member_bits(const struct kernel *kernel);
 bool calls_unseen_code(const struct kernel *kernel);
 
 /* Whether a pointer variable takes its value from a member of a structure on the device. */
-bool is_derived_from_member(struct program *program, const struct variable *variable);
+bool is_derived_from_member(const struct program *program, const struct variable *variable);
+
+/* The same, with some number added on the way. */
+bool is_offset_from_member(const struct program *program, const struct variable *variable);
 
 #endif

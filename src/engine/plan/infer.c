@@ -26,12 +26,21 @@ static bool add_pointer(struct rbi_walker *walker, struct rbi_known_pointer poin
     return RBI_PUSH(walker->scratch->pointers, pointer) || rbi_walk_fail(walker, RBI_FAULT_MEMORY);
 }
 
+/* Inside a pool, `top - 1` may count from 1. But `top - 16` steps back over a block that was just
+ * taken, and so does any constant for a single object. */
+static uintptr_t first_element(const struct rbi_followed *by)
+{
+    enum { MOST_LOWER_BOUND = 2 };
+    const bool is_bound = by->is_indexed && by->offset <= MOST_LOWER_BOUND * by->site->size;
+    return by->pointer + (is_bound ? by->offset : 0);
+}
+
 static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followed *by,
                              struct rbi_target target)
 {
     const struct rbi_plan *plan = walker->plan;
     const uintptr_t end = target.extent.start + target.extent.size,
-                    first = RBI_MIN(RBI_MAX(by->pointer + by->offset, target.anchor), end - 1);
+                    first = RBI_MIN(RBI_MAX(first_element(by), target.anchor), end - 1);
     struct rbi_overlap overlap = {
         .allocation = target.extent, .anchor = first, .to_end = by->has_length};
     const bool is_guess = walker->doubts & RBI_GUESSED;
@@ -45,20 +54,21 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
         !atomic_load_explicit(has_gaps, memory_order_relaxed))
         *has_gaps = true;
     if (plan->purpose != RBI_TO_FETCH && is_listed &&
-        !add_pointer(walker,
-                     (struct rbi_known_pointer){
-                         .anchor = first,
-                         .end = end,
-                         .where = by->where && rbi_load64((const void *)by->where) == target.anchor
-                                      ? by->where
-                                      : 0,
-                         .site = by->member,
-                         .lead = (uint32_t)(first - target.anchor),
-                         .is_guess = is_guess,
-                         .to_objects = by->shape != NULL,
-                         .is_indexed = by->is_indexed,
-                         .counts_back = by->counts_back,
-                         .is_end = by->is_end && first != target.extent.start}))
+        !add_pointer(
+            walker,
+            (struct rbi_known_pointer){
+                .anchor = first,
+                .end = end,
+                .where = by->where && rbi_load64((const void *)by->where) == target.anchor
+                             ? by->where
+                             : 0,
+                .site = by->member,
+                .lead = (uint32_t)(first - target.anchor),
+                .is_guess = is_guess,
+                .to_objects = by->shape != NULL,
+                .is_indexed = by->is_indexed,
+                .counts_back = by->counts_back,
+                .is_end = (by->is_end || by->pointer == end) && first != target.extent.start}))
         return false;
     if (!overlap.share.footprint) {
         overlap.allocation = rbi_reachable_part(walker, target);
@@ -123,7 +133,7 @@ bool rbi_bring_target(struct rbi_walker *walker, const struct rbi_followed *by,
 /* A member that the program manages by hand is followed only once a kernel needs it unattached, or
  * if its data has come with something else, and would pass for current. */
 static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
-                          uintptr_t where)
+                          uintptr_t where, rootball_shape *shape)
 {
     struct rbi_plan *plan = walker->plan;
     const uint64_t member = rbi_member_by_hand(plan->request, site, hints);
@@ -138,6 +148,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
         return false;
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;
+    rbi_note_left_member(&plan->device->table, member, shape);
     return true;
 }
 
@@ -173,12 +184,23 @@ static bool is_likely_id(struct rbi_walker *walker, const rootball_site_ *site, 
     return !(walker->plan->low_members & member) && value != target.start;
 }
 
+/* A standard program may leave a member unattached in some of its structs. So one that clauses name
+ * elsewhere counts only if a kernel is seen to use it in this very struct. */
+static bool is_surely_inferred(const struct rbi_request *root, const rootball_site_ *site,
+                               unsigned hints, uintptr_t where)
+{
+    const uint64_t member = rbi_member_by_hand(root, site, hints);
+    return !member || ((root->flags & RBI_FOR_KERNEL) && (root->follows & member) &&
+                       root->follows != UINT64_MAX && root->count == 1 &&
+                       where - (uintptr_t)root->host < root->size);
+}
+
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
                   uintptr_t where, ptrdiff_t count, rootball_shape *shape)
 {
     const struct rbi_plan *plan = walker->plan;
     const struct rbi_table *table = &plan->device->table;
-    if (is_left_alone(walker, site, hints, where))
+    if (is_left_alone(walker, site, hints, where, shape))
         return rbi_log_slot(walker, where, rbi_kind_if_left(site));
     const uintptr_t pointer = rbi_load64((const void *)where);
     const unsigned unattached = kind_if_unattached(walker, site, where, shape);
@@ -220,7 +242,8 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     atomic_bool *is_relied_on = &plan->device->tracking.is_relied_on;
     if (!atomic_load_explicit(is_relied_on, memory_order_relaxed) && !target.is_root &&
         !walker->doubts && !(hints & RBI_HINT_MAY_BE_NUMBER) &&
-        !rbi_member_by_hand(plan->request, site, hints) && !rbi_table_entry(table, target.anchor))
+        is_surely_inferred(plan->request, site, hints, where) &&
+        !rbi_table_entry(table, target.anchor))
         *is_relied_on = true;
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
     const bool is_end = hints & RBI_HINT_END;

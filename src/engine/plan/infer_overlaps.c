@@ -2,6 +2,8 @@
  * program takes those bytes for: its own and current, another structure's, or absent. */
 #include "engine/plan/infer.h"
 
+#include <string.h>
+
 /* An entry takes the allocation for absent unless the program knows that this pointer's data is
  * there: because no clause asks for a copy, or because it came by the same member. Returns whether
  * that goes for all behind it too. */
@@ -118,6 +120,29 @@ static bool is_anothers_element(struct rbi_walker *walker, const struct rbi_foll
     return verdict && *verdict == YES;
 }
 
+static bool is_same_member(const struct rbi_known_pointer *pointer, const void *by)
+{
+    const rootball_site_ *member = ((const struct rbi_followed *)by)->member;
+    return !pointer->is_guess && pointer->site && strcmp(pointer->site->text, member->text) == 0;
+}
+
+static bool is_later_row(const struct rbi_known_pointer *pointer, const void *by)
+{
+    return pointer->where > ((const struct rbi_followed *)by)->where && is_same_member(pointer, by);
+}
+
+/* Where rows are packed into one allocation, an empty one points at the next, or at the end. */
+static bool is_empty_row(struct rbi_table *table, const struct rbi_followed *by,
+                         const struct rbi_overlap *overlap)
+{
+    const uintptr_t start = overlap->allocation.start, end = start + overlap->allocation.size,
+                    anchor = overlap->anchor;
+    return by->pointer == end ||
+           (by->member && rbi_search_pointers(table, anchor, anchor + 1, is_later_row, by) &&
+            (rbi_search_pointers(table, anchor + 1, end, is_same_member, by) ||
+             rbi_search_pointers(table, start, anchor, is_same_member, by)));
+}
+
 bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by, uintptr_t anchor,
                        struct rbi_at at, struct rbi_overlap *overlap)
 {
@@ -142,6 +167,7 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         overlap->sliced = overlap->from_start = true;
     else if ((walker->doubts & RBI_ANOTHERS) ||
              (by->counts_back && has_pointers && anchor != allocation.start) ||
+             (has_pointers && is_empty_row(table, by, overlap)) ||
              (has_pointers && is_anothers_element(walker, by, allocation)) ||
              (by->shape && has_pointers && is_likely_dangling(plan, anchor)))
         overlap->stale = true;

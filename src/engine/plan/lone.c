@@ -5,7 +5,7 @@
 
 struct lone_walk {
     rootball_walk visitor;
-    const struct rbi_table *table;
+    struct rbi_table *table;
     const struct rbi_request *request;
     struct rbi_lone_block *block;
     uintptr_t next; /* the least address that a further slot may have */
@@ -33,12 +33,13 @@ static int list_slot(rootball_walk *visitor, const rootball_site_ *site, const v
     if (walk->is_lone) {
         block->slots[block->slot_count++] = (uint16_t)(slot | rbi_kind_if_left(site));
         block->by_hand |= member;
+        rbi_note_left_member(walk->table, member, shape);
         walk->next = slot + sizeof(void *);
     }
     return walk->is_lone;
 }
 
-bool rbi_is_lone_block(const rootball_device *device, const struct rbi_request *request,
+bool rbi_is_lone_block(rootball_device *device, const struct rbi_request *request,
                        struct rbi_lone_block *block)
 {
     const uintptr_t start = (uintptr_t)request->host, end = rbi_request_end(request);

@@ -16,7 +16,7 @@ struct rbi_lone_block {
 };
 
 /* For a request whose bytes are all absent. If they are a lone block, describes it. */
-bool rbi_is_lone_block(const rootball_device *device, const struct rbi_request *request,
+bool rbi_is_lone_block(rootball_device *device, const struct rbi_request *request,
                        struct rbi_lone_block *block);
 
 /* Makes the block's run, with a new entry on it, and sends nothing. A failure changes nothing. */

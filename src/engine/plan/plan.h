@@ -306,6 +306,14 @@ static inline unsigned rbi_kind_if_left(const rootball_site_ *site)
     return site->kind & ROOTBALL_FLAG_VOID_ ? RBI_SLOT_KEPT : RBI_SLOT_LEFT;
 }
 
+static inline void rbi_note_left_member(struct rbi_table *table, uint64_t member,
+                                        rootball_shape *shape)
+{
+    if (shape && shape != rootball_plain &&
+        !(atomic_load_explicit(&table->to_objects, memory_order_relaxed) & member))
+        table->to_objects |= member;
+}
+
 /* For the first pass over the parts after other threads have had them. */
 static inline struct rbi_part *rbi_plan_part(const struct rbi_plan *plan, size_t i)
 {

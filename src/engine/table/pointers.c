@@ -96,6 +96,7 @@ static void merge(struct rbi_known *known, struct rbi_footprint *footprint)
         if (by_anchor(&own[i], &own[count - 1]))
             own[count++] = own[i];
         own[count - 1].is_guess &= own[i].is_guess;
+        own[count - 1].where = RBI_MAX(own[count - 1].where, own[i].where);
     }
     footprint->indexed = true;
     /* Without memory for them slices are longer, and so more is sent. */

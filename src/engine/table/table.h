@@ -63,8 +63,9 @@ struct rbi_table {
     /* Entries with deferred members, by their start; and all such members. */
     RBI_VECTOR(uintptr_t) deferring;
     uint64_t deferred;
-    _Atomic uint64_t by_hand; /* that ever were */
-    bool defers_all;          /* a carried pointer was detached, and any entry may be its holder */
+    _Atomic uint64_t by_hand;    /* that ever were */
+    _Atomic uint64_t to_objects; /* those of them whose data has pointers itself */
+    bool defers_all; /* a carried pointer was detached, and any entry may be its holder */
 
     /* By a hash of a large allocation: the small section of it that a member last led into, plus 1
      * if that was taken for a tile. See plan/infer_sections.c. */

@@ -28,20 +28,40 @@ static void read_host(void *copy, uintptr_t host, size_t size)
 }
 
 /* Marked bytes keep the baseline that they have. */
+static void copy_unmarked(struct rbi_window *window, const struct rbi_marks *marks, size_t start,
+                          size_t limit)
+{
+    for (size_t i = rbi_first_run(window, start);
+         i < window->run_count && window->runs[i].start < limit; i++) {
+        const size_t end =
+            rbi_run_takes_marks(window, i) ? RBI_MIN(limit, window->runs[i].last + (size_t)1) : 0;
+        for (size_t from = RBI_MAX(start, window->runs[i].start), to;
+             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
+            to = rbi_marks_next(marks, from, end, true);
+            read_host(window->baseline + from, window->base + from, to - from);
+        }
+    }
+}
+
 static bool renew(struct rbi_window *window)
 {
     const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
     if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
         return false;
     window->has_news = window->marks;
-    for (size_t i = 0; i < window->run_count; i++) {
-        const size_t end = rbi_run_takes_marks(window, i) ? window->runs[i].last + (size_t)1 : 0;
-        for (size_t from = window->runs[i].start, to;
-             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
-            to = rbi_marks_next(marks, from, end, true);
-            read_host(window->baseline + from, window->base + from, to - from);
-        }
-    }
+    copy_unmarked(window, marks, 0, RBI_WINDOW);
+    return true;
+}
+
+/* The window's other bytes may have stores that are yet to be found. */
+static bool renew_transferred(const struct rbi_item *item)
+{
+    struct rbi_window *window = item->window;
+    if (!window->baseline)
+        return renew(window);
+    for (const struct rbi_range *range = item->ranges; range < item->ranges + item->count; range++)
+        copy_unmarked(window, window->marks, range->start - window->base,
+                      range->start - window->base + range->size);
     return true;
 }
 
@@ -106,7 +126,7 @@ bool rbi_outdate_baselines(rootball_device *device, enum rbi_transfer_kind kind,
         struct rbi_window *window = items[i].window;
         /* Where there is a twin, code may store with no launch. */
         if (window->watched && (kind == RBI_SEND || window->twin || may_have_fetched(&items[i])) &&
-            (!outdate(device, window) || (window->twin && !renew(window))))
+            (!outdate(device, window) || (window->twin && !renew_transferred(&items[i]))))
             return false;
     }
     return true;

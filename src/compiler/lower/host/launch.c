@@ -78,10 +78,9 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
                                         : input->is_expected))
         flags = format("%s | (int)ROOTBALL_ACC_ALONE", flags);
     if (input->passing != PASS_REFERENCE && is_derived_from_member(program, variable))
-        flags = format("%s | (int)ROOTBALL_ACC_DERIVED%s", flags,
-                       adds_to_member(program, flow_key(variable->cursor))
-                           ? " | (int)ROOTBALL_ACC_INSIDE"
-                           : "");
+        flags =
+            format("%s | (int)ROOTBALL_ACC_DERIVED%s", flags,
+                   is_offset_from_member(program, variable) ? " | (int)ROOTBALL_ACC_INSIDE" : "");
     const bool may_be_pointer = input->passing == PASS_POINTER || input->passing == PASS_DEPENDENT;
     if (may_be_pointer && is_only_compared(program, input->uses))
         return format("%s | (int)ROOTBALL_ACC_COMPARED", flags);
