@@ -142,6 +142,14 @@ int acc_is_present(void *host, size_t size)
                                             &address) == RBI_NAMED);
 }
 
+int rootball_acc_has_copy(const void *host)
+{
+    rootball_device *device = current_device();
+    uintptr_t address;
+    return host &&
+           (!device || rbi_acc_find(device, (uintptr_t)host, 1, 0, &address) >= RBI_CARRIED);
+}
+
 void *acc_deviceptr(void *host)
 {
     const struct rbi_origin origin = take_origin();

@@ -123,7 +123,7 @@ void add_surroundings(struct lowering *lowering, const struct operand *operand, 
     struct stored_pointer pointer = pointer_before(lowering, object);
     if (pointer.value)
         carry_target(lowering, operand, pointer,
-                     format("rootball_deviceptr_((void *)%s)",
+                     format("rootball_acc_has_copy((const void *)%s)",
                             address_of(lowering, text_of(lowering, object))),
                      false);
 }
@@ -144,10 +144,10 @@ void add_rest_of_vector(struct lowering *lowering, const struct operand *operand
                                ? format("!(%s)", first)
                                : format("(long)(%s) >= (long)(%s).size()",
                                         span_text(source, range->count), elements.text);
-    carry_target(
-        lowering, operand, elements,
-        format("%s || rootball_deviceptr_((void *)(%s + (%s)))", is_whole, elements.value, first),
-        false);
+    carry_target(lowering, operand, elements,
+                 format("%s || rootball_acc_has_copy((const void *)(%s + (%s)))", is_whole,
+                        elements.value, first),
+                 false);
 }
 
 /* ---- Two parts of one array ---- */
@@ -192,7 +192,8 @@ static void join_parts(struct lowering *lowering, const struct operand *operand,
         part = format("(%s)[%s]", part, span_text(source, operand->ranges.items[0].first));
     else if (operand->ranges.count)
         part = format("(%s)[0]", part);
-    const char *is_present = format("rootball_deviceptr_((void *)%s)", address_of(lowering, part));
+    const char *is_present =
+        format("rootball_acc_has_copy((const void *)%s)", address_of(lowering, part));
     if (type.form == FORM_POINTER && !is_void(element_of(type))) {
         carry_target(lowering, operand, plain_pointer(lowering, array), is_present, true);
     } else if (type.self.kind == CXType_ConstantArray && is_compute(lowering->directive)) {
