@@ -276,6 +276,18 @@ static bool was_let_go(const struct rbi_attempt *attempt)
     return known && known->to_objects && !rbi_find_pointer(table, attempt->start, NULL);
 }
 
+/* Whether another structure may carry some of the objects, and stay for longer. */
+static bool may_meet_carried(const struct rbi_table *table, const struct rbi_request *request)
+{
+    if (!(request->flags & RBI_TRACKED) || !rbi_request_shape(request) ||
+        table->entry_count >= RBI_FEW_ENTRIES)
+        return false;
+    const struct rbi_entry *entry = table->entries;
+    while (entry && (!entry->footprint || (entry->request.flags & RBI_FOR_KERNEL)))
+        entry = entry->next;
+    return entry;
+}
+
 static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool borrows,
                              const rbi_ranges *unsent)
 {
@@ -296,14 +308,17 @@ static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool bor
     if (!unnamed && (is_part_of_array(attempt) || (carried && was_let_go(attempt))))
         plan.root_doubts = RBI_ANOTHERS;
     struct rbi_entry *entry = NULL;
+    rbi_addresses changed = {0};
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, true)) &&
-        !(entry = rbi_entry_create(&device->table, request)))
+        ((may_meet_carried(&device->table, request) && !rbi_list_changed_links(&plan, &changed)) ||
+         !(entry = rbi_entry_create(&device->table, request))))
         status = rbi_fail_host_memory();
     plan.entry = unnamed ? NULL : entry;
     if (!status && (status = rbi_plan_commit(&plan)))
         rbi_entry_destroy(&device->table, entry);
     if (status) {
+        RBI_RELEASE(changed);
         rbi_plan_discard(&plan);
         return status;
     }
@@ -320,6 +335,9 @@ static rootball_status bring(struct rbi_attempt *attempt, bool carried, bool bor
         status = rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = RBI_SEND},
                                      unsent->items, unsent->count);
     rbi_plan_discard(&plan);
+    if (!status && changed.count)
+        status = rbi_retrace_holders(device, entry, changed.items, changed.count, request->scope);
+    RBI_RELEASE(changed);
     return conclude(attempt, entry, status);
 }
 

@@ -187,17 +187,24 @@ static rootball_status retrace_partners(rootball_device *device, const struct rb
     return status;
 }
 
-/* An object that several structures carry has new blocks, which must outlast any one of them. */
-static rootball_status retrace_holders(rootball_device *device, const struct rbi_entry *entry,
-                                       uintptr_t object, void *scope)
+static bool may_outlast(const struct rbi_entry *other, const struct rbi_entry *entry)
+{
+    return other != entry && other->footprint && !other->is_freed &&
+           (other->request.flags & (RBI_UNNAMED | RBI_TRACKED)) == RBI_TRACKED;
+}
+
+rootball_status rbi_retrace_holders(rootball_device *device, const struct rbi_entry *entry,
+                                    const uintptr_t *objects, size_t count, void *scope)
 {
     rootball_status status = ROOTBALL_OK;
     for (struct rbi_entry *other = device->table.entries;
-         other && !status && device->table.entry_count <= RBI_FEW_ENTRIES; other = other->next)
-        if (other != entry && !other->is_freed && !(other->request.flags & RBI_UNNAMED) &&
-            (other->request.flags & RBI_TRACKED) &&
-            rbi_footprint_has(&device->table, other->footprint, object))
+         other && !status && device->table.entry_count <= RBI_FEW_ENTRIES; other = other->next) {
+        size_t i = may_outlast(other, entry) ? 0 : count;
+        while (i < count && !rbi_footprint_has(&device->table, other->footprint, objects[i]))
+            i++;
+        if (i < count)
             status = retrace(device, other, scope, false);
+    }
     return status;
 }
 
@@ -236,11 +243,10 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
     return retrace(device, found.entry, attempt->request->scope, false);
 }
 
-typedef RBI_VECTOR(uintptr_t) addresses;
 typedef RBI_VECTOR(struct rbi_entry *) entry_list;
 
 /* Lists the plan's runs that hold pointers and have more than `own` holders. */
-static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, addresses *shared)
+static bool list_shared_objects(const struct rbi_plan *plan, unsigned own, rbi_addresses *shared)
 {
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
@@ -276,7 +282,7 @@ static bool list_stale_holders(struct rbi_plan *plan, struct rbi_entry *root, bo
 {
     const struct rbi_table *table = &plan->device->table;
     bool holds_itself = root && root->footprint;
-    addresses shared = {0};
+    rbi_addresses shared = {0};
     bool complete = list_shared_objects(plan, holds_itself, &shared);
     if ((shared.count || !whole) &&
         (rbi_plan_has_changed_link(plan) ||
@@ -372,7 +378,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
         status = status ? status : released;
     }
     if (!status && has_grown_carried)
-        status = retrace_holders(device, entry, attempt->start, request->scope);
+        status = rbi_retrace_holders(device, entry, &attempt->start, 1, request->scope);
     if (!status && overlaps.count && replaced.count && tracked)
         status = retrace_partners(device, entry, request->scope);
     if (!status)

@@ -131,6 +131,11 @@ rootball_status rbi_update_unfollowed(const struct rbi_attempt *attempt,
 /* Whether this call's fetch has changed pointers, which may now lead to another entry's data. */
 bool rbi_may_have_traded(const rootball_device *device, const struct rbi_entry *entry);
 
+/* Objects that several structures carry have new blocks, which must outlast any one of them. Has
+ * the structures other than `entry` hold those. */
+rootball_status rbi_retrace_holders(rootball_device *device, const struct rbi_entry *entry,
+                                    const uintptr_t *objects, size_t count, void *scope);
+
 /* Before an entry leaves with data that it took over from another structure: walks that one again,
  * so that it lets go of what it has given away. */
 rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_entry *entry,

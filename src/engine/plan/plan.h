@@ -242,6 +242,10 @@ rootball_status rbi_plan_fetch(struct rbi_plan *plan, const struct rbi_transfer 
 /* Whether a link that the plan found differs from what the device was last given. */
 bool rbi_plan_has_changed_link(struct rbi_plan *plan);
 
+/* Before the commit: where the present links lie that the host has changed. */
+typedef RBI_VECTOR(uintptr_t) rbi_addresses;
+bool rbi_list_changed_links(const struct rbi_plan *plan, rbi_addresses *changed);
+
 /* Before the commit of an update that releases nothing. What its changed links led to stays on the
  * device, but the program may take it for absent. False if memory is exhausted. */
 bool rbi_doubt_old_targets(struct rbi_plan *plan);

@@ -187,6 +187,23 @@ bool rbi_plan_has_changed_link(struct rbi_plan *plan)
     return plan->has_changed_link;
 }
 
+bool rbi_list_changed_links(const struct rbi_plan *plan, rbi_addresses *changed)
+{
+    const struct rbi_table *table = &plan->device->table;
+    for (size_t i = 0; i < plan->parts.count; i++) {
+        const struct rbi_part *part = plan->parts.items[i];
+        const bool has_present = part->window && part->fresh_count < part->segment_count;
+        struct rbi_slot_at at;
+        for (size_t k = 0; has_present && k < part->slot_count; k++)
+            if ((part->slots[k] & RBI_SLOT_FOLLOWED) &&
+                rbi_table_slot_near(table, part->base + (part->slots[k] & ~7U), &at) &&
+                rbi_is_followed(at) && rbi_table_link_changed(table, at.window, at.index) &&
+                !RBI_PUSH(*changed, at.where))
+                return false;
+    }
+    return true;
+}
+
 /* The host address of what a link led to, if the host has changed it; else 0. */
 static uintptr_t old_target(rootball_device *device, uintptr_t where)
 {
