@@ -64,13 +64,15 @@ static void add_objects_at(struct rbi_comparison *comparison, uintptr_t pointer)
 {
     struct rbi_at at;
     if (!pointer || comparison->object_count == RBI_SAMPLE_OBJECTS ||
-        !rbi_table_run(&comparison->device->table, pointer, &at) ||
-        !rbi_window_has_slots(at.window, (uint16_t)pointer, rbi_at_run(at)->last))
+        !rbi_table_run(&comparison->device->table, pointer, &at))
+        return;
+    struct rbi_extent objects = {pointer, end_of_block(&comparison->device->table, at) - pointer};
+    if (!rbi_window_has_slots(at.window, (uint16_t)pointer,
+                              RBI_MIN((uint16_t)pointer + objects.size, RBI_WINDOW) - 1))
         return;
     for (size_t i = 0; i < comparison->object_count; i++)
         if (pointer == comparison->objects[i].start)
             return;
-    struct rbi_extent objects = {pointer, end_of_block(&comparison->device->table, at) - pointer};
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
     if (entry && (uintptr_t)comparison->object->host - entry->start >= entry->end - entry->start) {
         /* Named bytes stay on the device even if the host has freed them. */

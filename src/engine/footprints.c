@@ -415,7 +415,8 @@ bool rbi_bequeath(rootball_device *device, struct rbi_entry *entry)
         entry->lender && entry->lender->dependants == 1 ? entry->lender : NULL;
     const uint64_t members = entry->borrows && !lender ? 0 : entry->by_hand;
     struct rbi_at at;
-    if ((entry->request.flags & (RBI_TRACKED | RBI_IMPLICIT)) != RBI_TRACKED ||
+    if (!(entry->request.flags & RBI_TRACKED) ||
+        ((entry->request.flags & RBI_IMPLICIT) && !entry->borrows) ||
         !(entry->footprint || lender || members) || !rbi_table_run(table, entry->start, &at))
         return true;
     size_t heirs = rbi_run_extra(at.window, at.index).holders -
