@@ -217,12 +217,23 @@ static bool list_swapped(const struct rbi_plan *plan, struct rbi_entry *entry)
     return true;
 }
 
+/* A standard program may leave a member unattached in some structs, but not in all that a kernel
+ * which is seen to use it could mean. */
+static bool proves_reliance(const struct rbi_plan *plan)
+{
+    const struct rbi_request *root = plan->request;
+    return (root->flags & RBI_FOR_KERNEL) && root->follows != UINT64_MAX &&
+           (plan->unattached & root->follows & ~plan->by_hand);
+}
+
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
     bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
                                list_swapped(plan, entry));
     device->tracking.shared |= plan->overlaps.count != 0;
+    if (proves_reliance(plan))
+        device->tracking.is_relied_on = true;
     for (size_t i = 0; i < plan->overlaps.count; i++) {
         const struct rbi_overlap *overlap = &plan->overlaps.items[i];
         complete = complete && (!overlap->stale ||

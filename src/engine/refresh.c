@@ -61,19 +61,16 @@ static void add_swapped_attachments(struct rbi_comparison *comparison)
     }
 }
 
-/* Leaves those that now lead to other named data, if they are to be followed. A sample would find
+/* Leaves those that now lead to other present data, if they are to be followed. A sample would find
  * only some of the members, but has all of a table's rows. */
 static void keep_followed_attachments(struct rbi_comparison *comparison, bool by_sample)
 {
-    const rootball_device *device = comparison->device;
     const bool follows = rbi_follows_attached(comparison);
     size_t kept = 0;
     for (size_t i = 0; follows && i < comparison->attached.count; i++) {
         const struct rbi_change change = comparison->attached.items[i];
-        struct rbi_slot_at at;
         if ((!by_sample || rbi_is_in_swapped_table(comparison, change.where)) &&
-            rbi_table_slot_near(&device->table, change.where, &at) &&
-            rbi_table_entry(&device->table, rbi_slot_target(at)))
+            change.value != rbi_load64((const void *)change.where))
             comparison->attached.items[kept++] = change;
     }
     comparison->attached.count = kept;

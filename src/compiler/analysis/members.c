@@ -240,6 +240,10 @@ bool only_reads_bits(const struct program *program, const struct mention *mentio
 static bool may_hold_pointers(const struct operand *operand)
 {
     struct type type = operand->meaning->type;
+    /* A bare member is on the device itself, so its data lies behind a pointer. */
+    if (!operand->ranges.count && type.form == FORM_POINTER &&
+        !clang_Cursor_isNull(field_of(operand->meaning->expression)))
+        return true;
     for (size_t i = 0; i < operand->ranges.count || (!i && type.form == FORM_POINTER); i++)
         if (type.form == FORM_POINTER || type.form == FORM_ARRAY)
             type = element_of(type);

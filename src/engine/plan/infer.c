@@ -184,15 +184,13 @@ static bool is_likely_id(struct rbi_walker *walker, const rootball_site_ *site, 
     return !(walker->plan->low_members & member) && value != target.start;
 }
 
-/* A standard program may leave a member unattached in some of its structs. So one that clauses name
- * elsewhere counts only if a kernel is seen to use it in this very struct. */
-static bool is_surely_inferred(const struct rbi_request *root, const rootball_site_ *site,
-                               unsigned hints, uintptr_t where)
+/* For a pointer that brings data of no entry's. */
+static void note_reliance(struct rbi_plan *plan, uint64_t member_by_hand)
 {
-    const uint64_t member = rbi_member_by_hand(root, site, hints);
-    return !member || ((root->flags & RBI_FOR_KERNEL) && (root->follows & member) &&
-                       root->follows != UINT64_MAX && root->count == 1 &&
-                       where - (uintptr_t)root->host < root->size);
+    if (!member_by_hand)
+        plan->device->tracking.is_relied_on = true;
+    else if (!(atomic_load_explicit(&plan->unattached, memory_order_relaxed) & member_by_hand))
+        plan->unattached |= member_by_hand;
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -239,12 +237,10 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
             return rbi_log_loose(walker, where, RBI_SLOT_LINK, pointer);
         return rbi_log_loose(walker, where, unattached, pointer);
     }
-    atomic_bool *is_relied_on = &plan->device->tracking.is_relied_on;
-    if (!atomic_load_explicit(is_relied_on, memory_order_relaxed) && !target.is_root &&
-        !walker->doubts && !(hints & RBI_HINT_MAY_BE_NUMBER) &&
-        is_surely_inferred(plan->request, site, hints, where) &&
+    if (!atomic_load_explicit(&plan->device->tracking.is_relied_on, memory_order_relaxed) &&
+        !target.is_root && !walker->doubts && !(hints & RBI_HINT_MAY_BE_NUMBER) &&
         !rbi_table_entry(table, target.anchor))
-        *is_relied_on = true;
+        note_reliance(walker->plan, rbi_member_by_hand(plan->request, site, hints));
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
     const bool is_end = hints & RBI_HINT_END;
     const struct rbi_followed by = {

@@ -1,0 +1,23 @@
+/* The program's only update names bare members, one of which leads to a named array. */
+#include <stdio.h>
+#include <stdlib.h>
+
+struct field { long *u, *w; };
+
+int main(void)
+{
+    struct field *f = malloc(sizeof *f);
+    *f = (struct field){calloc(4, sizeof(long)), calloc(4, sizeof(long))};
+#pragma acc data copyin(f[0:1])
+#pragma acc data copyin(f->u[0:4])
+    {
+#pragma acc parallel loop
+        for (int i = 0; i < 4; i++)
+            f->u[i] = f->w[i] + 1;
+#pragma acc update self(f->u, f->w)
+        printf("%ld %ld\n", f->u[0], f->w[0]);
+    }
+    free(f->u);
+    free(f->w);
+    free(f);
+}
