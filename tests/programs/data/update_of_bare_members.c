@@ -2,17 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct field { long *u, *w; };
+struct field { int n; long *u, *w; };
 
 int main(void)
 {
     struct field *f = malloc(sizeof *f);
-    *f = (struct field){calloc(4, sizeof(long)), calloc(4, sizeof(long))};
+    *f = (struct field){4, calloc(4, sizeof(long)), calloc(4, sizeof(long))};
 #pragma acc data copyin(f[0:1])
 #pragma acc data copyin(f->u[0:4])
     {
 #pragma acc parallel loop
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < f->n; i++)
             f->u[i] = f->w[i] + 1;
 #pragma acc update self(f->u, f->w)
         printf("%ld %ld\n", f->u[0], f->w[0]);
