@@ -157,7 +157,7 @@ rootball_status rbi_narrow_to_slice(rootball_device *device, uintptr_t pointer, 
     rbi_lock(device, NULL);
     if (!rbi_table_run(table, pointer, &at) || !rbi_run_is_tracked(at.window, at.index) ||
         !(pointer == bytes->start ? is_first_of_like(table, *bytes, slot)
-                                  : rbi_find_pointer(table, pointer, NULL) != NULL))
+                                  : rbi_next_pointer(table, bytes->start + 1, end) != NULL))
         return rbi_unlock(device, ROOTBALL_OK);
     const struct rbi_overlap overlap = {.anchor = pointer, .allocation = *bytes};
     const uintptr_t first = is_first(table, &overlap) ? bytes->start : pointer,

@@ -1,6 +1,7 @@
 // A bare pointer into a pool stands for its own part. What kernels stored in the others stays.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct cell { double *u; };
 struct grid { double **rows; struct cell *cells; };
@@ -12,7 +13,7 @@ static void send(double *p)
 
 int main(void)
 {
-    double *table = calloc(16, sizeof(double)), *pool = calloc(16, sizeof(double));
+    double *table = calloc(16, sizeof(double)), *pool = calloc(20, sizeof(double));
     struct grid g = {malloc(4 * sizeof(double *)), malloc(4 * sizeof(struct cell))};
     for (int k = 0; k < 4; k++) g.rows[k] = table + 4 * k, g.cells[k].u = pool + 4 * k;
     #pragma acc data copy(g)
@@ -25,8 +26,9 @@ int main(void)
         if (step == 1) {
             send(g.cells[2].u);
         } else {
+            if (step == 3) g.cells[0].u = memcpy(pool + 16, g.cells[0].u, 4 * sizeof *pool);
             #pragma acc update device(g.cells[3 - step].u)
         }
     }
-    for (int i = 0; i < 16; i++) printf("%g %g\n", table[i], pool[i]);
+    for (int i = 0; i < 16; i++) printf("%g %g\n", table[i], g.cells[i / 4].u[i % 4]);
 }
