@@ -12,8 +12,9 @@
 
 enum { MESSAGE_MAX = 4096, REMEMBERED_WARNINGS = 256, SUMMARY_MAX = 160 };
 
+/* A call may recover from a step's failure, so the program sees only those that end one. */
+static _Thread_local char cause[MESSAGE_MAX], last_error[MESSAGE_MAX];
 static _Thread_local rootball_status last_status;
-static _Thread_local char last_error[MESSAGE_MAX];
 
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static rootball_logger *program_logger;
@@ -53,8 +54,13 @@ rootball_status rbi_fail(rootball_status status, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    memcpy(last_error, message, strlen(message) + 1);
-    return last_status = status;
+    memcpy(cause, message, strlen(message) + 1);
+    return status;
+}
+
+const char *rbi_cause(void)
+{
+    return cause;
 }
 
 rootball_status rbi_conclude(rootball_status status, const struct rbi_origin *origin)
@@ -62,7 +68,8 @@ rootball_status rbi_conclude(rootball_status status, const struct rbi_origin *or
     if (status == ROOTBALL_OK)
         return status;
     if (origin && origin->file)
-        rbi_fail(status, "%s:%d: %s", origin->file, origin->line, last_error);
+        rbi_fail(status, "%s:%d: %s", origin->file, origin->line, cause);
+    memcpy(last_error, cause, strlen(cause) + 1);
     rbi_log(ROOTBALL_SEVERITY_ERROR, "%s", last_error);
     return last_status = status;
 }

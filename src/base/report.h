@@ -15,12 +15,13 @@ struct rbi_origin {
     int line;
 };
 
-/* Makes this the thread's latest failure, and returns `status`. Logs nothing. The arguments may
- * quote rootball_last_error(). Further lines start with two spaces; the last is "  fix: ...". */
+/* Notes why a step of this thread failed, and returns `status`. Logs nothing. The arguments may
+ * quote rbi_cause(). Further lines start with two spaces; the last is "  fix: ...". */
 RBI_SHARED rootball_status rbi_fail(rootball_status status, const char *format, ...) RBI_PRINTF(2);
+RBI_SHARED const char *rbi_cause(void);
 
-/* The last step of a public function: unless `status` is OK, puts "file:line: " before the latest
- * failure and logs it. `origin` may be NULL. Returns `status`. */
+/* The last step of a public function: unless `status` is OK, puts "file:line: " before the cause,
+ * logs that, and makes it rootball_last_error(). `origin` may be NULL. Returns `status`. */
 RBI_SHARED rootball_status rbi_conclude(rootball_status status, const struct rbi_origin *origin);
 
 /* Logs "rootball: warning: ...", with the MPI rank if there is one. A repeated warning is counted,

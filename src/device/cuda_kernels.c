@@ -145,7 +145,7 @@ void *rbi_cuda_kernel(struct rbi_cuda *cuda, enum rbi_cuda_kernel_name name)
         (RBI_CUDA(ModuleLoadData, &kernel->module, kernels[name].source) != ROOTBALL_OK ||
          RBI_CUDA(ModuleGetFunction, &kernel->function, kernel->module, kernels[name].name) !=
              ROOTBALL_OK))
-        rbi_log(ROOTBALL_SEVERITY_WARNING, "copies will be slow: %s", rootball_last_error());
+        rbi_log(ROOTBALL_SEVERITY_WARNING, "copies will be slow: %s", rbi_cause());
     kernel->tried = true;
     void *function = kernel->function;
     pthread_mutex_unlock(&cuda->lock);

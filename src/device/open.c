@@ -228,7 +228,7 @@ static rootball_status open_default(rootball_device **device)
     const char *name = rbi_setting_text(RBI_SETTING_DEVICE);
     if (name[0]) {
         rootball_status status = open_named(name, device);
-        return status ? rbi_fail(status, "ROOTBALL_DEVICE: %s", rootball_last_error()) : status;
+        return status ? rbi_fail(status, "ROOTBALL_DEVICE: %s", rbi_cause()) : status;
     }
     return open_kind(automatic_kind(), RBI_CURRENT, device);
 }

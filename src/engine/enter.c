@@ -122,7 +122,7 @@ static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_entry *e
         return status;
     }
     char cause[1024];
-    strncpy(cause, rootball_last_error(), sizeof cause - 1);
+    strncpy(cause, rbi_cause(), sizeof cause - 1);
     cause[sizeof cause - 1] = '\0';
     rbi_end_entry(device, entry, RBI_DISCARDED);
     return rbi_fail(status, "%s", cause);

@@ -29,7 +29,7 @@ static rootball_status prepare_to_mark(rootball_device *device, struct rbi_mark_
         rbi_fail(status,
                  "%s\n  inferred data takes a quarter as much again, to mark what kernels store\n"
                  "  fix: name large arrays in clauses, or take other data off the device",
-                 rootball_last_error());
+                 rbi_cause());
     *map = tracking->map;
     map->count = tracking->granules_in_use ? map->count : 0;
     tracking->kernels++;

@@ -47,7 +47,7 @@ static rootball_status conclude(rootball_halo *halo, rootball_status status,
     rbi_conclude(status, origin);
     if (status != ROOTBALL_OK && halo && !halo->committed && halo->refusal == ROOTBALL_OK) {
         halo->refusal = status;
-        halo->refusal_text = strdup(rootball_last_error());
+        halo->refusal_text = strdup(rbi_cause());
     }
     return status;
 }

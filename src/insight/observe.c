@@ -25,7 +25,7 @@ static bool verify_entry(const struct rbi_entry *entry, void *context)
     if (request->shape && request->shape != rootball_plain && !(request->flags & RBI_DIRECTIVE) &&
         rbi_verify(deed->device, request) == ROOTBALL_ERROR_POINTERS)
         rbi_log(ROOTBALL_SEVERITY_WARNING, "%s:%d: %s", deed->origin.file, deed->origin.line,
-                rootball_last_error());
+                rbi_cause());
     return true;
 }
 

@@ -58,7 +58,7 @@ rootball_status rbi_mpi_agree(const struct rbi_mpi_group *group, rootball_status
     if (shared == ROOTBALL_OK && culprit != INT_MAX) {
         char text[RBI_MPI_TEXT_SIZE] = "";
         if (culprit == group->rank)
-            (void)snprintf(text, sizeof text, "%s", rootball_last_error());
+            (void)snprintf(text, sizeof text, "%s", rbi_cause());
         shared = RBI_MPI(MPI_Bcast, text, sizeof text, MPI_CHAR, culprit, group->comm);
         if (shared == ROOTBALL_OK && status == ROOTBALL_OK)
             return rbi_fail(ROOTBALL_ERROR_PEER, "rank %d failed: %s", culprit, text);

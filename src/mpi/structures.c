@@ -102,7 +102,7 @@ rootball_status rootball_mpi_send_(int destination, int tag, MPI_Comm comm,
         free(image);
     } else {
         char apology[RBI_MPI_TEXT_SIZE];
-        (void)snprintf(apology, sizeof apology, "%s%s", APOLOGY, rootball_last_error());
+        (void)snprintf(apology, sizeof apology, "%s%s", APOLOGY, rbi_cause());
         status = send_bytes(apology, strlen(apology), destination, tag, comm);
     }
     return status != ROOTBALL_OK ? rbi_conclude(status, &origin) : pickled;

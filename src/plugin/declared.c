@@ -145,7 +145,7 @@ int rbi_declared_load(int device, const void *image, struct rbi_address_pair **t
         size_t size = variable->declared.link ? sizeof(uintptr_t) : variable->declared.size;
         uintptr_t copy;
         if (rbi_sim_allocate(device, size, &copy) != ROOTBALL_OK)
-            rbi_sim_stop("for a variable in a declare directive: %s", rootball_last_error());
+            rbi_sim_stop("for a variable in a declare directive: %s", rbi_cause());
         if (variable->initial)
             memcpy((void *)copy, variable->initial, size);
         else

@@ -157,7 +157,7 @@ static rootball_status make_copy(const struct variable *variable, struct copy *c
         rbi_accelerator_allocate(copy->accelerator, size, &copy->address);
     if (status != ROOTBALL_OK)
         return rbi_fail(status, "for %s, which is in a declare directive: %s",
-                        request_for(variable).origin.text, rootball_last_error());
+                        request_for(variable).origin.text, rbi_cause());
     copy->is_ours = true;
     return variable->initial
                ? rbi_accelerator_copy(

@@ -33,7 +33,7 @@ void rbi_acc_stop_launch(rootball_status status, const struct rbi_origin *origin
         rbi_fail(status,
                  "%s\n  or, if the program was written for managed memory, build it with "
                  "--acc=managed",
-                 rootball_last_error());
+                 rbi_cause());
     rbi_conclude(status, origin);
     if (status == ROOTBALL_ERROR_MEMORY) { /* the caller may hold a lock that exit handlers take */
         (void)fflush(NULL);

@@ -18,7 +18,7 @@ static const char usage[] = "usage: rootball info [--has DEVICE]\n"
 /* Only the first line of the reason: the fixes speak to a program's author. */
 static void print_refusal(const char *name)
 {
-    const char *reason = rootball_last_error();
+    const char *reason = rbi_cause();
     printf("  %-11s - %.*s\n", name, (int)strcspn(reason, "\n"), reason);
 }
 

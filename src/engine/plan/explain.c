@@ -161,12 +161,12 @@ rootball_status rbi_explain_presence(rootball_device *device, const struct rbi_r
             continue;
         }
         spell_entry(latest = entry, line);
-        rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rootball_last_error(), line);
+        rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rbi_cause(), line);
     }
     if (entries > LISTED_ENTRIES)
-        rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  and %zu more entries", rootball_last_error(),
+        rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  and %zu more entries", rbi_cause(),
                  entries - LISTED_ENTRIES);
-    return rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rootball_last_error(),
+    return rbi_fail(ROOTBALL_ERROR_PARTIAL, "%s\n  %s", rbi_cause(),
                     entries
                         ? "fix: enter the whole range first, or name only the part that is present"
                         : "a structure carries part of it\n"
@@ -199,14 +199,14 @@ rootball_status rbi_explain_interrupted(const rootball_device *device,
 {
     char root[RBI_PATH_MAX];
     spell_root(request, root);
-    return rbi_fail(status, "cannot move %s on %s: %s", root, device->name, rootball_last_error());
+    return rbi_fail(status, "cannot move %s on %s: %s", root, device->name, rbi_cause());
 }
 
 rootball_status rbi_explain_no_room(rootball_device *device, const struct rbi_request *request,
                                     size_t bytes)
 {
     char cause[LINE_MAX_LENGTH];
-    (void)snprintf(cause, sizeof cause, "%s", rootball_last_error());
+    (void)snprintf(cause, sizeof cause, "%s", rbi_cause());
     struct search search;
     find(&search, request, LARGEST_BLOCK, 0);
     return rbi_fail(ROOTBALL_ERROR_MEMORY,

@@ -144,7 +144,7 @@ static bool succeeded(struct running *running, rootball_status status)
 {
     rootball_status none = ROOTBALL_OK;
     if (status && atomic_compare_exchange_strong(&running->status, &none, status))
-        (void)snprintf(running->message, sizeof running->message, "%s", rootball_last_error());
+        (void)snprintf(running->message, sizeof running->message, "%s", rbi_cause());
     return !status;
 }
 

@@ -75,8 +75,7 @@ static void *load_code(const struct rbi_run *run)
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE,
                               "the driver cannot compile the program's kernels for %s: %s\n  %s\n"
                               "  fix: link for this GPU's architecture, or update the driver",
-                              rootball_device_name(run->accelerator->device), rootball_last_error(),
-                              log),
+                              rootball_device_name(run->accelerator->device), rbi_cause(), log),
                      run->origin);
     rbi_acc_require(status, run->origin);
     return handle;

@@ -116,8 +116,7 @@ static int require_type(const char *asker, acc_device_t type)
 {
     const int count = type == acc_device_host ? 1 : count_accelerators(type);
     if (!count)
-        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "%s: %s", asker, rootball_last_error()),
-                     NULL);
+        rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_NO_DEVICE, "%s: %s", asker, rbi_cause()), NULL);
     return count;
 }
 

@@ -146,7 +146,7 @@ static void batches_copy_at_any_alignment(void **state)
             if (!batch_matches(*state, (enum rbi_direction)direction, counts[i / 4],
                                i < 12 ? 20000 : 70, units[i % 4]))
                 fail_msg("direction %d, %zu pieces, unit %zu; last error: %s", direction,
-                         counts[i / 4], units[i % 4], rootball_last_error());
+                         counts[i / 4], units[i % 4], rbi_cause());
 }
 
 static void *run_batches(void *rig)
@@ -287,7 +287,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[2], "opaque") == 0)
         rbi_sim_attach_plugin(NULL); /* the plugin then passes for an unknown vendor's device */
     if (rbi_open(device_name, &device) != ROOTBALL_OK) {
-        printf("%s\n", rootball_last_error());
+        printf("%s\n", rbi_cause());
         return strcmp(argv[2], "cuda") == 0 ? EXIT_SKIP : EXIT_FAILURE;
     }
     const char *memory = memories[rbi_device_memory(device).kind];

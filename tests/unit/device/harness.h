@@ -15,14 +15,14 @@ enum { EXIT_SKIP = 77 };
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         if ((call) != ROOTBALL_OK)                                                                 \
-            fail_msg("%s: %s", #call, rootball_last_error());                                      \
+            fail_msg("%s: %s", #call, rbi_cause());                                                \
     } while (0)
 
 #define assert_refused(call, status, words)                                                        \
     do {                                                                                           \
         assert_int_equal(call, status);                                                            \
-        if (!strstr(rootball_last_error(), words))                                                 \
-            fail_msg("\"%s\" lacks \"%s\"", rootball_last_error(), words);                         \
+        if (!strstr(rbi_cause(), words))                                                           \
+            fail_msg("\"%s\" lacks \"%s\"", rbi_cause(), words);                                   \
     } while (0)
 
 struct row {

@@ -123,8 +123,7 @@ static void a_forked_child_is_told(void **state)
     rootball_device *device = rootball_open("cuda");
     pid_t child = fork();
     if (child == 0)
-        _exit(rootball_copyin(device, value, 1, rootball_plain) ||
-              !strstr(rootball_last_error(), "forked"));
+        _exit(rootball_copyin(device, value, 1, rootball_plain) || !strstr(rbi_cause(), "forked"));
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
     round_trip(device);
@@ -167,7 +166,7 @@ int main(int argc, char **argv)
     if (argc > 1 && strcmp(argv[1], "exit") == 0)
         return exit_with_data();
     if (!rbi_cuda_driver()) {
-        printf("%s\n", rootball_last_error());
+        printf("%s\n", rbi_cause());
         return EXIT_SKIP;
     }
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);

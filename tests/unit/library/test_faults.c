@@ -4,6 +4,8 @@
 
 #include "device/devices.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,8 +69,12 @@ static void take_step(bool (*step)(struct story *), struct story *s, enum rbi_si
 {
     uint64_t entries = statistic(ROOTBALL_STAT_NAMED_ENTRIES);
     uint64_t bytes = statistic(ROOTBALL_STAT_PRESENT_BYTES);
-    if (step(s))
+    char earlier[256];
+    (void)snprintf(earlier, sizeof earlier, "%s", rootball_last_error());
+    if (step(s)) { /* perhaps at the second try, which is not the program's concern */
+        assert_int_equal(strncmp(earlier, rootball_last_error(), sizeof earlier - 1), 0);
         return;
+    }
     if (event == RBI_SIM_TRANSFER) {
         assert_refused(ROOTBALL_ERROR_DEVICE, "test_faults.c", "s->");
     } else {
