@@ -158,7 +158,8 @@ void rbi_times_log(void)
     if (!rows.count)
         rbi_log(ROOTBALL_SEVERITY_NOTE,
                 "ROOTBALL_TIMES has nothing to show: no data moved, and no kernel ran on a device\n"
-                "  fix: with no GPU, OpenACC runs on the host: build with --acc=sim");
+                "  fix: with no GPU, or under --acc=multicore, kernels use the host's memory: "
+                "build with --acc=sim");
     if (!rows.count || !RBI_RESERVE(sorted, rows.count))
         return;
     for (size_t i = 0; i < rows.count; i++)

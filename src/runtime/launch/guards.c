@@ -75,11 +75,16 @@ static _Noreturn void stop(uintptr_t address, const char *file, int line)
         (void)snprintf(what, sizeof what, ", in %s", object.name);
     else if (rbi_extent_around(address, &object.extent))
         (void)snprintf(what, sizeof what, ", in a heap block of %zu bytes", object.extent.size);
+    const char *fix = what[0]
+                          ? "name that data in a clause and attach the pointer to it, or, without "
+                            "--shallow, declare the pointer with #pragma acc shape"
+                          : "no known object lies there, so suspect an index, or a pointer that "
+                            "was freed or never set; --check finds which. Else declare the "
+                            "pointer's length with #pragma acc shape";
     rbi_log(ROOTBALL_SEVERITY_ERROR,
             "%s:%d: a kernel uses the host's address %p%s, where a GPU would fault\n"
-            "  fix: name that data in a clause and attach the pointer to it, or, without "
-            "--shallow, declare the pointer with #pragma acc shape",
-            file, line, (void *)address, what);
+            "  fix: %s",
+            file, line, (void *)address, what, fix);
     end_program();
 }
 
