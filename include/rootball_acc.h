@@ -26,7 +26,6 @@ typedef void rootball_acc_shape(struct rootball_walk *walk, const void *object);
 
 enum {
     ROOTBALL_ACC_KIND_BLOCK = 0,
-    ROOTBALL_ACC_KIND_STRING = 1,
     ROOTBALL_ACC_KIND_ALIAS = 2,
     ROOTBALL_ACC_KIND_KEEP = 3,
     ROOTBALL_ACC_KIND_MEMBER = 4,
@@ -296,7 +295,6 @@ void rootball_acc_launch(const struct rootball_acc_directive *directive,
 /* ---- Variables ---- */
 
 enum rootball_acc_variable_flag {
-    ROOTBALL_ACC_CLEAR = 1,    /* a local with no initializer: zero it */
     ROOTBALL_ACC_STATIC = 2,   /* a static local: it outlives its scope, and needs no pop */
     ROOTBALL_ACC_DECLARED = 4, /* a global or static in declare create, copyin or device_resident */
     ROOTBALL_ACC_LINKED = 8    /* a global in declare link */

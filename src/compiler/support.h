@@ -12,7 +12,7 @@
 /* Prints "rootball-cc: error: ..." and exits. */
 _Noreturn void die(const char *pattern, ...) PRINTF_LIKE(1);
 
-/* Zeroed memory that lasts until release_memory(). */
+/* Zeroed memory that lasts until the process ends, or a test calls release_memory(). */
 void *allocate(size_t size);
 void release_memory(void);
 

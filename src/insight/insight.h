@@ -1,5 +1,5 @@
-/* What the settings TIMES, TRACE, TABLE, GRAPH and VERIFY show. The engine's verbs are observed
- * from here; the wrapper's runtime adds where directives begin, and kernels. */
+/* What the settings TIMES, NOTIFY, TRACE, TABLE, GRAPH and VERIFY show. The engine's verbs are
+ * observed from here; the wrapper's runtime adds where directives begin, and kernels. */
 #ifndef ROOTBALL_INSIGHT_INSIGHT_H
 #define ROOTBALL_INSIGHT_INSIGHT_H
 

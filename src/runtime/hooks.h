@@ -43,7 +43,8 @@ struct rbi_acc_launch {
 /* For `queue` in the observer's `waited`. */
 enum { RBI_ACC_ALL_QUEUES = -3 };
 
-/* Any function may be NULL. Nothing is reported for the host device but the last three events. */
+/* Any function may be NULL. For the host device, only `place_call` and the last three are called.
+ */
 struct rbi_acc_observer {
     /* Before a directive moves data. A region is reported again, with `ending`, at its end. */
     void (*directive)(rootball_device *device, const struct rootball_acc_directive *directive,

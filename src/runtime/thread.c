@@ -88,8 +88,6 @@ char rootball_acc_push(char *sentinel, const volatile void *address, unsigned lo
     struct rbi_acc_thread *thread = rbi_acc_thread();
     const uintptr_t start = (uintptr_t)address;
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (flags & ROOTBALL_ACC_CLEAR)
-        memset((void *)start, 0, size);
     drop_abandoned(thread, sentinel, frame);
     if (!thread->locals.count || start < thread->locals_start)
         thread->locals_start = start;

@@ -12,14 +12,13 @@ const struct declaration *declaration_of(const struct program *program, CXCursor
     return map_get(&program->declarations, field_place(field));
 }
 
-static struct declaration *declare(struct program *program, CXCursor field, size_t index)
+static struct declaration *declare(struct program *program, CXCursor field)
 {
     struct declaration *declaration = map_get(&program->declarations, field_place(field));
     if (!declaration) {
         declaration = allocate(sizeof *declaration);
         map_put(&program->declarations, field_place(field), declaration);
     }
-    declaration->token = index;
     return declaration;
 }
 
@@ -130,7 +129,7 @@ static void apply_clause(struct program *program, CXCursor field, const struct c
                                : clause->kind == CLAUSE_ALIAS     ? TREAT_ALIAS
                                                                   : TREAT_FOLLOW;
     enum form form = type_of(field).form;
-    struct declaration *declaration = declare(program, field, operand->base.first);
+    struct declaration *declaration = declare(program, field);
     if (treatment >= TREAT_DEVICEPTR && form != FORM_POINTER && form != FORM_UNKNOWN)
         error_at(program->source, operand->base.first,
                  format("'%s' is not a pointer", name_of(field)));
@@ -208,7 +207,7 @@ static void read_counted_by(struct program *program, size_t index, struct span a
         return;
     struct operand bounds = {0};
     APPEND(bounds.ranges, (struct range){{0, 0}, {index + 2, attribute.end - 1}, true, index});
-    struct declaration *declaration = declare(program, chosen, index);
+    struct declaration *declaration = declare(program, chosen);
     if (declaration->treatment <= TREAT_FOLLOW && !declaration->bounds.ranges.count &&
         check_bounds(program, chosen, &bounds)) {
         declaration->treatment = TREAT_FOLLOW;

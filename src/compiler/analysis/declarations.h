@@ -10,7 +10,6 @@ struct declaration {
     enum treatment treatment;
     struct operand bounds; /* with no ranges, the length is inferred */
     bool is_input;
-    size_t token;
 };
 
 /* Ties them to their members. */

@@ -51,7 +51,8 @@ struct access access_of_load(const struct memory *memory, LLVMValueRef load)
     return access_at(memory, load, operand(load, 0), size_of(memory, load), false);
 }
 
-bool reads_constant(const struct access *access)
+/* Whether it reads the launch's arguments or a constant, which nothing writes. */
+static bool reads_constant(const struct access *access)
 {
     return access->base && !access->writes &&
            (is_call_to(access->base, "rootball_argument") ||

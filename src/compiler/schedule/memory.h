@@ -47,9 +47,6 @@ struct memory *find_memory(const struct flow *flow, LLVMTargetDataRef layout);
 /* For a load that find_memory has not seen. */
 struct access access_of_load(const struct memory *memory, LLVMValueRef load);
 
-/* Whether it reads the launch's arguments or a constant, which nothing writes. */
-bool reads_constant(const struct access *access);
-
 /* False only if their types or their bases keep them apart, wherever they are. */
 bool may_alias(const struct access *a, const struct access *b);
 

@@ -403,7 +403,8 @@ static bool parse_directive(struct source *source, struct directive *directive)
     return check_clauses(source, directive);
 }
 
-bool is_directive(const struct source *source, size_t pragma)
+/* Whether the pragma that starts at this token is OpenACC's or Rootball's. */
+static bool is_directive(const struct source *source, size_t pragma)
 {
     return token(source, pragma)->kind == TOKEN_PRAGMA &&
            token_in(source, pragma + 1, "acc rootball");

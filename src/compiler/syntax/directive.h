@@ -82,9 +82,6 @@ typedef LIST(struct directive *) directive_list;
 /* In the order of the source. Malformed ones are reported and left out. */
 directive_list parse_directives(struct source *source);
 
-/* Whether the pragma that starts at this token is OpenACC's or Rootball's. */
-bool is_directive(const struct source *source, size_t pragma);
-
 /* Sets each directive's statement, parent and is_global, and reports misplaced ones. */
 void place_directives(struct source *source, const directive_list *directives);
 

@@ -72,7 +72,8 @@ bool span_holds(const struct source *source, struct span span, size_t offset)
            offset < token(source, span.end - 1)->end;
 }
 
-bool spells(const struct source *source, size_t first, struct span wanted)
+/* Whether the tokens from `first` on are those of `wanted`. */
+static bool spells(const struct source *source, size_t first, struct span wanted)
 {
     for (size_t at = wanted.first; at < wanted.end; at++)
         if (!token_is(source, first + at - wanted.first, token_text(source, at)))

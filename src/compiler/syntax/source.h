@@ -80,9 +80,6 @@ static inline bool is_same_span(struct span one, struct span other)
     return one.first == other.first && one.end == other.end;
 }
 
-/* Whether the tokens from `first` on are those of `wanted`. */
-bool spells(const struct source *source, size_t first, struct span wanted);
-
 /* Where `within` spells `wanted`, and not as a member of something else. If it `may_be_member`, a
  * `this->` before either makes no difference. */
 span_list spellings_of(const struct source *source, struct span wanted, struct span within,

@@ -37,14 +37,6 @@ static bool is_measured(const void *block, size_t size)
            has_extent(start + size, block, size);
 }
 
-static bool is_clear(const char *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i]) /* NOLINT(clang-analyzer-core.uninitialized.Branch): our malloc clears */
-            return false;
-    return true;
-}
-
 /* No word is an address, though old numbers may remain. */
 static bool leads_nowhere(const char *bytes, size_t size)
 {
@@ -252,9 +244,8 @@ static void locals_come_and_go(void **state)
     char never_pushed;
     char local[40];
     struct rbi_acc_object object;
-    memset(local, 'x', sizeof local);
-    rootball_acc_push(&sentinel, local, sizeof local, "local", ROOTBALL_ACC_CLEAR);
-    assert_true(is_measured(local, sizeof local) && is_clear(local, sizeof local));
+    rootball_acc_push(&sentinel, local, sizeof local, "local", 0);
+    assert_true(is_measured(local, sizeof local));
     assert_true(rbi_acc_locate(rbi_acc_scope(), (uintptr_t)&local[3], &object));
     assert_string_equal(object.name, "local");
 

@@ -71,7 +71,6 @@ struct usage usage_of(const struct nest *nest, const struct loop *loop, const st
                                (part == node && by_parts) ||
                                type_of(part->cursor).form == FORM_RECORD;
         usage.is_indexed |= is_operator(node->parent, 2, "[") && node == base_of(node->parent);
-        usage.is_conditional |= is_conditional(node, loop);
         usage.has_clause |= clause != NULL;
         if (clause)
             note_update(&usage, operation_named(clause));

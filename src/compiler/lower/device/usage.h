@@ -6,7 +6,7 @@
 
 struct usage {
     enum rootball_reduction operation; /* of the updates */
-    bool is_updated, has_mixed_updates, is_conditional, is_indexed;
+    bool is_updated, has_mixed_updates, is_indexed;
     bool has_clause;    /* some of the updates are those of an inner loop's reduction */
     bool has_long_form; /* an update that cannot be atomic */
     bool is_read, is_set, may_be_set;

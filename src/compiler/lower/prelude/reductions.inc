@@ -1,4 +1,5 @@
-/* What the device's text needs for reductions and atomics; see lower/partials.c and atomics.c.
+/* What the device's text needs for reductions and atomics; see lower/device/partials.c and
+ * atomics.c.
  * Every step and operation is a constant at the call, so little is left once it is inlined. */
 
 enum {
