@@ -14,7 +14,7 @@ a bad pointer.
 	The library, for CUDA, OpenACC and OpenMP programs built by any compiler.
 
 *rootball-cc*(1)
-	A wrapper around GCC that makes OpenACC's data clauses deep. With *--check*
+	An OpenACC compiler, around GCC or clang, whose data clauses are deep. With *--check*
 	it finds device-memory bugs on a machine with no GPU.
 
 *rootball*(1)
