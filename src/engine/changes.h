@@ -57,4 +57,11 @@ void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *ent
 /* The same for all entries, by their samples and swapped members. */
 void rbi_note_all_handovers(rootball_device *device, void *scope);
 
+/* Whether that is worth doing before this entry leaves. */
+bool rbi_may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry);
+
+/* buffers.c: what is named at this device address is now this structure's buffer, or nobody's. */
+void rbi_note_buffer(const struct rbi_comparison *comparison, uintptr_t address,
+                     struct rbi_entry *owner);
+
 #endif

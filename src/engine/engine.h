@@ -138,6 +138,10 @@ RBI_SHARED uint64_t rbi_clock(rootball_device *device);
 RBI_SHARED rootball_status rbi_take_stored_pointers(rootball_device *device,
                                                     struct rbi_period period, void *scope);
 
+/* The same for what the structure at `host` carries, before an exit that may be its last. */
+RBI_SHARED rootball_status rbi_take_pointers_into(rootball_device *device, const void *host,
+                                                  void *scope);
+
 /* Before an exit that others follow: if it is the entry's last, pointers into what that carries can
  * still be translated until the next kernel. */
 RBI_SHARED rootball_status rbi_note_departure(rootball_device *device, const void *host);

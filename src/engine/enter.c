@@ -466,6 +466,9 @@ static rootball_status enter(struct rbi_attempt *attempt)
                   may_borrow && rbi_table_has_slots(&device->table, attempt->start, attempt->end),
                   &unsent);
     RBI_RELEASE(unsent);
+    if (!status && !absent && deep &&
+        (request->flags & (RBI_TRACKED | RBI_IMPLICIT)) == RBI_TRACKED)
+        attempt->entered->handle->is_part = attempt->has_named_part = true;
     return status ? status : link_new_entry(attempt, !absent);
 }
 
@@ -475,5 +478,6 @@ rootball_status rbi_enter(rootball_device *device, const struct rbi_request *req
     *entered = (struct rbi_entered){0};
     struct rbi_attempt attempt = {
         .device = device, .request = request, .verb = RBI_VERB_ENTER, .entered = entered};
-    return rbi_run_verb(&attempt, enter);
+    const rootball_status status = rbi_run_verb(&attempt, enter);
+    return !status && attempt.has_named_part ? rbi_enter_part(device, request) : status;
 }

@@ -31,12 +31,16 @@ struct rbi_entry {
     RBI_VECTOR(uintptr_t) swapped; /* where it has pointers of the kinds that the host swaps */
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
-    bool is_swapped_in; /* the host has pointed an inferred pointer at it, in place of other data */
-    bool was_used_so;   /* a launch has followed that, so the program is no standard one */
+    bool has_named_buffers;        /* it is, or was, what other entries are swapped into */
+    uint64_t
+        swapped_into; /* the birth of the structure whose buffer it has become; see buffers.c */
+    uint64_t updated_after; /* so many kernels had run when all of it last moved */
+    bool was_used_so;       /* a launch has followed that, so the program is no standard one */
     /* It names bytes that a structure had brought, so what kernels store in them is marked still.
      */
     bool keeps_marks;
     bool had_marks;         /* some were when it entered */
+    bool is_part;           /* a struct that another had brought; see parts.c */
     bool is_linked;         /* deep updates go through it; see linked.h */
     bool is_pointed_at;     /* they would, if the program relied on inference */
     bool was_sent;          /* by a deep update of its own, beside linked entries */

@@ -39,14 +39,20 @@ static void keep_first(rootball_status *status, rootball_status later)
     *status = *status ? *status : later;
 }
 
+static void drop_stores(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    RBI_EACH_RUN (at, &device->table, start, end)
+        rbi_marks_clear(at.window, RBI_MAX(start, rbi_at_start(at)) - at.window->base,
+                        RBI_MIN(end, rbi_at_end(at)) - at.window->base);
+}
+
 /* To a standard program, what it stored under a clause that copies nothing out is lost. */
 static rootball_status drop_stores_if_standard(rootball_device *device,
                                                const struct rbi_entry *entry)
 {
     const rootball_status status = rbi_settle_reliance(device);
     if (!device->tracking.is_relied_on)
-        RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
-            rbi_marks_clear(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
+        drop_stores(device, entry->start, entry->end);
     return status;
 }
 
@@ -145,10 +151,10 @@ rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found,
 
 /* ---- Exit ---- */
 
-/* For an entry that has no record of what lies behind it now. */
-static rootball_status fetch_by_walking(struct rbi_attempt *attempt, const struct rbi_entry *entry)
+/* For a root that has no record of what lies behind it now. */
+static rootball_status fetch_by_walking(struct rbi_attempt *attempt, const struct rbi_request *root)
 {
-    struct rbi_request request = entry->request;
+    struct rbi_request request = *root;
     request.scope = attempt->request->scope;
     struct rbi_plan plan = {
         .device = attempt->device, .request = &request, .stop = RBI_STOP_AT_ONCE_NAMED};
@@ -205,10 +211,14 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
 {
     rootball_device *device = attempt->device;
     struct rbi_entry *entry = found.entry;
-    unsigned flags = attempt->request->flags;
+    const unsigned flags = attempt->request->flags;
     bool whole = attempt->start == attempt->end;
-    if (!(flags & RBI_COPY) && rbi_is_swapped_in(device, entry, attempt->request->scope))
-        flags |= RBI_COPY;
+    void *scope = attempt->request->scope;
+    bool is_buffer = false;
+    rootball_status status =
+        flags & RBI_COPY ? ROOTBALL_OK : rbi_is_buffer(device, entry, scope, &is_buffer);
+    if (status)
+        return status;
     uintptr_t start = whole ? entry->start : attempt->start,
               end = whole ? entry->end : attempt->end;
 
@@ -222,30 +232,55 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
 
     if (rbi_must_release_alone(device, entry))
         return ROOTBALL_OK;
-    if (can_stay_on_queue(attempt, entry))
+    if (!is_buffer && can_stay_on_queue(attempt, entry))
         return end_on_queue(attempt, entry, start, end);
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    const bool has_moved = rbi_has_moved_links(device, entry, attempt->request->scope);
-    rootball_status status = flags & RBI_COPY ? fetch(attempt, found, start, end) : ROOTBALL_OK;
+    const bool has_moved = rbi_has_moved_links(device, entry, scope);
+    status = flags & RBI_COPY ? fetch(attempt, found, start, end)
+             : is_buffer      ? rbi_fetch_buffer(device, entry, scope)
+             : entry->is_part ? rbi_leave_part(device, entry, scope)
+                              : ROOTBALL_OK;
     for (bool walks = entry->borrows || has_moved || rbi_has_outdated_record(entry);
          !status && (flags & RBI_COPY) && (walks || rbi_may_have_traded(device, entry));
          walks = false) {
         device->call.relinked = false;
-        status = fetch_by_walking(attempt, entry);
+        status = fetch_by_walking(attempt, &entry->request);
     }
+    if (!status && (flags & RBI_COPY))
+        status = rbi_fetch_buffers(device, entry, scope);
     if (!status && (flags & (RBI_COPY | RBI_FOR_KERNEL)) == RBI_COPY &&
         rbi_request_shape(&entry->request))
         status = rbi_update_unfollowed(attempt, entry);
-    if (status || (status = rbi_retrace_donors(device, entry, attempt->request->scope)))
+    if (status || (status = rbi_retrace_donors(device, entry, scope)))
         return status;
     if (!rbi_bequeath(device, entry))
         return rbi_fail_host_memory();
     /* What has passed to another structure keeps the device's stores. */
     if (has_moved || entry->has_let_go ||
-        (!(flags & RBI_COPY) && rbi_may_be_wanted(device, entry, attempt->request->scope)))
+        (!(flags & RBI_COPY) && rbi_may_be_wanted(device, entry, scope)))
         return rbi_end_entry(device, entry, RBI_REPLACED);
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
+}
+
+/* The entry may have been left to inference, and the exit not. The bytes stay for their holder. */
+static rootball_status leave_carried(struct rbi_attempt *attempt, struct rbi_found found)
+{
+    rootball_device *device = attempt->device;
+    const struct rbi_request *request = attempt->request;
+    const bool copies = request->flags & RBI_COPY;
+    if (rbi_must_wait(attempt))
+        return ROOTBALL_OK;
+    rootball_status status = copies && !(request->flags & RBI_READ_ONLY)
+                                 ? rbi_fetch_marked(device, attempt->start, attempt->end)
+                                 : ROOTBALL_OK;
+    if (!status && copies && found.presence == RBI_CARRIED && rbi_request_shape(request))
+        status = fetch_by_walking(attempt, request);
+    /* A copyin may follow, which is to send all that the host has by then. */
+    if (!copies && !rbi_request_shape(request) &&
+        !(status = rbi_find_stores(device, attempt->start, attempt->end)))
+        drop_stores(device, attempt->start, attempt->end);
+    return status;
 }
 
 static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rbi_found found)
@@ -254,12 +289,8 @@ static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rb
     bool by_directive = request->flags & RBI_DIRECTIVE;
     if (found.entry)
         return rbi_explain_presence(attempt->device, request, RBI_PARTLY_PRESENT);
-    /* The copyin may have been left to inference, and the copyout not. */
-    if (by_directive && found.presence != RBI_ABSENT && (request->flags & RBI_COPY) &&
-        !(request->flags & RBI_READ_ONLY))
-        return rbi_must_wait(attempt)
-                   ? ROOTBALL_OK
-                   : rbi_fetch_marked(attempt->device, attempt->start, attempt->end);
+    if (by_directive && found.presence != RBI_ABSENT && attempt->start < attempt->end)
+        return leave_carried(attempt, found);
     attempt->only_counted = true;
     if ((request->flags & RBI_IF_PRESENT) || (by_directive && found.presence != RBI_ABSENT))
         return ROOTBALL_OK;

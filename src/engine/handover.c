@@ -30,31 +30,17 @@ static uintptr_t new_target(const struct rbi_comparison *comparison, struct rbi_
     return allocation.start;
 }
 
-static void note_named_target(const struct rbi_comparison *comparison, uintptr_t address,
-                              bool is_swapped_in)
-{
-    struct rbi_at at;
-    struct rbi_entry *entry = address && rbi_table_reverse(comparison->device, address, &at)
-                                  ? rbi_run_entry(at.window, at.index)
-                                  : NULL;
-    if (!entry)
-        return;
-    entry->is_swapped_in = is_swapped_in;
-    entry->was_used_so |= is_swapped_in && comparison->is_for_launch;
-}
-
 void rbi_note_handovers(struct rbi_comparison *comparison, struct rbi_entry *entry)
 {
     if (rbi_is_permutation(comparison))
         return;
     for (size_t i = 0; i < comparison->changes.count; i++)
-        note_named_target(comparison, *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK,
-                          false);
+        rbi_note_buffer(comparison, *comparison->changes.items[i].slot & RBI_SLOT_VALUE_MASK, NULL);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct rbi_change change = comparison->changes.items[i];
         const uintptr_t target = new_target(comparison, change);
         if (*change.slot & RBI_SLOT_VALUE_MASK)
-            note_named_target(comparison, change.value, true);
+            rbi_note_buffer(comparison, change.value, entry);
         entry->has_taken_over |=
             target && !rbi_footprint_has(&comparison->device->table, entry->footprint, target);
         entry->has_let_go |=
@@ -90,8 +76,7 @@ void rbi_note_all_handovers(rootball_device *device, void *scope)
         rbi_has_moved_links(device, entry, scope);
 }
 
-/* Whether it is worth a look at all other entries' pointers. */
-static bool may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry)
+bool rbi_may_have_changed_hands(const rootball_device *device, const struct rbi_entry *entry)
 {
     return (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED &&
            device->table.entry_count <= RBI_FEW_ENTRIES &&
@@ -110,7 +95,7 @@ bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, v
     /* As with copyin(table[0:n]) of a present struct's fields: only the table is meant as input. */
     if (entry->structured && rbi_carries_left_member(table, entry))
         return true;
-    if (!may_have_changed_hands(device, entry))
+    if (!rbi_may_have_changed_hands(device, entry))
         return entry->swapped.count && !(entry->request.flags & RBI_FOR_KERNEL);
     bool is_wanted = false;
     for (const struct rbi_entry *other = table->entries; other && !is_wanted; other = other->next) {
@@ -125,17 +110,6 @@ bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, v
         rbi_end_comparison(&comparison);
     }
     return is_wanted;
-}
-
-bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope)
-{
-    if (rbi_request_shape(&entry->request))
-        return false;
-    if (may_have_changed_hands(device, entry))
-        rbi_note_all_handovers(device, scope);
-    return entry->is_swapped_in && entry->birth <= device->tracking.last_kernel &&
-           !rbi_is_dangling(scope, entry->start) &&
-           (entry->was_used_so || (!rbi_settle_reliance(device) && device->tracking.is_relied_on));
 }
 
 rootball_status rbi_update_unfollowed(const struct rbi_attempt *attempt,

@@ -112,7 +112,8 @@ static bool watch_plan(const struct rbi_plan *plan, bool was_used)
     return true;
 }
 
-/* A walk for a kernel whose members are not known follows them all, which proves nothing. */
+/* A walk for a kernel proves nothing if the kernel's members are not known, or it may mean those of
+ * another structure. */
 bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
 {
     rootball_device *device = plan->device;
@@ -120,7 +121,10 @@ bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
         (holder->request.flags & RBI_FOR_KERNEL))
         return true;
     device->tracking.links_made += plan->holds;
-    struct noting reached = {device, holder, plan->request->follows != UINT64_MAX};
+    const struct rbi_request *root = plan->request;
+    struct noting reached = {device, holder,
+                             !root->follows ||
+                                 (root->follows != UINT64_MAX && (root->flags & RBI_FOR_KERNEL))};
     return (!plan->holds || ((!holder->is_linked || watch_plan(plan, false)) &&
                              each_entry_reached(plan, note, &reached))) &&
            each_entry_left(plan, note, &(struct noting){device, holder, false});

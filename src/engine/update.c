@@ -395,6 +395,10 @@ static rootball_status deep_to_device(struct rbi_attempt *attempt, struct rbi_fo
     const struct rbi_request *request = attempt->request;
     if (is_whole(attempt, found) && rbi_must_release_alone(attempt->device, entry))
         return ROOTBALL_OK;
+    /* No launch will see the swaps that this sends. */
+    if (entry && entry->swapped.count && attempt->device->table.entry_count > 1 &&
+        !(request->flags & RBI_LINKS_ONLY))
+        rbi_has_moved_links(attempt->device, entry, request->scope);
     if (!is_whole(attempt, found) || !entry->footprint || entry->torn ||
         (request->flags & (RBI_TRACKED | RBI_LINKS_ONLY)) != RBI_TRACKED)
         return walk_to_device(attempt, found, false);
@@ -495,6 +499,8 @@ static rootball_status update(struct rbi_attempt *attempt)
     if (status)
         return status;
     if (foreign || found.presence >= RBI_CARRIED) {
+        if (is_whole(attempt, found) && !(attempt->request->flags & RBI_LINKS_ONLY))
+            found.entry->updated_after = device->tracking.kernels;
         if ((status = update_present(attempt, found, foreign)) ||
             (goes_on_through_entries(attempt) &&
              (status = rbi_update_linked(attempt, found.entry))) ||

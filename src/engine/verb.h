@@ -28,6 +28,7 @@ struct rbi_attempt {
     ptrdiff_t bias;              /* of an attach */
     struct rbi_entered *entered; /* of an entry */
     bool only_counted;
+    bool has_named_part; /* see parts.c */
     bool waited, wants_wait;
 };
 
@@ -116,8 +117,19 @@ static inline bool rbi_has_outdated_record(const struct rbi_entry *entry)
     return entry->has_taken_over && entry->has_let_go;
 }
 
-/* Whether a flat entry has become a structure's buffer by a swap on the host. */
-bool rbi_is_swapped_in(rootball_device *device, const struct rbi_entry *entry, void *scope);
+/* buffers.c: whether a swap has made the entry a structure's buffer, which must come back. */
+rootball_status rbi_is_buffer(rootball_device *device, struct rbi_entry *entry, void *scope,
+                              bool *is_buffer);
+
+/* Brings back one such entry, or all that a structure has. */
+rootball_status rbi_fetch_buffer(rootball_device *device, struct rbi_entry *entry, void *scope);
+rootball_status rbi_fetch_buffers(rootball_device *device, const struct rbi_entry *owner,
+                                  void *scope);
+
+/* parts.c: sends what lies behind a new entry whose root was carried, without the lock; and brings
+ * back the stores there, at an exit that does not copy out. */
+rootball_status rbi_enter_part(rootball_device *device, const struct rbi_request *root);
+rootball_status rbi_leave_part(rootball_device *device, const struct rbi_entry *entry, void *scope);
 
 /* Whether another structure may need what kernels stored in the data that this entry holds: the
  * host has pointed it there, or it has a member for the entry, which was left to the program. */

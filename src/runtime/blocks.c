@@ -401,13 +401,22 @@ static void exit_owned(struct rbi_acc_job *job, struct rbi_request *request)
     }
 }
 
+/* Kernels may have stored pointers into what this structure carries. */
+static void prepare_departure(const struct rbi_acc_job *job, const struct rbi_request *exit)
+{
+    if (!(exit->flags & RBI_FOR_KERNEL) && rbi_relies_on_inference(job->device))
+        rbi_acc_require(rbi_take_pointers_into(job->device, exit->host, job->thread),
+                        &exit->origin);
+    rbi_acc_require(rbi_note_departure(job->device, exit->host), &exit->origin);
+}
+
 void rbi_acc_exit(struct rbi_acc_job *job, const struct rbi_acc_block *block)
 {
     struct rbi_request request = request_for(job, block);
     if (block->is_table)
         request.flags &= ~(unsigned)RBI_COPY;
     if (job->thread->has_stored_pointers && rbi_request_shape(&request))
-        rbi_acc_require(rbi_note_departure(job->device, request.host), &request.origin);
+        prepare_departure(job, &request);
     exit_owned(job, &request);
 }
 
@@ -437,10 +446,14 @@ static void copy_out_swapped_in(const struct rbi_acc_job *job, size_t first)
                             &(struct rbi_extent){0}))
             continue;
         const uintptr_t pointer = *(const uintptr_t *)exit->slot;
-        for (struct rbi_acc_hold *other = holds; other < end && pointer != rbi_request_base(exit);
-             other++)
+        const void *partner = NULL;
+        for (const struct rbi_acc_hold *other = holds;
+             other < end && pointer != rbi_request_base(exit); other++)
             if (other->kind == RBI_ACC_DATA && other->exit.slot && other->exit.slot != exit->slot &&
                 rbi_request_base(&other->exit) == pointer)
+                partner = other->exit.slot;
+        for (struct rbi_acc_hold *other = holds; partner && other < end; other++)
+            if (other->kind == RBI_ACC_DATA && other->exit.slot == partner)
                 other->exit.flags |= RBI_COPY;
     }
 }
@@ -464,7 +477,7 @@ void rbi_acc_release_holds(struct rbi_acc_job *job, size_t first)
         if ((i - 1 > last_to_return ||
              (thread->has_stored_pointers && !job->directive->addresses)) &&
             has_pointers(held))
-            rbi_acc_require(rbi_note_departure(job->device, held->exit.host), &held->exit.origin);
+            prepare_departure(job, &held->exit);
         if (held->kind == RBI_ACC_DATA)
             exit_owned(job, &held->exit);
         else if (held->kind == RBI_ACC_FETCH)

@@ -139,12 +139,19 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     const uint64_t member = rbi_member_by_hand(plan->request, site, hints);
     if (!member)
         return false;
+    const struct rbi_table *table = &plan->device->table;
     struct rbi_slot_at at;
-    const bool is_known = rbi_table_slot(&plan->device->table, where, &at);
+    const bool is_known = rbi_table_slot(table, where, &at),
+               is_attached = is_known && rbi_slot_extra(at.window, at.index).attachments;
     const unsigned flags = is_known ? rbi_slot_flags(at.window->slots[at.index]) : 0;
-    if (((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_FOLLOWED)) ||
-        (!(is_known && rbi_slot_extra(at.window, at.index).attachments) &&
-         ((plan->request->follows & member) || rbi_leads_to_tracked(&plan->device->table, where))))
+    if ((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_FOLLOWED))
+        return false;
+    /* What was attached is no longer what the member leads to, and the program may not know. */
+    const bool is_rebound = is_attached && rbi_table_link_changed(table, at.window, at.index);
+    if (is_rebound && plan->purpose >= RBI_TO_UPDATE_PART && plan->device->tracking.is_relied_on)
+        return false;
+    if ((!is_attached && (plan->request->follows & member)) ||
+        ((!is_attached || is_rebound) && rbi_leads_to_tracked(table, where)))
         return false;
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;

@@ -81,6 +81,8 @@ struct rbi_tracking {
      * member that no clause names. That some are tracked is no proof, as kernels may not use them.
      */
     atomic_bool is_relied_on;
+    uint64_t pointers_taken_after; /* so many kernels: no pointer that they stored is still to come
+                                      back */
 
     /* See linked.h. */
     atomic_bool has_deep_updates;  /* somewhere in the program's text */
