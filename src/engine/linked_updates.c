@@ -91,11 +91,25 @@ static bool note_peers(struct tour *tour, struct rbi_entry *own)
     return true;
 }
 
+/* Entries may wait for the proof that a kernel has stored in tracked bytes. The search for it takes
+ * time for all that is present, so many updates share one. */
+static rootball_status settle_reliance_once(rootball_device *device)
+{
+    struct rbi_tracking *tracking = &device->tracking;
+    if (!tracking->has_pointed_at || !tracking->granules_in_use ||
+        tracking->settled_after == tracking->kernels)
+        return ROOTBALL_OK;
+    tracking->settled_after = tracking->kernels;
+    return rbi_settle_reliance(device);
+}
+
 rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_entry *own)
 {
     rootball_device *device = attempt->device;
     const struct rbi_tracking *tracking = &device->tracking;
-    rootball_status status = rbi_link_noted(device, attempt->request->scope);
+    rootball_status status = settle_reliance_once(device);
+    if (!status)
+        status = rbi_link_noted(device, attempt->request->scope);
     if (!status && own)
         status = rbi_update_unfollowed(attempt, own);
     if (status || device->table.linked_count == (own && own->is_linked))

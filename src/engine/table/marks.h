@@ -85,8 +85,9 @@ struct rbi_tracking {
                                       back */
 
     /* See linked.h. */
-    atomic_bool has_deep_updates;  /* somewhere in the program's text */
-    bool has_pointed_at;           /* some entry is to be linked once inference is relied on */
+    atomic_bool has_deep_updates; /* somewhere in the program's text */
+    bool has_pointed_at;          /* some entry is to be linked once inference is relied on */
+    uint64_t settled_after; /* so many kernels had run when an update last asked whether it is */
     RBI_VECTOR(uintptr_t) to_link; /* the starts of entries that are to be now */
     uint64_t links_made;           /* grows whenever a pointer may newly lead to a linked entry */
     struct rbi_map sent_types;     /* by shape: how many entries have `was_sent` */
