@@ -11,6 +11,7 @@ struct flow *new_flow(void);
 const char *flow_key(CXCursor declaration);
 void note_flow(struct program *program, const struct function *function, CXCursor cursor);
 void note_initializers(struct program *program, CXCursor constructor);
+void note_default_value(struct program *program, CXCursor field, CXCursor value);
 void add_source(struct program *program, const char *target, const char *source);
 
 /* The list of keys that host code hands to the device, as by `present`. */

@@ -212,9 +212,19 @@ static void note_listed_members(struct program *program, CXCursor list)
         bool is_designated = parts.count == 2 && parts.items[0].kind == CXCursor_MemberRef;
         CXCursor field =
             is_designated ? clang_getCursorReferenced(parts.items[0]) : fields.items[at];
-        if (type_of(field).form == FORM_POINTER)
+        if (type_of(field).form == FORM_POINTER || is_reference(clang_getCursorType(field)))
             add_flow(program, member_key(field), is_designated ? parts.items[1] : values.items[at]);
     }
+}
+
+void note_default_value(struct program *program, CXCursor field, CXCursor value)
+{
+    if (type_of(field).form == FORM_POINTER || is_reference(clang_getCursorType(field)))
+        add_flow(program, flow_key(field), value);
+    else if (unwrapped(value).kind == CXCursor_InitListExpr)
+        note_listed_members(program, unwrapped(value));
+    else if (unwrapped(value).kind == CXCursor_CallExpr)
+        note_arguments(program, unwrapped(value));
 }
 
 void note_flow(struct program *program, const struct function *function, CXCursor cursor)

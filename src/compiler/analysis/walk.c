@@ -320,6 +320,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (clang_isDeclaration(cursor.kind) && !walk->is_instance)
         return visit_declaration(walk, cursor, parent);
     if (!walk->function) {
+        if (parent.kind == CXCursor_FieldDecl && clang_isExpression(cursor.kind))
+            note_default_value(walk->program, parent, cursor);
         /* An address or a lambda may initialise a global. */
         note_kept_address(walk->program, NULL, cursor, parent);
         if (cursor.kind == CXCursor_DeclRefExpr)
