@@ -174,14 +174,27 @@ static bool may_have_swapped(const struct rbi_table *table, const struct rbi_ent
     return screening.has_change;
 }
 
+/* A string, span or valarray keeps its length in slots beside its pointer, and swaps them too. */
+static void compare_lengths(struct rbi_comparison *comparison, uintptr_t where)
+{
+    RBI_EACH_SLOT (at, &comparison->device->table, where - sizeof(void *),
+                   where + 4 * sizeof(void *))
+        if (rbi_slot_kind(at.window->slots[at.index]) == RBI_SLOT_KEPT)
+            compare_slot(comparison, at.window, at.index);
+}
+
 void rbi_compare_swapped(struct rbi_comparison *comparison, const struct rbi_entry *entry)
 {
     if (!may_have_swapped(&comparison->device->table, entry))
         return;
     for (size_t i = 0; i < entry->swapped.count; i++) {
         struct rbi_slot_at at;
-        if (rbi_table_slot_near(&comparison->device->table, entry->swapped.items[i], &at))
-            compare_slot(comparison, at.window, at.index);
+        if (!rbi_table_slot_near(&comparison->device->table, entry->swapped.items[i], &at))
+            continue;
+        const size_t before = comparison->changes.count;
+        compare_slot(comparison, at.window, at.index);
+        if (comparison->changes.count > before)
+            compare_lengths(comparison, at.where);
     }
 }
 

@@ -423,6 +423,19 @@ static rootball_status link_new_entry(const struct rbi_attempt *attempt, bool wa
                : rbi_fail_host_memory();
 }
 
+/* Whether another item of the same construct has just brought these bytes. */
+static bool has_come_for_kernel(const struct rbi_table *table, const struct rbi_entry *part)
+{
+    struct rbi_at at;
+    const uint64_t birth =
+        rbi_table_run(table, part->start, &at) ? rbi_run_extra(at.window, at.index).birth : 0;
+    for (const struct rbi_entry *entry = table->entries;
+         entry && (entry->request.flags & RBI_FOR_KERNEL); entry = entry->next)
+        if (entry != part && entry->birth <= birth)
+            return true;
+    return false;
+}
+
 static rootball_status enter(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
@@ -467,7 +480,8 @@ static rootball_status enter(struct rbi_attempt *attempt)
                   &unsent);
     RBI_RELEASE(unsent);
     if (!status && !absent && deep &&
-        (request->flags & (RBI_TRACKED | RBI_IMPLICIT)) == RBI_TRACKED)
+        (request->flags & (RBI_TRACKED | RBI_IMPLICIT)) == RBI_TRACKED &&
+        !has_come_for_kernel(&device->table, attempt->entered->handle))
         attempt->entered->handle->is_part = attempt->has_named_part = true;
     return status ? status : link_new_entry(attempt, !absent);
 }

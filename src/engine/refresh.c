@@ -197,6 +197,14 @@ static struct rbi_request request_behind(const struct rbi_request *object,
     return request;
 }
 
+/* As when the members of a class have entered by themselves. */
+static bool has_entries_inside(const struct rbi_table *table, const struct rbi_request *object)
+{
+    const uintptr_t start = (uintptr_t)object->host;
+    const struct rbi_found found = rbi_table_find(table, start, rbi_request_end(object));
+    return found.entry && found.presence != RBI_NAMED;
+}
+
 /* Compares the sample, or else the swapped members. */
 static rootball_status refresh(rootball_device *device, const struct rbi_request *object,
                                bool by_sample, struct descent descent)
@@ -207,7 +215,9 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     rbi_lock(device, &request);
     compare(&comparison, by_sample, &entry);
     *descent.has_missed |=
-        comparison.has_met_entry && (comparison.is_partial || descent.depth == MOST_DEPTH);
+        (comparison.has_met_entry && (comparison.is_partial || descent.depth == MOST_DEPTH)) ||
+        (by_sample && device->table.has_swapped && device->tracking.is_relied_on &&
+         has_entries_inside(&device->table, object));
     struct rbi_request next = entry ? rbi_relinking(&entry->request, object->scope) : request;
     /* A holder's walk does not enter an object that has been named since. */
     const struct rbi_entry *own =

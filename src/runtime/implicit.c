@@ -310,6 +310,17 @@ static bool is_first_passed_alone(const struct rbi_acc_job *job,
     return false;
 }
 
+/* Whether the pointer is to an array whose objects have entered one by one, as in their
+ * constructors. */
+static bool have_entered_singly(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
+{
+    const uintptr_t pointer = (uintptr_t)item->base;
+    return item->shape && item->shape != rootball_plain && !(item->flags & ROOTBALL_ACC_ARROW) &&
+           rbi_acc_is_own_entry(job->device, pointer, item->size) &&
+           rootball_acc_room(item->base) >= 2 * item->size &&
+           rbi_acc_is_own_entry(job->device, pointer + item->size, item->size);
+}
+
 /* Whether the pointer, in the last element of a variable, may count the next one from 1. */
 static bool may_count_next_variable(const struct rbi_acc_job *job,
                                     const struct rootball_acc_item *item, struct rbi_extent *both)
@@ -342,6 +353,9 @@ static bool reaches_absent_data(const struct rbi_acc_job *job, const struct root
                                    (size_t)item->ranges->count * item->size};
     else if (is_first_passed_alone(job, item))
         used = (struct rbi_extent){pointer + item->size, item->size};
+    else if (have_entered_singly(job, item))
+        used =
+            (struct rbi_extent){pointer, rootball_acc_room(item->base) / item->size * item->size};
     else if (!may_count_next_variable(job, item, &used) &&
              (!(item->flags & ROOTBALL_ACC_END_POINTER) ||
               !rbi_acc_find_variable(job->thread, pointer - 1, &used) ||

@@ -215,7 +215,7 @@ static enum rbi_step find_bare_container(struct rbi_edge *edge, void *context)
     struct search *search = context;
     uintptr_t address;
     if (edge->size && rbi_site_kind(edge->site) == ROOTBALL_KIND_INFERRED_ &&
-        !(edge->site->kind & ROOTBALL_FLAG_ROW_) && *edge->site->text == '*' &&
+        !(edge->site->kind & ROOTBALL_FLAG_ROW_) && rbi_site_is_element(edge->site) &&
         rbi_find(search->device, (const void *)edge->start, 1, 0, &address) == RBI_ABSENT &&
         rbi_find(search->device, (const void *)edge->where, 1, 0, &address) != RBI_ABSENT)
         search->host = edge->start;

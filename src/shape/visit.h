@@ -103,6 +103,12 @@ static inline uint64_t rbi_member_by_hand(const struct rbi_request *request,
     return (uint64_t)(is_row || (hints & RBI_HINT_BY_HAND)) << (hints >> RBI_HINT_BIT_SHIFT) % 64;
 }
 
+/* Whether it visits an element's own pointer, which has no member's name. */
+static inline bool rbi_site_is_element(const rootball_site_ *site)
+{
+    return *site->text == '*';
+}
+
 enum {
     RBI_LOW_ADDRESS_BITS = 40, /* ordinary numbers have no more */
     RBI_MOST_PADDING = 15      /* between variables that count as touching */

@@ -32,16 +32,17 @@ static bool is_element(CXCursor place)
            (place.kind == CXCursor_CallExpr && equal(name_of(place), "operator[]"));
 }
 
+/* A pointer, or a class of the library that stands for one. */
 static bool is_row_type(struct type type)
 {
-    return type.form == FORM_POINTER || equal(standard_name(type), "vector");
+    return type.form == FORM_POINTER ||
+           is_one_of(standard_name(type),
+                     "vector basic_string unique_ptr shared_ptr span valarray");
 }
 
 static bool is_or_has_pointer(struct type type)
 {
-    return type.form == FORM_POINTER || has_pointers(type) ||
-           is_one_of(standard_name(type),
-                     "vector basic_string unique_ptr shared_ptr span valarray");
+    return is_row_type(type) || has_pointers(type);
 }
 
 static bool is_address(CXCursor expression)
@@ -227,7 +228,8 @@ static struct type changed_type(CXCursor argument)
 
 static bool rearranges_rows(CXCursor call)
 {
-    if (!is_one_of(name_of(call), "rotate reverse iter_swap swap_ranges memmove") ||
+    if (!is_one_of(name_of(call), "rotate reverse iter_swap swap_ranges memmove sort stable_sort "
+                                  "shuffle partition qsort") ||
         clang_Cursor_getNumArguments(call) < 2)
         return false;
     const struct type first = type_of(without_casts(clang_Cursor_getArgument(call, 0)));

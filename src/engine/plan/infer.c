@@ -137,6 +137,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
 {
     struct rbi_plan *plan = walker->plan;
     const uint64_t member = rbi_member_by_hand(plan->request, site, hints);
+    walker->unattached = 0;
     if (!member)
         return false;
     const struct rbi_table *table = &plan->device->table;
@@ -156,6 +157,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
         plan->by_hand |= member;
     rbi_note_left_member(&plan->device->table, member, shape);
+    walker->unattached = is_attached ? 0 : where;
     return true;
 }
 

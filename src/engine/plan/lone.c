@@ -26,9 +26,9 @@ static int list_slot(rootball_walk *visitor, const rootball_site_ *site, const v
     }
     const uint64_t member = rbi_member_by_hand(walk->request, site, visitor->hints_);
     walk->is_lone = walk->is_lone && rbi_site_kind(site) == ROOTBALL_KIND_INFERRED_ &&
-                    (member & ~walk->request->follows) && block->slot_count < RBI_LONE_SLOTS &&
-                    slot % sizeof(void *) == 0 && slot >= walk->next &&
-                    slot + sizeof(void *) <= rbi_request_end(walk->request) &&
+                    (member & ~walk->request->follows) && !(visitor->hints_ & RBI_HINT_SWAPPED) &&
+                    block->slot_count < RBI_LONE_SLOTS && slot % sizeof(void *) == 0 &&
+                    slot >= walk->next && slot + sizeof(void *) <= rbi_request_end(walk->request) &&
                     !rbi_leads_to_tracked(walk->table, slot);
     if (walk->is_lone) {
         block->slots[block->slot_count++] = (uint16_t)(slot | rbi_kind_if_left(site));

@@ -18,6 +18,8 @@ static bool visit_declared(struct rbi_walker *walker, const rootball_site_ *site
 static bool visit_alias(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where)
 {
     uintptr_t pointer = rbi_load64((const void *)where);
+    if ((site->kind & ROOTBALL_FLAG_END_) && walker->unattached == where - sizeof(void *))
+        return rbi_log_slot(walker, where, RBI_SLOT_LEFT);
     /* An empty vector's end goes wherever its begin does. */
     if (!pointer ||
         ((site->kind & ROOTBALL_FLAG_END_) && pointer == rbi_load64((const void **)where - 1)))
@@ -51,19 +53,22 @@ static bool visit_member(struct rbi_walker *walker, const rootball_site_ *site, 
     return rbi_walk_is_healthy(walker);
 }
 
-/* A row is a pointer in a table, or a vector, which is known by its end pointers. */
+/* A row is a pointer in a table, or an element that stands for one, such as a vector. */
 static bool is_swapped(const struct rbi_walker *walker, const rootball_site_ *site)
 {
     return (walker->visitor.hints_ & RBI_HINT_SWAPPED) ||
-           ((site->kind & (ROOTBALL_FLAG_ROW_ | ROOTBALL_FLAG_END_)) &&
-            (walker->plan->request->flags & RBI_ROWS_SWAPPED));
+           ((walker->plan->request->flags & RBI_ROWS_SWAPPED) &&
+            ((site->kind & ROOTBALL_FLAG_END_) || rbi_site_is_element(site)));
 }
 
+/* A vector's end may be all that shows it to be swapped. */
 static bool list_swapped(struct rbi_walker *walker, const rootball_site_ *site, uintptr_t where)
 {
+    __typeof__(walker->scratch->swapped) *list = &walker->scratch->swapped;
+    const uintptr_t begin = where - sizeof(void *);
     return (!(site->kind & ROOTBALL_FLAG_END_) ||
-            RBI_PUSH(walker->scratch->swapped, where - sizeof(void *))) &&
-           RBI_PUSH(walker->scratch->swapped, where);
+            (list->count && list->items[list->count - 1] == begin) || RBI_PUSH(*list, begin)) &&
+           RBI_PUSH(*list, where);
 }
 
 __attribute__((noinline)) static int visit_any(struct rbi_walker *walker,

@@ -55,6 +55,8 @@ struct rbi_walker {
     bool unwinding; /* new objects wait on the stack, until the running shapes have returned */
     struct rbi_hot_members hot;
     struct rbi_extent member; /* the embedded array or struct that is being visited */
+    uintptr_t unattached; /* the last pointer that was left to the program so; a vector's end goes
+                             with it */
     uint16_t object_flags;
     uint64_t pointer_digest;
     struct rbi_directory directory; /* of its bins */
