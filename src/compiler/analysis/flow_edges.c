@@ -223,7 +223,8 @@ void note_default_value(struct program *program, CXCursor field, CXCursor value)
         add_flow(program, flow_key(field), value);
     else if (unwrapped(value).kind == CXCursor_InitListExpr)
         note_listed_members(program, unwrapped(value));
-    else if (unwrapped(value).kind == CXCursor_CallExpr)
+    else if (unwrapped(value).kind == CXCursor_CallExpr &&
+             clang_getCursorReferenced(unwrapped(value)).kind == CXCursor_Constructor)
         note_arguments(program, unwrapped(value));
 }
 

@@ -51,6 +51,14 @@ bool note_function_address(struct program *program, CXCursor name)
     return true;
 }
 
+/* A kernel may be given &Class::member. */
+void note_member_pointer(struct program *program, CXCursor cursor)
+{
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (named.kind == CXCursor_FieldDecl)
+        add_once(handed_to_device(program), member_key(named));
+}
+
 void note_name(const struct walk *walk, CXCursor cursor)
 {
     CXCursor named = clang_getCursorReferenced(cursor);
@@ -58,8 +66,8 @@ void note_name(const struct walk *walk, CXCursor cursor)
         note_variable(walk, cursor, named);
     else if (is_function(named))
         note_function(walk, cursor, function_for(walk->program, named));
-    else if (named.kind == CXCursor_FieldDecl) /* a kernel may be given &Class::member */
-        add_once(handed_to_device(walk->program), member_key(named));
+    else
+        note_member_pointer(walk->program, cursor);
 }
 
 /* `get` of `a.b->template get<T>`. */

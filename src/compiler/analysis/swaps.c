@@ -60,6 +60,19 @@ static CXCursor variable_of(CXCursor expression)
                : clang_getNullCursor();
 }
 
+/* What a call stands for, if it is to an accessor that ends by returning a reference to a member or
+ * to one of its elements; else the expression itself. */
+static CXCursor through_accessor(CXCursor expression)
+{
+    const CXCursor function = clang_getCursorDefinition(clang_getCursorReferenced(expression));
+    if (expression.kind != CXCursor_CallExpr || function.kind != CXCursor_CXXMethod ||
+        is_in_std(function) || is_element(expression) ||
+        !is_reference(clang_getCursorResultType(function)))
+        return expression;
+    const CXCursor last = last_part(last_part(function));
+    return last.kind == CXCursor_ReturnStmt ? without_casts(last_part(last)) : expression;
+}
+
 /* The place that an expression is, refers to or is the address of; or a null cursor. A list's links
  * are none: they are many, and change for other reasons. */
 static CXCursor place_of(CXCursor expression)
@@ -71,6 +84,7 @@ static CXCursor place_of(CXCursor expression)
     if (!clang_Cursor_isNull(variable) && is_reference(clang_getCursorType(variable)) &&
         !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)))
         place = without_casts(clang_Cursor_getVarDeclInitializer(variable));
+    place = through_accessor(place);
     struct type type = type_of(place);
     CXCursor outer = place;
     while (outer.kind == CXCursor_ArraySubscriptExpr &&

@@ -324,8 +324,10 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
             note_default_value(walk->program, parent, cursor);
         /* An address or a lambda may initialise a global. */
         note_kept_address(walk->program, NULL, cursor, parent);
-        if (cursor.kind == CXCursor_DeclRefExpr)
+        if (cursor.kind == CXCursor_DeclRefExpr) {
             note_function_address(walk->program, cursor);
+            note_member_pointer(walk->program, cursor);
+        }
         if (cursor.kind != CXCursor_LambdaExpr)
             return CXChildVisit_Recurse;
         struct function nowhere = {0};

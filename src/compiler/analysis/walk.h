@@ -33,6 +33,7 @@ static inline void add_obstacle(const struct walk *walk, CXCursor cursor, const 
 void read_function(struct program *program, struct function *function);
 
 /* names.c */
+void note_member_pointer(struct program *program, CXCursor cursor);
 void note_name(const struct walk *walk, CXCursor cursor);
 bool note_function_address(struct program *program, CXCursor name); /* false if it is no such use */
 void note_member(const struct walk *walk, CXCursor cursor);

@@ -10,7 +10,7 @@ struct Grid {
     values *cur = &a, *next = &b;
 };
 
-struct Mesh { values widths = values(10, 2), heights = values(10, 3); };
+struct Mesh { values widths = values(10, 2), heights = values(10, 3), depths = values(10, 1); };
 struct Listed { const values &widths; };
 struct Constructed {
     const values &heights;
@@ -20,6 +20,7 @@ struct Constructed {
 struct Simulation {
     Grid grid;
     Mesh mesh;
+    values Mesh::*chosen = &Mesh::depths;
     Listed listed{mesh.widths};
     Constructed constructed{mesh.heights};
 };
@@ -31,7 +32,7 @@ int main()
     for (int step = 0; step < 3; step++) {
 #pragma acc parallel loop
         for (int i = 0; i < 10; i++)
-            (*s.grid.next)[i] = (*s.grid.cur)[i] + s.listed.widths[i] * s.constructed.heights[i];
+            (*s.grid.next)[i] = (*s.grid.cur)[i] + s.listed.widths[i] * s.constructed.heights[i] * (s.mesh.*s.chosen)[i];
         std::swap(s.grid.cur, s.grid.next);
     }
     std::printf("%g\n", (*s.grid.cur)[3]);
