@@ -315,7 +315,8 @@ static bool is_first_passed_alone(const struct rbi_acc_job *job,
 static bool have_entered_singly(const struct rbi_acc_job *job, const struct rootball_acc_item *item)
 {
     const uintptr_t pointer = (uintptr_t)item->base;
-    return item->shape && item->shape != rootball_plain && !(item->flags & ROOTBALL_ACC_ARROW) &&
+    return item->size && item->shape && item->shape != rootball_plain &&
+           !(item->flags & ROOTBALL_ACC_ARROW) &&
            rbi_acc_is_own_entry(job->device, pointer, item->size) &&
            rootball_acc_room(item->base) >= 2 * item->size &&
            rbi_acc_is_own_entry(job->device, pointer + item->size, item->size);
