@@ -162,6 +162,7 @@ static void drop_everything(rootball_device *device)
     RBI_RELEASE(device->tracking.stale);
     RBI_RELEASE(device->tracking.to_link);
     RBI_RELEASE(device->tracking.sent_types);
+    RBI_RELEASE(device->tracking.deleted);
     table->linked_count = 0;
     rbi_trim_marks(device, true);
 }

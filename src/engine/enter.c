@@ -47,6 +47,14 @@ static rootball_status list_as_if_absent(const struct rbi_attempt *attempt, rbi_
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
     device->tracking.shared = true;
+    /* A delete and then a copyin is a usual way to send an array again. */
+    if ((request->flags & RBI_COPY) && !rbi_request_shape(request) &&
+        rbi_map_get(&device->tracking.deleted, attempt->start, attempt->end)) {
+        const rootball_status status = rbi_find_stores(device, attempt->start, attempt->end);
+        if (status)
+            return status;
+        rbi_drop_stores(device, attempt->start, attempt->end);
+    }
     return rbi_request_shape(request) || (request->flags & RBI_COPY)
                ? rbi_list_unmarked(device, attempt->start, attempt->end, ranges)
                : rbi_find_stores(device, attempt->start, attempt->end);

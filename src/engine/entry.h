@@ -32,8 +32,7 @@ struct rbi_entry {
     bool has_taken_over;           /* the host has pointed it at another's present data */
     bool has_let_go;               /* and away from data that its footprint still holds */
     bool has_named_buffers;        /* it is, or was, what other entries are swapped into */
-    uint64_t
-        swapped_into; /* the birth of the structure whose buffer it has become; see buffers.c */
+    uint64_t swapped_into;  /* the birth of the structure whose buffer it is; see buffers.c */
     uint64_t updated_after; /* so many kernels had run when all of it last moved */
     bool was_used_so;       /* a launch has followed that, so the program is no standard one */
     /* It names bytes that a structure had brought, so what kernels store in them is marked still.

@@ -39,7 +39,7 @@ static void keep_first(rootball_status *status, rootball_status later)
     *status = *status ? *status : later;
 }
 
-static void drop_stores(rootball_device *device, uintptr_t start, uintptr_t end)
+void rbi_drop_stores(rootball_device *device, uintptr_t start, uintptr_t end)
 {
     RBI_EACH_RUN (at, &device->table, start, end)
         rbi_marks_clear(at.window, RBI_MAX(start, rbi_at_start(at)) - at.window->base,
@@ -52,7 +52,7 @@ static rootball_status drop_stores_if_standard(rootball_device *device,
 {
     const rootball_status status = rbi_settle_reliance(device);
     if (!device->tracking.is_relied_on)
-        drop_stores(device, entry->start, entry->end);
+        rbi_drop_stores(device, entry->start, entry->end);
     return status;
 }
 
@@ -263,24 +263,20 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
 }
 
-/* The entry may have been left to inference, and the exit not. The bytes stay for their holder. */
-static rootball_status leave_carried(struct rbi_attempt *attempt, struct rbi_found found)
+/* The copyin may have been left to inference, and the copyout not. The bytes stay for their holder.
+ */
+static rootball_status copy_out_carried(struct rbi_attempt *attempt, struct rbi_found found)
 {
-    rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
-    const bool copies = request->flags & RBI_COPY;
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
-    rootball_status status = copies && !(request->flags & RBI_READ_ONLY)
-                                 ? rbi_fetch_marked(device, attempt->start, attempt->end)
-                                 : ROOTBALL_OK;
-    if (!status && copies && found.presence == RBI_CARRIED && rbi_request_shape(request))
-        status = fetch_by_walking(attempt, request);
-    /* A copyin may follow, which is to send all that the host has by then. */
-    if (!copies && !rbi_request_shape(request) &&
-        !(status = rbi_find_stores(device, attempt->start, attempt->end)))
-        drop_stores(device, attempt->start, attempt->end);
-    return status;
+    const rootball_status status =
+        request->flags & RBI_READ_ONLY
+            ? ROOTBALL_OK
+            : rbi_fetch_marked(attempt->device, attempt->start, attempt->end);
+    return !status && found.presence == RBI_CARRIED && rbi_request_shape(request)
+               ? fetch_by_walking(attempt, request)
+               : status;
 }
 
 static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rbi_found found)
@@ -289,10 +285,14 @@ static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rb
     bool by_directive = request->flags & RBI_DIRECTIVE;
     if (found.entry)
         return rbi_explain_presence(attempt->device, request, RBI_PARTLY_PRESENT);
-    if (by_directive && found.presence != RBI_ABSENT && attempt->start < attempt->end)
-        return leave_carried(attempt, found);
+    const bool is_carried = by_directive && found.presence != RBI_ABSENT;
+    if (is_carried && (request->flags & RBI_COPY))
+        return copy_out_carried(attempt, found);
+    if (is_carried &&
+        !rbi_map_put(&attempt->device->tracking.deleted, attempt->start, attempt->end))
+        return rbi_fail_host_memory();
     attempt->only_counted = true;
-    if ((request->flags & RBI_IF_PRESENT) || (by_directive && found.presence != RBI_ABSENT))
+    if ((request->flags & RBI_IF_PRESENT) || is_carried)
         return ROOTBALL_OK;
     if (found.presence == RBI_ABSENT)
         return rbi_explain_presence(attempt->device, request, RBI_ABSENT);

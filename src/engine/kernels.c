@@ -9,6 +9,8 @@ static rootball_status let_device_run(rootball_device *device, rootball_status s
     if (!status)
         status = rbi_deferred_flush(device);
     device->tracking.last_kernel = device->table.clock;
+    if (device->tracking.deleted.count)
+        RBI_RELEASE(device->tracking.deleted);
     device->table.departed.count = 0;
     RBI_CLEAR(device->table.departed.carried);
     device->bus->read_cache.unfinished++;

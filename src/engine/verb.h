@@ -74,6 +74,9 @@ rootball_status rbi_write_pointer(rootball_device *device, struct rbi_at at, uin
 rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
                               enum rbi_parting parting);
 
+/* exit.c: forgets the stores that rbi_find_stores has found in these bytes. */
+void rbi_drop_stores(rootball_device *device, uintptr_t start, uintptr_t end);
+
 /* exit.c: makes [start, end) an entry of its own, if it is whole rows of this one; see row_size. */
 rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found, uintptr_t start,
                                uintptr_t end);

@@ -81,8 +81,11 @@ struct rbi_tracking {
      * member that no clause names. That some are tracked is no proof, as kernels may not use them.
      */
     atomic_bool is_relied_on;
-    uint64_t pointers_taken_after; /* so many kernels: no pointer that they stored is still to come
-                                      back */
+
+    /* So many kernels had run when no pointer that they stored was still to come back. */
+    uint64_t pointers_taken_after;
+    /* By start and end: carried bytes that a delete has named since the last kernel. */
+    struct rbi_map deleted;
 
     /* See linked.h. */
     atomic_bool has_deep_updates; /* somewhere in the program's text */

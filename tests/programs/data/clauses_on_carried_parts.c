@@ -56,5 +56,11 @@ int main(void)
     fill(weights, 0);
     #pragma acc enter data copyin(weights[0:N])
     printf("fresh weights %g\n", advance(&s));
-    #pragma acc exit data delete(weights[0:N], s)
+    #pragma acc exit data delete(weights[0:N])
+
+    /* The solver still holds them, so a delete with no entry loses nothing. */
+    advance(&s);
+    #pragma acc exit data delete(weights[0:N])
+    #pragma acc exit data copyout(s)
+    printf("kept %g\n", weights[3]);
 }
