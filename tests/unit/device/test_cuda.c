@@ -123,7 +123,8 @@ static void a_forked_child_is_told(void **state)
     rootball_device *device = rootball_open("cuda");
     pid_t child = fork();
     if (child == 0)
-        _exit(rootball_copyin(device, value, 1, rootball_plain) || !strstr(rbi_cause(), "forked"));
+        _exit(rootball_copyin(device, value, 1, rootball_plain) ||
+              !strstr(rootball_last_error(), "forked"));
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
     round_trip(device);

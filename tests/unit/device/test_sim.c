@@ -88,6 +88,7 @@ static void bad_names_say_what_would_work(void **state)
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         assert_null(rootball_open(cases[i][0]));
         assert_refused(rootball_last_status(), ROOTBALL_ERROR_NO_DEVICE, cases[i][1]);
+        assert_non_null(strstr(rootball_last_error(), cases[i][1]));
     }
 }
 
