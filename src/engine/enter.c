@@ -432,14 +432,14 @@ static rootball_status link_new_entry(const struct rbi_attempt *attempt, bool wa
 }
 
 /* Whether another item of the same construct has just brought these bytes. */
-static bool has_come_for_kernel(const struct rbi_table *table, const struct rbi_entry *part)
+static bool has_come_for_kernel(const struct rbi_table *table, const struct rbi_entry *named)
 {
     struct rbi_at at;
     const uint64_t birth =
-        rbi_table_run(table, part->start, &at) ? rbi_run_extra(at.window, at.index).birth : 0;
+        rbi_table_run(table, named->start, &at) ? rbi_run_extra(at.window, at.index).birth : 0;
     for (const struct rbi_entry *entry = table->entries;
          entry && (entry->request.flags & RBI_FOR_KERNEL); entry = entry->next)
-        if (entry != part && entry->birth <= birth)
+        if (entry != named && entry->birth <= birth)
             return true;
     return false;
 }
@@ -490,7 +490,7 @@ static rootball_status enter(struct rbi_attempt *attempt)
     if (!status && !absent && deep &&
         (request->flags & (RBI_TRACKED | RBI_IMPLICIT)) == RBI_TRACKED &&
         !has_come_for_kernel(&device->table, attempt->entered->handle))
-        attempt->entered->handle->is_part = attempt->has_named_part = true;
+        attempt->entered->handle->was_carried = attempt->has_carried_root = true;
     return status ? status : link_new_entry(attempt, !absent);
 }
 
@@ -501,5 +501,5 @@ rootball_status rbi_enter(rootball_device *device, const struct rbi_request *req
     struct rbi_attempt attempt = {
         .device = device, .request = request, .verb = RBI_VERB_ENTER, .entered = entered};
     const rootball_status status = rbi_run_verb(&attempt, enter);
-    return !status && attempt.has_named_part ? rbi_enter_part(device, request) : status;
+    return !status && attempt.has_carried_root ? rbi_send_behind_carried(device, request) : status;
 }

@@ -39,7 +39,7 @@ struct rbi_entry {
      */
     bool keeps_marks;
     bool had_marks;         /* some were when it entered */
-    bool is_part;           /* a struct that another had brought; see parts.c */
+    bool was_carried;       /* a struct that another had brought; see carried_roots.c */
     bool is_linked;         /* deep updates go through it; see linked.h */
     bool is_pointed_at;     /* they would, if the program relied on inference */
     bool was_sent;          /* by a deep update of its own, beside linked entries */

@@ -237,10 +237,10 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
     const bool has_moved = rbi_has_moved_links(device, entry, scope);
-    status = flags & RBI_COPY ? fetch(attempt, found, start, end)
-             : is_buffer      ? rbi_fetch_buffer(device, entry, scope)
-             : entry->is_part ? rbi_leave_part(device, entry, scope)
-                              : ROOTBALL_OK;
+    status = flags & RBI_COPY     ? fetch(attempt, found, start, end)
+             : is_buffer          ? rbi_fetch_buffer(device, entry, scope)
+             : entry->was_carried ? rbi_fetch_behind_carried(device, entry, scope)
+                                  : ROOTBALL_OK;
     for (bool walks = entry->borrows || has_moved || rbi_has_outdated_record(entry);
          !status && (flags & RBI_COPY) && (walks || rbi_may_have_traded(device, entry));
          walks = false) {

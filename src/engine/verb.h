@@ -28,7 +28,7 @@ struct rbi_attempt {
     ptrdiff_t bias;              /* of an attach */
     struct rbi_entered *entered; /* of an entry */
     bool only_counted;
-    bool has_named_part; /* see parts.c */
+    bool has_carried_root; /* see carried_roots.c */
     bool waited, wants_wait;
 };
 
@@ -129,10 +129,11 @@ rootball_status rbi_fetch_buffer(rootball_device *device, struct rbi_entry *entr
 rootball_status rbi_fetch_buffers(rootball_device *device, const struct rbi_entry *owner,
                                   void *scope);
 
-/* parts.c: sends what lies behind a new entry whose root was carried, without the lock; and brings
- * back the stores there, at an exit that does not copy out. */
-rootball_status rbi_enter_part(rootball_device *device, const struct rbi_request *root);
-rootball_status rbi_leave_part(rootball_device *device, const struct rbi_entry *entry, void *scope);
+/* carried_roots.c: sends what lies behind a new entry whose root was carried, without the lock; and
+ * brings back the stores there, at an exit that does not copy out. */
+rootball_status rbi_send_behind_carried(rootball_device *device, const struct rbi_request *root);
+rootball_status rbi_fetch_behind_carried(rootball_device *device, const struct rbi_entry *entry,
+                                         void *scope);
 
 /* Whether another structure may need what kernels stored in the data that this entry holds: the
  * host has pointed it there, or it has a member for the entry, which was left to the program. */

@@ -5,7 +5,7 @@
 #include "engine/transfer/overwrites.h"
 #include "engine/verb.h"
 
-typedef rootball_status stretch_visit(rootball_device *device, uintptr_t start, uintptr_t end);
+typedef rootball_status range_visit(rootball_device *device, uintptr_t start, uintptr_t end);
 
 /* Whether no other present bytes lie between a segment and the next. */
 static bool adjoins_next(const struct rbi_part *part, size_t k)
@@ -17,8 +17,8 @@ static bool adjoins_next(const struct rbi_part *part, size_t k)
 }
 
 /* What a walk reaches, in few calls: there may be millions of blocks. */
-static rootball_status each_stretch(rootball_device *device, const struct rbi_request *request,
-                                    enum rbi_stop stop, stretch_visit *visit)
+static rootball_status each_range(rootball_device *device, const struct rbi_request *request,
+                                  enum rbi_stop stop, range_visit *visit)
 {
     struct rbi_plan plan = {.device = device, .request = request, .stop = stop};
     rootball_status status = rbi_plan_make(&plan);
@@ -42,7 +42,7 @@ static rootball_status each_stretch(rootball_device *device, const struct rbi_re
     return status;
 }
 
-/* Whole walks from each of very many parts would take quadratic time. */
+/* Whole walks from each of very many such structs would take quadratic time. */
 static bool may_walk_all(const rootball_device *device)
 {
     return device->table.borrowers <= RBI_FEW_ENTRIES;
@@ -64,7 +64,7 @@ static rootball_status watch(rootball_device *device, uintptr_t start, uintptr_t
                : rbi_fail_host_memory();
 }
 
-static rootball_status send_part(struct rbi_attempt *attempt)
+static rootball_status send_behind(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
@@ -73,23 +73,24 @@ static rootball_status send_part(struct rbi_attempt *attempt)
     rootball_status status =
         walks_all ? rbi_update_behind(device, request, RBI_TO_DEVICE) : ROOTBALL_OK;
     if (!status)
-        status = each_stretch(device, request, walks_all ? RBI_STOP_NOWHERE : RBI_STOP_AT_PRESENT,
-                              entry->request.flags & RBI_FOR_KERNEL ? note_stale : watch);
+        status = each_range(device, request, walks_all ? RBI_STOP_NOWHERE : RBI_STOP_AT_PRESENT,
+                            entry->request.flags & RBI_FOR_KERNEL ? note_stale : watch);
     return status ? status : rbi_send_stale(device);
 }
 
-rootball_status rbi_enter_part(rootball_device *device, const struct rbi_request *root)
+rootball_status rbi_send_behind_carried(rootball_device *device, const struct rbi_request *root)
 {
     const struct rbi_request request = rbi_relinking(root, root->scope);
     struct rbi_attempt attempt = {
         .device = device, .request = &request, .verb = RBI_VERB_UPDATE_DEVICE};
-    return rbi_run_verb(&attempt, send_part);
+    return rbi_run_verb(&attempt, send_behind);
 }
 
-rootball_status rbi_leave_part(rootball_device *device, const struct rbi_entry *entry, void *scope)
+rootball_status rbi_fetch_behind_carried(rootball_device *device, const struct rbi_entry *entry,
+                                         void *scope)
 {
     const struct rbi_request request = rbi_relinking(&entry->request, scope);
     return entry->birth <= device->tracking.last_kernel
-               ? each_stretch(device, &request, RBI_STOP_AT_ONCE_NAMED, rbi_fetch_later_stores)
+               ? each_range(device, &request, RBI_STOP_AT_ONCE_NAMED, rbi_fetch_later_stores)
                : ROOTBALL_OK;
 }
