@@ -90,15 +90,16 @@ void rbi_pairs_adopt(rootball_device *device, const struct rbi_request *request,
 
 static void note_loss(struct rbi_pair word)
 {
+    const struct rbi_chunk *on_device = rbi_chunk(word.address);
+    struct rbi_chunk *on_host = rbi_chunk(word.host);
     for (size_t i = 0; i < word.size; i++) {
-        uintptr_t host = word.host + i, address = word.address + i;
-        if (!(rbi_state_of(address) & RBI_NEWER))
+        const size_t host = word.host % RBI_CHUNK + i, address = word.address % RBI_CHUNK + i;
+        if (!(on_device->state[address] & RBI_NEWER))
             continue;
-        *RBI_STATE(host) |= RBI_GONE;
-        if (rbi_overwrite_at(host))
-            *RBI_SHADOW(overwritten_by, host, 1) = 0;
-        *RBI_SHADOW(writer, host, RBI_WRITER_GRAIN) =
-            *RBI_SHADOW(writer, address, RBI_WRITER_GRAIN);
+        on_host->state[host] |= RBI_GONE;
+        if (on_host->overwritten_by[host]) /* so that an untouched page stays so */
+            on_host->overwritten_by[host] = 0;
+        on_host->writer[host / RBI_WRITER_GRAIN] = on_device->writer[address / RBI_WRITER_GRAIN];
     }
 }
 

@@ -111,24 +111,37 @@ void rbi_note_host_store(const struct rbi_access *access)
     rbi_change_state(access->address, access->size, HOST_NEWS | RBI_SYNCED | RBI_PENDING, 0);
 }
 
+/* A pair's bytes, each by its chunk. */
+struct paired_bytes {
+    struct rbi_chunk *on_device, *on_host;
+    uintptr_t address, host;
+    size_t size;
+};
+
 /* The assignment of a whole struct also stores members that only the host uses. */
-static void make_host_stale(struct rbi_pair pair, const uint8_t *values, bool means_each_byte)
+__attribute__((always_inline)) static inline void
+make_host_stale(struct paired_bytes pair, const uint8_t *values, bool means_each_byte)
 {
-    uint8_t *states = RBI_STATE(pair.address), *seen = RBI_SHADOW(seen, pair.address, 1);
-    uint8_t *host_states = RBI_STATE(pair.host), *seen_on_host = RBI_SHADOW(seen, pair.host, 1);
+    uint8_t *states = &pair.on_device->state[pair.address % RBI_CHUNK],
+            *seen = &pair.on_device->seen[pair.address % RBI_CHUNK],
+            *host_states = &pair.on_host->state[pair.host % RBI_CHUNK],
+            *seen_on_host = &pair.on_host->seen[pair.host % RBI_CHUNK];
     const uint8_t *on_host = (const uint8_t *)pair.host;
     for (size_t i = 0; i < pair.size; i++) {
-        if ((states[i] & RBI_NEWER) || (host_states[i] & RBI_FREED))
+        const unsigned state = states[i];
+        if ((state & RBI_NEWER) || (host_states[i] & RBI_FREED))
             continue;
-        bool contests = means_each_byte && (states[i] & RBI_STALE) && seen_on_host[i] != on_host[i];
-        unsigned settled = states[i] & RBI_OVERWRITTEN ? RBI_UNSET | RBI_GONE : RBI_UNSET;
-        states[i] =
-            (uint8_t)((states[i] & ~RBI_CONTESTED) | RBI_NEWER | (contests ? RBI_CONTESTED : 0));
+        bool contests = means_each_byte && (state & RBI_STALE) && seen_on_host[i] != on_host[i];
+        unsigned settled = state & RBI_OVERWRITTEN ? RBI_UNSET | RBI_GONE : RBI_UNSET;
+        states[i] = (uint8_t)((state & ~(unsigned)RBI_CONTESTED) | RBI_NEWER |
+                              (contests ? RBI_CONTESTED : 0));
         host_states[i] = (uint8_t)((host_states[i] & ~settled) | RBI_STALE);
         seen[i] = values[i];
         seen_on_host[i] = on_host[i];
     }
 }
+
+enum { STORED_CLEARS = RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_OVERWRITTEN };
 
 void rbi_note_device_store(const struct rbi_access *access)
 {
@@ -136,7 +149,9 @@ void rbi_note_device_store(const struct rbi_access *access)
         struct rbi_pair pair = rbi_pair_at_device(access->address + at, access->size - at);
         if (pair.record && !(rbi_state_of(pair.host) & RBI_FREED) &&
             !rbi_is_written_later(pair.host)) {
-            make_host_stale(pair, access->values + at,
+            make_host_stale((struct paired_bytes){rbi_chunk(pair.address), rbi_chunk(pair.host),
+                                                  pair.address, pair.host, pair.size},
+                            access->values + at,
                             access->size <= RBI_WORD || (access->flags & RBI_BULK));
             note_time(pair.address, pair.size,
                       rbi_checked.kernel ? rbi_checked.kernel->clock : rbi_queue_clock());
@@ -144,8 +159,43 @@ void rbi_note_device_store(const struct rbi_access *access)
         }
         at += pair.size;
     }
-    rbi_change_state(access->address, access->size,
-                     RBI_STALE | RBI_UNSET | RBI_SYNCED | RBI_OVERWRITTEN, 0);
+    rbi_change_state(access->address, access->size, STORED_CLEARS, 0);
+}
+
+__attribute__((always_inline)) static inline bool note_scalar_store(const void *caller,
+                                                                    uintptr_t address, size_t size)
+{
+    const struct rbi_queued_work *kernel = rbi_checked.kernel;
+    struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    const size_t at = address % RBI_CHUNK;
+    if (!chunk || address % size || !(chunk->state[at] & chunk->state[at + size - 1] & RBI_LIVE) ||
+        kernel->work.queue != RBI_NO_QUEUE || kernel->overtakes || kernel->overtaken)
+        return false;
+    const uint32_t number = rbi_owner_in(chunk, RBI_OWN_MAP, address);
+    const struct rbi_record *record = rbi_record(number);
+    const uintptr_t host = address - record->delta;
+    struct rbi_chunk *on_host = record->map && host % size == 0 ? rbi_chunk_if_any(host) : NULL;
+    if (!on_host || (on_host->state[host % RBI_CHUNK] & RBI_FREED))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        if (rbi_owner_in(chunk, RBI_OWN_MAP, address + i) != number ||
+            rbi_owner_in(on_host, record->map, host + i) != number)
+            return false;
+    make_host_stale((struct paired_bytes){chunk, on_host, address, host, size},
+                    (const uint8_t *)address, true);
+    chunk->written_at[at / RBI_OWNER_LINE] = kernel->clock;
+    chunk->writer[at / RBI_WRITER_GRAIN] = chunk->writer[(at + size - 1) / RBI_WRITER_GRAIN] =
+        rbi_call_site_for(caller);
+    for (size_t i = 0; i < size; i++)
+        chunk->state[at + i] &= (uint8_t)~STORED_CLEARS;
+    return true;
+}
+
+bool rbi_note_usual_store(const void *caller, uintptr_t address, size_t size)
+{
+    return size == sizeof(double)  ? note_scalar_store(caller, address, sizeof(double))
+           : size == sizeof(float) ? note_scalar_store(caller, address, sizeof(float))
+                                   : size == 1 && note_scalar_store(caller, address, 1);
 }
 
 /* ---- Transfers ---- */

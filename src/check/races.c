@@ -45,6 +45,7 @@ static size_t load_count;
 
 static struct {
     struct rbi_access access; /* its size is 0 if there is none */
+    struct rbi_cell *cell;    /* if it is known to be one place */
     unsigned flags;
     uint8_t before[MOST_COMPARED];
 } store;
@@ -259,9 +260,11 @@ static bool races_with_load(const struct rbi_cell *cell)
     return rival && rival->clock < running->clock;
 }
 
-static void judge_stored_cell(const struct rbi_access *part, unsigned flags, rbi_call_site site)
+__attribute__((always_inline)) static inline void judge_stored_cell(struct rbi_cell *cell,
+                                                                    const struct rbi_access *part,
+                                                                    unsigned flags,
+                                                                    rbi_call_site site)
 {
-    struct rbi_cell *cell = rbi_cell_of(part->address);
     const bool follows_rival = is_parallel(cell->stored);
     add_history(cell, follows_rival ? RBI_IS_REUSED : 0U, part->flags);
     if (!(flags & UNCHANGED) && found.fault.access.caller != part->caller) {
@@ -321,19 +324,27 @@ static void judge_store(void)
         found.race.second.caller = access.caller;
         found.race.second.use = RBI_USE_UPDATE;
     }
+    if (store.cell) {
+        judge_stored_cell(store.cell, &access, flags, site);
+        return;
+    }
     for (size_t at = 0; at < access.size; at += rbi_place_size(access.address + at)) {
         const struct rbi_access part = part_of(&access, at);
-        judge_stored_cell(&part, flags, site);
+        judge_stored_cell(rbi_cell_of(part.address), &part, flags, site);
     }
 }
 
-static void await_store(const struct rbi_access *access)
+static inline void forget_loads_of(const struct rbi_cell *cell)
 {
-    for (size_t at = 0; at < access->size; at += rbi_place_size(access->address + at)) {
-        const struct rbi_cell *cell = rbi_cell_of(access->address + at);
-        if (cell->loaded >= running->first_time && cell->stored < running->first_time)
-            forget_loads();
-    }
+    if (cell->loaded >= running->first_time && cell->stored < running->first_time)
+        forget_loads();
+}
+
+/* `cell` is NULL unless the access is one place. */
+__attribute__((always_inline)) static inline void await_store(const struct rbi_access *access,
+                                                              struct rbi_cell *cell)
+{
+    store.cell = cell;
     store.access = *access;
     harmless_before = 0;
     store.flags = (access->flags & RBI_ATOMIC ? ATOMIC : 0U) |
@@ -374,12 +385,15 @@ void rbi_look_for_race(const void *caller, uintptr_t address, size_t size, unsig
         return;
     if (size > RBI_WORD || !rbi_cell_if_exact(address, size))
         rbi_cut_places(address, size);
-    if (flags & RBI_STORE)
-        await_store(&access);
-    else if (!(flags & RBI_ATOMIC))
+    if (flags & RBI_STORE) {
+        for (size_t at = 0; at < size; at += rbi_place_size(address + at))
+            forget_loads_of(rbi_cell_of(address + at));
+        await_store(&access, NULL);
+    } else if (!(flags & RBI_ATOMIC)) {
         judge_load(&access);
-    else
+    } else {
         add_history(rbi_cell_of(address), 0, flags);
+    }
 }
 
 static inline void note_harmless_load(struct rbi_cell *cell, const void *caller)
@@ -441,9 +455,27 @@ DEFINE_LOAD(2)
 DEFINE_LOAD(4)
 DEFINE_LOAD(8)
 
+/* The first byte is asked alone: a wider load would wait for the last store's change of state. */
+static inline bool has_settled_bytes(uintptr_t address, size_t size)
+{
+    return (rbi_state_of(address) & RBI_STORE_MASK) == RBI_LIVE &&
+           rbi_is_settled(address, size, RBI_STORE, RBI_EACH_BYTE(RBI_LIVE));
+}
+
+/* Most stores are of one place. */
 RBI_SHARED void rootball_check_access(void *address, size_t size, unsigned flags)
 {
-    rbi_check_range(RBI_CALLER, address, size, flags);
+    const uintptr_t at = (uintptr_t)address;
+    struct rbi_cell *cell = size <= RBI_WORD ? rbi_cell_if_exact(at, size) : NULL;
+    if (!cell || !(flags & RBI_STORE) || !rbi_checked.seeks_races || rbi_checked.own_work ||
+        !(has_settled_bytes(at, size) || rbi_note_usual_store(RBI_CALLER, at, size))) {
+        rbi_check_range(RBI_CALLER, address, size, flags);
+        return;
+    }
+    if (store.access.size)
+        judge_store();
+    forget_loads_of(cell);
+    await_store(&(struct rbi_access){RBI_CALLER, at, size, flags, address}, cell);
 }
 
 /* ---- Kernels ---- */

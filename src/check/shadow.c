@@ -19,8 +19,7 @@ void rbi_check_run_out(void)
 #define uthash_fatal(message) rbi_check_run_out()
 #include <uthash.h>
 
-enum { MOST_MIXED_LINES = 1 << 27, MOST_RECORDS = 1 << 28, SITES = 1 << 16, SITE_PROBES = 64 };
-static const uint32_t mixed = UINT32_C(1) << 31;
+enum { MOST_MIXED_LINES = 1 << 27, MOST_RECORDS = 1 << 28, SITE_PROBES = 64 };
 
 struct interned {
     struct rbi_record record;
@@ -29,13 +28,13 @@ struct interned {
 };
 
 uintptr_t rbi_ways_to_states[RBI_CHUNKS];
+const void *rbi_sites[RBI_SITES];
+uint32_t (*rbi_mixed_lines)[RBI_OWNER_LINE];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint32_t (*mixed_lines)[RBI_OWNER_LINE];
 static uint32_t mixed_count;
 static struct interned *interned;
 static const struct rbi_record **records;
-static const void *sites[SITES];
 
 static void *reserve(size_t size)
 {
@@ -140,15 +139,15 @@ static void fill(uint32_t *owners, size_t count, uint32_t record)
 /* A mixed line stays so, since another thread may be reading it. */
 static uint32_t *split(uint32_t *line)
 {
-    if (!(*line & mixed)) {
-        if (!mixed_lines)
-            mixed_lines = reserve(MOST_MIXED_LINES * sizeof *mixed_lines);
+    if (!(*line & RBI_MIXED_LINE)) {
+        if (!rbi_mixed_lines)
+            rbi_mixed_lines = reserve(MOST_MIXED_LINES * sizeof *rbi_mixed_lines);
         if (mixed_count == MOST_MIXED_LINES)
             rbi_check_run_out();
-        fill(mixed_lines[mixed_count], RBI_OWNER_LINE, *line);
-        __atomic_store_n(line, mixed | mixed_count++, __ATOMIC_RELEASE);
+        fill(rbi_mixed_lines[mixed_count], RBI_OWNER_LINE, *line);
+        __atomic_store_n(line, RBI_MIXED_LINE | mixed_count++, __ATOMIC_RELEASE);
     }
-    return mixed_lines[*line & ~mixed];
+    return rbi_mixed_lines[*line & ~RBI_MIXED_LINE];
 }
 
 void rbi_set_owner(uint32_t map, uintptr_t start, size_t size, uint32_t record)
@@ -157,7 +156,7 @@ void rbi_set_owner(uint32_t map, uintptr_t start, size_t size, uint32_t record)
     for (size_t step; size; start += step, size -= step) {
         uint32_t *line = RBI_SHADOW(owners[map], start, RBI_OWNER_LINE);
         step = RBI_MIN(size, RBI_OWNER_LINE - start % RBI_OWNER_LINE);
-        if (step == RBI_OWNER_LINE && !(*line & mixed))
+        if (step == RBI_OWNER_LINE && !(*line & RBI_MIXED_LINE))
             *line = record;
         else if (*line != record)
             fill(split(line) + start % RBI_OWNER_LINE, step, record);
@@ -172,26 +171,27 @@ uint32_t rbi_owner_of_run(uint32_t map, uintptr_t start, size_t *size)
     uint32_t record = 0;
     while (chunk && at < end) {
         uint32_t line = __atomic_load_n(&chunk->owners[map][at / RBI_OWNER_LINE], __ATOMIC_ACQUIRE);
-        uint32_t owner = line & mixed ? mixed_lines[line & ~mixed][at % RBI_OWNER_LINE] : line;
+        uint32_t owner = line & RBI_MIXED_LINE
+                             ? rbi_mixed_lines[line & ~RBI_MIXED_LINE][at % RBI_OWNER_LINE]
+                             : line;
         if (at > first && owner != record) {
             *size = at - first;
             break;
         }
         record = owner;
-        at += line & mixed ? 1 : RBI_OWNER_LINE - at % RBI_OWNER_LINE;
+        at += line & RBI_MIXED_LINE ? 1 : RBI_OWNER_LINE - at % RBI_OWNER_LINE;
     }
     return record;
 }
 
 /* ---- Sites ---- */
 
-rbi_call_site rbi_call_site_for(const void *return_address)
+rbi_call_site rbi_find_call_site(const void *return_address, size_t slot)
 {
-    size_t slot = (uintptr_t)return_address * UINT64_C(0x9e3779b97f4a7c15) >> 48;
-    for (int probes = SITE_PROBES; return_address && probes--; slot = (slot + 1) % SITES) {
-        const void *held = __atomic_load_n(&sites[slot], __ATOMIC_RELAXED);
+    for (int probes = SITE_PROBES; return_address && probes--; slot = (slot + 1) % RBI_SITES) {
+        const void *held = __atomic_load_n(&rbi_sites[slot], __ATOMIC_RELAXED);
         if (slot && !held &&
-            __atomic_compare_exchange_n(&sites[slot], &held, return_address, false,
+            __atomic_compare_exchange_n(&rbi_sites[slot], &held, return_address, false,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             held = return_address;
         if (held == return_address)
@@ -202,5 +202,5 @@ rbi_call_site rbi_call_site_for(const void *return_address)
 
 const void *rbi_call_site_address(rbi_call_site site)
 {
-    return sites[site];
+    return rbi_sites[site];
 }

@@ -125,12 +125,37 @@ void rbi_set_owner(uint32_t map, uintptr_t start, size_t size, uint32_t record);
 /* The record that owns `start`; shortens *size to the bytes that have the same, in one chunk. */
 uint32_t rbi_owner_of_run(uint32_t map, uintptr_t start, size_t *size);
 
-static inline uint32_t rbi_owner(uint32_t map, uintptr_t address)
+/* A line that two records share has this bit, and the index of an owner for each of its bytes. */
+#define RBI_MIXED_LINE (UINT32_C(1) << 31)
+extern __attribute__((visibility("hidden"))) uint32_t (*rbi_mixed_lines)[RBI_OWNER_LINE];
+
+static inline uint32_t rbi_owner_in(const struct rbi_chunk *chunk, uint32_t map, uintptr_t address)
 {
-    return rbi_owner_of_run(map, address, &(size_t){1});
+    const uint32_t line = __atomic_load_n(&chunk->owners[map][address % RBI_CHUNK / RBI_OWNER_LINE],
+                                          __ATOMIC_ACQUIRE);
+    return line & RBI_MIXED_LINE ? rbi_mixed_lines[line & ~RBI_MIXED_LINE][address % RBI_OWNER_LINE]
+                                 : line;
 }
 
-rbi_call_site rbi_call_site_for(const void *return_address);
+static inline uint32_t rbi_owner(uint32_t map, uintptr_t address)
+{
+    const struct rbi_chunk *chunk = rbi_chunk_if_any(address);
+    return chunk ? rbi_owner_in(chunk, map, address) : 0;
+}
+
+enum { RBI_SITES = 1 << 16 };
+extern __attribute__((visibility("hidden"))) const void *rbi_sites[RBI_SITES];
+
+rbi_call_site rbi_find_call_site(const void *return_address, size_t slot);
+
+static inline rbi_call_site rbi_call_site_for(const void *return_address)
+{
+    const size_t slot = (uintptr_t)return_address * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+    return RBI_LIKELY(__atomic_load_n(&rbi_sites[slot], __ATOMIC_RELAXED) == return_address)
+               ? (rbi_call_site)slot
+               : rbi_find_call_site(return_address, slot);
+}
+
 const void *rbi_call_site_address(rbi_call_site site);
 
 /* Ends the program for lack of memory; the second does so only if it must. */

@@ -306,13 +306,13 @@ bool is_offset_from_member(const struct program *program, const struct variable 
     return has_mentioned(program, offset_members(program, flow_key(variable->cursor)));
 }
 
+/* A test is 0 or 1. Branches would take the host's compiler much longer. */
 static const char *hint_if(const char *test, unsigned hint)
 {
-    return format(" | ((%s) ? %uU : 0U)", test, hint);
+    return format(" | (unsigned)(%s) * %uU", test, hint);
 }
 
-const char *with_hints(struct program *program, CXCursor field, unsigned more,
-                       const char *statements)
+const char *hints_of(struct program *program, CXCursor field, unsigned more)
 {
     const char *key = member_key(field);
     struct type type = innermost(type_of(field));
@@ -326,7 +326,7 @@ const char *with_hints(struct program *program, CXCursor field, unsigned more,
         !is_void(element_of(type)))
         always |= ROOTBALL_ACC_HINT_TO_NUMBERS;
     if (type.form != FORM_POINTER && !is_library_class && !always)
-        return statements;
+        return NULL;
     always |= more;
     always |= may_point_before_block(program, key) ? ROOTBALL_ACC_HINT_OFFSET : 0;
     always |= type.form == FORM_POINTER ? arithmetic_hints(program, key) : 0;
@@ -335,18 +335,15 @@ const char *with_hints(struct program *program, CXCursor field, unsigned more,
         type_of(field).form == FORM_POINTER && element_of(type).form == FORM_RECORD;
     const char *indexed_forward = usage_test(program, format("%s" NO_END, key));
     return format(
-        "{ const unsigned rootball_h_ = %uU%s%s%s%s%s;\n"
-        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
-        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
-        always, hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
+        "%uU%s%s%s%s%s", always,
+        hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
         hint_if(swapped_test(program, key), ROOTBALL_ACC_HINT_SWAPPED),
-        hint_if(format("%s && !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),
+        hint_if(format("%s & !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),
                 ROOTBALL_ACC_HINT_END),
-        hint_if(format("%s && !%s", usage_test(program, format("%s" BACK, key)), indexed_forward),
+        hint_if(format("%s & !%s", usage_test(program, format("%s" BACK, key)), indexed_forward),
                 ROOTBALL_ACC_HINT_BACKWARD),
         hint_if(is_to_structs ? format("!%s", array_test(program, key)) : "0",
-                ROOTBALL_ACC_HINT_EMBEDDED),
-        statements);
+                ROOTBALL_ACC_HINT_EMBEDDED));
 }
 
 const char *indexed_test(struct program *program, CXCursor record)

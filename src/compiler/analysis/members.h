@@ -32,9 +32,8 @@ bool is_rebased_by_hand(const struct program *program, const char *key);
 /* An expression: whether any device code may step from one such struct to the next. */
 const char *indexed_test(struct program *program, CXCursor record);
 
-/* Wraps the statements that visit a member, so that they run with its hints. */
-const char *with_hints(struct program *program, CXCursor field, unsigned more,
-                       const char *statements);
+/* An expression for the hints that a member is visited with, or null if its type has none. */
+const char *hints_of(struct program *program, CXCursor field, unsigned more);
 
 /* The members that a kernel may use, as rootball_acc_directive has them. */
 unsigned long member_bits(const struct kernel *kernel);

@@ -200,6 +200,17 @@ const char *one_object_test(struct program *program, CXCursor field)
                : format("!(%s && %s)", is_array, is_indexed);
 }
 
+const char *with_hints(const char *hints, const char *statements)
+{
+    if (!hints)
+        return statements;
+    return format(
+        "{ const unsigned rootball_h_ = %s;\n"
+        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = rootball_h_;\n%s"
+        "if (rootball_h_) ((struct rootball_acc_walk *)rootball_w_)->hints = 0; }\n",
+        hints, statements);
+}
+
 const char *as_input(const struct declaration *declaration, const char *statements)
 {
     if (!declaration || !declaration->is_input)

@@ -52,6 +52,7 @@ struct visit {
     const char *where, *first, *count, *shape;
     size_t offset;      /* of the member's declaration */
     const char *member; /* its key; NULL for a table's row */
+    const char *hints;  /* of a C pointer, as from hints_of() */
 };
 
 const char *visit_statement(const struct program *program, struct visit visit);
@@ -83,6 +84,9 @@ const char *spare_room_test(struct program *program, struct type type);
  * `visit` has the member's place, and the size and shape of an element. */
 const char *visit_spare_room(struct program *program, CXCursor field, const char *object,
                              struct visit visit);
+
+/* Wraps the statements that visit a member, so that they run with its hints, if it has any. */
+const char *with_hints(const char *hints, const char *statements);
 
 const char *as_input(const struct declaration *declaration, const char *statements);
 

@@ -124,14 +124,16 @@ static const char *visit_inferred(struct program *program, const char *target, s
 {
     const struct source_line *line = line_at(program->source, visit.offset);
     return format("{ static struct rootball_pointer_ rootball_p_ = {{%s, %s, %u, %s, %s}, %s}; "
-                  "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s)) return 0; }\n",
+                  "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s, %s)) return 0; }\n",
                   quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
-                  visit.size, quoted(target), visit.where, visit.shape, usage_test(program, CASTS));
+                  visit.size, quoted(target), visit.where, visit.shape,
+                  visit.hints ? visit.hints : "0", usage_test(program, CASTS));
 }
 
 /* What it points at is bytes, until a cast says more. */
-static const char *visit_integer(struct program *program, struct visit visit)
+static const char *visit_integer(struct program *program, CXCursor field, struct visit visit)
 {
+    visit.hints = hints_of(program, field, 0);
     visit.kind = "ROOTBALL_ACC_KIND_INFERRED";
     visit.size = "1";
     visit.shape = "0";
@@ -230,8 +232,7 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
                     clang_Type_getAlignOf(clang_getCursorType(record)) >= POINTER_ALIGNMENT;
     if (!equal(holds_pointer, "0"))
         return treatment == TREAT_INFER && offset % POINTER_ALIGNMENT == 0
-                   ? format("if (%s) %s", holds_pointer,
-                            with_hints(program, field, 0, visit_integer(program, visit)))
+                   ? format("if (%s) %s", holds_pointer, visit_integer(program, field, visit))
                    : "";
     const char *kept = can_keep ? keep_all(program, type, visit) : "";
     if (treatment == TREAT_EXCLUDE || treatment == TREAT_DEVICEPTR ||
@@ -248,13 +249,15 @@ static const char *visit_field(struct program *program, CXCursor record, CXCurso
     /* The members of an embedded struct answer for themselves. */
     bool is_embedded = innermost(type).form == FORM_RECORD && !is_flexible(type) && can_keep;
     const char *used = is_embedded ? "1" : usage_test(program, member_key(field));
+    const char *hints = hints_of(program, field, embedding_hint(program, field));
+    visit.hints = type.form == FORM_POINTER ? hints : NULL;
     const char *followed = follow(program, type, visit), *is_one = one_object_test(program, field);
     if (!equal(is_one, "0")) {
         visit.kind = "ROOTBALL_ACC_KIND_INFERRED | ROOTBALL_ACC_FLAG_SINGLE";
         followed = format("if (%s) {\n%s} else {\n%s}\n", is_one,
                           visit_pointer(program, type, visit), followed);
     }
-    followed = with_hints(program, field, embedding_hint(program, field), followed);
+    followed = with_hints(visit.hints ? NULL : hints, followed);
     if (type.form == FORM_ARRAY && !is_flexible(type)) {
         visit.size = size_text(element_of(type));
         visit.shape = c_shape_of(program, element_of(type));

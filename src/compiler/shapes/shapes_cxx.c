@@ -109,10 +109,11 @@ static const char *visit_field(struct program *program, CXCursor field, bool is_
                                       .shape = shape_expression(program, element_of(type_of(field)),
                                                                 format("%s[0]", name)),
                                       .offset = offset_of(field)}));
-    return as_input(declaration,
-                    is_library || treatment != TREAT_INFER
-                        ? visits
-                        : with_hints(program, field, embedding_hint(program, field), visits));
+    return as_input(
+        declaration,
+        is_library || treatment != TREAT_INFER
+            ? visits
+            : with_hints(hints_of(program, field, embedding_hint(program, field)), visits));
 }
 
 static const char *visit_integer(struct program *program, CXCursor field, const char *test)
@@ -123,7 +124,7 @@ static const char *visit_integer(struct program *program, CXCursor field, const 
         "return 0; }\n",
         site_class(program, "rootball_s_", format("o->%s", name_of(field)), offset_of(field)),
         name_of(field));
-    return format("if (%s) %s", test, with_hints(program, field, 0, visit));
+    return format("if (%s) %s", test, with_hints(hints_of(program, field, 0), visit));
 }
 
 /* As a slot that is not followed, a library's length goes along with a pointer that the host swaps.

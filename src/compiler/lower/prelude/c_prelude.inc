@@ -164,13 +164,21 @@ static __inline__ rootball_acc_shape *rootball_opaque_shape_(struct rootball_poi
     return type ? type->shape : 0;
 }
 
-HELPER int rootball_follow_(struct rootball_walk *walk,
-                                       struct rootball_pointer_ *pointer, const void *where,
-                                       rootball_acc_shape *shape, int has_casts)
+/* A member with no hints of its own keeps those of the array or union around it. */
+CALLED __attribute__((no_sanitize_address, no_sanitize_thread)) int
+rootball_follow_(struct rootball_walk *walk, struct rootball_pointer_ *pointer, const void *where,
+                 rootball_acc_shape *shape, unsigned hints, int has_casts)
 {
-    return has_casts ? rootball_acc_visit_as_cast(walk, &pointer->site, where, 0, shape,
-                                                  pointer->target, &pointer->views)
-                     : rootball_visit_(walk, &pointer->site, where, 0, 0, shape);
+    struct rootball_acc_walk *state = (struct rootball_acc_walk *)walk;
+    int goes_on;
+    if (hints)
+        state->hints = hints;
+    goes_on = has_casts ? rootball_acc_visit_as_cast(walk, &pointer->site, where, 0, shape,
+                                                     pointer->target, &pointer->views)
+                        : state->visit(walk, &pointer->site, where, 0, 0, shape);
+    if (hints)
+        state->hints = 0;
+    return goes_on;
 }
 
 /* The struct that lies `shift` bytes from a pointer. After a header that starts its allocation,
