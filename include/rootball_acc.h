@@ -215,6 +215,9 @@ void rootball_acc_end(char *sentinel);
 /* Whether the device has this byte, by name or not. Unlike acc_deviceptr it pins nothing. */
 int rootball_acc_has_copy(const void *host);
 
+/* Whether a clause or call has named it. */
+int rootball_acc_is_named(const void *host);
+
 /* host_data: what a variable of use_device stands for, given a pointer's value or an array's
  * address. It reads the directive's file, line, flags and condition. */
 void *rootball_acc_use_device(const struct rootball_acc_directive *directive, const char *text,

@@ -181,6 +181,9 @@ RBI_SHARED rootball_status rbi_check_device(const rootball_device *device);
 RBI_SHARED enum rbi_presence rbi_find(rootball_device *device, const void *host, size_t size,
                                       unsigned flags, uintptr_t *address);
 
+/* Whether a program that relies on inference has entered a structure that points at `host`. */
+RBI_SHARED bool rbi_is_known_carried(rootball_device *device, const void *host, void *scope);
+
 /* Whether this byte is present, in a block that has pointers on record. */
 RBI_SHARED bool rbi_lies_among_pointers(rootball_device *device, const void *host);
 

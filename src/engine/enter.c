@@ -225,20 +225,37 @@ static bool list_swapped(const struct rbi_plan *plan, struct rbi_entry *entry)
     return true;
 }
 
+/* A buffer that is swapped out of the structure stays on the device. A program that names such
+ * buffers takes it for absent, and may fill it before a clause sends it. */
+static bool watch_swapped(const struct rbi_plan *plan, const struct rbi_entry *entry)
+{
+    rootball_device *device = plan->device;
+    const bool has_followed_by_hand = plan->request->follows && device->table.by_hand;
+    for (size_t i = 0; has_followed_by_hand && i < entry->swapped.count; i++) {
+        struct rbi_extent buffer;
+        if (rbi_leads_to_tracked(&device->table, entry->swapped.items[i]) &&
+            rbi_infer_extent(plan->request->scope,
+                             rbi_load64((const void *)entry->swapped.items[i]), 0, 1, &buffer) &&
+            !rbi_watch(device, buffer.start, buffer.start + buffer.size, false))
+            return false;
+    }
+    return true;
+}
+
 /* A standard program may leave a member unattached in some structs, but not in all that a kernel
  * which is seen to use it could mean. */
 static bool proves_reliance(const struct rbi_plan *plan)
 {
     const struct rbi_request *root = plan->request;
     return (root->flags & RBI_FOR_KERNEL) && root->follows != UINT64_MAX &&
-           (plan->unattached & root->follows & ~plan->by_hand);
+           (plan->unattached & root->follows & ~plan->by_hand & ~plan->attached);
 }
 
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
     bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
-                               list_swapped(plan, entry));
+                               list_swapped(plan, entry) && watch_swapped(plan, entry));
     device->tracking.shared |= plan->overlaps.count != 0;
     if (proves_reliance(plan))
         device->tracking.is_relied_on = true;

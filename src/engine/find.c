@@ -1,4 +1,6 @@
 /* Questions about the table, for callers that do not hold the lock. */
+#include "engine/table/pointers.h"
+#include "engine/transfer/tracking.h"
 #include "engine/verb.h"
 
 #include <stdlib.h>
@@ -83,6 +85,22 @@ bool rbi_is_brought_by_other(rootball_device *device, uintptr_t host, const void
         other = other->next;
     rbi_unlock(device, ROOTBALL_OK);
     return other;
+}
+
+bool rbi_is_known_carried(rootball_device *device, const void *host, void *scope)
+{
+    struct rbi_table *table = &device->table;
+    uintptr_t start = (uintptr_t)host, end = start + 1;
+    rbi_lock(device, NULL);
+    const struct rbi_known_pointer *known = rbi_find_pointer(table, start, NULL);
+    rbi_table_widen(table, &start, &end);
+    const bool is_pointed_at =
+        known ? !known->footprint->implicit && !rbi_is_taken_out(table, (uintptr_t)host, scope)
+              : !table->leftovers && !rbi_next_pointer(table, start, end);
+    if (is_pointed_at && !device->tracking.launching && !device->tracking.queued)
+        rbi_settle_reliance(device);
+    rbi_unlock(device, ROOTBALL_OK);
+    return is_pointed_at && device->tracking.is_relied_on;
 }
 
 uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)

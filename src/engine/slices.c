@@ -74,6 +74,29 @@ static rootball_status spare_tail(rootball_device *device, const struct rbi_requ
     return refuse(table, request, overlap->anchor, finding);
 }
 
+/* The last of several strided views has the others' elements in its slice. It is sent as theirs
+ * are, where the later write wins, unless the host may have given its own their old values. */
+static rootball_status spare_components(rootball_device *device, const struct rbi_request *request,
+                                        const struct rbi_overlap *overlap, uintptr_t start,
+                                        uintptr_t *end)
+{
+    struct rbi_table *table = &device->table;
+    const size_t views = rbi_interleaved_views(table, overlap->anchor);
+    if (!views)
+        return ROOTBALL_OK;
+    const size_t element = rbi_slice_around(table, overlap->anchor)->site->size;
+    bool is_overwritten, has_own_stores = false, has_other_stores = false;
+    const rootball_status status = rbi_find_overwrite(device, start, *end, &is_overwritten);
+    for (size_t i = 0; !status && !is_overwritten && i < (*end - start) / element; i++)
+        *(i % views ? &has_other_stores : &has_own_stores) |=
+            rbi_table_has_marks(table, start + i * element, start + (i + 1) * element);
+    if (has_own_stores && has_other_stores)
+        return refuse(table, request, overlap->anchor,
+                      "the two may be interleaved, and kernels have stored in both");
+    *end = has_own_stores ? *end : start;
+    return status;
+}
+
 /* Such an array may be a view of the slice, which the host has overwritten, or come after it. */
 static rootball_status refuse_stores_in_declared(rootball_device *device,
                                                  const struct rbi_request *request,
@@ -115,7 +138,9 @@ rootball_status rbi_send_slices(rootball_device *device, const struct rbi_reques
         const bool goes_on =
             each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
         rootball_status status =
-            each->to_end || goes_on ? ROOTBALL_OK : spare_tail(device, request, each, &end);
+            each->to_end ? ROOTBALL_OK : spare_components(device, request, each, start, &end);
+        if (!status && !each->to_end && !goes_on)
+            status = spare_tail(device, request, each, &end);
         if (status || (!each->to_end &&
                        (status = refuse_stores_in_declared(device, request, each->anchor, end)))) {
             RBI_RELEASE(ranges);

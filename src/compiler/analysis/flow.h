@@ -20,6 +20,12 @@ string_list *handed_to_device(struct program *program);
 /* Once all flows are noted. */
 void conclude_flows(struct program *program);
 
+/* For `a[i]`: one pointer of an embedded array stands for that member; any other is a row. */
+bool is_row(CXCursor element);
+
+/* Stands for any row of any pointer table. */
+#define ROW_KEY "@row"
+
 /* Adds the keys that an expression names. */
 void gather_sources(struct program *program, CXCursor value, string_list *keys);
 

@@ -6,6 +6,13 @@ static bool may_hold_address(CXType type)
     return is_reference(type) || innermost(classify(type)).form != FORM_SCALAR;
 }
 
+bool is_row(CXCursor element)
+{
+    CXCursor table = unwrapped(children_of(element).items[0]);
+    return type_of(element).form == FORM_POINTER &&
+           (type_of(table).form == FORM_POINTER || clang_Cursor_isNull(field_of(table)));
+}
+
 struct gathering {
     struct program *program;
     string_list *keys;
@@ -17,6 +24,8 @@ static enum CXChildVisitResult gather(CXCursor cursor, CXCursor parent, CXClient
     const struct gathering *gathering = data;
     if (cursor.kind == CXCursor_UnaryExpr || cursor.kind == CXCursor_LambdaExpr)
         return CXChildVisit_Continue;
+    if (cursor.kind == CXCursor_ArraySubscriptExpr && is_row(cursor))
+        add_once(gathering->keys, ROW_KEY);
     if (cursor.kind != CXCursor_CallExpr && cursor.kind != CXCursor_DeclRefExpr &&
         cursor.kind != CXCursor_MemberRefExpr)
         return CXChildVisit_Recurse;

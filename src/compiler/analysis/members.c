@@ -69,14 +69,9 @@ void note_named_data(struct program *program, CXCursor pointer)
     while (pointer.kind == CXCursor_UnaryOperator &&
            clang_getCursorUnaryOperatorKind(pointer) == CXUnaryOperator_AddrOf)
         pointer = last_part(pointer);
-    /* One pointer of an embedded array stands for that member; any other element is a row. */
-    while (pointer.kind == CXCursor_ArraySubscriptExpr) {
-        CXCursor table = unwrapped(children_of(pointer).items[0]);
-        program->member_facts->has_rows_by_hand |=
-            type_of(pointer).form == FORM_POINTER &&
-            (type_of(table).form == FORM_POINTER || clang_Cursor_isNull(field_of(table)));
-        pointer = table;
-    }
+    for (; pointer.kind == CXCursor_ArraySubscriptExpr;
+         pointer = unwrapped(children_of(pointer).items[0]))
+        program->member_facts->has_rows_by_hand |= is_row(pointer);
     if (!clang_Cursor_isNull(field_of(pointer)))
         add_once(&program->member_facts->named_data, member_key(field_of(pointer)));
     else if (type_of(pointer).form == FORM_POINTER || type_of(pointer).form == FORM_UNKNOWN)
@@ -272,8 +267,11 @@ static void note_clause_types(struct program *program, const struct directive *d
 
 void conclude_member_facts(struct program *program)
 {
-    EACH (key, program->member_facts->named_data)
+    EACH (key, program->member_facts->named_data) {
+        const string_list sources = all_sources(program, *key);
+        program->member_facts->has_rows_by_hand |= contains(&sources, ROW_KEY);
         mark_with_suffix(program, *key, BY_HAND);
+    }
     EACH (function, program->functions)
         if (may_run_on_device(*function))
             read_device_code(program, &(*function)->code);

@@ -73,6 +73,25 @@ static CXCursor through_accessor(CXCursor expression)
     return last.kind == CXCursor_ReturnStmt ? without_casts(last_part(last)) : expression;
 }
 
+/* A part of a pair or tuple has no hints of its own, so the whole stands for it. */
+static CXCursor whole_of(CXCursor expression)
+{
+    const CXCursor named = clang_getCursorReferenced(expression);
+    const bool is_part = !clang_Cursor_isNull(field_of(expression)) ||
+                         (expression.kind == CXCursor_CallExpr && equal(name_of(named), "get") &&
+                          clang_Cursor_getNumArguments(expression) == 1);
+    return is_part && is_in_std(named) && children_of(expression).count
+               ? whole_of(without_casts(last_part(expression)))
+               : expression;
+}
+
+/* A name of a structured binding. libclang does not say which member it stands for. */
+static bool is_binding(CXCursor expression)
+{
+    return expression.kind == CXCursor_DeclRefExpr &&
+           clang_getCursorReferenced(expression).kind == CXCursor_UnexposedDecl;
+}
+
 /* The place that an expression is, refers to or is the address of; or a null cursor. A list's links
  * are none: they are many, and change for other reasons. */
 static CXCursor place_of(CXCursor expression)
@@ -84,8 +103,14 @@ static CXCursor place_of(CXCursor expression)
     if (!clang_Cursor_isNull(variable) && is_reference(clang_getCursorType(variable)) &&
         !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)))
         place = without_casts(clang_Cursor_getVarDeclInitializer(variable));
+    if (is_binding(place) && is_row_type(type_of(place)))
+        return place;
     place = through_accessor(place);
     struct type type = type_of(place);
+    if (is_row_type(type) && !clang_equalCursors(whole_of(place), place)) {
+        const CXCursor whole = place_of(whole_of(place));
+        return clang_Cursor_isNull(whole) ? place : whole;
+    }
     CXCursor outer = place;
     while (outer.kind == CXCursor_ArraySubscriptExpr &&
            type_of(unwrapped(children_of(outer).items[0])).form != FORM_POINTER)
@@ -127,8 +152,22 @@ static void mark_swapped(struct program *program, CXCursor field)
         mark_swapped(program, *member);
 }
 
+static void mark_all_of_type(struct program *program, struct type type)
+{
+    EACH (record, program->records) {
+        const cursor_list fields =
+            is_system_offset(program, offset_of(*record)) ? (cursor_list){0} : members_of(*record);
+        EACH (field, fields)
+            if (clang_equalTypes(innermost(type_of(*field)).self, type.self) ||
+                is_one_of(standard_name(type_of(*field)), "pair tuple array"))
+                mark_swapped(program, *field);
+    }
+}
+
 static void mark_place(struct program *program, CXCursor place)
 {
+    if (is_binding(place))
+        mark_all_of_type(program, type_of(place));
     if (place.kind == CXCursor_FieldDecl)
         mark_swapped(program, place);
     else

@@ -130,6 +130,13 @@ bool rbi_bring_target(struct rbi_walker *walker, const struct rbi_followed *by,
 
 /* ---- Visits ---- */
 
+/* The walk's threads share the set, so they write it only when it grows. */
+static void add_member(_Atomic uint64_t *members, uint64_t member)
+{
+    if (!(atomic_load_explicit(members, memory_order_relaxed) & member))
+        *members |= member;
+}
+
 /* A member that the program manages by hand is followed only once a kernel needs it unattached, or
  * if its data has come with something else, and would pass for current. */
 static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -145,6 +152,8 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     const bool is_known = rbi_table_slot(table, where, &at),
                is_attached = is_known && rbi_slot_extra(at.window, at.index).attachments;
     const unsigned flags = is_known ? rbi_slot_flags(at.window->slots[at.index]) : 0;
+    if (is_attached)
+        add_member(&plan->attached, member);
     if ((flags & RBI_SLOT_WALKED) && (flags & RBI_SLOT_FOLLOWED))
         return false;
     /* What was attached is no longer what the member leads to, and the program may not know. */
@@ -154,8 +163,7 @@ static bool is_left_alone(struct rbi_walker *walker, const rootball_site_ *site,
     if ((!is_attached && (plan->request->follows & member)) ||
         ((!is_attached || is_rebound) && rbi_leads_to_tracked(table, where)))
         return false;
-    if (!(atomic_load_explicit(&plan->by_hand, memory_order_relaxed) & member))
-        plan->by_hand |= member;
+    add_member(&plan->by_hand, member);
     rbi_note_left_member(&plan->device->table, member, shape);
     walker->unattached = is_attached ? 0 : where;
     return true;
@@ -198,8 +206,8 @@ static void note_reliance(struct rbi_plan *plan, uint64_t member_by_hand)
 {
     if (!member_by_hand)
         plan->device->tracking.is_relied_on = true;
-    else if (!(atomic_load_explicit(&plan->unattached, memory_order_relaxed) & member_by_hand))
-        plan->unattached |= member_by_hand;
+    else
+        add_member(&plan->unattached, member_by_hand);
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,

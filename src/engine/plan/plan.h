@@ -215,6 +215,7 @@ struct rbi_plan {
     uint64_t pointer_digest;
     _Atomic uint64_t by_hand;     /* members that were left to the program */
     _Atomic uint64_t unattached;  /* and those that it has followed in the program's place */
+    _Atomic uint64_t attached;    /* and those that the program has attached somewhere */
     _Atomic uint64_t low_members; /* a bit for each, with the large global that it leads into */
     atomic_bool widens;           /* an allocation takes in named bytes, which may move for it */
     atomic_bool widens_section;   /* that is far smaller than it */

@@ -223,6 +223,35 @@ static bool would_be_cut(const struct rbi_known_pointer *pointer, const void *gh
            *(const size_t *)ghost_bytes % pointer->site->size;
 }
 
+static bool is_other_member(const struct rbi_known_pointer *pointer, const void *site)
+{
+    return !pointer->is_end &&
+           (!pointer->site ||
+            strcmp(pointer->site->text, ((const rootball_site_ *)site)->text) != 0);
+}
+
+size_t rbi_interleaved_views(struct rbi_table *table, uintptr_t host)
+{
+    enum { MOST_STRIDE = 16, LEAST_STEPS = 4 };
+    const struct rbi_known_pointer *own = rbi_slice_around(table, host);
+    if (!own || !own->site || !own->site->text || own->to_objects)
+        return 0;
+    const size_t element = own->site->size;
+    const uintptr_t end = own->end;
+    uintptr_t first = own->anchor, last = first;
+    size_t count = 1;
+    for (; count <= MOST_STRIDE && rbi_next_pointer(table, first - element, first); count++)
+        first -= element;
+    for (; count <= MOST_STRIDE && rbi_slice_end(table, last, end) == last + element; count++)
+        last += element;
+    const struct rbi_known_pointer *before = rbi_slice_around(table, first - 1);
+    return count > 1 && end - first >= LEAST_STEPS * count * element &&
+                   !(before && before->end == end) && rbi_slice_end(table, last, end) == end &&
+                   !rbi_search_pointers(table, first, last + 1, is_other_member, own->site)
+               ? count
+               : 0;
+}
+
 size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor)
 {
     uintptr_t start = anchor - 1, end = anchor;

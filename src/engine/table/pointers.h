@@ -42,6 +42,10 @@ bool rbi_is_taken_out(struct rbi_table *table, uintptr_t host, void *scope);
  * if that is at most half of the slice before, and cuts none of its structs in two. */
 size_t rbi_ghost_bytes(struct rbi_table *table, uintptr_t anchor);
 
+/* If the pointers into the allocation around `host` are one member's, and lead to a few elements in
+ * a row, they are likely to be strided views, such as x, y and z. Returns how many, or else 0. */
+size_t rbi_interleaved_views(struct rbi_table *table, uintptr_t host);
+
 /* Whether the bytes of an allocation before a pointer seem to have a holder of their own, as an
  * array with a declared length has. That has no known pointer. */
 bool rbi_follows_declared(const struct rbi_table *table, uintptr_t start, uintptr_t anchor);

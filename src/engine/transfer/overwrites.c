@@ -65,26 +65,31 @@ static bool renew_transferred(const struct rbi_item *item)
     return true;
 }
 
-bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used)
+bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool has_stores)
 {
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         struct rbi_window *window = rbi_table_window(&device->table, base);
         if (!window || !window->tracked)
             continue;
         if ((!window->watched && !outdate(device, window)) ||
-            (was_used && !window->baseline && !renew(window)))
+            (has_stores && !window->baseline && !renew(window)))
             return false;
         window->watched = device->tracking.watches = true;
     }
     return true;
 }
 
-static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+static bool was_used(const rootball_device *device, uintptr_t host)
 {
     struct rbi_at at;
+    return rbi_table_run(&device->table, host, &at) && !rbi_is_untouched(device, at);
+}
+
+static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
+{
     return rbi_watch(device, anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
                      RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size),
-                     rbi_table_run(&device->table, anchor, &at) && !rbi_is_untouched(device, at));
+                     was_used(device, anchor));
 }
 
 bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
@@ -92,6 +97,8 @@ bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_ext
     const uintptr_t end = allocation.start + allocation.size;
     if (anchor - allocation.start >= allocation.size)
         return true;
+    if (rbi_interleaved_views(&device->table, anchor))
+        return rbi_watch(device, allocation.start, end, was_used(device, anchor));
     const uintptr_t next = rbi_slice_end(&device->table, anchor, end);
     return (anchor == allocation.start || watch_around(device, anchor, allocation)) &&
            (next == end || watch_around(device, next, allocation));
@@ -213,8 +220,9 @@ static bool list_marked(const struct rbi_table *table, uintptr_t start, uintptr_
 }
 
 /* Lists the elements in which the marked bytes differ from their baseline, but for pointers, which
- * have a record of their own. `*is_most` says whether they outnumber the others. */
-static bool list_changed(const struct rbi_table *table, struct rbi_extent slice, size_t element,
+ * have a record of their own. `*is_most` says whether they outnumber the others: by far, if
+ * those may be other components. */
+static bool list_changed(struct rbi_table *table, struct rbi_extent slice, size_t element,
                          rbi_ranges *changed, bool *is_most)
 {
     rbi_ranges marked = {0};
@@ -238,7 +246,7 @@ static bool list_changed(const struct rbi_table *table, struct rbi_extent slice,
         }
     }
     RBI_RELEASE(marked);
-    *is_most = 2 * some > all;
+    *is_most = some > (all - some) * (rbi_interleaved_views(table, slice.start) ? 15 : 1);
     return complete;
 }
 
@@ -318,6 +326,14 @@ rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start,
         status = unmark_slice(device, (struct rbi_extent){first, start - first}, pointer, &cleared);
     }
     RBI_RELEASE(cleared);
+    return status;
+}
+
+rootball_status rbi_find_overwrite(rootball_device *device, uintptr_t start, uintptr_t end,
+                                   bool *found)
+{
+    const rootball_status status = rbi_find_stores(device, start, end);
+    *found = !status && next_change(&device->table, start, end) < end;
     return status;
 }
 

@@ -11,9 +11,9 @@
 
 #include "engine/transfer/tracking.h"
 
-/* Watches all of these bytes. If kernels have used them, their baseline is what the host has now.
- * These four are false if memory is exhausted. */
-bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool was_used);
+/* Watches all of these bytes. If kernels may have stored there, their baseline is what the host has
+ * now. These four are false if memory is exhausted. */
+bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool has_stores);
 
 /* For a pointer into a present allocation: watches where its slice meets others. */
 bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation);
@@ -34,6 +34,10 @@ void rbi_reset_baselines(rootball_device *device, uintptr_t start, uintptr_t end
 
 /* Clears the marks of overwritten bytes, after rbi_find_stores. */
 rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end);
+
+/* Whether any of these bytes is overwritten. */
+rootball_status rbi_find_overwrite(rootball_device *device, uintptr_t start, uintptr_t end,
+                                   bool *found);
 
 /* rbi_fetch_marked, but for what the host has overwritten. */
 rootball_status rbi_fetch_later_stores(rootball_device *device, uintptr_t start, uintptr_t end);

@@ -133,13 +133,24 @@ static rootball_device *current_device(void)
     return rbi_acc_device(rbi_acc_thread());
 }
 
-/* Reports named bytes only: a correct program cannot know what inference has carried. */
+/* A standard program cannot know what inference has carried, and no program what came by chance. */
 int acc_is_present(void *host, size_t size)
 {
     rootball_device *device = current_device();
     uintptr_t address;
-    return host && (!device || rbi_acc_find(device, (uintptr_t)host, size ? size : 1, 0,
-                                            &address) == RBI_NAMED);
+    if (!host || !device)
+        return host != NULL;
+    const enum rbi_presence presence =
+        rbi_acc_find(device, (uintptr_t)host, size ? size : 1, 0, &address);
+    return presence == RBI_NAMED ||
+           (presence == RBI_CARRIED && rbi_is_known_carried(device, host, rbi_acc_thread()));
+}
+
+int rootball_acc_is_named(const void *host)
+{
+    rootball_device *device = current_device();
+    uintptr_t address;
+    return host && (!device || rbi_acc_find(device, (uintptr_t)host, 1, 0, &address) == RBI_NAMED);
 }
 
 int rootball_acc_has_copy(const void *host)
@@ -230,7 +241,7 @@ void acc_map_data(void *host, void *address, size_t size)
     const struct rbi_request request = mapping(take_origin(), host, size);
     rootball_device *device = current_device();
     if (device && size && (acc_hostptr(address) || acc_hostptr((char *)address + size - 1)) &&
-        !rbi_is_managed((uintptr_t)address) && !acc_is_present(host, 1))
+        !rbi_is_managed((uintptr_t)address) && !rootball_acc_is_named(host))
         rbi_acc_stop(rbi_fail(ROOTBALL_ERROR_ARGUMENT,
                               "acc_map_data was given device memory that is other host data's copy"
                               "\n  fix: give each its own, or call acc_unmap_data for the first"),

@@ -288,7 +288,7 @@ static void check_elements(struct lowering *lowering, CXCursor element, const ch
 /* update self(p) is about the target, unless the pointer itself is on the device. */
 static void add_pointer_or_target(struct lowering *lowering, struct item item, const char *slot)
 {
-    text_add(&lowering->filling, "if (rootball_is_present_((const void *)%s, 1)) {\n",
+    text_add(&lowering->filling, "if (rootball_acc_is_named((const void *)%s)) {\n",
              address_of(lowering, item.object));
     struct item variable = item;
     aim_at_object(lowering, &variable);

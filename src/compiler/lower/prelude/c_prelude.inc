@@ -23,7 +23,6 @@ void rootball_set_device_num_(int number, int type) __asm__("acc_set_device_num"
 void rootball_set_default_async_(int queue) __asm__("acc_set_default_async");
 void rootball_copyin_async_(const void *, unsigned long, int) __asm__("acc_copyin_async");
 void rootball_create_async_(const void *, unsigned long, int) __asm__("acc_create_async");
-int rootball_is_present_(const void *host, unsigned long size) __asm__("acc_is_present");
 
 #ifdef __cplusplus
 }
