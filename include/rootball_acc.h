@@ -72,6 +72,7 @@ enum rootball_acc_hint {
     /* The structs after its target may be another's: some struct has an array of that type, or no
      * device code indexes the member. */
     ROOTBALL_ACC_HINT_EMBEDDED = 1 << 25,
+    ROOTBALL_ACC_HINT_RESIZED = 1 << 26, /* by realloc, in a unit that updates the device */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,
@@ -127,7 +128,8 @@ enum rootball_acc_item_flag {
     ROOTBALL_ACC_BOUNDED = 2048, /* bare; the kernel uses only ranges[0], though the rank is 0 */
     ROOTBALL_ACC_END_POINTER = 4096, /* with BACKWARD: it is a sum, and the kernel counts back */
     /* A reduction implies it. It is a part of a variable, of which the kernel may use more. */
-    ROOTBALL_ACC_REDUCED = 8192
+    ROOTBALL_ACC_REDUCED = 8192,
+    ROOTBALL_ACC_AS_BITS = 16384 /* bare; nothing moves, and the kernel gets `base` as it is */
 };
 
 /* One [first:count]. A plain subscript after a section, as in a[0:n][3], has a count of 1. */
@@ -159,6 +161,7 @@ struct rootball_acc_item {
     const void *slot;
     unsigned long rank;
     const struct rootball_acc_range *ranges;
+    unsigned long members; /* of the directive's, some that its kernel surely uses through this */
 };
 
 enum rootball_acc_construct {
@@ -203,6 +206,7 @@ struct rootball_acc_directive {
     void **addresses;
     int device_number; /* whose queues `waits` are: that of devnum:, or -1 for the current device */
     unsigned long members; /* that a kernel may use: a bit for each, by a hash of its name */
+    unsigned long optional_members; /* of those, some that a whole launch may pass over */
 };
 
 /* enter data, exit data, update and wait. */
@@ -357,7 +361,9 @@ enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_ROWS_BY_HAND = 32,  /* some clause names one row of a table */
     ROOTBALL_ACC_OPTION_ROWS_SWAPPED = 64,  /* the host swaps the rows of some table */
     ROOTBALL_ACC_OPTION_DEEP_UPDATES = 128, /* some update may name data with pointers */
-    ROOTBALL_ACC_OPTION_KERNELS_SWAP = 256  /* device code swaps members */
+    ROOTBALL_ACC_OPTION_KERNELS_SWAP = 256, /* device code swaps members */
+    ROOTBALL_ACC_OPTION_PARTS_SENT =
+        512 /* some update sends a member or an element with pointers */
 };
 
 struct rootball_acc_unit {

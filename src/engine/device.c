@@ -1,6 +1,7 @@
 /* Devices live as long as the process, in a list that only grows. One lock covers each. */
 #include "base/settings.h"
 #include "engine/linked.h"
+#include "engine/transfer/overwrites.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -182,7 +183,7 @@ static rootball_status bring_home(rootball_device *device, uintptr_t start, uint
     if (rbi_table_next(&device->table, start, end, &at) &&
         (device->tracking.queued || device->tracking.exposed))
         status = rbi_wait_for_device(device);
-    return rbi_unlock(device, status ? status : rbi_fetch_marked(device, start, end));
+    return rbi_unlock(device, status ? status : rbi_fetch_later_stores(device, start, end));
 }
 
 static bool is_in_call(void)

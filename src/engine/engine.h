@@ -98,17 +98,24 @@ RBI_SHARED rootball_status rbi_before_access(rootball_device *device);
  * unfinished, small copies to the host are served from larger reads. */
 RBI_SHARED void rbi_after_kernel(rootball_device *device);
 
+/* The members that a kernel is seen to use in the structure at `host`. */
+struct rbi_sure_use {
+    const void *host;
+    uint64_t members;
+};
+
 /* Before a kernel that uses these members: follows those that were left to the program, and that it
  * has not attached. If that does not fit on the device, the program must be staging them by hand.
- * `only_struct` is NULL unless the kernel has just one variable with members to follow. */
+ */
 RBI_SHARED rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
-                                                 const void *only_struct, void *scope);
+                                                 const struct rbi_sure_use *uses, size_t use_count,
+                                                 void *scope);
 
 /* The same where something else expects their data. */
 static inline rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
                                                   void *scope)
 {
-    return rbi_follow_for_kernel(device, members, NULL, scope);
+    return rbi_follow_for_kernel(device, members, NULL, 0, scope);
 }
 
 /* After that: has the kernel mark its stores in the named data that deep updates go through. */
@@ -119,6 +126,12 @@ RBI_SHARED bool rbi_is_deferred_target(rootball_device *device, const void *poin
 
 /* Whether the program is known to rely on inference, and so to be no standard one. */
 RBI_SHARED bool rbi_relies_on_inference(const rootball_device *device);
+
+/* Whether it is, or data has come that it would rely on if a kernel used that. */
+RBI_SHARED bool rbi_may_rely_on_inference(const rootball_device *device);
+
+/* For a kernel that is to use these members, and perhaps some variable with pointers. */
+RBI_SHARED void rbi_note_kernel_uses(rootball_device *device, uint64_t members, bool has_structure);
 
 /* Before a kernel that uses this present object: sends the followed pointers that the host has
  * changed in it, or behind it, and what they now lead to. Its entry's shape will do if it has none.

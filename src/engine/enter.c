@@ -14,6 +14,10 @@ static rootball_status succeed(struct rbi_attempt *attempt, uintptr_t delta, boo
     *attempt->entered = (struct rbi_entered){attempt->start + delta, counted, NULL};
     if (!counted)
         rbi_note_uncounted_use(attempt->device, (struct rbi_found){.presence = RBI_CARRIED});
+    /* A kernel takes carried data for present, as through a copy of a member. */
+    if (!counted && attempt->start < attempt->end && (attempt->request->flags & RBI_FOR_KERNEL) &&
+        rbi_may_rely_on_inference(attempt->device))
+        attempt->device->tracking.is_relied_on = true;
     return attempt->request->flags & RBI_HAND_OUT
                ? rbi_expose(attempt->device, attempt->start, attempt->end)
                : ROOTBALL_OK;
@@ -242,20 +246,36 @@ static bool watch_swapped(const struct rbi_plan *plan, const struct rbi_entry *e
     return true;
 }
 
+/* An update of a part meets the other parts' slices of a pool, as it would another structure's. */
+static bool watch_own_pools(const struct rbi_plan *plan)
+{
+    const struct rbi_footprint *footprint =
+        (plan->request->flags & RBI_PARTS_SENT) && !(plan->request->flags & RBI_FOR_KERNEL)
+            ? plan->footprint
+            : NULL;
+    for (size_t i = 0; footprint && i < footprint->pointers.count; i++) {
+        const uintptr_t anchor = footprint->pointers.items[i].anchor;
+        struct rbi_extent allocation;
+        if (rbi_infer_extent(plan->request->scope, anchor, 0, 1, &allocation) &&
+            anchor != allocation.start && !rbi_watch_pointer(plan->device, anchor, allocation))
+            return false;
+    }
+    return true;
+}
+
 /* A standard program may leave a member unattached in some structs, but not in all that a kernel
  * which is seen to use it could mean. */
 static bool proves_reliance(const struct rbi_plan *plan)
 {
-    const struct rbi_request *root = plan->request;
-    return (root->flags & RBI_FOR_KERNEL) && root->follows != UINT64_MAX &&
-           (plan->unattached & root->follows & ~plan->by_hand & ~plan->attached);
+    return plan->unattached & plan->request->surely_used & ~plan->by_hand & ~plan->attached;
 }
 
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
     bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
-                               list_swapped(plan, entry) && watch_swapped(plan, entry));
+                               list_swapped(plan, entry) && watch_swapped(plan, entry) &&
+                               watch_own_pools(plan));
     device->tracking.shared |= plan->overlaps.count != 0;
     if (proves_reliance(plan))
         device->tracking.is_relied_on = true;
@@ -265,6 +285,10 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
                                 rbi_note_stale(device, stale_bytes(&device->table, overlap)));
         complete = complete && ((plan->request->flags & RBI_IMPLICIT) ||
                                 rbi_watch_pointer(device, overlap->anchor, overlap->allocation));
+        complete = complete && (!overlap->is_watched ||
+                                rbi_watch(device, overlap->allocation.start,
+                                          overlap->allocation.start + overlap->allocation.size,
+                                          device->tracking.last_kernel != 0));
         if (overlap->starts_pool)
             rbi_start_pool(device, plan->footprint, overlap->allocation);
     }

@@ -100,7 +100,7 @@ bool rbi_is_known_carried(rootball_device *device, const void *host, void *scope
     if (is_pointed_at && !device->tracking.launching && !device->tracking.queued)
         rbi_settle_reliance(device);
     rbi_unlock(device, ROOTBALL_OK);
-    return is_pointed_at && device->tracking.is_relied_on;
+    return is_pointed_at && rbi_may_rely_on_inference(device);
 }
 
 uintptr_t rbi_find_host(rootball_device *device, uintptr_t address)

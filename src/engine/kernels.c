@@ -183,6 +183,22 @@ bool rbi_relies_on_inference(const rootball_device *device)
     return device->tracking.is_relied_on;
 }
 
+bool rbi_may_rely_on_inference(const rootball_device *device)
+{
+    const struct rbi_tracking *tracking = &device->tracking;
+    return tracking->is_relied_on || tracking->has_inferred_member || tracking->has_inferred_row;
+}
+
+void rbi_note_kernel_uses(rootball_device *device, uint64_t members, bool has_structure)
+{
+    enum { ROWS = 1 };
+    struct rbi_tracking *tracking = &device->tracking;
+    if (!tracking->is_relied_on &&
+        ((tracking->has_inferred_member && (members & ~(device->table.by_hand | ROWS))) ||
+         (tracking->has_inferred_row && has_structure)))
+        tracking->is_relied_on = true;
+}
+
 bool rbi_is_deferred_target(rootball_device *device, const void *pointer)
 {
     if (!device->table.by_hand)
@@ -244,7 +260,8 @@ rootball_status rbi_link_before_kernel(rootball_device *device, void *scope)
 }
 
 rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
-                                      const void *only_struct, void *scope)
+                                      const struct rbi_sure_use *uses, size_t use_count,
+                                      void *scope)
 {
     /* Kernels may reach what lies behind an array of structs by other ways, and but for a standard
      * program, the array's holder expects their results. */
@@ -263,8 +280,10 @@ rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
     status = rbi_unlock(device, status);
     for (size_t i = 0; i < roots.count && !status; i++) {
         struct rbi_request root = rbi_relinking(&roots.items[i], scope);
-        root.flags |= RBI_IF_PRESENT | (root.host == only_struct ? RBI_FOR_KERNEL : 0);
+        root.flags |= RBI_IF_PRESENT;
         root.follows = members;
+        for (size_t k = 0; k < use_count; k++)
+            root.surely_used |= uses[k].host == root.host ? uses[k].members : 0;
         status = rbi_update(device, &root, RBI_TO_DEVICE);
         settle_deferred(device, &root, status == ROOTBALL_ERROR_MEMORY);
         status = status == ROOTBALL_ERROR_MEMORY ? ROOTBALL_OK : status;

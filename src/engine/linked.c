@@ -122,9 +122,7 @@ bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
         return true;
     device->tracking.links_made += plan->holds;
     const struct rbi_request *root = plan->request;
-    struct noting reached = {device, holder,
-                             !root->follows ||
-                                 (root->follows != UINT64_MAX && (root->flags & RBI_FOR_KERNEL))};
+    struct noting reached = {device, holder, !root->follows || root->surely_used};
     return (!plan->holds || ((!holder->is_linked || watch_plan(plan, false)) &&
                              each_entry_reached(plan, note, &reached))) &&
            each_entry_left(plan, note, &(struct noting){device, holder, false});
@@ -163,6 +161,10 @@ static rootball_status link_bytes(rootball_device *device, struct rbi_entry *ent
     }
     if (was_used)
         rbi_reset_baselines(device, entry->start, entry->end);
+    /* While the program could be a standard one, an update passed over it. */
+    else if (entry->is_pointed_at && entry->birth <= device->tracking.last_deep_send &&
+             !rbi_note_stale(device, (struct rbi_extent){entry->start, entry->end - entry->start}))
+        return rbi_fail_host_memory();
     /* Memory that is not the pool's gets no marks. */
     status = rbi_reset_twins(device, entry->start, entry->end);
     return !status && (entry->handed_out || entry->mapped || device->tracking.twins_everywhere)

@@ -112,6 +112,8 @@ rootball_status rbi_update_linked(const struct rbi_attempt *attempt, struct rbi_
         status = rbi_link_noted(device, attempt->request->scope);
     if (!status && own)
         status = rbi_update_unfollowed(attempt, own);
+    if (attempt->verb == RBI_VERB_UPDATE_DEVICE)
+        device->tracking.last_deep_send = device->table.clock;
     if (status || device->table.linked_count == (own && own->is_linked))
         return status;
     const bool sends = attempt->verb == RBI_VERB_UPDATE_DEVICE;

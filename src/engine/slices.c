@@ -50,6 +50,24 @@ static rootball_status refuse(struct rbi_table *table, const struct rbi_request 
     return rbi_explain_slot(request, own ? own->where : 0, problem);
 }
 
+/* A pointer into the middle of an allocation may mean only a few elements, such as a boundary. */
+static rootball_status refuse_short_view(rootball_device *device, const struct rbi_request *request,
+                                         const struct rbi_overlap *overlap, uintptr_t end)
+{
+    size_t head = 0;
+    const rootball_status status =
+        is_first(&device->table, overlap)
+            ? ROOTBALL_OK
+            : rbi_find_overwritten_head(device, overlap->anchor, end, &head);
+    if (status || !head)
+        return status;
+    char finding[128];
+    (void)snprintf(finding, sizeof finding,
+                   "the host has changed its first %zu bytes, and kernels have stored after those",
+                   head);
+    return refuse(&device->table, request, overlap->anchor, finding);
+}
+
 /* The host has overwritten a slice, but not what kernels stored at its end. That belongs to the
  * next pointer if the allocation's first has as many bytes before it. Else there is no telling. */
 static rootball_status spare_tail(rootball_device *device, const struct rbi_request *request,
@@ -59,7 +77,7 @@ static rootball_status spare_tail(rootball_device *device, const struct rbi_requ
     size_t tail;
     const rootball_status status = rbi_find_spared_tail(device, overlap->anchor, *end, &tail);
     if (status || !tail)
-        return status;
+        return status ? status : refuse_short_view(device, request, overlap, *end);
     if (tail <= rbi_ghost_bytes(table, *end)) {
         *end -= tail;
         return ROOTBALL_OK;

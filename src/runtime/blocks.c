@@ -106,7 +106,8 @@ static unsigned habits_of_program(void)
     return (options & ROOTBALL_ACC_OPTION_ROWS_BY_HAND ? RBI_ROWS_BY_HAND : 0U) |
            (options & ROOTBALL_ACC_OPTION_ROWS_SWAPPED ? RBI_ROWS_SWAPPED : 0U) |
            (options & ROOTBALL_ACC_OPTION_DEEP_UPDATES ? RBI_DEEP_UPDATES : 0U) |
-           (options & ROOTBALL_ACC_OPTION_KERNELS_SWAP ? RBI_KERNELS_SWAP : 0U);
+           (options & ROOTBALL_ACC_OPTION_KERNELS_SWAP ? RBI_KERNELS_SWAP : 0U) |
+           (options & ROOTBALL_ACC_OPTION_PARTS_SENT ? RBI_PARTS_SENT : 0U);
 }
 
 static struct rbi_request request_for(const struct rbi_acc_job *job,
@@ -141,8 +142,10 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
     /* What has no name has no entry that the launch could walk again. */
     if ((request.flags & RBI_UNNAMED) ||
         (request.shape && item->clause != ROOTBALL_ACC_IMPLICIT && job->directive->members &&
-         names_only_structs(job->directive)))
+         names_only_structs(job->directive))) {
         request.follows = job->directive->members;
+        request.surely_used = rbi_acc_sure_members(job->directive) | item->members;
+    }
     if (request.shape)
         request.flags |= habits_of_program();
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)

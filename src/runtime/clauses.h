@@ -61,6 +61,12 @@ struct rbi_acc_block rbi_acc_first_block(const struct rbi_acc_job *job,
 struct rbi_origin rbi_acc_origin(const struct rbi_acc_job *job,
                                  const struct rootball_acc_item *item);
 
+/* The members that a kernel surely uses, if it has just one structure; none for unknown code. */
+static inline uint64_t rbi_acc_sure_members(const struct rootball_acc_directive *directive)
+{
+    return directive->members == UINT64_MAX ? 0 : directive->members & ~directive->optional_members;
+}
+
 /* As rbi_find, but it knows managed memory and libgomp's table too. */
 enum rbi_presence rbi_acc_find(rootball_device *device, uintptr_t host, size_t size, unsigned flags,
                                uintptr_t *address);

@@ -28,7 +28,8 @@ static bool is_bare(item_t *item)
 
 static bool moves_nothing(item_t *item)
 {
-    return is_link_clause(item) || item->clause == ROOTBALL_ACC_DEVICEPTR;
+    return is_link_clause(item) || item->clause == ROOTBALL_ACC_DEVICEPTR ||
+           (item->flags & ROOTBALL_ACC_AS_BITS);
 }
 
 static enum turn turn_of(item_t *item)
@@ -199,24 +200,26 @@ static bool may_lead_on(const struct rbi_acc_job *job, item_t *item)
     return rbi_relies_on_inference(job->device) && rbi_lies_among_pointers(job->device, item->base);
 }
 
-static const void *only_struct(const struct rootball_acc_directive *directive)
+/* Returns how many it has listed, at most one for each item. */
+static size_t list_sure_uses(const struct rootball_acc_directive *directive,
+                             struct rbi_sure_use *uses)
 {
-    const void *found = NULL;
+    size_t count = 0;
+    bool has_several = false;
     for (item_t *item = directive->items; item < directive->items + directive->item_count; item++) {
         if (!item->shape || item->shape == rootball_plain)
             continue;
-        if (found && found != item->base)
-            return NULL;
-        found = item->base;
+        uses[count++] = (struct rbi_sure_use){item->base, item->members};
+        has_several |= uses->host != item->base;
     }
-    return found;
+    if (count && !has_several)
+        uses->members |= rbi_acc_sure_members(directive);
+    return count;
 }
 
-/* A kernel must find the pointers that it follows as the host has them now. */
-static void prepare_pointers(struct rbi_acc_job *job)
+static void refresh_items(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
-    const struct rbi_origin origin = {NULL, directive->file, directive->line};
     job->item_flags = 0;
     for (size_t i = 0; i < directive->item_count; i++) {
         item_t *item = &directive->items[i];
@@ -229,9 +232,35 @@ static void prepare_pointers(struct rbi_acc_job *job)
         if (object.count)
             rbi_acc_refresh(job, &object);
     }
+}
+
+static void note_kernel_uses(const struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    bool has_structure = false;
+    for (size_t i = 0; i < directive->item_count; i++)
+        has_structure |= directive->items[i].shape && directive->items[i].shape != rootball_plain;
+    rbi_note_kernel_uses(job->device, directive->members & ~directive->optional_members,
+                         has_structure);
+}
+
+/* A kernel must find the pointers that it follows as the host has them now. */
+static void prepare_pointers(struct rbi_acc_job *job)
+{
+    const struct rootball_acc_directive *directive = job->directive;
+    const struct rbi_origin origin = {NULL, directive->file, directive->line};
+    struct rbi_sure_use uses[directive->item_count + 1];
+    const size_t use_count = list_sure_uses(directive, uses);
+    refresh_items(job);
+    const uint64_t before = rbi_clock(job->device);
     rbi_acc_require(
-        rbi_follow_for_kernel(job->device, directive->members, only_struct(directive), job->thread),
+        rbi_follow_for_kernel(job->device, directive->members, uses, use_count, job->thread),
         &origin);
+    /* What has just been followed may lead to more structures. */
+    if (rbi_clock(job->device) != before) {
+        note_kernel_uses(job);
+        refresh_items(job);
+    }
     rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }
 
@@ -241,7 +270,7 @@ static bool may_be_kept(const struct rbi_acc_job *job, item_t *item)
 {
     return item->clause == ROOTBALL_ACC_IMPLICIT ||
            (item->clause == ROOTBALL_ACC_COPYIN && job->directive->addresses && item->shape &&
-            item->shape != rootball_plain && rbi_relies_on_inference(job->device));
+            item->shape != rootball_plain && rbi_may_rely_on_inference(job->device));
 }
 
 /* Around the entry of such data, in a construct whose kernel may store its address. */
@@ -282,6 +311,8 @@ static void enter_items(struct rbi_acc_job *job)
     const size_t count = directive->item_count;
     struct rbi_acc_overlap overlaps[count + 1];
     rbi_acc_find_overlaps(job, overlaps);
+    if (directive->addresses)
+        note_kernel_uses(job);
     unsigned turns = 0;
     for (size_t i = 0; i < count; i++)
         turns |= 1U << turn_of(&directive->items[i]);
@@ -305,6 +336,7 @@ static void enter_items(struct rbi_acc_job *job)
     for (size_t i = 0; i < count; i++)
         if (!moves_nothing(&directive->items[i]))
             rbi_acc_join_sections(job, &directive->items[i]);
+    note_kernel_uses(job);
     rbi_acc_follow_unseen(job);
     prepare_pointers(job);
     rbi_acc_follow_moves(job, moves);

@@ -133,7 +133,7 @@ static bool must_keep_stores(const struct rbi_acc_job *job, const struct rootbal
 {
     return (item->clause == ROOTBALL_ACC_COPYIN ||
             (item->clause == ROOTBALL_ACC_CREATE && !item->slot)) &&
-           rbi_relies_on_inference(job->device) && !job->copies_back &&
+           rbi_may_rely_on_inference(job->device) && !job->copies_back &&
            job->queue == RBI_NO_QUEUE && !(item->flags & ROOTBALL_ACC_READ_ONLY);
 }
 
@@ -391,7 +391,7 @@ uintptr_t rbi_acc_enter_pointer(struct rbi_acc_job *job, const struct rootball_a
     uintptr_t start =
         item->flags & ROOTBALL_ACC_ARROW ? pointer : rbi_acc_start_in_regions(job->thread, pointer);
     uintptr_t address;
-    if (!pointer)
+    if (!pointer || pointer >> RBI_ADDRESS_BITS) /* as a sentinel of -1 */
         return 0;
     if (reaches_absent_data(job, item) || has_reduced_part(job, one))
         return carry(job, one);

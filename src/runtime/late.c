@@ -9,6 +9,7 @@
  * then, but the first structure's updates would miss what kernels store. So launches search too;
  * and so do updates, for parts that have entered by themselves. */
 #include "engine/audit.h"
+#include "runtime/allocations/inference.h"
 #include "runtime/clauses.h"
 #include "runtime/openacc/queues.h"
 #include "runtime/units.h"
@@ -19,7 +20,13 @@
 enum { MOST_MEMBERS = 8 }; /* left behind, on the way to one block */
 
 /* How many visits a launch's search may take, which are slow. */
-enum { FROM_AN_ITEM = 64, LEAST_VISITS = 4096, VISITS_A_BLOCK = 8, MOST_VISITS = 1 << 18 };
+enum {
+    FROM_AN_ITEM = 64,
+    FOR_NEW_PARTS = 256,
+    LEAST_VISITS = 4096,
+    VISITS_A_BLOCK = 8,
+    MOST_VISITS = 1 << 18
+};
 
 struct search {
     struct rbi_acc_thread *thread;
@@ -58,7 +65,7 @@ static bool take_depth(const struct rbi_entry *entry, void *deep)
 static bool is_entry(const struct search *search, const struct rbi_edge *edge)
 {
     bool deep = false;
-    if (edge->shape && edge->size)
+    if (edge->shape && edge->size && !(edge->site->kind & RBI_FLAG_LEFT))
         rbi_list_entries(search->device, (const void *)edge->pointer, 1, take_depth, &deep);
     return deep;
 }
@@ -70,9 +77,27 @@ static bool is_left_behind(const struct rbi_edge *edge)
     return edge;
 }
 
+static bool note_entry(const struct rbi_entry *entry, void *found)
+{
+    *(bool *)found = entry != NULL;
+    return false;
+}
+
+/* A derived class may have entered its own members, which lie beyond the base that is pointed at.
+ */
+static bool leads_to_entry(const struct search *search, const struct rbi_edge *edge)
+{
+    bool found = false;
+    struct rbi_extent block;
+    const bool is_whole =
+        rbi_acc_extent(search->thread, edge->pointer, 1, &block) && block.start == edge->pointer;
+    rbi_list_entries(search->device, (const void *)edge->pointer, is_whole ? block.size : 1,
+                     note_entry, &found);
+    return found;
+}
+
 static bool is_sought(const struct search *search, const struct rbi_edge *edge)
 {
-    uintptr_t address;
     if (search->host)
         return search->host - edge->start < edge->size;
     if (!edge->size || !is_left_behind(edge))
@@ -81,7 +106,7 @@ static bool is_sought(const struct search *search, const struct rbi_edge *edge)
            (search->takes_named && !(edge->site->kind & RBI_FLAG_LEFT) &&
             (edge->pointer < (uintptr_t)search->root.host ||
              edge->pointer >= rbi_request_end(&search->root)) &&
-            rbi_find(search->device, (const void *)edge->pointer, 1, 0, &address) == RBI_NAMED);
+            leads_to_entry(search, edge));
 }
 
 static enum rbi_step examine(struct rbi_edge *edge, void *context)
@@ -208,14 +233,14 @@ static bool search_and_follow(const struct rbi_acc_job *job, uintptr_t host, siz
     return follow_found(&search);
 }
 
-/* A container that is reached by reference has no member's name. If it is present and its elements
- * are not, the struct that it lies in has left them behind. */
+/* A container or a part that is reached by reference has no member's name. If it is present and its
+ * data is not, the struct that it lies in has left them behind. */
 static enum rbi_step find_bare_container(struct rbi_edge *edge, void *context)
 {
     struct search *search = context;
     uintptr_t address;
     if (edge->size && rbi_site_kind(edge->site) == ROOTBALL_KIND_INFERRED_ &&
-        !(edge->site->kind & ROOTBALL_FLAG_ROW_) && rbi_site_is_element(edge->site) &&
+        !(edge->site->kind & ROOTBALL_FLAG_ROW_) &&
         rbi_find(search->device, (const void *)edge->start, 1, 0, &address) == RBI_ABSENT &&
         rbi_find(search->device, (const void *)edge->where, 1, 0, &address) != RBI_ABSENT)
         search->host = edge->start;
@@ -306,13 +331,25 @@ static bool follow_parts(const struct rbi_acc_job *job, const struct rootball_ac
     return follow_found(&search);
 }
 
+/* Parts may be made at any time, so an update takes a short look whenever data has come. */
+static size_t visits_for_new_parts(const struct rbi_acc_job *job)
+{
+    uintptr_t *seen = rbi_map_put(&job->thread->searches, (uintptr_t)job->directive->file,
+                                  ~(uintptr_t)job->directive->line);
+    const uint64_t version = rbi_layout_version(job->device);
+    if (!seen || *seen == version)
+        return 0;
+    *seen = version;
+    return rbi_acc_leaves_members() ? FOR_NEW_PARTS : 0;
+}
+
 void rbi_acc_follow_for_update(const struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
-    if (!has_followed_item(directive) || !rbi_relies_on_inference(job->device))
+    if (!has_followed_item(directive) || !rbi_may_rely_on_inference(job->device))
         return;
     rbi_acc_require(rbi_follow_deferred(job->device, 0, job->thread), NULL);
-    const size_t visits = allowed_visits(job);
+    const size_t visits = allowed_visits(job) + visits_for_new_parts(job);
     for (size_t i = 0; visits && i < directive->item_count; i++)
         while (is_followed_item(&directive->items[i]) &&
                follow_parts(job, &directive->items[i], visits))

@@ -43,6 +43,7 @@ enum rbi_request_flag {
     RBI_INSIDE = 1 << 27,     /* with RBI_DERIVED: an offset may have been added */
     RBI_DEEP_UPDATES = 1 << 28, /* some directive of the program updates a structure */
     RBI_KERNELS_SWAP = 1 << 29, /* some kernel swaps members itself */
+    RBI_PARTS_SENT = 1 << 30,   /* some directive updates the device with a part of a structure */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };
@@ -58,7 +59,8 @@ struct rbi_request {
     unsigned flags;
     int queue;
     struct rbi_origin origin;
-    uint64_t follows; /* members that are managed by hand to follow anyway */
+    uint64_t follows;     /* members that are managed by hand to follow anyway */
+    uint64_t surely_used; /* those of them that a kernel is seen to use in this structure */
     size_t row_size;  /* if not 0, the root is adjacent rows, each of which has its own counts */
     struct rbi_rows { /* if the root is a table, what a clause named behind each pointer */
         size_t bias, size;

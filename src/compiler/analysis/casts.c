@@ -181,7 +181,7 @@ static void add_cast(const struct search *search, struct cast cast)
 static void note_integer_cast(const struct search *search, CXCursor cursor, struct type to)
 {
     CXCursor field = member_behind_number(cursor);
-    if (to.form == FORM_POINTER || has_pointers(to))
+    if (to.form == FORM_POINTER || has_pointers(to) || has_member(to, is_meant_for_pointers))
         add_cast(search, (struct cast){.kind = CAST_INTEGER,
                                        .to = to,
                                        .member = clang_Cursor_isNull(field) ? NULL : name_of(field),

@@ -15,7 +15,7 @@ struct variable {
     bool is_reference;
     bool escapes;        /* some pointer may come to hold its address */
     bool is_kept;        /* host code may store its address, or bind a reference to it */
-    bool is_in_routine;  /* a static that a function on the device names */
+    bool is_in_routine;  /* a static that a function which may run on the device names */
     bool is_named_whole; /* a pointer that a data clause names with no section */
     enum { SCRATCH_UNASKED, SCRATCH_YES, SCRATCH_NO } scratch; /* see is_scratch() */
     LIST(struct variable *) borrowers; /* parameters that host code gives its address to */
@@ -53,7 +53,8 @@ struct code {
     string_list numbers_as_pointers; /* the keys of members, or ANY_INTEGER of numbers.c */
     bool makes_numbers_of_pointers;
     bool stores_pointers; /* elsewhere than in its own variables */
-    bool swaps;           /* members or rows */
+    bool compares_pointers;
+    bool swaps; /* members or rows */
     variable_list statics;
     cursor_list virtual_calls; /* and dynamic casts, which also need the whole object */
     bool calls_indirectly;     /* through a pointer to a function */

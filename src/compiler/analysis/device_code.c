@@ -2,6 +2,7 @@
 #include "compiler/analysis/casts.h"
 #include "compiler/analysis/classes.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/identities.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/reading.h"
@@ -92,6 +93,8 @@ static void guess_function(struct program *program, struct function *function)
         mark_used_as_one(program, function_key(function));
     EACH (member, function->code.members)
         mark_used(program, member->key);
+    EACH (variable, function->code.statics)
+        (*variable)->is_in_routine = true;
     EACH (callee, function->code.callees)
         guess_function(program, *callee);
     guess_targets(program, &function->code);

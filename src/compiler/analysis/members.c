@@ -2,6 +2,7 @@
  * travels as a use does: "cell.flux!" is used if any unit manages cell.flux by hand. */
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/flow.h"
+#include "compiler/analysis/identities.h"
 #include "compiler/analysis/numbers.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/swaps.h"
@@ -15,24 +16,20 @@
 #define LIMIT "<"
 #define BACK "-"
 #define NO_END ">"
+#define RESIZED "~~"
 
 enum { WORD_BITS = 64 };
 
 struct member_facts {
     string_list named_data; /* pointers whose data a clause or routine puts on the device */
-    bool has_rows_by_hand, has_deep_updates, has_swap_on_device;
-    struct map read_as_bits; /* mentions, by their place */
+    string_list resized;    /* pointers that realloc is given */
+    bool has_rows_by_hand, updates_device, has_deep_updates, sends_parts, has_swap_on_device;
     struct map rebased, mentioned;
 };
 
 struct member_facts *new_member_facts(void)
 {
     return allocate(sizeof(struct member_facts));
-}
-
-static const char *place_of(struct span span)
-{
-    return format("%zu", span.end);
 }
 
 /* With no program, every member counts. */
@@ -87,15 +84,20 @@ static unsigned bit_of(const char *name)
     return 1 + (unsigned)(hash % (WORD_BITS - 1));
 }
 
+unsigned long member_bit(const char *key)
+{
+    return 1UL << bit_of(key);
+}
+
 static unsigned long members_in(const struct code *code, struct map *seen)
 {
     unsigned long members = 1;
     if (code->virtual_calls.count || code->calls_indirectly || code->hidden_names.count)
         return ~0UL;
     EACH (member, code->members)
-        members |= 1UL << bit_of(member->key);
+        members |= member_bit(member->key);
     EACH (name, code->dependent_names)
-        members |= 1UL << bit_of(*name);
+        members |= member_bit(*name);
     EACH (callee, code->callees) {
         if (!set_add(seen, format("%p", (void *)*callee)))
             continue;
@@ -117,18 +119,6 @@ bool calls_unseen_code(const struct kernel *kernel)
 }
 
 /* ---- What code does with members ---- */
-
-/* A member that is only compared with a firstprivate pointer must keep the host's bits, as that
- * does. */
-static void note_comparison(struct program *program, const struct directive *construct,
-                            CXCursor side, CXCursor other)
-{
-    other = without_casts(other);
-    if (construct && other.kind == CXCursor_DeclRefExpr && !clang_Cursor_isNull(field_of(side)) &&
-        operand_naming(program->source, construct, CLAUSE_FIRSTPRIVATE, name_of(other)))
-        set_add(&program->member_facts->read_as_bits,
-                place_of(span_of(program->source, unwrapped(side))));
-}
 
 /* Arithmetic on a pointer to a struct, or its conversion, may reach the structs beside that one. */
 static void note_indexing(struct code *code, CXCursor cursor)
@@ -159,7 +149,8 @@ unsigned pointer_habits(const struct program *program)
     return (facts->has_rows_by_hand ? ROOTBALL_ACC_OPTION_ROWS_BY_HAND : 0U) |
            (has_swapped_rows(program) ? ROOTBALL_ACC_OPTION_ROWS_SWAPPED : 0U) |
            (facts->has_deep_updates ? ROOTBALL_ACC_OPTION_DEEP_UPDATES : 0U) |
-           (facts->has_swap_on_device ? ROOTBALL_ACC_OPTION_KERNELS_SWAP : 0U);
+           (facts->has_swap_on_device ? ROOTBALL_ACC_OPTION_KERNELS_SWAP : 0U) |
+           (facts->sends_parts ? ROOTBALL_ACC_OPTION_PARTS_SENT : 0U);
 }
 
 static void mention_pointers(struct code *code, struct type type)
@@ -186,23 +177,19 @@ void note_member_facts(struct program *program, struct code *code,
                        const struct directive *construct, CXCursor cursor)
 {
     note_indexing(code, cursor);
+    note_identities(program, code, construct, cursor);
     note_compared_bytes(code, cursor);
     note_swaps(program, code, construct != NULL, cursor);
-    if (cursor.kind != CXCursor_BinaryOperator)
-        return;
-    enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);
-    if (kind != CXBinaryOperator_Assign && kind != CXBinaryOperator_EQ &&
-        kind != CXBinaryOperator_NE)
+    if (cursor.kind == CXCursor_CallExpr && strstr(name_of(cursor), "realloc") &&
+        clang_Cursor_getNumArguments(cursor) > 1)
+        gather_sources(program, clang_Cursor_getArgument(cursor, 0),
+                       &program->member_facts->resized);
+    if (clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign)
         return;
     cursor_list sides = children_of(cursor);
-    if (sides.count != 2 || type_of(sides.items[0]).form != FORM_POINTER)
-        return;
-    if (kind != CXBinaryOperator_Assign) {
-        note_comparison(program, construct, sides.items[0], sides.items[1]);
-        note_comparison(program, construct, sides.items[1], sides.items[0]);
-    } else if (!clang_Cursor_isNull(field_of(sides.items[0]))) {
+    if (sides.count == 2 && type_of(sides.items[0]).form == FORM_POINTER &&
+        !clang_Cursor_isNull(field_of(sides.items[0])))
         add_once(&code->assigned_members, member_key(field_of(sides.items[0])));
-    }
 }
 
 /* Device code that reads a pointer as a number and assigns it too is rebasing it by hand. One that
@@ -225,11 +212,6 @@ static void read_device_code(struct program *program, const struct code *code)
     }
 }
 
-bool only_reads_bits(const struct program *program, const struct mention *mention)
-{
-    return map_get(&program->member_facts->read_as_bits, place_of(mention->span));
-}
-
 /* ---- Conclusions ---- */
 
 static bool may_hold_pointers(const struct operand *operand)
@@ -247,6 +229,13 @@ static bool may_hold_pointers(const struct operand *operand)
                                     : type.form != FORM_SCALAR;
 }
 
+/* A member, or one element. */
+static bool is_part(const struct operand *operand)
+{
+    return !operand->meaning->variable ||
+           (operand->ranges.count && !operand->ranges.items[0].is_section);
+}
+
 static void note_clause_types(struct program *program, const struct directive *directive)
 {
     EACH (clause, directive->clauses) {
@@ -255,6 +244,9 @@ static void note_clause_types(struct program *program, const struct directive *d
                 continue;
             program->member_facts->has_deep_updates |=
                 directive->kind == DIRECTIVE_UPDATE && may_hold_pointers(operand);
+            program->member_facts->updates_device |= clause->kind == CLAUSE_UPDATE_DEVICE;
+            program->member_facts->sends_parts |= clause->kind == CLAUSE_UPDATE_DEVICE &&
+                                                  may_hold_pointers(operand) && is_part(operand);
             struct type type = innermost(operand->meaning->type);
             type = type.form == FORM_POINTER ? innermost(element_of(type)) : type;
             cursor_list fields =
@@ -284,6 +276,9 @@ void conclude_member_facts(struct program *program)
             read_device_code(program, &(*directive)->kernel->code);
         note_clause_types(program, *directive);
     }
+    EACH (key, program->member_facts->resized)
+        if (program->member_facts->updates_device)
+            mark_with_suffix(program, *key, RESIZED);
 }
 
 static bool has_mentioned(const struct program *program, string_list keys)
@@ -333,7 +328,8 @@ const char *hints_of(struct program *program, CXCursor field, unsigned more)
         type_of(field).form == FORM_POINTER && element_of(type).form == FORM_RECORD;
     const char *indexed_forward = usage_test(program, format("%s" NO_END, key));
     return format(
-        "%uU%s%s%s%s%s", always,
+        "%uU%s%s%s%s%s%s", always,
+        hint_if(usage_test(program, format("%s" RESIZED, key)), ROOTBALL_ACC_HINT_RESIZED),
         hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
         hint_if(swapped_test(program, key), ROOTBALL_ACC_HINT_SWAPPED),
         hint_if(format("%s & !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),

@@ -23,9 +23,6 @@ bool has_used_pointers(const struct program *program, struct type type);
 /* What the unit does with pointers, as rootball_acc_option flags. */
 unsigned pointer_habits(const struct program *program);
 
-/* Whether this mention in device code only looks at the pointer's bits, and so is no use of it. */
-bool only_reads_bits(const struct program *program, const struct mention *mention);
-
 /* Whether device code turns the member from a host address into a device address itself. */
 bool is_rebased_by_hand(const struct program *program, const char *key);
 
@@ -37,6 +34,12 @@ const char *hints_of(struct program *program, CXCursor field, unsigned more);
 
 /* The members that a kernel may use, as rootball_acc_directive has them. */
 unsigned long member_bits(const struct kernel *kernel);
+unsigned long member_bit(const char *key);
+
+/* sure_members.c: those that its own text uses through a variable; and those that it uses only
+ * under a condition that holds for the whole launch, as for a feature that may be switched off. */
+unsigned long members_through(const struct kernel *kernel, const char *variable);
+unsigned long optional_members(const struct kernel *kernel);
 
 /* Whether it may reach code that the analysis has not read, such as another unit's. */
 bool calls_unseen_code(const struct kernel *kernel);

@@ -27,6 +27,7 @@ struct program {
     LIST(struct cast) casts;        /* casts.h */
     LIST(struct cast) struct_casts; /* casts.h: also those that lead to no pointer */
     struct map pointer_roles;       /* pointer_uses.h */
+    struct map identities;          /* identities.h */
     struct map declarations;        /* declarations.h */
 
     struct edits edits;          /* make the host's text, which the user's compiler builds */

@@ -143,3 +143,13 @@ bool may_store_code_address(struct program *program, const struct directive *con
     return names_code(program, code, &(struct map){0}) &&
            !any_callee(code, never, &(struct map){0});
 }
+
+static bool relates(const struct code *code)
+{
+    return code->compares_pointers || code->stores_pointers;
+}
+
+bool relates_pointers(const struct kernel *kernel)
+{
+    return relates(&kernel->code) || any_callee(&kernel->code, relates, &(struct map){0});
+}

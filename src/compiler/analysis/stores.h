@@ -15,4 +15,7 @@ bool may_store_address(struct program *program, const struct directive *construc
  * link might lack. */
 bool may_store_code_address(struct program *program, const struct directive *construct);
 
+/* Whether a kernel, or what it calls, compares pointers or stores them. */
+bool relates_pointers(const struct kernel *kernel);
+
 #endif

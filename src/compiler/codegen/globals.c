@@ -72,6 +72,29 @@ static bool is_foreign(LLVMValueRef value, const value_list *derived)
     return !has_value(derived, value) && !LLVMIsAConstant(value);
 }
 
+static bool address_matters(LLVMValueRef constant);
+
+/* For a constant that holds an address, or is part of one that does: whether that address matters
+ * where code takes it out again. A copy as a whole is not traced. */
+static bool held_address_matters(LLVMValueRef holder)
+{
+    value_list places = {0};
+    list_derived(holder, &places);
+    EACH (place, places) {
+        value_list users = all_users(*place);
+        EACH (user, users) {
+            const bool is_around = !LLVMIsAGlobalValue(*place) && LLVMIsAConstant(*user) &&
+                                   !LLVMIsAConstantExpr(*user);
+            if (is_around
+                    ? held_address_matters(*user)
+                    : LLVMIsAMemCpyInst(*user) ||
+                          (LLVMIsALoadInst(*user) && is_pointer(*user) && address_matters(*user)))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Whether code relates the address to a pointer from elsewhere, or stores it in the program's data.
  * A constant must then be the one copy that the host's pointers are translated to. */
 static bool address_matters(LLVMValueRef constant)
@@ -82,6 +105,9 @@ static bool address_matters(LLVMValueRef constant)
         value_list users = all_users(*pointer);
         EACH (user, users) {
             LLVMOpcode opcode = opcode_of(*user);
+            if ((LLVMIsAConstantArray(*user) || LLVMIsAConstantStruct(*user)) &&
+                held_address_matters(*user))
+                return true;
             if (opcode == LLVMStore ? operand(*user, 0) == *pointer &&
                                           !LLVMIsAAllocaInst(base_pointer(operand(*user, 1)))
                                     : (opcode == LLVMICmp || opcode == LLVMSub) &&

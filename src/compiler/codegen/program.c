@@ -128,6 +128,17 @@ static const char *host_name_of(LLVMValueRef symbol)
     return copy_text(name, length);
 }
 
+/* LLVM destroys a constant along with the last variable that has it, so another module keeps it. */
+static LLVMValueRef lasting_initializer(LLVMValueRef variable)
+{
+    static LLVMModuleRef keeper;
+    if (!keeper)
+        keeper = LLVMModuleCreateWithName("initializers");
+    LLVMValueRef value = LLVMGetInitializer(variable);
+    LLVMSetInitializer(LLVMAddGlobal(keeper, LLVMTypeOf(value), ""), value);
+    return value;
+}
+
 static struct host_symbol describe(LLVMValueRef value)
 {
     struct host_symbol symbol = {.name = format("%s", symbol_name(value)),
@@ -143,7 +154,7 @@ static struct host_symbol describe(LLVMValueRef value)
         LLVMGetLinkage(value) == LLVMLinkOnceODRLinkage ||
         (!symbol.host_name && (ends_with(symbol.name, ".rootball") || computed_constant_of(value)));
     if (symbol.is_variable && is_optional && !refers_to_symbols(LLVMGetInitializer(value)))
-        symbol.initial = LLVMGetInitializer(value);
+        symbol.initial = lasting_initializer(value);
     symbol.may_be_missing = symbol.initial || !symbol.is_variable;
     const value_list entries =
         is_vtable(value) && !LLVMIsDeclaration(value) ? entries_of(value) : (value_list){0};
@@ -174,7 +185,7 @@ static struct host_symbol describe_constant(LLVMValueRef variable)
     struct host_symbol symbol = describe(variable);
     symbol.is_constant = true;
     if (!is_local_symbol(variable) && !refers_to_symbols(LLVMGetInitializer(variable)))
-        symbol.initial = LLVMGetInitializer(variable);
+        symbol.initial = lasting_initializer(variable);
     symbol.may_be_missing = symbol.initial != NULL;
     return symbol;
 }

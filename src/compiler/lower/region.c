@@ -8,11 +8,13 @@
  */
 #include "compiler/lower/region.h"
 #include "compiler/analysis/constants.h"
+#include "compiler/analysis/identities.h"
 #include "compiler/analysis/indirect_uses.h"
 #include "compiler/analysis/members.h"
 #include "compiler/analysis/operands.h"
 #include "compiler/analysis/pointer_uses.h"
 #include "compiler/analysis/scratch.h"
+#include "compiler/analysis/stores.h"
 #include "compiler/analysis/tree.h"
 #include "compiler/analysis/uses.h"
 #include "compiler/lower/device/reductions.h"
@@ -77,7 +79,7 @@ static const struct operand *firstprivate_operand(const struct region *region,
 
 /* ---- One variable ---- */
 
-/* A firstprivate pointer that is only compared or stored keeps the host's bits, as the standard has
+/* A firstprivate pointer that is not followed keeps the host's bits, as the standard has
  * it. Which members another unit's routine uses is known only at run time. */
 static bool has_pointers_to_follow(const struct region *region, const struct input *input)
 {
@@ -89,9 +91,13 @@ static bool has_pointers_to_follow(const struct region *region, const struct inp
         return false;
     if (innermost(held).form == FORM_POINTER)
         return input->capture->variable->cursor.kind == CXCursor_FieldDecl ||
+               ((is_section || type.form == FORM_ARRAY) &&
+                relates_pointers(region->construct->kernel)) ||
                is_dereferenced(program, input->capture->variable, is_section + array_rank(held),
                                region->construct);
     return innermost(held).form == FORM_UNKNOWN || has_used_pointers(program, innermost(held)) ||
+           (program->is_cxx && innermost(held).form == FORM_RECORD &&
+            relates_pointers(region->construct->kernel)) ||
            (calls_unseen_code(region->construct->kernel) && has_pointers(innermost(held)));
 }
 
@@ -103,7 +109,12 @@ static enum passing firstprivate_passing(const struct region *region, struct inp
         return PASS_SECTION;
     if (type.form == FORM_UNKNOWN)
         return PASS_DEPENDENT;
-    if (type.form == FORM_POINTER && input->is_deep) {
+    const char *meets =
+        type.form == FORM_POINTER && !input->is_deep && !region->program->options.shallow
+            ? translation_test(region->program, input->uses)
+            : "0";
+    if (type.form == FORM_POINTER && (input->is_deep || !equal(meets, "0"))) {
+        input->translation_test = input->is_deep ? NULL : meets;
         input->operand = NULL;
         input->is_expected = true;
         return PASS_POINTER;
@@ -179,6 +190,8 @@ static bool needs_one_copy(const struct region *region, const use_list *uses,
     const bool is_kernels = region->construct->kind == DIRECTIVE_KERNELS;
     if (form != FORM_SCALAR && form != FORM_UNKNOWN)
         return false;
+    if (is_address_compared(region->program, input->uses) && !region->program->options.shallow)
+        return true;
     const bool writes = effects_on(region, uses, input).writes;
     return (is_kernels ? is_used_indirectly : is_used_by_lambda)(region->program, region->construct,
                                                                  variable, writes) &&
@@ -217,11 +230,28 @@ static enum passing passing_of(const struct region *region, const use_list *uses
     return input->is_shared ? PASS_REFERENCE : PASS_VALUE;
 }
 
+/* A kernel's own copy of a constant has another address than the one that the host's pointers are
+ * translated to. The link mends that only for a global that device code names itself. */
+static bool needs_hosts_constant(const struct region *region, const struct variable *variable)
+{
+    const struct type held = innermost(variable->type);
+    const bool leads_to_data =
+        held.form == FORM_POINTER
+            ? clang_getResultType(element_of(held).self).kind == CXType_Invalid
+            : has_pointers(held);
+    const bool is_in_function = is_function(clang_getCursorSemanticParent(variable->cursor));
+    return (leads_to_data || (is_in_function && variable->escapes)) &&
+           !region->program->options.shallow &&
+           !is_constexpr(region->program->source, variable->cursor) &&
+           relates_pointers(region->construct->kernel);
+}
+
 /* The device's library has its own stdout, and refuses std::cout by name. */
-static bool stays_a_symbol(const struct program *program, const struct variable *variable)
+static bool stays_a_symbol(const struct region *region, const struct variable *variable)
 {
     return variable->is_static &&
-           (is_static_constant(program->source, variable->cursor) ||
+           ((is_static_constant(region->program->source, variable->cursor) &&
+             !needs_hosts_constant(region, variable)) ||
             is_one_of(variable->name, "stdin stdout stderr") || is_in_std(variable->cursor));
 }
 
@@ -238,9 +268,9 @@ static struct input input_for(const struct region *region, const use_list *uses,
         if (!is_private_use(program, region->construct, variable, use->first))
             APPEND(input.uses, *use);
     input.is_firstprivate = input.operand != NULL;
-    if ((capture->uses.count && !input.uses.count) || stays_a_symbol(program, variable))
+    if ((capture->uses.count && !input.uses.count) || stays_a_symbol(region, variable))
         input.passing = PASS_NOTHING;
-    else if (known_value(variable->cursor))
+    else if (known_value(variable->cursor) && !is_address_compared(program, input.uses))
         input.passing = PASS_LITERAL;
     else if (input.is_pack)
         input.passing = PASS_DEPENDENT;

@@ -39,6 +39,7 @@ struct input {
     struct carried_type type;
     span_list uses;                /* without those of private copies */
     const struct operand *operand; /* of the construct's clause that settles how it travels */
+    const char *translation_test;  /* unless it holds, the pointer keeps its bits; or null */
     bool is_firstprivate;          /* by a clause */
     bool is_deep;                  /* firstprivate, and its pointers are followed */
     bool is_named;                 /* in a data clause that the construct sees, or in `declare` */

@@ -7,6 +7,7 @@
  * what is sent. Where it can, it shares a footprint and does not log the allocation again.
  */
 #include "engine/plan/infer.h"
+#include "rootball_acc.h"
 
 /* An embedded array of pointers to objects, such as a node's children, is members and no table. */
 static unsigned kind_if_unattached(const struct rbi_walker *walker, const rootball_site_ *site,
@@ -41,8 +42,11 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
     const struct rbi_plan *plan = walker->plan;
     const uintptr_t end = target.extent.start + target.extent.size,
                     first = RBI_MIN(RBI_MAX(first_element(by), target.anchor), end - 1);
-    struct rbi_overlap overlap = {
-        .allocation = target.extent, .anchor = first, .to_end = by->has_length};
+    struct rbi_overlap overlap = {.allocation = target.extent,
+                                  .anchor = first,
+                                  .to_end = by->has_length,
+                                  .is_watched = by->is_resized && plan->purpose != RBI_TO_FETCH &&
+                                                !(plan->request->flags & RBI_FOR_KERNEL)};
     const bool is_guess = walker->doubts & RBI_GUESSED;
     struct rbi_at at;
     const bool has_pointers = rbi_table_run(&plan->device->table, target.anchor, &at) &&
@@ -68,13 +72,15 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
                 .to_objects = by->shape != NULL,
                 .is_indexed = by->is_indexed,
                 .counts_back = by->counts_back,
+                .is_owner = by->has_length && !(by->site->kind & ROOTBALL_ACC_FLAG_REFERENCE),
                 .is_end = (by->is_end || by->pointer == end) && first != target.extent.start}))
         return false;
     if (!overlap.share.footprint) {
         overlap.allocation = rbi_reachable_part(walker, target);
         overlap.starts_pool &= overlap.allocation.size == target.extent.size;
     }
-    if ((overlap.share.footprint || overlap.stale || overlap.sliced || overlap.starts_pool) &&
+    if ((overlap.share.footprint || overlap.stale || overlap.sliced || overlap.starts_pool ||
+         overlap.is_watched) &&
         !RBI_PUSH(walker->scratch->overlaps, overlap))
         return rbi_walk_fail(walker, RBI_FAULT_MEMORY);
     if (overlap.share.footprint)
@@ -202,12 +208,16 @@ static bool is_likely_id(struct rbi_walker *walker, const rootball_site_ *site, 
 }
 
 /* For a pointer that brings data of no entry's. */
-static void note_reliance(struct rbi_plan *plan, uint64_t member_by_hand)
+static void note_inferred(struct rbi_plan *plan, const rootball_site_ *site, unsigned hints)
 {
-    if (!member_by_hand)
-        plan->device->tracking.is_relied_on = true;
-    else
-        add_member(&plan->unattached, member_by_hand);
+    struct rbi_tracking *tracking = &plan->device->tracking;
+    const uint64_t by_hand = rbi_member_by_hand(plan->request, site, hints);
+    atomic_bool *has_come =
+        rbi_site_is_element(site) ? &tracking->has_inferred_row : &tracking->has_inferred_member;
+    if (by_hand)
+        add_member(&plan->unattached, by_hand);
+    else if (!atomic_load_explicit(has_come, memory_order_relaxed))
+        *has_come = true;
 }
 
 static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigned hints,
@@ -257,7 +267,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
     if (!atomic_load_explicit(&plan->device->tracking.is_relied_on, memory_order_relaxed) &&
         !target.is_root && !walker->doubts && !(hints & RBI_HINT_MAY_BE_NUMBER) &&
         !rbi_table_entry(table, target.anchor))
-        note_reliance(walker->plan, rbi_member_by_hand(plan->request, site, hints));
+        note_inferred(walker->plan, site, hints);
     const uintptr_t tag = shape && (hints & RBI_HINT_MAY_BE_NUMBER) ? pointer % sizeof(void *) : 0;
     const bool is_end = hints & RBI_HINT_END;
     const struct rbi_followed by = {
@@ -271,6 +281,7 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
         .counts_back = is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
         .is_embedded = hints & RBI_HINT_EMBEDDED,
         .is_indexed = !(hints & RBI_HINT_EMBEDDED) && !(site->kind & ROOTBALL_FLAG_SINGLE_),
+        .is_resized = hints & RBI_HINT_RESIZED,
         .has_length = count > 0};
     return follow(walker, &by, hints, where, count, target);
 }

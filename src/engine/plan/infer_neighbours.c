@@ -58,9 +58,10 @@ bool rbi_bring_neighbour(struct rbi_walker *walker, const struct rbi_followed *b
     const struct rbi_target other = {neighbour, start == target.start ? seam : last, is_root, NULL};
     /* One that only may count the next variable from 1 does not put that on the device for others.
      */
-    const unsigned doubts = !is_likely              ? RBI_GUESSED | RBI_ANOTHERS
-                            : start == target.start ? RBI_GUESSED
-                                                    : 0;
+    const unsigned doubts = !is_likely ? RBI_GUESSED | RBI_ANOTHERS
+                            : start == target.start || (by->shape && by->member && !by->counts_back)
+                                ? RBI_GUESSED
+                                : 0;
     walker->plan->widens = true;
     return rbi_log_block(walker, last, seam + 1 - last, 0) &&
            rbi_bring_target(walker, by, other, doubts);

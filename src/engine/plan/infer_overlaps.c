@@ -84,17 +84,25 @@ static bool is_sure(const struct rbi_known_pointer *pointer, const void *unused)
 }
 
 struct array_search {
-    const struct rbi_entry *entry;
+    const struct rbi_request *root;
+    const struct rbi_entry *entry; /* that names it, or NULL */
     size_t size;
 };
 
+/* For an update of a part, the rest of the structure is as good as another. */
 static bool is_anothers_array(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct array_search *search = context;
-    return pointer->is_indexed && !pointer->is_guess && pointer->site &&
-           pointer->site->size == search->size && !pointer->footprint->is_leftover &&
-           !pointer->footprint->implicit &&
-           !rbi_chain_has(search->entry->footprint, pointer->footprint);
+    if (!pointer->is_indexed || pointer->is_guess || !pointer->site ||
+        pointer->site->size != search->size || pointer->footprint->is_leftover ||
+        pointer->footprint->implicit)
+        return false;
+    const struct rbi_request *root = search->root;
+    return search->entry ? !rbi_chain_has(search->entry->footprint, pointer->footprint)
+                         : (root->flags & RBI_PARTS_SENT) && pointer->where &&
+                               !(pointer->site->kind & ROOTBALL_FLAG_ROW_) &&
+                               (pointer->where < (uintptr_t)root->host ||
+                                pointer->where >= rbi_request_end(root));
 }
 
 /* Whether the pointer only refers to one struct, of an array that another structure has: as in a
@@ -105,15 +113,19 @@ static bool is_anothers_element(struct rbi_walker *walker, const struct rbi_foll
     enum { UNKNOWN, NO, YES };
     struct rbi_table *table = &walker->plan->device->table;
     const uintptr_t root = (uintptr_t)walker->plan->request->host;
-    uintptr_t *verdict = by->member && !by->is_indexed && table->entry_count > 1
-                             ? rbi_map_put(&walker->large_blocks, allocation.start, ~by->site->size)
-                             : NULL;
+    /* A table's rows may be arrays, but hardly inside another's array of structs. */
+    const bool may_be_one = !by->is_indexed || ((by->site->kind & ROOTBALL_FLAG_ROW_) &&
+                                                by->site->size > sizeof(double));
+    uintptr_t *verdict =
+        by->member && may_be_one &&
+                (table->entry_count > 1 || walker->plan->purpose == RBI_TO_UPDATE_PART)
+            ? rbi_map_put(&walker->large_blocks, allocation.start, ~by->site->size)
+            : NULL;
     if (verdict && *verdict == UNKNOWN) {
-        const struct array_search search = {rbi_table_find(table, root, root + 1).entry,
-                                            by->site->size};
-        *verdict = search.entry && rbi_search_pointers(table, allocation.start,
-                                                       allocation.start + allocation.size,
-                                                       is_anothers_array, &search)
+        const struct array_search search = {
+            walker->plan->request, rbi_table_find(table, root, root + 1).entry, by->site->size};
+        *verdict = rbi_search_pointers(table, allocation.start, allocation.start + allocation.size,
+                                       is_anothers_array, &search)
                        ? YES
                        : NO;
     }
@@ -143,6 +155,86 @@ static bool is_empty_row(struct rbi_table *table, const struct rbi_followed *by,
              rbi_search_pointers(table, start, anchor, is_same_member, by)));
 }
 
+static bool is_row(const struct rbi_known_pointer *pointer, const void *unused)
+{
+    (void)unused;
+    return pointer->site && (pointer->site->kind & ROOTBALL_FLAG_ROW_) && !pointer->is_guess;
+}
+
+static bool is_no_row(const struct rbi_known_pointer *pointer, const void *unused)
+{
+    return !is_row(pointer, unused) && !pointer->is_end && !pointer->is_guess;
+}
+
+static bool is_member_at(const struct rbi_known_pointer *pointer, const void *where)
+{
+    return pointer->where == *(const uintptr_t *)where && pointer->site &&
+           !rbi_site_is_element(pointer->site);
+}
+
+/* A pointer to an allocation's start stands for all of it, if the others that divide it are rows.
+ */
+static bool is_owner_of_rows(struct rbi_table *table, const struct rbi_followed *by,
+                             const struct rbi_overlap *overlap)
+{
+    const uintptr_t start = overlap->allocation.start, end = start + overlap->allocation.size;
+    return overlap->anchor == start &&
+           rbi_search_pointers(table, start, start + 1, is_member_at, &by->where) &&
+           rbi_search_pointers(table, start, start + 1, is_row, NULL) &&
+           rbi_search_pointers(table, start + 1, end, is_row, NULL) &&
+           !rbi_search_pointers(table, start + 1, end, is_no_row, NULL);
+}
+
+struct sharing {
+    const struct rbi_entry *own;
+    uintptr_t where;
+};
+
+static bool is_olders_too(const struct rbi_known_pointer *pointer, const void *context)
+{
+    const struct sharing *sharing = context;
+    return pointer->where == sharing->where && !pointer->is_guess &&
+           !pointer->footprint->is_leftover && !pointer->footprint->implicit &&
+           (!sharing->own || !rbi_chain_has(sharing->own->footprint, pointer->footprint));
+}
+
+/* Whether the pointer lies in a struct that came with an older structure, as a grid does that two
+ * solvers point at. The later write wins there, since an update may be meant for neither. */
+static bool lies_in_olders_struct(const struct rbi_plan *plan, const struct rbi_followed *by,
+                                  uintptr_t anchor)
+{
+    struct rbi_table *table = &plan->device->table;
+    const struct rbi_request *root = plan->request;
+    const uintptr_t start = (uintptr_t)root->host;
+    struct rbi_at at;
+    if (!by->where || (by->where >= start && by->where < rbi_request_end(root)) ||
+        !rbi_table_run(table, by->where, &at))
+        return false;
+    const struct rbi_entry *own = rbi_table_entry(table, start);
+    return (plan->purpose == RBI_TO_ENTER ||
+            (own && !own->borrows && !own->was_carried &&
+             rbi_run_extra(at.window, at.index).birth < own->birth)) &&
+           rbi_search_pointers(table, anchor, anchor + 1, is_olders_too,
+                               &(struct sharing){own, by->where});
+}
+
+static bool is_anothers_container(const struct rbi_known_pointer *pointer, const void *own)
+{
+    return pointer->is_owner && !pointer->is_guess && !pointer->footprint->is_leftover &&
+           !pointer->footprint->implicit && !rbi_chain_has(own, pointer->footprint);
+}
+
+/* Whether a plain pointer leads into a container that another structure has. */
+static bool is_view(const struct rbi_plan *plan, const struct rbi_followed *by,
+                    struct rbi_extent allocation)
+{
+    struct rbi_table *table = &plan->device->table;
+    const struct rbi_entry *own = rbi_table_entry(table, (uintptr_t)plan->request->host);
+    return by->member && !by->has_length && (own || plan->purpose == RBI_TO_ENTER) &&
+           rbi_search_pointers(table, allocation.start, allocation.start + 1, is_anothers_container,
+                               own ? own->footprint : NULL);
+}
+
 bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by, uintptr_t anchor,
                        struct rbi_at at, struct rbi_overlap *overlap)
 {
@@ -160,12 +252,17 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         return false;
     const bool has_pointers =
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
+    const bool is_borrowed =
+        has_pointers && (plan->request->flags & RBI_DEEP_UPDATES) &&
+        !(plan->request->flags & RBI_FOR_KERNEL) &&
+        (lies_in_olders_struct(plan, by, anchor) || is_view(plan, by, allocation));
+    overlap->is_watched |= is_borrowed;
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
     else if (by->counts_back && !walker->doubts &&
              !rbi_search_pointers(table, allocation.start, overlap->anchor, is_sure, NULL))
         overlap->sliced = overlap->from_start = true;
-    else if ((walker->doubts & RBI_ANOTHERS) ||
+    else if ((walker->doubts & RBI_ANOTHERS) || is_borrowed ||
              (by->counts_back && has_pointers && anchor != allocation.start) ||
              (has_pointers && is_empty_row(table, by, overlap)) ||
              (has_pointers && is_anothers_element(walker, by, allocation)) ||
@@ -173,6 +270,7 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         overlap->stale = true;
     else
         overlap->sliced = has_pointers || overlap->share.footprint;
+    overlap->to_end |= overlap->sliced && has_pointers && is_owner_of_rows(table, by, overlap);
     overlap->starts_pool &= !overlap->share.footprint;
     return has_pointers;
 }

@@ -224,9 +224,10 @@ bool rbi_doubt_old_targets(struct rbi_plan *plan)
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
         for (size_t k = 0; part->window && k < part->slot_count; k++) {
-            const uintptr_t host = old_target(plan->device, part->base + (part->slots[k] & ~7U));
+            const uintptr_t where = part->base + (part->slots[k] & ~7U),
+                            host = old_target(plan->device, where);
             /* A large walk lists no pointer to a small block, so there a guess must be added. */
-            if (host && !rbi_doubt_pointers(&plan->device->table, host) &&
+            if (host && !rbi_doubt_pointers(&plan->device->table, host, where) &&
                 !rbi_plan_need(plan, host) &&
                 !RBI_PUSH(
                     plan->scratch->pointers,

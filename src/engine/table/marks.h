@@ -77,10 +77,11 @@ struct rbi_tracking {
     atomic_uint launching, waiting; /* threads in a launch; threads that wait for those */
     atomic_bool queued;             /* a kernel that marks may still be on a queue */
 
-    /* The program is no standard one: a kernel has stored in tracked bytes, or data has come by a
-     * member that no clause names. That some are tracked is no proof, as kernels may not use them.
-     */
+    /* The program is no standard one: a kernel has stored in tracked bytes, or is seen to use a
+     * pointer that only inference has attached. */
     atomic_bool is_relied_on;
+    /* Data has come by such a pointer. That is no proof, as kernels may not use it. */
+    atomic_bool has_inferred_member, has_inferred_row;
 
     /* So many kernels had run when no pointer that they stored was still to come back. */
     uint64_t pointers_taken_after;
@@ -90,7 +91,8 @@ struct rbi_tracking {
     /* See linked.h. */
     atomic_bool has_deep_updates; /* somewhere in the program's text */
     bool has_pointed_at;          /* some entry is to be linked once inference is relied on */
-    uint64_t settled_after; /* so many kernels had run when an update last asked whether it is */
+    uint64_t settled_after;  /* so many kernels had run when an update last asked whether it is */
+    uint64_t last_deep_send; /* the table's clock at the last deep update of the device */
     RBI_VECTOR(uintptr_t) to_link; /* the starts of entries that are to be now */
     uint64_t links_made;           /* grows whenever a pointer may newly lead to a linked entry */
     struct rbi_map sent_types;     /* by shape: how many entries have `was_sent` */

@@ -327,8 +327,10 @@ static int by_anchor_alone(const void *anchor, const void *pointer)
     return (a > b) - (a < b);
 }
 
-static void doubt_own(struct rbi_footprint *footprint, uintptr_t anchor)
+static void doubt_own(const struct rbi_known_pointer *indexed)
 {
+    const struct rbi_footprint *footprint = indexed->footprint;
+    const uintptr_t anchor = indexed->anchor;
     struct rbi_known_pointer *const first = footprint->pointers.items,
                                     *const end = first + footprint->pointers.count;
     struct rbi_known_pointer *own =
@@ -336,10 +338,10 @@ static void doubt_own(struct rbi_footprint *footprint, uintptr_t anchor)
     while (own > first && own[-1].anchor == anchor)
         own--;
     for (; own < end && own->anchor == anchor; own++)
-        own->is_guess = true;
+        own->is_guess |= own->where == indexed->where;
 }
 
-bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host)
+bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host, uintptr_t where)
 {
     struct rbi_known *known = &table->known;
     bool any = false;
@@ -350,9 +352,11 @@ bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host)
         struct rbi_known_pointer *pointer = &known->index.items[at];
         if (!is_current(table, pointer) || pointer->anchor - pointer->lead != host)
             continue;
-        if (!pointer->is_guess)
-            doubt_own(pointer->footprint, pointer->anchor);
-        any = pointer->is_guess = true;
+        any = true;
+        if (pointer->is_guess || (pointer->where && pointer->where != where))
+            continue;
+        doubt_own(pointer);
+        pointer->is_guess = true;
     }
     return any;
 }

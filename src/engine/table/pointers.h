@@ -78,8 +78,9 @@ static inline bool rbi_is_to_first_only(const struct rbi_known_pointer *pointer,
  * has. */
 bool rbi_leads_to_guess(struct rbi_table *table, struct rbi_extent objects);
 
-/* Makes guesses of the pointers to `host`, and returns whether there are any. */
-bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host);
+/* Makes guesses of the pointers to `host` that may lie at `where`. Returns whether any leads there.
+ */
+bool rbi_doubt_pointers(struct rbi_table *table, uintptr_t host, uintptr_t where);
 
 static inline uintptr_t rbi_slice_end(struct rbi_table *table, uintptr_t anchor, uintptr_t end)
 {

@@ -17,6 +17,7 @@ struct rbi_known_pointer {
     bool is_guess;                   /* the structure may have no such pointer */
     bool to_objects;
     bool is_indexed;  /* device code may step from its target to the next */
+    bool is_owner;    /* a container's own, so any other pointer into its target is a view */
     bool counts_back; /* the bytes before it may be its own */
     bool is_end;      /* of the slice before it; the one after may be anybody's */
 };

@@ -355,7 +355,7 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
     const size_t element = element_size(table, rbi_slice_around(table, start), start);
     start = RBI_MAX(start, end - WATCHED_BYTES);
     const rootball_status status = rbi_find_stores(device, start, end);
-    size_t spared = 0, changed = 0, others = 0;
+    size_t spared = 0, changed = 0, others = 0, kept = 0;
     for (uintptr_t at = end; !status && at - start >= element; at -= element) {
         struct rbi_at run;
         if (at % element || !rbi_table_run_near(table, at - element, &run) ||
@@ -369,14 +369,48 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
         else if (!is_marked)
             others += element;
         else if (changed + others)
-            return ROOTBALL_OK;
+            kept += element;
         else
             spared += element;
         if (!spared)
             break;
     }
-    if (spared && (spared <= rbi_ghost_bytes(table, end) || changed > RBI_MAX(others, spared)))
+    const size_t ghosts = spared ? rbi_ghost_bytes(table, end) : 0;
+    /* Ghost cells of its own may have got the values that they had. */
+    if (kept)
+        *tail = changed && spared >= ghosts ? ghosts : 0;
+    else if (spared <= ghosts || changed > RBI_MAX(others, spared))
         *tail = spared;
+    return status;
+}
+
+static bool has_tracked_marks(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    RBI_EACH_RUN (at, table, start, end)
+        if (rbi_run_is_tracked(at.window, at.index) &&
+            rbi_table_has_marks(table, RBI_MAX(start, rbi_at_start(at)),
+                                RBI_MIN(end, rbi_at_end(at))))
+            return true;
+    return false;
+}
+
+rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t start, uintptr_t end,
+                                          size_t *head)
+{
+    struct rbi_table *table = &device->table;
+    *head = 0;
+    if (start >= end || !may_be_overwritten(device, rbi_table_window(table, start)))
+        return ROOTBALL_OK;
+    const size_t element = element_size(table, rbi_slice_around(table, start), start);
+    end = RBI_MIN(end, start + WATCHED_BYTES);
+    const rootball_status status = rbi_find_stores(device, start, end);
+    uintptr_t at = start;
+    while (!status && at + element <= end && next_change(table, at, at + element) == at)
+        at += element;
+    const uintptr_t limit = at + (at - start);
+    if (at > start && limit <= end && has_tracked_marks(table, at, limit) &&
+        next_change(table, at, limit) == limit)
+        *head = at - start;
     return status;
 }
 

@@ -47,6 +47,11 @@ rootball_status rbi_fetch_later_stores(rootball_device *device, uintptr_t start,
 rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, uintptr_t end,
                                      size_t *tail);
 
+/* The size of a slice's start, if that is overwritten, and as much of what follows is not, though
+ * kernels have stored there. Else 0. */
+rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t start, uintptr_t end,
+                                          size_t *head);
+
 /* Around a deep fetch: takes the marks off what is overwritten in other structures' slices, and
  * puts them back. The second frees the list, and is false if memory is exhausted. */
 rootball_status rbi_withhold_overwritten(rootball_device *device, const struct rbi_item *items,

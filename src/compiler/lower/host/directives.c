@@ -108,14 +108,15 @@ const char *describe(const struct lowering *lowering)
     text_add(
         &out,
         "const struct rootball_acc_directive %s = {%s, %u, %s, %s, %s && !%s ? 1 : 0, (int)%s, "
-        "%zu, %s, %s, %s, %s, (int)(%s), %#lxUL};\n",
+        "%zu, %s, %s, %s, %s, (int)(%s), %#lxUL, %#lxUL};\n",
         description, quoted(line->file->name), line->number, construct_constant(directive->kind),
         directive_flags(lowering), value_of(lowering, CLAUSE_IF, "1", NULL),
         value_of(lowering, CLAUSE_SELF, "0", "1"),
         value_of(lowering, CLAUSE_ASYNC, "ROOTBALL_ACC_ASYNC_SYNC", "ROOTBALL_ACC_ASYNC_NOVAL"),
         waits.count, local_name(lowering, "waits"), item_count, local_name(lowering, "items"),
         is_compute(directive) ? local_name(lowering, "addresses") : "0", waits.device,
-        directive->kernel ? member_bits(directive->kernel) : 0);
+        directive->kernel ? member_bits(directive->kernel) : 0,
+        directive->kernel ? optional_members(directive->kernel) : 0);
     text_add(&out, "%s", text_string(&lowering->storage));
     if (lowering->filling.length || waits.count)
         text_add(&out, "if (%s.condition) {\n%s%s}\n", description, text_string(&waits.filling),

@@ -79,6 +79,13 @@ static size_t finish(struct lowering *lowering, const struct item *item)
         !lowering->program->options.shallow)
         text_add(&lowering->filling, "::rootball_cxx::widen<__typeof__(%s)>(%s + %zu);\n",
                  item->object, local_name(lowering, "items"), lowering->item_count);
+    const struct kernel *kernel = lowering->directive->kernel;
+    const unsigned long members = kernel && innermost(item->type).form == FORM_RECORD
+                                      ? members_through(kernel, item->text)
+                                      : 0;
+    if (members)
+        text_add(&lowering->filling, "%s[%zu].members = %#lxUL;\n", local_name(lowering, "items"),
+                 lowering->item_count, members);
     return lowering->item_count++;
 }
 

@@ -73,6 +73,8 @@ static const char *implicit_flags(const struct launch *launch, const struct inpu
     struct program *program = launch->region->program;
     const struct variable *variable = input->capture->variable;
     const char *flags = input->is_expected ? "(int)ROOTBALL_ACC_VISIBLE" : "0";
+    if (input->translation_test)
+        flags = format("%s | (%s ? 0 : (int)ROOTBALL_ACC_AS_BITS)", flags, input->translation_test);
     if (!input->is_named &&
         (input->passing == PASS_POINTER ? is_block_of_its_own(program, flow_key(variable->cursor))
                                         : input->is_expected))

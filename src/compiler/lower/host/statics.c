@@ -105,11 +105,12 @@ static void mark(struct program *program, const struct variable *variable)
     insert_after(&program->device_edits, end - 1, label);
 }
 
-/* In C the value of a const is known, and stays in the device's code. */
+/* In C the value of a const is known, and stays in the device's code, unless its address may
+ * matter. */
 static bool is_plain_constant(const struct program *program, const struct variable *variable)
 {
     CXType type = clang_getCanonicalType(clang_getCursorType(variable->cursor));
-    return !program->is_cxx && clang_isConstQualifiedType(type);
+    return !program->is_cxx && clang_isConstQualifiedType(type) && !variable->escapes;
 }
 
 /* A kernel gets a variable that it names as an argument, so clang may see no use for it. But its

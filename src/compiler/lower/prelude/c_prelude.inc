@@ -61,6 +61,7 @@ CALLED void rootball_item_(struct rootball_acc_item *item, unsigned clause, unsi
     item->slot = slot;
     item->rank = rank;
     item->ranges = ranges;
+    item->members = 0;
 }
 
 HELPER int rootball_visit_(struct rootball_walk *walk,
