@@ -32,6 +32,7 @@ struct search {
     struct rbi_acc_thread *thread;
     rootball_device *device;
     uintptr_t host;   /* or 0, for any data that only another structure has brought */
+    uintptr_t slot;   /* the one pointer that may lead to `host`, or 0 for any */
     bool takes_named; /* or that has an entry of its own */
     size_t visits_left;
     bool found;
@@ -99,7 +100,9 @@ static bool leads_to_entry(const struct search *search, const struct rbi_edge *e
 static bool is_sought(const struct search *search, const struct rbi_edge *edge)
 {
     if (search->host)
-        return search->host - edge->start < edge->size;
+        return search->host - edge->start < edge->size &&
+               (!search->slot ||
+                (edge->where == search->slot && !(edge->site->kind & RBI_FLAG_LEFT)));
     if (!edge->size || !is_left_behind(edge))
         return false;
     return rbi_is_brought_by_other(search->device, edge->start, search->root.host) ||
@@ -225,10 +228,15 @@ bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device,
 
 /* ---- Before a launch or an update ---- */
 
-static bool search_and_follow(const struct rbi_acc_job *job, uintptr_t host, size_t visits)
+/* `wanted` has what is sought. */
+static bool search_and_follow(const struct rbi_acc_job *job, const struct search *wanted,
+                              size_t visits)
 {
-    struct search search = {
-        .thread = job->thread, .device = job->device, .host = host, .visits_left = visits};
+    struct search search = {.thread = job->thread,
+                            .device = job->device,
+                            .host = wanted->host,
+                            .slot = wanted->slot,
+                            .visits_left = visits};
     rbi_list_entries(job->device, NULL, SIZE_MAX, search_entry, &search);
     return follow_found(&search);
 }
@@ -242,8 +250,10 @@ static enum rbi_step find_bare_container(struct rbi_edge *edge, void *context)
     if (edge->size && rbi_site_kind(edge->site) == ROOTBALL_KIND_INFERRED_ &&
         !(edge->site->kind & ROOTBALL_FLAG_ROW_) &&
         rbi_find(search->device, (const void *)edge->start, 1, 0, &address) == RBI_ABSENT &&
-        rbi_find(search->device, (const void *)edge->where, 1, 0, &address) != RBI_ABSENT)
+        rbi_find(search->device, (const void *)edge->where, 1, 0, &address) != RBI_ABSENT) {
         search->host = edge->start;
+        search->slot = edge->where;
+    }
     return search->host || !--search->visits_left ? RBI_STOP : RBI_DESCEND;
 }
 
@@ -262,7 +272,7 @@ static bool follow_container(const struct rbi_acc_job *job, const struct rootbal
     if (root.count && root.size && !block.is_table &&
         rbi_find(job->device, root.host, root.size, 0, &address) >= RBI_CARRIED)
         rbi_trace(&root, 0, find_bare_container, &search);
-    return search.host && search_and_follow(job, search.host, visits);
+    return search.host && search_and_follow(job, &search, visits);
 }
 
 static bool count_structure(const struct rbi_entry *entry, void *count)
@@ -317,7 +327,7 @@ void rbi_acc_follow_unseen(const struct rbi_acc_job *job)
                follow_container(job, &directive->items[i], visits))
             continue;
     if (visits && relies && has_two_structures(job->device))
-        while (search_and_follow(job, 0, visits))
+        while (search_and_follow(job, &(struct search){0}, visits))
             continue;
 }
 
