@@ -1,5 +1,5 @@
 /* The statements that C's and C++'s shapes have in common. They run with `rootball_w_`, the walk,
- * in scope, in a function that returns 0 when the walk is to stop. */
+ * in scope, in a function that returns when the walk is to stop; in C++, with 0. */
 #include "compiler/shapes/shapes.h"
 #include "compiler/analysis/declarations.h"
 #include "compiler/analysis/flow.h"
@@ -56,10 +56,11 @@ const char *visit_statement(const struct program *program, struct visit visit)
 {
     const struct source_line *line = line_at(program->source, visit.offset);
     return format("{ static const struct rootball_acc_site rootball_s_ = {%s, %s, %u, %s, %s}; "
-                  "if (!rootball_visit_(rootball_w_, &rootball_s_, %s, %s, %s, %s)) return 0; }\n",
+                  "if (!rootball_visit_(rootball_w_, &rootball_s_, %s, %s, %s, %s)) return%s; }\n",
                   quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
                   visit.size, visit.where, visit.first ? visit.first : "0",
-                  visit.count ? visit.count : "0", visit.shape ? visit.shape : "0");
+                  visit.count ? visit.count : "0", visit.shape ? visit.shape : "0",
+                  program->is_cxx ? " 0" : "");
 }
 
 static void visit_level(const struct program *program, CXCursor field, struct visit visit,

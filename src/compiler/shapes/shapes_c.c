@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-/* A shape is a row of calls, which -O2 takes twice as long to compile and makes no faster. */
-#define LIGHTLY_OPTIMISED "__attribute__((__optimize__(1))) "
+/* A shape is a row of calls, which -O2 takes three times as long to compile and makes no faster. */
+#define LIGHTLY_OPTIMISED "__optimize__(\"Og\")"
 
 enum { POINTER_ALIGNMENT = sizeof(void *) };
 
@@ -124,7 +124,7 @@ static const char *visit_inferred(struct program *program, const char *target, s
 {
     const struct source_line *line = line_at(program->source, visit.offset);
     return format("{ static struct rootball_pointer_ rootball_p_ = {{%s, %s, %u, %s, %s}, %s}; "
-                  "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s, %s)) return 0; }\n",
+                  "if (!rootball_follow_(rootball_w_, &rootball_p_, %s, %s, %s, %s)) return; }\n",
                   quoted(visit.text), quoted(line->file->name), line->number, visit.kind,
                   visit.size, quoted(target), visit.where, visit.shape,
                   visit.hints ? visit.hints : "0", usage_test(program, CASTS));
@@ -308,13 +308,11 @@ const char *c_shape_of(struct program *program, struct type type)
                        : type.form == FORM_POINTER ? visit_pointer(program, type, itself)
                                                    : visit_embedded(program, type, itself);
     text_add(&program->generated->shape_bodies,
-             LIGHTLY_OPTIMISED
-             "static __inline__ int %sbody(struct rootball_walk *rootball_w_, const char "
-             "*rootball_o_) {\n%sreturn 1; }\n" LIGHTLY_OPTIMISED
-             "__attribute__((no_sanitize_address, no_sanitize_thread)) static void %s(struct "
-             "rootball_walk *walk, const "
-             "void *object) { %sbody(walk, (const char *)object); }\n\n",
-             name, body, name, name);
+             "__attribute__((" LIGHTLY_OPTIMISED
+             ", no_sanitize_address, no_sanitize_thread)) static "
+             "void %s(struct rootball_walk *rootball_w_, const void *rootball_object_) {\n"
+             "const char *rootball_o_ = (const char *)rootball_object_;\n%s}\n\n",
+             name, body);
     return name;
 }
 
