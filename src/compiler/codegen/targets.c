@@ -19,27 +19,32 @@ static const char *gpu_processor(unsigned wanted)
     return format("sm_%d", OLDEST_GPU);
 }
 
-/* By four, with the remainder unrolled too. LLVM's default of eight leaves a short loop, such as
- * one over a filter's seven taps, wholly to a remainder that waits for each load in turn. */
-static void unroll_for_gpu(void)
+/* LLVM takes its options once, so each process builds for one machine.
+ *
+ * A GPU unrolls by four, with the remainder unrolled too. LLVM's default of eight leaves a short
+ * loop, such as one over a filter's seven taps, wholly to a remainder that waits for each load in
+ * turn. A CPU may compute the terms of a sum in vectors, if it then adds them in their order. */
+static void tune_passes(bool is_gpu)
 {
-    static const char *const options[] = {"rootball-cc", "-unroll-max-count=4",
+    static const char *const for_gpu[] = {"rootball-cc", "-unroll-max-count=4",
                                           "-unroll-remainder"};
+    static const char *const for_cpu[] = {"rootball-cc", "-force-ordered-reductions"};
     static bool is_done;
     if (!is_done)
-        LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+        LLVMParseCommandLineOptions(is_gpu ? COUNT_OF(for_gpu) : COUNT_OF(for_cpu),
+                                    is_gpu ? for_gpu : for_cpu, NULL);
     is_done = true;
 }
 
 LLVMTargetMachineRef open_target(const struct device_program *program, enum rbi_machine machine)
 {
     bool is_gpu = machine == RBI_MACHINE_GPU;
+    tune_passes(is_gpu);
     if (is_gpu) {
         LLVMInitializeNVPTXTargetInfo();
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();
         LLVMInitializeNVPTXAsmPrinter();
-        unroll_for_gpu();
     } else {
         LLVMInitializeNativeTarget();
         LLVMInitializeNativeAsmPrinter();
