@@ -81,7 +81,7 @@ void rbi_drop_stores(rootball_device *device, uintptr_t start, uintptr_t end);
 rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found, uintptr_t start,
                                uintptr_t end);
 
-/* enter.c: what follows the sending of a plan that `entry` holds, as far as inference goes. */
+/* inferred.c: what follows the sending of a plan that `entry` holds, as far as inference goes. */
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry);
 
 /* kernels.c: rbi_is_deferred_target, under the lock. */
