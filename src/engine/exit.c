@@ -257,7 +257,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     if (!rbi_bequeath(device, entry))
         return rbi_fail_host_memory();
     /* What has passed to another structure keeps the device's stores. */
-    if (has_moved || entry->has_let_go ||
+    if ((has_moved && (flags & RBI_COPY)) || entry->has_let_go ||
         (!(flags & RBI_COPY) && rbi_may_be_wanted(device, entry, scope)))
         return rbi_end_entry(device, entry, RBI_REPLACED);
     return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);

@@ -174,8 +174,8 @@ rootball_status rbi_retrace_donors(rootball_device *device, const struct rbi_ent
     return status;
 }
 
-/* What an entry has just let go of in a pool, another may have been given. Until that one's pointer
- * is known, the bytes would pass for part of the slice before them. */
+/* What an entry is about to let go of, another may have been given. It then stays on the device,
+ * and in a pool does not pass for part of the slice before it. */
 static rootball_status retrace_partners(rootball_device *device, const struct rbi_entry *entry,
                                         void *scope)
 {
@@ -348,6 +348,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     struct rbi_plan plan = unmade;
     entry_list stale = {0};
     footprints replaced = {0};
+    rbi_addresses changed = {0}; /* links, perhaps in objects that other structures have too */
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !tracked && !list_stale_holders(&plan, entry, whole, &stale))
         status = rbi_fail_host_memory();
@@ -364,7 +365,11 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
         /* Another entry's walk may have just linked the members that this one is to follow. */
         plan.holds = entry && (request->follows || device->call.has_new_links) &&
                      (request->flags & RBI_CHANGES_ONLY);
-        status = apply(&plan, entry, whole, sending_of(request), &replaced);
+        const bool may_change_others = tracked && whole && device->table.entry_count > 1 &&
+                                       !is_held_as_is(&plan, entry->footprint);
+        status = !may_change_others || rbi_list_changed_links(&plan, &changed)
+                     ? apply(&plan, entry, whole, sending_of(request), &replaced)
+                     : rbi_fail_host_memory();
     }
     if (!status && entry && !plan.holds && rbi_wants_replay(&plan))
         rbi_keep_replay(&plan, entry->footprint);
@@ -372,6 +377,8 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     rbi_overlaps overlaps = plan.overlaps;
     plan.overlaps = unmade.overlaps;
     rbi_plan_discard(&plan);
+    if (!status && replaced.count && tracked)
+        status = retrace_partners(device, entry, request->scope);
     for (size_t i = 0; i < replaced.count; i++) {
         const rootball_status released = rbi_footprint_release(
             device, replaced.items[i], NULL, tracked && !status ? RBI_REPLACED : RBI_DISCARDED);
@@ -379,12 +386,13 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     }
     if (!status && has_grown_carried)
         status = rbi_retrace_holders(device, entry, &attempt->start, 1, request->scope);
-    if (!status && overlaps.count && replaced.count && tracked)
-        status = retrace_partners(device, entry, request->scope);
+    if (!status && changed.count)
+        status = rbi_retrace_holders(device, entry, changed.items, changed.count, request->scope);
     if (!status)
         status = rbi_send_slices(device, request, &overlaps);
     RBI_RELEASE(overlaps);
     RBI_RELEASE(stale);
+    RBI_RELEASE(changed);
     RBI_RELEASE(replaced);
     return status;
 }

@@ -57,10 +57,21 @@ static bool leads_to_numbers(const struct rbi_known_pointer *pointer, const void
            pointer->site && !(pointer->site->kind & ROOTBALL_FLAG_VOID_);
 }
 
-/* For a pointer to structs: whether another takes the same place for the start of plain data. */
-static bool is_likely_dangling(const struct rbi_plan *plan, uintptr_t anchor)
+static bool ends_numbers(const struct rbi_known_pointer *pointer, const void *unused)
 {
-    return rbi_search_pointers(&plan->device->table, anchor, anchor + 1, leads_to_numbers, NULL);
+    (void)unused;
+    return !pointer->to_objects && !pointer->is_guess && pointer->counts_back;
+}
+
+/* For a pointer to structs: whether another takes the same place for the start of plain data, or
+ * counts back through all of the allocation. */
+static bool is_likely_dangling(struct rbi_table *table, uintptr_t anchor,
+                               struct rbi_extent allocation)
+{
+    const uintptr_t end = allocation.start + allocation.size;
+    return rbi_search_pointers(table, anchor, anchor + 1, leads_to_numbers, NULL) ||
+           (rbi_search_pointers(table, end - 1, end, ends_numbers, NULL) &&
+            !rbi_next_pointer(table, anchor + 1, end - 1));
 }
 
 /* For a whole update. A new pointer may lead to bytes whose one holder is another structure, and an
@@ -266,7 +277,7 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
              (by->counts_back && has_pointers && anchor != allocation.start) ||
              (has_pointers && is_empty_row(table, by, overlap)) ||
              (has_pointers && is_anothers_element(walker, by, allocation)) ||
-             (by->shape && has_pointers && is_likely_dangling(plan, anchor)))
+             (by->shape && has_pointers && is_likely_dangling(table, anchor, allocation)))
         overlap->stale = true;
     else
         overlap->sliced = has_pointers || overlap->share.footprint;
