@@ -17,7 +17,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-enum { ROOTBALL_ACC_ABI = 1 };
+enum { ROOTBALL_ACC_ABI = 2 };
 
 /* ---- Shapes: rootball.h's own, under other names ---- */
 
