@@ -8,7 +8,8 @@ struct sighting {
     unsigned long sure, optional;
 };
 
-/* The name that a chain of members and elements starts with. */
+/* The name that a chain of members and elements starts with. What lies behind a pointer member may
+ * be a structure of its own, so that ends the chain. */
 static const char *root_of(CXCursor expression)
 {
     for (cursor_list parts; expression.kind != CXCursor_DeclRefExpr; expression = parts.items[0]) {
@@ -17,7 +18,9 @@ static const char *root_of(CXCursor expression)
                              expression.kind == CXCursor_ArraySubscriptExpr ||
                              expression.kind == CXCursor_UnexposedExpr ||
                              expression.kind == CXCursor_ParenExpr;
-        if (!is_step || !parts.count)
+        if (!is_step || !parts.count ||
+            (parts.items[0].kind == CXCursor_MemberRefExpr &&
+             type_of(parts.items[0]).form == FORM_POINTER))
             return "";
     }
     return name_of(expression);

@@ -29,6 +29,7 @@ struct swaps *new_swaps(void)
 static bool is_element(CXCursor place)
 {
     return place.kind == CXCursor_ArraySubscriptExpr ||
+           clang_getCursorUnaryOperatorKind(place) == CXUnaryOperator_Deref ||
            (place.kind == CXCursor_CallExpr && equal(name_of(place), "operator[]"));
 }
 
@@ -281,12 +282,16 @@ static struct type changed_type(CXCursor argument)
 
 static bool rearranges_rows(CXCursor call)
 {
-    if (!is_one_of(name_of(call), "rotate reverse iter_swap swap_ranges memmove sort stable_sort "
-                                  "shuffle partition qsort") ||
-        clang_Cursor_getNumArguments(call) < 2)
+    /* Those of std::ranges are objects, which come first among the arguments. */
+    const bool is_object = equal(name_of(call), "operator()");
+    if (clang_Cursor_getNumArguments(call) < 2 ||
+        !is_one_of(name_of(is_object ? without_casts(clang_Cursor_getArgument(call, 0)) : call),
+                   "rotate reverse iter_swap swap_ranges memmove sort stable_sort "
+                   "shuffle partition qsort"))
         return false;
-    const struct type first = type_of(without_casts(clang_Cursor_getArgument(call, 0)));
-    return is_row_type(element_of(first.form == FORM_RECORD ? argument_of(first) : first));
+    const struct type first = type_of(without_casts(clang_Cursor_getArgument(call, is_object)));
+    const struct type inner = first.form == FORM_RECORD ? argument_of(first) : first;
+    return is_row_type(equal(standard_name(first), "vector") ? inner : element_of(inner));
 }
 
 static void note_call(struct program *program, struct code *code, bool is_in_kernel, CXCursor call)
@@ -326,6 +331,9 @@ void note_swaps(struct program *program, struct code *code, bool is_in_kernel, C
                clang_Cursor_getNumArguments(cursor) == 2) {
         assignment.target = clang_Cursor_getArgument(cursor, 0);
         assignment.value = last_part(cursor);
+    } else if (cursor.kind == CXCursor_ReturnStmt &&
+               type_of(last_part(cursor)).form == FORM_RECORD) {
+        assignment.target = assignment.value = last_part(cursor); /* it may rebuild a struct */
     } else if (cursor.kind == CXCursor_CallExpr) {
         note_call(program, code, is_in_kernel, cursor);
     }
