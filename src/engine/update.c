@@ -377,7 +377,7 @@ static rootball_status walk_to_device(struct rbi_attempt *attempt, struct rbi_fo
     rbi_overlaps overlaps = plan.overlaps;
     plan.overlaps = unmade.overlaps;
     rbi_plan_discard(&plan);
-    if (!status && replaced.count && tracked)
+    if (!status && overlaps.count && replaced.count && tracked)
         status = retrace_partners(device, entry, request->scope);
     for (size_t i = 0; i < replaced.count; i++) {
         const rootball_status released = rbi_footprint_release(
