@@ -36,8 +36,8 @@ extern _Atomic bool rbi_host_has_stored; /* to a byte with a partner, ever */
 void rbi_note_host_store(const struct rbi_access *access);
 void rbi_note_device_store(const struct rbi_access *access);
 
-/* The second, but quick, for a synchronous kernel's store of a scalar that has a partner. For any
- * other it does nothing, and returns false. */
+/* A quick rbi_note_device_store, for a synchronous kernel's store of a scalar that has a partner.
+ * For any other it does nothing, and returns false. */
 bool rbi_note_usual_store(const void *caller, uintptr_t address, size_t size);
 
 void rbi_pairs_sent(uintptr_t host, uintptr_t address, size_t size);

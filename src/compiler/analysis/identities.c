@@ -59,15 +59,20 @@ static void note_handed_on(struct program *program, CXCursor value)
         note(program, "meets", value, ANY_POINTER);
 }
 
+static void note_arguments(struct program *program, CXCursor call)
+{
+    const CXCursor callee = clang_getCursorReferenced(call);
+    if (!is_function(callee) || clang_Cursor_isVariadic(callee))
+        return;
+    for (int at = 0; at < clang_Cursor_getNumArguments(call); at++)
+        note_handed_on(program, clang_Cursor_getArgument(call, (unsigned)at));
+}
+
 void note_identities(struct program *program, struct code *code, const struct directive *construct,
                      CXCursor cursor)
 {
-    const CXCursor callee =
-        construct && cursor.kind == CXCursor_CallExpr ? clang_getCursorReferenced(cursor) : cursor;
-    for (int at = 0; construct && cursor.kind == CXCursor_CallExpr && is_function(callee) &&
-                     !clang_Cursor_isVariadic(callee) && at < clang_Cursor_getNumArguments(cursor);
-         at++)
-        note_handed_on(program, clang_Cursor_getArgument(cursor, (unsigned)at));
+    if (construct && cursor.kind == CXCursor_CallExpr)
+        note_arguments(program, cursor);
     if (cursor.kind != CXCursor_BinaryOperator)
         return;
     const enum CXBinaryOperatorKind kind = clang_getCursorBinaryOperatorKind(cursor);

@@ -75,7 +75,7 @@ static bool is_foreign(LLVMValueRef value, const value_list *derived)
 static bool address_matters(LLVMValueRef constant);
 
 /* For a constant that holds an address, or is part of one that does: whether that address matters
- * where code takes it out again. A copy as a whole is not traced. */
+ * where code takes it out again. A copy of the whole is not traced, so it counts as mattering. */
 static bool held_address_matters(LLVMValueRef holder)
 {
     value_list places = {0};

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* A shape is a row of calls, which -O2 takes three times as long to compile and makes no faster. */
+/* A shape is a row of calls, which leaves -O2 little to improve and much to compile. */
 #define LIGHTLY_OPTIMISED "__optimize__(\"Og\")"
 
 enum { POINTER_ALIGNMENT = sizeof(void *) };

@@ -94,6 +94,12 @@ static bool is_sure(const struct rbi_known_pointer *pointer, const void *unused)
     return !pointer->is_guess;
 }
 
+/* Whether the pointer is no guess, and belongs to data that the program has entered and kept. */
+static bool is_claim(const struct rbi_known_pointer *pointer)
+{
+    return !pointer->is_guess && !pointer->footprint->is_leftover && !pointer->footprint->implicit;
+}
+
 struct array_search {
     const struct rbi_request *root;
     const struct rbi_entry *entry; /* that names it, or NULL */
@@ -104,9 +110,8 @@ struct array_search {
 static bool is_anothers_array(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct array_search *search = context;
-    if (!pointer->is_indexed || pointer->is_guess || !pointer->site ||
-        pointer->site->size != search->size || pointer->footprint->is_leftover ||
-        pointer->footprint->implicit)
+    if (!pointer->is_indexed || !pointer->site || pointer->site->size != search->size ||
+        !is_claim(pointer))
         return false;
     const struct rbi_request *root = search->root;
     return search->entry ? !rbi_chain_has(search->entry->footprint, pointer->footprint)
@@ -204,8 +209,7 @@ struct sharing {
 static bool is_olders_too(const struct rbi_known_pointer *pointer, const void *context)
 {
     const struct sharing *sharing = context;
-    return pointer->where == sharing->where && !pointer->is_guess &&
-           !pointer->footprint->is_leftover && !pointer->footprint->implicit &&
+    return pointer->where == sharing->where && is_claim(pointer) &&
            (!sharing->own || !rbi_chain_has(sharing->own->footprint, pointer->footprint));
 }
 
@@ -231,8 +235,7 @@ static bool lies_in_olders_struct(const struct rbi_plan *plan, const struct rbi_
 
 static bool is_anothers_container(const struct rbi_known_pointer *pointer, const void *own)
 {
-    return pointer->is_owner && !pointer->is_guess && !pointer->footprint->is_leftover &&
-           !pointer->footprint->implicit && !rbi_chain_has(own, pointer->footprint);
+    return pointer->is_owner && is_claim(pointer) && !rbi_chain_has(own, pointer->footprint);
 }
 
 /* Whether a plain pointer leads into a container that another structure has. */
