@@ -11,10 +11,17 @@
 
 enum { GLOBAL_SPACE = 1, WIDEST = 16, MOST_CALLS = 8 };
 
+/* Bytes at constant offsets from a pointer, and the call that marks them. */
+struct marked {
+    LLVMValueRef pointer, call;
+    int64_t start, end;
+};
+
 struct marker {
     LLVMModuleRef module;
     LLVMTargetDataRef layout;
     bool is_gpu;
+    struct marked last; /* on a CPU */
 };
 
 /* A kernel's locals, and the variables in its code, are no copy of the host's data. */
@@ -42,21 +49,50 @@ static LLVMBuilderRef builder_after(LLVMValueRef instruction)
     return builder_before(LLVMGetNextInstruction(instruction));
 }
 
-static void call_marker(const struct marker *marker, LLVMBuilderRef builder, const char *name,
-                        LLVMValueRef address, size_t offset, LLVMValueRef size)
+static LLVMValueRef call_marker(const struct marker *marker, LLVMBuilderRef builder,
+                                const char *name, LLVMValueRef address, size_t offset,
+                                LLVMValueRef size)
 {
     LLVMTypeRef types[] = {LLVMInt64Type(), LLVMInt64Type()};
     LLVMValueRef start = LLVMBuildPtrToInt(builder, address, LLVMInt64Type(), "");
     LLVMValueRef function = need_function(marker->module, name, LLVMVoidType(), types, 2);
     if (!marker->is_gpu)
         add_attribute(function, "nonlazybind", 0);
-    emit_call(builder, function,
-              (LLVMValueRef[]){offset ? LLVMBuildAdd(builder, start, number(offset), "") : start,
-                               LLVMBuildZExtOrBitCast(builder, size, LLVMInt64Type(), "")});
+    return emit_call(
+        builder, function,
+        (LLVMValueRef[]){offset ? LLVMBuildAdd(builder, start, number(offset), "") : start,
+                         LLVMBuildZExtOrBitCast(builder, size, LLVMInt64Type(), "")});
+}
+
+static struct marked bytes_at(const struct marker *marker, LLVMValueRef address, size_t size)
+{
+    int64_t start = 0;
+    for (; LLVMIsAGetElementPtrInst(address); address = operand(address, 0)) {
+        const struct offset offset = offset_of(address, marker->layout);
+        if (offset.indices.count)
+            break;
+        start += offset.constant;
+    }
+    return (struct marked){address, NULL, start, start + (int64_t)size};
+}
+
+/* On a CPU a mark is a real call. So stores that follow on from each other in a block, as those to
+ * a struct's members do, share the last one's. */
+static void mark_with_last(struct marker *marker, LLVMValueRef instruction, struct marked bytes)
+{
+    const struct marked *last = &marker->last;
+    if (last->pointer == bytes.pointer && last->end == bytes.start &&
+        LLVMGetInstructionParent(last->call) == LLVMGetInstructionParent(instruction)) {
+        LLVMInstructionEraseFromParent(last->call);
+        bytes.start = last->start;
+    }
+    bytes.call = call_marker(marker, builder_after(instruction), "rootball_mark", bytes.pointer,
+                             (size_t)bytes.start, number((size_t)(bytes.end - bytes.start)));
+    marker->last = bytes;
 }
 
 /* `alignment` is 0 if it is unknown. */
-static void mark(const struct marker *marker, LLVMValueRef instruction, LLVMValueRef address,
+static void mark(struct marker *marker, LLVMValueRef instruction, LLVMValueRef address,
                  LLVMValueRef size, size_t alignment)
 {
     if (!may_be_data(address))
@@ -67,8 +103,10 @@ static void mark(const struct marker *marker, LLVMValueRef instruction, LLVMValu
     bool is_contended = LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
     while (step && bytes % step)
         step /= 2;
-    if (!marker->is_gpu || !bytes || !step || bytes / step > MOST_CALLS ||
-        (step < RBI_BYTES_A_MARK && step < bytes))
+    if (!marker->is_gpu && bytes)
+        mark_with_last(marker, instruction, bytes_at(marker, address, bytes));
+    else if (!bytes || !step || bytes / step > MOST_CALLS ||
+             (step < RBI_BYTES_A_MARK && step < bytes))
         call_marker(marker, builder, "rootball_mark", address, 0, size);
     else
         for (size_t offset = 0; offset < bytes; offset += step)
@@ -125,7 +163,7 @@ static void mark_string(const struct marker *marker, LLVMValueRef call, LLVMValu
     call_marker(marker, builder, "rootball_mark", string, 0, size);
 }
 
-static void mark_call(const struct marker *marker, LLVMValueRef call, const char *name)
+static void mark_call(struct marker *marker, LLVMValueRef call, const char *name)
 {
     if (starts_with(name, "llvm.masked.store") || starts_with(name, "llvm.masked.scatter"))
         mark_lanes(marker, call);
@@ -147,7 +185,7 @@ static void mark_call(const struct marker *marker, LLVMValueRef call, const char
 
 /* ---- The module ---- */
 
-static void mark_instruction(const struct marker *marker, LLVMValueRef instruction)
+static void mark_instruction(struct marker *marker, LLVMValueRef instruction)
 {
     LLVMValueRef callee = LLVMIsACallInst(instruction) ? direct_callee(instruction) : NULL;
     memory_accesses accesses = accesses_of(instruction);
@@ -181,8 +219,8 @@ static void link_markers(LLVMModuleRef module, LLVMTargetMachineRef target)
 
 void mark_stores(LLVMModuleRef module, enum rbi_machine machine, LLVMTargetMachineRef target)
 {
-    const struct marker marker = {module, LLVMGetModuleDataLayout(module),
-                                  machine == RBI_MACHINE_GPU};
+    struct marker marker = {module, LLVMGetModuleDataLayout(module),
+                            .is_gpu = machine == RBI_MACHINE_GPU};
     value_list instructions = open_for_calls(module);
     EACH (instruction, instructions)
         mark_instruction(&marker, *instruction);
