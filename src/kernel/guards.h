@@ -5,20 +5,18 @@
 
 #include <stdint.h>
 
-/* Addresses that need no guard. Threads may see its two words change in either order. */
+/* The type of `rootball_unguarded`, the range that all device memory lies in. An address is in it
+ * if it is below `size` once `bias` is added. The runtime sets it before a kernel starts. */
 struct rbi_unguarded {
-    uintptr_t start, size;
+    uintptr_t bias, size;
 };
 
-/* Stops the program if this address is null, or only the host could touch it. If it is device
- * memory, `unguarded` becomes the range that all device memory lies in. */
-void rootball_guard(const void *address, const char *file, int line,
-                    struct rbi_unguarded *unguarded);
+/* Stops the program if this address is null, or only the host could touch it. */
+void rootball_guard(const void *address, const char *file, int line);
 
 /* The same for kernels with writable data of their own, which is static and has no symbol. In a
  * stripped program that goes for some of the host's data too. */
-void rootball_guard_unless_unnamed(const void *address, const char *file, int line,
-                                   struct rbi_unguarded *unguarded);
+void rootball_guard_unless_unnamed(const void *address, const char *file, int line);
 
 /* For a block that a kernel has allocated, which on sim lies in the host's heap. */
 void rootball_guard_allow(const void *block);

@@ -8,19 +8,19 @@
 
 /* ---- Guards ---- */
 
-/* It starts where no memory is, so a new size with the old start lets nothing by. */
-static struct rbi_unguarded unguarded = {UINTPTR_MAX / 2, 0};
+/* Constant to a kernel, which can therefore keep it in registers. */
+extern const struct rbi_unguarded rootball_unguarded;
 
 /* The call saves the registers itself, so that the loops around it can keep theirs. */
 #define DEFINE_GUARD(name)                                                                         \
     __attribute__((noinline, preserve_most)) static void call_##name(const void *address,          \
                                                                      const char *file, int line)   \
     {                                                                                              \
-        rootball_##name(address, file, line, &unguarded);                                          \
+        rootball_##name(address, file, line);                                                      \
     }                                                                                              \
     SHORTCUT rootball_quick_##name(const void *address, const char *file, int line)                \
     {                                                                                              \
-        if (RARELY((uintptr_t)address - unguarded.start >= unguarded.size))                        \
+        if (RARELY((uintptr_t)address + rootball_unguarded.bias >= rootball_unguarded.size))       \
             call_##name(address, file, line);                                                      \
     }
 

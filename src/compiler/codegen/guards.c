@@ -14,10 +14,12 @@ struct guards {
 static void call_runtime(const struct guards *guards, LLVMValueRef before, const char *name,
                          LLVMValueRef *arguments, unsigned count)
 {
-    enum { ONLY_HIDDEN_MEMORY = 3 << 2 };
+    enum { NO_MEMORY = 0, ONLY_HIDDEN_MEMORY = 3 << 2 };
     LLVMTypeRef types[] = {any_pointer(), any_pointer(), LLVMInt32Type()};
     LLVMValueRef function = need_function(guards->module, name, LLVMVoidType(), types, count);
-    add_attribute(function, "memory", ONLY_HIDDEN_MEMORY);
+    /* A guard's verdict depends on its address alone, so it can leave a loop with its access. The
+     * optimiser still keeps it, and ahead of that access, because it may not return. */
+    add_attribute(function, "memory", name == guards->function ? NO_MEMORY : ONLY_HIDDEN_MEMORY);
     add_attribute(function, "nounwind", 0);
     emit_call(builder_before(before), function, arguments);
 }

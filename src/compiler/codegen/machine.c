@@ -25,6 +25,10 @@
     ",div-rem-pairs,simplifycfg),constmerge"
 #define FOR_GPU SECOND_ROUND(COMBINE ",loop-unroll<O3>,sroa")
 #define FOR_SIM SECOND_ROUND("instsimplify")
+/* An access under a test of the loop's counter, as at a stencil's edge, would be guarded in every
+ * iteration. IRCE gives the iterations that pass such tests a loop of their own, which the accesses
+ * that do not change can then leave, with their guards. */
+#define FOR_GUARDS SECOND_ROUND("irce,instsimplify,simplifycfg,loop-mssa(licm)")
 #define FOR_CORES                                                                                  \
     SECOND_ROUND("loop(loop-idiom),inject-tli-mappings,loop-vectorize," COMBINE                    \
                  ",simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O2>,sroa")
@@ -43,6 +47,11 @@ struct build {
 static bool is_checked(const struct build *build)
 {
     return build->program->options->check && build->machine == RBI_MACHINE_SIM;
+}
+
+static bool is_guarded(const struct build *build)
+{
+    return !build->program->options->check && build->machine == RBI_MACHINE_SIM;
 }
 
 /* For -save-temps. */
@@ -209,6 +218,9 @@ static void inline_shortcuts(const struct build *build)
         if (starts_with(symbol_name(*function), "rootball_quick_"))
             make_local(*function);
     apply_passes(build->module, "always-inline,globaldce", build->target);
+    /* Guards all load the same range. */
+    if (is_guarded(build))
+        apply_passes(build->module, "function(early-cse,loop-mssa(licm))", build->target);
 }
 
 static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef module,
@@ -218,6 +230,15 @@ static struct gpu_code emit_for_gpu(const struct build *build, LLVMModuleRef mod
     if (build->program->kept_files)
         must_write(format("%s.%s", build->program->kept_files, extension), &code.ptx);
     return code;
+}
+
+static const char *second_round(const struct build *build, enum build_goal goal)
+{
+    if (build->machine == RBI_MACHINE_GPU)
+        return FOR_GPU;
+    if (build->machine == RBI_MACHINE_HOST && goal == BUILD_CODE)
+        return FOR_CORES;
+    return is_guarded(build) ? FOR_GUARDS : FOR_SIM;
 }
 
 static void finish(struct build *build, enum build_goal goal, const char *object_path)
@@ -233,11 +254,7 @@ static void finish(struct build *build, enum build_goal goal, const char *object
     } else {
         prepare_for_cpu(build->module);
     }
-    apply_passes(build->module,
-                 is_gpu                                                     ? FOR_GPU
-                 : build->machine == RBI_MACHINE_HOST && goal == BUILD_CODE ? FOR_CORES
-                                                                            : FOR_SIM,
-                 build->target);
+    apply_passes(build->module, second_round(build, goal), build->target);
     if (is_gpu)
         name_address_spaces(build->module);
     verify(build, "optimised");
@@ -279,7 +296,7 @@ static void simplify(struct build *build, enum build_goal goal)
     if (is_checked(build) && (build->built->image_flags & RBI_IMAGE_RECURSES))
         check_recursion(build->module);
     route_through_table(program, build->machine, build->built->kernels, &build->remarks);
-    if (build->machine == RBI_MACHINE_SIM && !program->options->check)
+    if (is_guarded(build))
         guard_accesses(build->module);
     if (build->machine == RBI_MACHINE_SIM)
         guard_heap(build->module);

@@ -23,12 +23,14 @@ static const char *gpu_processor(unsigned wanted)
  *
  * A GPU unrolls by four, with the remainder unrolled too. LLVM's default of eight leaves a short
  * loop, such as one over a filter's seven taps, wholly to a remainder that waits for each load in
- * turn. A CPU may compute the terms of a sum in vectors, if it then adds them in their order. */
+ * turn. A CPU may compute the terms of a sum in vectors, if it then adds them in their order.
+ * IRCE would split only loops that a profile shows to be long, and there is none. */
 static void tune_passes(bool is_gpu)
 {
     static const char *const for_gpu[] = {"rootball-cc", "-unroll-max-count=4",
                                           "-unroll-remainder"};
-    static const char *const for_cpu[] = {"rootball-cc", "-force-ordered-reductions"};
+    static const char *const for_cpu[] = {"rootball-cc", "-force-ordered-reductions",
+                                          "-irce-skip-profitability-checks"};
     static bool is_done;
     if (!is_done)
         LLVMParseCommandLineOptions(is_gpu ? COUNT_OF(for_gpu) : COUNT_OF(for_cpu),

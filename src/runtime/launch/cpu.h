@@ -36,4 +36,7 @@ void rbi_run_blocks(const struct rbi_cpu_grid *grid, unsigned first, unsigned st
 
 #pragma GCC visibility pop
 
+/* Before each kernel on sim: tells its guards where device memory lies; see kernel/guards.h. */
+void rbi_prepare_guards(void);
+
 #endif

@@ -7,12 +7,26 @@
 #include "runtime/allocations/extents.h"
 #include "runtime/allocations/heap.h"
 #include "runtime/events.h"
+#include "runtime/launch/cpu.h"
 #include "runtime/launch/fibers.h"
 #include "runtime/support.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+/* Another thread's kernel may see the two words change in either order. The range starts where no
+ * memory is, so a new size with the old bias lets nothing by. */
+RBI_EXPORT struct rbi_unguarded rootball_unguarded = {UINTPTR_MAX / 2, 0};
+
+void rbi_prepare_guards(void)
+{
+    const uintptr_t size = rbi_sim_range.size;
+    if (!size)
+        return;
+    __atomic_store_n(&rootball_unguarded.bias, -rbi_sim_range.start, __ATOMIC_RELAXED);
+    __atomic_store_n(&rootball_unguarded.size, size, __ATOMIC_RELAXED);
+}
 
 RBI_EXPORT void rootball_guard_allow(const void *block)
 {
@@ -88,13 +102,12 @@ static _Noreturn void stop(uintptr_t address, const char *file, int line)
     end_program();
 }
 
-static __attribute__((noinline)) void judge(uintptr_t address, bool allows_unnamed,
-                                            const char *file, int line)
+static void judge(uintptr_t address, bool allows_unnamed, const char *file, int line)
 {
     static RBI_THREAD_LOCAL struct rbi_extent recent[2];
     struct rbi_extent extent;
     if (address - recent[0].start < recent[0].size || address - recent[1].start < recent[1].size ||
-        rbi_acc_kernel_owns(address))
+        rbi_acc_kernel_owns(address) || rbi_sim_contains(address, 1))
         return;
     if (!find_reachable(address, &extent) && !(allows_unnamed && is_unnamed_static(address)))
         stop(address, file, line);
@@ -102,25 +115,12 @@ static __attribute__((noinline)) void judge(uintptr_t address, bool allows_unnam
     recent[0] = extent;
 }
 
-static bool is_device_memory(const void *address, struct rbi_unguarded *unguarded)
+RBI_EXPORT void rootball_guard(const void *address, const char *file, int line)
 {
-    if (!rbi_sim_contains((uintptr_t)address, 1))
-        return false;
-    __atomic_store_n(&unguarded->start, rbi_sim_range.start, __ATOMIC_RELAXED);
-    __atomic_store_n(&unguarded->size, rbi_sim_range.size, __ATOMIC_RELAXED);
-    return true;
+    judge((uintptr_t)address, false, file, line);
 }
 
-RBI_EXPORT void rootball_guard(const void *address, const char *file, int line,
-                               struct rbi_unguarded *unguarded)
+RBI_EXPORT void rootball_guard_unless_unnamed(const void *address, const char *file, int line)
 {
-    if (!is_device_memory(address, unguarded))
-        judge((uintptr_t)address, false, file, line);
-}
-
-RBI_EXPORT void rootball_guard_unless_unnamed(const void *address, const char *file, int line,
-                                              struct rbi_unguarded *unguarded)
-{
-    if (!is_device_memory(address, unguarded))
-        judge((uintptr_t)address, true, file, line);
+    judge((uintptr_t)address, true, file, line);
 }

@@ -66,6 +66,7 @@ static void run_grid(const struct rbi_work *work)
     own.map = ((const struct rbi_cpu_grid *)work->context)->marks;
     *(own.last = own.stores) = (struct rbi_sim_store){0, 0};
     unmarked = &own;
+    rbi_prepare_guards();
     rbi_give_scratch(work->context);
     rbi_run_blocks(work->context, 0, 1);
     mark_stores();
