@@ -204,9 +204,19 @@ static void give_bundle(size_t index, struct free_block *bundle)
     rbi_spin_unlock(&class->locked);
 }
 
+/* A block that has long been free is out of the cache, and one missing line stalls its user at the
+ * next lock. Blocks are not aligned to lines, so the last byte may have one of its own. */
+static inline void prefetch_block(const struct free_block *block, size_t size)
+{
+    enum { CACHE_LINE = 64, MOST_PREFETCHED = 512 };
+    const uintptr_t last = (uintptr_t)block + RBI_MIN(size, (size_t)MOST_PREFETCHED) - 1;
+    for (uintptr_t at = (uintptr_t)block; at < last; at += CACHE_LINE)
+        __builtin_prefetch((const void *)at, 1);
+    __builtin_prefetch((const void *)last, 1);
+}
+
 static inline struct free_block *take_cached(struct cache *cache, size_t index, size_t size)
 {
-    enum { CACHE_LINE = 64, MOST_PREFETCHED = 320 };
     __typeof__(*cache->lists) *list = &cache->lists[index];
     if (!list->free) {
         if (!(list->free = list->full ? list->full : take_bundle(index)))
@@ -217,8 +227,8 @@ static inline struct free_block *take_cached(struct cache *cache, size_t index, 
     struct free_block *block = list->free;
     list->free = block->next;
     list->count--;
-    for (size_t at = 0; at < RBI_MIN(size, (size_t)MOST_PREFETCHED); at += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)list->free + at), 1);
+    if (list->free)
+        prefetch_block(list->free, size);
     return block;
 }
 
