@@ -72,7 +72,6 @@ enum rootball_acc_hint {
     /* The structs after its target may be another's: some struct has an array of that type, or no
      * device code indexes the member. */
     ROOTBALL_ACC_HINT_EMBEDDED = 1 << 25,
-    ROOTBALL_ACC_HINT_RESIZED = 1 << 26, /* by realloc, in a unit that updates the device */
     /* With BY_HAND, the member's bit in a directive's `members`, from 1 to 63. Bit 0 is for rows.
      */
     ROOTBALL_ACC_HINT_BIT_SHIFT = 8,
@@ -362,8 +361,7 @@ enum rootball_acc_option {
     ROOTBALL_ACC_OPTION_ROWS_SWAPPED = 64,  /* the host swaps the rows of some table */
     ROOTBALL_ACC_OPTION_DEEP_UPDATES = 128, /* some update may name data with pointers */
     ROOTBALL_ACC_OPTION_KERNELS_SWAP = 256, /* device code swaps members */
-    ROOTBALL_ACC_OPTION_PARTS_SENT =
-        512 /* some update sends a member or an element with pointers */
+    ROOTBALL_ACC_OPTION_DEEP_SENDS = 512    /* some deep update is of the device */
 };
 
 struct rootball_acc_unit {

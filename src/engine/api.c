@@ -159,6 +159,7 @@ static void drop_everything(rootball_device *device)
     RBI_RELEASE(device->empty_roots);
     RBI_RELEASE(device->table.departed.carried);
     RBI_RELEASE(device->tracking.unprepared);
+    RBI_RELEASE(device->tracking.outdated);
     RBI_RELEASE(device->tracking.stale);
     RBI_RELEASE(device->tracking.to_link);
     RBI_RELEASE(device->tracking.sent_types);

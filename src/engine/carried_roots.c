@@ -57,24 +57,16 @@ static rootball_status note_stale(rootball_device *device, uintptr_t start, uint
                                                                            : rbi_fail_host_memory();
 }
 
-static rootball_status watch(rootball_device *device, uintptr_t start, uintptr_t end)
-{
-    return rbi_watch(device, start, end, device->tracking.last_kernel != 0)
-               ? note_stale(device, start, end)
-               : rbi_fail_host_memory();
-}
-
 static rootball_status send_behind(struct rbi_attempt *attempt)
 {
     rootball_device *device = attempt->device;
     const struct rbi_request *request = attempt->request;
-    const struct rbi_entry *entry = rbi_table_entry(&device->table, attempt->start);
     const bool walks_all = may_walk_all(device);
     rootball_status status =
         walks_all ? rbi_update_behind(device, request, RBI_TO_DEVICE) : ROOTBALL_OK;
     if (!status)
         status = each_range(device, request, walks_all ? RBI_STOP_NOWHERE : RBI_STOP_AT_PRESENT,
-                            entry->request.flags & RBI_FOR_KERNEL ? note_stale : watch);
+                            note_stale);
     return status ? status : rbi_send_stale(device);
 }
 

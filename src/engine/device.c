@@ -108,6 +108,7 @@ static void drop(rootball_device *device, uintptr_t start, uintptr_t end)
         /* Named bytes stay, but nothing holds them any longer. */
         if (entry) {
             entry->is_freed = true;
+            entry->is_watched = false;
             rbi_unlink(&device->table, entry);
             at.window->extras[at.index] = (struct rbi_run_extra){entry, ++device->table.clock, 0};
         } else {
@@ -117,7 +118,7 @@ static void drop(rootball_device *device, uintptr_t start, uintptr_t end)
     rbi_table_sweep_range(device, start, end);
 }
 
-static void drop_forgotten(rootball_device *device)
+void rbi_drop_forgotten(rootball_device *device)
 {
     pthread_mutex_lock(&device->forget_lock);
     __typeof__(device->forgotten) notes = device->forgotten;
@@ -155,14 +156,16 @@ static void leave_note(rootball_device *device, struct rbi_extent extent)
     pthread_mutex_lock(&device->forget_lock);
     bool noted = RBI_PUSH(device->forgotten, extent);
     bool many = device->forgotten.count >= MANY_NOTES;
-    atomic_store_explicit(&device->has_forgotten, true, memory_order_release);
+    device->has_forgotten = true;
     pthread_mutex_unlock(&device->forget_lock);
+    for (unsigned spins = 0; device->host_readers;)
+        rbi_spin(&spins);
     if (!noted)
         rbi_log(ROOTBALL_SEVERITY_ERROR,
                 "the host has no memory left, so %s keeps a copy of freed data", device->name);
     if (many && !pthread_mutex_trylock(&device->lock)) {
         device->call.request = NULL;
-        drop_forgotten(device);
+        rbi_drop_forgotten(device);
         pthread_mutex_unlock(&device->lock);
     }
 }
@@ -216,6 +219,17 @@ bool rbi_before_move(const void *host, size_t size)
     return any;
 }
 
+void rbi_before_hiding(const void *host, size_t size)
+{
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next) {
+        if (!is_near_present(device, (uintptr_t)host, size) || is_in_call() ||
+            !rbi_table_is_free(device))
+            continue;
+        rbi_lock(device, NULL);
+        rbi_conclude(rbi_unlock(device, rbi_flush_and_renew(device)), NULL);
+    }
+}
+
 /* ---- The frame of a call ---- */
 
 void rbi_lock(rootball_device *device, const struct rbi_request *request)
@@ -226,7 +240,7 @@ void rbi_lock(rootball_device *device, const struct rbi_request *request)
     if (rbi_is_observed())
         rbi_observers_needs(&device->call.watched, &device->call.digested);
     if (atomic_load_explicit(&device->has_forgotten, memory_order_acquire))
-        drop_forgotten(device);
+        rbi_drop_forgotten(device);
     device->call.request = request;
 }
 

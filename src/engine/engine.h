@@ -104,18 +104,23 @@ struct rbi_sure_use {
     uint64_t members;
 };
 
-/* Before a kernel that uses these members: follows those that were left to the program, and that it
- * has not attached. If that does not fit on the device, the program must be staging them by hand.
- */
-RBI_SHARED rootball_status rbi_follow_for_kernel(rootball_device *device, uint64_t members,
-                                                 const struct rbi_sure_use *uses, size_t use_count,
-                                                 void *scope);
+struct rbi_kernel_needs {
+    uint64_t members; /* that it may use */
+    const struct rbi_sure_use *uses;
+    size_t use_count;
+    bool has_followed; /* set if any of them led to a walk */
+};
+
+/* Before a kernel: follows its members that were left to the program, and that it has not attached.
+ * If that does not fit on the device, the program must be staging them by hand. */
+RBI_SHARED rootball_status rbi_follow_for_kernel(rootball_device *device,
+                                                 struct rbi_kernel_needs *needs, void *scope);
 
 /* The same where something else expects their data. */
 static inline rootball_status rbi_follow_deferred(rootball_device *device, uint64_t members,
                                                   void *scope)
 {
-    return rbi_follow_for_kernel(device, members, NULL, 0, scope);
+    return rbi_follow_for_kernel(device, &(struct rbi_kernel_needs){.members = members}, scope);
 }
 
 /* After that: has the kernel mark its stores in the named data that deep updates go through. */
@@ -167,6 +172,9 @@ RBI_SHARED uint64_t rbi_move_count(const rootball_device *device);
 /* For realloc: these bytes are about to be copied, so what kernels have stored in those that are
  * tracked comes back. Returns whether any device may hold some of them. */
 RBI_SHARED bool rbi_before_move(const void *host, size_t size);
+
+/* For mprotect: reads now what the next launch would read of the host's memory. */
+RBI_SHARED void rbi_before_hiding(const void *host, size_t size);
 
 /* These bytes were freed or left their scope: every device drops those that are only carried.
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */

@@ -5,7 +5,7 @@
 #include "engine/plan/lone.h"
 #include "engine/plan/walk.h"
 #include "engine/table/pointers.h"
-#include "engine/transfer/overwrites.h"
+#include "engine/transfer/baselines.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
@@ -115,12 +115,32 @@ static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)
     table->borrowers++;
 }
 
+/* An update of the device may come to go through any entry. One of the host would undo the host's
+ * writes in an entry that only shares an allocation with its structure. Created bytes need not
+ * exist on the host. */
+static bool watch_named(const struct rbi_attempt *attempt, struct rbi_entry *entry)
+{
+    const unsigned flags = attempt->request->flags;
+    const size_t size = entry->end - entry->start;
+    struct rbi_extent around;
+    entry->is_watched =
+        !entry->keeps_marks &&
+        (flags & (RBI_DEEP_UPDATES | RBI_FOR_KERNEL | RBI_UNNAMED)) == RBI_DEEP_UPDATES &&
+        rbi_infer_extent(attempt->request->scope, entry->start, 0, 1, &around) &&
+        entry->end <= around.start + around.size &&
+        ((flags & RBI_DEEP_SENDS) || size < around.size);
+    attempt->device->tracking.watches_named |= entry->is_watched;
+    return !entry->is_watched || rbi_watch(attempt->device, entry->start, entry->end, true);
+}
+
 /* Completes an entry that is in the table, or after a failure takes it out again. */
 static rootball_status conclude(struct rbi_attempt *attempt, struct rbi_entry *entry,
                                 rootball_status status)
 {
     rootball_device *device = attempt->device;
     struct rbi_at at;
+    if (!status && !watch_named(attempt, entry))
+        status = rbi_fail_host_memory();
     if (!status && device->backend->publish && !(entry->request.flags & RBI_UNPUBLISHED) &&
         rbi_table_run(&device->table, entry->start, &at) &&
         !rbi_run_place(at.window, at.index)->foreign && !(status = rbi_bind(device))) {
@@ -167,8 +187,7 @@ static rootball_status name_carried(struct rbi_attempt *attempt, const struct rb
     keep_marks(table, entry);
     attempt->only_counted = !unsent->count;
     entry->address = entry->start + found->delta;
-    if (entry->borrows &&
-        (!rbi_entry_defer(table, entry, table->by_hand) || !rbi_watch_members(device, request)))
+    if (entry->borrows && !rbi_entry_defer(table, entry, table->by_hand))
         status = rbi_fail_host_memory();
     else if (unsent->count == 1 && found->run.window &&
              unsent->items->size == entry->end - entry->start)

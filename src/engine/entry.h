@@ -42,6 +42,7 @@ struct rbi_entry {
     bool was_carried;       /* a struct that another had brought; see carried_roots.c */
     bool is_linked;         /* deep updates go through it; see linked.h */
     bool is_pointed_at;     /* they would, if the program relied on inference */
+    bool is_watched;        /* it has a baseline, in case they come to */
     bool was_sent;          /* by a deep update of its own, beside linked entries */
     bool is_freed;          /* on the host, so its bytes there must not be read */
     bool handed_out;        /* the program has its device address */

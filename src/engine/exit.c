@@ -3,7 +3,7 @@
 #include "engine/linked.h"
 #include "engine/plan/explain.h"
 #include "engine/plan/plan.h"
-#include "engine/transfer/overwrites.h"
+#include "engine/transfer/baselines.h"
 #include "engine/verb.h"
 
 /* Bytes that stay for another holder are tracked from now on, and count as unchanged. */
@@ -42,7 +42,7 @@ static void keep_first(rootball_status *status, rootball_status later)
 void rbi_drop_stores(rootball_device *device, uintptr_t start, uintptr_t end)
 {
     RBI_EACH_RUN (at, &device->table, start, end)
-        rbi_marks_clear(at.window, RBI_MAX(start, rbi_at_start(at)) - at.window->base,
+        rbi_marks_clear(&at.window->marks, RBI_MAX(start, rbi_at_start(at)) - at.window->base,
                         RBI_MIN(end, rbi_at_end(at)) - at.window->base);
 }
 
@@ -56,11 +56,22 @@ static rootball_status drop_stores_if_standard(rootball_device *device,
     return status;
 }
 
+/* What the host wrote while the bytes were named overwrites nothing. */
+static rootball_status start_baseline(rootball_device *device, const struct rbi_entry *entry)
+{
+    const rootball_status status = rbi_deferred_flush(device);
+    return status || rbi_watch(device, entry->start, entry->end,
+                               rbi_table_has_marks(&device->table, entry->start, entry->end))
+               ? status
+               : rbi_fail_host_memory();
+}
+
 rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
                               enum rbi_parting parting)
 {
     if (entry->published && !rbi_bind(device))
         device->backend->withdraw(device->self, entry->request.host);
+    const bool had_baseline = entry->is_linked || entry->keeps_marks;
     rbi_unlink(&device->table, entry);
     if (entry->was_sent)
         --*(uintptr_t *)rbi_map_get(&device->tracking.sent_types, (uintptr_t)entry->request.shape,
@@ -81,7 +92,7 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
         any_stays |= unname_run(device, entry, at);
     rbi_table_sweep_range(device, entry->start, entry->end);
     if (any_stays) {
-        rbi_reset_baselines(device, entry->start, entry->end);
+        keep_first(&status, had_baseline ? ROOTBALL_OK : start_baseline(device, entry));
         keep_first(&status, rbi_reset_twins(device, entry->start, entry->end));
     }
     /* The program may take them for absent again, and write them. */
@@ -122,6 +133,7 @@ static bool split_entry(rootball_device *device, struct rbi_entry *entry, uintpt
     made->dynamic = entry->dynamic;
     made->handed_out = entry->handed_out;
     made->is_pointed_at = entry->is_pointed_at;
+    made->is_watched = entry->is_watched;
     table->linked_count += made->is_linked = entry->is_linked;
     RBI_EACH_RUN (at, table, made->start, made->end)
         at.window->extras[at.index].entry = made;
@@ -160,9 +172,10 @@ static rootball_status fetch_by_walking(struct rbi_attempt *attempt, const struc
         .device = attempt->device, .request = &request, .stop = RBI_STOP_AT_ONCE_NAMED};
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, false)))
-        status = rbi_plan_fetch(&plan, &(struct rbi_transfer){.kind = RBI_FETCH}, false);
+        status = rbi_plan_fetch(
+            &plan, &(struct rbi_transfer){.kind = RBI_FETCH, .is_requested = true}, false);
     for (size_t i = 0; i < plan.overlaps.count && !status; i++)
-        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share);
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, true);
     rbi_plan_discard(&plan);
     return status;
 }
@@ -174,12 +187,13 @@ static rootball_status fetch(struct rbi_attempt *attempt, struct rbi_found found
     rootball_status status = rbi_check_not_torn(entry);
     if (status)
         return status;
+    const bool is_marked = entry->keeps_marks || entry->is_linked;
     entry->keeps_marks &= start != entry->start || end != entry->end;
     if (entry->footprint && !rbi_has_outdated_record(entry))
         status = rbi_footprint_fetch(attempt->device, entry, start, end, false);
     else if (start < end)
-        status = entry->keeps_marks ? rbi_transfer_flat(attempt->device, RBI_FETCH, start, end)
-                                    : rbi_fetch_flat(attempt, start, end, found);
+        status = is_marked ? rbi_transfer_flat(attempt->device, RBI_FETCH, start, end)
+                           : rbi_fetch_flat(attempt, start, end, found);
     return status;
 }
 
@@ -205,6 +219,20 @@ static rootball_status end_on_queue(struct rbi_attempt *attempt, struct rbi_entr
     if (!(status = rbi_pool_retire(device, device->call.released, attempt->request->queue)))
         device->call.released = NULL;
     return status;
+}
+
+/* A borrower has nothing to bequeath, but a holder whose walk stopped at it may outlast the one
+ * that it has borrowed from. */
+static rootball_status end_for_holders(rootball_device *device, struct rbi_entry *entry,
+                                       enum rbi_parting parting, void *scope)
+{
+    const uintptr_t start = entry->start;
+    struct rbi_at at;
+    const bool has_several =
+        entry->borrows && !entry->is_freed && !(entry->request.flags & RBI_FOR_KERNEL) &&
+        rbi_table_run(&device->table, start, &at) && rbi_run_extra(at.window, at.index).holders > 1;
+    const rootball_status status = rbi_end_entry(device, entry, parting);
+    return status || !has_several ? status : rbi_retrace_holders(device, NULL, &start, 1, scope);
 }
 
 static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_found found)
@@ -241,7 +269,8 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
              : is_buffer          ? rbi_fetch_buffer(device, entry, scope)
              : entry->was_carried ? rbi_fetch_behind_carried(device, entry, scope)
                                   : ROOTBALL_OK;
-    for (bool walks = entry->borrows || has_moved || rbi_has_outdated_record(entry);
+    for (bool walks = entry->borrows || has_moved || rbi_has_outdated_record(entry) ||
+                      device->call.has_withheld;
          !status && (flags & RBI_COPY) && (walks || rbi_may_have_traded(device, entry));
          walks = false) {
         device->call.relinked = false;
@@ -257,10 +286,14 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
     if (!rbi_bequeath(device, entry))
         return rbi_fail_host_memory();
     /* What has passed to another structure keeps the device's stores. */
-    if ((has_moved && (flags & RBI_COPY)) || entry->has_let_go ||
-        (!(flags & RBI_COPY) && rbi_may_be_wanted(device, entry, scope)))
-        return rbi_end_entry(device, entry, RBI_REPLACED);
-    return rbi_end_entry(device, entry, flags & RBI_COPY ? RBI_COPIED_OUT : RBI_DELETED);
+    const bool has_passed =
+        entry->has_let_go ||
+        (flags & RBI_COPY ? has_moved : rbi_may_be_wanted(device, entry, scope));
+    return end_for_holders(device, entry,
+                           has_passed         ? RBI_REPLACED
+                           : flags & RBI_COPY ? RBI_COPIED_OUT
+                                              : RBI_DELETED,
+                           scope);
 }
 
 /* The copyin may have been left to inference, and the copyout not. The bytes stay for their holder.

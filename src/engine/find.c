@@ -97,9 +97,9 @@ bool rbi_is_known_carried(rootball_device *device, const void *host, void *scope
     const bool is_pointed_at =
         known ? !known->footprint->implicit && !rbi_is_taken_out(table, (uintptr_t)host, scope)
               : !table->leftovers && !rbi_next_pointer(table, start, end);
-    if (is_pointed_at && !device->tracking.launching && !device->tracking.queued)
-        rbi_settle_reliance(device);
-    rbi_unlock(device, ROOTBALL_OK);
+    const bool can_settle =
+        is_pointed_at && !device->tracking.launching && !device->tracking.queued;
+    rbi_conclude(rbi_unlock(device, can_settle ? rbi_settle_reliance(device) : ROOTBALL_OK), NULL);
     return is_pointed_at && rbi_may_rely_on_inference(device);
 }
 

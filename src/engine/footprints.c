@@ -196,11 +196,10 @@ static void simplify_windows(const struct rbi_table *table, const struct rbi_foo
 }
 
 static rootball_status fetch_claims(rootball_device *device, const struct rbi_footprint *footprint,
-                                    bool only_last_holder)
+                                    struct rbi_transfer transfer)
 {
-    const struct rbi_transfer transfer = {.kind = RBI_FETCH,
-                                          .footprint_birth = footprint->birth,
-                                          .only_last_holder = only_last_holder};
+    transfer.kind = RBI_FETCH;
+    transfer.footprint_birth = footprint->birth;
     return rbi_transfer_ranges(device, &transfer, footprint->claims, footprint->count);
 }
 
@@ -245,7 +244,9 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     rootball_status status = restore_foreign(device, footprint, leaving);
     known_pointers left = {0};
     if (parting == RBI_REPLACED)
-        status = first_failure(status, fetch_claims(device, footprint, true));
+        status =
+            first_failure(status, fetch_claims(device, footprint,
+                                               (struct rbi_transfer){.only_last_holder = true}));
     if ((parting == RBI_DELETED || (parting == RBI_REPLACED && leaving)) &&
         device->tracking.shared && !list_leaving_pointers(&device->table, footprint, &left))
         status = rbi_fail_host_memory();
@@ -257,7 +258,8 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     for (size_t i = 0; i < footprint->shares.count; i++) {
         struct rbi_footprint *shared = footprint->shares.items[i].footprint;
         if (parting == RBI_DELETED && shared->is_leftover) /* as in leave_over */
-            status = first_failure(status, rbi_fetch_share(device, footprint->shares.items[i]));
+            status =
+                first_failure(status, rbi_fetch_share(device, footprint->shares.items[i], false));
         if (--shared->sharers || !shared->orphan)
             continue;
         shared->orphan = false;
@@ -278,7 +280,7 @@ static rootball_status leave_over(rootball_device *device, struct rbi_footprint 
 {
     rbi_footprint_leave_over(&device->table, footprint);
     return parting == RBI_DELETED && (leaving->request.flags & RBI_TRACKED)
-               ? rbi_fetch_share(device, (struct rbi_share){footprint, true})
+               ? rbi_fetch_share(device, (struct rbi_share){footprint, true}, false)
                : ROOTBALL_OK;
 }
 
@@ -459,16 +461,17 @@ void rbi_start_pool(rootball_device *device, struct rbi_footprint *sharer,
     RBI_RELEASE(runs);
 }
 
-rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share)
+rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share, bool is_requested)
 {
     struct rbi_footprint *shared = share.footprint;
     const struct rbi_tracking *tracking = &device->tracking;
     if (!share.comes_back || (shared->fetched_at == tracking->kernels + 1 && !tracking->exposed &&
                               !tracking->twins_everywhere))
         return ROOTBALL_OK;
-    rootball_status status = fetch_claims(device, shared, false);
+    rootball_status status =
+        fetch_claims(device, shared, (struct rbi_transfer){.is_requested = is_requested});
     for (size_t i = 0; i < shared->shares.count && !status; i++)
-        status = rbi_fetch_share(device, shared->shares.items[i]);
+        status = rbi_fetch_share(device, shared->shares.items[i], is_requested);
     if (!status && !tracking->launching && !tracking->queued && !device->call.has_withheld)
         shared->fetched_at = tracking->kernels + 1;
     return status;
@@ -539,12 +542,13 @@ rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *e
     rbi_ranges_add(&ranges, start, end, RBI_SELECT_ALL);
     const struct rbi_transfer transfer = {.kind = RBI_FETCH,
                                           .footprint_birth = footprint ? footprint->birth : 0,
+                                          .is_requested = entry->request.flags & RBI_UNNAMED,
                                           .takes_named = takes_named,
                                           .except = entry};
     rootball_status status = rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count);
     RBI_RELEASE(ranges);
     for (; footprint; footprint = footprint->older)
         for (size_t i = 0; i < footprint->shares.count && !status; i++)
-            status = rbi_fetch_share(device, footprint->shares.items[i]);
+            status = rbi_fetch_share(device, footprint->shares.items[i], transfer.is_requested);
     return status;
 }

@@ -83,6 +83,13 @@ bool rbi_may_have_changed_hands(const rootball_device *device, const struct rbi_
            entry->birth <= device->tracking.last_kernel;
 }
 
+/* Whether a clause has named it by a member of a struct that is still present. */
+static bool is_part_of_another(const struct rbi_table *table, const struct rbi_entry *entry)
+{
+    struct rbi_slot_at at;
+    return entry->request.slot && rbi_table_slot(table, (uintptr_t)entry->request.slot, &at);
+}
+
 bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, void *scope)
 {
     const struct rbi_table *table = &device->table;
@@ -92,8 +99,7 @@ bool rbi_may_be_wanted(rootball_device *device, const struct rbi_entry *entry, v
     if (table->by_hand && entry->footprint->pointers.count &&
         rbi_has_deferred_pointer(table, entry->start))
         return true;
-    /* As with copyin(table[0:n]) of a present struct's fields: only the table is meant as input. */
-    if (entry->structured && rbi_carries_left_member(table, entry))
+    if (is_part_of_another(table, entry) || rbi_carries_left_member(table, entry))
         return true;
     if (!rbi_may_have_changed_hands(device, entry))
         return entry->swapped.count && !(entry->request.flags & RBI_FOR_KERNEL);

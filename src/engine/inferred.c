@@ -4,23 +4,41 @@
 #include "engine/linked.h"
 #include "engine/plan/plan.h"
 #include "engine/table/pointers.h"
-#include "engine/transfer/overwrites.h"
+#include "engine/transfer/baselines.h"
 #include "engine/verb.h"
 #include "shape/visit.h"
 
-/* A twin must not differ from bytes that were created and never sent. */
-static rootball_status reset_unsent_twins(const struct rbi_plan *plan)
+/* Bytes that were created and never sent must differ from neither their twin nor their baseline. */
+static rootball_status reset_unsent(const struct rbi_plan *plan, const struct rbi_part *part)
 {
     rootball_status status = ROOTBALL_OK;
-    for (size_t i = 0; plan->sending == RBI_SEND_ESSENTIAL && i < plan->parts.count; i++) {
+    for (size_t k = 0; !status && k < part->segment_count; k++) {
+        const struct rbi_need segment = part->segments[k];
+        const uintptr_t start = part->base + segment.start, end = part->base + segment.last + 1;
+        if (!(segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT)) ||
+            (segment.flags & (RBI_NEED_ESSENTIAL | RBI_NEED_ROOT)))
+            continue;
+        if (part->window->baseline && !rbi_watch(plan->device, start, end, false))
+            return rbi_fail_host_memory();
+        if (part->window->twin)
+            status = rbi_reset_twins(plan->device, start, end);
+    }
+    return status;
+}
+
+static rootball_status watch_parts(const struct rbi_plan *plan, const struct rbi_entry *holder)
+{
+    const bool outlasts_kernel =
+        plan->holds && (holder->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED;
+    rootball_status status = ROOTBALL_OK;
+    for (size_t i = 0; plan->holds && !status && i < plan->parts.count; i++) {
         const struct rbi_part *part = plan->parts.items[i];
-        for (size_t k = 0; !status && k < part->segment_count && part->window->twin; k++) {
-            const struct rbi_need segment = part->segments[k];
-            if ((segment.flags & (RBI_NEED_FRESH | RBI_NEED_VACANT)) &&
-                !(segment.flags & (RBI_NEED_ESSENTIAL | RBI_NEED_ROOT)))
-                status = rbi_reset_twins(plan->device, part->base + segment.start,
-                                         part->base + segment.last + 1);
-        }
+        if (!part->segment_count)
+            continue;
+        if (outlasts_kernel && !rbi_watch_window(plan->device, part->window))
+            return rbi_fail_host_memory();
+        if (plan->sending == RBI_SEND_ESSENTIAL && (part->window->twin || part->window->baseline))
+            status = reset_unsent(plan, part);
     }
     return status;
 }
@@ -48,40 +66,6 @@ static bool list_swapped(const struct rbi_plan *plan, struct rbi_entry *entry)
     return true;
 }
 
-/* A buffer that is swapped out of the structure stays on the device. A program that names such
- * buffers takes it for absent, and may fill it before a clause sends it. */
-static bool watch_swapped(const struct rbi_plan *plan, const struct rbi_entry *entry)
-{
-    rootball_device *device = plan->device;
-    const bool has_followed_by_hand = plan->request->follows && device->table.by_hand;
-    for (size_t i = 0; has_followed_by_hand && i < entry->swapped.count; i++) {
-        struct rbi_extent buffer;
-        if (rbi_leads_to_tracked(&device->table, entry->swapped.items[i]) &&
-            rbi_infer_extent(plan->request->scope,
-                             rbi_load64((const void *)entry->swapped.items[i]), 0, 1, &buffer) &&
-            !rbi_watch(device, buffer.start, buffer.start + buffer.size, false))
-            return false;
-    }
-    return true;
-}
-
-/* An update of a part meets the other parts' slices of a pool, as it would another structure's. */
-static bool watch_own_pools(const struct rbi_plan *plan)
-{
-    const struct rbi_footprint *footprint =
-        (plan->request->flags & RBI_PARTS_SENT) && !(plan->request->flags & RBI_FOR_KERNEL)
-            ? plan->footprint
-            : NULL;
-    for (size_t i = 0; footprint && i < footprint->pointers.count; i++) {
-        const uintptr_t anchor = footprint->pointers.items[i].anchor;
-        struct rbi_extent allocation;
-        if (rbi_infer_extent(plan->request->scope, anchor, 0, 1, &allocation) &&
-            anchor != allocation.start && !rbi_watch_pointer(plan->device, anchor, allocation))
-            return false;
-    }
-    return true;
-}
-
 /* A standard program may leave a member unattached in some structs, but not in all that a kernel
  * which is seen to use it could mean. */
 static bool proves_reliance(const struct rbi_plan *plan)
@@ -92,28 +76,21 @@ static bool proves_reliance(const struct rbi_plan *plan)
 static bool note_overlap(const struct rbi_plan *plan, const struct rbi_overlap *overlap)
 {
     rootball_device *device = plan->device;
-    const struct rbi_extent all = overlap->allocation;
     if (overlap->starts_pool)
-        rbi_start_pool(device, plan->footprint, all);
-    if (overlap->stale && !rbi_note_stale(device, stale_bytes(&device->table, overlap)))
-        return false;
-    if (overlap->is_watched)
-        return rbi_watch(device, all.start, all.start + all.size,
-                         device->tracking.last_kernel != 0);
-    return (plan->request->flags & RBI_IMPLICIT) || rbi_watch_pointer(device, overlap->anchor, all);
+        rbi_start_pool(device, plan->footprint, overlap->allocation);
+    return !overlap->stale || rbi_note_stale(device, stale_bytes(&device->table, overlap));
 }
 
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
     bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
-                               list_swapped(plan, entry) && watch_swapped(plan, entry) &&
-                               watch_own_pools(plan));
+                               list_swapped(plan, entry));
     device->tracking.shared |= plan->overlaps.count != 0;
     if (proves_reliance(plan))
         device->tracking.is_relied_on = true;
     for (size_t i = 0; i < plan->overlaps.count; i++)
         complete = note_overlap(plan, &plan->overlaps.items[i]) && complete;
-    return complete && (!entry || rbi_note_entries_met(plan, entry)) ? reset_unsent_twins(plan)
+    return complete && (!entry || rbi_note_entries_met(plan, entry)) ? watch_parts(plan, entry)
                                                                      : rbi_fail_host_memory();
 }

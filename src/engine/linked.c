@@ -1,7 +1,7 @@
 /* Which entries are linked. linked.h has the idea. */
 #include "engine/linked.h"
 #include "engine/plan/plan.h"
-#include "engine/transfer/overwrites.h"
+#include "engine/transfer/baselines.h"
 
 /* ---- What leads to an entry ---- */
 
@@ -103,15 +103,6 @@ bool rbi_note_new_entry(rootball_device *device, struct rbi_entry *entry, bool i
             rbi_each_target(&device->table, entry, note, &(struct noting){device, entry, false}));
 }
 
-static bool watch_plan(const struct rbi_plan *plan, bool was_used)
-{
-    for (size_t i = 0; i < plan->parts.count; i++)
-        if (!rbi_watch(plan->device, plan->parts.items[i]->base,
-                       plan->parts.items[i]->base + RBI_WINDOW, was_used))
-            return false;
-    return true;
-}
-
 /* A walk for a kernel proves nothing if the kernel's members are not known, or it may mean those of
  * another structure. */
 bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
@@ -123,8 +114,7 @@ bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
     device->tracking.links_made += plan->holds;
     const struct rbi_request *root = plan->request;
     struct noting reached = {device, holder, !root->follows || root->surely_used};
-    return (!plan->holds || ((!holder->is_linked || watch_plan(plan, false)) &&
-                             each_entry_reached(plan, note, &reached))) &&
+    return (!plan->holds || each_entry_reached(plan, note, &reached)) &&
            each_entry_left(plan, note, &(struct noting){device, holder, false});
 }
 
@@ -141,7 +131,8 @@ static bool start_marking(rootball_device *device, const struct rbi_entry *entry
         if (marks_all)
             rbi_marks_set(at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
     }
-    return rbi_watch(device, entry->start, entry->end, marks_all || entry->had_marks);
+    return entry->is_watched || entry->keeps_marks ||
+           rbi_watch(device, entry->start, entry->end, marks_all);
 }
 
 static rootball_status link_bytes(rootball_device *device, struct rbi_entry *entry)
@@ -159,11 +150,9 @@ static rootball_status link_bytes(rootball_device *device, struct rbi_entry *ent
         rbi_unlink(&device->table, entry);
         return rbi_fail_host_memory();
     }
-    if (was_used)
-        rbi_reset_baselines(device, entry->start, entry->end);
     /* While the program could be a standard one, an update passed over it. */
-    else if (entry->is_pointed_at && entry->birth <= device->tracking.last_deep_send &&
-             !rbi_note_stale(device, (struct rbi_extent){entry->start, entry->end - entry->start}))
+    if (!was_used && entry->is_pointed_at && entry->birth <= device->tracking.last_deep_send &&
+        !rbi_note_stale(device, (struct rbi_extent){entry->start, entry->end - entry->start}))
         return rbi_fail_host_memory();
     /* Memory that is not the pool's gets no marks. */
     status = rbi_reset_twins(device, entry->start, entry->end);
@@ -186,8 +175,7 @@ static rootball_status link_behind(rootball_device *device, struct rbi_entry *en
                                         ? RBI_STOP_AT_PRESENT
                                         : RBI_STOP_NOWHERE};
     rootball_status status = rbi_plan_make(&plan);
-    if (!status && !(watch_plan(&plan, device->tracking.last_kernel != 0) &&
-                     rbi_each_entry_met(&plan, note, &noting)))
+    if (!status && !rbi_each_entry_met(&plan, note, &noting))
         status = rbi_fail_host_memory();
     rbi_plan_discard(&plan);
     /* The host may be rebuilding the structure, which only an update can object to. */
@@ -221,5 +209,5 @@ void rbi_unlink(struct rbi_table *table, struct rbi_entry *entry)
     table->linked_count--;
     if (!entry->keeps_marks)
         RBI_EACH_RUN (at, table, entry->start, entry->end)
-            rbi_marks_clear(at.window, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
+            rbi_marks_clear(&at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
 }

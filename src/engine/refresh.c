@@ -10,10 +10,9 @@ enum { MOST_DEPTH = 2 };
 struct rbi_request rbi_relinking(const struct rbi_request *root, void *scope)
 {
     struct rbi_request request = *root;
-    request.flags =
-        (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_ROWS_SWAPPED | RBI_KERNELS_SWAP |
-                        RBI_PARTS_SENT | RBI_READ_ONLY | RBI_SHALLOW)) |
-        RBI_LINKS_ONLY | RBI_CHANGES_ONLY;
+    request.flags = (root->flags & (RBI_PROPERTIES | RBI_ROWS_BY_HAND | RBI_ROWS_SWAPPED |
+                                    RBI_KERNELS_SWAP | RBI_READ_ONLY | RBI_SHALLOW)) |
+                    RBI_LINKS_ONLY | RBI_CHANGES_ONLY;
     request.surely_used = 0;
     request.scope = scope;
     return request;

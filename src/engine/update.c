@@ -53,11 +53,12 @@ static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, false)) && !is_directive(request))
         status = check_all_present(&plan);
-    const struct rbi_transfer transfer = {.kind = RBI_FETCH, .takes_named = !is_directive(request)};
+    const struct rbi_transfer transfer = {
+        .kind = RBI_FETCH, .is_requested = true, .takes_named = !is_directive(request)};
     if (!status)
         status = rbi_plan_fetch(&plan, &transfer, with_root);
     for (size_t i = 0; i < plan.overlaps.count && !status; i++)
-        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share);
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, true);
     rbi_plan_discard(&plan);
     return status;
 }
@@ -227,7 +228,8 @@ static rootball_status fetch_deep(struct rbi_attempt *attempt, struct rbi_found 
                                          with_root ? attempt->end : attempt->start,
                                          !is_directive(attempt->request));
         has_traded = rbi_may_have_traded(device, found.entry);
-        if (!has_moved && !has_traded && !rbi_has_outdated_record(found.entry))
+        if (!has_moved && !has_traded && !rbi_has_outdated_record(found.entry) &&
+            !device->call.has_withheld)
             return status;
     }
     /* A pointer that came back changed leads to blocks that the walk did not see. */
@@ -506,6 +508,11 @@ static rootball_status update(struct rbi_attempt *attempt)
             : ROOTBALL_OK;
     if (status)
         return status;
+    /* To a standard program these bytes would be absent, and the update an error. */
+    if (found.presence == RBI_CARRIED && !found.entry &&
+        (attempt->request->flags & (RBI_DIRECTIVE | RBI_IF_PRESENT | RBI_LINKS_ONLY)) ==
+            RBI_DIRECTIVE)
+        device->tracking.is_relied_on = true;
     if (foreign || found.presence >= RBI_CARRIED) {
         if (is_whole(attempt, found) && !(attempt->request->flags & RBI_LINKS_ONLY))
             found.entry->updated_after = device->tracking.kernels;

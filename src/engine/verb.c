@@ -1,6 +1,7 @@
 /* The verbs' frame, and the flat transfers that several of them make. */
 #include "engine/verb.h"
 #include "engine/plan/explain.h"
+#include "engine/transfer/baselines.h"
 #include "shape/visit.h"
 
 rootball_status rbi_wait_for_program(rootball_device *device, const struct rbi_request *request)
@@ -100,7 +101,8 @@ static void note_flat(rootball_device *device, enum rbi_direction direction, uin
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         struct rbi_window *window = rbi_table_window(&device->table, base);
         if (window && window->marks)
-            rbi_marks_clear(window, RBI_MAX(start, base) - base, RBI_MIN(end - base, RBI_WINDOW));
+            rbi_marks_clear(&window->marks, RBI_MAX(start, base) - base,
+                            RBI_MIN(end - base, RBI_WINDOW));
     }
     rbi_transfer_count(device, direction, 1, end - start);
     if (device->call.digested && direction == RBI_TO_DEVICE)
@@ -132,6 +134,9 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
     device->totals[ROOTBALL_STAT_TRANSFERS]++;
     /* Nothing tells when it has run. */
     device->bus->read_cache.unfinished++;
+    struct rbi_entry *entry = rbi_table_entry(&device->table, start);
+    if (entry && entry->is_watched)
+        entry->is_watched = direction == RBI_TO_DEVICE && rbi_watch(device, start, end, true);
     note_flat(device, direction, start, end, delta);
     return ROOTBALL_OK;
 }
@@ -141,7 +146,7 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
 {
     rootball_device *device = attempt->device;
     const bool may_be_cached = rbi_read_cache_is_possible(device, end - start);
-    if (found.presence != RBI_NAMED ||
+    if (found.presence != RBI_NAMED || found.entry->is_watched ||
         !(may_be_cached ||
           ((attempt->request->flags & RBI_MORE) && rbi_transfer_may_wait(device, end - start))) ||
         rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end) ||

@@ -18,6 +18,9 @@ void rbi_lock(rootball_device *device, const struct rbi_request *request);
 /* Returns `status`, or if that is OK, the status of the work that a call leaves to its end. */
 rootball_status rbi_unlock(rootball_device *device, rootball_status status);
 
+/* Drops what has been freed since rbi_lock, which does so itself. */
+void rbi_drop_forgotten(rootball_device *device);
+
 struct rbi_plan;
 
 struct rbi_attempt {
@@ -84,11 +87,14 @@ rootball_status rbi_split_rows(rootball_device *device, struct rbi_found *found,
 /* inferred.c: what follows the sending of a plan that `entry` holds, as far as inference goes. */
 rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *entry);
 
-/* kernels.c: rbi_is_deferred_target, under the lock. */
+/* kernels.c: completes the deferred copies, and then renews the baselines. */
+rootball_status rbi_flush_and_renew(rootball_device *device);
+
+/* left_members.c: rbi_is_deferred_target, under the lock. */
 bool rbi_has_deferred_pointer(const struct rbi_table *table, uintptr_t pointer);
 
-/* kernels.c: whether an older structure has a member that it has not followed, and whose data this
- * entry carries. */
+/* left_members.c: whether another structure has a member that it has not followed, and whose data
+ * this entry carries. */
 bool rbi_carries_left_member(const struct rbi_table *table, const struct rbi_entry *entry);
 
 /* update.c: for an entry's rbi_relinking, under the lock. Sends its changed pointers and new

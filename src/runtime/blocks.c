@@ -100,14 +100,16 @@ static bool names_only_structs(const struct rootball_acc_directive *directive)
     return true;
 }
 
-static unsigned habits_of_program(void)
+unsigned rbi_acc_habits(bool has_shape)
 {
-    const unsigned options = rbi_acc_options();
+    const unsigned options =
+        rbi_acc_options() &
+        (has_shape ? ~0U : ROOTBALL_ACC_OPTION_DEEP_UPDATES | ROOTBALL_ACC_OPTION_DEEP_SENDS);
     return (options & ROOTBALL_ACC_OPTION_ROWS_BY_HAND ? RBI_ROWS_BY_HAND : 0U) |
            (options & ROOTBALL_ACC_OPTION_ROWS_SWAPPED ? RBI_ROWS_SWAPPED : 0U) |
            (options & ROOTBALL_ACC_OPTION_DEEP_UPDATES ? RBI_DEEP_UPDATES : 0U) |
            (options & ROOTBALL_ACC_OPTION_KERNELS_SWAP ? RBI_KERNELS_SWAP : 0U) |
-           (options & ROOTBALL_ACC_OPTION_PARTS_SENT ? RBI_PARTS_SENT : 0U);
+           (options & ROOTBALL_ACC_OPTION_DEEP_SENDS ? RBI_DEEP_SENDS : 0U);
 }
 
 static struct rbi_request request_for(const struct rbi_acc_job *job,
@@ -146,8 +148,7 @@ static struct rbi_request request_for(const struct rbi_acc_job *job,
         request.follows = job->directive->members;
         request.surely_used = rbi_acc_sure_members(job->directive) | item->members;
     }
-    if (request.shape)
-        request.flags |= habits_of_program();
+    request.flags |= rbi_acc_habits(request.shape);
     if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
         request.flags |= RBI_READ_ONLY;
     return request;

@@ -2,13 +2,35 @@
  * directive of an object built without the wrapper) becomes a rootball_acc_directive. Its items
  * break into blocks and links, and those go to the engine:
  *
- *   directives.c -> overlaps.c implicit.c joins.c -> bare.c sections.c -> blocks.c */
+ *   directives.c -> overlaps.c implicit.c joins.c kernel_pointers.c -> bare.c sections.c ->
+ * blocks.c */
 #ifndef ROOTBALL_RUNTIME_CLAUSES_H
 #define ROOTBALL_RUNTIME_CLAUSES_H
 
 #include "runtime/thread.h"
 
 #pragma GCC visibility push(hidden)
+
+static inline bool rbi_acc_is_link_clause(const struct rootball_acc_item *item)
+{
+    return item->clause == ROOTBALL_ACC_ATTACH || item->clause == ROOTBALL_ACC_DETACH;
+}
+
+static inline bool rbi_acc_is_bare(const struct rootball_acc_item *item)
+{
+    return item->flags & ROOTBALL_ACC_BARE;
+}
+
+static inline bool rbi_acc_moves_nothing(const struct rootball_acc_item *item)
+{
+    return rbi_acc_is_link_clause(item) || item->clause == ROOTBALL_ACC_DEVICEPTR ||
+           (item->flags & ROOTBALL_ACC_AS_BITS);
+}
+
+static inline bool rbi_acc_has_pointers(const struct rootball_acc_item *item)
+{
+    return item->shape && item->shape != rootball_plain;
+}
 
 /* ---- sections.c ---- */
 
@@ -60,6 +82,9 @@ struct rbi_acc_block rbi_acc_first_block(const struct rbi_acc_job *job,
 
 struct rbi_origin rbi_acc_origin(const struct rbi_acc_job *job,
                                  const struct rootball_acc_item *item);
+
+/* The request flags that tell what the program's text does. Few matter to flat data. */
+unsigned rbi_acc_habits(bool has_shape);
 
 /* The members that a kernel surely uses, if it has just one structure; none for unknown code. */
 static inline uint64_t rbi_acc_sure_members(const struct rootball_acc_directive *directive)
@@ -191,6 +216,15 @@ void rbi_acc_follow_for_update(const struct rbi_acc_job *job);
  * structure that is. Otherwise it may record a better explanation, with `text` for its name. */
 bool rbi_acc_follow_late(struct rbi_acc_thread *thread, rootball_device *device, uintptr_t host,
                          const char *text);
+
+/* ---- kernel_pointers.c ---- */
+
+/* Tells the engine which members a compute construct uses. They may show that the program relies on
+ * inference, which changes how its items enter. */
+void rbi_acc_note_uses(const struct rbi_acc_job *job);
+
+/* After they have entered. */
+void rbi_acc_prepare_pointers(struct rbi_acc_job *job);
 
 /* ---- overlaps.c ---- */
 

@@ -6,6 +6,7 @@
 #include "runtime/declared.h"
 
 #include "base/loaded.h"
+#include "runtime/clauses.h"
 #include "runtime/gomp/bridge.h"
 #include "runtime/hooks.h"
 #include "runtime/openacc/devices.h"
@@ -136,7 +137,7 @@ static struct rbi_request request_for(const struct variable *variable)
                                 .count = 1,
                                 .size = variable->extent.size,
                                 .scalar = true,
-                                .flags = RBI_PROPERTIES,
+                                .flags = RBI_PROPERTIES | rbi_acc_habits(false),
                                 .origin.text =
                                     variable->name ? variable->name : "a declare variable"};
 }

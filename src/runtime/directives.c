@@ -16,27 +16,11 @@ typedef const struct rootball_acc_item item_t;
 /* The turn in which an item enters. */
 enum turn { TARGETS, ROOTS, AGGREGATES, POINTERS, SINGLE_OBJECTS };
 
-static bool is_link_clause(item_t *item)
-{
-    return item->clause == ROOTBALL_ACC_ATTACH || item->clause == ROOTBALL_ACC_DETACH;
-}
-
-static bool is_bare(item_t *item)
-{
-    return item->flags & ROOTBALL_ACC_BARE;
-}
-
-static bool moves_nothing(item_t *item)
-{
-    return is_link_clause(item) || item->clause == ROOTBALL_ACC_DEVICEPTR ||
-           (item->flags & ROOTBALL_ACC_AS_BITS);
-}
-
 static enum turn turn_of(item_t *item)
 {
-    if (moves_nothing(item))
+    if (rbi_acc_moves_nothing(item))
         return ROOTS;
-    if (is_bare(item))
+    if (rbi_acc_is_bare(item))
         return item->flags & ROOTBALL_ACC_ARROW ? SINGLE_OBJECTS : POINTERS;
     if (item->clause == ROOTBALL_ACC_IMPLICIT)
         return AGGREGATES;
@@ -48,7 +32,8 @@ static void refuse_members_of_null(const struct rootball_acc_directive *directiv
 {
     for (item_t *item = directive->items; item < directive->items + directive->item_count; item++)
         if ((uintptr_t)item->base < RBI_NULL_PAGE && (item->base || !item->rank) && !item->slot &&
-            !is_bare(item) && !moves_nothing(item) && item->clause != ROOTBALL_ACC_NO_CREATE &&
+            !rbi_acc_is_bare(item) && !rbi_acc_moves_nothing(item) &&
+            item->clause != ROOTBALL_ACC_NO_CREATE &&
             !(directive->flags & ROOTBALL_ACC_IF_PRESENT) && strpbrk(item->text, ".>"))
             rootball_acc_refuse_null(directive, item->text, NULL);
 }
@@ -92,14 +77,15 @@ static void each_link(struct rbi_acc_job *job, item_t *item, rbi_acc_visit *visi
 {
     if (!item->slot && item->rank < 2)
         return;
-    if (item->rank > 1 && !moves_nothing(item)) {
+    if (item->rank > 1 && !rbi_acc_moves_nothing(item)) {
         rbi_acc_each_part(job, item, RBI_ACC_LINKS, visit);
         return;
     }
     const struct rootball_acc_range *range = item->rank ? item->ranges : NULL;
-    const bool is_pointer = range || (item->base && is_bare(item)); /* s.p[0:0] attaches too */
+    const bool is_pointer =
+        range || (item->base && rbi_acc_is_bare(item)); /* s.p[0:0] attaches too */
     if (item->slot &&
-        (is_link_clause(item) || (is_pointer && item->clause < ROOTBALL_ACC_DEVICEPTR)))
+        (rbi_acc_is_link_clause(item) || (is_pointer && item->clause < ROOTBALL_ACC_DEVICEPTR)))
         visit(job, &(struct rbi_acc_block){.item = item,
                                            .host = (uintptr_t)item->slot,
                                            .first = range ? range->first * (long)range->size : 0});
@@ -153,9 +139,9 @@ static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_a
     if (item->flags & ROOTBALL_ACC_ZERO)
         rbi_acc_list_fresh(job, item, &fresh);
     choose_transfers(job, item, overlap);
-    if (moves_nothing(item)) {
+    if (rbi_acc_moves_nothing(item)) {
         binding.shift = 0;
-    } else if (is_bare(item)) {
+    } else if (rbi_acc_is_bare(item)) {
         rbi_begin_exclusive(job->device); /* so that threads which share a target find one copy */
         binding.shift = rbi_acc_enter_pointer(job, item);
         rbi_end_exclusive(job->device);
@@ -171,7 +157,7 @@ static void enter_item(struct rbi_acc_job *job, size_t index, const struct rbi_a
         rbi_acc_clear_fresh(job, item, &fresh);
     if (job->directive->addresses)
         job->directive->addresses[index] = (void *)(base + binding.shift);
-    if ((job->flags & RBI_STRUCTURED) && !is_link_clause(item))
+    if ((job->flags & RBI_STRUCTURED) && !rbi_acc_is_link_clause(item))
         *RBI_APPEND(job->thread->bindings) = binding;
 }
 
@@ -190,87 +176,13 @@ static void enter_once(struct rbi_acc_job *job, size_t index, struct rbi_acc_ove
         rbi_acc_enter_inside(job, &job->directive->items[index], outer);
 }
 
-/* What has no pointers by its type, as a base or a void, may be cast to what has. */
-static bool may_lead_on(const struct rbi_acc_job *job, item_t *item)
-{
-    const bool may_be_pointer = item->clause == ROOTBALL_ACC_IMPLICIT && !is_bare(item) &&
-                                !item->rank && item->size == sizeof(void *);
-    if (item->shape ? item->shape != rootball_plain : may_be_pointer)
-        return true;
-    return rbi_relies_on_inference(job->device) && rbi_lies_among_pointers(job->device, item->base);
-}
-
-/* Returns how many it has listed, at most one for each item. */
-static size_t list_sure_uses(const struct rootball_acc_directive *directive,
-                             struct rbi_sure_use *uses)
-{
-    size_t count = 0;
-    bool has_several = false;
-    for (item_t *item = directive->items; item < directive->items + directive->item_count; item++) {
-        if (!item->shape || item->shape == rootball_plain)
-            continue;
-        uses[count++] = (struct rbi_sure_use){item->base, item->members};
-        has_several |= uses->host != item->base;
-    }
-    if (count && !has_several)
-        uses->members |= rbi_acc_sure_members(directive);
-    return count;
-}
-
-static void refresh_items(struct rbi_acc_job *job)
-{
-    const struct rootball_acc_directive *directive = job->directive;
-    job->item_flags = 0;
-    for (size_t i = 0; i < directive->item_count; i++) {
-        item_t *item = &directive->items[i];
-        if (moves_nothing(item) || directive->addresses[i] == item->base || !may_lead_on(job, item))
-            continue;
-        struct rbi_acc_block object = rbi_acc_first_block(job, item);
-        if (is_bare(item) && !object.size)
-            object =
-                (struct rbi_acc_block){.item = item, .host = object.host, .count = 1, .size = 1};
-        if (object.count)
-            rbi_acc_refresh(job, &object);
-    }
-}
-
-static void note_kernel_uses(const struct rbi_acc_job *job)
-{
-    const struct rootball_acc_directive *directive = job->directive;
-    bool has_structure = false;
-    for (size_t i = 0; i < directive->item_count; i++)
-        has_structure |= directive->items[i].shape && directive->items[i].shape != rootball_plain;
-    rbi_note_kernel_uses(job->device, directive->members & ~directive->optional_members,
-                         has_structure);
-}
-
-/* A kernel must find the pointers that it follows as the host has them now. */
-static void prepare_pointers(struct rbi_acc_job *job)
-{
-    const struct rootball_acc_directive *directive = job->directive;
-    const struct rbi_origin origin = {NULL, directive->file, directive->line};
-    struct rbi_sure_use uses[directive->item_count + 1];
-    const size_t use_count = list_sure_uses(directive, uses);
-    refresh_items(job);
-    const uint64_t before = rbi_clock(job->device);
-    rbi_acc_require(
-        rbi_follow_for_kernel(job->device, directive->members, uses, use_count, job->thread),
-        &origin);
-    /* What has just been followed may lead to more structures. */
-    if (rbi_clock(job->device) != before) {
-        note_kernel_uses(job);
-        refresh_items(job);
-    }
-    rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
-}
-
 /* Whether a pointer that the kernel stores keeps the item's data: if no clause asked for that, or
  * it is an input that inference has added to. */
 static bool may_be_kept(const struct rbi_acc_job *job, item_t *item)
 {
     return item->clause == ROOTBALL_ACC_IMPLICIT ||
-           (item->clause == ROOTBALL_ACC_COPYIN && job->directive->addresses && item->shape &&
-            item->shape != rootball_plain && rbi_may_rely_on_inference(job->device));
+           (item->clause == ROOTBALL_ACC_COPYIN && job->directive->addresses &&
+            rbi_acc_has_pointers(item) && rbi_may_rely_on_inference(job->device));
 }
 
 /* Around the entry of such data, in a construct whose kernel may store its address. */
@@ -312,7 +224,7 @@ static void enter_items(struct rbi_acc_job *job)
     struct rbi_acc_overlap overlaps[count + 1];
     rbi_acc_find_overlaps(job, overlaps);
     if (directive->addresses)
-        note_kernel_uses(job);
+        rbi_acc_note_uses(job);
     unsigned turns = 0;
     for (size_t i = 0; i < count; i++)
         turns |= 1U << turn_of(&directive->items[i]);
@@ -334,11 +246,9 @@ static void enter_items(struct rbi_acc_job *job)
     if (!directive->addresses)
         return;
     for (size_t i = 0; i < count; i++)
-        if (!moves_nothing(&directive->items[i]))
+        if (!rbi_acc_moves_nothing(&directive->items[i]))
             rbi_acc_join_sections(job, &directive->items[i]);
-    note_kernel_uses(job);
-    rbi_acc_follow_unseen(job);
-    prepare_pointers(job);
+    rbi_acc_prepare_pointers(job);
     rbi_acc_follow_moves(job, moves);
 }
 
@@ -388,12 +298,12 @@ static void exit_item(struct rbi_acc_job *job, item_t *item)
     job->item_flags = item->clause == ROOTBALL_ACC_COPYOUT ? RBI_COPY : 0;
     if (item->clause == ROOTBALL_ACC_COPYOUT && rbi_acc_has_tables(item))
         rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
-    if (is_bare(item) && !moves_nothing(item))
+    if (rbi_acc_is_bare(item) && !rbi_acc_moves_nothing(item))
         visit_bare(job, item, rbi_acc_exit);
-    else if (!moves_nothing(item))
+    else if (!rbi_acc_moves_nothing(item))
         rbi_acc_each_part(job, item, RBI_ACC_ELEMENTS, rbi_acc_exit);
     each_link(job, item, rbi_acc_detach);
-    if (!moves_nothing(item) && rbi_acc_has_tables(item))
+    if (!rbi_acc_moves_nothing(item) && rbi_acc_has_tables(item))
         rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_exit);
 }
 
@@ -421,7 +331,7 @@ static void update_items(struct rbi_acc_job *job)
             finish_job(job);
         if (rbi_acc_has_tables(item))
             rbi_acc_each_part(job, item, RBI_ACC_TABLES, rbi_acc_match_rows);
-        if (is_bare(item))
+        if (rbi_acc_is_bare(item))
             visit_bare(job, item, update);
         else
             rbi_acc_each_part(job, item, RBI_ACC_RUNS, update);

@@ -43,7 +43,7 @@ enum rbi_request_flag {
     RBI_INSIDE = 1 << 27,     /* with RBI_DERIVED: an offset may have been added */
     RBI_DEEP_UPDATES = 1 << 28, /* some directive of the program updates a structure */
     RBI_KERNELS_SWAP = 1 << 29, /* some kernel swaps members itself */
-    RBI_PARTS_SENT = 1 << 30,   /* some directive updates the device with a part of a structure */
+    RBI_DEEP_SENDS = 1 << 30,   /* some directive updates the device with a structure */
 
     RBI_PROPERTIES = RBI_TRACKED | RBI_KERNELS_ANNOUNCED | RBI_UNPUBLISHED | RBI_DIRECTIVE
 };

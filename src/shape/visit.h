@@ -91,7 +91,6 @@ enum {
     RBI_HINT_END = 1 << 15,
     RBI_HINT_BACKWARD = 1 << 24,
     RBI_HINT_EMBEDDED = 1 << 25,
-    RBI_HINT_RESIZED = 1 << 26,
     RBI_HINT_BIT_SHIFT = 8,
     RBI_HINT_LEAD_SHIFT = 16
 };

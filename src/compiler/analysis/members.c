@@ -16,14 +16,12 @@
 #define LIMIT "<"
 #define BACK "-"
 #define NO_END ">"
-#define RESIZED "~~"
 
 enum { WORD_BITS = 64 };
 
 struct member_facts {
     string_list named_data; /* pointers whose data a clause or routine puts on the device */
-    string_list resized;    /* pointers that realloc is given */
-    bool has_rows_by_hand, updates_device, has_deep_updates, sends_parts, has_swap_on_device;
+    bool has_rows_by_hand, has_deep_updates, has_deep_sends, has_swap_on_device;
     struct map rebased, mentioned;
 };
 
@@ -150,7 +148,7 @@ unsigned pointer_habits(const struct program *program)
            (has_swapped_rows(program) ? ROOTBALL_ACC_OPTION_ROWS_SWAPPED : 0U) |
            (facts->has_deep_updates ? ROOTBALL_ACC_OPTION_DEEP_UPDATES : 0U) |
            (facts->has_swap_on_device ? ROOTBALL_ACC_OPTION_KERNELS_SWAP : 0U) |
-           (facts->sends_parts ? ROOTBALL_ACC_OPTION_PARTS_SENT : 0U);
+           (facts->has_deep_sends ? ROOTBALL_ACC_OPTION_DEEP_SENDS : 0U);
 }
 
 static void mention_pointers(struct code *code, struct type type)
@@ -180,10 +178,6 @@ void note_member_facts(struct program *program, struct code *code,
     note_identities(program, code, construct, cursor);
     note_compared_bytes(code, cursor);
     note_swaps(program, code, construct != NULL, cursor);
-    if (cursor.kind == CXCursor_CallExpr && strstr(name_of(cursor), "realloc") &&
-        clang_Cursor_getNumArguments(cursor) > 1)
-        gather_sources(program, clang_Cursor_getArgument(cursor, 0),
-                       &program->member_facts->resized);
     if (clang_getCursorBinaryOperatorKind(cursor) != CXBinaryOperator_Assign)
         return;
     cursor_list sides = children_of(cursor);
@@ -229,13 +223,6 @@ static bool may_hold_pointers(const struct operand *operand)
                                     : type.form != FORM_SCALAR;
 }
 
-/* A member, or one element. */
-static bool is_part(const struct operand *operand)
-{
-    return !operand->meaning->variable ||
-           (operand->ranges.count && !operand->ranges.items[0].is_section);
-}
-
 static void note_clause_types(struct program *program, const struct directive *directive)
 {
     EACH (clause, directive->clauses) {
@@ -244,9 +231,8 @@ static void note_clause_types(struct program *program, const struct directive *d
                 continue;
             program->member_facts->has_deep_updates |=
                 directive->kind == DIRECTIVE_UPDATE && may_hold_pointers(operand);
-            program->member_facts->updates_device |= clause->kind == CLAUSE_UPDATE_DEVICE;
-            program->member_facts->sends_parts |= clause->kind == CLAUSE_UPDATE_DEVICE &&
-                                                  may_hold_pointers(operand) && is_part(operand);
+            program->member_facts->has_deep_sends |=
+                clause->kind == CLAUSE_UPDATE_DEVICE && may_hold_pointers(operand);
             struct type type = innermost(operand->meaning->type);
             type = type.form == FORM_POINTER ? innermost(element_of(type)) : type;
             cursor_list fields =
@@ -276,9 +262,6 @@ void conclude_member_facts(struct program *program)
             read_device_code(program, &(*directive)->kernel->code);
         note_clause_types(program, *directive);
     }
-    EACH (key, program->member_facts->resized)
-        if (program->member_facts->updates_device)
-            mark_with_suffix(program, *key, RESIZED);
 }
 
 static bool has_mentioned(const struct program *program, string_list keys)
@@ -328,8 +311,7 @@ const char *hints_of(struct program *program, CXCursor field, unsigned more)
         type_of(field).form == FORM_POINTER && element_of(type).form == FORM_RECORD;
     const char *indexed_forward = usage_test(program, format("%s" NO_END, key));
     return format(
-        "%uU%s%s%s%s%s%s", always,
-        hint_if(usage_test(program, format("%s" RESIZED, key)), ROOTBALL_ACC_HINT_RESIZED),
+        "%uU%s%s%s%s%s", always,
         hint_if(is_integer ? "0" : suffix_test(program, key, BY_HAND), by_hand),
         hint_if(swapped_test(program, key), ROOTBALL_ACC_HINT_SWAPPED),
         hint_if(format("%s & !%s", usage_test(program, format("%s" LIMIT, key)), indexed_forward),

@@ -42,11 +42,8 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
     const struct rbi_plan *plan = walker->plan;
     const uintptr_t end = target.extent.start + target.extent.size,
                     first = RBI_MIN(RBI_MAX(first_element(by), target.anchor), end - 1);
-    struct rbi_overlap overlap = {.allocation = target.extent,
-                                  .anchor = first,
-                                  .to_end = by->has_length,
-                                  .is_watched = by->is_resized && plan->purpose != RBI_TO_FETCH &&
-                                                !(plan->request->flags & RBI_FOR_KERNEL)};
+    struct rbi_overlap overlap = {
+        .allocation = target.extent, .anchor = first, .to_end = by->has_length};
     const bool is_guess = walker->doubts & RBI_GUESSED;
     struct rbi_at at;
     const bool has_pointers = rbi_table_run(&plan->device->table, target.anchor, &at) &&
@@ -79,8 +76,7 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
         overlap.allocation = rbi_reachable_part(walker, target);
         overlap.starts_pool &= overlap.allocation.size == target.extent.size;
     }
-    if ((overlap.share.footprint || overlap.stale || overlap.sliced || overlap.starts_pool ||
-         overlap.is_watched) &&
+    if ((overlap.share.footprint || overlap.stale || overlap.sliced || overlap.starts_pool) &&
         !RBI_PUSH(walker->scratch->overlaps, overlap))
         return rbi_walk_fail(walker, RBI_FAULT_MEMORY);
     if (overlap.share.footprint)
@@ -281,7 +277,6 @@ static bool visit(struct rbi_walker *walker, const rootball_site_ *site, unsigne
         .counts_back = is_end || ((hints & RBI_HINT_BACKWARD) && (hints & RBI_HINT_SUM)),
         .is_embedded = hints & RBI_HINT_EMBEDDED,
         .is_indexed = !(hints & RBI_HINT_EMBEDDED) && !(site->kind & ROOTBALL_FLAG_SINGLE_),
-        .is_resized = hints & RBI_HINT_RESIZED,
         .has_length = count > 0};
     return follow(walker, &by, hints, where, count, target);
 }

@@ -16,7 +16,6 @@ struct rbi_followed {
     bool counts_back;         /* what comes before it may be */
     bool is_embedded;         /* its objects may be a member of something else */
     bool is_indexed;
-    bool is_resized; /* realloc may bring back stores that the host has overwritten */
     bool has_length; /* as a vector has; its target is just that */
 };
 

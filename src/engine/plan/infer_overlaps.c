@@ -115,8 +115,7 @@ static bool is_anothers_array(const struct rbi_known_pointer *pointer, const voi
         return false;
     const struct rbi_request *root = search->root;
     return search->entry ? !rbi_chain_has(search->entry->footprint, pointer->footprint)
-                         : (root->flags & RBI_PARTS_SENT) && pointer->where &&
-                               !(pointer->site->kind & ROOTBALL_FLAG_ROW_) &&
+                         : pointer->where && !(pointer->site->kind & ROOTBALL_FLAG_ROW_) &&
                                (pointer->where < (uintptr_t)root->host ||
                                 pointer->where >= rbi_request_end(root));
 }
@@ -270,7 +269,6 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         has_pointers && (plan->request->flags & RBI_DEEP_UPDATES) &&
         !(plan->request->flags & RBI_FOR_KERNEL) &&
         (lies_in_olders_struct(plan, by, anchor) || is_view(plan, by, allocation));
-    overlap->is_watched |= is_borrowed;
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
     else if (by->counts_back && !walker->doubts &&

@@ -158,7 +158,6 @@ struct rbi_overlap {
     bool from_start;        /* its slice begins with the allocation */
     bool to_end;            /* and ends with it */
     bool starts_pool;
-    bool is_watched; /* all of it needs a baseline, even if it is fresh */
 };
 
 typedef RBI_VECTOR(struct rbi_overlap) rbi_overlaps;

@@ -55,6 +55,8 @@ struct rootball_device {
     pthread_mutex_t forget_lock;
     RBI_VECTOR(struct rbi_extent) forgotten;
     atomic_bool has_forgotten;
+    atomic_uint
+        host_readers; /* of bytes that the program has not asked for; a free waits for them */
 
     struct rbi_table table;
 };

@@ -12,9 +12,9 @@ void rbi_marks_set(struct rbi_marks *marks, size_t start, size_t end)
         rbi_marks_add(marks, word, rbi_mark_mask(word, start, end));
 }
 
-void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end)
+void rbi_marks_clear(struct rbi_marks **bitmap, size_t start, size_t end)
 {
-    struct rbi_marks *marks = window->marks;
+    struct rbi_marks *marks = *bitmap;
     if (!marks)
         return;
     for (size_t word = start / RBI_LINE; word * RBI_LINE < end; word++) {
@@ -24,7 +24,7 @@ void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end)
     }
     if (!marks->words_in_use) {
         rbi_free(marks, sizeof *marks);
-        window->marks = NULL;
+        *bitmap = NULL;
     }
 }
 

@@ -38,7 +38,7 @@ static inline void rbi_marks_add(struct rbi_marks *marks, size_t word, uint64_t 
 
 /* These take positions in the window. Clearing frees the bitmap once it is empty. */
 void rbi_marks_set(struct rbi_marks *marks, size_t start, size_t end);
-void rbi_marks_clear(struct rbi_window *window, size_t start, size_t end);
+void rbi_marks_clear(struct rbi_marks **bitmap, size_t start, size_t end);
 
 /* The first position in [start, end) that is marked, or else unmarked; `end` if there is none. */
 static inline size_t rbi_marks_next(const struct rbi_marks *marks, size_t start, size_t end,
@@ -63,13 +63,16 @@ struct rbi_granule {
     size_t users;                /* placements that have marks here */
 };
 
+/* Windows that wait for the next launch. Some may have gone since. */
+typedef RBI_VECTOR(uintptr_t) rbi_window_bases;
+
 struct rbi_tracking {
     struct rbi_mark_map map;
     struct rbi_granule *granules; /* as in the map */
     size_t granules_in_use;
     struct rbi_placement *tables; /* the map's, and then older ones that kernels may still read */
     RBI_VECTOR(uint64_t) unused;  /* granules that may have lost their last user */
-    RBI_VECTOR(uintptr_t) unprepared;    /* windows */
+    rbi_window_bases unprepared, outdated; /* for marks; for baselines */
     RBI_VECTOR(struct rbi_extent) stale; /* whose unmarked bytes are sent before the next kernel */
 
     uint64_t kernels;               /* that mark, so far */
@@ -99,7 +102,8 @@ struct rbi_tracking {
 
     bool exposed; /* the program has a device address, so other code may run unannounced */
     bool twins_everywhere;
-    bool watches; /* some window may be watched */
+    bool watches_named;
+    bool watches; /* some window may have a baseline */
     bool shared;  /* two entries may have the same tracked bytes */
 };
 

@@ -184,7 +184,7 @@ void rbi_table_sweep(rootball_device *device, struct rbi_window *window, size_t 
                 slots_kept += slots;
             } else {
                 rbi_announce_run(device, RBI_RELEASED, (struct rbi_at){window, i});
-                rbi_marks_clear(window, window->runs[i].start, window->runs[i].last + 1U);
+                rbi_marks_clear(&window->marks, window->runs[i].start, window->runs[i].last + 1U);
                 rbi_table_unplace(device, (struct rbi_at){window, i});
             }
             slot += slots;

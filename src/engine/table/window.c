@@ -1,5 +1,5 @@
 /* Keeps a window's parallel arrays in step. */
-#include "engine/table/marks.h"
+#include "engine/table/baseline.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ void rbi_window_destroy(struct rbi_window *window)
     free_column(window->extras, window->runs_behind, window->run_capacity, sizeof *window->extras);
     rbi_free(window->marks, sizeof *window->marks);
     rbi_free(window->twin, RBI_WINDOW);
-    rbi_free(window->baseline, RBI_WINDOW);
+    rbi_baseline_destroy(window->baseline);
     free_column(window->slots, window->slots_behind, window->slot_capacity, sizeof *window->slots);
     free_column(window->slot_extras, window->slots_behind, window->slot_capacity,
                 sizeof *window->slot_extras);

@@ -55,20 +55,19 @@ struct rbi_window {
     uintptr_t base;
     uintptr_t delta; /* from host to device for all runs, if `uniform` */
     bool uniform;
-    bool tracked;    /* some run may be */
-    bool unprepared; /* it is on the list of those whose placements may lack marks */
-    bool watched;    /* see transfer/overwrites.h */
-    bool has_news;   /* stores were found since the baseline was made, or had not come back then */
+    bool tracked;     /* some run may be */
+    bool unprepared;  /* it is on the list of those whose placements may lack marks */
+    bool is_outdated; /* it is on the list of those whose baseline is to be renewed */
     uint16_t place_hint, run_hint, slot_hint;
     uint32_t run_count, run_capacity, slot_count, slot_capacity;
     uint32_t runs_behind, slots_behind; /* unused room before the arrays, left by removals */
     uint32_t place_count, place_capacity, span_stamp;
     struct rbi_run *runs;
     struct rbi_run_extra *extras;
-    uint64_t taken_at;       /* as in a placement, for all of them */
-    struct rbi_marks *marks; /* NULL while none is set */
-    unsigned char *twin;     /* or NULL */
-    unsigned char *baseline; /* once it is watched and a kernel has run */
+    uint64_t taken_at;             /* as in a placement, for all of them */
+    struct rbi_marks *marks;       /* NULL while none is set */
+    unsigned char *twin;           /* or NULL */
+    struct rbi_baseline *baseline; /* or NULL */
     rbi_slot *slots;
     struct rbi_slot_extra *slot_extras;
     struct rbi_placement **places;     /* with holes */

@@ -60,7 +60,7 @@ static void gather_stretch(struct rbi_transfer_state *moving, struct rbi_mover *
                       stretch->end - stretch->start);
     }
     rbi_rewrite_pointers(&moving->device->table, stretch);
-    rbi_marks_clear(window, stretch->start, stretch->end);
+    rbi_marks_clear(&window->marks, stretch->start, stretch->end);
     if (window->twin)
         memcpy(window->twin + stretch->start, staged, stretch->end - stretch->start);
 }

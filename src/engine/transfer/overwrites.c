@@ -1,196 +1,23 @@
-/* Baselines, and what they tell. overwrites.h has the idea. */
+/* Finds the stores that the host has overwritten. overwrites.h has the idea. */
 #include "engine/transfer/overwrites.h"
-#include "base/host.h"
+#include "engine/table/baseline.h"
 #include "engine/table/pointers.h"
 #include "shape/visit.h"
 
-/* On each side of a pointer. Copying all of a large field would cost more than its transfers. */
-enum { WATCHED_BYTES = 2 * RBI_WINDOW };
-
-/* ---- Baselines ---- */
-
-static bool outdate(rootball_device *device, struct rbi_window *window)
-{
-    if (!window->unprepared && !rbi_reserve_tracking(device, 1))
-        return false;
-    if (!window->unprepared)
-        rbi_start_tracking(device, window);
-    return true;
-}
-
-/* The bytes may be unset, and another thread may be writing its own part of a pool. */
-static void read_host(void *copy, uintptr_t host, size_t size)
-{
-    rbi_host_excuse_reads(true);
-    memcpy(copy, (const void *)host, size);
-    rbi_host_excuse_reads(false);
-    rbi_host_define(copy, size);
-}
-
-/* Marked bytes keep the baseline that they have. */
-static void copy_unmarked(struct rbi_window *window, const struct rbi_marks *marks, size_t start,
-                          size_t limit)
-{
-    for (size_t i = rbi_first_run(window, start);
-         i < window->run_count && window->runs[i].start < limit; i++) {
-        const size_t end =
-            rbi_run_takes_marks(window, i) ? RBI_MIN(limit, window->runs[i].last + (size_t)1) : 0;
-        for (size_t from = RBI_MAX(start, window->runs[i].start), to;
-             from < end && (from = rbi_marks_next(marks, from, end, false)) < end; from = to) {
-            to = rbi_marks_next(marks, from, end, true);
-            read_host(window->baseline + from, window->base + from, to - from);
-        }
-    }
-}
-
-static bool renew(struct rbi_window *window)
-{
-    const struct rbi_marks *marks = window->baseline ? window->marks : NULL;
-    if (!window->baseline && !(window->baseline = rbi_alloc(RBI_WINDOW)))
-        return false;
-    window->has_news = window->marks;
-    copy_unmarked(window, marks, 0, RBI_WINDOW);
-    return true;
-}
-
-/* The window's other bytes may have stores that are yet to be found. */
-static bool renew_transferred(const struct rbi_item *item)
-{
-    struct rbi_window *window = item->window;
-    if (!window->baseline)
-        return renew(window);
-    for (const struct rbi_range *range = item->ranges; range < item->ranges + item->count; range++)
-        copy_unmarked(window, window->marks, range->start - window->base,
-                      range->start - window->base + range->size);
-    return true;
-}
-
-bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool has_stores)
-{
-    for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
-        struct rbi_window *window = rbi_table_window(&device->table, base);
-        if (!window || !window->tracked)
-            continue;
-        if ((!window->watched && !outdate(device, window)) ||
-            (has_stores && !window->baseline && !renew(window)))
-            return false;
-        window->watched = device->tracking.watches = true;
-    }
-    return true;
-}
-
-static bool was_used(const rootball_device *device, uintptr_t host)
-{
-    struct rbi_at at;
-    return rbi_table_run(&device->table, host, &at) && !rbi_is_untouched(device, at);
-}
-
-static bool watch_around(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
-{
-    return rbi_watch(device, anchor - RBI_MIN(anchor - allocation.start, WATCHED_BYTES),
-                     RBI_MIN(anchor + WATCHED_BYTES, allocation.start + allocation.size),
-                     was_used(device, anchor));
-}
-
-bool rbi_watch_pointer(rootball_device *device, uintptr_t anchor, struct rbi_extent allocation)
-{
-    const uintptr_t end = allocation.start + allocation.size;
-    if (anchor - allocation.start >= allocation.size)
-        return true;
-    if (rbi_interleaved_views(&device->table, anchor))
-        return rbi_watch(device, allocation.start, end, was_used(device, anchor));
-    const uintptr_t next = rbi_slice_end(&device->table, anchor, end);
-    return (anchor == allocation.start || watch_around(device, anchor, allocation)) &&
-           (next == end || watch_around(device, next, allocation));
-}
-
-bool rbi_watch_members(rootball_device *device, const struct rbi_request *root)
-{
-    if (root->flags & RBI_IMPLICIT)
-        return true;
-    RBI_EACH_SLOT (at, &device->table, (uintptr_t)root->host, rbi_request_end(root)) {
-        const uintptr_t pointer = rbi_is_followed(at) ? rbi_load64((const void *)at.where) : 0;
-        struct rbi_extent allocation;
-        if (pointer && rbi_infer_extent(root->scope, pointer, 0, 1, &allocation) &&
-            !rbi_watch_pointer(device, pointer, allocation))
-            return false;
-    }
-    return true;
-}
-
-static bool may_have_fetched(const struct rbi_item *item)
-{
-    for (size_t i = 0; i < item->count; i++)
-        if (item->ranges[i].pick == RBI_SELECT_ALL)
-            return true;
-    return item->window->has_news;
-}
-
-bool rbi_outdate_baselines(rootball_device *device, enum rbi_transfer_kind kind,
-                           const struct rbi_item *items, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct rbi_window *window = items[i].window;
-        /* Where there is a twin, code may store with no launch. */
-        if (window->watched && (kind == RBI_SEND || window->twin || may_have_fetched(&items[i])) &&
-            (!outdate(device, window) || (window->twin && !renew_transferred(&items[i]))))
-            return false;
-    }
-    return true;
-}
-
-static bool differs(const struct rbi_window *window, size_t start, size_t end)
-{
-    if (!rbi_host_is_checked())
-        return memcmp((const void *)(window->base + start), window->baseline + start, end - start);
-    unsigned char copy[1024];
-    for (size_t size; start < end; start += size) {
-        read_host(copy, window->base + start, size = RBI_MIN(end - start, sizeof copy));
-        if (memcmp(copy, window->baseline + start, size) != 0)
-            return true;
-    }
-    return false;
-}
-
-static bool has_baseline(const struct rbi_window *window)
-{
-    return window && window->baseline;
-}
+/* How far a slice's start or end is searched. */
+enum { EDGE_BYTES = 2 * RBI_WINDOW };
 
 /* Taking marks is a trip to the device, which is worth it only if the host has written here. */
 static bool may_be_overwritten(const rootball_device *device, const struct rbi_window *window)
 {
-    if (!has_baseline(window) || (!window->marks && window->taken_at == device->tracking.kernels))
+    if (!rbi_has_baseline(window) ||
+        (!window->marks && !window->twin && window->taken_at == device->tracking.kernels))
         return false;
     for (size_t i = 0; i < window->run_count; i++)
         if (rbi_run_takes_marks(window, i) &&
-            differs(window, window->runs[i].start, window->runs[i].last + (size_t)1))
+            rbi_baseline_differs(window, window->runs[i].start, window->runs[i].last + (size_t)1))
             return true;
     return false;
-}
-
-rootball_status rbi_renew_baselines(rootball_device *device)
-{
-    const struct rbi_tracking *tracking = &device->tracking;
-    rootball_status status = ROOTBALL_OK;
-    for (size_t i = 0; tracking->watches && i < tracking->unprepared.count && !status; i++) {
-        struct rbi_window *window = rbi_table_window(&device->table, tracking->unprepared.items[i]);
-        if (!window || !window->watched || !window->unprepared)
-            continue;
-        if (!tracking->launching && !tracking->queued && may_be_overwritten(device, window))
-            status = rbi_find_stores(device, window->base, window->base + RBI_WINDOW);
-        if (!status && !renew(window))
-            status = rbi_fail_host_memory();
-    }
-    return status;
-}
-
-void rbi_reset_baselines(rootball_device *device, uintptr_t start, uintptr_t end)
-{
-    RBI_EACH_RUN (at, &device->table, start, end)
-        if (at.window->baseline && at.window->marks)
-            read_host(at.window->baseline + rbi_at_run(at)->start, rbi_at_start(at),
-                      rbi_at_end(at) - rbi_at_start(at));
 }
 
 /* ---- Overwritten bytes ---- */
@@ -201,7 +28,7 @@ static bool list_marked(const struct rbi_table *table, uintptr_t start, uintptr_
 {
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         const struct rbi_window *window = rbi_table_window(table, base);
-        if (!window || !window->marks || (compared && !has_baseline(window)))
+        if (!window || !window->marks || (compared && !rbi_has_baseline(window)))
             continue;
         RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
             const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
@@ -235,9 +62,10 @@ static bool list_changed(struct rbi_table *table, struct rbi_extent slice, size_
         struct rbi_window *window = rbi_table_window(table, marked.items[i].start);
         const size_t start = (uint16_t)marked.items[i].start, end = start + marked.items[i].size;
         all += end - start;
-        for (size_t from = differs(window, start, end) ? start : end, to; from < end; from = to) {
+        for (size_t from = rbi_baseline_differs(window, start, end) ? start : end, to; from < end;
+             from = to) {
             to = RBI_MIN(end, rbi_round_up(from + 1, element));
-            if (!differs(window, from, to) ||
+            if (!rbi_baseline_differs(window, from, to) ||
                 (!is_plain && rbi_window_has_slots(window, from, from)))
                 continue;
             some += to - from;
@@ -284,7 +112,7 @@ static rootball_status unmark_slice(rootball_device *device, struct rbi_extent s
     }
     for (size_t i = first; i < cleared->count; i++) {
         const size_t start = (uint16_t)cleared->items[i].start;
-        rbi_marks_clear(rbi_table_window(&device->table, cleared->items[i].start), start,
+        rbi_marks_clear(&rbi_table_window(&device->table, cleared->items[i].start)->marks, start,
                         start + cleared->items[i].size);
     }
     return ROOTBALL_OK;
@@ -295,7 +123,7 @@ static uintptr_t next_change(const struct rbi_table *table, uintptr_t start, uin
 {
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW) {
         const struct rbi_window *window = rbi_table_window(table, base);
-        if (!has_baseline(window) || !window->marks)
+        if (!rbi_has_baseline(window) || !window->marks)
             continue;
         RBI_EACH_RUN (at, table, RBI_MAX(start, base), RBI_MIN(end, base + RBI_WINDOW)) {
             const size_t stop = RBI_MIN(end, rbi_at_end(at)) - base;
@@ -303,28 +131,39 @@ static uintptr_t next_change(const struct rbi_table *table, uintptr_t start, uin
                  rbi_run_takes_marks(window, at.index) &&
                  (from = rbi_marks_next(window->marks, from, stop, true)) < stop;
                  from = to)
-                if (differs(window, from, to = rbi_marks_next(window->marks, from, stop, false)))
+                if (rbi_baseline_differs(window, from,
+                                         to = rbi_marks_next(window->marks, from, stop, false)))
                     return base + from;
         }
     }
     return end;
 }
 
-rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end)
+static rootball_status unmark_slices(rootball_device *device, uintptr_t start, uintptr_t end,
+                                     rbi_ranges *cleared)
 {
     struct rbi_table *table = &device->table;
-    rbi_ranges cleared = {0};
     rootball_status status = ROOTBALL_OK;
     for (uintptr_t at;
          !status && device->tracking.watches && (at = next_change(table, start, end)) < end;) {
         const struct rbi_known_pointer *pointer = rbi_slice_around(table, at);
         const struct rbi_entry *entry = rbi_table_entry(table, at);
-        const uintptr_t first =
-            RBI_MAX(pointer ? RBI_MAX(start, pointer->anchor) : start, entry ? entry->start : 0);
-        start = rbi_slice_end(table, at, entry ? RBI_MIN(end, entry->end) : end);
-        cleared.count = 0;
-        status = unmark_slice(device, (struct rbi_extent){first, start - first}, pointer, &cleared);
+        uintptr_t first = entry ? entry->start : at, last = entry ? entry->end : at + 1;
+        if (!entry && pointer)
+            first = pointer->anchor, last = pointer->end;
+        else if (!entry)
+            rbi_table_widen(table, &first, &last);
+        first = RBI_MAX(first, pointer ? RBI_MAX(start, pointer->anchor) : start);
+        start = rbi_slice_end(table, at, RBI_MIN(end, last));
+        status = unmark_slice(device, (struct rbi_extent){first, start - first}, pointer, cleared);
     }
+    return status;
+}
+
+rootball_status rbi_unmark_overwritten(rootball_device *device, uintptr_t start, uintptr_t end)
+{
+    rbi_ranges cleared = {0};
+    const rootball_status status = unmark_slices(device, start, end, &cleared);
     RBI_RELEASE(cleared);
     return status;
 }
@@ -353,18 +192,18 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
     if (start >= end || !may_be_overwritten(device, rbi_table_window(table, end - 1)))
         return ROOTBALL_OK;
     const size_t element = element_size(table, rbi_slice_around(table, start), start);
-    start = RBI_MAX(start, end - WATCHED_BYTES);
+    start = RBI_MAX(start, end - EDGE_BYTES);
     const rootball_status status = rbi_find_stores(device, start, end);
     size_t spared = 0, changed = 0, others = 0, kept = 0;
     for (uintptr_t at = end; !status && at - start >= element; at -= element) {
         struct rbi_at run;
         if (at % element || !rbi_table_run_near(table, at - element, &run) ||
-            rbi_at_end(run) < at || !has_baseline(run.window) ||
+            rbi_at_end(run) < at || !rbi_has_baseline(run.window) ||
             !rbi_run_takes_marks(run.window, run.index))
             return ROOTBALL_OK;
         const size_t from = (uint16_t)(at - element), to = from + element;
         const bool is_marked = rbi_marks_next(run.window->marks, from, to, true) < to;
-        if (differs(run.window, from, to))
+        if (rbi_baseline_differs(run.window, from, to))
             changed += element;
         else if (!is_marked)
             others += element;
@@ -402,7 +241,7 @@ rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t sta
     if (start >= end || !may_be_overwritten(device, rbi_table_window(table, start)))
         return ROOTBALL_OK;
     const size_t element = element_size(table, rbi_slice_around(table, start), start);
-    end = RBI_MIN(end, start + WATCHED_BYTES);
+    end = RBI_MIN(end, start + EDGE_BYTES);
     const rootball_status status = rbi_find_stores(device, start, end);
     uintptr_t at = start;
     while (!status && at + element <= end && next_change(table, at, at + element) == at)
@@ -419,7 +258,7 @@ rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t sta
 struct owner {
     const struct rbi_table *table;
     const struct rbi_request *root;
-    const struct rbi_entry *entry; /* NULL if the root is only carried */
+    const struct rbi_entry *entry; /* NULL if the root is only carried, or a part */
 };
 
 /* One structure may have brought the data of another, which has been named since. */
@@ -438,7 +277,7 @@ static rootball_status withhold_in(rootball_device *device, const struct owner *
                                    uintptr_t start, uintptr_t end, rbi_ranges *withheld)
 {
     struct rbi_table *table = &device->table;
-    rootball_status status = rbi_find_stores(device, start, end);
+    rootball_status status = ROOTBALL_OK;
     while (!status && (start = next_change(table, start, end)) < end) {
         const struct rbi_known_pointer *pointer = rbi_slice_around(table, start);
         start = rbi_slice_end(table, start, pointer ? pointer->end : end);
@@ -456,22 +295,35 @@ static rootball_status withhold_in(rootball_device *device, const struct owner *
     return status;
 }
 
-rootball_status rbi_withhold_overwritten(rootball_device *device, const struct rbi_item *items,
-                                         size_t count, rbi_ranges *withheld)
+rootball_status rbi_withhold_overwritten(rootball_device *device,
+                                         const struct rbi_transfer *transfer,
+                                         const struct rbi_item *items, size_t count,
+                                         rbi_ranges *withheld)
 {
     const struct rbi_request *request = device->call.request;
     const uintptr_t root = request ? (uintptr_t)request->host : 0;
     const struct rbi_entry *entry = request && (request->flags & RBI_UNNAMED)
                                         ? request->handle
                                         : rbi_table_find(&device->table, root, root + 1).entry;
-    rootball_status status = rbi_send_stale(device);
+    rootball_status status = ROOTBALL_OK;
     const bool is_deep =
         entry ? entry->footprint || entry->borrows : request && rbi_request_shape(request);
-    for (size_t i = 0; is_deep && i < count && !status; i++)
-        if (may_be_overwritten(device, items[i].window))
-            status =
-                withhold_in(device, &(struct owner){&device->table, request, entry},
-                            items[i].window->base, items[i].window->base + RBI_WINDOW, withheld);
+    if (transfer->is_requested && !is_deep)
+        return status;
+    if (entry && !(request->flags & RBI_UNNAMED) && request->count &&
+        rbi_request_end(request) - root < entry->end - entry->start)
+        entry = NULL;
+    for (size_t i = 0; i < count && !status; i++) {
+        const uintptr_t start = items[i].window->base, end = start + RBI_WINDOW;
+        if (items[i].window->twin && may_be_overwritten(device, items[i].window))
+            status = rbi_find_stores(device, start, end);
+        if (status || !items[i].window->marks)
+            continue;
+        status = transfer->is_requested
+                     ? withhold_in(device, &(struct owner){&device->table, request, entry}, start,
+                                   end, withheld)
+                     : unmark_slices(device, start, end, withheld);
+    }
     return status;
 }
 

@@ -19,6 +19,7 @@ struct reader {
     const struct rbi_portion *portion;
     struct rbi_window *window;
     bool may_fetch;
+    bool only_compares, has_overwritten; /* what would be fetched, with its baseline */
 
     /* The current run: where it lies on the device, and what becomes of its stores */
     size_t run;
@@ -60,7 +61,6 @@ __attribute__((noinline)) static void decide_fate(struct reader *reader)
                    : takes_marks || (entry && entry->keeps_marks) ? MARKED
                                                                   : IGNORED;
     reader->is_tracked = takes_marks && !entry;
-    reader->window->has_news |= takes_marks && entry;
     reader->flags = rbi_at_run(at)->state & DECIDING_FLAGS;
     reader->alike_until =
         range && !at.window->extras ? range->start + range->size - at.window->base : 0;
@@ -137,6 +137,7 @@ static void fetch(struct reader *reader, size_t start, size_t end, uintptr_t sta
         memcpy(to, (void *)(staged + start), end - start);
     else
         rbi_copy_long(to, (void *)(staged + start), end - start);
+    rbi_outdate_moved(reader->moving, window, start, end);
     reader->mover->blocks += !(run.state & RBI_RUN_JOINED);
     reader->mover->bytes += end - start;
 }
@@ -151,7 +152,11 @@ static void read_stored(struct reader *reader, uintptr_t low, uintptr_t high, ui
                      end = RBI_MIN(high, reader->high) - reader->origin;
         reader->done = reader->origin + end;
         reader->has_tracked_store |= reader->is_tracked;
-        if (reader->fate == FETCHED)
+        if (reader->only_compares)
+            reader->has_overwritten =
+                reader->has_overwritten ||
+                (reader->fate == FETCHED && rbi_baseline_differs(reader->window, start, end));
+        else if (reader->fate == FETCHED)
             fetch(reader, start, end, reader->origin + shift);
         else if (reader->fate == MARKED && rbi_marks_open(reader->window))
             rbi_marks_set(reader->window->marks, start, end);
@@ -175,10 +180,37 @@ static inline void add_stored(struct reader *reader, struct stored *open, struct
     *open = more;
 }
 
-__attribute__((flatten)) void rbi_read_report(struct rbi_transfer_state *moving,
-                                              struct rbi_mover *mover,
-                                              const struct rbi_portion *portion,
-                                              struct rbi_marked_piece piece, uintptr_t report)
+__attribute__((flatten, noinline)) static void
+read_notes(struct reader *reader, struct rbi_marked_piece piece, uintptr_t report)
+{
+    const struct rbi_store_note *notes = (const void *)(report + rbi_report_notes(piece));
+    struct stored open = {0, 0, 0};
+    for (size_t i = 0; i < piece.note_count; i++) {
+        const uintptr_t first =
+                            reader->portion->low + (uintptr_t)rbi_note_first(notes[i]) * RBI_GRAIN,
+                        end = first + (uintptr_t)rbi_note_count(notes[i]) * RBI_GRAIN,
+                        shift = report - first;
+        const unsigned mask = rbi_note_mask(notes[i]);
+        report += end - first;
+        __builtin_prefetch((const char *)report + AHEAD / 2);
+        if (mask == WHOLE_GRAIN)
+            add_stored(reader, &open, (struct stored){first, end, shift});
+        for (uintptr_t grain = first; mask != WHOLE_GRAIN && grain < end; grain += RBI_GRAIN) {
+            /* Adding the lowest bit clears a row of bits, and sets the one after it. */
+            for (unsigned bits = mask, after; bits; bits &= after) {
+                after = bits + (bits & -bits);
+                add_stored(reader, &open,
+                           (struct stored){grain + (unsigned)__builtin_ctz(bits),
+                                           grain + (unsigned)__builtin_ctz(after), shift});
+            }
+        }
+    }
+    read_stored(reader, open.low, open.high, open.shift);
+}
+
+void rbi_read_report(struct rbi_transfer_state *moving, struct rbi_mover *mover,
+                     const struct rbi_portion *portion, struct rbi_marked_piece piece,
+                     uintptr_t report)
 {
     struct rbi_window *window = portion->window;
     struct reader reader = {.moving = moving,
@@ -191,29 +223,13 @@ __attribute__((flatten)) void rbi_read_report(struct rbi_transfer_state *moving,
                             .run = SIZE_MAX,
                             .range = portion->item->ranges,
                             .slot = SIZE_MAX};
-    const struct rbi_store_note *notes = (const void *)(report + rbi_report_notes(piece));
-    struct stored open = {0, 0, 0};
-    for (size_t i = 0; i < piece.note_count; i++) {
-        const uintptr_t first = portion->low + (uintptr_t)rbi_note_first(notes[i]) * RBI_GRAIN,
-                        end = first + (uintptr_t)rbi_note_count(notes[i]) * RBI_GRAIN,
-                        shift = report - first;
-        const unsigned mask = rbi_note_mask(notes[i]);
-        report += end - first;
-        __builtin_prefetch((const char *)report + AHEAD / 2);
-        if (mask == WHOLE_GRAIN)
-            add_stored(&reader, &open, (struct stored){first, end, shift});
-        for (uintptr_t grain = first; mask != WHOLE_GRAIN && grain < end; grain += RBI_GRAIN) {
-            /* Adding the lowest bit clears a row of bits, and sets the one after it. */
-            for (unsigned bits = mask, after; bits; bits &= after) {
-                after = bits + (bits & -bits);
-                add_stored(&reader, &open,
-                           (struct stored){grain + (unsigned)__builtin_ctz(bits),
-                                           grain + (unsigned)__builtin_ctz(after), shift});
-            }
-        }
+    if (reader.may_fetch && rbi_has_baseline(window)) {
+        struct reader comparer = reader;
+        comparer.only_compares = true;
+        read_notes(&comparer, piece, report);
+        reader.may_fetch = !comparer.has_overwritten;
     }
-    read_stored(&reader, open.low, open.high, open.shift);
-    window->has_news |= reader.has_tracked_store;
+    read_notes(&reader, piece, report);
     if (reader.has_tracked_store && !moving->device->tracking.is_relied_on)
         moving->device->tracking.is_relied_on = true;
 }

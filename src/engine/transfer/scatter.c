@@ -223,7 +223,7 @@ static void write_stretch(struct rbi_transfer_state *moving, struct rbi_mover *m
         }
         rbi_copy_runs(RBI_TO_HOST, &lot);
     }
-    rbi_marks_clear(window, stretch->start, stretch->end);
+    rbi_marks_clear(&window->marks, stretch->start, stretch->end);
     rbi_account(moving, mover, stretch);
 }
 

@@ -5,6 +5,7 @@
 #define ROOTBALL_ENGINE_TRANSFER_STAGE_H
 
 #include "base/host.h"
+#include "engine/table/baseline.h"
 #include "engine/transfer/bus.h"
 #include "engine/transfer/tracking.h"
 #include "engine/transfer/transfer.h"
@@ -101,6 +102,14 @@ static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stre
     part.start = RBI_MAX(stretch->start, stretch->window->runs[run].start);
     part.end = RBI_MIN(stretch->end, stretch->window->runs[run_end - 1].last + 1U);
     return part;
+}
+
+/* For positions in a window that have moved, either way. */
+static inline void rbi_outdate_moved(struct rbi_transfer_state *moving, struct rbi_window *window,
+                                     size_t start, size_t end)
+{
+    if (window->baseline && !rbi_baseline_outdate(window, start, end))
+        moving->out_of_memory = true;
 }
 
 /* Counts a stretch as moved, and tells the observers. Returns a bound on its widest gap. */

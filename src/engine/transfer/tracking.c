@@ -5,14 +5,13 @@
 #include "engine/transfer/stage.h"
 
 /* A program may enter and leave for ever with no kernel that empties the list. */
-bool rbi_reserve_tracking(rootball_device *device, size_t windows)
+bool rbi_reserve_window_bases(const struct rbi_table *table, rbi_window_bases *list, size_t windows)
 {
-    __typeof__(device->tracking.unprepared) *list = &device->tracking.unprepared;
     if (list->count + windows < list->capacity)
         return true;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
-        if (rbi_table_window(&device->table, list->items[i]))
+        if (rbi_table_window(table, list->items[i]))
             list->items[kept++] = list->items[i];
     rbi_sort_by_address(list->items, kept, sizeof *list->items);
     list->count = 0;
@@ -34,8 +33,9 @@ static rootball_status transfer_tracked(rootball_device *device, enum rbi_transf
             complete = complete && rbi_ranges_add(&ranges, start, stop, RBI_SELECT_TRACKED);
     }
     const rootball_status status =
-        complete ? rbi_transfer_ranges(device, &(struct rbi_transfer){.kind = kind}, ranges.items,
-                                       ranges.count)
+        complete ? rbi_transfer_ranges(device,
+                                       &(struct rbi_transfer){.kind = kind, .is_requested = true},
+                                       ranges.items, ranges.count)
                  : rbi_fail_host_memory();
     RBI_RELEASE(ranges);
     return status;

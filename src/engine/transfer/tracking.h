@@ -26,8 +26,14 @@ static inline void rbi_start_tracking(rootball_device *device, struct rbi_window
     window->tracked = window->unprepared = true;
 }
 
-/* Makes room in that list for so many more. */
-bool rbi_reserve_tracking(rootball_device *device, size_t windows);
+/* Makes room in such a list for so many more. */
+bool rbi_reserve_window_bases(const struct rbi_table *table, rbi_window_bases *list,
+                              size_t windows);
+
+static inline bool rbi_reserve_tracking(rootball_device *device, size_t windows)
+{
+    return rbi_reserve_window_bases(&device->table, &device->tracking.unprepared, windows);
+}
 
 /* Whether no code that does not mark can have written the run since it was placed. */
 static inline bool rbi_is_untouched(const rootball_device *device, struct rbi_at at)

@@ -1,4 +1,5 @@
 /* Sets a transfer up: how many threads, how large their shares, and whether it may wait. */
+#include "engine/transfer/baselines.h"
 #include "engine/transfer/overwrites.h"
 #include "engine/transfer/report.h"
 
@@ -40,6 +41,7 @@ RBI_WIDE size_t rbi_account(struct rbi_transfer_state *moving, struct rbi_mover 
         widest |= gap;
         joined += runs[i].state & RBI_RUN_JOINED;
     }
+    rbi_outdate_moved(moving, stretch->window, stretch->start, stretch->end);
     mover->blocks += count - joined / RBI_RUN_JOINED;
     mover->bytes += stretch->end - stretch->start - gaps;
     if (moving->device->call.watched || moving->device->call.digested)
@@ -153,6 +155,17 @@ static rootball_status move_the_rest(struct rbi_transfer_state *moving)
     return status;
 }
 
+/* A report leaves the stores in a window marked if the host has overwritten any. */
+static rootball_status fetch_the_rest(struct rbi_transfer_state *moving)
+{
+    rbi_ranges withheld = {0};
+    rootball_status status = rbi_withhold_overwritten(moving->device, moving->transfer,
+                                                      moving->items, moving->item_count, &withheld);
+    if (!status)
+        status = move_the_rest(moving);
+    return rbi_restore_withheld(moving->device, &withheld) ? status : rbi_fail_host_memory();
+}
+
 static rootball_status move_items(rootball_device *device, const struct rbi_transfer *transfer,
                                   const struct rbi_item *items, size_t count)
 {
@@ -170,7 +183,9 @@ static rootball_status move_items(rootball_device *device, const struct rbi_tran
     if (!status && transfer->kind != RBI_SNAPSHOT)
         status = rbi_take_marks(&moving);
     if (!status)
-        status = transfer->kind == RBI_SEND ? run_transfer(&moving) : move_the_rest(&moving);
+        status = transfer->kind == RBI_SEND                                ? run_transfer(&moving)
+                 : transfer->kind == RBI_FETCH && device->tracking.watches ? fetch_the_rest(&moving)
+                                                                           : move_the_rest(&moving);
     if (!status && moving.out_of_memory)
         status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);
@@ -182,16 +197,10 @@ rootball_status rbi_transfer_items(rootball_device *device, const struct rbi_tra
 {
     if (!count || !device->tracking.watches)
         return count ? move_items(device, transfer, items, count) : ROOTBALL_OK;
-    rbi_ranges withheld = {0};
-    rootball_status status = transfer->kind == RBI_FETCH
-                                 ? rbi_withhold_overwritten(device, items, count, &withheld)
-                                 : ROOTBALL_OK;
+    rootball_status status = transfer->kind == RBI_FETCH ? rbi_send_stale(device) : ROOTBALL_OK;
     if (!status)
         status = move_items(device, transfer, items, count);
-    const bool restored = rbi_restore_withheld(device, &withheld);
-    return rbi_outdate_baselines(device, transfer->kind, items, count) && restored
-               ? status
-               : rbi_fail_host_memory();
+    return rbi_note_moved(device, items, count) || status ? status : rbi_fail_host_memory();
 }
 
 rootball_status rbi_transfer_ranges(rootball_device *device, const struct rbi_transfer *transfer,
@@ -227,7 +236,7 @@ rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool 
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end)
 {
-    const struct rbi_transfer transfer = {.kind = kind};
+    const struct rbi_transfer transfer = {.kind = kind, .is_requested = true};
     if (rbi_window_base(start) == rbi_window_base(end - 1)) {
         const struct rbi_range range = {start, (uint32_t)(end - start), RBI_SELECT_ALL};
         const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false};
@@ -248,7 +257,8 @@ rootball_status rbi_transfer_run(rootball_device *device, struct rbi_at at)
     unsigned char staged[1024];
     uintptr_t host = rbi_at_start(at);
     uint32_t start = (uint16_t)host, size = (uint32_t)(rbi_at_end(at) - host);
-    if (size > sizeof staged || !rbi_transfer_may_wait(device, size) || device->call.digested)
+    if (size > sizeof staged || !rbi_transfer_may_wait(device, size) || device->call.digested ||
+        at.window->baseline)
         return rbi_transfer_flat(device, RBI_SEND, host, host + size);
     struct rbi_piece piece = {host + rbi_run_delta(at.window, at.index), host, size};
     if (rbi_window_has_slots(at.window, start, start + size - 1)) {

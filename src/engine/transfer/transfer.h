@@ -24,6 +24,7 @@ struct rbi_transfer {
     enum rbi_transfer_kind kind;
     uint64_t footprint_birth;
     bool takes_named;               /* carried bytes that are also named or foreign come back too */
+    bool is_requested;              /* the program means these bytes; see overwrites.h */
     bool only_last_holder;          /* runs that have other holders are passed over */
     const struct rbi_entry *except; /* whose bytes are not picked as carried */
 };

@@ -231,6 +231,8 @@ void *rbi_tracked_mremap(void *start, size_t old_size, size_t size, int flags, v
 
 int rbi_tracked_mprotect(void *start, size_t size, int protection)
 {
+    if (!(protection & PROT_READ))
+        rbi_before_hiding(start, size);
     if (mprotect(start, size, protection) != 0)
         return -1;
     const struct rbi_extent pages = whole_pages(start, size);

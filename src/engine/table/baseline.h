@@ -1,0 +1,32 @@
+/* A window's copy of the host's own bytes. transfer/baselines.h says what it is for. */
+#ifndef ROOTBALL_ENGINE_TABLE_BASELINE_H
+#define ROOTBALL_ENGINE_TABLE_BASELINE_H
+
+#include "engine/table/marks.h"
+
+enum { RBI_BASELINE_PAGE = 4096 };
+
+struct rbi_baseline {
+    /* NULL stands for zeros, so absent bytes and cleared arrays take no memory. */
+    unsigned char *pages[RBI_WINDOW / RBI_BASELINE_PAGE];
+    struct rbi_marks *outdated; /* the bytes that are to be copied again, or NULL */
+    bool is_new;                /* all tracked bytes are */
+};
+
+/* Takes NULL too. */
+static inline bool rbi_has_baseline(const struct rbi_window *window)
+{
+    return window && window->baseline && !window->baseline->is_new;
+}
+
+/* These take positions in a window that has a baseline, and are false if memory is exhausted. */
+bool rbi_baseline_copy(struct rbi_window *window, size_t start, size_t end);
+bool rbi_baseline_outdate(struct rbi_window *window, size_t start, size_t end);
+
+/* Whether the host has other values there now. */
+bool rbi_baseline_differs(const struct rbi_window *window, size_t start, size_t end);
+
+/* Takes NULL too. */
+void rbi_baseline_destroy(struct rbi_baseline *baseline);
+
+#endif
