@@ -186,10 +186,10 @@ struct field {
     double *u;
 };
 
-static void change_and_fetch(struct field *f)
+static void change_and_fetch(struct field *f, int n)
 {
 #pragma acc parallel loop present(f [0:1])
-    for (int i = 0; i < ROW; i++)
+    for (int i = 0; i < n; i++)
         f->u[i]++;
 #pragma acc update self(f [0:1])
 }
@@ -199,7 +199,7 @@ static double fetch_of_changes(int scale)
     struct field f = {zeroed(4096 * scale, sizeof(double))};
     double seconds;
 #pragma acc data copyin(f)
-    TIME(seconds, change_and_fetch(&f));
+    TIME(seconds, change_and_fetch(&f, ROW));
     expect_all_runs("an update", f.u[1]);
     free(f.u);
     return seconds;
@@ -244,6 +244,33 @@ static double fetch_of_changes(int scale)
 DEFINE_TRIAD(double)
 DEFINE_TRIAD(float)
 
+/* ---- What it costs to keep the host's copy, which each launch after a transfer renews ---- */
+
+static void change_named_and_fetch(double *u, int n)
+{
+#pragma acc parallel loop present(u [0:n])
+    for (int i = 0; i < n; i++)
+        u[i]++;
+#pragma acc update self(u [0:n])
+}
+
+static void measure_round_trip(int n)
+{
+    struct field f = {zeroed(n, sizeof(double))};
+    double *u = zeroed(n, sizeof *u), named, inferred;
+#pragma acc data copyin(u [0:n])
+    TIME(named, change_named_and_fetch(u, n));
+#pragma acc data copyin(f)
+    TIME(inferred, change_and_fetch(&f, n));
+    expect_all_runs("a named round trip", u[n - 1]);
+    expect_all_runs("a round trip", f.u[n - 1]);
+    const size_t bytes = (size_t)n * sizeof *u;
+    bench_row("marks", "kernel, update self", "rootball-cc, named", named, bytes, NULL);
+    bench_row("marks", "kernel, update self", "inferred", inferred, bytes, NULL);
+    free(f.u);
+    free(u);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -270,6 +297,7 @@ int main(int argc, char **argv)
         const int n = options.quick ? 1 << 10 : on_gpu ? 1 << 26 : 1 << 20;
         measure_double_marks(n);
         measure_float_marks(n);
+        measure_round_trip(n / 2);
     }
     return 0;
 }

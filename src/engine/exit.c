@@ -173,9 +173,9 @@ static rootball_status fetch_by_walking(struct rbi_attempt *attempt, const struc
     rootball_status status = rbi_plan_make(&plan);
     if (!status && !(status = rbi_plan_settle(&plan, false)))
         status = rbi_plan_fetch(
-            &plan, &(struct rbi_transfer){.kind = RBI_FETCH, .is_requested = true}, false);
+            &plan, &(struct rbi_transfer){.kind = RBI_FETCH, .sparing = RBI_SPARE_OTHERS}, false);
     for (size_t i = 0; i < plan.overlaps.count && !status; i++)
-        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, true);
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, RBI_SPARE_OTHERS);
     rbi_plan_discard(&plan);
     return status;
 }

@@ -258,8 +258,8 @@ static rootball_status release_one(rootball_device *device, struct rbi_footprint
     for (size_t i = 0; i < footprint->shares.count; i++) {
         struct rbi_footprint *shared = footprint->shares.items[i].footprint;
         if (parting == RBI_DELETED && shared->is_leftover) /* as in leave_over */
-            status =
-                first_failure(status, rbi_fetch_share(device, footprint->shares.items[i], false));
+            status = first_failure(
+                status, rbi_fetch_share(device, footprint->shares.items[i], RBI_SPARE_ALL));
         if (--shared->sharers || !shared->orphan)
             continue;
         shared->orphan = false;
@@ -280,7 +280,7 @@ static rootball_status leave_over(rootball_device *device, struct rbi_footprint 
 {
     rbi_footprint_leave_over(&device->table, footprint);
     return parting == RBI_DELETED && (leaving->request.flags & RBI_TRACKED)
-               ? rbi_fetch_share(device, (struct rbi_share){footprint, true}, false)
+               ? rbi_fetch_share(device, (struct rbi_share){footprint, true}, RBI_SPARE_ALL)
                : ROOTBALL_OK;
 }
 
@@ -461,7 +461,8 @@ void rbi_start_pool(rootball_device *device, struct rbi_footprint *sharer,
     RBI_RELEASE(runs);
 }
 
-rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share, bool is_requested)
+rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share,
+                                enum rbi_sparing sparing)
 {
     struct rbi_footprint *shared = share.footprint;
     const struct rbi_tracking *tracking = &device->tracking;
@@ -469,9 +470,9 @@ rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share,
                               !tracking->twins_everywhere))
         return ROOTBALL_OK;
     rootball_status status =
-        fetch_claims(device, shared, (struct rbi_transfer){.is_requested = is_requested});
+        fetch_claims(device, shared, (struct rbi_transfer){.sparing = sparing});
     for (size_t i = 0; i < shared->shares.count && !status; i++)
-        status = rbi_fetch_share(device, shared->shares.items[i], is_requested);
+        status = rbi_fetch_share(device, shared->shares.items[i], sparing);
     if (!status && !tracking->launching && !tracking->queued && !device->call.has_withheld)
         shared->fetched_at = tracking->kernels + 1;
     return status;
@@ -523,9 +524,19 @@ static bool newest_covers_chain(const struct rbi_table *table, const struct rbi_
     return true;
 }
 
+/* If the host has changed the entry's pointers, its record may have what is no longer its own. */
+static enum rbi_sparing sparing_for(const rootball_device *device, const struct rbi_entry *entry)
+{
+    const struct rbi_footprint *chain = entry->footprint;
+    if (entry->has_let_go || (chain && (chain->older || chain->added_until_merge)))
+        return RBI_SPARE_ALL;
+    return device->tracking.shared ? RBI_SPARE_OTHERS : RBI_SPARE_NONE;
+}
+
 rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *entry,
                                     uintptr_t start, uintptr_t end, bool takes_named)
 {
+    const enum rbi_sparing sparing = sparing_for(device, entry);
     if (!newest_covers_chain(&device->table, entry->footprint) && !rbi_merge_chain(device, entry))
         return rbi_fail_host_memory();
     const struct rbi_footprint *footprint = entry->footprint;
@@ -542,13 +553,13 @@ rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *e
     rbi_ranges_add(&ranges, start, end, RBI_SELECT_ALL);
     const struct rbi_transfer transfer = {.kind = RBI_FETCH,
                                           .footprint_birth = footprint ? footprint->birth : 0,
-                                          .is_requested = entry->request.flags & RBI_UNNAMED,
+                                          .sparing = sparing,
                                           .takes_named = takes_named,
                                           .except = entry};
     rootball_status status = rbi_transfer_ranges(device, &transfer, ranges.items, ranges.count);
     RBI_RELEASE(ranges);
     for (; footprint; footprint = footprint->older)
         for (size_t i = 0; i < footprint->shares.count && !status; i++)
-            status = rbi_fetch_share(device, footprint->shares.items[i], transfer.is_requested);
+            status = rbi_fetch_share(device, footprint->shares.items[i], sparing);
     return status;
 }

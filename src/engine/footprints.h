@@ -3,6 +3,7 @@
 #define ROOTBALL_ENGINE_FOOTPRINTS_H
 
 #include "engine/table/footprint.h"
+#include "engine/transfer/transfer.h"
 
 /* An exit looks at no more other entries, or the exits of very many would take quadratic time. */
 enum { RBI_FEW_ENTRIES = 256 };
@@ -31,7 +32,8 @@ void rbi_start_pool(rootball_device *device, struct rbi_footprint *sharer,
                     struct rbi_extent allocation);
 
 /* Brings back what the device has stored in a footprint that another shares. */
-rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share, bool is_requested);
+rootball_status rbi_fetch_share(rootball_device *device, struct rbi_share share,
+                                enum rbi_sparing sparing);
 
 /* Replaces an entry's chain by one footprint of the same runs. False if memory is exhausted. */
 bool rbi_merge_chain(rootball_device *device, struct rbi_entry *entry);
@@ -40,8 +42,8 @@ bool rbi_merge_chain(rootball_device *device, struct rbi_entry *entry);
 void rbi_footprint_add(rootball_device *device, struct rbi_entry *entry,
                        struct rbi_footprint *footprint);
 
-/* Brings back [start, end) of the entry's own bytes, and what its chain carries. The host may have
- * taken some of that out of the structure, so what it has overwritten is withheld. */
+/* Brings back [start, end) of the entry's own bytes, and what its chain carries. Where that
+ * withholds what the host has overwritten, only a walk can tell whether it is the entry's own. */
 rootball_status rbi_footprint_fetch(rootball_device *device, struct rbi_entry *entry,
                                     uintptr_t start, uintptr_t end, bool takes_named);
 

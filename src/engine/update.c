@@ -54,11 +54,11 @@ static rootball_status fetch_reached(struct rbi_attempt *attempt, bool with_root
     if (!status && !(status = rbi_plan_settle(&plan, false)) && !is_directive(request))
         status = check_all_present(&plan);
     const struct rbi_transfer transfer = {
-        .kind = RBI_FETCH, .is_requested = true, .takes_named = !is_directive(request)};
+        .kind = RBI_FETCH, .sparing = RBI_SPARE_OTHERS, .takes_named = !is_directive(request)};
     if (!status)
         status = rbi_plan_fetch(&plan, &transfer, with_root);
     for (size_t i = 0; i < plan.overlaps.count && !status; i++)
-        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, true);
+        status = rbi_fetch_share(attempt->device, plan.overlaps.items[i].share, RBI_SPARE_OTHERS);
     rbi_plan_discard(&plan);
     return status;
 }

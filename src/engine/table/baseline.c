@@ -42,6 +42,9 @@ bool rbi_baseline_copy(struct rbi_window *window, size_t start, size_t end)
 bool rbi_baseline_outdate(struct rbi_window *window, size_t start, size_t end)
 {
     struct rbi_marks **outdated = &window->baseline->outdated;
+    /* With no extras, no run is named and so all are renewed. */
+    window->baseline->is_new |= !window->extras && start <= window->runs->start &&
+                                end > window->runs[window->run_count - 1].last;
     if (window->baseline->is_new)
         return true;
     if (!*outdated && !(*outdated = rbi_alloc_zeroed(sizeof **outdated)))

@@ -1,5 +1,6 @@
 /* Which bytes have a baseline, and when it is copied. baselines.h has the idea. */
 #include "engine/transfer/baselines.h"
+#include "base/host.h"
 #include "engine/transfer/stream.h"
 #include "engine/transfer/tracking.h"
 
@@ -9,13 +10,35 @@ static bool is_marked_by_kernels(const struct rbi_window *window, size_t run)
     return rbi_run_takes_marks(window, run) || (entry && entry->keeps_marks);
 }
 
+static bool is_due(const struct rbi_baseline *baseline)
+{
+    return baseline && (baseline->is_new || baseline->outdated);
+}
+
+/* Advances *run past those that can be copied in one with it, and returns where they end. A short
+ * gap lies in pages that are mapped, but a checker would object to reading it. */
+static size_t join_runs(const struct rbi_window *window, size_t *run)
+{
+    const size_t longest_gap = rbi_host_is_checked() ? 0 : 4 * RBI_LINE;
+    size_t end = window->runs[*run].last + 1U;
+    for (++*run; *run < window->run_count && window->runs[*run].start - end <= longest_gap &&
+                 is_marked_by_kernels(window, *run);
+         ++*run)
+        end = window->runs[*run].last + 1U;
+    return end;
+}
+
 static bool renew(struct rbi_window *window)
 {
     struct rbi_baseline *baseline = window->baseline;
     const struct rbi_marks *only = baseline->is_new ? NULL : baseline->outdated;
-    for (size_t i = 0; (only || baseline->is_new) && i < window->run_count; i++) {
-        const size_t end = is_marked_by_kernels(window, i) ? window->runs[i].last + 1U : 0;
-        for (size_t from = window->runs[i].start, to; from < end; from = to) {
+    for (size_t run = 0; is_due(baseline) && run < window->run_count;) {
+        size_t from = window->runs[run].start;
+        if (!is_marked_by_kernels(window, run)) {
+            run++;
+            continue;
+        }
+        for (size_t end = join_runs(window, &run), to; from < end; from = to) {
             from = only ? rbi_marks_next(only, from, end, true) : from;
             to = only ? rbi_marks_next(only, from, end, false) : end;
             if (!rbi_baseline_copy(window, from, to))
@@ -155,7 +178,7 @@ bool rbi_note_moved(rootball_device *device, const struct rbi_item *items, size_
                     copy_on_team(&(struct copying){
                         .device = device, .step = renew_watched, .context = items, .count = count});
     for (size_t i = 0; i < count; i++)
-        if (items[i].window->baseline && items[i].window->baseline->outdated)
+        if (is_due(items[i].window->baseline))
             complete = renew_later(device, items[i].window) && complete;
     return complete;
 }

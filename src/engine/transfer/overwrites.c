@@ -308,7 +308,7 @@ rootball_status rbi_withhold_overwritten(rootball_device *device,
     rootball_status status = ROOTBALL_OK;
     const bool is_deep =
         entry ? entry->footprint || entry->borrows : request && rbi_request_shape(request);
-    if (transfer->is_requested && !is_deep)
+    if (transfer->sparing == RBI_SPARE_OTHERS && !is_deep)
         return status;
     if (entry && !(request->flags & RBI_UNNAMED) && request->count &&
         rbi_request_end(request) - root < entry->end - entry->start)
@@ -319,7 +319,7 @@ rootball_status rbi_withhold_overwritten(rootball_device *device,
             status = rbi_find_stores(device, start, end);
         if (status || !items[i].window->marks)
             continue;
-        status = transfer->is_requested
+        status = transfer->sparing == RBI_SPARE_OTHERS
                      ? withhold_in(device, &(struct owner){&device->table, request, entry}, start,
                                    end, withheld)
                      : unmark_slices(device, start, end, withheld);

@@ -223,7 +223,8 @@ void rbi_read_report(struct rbi_transfer_state *moving, struct rbi_mover *mover,
                             .run = SIZE_MAX,
                             .range = portion->item->ranges,
                             .slot = SIZE_MAX};
-    if (reader.may_fetch && rbi_has_baseline(window)) {
+    if (reader.may_fetch && rbi_has_baseline(window) &&
+        moving->transfer->sparing != RBI_SPARE_NONE) {
         struct reader comparer = reader;
         comparer.only_compares = true;
         read_notes(&comparer, piece, report);

@@ -33,10 +33,11 @@ static rootball_status transfer_tracked(rootball_device *device, enum rbi_transf
             complete = complete && rbi_ranges_add(&ranges, start, stop, RBI_SELECT_TRACKED);
     }
     const rootball_status status =
-        complete ? rbi_transfer_ranges(device,
-                                       &(struct rbi_transfer){.kind = kind, .is_requested = true},
-                                       ranges.items, ranges.count)
-                 : rbi_fail_host_memory();
+        complete
+            ? rbi_transfer_ranges(device,
+                                  &(struct rbi_transfer){.kind = kind, .sparing = RBI_SPARE_OTHERS},
+                                  ranges.items, ranges.count)
+            : rbi_fail_host_memory();
     RBI_RELEASE(ranges);
     return status;
 }

@@ -183,9 +183,11 @@ static rootball_status move_items(rootball_device *device, const struct rbi_tran
     if (!status && transfer->kind != RBI_SNAPSHOT)
         status = rbi_take_marks(&moving);
     if (!status)
-        status = transfer->kind == RBI_SEND                                ? run_transfer(&moving)
-                 : transfer->kind == RBI_FETCH && device->tracking.watches ? fetch_the_rest(&moving)
-                                                                           : move_the_rest(&moving);
+        status = transfer->kind == RBI_SEND ? run_transfer(&moving)
+                 : transfer->kind == RBI_FETCH && transfer->sparing != RBI_SPARE_NONE &&
+                         device->tracking.watches
+                     ? fetch_the_rest(&moving)
+                     : move_the_rest(&moving);
     if (!status && moving.out_of_memory)
         status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);
@@ -236,7 +238,7 @@ rootball_status rbi_send_list(rootball_device *device, rbi_ranges *ranges, bool 
 rootball_status rbi_transfer_flat(rootball_device *device, enum rbi_transfer_kind kind,
                                   uintptr_t start, uintptr_t end)
 {
-    const struct rbi_transfer transfer = {.kind = kind, .is_requested = true};
+    const struct rbi_transfer transfer = {.kind = kind, .sparing = RBI_SPARE_NONE};
     if (rbi_window_base(start) == rbi_window_base(end - 1)) {
         const struct rbi_range range = {start, (uint32_t)(end - start), RBI_SELECT_ALL};
         const struct rbi_item item = {rbi_table_window(&device->table, start), &range, 1, false};

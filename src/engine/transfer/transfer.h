@@ -20,11 +20,14 @@ enum rbi_transfer_kind {
     RBI_SNAPSHOT /* only fills twins */
 };
 
+/* In whose slices a fetch leaves alone what the host has overwritten; see overwrites.h. */
+enum rbi_sparing { RBI_SPARE_ALL, RBI_SPARE_OTHERS, RBI_SPARE_NONE };
+
 struct rbi_transfer {
     enum rbi_transfer_kind kind;
+    enum rbi_sparing sparing;
     uint64_t footprint_birth;
     bool takes_named;               /* carried bytes that are also named or foreign come back too */
-    bool is_requested;              /* the program means these bytes; see overwrites.h */
     bool only_last_holder;          /* runs that have other holders are passed over */
     const struct rbi_entry *except; /* whose bytes are not picked as carried */
 };
