@@ -29,6 +29,12 @@ function(rootball_test name)
   endif()
 endfunction()
 
+# For tests of twenty seconds or more. CTest has no times in a fresh build, and one that it started
+# last would leave the other cores idle.
+function(rootball_start_early)
+  set_tests_properties(${ARGN} PROPERTIES COST 100)
+endfunction()
+
 # rootball_bats(NAME FILE ...): the same for a bats file in the current folder.
 function(rootball_bats name file)
   rootball_test(${name} ${ARGN} COMMAND ${BATS} ${CMAKE_CURRENT_SOURCE_DIR}/${file} NEEDS BATS)

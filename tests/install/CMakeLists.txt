@@ -1,3 +1,4 @@
 string(COMPARE EQUAL ${CMAKE_C_COMPILER_ID} GNU BUILT_BY_GCC)
 rootball_bats(install install.bats NEEDS ROOTBALL_INSTALL NO_SANITIZER BUILT_BY_GCC
   ENVIRONMENT SOURCE=${PROJECT_SOURCE_DIR})
+rootball_start_early(install)

@@ -137,6 +137,10 @@ public_symbols() {
     git -C repository init -q -b main
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test commit -qm source
-    CXX=false try_project -DROOTBALL_URL="file://$PWD/repository"
+    CXX=false cmake -S "$PROJECT" -B outside -DROOTBALL_URL="file://$PWD/repository" \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    grep -q -- ' -O2 .*/walk\.c' outside/compile_commands.json
+    # The main build has shown that it can be optimised, which takes most of the time.
+    CXX=false try_project -DCMAKE_BUILD_TYPE=Debug
     run -1 grep -Ei '^[a-z_]*(clang|mpi_|cuda|cxx_comp)' outside/CMakeCache.txt
 }

@@ -35,6 +35,7 @@ add_suites_program(library_tests)
 foreach(suite ${basic} model scale threads)
   add_suites(sim.${suite} COMMAND library_tests sim ${suite})
 endforeach()
+rootball_start_early(library.sim.scale)
 add_suites(sim.faults COMMAND library_tests sim faults
   ENVIRONMENT ROOTBALL_SIM_MEMORY=64M ROOTBALL_THREADS=4)
 add_suites(cuda COMMAND library_tests cuda ${basic} model scale threads GPU)

@@ -20,6 +20,7 @@ add_mpi_test(cuda.staged ROOTBALL_MPI_BUFFERS=staged cuda staged)
 set_tests_properties(mpi.cuda.staged PROPERTIES LABELS gpu)
 
 add_mpi_test(large "" large)
+rootball_start_early(mpi.large)
 if(ROOTBALL_SANITIZE)
   # Shadow memory would multiply its 7 GB.
   set_tests_properties(mpi.large PROPERTIES DISABLED ON)
