@@ -101,13 +101,37 @@ rootball_device *rbi_device_next(const rootball_device *device)
 /* Notes are dropped early, if the device happens to be idle, once there are this many. */
 enum { MANY_NOTES = 4096 };
 
-static void drop(rootball_device *device, uintptr_t start, uintptr_t end)
+/* What lies beside the bytes stays, as the rest of a block that realloc has shrunk. */
+static void cut_at(struct rbi_table *table, uintptr_t host)
 {
+    if (!rbi_table_entry(table, host) && !rbi_table_cut(table, host))
+        rbi_log(
+            ROOTBALL_SEVERITY_ERROR,
+            "the host has no memory left, so the device loses data that lay beside freed bytes");
+}
+
+/* Whether the bytes came as a later part of a block. Were they dropped, a pointer to them would
+ * pass for that block's end. So a variable's stay, for the next one there; see unnamed_locals.c. */
+static bool continues_block(const struct rbi_table *table, uintptr_t start)
+{
+    struct rbi_at at;
+    return rbi_table_run(table, start, &at) && rbi_run_is_tracked(at.window, at.index) &&
+           (rbi_at_start(at) < start || (rbi_at_run(at)->state & RBI_RUN_JOINED));
+}
+
+static void drop(rootball_device *device, struct rbi_forgotten note)
+{
+    const uintptr_t start = note.bytes.start, end = start + note.bytes.size;
+    if (note.is_variable && continues_block(&device->table, start))
+        return;
+    cut_at(&device->table, start);
+    cut_at(&device->table, end);
     RBI_EACH_RUN (at, &device->table, start, end) {
         struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
         /* Named bytes stay, but nothing holds them any longer. */
         if (entry) {
             entry->is_freed = true;
+            device->table.has_freed_holder |= entry->footprint != NULL;
             entry->is_watched = false;
             rbi_unlink(&device->table, entry);
             at.window->extras[at.index] = (struct rbi_run_extra){entry, ++device->table.clock, 0};
@@ -128,7 +152,7 @@ void rbi_drop_forgotten(rootball_device *device)
 
     /* Programs tend to free in address order, and a window's last run is the cheapest to drop. */
     for (size_t i = notes.count; i--;)
-        drop(device, notes.items[i].start, notes.items[i].start + notes.items[i].size);
+        drop(device, notes.items[i]);
     RBI_RELEASE(notes);
 }
 
@@ -151,10 +175,10 @@ static bool is_known_absent(rootball_device *device, struct rbi_extent extent)
     return absent;
 }
 
-static void leave_note(rootball_device *device, struct rbi_extent extent)
+static void leave_note(rootball_device *device, struct rbi_forgotten note)
 {
     pthread_mutex_lock(&device->forget_lock);
-    bool noted = RBI_PUSH(device->forgotten, extent);
+    bool noted = RBI_PUSH(device->forgotten, note);
     bool many = device->forgotten.count >= MANY_NOTES;
     device->has_forgotten = true;
     pthread_mutex_unlock(&device->forget_lock);
@@ -170,12 +194,23 @@ static void leave_note(rootball_device *device, struct rbi_extent extent)
     }
 }
 
+static void forget(struct rbi_forgotten note)
+{
+    const struct rbi_extent bytes = note.bytes;
+    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
+        if (bytes.size && is_near_present(device, bytes.start, bytes.size) &&
+            !is_known_absent(device, bytes))
+            leave_note(device, note);
+}
+
 void rbi_forget(const void *host, size_t size)
 {
-    const struct rbi_extent extent = {(uintptr_t)host, size};
-    for (rootball_device *device = rbi_device_next(NULL); device; device = device->next)
-        if (size && is_near_present(device, extent.start, size) && !is_known_absent(device, extent))
-            leave_note(device, extent);
+    forget((struct rbi_forgotten){{(uintptr_t)host, size}, false});
+}
+
+void rbi_forget_variable(struct rbi_extent bytes)
+{
+    forget((struct rbi_forgotten){bytes, true});
 }
 
 static rootball_status bring_home(rootball_device *device, uintptr_t start, uintptr_t end)

@@ -63,10 +63,11 @@ RBI_SHARED rootball_status rbi_map(rootball_device *device, const struct rbi_req
 RBI_SHARED rootball_status rbi_unmap(rootball_device *device, const struct rbi_request *request);
 
 /* Before an update of the device by a bare pointer: if inference has brought these bytes around it,
- * narrows them to its slice. The rest are then sent where the device has stored nothing. `slot` is
- * the pointer's own address, or NULL. */
-RBI_SHARED rootball_status rbi_narrow_to_slice(rootball_device *device, uintptr_t pointer,
-                                               const void *slot, struct rbi_extent *bytes);
+ * narrows them to its slice. The rest are then sent where the device has stored nothing. `bare` has
+ * the pointer, its own address or NULL, and its origin. Fails where the slice may be too long. */
+RBI_SHARED rootball_status rbi_narrow_to_slice(rootball_device *device,
+                                               const struct rbi_request *bare,
+                                               struct rbi_extent *bytes);
 
 /* Completes the transfers that RBI_MORE or RBI_KERNELS_ANNOUNCED left waiting. */
 RBI_SHARED rootball_status rbi_flush(rootball_device *device);
@@ -144,6 +145,11 @@ RBI_SHARED void rbi_note_kernel_uses(rootball_device *device, uint64_t members, 
 RBI_SHARED rootball_status rbi_refresh_links(rootball_device *device,
                                              const struct rbi_request *object);
 
+/* Before a kernel: sends what the host has changed where pointers lead into this stack, but into no
+ * variable that is known. */
+RBI_SHARED rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent stack,
+                                             void *scope);
+
 /* A stretch of the table's clock, which stands for the data that entered in it. */
 struct rbi_period {
     uint64_t after, last;
@@ -176,9 +182,12 @@ RBI_SHARED bool rbi_before_move(const void *host, size_t size);
 /* For mprotect: reads now what the next launch would read of the host's memory. */
 RBI_SHARED void rbi_before_hiding(const void *host, size_t size);
 
-/* These bytes were freed or left their scope: every device drops those that are only carried.
+/* These bytes were freed: every device drops those that are only carried.
  * Never waits for a device's lock, and costs a few loads if nothing near them is present. */
 RBI_SHARED void rbi_forget(const void *host, size_t size);
+
+/* The same for a local that has left its scope. */
+RBI_SHARED void rbi_forget_variable(struct rbi_extent bytes);
 
 /* Copies between host memory and device addresses, on the fast path, without the table. */
 RBI_SHARED rootball_status rbi_copy(rootball_device *device, enum rbi_direction direction,

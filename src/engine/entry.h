@@ -38,18 +38,19 @@ struct rbi_entry {
     /* It names bytes that a structure had brought, so what kernels store in them is marked still.
      */
     bool keeps_marks;
-    bool had_marks;         /* some were when it entered */
-    bool was_carried;       /* a struct that another had brought; see carried_roots.c */
-    bool is_linked;         /* deep updates go through it; see linked.h */
-    bool is_pointed_at;     /* they would, if the program relied on inference */
-    bool is_watched;        /* it has a baseline, in case they come to */
-    bool was_sent;          /* by a deep update of its own, beside linked entries */
-    bool is_freed;          /* on the host, so its bytes there must not be read */
-    bool handed_out;        /* the program has its device address */
-    bool has_uncounted_use; /* a construct has its address, and no count on it */
-    bool mapped;            /* by rbi_map: only rbi_unmap ends it */
-    bool published;         /* in the back end's own table */
-    bool torn;              /* an update failed half way, so the device's copy cannot be trusted */
+    bool spares_host_fields; /* its own bytes have marks too, and only stores come back */
+    bool had_marks;          /* some were when it entered */
+    bool was_carried;        /* a struct that another had brought; see carried_roots.c */
+    bool is_linked;          /* deep updates go through it; see linked.h */
+    bool is_pointed_at;      /* they would, if the program relied on inference */
+    bool is_watched;         /* it has a baseline, in case they come to */
+    bool was_sent;           /* by a deep update of its own, beside linked entries */
+    bool is_freed;           /* on the host, so its bytes there must not be read */
+    bool handed_out;         /* the program has its device address */
+    bool has_uncounted_use;  /* a construct has its address, and no count on it */
+    bool mapped;             /* by rbi_map: only rbi_unmap ends it */
+    bool published;          /* in the back end's own table */
+    bool torn;               /* an update failed half way, so the device's copy cannot be trusted */
     struct rbi_entry *next, *previous;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/plan/plan.h"
 #include "engine/transfer/baselines.h"
 #include "engine/verb.h"
+#include "shape/visit.h"
 
 /* Bytes that stay for another holder are tracked from now on, and count as unchanged. */
 static bool unname_run(rootball_device *device, const struct rbi_entry *entry, struct rbi_at at)
@@ -71,7 +72,13 @@ rootball_status rbi_end_entry(rootball_device *device, struct rbi_entry *entry,
 {
     if (entry->published && !rbi_bind(device))
         device->backend->withdraw(device->self, entry->request.host);
+    /* A structure that goes on holding a linked entry's bytes expects the stores in them. */
+    entry->keeps_marks |= entry->is_linked && parting == RBI_DELETED &&
+                          device->tracking.is_relied_on && has_other_holders(&device->table, entry);
     const bool had_baseline = entry->is_linked || entry->keeps_marks;
+    if (entry->spares_host_fields && !entry->keeps_marks)
+        rbi_drop_stores(device, entry->start, entry->end);
+    entry->spares_host_fields = false;
     rbi_unlink(&device->table, entry);
     if (entry->was_sent)
         --*(uintptr_t *)rbi_map_get(&device->tracking.sent_types, (uintptr_t)entry->request.shape,
@@ -134,6 +141,7 @@ static bool split_entry(rootball_device *device, struct rbi_entry *entry, uintpt
     made->handed_out = entry->handed_out;
     made->is_pointed_at = entry->is_pointed_at;
     made->is_watched = entry->is_watched;
+    made->spares_host_fields = entry->spares_host_fields;
     table->linked_count += made->is_linked = entry->is_linked;
     RBI_EACH_RUN (at, table, made->start, made->end)
         at.window->extras[at.index].entry = made;
@@ -321,6 +329,10 @@ static rootball_status exit_without_entry(struct rbi_attempt *attempt, struct rb
     const bool is_carried = by_directive && found.presence != RBI_ABSENT;
     if (is_carried && (request->flags & RBI_COPY))
         return copy_out_carried(attempt, found);
+    /* The host may have moved the struct since it entered, as a growing vector does. */
+    if (by_directive && (request->flags & RBI_COPY) && rbi_request_shape(request) &&
+        attempt->device->table.has_freed_holder && !rbi_is_dangling(request->scope, attempt->start))
+        return rbi_must_wait(attempt) ? ROOTBALL_OK : fetch_by_walking(attempt, request);
     if (is_carried &&
         !rbi_map_put(&attempt->device->tracking.deleted, attempt->start, attempt->end))
         return rbi_fail_host_memory();

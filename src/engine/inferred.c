@@ -32,15 +32,40 @@ static rootball_status watch_parts(const struct rbi_plan *plan, const struct rbi
         plan->holds && (holder->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL)) == RBI_TRACKED;
     rootball_status status = ROOTBALL_OK;
     for (size_t i = 0; plan->holds && !status && i < plan->parts.count; i++) {
-        const struct rbi_part *part = plan->parts.items[i];
+        const struct rbi_part *part = rbi_plan_part(plan, i);
         if (!part->segment_count)
             continue;
-        if (outlasts_kernel && !rbi_watch_window(plan->device, part->window))
+        if (outlasts_kernel && !rbi_watch_window(plan->device, part->window, part->unpublished))
             return rbi_fail_host_memory();
         if (plan->sending == RBI_SEND_ESSENTIAL && (part->window->twin || part->window->baseline))
             status = reset_unsent(plan, part);
     }
     return status;
+}
+
+static bool brings_inferred_data(const struct rbi_plan *plan, const struct rbi_entry *entry)
+{
+    return plan->bytes > entry->end - entry->start &&
+           (rbi_may_rely_on_inference(plan->device) || plan->unattached);
+}
+
+/* Once its structure has inferred data, kernels mark their stores in any case. */
+static bool mark_root(const struct rbi_plan *plan, struct rbi_entry *entry)
+{
+    rootball_device *device = plan->device;
+    struct rbi_at first;
+    if (entry->spares_host_fields || !plan->holds || !brings_inferred_data(plan, entry) ||
+        (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL | RBI_UNNAMED | RBI_READ_ONLY)) !=
+            RBI_TRACKED ||
+        !rbi_table_run(&device->table, entry->start, &first) || !rbi_is_untouched(device, first) ||
+        rbi_run_place(first.window, first.index)->foreign)
+        return true;
+    if (!rbi_reserve_tracking(device, (entry->end - entry->start) / RBI_WINDOW + 2))
+        return false;
+    RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
+        rbi_start_tracking(device, at.window);
+    entry->spares_host_fields = true;
+    return true;
 }
 
 /* The pointer after it may count from 1, and so lie in its last element. */
@@ -85,7 +110,7 @@ rootball_status rbi_finish_inference(struct rbi_plan *plan, struct rbi_entry *en
 {
     rootball_device *device = plan->device;
     bool complete = !entry || (rbi_entry_defer(&device->table, entry, plan->by_hand) &&
-                               list_swapped(plan, entry));
+                               list_swapped(plan, entry) && mark_root(plan, entry));
     device->tracking.shared |= plan->overlaps.count != 0;
     if (proves_reliance(plan))
         device->tracking.is_relied_on = true;

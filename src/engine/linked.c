@@ -132,14 +132,14 @@ static bool start_marking(rootball_device *device, const struct rbi_entry *entry
             rbi_marks_set(at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
     }
     return entry->is_watched || entry->keeps_marks ||
-           rbi_watch(device, entry->start, entry->end, marks_all);
+           rbi_watch(device, entry->start, entry->end, marks_all || entry->spares_host_fields);
 }
 
 static rootball_status link_bytes(rootball_device *device, struct rbi_entry *entry)
 {
     /* Kernels may have stored anywhere in it, with nothing to mark. */
-    const bool was_used =
-        entry->handed_out || (entry->birth <= device->tracking.last_kernel && !entry->keeps_marks);
+    const bool was_used = entry->handed_out || (entry->birth <= device->tracking.last_kernel &&
+                                                !entry->keeps_marks && !entry->spares_host_fields);
     rootball_status status = was_used ? rbi_wait_for_device(device) : ROOTBALL_OK;
     if (status)
         return status;
@@ -207,7 +207,7 @@ void rbi_unlink(struct rbi_table *table, struct rbi_entry *entry)
         return;
     entry->is_linked = false;
     table->linked_count--;
-    if (!entry->keeps_marks)
+    if (!entry->keeps_marks && !entry->spares_host_fields)
         RBI_EACH_RUN (at, table, entry->start, entry->end)
             rbi_marks_clear(&at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
 }

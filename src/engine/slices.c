@@ -1,6 +1,7 @@
 #include "engine/slices.h"
 #include "base/sort.h"
 #include "engine/plan/explain.h"
+#include "engine/table/baseline.h"
 #include "engine/table/pointers.h"
 #include "engine/transfer/overwrites.h"
 #include "engine/verb.h"
@@ -31,10 +32,25 @@ static bool may_own_bytes_before(const struct rbi_known_pointer *pointer, const 
 /* Whether nothing else can mean the bytes before a pointer, such as its ghost cells. */
 static bool is_first(struct rbi_table *table, const struct rbi_overlap *overlap)
 {
-    return !table->known.has_gaps &&
+    return !table->known.has_gaps && !overlap->step &&
            !rbi_follows_declared(table, overlap->allocation.start, overlap->anchor) &&
            !rbi_search_pointers(table, overlap->allocation.start, overlap->anchor + 1,
                                 may_own_bytes_before, &overlap->anchor);
+}
+
+/* A row that counts from 1 starts with the last element of the row before. That shows where the
+ * host has written one element later than the slice lies, at both ends. */
+static size_t lead_of(struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    const struct rbi_known_pointer *own = rbi_slice_around(table, start);
+    const size_t element =
+        own && own->site && own->anchor == start && end < own->end ? own->site->size : 0;
+    return element && !rbi_host_has_changed(table, start, start + element) &&
+                   rbi_host_has_changed(table, start + element, start + 2 * element) &&
+                   rbi_host_has_changed(table, end, end + element) &&
+                   !rbi_host_has_changed(table, end + element, end + 2 * element)
+               ? element
+               : 0;
 }
 
 static rootball_status refuse(struct rbi_table *table, const struct rbi_request *request,
@@ -47,25 +63,25 @@ static rootball_status refuse(struct rbi_table *table, const struct rbi_request 
                    "declare the length with #pragma acc shape",
                    finding);
     const struct rbi_known_pointer *own = rbi_find_pointer(table, anchor, NULL);
+    if (!rbi_request_shape(request))
+        return rbi_explain_root(request, ROOTBALL_ERROR_SHAPE, problem);
     return rbi_explain_slot(request, own ? own->where : 0, problem);
 }
 
-/* A pointer into the middle of an allocation may mean only a few elements, such as a boundary. */
-static rootball_status refuse_short_view(rootball_device *device, const struct rbi_request *request,
-                                         const struct rbi_overlap *overlap, uintptr_t end)
+/* A pointer into the middle of an allocation may mean only some elements: a boundary, a tile or one
+ * component. */
+static rootball_status refuse_view(rootball_device *device, const struct rbi_request *request,
+                                   const struct rbi_overlap *overlap, uintptr_t end)
 {
-    size_t head = 0;
+    bool is_partial = false;
     const rootball_status status =
         is_first(&device->table, overlap)
             ? ROOTBALL_OK
-            : rbi_find_overwritten_head(device, overlap->anchor, end, &head);
-    if (status || !head)
-        return status;
-    char finding[128];
-    (void)snprintf(finding, sizeof finding,
-                   "the host has changed its first %zu bytes, and kernels have stored after those",
-                   head);
-    return refuse(&device->table, request, overlap->anchor, finding);
+            : rbi_find_overwritten_view(device, overlap->anchor, end, &is_partial);
+    return status || !is_partial
+               ? status
+               : refuse(&device->table, request, overlap->anchor,
+                        "the host has written from there on, but not over all that kernels stored");
 }
 
 /* The host has overwritten a slice, but not what kernels stored at its end. That belongs to the
@@ -77,7 +93,7 @@ static rootball_status spare_tail(rootball_device *device, const struct rbi_requ
     size_t tail;
     const rootball_status status = rbi_find_spared_tail(device, overlap->anchor, *end, &tail);
     if (status || !tail)
-        return status ? status : refuse_short_view(device, request, overlap, *end);
+        return status ? status : refuse_view(device, request, overlap, *end);
     if (tail <= rbi_ghost_bytes(table, *end)) {
         *end -= tail;
         return ROOTBALL_OK;
@@ -153,6 +169,8 @@ rootball_status rbi_send_slices(rootball_device *device, const struct rbi_reques
         uintptr_t end =
             RBI_MAX(start, each->to_end ? allocation_end
                                         : rbi_slice_end(&device->table, each->anchor, limit));
+        if (each->step)
+            end = RBI_MAX(start, RBI_MIN(end, each->anchor + each->step));
         const bool goes_on =
             each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
         rootball_status status =
@@ -164,8 +182,9 @@ rootball_status rbi_send_slices(rootball_device *device, const struct rbi_reques
             RBI_RELEASE(ranges);
             return status;
         }
-        complete = complete && note_gap(device, done, start) &&
-                   list_tracked(&device->table, start, end, &ranges);
+        const uintptr_t first = start + (start > done ? lead_of(&device->table, start, end) : 0);
+        complete = complete && note_gap(device, done, first) &&
+                   list_tracked(&device->table, first, end, &ranges);
         done = end;
     }
     return rbi_send_list(device, &ranges, complete && note_gap(device, done, limit));
@@ -191,21 +210,24 @@ static bool is_first_of_like(struct rbi_table *table, struct rbi_extent bytes, c
                                       is_same_member, own->site);
 }
 
-rootball_status rbi_narrow_to_slice(rootball_device *device, uintptr_t pointer, const void *slot,
+rootball_status rbi_narrow_to_slice(rootball_device *device, const struct rbi_request *bare,
                                     struct rbi_extent *bytes)
 {
+    const uintptr_t pointer = (uintptr_t)bare->host;
     struct rbi_table *table = &device->table;
     const uintptr_t end = bytes->start + bytes->size;
     struct rbi_at at;
     rbi_lock(device, NULL);
     if (!rbi_table_run(table, pointer, &at) || !rbi_run_is_tracked(at.window, at.index) ||
-        !(pointer == bytes->start ? is_first_of_like(table, *bytes, slot)
+        !(pointer == bytes->start ? is_first_of_like(table, *bytes, bare->slot)
                                   : rbi_next_pointer(table, bytes->start + 1, end) != NULL))
         return rbi_unlock(device, ROOTBALL_OK);
     const struct rbi_overlap overlap = {.anchor = pointer, .allocation = *bytes};
-    const uintptr_t first = is_first(table, &overlap) ? bytes->start : pointer,
-                    last = rbi_slice_end(table, pointer, end);
+    const uintptr_t last = rbi_slice_end(table, pointer, end),
+                    first = is_first(table, &overlap) ? bytes->start
+                                                      : pointer + lead_of(table, pointer, last);
     const bool complete = note_gap(device, bytes->start, first) && note_gap(device, last, end);
     *bytes = (struct rbi_extent){first, last - first};
-    return rbi_unlock(device, complete ? ROOTBALL_OK : rbi_fail_host_memory());
+    return rbi_unlock(device, complete ? refuse_view(device, bare, &overlap, last)
+                                       : rbi_fail_host_memory());
 }

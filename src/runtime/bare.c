@@ -192,10 +192,12 @@ struct rbi_acc_block rbi_acc_bare_block(const struct rbi_acc_job *job,
 
 void rbi_acc_keep_to_slice(const struct rbi_acc_job *job, struct rbi_acc_block *block)
 {
-    const uintptr_t pointer = (uintptr_t)block->item->base;
-    const struct rbi_origin origin = rbi_acc_origin(job, block->item);
+    const struct rbi_request bare = {.host = block->item->base,
+                                     .slot = block->item->slot,
+                                     .scalar = true,
+                                     .origin = rbi_acc_origin(job, block->item)};
     struct rbi_extent bytes = {block->host, (size_t)block->count * block->size};
-    rbi_acc_require(rbi_narrow_to_slice(job->device, pointer, block->item->slot, &bytes), &origin);
+    rbi_acc_require(rbi_narrow_to_slice(job->device, &bare, &bytes), &bare.origin);
     block->first += (ptrdiff_t)((bytes.start - block->host) / block->size);
     block->host = bytes.start;
     block->count = (ptrdiff_t)RBI_MAX(bytes.size / block->size, 1);

@@ -112,46 +112,56 @@ unsigned rbi_acc_habits(bool has_shape)
            (options & ROOTBALL_ACC_OPTION_DEEP_SENDS ? RBI_DEEP_SENDS : 0U);
 }
 
+static unsigned flags_for(const struct rbi_acc_job *job, const struct rbi_acc_block *block,
+                          bool has_shape)
+{
+    const struct rootball_acc_item *item = block->item;
+    unsigned flags = job->flags | job->item_flags | RBI_MOVABLE;
+    if (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO)) /* zeros point nowhere */
+        flags |= RBI_SHALLOW;
+    if (item->clause == ROOTBALL_ACC_IMPLICIT)
+        flags |= RBI_IMPLICIT;
+    if (job->directive->addresses)
+        flags |= RBI_FOR_KERNEL;
+    if (item->flags & ROOTBALL_ACC_BACKWARD)
+        flags |= RBI_BACKWARD;
+    if (item->flags & ROOTBALL_ACC_DERIVED)
+        flags |= RBI_DERIVED;
+    if (item->flags & ROOTBALL_ACC_ALONE)
+        flags |= RBI_ALONE;
+    if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
+        flags |= RBI_READ_ONLY;
+    return flags | rbi_acc_habits(has_shape);
+}
+
+/* One literal is built where the caller wants it. A local would be copied there in wider loads than
+ * its stores were, each of which stalls. */
 static struct rbi_request request_for(const struct rbi_acc_job *job,
                                       const struct rbi_acc_block *block)
 {
     const struct rootball_acc_item *item = block->item;
-    struct rbi_request request = {.host = (const void *)block->host,
-                                  .count = block->count,
-                                  .size = block->size,
-                                  .first = block->first,
-                                  .slot = item->slot,
-                                  .scalar = !item->rank && !(item->flags & ROOTBALL_ACC_BARE),
-                                  .shape = block->is_table ? NULL : item->shape,
-                                  .flags = job->flags | job->item_flags | RBI_MOVABLE,
-                                  .row_size = block->row_size,
-                                  .rows = block->rows,
-                                  .queue = job->queue,
-                                  .origin = rbi_acc_origin(job, item),
-                                  .scope = job->thread};
-    if (item->flags & (ROOTBALL_ACC_SHALLOW | ROOTBALL_ACC_ZERO)) /* zeros point nowhere */
-        request.flags |= RBI_SHALLOW;
-    if (item->clause == ROOTBALL_ACC_IMPLICIT)
-        request.flags |= RBI_IMPLICIT;
-    if (job->directive->addresses)
-        request.flags |= RBI_FOR_KERNEL;
-    if (item->flags & ROOTBALL_ACC_BACKWARD)
-        request.flags |= RBI_BACKWARD;
-    if (item->flags & ROOTBALL_ACC_DERIVED)
-        request.flags |= RBI_DERIVED;
-    if (item->flags & ROOTBALL_ACC_ALONE)
-        request.flags |= RBI_ALONE;
+    rootball_shape *shape = block->is_table ? NULL : item->shape;
+    const unsigned flags = flags_for(job, block, shape);
     /* What has no name has no entry that the launch could walk again. */
-    if ((request.flags & RBI_UNNAMED) ||
-        (request.shape && item->clause != ROOTBALL_ACC_IMPLICIT && job->directive->members &&
-         names_only_structs(job->directive))) {
-        request.follows = job->directive->members;
-        request.surely_used = rbi_acc_sure_members(job->directive) | item->members;
-    }
-    request.flags |= rbi_acc_habits(request.shape);
-    if ((item->flags & ROOTBALL_ACC_READ_ONLY) && !block->is_table)
-        request.flags |= RBI_READ_ONLY;
-    return request;
+    const bool follows =
+        (flags & RBI_UNNAMED) || (shape && item->clause != ROOTBALL_ACC_IMPLICIT &&
+                                  job->directive->members && names_only_structs(job->directive));
+    return (struct rbi_request){
+        .host = (const void *)block->host,
+        .count = block->count,
+        .size = block->size,
+        .first = block->first,
+        .slot = item->slot,
+        .scalar = !item->rank && !(item->flags & ROOTBALL_ACC_BARE),
+        .shape = shape,
+        .flags = flags,
+        .follows = follows ? job->directive->members : 0,
+        .surely_used = follows ? rbi_acc_sure_members(job->directive) | item->members : 0,
+        .row_size = block->row_size,
+        .rows = block->rows,
+        .queue = job->queue,
+        .origin = rbi_acc_origin(job, item),
+        .scope = job->thread};
 }
 
 static struct rbi_request link_request(const struct rbi_acc_job *job,

@@ -1,6 +1,7 @@
 /* A kernel must find the pointers that it follows as the host has them now. So once its construct's
  * items have entered, swaps are sent, and members that the program has left unattached are
  * followed. */
+#include "runtime/allocations/inference.h"
 #include "runtime/clauses.h"
 
 typedef const struct rootball_acc_item item_t;
@@ -78,5 +79,8 @@ void rbi_acc_prepare_pointers(struct rbi_acc_job *job)
         rbi_acc_note_uses(job);
         refresh_items(job);
     }
+    const struct rbi_extent stack = rbi_acc_live_stack();
+    if (stack.size)
+        rbi_acc_require(rbi_refresh_stack(job->device, stack, job->thread), &origin);
     rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }

@@ -56,7 +56,7 @@ static void drop_newest(struct rbi_acc_thread *thread)
 {
     const struct rbi_acc_object local = describe(&thread->locals.items[--thread->locals.count]);
     RBI_ACC_TELL(leaving_scope, &local);
-    rbi_forget((const void *)local.extent.start, local.extent.size);
+    rbi_forget_variable(local.extent);
 }
 
 /* An entry is dead if its sentinel lay on the stack where this call now does. So is an earlier one

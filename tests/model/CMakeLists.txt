@@ -3,6 +3,7 @@ add_executable(generate_program generate_program.c)
 target_link_libraries(generate_program PRIVATE rootball_flags)
 rootball_bats(model.generated generated.bats NEEDS rootball-cc
   ENVIRONMENT GENERATE=$<TARGET_FILE:generate_program>)
+rootball_start_early(model.generated)
 
 if(TARGET rootball-cc)
   rootball_wrapped_program(model_tracked_bytes tracked_bytes SOURCES data/tracked_bytes.c

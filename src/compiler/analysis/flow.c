@@ -65,7 +65,7 @@ static void close_over(const struct program *program, const char *key, struct ma
         key = waiting.items[--waiting.count];
         if (!set_add(set, key))
             continue;
-        add_once(list, key);
+        APPEND(*list, key);
         const string_list *sources = map_get(&program->flow->sources, key);
         for (size_t at = 0; sources && at < sources->count; at++)
             APPEND(waiting, sources->items[at]);

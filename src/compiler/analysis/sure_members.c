@@ -48,6 +48,20 @@ static bool chooses(CXCursor cursor)
            binary == CXBinaryOperator_LOr;
 }
 
+/* A pointer that is only tested need not be attached. */
+static bool is_tested_for_null(CXCursor cursor, cursor_list parts, const CXCursor *part)
+{
+    const enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(cursor);
+    const CXCursor operand = without_casts(*part);
+    if (operand.kind != CXCursor_MemberRefExpr || type_of(operand).form != FORM_POINTER)
+        return false;
+    if (binary == CXBinaryOperator_EQ || binary == CXBinaryOperator_NE)
+        return without_casts(parts.items[part == parts.items]).kind != CXCursor_MemberRefExpr &&
+               type_of(without_casts(parts.items[part == parts.items])).form != FORM_POINTER;
+    return clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_LNot ||
+           (chooses(cursor) && (part == parts.items || binary != CXBinaryOperator_Invalid));
+}
+
 static void look(struct sighting *sighting, CXCursor cursor, bool is_optional)
 {
     const CXCursor field =
@@ -58,7 +72,7 @@ static void look(struct sighting *sighting, CXCursor cursor, bool is_optional)
     const cursor_list parts = children_of(cursor);
     is_optional |= chooses(cursor) && parts.count && is_fixed(sighting, parts.items[0]);
     EACH (part, parts)
-        look(sighting, *part, is_optional);
+        look(sighting, *part, is_optional || is_tested_for_null(cursor, parts, part));
 }
 
 static struct sighting look_at_kernel(const struct kernel *kernel, const char *variable)

@@ -65,6 +65,7 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
                              : 0,
                 .site = by->member,
                 .lead = (uint32_t)(first - target.anchor),
+                .step = overlap.step,
                 .is_guess = is_guess,
                 .to_objects = by->shape != NULL,
                 .is_indexed = by->is_indexed,
@@ -87,7 +88,10 @@ static bool bring_allocation(struct rbi_walker *walker, const struct rbi_followe
     const size_t size = by->site->size;
     /* After one element of another structure's array, an update meets only that one's. */
     const bool is_anothers = overlap.stale && plan->purpose >= RBI_TO_UPDATE_PART;
-    const unsigned doubts_of_rest = by->is_embedded ? RBI_GUESSED | is_anothers * RBI_ANOTHERS : 0;
+    const unsigned doubts_of_rest = !by->is_embedded ? 0
+                                    : overlap.step && plan->purpose >= RBI_TO_UPDATE_PART
+                                        ? RBI_GUESSED | RBI_ANOTHERS | RBI_PASSED
+                                        : RBI_GUESSED | is_anothers * RBI_ANOTHERS;
     return by->shape
                ? rbi_bring_array(walker, rbi_inferred_block(by->site, by->pointer, low, high),
                                  RBI_MAX(by->pointer, low), size, by->shape, flags, doubts_of_rest)

@@ -248,6 +248,62 @@ static bool is_view(const struct rbi_plan *plan, const struct rbi_followed *by,
                                own ? own->footprint : NULL);
 }
 
+static bool is_anothers_writable(const struct rbi_known_pointer *pointer, const void *own)
+{
+    return is_claim(pointer) && !pointer->is_end && !rbi_chain_has(own, pointer->footprint) &&
+           !(pointer->site && (pointer->site->kind & ROOTBALL_FLAG_CONST_));
+}
+
+/* Whether the pointer is to const, and another structure has the same data to write. */
+static bool only_observes(const struct rbi_plan *plan, const struct rbi_followed *by,
+                          uintptr_t anchor)
+{
+    return (by->site->kind & ROOTBALL_FLAG_CONST_) && plan->updated &&
+           rbi_search_pointers(&plan->device->table, anchor, anchor + 1, is_anothers_writable,
+                               plan->updated);
+}
+
+static bool is_in_other_table(const struct rbi_known_pointer *pointer, const void *where)
+{
+    return pointer->site && rbi_site_is_element(pointer->site) && is_claim(pointer) &&
+           pointer->where && pointer->where != *(const uintptr_t *)where;
+}
+
+/* Whether a member refers to a struct that a table lists, as a block's neighbour does. An update of
+ * one block is not meant for what lies behind that. */
+static bool is_to_peer(const struct rbi_plan *plan, const struct rbi_followed *by, uintptr_t anchor)
+{
+    return plan->purpose == RBI_TO_UPDATE_PART && by->shape && by->member &&
+           !rbi_site_is_element(by->member) &&
+           rbi_search_pointers(&plan->device->table, anchor, anchor + 1, is_in_other_table,
+                               &by->where);
+}
+
+static bool is_cursor_at(const struct rbi_known_pointer *pointer, const void *where)
+{
+    return pointer->step && pointer->where == *(const uintptr_t *)where;
+}
+
+/* A member that the host moves through an allocation, from frame to frame or slot to slot, means no
+ * more of it than it steps over. Looking that up would slow a large walk. */
+static uint32_t step_of(const struct rbi_walker *walker, const struct rbi_followed *by,
+                        struct rbi_extent allocation)
+{
+    rootball_device *device = walker->plan->device;
+    if (!by->where || by->has_length || by->counts_back || !rbi_walk_is_small(walker) ||
+        walker->plan->purpose == RBI_TO_ENTER)
+        return 0;
+    const uintptr_t changed = rbi_old_target(device, by->where),
+                    old = changed ? changed : by->pointer;
+    if (old - allocation.start >= allocation.size)
+        return 0;
+    const struct rbi_known_pointer *before =
+        rbi_search_pointers(&device->table, old, old + 1, is_cursor_at, &by->where);
+    const size_t distance = RBI_MAX(old, by->pointer) - RBI_MIN(old, by->pointer),
+                 least = before ? before->step : UINT32_MAX;
+    return (uint32_t)(distance ? RBI_MIN(distance, least) : before ? least : 0);
+}
+
 bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by, uintptr_t anchor,
                        struct rbi_at at, struct rbi_overlap *overlap)
 {
@@ -259,9 +315,11 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
             (struct rbi_share){rbi_find_pool(table, allocation), !walker->visitor.input_};
         overlap->starts_pool = !overlap->share.footprint && plan->purpose == RBI_TO_ENTER;
     }
-    if (plan->purpose == RBI_TO_FETCH ||
-        (plan->purpose == RBI_TO_UPDATE_WHOLE && !overlap->share.footprint &&
-         is_only_own(plan, at, anchor, allocation)))
+    if (plan->purpose == RBI_TO_FETCH)
+        return false;
+    overlap->step = step_of(walker, by, allocation);
+    if (plan->purpose == RBI_TO_UPDATE_WHOLE && !overlap->share.footprint && !overlap->step &&
+        !(walker->doubts & RBI_PASSED) && is_only_own(plan, at, anchor, allocation))
         return false;
     const bool has_pointers =
         rbi_next_pointer(table, allocation.start, allocation.start + allocation.size);
@@ -269,6 +327,8 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         has_pointers && (plan->request->flags & RBI_DEEP_UPDATES) &&
         !(plan->request->flags & RBI_FOR_KERNEL) &&
         (lies_in_olders_struct(plan, by, anchor) || is_view(plan, by, allocation));
+    if (has_pointers && is_to_peer(plan, by, anchor))
+        walker->doubts |= RBI_ANOTHERS;
     if (plan->purpose < RBI_TO_UPDATE_PART)
         walker->doubts |= judge_entry(walker, by, anchor, has_pointers, overlap) * RBI_ANOTHERS;
     else if (by->counts_back && !walker->doubts &&
@@ -276,13 +336,15 @@ bool rbi_judge_overlap(struct rbi_walker *walker, const struct rbi_followed *by,
         overlap->sliced = overlap->from_start = true;
     else if ((walker->doubts & RBI_ANOTHERS) || is_borrowed ||
              (by->counts_back && has_pointers && anchor != allocation.start) ||
+             (has_pointers && only_observes(plan, by, anchor)) ||
              (has_pointers && is_empty_row(table, by, overlap)) ||
              (has_pointers && is_anothers_element(walker, by, allocation)) ||
              (by->shape && has_pointers && is_likely_dangling(table, anchor, allocation)))
         overlap->stale = true;
     else
-        overlap->sliced = has_pointers || overlap->share.footprint;
-    overlap->to_end |= overlap->sliced && has_pointers && is_owner_of_rows(table, by, overlap);
+        overlap->sliced = has_pointers || overlap->share.footprint || overlap->step;
+    overlap->to_end |=
+        overlap->sliced && has_pointers && !overlap->step && is_owner_of_rows(table, by, overlap);
     overlap->starts_pool &= !overlap->share.footprint;
     return has_pointers;
 }

@@ -152,6 +152,7 @@ struct rbi_overlap {
     uintptr_t anchor; /* first, for rbi_sort_by_address */
     struct rbi_extent allocation;
     struct rbi_share share; /* if it has a footprint, the walk did not log the allocation */
+    uint32_t step;          /* as in a known pointer; its slice is no longer */
     bool stale;             /* the program may take it for absent, and have changed it */
     bool only_slice;        /* of it is stale */
     bool sliced;            /* as in a need */
@@ -247,6 +248,9 @@ bool rbi_plan_has_changed_link(struct rbi_plan *plan);
 /* Before the commit: where the present links lie that the host has changed. */
 typedef RBI_VECTOR(uintptr_t) rbi_addresses;
 bool rbi_list_changed_links(const struct rbi_plan *plan, rbi_addresses *changed);
+
+/* The host address of what a link led to, if the host has changed it; else 0. */
+uintptr_t rbi_old_target(rootball_device *device, uintptr_t where);
 
 /* Before the commit of an update that releases nothing. What its changed links led to stays on the
  * device, but the program may take it for absent. False if memory is exhausted. */

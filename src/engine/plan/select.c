@@ -204,8 +204,7 @@ bool rbi_list_changed_links(const struct rbi_plan *plan, rbi_addresses *changed)
     return true;
 }
 
-/* The host address of what a link led to, if the host has changed it; else 0. */
-static uintptr_t old_target(rootball_device *device, uintptr_t where)
+uintptr_t rbi_old_target(rootball_device *device, uintptr_t where)
 {
     struct rbi_slot_at link;
     if (!rbi_table_slot(&device->table, where, &link) || !rbi_is_followed(link) ||
@@ -225,7 +224,7 @@ bool rbi_doubt_old_targets(struct rbi_plan *plan)
         const struct rbi_part *part = plan->parts.items[i];
         for (size_t k = 0; part->window && k < part->slot_count; k++) {
             const uintptr_t where = part->base + (part->slots[k] & ~7U),
-                            host = old_target(plan->device, where);
+                            host = rbi_old_target(plan->device, where);
             /* A large walk lists no pointer to a small block, so there a guess must be added. */
             if (host && !rbi_doubt_pointers(&plan->device->table, host, where) &&
                 !rbi_plan_need(plan, host) &&

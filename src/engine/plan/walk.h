@@ -6,8 +6,9 @@
 
 /* An inferred array has no sure end. What is in doubt of some objects is so of all behind them. */
 enum rbi_doubt {
-    RBI_GUESSED = 1, /* they may be other data */
-    RBI_ANOTHERS = 2 /* another structure holds them, but perhaps only one of the two means them */
+    RBI_GUESSED = 1,  /* they may be other data */
+    RBI_ANOTHERS = 2, /* another structure holds them, but perhaps only one of the two means them */
+    RBI_PASSED = 4    /* with both: a member steps through their array, and is at another now */
 };
 
 /* Objects whose shapes are still to be run. */

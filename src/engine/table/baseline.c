@@ -66,6 +66,16 @@ bool rbi_baseline_differs(const struct rbi_window *window, size_t start, size_t 
     return false;
 }
 
+bool rbi_host_has_changed(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    RBI_EACH_RUN (at, table, start, end)
+        if (rbi_run_is_tracked(at.window, at.index) && rbi_has_baseline(at.window) &&
+            rbi_baseline_differs(at.window, RBI_MAX(start, rbi_at_start(at)) - at.window->base,
+                                 RBI_MIN(end, rbi_at_end(at)) - at.window->base))
+            return true;
+    return false;
+}
+
 void rbi_baseline_destroy(struct rbi_baseline *baseline)
 {
     if (!baseline)

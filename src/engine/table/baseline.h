@@ -26,6 +26,9 @@ bool rbi_baseline_outdate(struct rbi_window *window, size_t start, size_t end);
 /* Whether the host has other values there now. */
 bool rbi_baseline_differs(const struct rbi_window *window, size_t start, size_t end);
 
+/* The same for the tracked bytes among these addresses. */
+bool rbi_host_has_changed(const struct rbi_table *table, uintptr_t start, uintptr_t end);
+
 /* Takes NULL too. */
 void rbi_baseline_destroy(struct rbi_baseline *baseline);
 

@@ -33,6 +33,11 @@ struct rbi_exclusion {
     bool has_uncounted_use;       /* of some carried bytes */
 };
 
+struct rbi_forgotten {
+    struct rbi_extent bytes;
+    bool is_variable;
+};
+
 struct rootball_device {
     const struct rbi_backend *backend;
     void *self;
@@ -53,7 +58,7 @@ struct rootball_device {
 
     /* What was freed, until the next call drops it. */
     pthread_mutex_t forget_lock;
-    RBI_VECTOR(struct rbi_extent) forgotten;
+    RBI_VECTOR(struct rbi_forgotten) forgotten;
     atomic_bool has_forgotten;
     atomic_uint
         host_readers; /* of bytes that the program has not asked for; a free waits for them */

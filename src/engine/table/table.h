@@ -14,7 +14,8 @@ struct rbi_known_pointer {
     const rootball_site_ *site;      /* NULL for a root */
     struct rbi_footprint *footprint; /* NULL once that has gone */
     uint32_t lead;                   /* how far before the anchor it points, if it counts from 1 */
-    bool is_guess;                   /* the structure may have no such pointer */
+    uint32_t step; /* the least by which the host has moved it in the allocation, or 0 */
+    bool is_guess; /* the structure may have no such pointer */
     bool to_objects;
     bool is_indexed;  /* device code may step from its target to the next */
     bool is_owner;    /* a container's own, so any other pointer into its target is a view */
@@ -49,6 +50,7 @@ struct rbi_table {
     struct rbi_window *windows;
     struct rbi_entry *entries;
     uint64_t entry_count, borrowers, linked_count;
+    bool has_freed_holder;   /* the host has freed the bytes of an entry that holds others */
     bool has_untracked;      /* some run that is neither named nor foreign may not be tracked */
     bool has_biases;         /* some slot may have one */
     atomic_bool has_swapped; /* some entry may list swapped pointers */
@@ -138,6 +140,14 @@ static inline bool rbi_run_takes_marks(const struct rbi_window *window, size_t i
 {
     const struct rbi_entry *entry = rbi_run_entry(window, index);
     return entry ? entry->is_linked : window->runs[index].state & RBI_RUN_TRACKED;
+}
+
+/* The same, or it is for a named run whose transfers go by their own rules. */
+static inline bool rbi_run_has_marks(const struct rbi_window *window, size_t index)
+{
+    const struct rbi_entry *entry = rbi_run_entry(window, index);
+    return rbi_run_takes_marks(window, index) ||
+           (entry && (entry->keeps_marks || entry->spares_host_fields));
 }
 
 /* Whether the run may not move on the device. With `widening`, a movable entry may. */

@@ -28,8 +28,17 @@ static size_t join_runs(const struct rbi_window *window, size_t *run)
     return end;
 }
 
+static bool open_baseline(struct rbi_window *window)
+{
+    if (!window->baseline && (window->baseline = rbi_alloc_zeroed(sizeof *window->baseline)))
+        window->baseline->is_new = true;
+    return window->baseline;
+}
+
 static bool renew(struct rbi_window *window)
 {
+    if (!open_baseline(window))
+        return false;
     struct rbi_baseline *baseline = window->baseline;
     const struct rbi_marks *only = baseline->is_new ? NULL : baseline->outdated;
     for (size_t run = 0; is_due(baseline) && run < window->run_count;) {
@@ -80,14 +89,11 @@ static bool may_have_stores(const struct rbi_window *window)
     return window->marks;
 }
 
-bool rbi_watch_window(rootball_device *device, struct rbi_window *window)
+bool rbi_watch_window(rootball_device *device, struct rbi_window *window, bool is_fresh)
 {
-    if (rbi_has_baseline(window))
-        return true;
-    if (!window->baseline && !(window->baseline = rbi_alloc_zeroed(sizeof *window->baseline)))
-        return false;
-    window->baseline->is_new = device->tracking.watches = true;
-    return may_have_stores(window) ? renew(window) : renew_later(device, window);
+    device->tracking.watches = true;
+    return rbi_has_baseline(window) ||
+           (!is_fresh && may_have_stores(window) ? renew(window) : renew_later(device, window));
 }
 
 /* ---- Copying on several threads, each of which has a window to itself ---- */
@@ -138,7 +144,7 @@ bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool now
     size_t count = 0;
     for (uintptr_t base = rbi_window_base(start); base < end; base += RBI_WINDOW, count++) {
         struct rbi_window *window = rbi_table_window(&device->table, base);
-        if (window && !rbi_watch_window(device, window))
+        if (window && !(open_baseline(window) && rbi_watch_window(device, window, false)))
             return false;
         if (window && !now &&
             !(rbi_baseline_outdate(window, RBI_MAX(start, base) - base,

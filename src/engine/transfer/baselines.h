@@ -18,7 +18,7 @@
 /* These three are false if memory is exhausted. */
 
 /* Gives a window a baseline: at the next launch, or now if kernels may have stored in it. */
-bool rbi_watch_window(rootball_device *device, struct rbi_window *window);
+bool rbi_watch_window(rootball_device *device, struct rbi_window *window, bool is_fresh);
 
 /* For bytes that have had no baseline so far. With `now`, it does not wait for a launch. */
 bool rbi_watch(rootball_device *device, uintptr_t start, uintptr_t end, bool now);

@@ -138,9 +138,7 @@ static rootball_status prepare_window(rootball_device *device, struct rbi_window
 {
     for (size_t i = 0; i < window->run_count; i++) {
         struct rbi_placement *placement = rbi_run_place(window, i);
-        const struct rbi_entry *entry = rbi_run_entry(window, i);
-        if (placement->has_marks || placement->foreign ||
-            !(rbi_run_takes_marks(window, i) || (entry && entry->keeps_marks)))
+        if (placement->has_marks || placement->foreign || !rbi_run_has_marks(window, i))
             continue;
         const size_t before = portions->count;
         const rootball_status status = rbi_add_portions(portions, placement, NULL, false)

@@ -4,7 +4,7 @@
 #include "engine/table/pointers.h"
 #include "shape/visit.h"
 
-/* How far a slice's start or end is searched. */
+/* How far back from a slice's end it is searched. */
 enum { EDGE_BYTES = 2 * RBI_WINDOW };
 
 /* Taking marks is a trip to the device, which is worth it only if the host has written here. */
@@ -46,11 +46,15 @@ static bool list_marked(const struct rbi_table *table, uintptr_t start, uintptr_
     return true;
 }
 
+/* Of marked bytes. */
+struct tally {
+    size_t changed, unchanged;
+};
+
 /* Lists the elements in which the marked bytes differ from their baseline, but for pointers, which
- * have a record of their own. `*is_most` says whether they outnumber the others: by far, if
- * those may be other components. */
+ * have a record of their own. Adds to the tally. */
 static bool list_changed(struct rbi_table *table, struct rbi_extent slice, size_t element,
-                         rbi_ranges *changed, bool *is_most)
+                         rbi_ranges *changed, struct tally *tally)
 {
     rbi_ranges marked = {0};
     /* In a pool, a guess may have taken a named array's numbers for pointers. */
@@ -74,7 +78,8 @@ static bool list_changed(struct rbi_table *table, struct rbi_extent slice, size_
         }
     }
     RBI_RELEASE(marked);
-    *is_most = some > (all - some) * (rbi_interleaved_views(table, slice.start) ? 15 : 1);
+    tally->changed += some;
+    tally->unchanged += all - some;
     return complete;
 }
 
@@ -95,10 +100,12 @@ static rootball_status unmark_slice(rootball_device *device, struct rbi_extent s
 {
     const size_t element = element_size(&device->table, pointer, slice.start),
                  first = cleared->count;
-    bool is_most;
-    if (!list_changed(&device->table, slice, element, cleared, &is_most))
+    struct tally tally = {0, 0};
+    if (!list_changed(&device->table, slice, element, cleared, &tally))
         return rbi_fail_host_memory();
-    if (is_most) {
+    /* Most have changed: by far, if the others may be other components. */
+    if (tally.changed >
+        tally.unchanged * (rbi_interleaved_views(&device->table, slice.start) ? 15 : 1)) {
         const struct rbi_range last = cleared->items[cleared->count - 1];
         const size_t tail = slice.start + slice.size - last.start - last.size;
         uintptr_t end = slice.start + slice.size;
@@ -223,33 +230,58 @@ rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, u
     return status;
 }
 
-static bool has_tracked_marks(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+/* Advances *at over the elements that the host has changed, or those that it has not. */
+static size_t pass_over(const struct rbi_table *table, uintptr_t *at, uintptr_t end, size_t element,
+                        bool changed)
 {
-    RBI_EACH_RUN (at, table, start, end)
-        if (rbi_run_is_tracked(at.window, at.index) &&
-            rbi_table_has_marks(table, RBI_MAX(start, rbi_at_start(at)),
-                                RBI_MIN(end, rbi_at_end(at))))
-            return true;
+    const uintptr_t start = *at;
+    while (*at + element <= end && rbi_host_has_changed(table, *at, *at + element) == changed)
+        *at += element;
+    return *at - start;
+}
+
+/* The start alone, or stretches of one length at equal distances. */
+static bool is_changed_as_view(const struct rbi_table *table, uintptr_t start, uintptr_t end,
+                               size_t element)
+{
+    enum { PERIODS = 3 };
+    uintptr_t at = start;
+    const size_t width = pass_over(table, &at, end, element, true);
+    if (!rbi_host_has_changed(table, at, end))
+        return rbi_table_has_marks(table, start, at) &&
+               rbi_table_has_marks(table, at, RBI_MIN(end, at + width));
+    const size_t gap = pass_over(table, &at, end, element, false);
+    for (int period = 1; pass_over(table, &at, end, element, true) == width; period++) {
+        if (period == PERIODS || !rbi_host_has_changed(table, at, end))
+            return period > 1 || width > element;
+        if (pass_over(table, &at, end, element, false) != gap)
+            break;
+    }
     return false;
 }
 
-rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t start, uintptr_t end,
-                                          size_t *head)
+rootball_status rbi_find_overwritten_view(rootball_device *device, uintptr_t start, uintptr_t end,
+                                          bool *found)
 {
     struct rbi_table *table = &device->table;
-    *head = 0;
-    if (start >= end || !may_be_overwritten(device, rbi_table_window(table, start)))
-        return ROOTBALL_OK;
     const size_t element = element_size(table, rbi_slice_around(table, start), start);
-    end = RBI_MIN(end, start + EDGE_BYTES);
-    const rootball_status status = rbi_find_stores(device, start, end);
-    uintptr_t at = start;
-    while (!status && at + element <= end && next_change(table, at, at + element) == at)
-        at += element;
-    const uintptr_t limit = at + (at - start);
-    if (at > start && limit <= end && has_tracked_marks(table, at, limit) &&
-        next_change(table, at, limit) == limit)
-        *head = at - start;
+    *found = false;
+    if (!rbi_host_has_changed(table, start, RBI_MIN(end, start + element)))
+        return ROOTBALL_OK;
+    rbi_ranges changed = {0};
+    struct tally tally = {0, 0};
+    rootball_status status = rbi_find_stores(device, start, end);
+    RBI_EACH_RUN (at, table, start, end) {
+        const uintptr_t from = RBI_MAX(start, rbi_at_start(at));
+        changed.count = 0;
+        if (!status && rbi_run_is_tracked(at.window, at.index) &&
+            !list_changed(table, (struct rbi_extent){from, RBI_MIN(end, rbi_at_end(at)) - from},
+                          element, &changed, &tally))
+            status = rbi_fail_host_memory();
+    }
+    RBI_RELEASE(changed);
+    /* A few elements may have got their old values by chance. */
+    *found = 3 * tally.unchanged > tally.changed && is_changed_as_view(table, start, end, element);
     return status;
 }
 

@@ -25,10 +25,10 @@ rootball_status rbi_fetch_later_stores(rootball_device *device, uintptr_t start,
 rootball_status rbi_find_spared_tail(rootball_device *device, uintptr_t start, uintptr_t end,
                                      size_t *tail);
 
-/* The size of a slice's start, if that is overwritten, and as much of what follows is not, though
- * kernels have stored there. Else 0. */
-rootball_status rbi_find_overwritten_head(rootball_device *device, uintptr_t start, uintptr_t end,
-                                          size_t *head);
+/* Whether the host has written a slice as it would a boundary, a tile or one component, and has
+ * left much of what kernels stored there. */
+rootball_status rbi_find_overwritten_view(rootball_device *device, uintptr_t start, uintptr_t end,
+                                          bool *found);
 
 /* Around a fetch: takes the marks off the elements that must not come back, and puts them back. The
  * second frees the list, and is false if memory is exhausted. */

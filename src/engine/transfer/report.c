@@ -57,9 +57,7 @@ __attribute__((noinline)) static void decide_fate(struct reader *reader)
     const struct rbi_range *range =
         takes_marks && reader->may_fetch ? find_fetching_range(reader, at) : NULL;
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
-    reader->fate = range                                          ? FETCHED
-                   : takes_marks || (entry && entry->keeps_marks) ? MARKED
-                                                                  : IGNORED;
+    reader->fate = range ? FETCHED : rbi_run_has_marks(at.window, at.index) ? MARKED : IGNORED;
     reader->is_tracked = takes_marks && !entry;
     reader->flags = rbi_at_run(at)->state & DECIDING_FLAGS;
     reader->alike_until =
@@ -137,6 +135,8 @@ static void fetch(struct reader *reader, size_t start, size_t end, uintptr_t sta
         memcpy(to, (void *)(staged + start), end - start);
     else
         rbi_copy_long(to, (void *)(staged + start), end - start);
+    if (window->marks) /* of an earlier store to the same bytes */
+        rbi_marks_clear(&window->marks, start, end);
     rbi_outdate_moved(reader->moving, window, start, end);
     reader->mover->blocks += !(run.state & RBI_RUN_JOINED);
     reader->mover->bytes += end - start;

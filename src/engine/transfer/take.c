@@ -233,7 +233,7 @@ static bool is_only_named(const struct rbi_item *item)
     const struct rbi_range range = *item->ranges;
     const size_t run = rbi_first_run_near(window, (uint16_t)range.start);
     const struct rbi_entry *entry = run < window->run_count ? rbi_run_entry(window, run) : NULL;
-    return entry && !entry->keeps_marks && !entry->is_linked && entry->start <= range.start &&
+    return entry && !rbi_run_has_marks(window, run) && entry->start <= range.start &&
            range.start + range.size <= entry->end && range.pick == RBI_SELECT_ALL;
 }
 

@@ -11,6 +11,8 @@
 
 #include <pthread.h>
 
+static atomic_bool has_met_unnamed_local;
+
 /* Locals come before the heap's interior, since a thread's stack can be a heap block. */
 static bool locate(void *scope, uintptr_t address, size_t element, struct rbi_acc_object *object)
 {
@@ -56,6 +58,8 @@ static bool find_in_stack(const struct rbi_acc_thread *thread, uintptr_t pointer
         return false;
     for (size_t i = 0; thread && i < thread->locals.count; i++)
         rbi_acc_exclude(thread->locals.items[i].extent, pointer, stack);
+    if (!atomic_load_explicit(&has_met_unnamed_local, memory_order_relaxed))
+        has_met_unnamed_local = true;
     return true;
 }
 
@@ -70,13 +74,14 @@ static bool find_unnamed(void *scope, uintptr_t pointer, struct rbi_extent *exte
     return mapping.kind != RBI_MAPPING_STACK || find_in_stack(scope, pointer, extent);
 }
 
-/* What starts where a global ends may have no name. Then the pointer may mean either. */
-static void add_unnamed_after(struct rbi_extent *global)
+/* What starts where a variable ends may have no name, as a temporary has not. Then the pointer may
+ * mean either. */
+static void add_unnamed_after(void *scope, struct rbi_extent *variable)
 {
-    const uintptr_t end = global->start + global->size;
+    const uintptr_t end = variable->start + variable->size;
     struct rbi_extent rest;
-    if (rbi_acc_find_unnamed_static(end, &rest) && rest.start == end)
-        global->size += rest.size;
+    if (find_unnamed(scope, end, &rest) && rest.start == end)
+        variable->size += rest.size;
 }
 
 static bool find_allocation(void *scope, uintptr_t pointer, size_t element,
@@ -96,8 +101,8 @@ static bool find_allocation(void *scope, uintptr_t pointer, size_t element,
         locate(scope, pointer - 1, 0, &before) &&
         before.extent.start + before.extent.size == pointer && before.extent.size % element == 0)
         *extent = before.extent;
-    else if (object.storage == RBI_ACC_GLOBAL && pointer == extent->start + extent->size)
-        add_unnamed_after(extent);
+    else if (object.storage != RBI_ACC_HEAP && pointer == extent->start + extent->size)
+        add_unnamed_after(scope, extent);
     return true;
 }
 
@@ -159,6 +164,16 @@ bool rbi_acc_find_variable(void *scope, uintptr_t address, struct rbi_extent *ex
         return false;
     *extent = object.extent;
     return address - extent->start < extent->size;
+}
+
+struct rbi_extent rbi_acc_live_stack(void)
+{
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    struct rbi_mapping stack;
+    return has_met_unnamed_local && rbi_find_mapping(frame, &stack) &&
+                   stack.kind == RBI_MAPPING_STACK
+               ? (struct rbi_extent){frame, stack.extent.start + stack.extent.size - frame}
+               : (struct rbi_extent){0, 0};
 }
 
 static bool may_be_foreign(uintptr_t host, size_t size)

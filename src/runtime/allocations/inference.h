@@ -6,6 +6,10 @@
 
 #pragma GCC visibility push(hidden)
 
+/* The calling thread's live frames; or nothing, if no pointer has yet led to a part of any stack
+ * that no wrapped function has announced. */
+struct rbi_extent rbi_acc_live_stack(void);
+
 void rbi_acc_start_inference(void);
 
 /* As rbi_inference.extent and rbi_inference.variable. */

@@ -1,0 +1,48 @@
+/* Nothing announces the end of a temporary, of alloca's memory, or of a local in a file with no
+ * directive. Its copy stays on the device, and the next one at that address would pass for present:
+ *
+ *     for (Params p : runs) { solver.params = &p; solver.step(); }
+ *
+ * So a launch compares such data with its baseline, and sends what the host has changed. */
+#include "engine/table/baseline.h"
+#include "engine/table/pointers.h"
+#include "engine/verb.h"
+#include "shape/visit.h"
+
+/* Stops at the first page's worth that is unchanged, so a large array costs a launch little. */
+static struct rbi_extent changed_head(const struct rbi_table *table, uintptr_t start, uintptr_t end)
+{
+    uintptr_t at = start;
+    while (at < end && rbi_host_has_changed(table, at, RBI_MIN(end, at + RBI_BASELINE_PAGE)))
+        at = RBI_MIN(end, at + RBI_BASELINE_PAGE);
+    return (struct rbi_extent){start, at - start};
+}
+
+/* A variable may also begin its life among bytes that had no name when they came. */
+static bool came_as_variable(const struct rbi_table *table, uintptr_t host, void *scope)
+{
+    struct rbi_extent variable;
+    uintptr_t start = host, end = host + 1;
+    if (!rbi_inference.variable(scope, host, &variable))
+        return false;
+    rbi_table_widen(table, &start, &end);
+    return start == variable.start;
+}
+
+rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent stack, void *scope)
+{
+    struct rbi_table *table = &device->table;
+    const uintptr_t top = stack.start + stack.size;
+    bool complete = true;
+    rbi_lock(device, NULL);
+    const struct rbi_known_pointer *pointer = rbi_next_pointer(table, stack.start, top);
+    for (size_t looks = 0; pointer && looks < RBI_LAUNCH_LOOKS; looks++) {
+        const uintptr_t anchor = pointer->anchor;
+        const struct rbi_extent changed = came_as_variable(table, anchor, scope)
+                                              ? (struct rbi_extent){anchor, 0}
+                                              : changed_head(table, anchor, pointer->end);
+        complete = complete && (!changed.size || rbi_note_stale(device, changed));
+        pointer = rbi_next_pointer(table, anchor + RBI_MAX(changed.size, 1), top);
+    }
+    return rbi_unlock(device, complete ? ROOTBALL_OK : rbi_fail_host_memory());
+}
