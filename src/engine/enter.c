@@ -124,7 +124,7 @@ static bool watch_named(const struct rbi_attempt *attempt, struct rbi_entry *ent
     const size_t size = entry->end - entry->start;
     struct rbi_extent around;
     entry->is_watched =
-        !entry->keeps_marks &&
+        !entry->keeps_marks && !entry->spares_host_fields &&
         (flags & (RBI_DEEP_UPDATES | RBI_FOR_KERNEL | RBI_UNNAMED)) == RBI_DEEP_UPDATES &&
         rbi_infer_extent(attempt->request->scope, entry->start, 0, 1, &around) &&
         entry->end <= around.start + around.size &&

@@ -272,6 +272,7 @@ static rootball_status end_last_count(struct rbi_attempt *attempt, struct rbi_fo
         return end_on_queue(attempt, entry, start, end);
     if (rbi_must_wait(attempt))
         return ROOTBALL_OK;
+    device->call.ends_all = device->table.entry_count == 1;
     const bool has_moved = rbi_has_moved_links(device, entry, scope);
     status = flags & RBI_COPY     ? fetch(attempt, found, start, end)
              : is_buffer          ? rbi_fetch_buffer(device, entry, scope)

@@ -65,7 +65,8 @@ static bool mark_root(const struct rbi_plan *plan, struct rbi_entry *entry)
     RBI_EACH_RUN (at, &device->table, entry->start, entry->end)
         rbi_start_tracking(device, at.window);
     entry->spares_host_fields = true;
-    return true;
+    entry->is_watched = false;
+    return rbi_watch(device, entry->start, entry->end, false);
 }
 
 /* The pointer after it may count from 1, and so lie in its last element. */

@@ -103,6 +103,18 @@ bool rbi_note_new_entry(rootball_device *device, struct rbi_entry *entry, bool i
             rbi_each_target(&device->table, entry, note, &(struct noting){device, entry, false}));
 }
 
+/* A launch may have followed the member for another struct's sake, before the program attached it.
+ */
+static bool note_reached(struct rbi_entry *entry, void *context)
+{
+    struct noting noting = *(const struct noting *)context;
+    noting.is_inferred =
+        noting.is_inferred &&
+        !(entry && entry->request.slot &&
+          rbi_table_slot_extra(&noting.device->table, (uintptr_t)entry->request.slot).attachments);
+    return note(entry, &noting);
+}
+
 /* A walk for a kernel proves nothing if the kernel's members are not known, or it may mean those of
  * another structure. */
 bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
@@ -114,7 +126,7 @@ bool rbi_note_entries_met(const struct rbi_plan *plan, struct rbi_entry *holder)
     device->tracking.links_made += plan->holds;
     const struct rbi_request *root = plan->request;
     struct noting reached = {device, holder, !root->follows || root->surely_used};
-    return (!plan->holds || each_entry_reached(plan, note, &reached)) &&
+    return (!plan->holds || each_entry_reached(plan, note_reached, &reached)) &&
            each_entry_left(plan, note, &(struct noting){device, holder, false});
 }
 
@@ -131,8 +143,8 @@ static bool start_marking(rootball_device *device, const struct rbi_entry *entry
         if (marks_all)
             rbi_marks_set(at.window->marks, rbi_at_run(at)->start, rbi_at_run(at)->last + 1U);
     }
-    return entry->is_watched || entry->keeps_marks ||
-           rbi_watch(device, entry->start, entry->end, marks_all || entry->spares_host_fields);
+    return entry->is_watched || entry->keeps_marks || (entry->spares_host_fields && !marks_all) ||
+           rbi_watch(device, entry->start, entry->end, marks_all);
 }
 
 static rootball_status link_bytes(rootball_device *device, struct rbi_entry *entry)

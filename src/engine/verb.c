@@ -137,6 +137,8 @@ rootball_status rbi_queue_flat(const struct rbi_attempt *attempt, enum rbi_direc
     struct rbi_entry *entry = rbi_table_entry(&device->table, start);
     if (entry && entry->is_watched)
         entry->is_watched = direction == RBI_TO_DEVICE && rbi_watch(device, start, end, true);
+    if (entry && entry->spares_host_fields && !rbi_watch(device, start, end, false))
+        return rbi_fail_host_memory();
     note_flat(device, direction, start, end, delta);
     return ROOTBALL_OK;
 }
@@ -146,7 +148,7 @@ rootball_status rbi_fetch_flat(const struct rbi_attempt *attempt, uintptr_t star
 {
     rootball_device *device = attempt->device;
     const bool may_be_cached = rbi_read_cache_is_possible(device, end - start);
-    if (found.presence != RBI_NAMED || found.entry->is_watched ||
+    if (found.presence != RBI_NAMED || found.entry->is_watched || found.entry->spares_host_fields ||
         !(may_be_cached ||
           ((attempt->request->flags & RBI_MORE) && rbi_transfer_may_wait(device, end - start))) ||
         rbi_table_has_slots(&device->table, start, end) || is_read_only(device, start, end) ||

@@ -23,18 +23,47 @@ static size_t size_in_page(size_t start, size_t end)
     return RBI_MIN(end - start, PAGE - start % PAGE);
 }
 
+/* Makes room for the page at `position`, and for all of the window's runs. */
+static bool widen(struct rbi_window *window, size_t position)
+{
+    struct rbi_baseline *baseline = window->baseline;
+    const struct rbi_baseline old = *baseline;
+    const size_t first = RBI_MIN(position, window->runs->start),
+                 last = RBI_MAX(position, window->runs[window->run_count - 1].last),
+                 start = RBI_MIN(first - first % PAGE, old.bytes ? old.start : RBI_WINDOW),
+                 end = RBI_MAX(rbi_round_up(last + 1, PAGE), old.end);
+    unsigned char *bytes = rbi_alloc_zeroed(end - start);
+    if (!bytes)
+        return false;
+    if (old.bytes)
+        memcpy(bytes + (old.start - start), old.bytes, old.end - old.start);
+    rbi_free(old.bytes, old.end - old.start);
+    baseline->bytes = bytes;
+    baseline->start = (uint32_t)start;
+    baseline->end = (uint32_t)end;
+    return true;
+}
+
+static unsigned char *kept_at(const struct rbi_baseline *baseline, size_t position)
+{
+    return baseline->start <= position && position < baseline->end
+               ? baseline->bytes + (position - baseline->start)
+               : NULL;
+}
+
 bool rbi_baseline_copy(struct rbi_window *window, size_t start, size_t end)
 {
     unsigned char buffer[PAGE];
     for (size_t size; start < end; start += size) {
-        size = size_in_page(start, end);
+        const bool is_direct = end <= window->baseline->end && kept_at(window->baseline, start) &&
+                               !rbi_host_is_checked();
+        size = is_direct ? end - start : size_in_page(start, end);
         const unsigned char *bytes = host_bytes(window->base + start, size, buffer);
-        unsigned char **page = &window->baseline->pages[start / PAGE];
-        if (!*page && memcmp(bytes, zeros, size) == 0)
+        if (!kept_at(window->baseline, start) && memcmp(bytes, zeros, size) == 0)
             continue;
-        if (!*page && !(*page = size == PAGE ? rbi_alloc(PAGE) : rbi_alloc_zeroed(PAGE)))
+        if (!kept_at(window->baseline, start) && !widen(window, start))
             return false;
-        memcpy(*page + start % PAGE, bytes, size);
+        memcpy(kept_at(window->baseline, start), bytes, size);
     }
     return true;
 }
@@ -42,6 +71,7 @@ bool rbi_baseline_copy(struct rbi_window *window, size_t start, size_t end)
 bool rbi_baseline_outdate(struct rbi_window *window, size_t start, size_t end)
 {
     struct rbi_marks **outdated = &window->baseline->outdated;
+    window->has_moved = true;
     /* With no extras, no run is named and so all are renewed. */
     window->baseline->is_new |= !window->extras && start <= window->runs->start &&
                                 end > window->runs[window->run_count - 1].last;
@@ -58,9 +88,8 @@ bool rbi_baseline_differs(const struct rbi_window *window, size_t start, size_t 
     unsigned char buffer[PAGE];
     for (size_t size; start < end; start += size) {
         size = size_in_page(start, end);
-        const unsigned char *page = window->baseline->pages[start / PAGE];
-        if (memcmp(host_bytes(window->base + start, size, buffer),
-                   (page ? page : zeros) + start % PAGE, size) != 0)
+        const unsigned char *kept = kept_at(window->baseline, start);
+        if (memcmp(host_bytes(window->base + start, size, buffer), kept ? kept : zeros, size) != 0)
             return true;
     }
     return false;
@@ -80,8 +109,7 @@ void rbi_baseline_destroy(struct rbi_baseline *baseline)
 {
     if (!baseline)
         return;
-    for (size_t i = 0; i < RBI_WINDOW / PAGE; i++)
-        rbi_free(baseline->pages[i], PAGE);
+    rbi_free(baseline->bytes, baseline->end - baseline->start);
     rbi_free(baseline->outdated, sizeof *baseline->outdated);
     rbi_free(baseline, sizeof *baseline);
 }

@@ -7,8 +7,10 @@
 enum { RBI_BASELINE_PAGE = 4096 };
 
 struct rbi_baseline {
-    /* NULL stands for zeros, so absent bytes and cleared arrays take no memory. */
-    unsigned char *pages[RBI_WINDOW / RBI_BASELINE_PAGE];
+    /* Whole pages of the window, from `start` to `end`. All else counts as zeros, so a window that
+     * is cleared takes no memory, and one with a single small block takes a page. */
+    unsigned char *bytes;
+    uint32_t start, end;
     struct rbi_marks *outdated; /* the bytes that are to be copied again, or NULL */
     bool is_new;                /* all tracked bytes are */
 };

@@ -16,6 +16,7 @@ struct rbi_call {
     atomic_bool relinked;   /* a fetch changed a host pointer */
     atomic_bool handed_out; /* or gave the program the device address of tracked bytes */
     bool has_withheld;      /* or left stores on the device, which the host has overwritten */
+    bool ends_all;          /* it is the exit of the only entry, so no baseline is needed again */
     bool has_new_links;     /* an update has sent some */
     bool bound;
     bool watched;     /* an observer follows every byte */

@@ -57,6 +57,7 @@ struct rbi_window {
     bool uniform;
     bool tracked;     /* some run may be */
     bool unprepared;  /* it is on the list of those whose placements may lack marks */
+    bool has_moved;   /* some of its baseline has been outdated, and it may not be listed yet */
     bool is_outdated; /* it is on the list of those whose baseline is to be renewed */
     uint16_t place_hint, run_hint, slot_hint;
     uint32_t run_count, run_capacity, slot_count, slot_capacity;

@@ -4,12 +4,6 @@
 #include "engine/transfer/stream.h"
 #include "engine/transfer/tracking.h"
 
-static bool is_marked_by_kernels(const struct rbi_window *window, size_t run)
-{
-    const struct rbi_entry *entry = rbi_run_entry(window, run);
-    return rbi_run_takes_marks(window, run) || (entry && entry->keeps_marks);
-}
-
 static bool is_due(const struct rbi_baseline *baseline)
 {
     return baseline && (baseline->is_new || baseline->outdated);
@@ -22,7 +16,7 @@ static size_t join_runs(const struct rbi_window *window, size_t *run)
     const size_t longest_gap = rbi_host_is_checked() ? 0 : 4 * RBI_LINE;
     size_t end = window->runs[*run].last + 1U;
     for (++*run; *run < window->run_count && window->runs[*run].start - end <= longest_gap &&
-                 is_marked_by_kernels(window, *run);
+                 rbi_run_has_marks(window, *run);
          ++*run)
         end = window->runs[*run].last + 1U;
     return end;
@@ -43,7 +37,7 @@ static bool renew(struct rbi_window *window)
     const struct rbi_marks *only = baseline->is_new ? NULL : baseline->outdated;
     for (size_t run = 0; is_due(baseline) && run < window->run_count;) {
         size_t from = window->runs[run].start;
-        if (!is_marked_by_kernels(window, run)) {
+        if (!rbi_run_has_marks(window, run)) {
             run++;
             continue;
         }
@@ -69,6 +63,7 @@ static bool renew_now(struct rbi_window *window, size_t start, size_t end)
 static bool renew_later(rootball_device *device, struct rbi_window *window)
 {
     rbi_window_bases *list = &device->tracking.outdated;
+    window->has_moved = false;
     /* Where there is a twin, code may store with no launch. */
     if (window->twin)
         return renew(window);
@@ -164,6 +159,8 @@ static bool renew_watched(const struct rbi_table *table, const void *items, size
 {
     const struct rbi_item *item = (const struct rbi_item *)items + index;
     const uintptr_t base = item->window->base;
+    if (!item->window->extras)
+        return true;
     for (const struct rbi_range *range = item->ranges; range < item->ranges + item->count;
          range++) {
         const uintptr_t end = range->start + (range->pick == RBI_SELECT_ALL ? range->size : 0);
@@ -184,7 +181,7 @@ bool rbi_note_moved(rootball_device *device, const struct rbi_item *items, size_
                     copy_on_team(&(struct copying){
                         .device = device, .step = renew_watched, .context = items, .count = count});
     for (size_t i = 0; i < count; i++)
-        if (is_due(items[i].window->baseline))
+        if (items[i].window->has_moved)
             complete = renew_later(device, items[i].window) && complete;
     return complete;
 }

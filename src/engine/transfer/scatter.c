@@ -254,16 +254,6 @@ static void write_marked(struct rbi_transfer_state *moving, struct rbi_mover *mo
 
 enum returning { NOTHING, MARKED_BYTES, EVERYTHING };
 
-/* A struct's own counters and generators are the host's, if no kernel has stored in them. That is
- * not OpenACC's rule, so it holds only in a program that relies on inference. */
-static bool spares_host_fields(const rootball_device *device, struct rbi_at at)
-{
-    const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
-    return entry && entry->spares_host_fields && !entry->handed_out &&
-           device->tracking.is_relied_on && !device->tracking.twins_everywhere &&
-           device->call.request && rbi_request_shape(device->call.request);
-}
-
 /* `part` is in one run. */
 static enum returning what_returns(struct rbi_transfer_state *moving,
                                    const struct rbi_stretch *part, bool near_read_only)
@@ -284,7 +274,7 @@ static enum returning what_returns(struct rbi_transfer_state *moving,
                                 part->end - part->start)))
         return NOTHING;
     if (!(by_marks ||
-          spares_host_fields(moving->device, (struct rbi_at){part->window, part->run})) ||
+          rbi_spares_host_fields(moving->device, (struct rbi_at){part->window, part->run})) ||
         rbi_marks_next(window->marks, part->start, part->end, false) == part->end)
         return EVERYTHING;
     return MARKED_BYTES;

@@ -34,9 +34,11 @@ static bool is_picked(const struct rbi_transfer_state *moving, struct rbi_window
                       size_t run, enum rbi_selection pick)
 {
     const struct rbi_at at = {window, run};
-    return pick == RBI_SELECT_ALL ||
-           ((!rbi_run_takes_marks(window, run) || is_worth_reading(moving, at)) &&
-            rbi_selects(moving->transfer, at, pick));
+    if (pick == RBI_SELECT_ALL)
+        return moving->transfer->kind != RBI_FETCH || !rbi_spares_host_fields(moving->device, at) ||
+               is_worth_reading(moving, at);
+    return (!rbi_run_takes_marks(window, run) || is_worth_reading(moving, at)) &&
+           rbi_selects(moving->transfer, at, pick);
 }
 
 static void close_span(struct rbi_window *window, size_t run)

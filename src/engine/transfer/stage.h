@@ -64,6 +64,16 @@ static inline bool rbi_selects(const struct rbi_transfer *transfer, struct rbi_a
            rbi_select_by_birth(pick, extra.birth, transfer->footprint_birth);
 }
 
+/* A struct's own counters and generators are the host's, if no kernel has stored in them. That is
+ * not OpenACC's rule, so it holds only in a program that relies on inference. */
+static inline bool rbi_spares_host_fields(const rootball_device *device, struct rbi_at at)
+{
+    const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
+    return entry && entry->spares_host_fields && !entry->handed_out &&
+           device->tracking.is_relied_on && !device->tracking.twins_everywhere &&
+           device->call.request && rbi_request_shape(device->call.request);
+}
+
 /* stage.c: lays out the mover's next items in an empty batch. False if memory is exhausted. */
 bool rbi_stage(struct rbi_transfer_state *moving, struct rbi_mover *mover, struct rbi_batch *batch);
 
@@ -108,7 +118,8 @@ static inline struct rbi_stretch rbi_stretch_part(const struct rbi_stretch *stre
 static inline void rbi_outdate_moved(struct rbi_transfer_state *moving, struct rbi_window *window,
                                      size_t start, size_t end)
 {
-    if (window->baseline && !rbi_baseline_outdate(window, start, end))
+    if (window->baseline && !moving->device->call.ends_all &&
+        !rbi_baseline_outdate(window, start, end))
         moving->out_of_memory = true;
 }
 
