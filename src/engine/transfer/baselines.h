@@ -17,7 +17,8 @@
 
 /* These three are false if memory is exhausted. */
 
-/* Gives a window a baseline: at the next launch, or now if kernels may have stored in it. */
+/* Gives a window a baseline: at the next launch, or now if kernels may have stored in it, as they
+ * cannot have in one that `is_fresh`. */
 bool rbi_watch_window(rootball_device *device, struct rbi_window *window, bool is_fresh);
 
 /* For bytes that have had no baseline so far. With `now`, it does not wait for a launch. */

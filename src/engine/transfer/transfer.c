@@ -158,6 +158,9 @@ static rootball_status move_the_rest(struct rbi_transfer_state *moving)
 /* A report leaves the stores in a window marked if the host has overwritten any. */
 static rootball_status fetch_the_rest(struct rbi_transfer_state *moving)
 {
+    if (moving->transfer->kind != RBI_FETCH || moving->transfer->sparing == RBI_SPARE_NONE ||
+        !moving->device->tracking.watches)
+        return move_the_rest(moving);
     rbi_ranges withheld = {0};
     rootball_status status = rbi_withhold_overwritten(moving->device, moving->transfer,
                                                       moving->items, moving->item_count, &withheld);
@@ -183,11 +186,7 @@ static rootball_status move_items(rootball_device *device, const struct rbi_tran
     if (!status && transfer->kind != RBI_SNAPSHOT)
         status = rbi_take_marks(&moving);
     if (!status)
-        status = transfer->kind == RBI_SEND ? run_transfer(&moving)
-                 : transfer->kind == RBI_FETCH && transfer->sparing != RBI_SPARE_NONE &&
-                         device->tracking.watches
-                     ? fetch_the_rest(&moving)
-                     : move_the_rest(&moving);
+        status = transfer->kind == RBI_SEND ? run_transfer(&moving) : fetch_the_rest(&moving);
     if (!status && moving.out_of_memory)
         status = rbi_fail_host_memory();
     RBI_RELEASE(moving.biases);
