@@ -9,11 +9,22 @@
 #include "engine/verb.h"
 #include "shape/visit.h"
 
+/* Bytes that have moved since the last launch have no baseline to go by. */
+static bool has_just_moved(const struct rbi_table *table, uintptr_t host)
+{
+    const struct rbi_window *window = rbi_table_window(table, host);
+    const size_t start = (uint16_t)host, end = RBI_MIN(start + RBI_BASELINE_PAGE, RBI_WINDOW);
+    return window && (rbi_has_baseline(window)
+                          ? rbi_marks_next(window->baseline->outdated, start, end, true) < end
+                          : window->is_outdated);
+}
+
 /* Stops at the first page's worth that is unchanged, so a large array costs a launch little. */
 static struct rbi_extent changed_head(const struct rbi_table *table, uintptr_t start, uintptr_t end)
 {
     uintptr_t at = start;
-    while (at < end && rbi_host_has_changed(table, at, RBI_MIN(end, at + RBI_BASELINE_PAGE)))
+    while (at < end && ((at - start < RBI_WINDOW && has_just_moved(table, at)) ||
+                        rbi_host_has_changed(table, at, RBI_MIN(end, at + RBI_BASELINE_PAGE))))
         at = RBI_MIN(end, at + RBI_BASELINE_PAGE);
     return (struct rbi_extent){start, at - start};
 }

@@ -149,7 +149,10 @@ static void select_to_fetch(struct rbi_plan *plan, struct rbi_part *part,
             (is_root && !plan->with_root))
             continue;
         run = rbi_run_of(part->window, run, segment);
-        pick_segment(&picking, part, segment, run, is_root ? RBI_SELECT_ALL : RBI_SELECT_REACHED);
+        /* A struct that another has brought may have fields that only the host keeps up. */
+        const bool is_whole = is_root && !((plan->request->flags & RBI_DIRECTIVE) &&
+                                           rbi_run_is_tracked(part->window, run));
+        pick_segment(&picking, part, segment, run, is_whole ? RBI_SELECT_ALL : RBI_SELECT_REACHED);
     }
     finish(plan, part, scratch, &picking);
 }

@@ -69,9 +69,13 @@ static inline bool rbi_selects(const struct rbi_transfer *transfer, struct rbi_a
 static inline bool rbi_spares_host_fields(const rootball_device *device, struct rbi_at at)
 {
     const struct rbi_entry *entry = rbi_run_entry(at.window, at.index);
-    return entry && entry->spares_host_fields && !entry->handed_out &&
-           device->tracking.is_relied_on && !device->tracking.twins_everywhere &&
-           device->call.request && rbi_request_shape(device->call.request);
+    const struct rbi_request *request = device->call.request;
+    if (!entry || !entry->spares_host_fields || !request)
+        return false;
+    const bool is_one_field = !rbi_request_shape(request) && request->count &&
+                              (size_t)request->count * request->size < entry->end - entry->start;
+    return !is_one_field && !entry->handed_out && device->tracking.is_relied_on &&
+           !device->tracking.twins_everywhere;
 }
 
 /* stage.c: lays out the mover's next items in an empty batch. False if memory is exhausted. */

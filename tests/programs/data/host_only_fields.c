@@ -9,8 +9,28 @@ struct run {
     double time, sum;
 };
 
+struct runs {
+    struct run *list;
+};
+
+static void carried_struct(void)
+{
+    struct runs runs = {calloc(2, sizeof(struct run))};
+    struct run *run = &runs.list[1];
+    run->u = calloc(N, sizeof(double));
+#pragma acc data copy(runs)
+    {
+#pragma acc serial
+        runs.list[1].overflows = ++runs.list[1].u[0];
+        run->steps++;
+#pragma acc update self(run[0:1])
+        printf("%d %d %g\n", run->steps, run->overflows, run->u[0]);
+    }
+}
+
 int main(void)
 {
+    carried_struct();
     struct run run = {calloc(N, sizeof(double))};
 #pragma acc data copy(run)
     for (int k = 0; k < 4; k++) {

@@ -1,4 +1,6 @@
 // Pointers lead to stack objects whose end nothing announces. Each turn has a new one at one address.
+// AddressSanitizer hides such a stack, and its build tries only the first mode, which it skips.
+// modes: check sim gpu
 #include <alloca.h>
 #include <array>
 #include <cstdio>
@@ -20,6 +22,21 @@ struct Solver {
         for (int i = 0; i < 24; i++)
             u[i] += params->rate;
         params = nullptr;
+    }
+};
+
+struct Counter {
+    std::vector<double> u = std::vector<double>(8, 1);
+    Params *tally = nullptr;
+
+    double count(Params &&fresh)
+    {
+        tally = &fresh;
+#pragma acc serial
+        for (int i = 0; i < 8; i++)
+            tally->rate += u[i];
+#pragma acc update self(this[0:1])
+        return fresh.rate;
     }
 };
 
@@ -70,6 +87,10 @@ int main()
         for (int k = 1; k <= 3; k++)
             stepped(solver, k * 1e4);
     }
+    Counter counter;
+#pragma acc data copy(counter)
+    for (int k = 0; k < 3; k++)
+        std::printf("%g ", counter.count(Params{}));
     double u[32] = {};
     for (int k = 1; k <= 3; k++)
         smooth(u, weights(k).data());
