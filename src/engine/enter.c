@@ -107,6 +107,8 @@ static void keep_marks(const struct rbi_table *table, struct rbi_entry *entry)
             return;
     entry->had_marks = rbi_table_has_marks(table, entry->start, entry->end);
     entry->keeps_marks = entry->request.flags & RBI_TRACKED;
+    entry->spares_host_fields = entry->keeps_marks && rbi_request_shape(&entry->request) &&
+                                !(entry->request.flags & RBI_FOR_KERNEL);
 }
 
 static void start_borrowing(struct rbi_table *table, struct rbi_entry *entry)

@@ -43,22 +43,29 @@ static rootball_status watch_parts(const struct rbi_plan *plan, const struct rbi
     return status;
 }
 
-static bool brings_inferred_data(const struct rbi_plan *plan, const struct rbi_entry *entry)
+static bool carries_data(const struct rbi_plan *plan, const struct rbi_entry *entry)
 {
-    return plan->bytes > entry->end - entry->start &&
-           (rbi_may_rely_on_inference(plan->device) || plan->unattached);
+    if (plan->bytes <= entry->end - entry->start)
+        return false;
+    /* The rest may be entries that it only points at. */
+    for (size_t i = 0; i < plan->parts.count; i++)
+        for (size_t k = 0; k < plan->parts.items[i]->segment_count; k++)
+            if ((plan->parts.items[i]->segments[k].flags & (RBI_NEED_FRESH | RBI_NEED_ROOT)) ==
+                RBI_NEED_FRESH)
+                return true;
+    return rbi_may_rely_on_inference(plan->device);
 }
 
-/* Once its structure has inferred data, kernels mark their stores in any case. */
+/* Once its structure carries data, kernels mark their stores in any case. */
 static bool mark_root(const struct rbi_plan *plan, struct rbi_entry *entry)
 {
     rootball_device *device = plan->device;
     struct rbi_at first;
-    if (entry->spares_host_fields || !plan->holds || !brings_inferred_data(plan, entry) ||
+    if (entry->spares_host_fields || !plan->holds ||
         (entry->request.flags & (RBI_TRACKED | RBI_FOR_KERNEL | RBI_UNNAMED | RBI_READ_ONLY)) !=
             RBI_TRACKED ||
         !rbi_table_run(&device->table, entry->start, &first) || !rbi_is_untouched(device, first) ||
-        rbi_run_place(first.window, first.index)->foreign)
+        rbi_run_place(first.window, first.index)->foreign || !carries_data(plan, entry))
         return true;
     if (!rbi_reserve_tracking(device, (entry->end - entry->start) / RBI_WINDOW + 2))
         return false;

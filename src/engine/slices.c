@@ -58,7 +58,7 @@ static rootball_status refuse(struct rbi_table *table, const struct rbi_request 
 {
     char problem[512];
     (void)snprintf(problem, sizeof problem,
-                   "shares its allocation with another structure, and has no known length\n  %s\n"
+                   "shares its allocation with other data, and has no known length\n  %s\n"
                    "  fix: update the host before it writes, name the section in the update, or "
                    "declare the length with #pragma acc shape",
                    finding);
@@ -131,6 +131,25 @@ static rootball_status spare_components(rootball_device *device, const struct rb
     return status;
 }
 
+/* Where stores in its own step show no write, the host may have cleared that step or all, or
+ * neither. */
+static rootball_status keep_to_step(rootball_device *device, const struct rbi_request *request,
+                                    const struct rbi_overlap *overlap, uintptr_t start,
+                                    uintptr_t *end)
+{
+    const uintptr_t limit = *end;
+    bool is_overwritten;
+    *end = RBI_MAX(start, RBI_MIN(limit, overlap->anchor + overlap->step));
+    rootball_status status = rbi_find_overwrite(device, start, *end, &is_overwritten);
+    if (status || is_overwritten || !rbi_table_has_marks(&device->table, start, *end) ||
+        (status = rbi_find_stores(device, *end, limit)) ||
+        !rbi_table_has_marks(&device->table, *end, limit))
+        return status;
+    return refuse(&device->table, request, overlap->anchor,
+                  "the host moves it from place to place there, and kernels have stored both at it "
+                  "and further on");
+}
+
 /* Such an array may be a view of the slice, which the host has overwritten, or come after it. */
 static rootball_status refuse_stores_in_declared(rootball_device *device,
                                                  const struct rbi_request *request,
@@ -142,7 +161,7 @@ static rootball_status refuse_stores_in_declared(rootball_device *device,
     return status || !rbi_table_has_marks(table, start, end)
                ? status
                : refuse(table, request, anchor,
-                        "kernels have stored where that structure's declared array lies");
+                        "kernels have stored where another structure's declared array lies");
 }
 
 rootball_status rbi_send_slices(rootball_device *device, const struct rbi_request *request,
@@ -169,12 +188,12 @@ rootball_status rbi_send_slices(rootball_device *device, const struct rbi_reques
         uintptr_t end =
             RBI_MAX(start, each->to_end ? allocation_end
                                         : rbi_slice_end(&device->table, each->anchor, limit));
-        if (each->step)
-            end = RBI_MAX(start, RBI_MIN(end, each->anchor + each->step));
         const bool goes_on =
             each + 1 < overlaps->items + overlaps->count && each[1].sliced && each[1].anchor == end;
-        rootball_status status =
-            each->to_end ? ROOTBALL_OK : spare_components(device, request, each, start, &end);
+        rootball_status status = each->to_end ? ROOTBALL_OK
+                                 : each->step
+                                     ? keep_to_step(device, request, each, start, &end)
+                                     : spare_components(device, request, each, start, &end);
         if (!status && !each->to_end && !goes_on)
             status = spare_tail(device, request, each, &end);
         if (status || (!each->to_end &&
