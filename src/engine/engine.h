@@ -145,10 +145,10 @@ RBI_SHARED void rbi_note_kernel_uses(rootball_device *device, uint64_t members, 
 RBI_SHARED rootball_status rbi_refresh_links(rootball_device *device,
                                              const struct rbi_request *object);
 
-/* Before a kernel: sends what the host has changed where pointers lead into this stack, but into no
- * variable that is known. */
+/* Before a kernel or a fetch, for pointers that lead into this stack but into no variable that is
+ * known: takes what the host has written there for later. All below `frame` is dead. */
 RBI_SHARED rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent stack,
-                                             void *scope);
+                                             uintptr_t frame, void *scope);
 
 /* A stretch of the table's clock, which stands for the data that entered in it. */
 struct rbi_period {

@@ -137,7 +137,8 @@ static bool note_returning_buffers(const struct rbi_comparison *comparison,
     return true;
 }
 
-static void compare(struct rbi_comparison *comparison, bool by_sample, struct rbi_entry **entry)
+static rootball_status compare(struct rbi_comparison *comparison, bool by_sample,
+                               struct rbi_entry **entry)
 {
     struct rbi_table *table = &comparison->device->table;
     const uintptr_t host = (uintptr_t)comparison->object->host;
@@ -146,11 +147,17 @@ static void compare(struct rbi_comparison *comparison, bool by_sample, struct rb
         rbi_compare_swapped(comparison, *entry);
     else if (by_sample)
         rbi_compare_sample(comparison);
+    /* Whether those are followed may hang on stores that nothing has looked for yet. */
+    const rootball_status status =
+        comparison->attached.count && comparison->device->tracking.granules_in_use
+            ? rbi_settle_reliance(comparison->device)
+            : ROOTBALL_OK;
     add_swapped_attachments(comparison);
     keep_followed_attachments(comparison, by_sample);
     comparison->needs_walk = comparison->needs_walk || !rbi_is_permutation(comparison);
     if (by_sample && comparison->needs_walk)
         *entry = rbi_entry_around(table, host);
+    return status;
 }
 
 /* What can be done with no walk. */
@@ -214,7 +221,7 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     struct rbi_comparison comparison = {.device = device, .object = object, .is_for_launch = true};
     struct rbi_entry *entry;
     rbi_lock(device, &request);
-    compare(&comparison, by_sample, &entry);
+    rootball_status status = compare(&comparison, by_sample, &entry);
     *descent.has_missed |=
         (comparison.has_met_entry && (comparison.is_partial || descent.depth == MOST_DEPTH)) ||
         (by_sample && device->table.has_swapped && device->tracking.is_relied_on &&
@@ -232,8 +239,9 @@ static rootball_status refresh(rootball_device *device, const struct rbi_request
     const bool waits =
         (object->flags & RBI_QUEUED) &&
         (comparison.changes.count || comparison.attached.count || comparison.needs_walk);
-    rootball_status status =
-        rbi_unlock(device, waits ? rbi_wait_for_device(device) : act_on(&comparison, entry));
+    if (!status)
+        status = waits ? rbi_wait_for_device(device) : act_on(&comparison, entry);
+    status = rbi_unlock(device, status);
     if (waits) {
         rbi_end_comparison(&comparison);
         next = *object;

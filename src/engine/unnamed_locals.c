@@ -3,7 +3,9 @@
  *
  *     for (Params p : runs) { solver.params = &p; solver.step(); }
  *
- * So a launch compares such data with its baseline, and sends what the host has changed. */
+ * Worse, what a kernel stored in it would come back over whatever lives there by then. So before a
+ * launch or a fetch, such data is compared with its baseline, and what the host has changed is
+ * sent. Stores below the live frames are dropped. */
 #include "engine/table/baseline.h"
 #include "engine/table/pointers.h"
 #include "engine/verb.h"
@@ -40,13 +42,25 @@ static bool came_as_variable(const struct rbi_table *table, uintptr_t host, void
     return start == variable.start;
 }
 
-rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent stack, void *scope)
+static rootball_status drop_dead_stores(rootball_device *device, uintptr_t bottom, uintptr_t frame)
+{
+    const struct rbi_known_pointer *pointer = rbi_next_pointer(&device->table, bottom, frame);
+    const uintptr_t start = pointer ? pointer->anchor : frame;
+    const rootball_status status = rbi_find_stores(device, start, frame);
+    if (pointer)
+        rbi_drop_stores(device, start, frame);
+    return status;
+}
+
+rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent stack, uintptr_t frame,
+                                  void *scope)
 {
     struct rbi_table *table = &device->table;
     const uintptr_t top = stack.start + stack.size;
     bool complete = true;
     rbi_lock(device, NULL);
-    const struct rbi_known_pointer *pointer = rbi_next_pointer(table, stack.start, top);
+    const rootball_status status = drop_dead_stores(device, stack.start, frame);
+    const struct rbi_known_pointer *pointer = rbi_next_pointer(table, frame, top);
     for (size_t looks = 0; pointer && looks < RBI_LAUNCH_LOOKS; looks++) {
         const uintptr_t anchor = pointer->anchor;
         const struct rbi_extent changed = came_as_variable(table, anchor, scope)
@@ -55,5 +69,5 @@ rootball_status rbi_refresh_stack(rootball_device *device, struct rbi_extent sta
         complete = complete && (!changed.size || rbi_note_stale(device, changed));
         pointer = rbi_next_pointer(table, anchor + RBI_MAX(changed.size, 1), top);
     }
-    return rbi_unlock(device, complete ? ROOTBALL_OK : rbi_fail_host_memory());
+    return rbi_unlock(device, complete ? status : rbi_fail_host_memory());
 }

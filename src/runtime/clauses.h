@@ -226,6 +226,10 @@ void rbi_acc_note_uses(const struct rbi_acc_job *job);
 /* After they have entered. */
 void rbi_acc_prepare_pointers(struct rbi_acc_job *job);
 
+/* That includes this, which a directive that may fetch needs too. `frame` is as near to the
+ * program's own as the caller knows. */
+void rbi_acc_refresh_stack(const struct rbi_acc_job *job, const void *frame);
+
 /* ---- overlaps.c ---- */
 
 /* How an item stands to the others of its directive. */

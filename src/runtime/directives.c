@@ -344,6 +344,8 @@ uintptr_t rbi_acc_execute(const struct rootball_acc_directive *directive, unsign
     if (!start_job(&job, directive, flags))
         return directive->condition && directive->item_count ? (uintptr_t)directive->items->base
                                                              : 0;
+    if (directive->construct != ROOTBALL_ACC_ENTER_DATA)
+        rbi_acc_refresh_stack(&job, __builtin_frame_address(0));
     if (directive->construct == ROOTBALL_ACC_ENTER_DATA && has_one_simple_item(directive))
         enter_simple_item(&job, directive->items);
     else if (directive->construct == ROOTBALL_ACC_ENTER_DATA)
@@ -443,7 +445,7 @@ uintptr_t rbi_acc_enter_unlisted(struct rbi_acc_job *job, const struct rootball_
     return (uintptr_t)item->base + shift;
 }
 
-static void end_newest(struct rbi_acc_thread *thread)
+static void end_newest(struct rbi_acc_thread *thread, const void *frame)
 {
     struct rbi_acc_region *region = &thread->regions.items[thread->regions.count - 1];
     if (region->device) {
@@ -456,6 +458,8 @@ static void end_newest(struct rbi_acc_thread *thread)
             rbi_acc_wait(thread, job.queue, RBI_NO_QUEUE);
         if (region->implicit.last)
             rbi_acc_require(rbi_take_stored_pointers(job.device, region->implicit, thread), NULL);
+        if (!is_compute(job.directive))
+            rbi_acc_refresh_stack(&job, frame);
         RBI_ACC_TELL(directive, job.device, job.directive, true);
         rbi_acc_release_holds(&job, region->first_hold);
         finish_job(&job);
@@ -476,7 +480,7 @@ void rootball_acc_end(char *sentinel)
     while (through > 0 && thread->regions.count >= through) {
         if (thread->regions.count > through)
             thread->regions.items[thread->regions.count - 1].directive.item_count = 0;
-        end_newest(thread);
+        end_newest(thread, __builtin_frame_address(0));
     }
 }
 

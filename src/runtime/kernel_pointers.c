@@ -63,6 +63,14 @@ void rbi_acc_note_uses(const struct rbi_acc_job *job)
                          has_structure);
 }
 
+void rbi_acc_refresh_stack(const struct rbi_acc_job *job, const void *frame)
+{
+    const struct rbi_extent stack = rbi_acc_stack_to_watch((uintptr_t)frame);
+    if (stack.size)
+        rbi_acc_require(rbi_refresh_stack(job->device, stack, (uintptr_t)frame, job->thread),
+                        &(struct rbi_origin){NULL, job->directive->file, job->directive->line});
+}
+
 void rbi_acc_prepare_pointers(struct rbi_acc_job *job)
 {
     const struct rootball_acc_directive *directive = job->directive;
@@ -79,8 +87,6 @@ void rbi_acc_prepare_pointers(struct rbi_acc_job *job)
         rbi_acc_note_uses(job);
         refresh_items(job);
     }
-    const struct rbi_extent stack = rbi_acc_live_stack();
-    if (stack.size)
-        rbi_acc_require(rbi_refresh_stack(job->device, stack, job->thread), &origin);
+    rbi_acc_refresh_stack(job, __builtin_frame_address(0));
     rbi_acc_require(rbi_link_before_kernel(job->device, job->thread), &origin);
 }

@@ -166,13 +166,12 @@ bool rbi_acc_find_variable(void *scope, uintptr_t address, struct rbi_extent *ex
     return address - extent->start < extent->size;
 }
 
-struct rbi_extent rbi_acc_live_stack(void)
+struct rbi_extent rbi_acc_stack_to_watch(uintptr_t frame)
 {
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     struct rbi_mapping stack;
     return has_met_unnamed_local && rbi_find_mapping(frame, &stack) &&
                    stack.kind == RBI_MAPPING_STACK
-               ? (struct rbi_extent){frame, stack.extent.start + stack.extent.size - frame}
+               ? stack.extent
                : (struct rbi_extent){0, 0};
 }
 

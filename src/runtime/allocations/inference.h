@@ -6,9 +6,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The calling thread's live frames; or nothing, if no pointer has yet led to a part of any stack
- * that no wrapped function has announced. */
-struct rbi_extent rbi_acc_live_stack(void);
+/* The stack around a frame; or nothing, if no pointer has yet led to a part of any stack that no
+ * wrapped function has announced. */
+struct rbi_extent rbi_acc_stack_to_watch(uintptr_t frame);
 
 void rbi_acc_start_inference(void);
 
