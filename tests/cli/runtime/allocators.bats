@@ -33,7 +33,7 @@ works_over() {
             worked=yes
         else
             ((status != 124 && status < 128))
-            grep -qiE 'memory|failed to map segment' err
+            grep -qiE 'memory|failed to map segment|cannot allocate TLS' err
         fi
     done
     [[ $worked == yes ]]

@@ -131,10 +131,11 @@ SCENARIO(new_input_fetched_on_a_queue)
 
 SCENARIO(member_set_before_copy_out)
 {
-    MODEL(m);
+    struct { double dt, time; } m = {1, 0};
     #pragma acc data copy(m) // member_set_before_copy_out: came back at @
     {
-        step(&m);
+        #pragma acc serial
+        m.time += m.dt;
         m.dt = 5; // member_set_before_copy_out: update device(m.dt)
     }
     use(m.dt); // member_set_before_copy_out: @: the host read m.dt, where a copy from the device
