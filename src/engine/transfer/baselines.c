@@ -222,8 +222,9 @@ rootball_status rbi_renew_baselines(rootball_device *device)
         rbi_table_window(&device->table, list->items[i])->is_outdated = true;
     if (!renewal.out_of_memory)
         return ROOTBALL_OK;
-    return rbi_fail(ROOTBALL_ERROR_MEMORY,
-                    "the host has no memory for a copy of the inferred data, by which its own "
-                    "writes are told from the kernels'\n"
-                    "  fix: name large arrays in clauses, or take other data off the device");
+    return rbi_fail(
+        ROOTBALL_ERROR_MEMORY,
+        "the host has no memory for a copy of the inferred data, by which its own "
+        "writes are told from the kernels'\n"
+        "  fix: name large arrays in clauses and in updates, or take other data off the device");
 }
